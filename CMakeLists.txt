@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.28)
+
+# Machine code for the benchmark card, and PTX that the driver compiles for any other from 7.5 up.
+set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "CUDA architectures to build")
+
+# ITK's CMake package needs C.
+project(Voxcaliper VERSION 0.1.0 LANGUAGES C CXX CUDA)
+
+set(VOXCALIPER_SANITIZE "" CACHE STRING "Sanitizers to build with; leaves out the programs")
+set(VOXCALIPER_PROGRAM_DIR "${PROJECT_BINARY_DIR}/bin" CACHE PATH "Where the programs are built")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# Fused multiply-add is off everywhere, so that both back ends round alike.
+add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+    "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-lineinfo>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
+
+if(VOXCALIPER_SANITIZE)
+    set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
+    string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${VOXCALIPER_SANITIZE} -fno-sanitize-recover=all")
+endif()
+
+find_package(Qt6 REQUIRED COMPONENTS Core Test)
+
+add_subdirectory(kernels)
+add_subdirectory(engine)
+if(NOT VOXCALIPER_SANITIZE)
+    find_package(Qt6 REQUIRED COMPONENTS Widgets OpenGL OpenGLWidgets)
+    add_subdirectory(ui)
+    add_subdirectory(app)
+    add_subdirectory(installer)
+endif()
+
+enable_testing()
+add_subdirectory(tests)

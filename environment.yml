@@ -1,0 +1,39 @@
+name: voxcaliper
+channels:
+  - conda-forge
+dependencies:
+  # Build
+  - cmake=4
+  - ninja=1.13
+  - ccache=4
+  - gcc_linux-64=14
+  - gxx_linux-64=14
+  # CUDA 13.0 is the newest that runs on NVIDIA's 580 drivers.
+  - cuda-version=13.0
+  - cuda-nvcc
+  - cuda-cudart-dev
+  - cuda-cccl
+  # Libraries
+  - qt6-main=6.12
+  - vtk=9.7
+  - libitk-devel=5.4
+  - libgl-devel
+  - tbb-devel=2023
+  - libhwy=1.4
+  - cli11=2.7
+  - nlohmann_json=3.12
+  - zlib=1.3
+  # Lint. clang-tidy needs clang's own headers, and cuRAND's to parse CUDA.
+  - clang-tools=22
+  - clang-22
+  - libcurand-dev
+  - ruff=0.16
+  - mypy=1.20
+  - shellcheck=0.11
+  # Independent answers for tests
+  - python=3.12
+  - numpy=2
+  - scipy=1.18
+  - scikit-image=0.26
+  - nibabel=5.4
+  - pydicom=3.0
