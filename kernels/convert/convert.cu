@@ -1,0 +1,72 @@
+#include "kernels/convert/convert.h"
+
+#include "kernels/runtime/launch.cuh"
+
+namespace voxcaliper::kernels {
+
+namespace {
+
+template <class T>
+struct ToFloat {
+    const T* values;
+    float* output;
+
+    HOST_DEVICE void operator()(Index i) const { output[i] = static_cast<float>(values[i]); }
+};
+
+template <class T>
+struct Luminance {
+    const T* red;
+    const T* green;
+    const T* blue;
+    float* output;
+
+    // Written around green, so that a grey pixel keeps its value exactly.
+    HOST_DEVICE void operator()(Index i) const {
+        const auto g = static_cast<float>(green[i]);
+        output[i] = g + 0.2126F * (static_cast<float>(red[i]) - g) +
+                    0.0722F * (static_cast<float>(blue[i]) - g);
+    }
+};
+
+template <class T>
+struct Subsample {
+    const T* values;
+    Size3 size;
+    Size3 outputSize;
+    float* output;
+
+    HOST_DEVICE void operator()(Index i) const {
+        Voxel voxel = voxelAt(outputSize, i);
+        for (int axis = 0; axis < 3; ++axis) {
+            voxel[axis] = (2 * voxel[axis] + 1) * size[axis] / (2 * outputSize[axis]);
+        }
+        output[i] = static_cast<float>(values[linearIndex(size, voxel)]);
+    }
+};
+
+} // namespace
+
+void toFloat(const Device& device, const Pixels& pixels, float* output) {
+    visitPixels(pixels, [&]<class T>(const T* values) {
+        forEach(device, "converting values", pixels.count, ToFloat<T>{values, output});
+    });
+}
+
+void luminance(const Device& device, const std::array<Pixels, 3>& rgb, float* output) {
+    visitPixels(rgb[0], [&]<class T>(const T* red) {
+        forEach(device, "converting colours", rgb[0].count,
+                Luminance<T>{red, static_cast<const T*>(rgb[1].data),
+                             static_cast<const T*>(rgb[2].data), output});
+    });
+}
+
+void subsample(const Device& device, const Pixels& pixels, const Size3& size,
+               const Size3& outputSize, float* output) {
+    visitPixels(pixels, [&]<class T>(const T* values) {
+        forEach(device, "reducing an image", voxelCount(outputSize),
+                Subsample<T>{values, size, outputSize, output});
+    });
+}
+
+} // namespace voxcaliper::kernels

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "kernels/runtime/device.h"
+#include "kernels/runtime/pixels.h"
+
+namespace voxcaliper::kernels {
+
+void toFloat(const Device& device, const Pixels& pixels, float* output);
+
+/// Rec. 709 luma of three channels of one type.
+void luminance(const Device& device, const std::array<Pixels, 3>& rgb, float* output);
+
+/// Fills a coarser grid over the same extent with the voxels under its centres.
+void subsample(const Device& device, const Pixels& pixels, const Size3& size,
+               const Size3& outputSize, float* output);
+
+} // namespace voxcaliper::kernels

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/runtime/device.h"
+
+namespace voxcaliper::kernels {
+
+struct DistanceOptions {
+    /// Swaps the mask and its background first.
+    bool invert = false;
+    /// Negative inside the mask, and the distance to the mask outside it.
+    bool isSigned = false;
+};
+
+struct DistanceOutputs {
+    float* distance;
+    /// The x, y and z of the voxel that each distance leads to, or -1. All three or none.
+    std::array<std::int32_t*, 3> nearest{};
+};
+
+/// The exact Euclidean distance from each non-zero voxel to the centre of the nearest zero one,
+/// in the spacing's unit; infinity where there is none. Outside the image is not background.
+/// Among equally near voxels the lowest linear index wins. Both back ends give the same bits.
+void distanceTransform(const Device& device, const std::uint8_t* mask, const Size3& size,
+                       const Vec3& spacing, const DistanceOptions& options,
+                       const DistanceOutputs& outputs);
+
+} // namespace voxcaliper::kernels

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "kernels/runtime/grid.h"
+
+#include <bit>
+
+namespace voxcaliper::kernels::distance {
+
+constexpr int wordBits = 32;
+
+/// 32 when no bit is set.
+HOST_DEVICE int zerosAbove(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __clz(static_cast<int>(bits));
+#else
+    return std::countl_zero(bits);
+#endif
+}
+
+/// `bits` must not be 0.
+HOST_DEVICE int lowestBit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __ffs(static_cast<int>(bits)) - 1;
+#else
+    return std::countr_zero(bits);
+#endif
+}
+
+/// -1 when no bit is set.
+HOST_DEVICE int highestBit(std::uint32_t bits) {
+    return wordBits - 1 - zerosAbove(bits);
+}
+
+/// Stands for a missing site: further from any voxel than a row is long.
+constexpr int farAway = 4 * maxAxisLength;
+
+/// The result of the x pass for 32 voxels of a row, at half a byte each.
+struct alignas(16) RowWord {
+    std::uint32_t sites;
+    /// The x of the last site before these voxels, or -farAway.
+    std::int32_t before;
+    /// The x of the first site after them, or farAway.
+    std::int32_t after;
+    std::int32_t padding = 0;
+};
+
+/// The step from `x` to the nearest site of its row, leftwards on a tie. With no site in the row
+/// it is at least `maxAxisLength` long.
+HOST_DEVICE int stepToSite(const RowWord& word, int x) {
+    const int bit = x & (wordBits - 1);
+    const std::uint32_t upToHere = word.sites << (wordBits - 1 - bit);
+    const std::uint32_t fromHere = word.sites >> bit;
+    const int left = upToHere != 0 ? zerosAbove(upToHere) : x - word.before;
+    const int right = fromHere != 0 ? lowestBit(fromHere) : word.after - x;
+    return left <= right ? -left : right;
+}
+
+} // namespace voxcaliper::kernels::distance

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "kernels/runtime/device.h"
+
+namespace voxcaliper::kernels {
+
+/// The widest Gaussian, in voxels of any axis.
+constexpr double maxSigmaVoxels = 256;
+
+/// Smooths with a sampled Gaussian that is cut at four sigma, repeating the border voxels
+/// outwards. `sigma` is in the spacing's unit. Both back ends give the same bits.
+/// Throws Error when sigma is more than `maxSigmaVoxels`.
+void gaussian(const Device& device, const float* input, const Size3& size, const Vec3& spacing,
+              double sigma, float* output);
+
+} // namespace voxcaliper::kernels

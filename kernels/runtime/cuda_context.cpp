@@ -1,0 +1,92 @@
+#include "kernels/runtime/cuda_context.h"
+
+#include "kernels/runtime/error.h"
+
+#include <algorithm>
+#include <format>
+
+namespace voxcaliper {
+
+namespace {
+
+constexpr const char* outOfMemory = "The graphics card is out of memory.";
+
+cudaDeviceProp usableCard(int ordinal) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaErrorInsufficientDriver) {
+        throw Error("CUDA is not available: no NVIDIA driver of version 580 or later was found.");
+    }
+    if (status != cudaSuccess) {
+        throw Error(std::format("CUDA is not available: {}.", cudaGetErrorString(status)));
+    }
+    cudaDeviceProp card{};
+    checkCuda(cudaGetDeviceProperties(&card, ordinal), "opening the card");
+    if (card.major * 10 + card.minor < 75) {
+        throw Error(std::format("CUDA is not available: {} is older than compute capability 7.5.",
+                                std::string(card.name)));
+    }
+    return card;
+}
+
+} // namespace
+
+void checkCuda(cudaError_t status, const char* activity) {
+    if (status == cudaSuccess) {
+        return;
+    }
+    cudaGetLastError(); // Otherwise the next launch would be blamed as well.
+    if (status == cudaErrorMemoryAllocation) {
+        throw OutOfDeviceMemory(outOfMemory);
+    }
+    throw Error(std::format("CUDA failed while {}: {}.", activity, cudaGetErrorString(status)));
+}
+
+CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordinal) {
+    const cudaDeviceProp card = usableCard(ordinal);
+    name_ = card.name;
+    memoryBytes_ = std::min(limits.memoryBytes, static_cast<Index>(card.totalGlobalMem));
+    sharedMemoryBytes_ =
+        std::min(limits.sharedMemoryBytes, static_cast<Index>(card.sharedMemPerBlockOptin));
+    multiprocessors_ = card.multiProcessorCount;
+
+    bindThread();
+    checkCuda(cudaDeviceGetDefaultMemPool(&pool_, ordinal), "opening the card");
+    // Freed blocks stay in the pool, or every slider move would pay for mapping them again.
+    auto keptBytes = static_cast<std::uint64_t>(memoryBytes_ / 2);
+    checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keptBytes),
+              "opening the card");
+    checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "opening the card");
+}
+
+CudaContext::~CudaContext() {
+    cudaStreamSynchronize(stream_);
+    cudaStreamDestroy(stream_);
+}
+
+void CudaContext::bindThread() const {
+    checkCuda(cudaSetDevice(ordinal_), "selecting the card");
+}
+
+cudaStream_t CudaContext::stream() const {
+    bindThread();
+    return stream_;
+}
+
+void* CudaContext::allocate(Index bytes) {
+    if (usedBytes_ + bytes > memoryBytes_) {
+        throw OutOfDeviceMemory(outOfMemory);
+    }
+    void* memory = nullptr;
+    checkCuda(cudaMallocFromPoolAsync(&memory, bytes, pool_, stream()), "allocating memory");
+    usedBytes_ += bytes;
+    return memory;
+}
+
+void CudaContext::release(void* memory, Index bytes) noexcept {
+    cudaSetDevice(ordinal_);
+    cudaFreeAsync(memory, stream_);
+    usedBytes_ -= bytes;
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kernels/runtime/device.h"
+
+#include <cuda_runtime_api.h>
+
+#include <atomic>
+
+namespace voxcaliper {
+
+/// Throws Error, or OutOfDeviceMemory, naming the activity that failed.
+void checkCuda(cudaError_t status, const char* activity);
+
+/// One card's stream, memory pool and limits.
+class CudaContext {
+public:
+    CudaContext(int ordinal, const CardLimits& limits);
+    ~CudaContext();
+    CudaContext(const CudaContext&) = delete;
+    CudaContext& operator=(const CudaContext&) = delete;
+
+    void bindThread() const;
+    /// Also selects this card for the calling thread.
+    cudaStream_t stream() const;
+
+    void* allocate(Index bytes);
+    void release(void* memory, Index bytes) noexcept;
+
+    const std::string& name() const { return name_; }
+    Index memoryBytes() const { return memoryBytes_; }
+    Index sharedMemoryBytes() const { return sharedMemoryBytes_; }
+    int multiprocessors() const { return multiprocessors_; }
+
+private:
+    int ordinal_;
+    std::string name_;
+    Index memoryBytes_ = 0;
+    Index sharedMemoryBytes_ = 0;
+    int multiprocessors_ = 0;
+    cudaStream_t stream_ = nullptr;
+    cudaMemPool_t pool_ = nullptr;
+    std::atomic<Index> usedBytes_ = 0;
+};
+
+} // namespace voxcaliper

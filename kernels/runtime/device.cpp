@@ -1,0 +1,101 @@
+#include "kernels/runtime/device.h"
+
+#include "kernels/runtime/cuda_context.h"
+#include "kernels/runtime/parallel.h"
+#include "kernels/runtime/platform.h"
+
+#include <cstring>
+#include <format>
+
+namespace voxcaliper {
+
+void Buffer::read(void* host, Index offset, Index bytes) const {
+    const std::byte* source = data<std::byte>() + offset;
+    if (!cuda_) {
+        std::memcpy(host, source, bytes);
+        return;
+    }
+    cuda_->bindThread();
+    checkCuda(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread),
+              "copying from the card");
+    checkCuda(cudaStreamSynchronize(cudaStreamPerThread), "copying from the card");
+}
+
+Device Device::cuda(int ordinal, const CardLimits& limits) {
+    Device device;
+    device.cuda_ = std::make_shared<CudaContext>(ordinal, limits);
+    return device;
+}
+
+std::string Device::name() const {
+    if (cuda_) {
+        return cuda_->name();
+    }
+    const int threads = threadCount();
+    return std::format("{} thread{}", threads, threads == 1 ? "" : "s");
+}
+
+Index Device::memoryBytes() const {
+    return cuda_ ? cuda_->memoryBytes() : platform::totalMemory();
+}
+
+Buffer Device::allocateBytes(Index bytes) const {
+    if (!cuda_) {
+        return {platform::allocate(bytes), bytes, nullptr};
+    }
+    const auto release = [cuda = cuda_, bytes](void* memory) { cuda->release(memory, bytes); };
+    return {std::shared_ptr<void>(cuda_->allocate(bytes), release), bytes, cuda_};
+}
+
+Buffer Device::zeroedBytes(Index bytes) const {
+    Buffer buffer = allocateBytes(bytes);
+    if (cuda_) {
+        checkCuda(cudaMemsetAsync(buffer.data(), 0, bytes, cuda_->stream()), "clearing memory");
+    } else {
+        std::memset(buffer.data(), 0, bytes);
+    }
+    return buffer;
+}
+
+Buffer Device::upload(const void* host, Index bytes) const {
+    Buffer buffer = allocateBytes(bytes);
+    if (cuda_) {
+        // Pageable memory is staged before this returns, so the caller may free it at once.
+        checkCuda(
+            cudaMemcpyAsync(buffer.data(), host, bytes, cudaMemcpyHostToDevice, cuda_->stream()),
+            "copying to the card");
+    } else {
+        std::memcpy(buffer.data(), host, bytes);
+    }
+    return buffer;
+}
+
+void Device::finish() const {
+    if (cuda_) {
+        checkCuda(cudaStreamSynchronize(cuda_->stream()), "computing");
+    }
+}
+
+Device Device::watchedBy(Watcher watcher) const {
+    Device device;
+    device.cuda_ = cuda_;
+    device.watcher_ = std::move(watcher);
+    return device;
+}
+
+Device Device::cpu() const {
+    return Device().watchedBy(watcher_);
+}
+
+Device Device::share(double from, double to) const {
+    return watchedBy(
+        [whole = *this, from, to](double share) { whole.checkpoint(from + share * (to - from)); });
+}
+
+void Device::checkpoint(double finishedShare) const {
+    if (watcher_) {
+        watcher_(finishedShare);
+    }
+}
+
+} // namespace voxcaliper

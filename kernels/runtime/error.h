@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace voxcaliper {
+
+/// A failure whose message is a sentence that the user can act on.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// The card lacks the memory for this work; the CPU may still manage it.
+class OutOfDeviceMemory : public Error {
+public:
+    using Error::Error;
+};
+
+/// Unwinds work that is no longer wanted. An outcome, not an error.
+class Cancelled : public std::exception {
+public:
+    const char* what() const noexcept override { return "Cancelled."; }
+};
+
+} // namespace voxcaliper

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "kernels/runtime/cuda_context.h"
+#include "kernels/runtime/parallel.h"
+
+#include <algorithm>
+
+namespace voxcaliper {
+
+constexpr int warpLanes = 32;
+constexpr unsigned wholeWarp = 0xffffffffU;
+constexpr int blockThreads = 256;
+
+struct LaunchShape {
+    Index blocks;
+    dim3 threads = blockThreads;
+    Index sharedBytes = 0;
+};
+
+/// Queues a kernel on the device's stream. `activity` completes "CUDA failed while ...".
+template <class... Parameters, class... Arguments>
+void launch(const Device& device, const char* activity, const LaunchShape& shape,
+            void (*kernel)(Parameters...), const Arguments&... arguments) {
+    constexpr Index sharedBytesWithoutAsking = 48 << 10;
+    device.checkpoint(0);
+    cudaStream_t stream = device.cudaContext().stream();
+    if (shape.sharedBytes > sharedBytesWithoutAsking) {
+        checkCuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                       static_cast<int>(shape.sharedBytes)),
+                  activity);
+    }
+    kernel<<<static_cast<unsigned>(shape.blocks), shape.threads, shape.sharedBytes, stream>>>(
+        arguments...);
+    checkCuda(cudaGetLastError(), activity);
+}
+
+/// The block's dynamic shared memory.
+template <class T>
+__device__ T* sharedMemory() {
+    extern __shared__ uint4 sharedWords[];
+    return reinterpret_cast<T*>(sharedWords);
+}
+
+__device__ inline Index threadIndex() {
+    return Index{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ inline Index threadTotal() {
+    return Index{gridDim.x} * blockDim.x;
+}
+
+/// Enough blocks to fill the card, for kernels that stride over `count` elements.
+inline Index stridingBlocks(const Device& device, Index count) {
+    constexpr Index blocksPerMultiprocessor = 8;
+    return std::min(divideRoundingUp(count, blockThreads),
+                    blocksPerMultiprocessor * device.cudaContext().multiprocessors());
+}
+
+/// Neighbouring values that move in one load or store.
+template <class T, int Count = 16 / sizeof(T)>
+struct alignas(sizeof(T) * Count) Pack {
+    static constexpr int count = Count;
+    T values[Count];
+};
+
+/// Passes each of this thread's share of the values to `visit`, loading 16 bytes at a time.
+template <class T, class Visit>
+__device__ void visitStriding(const T* values, Index count, Visit& visit) {
+    const Index packs = count / Pack<T>::count;
+#pragma unroll 2
+    for (Index i = threadIndex(); i < packs; i += threadTotal()) {
+        const Pack<T> pack = reinterpret_cast<const Pack<T>*>(values)[i];
+#pragma unroll
+        for (const T value : pack.values) {
+            visit(value);
+        }
+    }
+    if (const Index i = packs * Pack<T>::count + threadIndex(); i < count) {
+        visit(values[i]);
+    }
+}
+
+template <class Element>
+__global__ void forEachKernel(Index count, Element element) {
+    for (Index i = threadIndex(); i < count; i += threadTotal()) {
+        element(i);
+    }
+}
+
+/// Runs `element(i)` for every i below `count`, in any order, on either back end.
+template <class Element>
+void forEach(const Device& device, const char* activity, Index count, const Element& element) {
+    if (device.isCuda()) {
+        launch(device, activity, {stridingBlocks(device, count)}, forEachKernel<Element>, count,
+               element);
+        return;
+    }
+    parallelFor(device, count, 1, [&element](Index begin, Index end) {
+        const Element local = element; // Lets the compiler keep its fields in registers.
+        for (Index i = begin; i < end; ++i) {
+            local(i);
+        }
+    });
+}
+
+} // namespace voxcaliper

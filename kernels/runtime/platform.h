@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kernels/runtime/grid.h"
+
+#include <filesystem>
+#include <memory>
+
+/// Everything that differs between operating systems.
+namespace voxcaliper::platform {
+
+Index totalMemory();
+
+/// Throws Error when the system cannot supply this much more memory.
+void requireMemory(Index bytes);
+
+/// Host memory aligned for any vector load. Throws Error when there is too little.
+std::shared_ptr<void> allocate(Index bytes);
+
+/// Waits until a file's or folder's contents are on the disk. Throws Error with the cause.
+void flushToDisk(const std::filesystem::path& path);
+
+bool errorOutputIsTerminal();
+
+/// While it lives, whatever the process prints is discarded. The file libraries write their own
+/// complaints to both streams, which would bury our one sentence and corrupt JSON.
+class Silence {
+public:
+    Silence();
+    ~Silence();
+    Silence(const Silence&) = delete;
+    Silence& operator=(const Silence&) = delete;
+
+    /// Writes to the real standard error.
+    void say(std::string_view text) const;
+
+private:
+    int output_;
+    int errors_;
+};
+
+} // namespace voxcaliper::platform

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kernels/runtime/device.h"
+#include "kernels/runtime/pixels.h"
+
+/// Masks of 0 and 1 from values of any type. Comparisons are exact, and NaN is never marked.
+namespace voxcaliper::kernels {
+
+void markAbove(const Device& device, const Pixels& pixels, double level, std::uint8_t* mask);
+void markAtOrBelow(const Device& device, const Pixels& pixels, double level, std::uint8_t* mask);
+void markEqual(const Device& device, const Pixels& pixels, double label, std::uint8_t* mask);
+void markNonZero(const Device& device, const Pixels& pixels, std::uint8_t* mask);
+
+} // namespace voxcaliper::kernels
