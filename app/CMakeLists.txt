@@ -1,0 +1,14 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(voxcaliper-cli cli/commands.cpp cli/main.cpp cli/report.cpp)
+target_link_libraries(voxcaliper-cli PRIVATE engine CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(voxcaliper window/main.cpp)
+target_link_libraries(voxcaliper PRIVATE ui)
+
+foreach(program voxcaliper voxcaliper-cli)
+    target_compile_definitions(${program} PRIVATE VOXCALIPER_VERSION="${PROJECT_VERSION}")
+    set_target_properties(${program} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY "${VOXCALIPER_PROGRAM_DIR}")
+endforeach()

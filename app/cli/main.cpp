@@ -1,0 +1,210 @@
+#include "app/cli/commands.h"
+#include "engine/catalog.h"
+#include "kernels/runtime/error.h"
+#include "kernels/runtime/parallel.h"
+#include "kernels/runtime/platform.h"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+
+namespace voxcaliper::cli {
+
+namespace {
+
+constexpr int exitBadInput = 1;
+constexpr int exitWrongCall = 2;
+
+struct Invocation {
+    Call call{.source = Source::ofFile({})};
+    bool wantsJson = false;
+    bool isQuiet = false;
+    std::function<Report()> run;
+};
+
+std::optional<ParamValue> parseFlag(const std::string& flag, const Param& param,
+                                    const std::string& text) {
+    try {
+        return parseValue(param, text);
+    } catch (const Error& error) {
+        throw CLI::ValidationError(flag, error.what());
+    }
+}
+
+std::vector<double> parseSpacing(const std::string& text) {
+    const Param part{.label = "Each spacing", .limits = {1e-12, 1e12}};
+    std::vector<double> spacing;
+    std::istringstream parts(text);
+    for (std::string word; std::getline(parts >> std::ws, word, ',');) {
+        spacing.push_back(std::get<double>(parseFlag("--spacing", part, word).value_or(0.0)));
+    }
+    if (spacing.size() < 2 || spacing.size() > 3 || std::ranges::min(spacing) == 0) {
+        throw CLI::ValidationError("--spacing", "Give X,Y or X,Y,Z, such as 0.5,0.5,2.");
+    }
+    return spacing;
+}
+
+std::string parseUnit(const std::string& text) {
+    const std::optional<std::string> unit = standardUnit(text);
+    if (!unit) {
+        throw CLI::ValidationError("--unit", "Give nm, um, mm, cm, m or px.");
+    }
+    return *unit;
+}
+
+void addSourceFlags(CLI::App& command, const std::string& name, Source& source) {
+    const CLI::Range fromZero(0, std::numeric_limits<int>::max(), "");
+    command.add_option(name, source.path, "An image file or a DICOM folder")->required();
+    Calibration& calibration = source.calibration;
+    const auto setSpacing = [&](const std::string& text) {
+        calibration.spacing = parseSpacing(text);
+    };
+    const auto setUnit = [&](const std::string& text) { calibration.unit = parseUnit(text); };
+    command
+        .add_option_function<std::string>("--spacing", setSpacing,
+                                          "The voxel size, in place of the file's")
+        ->type_name("X,Y[,Z]");
+    command
+        .add_option_function<std::string>("--unit", setUnit,
+                                          "The spacing's unit, in place of the file's")
+        ->type_name("U");
+    command.add_option("--channel", source.channel, "Use only this channel, from 0")
+        ->check(fromZero);
+    command.add_option("--time", source.options.time, "The time point, from 0")->check(fromZero);
+    command.add_option("--series", source.options.series, "The series of a DICOM folder, from 0")
+        ->check(fromZero);
+}
+
+CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& name,
+                     const std::string& help, const std::string& inputName,
+                     const std::function<Report(const Call&)>& run) {
+    constexpr int mostThreads = 4096;
+    CLI::App& command = *app.add_subcommand(name, help);
+    addSourceFlags(command, inputName, invocation.call.source);
+    command.add_option("--device", invocation.call.device, "Where to compute")
+        ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+    command.add_option_function<int>("--threads", limitThreads, "The most CPU threads to use")
+        ->check(CLI::Range(1, mostThreads));
+    command.add_flag("--json", invocation.wantsJson, "Print the result as one JSON object");
+    command.add_flag("--quiet", invocation.isQuiet, "Print only errors, and JSON if asked for");
+    command.callback([&invocation, run] {
+        invocation.run = [&invocation, run] { return run(invocation.call); };
+    });
+    return command;
+}
+
+CLI::Option* addOutput(CLI::App& command, Call& call, const std::string& flag,
+                       const std::string& port, const std::string& help) {
+    const auto store = [&call, flag, port](const std::string& path) {
+        for (const auto& [otherPort, otherPath] : call.outputs) {
+            if (std::filesystem::path(otherPath).lexically_normal() ==
+                std::filesystem::path(path).lexically_normal()) {
+                throw CLI::ValidationError(flag, "Each output needs a file of its own.");
+            }
+        }
+        call.outputs[port] = path;
+    };
+    return command.add_option_function<std::string>(flag, store, help)->type_name("OUT");
+}
+
+void addMaskFlags(CLI::App& command, Call& call) {
+    const auto add = [&](const std::string& operation, const std::string& help) {
+        const auto store = [&call, operation](const std::string& text) {
+            call.masking = operation;
+            call.maskingValue =
+                parseFlag("--" + operation, operationNamed(operation).params.front(), text);
+        };
+        return command.add_option_function<std::string>("--" + operation, store, help);
+    };
+    CLI::Option* label = add("label", "The mask is this label, instead of all non-zero voxels");
+    CLI::Option* level = add("threshold", "The mask is the values above this; auto takes Otsu's");
+    label->type_name("N")->excludes(level->type_name("T"));
+}
+
+/// Every parameter becomes a flag. One that switches an output on takes that output's path.
+void addOperationFlags(CLI::App& command, Call& call, const Operation& operation) {
+    const Port& main = operation.outputs.front();
+    addOutput(command, call, "-o,--output", main.key, "The file to write")->required();
+    for (const Param& param : operation.params) {
+        const std::string flag = "--" + param.key;
+        if (std::ranges::count(operation.outputs, param.key, &Port::key) > 0) {
+            addOutput(command, call, flag, param.key, param.help);
+        } else if (param.kind == ParamKind::Flag) {
+            command.add_flag_callback(flag, [&] { call.settings[param.key] = true; }, param.help);
+        } else {
+            const auto store = [&call, &param, flag](const std::string& text) {
+                if (const auto value = parseFlag(flag, param, text)) {
+                    call.settings[param.key] = *value;
+                }
+            };
+            command.add_option_function<std::string>(flag, store, param.help);
+        }
+    }
+}
+
+void addCommands(CLI::App& app, Invocation& invocation) {
+    addCommand(app, invocation, "info", "Describe an image: its grid, type and values.", "FILE",
+               info);
+    CLI::App& converter = addCommand(app, invocation, "convert",
+                                     "Write an image in another format.", "FILE", convert);
+    addOutput(converter, invocation.call, "-o,--output", Ref(mainRole), "The file to write")
+        ->required();
+
+    // An operation that measures one mask needs no more than that to be a command.
+    for (const Operation& operation : catalog()) {
+        if (operation.inputs.size() == 1 && operation.inputs.front().kind == Kind::Mask) {
+            CLI::App& command =
+                addCommand(app, invocation, operation.id, operation.help, "MASK",
+                           [&operation](const Call& call) { return measureMask(operation, call); });
+            addMaskFlags(command, invocation.call);
+            addOperationFlags(command, invocation.call, operation);
+        }
+    }
+}
+
+int run(int argc, char** argv) {
+    CLI::App app("Measures images and volumes, exactly and without a display.", "voxcaliper-cli");
+    app.set_version_flag("--version", VOXCALIPER_VERSION);
+    app.require_subcommand(1);
+    Invocation invocation;
+    addCommands(app, invocation);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : exitWrongCall;
+    }
+    const bool showsProgress = !invocation.isQuiet && platform::errorOutputIsTerminal();
+    Report report;
+    {
+        const platform::Silence silence;
+        if (showsProgress) {
+            invocation.call.showProgress = [&](const std::string& text) { silence.say(text); };
+        }
+        report = invocation.run();
+    }
+    if (invocation.wantsJson) {
+        printJson(report);
+    } else if (!invocation.isQuiet) {
+        printText(report);
+    }
+    for (const std::string& notice : report.notices) {
+        std::cerr << (invocation.isQuiet ? "" : "Notice: " + notice + '\n');
+    }
+    if (!std::cout.flush()) {
+        throw Error("Cannot write to standard output.");
+    }
+    return 0;
+}
+
+} // namespace
+
+} // namespace voxcaliper::cli
+
+int main(int argc, char** argv) {
+    try {
+        return voxcaliper::cli::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return voxcaliper::cli::exitBadInput;
+    }
+}

@@ -1,0 +1,42 @@
+#include "app/cli/report.h"
+
+#include "engine/text.h"
+
+#include <format>
+#include <iostream>
+
+namespace voxcaliper::cli {
+
+namespace {
+
+std::string textOf(const nlohmann::ordered_json& value) {
+    if (value.is_array()) {
+        return listed(value, textOf);
+    }
+    if (value.is_number_float()) {
+        return std::format("{:.7g}", value.get<double>());
+    }
+    if (value.is_null()) {
+        return "unknown";
+    }
+    return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+} // namespace
+
+void printJson(const Report& report) {
+    nlohmann::ordered_json object = report.fields;
+    object["notices"] = report.notices;
+    std::cout << object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+}
+
+void printText(const Report& report) {
+    for (const auto& [key, value] : report.fields.items()) {
+        const auto unit = report.units.find(key);
+        const bool hasUnit = unit != report.units.end() && !unit->second.empty();
+        std::cout << std::format("{:<11} {}{}\n", key, textOf(value),
+                                 hasUnit ? ' ' + unit->second : "");
+    }
+}
+
+} // namespace voxcaliper::cli

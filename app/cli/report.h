@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <string>
+#include <vector>
+
+namespace voxcaliper::cli {
+
+/// What a command has to say.
+struct Report {
+    nlohmann::ordered_json fields = nlohmann::ordered_json::object();
+    /// By key, for the fields that have one.
+    std::map<std::string, std::string> units;
+    std::vector<std::string> notices;
+};
+
+/// One JSON object on standard output, with infinity as null.
+void printJson(const Report& report);
+
+/// A line for each field on standard output.
+void printText(const Report& report);
+
+} // namespace voxcaliper::cli

@@ -1,0 +1,32 @@
+#include "engine/catalog.h"
+
+#include "kernels/runtime/error.h"
+
+#include <format>
+
+namespace voxcaliper {
+
+// Each is defined in its file under ops/.
+Operation smoothOperation();
+Operation thresholdOperation();
+Operation labelOperation();
+Operation nonZeroOperation();
+Operation distanceOperation();
+
+const std::vector<Operation>& catalog() {
+    static const std::vector<Operation> operations{
+        smoothOperation(),  thresholdOperation(), labelOperation(),
+        nonZeroOperation(), distanceOperation(),
+    };
+    return operations;
+}
+
+const Operation& operationNamed(std::string_view id) {
+    const auto found = std::ranges::find(catalog(), id, &Operation::id);
+    if (found == catalog().end()) {
+        throw Error(std::format("There is no operation \"{}\".", id));
+    }
+    return *found;
+}
+
+} // namespace voxcaliper

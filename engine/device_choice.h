@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/runtime/device.h"
+
+namespace voxcaliper {
+
+/// For "auto", "cpu" or "cuda". "auto" takes the card where there is a usable one; "cuda" throws
+/// Error, with the reason, where there is none.
+Device chooseDevice(std::string_view choice, int ordinal = 0);
+
+} // namespace voxcaliper

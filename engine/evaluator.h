@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/cache.h"
+#include "engine/document.h"
+
+namespace voxcaliper {
+
+/// Computes a document's values on demand, through the cache. It serves one job on one thread,
+/// and keeps everything it touched out of eviction's reach for as long as it lives.
+class Evaluator {
+public:
+    Evaluator(Document document, Cache& cache, Device device);
+
+    /// Throws Error where a file cannot be read or a step fails.
+    Value value(const Ref& ref, std::size_t item);
+    Image image(const Ref& ref, std::size_t item) { return std::get<Image>(value(ref, item)); }
+    /// The image as single-channel operations see it.
+    Image scalar(const Ref& ref, std::size_t item);
+    ResultPtr run(const Step& step, std::size_t item);
+
+    /// Another form of an image, cached under `form`.
+    Image derive(const Ref& ref, std::size_t item, const std::string& form,
+                 const std::function<Image(const Device&, const Image&)>& make);
+
+    /// Runs `work` on the device, or on the CPU where the card has too little memory for it.
+    /// Returns whether it took the CPU.
+    bool tryOnDevice(const Device& device, const std::function<void(const Device&)>& work);
+
+    /// In the order of first use.
+    const std::vector<ResultPtr>& touched() const { return touched_; }
+    std::vector<std::string> notices() const;
+    bool fellBackToCpu() const;
+    /// Time spent in operations; reading files and cache hits add nothing.
+    double computeMs() const { return computeMs_; }
+
+private:
+    ResultPtr cached(const std::string& key, const std::function<Result()>& make);
+    Result compute(const Device& device, const std::function<Result(const Device&)>& make);
+    ResultPtr load(const Source& source);
+    Context contextOf(const Step& step, std::size_t item);
+    std::vector<std::size_t> itemsSeenBy(const Step& step, std::size_t item) const;
+    std::string keyOf(const Ref& ref, std::size_t item) const;
+    std::string keyOf(const Step& step, std::size_t item) const;
+
+    Document document_;
+    Cache& cache_;
+    Device device_;
+    std::vector<ResultPtr> touched_;
+    double computeMs_ = 0;
+};
+
+} // namespace voxcaliper

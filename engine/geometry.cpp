@@ -1,0 +1,118 @@
+#include "engine/geometry.h"
+
+#include "kernels/runtime/error.h"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+#include <map>
+
+namespace voxcaliper {
+
+double length(const Vec3& vector) {
+    return std::sqrt(dot(vector, vector));
+}
+
+double Geometry::finestSpacing() const {
+    std::optional<double> finest;
+    for (int axis = 0; axis < 3; ++axis) {
+        if (size[axis] > 1) {
+            finest = std::min(finest.value_or(spacing[axis]), spacing[axis]);
+        }
+    }
+    return finest.value_or(spacing[0]);
+}
+
+double Geometry::voxelVolume() const {
+    return spacing[0] * spacing[1] * (isVolume() ? spacing[2] : 1);
+}
+
+Vec3 Geometry::positionOf(const Vec3& index) const {
+    Vec3 position = origin;
+    for (int axis = 0; axis < 3; ++axis) {
+        position = position + axes[axis] * (index[axis] * spacing[axis]);
+    }
+    return position;
+}
+
+Vec3 Geometry::indexOf(const Vec3& position) const {
+    Vec3 index{};
+    for (int axis = 0; axis < 3; ++axis) {
+        index[axis] = dot(position - origin, axes[axis]) / spacing[axis];
+    }
+    return index;
+}
+
+Vec3 Geometry::centre() const {
+    const std::array<Vec3, 8> box = corners();
+    return (box.front() + box.back()) * 0.5;
+}
+
+std::array<Vec3, 8> Geometry::corners() const {
+    std::array<Vec3, 8> box{};
+    for (int corner = 0; corner < 8; ++corner) {
+        Vec3 index{};
+        for (int axis = 0; axis < 3; ++axis) {
+            index[axis] = static_cast<double>((corner >> axis & 1) * size[axis]) - 0.5;
+        }
+        box[corner] = positionOf(index);
+    }
+    return box;
+}
+
+std::optional<Voxel> Geometry::voxelAt(const Vec3& position) const {
+    const Vec3 index = indexOf(position);
+    Voxel voxel{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const double nearest = std::floor(index[axis] + 0.5);
+        if (std::isnan(nearest) || nearest < 0 || nearest >= static_cast<double>(size[axis])) {
+            return std::nullopt;
+        }
+        voxel[axis] = static_cast<Index>(nearest);
+    }
+    return voxel;
+}
+
+void checkSize(const Size3& size) {
+    constexpr Index maxVoxels = Index{1} << 33;
+    const std::string shape = std::format("{} x {} x {}", size[0], size[1], size[2]);
+    if (std::ranges::min(size) < 1) {
+        throw Error(std::format("Its size, {}, leaves no voxels.", shape));
+    }
+    if (std::ranges::max(size) > maxAxisLength) {
+        throw Error(
+            std::format("Its size, {}, is past the limit of 65,536 voxels an axis.", shape));
+    }
+    if (voxelCount(size) > maxVoxels) {
+        throw Error(std::format("Its size, {}, is past the limit of 2^33 voxels an image.", shape));
+    }
+}
+
+std::optional<std::string> standardUnit(std::string_view spelling) {
+    static const std::multimap<std::string, std::string_view> spellings{
+        {"nm", "nanometer"},  {"nm", "nanometre"},  {"um", "\u00b5m"},    {"um", "\u03bcm"},
+        {"um", "micron"},     {"um", "micrometer"}, {"um", "micrometre"}, {"mm", "millimeter"},
+        {"mm", "millimetre"}, {"cm", "centimeter"}, {"cm", "centimetre"}, {"m", "meter"},
+        {"m", "metre"},       {"px", "pixel"}};
+    for (const auto& [unit, word] : spellings) {
+        if (spelling == unit || spelling == word || spelling == std::string(word) + 's') {
+            return unit;
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<double> millimetresPer(std::string_view unit) {
+    static const std::map<std::string_view, double> lengths{
+        {"nm", 1e-6}, {"um", 1e-3}, {"mm", 1}, {"cm", 10}, {"m", 1e3}};
+    const auto found = lengths.find(unit);
+    return found == lengths.end() ? std::nullopt : std::optional(found->second);
+}
+
+double unitRatio(const Geometry& from, const Geometry& to) {
+    const std::optional<double> ours = millimetresPer(from.unit);
+    const std::optional<double> theirs = millimetresPer(to.unit);
+    return ours && theirs ? *ours / *theirs : 1;
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "kernels/runtime/grid.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace voxcaliper {
+
+constexpr Vec3 operator+(const Vec3& a, const Vec3& b) {
+    return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
+}
+constexpr Vec3 operator-(const Vec3& a, const Vec3& b) {
+    return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+}
+constexpr Vec3 operator*(const Vec3& a, double factor) {
+    return {a[0] * factor, a[1] * factor, a[2] * factor};
+}
+constexpr double dot(const Vec3& a, const Vec3& b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+constexpr Vec3 cross(const Vec3& a, const Vec3& b) {
+    return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+double length(const Vec3& vector);
+
+/// The unit of an image that has none.
+constexpr std::string_view pixelUnit = "px";
+
+/// Where an image's voxels lie. Positions are LPS, and `origin` is the centre of the first voxel.
+struct Geometry {
+    Size3 size{1, 1, 1};
+    /// 1 where it is not known.
+    Vec3 spacing{1, 1, 1};
+    std::array<bool, 3> spacingIsKnown{};
+    std::string unit{pixelUnit};
+    Vec3 origin{};
+    /// The unit vector of each voxel axis. They are at right angles.
+    std::array<Vec3, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    /// Whether the directions are a patient's.
+    bool isAnatomical = false;
+
+    bool operator==(const Geometry&) const = default;
+
+    bool isVolume() const { return size[2] > 1; }
+    bool isCalibrated() const { return unit != pixelUnit; }
+    /// Over the axes that are longer than one voxel.
+    double finestSpacing() const;
+    /// Area in 2D.
+    double voxelVolume() const;
+
+    Vec3 positionOf(const Vec3& index) const;
+    Vec3 indexOf(const Vec3& position) const;
+    Vec3 centre() const;
+    /// The outer corners of the outermost voxels.
+    std::array<Vec3, 8> corners() const;
+    std::optional<Voxel> voxelAt(const Vec3& position) const;
+};
+
+/// Throws Error, naming the limit, for an empty image or one that is too large.
+void checkSize(const Size3& size);
+
+/// One of nm, um, mm, cm, m and px for its usual spellings; nothing for another word.
+std::optional<std::string> standardUnit(std::string_view spelling);
+
+/// Nothing for px.
+std::optional<double> millimetresPer(std::string_view unit);
+
+/// Turns lengths of `from` into the unit of `to`; 1 where either is not calibrated.
+double unitRatio(const Geometry& from, const Geometry& to);
+
+} // namespace voxcaliper

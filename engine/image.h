@@ -1,0 +1,106 @@
+#pragma once
+
+#include "engine/geometry.h"
+#include "kernels/histogram/histogram.h"
+
+#include <mutex>
+
+namespace voxcaliper {
+
+/// Of a channel's finite values.
+struct Summary {
+    kernels::Statistics statistics;
+    kernels::Histogram histogram;
+};
+
+struct Footprint {
+    Index hostBytes = 0;
+    Index cardBytes = 0;
+};
+
+/// One channel's values, which never change. A copy on the other side of the bus, and the summary,
+/// are made when first asked for. Any thread may use it.
+class Channel {
+public:
+    /// The buffer's contents must be finished.
+    Channel(Buffer buffer, PixelType type);
+
+    PixelType type() const { return type_; }
+    Pixels pixels(const Device& device) const;
+    std::shared_ptr<const Summary> summary(const Device& device) const;
+
+    /// The copies that exist now; either may be empty.
+    Buffer onHost() const;
+    Buffer onCard() const;
+
+    /// Reads one value from wherever the channel is.
+    double valueAt(Index index) const;
+
+private:
+    PixelType type_;
+    Index count_;
+    mutable std::mutex mutex_;
+    mutable Buffer host_;
+    mutable Buffer card_;
+    mutable std::shared_ptr<const Summary> summary_;
+};
+
+using ChannelPtr = std::shared_ptr<const Channel>;
+
+/// What an image's values mean. Views draw by this, never by the operation that made it.
+enum class Content { Intensity, Colour, Labels, Mask, Distance, Coordinates };
+
+/// One time point of an image or volume. Copies are cheap and share their voxels.
+struct Image {
+    Geometry geometry;
+    /// At least one, all of one type. Colour is red, green, blue and perhaps alpha.
+    std::vector<ChannelPtr> channels;
+    Content content = Content::Intensity;
+    std::string valueUnit;
+    /// The display window that the file asks for.
+    std::optional<ValueRange> window;
+    /// How many the file holds.
+    int timepoints = 1;
+
+    PixelType type() const { return channels.front()->type(); }
+    Pixels pixels(const Device& device) const { return channels.front()->pixels(device); }
+};
+
+/// Room for an image's voxels while a kernel fills them.
+template <class T>
+class ImageDraft {
+public:
+    ImageDraft(Device device, Geometry geometry, int channels = 1)
+        : device_(std::move(device)), geometry_(std::move(geometry)) {
+        buffers_.resize(channels);
+        for (Buffer& buffer : buffers_) {
+            buffer = device_.allocate<T>(voxelCount(geometry_.size));
+        }
+    }
+
+    T* data(int channel = 0) const { return buffers_.at(channel).template data<T>(); }
+
+    /// Waits for the device, so that other threads may read the image.
+    Image finish(Content content, std::string valueUnit = {}) && {
+        device_.finish();
+        Image image{.geometry = geometry_, .content = content, .valueUnit = std::move(valueUnit)};
+        for (Buffer& buffer : buffers_) {
+            image.channels.push_back(
+                std::make_shared<Channel>(std::move(buffer), pixelTypeOf<T>()));
+        }
+        return image;
+    }
+
+private:
+    Device device_;
+    Geometry geometry_;
+    std::vector<Buffer> buffers_;
+};
+
+/// The first channel as float32; the image itself where it already is.
+Image asFloat(const Device& device, const Image& image);
+
+/// What single-channel operations see: the luminance of colour, otherwise the first channel.
+Image asScalar(const Device& device, const Image& image);
+
+} // namespace voxcaliper

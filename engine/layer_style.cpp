@@ -1,0 +1,62 @@
+#include "engine/layer_style.h"
+
+#include "engine/param.h"
+
+namespace voxcaliper {
+
+LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role) {
+    LayerStyle style;
+    style.isVisible = role != LayerRole::Intermediate && image.content != Content::Coordinates;
+    const bool isOverlay = role != LayerRole::MainSource;
+    switch (image.content) {
+    case Content::Labels:
+    case Content::Mask:
+        style.isLabels = true;
+        style.opacity = isOverlay ? 0.5 : 1;
+        break;
+    case Content::Distance:
+        style.colourMap =
+            summary != nullptr && summary->statistics.minimum < 0 ? "Blue to red" : "Viridis";
+        style.opacity = 0.7;
+        style.hasIsoLines = true;
+        break;
+    default:
+        style.volumePreset = "Glass";
+        if (role == LayerRole::OtherSource) {
+            style.colourMap = "Inferno";
+            style.opacity = 0.5;
+        }
+    }
+    return style;
+}
+
+ValueRange automaticWindow(const Image& image, const Summary& summary) {
+    if (image.window) {
+        return *image.window;
+    }
+    if (image.content == Content::Colour && image.type() == PixelType::UInt8) {
+        return {0, 255};
+    }
+    const kernels::Statistics& values = summary.statistics;
+    if (values.count == 0) {
+        return {0, 1};
+    }
+    ValueRange window{values.minimum, values.maximum};
+    if (image.content == Content::Distance) {
+        // A signed map has zero in the middle of its colours.
+        const double reach = std::max(-window.low, window.high);
+        window = {window.low < 0 ? -reach : 0, reach};
+    } else if (image.content == Content::Intensity) {
+        const ValueRange bulk{kernels::quantile(summary.histogram, 0.001),
+                              kernels::quantile(summary.histogram, 0.999)};
+        window = bulk.high > bulk.low ? bulk : window;
+    }
+    return window.high > window.low ? window : ValueRange{window.low, window.low + 1};
+}
+
+double automaticIsoInterval(const ValueRange& window) {
+    constexpr double fewestLines = 4;
+    return roundStepBelow(std::max(std::abs(window.low), std::abs(window.high)) / fewestLines);
+}
+
+} // namespace voxcaliper

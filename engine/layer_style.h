@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/image.h"
+
+namespace voxcaliper {
+
+/// How a layer is drawn. Changing it needs no computation.
+struct LayerStyle {
+    bool isVisible = true;
+    double opacity = 1;
+    /// Names an entry of resources/colour_maps.json.
+    std::string colourMap = "Grey";
+    /// Names an entry of resources/volume_presets.json; empty keeps the layer out of the 3D view.
+    std::string volumePreset = "Solid";
+    /// The values at the ends of the colour map; automatic when absent.
+    std::optional<ValueRange> window;
+    bool isInterpolated = true;
+    /// Whether each whole number is a region with a colour of its own.
+    bool isLabels = false;
+    bool isOutlined = false;
+    bool hasIsoLines = false;
+    /// The distance between iso-lines; automatic when absent.
+    std::optional<double> isoInterval;
+
+    bool operator==(const LayerStyle&) const = default;
+};
+
+enum class LayerRole { MainSource, OtherSource, Intermediate, Result };
+
+LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role);
+
+/// The file's window, else the full range of a measurement, else percentiles 0.1 to 99.9.
+ValueRange automaticWindow(const Image& image, const Summary& summary);
+
+double automaticIsoInterval(const ValueRange& window);
+
+} // namespace voxcaliper

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "engine/edit.h"
+#include "engine/param.h"
+#include "engine/value.h"
+
+namespace voxcaliper {
+
+/// Everything that one run of an operation may look at, and where it leaves its notices.
+struct Context {
+    Device device;
+    /// Each port's value for the item, or for every item in order.
+    std::map<std::string, Values> inputs;
+    UsedParams params;
+    std::vector<Edit> edits;
+    std::vector<std::string> notices;
+
+    const Image& image(const std::string& port) const {
+        return std::get<Image>(inputs.at(port).front());
+    }
+    double number(const Param& param) const { return std::get<double>(valueOf(param)); }
+    bool flag(const Param& param) const { return std::get<bool>(valueOf(param)); }
+    const std::string& choice(const Param& param) const {
+        return std::get<std::string>(valueOf(param));
+    }
+    const ParamValue& valueOf(const Param& param) const { return params.at(param.key).value; }
+};
+
+struct Port {
+    std::string key;
+    std::string label;
+    Kind kind;
+};
+
+enum class Scope { EachItem, AllItems };
+
+/// A description and a pure function. Forms, flags and cache keys all derive from it.
+struct Operation {
+    /// Lives in users' scripts and files; keep it stable.
+    std::string id;
+    std::string label;
+    std::string help;
+    std::vector<Port> inputs;
+    /// An output that shares its key with a Flag is made only when that flag is set.
+    std::vector<Port> outputs;
+    std::vector<Param> params;
+    /// Returns a value for each output, in order.
+    std::function<Values(Context&)> run;
+    Scope scope = Scope::EachItem;
+
+    /// Null when there is none.
+    const Param* findParam(std::string_view key) const {
+        const auto found = std::ranges::find(params, key, &Param::key);
+        return found == params.end() ? nullptr : &*found;
+    }
+};
+
+} // namespace voxcaliper

@@ -1,0 +1,88 @@
+#include "engine/param.h"
+
+#include "engine/text.h"
+#include "kernels/runtime/error.h"
+
+#include <charconv>
+#include <format>
+
+namespace voxcaliper {
+
+namespace {
+
+std::string expectation(const Param& param) {
+    if (param.kind == ParamKind::Flag) {
+        return "true or false";
+    }
+    if (param.kind == ParamKind::Choice) {
+        return "one of " + listed(param.choices);
+    }
+    std::string wanted = param.kind == ParamKind::Segment ? "a whole number" : "a number";
+    if (param.limits.low > kernels::finiteValues.low) {
+        wanted += std::format(" from {}", param.limits.low);
+    }
+    if (param.limits.high < kernels::finiteValues.high) {
+        return std::format("{} up to {}", wanted, param.limits.high);
+    }
+    return param.limits.low > kernels::finiteValues.low ? wanted + " up" : wanted;
+}
+
+bool isValid(const Param& param, const ParamValue& value) {
+    if (param.kind == ParamKind::Flag) {
+        return std::holds_alternative<bool>(value);
+    }
+    if (param.kind == ParamKind::Choice) {
+        const auto* word = std::get_if<std::string>(&value);
+        return word != nullptr && std::ranges::count(param.choices, *word) > 0;
+    }
+    const auto* number = std::get_if<double>(&value);
+    return number != nullptr && *number >= param.limits.low && *number <= param.limits.high &&
+           (param.kind == ParamKind::Number || *number == std::floor(*number));
+}
+
+} // namespace
+
+void validate(const Param& param, const ParamValue& value) {
+    if (!isValid(param, value)) {
+        throw Error(std::format("{} must be {}, not \"{}\".", param.label, expectation(param),
+                                formatValue(value)));
+    }
+}
+
+std::optional<ParamValue> parseValue(const Param& param, std::string_view text) {
+    if (text == "auto") {
+        return std::nullopt;
+    }
+    ParamValue value = std::string(text);
+    if (param.kind == ParamKind::Flag && (text == "true" || text == "false")) {
+        value = text == "true";
+    } else if (param.kind == ParamKind::Number || param.kind == ParamKind::Segment) {
+        const std::string_view digits = text.substr(text.starts_with('+') ? 1 : 0);
+        double number = 0;
+        const auto [end, status] = std::from_chars(digits.begin(), digits.end(), number);
+        if (status == std::errc() && end == digits.end()) {
+            value = number;
+        }
+    }
+    validate(param, value);
+    return value;
+}
+
+std::string formatValue(const ParamValue& value) {
+    return std::visit([](const auto& held) { return std::format("{}", held); }, value);
+}
+
+double roundStepBelow(double value) {
+    if (!std::isnormal(value) || value < 0) {
+        return 1;
+    }
+    const double decade = std::pow(10.0, std::floor(std::log10(value)));
+    for (const double factor : {5.0, 2.0}) {
+        if (factor * decade <= value) {
+            return factor * decade;
+        }
+    }
+    return decade;
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "engine/image.h"
+
+#include <map>
+#include <variant>
+
+namespace voxcaliper {
+
+/// A Number or Segment is a double, a Flag a bool, and a Choice one of its words.
+using ParamValue = std::variant<double, bool, std::string>;
+
+enum class ParamKind { Number, Segment, Choice, Flag };
+
+/// What a number is measured in: nothing, the first input's unit of length, or that of its values.
+enum class Dimension { None, Length, Intensity };
+
+/// A first value, and the span and step of its slider, as the data suggests them.
+struct Suggestion {
+    double value = 0;
+    ValueRange range{0, 1};
+    double step = 0.01;
+};
+
+/// The one declaration behind a parameter's control, flag, validation and cache key.
+struct Param {
+    /// Lives in users' scripts and files; keep it stable.
+    std::string key;
+    std::string label;
+    ParamKind kind = ParamKind::Number;
+    Dimension dimension = Dimension::None;
+    std::string help;
+    /// The default of a Flag or Choice.
+    ParamValue initial = false;
+    /// The default of a Number or Segment, worked out anew for each first input.
+    Suggestion (*suggest)(const Device&, const Image&) = nullptr;
+    /// What may be typed. The slider's span is usually narrower.
+    ValueRange limits = kernels::finiteValues;
+    std::vector<std::string> choices;
+    bool isAdvanced = false;
+};
+
+/// The values that the user set. A parameter that is absent is automatic.
+using Settings = std::map<std::string, ParamValue>;
+
+/// What a run used for one parameter.
+struct UsedParam {
+    ParamValue value;
+    bool isAutomatic = true;
+    Suggestion suggestion;
+    std::string unit;
+};
+
+using UsedParams = std::map<std::string, UsedParam>;
+
+/// Throws Error, naming the parameter, for a value of another kind or outside its limits.
+void validate(const Param& param, const ParamValue& value);
+
+/// Nothing for "auto". Throws Error for text that is no valid value. Ignores the locale.
+std::optional<ParamValue> parseValue(const Param& param, std::string_view text);
+
+/// Text that `parseValue` reads back exactly.
+std::string formatValue(const ParamValue& value);
+
+/// The largest of 1, 2 and 5 times a power of ten that is at most `value`.
+double roundStepBelow(double value);
+
+} // namespace voxcaliper

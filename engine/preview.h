@@ -1,0 +1,62 @@
+#pragma once
+
+#include "engine/cache.h"
+#include "engine/document.h"
+
+namespace voxcaliper {
+
+/// What the screen can take.
+struct DisplayTarget {
+    /// Whether textures are filled on the card; otherwise the host needs a copy.
+    bool readsFromCard = false;
+    Index longestImageAxis = maxAxisLength;
+    Index longestVolumeAxis = maxAxisLength;
+};
+
+/// A source or an image output, with all that drawing it needs.
+struct Layer {
+    Ref ref;
+    std::string name;
+    Image image;
+    LayerStyle defaultStyle;
+    /// Null for a hidden layer.
+    std::shared_ptr<const Summary> summary;
+    /// One channel, or three of colour, in uint8 or float32, over the image's extent and within the
+    /// display's limits. Empty for a hidden layer.
+    std::vector<ChannelPtr> texels;
+    Size3 texelSize{};
+
+    const LayerStyle& styleIn(const Document& document) const;
+    ValueRange windowIn(const LayerStyle& style) const;
+};
+
+struct StepReport {
+    UsedParams params;
+    Numbers numbers;
+    /// Empty when it ran.
+    std::string error;
+};
+
+/// Everything that the window shows of the current item. It never changes once made.
+struct Preview {
+    Document document;
+    /// Bottom first.
+    std::vector<Layer> layers;
+    std::map<std::string, StepReport> steps;
+    std::vector<std::string> notices;
+    double computeMs = 0;
+    bool fellBackToCpu = false;
+    /// Keeps what is on screen in the cache.
+    std::vector<ResultPtr> results;
+
+    /// Null when there is none.
+    const Layer* findLayer(const Ref& ref) const;
+    /// The first step's error; empty when all ran.
+    std::string error() const;
+};
+
+/// A step that fails is reported, and the rest is shown. Throws Error when a source fails.
+Preview makePreview(const Document& document, Cache& cache, const Device& device,
+                    const DisplayTarget& target);
+
+} // namespace voxcaliper

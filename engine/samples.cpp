@@ -1,0 +1,113 @@
+#include "engine/samples.h"
+
+#include "kernels/runtime/error.h"
+#include "kernels/runtime/parallel.h"
+
+#include <format>
+
+namespace voxcaliper {
+
+namespace {
+
+/// From -1 to 1, and the same for the same seed on every platform (SplitMix64's finaliser).
+double noise(std::uint64_t seed) {
+    seed = (seed + 1) * 0x9e3779b97f4a7c15U;
+    seed = (seed ^ seed >> 30) * 0xbf58476d1ce4e5b9U;
+    seed = (seed ^ seed >> 27) * 0x94d049bb133111ebU;
+    return static_cast<double>((seed ^ seed >> 31) >> 11) * 0x1p-52 - 1;
+}
+
+struct Ball {
+    Vec3 centre;
+    double radius;
+};
+
+/// About the depth inside a union of balls whose creases are rounded over `blend`.
+double depthIn(const std::vector<Ball>& balls, const Vec3& point, double blend) {
+    double depth = -infinity;
+    for (const Ball& ball : balls) {
+        const double own = ball.radius - length(point - ball.centre);
+        const double overlap = std::max(0.0, blend - std::abs(own - depth));
+        depth = std::max(own, depth) + overlap * overlap / (4 * blend);
+    }
+    return depth;
+}
+
+/// From 0 outside to 1 inside, over about `softness` either side of the surface.
+double edge(double depth, double softness) {
+    return 0.5 + 0.5 * depth / std::sqrt(softness * softness + depth * depth);
+}
+
+template <class T, class Shade>
+Image paint(const Device& device, const Geometry& grid, double noiseLevel, const Shade& shade) {
+    ImageDraft<T> draft(device, grid);
+    T* values = draft.data();
+    parallelFor(device, voxelCount(grid.size), 1, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            const auto [x, y, z] = voxelAt(grid.size, i);
+            const Vec3 point = grid.positionOf(
+                {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)});
+            const double grain = noiseLevel * (noise(2 * i) + noise(2 * i + 1));
+            values[i] = static_cast<T>(std::lround(shade(point) + grain));
+        }
+    });
+    return std::move(draft).finish(Content::Intensity);
+}
+
+Image organ(const Device& device) {
+    const Geometry grid{.size = {208, 176, 112},
+                        .spacing = {0.8, 0.8, 1.25},
+                        .spacingIsKnown = {true, true, true},
+                        .unit = "mm",
+                        .origin = {-82.8, -70, -69.375},
+                        .isAnatomical = true};
+    const std::vector<Ball> lobes{{{-24, 2, 6}, 38},   {{22, -12, 16}, 26}, {{50, -8, 4}, 15},
+                                  {{-34, 6, -32}, 21}, {{8, 26, -8}, 23},   {{-8, -30, -6}, 18},
+                                  {{-4, 8, 38}, 17},   {{24, 6, -30}, 14}};
+    const std::vector<Ball> cysts{{{-40, -8, 6}, 7}, {{20, -2, 2}, 6}, {{-14, 6, -22}, 5}};
+    Image image = paint<std::int16_t>(device, grid, 22, [&](const Vec3& point) {
+        const double depth = std::min(depthIn(lobes, point, 14), -depthIn(cysts, point, 2));
+        return -60 + 260 * edge(depth, 2.2) + 0.25 * point[0];
+    });
+    image.valueUnit = "HU";
+    image.window = {-80, 320};
+    return image;
+}
+
+Image cells(const Device& device) {
+    const Geometry grid{.size = {960, 720, 1},
+                        .spacing = {0.25, 0.25, 1},
+                        .spacingIsKnown = {true, true, false},
+                        .unit = "um"};
+    std::vector<Ball> balls;
+    std::uint64_t seed = 1000;
+    for (int row = 0; row < 4; ++row) {
+        for (int column = 0; column < 5; ++column) {
+            const Vec3 centre{28 + 46 * column + 9 * noise(seed),
+                              26 + 43 * row + 8 * noise(seed + 1)};
+            const double radius = 12 + 4 * noise(seed + 2);
+            balls.push_back({centre, radius});
+            balls.push_back(
+                {centre + Vec3{noise(seed + 3), noise(seed + 4)} * radius, radius * 0.6});
+            seed += 5;
+        }
+    }
+    return paint<std::uint8_t>(device, grid, 14, [&](const Vec3& point) {
+        return 32 + (150 + 0.15 * point[0]) * edge(depthIn(balls, point, 5), 1.2);
+    });
+}
+
+} // namespace
+
+const Sample& sampleNamed(std::string_view id) {
+    static const std::vector<Sample> samples{
+        {"organ", "Organ phantom", "A CT-like volume with uneven spacing", organ},
+        {"cells", "Cell phantom", "A noisy 2D micrograph", cells}};
+    const auto found = std::ranges::find(samples, id, &Sample::id);
+    if (found == samples.end()) {
+        throw Error(std::format("There is no sample \"{}\".", id));
+    }
+    return *found;
+}
+
+} // namespace voxcaliper

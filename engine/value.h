@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/image.h"
+
+#include <variant>
+
+namespace voxcaliper {
+
+struct NamedNumber {
+    /// Its name in JSON and tables; users' scripts rely on it.
+    std::string key;
+    std::string label;
+    double value;
+    std::string unit;
+};
+
+using Numbers = std::vector<NamedNumber>;
+
+/// What flows between steps. An optional output that was not asked for is `std::monostate`.
+using Value = std::variant<std::monostate, Image, Numbers>;
+using Values = std::vector<Value>;
+
+/// What a port gives or takes. An input of kind Scalar takes masks too, and gets one channel.
+enum class Kind { Scalar, Mask, Coordinates, NumberList };
+
+constexpr bool accepts(Kind input, Kind output) {
+    return input == output || (input == Kind::Scalar && output == Kind::Mask);
+}
+
+} // namespace voxcaliper
