@@ -1,0 +1,131 @@
+#include "engine/task.h"
+#include "kernels/runtime/error.h"
+#include "ui/exports.h"
+#include "ui/main_window.h"
+#include "ui/results_strip.h"
+#include "ui/session.h"
+#include "ui/views/view_grid.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QFileInfo>
+#include <QTimer>
+
+#include <iostream>
+
+using namespace voxcaliper;
+
+namespace {
+
+constexpr int exitBadInput = 1;
+constexpr int exitWrongCall = 2;
+
+void addOptions(QCommandLineParser& parser) {
+    parser.setApplicationDescription("Measures images and volumes while you drag the slider.");
+    parser.addPositionalArgument("FILE", "An image or DICOM folder, then any layers.", "[FILE...]");
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addOptions({{"task", "Start with this task; with no file, on its sample.", "NAME"},
+                       {"set", "Give a parameter a value. May be repeated.", "STEP.KEY=VALUE"},
+                       {"device", "Where to compute: auto, cpu or cuda.", "D", "auto"},
+                       {"no-interop", "Send results to the screen through the host's memory."},
+                       {"screenshot", "Save the window with its result, and exit.", "OUT.png"}});
+}
+
+/// Throws Error for a wrong call.
+Document startingDocument(const QCommandLineParser& parser) {
+    if (!QStringList{"auto", "cpu", "cuda"}.contains(parser.value("device"))) {
+        throw Error("--device is one of auto, cpu and cuda.");
+    }
+    if (parser.isSet("set") && !parser.isSet("task") && parser.positionalArguments().isEmpty()) {
+        throw Error("--set needs a file or a task.");
+    }
+    Document document = ui::documentFor(parser.isSet("task") ? parser.value("task").toStdString()
+                                                             : std::string(ui::defaultTask));
+    for (const QString& assignment : parser.values("set")) {
+        document.pipeline.set(assignment.toStdString());
+    }
+    return document;
+}
+
+/// Throws Error where the files do not open or a step fails.
+void saveScreenshot(ui::MainWindow& window, const QString& path) {
+    const ui::Session& session = window.session();
+    QString failure;
+    QEventLoop loop;
+    QTimer poll;
+    QObject::connect(&session, &ui::Session::failed, &loop,
+                     [&](const QString& message) { failure = message; });
+    QObject::connect(&poll, &QTimer::timeout, &loop, [&] {
+        if (session.isIdle() && window.views().isSettled()) {
+            loop.quit();
+        }
+    });
+    poll.start(20);
+    loop.exec();
+    if (const auto& preview = session.preview(); preview && failure.isEmpty()) {
+        failure = QString::fromStdString(preview->error());
+        std::cout << ui::numbersAsText(*preview).toStdString();
+        for (const std::string& notice : preview->notices) {
+            std::cerr << "Notice: " << notice << '\n';
+        }
+    }
+    if (!failure.isEmpty()) {
+        throw Error(failure.toStdString());
+    }
+    ui::writePng(ui::captureWindow(window, window.devicePixelRatio()), path);
+    std::cout << "Screenshot: " << QFileInfo(path).absoluteFilePath().toStdString() << '\n';
+}
+
+int showWindow(const QCommandLineParser& parser, const Document& document) {
+    ui::configureApplication();
+    ui::MainWindow window({parser.value("device").toStdString(), !parser.isSet("no-interop")});
+    window.show();
+    if (!parser.positionalArguments().isEmpty()) {
+        window.session().open(document, ui::sourcesAt(parser.positionalArguments()));
+    } else if (parser.isSet("task")) {
+        window.session().open(document,
+                              {Source::ofSample(taskNamed(document.task).samples.front())});
+    }
+    if (!parser.isSet("screenshot")) {
+        return QApplication::exec();
+    }
+    saveScreenshot(window, parser.value("screenshot"));
+    return 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    int statusOnError = exitWrongCall;
+    try {
+        ui::prepareApplication();
+        QCoreApplication::setApplicationVersion(VOXCALIPER_VERSION);
+        QCommandLineParser parser;
+        addOptions(parser);
+        {
+            // Help and wrong calls need no display.
+            const QCoreApplication console(argc, argv);
+            if (!parser.parse(QCoreApplication::arguments())) {
+                throw Error(parser.errorText().toStdString());
+            }
+            if (parser.isSet("help") || parser.isSet("help-all")) {
+                parser.showHelp();
+            }
+            if (parser.isSet("version")) {
+                parser.showVersion();
+            }
+        }
+        const Document document = startingDocument(parser);
+        statusOnError = exitBadInput;
+        if (qEnvironmentVariableIsEmpty("DISPLAY") &&
+            qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY")) {
+            throw Error("There is no display; use xvfb-run, or voxcaliper-cli.");
+        }
+        const QApplication application(argc, argv);
+        return showWindow(parser, document);
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return statusOnError;
+    }
+}

@@ -1,0 +1,58 @@
+// One layer on the camera's focal plane, with premultiplied alpha.
+
+uniform Layer layer;
+uniform SAMPLER red;
+uniform SAMPLER green;
+uniform SAMPLER blue;
+uniform vec3 planeRight;
+uniform vec3 planeUp;
+
+// Averages over the pixel where it spans several voxels, so that fine detail does not shimmer.
+float shownValue(SAMPLER voxels, vec3 at, vec3 stepX, vec3 stepY) {
+    if (layer.isInterpolated == 0) {
+        return layer.valueScale * nearestValue(voxels, at);
+    }
+    vec3 size = SHAPE(voxels);
+    int taps = int(clamp(max(length(stepX * size), length(stepY * size)) * 0.75, 1.0, 4.0));
+    float sum = 0.0;
+    for (int i = 0; i < taps * taps; ++i) {
+        vec2 offset = (vec2(i % taps, i / taps) + 0.5) / float(taps) - 0.5;
+        sum += blendedValue(voxels, at + offset.x * stepX + offset.y * stepY);
+    }
+    // Blending with infinity or NaN gives no colour at all.
+    return layer.valueScale *
+           (isnan(sum) || isinf(sum) ? nearestValue(voxels, at) : sum / float(taps * taps));
+}
+
+bool isOnOutline(vec3 at, vec3 stepX, vec3 stepY) {
+    float own = nearestValue(red, at);
+    float reach = 1.5 * pixelRatio;
+    return nearestValue(red, at + reach * stepX) != own || nearestValue(red, at - reach * stepX) != own ||
+           nearestValue(red, at + reach * stepY) != own || nearestValue(red, at - reach * stepY) != own;
+}
+
+vec4 shade() {
+    vec2 screen = 2.0 * texCoord - 1.0;
+    vec3 position = screen.x * planeRight + screen.y * planeUp;
+    vec3 at = (layer.toTexture * vec4(position, 1.0)).xyz;
+    vec3 stepX = dFdx(at);
+    vec3 stepY = dFdy(at);
+    float line = isoLine(layer, layer.valueScale * blendedValue(red, at));
+    float own = layer.valueScale * nearestValue(red, at);
+    bool isBackground = own == 0.0 && (layer.kind == LABELS || layer.kind == DISTANCE);
+    if (!isInside(at) || isnan(own) || isBackground) {
+        return vec4(0.0);
+    }
+    if (layer.kind == LABELS) {
+        // An outline is too thin to show through; it fades only at low opacity.
+        float outline = isOnOutline(at, stepX, stepY) ? min(1.0, 2.0 * layer.opacity) : 0.0;
+        return vec4(labelColour(round(own)), 1.0) * (layer.isOutlined != 0 ? outline : layer.opacity);
+    }
+    float value = shownValue(red, at, stepX, stepY);
+    vec3 colour = mapColour(layer, value).rgb;
+    if (layer.kind == COLOUR) {
+        colour = vec3(windowed(layer, value), windowed(layer, shownValue(green, at, stepX, stepY)),
+                      windowed(layer, shownValue(blue, at, stepX, stepY)));
+    }
+    return mix(vec4(colour, 1.0) * layer.opacity, vec4(min(1.0, 2.0 * layer.opacity)), 0.7 * line);
+}

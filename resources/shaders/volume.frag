@@ -1,0 +1,130 @@
+// Casts one ray through all layers at once, so that they hide each other whatever their grids.
+// The loader defines LAYERS, and FOR_EACH_LAYER(action) as action(index, sampler) from the top down.
+
+uniform Layer layers[LAYERS];
+uniform sampler2D opaqueDepth;
+uniform mat4 screenToScene;
+uniform vec3 cutPoint;
+uniform vec3 cutNormal;     // Points into what is cut away.
+uniform float stepLength;
+uniform float unitLength;   // A preset's opacity is that of a slab this thick.
+
+struct Ray {
+    vec3 start;
+    vec3 direction;
+};
+
+vec3 unproject(float depth) {
+    vec4 point = screenToScene * vec4(2.0 * vec3(texCoord, depth) - 1.0, 1.0);
+    return point.xyz / point.w;
+}
+
+Ray inTexture(Layer layer, Ray ray) {
+    return Ray((layer.toTexture * vec4(ray.start, 1.0)).xyz, mat3(layer.toTexture) * ray.direction);
+}
+
+// Widens `span` to take in the part of the ray inside the unit cube.
+vec2 including(vec2 span, Ray ray) {
+    vec3 toLow = -ray.start / ray.direction;
+    vec3 toHigh = (1.0 - ray.start) / ray.direction;
+    vec3 near = min(toLow, toHigh);
+    vec3 far = max(toLow, toHigh);
+    vec2 own = vec2(max(near.x, max(near.y, near.z)), min(far.x, min(far.y, far.z)));
+    return own.x < own.y ? vec2(min(span.x, own.x), max(span.y, own.y)) : span;
+}
+
+// The colour and opacity of a layer's material at a point; not premultiplied.
+vec4 material(Layer layer, SAMPLER voxels, vec3 at) {
+    if (!isInside(at)) {
+        return vec4(0.0);
+    }
+    if (layer.kind == INTENSITY) {
+        vec4 mapped = mapColour(layer, layer.valueScale * blendedValue(voxels, at));
+        return vec4(mapped.rgb, mapped.a * layer.opacity);
+    }
+    float own = layer.valueScale * nearestValue(voxels, at);
+    if (own == 0.0) {
+        return vec4(0.0);
+    }
+    // A region is all of one material: the densest that its preset has.
+    float density = mapColour(layer, 1e38).a * min(1.0, 1.6 * layer.opacity);
+    if (layer.kind == LABELS) {
+        return vec4(labelColour(round(own)), density);
+    }
+    float value = blendedValue(voxels, at);
+    return vec4(mapColour(layer, isnan(value) ? own : value).rgb, density);
+}
+
+float surfaceField(Layer layer, SAMPLER voxels, vec3 at) {
+    float value = blendedValue(voxels, at);
+    return layer.kind == LABELS ? min(abs(value) * layer.valueScale, 1.0) : value;
+}
+
+vec3 lit(Layer layer, SAMPLER voxels, vec3 at, vec3 colour, vec3 direction) {
+    vec3 reach = (layer.kind == INTENSITY ? 1.0 : 2.5) / SHAPE(voxels);
+    vec3 slope;
+    for (int axis = 0; axis < 3; ++axis) {
+        vec3 offset = vec3(equal(ivec3(0, 1, 2), ivec3(axis))) * reach;
+        slope[axis] = surfaceField(layer, voxels, at + offset) - surfaceField(layer, voxels, at - offset);
+    }
+    vec3 normal = (slope / reach) * mat3(layer.toTexture);
+    float size = length(normal);
+    float facing = size > 0.0 && !isinf(size) ? abs(dot(normal, direction)) / size : 1.0;
+    return colour * (0.35 + 0.8 * facing) + 0.12 * facing * facing + 0.16 * pow(facing, 14.0);
+}
+
+void addSample(inout vec4 sum, vec4 material, float thickness) {
+    float alpha = 1.0 - pow(max(1.0 - material.a, 1e-6), thickness / unitLength);
+    sum += (1.0 - sum.a) * alpha * vec4(material.rgb, 1.0);
+}
+
+// Where the ray enters the volume, material is cut open: it shows its colours unlit, with lines.
+void addCutFace(inout vec4 sum, Layer layer, SAMPLER voxels, vec3 at) {
+    float line = isoLine(layer, layer.valueScale * blendedValue(voxels, at));
+    vec4 face = material(layer, voxels, at);
+    addSample(sum, vec4(mix(face.rgb, vec3(1.0), 0.7 * line), face.a), unitLength);
+}
+
+void addInterior(inout vec4 sum, Layer layer, SAMPLER voxels, vec3 at, vec3 direction) {
+    vec4 inside = material(layer, voxels, at);
+    if (inside.a > 0.0) {
+        // Lighting is most of the cost, and a faint haze does not show it.
+        if (inside.a > 0.02) {
+            inside.rgb = lit(layer, voxels, at, inside.rgb, direction);
+        }
+        addSample(sum, inside, stepLength);
+    }
+}
+
+vec4 shade() {
+    Ray ray = Ray(unproject(0.0), normalize(unproject(1.0) - unproject(0.0)));
+    Ray rays[LAYERS];
+    vec2 span = vec2(1e30, -1e30);
+#define ENTER(i, voxels) rays[i] = inTexture(layers[i], ray); span = including(span, rays[i]);
+    FOR_EACH_LAYER(ENTER)
+    float stop = distance(ray.start, unproject(texture(opaqueDepth, texCoord).r));
+    span = vec2(max(span.x, 0.0), min(span.y, stop));
+
+    float approach = dot(cutNormal, ray.direction);
+    float height = dot(cutNormal, ray.start - cutPoint);
+    if (approach < 0.0) {
+        span.x = max(span.x, -height / approach);
+    } else if (approach > 0.0) {
+        span.y = min(span.y, -height / approach);
+    }
+
+    vec4 sum = vec4(0.0);
+    float along = span.x + 0.05 * unitLength;
+#define CUT(i, voxels) addCutFace(sum, layers[i], voxels, rays[i].start + along * rays[i].direction);
+    FOR_EACH_LAYER(CUT)
+    if (span.x >= span.y) {
+        return vec4(0.0);
+    }
+    // Neighbouring rays start at different depths, which turns bands into fine grain.
+    along += stepLength * fract(dot(gl_FragCoord.xy, vec2(0.754878, 0.569840)));
+    for (; along < span.y && sum.a < 0.98; along += stepLength) {
+#define STEP(i, voxels) addInterior(sum, layers[i], voxels, rays[i].start + along * rays[i].direction, ray.direction);
+        FOR_EACH_LAYER(STEP)
+    }
+    return sum;
+}

@@ -1,0 +1,76 @@
+find_package(Python REQUIRED COMPONENTS Interpreter)
+
+set(CMAKE_AUTOMOC ON)
+
+# Inputs and answers from SciPy, scikit-image, nibabel and pydicom. Suites find them beside
+# themselves, so the folder of tests runs on another machine as it is.
+add_custom_command(
+    OUTPUT reference/answers.json
+    COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/support/make_reference.py" reference
+    DEPENDS support/make_reference.py support/reference_files.py)
+add_custom_target(reference DEPENDS reference/answers.json)
+
+add_library(scenes STATIC support/scenes.cpp)
+target_link_libraries(scenes PUBLIC engine)
+
+add_library(testing STATIC support/testing.cpp)
+target_link_libraries(testing PUBLIC scenes Qt6::Test)
+target_compile_definitions(testing PRIVATE
+    VOXCALIPER_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+add_dependencies(testing reference)
+
+# add_suite(FOLDER/NAME [BOTH_DEVICES | CUDA_ONLY] [THREADED] [LIBRARIES ...])
+# A suite is one test for each device, so that CUDA shows as skipped where there is no card.
+# ThreadSanitizer builds have only the THREADED suites.
+function(add_suite path)
+    cmake_parse_arguments(suite "BOTH_DEVICES;CUDA_ONLY;THREADED" "" "LIBRARIES" ${ARGN})
+    if(VOXCALIPER_SANITIZE STREQUAL "thread" AND NOT suite_THREADED)
+        return()
+    endif()
+    cmake_path(GET path FILENAME name)
+    add_executable(${name}_test ${path}_test.cpp)
+    target_link_libraries(${name}_test PRIVATE testing ${suite_LIBRARIES})
+    set_property(GLOBAL APPEND PROPERTY moc_targets ${name}_test_autogen)
+
+    set(devices cpu)
+    if(suite_CUDA_ONLY)
+        set(devices cuda)
+    elseif(suite_BOTH_DEVICES AND NOT VOXCALIPER_SANITIZE)
+        list(APPEND devices cuda)
+    endif()
+    foreach(device IN LISTS devices)
+        add_test(NAME ${path}:${device} COMMAND ${name}_test)
+        set_tests_properties(${path}:${device} PROPERTIES
+            ENVIRONMENT VOXCALIPER_TEST_DEVICE=${device}
+            SKIP_REGULAR_EXPRESSION "SKIP +: [A-Za-z]+::initTestCase"
+            TIMEOUT 600)
+    endforeach()
+endfunction()
+
+add_suite(kernels/banded_envelope)
+add_suite(kernels/distance BOTH_DEVICES)
+add_suite(kernels/gaussian BOTH_DEVICES)
+add_suite(kernels/histogram BOTH_DEVICES)
+add_suite(kernels/threshold BOTH_DEVICES)
+add_suite(engine/cache THREADED)
+add_suite(engine/document)
+add_suite(engine/evaluator BOTH_DEVICES)
+add_suite(engine/files)
+add_suite(engine/public_data BOTH_DEVICES)
+add_suite(engine/scheduler THREADED)
+
+if(NOT VOXCALIPER_SANITIZE)
+    add_suite(engine/card CUDA_ONLY)
+    add_suite(app/command_line BOTH_DEVICES LIBRARIES Qt6::Gui)
+    add_dependencies(command_line_test voxcaliper voxcaliper-cli)
+    set_property(TEST app/command_line:cpu app/command_line:cuda
+        APPEND PROPERTY ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${VOXCALIPER_PROGRAM_DIR}")
+
+    #UI
+    add_subdirectory(benchmarks)
+endif()
+
+# What clang-tidy needs before it can parse the tests.
+get_property(moc_targets GLOBAL PROPERTY moc_targets)
+add_custom_target(generated_sources)
+add_dependencies(generated_sources ${moc_targets})

@@ -1,0 +1,180 @@
+#include "engine/io/image_file.h"
+#include "tests/support/testing.h"
+
+#include <QImage>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QProcess>
+#include <QTemporaryDir>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+namespace {
+
+struct Run {
+    int status;
+    QString output;
+    QString errors;
+
+    QJsonObject json() const { return QJsonDocument::fromJson(output.toUtf8()).object(); }
+};
+
+} // namespace
+
+/// Both programs, from PATH, as a script would call them.
+class CommandLineTest : public DeviceSuite {
+    Q_OBJECT
+
+    QTemporaryDir folder_;
+
+    QString deviceName() const { return device().isCuda() ? "cuda" : "cpu"; }
+    std::filesystem::path pathOf(const QString& name) const {
+        return folder_.filePath(name).toStdString();
+    }
+    Run start(const QString& program, const QString& arguments,
+              const QStringList& environment = {}) const {
+        QProcess process;
+        process.setWorkingDirectory(folder_.path());
+        process.start("env", environment +
+                                 QStringList{"XDG_CONFIG_HOME=" + folder_.path(), program} +
+                                 QProcess::splitCommand(arguments));
+        process.waitForFinished(120'000);
+        return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
+                process.readAllStandardOutput(), process.readAllStandardError()};
+    }
+    Run cli(const QString& arguments) const {
+        return start("voxcaliper-cli", arguments + " --device " + deviceName(), {"-u", "DISPLAY"});
+    }
+    std::vector<float> valuesIn(const QString& name, int channel = 0) const {
+        return valuesOf<float>(io::readImage(pathOf(name)).image, channel);
+    }
+
+private slots:
+    void initTestCase() {
+        openDevice();
+        io::writeImage(pathOf("row.nrrd"),
+                       imageOf(gridOf({6, 1, 1}, {0.5, 1, 2}), Mask{0, 3, 3, 7, 0, 0}));
+        std::filesystem::copy(referencePath("files"), pathOf("files"),
+                              std::filesystem::copy_options::recursive);
+    }
+
+    void infoDescribesAVolume() {
+        const Run run = cli("info files/times.nii.gz --time 1 --json");
+        QCOMPARE(run.status, 0);
+        QCOMPARE(run.json(), QJsonDocument::fromJson(R"({
+            "size": [6, 5, 4], "spacing": [0.5, 0.75, 2], "unit": "mm", "origin": [10, -20, 30],
+            "direction": [0, -1, 0, 1, 0, 0, 0, 0, 1], "components": 1, "timepoints": 2,
+            "type": "int16", "min": 1000, "max": 1345, "mean": 1172.5, "notices": []})")
+                                 .object());
+    }
+
+    void infoTakesChannelAndCalibration() {
+        QCOMPARE(cli("info files/colour.png --json").json()["mean"].toDouble(), 122.5);
+        const QJsonObject blue =
+            cli("info files/colour.png --channel 2 --spacing 0.2,0.3 --unit microns --json").json();
+        QCOMPARE(blue["min"].toDouble(), 200.0);
+        QCOMPARE(blue["spacing"].toArray(), (QJsonArray{0.2, 0.3, QJsonValue()}));
+        QCOMPARE(blue["unit"].toString(), "um");
+    }
+
+    void convertKeepsTheImage() {
+        QCOMPARE(cli("convert files/series -o series.mha --quiet").output, "");
+        QCOMPARE(cli("info series.mha --json").json(), cli("info files/series --json").json());
+    }
+
+    void distanceMeasures_data() {
+        using Row = std::vector<float>;
+        QTest::addColumn<Row>("expected");
+        QTest::addColumn<double>("mean");
+        QTest::newRow("--threads 1") << Row{0, 0.5, 1, 0.5, 0, 0} << 2.0 / 3;
+        QTest::newRow("--label 3") << Row{0, 0.5, 0.5, 0, 0, 0} << 0.5;
+        QTest::newRow("--threshold 3") << Row{0, 0, 0, 0.5, 0, 0} << 0.5;
+        QTest::newRow("--invert") << Row{0.5, 0, 0, 0, 0.5, 1} << 2.0 / 3;
+        QTest::newRow("--signed") << Row{0.5, -0.5, -1, -0.5, 0.5, 1} << 2.0 / 3;
+        QTest::newRow("--spacing 3,1") << Row{0, 3, 6, 3, 0, 0} << 4.0;
+    }
+
+    void distanceMeasures() {
+        QFETCH(const std::vector<float>, expected);
+        QFETCH(const double, mean);
+        const QJsonObject json =
+            cli(QString("distance row.nrrd -o d.nrrd --json ") + QTest::currentDataTag()).json();
+        QCOMPARE(valuesIn("d.nrrd"), expected);
+        QCOMPARE(json["max"].toDouble(), std::ranges::max(expected));
+        QCOMPARE(json["mean"].toDouble(), mean);
+        QCOMPARE(json["device"].toString(), deviceName());
+        QCOMPARE_GT(json["compute_ms"].toDouble(), 0);
+    }
+
+    void distanceWritesTheNearestVoxel() {
+        for (const QString name : {"n.nrrd", "n.nii.gz", "n.mha"}) {
+            QCOMPARE(cli("distance row.nrrd -o d.nrrd --nearest " + name).status, 0);
+            QCOMPARE(valuesIn(name), (std::vector<float>{0, 0, 0, 4, 4, 5}));
+            QCOMPARE(valuesIn(name, 2), std::vector<float>(6, 0));
+            QCOMPARE(io::readImage(pathOf(name)).image.type(), PixelType::Int32);
+        }
+    }
+
+    void infinityIsNullWithANotice() {
+        const Run run = cli("distance row.nrrd --threshold -1 -o d.nrrd --json");
+        QCOMPARE(run.status, 0);
+        QVERIFY(run.json()["max"].isNull());
+        VERIFY_CONTAINS(run.json()["notices"].toArray().at(0).toString(), "no background");
+        VERIFY_CONTAINS(run.errors, "no background");
+    }
+
+    void badInputGetsOneSentenceAndKeepsTheOutput() {
+        writeBytes(pathOf("kept.nrrd"), "old");
+        for (const QString name : {"bad.mha", "bad.png", "bad.nii", "bad.tif", "bad.jpg"}) {
+            writeBytes(pathOf(name), "This is no image.");
+            const Run run = cli("distance " + name + " -o kept.nrrd --json");
+            QCOMPARE(run.status, 1);
+            QCOMPARE(run.output, "");
+            VERIFY_CONTAINS(run.errors, name);
+            QCOMPARE(run.errors.count('\n'), 1);
+        }
+        QCOMPARE(readBytes(pathOf("kept.nrrd")), "old");
+    }
+
+    void aWrongCallExitsWithTwo() {
+        for (const char* call :
+             {"distance row.nrrd", "measure row.nrrd", "info row.nrrd --spacing 1",
+              "info row.nrrd --spacing 1,-1", "info row.nrrd --unit furlong",
+              "info row.nrrd --time -1", "distance row.nrrd -o d.nrrd --label 1.5",
+              "distance row.nrrd -o d.nrrd --nearest d.nrrd",
+              "distance row.nrrd -o d.nrrd --label 1 --threshold 2"}) {
+            QVERIFY2(cli(call).status == 2, call);
+        }
+        QCOMPARE(start("voxcaliper", "--task nothing").status, 2);
+        QCOMPARE(start("voxcaliper", "--task distance --set threshold.level=high").status, 2);
+    }
+
+    void cudaWithoutACardIsAnError() {
+        const QStringList noCard{"CUDA_VISIBLE_DEVICES="};
+        const QString call = "distance row.nrrd -o d.nrrd --json";
+        const Run run = start("voxcaliper-cli", call + " --device cuda", noCard);
+        QCOMPARE(run.status, 1);
+        VERIFY_CONTAINS(run.errors, "CUDA is not available");
+        QCOMPARE(start("voxcaliper-cli", call, noCard).json()["device"].toString(), "cpu");
+    }
+
+    void theWindowSavesAScreenshotOfItsResult() {
+        const Run run = start("voxcaliper", "row.nrrd --task distance --set smooth.sigma=0 --set "
+                                            "threshold.level=5 --screenshot w.png --device " +
+                                                deviceName());
+        QCOMPARE(run.status, 0);
+        VERIFY_CONTAINS(run.output, "Maximum: 0.5 mm");
+        QCOMPARE_GT(QImage(folder_.filePath("w.png")).width(), 1000);
+    }
+
+    void theWindowFailsForABadFile() {
+        const Run run = start("voxcaliper", "absent.nrrd --screenshot none.png");
+        QCOMPARE(run.status, 1);
+        VERIFY_CONTAINS(run.errors, "absent.nrrd");
+        QVERIFY(!std::filesystem::exists(pathOf("none.png")));
+    }
+};
+
+QTEST_GUILESS_MAIN(CommandLineTest)
+#include "command_line_test.moc"

@@ -1,0 +1,181 @@
+"""Times each kernel beside its peer on the same inputs, and slider to frame in the real window."""
+
+import argparse
+import importlib
+import importlib.util
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+# A NumPy or CuPy array, with axes z, y, x.
+Array = Any
+Size = tuple[int, int, int]
+Spacing = tuple[float, float, float]
+
+SEEDS = (1, 2)
+SIGMA = 2.0
+
+
+class Library:
+    """NumPy with SciPy on the CPU, or CuPy on the card."""
+
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.on_card = device == "cuda"
+        self.arrays = importlib.import_module("cupy" if self.on_card else "numpy")
+        self.ndimage = importlib.import_module(
+            "cupyx.scipy.ndimage" if self.on_card else "scipy.ndimage"
+        )
+
+    def to_host(self, array: Array) -> Array:
+        return array.get() if self.on_card else array
+
+    def median_ms(self, function: Callable[[Array], Array], inputs: list[Array]) -> float:
+        times = []
+        for i in range(len(inputs) + (15 if self.on_card else 3)):
+            start = time.perf_counter()
+            function(inputs[i % len(inputs)])
+            if self.on_card:
+                self.arrays.cuda.Device().synchronize()
+            times.append(1000 * (time.perf_counter() - start))
+        return statistics.median(times[len(inputs) :])
+
+
+@lru_cache(maxsize=len(SEEDS))
+def scene(library: Library, name: str, size: Size, seed: int) -> Array:
+    shape = [length for length in reversed(size) if length > 1]
+    noise = library.arrays.random.default_rng(seed).random(shape, dtype=np.float32)
+    if name == "blobs":
+        return (library.ndimage.gaussian_filter(noise, 6) > 0.5).astype(np.uint8)
+    if name == "sparse":
+        return (noise >= 1e-4).astype(np.uint8)
+    if name == "labels":
+        return (noise * 8).astype(np.uint8)
+    return noise
+
+
+@dataclass
+class Case:
+    kernel: str
+    scene: str
+    size: Size
+    spacing: Spacing = (0.7, 0.7, 2.5)
+    parameter: float = 0
+
+    def title(self) -> str:
+        shape = "x".join(str(length) for length in self.size if length > 1)
+        spacing = "" if self.spacing == Case.spacing else f", spacing {self.spacing}"
+        return f"{self.kernel}, {shape} {self.scene}{spacing}"
+
+    def peer(self, library: Library) -> tuple[str, Callable[[Array], Array]]:
+        steps = [step for step, n in zip(self.spacing, self.size, strict=True) if n > 1][::-1]
+        # CuPy's faster output type, which is also ours.
+        single = {"float64_distances": False} if library.on_card else {}
+        widths = [self.parameter / step for step in steps]
+        peers: dict[str, tuple[str, Callable[[Array], Array]]] = {
+            "distance": (
+                "SciPy",
+                lambda a: library.ndimage.distance_transform_edt(a, sampling=steps, **single),
+            ),
+            "gaussian": (
+                "SciPy",
+                lambda a: library.ndimage.gaussian_filter(a, widths, mode="nearest"),
+            ),
+            "threshold": ("NumPy", lambda a: a > self.parameter),
+            "label": ("NumPy", lambda a: a == int(self.parameter)),
+            "histogram": ("NumPy", lambda a: library.arrays.histogram(a, 4096, (0, 1))[0]),
+        }
+        name, function = peers[self.kernel]
+        return "CuPy" if library.on_card else name, function
+
+
+def cases(library: Library) -> Iterator[Case]:
+    side = 512 if library.on_card else 256
+    cube = (side, side, side)
+    yield Case("distance", "blobs", cube)
+    # Spacings in no simple ratio need 64-bit keys.
+    yield Case("distance", "blobs", cube, (0.683594, 0.683594, 1.25))
+    if library.on_card:
+        yield Case("distance", "sparse", cube)
+        yield Case("distance", "blobs", (512, 512, 40))
+        yield Case("distance", "blobs", (4096, 4096, 1))
+    yield Case("gaussian", "noise", cube, parameter=SIGMA)
+    yield Case("threshold", "noise", cube, parameter=0.5)
+    yield Case("histogram", "noise", cube)
+    yield Case("label", "labels", cube, parameter=3)
+
+
+def run_program(
+    programs: Path, kernel: str, device: str, case: Case, inputs: list[Path]
+) -> tuple[float, Array]:
+    output = inputs[0].with_name("output")
+    arguments = [kernel, device, *case.size, *case.spacing, case.parameter, output, *inputs]
+    printed = subprocess.check_output([programs / "kernel_bench", *map(str, arguments)])
+    kind = {"threshold": "uint8", "label": "uint8", "histogram": "int64"}.get(kernel, "float32")
+    return float(printed), np.fromfile(output, kind)
+
+
+def report(case: Case, ours: tuple[float, Array], name: str, peer: tuple[float, Array]) -> bool:
+    """Prints a row and returns whether the outputs agree."""
+    theirs = peer[1].ravel().astype(np.float32)
+    difference = float(np.abs(ours[1] - theirs).max() / theirs.max())
+    times = f"{ours[0]:.2f} | {name} | {peer[0]:.2f} | {peer[0] / ours[0]:.1f}x"
+    print(f"| {case.title()} | {times} | {difference:.0e} |", flush=True)
+    return difference <= 1e-5
+
+
+def time_kernels(programs: Path, library: Library, only: str) -> bool:
+    print("| Kernel | Ours, ms | Peer | Peer, ms | Ratio | Largest difference |")
+    print("|---|---|---|---|---|---|")
+    agreements = []
+    for case in cases(library):
+        if only not in case.title():
+            continue
+        inputs = [scene(library, case.scene, case.size, seed) for seed in SEEDS]
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, str(seed)) for seed in SEEDS]
+            for array, path in zip(inputs, paths, strict=True):
+                library.to_host(array).tofile(path)
+            ours = run_program(programs, case.kernel, library.device, case, paths)
+            if case.kernel == "distance" and not library.on_card:
+                milliseconds, signed = run_program(programs, "maurer", "cpu", case, paths)
+                agreements.append(report(case, ours, "ITK Maurer", (milliseconds, signed.clip(0))))
+        name, function = case.peer(library)
+        peer = library.median_ms(function, inputs), library.to_host(function(inputs[0]))
+        agreements.append(report(case, ours, name, peer))
+    return all(agreements)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--programs", type=Path, required=True, help="holds the compiled halves")
+    parser.add_argument(
+        "--device", choices=["cpu", "cuda"], help="by default cuda if CuPy is there"
+    )
+    parser.add_argument("--only", default="", help="run the rows whose title contains this")
+    options = parser.parse_args()
+    device = options.device or ("cuda" if importlib.util.find_spec("cupy") else "cpu")
+
+    print(f"Device: {device}; CPU threads: {len(os.sched_getaffinity(0))}\n")
+    agreed = time_kernels(options.programs, Library(device), options.only)
+    if options.only in "slider to frame":
+        print(flush=True)
+        side = "512" if device == "cuda" else "128"
+        subprocess.run([options.programs / "latency_bench", device, side], check=True)
+    if not agreed:
+        print("An output differs from its peer's by more than 1e-5 of the largest value.")
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,127 @@
+// Times one kernel for bench.py, which makes the inputs, runs the peers and compares the outputs.
+//
+//   kernel_bench KERNEL DEVICE X Y Z SX SY SZ PARAMETER OUTPUT INPUT...
+//
+// Inputs and the first input's output are raw values. It prints the median milliseconds.
+
+#include "engine/device_choice.h"
+#include "kernels/distance/distance.h"
+#include "kernels/gaussian/gaussian.h"
+#include "kernels/runtime/parallel.h"
+#include "kernels/threshold/threshold.h"
+#include "tests/benchmarks/itk_peer.h"
+#include "tests/support/scenes.h"
+
+#include <chrono>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <span>
+
+using namespace voxcaliper;
+
+namespace {
+
+/// Allocates its output, as an operation would.
+using Kernel = std::function<Buffer(const Device&, const Image&, double)>;
+
+Buffer distance(const Device& device, const Image& mask, double /*unused*/) {
+    Buffer output = device.allocate<float>(voxelCount(mask.geometry.size));
+    kernels::distanceTransform(device, static_cast<const std::uint8_t*>(mask.pixels(device).data),
+                               mask.geometry.size, mask.geometry.spacing, {},
+                               {output.data<float>()});
+    return output;
+}
+
+Buffer gaussian(const Device& device, const Image& image, double sigma) {
+    Buffer output = device.allocate<float>(voxelCount(image.geometry.size));
+    kernels::gaussian(device, static_cast<const float*>(image.pixels(device).data),
+                      image.geometry.size, image.geometry.spacing, sigma, output.data<float>());
+    return output;
+}
+
+template <auto Mark>
+Buffer mark(const Device& device, const Image& image, double level) {
+    Buffer output = device.allocate<std::uint8_t>(voxelCount(image.geometry.size));
+    Mark(device, image.pixels(device), level, output.data<std::uint8_t>());
+    return output;
+}
+
+Buffer histogram(const Device& device, const Image& image, double /*unused*/) {
+    return Device().upload(kernels::histogram(device, image.pixels(device), {0, 1}).counts);
+}
+
+Image readRaw(const std::string& path, const Geometry& grid, PixelType type) {
+    const Buffer values = Device().allocateBytes(voxelCount(grid.size) * bytesPerPixel(type));
+    if (!std::ifstream(path, std::ios::binary).read(values.data<char>(), values.bytes())) {
+        throw std::runtime_error("Cannot read " + path);
+    }
+    return {grid, {std::make_shared<Channel>(values, type)}};
+}
+
+/// Takes the runs in turn, after each has warmed up.
+double medianMs(const std::vector<std::function<void()>>& runs, std::size_t repeats) {
+    using Clock = std::chrono::steady_clock;
+    for (const auto& run : runs) {
+        run();
+    }
+    std::vector<double> times;
+    for (std::size_t i = 0; i < repeats; ++i) {
+        const Clock::time_point start = Clock::now();
+        runs[i % runs.size()]();
+        times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+}
+
+void benchmark(const std::vector<std::string>& words) {
+    const std::map<std::string, std::pair<PixelType, Kernel>> kernels{
+        {"distance", {PixelType::UInt8, distance}},
+        {"maurer", {PixelType::UInt8, nullptr}},
+        {"gaussian", {PixelType::Float32, gaussian}},
+        {"threshold", {PixelType::Float32, mark<kernels::markAbove>}},
+        {"label", {PixelType::UInt8, mark<kernels::markEqual>}},
+        {"histogram", {PixelType::Float32, histogram}}};
+    const auto& [type, kernel] = kernels.at(words.at(0));
+    const Device device = chooseDevice(words.at(1));
+    const Geometry grid =
+        testing::gridOf({std::stol(words.at(2)), std::stol(words.at(3)), std::stol(words.at(4))},
+                        {std::stod(words.at(5)), std::stod(words.at(6)), std::stod(words.at(7))});
+    const double parameter = std::stod(words.at(8));
+
+    std::ofstream output(words.at(9), std::ios::binary);
+    std::vector<std::function<void()>> runs;
+    for (const std::string& path : std::span(words).subspan(10)) {
+        const Image input = readRaw(path, grid, type);
+        if (!kernel) {
+            const auto maurer = testing::maurerFilterFor(input, threadCount());
+            if (runs.empty()) {
+                output.write(reinterpret_cast<const char*>(maurer()), 4 * voxelCount(grid.size));
+            }
+            runs.emplace_back(maurer);
+            continue;
+        }
+        if (runs.empty()) {
+            const auto bytes = device.download<char>(kernel(device, input, parameter));
+            output.write(bytes.data(), std::ssize(bytes));
+        }
+        runs.emplace_back([&, input] {
+            const Buffer result = kernel(device, input, parameter);
+            device.finish();
+        });
+    }
+    std::cout << medianMs(runs, device.isCuda() ? 31 : 7) << '\n';
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    try {
+        benchmark({argv + 1, argv + argc});
+        return 0;
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return 1;
+    }
+}

@@ -1,0 +1,83 @@
+#include "engine/evaluator.h"
+#include "engine/task.h"
+#include "kernels/distance/distance.h"
+#include "kernels/gaussian/gaussian.h"
+#include "tests/support/testing.h"
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+namespace {
+
+/// The bits of a smoothed volume, and of a signed distance map and its nearest voxels.
+std::vector<std::uint32_t> bitsOn(const Device& device, const Size3& size, const Vec3& spacing) {
+    const Index count = voxelCount(size);
+    const Buffer values = device.upload(noise(count, 5));
+    const Buffer mask = device.upload(blobs(size, 6));
+    const Buffer outputs = device.allocate<float>(5 * count);
+    auto* sites = outputs.data<std::int32_t>() + 2 * count;
+    kernels::gaussian(device, values.data<float>(), size, spacing, 9, outputs.data<float>());
+    kernels::distanceTransform(
+        device, mask.data<std::uint8_t>(), size, spacing, {.isSigned = true},
+        {outputs.data<float>() + count, {sites, sites + count, sites + 2 * count}});
+    return device.download<std::uint32_t>(outputs);
+}
+
+Document organ() {
+    return {.pipeline = taskNamed("distance").pipeline,
+            .items = Items({{.sources = {Source::ofSample("organ")}}})};
+}
+
+} // namespace
+
+/// What only a card can show.
+class CardTest : public DeviceSuite {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() { openDevice(); }
+
+    void givesTheSameBitsAsTheCpu_data() {
+        QTest::addColumn<Size3>("size");
+        QTest::addColumn<Vec3>("spacing");
+        QTest::newRow("narrow keys") << Size3{131, 150, 97} << Vec3{0.7, 0.7, 2.5};
+        QTest::newRow("wide keys in z") << Size3{70, 65, 600} << Vec3{0.976562, 0.976562, 2};
+        QTest::newRow("wide keys") << Size3{90, 520, 40} << Vec3{0.31, 0.977, 1.618034};
+        QTest::newRow("picture") << Size3{1100, 2100, 1} << Vec3{1, 1, 1};
+    }
+
+    void givesTheSameBitsAsTheCpu() {
+        QFETCH(const Size3, size);
+        QFETCH(const Vec3, spacing);
+        const std::vector<std::uint32_t> expected = bitsOn(Device(), size, spacing);
+        QVERIFY(bitsOn(device(), size, spacing) == expected);
+        for (const Index kibibytes : {64, 2}) {
+            const Device smaller = Device::cuda(0, {.sharedMemoryBytes = kibibytes << 10});
+            QVERIFY(bitsOn(smaller, size, spacing) == expected);
+        }
+    }
+
+    void runsATaskAsTheCpuDoes() {
+        Cache cpuCache({});
+        Cache cardCache({});
+        Evaluator onCpu(organ(), cpuCache, Device());
+        Evaluator onCard(organ(), cardCache, device());
+        const Image distance = onCard.image("distance.distance", 0);
+        QVERIFY(!distance.channels[0]->onHost());
+        QVERIFY(valuesOf<float>(distance) == valuesOf<float>(onCpu.image("distance.distance", 0)));
+    }
+
+    void movesToTheCpuWhenTheCardIsFull() {
+        Cache cpuCache({});
+        Cache cardCache({});
+        Evaluator onCpu(organ(), cpuCache, Device());
+        Evaluator onSmallCard(organ(), cardCache, Device::cuda(0, {.memoryBytes = 30 << 20}));
+        QVERIFY(valuesOf<float>(onSmallCard.image("distance.distance", 0)) ==
+                valuesOf<float>(onCpu.image("distance.distance", 0)));
+        QVERIFY(onSmallCard.fellBackToCpu());
+        VERIFY_CONTAINS(QString::fromStdString(onSmallCard.notices().at(0)), "the CPU is used");
+    }
+};
+
+QTEST_GUILESS_MAIN(CardTest)
+#include "card_test.moc"

@@ -1,0 +1,86 @@
+"""Writes seeded inputs, and independent libraries' answers for them, into a folder."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from reference_files import write_files
+from scipy import ndimage
+from skimage.filters import threshold_otsu
+
+Triple = tuple[float, float, float]
+
+# Size and spacing as x, y, z; the share of background.
+DISTANCE_CASES: dict[str, tuple[tuple[int, int, int], Triple, float]] = {
+    "odd volume": ((67, 45, 39), (0.7, 0.7, 2.5), 0.01),
+    "three spacings": ((50, 70, 41), (0.31, 0.977, 1.618034), 0.002),
+    "CT spacing": ((130, 140, 70), (0.976562, 0.976562, 2.0), 0.0002),
+    "35 to 1": ((96, 80, 33), (0.2, 0.2, 7.0), 0.001),
+    "1 to 35": ((40, 90, 50), (3.5, 0.1, 0.1), 0.001),
+    "single row": ((3000, 1, 1), (0.5, 1.0, 1.0), 0.002),
+    "single slice": ((301, 203, 1), (0.25, 0.4, 1.0), 0.001),
+    "1200x1200": ((1200, 1200, 1), (1.0, 1.0, 1.0), 0.00001),
+    "nearly isotropic": ((1500, 1300, 1), (1.0, 1.000001, 1.0), 0.00002),
+    "65536x2": ((65536, 2, 1), (1.0, 1.0, 1.0), 0.00003),
+    "2x65536": ((2, 65536, 1), (35.0, 1.0, 1.0), 0.00003),
+}
+
+# Size, spacing and sigma.
+GAUSSIAN_CASES: dict[str, tuple[tuple[int, int, int], Triple, float]] = {
+    "uneven volume": ((77, 70, 35), (0.5, 0.8, 2.0), 1.7),
+    "picture": ((523, 131, 1), (1.0, 1.0, 1.0), 3.0),
+    "wider than the image": ((9, 7, 5), (1.0, 1.0, 1.0), 12.0),
+    "narrower than a slice": ((40, 33, 6), (0.2, 0.2, 7.0), 0.5),
+    "widest": ((300, 290, 1), (1.0, 1.0, 1.0), 256.0),
+    "single column": ((1, 200, 3), (1.0, 1.0, 1.0), 2.0),
+}
+
+
+def write_nrrd(path: Path, values: NDArray[np.generic], spacing: Triple) -> None:
+    kind = {"float32": "float", "float64": "double"}.get(values.dtype.name, values.dtype.name)
+    header = [
+        "NRRD0004",
+        f"type: {kind}",
+        "dimension: 3",
+        "sizes: " + " ".join(map(str, reversed(values.shape))),
+        "spacings: " + " ".join(map(repr, spacing)),
+        "endian: little",
+        "encoding: raw",
+    ]
+    path.write_bytes("\n".join([*header, "", ""]).encode() + values.tobytes())
+
+
+def main(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    random = np.random.default_rng(2024)
+    for name, (size, spacing, share) in DISTANCE_CASES.items():
+        mask = random.random(size[::-1]) >= share
+        assert not mask.all(), "SciPy has no answer for a mask without background"
+        inside = ndimage.distance_transform_edt(mask, sampling=spacing[::-1])
+        write_nrrd(folder / f"{name} mask.nrrd", mask.astype(np.uint8), spacing)
+        write_nrrd(folder / f"{name} distance.nrrd", inside, spacing)
+
+    for name, (size, spacing, sigma) in GAUSSIAN_CASES.items():
+        image = (1 + random.random(size[::-1])).astype(np.float32)
+        widths = [sigma / step for step in spacing[::-1]]
+        smoothed = ndimage.gaussian_filter(image.astype(np.float64), widths, mode="nearest")
+        write_nrrd(folder / f"{name} input.nrrd", image, spacing)
+        write_nrrd(folder / f"{name} smoothed.nrrd", smoothed, spacing)
+
+    two_tissues = np.concatenate([random.normal(-100, 90, 30000), random.normal(260, 120, 12000)])
+    scan = two_tissues.astype(np.int16).reshape(10, 60, 70)
+    write_nrrd(folder / "two tissues.nrrd", scan, (1.0, 1.0, 1.0))
+
+    write_files(folder / "files")
+    answers = {
+        "distance": list(DISTANCE_CASES),
+        "gaussian": {name: case[2] for name, case in GAUSSIAN_CASES.items()},
+        "otsu": int(threshold_otsu(scan)),
+    }
+    (folder / "answers.json").write_text(json.dumps(answers))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

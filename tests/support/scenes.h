@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/image.h"
+
+/// Seeded inputs, and ways in and out of images, for tests and benchmarks.
+namespace voxcaliper::testing {
+
+using Mask = std::vector<std::uint8_t>;
+
+/// In millimetres.
+Geometry gridOf(const Size3& size, const Vec3& spacing = {1, 1, 1});
+
+template <class T>
+Image imageOf(const Geometry& grid, const std::vector<T>& values,
+              Content content = Content::Intensity) {
+    return {grid, {std::make_shared<Channel>(Device().upload(values), pixelTypeOf<T>())}, content};
+}
+
+template <class T>
+std::vector<T> valuesOf(const Image& image, int channel = 0) {
+    const Pixels pixels = image.channels.at(channel)->pixels(Device());
+    return visitPixels(
+        pixels, [&](const auto* values) { return std::vector<T>(values, values + pixels.count); });
+}
+
+/// Uniform from 0 to 1.
+std::vector<float> noise(Index count, unsigned seed);
+
+/// Each voxel is background with the given chance.
+Mask randomMask(const Size3& size, double backgroundShare, unsigned seed);
+
+/// Uniform noise under a Gaussian of six voxels. Half of it lies above 0.5.
+std::vector<float> blurredNoise(const Size3& size, unsigned seed, const Device& device = {});
+
+/// `blurredNoise` above 0.5.
+Mask blobs(const Size3& size, unsigned seed, const Device& device = {});
+
+} // namespace voxcaliper::testing

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "tests/support/scenes.h"
+
+#include <QJsonObject>
+#include <QTest>
+
+#include <filesystem>
+
+namespace voxcaliper::testing {
+
+/// A suite that runs on the device that VOXCALIPER_TEST_DEVICE names, the CPU by default.
+class DeviceSuite : public QObject {
+protected:
+    /// For `initTestCase`: skips the suite where CUDA is asked for and there is no card.
+    void openDevice();
+    const Device& device() const { return device_; }
+
+private:
+    Device device_;
+};
+
+std::filesystem::path referencePath(const std::string& name);
+QJsonObject referenceAnswers();
+
+/// Public sample data, from VOXCALIPER_DATA. It may be absent.
+std::filesystem::path dataPath(const std::string& name);
+
+QJsonObject readJson(const std::filesystem::path& path);
+QByteArray readBytes(const std::filesystem::path& path);
+void writeBytes(const std::filesystem::path& path, const QByteArray& bytes);
+
+/// The message of the Error that `action` throws; empty if it throws none.
+QString errorOf(const std::function<void()>& action);
+
+/// The largest |actual - expected| / |expected|. Equal infinities and zeros count as no error.
+double largestRelativeError(const std::vector<float>& actual, const std::vector<double>& expected);
+
+/// Two units in the last place of a float32: one for the square, one for its root.
+constexpr double float32Rounding = 0x1p-22;
+
+} // namespace voxcaliper::testing
+
+#define COMPARE_NEAR(actual, expected, tolerance)                                                  \
+    QVERIFY2(std::abs((actual) - (expected)) <= (tolerance),                                       \
+             qPrintable(QString("%1 against %2")                                                   \
+                            .arg(static_cast<double>(actual), 0, 'g', 12)                          \
+                            .arg(static_cast<double>(expected), 0, 'g', 12)))
+
+#define VERIFY_CONTAINS(text, part)                                                                \
+    do {                                                                                           \
+        const QString wholeText = (text);                                                          \
+        QVERIFY2(wholeText.contains(part), qPrintable(wholeText));                                 \
+    } while (false)

@@ -1,0 +1,33 @@
+find_package(VTK 9.7 REQUIRED COMPONENTS FiltersSources GUISupportQt RenderingOpenGL2)
+
+# An object library, so that its resources register themselves in every program that links it.
+add_library(ui OBJECT
+    banner.cpp
+    colour_maps.cpp
+    exports.cpp
+    histogram_widget.cpp
+    layer_editor.cpp
+    layers_panel.cpp
+    main_window.cpp
+    menus.cpp
+    number_control.cpp
+    results_strip.cpp
+    session.cpp
+    start_page.cpp
+    status_bar.cpp
+    step_card.cpp
+    steps_panel.cpp
+    theme.cpp
+    views/annotations.cpp
+    views/layer_prop.cpp
+    views/scene.cpp
+    views/slice_view.cpp
+    views/texture_store.cpp
+    views/view.cpp
+    views/view_grid.cpp
+    views/volume_view.cpp
+    widgets.cpp)
+set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON)
+target_sources(ui PRIVATE "${PROJECT_SOURCE_DIR}/resources/resources.qrc")
+target_link_libraries(ui PUBLIC engine Qt6::Widgets Qt6::OpenGL Qt6::OpenGLWidgets ${VTK_LIBRARIES})
+vtk_module_autoinit(TARGETS ui MODULES ${VTK_LIBRARIES})

@@ -1,0 +1,82 @@
+#include "ui/banner.h"
+
+#include "ui/session.h"
+#include "ui/widgets.h"
+
+#include <QEvent>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QToolButton>
+
+namespace voxcaliper::ui {
+
+Banner::Banner(Session& session, QWidget* parent) : QFrame(parent), label_(makeLabel()) {
+    setObjectName("banner");
+    label_->setWordWrap(true);
+    label_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    QToolButton* dismiss = makeIconButton("close", tr("Dismiss"));
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(14, 5, 6, 5);
+    layout->addWidget(label_, 1);
+    layout->addWidget(dismiss);
+    parent->installEventFilter(this);
+    hide();
+
+    const auto say = [this](const QString& message, bool isError) {
+        message_ = message;
+        isError_ = isError;
+        refresh();
+    };
+    connect(dismiss, &QToolButton::clicked, this, [this, say] {
+        dismissed_ = notices_;
+        say({}, false);
+    });
+    connect(&session, &Session::failed, this,
+            [say](const QString& message) { say(message, true); });
+    connect(&session, &Session::informed, this,
+            [say](const QString& message) { say(message, false); });
+    connect(&session, &Session::previewChanged, this, [this, &session, say] {
+        QStringList notices;
+        if (session.preview()) {
+            for (const std::string& notice : session.preview()->notices) {
+                notices << QString::fromStdString(notice);
+            }
+        }
+        notices_ = notices.join(' ');
+        dismissed_ = dismissed_ == notices_ ? dismissed_ : QString();
+        const std::string error = session.preview() ? session.preview()->error() : "";
+        say(QString::fromStdString(error), !error.empty());
+    });
+}
+
+void Banner::floatOver(QWidget* parent) {
+    if (parent != parentWidget()) {
+        setParent(parent);
+        parent->installEventFilter(this);
+        refresh();
+    }
+}
+
+QString Banner::text() const {
+    return label_->text();
+}
+
+bool Banner::eventFilter(QObject* /*watched*/, QEvent* event) {
+    if (event->type() == QEvent::Resize) {
+        refresh();
+    }
+    return false;
+}
+
+void Banner::refresh() {
+    label_->setText((message_ + ' ' + (notices_ == dismissed_ ? "" : notices_)).trimmed());
+    setVisible(!text().isEmpty());
+    if (!isHidden()) {
+        setLook(this, "isError", isError_);
+        const int across = parentWidget()->width();
+        setGeometry(0, 0, across, heightForWidth(across));
+        raise();
+    }
+}
+
+} // namespace voxcaliper::ui

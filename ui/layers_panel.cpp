@@ -1,0 +1,116 @@
+#include "ui/layers_panel.h"
+
+#include "ui/layer_editor.h"
+#include "ui/session.h"
+#include "ui/widgets.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QListWidget>
+#include <QToolButton>
+
+#include <ranges>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+QString factsOf(const Image& image) {
+    const Geometry& grid = image.geometry;
+    QStringList size;
+    QStringList spacing;
+    for (int axis = 0; axis < (grid.isVolume() ? 3 : 2); ++axis) {
+        size << QString::number(grid.size[axis]);
+        spacing << formatNumber(grid.spacing[axis]);
+    }
+    const QString times = " \u00d7 ";
+    return size.join(times) + ", " + QString::fromUtf8(nameOf(image.type())) + '\n' +
+           (grid.isCalibrated() ? spacing.join(times) + ' ' + formatUnit(grid.unit)
+                                : LayersPanel::tr("Not calibrated: lengths are in px"));
+}
+
+} // namespace
+
+LayersPanel::LayersPanel(Session& session)
+    : session_(session), list_(new QListWidget), facts_(makeLabel({}, "help")),
+      remove_(makeIconButton("close", tr("Remove this file's layer"))),
+      editor_(new LayerEditor(session)) {
+    list_->setObjectName("layers");
+    list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list_->setTextElideMode(Qt::ElideMiddle);
+    remove_->setObjectName("removeLayer");
+    auto* header = new QHBoxLayout;
+    header->addWidget(makeLabel(tr("LAYERS"), "heading"), 1);
+    header->addWidget(remove_);
+    auto* card = new QFrame;
+    card->setObjectName("card");
+    auto* cardLayout = new QVBoxLayout(card);
+    cardLayout->addWidget(facts_);
+    cardLayout->addWidget(editor_);
+    auto* layout = new QVBoxLayout(this);
+    layout->addLayout(header);
+    layout->addWidget(list_);
+    layout->addWidget(card);
+    layout->addStretch();
+
+    connect(list_, &QListWidget::currentRowChanged, this, &LayersPanel::refresh);
+    connect(list_, &QListWidget::itemChanged, this, [this](const QListWidgetItem* item) {
+        const bool isVisible = item->checkState() == Qt::Checked;
+        session_.restyle(Ref(listed_.at(list_->row(item)).first),
+                         [&](LayerStyle& style) { style.isVisible = isVisible; });
+    });
+    connect(remove_, &QToolButton::clicked, this, [this] {
+        session_.edit(tr("Remove layer"),
+                      [&](Document& document) { document.removeSource(selected()); });
+    });
+    connect(&session, &Session::documentChanged, this, &LayersPanel::refresh);
+    connect(&session, &Session::previewChanged, this, &LayersPanel::refresh);
+}
+
+Ref LayersPanel::selected() const {
+    return list_->currentRow() < 0 ? Ref() : listed_.at(list_->currentRow()).first;
+}
+
+void LayersPanel::rebuildList() {
+    std::vector<std::pair<Ref, std::string>> wanted;
+    int topVisible = -1;
+    for (const Layer& layer : session_.preview()->layers | std::views::reverse) {
+        if (topVisible < 0 && layer.styleIn(session_.document()).isVisible) {
+            topVisible = static_cast<int>(wanted.size());
+        }
+        wanted.emplace_back(layer.ref, layer.name);
+    }
+    if (wanted == listed_) {
+        return;
+    }
+    listed_ = std::move(wanted);
+    list_->clear();
+    for (const auto& [ref, name] : listed_) {
+        auto* item = new QListWidgetItem(QString::fromStdString(name));
+        item->setCheckState(Qt::Unchecked);
+        list_->addItem(item);
+    }
+    list_->setCurrentRow(std::max(0, topVisible));
+    list_->setFixedHeight(list_->count() * list_->sizeHintForRow(0) + 4);
+}
+
+void LayersPanel::refresh() {
+    const std::shared_ptr<const Preview> preview = session_.preview();
+    if (!preview) {
+        return;
+    }
+    const QSignalBlocker blocker(list_);
+    rebuildList();
+    for (int row = 0; row < list_->count(); ++row) {
+        const Layer& layer = *preview->findLayer(listed_.at(row).first);
+        const bool isVisible = layer.styleIn(session_.document()).isVisible;
+        list_->item(row)->setCheckState(isVisible ? Qt::Checked : Qt::Unchecked);
+    }
+    if (const Layer* layer = preview->findLayer(selected())) {
+        facts_->setText(factsOf(layer->image));
+        remove_->setEnabled(namesSource(layer->ref) && layer->ref != mainRole);
+        editor_->display(*layer);
+    }
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,202 @@
+#include "ui/menus.h"
+
+#include "engine/task.h"
+#include "ui/exports.h"
+#include "ui/main_window.h"
+#include "ui/results_strip.h"
+#include "ui/session.h"
+#include "ui/steps_panel.h"
+#include "ui/theme.h"
+#include "ui/views/view_grid.h"
+#include "ui/widgets.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QToolBar>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+struct Command {
+    QString name;
+    QString text;
+    QKeySequence shortcut;
+    /// With an icon it is on the tool bar too.
+    QString iconName;
+    bool needsImage = true;
+};
+
+class MenuBuilder {
+    Q_DECLARE_TR_FUNCTIONS(Menus)
+
+public:
+    explicit MenuBuilder(MainWindow& window)
+        : window_(&window), session_(&window.session()), toolBar_(window.addToolBar(tr("Tools"))) {
+        toolBar_->setMovable(false);
+        toolBar_->setIconSize({18, 18});
+        toolBar_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        toolBar_->toggleViewAction()->setVisible(false);
+    }
+
+    void addFile() {
+        begin(tr("&File"));
+        add({"open", tr("&Open\u2026"), QKeySequence::Open, "open", false},
+            [window = window_] { window->askToOpenFiles(); });
+        add({"openFolder", tr("Open &DICOM folder\u2026"), tr("Ctrl+Shift+O"), {}, false},
+            [window = window_] { window->askToOpenFolder(); });
+        add({"addLayer", tr("&Add layer\u2026"), tr("Ctrl+L"), "layer"},
+            [window = window_] { window->askToAddLayers(); });
+        menu_->addSeparator();
+        add({"export", tr("&Export layer\u2026"), tr("Ctrl+E"), "export"},
+            [window = window_] { askToExportLayer(*window); });
+        add({"screenshot", tr("&Screenshot\u2026"), tr("Ctrl+Shift+S"), "camera", false},
+            [window = window_] { askForScreenshot(*window); });
+        menu_->addSeparator();
+        add({"close", tr("&Close"), tr("Ctrl+W")}, [session = session_] {
+            session->edit(tr("Close"), [](Document& document) { document = {}; });
+        });
+        add({"quit", tr("&Quit"), tr("Ctrl+Q"), {}, false},
+            [window = window_] { window->close(); });
+    }
+
+    void addEdit() {
+        begin(tr("&Edit"));
+        QAction* undo = add({"undo", tr("&Undo"), QKeySequence::Undo, "undo", false},
+                            [session = session_] { session->undo(); });
+        QAction* redo = add({"redo", tr("&Redo"), tr("Ctrl+Shift+Z"), "redo", false},
+                            [session = session_] { session->redo(); });
+        undo->setIconText(tr("Undo"));
+        redo->setIconText(tr("Redo"));
+        const auto refresh = [undo, redo, &history = session_->history()] {
+            undo->setEnabled(history.canUndo());
+            redo->setEnabled(history.canRedo());
+            undo->setText(
+                tr("&Undo %1").arg(QString::fromStdString(history.undoLabel()).toLower()));
+            redo->setText(
+                tr("&Redo %1").arg(QString::fromStdString(history.redoLabel()).toLower()));
+        };
+        refresh();
+        QObject::connect(session_, &Session::documentChanged, undo, refresh);
+        add({"copyNumbers", tr("&Copy numbers"), tr("Ctrl+Shift+C")}, [session = session_] {
+            if (session->preview()) {
+                QApplication::clipboard()->setText(numbersAsText(*session->preview()));
+            }
+        });
+    }
+
+    void addView() {
+        begin(tr("&View"));
+        ViewGrid* views = &window_->views();
+        add({"fit", tr("&Fit"), tr("R"), "fit"}, [views] { views->fit(); });
+        add({"allViews", tr("&All views"), {}, "grid"}, [views] { views->maximise(nullptr); });
+        addSwitch({"crosshair", tr("&Crosshair"), tr("C"), "crosshair"}, true,
+                  [views](bool on) { views->showCrosshair(on); });
+        addSwitch({"overlays", tr("&Overlays"), tr("S"), "shown"}, true,
+                  [views](bool on) { views->showOverlays(on); });
+        menu_->addSeparator();
+        addSwitch({"lightTheme", tr("&Light theme"), {}, {}, false}, false,
+                  [](bool on) { applyTheme(on ? Theme::Light : Theme::Dark); });
+    }
+
+    void addTasks() {
+        menu_ = window_->menuBar()->addMenu(tr("&Task"));
+        for (const Task& task : tasks()) {
+            add({QString::fromStdString("task." + task.id),
+                 QString::fromStdString(task.label),
+                 {},
+                 {},
+                 false},
+                [session = session_, &task] {
+                    if (session->document().isEmpty()) {
+                        session->open(documentFor(task.id),
+                                      {Source::ofSample(task.samples.front())});
+                    } else {
+                        switchTask(*session, task);
+                    }
+                });
+        }
+    }
+
+    void addHelp() {
+        menu_ = window_->menuBar()->addMenu(tr("&Help"));
+        add({"help", tr("&Mouse and keys"), QKeySequence::HelpContents, {}, false},
+            [window = window_] {
+                QMessageBox::about(window, tr("Mouse and keys"),
+                                   tr("Wheel, Up, Down: step through slices (zoom a 2D image)\n"
+                                      "Right-drag, Ctrl+wheel, +, -: zoom\n"
+                                      "Middle-drag, Space+drag: pan\n"
+                                      "Click, Shift+move: set the crosshair\n"
+                                      "Drag or arrow keys in 3D: turn\n"
+                                      "Double-click, M: maximise a view, or restore it\n"
+                                      "R: fit    S: overlays    C: crosshair    Esc: cancel"));
+            });
+        add({"about", tr("&About"), {}, {}, false}, [window = window_] {
+            QMessageBox::about(
+                window, tr("About"),
+                tr("Voxcaliper %1\nFor research, not for diagnosis.\nApache-2.0 licence.")
+                    .arg(QApplication::applicationVersion()));
+        });
+    }
+
+private:
+    void begin(const QString& title) {
+        menu_ = window_->menuBar()->addMenu(title);
+        if (!toolBar_->actions().isEmpty()) {
+            toolBar_->addSeparator();
+        }
+    }
+
+    QAction* make(const Command& command) {
+        QAction* action = menu_->addAction(command.text);
+        action->setObjectName("action." + command.name);
+        action->setShortcut(command.shortcut);
+        if (!command.iconName.isEmpty()) {
+            action->setIcon(icon(command.iconName));
+            action->setIconText(action->iconText().remove(QChar(0x2026)));
+            action->setIconVisibleInMenu(false);
+            toolBar_->addAction(action);
+        }
+        if (command.needsImage) {
+            action->setEnabled(false);
+            QObject::connect(session_, &Session::documentChanged, action,
+                             [action, session = session_] {
+                                 action->setEnabled(!session->document().isEmpty());
+                             });
+        }
+        return action;
+    }
+
+    QAction* add(const Command& command, const std::function<void()>& run) {
+        QAction* action = make(command);
+        QObject::connect(action, &QAction::triggered, window_, run);
+        return action;
+    }
+
+    void addSwitch(const Command& command, bool isOn, const std::function<void(bool)>& set) {
+        QAction* action = make(command);
+        action->setCheckable(true);
+        action->setChecked(isOn);
+        QObject::connect(action, &QAction::toggled, window_, set);
+    }
+
+    MainWindow* window_;
+    Session* session_;
+    QToolBar* toolBar_;
+    QMenu* menu_ = nullptr;
+};
+
+} // namespace
+
+void addMenus(MainWindow& window) {
+    MenuBuilder builder(window);
+    builder.addFile();
+    builder.addEdit();
+    builder.addView();
+    builder.addTasks();
+    builder.addHelp();
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/preview.h"
+
+#include <QFrame>
+
+class QVBoxLayout;
+
+namespace voxcaliper::ui {
+
+class Session;
+
+/// One step's form, generated from its operation. Controls are named STEP.KEY.
+class StepCard : public QFrame {
+    Q_OBJECT
+
+public:
+    StepCard(Session& session, const Step& step);
+
+    /// `report` is null until the step has run.
+    void display(const Step& step, const StepReport* report);
+
+private:
+    QWidget* makeInput(const Port& port);
+    QWidget* makeControl(const Param& param);
+    void set(const Param& param, const std::optional<ParamValue>& value);
+    QString nameOf(const std::string& key) const;
+
+    Session& session_;
+    std::string id_;
+    std::vector<std::function<void(const Step&, const StepReport*)>> updates_;
+};
+
+} // namespace voxcaliper::ui

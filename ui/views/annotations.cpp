@@ -1,0 +1,116 @@
+#include "ui/views/annotations.h"
+
+#include "ui/colour_maps.h"
+#include "ui/widgets.h"
+
+#include <QPainter>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+constexpr QColor ink(232, 237, 243);
+constexpr QColor rim(0, 0, 0, 130);
+constexpr double margin = 10;
+
+QRectF inset(const QRectF& area) {
+    return area.adjusted(margin, margin, -margin, -margin);
+}
+
+} // namespace
+
+QColor colourOf(Plane plane) {
+    constexpr std::array colours{QColor(237, 205, 76), QColor(104, 196, 110), QColor(240, 92, 80)};
+    return colours.at(static_cast<int>(plane));
+}
+
+void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text) {
+    const auto flags = static_cast<int>(alignment) | Qt::TextDontClip;
+    painter.setPen(rim);
+    for (const QPointF offset : {QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)}) {
+        painter.drawText(box.translated(offset), flags, text);
+    }
+    painter.setPen(ink);
+    painter.drawText(box, flags, text);
+}
+
+void paintTitle(QPainter& painter, const QString& title, const QColor& colour) {
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(colour);
+    painter.drawRoundedRect(QRectF(margin, margin + 3, 10, 10), 3, 3);
+    paintText(painter, {margin + 16, margin, 0, 16}, Qt::AlignLeft | Qt::AlignVCenter, title);
+}
+
+void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& axes) {
+    const auto paint = [&](Qt::Alignment edge, const Vec3& direction) {
+        paintText(painter, inset(area), edge, QChar(sideLetter(direction)));
+    };
+    paint(Qt::AlignLeft | Qt::AlignVCenter, axes.right * -1);
+    paint(Qt::AlignRight | Qt::AlignVCenter, axes.right);
+    paint(Qt::AlignTop | Qt::AlignHCenter, axes.up);
+    paint(Qt::AlignBottom | Qt::AlignHCenter, axes.up * -1);
+}
+
+void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
+                   const std::string& unit) {
+    const double span = roundStepBelow(std::min(150.0, area.width() / 3.5) * unitsPerPixel);
+    const QRectF bar(margin + 2, area.bottom() - margin - 5, span / unitsPerPixel, 3);
+    painter.fillRect(bar.adjusted(-1, -1, 1, 1), rim);
+    painter.fillRect(bar, ink);
+    paintText(painter, bar.translated(0, -6), Qt::AlignLeft | Qt::AlignBottom,
+              formatQuantity(span, unit));
+}
+
+void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre,
+                    const QColor& vertical, const QColor& horizontal) {
+    constexpr double gap = 7;
+    constexpr double clearOfLetters = 28;
+    painter.save();
+    painter.setClipRect(
+        area.adjusted(clearOfLetters, clearOfLetters, -clearOfLetters, -clearOfLetters));
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    painter.setOpacity(0.6);
+    painter.setPen(vertical);
+    painter.drawLine(QLineF(centre.x(), area.top(), centre.x(), centre.y() - gap));
+    painter.drawLine(QLineF(centre.x(), centre.y() + gap, centre.x(), area.bottom()));
+    painter.setPen(horizontal);
+    painter.drawLine(QLineF(area.left(), centre.y(), centre.x() - gap, centre.y()));
+    painter.drawLine(QLineF(centre.x() + gap, centre.y(), area.right(), centre.y()));
+    painter.restore();
+}
+
+void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& layer) {
+    const double width = std::min(150.0, area.width() / 3);
+    const QRectF bar(area.right() - margin - width, area.bottom() - margin - 24, width, 8);
+    QLinearGradient gradient(bar.topLeft(), bar.topRight());
+    const std::vector<QColor>& stops = colourMapNamed(layer.style.colourMap).stops;
+    for (std::size_t i = 0; i < stops.size(); ++i) {
+        gradient.setColorAt(static_cast<double>(i) / static_cast<double>(stops.size() - 1),
+                            stops[i]);
+    }
+    painter.setPen(rim);
+    painter.setBrush(gradient);
+    painter.drawRoundedRect(bar, 2, 2);
+    const QRectF below = bar.translated(0, 10);
+    paintText(painter, bar.translated(0, -10), Qt::AlignLeft | Qt::AlignBottom,
+              QString::fromStdString(layer.name));
+    paintText(painter, below, Qt::AlignLeft | Qt::AlignTop, formatNumber(layer.window.low, 3));
+    paintText(painter, below, Qt::AlignRight | Qt::AlignTop,
+              formatQuantity(layer.window.high, layer.valueUnit, 3));
+}
+
+void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, const Vec3& right,
+                const Vec3& up) {
+    constexpr double arm = 22;
+    const QPointF origin(margin + 34, area.bottom() - margin - 34);
+    for (int axis = 0; axis < 3; ++axis) {
+        const Vec3 direction = (grid.isAnatomical ? Geometry().axes : grid.axes).at(axis);
+        const QPointF step(dot(direction, right), -dot(direction, up));
+        painter.setPen(QPen(colourOf(static_cast<Plane>(axis)), 2, Qt::SolidLine, Qt::RoundCap));
+        painter.drawLine(origin, origin + step * arm);
+        paintText(painter, {origin + step * (arm + 10), QSizeF(0, 0)}, Qt::AlignCenter,
+                  QChar(grid.isAnatomical ? sideLetter(direction) : "XYZ"[axis]));
+    }
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "engine/preview.h"
+
+namespace voxcaliper::ui {
+
+class TextureStore;
+
+/// A visible layer as the views draw it.
+struct SceneLayer {
+    std::string name;
+    std::string valueUnit;
+    Content content;
+    /// In the main image's unit.
+    Geometry geometry;
+    LayerStyle style;
+    ValueRange window;
+    std::vector<unsigned> textures;
+    /// What a texture's 1 stands for.
+    float valueScale;
+};
+
+/// What all views show. Positions are the main image's.
+struct Scene {
+    Geometry grid;
+    /// Bottom first.
+    std::vector<SceneLayer> layers;
+    unsigned colourRows = 0;
+    Vec3 crosshair{};
+    bool showsCrosshair = true;
+
+    /// The layer that the colour bar explains; null when none needs one.
+    const SceneLayer* legendLayer() const;
+};
+
+std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
+                                    const TextureStore& textures, bool showsOverlays);
+
+/// A plane by the patient axis that it cuts across.
+enum class Plane { Sagittal, Coronal, Axial };
+
+/// How a plane lies on screen. Planes follow the voxel axes nearest to the patient's, so that an
+/// oblique scan shows the slices that were taken.
+struct PlaneAxes {
+    Vec3 right;
+    Vec3 up;
+    /// The voxel axis that it cuts across.
+    int sliceAxis;
+};
+
+PlaneAxes axesOf(const Geometry& grid, Plane plane);
+/// The plane that a 2D image lies in.
+Plane planeOf(const Geometry& grid);
+std::string nameOf(const Geometry& grid, Plane plane);
+/// The letter of the patient's side that `direction` points to most.
+char sideLetter(const Vec3& direction);
+
+} // namespace voxcaliper::ui

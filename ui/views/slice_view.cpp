@@ -1,0 +1,126 @@
+#include "ui/views/slice_view.h"
+
+#include "ui/views/annotations.h"
+
+#include <QMouseEvent>
+
+#include <vtkCamera.h>
+
+namespace voxcaliper::ui {
+
+SliceView::SliceView(const Scene& scene, Plane plane) : View(scene), plane_(plane) {
+    camera().ParallelProjectionOn();
+    setCursor(Qt::CrossCursor);
+}
+
+void SliceView::fit() {
+    offset_ = {};
+    magnification_ = 1;
+    invalidate();
+}
+
+double SliceView::unitsPerPixel() const {
+    constexpr double filledShare = 0.94;
+    const std::array<Vec3, 8> corners = scene().grid.corners();
+    const Vec3 diagonal = corners.back() - corners.front();
+    return std::max(std::abs(dot(diagonal, axes().right)) / width(),
+                    std::abs(dot(diagonal, axes().up)) / height()) /
+           (filledShare * magnification_);
+}
+
+Vec3 SliceView::centre() const {
+    const Vec3& normal = scene().grid.axes.at(axes().sliceAxis);
+    const Vec3 middle = scene().grid.centre() + offset_;
+    return middle + normal * dot(scene().crosshair - middle, normal);
+}
+
+Vec3 SliceView::positionAt(const QPointF& pixel) const {
+    const QPointF fromCentre = (pixel - QRectF(rect()).center()) * unitsPerPixel();
+    return centre() + axes().right * fromCentre.x() - axes().up * fromCentre.y();
+}
+
+QPointF SliceView::pixelOf(const Vec3& position) const {
+    const Vec3 fromCentre = (position - centre()) * (1 / unitsPerPixel());
+    return QRectF(rect()).center() +
+           QPointF(dot(fromCentre, axes().right), -dot(fromCentre, axes().up));
+}
+
+void SliceView::aimCamera() {
+    const double halfHeight = unitsPerPixel() * height() / 2;
+    camera().SetFocalPoint(centre().data());
+    camera().SetPosition((centre() + cross(axes().right, axes().up) * halfHeight).data());
+    camera().SetViewUp(axes().up.data());
+    camera().SetParallelScale(halfHeight);
+    camera().SetClippingRange(halfHeight / 2, 2 * halfHeight);
+}
+
+void SliceView::annotate(QPainter& painter) const {
+    const Geometry& grid = scene().grid;
+    if (grid.isVolume()) {
+        if (scene().showsCrosshair) {
+            paintCrosshair(painter, rect(), pixelOf(scene().crosshair),
+                           colourOf(plane_ == Plane::Sagittal ? Plane::Coronal : Plane::Sagittal),
+                           colourOf(plane_ == Plane::Axial ? Plane::Coronal : Plane::Axial));
+        }
+        const int axis = axes().sliceAxis;
+        paintTitle(painter,
+                   QString("%1  %2 / %3")
+                       .arg(accessibleName())
+                       .arg(qRound(grid.indexOf(scene().crosshair).at(axis)))
+                       .arg(grid.size.at(axis) - 1),
+                   colourOf(plane_));
+    }
+    if (grid.isAnatomical) {
+        paintEdgeLetters(painter, rect(), axes());
+    }
+    paintScaleBar(painter, rect(), unitsPerPixel(), grid.unit);
+    if (const SceneLayer* layer = scene().legendLayer()) {
+        paintColourBar(painter, rect(), *layer);
+    }
+}
+
+void SliceView::pan(const QPointF& pixels) {
+    offset_ = offset_ + positionAt({}) - positionAt(pixels);
+    invalidate();
+}
+
+void SliceView::zoom(double factor, const QPointF& about) {
+    constexpr double smallest = 0.1;
+    const auto largest = 4 * static_cast<double>(std::ranges::max(scene().grid.size));
+    const Vec3 anchor = positionAt(about);
+    magnification_ = std::clamp(magnification_ * factor, smallest, largest);
+    offset_ = offset_ + anchor - positionAt(about);
+    invalidate();
+}
+
+void SliceView::drag(const QPointF& position, const QPointF& /*step*/) {
+    emit crosshairWanted(positionAt(position));
+}
+
+void SliceView::scroll(int notches, const QPointF& about) {
+    const Geometry& grid = scene().grid;
+    if (!grid.isVolume()) {
+        zoom(std::pow(1.2, notches), about);
+        return;
+    }
+    const int axis = axes().sliceAxis;
+    emit crosshairWanted(scene().crosshair +
+                         grid.axes.at(axis) * (notches * grid.spacing.at(axis)));
+    if (underMouse()) {
+        emit hovered(positionAt(about));
+    }
+}
+
+void SliceView::mouseMoveEvent(QMouseEvent* event) {
+    View::mouseMoveEvent(event);
+    if (event->modifiers().testFlag(Qt::ShiftModifier)) {
+        drag(event->position(), {});
+    }
+    emit hovered(positionAt(event->position()));
+}
+
+void SliceView::leaveEvent(QEvent* /*event*/) {
+    emit hovered(std::nullopt);
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "ui/views/view.h"
+
+namespace voxcaliper::ui {
+
+/// The slice through the crosshair, or a 2D image.
+class SliceView : public View {
+    Q_OBJECT
+
+public:
+    SliceView(const Scene& scene, Plane plane);
+
+    void fit() override;
+    void annotate(QPainter& painter) const override;
+
+    PlaneAxes axes() const { return axesOf(scene().grid, plane_); }
+    Vec3 positionAt(const QPointF& pixel) const;
+    QPointF pixelOf(const Vec3& position) const;
+
+signals:
+    void crosshairWanted(const voxcaliper::Vec3& position);
+    /// Nothing when the pointer has left.
+    void hovered(std::optional<voxcaliper::Vec3> position);
+
+protected:
+    void aimCamera() override;
+    void pan(const QPointF& pixels) override;
+    void zoom(double factor, const QPointF& about) override;
+    void drag(const QPointF& position, const QPointF& step) override;
+    void scroll(int notches, const QPointF& about) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+
+private:
+    double unitsPerPixel() const;
+    Vec3 centre() const;
+
+    Plane plane_;
+    /// Both relative to the fitted view, so that they survive a resize.
+    Vec3 offset_{};
+    double magnification_ = 1;
+};
+
+} // namespace voxcaliper::ui

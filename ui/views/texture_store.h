@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/preview.h"
+
+class QOffscreenSurface;
+class QOpenGLContext;
+
+namespace voxcaliper::ui {
+
+/// The row of the colour texture, from 0 to 1, that holds a colour map under a volume preset.
+float colourRowOf(const std::string& colourMap, const std::string& volumePreset);
+
+/// The textures that all views share, in an OpenGL context of their own. GUI thread only.
+class TextureStore {
+public:
+    /// Throws Error where OpenGL 3.2 is not to be had.
+    TextureStore();
+    ~TextureStore();
+    TextureStore(const TextureStore&) = delete;
+    TextureStore& operator=(const TextureStore&) = delete;
+
+    bool isSoftware() const { return isSoftware_; }
+    /// The CUDA ordinal of the card that draws, if a CUDA card does.
+    std::optional<int> card();
+    /// From now on, voxels on the card go straight into their textures.
+    void shareWith(const Device& device) { interop_ = device; }
+    bool usesInterop() const { return interop_.has_value(); }
+    DisplayTarget target() const;
+
+    /// Brings the textures up to date, and returns a notice for each thing that went wrong.
+    /// Where interop fails it is given up, and `target` changes. No view may be drawing.
+    std::vector<std::string> show(const std::vector<Layer>& layers);
+    /// One for each channel; empty for a layer that has none yet.
+    std::vector<unsigned> texturesOf(const Ref& ref) const;
+    unsigned colourRows() const { return colourRows_; }
+
+private:
+    class Texture;
+
+    void makeCurrent();
+    void makeColourRows();
+
+    std::unique_ptr<QOffscreenSurface> surface_;
+    std::unique_ptr<QOpenGLContext> context_;
+    std::optional<Device> interop_;
+    std::map<Ref, std::vector<std::unique_ptr<Texture>>> textures_;
+    unsigned colourRows_ = 0;
+    int longestImageAxis_ = 0;
+    int longestVolumeAxis_ = 0;
+    bool isSoftware_ = false;
+};
+
+} // namespace voxcaliper::ui

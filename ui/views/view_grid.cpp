@@ -1,0 +1,244 @@
+#include "ui/views/view_grid.h"
+
+#include "ui/session.h"
+#include "ui/views/slice_view.h"
+#include "ui/views/texture_store.h"
+#include "ui/views/volume_view.h"
+#include "ui/widgets.h"
+
+#include <QComboBox>
+#include <QCoreApplication>
+#include <QGridLayout>
+#include <QLabel>
+#include <QSlider>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+constexpr std::array planes{Plane::Sagittal, Plane::Coronal, Plane::Axial};
+
+} // namespace
+
+void ViewGrid::prepareOpenGl() {
+    QCoreApplication::setAttribute(Qt::AA_ShareOpenGLContexts);
+    QSurfaceFormat::setDefaultFormat(QVTKOpenGLNativeWidget::defaultFormat());
+}
+
+ViewGrid::ViewGrid(Session& session, TextureStore& textures)
+    : session_(session), textures_(textures), scene_{.colourRows = textures.colourRows()},
+      volume_(new VolumeView(scene_, textures.isSoftware())) {
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins({});
+    grid->setSpacing(2);
+    for (const auto& [plane, name] : {std::pair{Plane::Axial, "axial"},
+                                      {Plane::Sagittal, "sagittal"},
+                                      {Plane::Coronal, "coronal"}}) {
+        auto* view = slices_.at(static_cast<int>(plane)) = new SliceView(scene_, plane);
+        grid->addWidget(view, grid->count() / 2, grid->count() % 2);
+        adopt(view, name);
+        connect(view, &SliceView::crosshairWanted, this, &ViewGrid::moveCrosshair);
+        connect(view, &SliceView::hovered, this, [this](std::optional<Vec3> position) {
+            hover_ = position;
+            emit probeMoved();
+        });
+    }
+    grid->addWidget(makeVolumePane(), 1, 1);
+    adopt(volume_, "3d");
+    volume_->setAccessibleName(tr("3D"));
+
+    drawSoon_.setSingleShot(true);
+    connect(&drawSoon_, &QTimer::timeout, this, &ViewGrid::drawStaleViews);
+    connect(&session, &Session::previewChanged, this, &ViewGrid::takePreview);
+    connect(&session, &Session::documentChanged, this, [this] {
+        if (session_.document().styles != styles_) {
+            takeStyles();
+        }
+    });
+}
+
+// The views go before the scene that they draw.
+ViewGrid::~ViewGrid() {
+    qDeleteAll(views_);
+}
+
+void ViewGrid::adopt(View* view, const QString& name) {
+    views_ << view;
+    view->setObjectName("view." + name);
+    connect(view, &View::invalidated, &drawSoon_, qOverload<>(&QTimer::start));
+    connect(view, &View::frameSwapped, this, &ViewGrid::notePresented);
+    connect(view, &View::maximiseToggled, this,
+            [this, view] { maximise(maximised_ == view ? nullptr : view); });
+}
+
+QWidget* ViewGrid::makeVolumePane() {
+    cutPlane_ = makeCombo("cut.plane");
+    cutPlane_->addItems({{}, {}, {}, tr("Off")});
+    cutPlane_->setCurrentIndex(static_cast<int>(Plane::Axial));
+    auto* position = new QSlider(Qt::Horizontal);
+    position->setObjectName("cut.position");
+    position->setAccessibleName(tr("Position of the cut"));
+    position->setRange(0, 200);
+    position->setValue(110);
+    const auto apply = [this, position] {
+        const bool isOn = cutPlane_->currentIndex() < std::ssize(planes);
+        position->setEnabled(isOn);
+        volume_->cut(isOn ? std::optional(planes.at(cutPlane_->currentIndex())) : std::nullopt,
+                     1.0 * position->value() / position->maximum());
+    };
+    apply();
+    connect(cutPlane_, &QComboBox::currentIndexChanged, this, apply);
+    connect(position, &QSlider::valueChanged, this, apply);
+
+    auto* bar = new QFrame;
+    bar->setObjectName("cutBar");
+    auto* controls = new QHBoxLayout(bar);
+    controls->setContentsMargins(10, 3, 10, 3);
+    controls->addWidget(makeLabel(tr("Cut")));
+    controls->addWidget(cutPlane_);
+    controls->addWidget(position, 1);
+    auto* pane = new QWidget;
+    auto* column = new QVBoxLayout(pane);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(volume_, 1);
+    column->addWidget(bar);
+    return pane;
+}
+
+void ViewGrid::takePreview() {
+    const std::shared_ptr<const Preview> preview = session_.preview();
+    const bool usedInterop = textures_.usesInterop();
+    for (const std::string& notice :
+         textures_.show(preview ? preview->layers : std::vector<Layer>())) {
+        // Queued, or the banner would drop it for this very preview.
+        QTimer::singleShot(
+            0, this, [this, notice] { emit session_.informed(QString::fromStdString(notice)); });
+    }
+    if (usedInterop != textures_.usesInterop()) {
+        session_.setDisplayTarget(textures_.target());
+    }
+    if (preview && preview->layers.front().image.geometry != scene_.grid) {
+        takeGrid(preview->layers.front().image.geometry);
+    }
+    isPreviewUnseen_ = preview != nullptr;
+    takeStyles();
+}
+
+void ViewGrid::takeStyles() {
+    const auto& preview = session_.preview();
+    styles_ = session_.document().styles;
+    scene_.layers = preview ? sceneLayers(*preview, session_.document(), textures_, showsOverlays_)
+                            : std::vector<SceneLayer>();
+    std::ranges::for_each(views_, &View::invalidate);
+}
+
+void ViewGrid::takeGrid(const Geometry& grid) {
+    scene_.grid = grid;
+    hover_.reset();
+    for (const Plane plane : planes) {
+        const QString name = QString::fromStdString(nameOf(grid, plane));
+        slices_.at(static_cast<int>(plane))
+            ->setAccessibleName(grid.isVolume() ? name : tr("Image"));
+        cutPlane_->setItemText(static_cast<int>(plane), name);
+    }
+    moveCrosshair(grid.centre());
+    maximise(nullptr);
+    fit();
+}
+
+void ViewGrid::moveCrosshair(const Vec3& position) {
+    const Geometry& grid = scene_.grid;
+    const Vec3 before = grid.indexOf(scene_.crosshair);
+    Vec3 index = grid.indexOf(position);
+    for (int axis = 0; axis < 3; ++axis) {
+        index[axis] =
+            std::clamp(std::round(index[axis]), 0.0, static_cast<double>(grid.size[axis] - 1));
+    }
+    scene_.crosshair = grid.positionOf(index);
+    for (SliceView* view : slices_) {
+        const int axis = view->axes().sliceAxis;
+        if (std::abs(index.at(axis) - before.at(axis)) > 0.5) {
+            view->invalidate();
+        }
+        view->update();
+    }
+    emit probeMoved();
+}
+
+void ViewGrid::fit() {
+    std::ranges::for_each(views_, &View::fit);
+}
+
+void ViewGrid::maximise(const QWidget* view) {
+    maximised_ = view;
+    arrange();
+}
+
+void ViewGrid::arrange() {
+    const QWidget* only =
+        scene_.grid.isVolume() ? maximised_ : slices_.at(static_cast<int>(planeOf(scene_.grid)));
+    auto* grid = qobject_cast<QGridLayout*>(layout());
+    const auto place = static_cast<int>(views_.indexOf(only));
+    for (int i = 0; i < 2; ++i) {
+        grid->setRowStretch(i, only == nullptr || place / 2 == i ? 1 : 0);
+        grid->setColumnStretch(i, only == nullptr || place % 2 == i ? 1 : 0);
+    }
+    for (View* view : std::as_const(views_)) {
+        (view == volume_ ? view->parentWidget() : view)
+            ->setVisible(only == nullptr || only == view);
+    }
+}
+
+void ViewGrid::showCrosshair(bool isShown) {
+    scene_.showsCrosshair = isShown;
+    std::ranges::for_each(slices_, [](SliceView* view) { view->update(); });
+}
+
+void ViewGrid::showOverlays(bool areShown) {
+    showsOverlays_ = areShown;
+    takeStyles();
+}
+
+void ViewGrid::drawStaleViews() {
+    for (View* view : std::as_const(views_)) {
+        if (view->isStale()) {
+            view->redraw();
+        }
+    }
+}
+
+void ViewGrid::notePresented() {
+    if (isPreviewUnseen_ && std::ranges::none_of(views_, &View::isStale)) {
+        isPreviewUnseen_ = false;
+        lastUpdateMs_ = std::chrono::duration<double, std::milli>(Scheduler::Clock::now() -
+                                                                  session_.changedAt())
+                            .count();
+        emit presented(*session_.preview());
+    }
+}
+
+bool ViewGrid::usesInterop() const {
+    return textures_.usesInterop();
+}
+
+bool ViewGrid::isSettled() const {
+    return !isPreviewUnseen_ && std::ranges::none_of(views_, &View::isStale) &&
+           !volume_->isCoarse();
+}
+
+QList<QWidget*> ViewGrid::visibleViews() const {
+    QList<QWidget*> visible;
+    std::ranges::copy_if(views_, std::back_inserter(visible), &QWidget::isVisible);
+    return visible;
+}
+
+QImage ViewGrid::capture(QWidget* view, double scale) {
+    return qobject_cast<View*>(view)->capture(scale);
+}
+
+QPointF ViewGrid::pixelOf(const QWidget* view, const Vec3& position) {
+    return qobject_cast<const SliceView*>(view)->pixelOf(position);
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "ui/views/scene.h"
+
+#include <QTimer>
+#include <QWidget>
+
+class QComboBox;
+
+namespace voxcaliper::ui {
+
+class Session;
+class SliceView;
+class TextureStore;
+class View;
+class VolumeView;
+
+/// Three linked slice views and a 3D view for a volume, or one view for a 2D image. They are named
+/// view.axial, view.sagittal, view.coronal and view.3d.
+class ViewGrid : public QWidget {
+    Q_OBJECT
+
+public:
+    /// Call before the QApplication is made.
+    static void prepareOpenGl();
+
+    ViewGrid(Session& session, TextureStore& textures);
+    ~ViewGrid() override;
+
+    void fit();
+    /// Null shows all views.
+    void maximise(const QWidget* view);
+    void showCrosshair(bool isShown);
+    void showOverlays(bool areShown);
+
+    QList<QWidget*> visibleViews() const;
+    /// One of `visibleViews`, drawn anew at `scale` times its size in logical pixels.
+    static QImage capture(QWidget* view, double scale);
+    /// Where a slice view shows a position.
+    static QPointF pixelOf(const QWidget* view, const Vec3& position);
+
+    const Vec3& crosshair() const { return scene_.crosshair; }
+    /// Under the pointer, or else the crosshair.
+    Vec3 probe() const { return hover_.value_or(scene_.crosshair); }
+    bool usesInterop() const;
+    /// Whether every visible view shows the latest preview, at full quality.
+    bool isSettled() const;
+    /// From the change behind the last preview to its picture on screen.
+    double lastUpdateMs() const { return lastUpdateMs_; }
+
+signals:
+    void probeMoved();
+    /// A new preview has reached the screen, in all views.
+    void presented(const voxcaliper::Preview& preview);
+
+private:
+    void adopt(View* view, const QString& name);
+    QWidget* makeVolumePane();
+    void takePreview();
+    void takeStyles();
+    void takeGrid(const Geometry& grid);
+    void moveCrosshair(const Vec3& position);
+    void arrange();
+    void drawStaleViews();
+    void notePresented();
+
+    Session& session_;
+    TextureStore& textures_;
+    Scene scene_;
+    /// By Plane.
+    std::array<SliceView*, 3> slices_{};
+    VolumeView* volume_;
+    QComboBox* cutPlane_ = nullptr;
+    QList<View*> views_;
+    const QWidget* maximised_ = nullptr;
+    std::optional<Vec3> hover_;
+    bool showsOverlays_ = true;
+    bool isPreviewUnseen_ = false;
+    /// The styles that the scene was made with.
+    std::map<Ref, LayerStyle> styles_;
+    double lastUpdateMs_ = 0;
+    QTimer drawSoon_;
+};
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,182 @@
+#include "ui/views/volume_view.h"
+
+#include "ui/views/annotations.h"
+
+#include <QGuiApplication>
+#include <QKeyEvent>
+
+#include <vtkActor.h>
+#include <vtkCamera.h>
+#include <vtkOutlineSource.h>
+#include <vtkPolyDataMapper.h>
+#include <vtkProperty.h>
+#include <vtkRenderer.h>
+
+#include <numbers>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+constexpr int raySamples = 700;
+constexpr int softwareRaySamples = 220;
+constexpr int coarseRaySamples = 90;
+constexpr double coarsePixelRatio = 0.3;
+constexpr double viewAngleDegrees = 24;
+constexpr double halfViewAngle = viewAngleDegrees / 360 * std::numbers::pi;
+
+} // namespace
+
+VolumeView::VolumeView(const Scene& scene, bool isSoftware) : View(scene), isSoftware_(isSoftware) {
+    settings().isRayCast = true;
+    outline_->SetBoxTypeToOriented();
+    const vtkNew<vtkPolyDataMapper> mapper;
+    mapper->SetInputConnection(outline_->GetOutputPort());
+    const vtkNew<vtkActor> box;
+    box->SetMapper(mapper);
+    box->GetProperty()->SetColor(0.27, 0.31, 0.37);
+    box->GetProperty()->LightingOff();
+    renderer().AddActor(box);
+
+    refine_.setInterval(300);
+    connect(&refine_, &QTimer::timeout, this, [this] {
+        if (QGuiApplication::mouseButtons() == Qt::NoButton) {
+            refine_.stop();
+            if (isVisible()) {
+                View::redraw();
+            }
+        }
+    });
+}
+
+VolumeView::~VolumeView() = default;
+
+void VolumeView::cut(std::optional<Plane> plane, double share) {
+    cutPlane_ = plane;
+    cutShare_ = share;
+    invalidate();
+}
+
+void VolumeView::redraw() {
+    if (!isSoftware_) {
+        View::redraw();
+        return;
+    }
+    isDrawingCoarsely_ = true;
+    drawAt(coarsePixelRatio);
+    isDrawingCoarsely_ = false;
+    refine_.start();
+}
+
+double VolumeView::radius() const {
+    return length(scene().grid.corners().front() - scene().grid.centre());
+}
+
+std::pair<Vec3, Vec3> VolumeView::screenAxes() const {
+    Vec3 forward{};
+    Vec3 up{};
+    camera().GetDirectionOfProjection(forward.data());
+    camera().GetViewUp(up.data());
+    return {cross(forward, up), up};
+}
+
+void VolumeView::fit() {
+    const Geometry& grid = scene().grid;
+    const PlaneAxes front = axesOf(grid, Plane::Coronal);
+    const Vec3 eye = cross(front.right, front.up) * 0.72 + front.right * 0.33 + front.up * 0.61;
+    camera().SetViewAngle(viewAngleDegrees);
+    camera().SetFocalPoint(grid.centre().data());
+    camera().SetPosition(
+        (grid.centre() + eye * (0.92 * radius() / std::sin(halfViewAngle))).data());
+    camera().SetViewUp(front.up.data());
+    camera().OrthogonalizeViewUp();
+    outline_->SetCorners(std::bit_cast<std::array<double, 24>>(grid.corners()).data());
+    invalidate();
+}
+
+void VolumeView::aimCamera() {
+    const Geometry& grid = scene().grid;
+    Vec3 eye{};
+    Vec3 forward{};
+    camera().GetPosition(eye.data());
+    camera().GetDirectionOfProjection(forward.data());
+    double reach = radius();
+    for (const SceneLayer& layer : scene().layers) {
+        for (const Vec3& corner : layer.geometry.corners()) {
+            reach = std::max(reach, length(corner - grid.centre()));
+        }
+    }
+    const double depth = dot(grid.centre() - eye, forward);
+    camera().SetClippingRange(std::max(depth - 1.1 * reach, radius() / 100),
+                              std::max(depth, 0.0) + 1.1 * reach);
+    camera().SetUseHorizontalViewAngle(width() < height() ? 1 : 0);
+
+    settings().cutNormal = {};
+    if (cutPlane_) {
+        const int axis = axesOf(grid, *cutPlane_).sliceAxis;
+        Vec3 index = grid.indexOf(grid.centre());
+        index.at(axis) = cutShare_ * static_cast<double>(grid.size.at(axis)) - 0.5;
+        settings().cutPoint = grid.positionOf(index);
+        settings().cutNormal = grid.axes.at(axis) * (dot(grid.axes.at(axis), forward) < 0 ? 1 : -1);
+    }
+    const int fineSamples = isSoftware_ ? softwareRaySamples : raySamples;
+    settings().raySamples = isDrawingCoarsely_ ? coarseRaySamples : fineSamples;
+}
+
+void VolumeView::annotate(QPainter& painter) const {
+    const auto [right, up] = screenAxes();
+    paintTitle(painter, accessibleName(), QColor(110, 150, 235));
+    paintTriad(painter, rect(), scene().grid, right, up);
+    if (const SceneLayer* layer = scene().legendLayer()) {
+        paintColourBar(painter, rect(), *layer);
+    }
+}
+
+void VolumeView::pan(const QPointF& pixels) {
+    const auto [right, up] = screenAxes();
+    const double unitsPerPixel =
+        2 * camera().GetDistance() * std::tan(halfViewAngle) / std::min(width(), height());
+    const Vec3 shift = (up * pixels.y() - right * pixels.x()) * unitsPerPixel;
+    Vec3 eye{};
+    Vec3 focus{};
+    camera().GetPosition(eye.data());
+    camera().GetFocalPoint(focus.data());
+    camera().SetPosition((eye + shift).data());
+    camera().SetFocalPoint((focus + shift).data());
+    invalidate();
+}
+
+void VolumeView::zoom(double factor, const QPointF& /*about*/) {
+    const double distance = camera().GetDistance();
+    camera().Dolly(distance / std::clamp(distance / factor, radius() / 10, radius() * 40));
+    invalidate();
+}
+
+void VolumeView::drag(const QPointF& /*position*/, const QPointF& step) {
+    constexpr double degreesPerPixel = 0.5;
+    if (!step.isNull()) {
+        camera().Azimuth(-degreesPerPixel * step.x());
+        camera().Elevation(std::clamp(degreesPerPixel * step.y(), -80.0, 80.0));
+        camera().OrthogonalizeViewUp();
+        invalidate();
+    }
+}
+
+void VolumeView::scroll(int notches, const QPointF& about) {
+    zoom(std::pow(1.15, notches), about);
+}
+
+void VolumeView::keyPressEvent(QKeyEvent* event) {
+    constexpr double pixelsPerKey = 20;
+    const std::map<int, QPointF> turns{{Qt::Key_Left, {-1, 0}},
+                                       {Qt::Key_Right, {1, 0}},
+                                       {Qt::Key_Up, {0, -1}},
+                                       {Qt::Key_Down, {0, 1}}};
+    if (const auto turn = turns.find(event->key()); turn != turns.end()) {
+        drag({}, turn->second * pixelsPerKey);
+    } else {
+        View::keyPressEvent(event);
+    }
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,112 @@
+#include "ui/widgets.h"
+
+#include <QComboBox>
+#include <QFile>
+#include <QLabel>
+#include <QLayout>
+#include <QScrollArea>
+#include <QStyle>
+#include <QToolButton>
+
+#include <cmath>
+
+namespace voxcaliper::ui {
+
+QByteArray readResource(const QString& path) {
+    QFile file(path);
+    if (!file.open(QIODevice::ReadOnly)) {
+        qFatal("The resource %s is not built in.", qPrintable(path));
+    }
+    return file.readAll();
+}
+
+QIcon icon(const QString& name) {
+    return QIcon(":/icons/" + name + ".svg");
+}
+
+QLabel* makeLabel(const QString& text, const char* role) {
+    auto* label = new QLabel(text);
+    label->setTextFormat(Qt::PlainText);
+    label->setProperty("role", role);
+    label->setWordWrap(QLatin1StringView(role) == "help" || QLatin1StringView(role) == "error");
+    return label;
+}
+
+QToolButton* makeIconButton(const QString& iconName, const QString& toolTip) {
+    auto* button = new QToolButton;
+    button->setIcon(icon(iconName));
+    button->setToolTip(toolTip);
+    button->setAccessibleName(toolTip);
+    button->setFocusPolicy(Qt::TabFocus);
+    return button;
+}
+
+QComboBox* makeCombo(const QString& name) {
+    auto* combo = new QComboBox;
+    combo->setObjectName(name);
+    combo->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    combo->setMinimumContentsLength(7);
+    return combo;
+}
+
+QScrollArea* makeScrolling(QWidget* panel) {
+    auto* area = new QScrollArea;
+    panel->setObjectName("panel");
+    panel->setAttribute(Qt::WA_StyledBackground);
+    area->setWidget(panel);
+    area->setWidgetResizable(true);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area->setMinimumWidth(270);
+    area->setFocusPolicy(Qt::NoFocus);
+    return area;
+}
+
+void clearLayout(QLayout* layout) {
+    while (const std::unique_ptr<QLayoutItem> item{layout->takeAt(0)}) {
+        if (QWidget* widget = item->widget()) {
+            widget->hide();
+            widget->deleteLater();
+        }
+    }
+}
+
+void setLook(QWidget* widget, const char* property, bool value) {
+    if (widget->property(property).toBool() != value) {
+        widget->setProperty(property, value);
+        widget->style()->polish(widget);
+        widget->update();
+    }
+}
+
+QString formatNumber(double value, int digits) {
+    if (std::isinf(value)) {
+        return value < 0 ? "-\u221e" : "\u221e";
+    }
+    QLocale locale;
+    locale.setNumberOptions(QLocale::OmitGroupSeparator);
+    const bool isLarge = std::abs(value) >= std::pow(10, digits - 1) && std::abs(value) < 1e15;
+    return isLarge ? locale.toString(value, 'f', 0) : locale.toString(value + 0.0, 'g', digits);
+}
+
+std::optional<double> parseNumber(const QString& text) {
+    // Group separators are refused, or "1,5" would pass as fifteen in some locales.
+    for (QLocale locale : {QLocale(), QLocale::c()}) {
+        locale.setNumberOptions(QLocale::RejectGroupSeparator);
+        bool isNumber = false;
+        if (const double value = locale.toDouble(text, &isNumber);
+            isNumber && std::isfinite(value)) {
+            return value;
+        }
+    }
+    return std::nullopt;
+}
+
+QString formatUnit(const std::string& unit) {
+    return QString::fromStdString(unit).replace("um", "\u00b5m");
+}
+
+QString formatQuantity(double value, const std::string& unit, int digits) {
+    return formatNumber(value, digits) + (unit.empty() ? "" : ' ' + formatUnit(unit));
+}
+
+} // namespace voxcaliper::ui

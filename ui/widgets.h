@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QString>
+
+#include <optional>
+
+class QComboBox;
+class QIcon;
+class QLabel;
+class QLayout;
+class QScrollArea;
+class QToolButton;
+class QWidget;
+
+/// Small pieces that every panel uses.
+namespace voxcaliper::ui {
+
+QByteArray readResource(const QString& path);
+QIcon icon(const QString& name);
+
+/// Shows text as it is, never as markup. `role` picks a look from the style sheet.
+QLabel* makeLabel(const QString& text = {}, const char* role = nullptr);
+QToolButton* makeIconButton(const QString& iconName, const QString& toolTip);
+/// A combo box that long entries do not widen.
+QComboBox* makeCombo(const QString& name);
+/// Lets a side panel scroll on a small screen.
+QScrollArea* makeScrolling(QWidget* panel);
+/// Deletes the widgets once their own handlers have returned.
+void clearLayout(QLayout* layout);
+/// Sets a property that the style sheet selects on.
+void setLook(QWidget* widget, const char* property, bool value);
+
+/// In the user's locale, with at most `digits` significant digits after the whole part.
+QString formatNumber(double value, int digits = 4);
+/// Takes the user's decimal mark or a point.
+std::optional<double> parseNumber(const QString& text);
+QString formatUnit(const std::string& unit);
+/// A number and, after a space, its unit if it has one.
+QString formatQuantity(double value, const std::string& unit, int digits = 4);
+
+} // namespace voxcaliper::ui
