@@ -7,7 +7,7 @@ namespace voxcaliper {
 LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role) {
     LayerStyle style;
     style.isVisible = role != LayerRole::Intermediate && image.content != Content::Coordinates;
-    const bool isOverlay = role != LayerRole::MainSource;
+    const bool isOverlay = role != LayerRole::MainSource && role != LayerRole::LoneSource;
     switch (image.content) {
     case Content::Labels:
     case Content::Mask:
@@ -21,7 +21,7 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
         style.hasIsoLines = true;
         break;
     default:
-        style.volumePreset = "Glass";
+        style.volumePreset = role == LayerRole::LoneSource ? "Solid" : "Glass";
         if (role == LayerRole::OtherSource) {
             style.colourMap = "Inferno";
             style.opacity = 0.5;

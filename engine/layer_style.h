@@ -25,7 +25,8 @@ struct LayerStyle {
     bool operator==(const LayerStyle&) const = default;
 };
 
-enum class LayerRole { MainSource, OtherSource, Intermediate, Result };
+/// A lone source is a main one that no step measures.
+enum class LayerRole { LoneSource, MainSource, OtherSource, Intermediate, Result };
 
 LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role);
 

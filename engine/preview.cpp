@@ -127,9 +127,11 @@ Preview makePreview(const Document& document, Cache& cache, const Device& device
     Preview preview{.document = document};
     Evaluator evaluator(document, cache, device);
     const PreviewBuilder builder{document, device, target, evaluator, preview};
+    const bool isLone = document.pipeline.steps().empty() && document.item().sources.size() == 1;
+    const LayerRole mainLayerRole = isLone ? LayerRole::LoneSource : LayerRole::MainSource;
     for (const Source& source : document.item().sources) {
         builder.addLayer(source.role,
-                         source.role == mainRole ? LayerRole::MainSource : LayerRole::OtherSource);
+                         source.role == mainRole ? mainLayerRole : LayerRole::OtherSource);
     }
     for (const Step& step : document.pipeline.steps()) {
         builder.addStep(step);

@@ -44,9 +44,7 @@ Image paint(const Device& device, const Geometry& grid, double noiseLevel, const
     T* values = draft.data();
     parallelFor(device, voxelCount(grid.size), 1, [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
-            const auto [x, y, z] = voxelAt(grid.size, i);
-            const Vec3 point = grid.positionOf(
-                {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)});
+            const Vec3 point = grid.positionOf(asPoint(voxelAt(grid.size, i)));
             const double grain = noiseLevel * (noise(2 * i) + noise(2 * i + 1));
             values[i] = static_cast<T>(std::lround(shade(point) + grain));
         }

@@ -66,7 +66,13 @@ if(NOT VOXCALIPER_SANITIZE)
     set_property(TEST app/command_line:cpu app/command_line:cuda
         APPEND PROPERTY ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${VOXCALIPER_PROGRAM_DIR}")
 
-    #UI
+    add_library(driver STATIC support/driver.cpp)
+    target_link_libraries(driver PUBLIC testing ui)
+    add_suite(ui/interop CUDA_ONLY LIBRARIES driver)
+    add_suite(ui/live BOTH_DEVICES LIBRARIES driver)
+    add_suite(ui/views BOTH_DEVICES LIBRARIES driver)
+    add_suite(ui/workflow BOTH_DEVICES LIBRARIES driver)
+
     add_subdirectory(benchmarks)
 endif()
 

@@ -1,7 +1,6 @@
 find_package(VTK 9.7 REQUIRED COMPONENTS FiltersSources GUISupportQt RenderingOpenGL2)
 
-# An object library, so that its resources register themselves in every program that links it.
-add_library(ui OBJECT
+add_library(ui STATIC
     banner.cpp
     colour_maps.cpp
     exports.cpp

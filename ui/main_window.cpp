@@ -28,6 +28,11 @@
 
 #include <clocale>
 
+// The linker would drop a static library's resources. The macro works only outside namespaces.
+static void registerResources() {
+    Q_INIT_RESOURCE(resources);
+}
+
 namespace voxcaliper::ui {
 
 namespace {
@@ -61,6 +66,7 @@ QStringList localPaths(const QMimeData& data) {
 void prepareApplication() {
     QCoreApplication::setOrganizationName("Voxcaliper");
     QCoreApplication::setApplicationName("Voxcaliper");
+    registerResources();
     ViewGrid::prepareOpenGl();
 }
 

@@ -31,9 +31,7 @@ QString probeText(const Preview& preview, const Document& document, const Vec3& 
     const Geometry& grid = preview.layers.front().image.geometry;
     QStringList parts;
     if (const std::optional<Voxel> voxel = grid.voxelAt(position)) {
-        const auto [x, y, z] = *voxel;
-        const Vec3 centre = grid.positionOf(
-            {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)});
+        const Vec3 centre = grid.positionOf(asPoint(*voxel));
         QStringList index;
         QStringList place;
         for (int axis = 0; axis < (grid.isVolume() || grid.isAnatomical ? 3 : 2); ++axis) {

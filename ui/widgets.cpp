@@ -4,6 +4,7 @@
 #include <QFile>
 #include <QLabel>
 #include <QLayout>
+#include <QPainter>
 #include <QScrollArea>
 #include <QStyle>
 #include <QToolButton>
@@ -21,7 +22,15 @@ QByteArray readResource(const QString& path) {
 }
 
 QIcon icon(const QString& name) {
-    return QIcon(":/icons/" + name + ".svg");
+    QIcon drawn(":/icons/" + name + ".svg");
+    QPixmap faded(64, 64);
+    faded.fill(Qt::transparent);
+    QPainter painter(&faded);
+    painter.setOpacity(0.3);
+    drawn.paint(&painter, faded.rect());
+    painter.end();
+    drawn.addPixmap(faded, QIcon::Disabled);
+    return drawn;
 }
 
 QLabel* makeLabel(const QString& text, const char* role) {

@@ -6,4 +6,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 add_executable(kernel_bench itk_peer.cpp kernel_bench.cpp)
 target_include_directories(kernel_bench SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(kernel_bench PRIVATE scenes ${ITK_LIBRARIES})
-#UI
+
+add_executable(latency_bench latency_bench.cpp)
+target_link_libraries(latency_bench PRIVATE scenes ui)

@@ -10,7 +10,7 @@ namespace voxcaliper::ui {
 namespace {
 
 constexpr QColor ink(232, 237, 243);
-constexpr QColor rim(0, 0, 0, 130);
+constexpr QColor rim(11, 13, 16, 170);
 constexpr double margin = 10;
 
 QRectF inset(const QRectF& area) {
@@ -25,11 +25,13 @@ QColor colourOf(Plane plane) {
 }
 
 void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text) {
-    const auto flags = static_cast<int>(alignment) | Qt::TextDontClip;
-    painter.setPen(rim);
-    for (const QPointF offset : {QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)}) {
-        painter.drawText(box.translated(offset), flags, text);
+    if (text.isEmpty()) {
+        return;
     }
+    const auto flags = static_cast<int>(alignment) | Qt::TextDontClip;
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(rim);
+    painter.drawRoundedRect(painter.boundingRect(box, flags, text).adjusted(-3, 0, 3, 0), 3, 3);
     painter.setPen(ink);
     painter.drawText(box, flags, text);
 }
@@ -57,7 +59,7 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
     const QRectF bar(margin + 2, area.bottom() - margin - 5, span / unitsPerPixel, 3);
     painter.fillRect(bar.adjusted(-1, -1, 1, 1), rim);
     painter.fillRect(bar, ink);
-    paintText(painter, bar.translated(0, -6), Qt::AlignLeft | Qt::AlignBottom,
+    paintText(painter, bar.translated(2, -6), Qt::AlignLeft | Qt::AlignBottom,
               formatQuantity(span, unit));
 }
 
@@ -91,8 +93,8 @@ void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& lay
     painter.setPen(rim);
     painter.setBrush(gradient);
     painter.drawRoundedRect(bar, 2, 2);
-    const QRectF below = bar.translated(0, 10);
-    paintText(painter, bar.translated(0, -10), Qt::AlignLeft | Qt::AlignBottom,
+    const QRectF below = bar.adjusted(3, 10, -3, 10);
+    paintText(painter, bar.translated(3, -10), Qt::AlignLeft | Qt::AlignBottom,
               QString::fromStdString(layer.name));
     paintText(painter, below, Qt::AlignLeft | Qt::AlignTop, formatNumber(layer.window.low, 3));
     paintText(painter, below, Qt::AlignRight | Qt::AlignTop,

@@ -14,7 +14,7 @@ namespace voxcaliper::ui {
 QColor colourOf(Plane plane);
 
 void paintTitle(QPainter& painter, const QString& title, const QColor& colour);
-/// Light text with a dark rim, legible on any image.
+/// Light text on a dark plate, legible on any image.
 void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text);
 void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& axes);
 void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,

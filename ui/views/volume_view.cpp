@@ -87,7 +87,7 @@ void VolumeView::fit() {
     camera().SetViewAngle(viewAngleDegrees);
     camera().SetFocalPoint(grid.centre().data());
     camera().SetPosition(
-        (grid.centre() + eye * (0.92 * radius() / std::sin(halfViewAngle))).data());
+        (grid.centre() + eye * (0.76 * radius() / std::sin(halfViewAngle))).data());
     camera().SetViewUp(front.up.data());
     camera().OrthogonalizeViewUp();
     outline_->SetCorners(std::bit_cast<std::array<double, 24>>(grid.corners()).data());

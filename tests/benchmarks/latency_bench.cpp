@@ -1,0 +1,138 @@
+// Drags the threshold in the real window and prints the time from each move to its picture.
+//
+//   latency_bench DEVICE SIDE [SCREENSHOT.png]
+//
+// The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
+// runs from its due time until all four views have presented its result or a later one's.
+
+#include "engine/device_choice.h"
+#include "tests/support/scenes.h"
+#include "ui/exports.h"
+#include "ui/main_window.h"
+#include "ui/session.h"
+#include "ui/views/view_grid.h"
+
+#include <QApplication>
+#include <QLabel>
+#include <QMouseEvent>
+#include <QSettings>
+#include <QSlider>
+#include <QTemporaryDir>
+
+#include <format>
+#include <iostream>
+
+using namespace voxcaliper;
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr std::size_t moveCount = 200;
+constexpr std::chrono::microseconds moveInterval(16'667);
+
+/// Cut at two standard deviations, so that the whole slider gives blobs.
+Image blobField(Index side, const Device& device) {
+    const Size3 size{side, side, side};
+    std::vector<float> values = testing::blurredNoise(size, 1, device);
+    for (float& value : values) {
+        value = std::clamp(value, 0.494F, 0.506F);
+    }
+    return testing::imageOf(testing::gridOf(size, {0.7, 0.7, 2.5}), values);
+}
+
+void runUntil(const std::function<bool()>& isDone) {
+    QEventLoop loop;
+    QTimer poll;
+    poll.setTimerType(Qt::PreciseTimer);
+    QObject::connect(&poll, &QTimer::timeout, &loop, [&] {
+        if (isDone()) {
+            loop.quit();
+        }
+    });
+    poll.start(1);
+    loop.exec();
+}
+
+double levelOf(const Document& document) {
+    return std::get<double>(document.pipeline.step("threshold").settings.at("level"));
+}
+
+void sendMouse(QSlider& slider, QEvent::Type type, std::size_t move) {
+    const QPointF at(30.0 + static_cast<double>(move), slider.height() / 2.0);
+    QMouseEvent event(type, at, slider.mapToGlobal(at),
+                      type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton, Qt::LeftButton, {});
+    QApplication::sendEvent(&slider, &event);
+}
+
+void measureDrag(ui::MainWindow& window) {
+    auto& slider = *window.findChild<QSlider*>("threshold.level");
+    std::vector<double> levels;
+    std::vector<double> latencies;
+    int frames = 0;
+    sendMouse(slider, QEvent::MouseButtonPress, 0);
+    runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
+
+    const Clock::time_point start = Clock::now();
+    const auto dueTime = [&](std::size_t move) { return start + moveInterval * static_cast<int>(move); };
+    const QObject listener;
+    QObject::connect(&window.views(), &ui::ViewGrid::presented, &listener, [&](const Preview& shown) {
+        ++frames;
+        while (latencies.size() < levels.size() && levels[latencies.size()] <= levelOf(shown.document)) {
+            const Clock::duration waited = Clock::now() - dueTime(latencies.size());
+            latencies.push_back(std::chrono::duration<double, std::milli>(waited).count());
+        }
+    });
+    runUntil([&] {
+        // Moves that fell due while the window was busy arrive as one, as a display server's do.
+        const auto due = std::min<std::size_t>(moveCount, (Clock::now() - start) / moveInterval + 1);
+        if (due > levels.size()) {
+            sendMouse(slider, QEvent::MouseMove, due);
+            levels.resize(due, levelOf(window.session().document()));
+        }
+        return latencies.size() == moveCount;
+    });
+    sendMouse(slider, QEvent::MouseButtonRelease, moveCount);
+    std::ranges::sort(latencies);
+    std::cout << std::format("median {:.1f} ms, 95th percentile {:.1f} ms, {} frames for {} moves\n",
+                             latencies[moveCount / 2], latencies[moveCount * 95 / 100], frames,
+                             moveCount);
+}
+
+void benchmark(const QStringList& arguments) {
+    const std::string device = arguments.value(1, "auto").toStdString();
+    const int side = arguments.value(2, "512").toInt();
+    const QTemporaryDir folder;
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.path());
+    const QString path = folder.filePath("blobs.nrrd");
+    io::writeImage(path.toStdString(), blobField(side, chooseDevice(device)));
+
+    ui::MainWindow window({device});
+    window.show();
+    window.openPaths({path});
+    runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
+    if (!window.session().preview()) {
+        throw std::runtime_error("The volume did not open.");
+    }
+    std::cout << std::format("Slider to frame, {0}x{0}x{0}, {1}x{2} window, {3}: ", side,
+                             window.width(), window.height(),
+                             window.findChild<QLabel*>("path")->text().toStdString());
+    measureDrag(window);
+    if (arguments.size() > 3) {
+        ui::writePng(ui::captureWindow(window, 1), arguments[3]);
+    }
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    try {
+        ui::prepareApplication();
+        const QApplication application(argc, argv);
+        ui::configureApplication();
+        benchmark(QApplication::arguments());
+        return 0;
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return 1;
+    }
+}

@@ -1,0 +1,62 @@
+"""Runs clang-tidy on every source of a build, CUDA included, or on the ones named after it."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ENVIRONMENT = Path(os.environ["CONDA_PREFIX"])
+TOOLCHAIN = ["--target=x86_64-conda-linux-gnu", f"--gcc-toolchain={ENVIRONMENT}"]
+SYSROOT = f"--sysroot={ENVIRONMENT}/x86_64-conda-linux-gnu/sysroot"
+CUDA_HEADERS = ENVIRONMENT / "targets/x86_64-linux/include"
+CUDA = [
+    *("-x", "cuda", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"),
+    f"--cuda-path={CUDA_HEADERS.parent}",
+    *("-isystem", str(CUDA_HEADERS), "-isystem", str(CUDA_HEADERS / "cccl")),
+]
+
+
+def flags_for(source: str, command: str) -> list[str]:
+    """The build's include paths and definitions; clang cannot read nvcc's other flags."""
+    flags = ["-std=c++20", "-fPIC", *TOOLCHAIN, SYSROOT]
+    if source.endswith(".cu"):
+        return [*flags, *CUDA, f"-I{Path.cwd()}"]
+    words = shlex.split(command)
+    for word, following in zip(words, words[1:], strict=False):
+        if word == "-isystem":
+            flags += [word, following]
+        elif word.startswith("-I") and "_autogen" in word:
+            flags += ["-isystem", word[2:]]
+        elif word.startswith(("-I", "-D")):
+            flags.append(word)
+    # One of Highway's targets shows all of our code.
+    return [*flags, "-DHWY_COMPILE_ONLY_STATIC"]
+
+
+def passes(source: str, command: str) -> bool:
+    call = ["clang-tidy", "--quiet", source, "--", *flags_for(source, command)]
+    result = subprocess.run(call, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main(build: Path, only: list[str]) -> int:
+    wanted = {Path(name).resolve() for name in only}
+    commands = {
+        entry["file"]: entry["command"]
+        for entry in json.loads((build / "compile_commands.json").read_text())
+        if not (path := Path(entry["file"]).resolve()).is_relative_to(build.resolve())
+        and (not wanted or path in wanted)
+    }
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(passes, commands, commands.values()))
+    print(f"clang-tidy: {sum(results)} of {len(results)} sources are clean")
+    return 0 if results and all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "tests/support/testing.h"
+#include "ui/banner.h"
+#include "ui/main_window.h"
+#include "ui/session.h"
+#include "ui/views/view_grid.h"
+
+#include <QApplication>
+#include <QTemporaryDir>
+
+class QSlider;
+
+namespace voxcaliper::testing {
+
+/// The real window, worked with mouse and keys. Members throw where a step cannot be taken.
+class Driver {
+public:
+    explicit Driver(const Device& device, bool allowsInterop = true);
+
+    ui::MainWindow& window() { return window_; }
+    ui::Session& session() const { return window_.session(); }
+    ui::ViewGrid& views() const { return window_.views(); }
+
+    /// The visible widget, or the action, with this name.
+    template <class Object = QWidget>
+    Object* find(const QString& name) const {
+        for (Object* object : window_.findChildren<Object*>(name)) {
+            if (object->isVisible()) {
+                return object;
+            }
+        }
+        throw std::runtime_error("Nothing visible is named " + name.toStdString());
+    }
+
+    QString pathOf(const QString& name) const { return folder_.filePath(name); }
+    QString write(const QString& name, const Image& image) const;
+    void open(const QStringList& paths);
+    /// Until the engine is idle and its result is on screen.
+    void settle() const;
+
+    void click(const QString& name) const;
+    void type(const QString& name, const QString& text) const;
+    void choose(const QString& name, const QString& entry) const;
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const;
+    void selectLayer(const QString& name) const;
+    void toggleLayer(const QString& name) const;
+    static void drag(QWidget* widget, Qt::MouseButton button, QPoint from, QPoint to);
+    /// Calls `answer` with the next modal dialog, once that is open.
+    static void whenAsked(const std::function<void(QWidget&)>& answer);
+    /// Types a path into the next file dialog.
+    static void whenAskedForAPath(const QString& path);
+
+    QString text(const QString& name) const;
+    double number(const std::string& step, std::size_t index) const;
+    /// What the display server shows of a widget.
+    QImage onScreen(const QWidget* widget) const;
+    QColor colourAt(const QString& view, const Vec3& position) const;
+
+private:
+    QTemporaryDir folder_;
+    ui::MainWindow window_;
+};
+
+/// The largest difference in any colour component, from 0 to 255.
+int colourDifference(const QColor& a, const QColor& b);
+Index differingPixels(const QImage& a, const QImage& b);
+
+/// A volume of 48 x 40 x 24 voxels at 1 x 1 x 2 mm, whose values fall from 200 at a point by 8 a mm.
+Image glowAt(const Vec3& centre);
+
+/// Keeps the tests out of the user's settings.
+void isolateSettings();
+
+} // namespace voxcaliper::testing
+
+#define WINDOW_TEST_MAIN(Suite)                                                                    \
+    int main(int argc, char** argv) {                                                              \
+        voxcaliper::ui::prepareApplication();                                                      \
+        QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);                                   \
+        const QApplication application(argc, argv);                                                \
+        voxcaliper::testing::isolateSettings();                                                    \
+        voxcaliper::ui::configureApplication();                                                    \
+        Suite suite;                                                                               \
+        return QTest::qExec(&suite, argc, argv);                                                   \
+    }

@@ -1,0 +1,167 @@
+#include "tests/support/driver.h"
+
+#include <QSlider>
+
+#include <set>
+#include <thread>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+namespace {
+
+const QStringList viewNames{"view.axial", "view.sagittal", "view.coronal", "view.3d"};
+
+/// A step that computes until it is released or cancelled.
+struct EndlessStep {
+    std::atomic<bool> hasStarted = false;
+    std::atomic<bool> isReleased = false;
+    std::thread::id thread;
+    Operation operation{.id = "endless",
+                        .label = "Endless",
+                        .outputs = {{"numbers", "", Kind::NumberList}},
+                        .run = [this](Context& context) -> Values {
+                            thread = std::this_thread::get_id();
+                            hasStarted = true;
+                            while (!isReleased) {
+                                context.device.checkpoint(0.5);
+                                std::this_thread::sleep_for(std::chrono::milliseconds(1));
+                            }
+                            return {Numbers{}};
+                        }};
+
+    bool startIn(const Driver& driver) {
+        driver.session().edit("", [this](Document& document) { document.pipeline.add(operation); });
+        return QTest::qWaitFor([this] { return hasStarted.load(); });
+    }
+};
+
+double levelOf(const Document& document) {
+    return std::get<double>(document.pipeline.step("threshold").settings.at("level"));
+}
+
+/// The deepest voxel of a ball is its centre, so one search gives the maximum.
+double depthByBruteForce(const Image& image, const Vec3& centre, double level) {
+    const std::vector<float> values = valuesOf<float>(image);
+    double depth = infinity;
+    for (Index i = 0; i < std::ssize(values); ++i) {
+        if (values[i] <= level) {
+            const Vec3 position = image.geometry.positionOf(asPoint(voxelAt(image.geometry.size, i)));
+            depth = std::min(depth, length(position - centre));
+        }
+    }
+    return depth;
+}
+
+} // namespace
+
+/// The window while the engine works.
+class LiveTest : public DeviceSuite {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() { openDevice(); }
+
+    void aDragShowsResultsOnTheWayAndEndsOnItsLastValue() {
+        const Vec3 centre{24, 20, 24};
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt(centre))});
+        driver.type("smooth.sigma.field", "0");
+        const Document before = driver.session().document();
+
+        std::set<double> levelsShown;
+        const auto listening = connect(&driver.views(), &ui::ViewGrid::presented, this,
+                [&](const Preview& preview) { levelsShown.insert(levelOf(preview.document)); });
+        auto* slider = driver.find<QSlider>("threshold.level");
+        const QPoint start(slider->width() - 25, slider->height() / 2);
+        QMap<QString, QImage> earlier;
+        QTest::mousePress(slider, Qt::LeftButton, {}, start);
+        for (int step = 1; step <= 200; ++step) {
+            QTest::mouseMove(slider, start - QPoint(step * (slider->width() - 100) / 200, 0));
+            QCoreApplication::processEvents();
+            if (step % 50 != 25) {
+                continue;
+            }
+            // The button stays down while each view is seen to follow.
+            const double level = levelOf(driver.session().document());
+            QTRY_VERIFY_WITH_TIMEOUT(levelsShown.contains(level), 30'000);
+            for (const QString& name : viewNames) {
+                const QWidget* view = driver.find(name);
+                const QImage shown = driver.onScreen(view);
+                const QImage middle = shown.copy(shown.rect().adjusted(0, 40, 0, -60));
+                if (earlier.contains(name)) {
+                    QCOMPARE_GT(differingPixels(middle, earlier[name]), 100);
+                }
+                earlier[name] = middle;
+            }
+        }
+        QTest::mouseRelease(slider, Qt::LeftButton, {}, start - QPoint(slider->width() - 100, 0));
+        driver.settle();
+
+        disconnect(listening);
+        const double last = driver.text("threshold.level.field").toDouble();
+        QCOMPARE_LT(last, 70);
+        QCOMPARE(*levelsShown.begin(), last);
+        QCOMPARE_GE(levelsShown.size(), 5U);
+        COMPARE_NEAR(driver.number("distance", 0), depthByBruteForce(glowAt(centre), centre, last), 1e-5);
+        const QImage dragged = driver.onScreen(&driver.views());
+
+        driver.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(driver.session().document() == before);
+        driver.type("threshold.level.field", QString::number(last));
+        QCOMPARE(differingPixels(driver.onScreen(&driver.views()), dragged), 0);
+    }
+
+    void theGuiThreadNeitherComputesNorLoads() {
+        EndlessStep step;
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        QVERIFY(step.startIn(driver));
+        QVERIFY(step.thread != std::this_thread::get_id());
+
+        // Slices and styles follow while the engine is busy, and the last overlay stays up.
+        QWidget* axial = driver.find("view.axial");
+        const QImage before = driver.onScreen(axial);
+        QTest::keyClick(axial, Qt::Key_Up);
+        QTRY_VERIFY(differingPixels(driver.onScreen(axial), before) > 1000);
+        QVERIFY(driver.session().preview()->findLayer("distance.distance") != nullptr);
+
+        // With the engine held up, a file that the GUI thread read itself would be the first one.
+        driver.window().openPaths({driver.write("next.nrrd", imageOf(gridOf({2, 1, 1}), Mask{1, 2}))});
+        QCoreApplication::processEvents();
+        driver.write("next.nrrd", imageOf(gridOf({3, 1, 1}), Mask{1, 2, 3}));
+        step.isReleased = true;
+        driver.settle();
+        QCOMPARE(driver.session().preview()->layers.front().image.geometry.size[0], 3);
+    }
+
+    void slowWorkShowsProgressAndCanBeCancelled() {
+        EndlessStep step;
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        QVERIFY(step.startIn(driver));
+        QTRY_VERIFY(driver.window().findChild<QWidget*>("progress")->isVisible());
+        driver.click("cancel");
+        VERIFY_CONTAINS(driver.window().banner().text(), "Cancelled");
+        QTRY_VERIFY(!driver.find("result.distance.max")->isEnabled());
+        driver.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(driver.session().isPreviewCurrent());
+    }
+
+    void closingInMidComputationEndsItAndFinishesAnExport() {
+        EndlessStep step;
+        const QTemporaryDir folder;
+        const std::string exported = folder.filePath("distance.nrrd").toStdString();
+        {
+            Driver driver(device());
+            driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+            QVERIFY(step.startIn(driver));
+            driver.session().exportLayer("distance.distance", exported);
+            QVERIFY(driver.window().close());
+        }
+        QCOMPARE(io::readImage(exported).image.geometry.size, (Size3{48, 40, 24}));
+    }
+};
+
+WINDOW_TEST_MAIN(LiveTest)
+#include "live_test.moc"
