@@ -26,7 +26,8 @@ constexpr Vec3 cross(const Vec3& a, const Vec3& b) {
 double length(const Vec3& vector);
 
 constexpr Vec3 asPoint(const Voxel& voxel) {
-    return {static_cast<double>(voxel[0]), static_cast<double>(voxel[1]), static_cast<double>(voxel[2])};
+    return {static_cast<double>(voxel[0]), static_cast<double>(voxel[1]),
+            static_cast<double>(voxel[2])};
 }
 
 /// The unit of an image that has none.

@@ -18,6 +18,7 @@ add_library(ui STATIC
     steps_panel.cpp
     theme.cpp
     views/annotations.cpp
+    views/canvas.cpp
     views/layer_prop.cpp
     views/scene.cpp
     views/slice_view.cpp
@@ -28,5 +29,5 @@ add_library(ui STATIC
     widgets.cpp)
 set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_sources(ui PRIVATE "${PROJECT_SOURCE_DIR}/resources/resources.qrc")
-target_link_libraries(ui PUBLIC engine Qt6::Widgets Qt6::OpenGL Qt6::OpenGLWidgets ${VTK_LIBRARIES})
+target_link_libraries(ui PUBLIC engine Qt6::Widgets Qt6::OpenGL ${VTK_LIBRARIES})
 vtk_module_autoinit(TARGETS ui MODULES ${VTK_LIBRARIES})

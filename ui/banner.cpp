@@ -3,14 +3,13 @@
 #include "ui/session.h"
 #include "ui/widgets.h"
 
-#include <QEvent>
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QToolButton>
 
 namespace voxcaliper::ui {
 
-Banner::Banner(Session& session, QWidget* parent) : QFrame(parent), label_(makeLabel()) {
+Banner::Banner(Session& session) : label_(makeLabel()) {
     setObjectName("banner");
     label_->setWordWrap(true);
     label_->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -19,7 +18,6 @@ Banner::Banner(Session& session, QWidget* parent) : QFrame(parent), label_(makeL
     layout->setContentsMargins(14, 5, 6, 5);
     layout->addWidget(label_, 1);
     layout->addWidget(dismiss);
-    parent->installEventFilter(this);
     hide();
 
     const auto say = [this](const QString& message, bool isError) {
@@ -49,34 +47,14 @@ Banner::Banner(Session& session, QWidget* parent) : QFrame(parent), label_(makeL
     });
 }
 
-void Banner::floatOver(QWidget* parent) {
-    if (parent != parentWidget()) {
-        setParent(parent);
-        parent->installEventFilter(this);
-        refresh();
-    }
-}
-
 QString Banner::text() const {
     return label_->text();
-}
-
-bool Banner::eventFilter(QObject* /*watched*/, QEvent* event) {
-    if (event->type() == QEvent::Resize) {
-        refresh();
-    }
-    return false;
 }
 
 void Banner::refresh() {
     label_->setText((message_ + ' ' + (notices_ == dismissed_ ? "" : notices_)).trimmed());
     setVisible(!text().isEmpty());
-    if (!isHidden()) {
-        setLook(this, "isError", isError_);
-        const int across = parentWidget()->width();
-        setGeometry(0, 0, across, heightForWidth(across));
-        raise();
-    }
+    setLook(this, "isError", isError_);
 }
 
 } // namespace voxcaliper::ui

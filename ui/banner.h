@@ -8,19 +8,15 @@ namespace voxcaliper::ui {
 
 class Session;
 
-/// Errors and notices. It floats over the top of its parent, so that the views never jump.
+/// Errors and notices; hidden when there are none.
 class Banner : public QFrame {
     Q_OBJECT
 
 public:
-    Banner(Session& session, QWidget* parent);
+    explicit Banner(Session& session);
 
-    void floatOver(QWidget* parent);
     /// Empty when nothing is shown.
     QString text() const;
-
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     void refresh();

@@ -2,7 +2,6 @@
 
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
-#include "ui/banner.h"
 #include "ui/main_window.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"
@@ -46,9 +45,6 @@ QImage captureWindow(MainWindow& window, double scale) {
     QPainter painter(&image);
     for (QWidget* view : window.views().visibleViews()) {
         painter.drawImage(view->mapTo(&window, QPoint()), ViewGrid::capture(view, scale));
-    }
-    if (Banner& banner = window.banner(); banner.isVisible()) {
-        banner.render(&painter, banner.mapTo(&window, QPoint()));
     }
     painter.end();
     image.setDevicePixelRatio(1);

@@ -64,15 +64,16 @@ void HistogramWidget::paintEvent(QPaintEvent* /*event*/) {
     }
     const QRectF area = plotArea();
     const kernels::Histogram& histogram = summary_->histogram;
-    constexpr int bars = 80;
-    const double barWidth = area.width() / bars;
-    std::array<double, bars> heights{};
+    constexpr double barWidth = 3;
+    const auto bars = static_cast<int>(area.width() / barWidth);
+    std::vector<double> heights(bars);
     for (Index bin = 0; bin < std::ssize(histogram.counts); ++bin) {
         const double bar = (xOf(histogram.centre(bin)) - area.left()) / barWidth;
         heights.at(static_cast<std::size_t>(std::clamp(bar, 0.0, bars - 1.0))) +=
             static_cast<double>(histogram.counts[bin]);
     }
     const double tallest = std::log1p(std::max(1.0, std::ranges::max(heights)));
+    painter.setRenderHint(QPainter::Antialiasing, false);
     QColor muted = palette().placeholderText().color();
     for (int bar = 0; bar < bars; ++bar) {
         const double x = area.left() + bar * barWidth;
@@ -80,9 +81,10 @@ void HistogramWidget::paintEvent(QPaintEvent* /*event*/) {
             (valueAt(x + barWidth / 2) - window_.low) / (window_.high - window_.low);
         const double height = area.height() * std::log1p(heights.at(bar)) / tallest;
         muted.setAlpha(share >= 0 && share <= 1 ? 200 : 80);
-        painter.fillRect(QRectF(x, area.bottom() - height, barWidth - 0.6, height), muted);
-        painter.fillRect(QRectF(x, area.bottom() + 4, barWidth + 0.6, 8), colours_->at(share));
+        painter.fillRect(QRectF(x, area.bottom() - height, barWidth - 1, height), muted);
+        painter.fillRect(QRectF(x, area.bottom() + 4, barWidth, 8), colours_->at(share));
     }
+    painter.setRenderHint(QPainter::Antialiasing);
     for (const double end : {window_.low, window_.high}) {
         painter.setPen(QPen(palette().highlight(), 1.5));
         painter.setBrush(Qt::white);

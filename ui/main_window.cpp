@@ -51,6 +51,13 @@ QStringList askForFiles(QWidget* parent, const QString& title) {
         MainWindow::tr("Images and volumes (%1);;All files (*)").arg(patterns.join(' ')));
 }
 
+void putOnTop(Banner& banner, QWidget& page) {
+    if (banner.parentWidget() != &page) {
+        qobject_cast<QBoxLayout*>(page.layout())->insertWidget(0, &banner);
+        banner.setVisible(!banner.text().isEmpty());
+    }
+}
+
 QStringList localPaths(const QMimeData& data) {
     QStringList paths;
     for (const QUrl& url : data.urls()) {
@@ -104,7 +111,8 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     pages->addWidget(start);
     pages->addWidget(makeWorkbench());
     setCentralWidget(pages);
-    banner_ = new Banner(*session_, start);
+    banner_ = new Banner(*session_);
+    putOnTop(*banner_, *start);
     setStatusBar(new StatusBar(*session_, *views_));
     addMenus(*this);
     setAcceptDrops(true);
@@ -126,7 +134,7 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     connect(session_.get(), &Session::documentChanged, this, [this, pages, start] {
         const Document& document = session_->document();
         pages->setCurrentIndex(document.isEmpty() ? 0 : 1);
-        banner_->floatOver(document.isEmpty() ? start : views_->parentWidget());
+        putOnTop(*banner_, document.isEmpty() ? *start : *views_->parentWidget());
         setWindowTitle(document.isEmpty() ? ""
                                           : QString::fromStdString(document.nameOf(Ref(mainRole))));
     });

@@ -89,6 +89,7 @@ void ResultsStrip::refresh() {
             lines->addWidget(makeLabel(figure.label.toUpper(), "heading"));
             lines->addWidget(figures_.back());
             qobject_cast<QBoxLayout*>(layout())->addWidget(tile, 1);
+            tile->show();
         }
     }
     for (int i = 0; i < figures_.size(); ++i) {

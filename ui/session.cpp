@@ -6,6 +6,17 @@
 
 namespace voxcaliper::ui {
 
+namespace {
+
+/// Whether a layer has been switched on since the preview was asked for.
+bool lacksTexels(const Preview& preview, const Document& document) {
+    return std::ranges::any_of(preview.layers, [&](const Layer& layer) {
+        return layer.styleIn(document).isVisible && layer.texels.empty();
+    });
+}
+
+} // namespace
+
 Session::Session(const Device& device, const DisplayTarget& target, QObject* parent)
     : QObject(parent), device_(device), target_(target), cache_(Cache::budgetFor(device)),
       scheduler_(device) {}
@@ -52,9 +63,7 @@ void Session::redo() {
 
 void Session::documentWasChanged(const Document& before) {
     const Document& now = document();
-    const auto lacksTexels = [&](const Layer& layer) {
-        return layer.styleIn(now).isVisible && layer.texels.empty();
-    };
+
     if (now.isEmpty()) {
         scheduler_.cancel(std::exchange(pendingPreview_, 0));
         closedAt_ = shown_ = ++requested_;
@@ -62,7 +71,7 @@ void Session::documentWasChanged(const Document& before) {
         emit previewChanged();
     } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
                now.currentItem != before.currentItem ||
-               std::ranges::any_of(preview_->layers, lacksTexels) || !isPreviewCurrent()) {
+               (pendingPreview_ == 0 && lacksTexels(*preview_, now))) {
         requestPreview();
     }
     emit documentChanged();
@@ -92,6 +101,9 @@ void Session::requestPreview() {
             shown_ = request;
             changedAt_ = requestedAt;
             emit previewChanged();
+            if (isPreviewCurrent() && lacksTexels(*preview_, document())) {
+                requestPreview();
+            }
         } else if (outcome.status == Outcome::Cancelled && request == requested_) {
             emit informed(tr("Cancelled. The views still show the earlier settings."));
         }

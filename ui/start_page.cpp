@@ -54,13 +54,14 @@ StartPage::StartPage() : recent_(new QVBoxLayout) {
     column->addLayout(recent_);
     recent_->setSpacing(0);
     auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
     layout->addStretch(2);
     layout->addWidget(page, 0, Qt::AlignHCenter);
     layout->addStretch(3);
     listRecent();
 }
 
-QWidget* StartPage::makeDropZone() {
+QWidget* StartPage::makeDropZone() const {
     QPushButton* file = makeButton(tr("Open a file\u2026"), "primary");
     QPushButton* folder = makeButton(tr("Open a DICOM folder\u2026"), nullptr);
     connect(file, &QPushButton::clicked, this, &StartPage::fileWanted);

@@ -23,7 +23,7 @@ signals:
     void sampleChosen(const std::string& task, const std::string& sample);
 
 private:
-    QWidget* makeDropZone();
+    QWidget* makeDropZone() const;
     QLayout* makeSamples();
     void listRecent();
 

@@ -1,9 +1,11 @@
 #include "engine/io/completeness.h"
 
+#include <gdcmReader.h>
 #include <zlib.h>
 
 #include <fstream>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace voxcaliper::io {
@@ -14,7 +16,7 @@ bool holdsBytes(const std::filesystem::path& path, Index bytes) {
         return false;
     }
     if (gzdirect(file.get()) != 0) {
-        return static_cast<Index>(std::filesystem::file_size(path)) >= bytes;
+        return std::cmp_greater_equal(std::filesystem::file_size(path), bytes);
     }
     std::vector<char> block(std::size_t{1} << 20);
     while (const std::size_t count = gzfread(block.data(), 1, block.size(), file.get())) {
@@ -46,6 +48,32 @@ bool isWholeJpeg(const std::filesystem::path& path) {
         }
     }
     return false;
+}
+
+bool isCutOffDicom(const std::filesystem::path& path) {
+    constexpr std::uint32_t undefinedLength = 0xffffffff;
+    constexpr std::uint32_t itemTag = 0xe000fffe;
+    constexpr std::uint32_t closingTag = 0xe0ddfffe;
+    std::ifstream file(path, std::ios::binary);
+    const auto nextWord = [&file] {
+        std::uint32_t word = 0;
+        file.read(reinterpret_cast<char*>(&word), sizeof(word));
+        return word;
+    };
+    // Skipping the pixel data leaves the stream just after its length.
+    const gdcm::Tag pixelData(0x7fe0, 0x0010);
+    gdcm::Reader header;
+    header.SetStream(file);
+    if (!header.ReadUpToTag(pixelData, {pixelData}) || !file.seekg(-4, std::ios::cur) ||
+        nextWord() != undefinedLength) {
+        return false;
+    }
+    std::uint32_t tag = nextWord();
+    for (; tag == itemTag; tag = nextWord()) {
+        file.seekg(nextWord(), std::ios::cur);
+    }
+    nextWord();
+    return !file || tag != closingTag;
 }
 
 } // namespace voxcaliper::io

@@ -1,5 +1,6 @@
 #include "engine/io/dicom.h"
 
+#include "engine/io/completeness.h"
 #include "engine/io/itk_decode.h"
 #include "engine/text.h"
 #include "kernels/convert/convert.h"
@@ -159,6 +160,9 @@ bool hasDicomSignature(const fs::path& path) {
 }
 
 Loaded readDicomFile(const fs::path& path) {
+    if (isCutOffDicom(path)) {
+        throw damagedData();
+    }
     const itk::ImageIOBase::Pointer header = readHeader(*endingOf(".dcm").format, path);
     Geometry grid = geometryOf(*header);
     // Enhanced files keep their geometry in sequences, which ITK applies but does not list.

@@ -58,7 +58,7 @@ void applyTextHeader(Geometry& grid, const itk::ImageIOBase& header, const fs::p
 }
 
 Index niftiFileBytes(const itk::ImageIOBase& header) {
-    const double values = static_cast<double>(header.GetImageSizeInPixels());
+    const auto values = static_cast<double>(header.GetImageSizeInPixels());
     return static_cast<Index>(std::stod(headerField(header, "vox_offset")) +
                               values * std::stod(headerField(header, "bitpix")) / 8 *
                                   std::max(1.0, std::stod(headerField(header, "dim[5]"))));

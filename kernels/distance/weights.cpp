@@ -67,7 +67,8 @@ Weights integerWeights(const Size3& size, const Vec3& spacing) {
         }
     }
     // From 2^23 up the first weight tried is precise enough; below that, a lucky one is needed.
-    const auto wideLimit = static_cast<std::int64_t>(largestWideKey / diagonal);
+    const auto wideLimit =
+        static_cast<std::int64_t>(static_cast<double>(largestWideKey) / diagonal);
     for (std::int64_t weight = wideLimit; weight >= 1; --weight) {
         if (const auto weights = roundedWeights(ratios, finest, static_cast<double>(weight))) {
             return *weights;

@@ -1,4 +1,5 @@
-// One layer on the camera's focal plane, with premultiplied alpha.
+// One layer on the camera's focal plane, with premultiplied alpha. The loader defines KIND,
+// because software OpenGL pays for both sides of a branch.
 
 uniform Layer layer;
 uniform SAMPLER red;
@@ -39,18 +40,18 @@ vec4 shade() {
     vec3 stepY = dFdy(at);
     float line = isoLine(layer, layer.valueScale * blendedValue(red, at));
     float own = layer.valueScale * nearestValue(red, at);
-    bool isBackground = own == 0.0 && (layer.kind == LABELS || layer.kind == DISTANCE);
+    bool isBackground = own == 0.0 && (KIND == LABELS || KIND == DISTANCE);
     if (!isInside(at) || isnan(own) || isBackground) {
         return vec4(0.0);
     }
-    if (layer.kind == LABELS) {
+    if (KIND == LABELS) {
         // An outline is too thin to show through; it fades only at low opacity.
         float outline = isOnOutline(at, stepX, stepY) ? min(1.0, 2.0 * layer.opacity) : 0.0;
         return vec4(labelColour(round(own)), 1.0) * (layer.isOutlined != 0 ? outline : layer.opacity);
     }
     float value = shownValue(red, at, stepX, stepY);
     vec3 colour = mapColour(layer, value).rgb;
-    if (layer.kind == COLOUR) {
+    if (KIND == COLOUR) {
         colour = vec3(windowed(layer, value), windowed(layer, shownValue(green, at, stepX, stepY)),
                       windowed(layer, shownValue(blue, at, stepX, stepY)));
     }

@@ -83,7 +83,8 @@ void benchmark(const std::vector<std::string>& words) {
         {"threshold", {PixelType::Float32, mark<kernels::markAbove>}},
         {"label", {PixelType::UInt8, mark<kernels::markEqual>}},
         {"histogram", {PixelType::Float32, histogram}}};
-    const auto& [type, kernel] = kernels.at(words.at(0));
+    const PixelType type = kernels.at(words.at(0)).first;
+    const Kernel kernel = kernels.at(words.at(0)).second;
     const Device device = chooseDevice(words.at(1));
     const Geometry grid =
         testing::gridOf({std::stol(words.at(2)), std::stol(words.at(3)), std::stol(words.at(4))},

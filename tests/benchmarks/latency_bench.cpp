@@ -18,6 +18,7 @@
 #include <QSettings>
 #include <QSlider>
 #include <QTemporaryDir>
+#include <QTimer>
 
 #include <format>
 #include <iostream>
@@ -60,7 +61,8 @@ double levelOf(const Document& document) {
 void sendMouse(QSlider& slider, QEvent::Type type, std::size_t move) {
     const QPointF at(30.0 + static_cast<double>(move), slider.height() / 2.0);
     QMouseEvent event(type, at, slider.mapToGlobal(at),
-                      type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton, Qt::LeftButton, {});
+                      type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton, Qt::LeftButton,
+                      {});
     QApplication::sendEvent(&slider, &event);
 }
 
@@ -73,18 +75,23 @@ void measureDrag(ui::MainWindow& window) {
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
 
     const Clock::time_point start = Clock::now();
-    const auto dueTime = [&](std::size_t move) { return start + moveInterval * static_cast<int>(move); };
+    const auto dueTime = [&](std::size_t move) {
+        return start + moveInterval * static_cast<int>(move);
+    };
     const QObject listener;
-    QObject::connect(&window.views(), &ui::ViewGrid::presented, &listener, [&](const Preview& shown) {
-        ++frames;
-        while (latencies.size() < levels.size() && levels[latencies.size()] <= levelOf(shown.document)) {
-            const Clock::duration waited = Clock::now() - dueTime(latencies.size());
-            latencies.push_back(std::chrono::duration<double, std::milli>(waited).count());
-        }
-    });
+    QObject::connect(
+        &window.views(), &ui::ViewGrid::presented, &listener, [&](const Preview& shown) {
+            ++frames;
+            while (latencies.size() < levels.size() &&
+                   levels[latencies.size()] <= levelOf(shown.document)) {
+                const Clock::duration waited = Clock::now() - dueTime(latencies.size());
+                latencies.push_back(std::chrono::duration<double, std::milli>(waited).count());
+            }
+        });
     runUntil([&] {
         // Moves that fell due while the window was busy arrive as one, as a display server's do.
-        const auto due = std::min<std::size_t>(moveCount, (Clock::now() - start) / moveInterval + 1);
+        const auto due =
+            std::min<std::size_t>(moveCount, (Clock::now() - start) / moveInterval + 1);
         if (due > levels.size()) {
             sendMouse(slider, QEvent::MouseMove, due);
             levels.resize(due, levelOf(window.session().document()));
@@ -93,9 +100,9 @@ void measureDrag(ui::MainWindow& window) {
     });
     sendMouse(slider, QEvent::MouseButtonRelease, moveCount);
     std::ranges::sort(latencies);
-    std::cout << std::format("median {:.1f} ms, 95th percentile {:.1f} ms, {} frames for {} moves\n",
-                             latencies[moveCount / 2], latencies[moveCount * 95 / 100], frames,
-                             moveCount);
+    std::cout << std::format(
+        "median {:.1f} ms, 95th percentile {:.1f} ms, {} frames for {} moves\n",
+        latencies[moveCount / 2], latencies[moveCount * 95 / 100], frames, moveCount);
 }
 
 void benchmark(const QStringList& arguments) {

@@ -42,7 +42,7 @@ private slots:
         QTest::addColumn<Vec3>("spacing");
         QTest::newRow("narrow keys") << Size3{131, 150, 97} << Vec3{0.7, 0.7, 2.5};
         QTest::newRow("wide keys in z") << Size3{70, 65, 600} << Vec3{0.976562, 0.976562, 2};
-        QTest::newRow("wide keys") << Size3{90, 520, 40} << Vec3{0.31, 0.977, 1.618034};
+        QTest::newRow("wide keys") << Size3{90, 520, 40} << Vec3{0.31, 0.977, 1.837291};
         QTest::newRow("picture") << Size3{1100, 2100, 1} << Vec3{1, 1, 1};
     }
 

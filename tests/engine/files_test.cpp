@@ -218,6 +218,15 @@ private slots:
         }
     }
 
+    void refusesCompressedDicomWhereverItIsCut() {
+        QCOMPARE(readReference("compressed.dcm").channels[0]->valueAt(55), 11.0 - 1024);
+        const QByteArray whole = readBytes(referencePath("files/compressed.dcm"));
+        for (qsizetype length = 1; length < whole.size(); length += 7) {
+            writeBytes(pathOf("cut.dcm"), whole.first(length));
+            VERIFY_CONTAINS(errorOf([&] { io::readImage(pathOf("cut.dcm")); }), "cut.dcm");
+        }
+    }
+
     void refusesHeadersPastTheLimits() {
         const auto refusal = [&](const QByteArray& sizes) {
             writeBytes(pathOf("huge.mha"),

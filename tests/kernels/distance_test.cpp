@@ -167,7 +167,7 @@ private slots:
         QTest::newRow("65536x2") << Size3{65536, 2, 1} << Vec3{1, 1, 1};
         QTest::newRow("65536x2, 35:1") << Size3{65536, 2, 1} << Vec3{3.5000137, 0.1, 1};
         QTest::newRow("2x65536") << Size3{2, 65536, 1} << Vec3{0.9765625, 0.7, 1};
-        QTest::newRow("3x2x20000") << Size3{3, 2, 20000} << Vec3{0.31, 0.977, 1.618034};
+        QTest::newRow("3x2x20000") << Size3{3, 2, 20000} << Vec3{0.31, 0.977, 1.837291};
         QTest::newRow("35:1 volume") << Size3{150, 140, 70} << Vec3{0.2, 0.2, 7};
     }
 
@@ -213,7 +213,7 @@ private slots:
         for (const Size3 size : {Size3{40, 35, 1}, Size3{5, 40, 35}}) {
             const Index count = voxelCount(size);
             const Mask full(count, 1);
-            const Transformed result = transform(device(), full, size, {1, 2, 3.1415});
+            const Transformed result = transform(device(), full, size, {1, 2, 3.0711});
             QCOMPARE(result.distance, std::vector<float>(count, far));
             QCOMPARE(result.nearest, std::vector<Index>(count, -1));
             QCOMPARE(transform(device(), full, size, {1, 1, 1}, {.isSigned = true}).distance,

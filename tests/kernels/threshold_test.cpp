@@ -2,8 +2,6 @@
 
 #include "tests/support/testing.h"
 
-#include <random>
-
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
 
@@ -22,11 +20,11 @@ class ThresholdTest : public DeviceSuite {
     template <class T>
     void checkAgainstPlainComparisons() {
         using Limits = std::numeric_limits<T>;
-        std::mt19937 random(sizeof(T));
+
         std::vector<T> values{Limits::lowest(), Limits::max(), Limits::quiet_NaN(),
                               Limits::infinity(), static_cast<T>(0.1)};
-        while (values.size() < 100'003) {
-            values.push_back(static_cast<T>(static_cast<int>(random() % 40) - 8));
+        for (const float draw : noise(99'998, sizeof(T))) {
+            values.push_back(static_cast<T>(static_cast<int>(draw * 40) - 8));
         }
         const auto where = [&](const auto& test) {
             Mask mask(values.size());

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 ENVIRONMENT = Path(os.environ["CONDA_PREFIX"])
@@ -25,7 +26,7 @@ def flags_for(source: str, command: str) -> list[str]:
     if source.endswith(".cu"):
         return [*flags, *CUDA, f"-I{Path.cwd()}"]
     words = shlex.split(command)
-    for word, following in zip(words, words[1:], strict=False):
+    for word, following in pairwise(words):
         if word == "-isystem":
             flags += [word, following]
         elif word.startswith("-I") and "_autogen" in word:

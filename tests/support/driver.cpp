@@ -45,7 +45,15 @@ void Driver::open(const QStringList& paths) {
 }
 
 void Driver::settle() const {
-    if (!QTest::qWaitFor([this] { return session().isIdle() && views().isSettled(); }, patienceMs)) {
+    const auto isSettled = [this] { return session().isIdle() && views().isSettled(); };
+    // A result can change the layout, which then resizes the views.
+    const auto staysSettled = [&] {
+        for (int i = 0; i < 3 && isSettled(); ++i) {
+            QCoreApplication::processEvents();
+        }
+        return isSettled();
+    };
+    if (!QTest::qWaitFor(staysSettled, patienceMs)) {
         throw std::runtime_error("The window did not settle.");
     }
 }
@@ -135,11 +143,11 @@ double Driver::number(const std::string& step, std::size_t index) const {
 }
 
 QImage Driver::onScreen(const QWidget* widget) const {
-    // Paints what is pending. The wait on the GPU that follows a swap comes with the next swap.
-    for (int i = 0; i < 2; ++i) {
+    // Anything that is pending is presented first, and a round trip waits for the server.
+    for (int i = 0; i < 3; ++i) {
         QCoreApplication::processEvents();
-        widget->window()->repaint();
     }
+    QGuiApplication::sync();
     const QPoint corner = widget->mapTo(&window_, QPoint());
     return window_.screen()
         ->grabWindow(window_.winId(), corner.x(), corner.y(), widget->width(), widget->height())

@@ -8,6 +8,7 @@
 
 #include <QApplication>
 #include <QTemporaryDir>
+#include <QTimer>
 
 class QSlider;
 
@@ -66,7 +67,8 @@ private:
 int colourDifference(const QColor& a, const QColor& b);
 Index differingPixels(const QImage& a, const QImage& b);
 
-/// A volume of 48 x 40 x 24 voxels at 1 x 1 x 2 mm, whose values fall from 200 at a point by 8 a mm.
+/// A volume of 48 x 40 x 24 voxels at 1 x 1 x 2 mm, whose values fall from 200 at a point by 8 a
+/// mm.
 Image glowAt(const Vec3& centre);
 
 /// Keeps the tests out of the user's settings.

@@ -15,7 +15,7 @@ Triple = tuple[float, float, float]
 # Size and spacing as x, y, z; the share of background.
 DISTANCE_CASES: dict[str, tuple[tuple[int, int, int], Triple, float]] = {
     "odd volume": ((67, 45, 39), (0.7, 0.7, 2.5), 0.01),
-    "three spacings": ((50, 70, 41), (0.31, 0.977, 1.618034), 0.002),
+    "three spacings": ((50, 70, 41), (0.31, 0.977, 1.837291), 0.002),
     "CT spacing": ((130, 140, 70), (0.976562, 0.976562, 2.0), 0.0002),
     "35 to 1": ((96, 80, 33), (0.2, 0.2, 7.0), 0.001),
     "1 to 35": ((40, 90, 50), (3.5, 0.1, 0.1), 0.001),

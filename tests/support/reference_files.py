@@ -62,6 +62,11 @@ def write_files(folder: Path) -> None:
     write_series(folder / "two series", [5, 7, 9, 11])
     write_series(folder / "two series", [0, 3], number=2)
 
+    compressed = pydicom.dcmread(folder / "series/1-9")
+    compressed.set_pixel_data(np.tile(RAMP[0].astype(np.uint16), (9, 9)), "MONOCHROME2", 12)
+    compressed.compress(pydicom.uid.RLELossless)
+    compressed.save_as(folder / "compressed.dcm")
+
     grey = RAMP[0].astype(np.uint8)
     colour = Image.fromarray(np.stack([grey, grey + 100, grey + 200], axis=-1))
     Image.fromarray(grey).save(folder / "grey.png", dpi=(72, 72))

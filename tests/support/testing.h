@@ -49,6 +49,6 @@ constexpr double float32Rounding = 0x1p-22;
 
 #define VERIFY_CONTAINS(text, part)                                                                \
     do {                                                                                           \
-        const QString wholeText = (text);                                                          \
+        const QString& wholeText = (text);                                                         \
         QVERIFY2(wholeText.contains(part), qPrintable(wholeText));                                 \
     } while (false)

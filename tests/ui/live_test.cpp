@@ -10,7 +10,7 @@ using namespace voxcaliper::testing;
 
 namespace {
 
-const QStringList viewNames{"view.axial", "view.sagittal", "view.coronal", "view.3d"};
+constexpr std::array viewNames{"view.axial", "view.sagittal", "view.coronal", "view.3d"};
 
 /// A step that computes until it is released or cancelled.
 struct EndlessStep {
@@ -46,7 +46,8 @@ double depthByBruteForce(const Image& image, const Vec3& centre, double level) {
     double depth = infinity;
     for (Index i = 0; i < std::ssize(values); ++i) {
         if (values[i] <= level) {
-            const Vec3 position = image.geometry.positionOf(asPoint(voxelAt(image.geometry.size, i)));
+            const Vec3 position =
+                image.geometry.positionOf(asPoint(voxelAt(image.geometry.size, i)));
             depth = std::min(depth, length(position - centre));
         }
     }
@@ -70,8 +71,9 @@ private slots:
         const Document before = driver.session().document();
 
         std::set<double> levelsShown;
-        const auto listening = connect(&driver.views(), &ui::ViewGrid::presented, this,
-                [&](const Preview& preview) { levelsShown.insert(levelOf(preview.document)); });
+        const auto listening =
+            connect(&driver.views(), &ui::ViewGrid::presented, this,
+                    [&](const Preview& preview) { levelsShown.insert(levelOf(preview.document)); });
         auto* slider = driver.find<QSlider>("threshold.level");
         const QPoint start(slider->width() - 25, slider->height() / 2);
         QMap<QString, QImage> earlier;
@@ -85,7 +87,7 @@ private slots:
             // The button stays down while each view is seen to follow.
             const double level = levelOf(driver.session().document());
             QTRY_VERIFY_WITH_TIMEOUT(levelsShown.contains(level), 30'000);
-            for (const QString& name : viewNames) {
+            for (const char* name : viewNames) {
                 const QWidget* view = driver.find(name);
                 const QImage shown = driver.onScreen(view);
                 const QImage middle = shown.copy(shown.rect().adjusted(0, 40, 0, -60));
@@ -103,7 +105,8 @@ private slots:
         QCOMPARE_LT(last, 70);
         QCOMPARE(*levelsShown.begin(), last);
         QCOMPARE_GE(levelsShown.size(), 5U);
-        COMPARE_NEAR(driver.number("distance", 0), depthByBruteForce(glowAt(centre), centre, last), 1e-5);
+        COMPARE_NEAR(driver.number("distance", 0), depthByBruteForce(glowAt(centre), centre, last),
+                     1e-5);
         const QImage dragged = driver.onScreen(&driver.views());
 
         driver.press(Qt::Key_Z, Qt::ControlModifier);
@@ -127,7 +130,8 @@ private slots:
         QVERIFY(driver.session().preview()->findLayer("distance.distance") != nullptr);
 
         // With the engine held up, a file that the GUI thread read itself would be the first one.
-        driver.window().openPaths({driver.write("next.nrrd", imageOf(gridOf({2, 1, 1}), Mask{1, 2}))});
+        driver.window().openPaths(
+            {driver.write("next.nrrd", imageOf(gridOf({2, 1, 1}), Mask{1, 2}))});
         QCoreApplication::processEvents();
         driver.write("next.nrrd", imageOf(gridOf({3, 1, 1}), Mask{1, 2, 3}));
         step.isReleased = true;

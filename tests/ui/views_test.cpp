@@ -135,7 +135,8 @@ private slots:
 
     void linesUpLabelsOnAnotherGridAsFillOrOutline() {
         Driver driver(device());
-        showPlainly(driver, driver.write("dark.nrrd", imageOf(glowAt({}).geometry, Mask(46080, 10))));
+        showPlainly(driver,
+                    driver.write("dark.nrrd", imageOf(glowAt({}).geometry, Mask(46080, 10))));
         // In micrometres and with y reversed, its label covers x 2 to 14 and y 22 to 38 mm.
         Geometry grid = gridOf({6, 8, 3}, {4000, 4000, 20000});
         grid.unit = "um";

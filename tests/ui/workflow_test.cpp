@@ -20,7 +20,8 @@ Image twoBars() {
 void drop(QWidget& window, const QString& path) {
     QMimeData data;
     data.setUrls({QUrl::fromLocalFile(path)});
-    QDragEnterEvent entering(QPointF(window.rect().center()), Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDragEnterEvent entering(QPointF(window.rect().center()), Qt::CopyAction, &data, Qt::LeftButton,
+                             {});
     QApplication::sendEvent(&window, &entering);
     QDropEvent dropping(window.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(&window, &dropping);
@@ -85,7 +86,8 @@ private slots:
         writeBytes(driver.pathOf("<b>bad.nrrd").toStdString(), "NRRD0004\nnonsense");
         driver.open({driver.pathOf("bars.nrrd"), driver.pathOf("<b>bad.nrrd")});
         QVERIFY(driver.window().banner().isVisible());
-        VERIFY_CONTAINS(driver.window().banner().text(), "<b>bad.nrrd\": it is not a valid NRRD file.");
+        VERIFY_CONTAINS(driver.window().banner().text(),
+                        "<b>bad.nrrd\": it is not a valid NRRD file.");
         QVERIFY(driver.session().document() == before);
         QCOMPARE(driver.session().preview(), shown);
     }
@@ -126,7 +128,8 @@ private slots:
         QLocale::setDefault(QLocale::German);
         driver.type("smooth.sigma.field", "0,5");
         QLocale::setDefault(QLocale::c());
-        QVERIFY(driver.session().document().pipeline.step("smooth").settings == (Settings{{"sigma", 0.5}}));
+        QVERIFY(driver.session().document().pipeline.step("smooth").settings ==
+                (Settings{{"sigma", 0.5}}));
         driver.click("smooth.sigma.reset");
         QCOMPARE(driver.text("smooth.sigma.field"), automatic);
     }

@@ -31,7 +31,8 @@ void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, co
     const auto flags = static_cast<int>(alignment) | Qt::TextDontClip;
     painter.setPen(Qt::NoPen);
     painter.setBrush(rim);
-    painter.drawRoundedRect(painter.boundingRect(box, flags, text).adjusted(-3, 0, 3, 0), 3, 3);
+    painter.drawRoundedRect(
+        QFontMetricsF(painter.font()).boundingRect(box, flags, text).adjusted(-3, 0, 3, 0), 3, 3);
     painter.setPen(ink);
     painter.drawText(box, flags, text);
 }
@@ -69,7 +70,8 @@ void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre
     constexpr double clearOfLetters = 28;
     painter.save();
     painter.setClipRect(
-        area.adjusted(clearOfLetters, clearOfLetters, -clearOfLetters, -clearOfLetters));
+        area.adjusted(clearOfLetters, clearOfLetters, -clearOfLetters, -clearOfLetters),
+        Qt::IntersectClip);
     painter.setRenderHint(QPainter::Antialiasing, false);
     painter.setOpacity(0.6);
     painter.setPen(vertical);

@@ -187,9 +187,9 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
 
     for (const SceneLayer& layer : settings_.scene->layers) {
         const bool isVolume = layer.geometry.isVolume();
-        Draw draw(renderer,
-                  quadFor(renderer, "slice.frag", isVolume ? volumeSampler : imageSampler),
-                  settings_);
+        const std::string definitions = std::format(
+            "{}#define KIND {}\n", isVolume ? volumeSampler : imageSampler, kindOf(layer, false));
+        Draw draw(renderer, quadFor(renderer, "slice.frag", definitions), settings_);
         draw.set("layer", layer);
         draw.program().SetUniform3f("planeRight", right.data());
         draw.program().SetUniform3f("planeUp", up.data());

@@ -18,7 +18,7 @@ namespace voxcaliper::ui {
 class LayerProp : public vtkProp {
 public:
     static LayerProp* New();
-    vtkTypeMacro(LayerProp, vtkProp);
+    vtkTypeMacro(LayerProp, vtkProp); // NOLINT(bugprone-derived-method-shadowing-base-method)
 
     struct Settings {
         const Scene* scene = nullptr;

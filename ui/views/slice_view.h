@@ -12,7 +12,6 @@ public:
     SliceView(const Scene& scene, Plane plane);
 
     void fit() override;
-    void annotate(QPainter& painter) const override;
 
     PlaneAxes axes() const { return axesOf(scene().grid, plane_); }
     Vec3 positionAt(const QPointF& pixel) const;
@@ -24,6 +23,7 @@ signals:
     void hovered(std::optional<voxcaliper::Vec3> position);
 
 protected:
+    void annotate(QPainter& painter) const override;
     void aimCamera() override;
     void pan(const QPointF& pixels) override;
     void zoom(double factor, const QPointF& about) override;

@@ -1,9 +1,12 @@
 #include "ui/views/view.h"
 
 #include <QMouseEvent>
+#include <QOpenGLWindow>
 #include <QPainter>
 
-#include <vtkOpenGLRenderWindow.h>
+#include <QVTKRenderWindowAdapter.h>
+#include <vtkGenericOpenGLRenderWindow.h>
+#include <vtkOpenGLShaderCache.h>
 #include <vtkOpenGLState.h>
 #include <vtkRenderer.h>
 #include <vtkUnsignedCharArray.h>
@@ -14,41 +17,33 @@ namespace {
 
 constexpr double zoomPerNotch = 1.2;
 
-void annotateOn(QPaintDevice& device, const View& view) {
-    QPainter painter(&device);
-    QFont font = view.font();
-    font.setPixelSize(12);
-    painter.setFont(font);
-    painter.setRenderHint(QPainter::Antialiasing);
-    view.annotate(painter);
-}
-
-/// Painted in software over the view, which keeps text sharp and QPainter away from VTK's state.
-class Annotations : public QWidget {
-public:
-    explicit Annotations(View& view) : QWidget(&view), view_(view) {
-        setAttribute(Qt::WA_TransparentForMouseEvents);
-    }
-
-protected:
-    void paintEvent(QPaintEvent* /*event*/) override { annotateOn(*this, view_); }
-
-private:
-    const View& view_;
-};
-
 } // namespace
 
-View::View(const Scene& scene) : scene_(scene), annotations_(new Annotations(*this)) {
+View::View(const Scene& scene) : scene_(scene) {
     settings().scene = &scene;
     renderer_->SetBackground(0.043, 0.051, 0.063);
     renderer_->AddViewProp(layers_);
-    renderWindow()->SetMultiSamples(0);
-    renderWindow()->AddRenderer(renderer_);
+    window_->SetReadyForRendering(false);
+    window_->SetFrameBlitModeToNoBlit();
+    window_->SetMultiSamples(0);
+    window_->AddRenderer(renderer_);
+    setFocusPolicy(Qt::StrongFocus);
+    setMouseTracking(true);
     setMinimumSize(120, 100);
 }
 
 View::~View() = default;
+
+void View::attach(QOpenGLWindow& canvas) {
+    canvas_ = &canvas;
+    adapter_ = std::make_unique<QVTKRenderWindowAdapter>(canvas.context(), window_, &canvas);
+    isStale_ = true;
+}
+
+void View::detach() {
+    adapter_.reset();
+    canvas_ = nullptr;
+}
 
 vtkRenderer& View::renderer() const {
     return *renderer_;
@@ -63,61 +58,70 @@ void View::invalidate() {
     emit invalidated();
 }
 
-void View::redraw() {
-    drawAt(devicePixelRatio());
+// The other views, and the canvas, change the context behind this render window's back.
+void View::resetVtkState() {
+    window_->GetState()->Reset();
+    window_->GetState()->vtkglDepthFunc(GL_LEQUAL);
+    window_->GetShaderCache()->ReleaseCurrentShader();
 }
 
-// The widget stretches whatever size is drawn to its own.
 void View::drawAt(double pixelRatio) {
-    if (!isValid()) {
-        return;
-    }
-    isStale_ = false;
-    makeCurrent();
-    vtkOpenGLRenderWindow::SafeDownCast(renderWindow())->GetState()->Reset();
     const QSize pixels = (size() * pixelRatio).expandedTo({1, 1});
     settings().pixelRatio = pixelRatio;
     aimCamera();
-    renderWindow()->SetSize(pixels.width(), pixels.height());
-    renderWindow()->Render();
-    // The shared textures may be refilled, from another context, as soon as this returns.
-    renderWindow()->WaitForCompletion();
+    window_->SetSize(pixels.width(), pixels.height());
+    window_->Render();
+}
+
+void View::showIn(const QRect& pixels) {
+    resetVtkState();
+    if (std::exchange(isStale_, false)) {
+        draw();
+    }
+    adapter_->blit(canvas_->defaultFramebufferObject(), GL_BACK_LEFT, pixels);
+}
+
+void View::annotateOn(QImage& image, const QPoint& corner) const {
+    QPainter painter(&image);
+    QFont small = font();
+    small.setPixelSize(12);
+    painter.setFont(small);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.translate(corner);
+    painter.setClipRect(rect());
+    annotate(painter);
 }
 
 QImage View::capture(double scale) {
+    if (canvas_ == nullptr) {
+        return {};
+    }
+    canvas_->makeCurrent();
+    resetVtkState();
     drawAt(scale);
     const QSize pixels = size() * scale;
     const vtkNew<vtkUnsignedCharArray> values;
-    renderWindow()->GetRGBACharPixelData(0, 0, pixels.width() - 1, pixels.height() - 1, 1, values);
+    window_->GetRGBACharPixelData(0, 0, pixels.width() - 1, pixels.height() - 1, 1, values);
     QImage image =
         QImage(values->GetPointer(0), pixels.width(), pixels.height(), QImage::Format_RGBA8888)
             .convertToFormat(QImage::Format_RGB32)
             .flipped();
     image.setDevicePixelRatio(scale);
-    annotateOn(image, *this);
+    annotateOn(image, {});
     if (scale != devicePixelRatio()) {
         invalidate();
     }
     return image;
 }
 
-// VTK's interactor gets no events: the gestures are ours.
 bool View::event(QEvent* event) {
-    return QOpenGLWidget::event(event); // NOLINT(bugprone-parent-virtual-call)
-}
-
-// After a resize the widget would render by itself, at full quality and with a stale camera.
-void View::paintGL() {
-    if (isStale_) {
-        redraw();
+    const QEvent::Type type = event->type();
+    if (type == QEvent::Resize || type == QEvent::DevicePixelRatioChange) {
+        invalidate();
+    } else if (type == QEvent::Move || type == QEvent::Show || type == QEvent::Hide) {
+        invalidateAnnotations();
     }
-    QVTKOpenGLNativeWidget::paintGL();
-}
-
-void View::resizeEvent(QResizeEvent* event) {
-    annotations_->resize(size());
-    invalidate();
-    QVTKOpenGLNativeWidget::resizeEvent(event);
+    return QWidget::event(event);
 }
 
 void View::mousePressEvent(QMouseEvent* event) {
@@ -184,9 +188,8 @@ void View::keyReleaseEvent(QKeyEvent* event) {
     isSpaceDown_ = isSpaceDown_ && (event->key() != Qt::Key_Space || event->isAutoRepeat());
 }
 
-void View::focusOutEvent(QFocusEvent* event) {
+void View::focusOutEvent(QFocusEvent* /*event*/) {
     isSpaceDown_ = false;
-    QVTKOpenGLNativeWidget::focusOutEvent(event);
 }
 
 } // namespace voxcaliper::ui

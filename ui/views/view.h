@@ -2,33 +2,44 @@
 
 #include "ui/views/layer_prop.h"
 
-#include <QVTKOpenGLNativeWidget.h>
+#include <QWidget>
 
+class QOpenGLWindow;
+class QVTKRenderWindowAdapter;
 class vtkCamera;
+class vtkGenericOpenGLRenderWindow;
 
 namespace voxcaliper::ui {
 
-/// A VTK view of the scene, with annotations painted over it and the gestures that all views share.
-class View : public QVTKOpenGLNativeWidget {
+/// A VTK view of the scene, with its annotations and the gestures that all views share. The widget
+/// holds its place and takes its input; the canvas shows its picture.
+class View : public QWidget {
     Q_OBJECT
 
 public:
     explicit View(const Scene& scene);
     ~View() override;
 
-    /// Asks for a new picture. The grid draws all stale views together.
+    /// Asks for a new picture.
     void invalidate();
-    bool isStale() const { return isStale_ && isVisible(); }
-    virtual void redraw();
+    /// Asks for new annotations over the same picture.
+    void invalidateAnnotations() { emit invalidated(); }
     /// Shows the whole image.
     virtual void fit() = 0;
 
     /// Drawn anew at `scale` times the size in logical pixels, annotations included.
     QImage capture(double scale);
-    virtual void annotate(QPainter& painter) const = 0;
+
+    /// For the canvas, with its context current.
+    void attach(QOpenGLWindow& canvas);
+    void detach();
+    /// Copies the picture, drawn anew only if it is stale, to these pixels from the bottom left.
+    void showIn(const QRect& pixels);
+    void annotateOn(QImage& image, const QPoint& corner) const;
 
 signals:
     void invalidated();
+
     void maximiseToggled();
 
 protected:
@@ -37,7 +48,10 @@ protected:
     vtkCamera& camera() const;
     LayerProp::Settings& settings() const { return layers_->settings(); }
     void drawAt(double pixelRatio);
+    /// Draws the picture for the screen.
+    virtual void draw() { drawAt(devicePixelRatio()); }
 
+    virtual void annotate(QPainter& painter) const = 0;
     /// Called before every picture.
     virtual void aimCamera() = 0;
     virtual void pan(const QPointF& pixels) = 0;
@@ -48,8 +62,6 @@ protected:
     virtual void scroll(int notches, const QPointF& about) = 0;
 
     bool event(QEvent* event) override;
-    void paintGL() override;
-    void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
@@ -59,10 +71,14 @@ protected:
     void focusOutEvent(QFocusEvent* event) override;
 
 private:
+    void resetVtkState();
+
     const Scene& scene_;
     vtkNew<vtkRenderer> renderer_;
     vtkNew<LayerProp> layers_;
-    QWidget* annotations_;
+    vtkNew<vtkGenericOpenGLRenderWindow> window_;
+    QOpenGLWindow* canvas_ = nullptr;
+    std::unique_ptr<QVTKRenderWindowAdapter> adapter_;
     QPointF pressedAt_;
     QPointF lastPosition_;
     int wheelRemainder_ = 0;

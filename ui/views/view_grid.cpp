@@ -1,6 +1,7 @@
 #include "ui/views/view_grid.h"
 
 #include "ui/session.h"
+#include "ui/views/canvas.h"
 #include "ui/views/slice_view.h"
 #include "ui/views/texture_store.h"
 #include "ui/views/volume_view.h"
@@ -11,6 +12,9 @@
 #include <QGridLayout>
 #include <QLabel>
 #include <QSlider>
+#include <QSurfaceFormat>
+
+#include <QVTKRenderWindowAdapter.h>
 
 namespace voxcaliper::ui {
 
@@ -22,20 +26,23 @@ constexpr std::array planes{Plane::Sagittal, Plane::Coronal, Plane::Axial};
 
 void ViewGrid::prepareOpenGl() {
     QCoreApplication::setAttribute(Qt::AA_ShareOpenGLContexts);
-    QSurfaceFormat::setDefaultFormat(QVTKOpenGLNativeWidget::defaultFormat());
+    QSurfaceFormat format = QVTKRenderWindowAdapter::defaultFormat();
+    format.setSwapInterval(0); // Waiting for the display's refresh would block the GUI thread.
+    QSurfaceFormat::setDefaultFormat(format);
 }
 
 ViewGrid::ViewGrid(Session& session, TextureStore& textures)
     : session_(session), textures_(textures), scene_{.colourRows = textures.colourRows()},
       volume_(new VolumeView(scene_, textures.isSoftware())) {
-    auto* grid = new QGridLayout(this);
-    grid->setContentsMargins({});
-    grid->setSpacing(2);
+    auto* area = new QWidget;
+    grid_ = new QGridLayout(area);
+    grid_->setContentsMargins({});
+    grid_->setSpacing(1);
     for (const auto& [plane, name] : {std::pair{Plane::Axial, "axial"},
                                       {Plane::Sagittal, "sagittal"},
                                       {Plane::Coronal, "coronal"}}) {
         auto* view = slices_.at(static_cast<int>(plane)) = new SliceView(scene_, plane);
-        grid->addWidget(view, grid->count() / 2, grid->count() % 2);
+
         adopt(view, name);
         connect(view, &SliceView::crosshairWanted, this, &ViewGrid::moveCrosshair);
         connect(view, &SliceView::hovered, this, [this](std::optional<Vec3> position) {
@@ -43,12 +50,24 @@ ViewGrid::ViewGrid(Session& session, TextureStore& textures)
             emit probeMoved();
         });
     }
-    grid->addWidget(makeVolumePane(), 1, 1);
+
     adopt(volume_, "3d");
     volume_->setAccessibleName(tr("3D"));
 
-    drawSoon_.setSingleShot(true);
-    connect(&drawSoon_, &QTimer::timeout, this, &ViewGrid::drawStaleViews);
+    canvas_ = new Canvas(views_);
+    QWidget* holder = createWindowContainer(canvas_, area);
+    holder->setAttribute(Qt::WA_TransparentForMouseEvents);
+    holder->setFocusPolicy(Qt::NoFocus);
+    holder->setAcceptDrops(false);
+    grid_->addWidget(holder, 0, 0, 2, 2);
+    cutBar_ = makeCutBar();
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(area, 1);
+    column->addWidget(cutBar_);
+
+    connect(canvas_, &Canvas::frameSwapped, this, &ViewGrid::notePresented);
     connect(&session, &Session::previewChanged, this, &ViewGrid::takePreview);
     connect(&session, &Session::documentChanged, this, [this] {
         if (session_.document().styles != styles_) {
@@ -57,21 +76,23 @@ ViewGrid::ViewGrid(Session& session, TextureStore& textures)
     });
 }
 
-// The views go before the scene that they draw.
+// Each goes before what it uses.
 ViewGrid::~ViewGrid() {
+    delete canvas_;
     qDeleteAll(views_);
 }
 
 void ViewGrid::adopt(View* view, const QString& name) {
+    const auto place = static_cast<int>(views_.size());
+    grid_->addWidget(view, place / 2, place % 2);
     views_ << view;
     view->setObjectName("view." + name);
-    connect(view, &View::invalidated, &drawSoon_, qOverload<>(&QTimer::start));
-    connect(view, &View::frameSwapped, this, &ViewGrid::notePresented);
+
     connect(view, &View::maximiseToggled, this,
             [this, view] { maximise(maximised_ == view ? nullptr : view); });
 }
 
-QWidget* ViewGrid::makeVolumePane() {
+QWidget* ViewGrid::makeCutBar() {
     cutPlane_ = makeCombo("cut.plane");
     cutPlane_->addItems({{}, {}, {}, tr("Off")});
     cutPlane_->setCurrentIndex(static_cast<int>(Plane::Axial));
@@ -94,16 +115,11 @@ QWidget* ViewGrid::makeVolumePane() {
     bar->setObjectName("cutBar");
     auto* controls = new QHBoxLayout(bar);
     controls->setContentsMargins(10, 3, 10, 3);
-    controls->addWidget(makeLabel(tr("Cut")));
+    controls->addStretch(3);
+    controls->addWidget(makeLabel(tr("3D cut")));
     controls->addWidget(cutPlane_);
-    controls->addWidget(position, 1);
-    auto* pane = new QWidget;
-    auto* column = new QVBoxLayout(pane);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addWidget(volume_, 1);
-    column->addWidget(bar);
-    return pane;
+    controls->addWidget(position, 2);
+    return bar;
 }
 
 void ViewGrid::takePreview() {
@@ -123,6 +139,7 @@ void ViewGrid::takePreview() {
     }
     isPreviewUnseen_ = preview != nullptr;
     takeStyles();
+    canvas_->present(); // Ahead of the panels.
 }
 
 void ViewGrid::takeStyles() {
@@ -161,7 +178,7 @@ void ViewGrid::moveCrosshair(const Vec3& position) {
         if (std::abs(index.at(axis) - before.at(axis)) > 0.5) {
             view->invalidate();
         }
-        view->update();
+        view->invalidateAnnotations();
     }
     emit probeMoved();
 }
@@ -178,21 +195,21 @@ void ViewGrid::maximise(const QWidget* view) {
 void ViewGrid::arrange() {
     const QWidget* only =
         scene_.grid.isVolume() ? maximised_ : slices_.at(static_cast<int>(planeOf(scene_.grid)));
-    auto* grid = qobject_cast<QGridLayout*>(layout());
+
     const auto place = static_cast<int>(views_.indexOf(only));
     for (int i = 0; i < 2; ++i) {
-        grid->setRowStretch(i, only == nullptr || place / 2 == i ? 1 : 0);
-        grid->setColumnStretch(i, only == nullptr || place % 2 == i ? 1 : 0);
+        grid_->setRowStretch(i, only == nullptr || place / 2 == i ? 1 : 0);
+        grid_->setColumnStretch(i, only == nullptr || place % 2 == i ? 1 : 0);
     }
     for (View* view : std::as_const(views_)) {
-        (view == volume_ ? view->parentWidget() : view)
-            ->setVisible(only == nullptr || only == view);
+        view->setVisible(only == nullptr || only == view);
     }
+    cutBar_->setVisible(!volume_->isHidden());
 }
 
 void ViewGrid::showCrosshair(bool isShown) {
     scene_.showsCrosshair = isShown;
-    std::ranges::for_each(slices_, [](SliceView* view) { view->update(); });
+    std::ranges::for_each(slices_, &View::invalidateAnnotations);
 }
 
 void ViewGrid::showOverlays(bool areShown) {
@@ -200,16 +217,8 @@ void ViewGrid::showOverlays(bool areShown) {
     takeStyles();
 }
 
-void ViewGrid::drawStaleViews() {
-    for (View* view : std::as_const(views_)) {
-        if (view->isStale()) {
-            view->redraw();
-        }
-    }
-}
-
 void ViewGrid::notePresented() {
-    if (isPreviewUnseen_ && std::ranges::none_of(views_, &View::isStale)) {
+    if (isPreviewUnseen_) {
         isPreviewUnseen_ = false;
         lastUpdateMs_ = std::chrono::duration<double, std::milli>(Scheduler::Clock::now() -
                                                                   session_.changedAt())
@@ -223,8 +232,7 @@ bool ViewGrid::usesInterop() const {
 }
 
 bool ViewGrid::isSettled() const {
-    return !isPreviewUnseen_ && std::ranges::none_of(views_, &View::isStale) &&
-           !volume_->isCoarse();
+    return !isVisible() || (!isPreviewUnseen_ && !canvas_->isStale() && !volume_->isCoarse());
 }
 
 QList<QWidget*> ViewGrid::visibleViews() const {

@@ -2,13 +2,14 @@
 
 #include "ui/views/scene.h"
 
-#include <QTimer>
 #include <QWidget>
 
 class QComboBox;
+class QGridLayout;
 
 namespace voxcaliper::ui {
 
+class Canvas;
 class Session;
 class SliceView;
 class TextureStore;
@@ -55,13 +56,13 @@ signals:
 
 private:
     void adopt(View* view, const QString& name);
-    QWidget* makeVolumePane();
+    QWidget* makeCutBar();
     void takePreview();
     void takeStyles();
     void takeGrid(const Geometry& grid);
     void moveCrosshair(const Vec3& position);
     void arrange();
-    void drawStaleViews();
+
     void notePresented();
 
     Session& session_;
@@ -70,6 +71,9 @@ private:
     /// By Plane.
     std::array<SliceView*, 3> slices_{};
     VolumeView* volume_;
+    Canvas* canvas_ = nullptr;
+    QGridLayout* grid_ = nullptr;
+    QWidget* cutBar_ = nullptr;
     QComboBox* cutPlane_ = nullptr;
     QList<View*> views_;
     const QWidget* maximised_ = nullptr;
@@ -79,7 +83,6 @@ private:
     /// The styles that the scene was made with.
     std::map<Ref, LayerStyle> styles_;
     double lastUpdateMs_ = 0;
-    QTimer drawSoon_;
 };
 
 } // namespace voxcaliper::ui

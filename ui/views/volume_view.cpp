@@ -42,9 +42,8 @@ VolumeView::VolumeView(const Scene& scene, bool isSoftware) : View(scene), isSof
     connect(&refine_, &QTimer::timeout, this, [this] {
         if (QGuiApplication::mouseButtons() == Qt::NoButton) {
             refine_.stop();
-            if (isVisible()) {
-                View::redraw();
-            }
+            isRefining_ = true;
+            invalidate();
         }
     });
 }
@@ -57,9 +56,9 @@ void VolumeView::cut(std::optional<Plane> plane, double share) {
     invalidate();
 }
 
-void VolumeView::redraw() {
-    if (!isSoftware_) {
-        View::redraw();
+void VolumeView::draw() {
+    if (!isSoftware_ || std::exchange(isRefining_, false)) {
+        View::draw();
         return;
     }
     isDrawingCoarsely_ = true;
@@ -86,10 +85,19 @@ void VolumeView::fit() {
     const Vec3 eye = cross(front.right, front.up) * 0.72 + front.right * 0.33 + front.up * 0.61;
     camera().SetViewAngle(viewAngleDegrees);
     camera().SetFocalPoint(grid.centre().data());
-    camera().SetPosition(
-        (grid.centre() + eye * (0.76 * radius() / std::sin(halfViewAngle))).data());
+    camera().SetPosition((grid.centre() + eye).data());
     camera().SetViewUp(front.up.data());
     camera().OrthogonalizeViewUp();
+    // As near as keeps the middle of every face well inside the view; the corners may leave it.
+    const auto [right, up] = screenAxes();
+    double distance = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+        const double halfSide = static_cast<double>(grid.size.at(axis)) * grid.spacing.at(axis) / 2;
+        const Vec3 face = grid.axes.at(axis) * halfSide;
+        const double reach = 1.25 * std::hypot(dot(face, right), dot(face, up));
+        distance = std::max(distance, reach / std::tan(halfViewAngle) + std::abs(dot(face, eye)));
+    }
+    camera().Dolly(camera().GetDistance() / distance);
     outline_->SetCorners(std::bit_cast<std::array<double, 24>>(grid.corners()).data());
     invalidate();
 }

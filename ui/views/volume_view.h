@@ -19,13 +19,13 @@ public:
 
     /// Removes the side that faces the camera. `share` runs from 0 to 1 along the voxel axis.
     void cut(std::optional<Plane> plane, double share);
-    bool isCoarse() const { return refine_.isActive(); }
+    bool isCoarse() const { return refine_.isActive() && isVisible(); }
 
-    void redraw() override;
     void fit() override;
-    void annotate(QPainter& painter) const override;
 
 protected:
+    void draw() override;
+    void annotate(QPainter& painter) const override;
     void aimCamera() override;
     void pan(const QPointF& pixels) override;
     void zoom(double factor, const QPointF& about) override;
@@ -40,6 +40,7 @@ private:
 
     bool isSoftware_;
     bool isDrawingCoarsely_ = false;
+    bool isRefining_ = false;
     QTimer refine_;
     std::optional<Plane> cutPlane_;
     double cutShare_ = 0.5;
