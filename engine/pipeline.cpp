@@ -93,7 +93,10 @@ std::string Pipeline::add(const Operation& operation) {
     const auto waiting = std::ranges::find_if(
         steps_, [&](const Step& step) { return gapFilledBy(step, operation) != nullptr; });
     for (const Port& port : operation.inputs) {
-        added.inputs[port.key] = latestOutput(port.kind, waiting - steps_.begin());
+        // Smoothing or measuring a label map destroys its labels, so those come from the file.
+        added.inputs[port.key] = port.key == "labels"
+                                     ? Ref(mainRole)
+                                     : latestOutput(port.kind, waiting - steps_.begin());
     }
     if (waiting != steps_.end()) {
         waiting->inputs[gapFilledBy(*waiting, operation)->key] = added.output(operation.outputs[0]);

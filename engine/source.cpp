@@ -86,6 +86,11 @@ io::Loaded adjustSource(const Source& source, io::Loaded loaded) {
     if (!source.calibration.unit.empty()) {
         grid.unit = source.calibration.unit;
     }
+    if (!source.calibration.spacing.empty() && source.calibration.unit.empty() &&
+        !grid.isCalibrated()) {
+        loaded.notices.emplace_back(
+            "The spacing has no unit, so lengths say px; --unit names one.");
+    }
     if (grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2]) {
         loaded.notices.push_back(
             std::format("The slice spacing of \"{}\" is not known, so 1 {} is used.", source.name(),

@@ -14,6 +14,7 @@ Banner::Banner(Session& session) : label_(makeLabel()) {
     label_->setWordWrap(true);
     label_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     QToolButton* dismiss = makeIconButton("close", tr("Dismiss"));
+    dismiss->setObjectName("dismiss");
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(14, 5, 6, 5);
     layout->addWidget(label_, 1);

@@ -81,8 +81,11 @@ public:
         refresh();
         QObject::connect(session_, &Session::documentChanged, undo, refresh);
         add({"copyNumbers", tr("&Copy numbers"), tr("Ctrl+Shift+C")}, [session = session_] {
-            if (session->preview()) {
+            if (session->preview() && session->isPreviewCurrent()) {
                 QApplication::clipboard()->setText(numbersAsText(*session->preview()));
+            } else {
+                emit session->informed(
+                    tr("The numbers are not up to date, so nothing was copied."));
             }
         });
     }

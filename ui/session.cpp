@@ -40,7 +40,12 @@ void Session::restyle(const Ref& ref, const std::function<void(LayerStyle&)>& ch
     if (const Layer* layer = preview_ ? preview_->findLayer(ref) : nullptr) {
         LayerStyle style = layer->styleIn(document());
         change(style);
-        edit(tr("Layer settings"), [&](Document& changed) { changed.styles[ref] = style; });
+        edit(tr("Layer settings"), [&](Document& changed) {
+            changed.styles[ref] = style;
+            if (style == layer->defaultStyle) {
+                changed.styles.erase(ref); // It follows the data again.
+            }
+        });
     }
 }
 
@@ -104,8 +109,15 @@ void Session::requestPreview() {
             if (isPreviewCurrent() && lacksTexels(*preview_, document())) {
                 requestPreview();
             }
-        } else if (outcome.status == Outcome::Cancelled && request == requested_) {
-            emit informed(tr("Cancelled. The views still show the earlier settings."));
+        } else if (request == requested_) {
+            if (preview_ && preview_->document.items != document().items) {
+                preview_.reset(); // One scan must never stay on show under another's name.
+                emit previewChanged();
+            }
+            if (outcome.status == Outcome::Cancelled) {
+                emit informed(
+                    tr("Cancelled. Change a setting or undo to bring the views up to date."));
+            }
         }
     };
     pendingPreview_ = submit({Priority::Preview, "Computing", work}, finish);
@@ -141,13 +153,13 @@ void Session::open(Document base, const std::vector<Source>& sources) {
     for (const Source& source : sources) {
         item.addSource(source);
     }
-    if (!base.isEmpty()) {
-        for (const Source& source : base.item().sources) {
-            base.pipeline.forgetSource(source.role);
+    load(sources, [this, base = std::move(base), item] {
+        // The open document's steps may have changed while the files loaded.
+        const Document& steps = base.isEmpty() || document().isEmpty() ? base : document();
+        Document fresh{.task = steps.task, .pipeline = steps.pipeline, .items = Items({item})};
+        for (const Source& source : steps.isEmpty() ? item.sources : steps.item().sources) {
+            fresh.pipeline.forgetSource(source.role);
         }
-    }
-    const Document fresh{.task = base.task, .pipeline = base.pipeline, .items = Items({item})};
-    load(sources, [this, fresh] {
         history_.endGesture();
         edit(tr("Open"), [&](Document& changed) { changed = fresh; });
     });

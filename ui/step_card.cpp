@@ -79,6 +79,7 @@ StepCard::StepCard(Session& session, const Step& step) : session_(session), id_(
     bodyLayout->addWidget(advanced);
 
     QToolButton* title = makeFold(text(step.label()), body, true);
+    title->setObjectName(nameOf("title"));
     title->setProperty("role", "strong");
     title->setToolTip(text(step.operation->help));
     QToolButton* remove = makeIconButton("close", tr("Remove this step"));
@@ -114,6 +115,9 @@ QString StepCard::nameOf(const std::string& key) const {
 }
 
 void StepCard::set(const Param& param, const std::optional<ParamValue>& value) {
+    if (session_.document().isEmpty()) {
+        return; // A field submits its text as closing hides it.
+    }
     session_.edit(text(param.label),
                   [&](Document& document) { document.pipeline.set(id_, param.key, value); });
 }

@@ -10,6 +10,7 @@
 #include <QLabel>
 #include <QMenu>
 #include <QPushButton>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace voxcaliper::ui {
@@ -88,10 +89,19 @@ void StepsPanel::refresh() {
     question_->setText(QString::fromStdString(taskNamed(document.task).question));
     if (std::string structure = structureOf(document); structure != structure_) {
         structure_ = std::move(structure);
+        QMap<QString, bool> folds;
+        for (const auto& [id, card] : cards_) {
+            for (const QToolButton* fold : card->findChildren<QToolButton*>()) {
+                folds[fold->objectName()] = fold->isChecked();
+            }
+        }
         cards_.clear();
         clearLayout(cardLayout_);
         for (const Step& step : document.pipeline.steps()) {
             cardLayout_->addWidget(cards_[step.id] = new StepCard(session_, step));
+            for (QToolButton* fold : cards_[step.id]->findChildren<QToolButton*>()) {
+                fold->setChecked(folds.value(fold->objectName(), fold->isChecked()));
+            }
         }
     }
     const auto& preview = session_.preview();

@@ -4,6 +4,7 @@
 #include <QFile>
 #include <QLabel>
 #include <QLayout>
+#include <QLineEdit>
 #include <QPainter>
 #include <QScrollArea>
 #include <QStyle>
@@ -73,6 +74,10 @@ QScrollArea* makeScrolling(QWidget* panel) {
 void clearLayout(QLayout* layout) {
     while (const std::unique_ptr<QLayoutItem> item{layout->takeAt(0)}) {
         if (QWidget* widget = item->widget()) {
+            // Hiding a field would submit its half-typed text, in the middle of the rebuild.
+            for (QLineEdit* field : widget->findChildren<QLineEdit*>()) {
+                field->setModified(false);
+            }
             widget->hide();
             widget->deleteLater();
         }

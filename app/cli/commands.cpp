@@ -3,6 +3,7 @@
 #include "engine/catalog.h"
 #include "engine/device_choice.h"
 #include "engine/evaluator.h"
+#include "engine/io/formats.h"
 
 #include <chrono>
 #include <format>
@@ -139,6 +140,9 @@ Report measureMask(const Operation& operation, const Call& call) {
     Evaluator evaluator(document, cache, progress.watching(device));
     const ResultPtr result = evaluator.run(document.pipeline.step(id), 0);
 
+    for (const auto& [port, path] : call.outputs) {
+        io::checkFormatHolds(path, evaluator.image(std::format("{}.{}", id, port), 0));
+    }
     Report report{.notices = evaluator.notices()};
     for (std::size_t i = 0; i < operation.outputs.size(); ++i) {
         if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {

@@ -93,12 +93,16 @@ CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& n
     return command;
 }
 
+std::filesystem::path resolved(const std::string& path) {
+    std::error_code ignored; // The write will name what is wrong with the path.
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+}
+
 CLI::Option* addOutput(CLI::App& command, Call& call, const std::string& flag,
                        const std::string& port, const std::string& help) {
     const auto store = [&call, flag, port](const std::string& path) {
         for (const auto& [otherPort, otherPath] : call.outputs) {
-            if (std::filesystem::path(otherPath).lexically_normal() ==
-                std::filesystem::path(path).lexically_normal()) {
+            if (resolved(otherPath) == resolved(path)) {
                 throw CLI::ValidationError(flag, "Each output needs a file of its own.");
             }
         }

@@ -1,5 +1,7 @@
 #include "engine/io/formats.h"
 
+#include "engine/image.h"
+
 #include <algorithm>
 #include <format>
 
@@ -37,6 +39,32 @@ Ending endingOf(const std::filesystem::path& path) {
         }
     }
     return {};
+}
+
+void checkFormatHolds(const std::filesystem::path& path, const Image& image) {
+    const Format& format = *endingOf(path).format;
+    const PixelType type = image.type();
+    const bool isPng = format.id == FormatId::Png;
+    const bool isPicture = isPng || format.id == FormatId::Tiff;
+    const bool holdsType =
+        isPng ? type == PixelType::UInt8 || type == PixelType::UInt16
+              : !isPicture || bytesPerPixel(type) <= 2 || type == PixelType::Float32;
+    constexpr Index longestNiftiAxis = 32767;
+    std::string lost;
+    if (!holdsType) {
+        lost = std::format("{} values", nameOf(type));
+    } else if (isPng && image.geometry.isVolume()) {
+        lost = "a volume";
+    } else if (isPicture && image.channels.size() > 1 && image.content != Content::Colour) {
+        lost = "channels that are not colours";
+    } else if (format.id == FormatId::Nifti &&
+               std::ranges::max(image.geometry.size) > longestNiftiAxis) {
+        lost = "more than 32,767 voxels an axis";
+    }
+    if (!lost.empty()) {
+        throw fileError("write", path,
+                        std::format("{} cannot hold {}; use .nrrd.", format.name, lost));
+    }
 }
 
 Error fileError(std::string_view verb, const std::filesystem::path& path, std::string cause) {

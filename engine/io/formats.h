@@ -6,6 +6,10 @@
 #include <string>
 #include <vector>
 
+namespace voxcaliper {
+struct Image;
+}
+
 namespace voxcaliper::io {
 
 enum class FormatId { Nrrd, Nifti, MetaImage, Tiff, Png, Jpeg, Dicom };
@@ -29,6 +33,9 @@ struct Ending {
 };
 
 Ending endingOf(const std::filesystem::path& path);
+
+/// Throws Error where the format of a writable path cannot hold the image.
+void checkFormatHolds(const std::filesystem::path& path, const Image& image);
 
 /// `Cannot VERB "PATH": cause.`, from a cause that is a sentence of its own.
 Error fileError(std::string_view verb, const std::filesystem::path& path, std::string cause);

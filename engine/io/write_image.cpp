@@ -14,30 +14,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-void checkFormatHolds(const Format& format, const Image& image) {
-    const PixelType type = image.type();
-    const bool isPng = format.id == FormatId::Png;
-    const bool isPicture = isPng || format.id == FormatId::Tiff;
-    const bool holdsType =
-        isPng ? type == PixelType::UInt8 || type == PixelType::UInt16
-              : !isPicture || bytesPerPixel(type) <= 2 || type == PixelType::Float32;
-    constexpr Index longestNiftiAxis = 32767;
-    std::string lost;
-    if (!holdsType) {
-        lost = std::format("{} values", nameOf(type));
-    } else if (isPng && image.geometry.isVolume()) {
-        lost = "a volume";
-    } else if (isPicture && image.channels.size() > 1 && image.content != Content::Colour) {
-        lost = "channels that are not colours";
-    } else if (format.id == FormatId::Nifti &&
-               std::ranges::max(image.geometry.size) > longestNiftiAxis) {
-        lost = "more than 32,767 voxels an axis";
-    }
-    if (!lost.empty()) {
-        throw Error(std::format("{} cannot hold {}; use .nrrd.", format.name, lost));
-    }
-}
-
 std::vector<std::string> lossesOf(const Format& format, const Image& image) {
     std::vector<std::string> notices;
     const Geometry& grid = image.geometry;
@@ -149,10 +125,10 @@ void checkWritable(const fs::path& path) {
 std::vector<std::string> writeImage(const fs::path& path, const Image& image,
                                     const Device& device) {
     checkWritable(path);
+    checkFormatHolds(path, image);
     const Ending ending = endingOf(path);
     const Format& format = *ending.format;
     replaceFile(path, ending.text, [&](const fs::path& staging) {
-        checkFormatHolds(format, image);
         bool isWhole = false;
         errno = 0;
         int cause = 0;

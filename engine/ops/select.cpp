@@ -21,7 +21,7 @@ const Param label{.key = "label",
                   .suggest = firstLabel};
 
 Values selectLabel(Context& context) {
-    const Image& image = context.image("image");
+    const Image& image = context.image("labels");
     ImageDraft<std::uint8_t> mask(context.device, image.geometry);
     kernels::markEqual(context.device, image.pixels(context.device), context.number(label),
                        mask.data());
@@ -29,7 +29,7 @@ Values selectLabel(Context& context) {
 }
 
 Values selectNonZero(Context& context) {
-    const Image& image = context.image("image");
+    const Image& image = context.image("labels");
     ImageDraft<std::uint8_t> mask(context.device, image.geometry);
     kernels::markNonZero(context.device, image.pixels(context.device), mask.data());
     return {std::move(mask).finish(Content::Mask)};
@@ -41,7 +41,7 @@ Operation labelOperation() {
     return {.id = "label",
             .label = "Select label",
             .help = "Makes a mask of one label in a label map.",
-            .inputs = {{"image", "Labels", Kind::Scalar}},
+            .inputs = {{"labels", "Labels", Kind::Scalar}},
             .outputs = {{"mask", "Selected label", Kind::Mask}},
             .params = {label},
             .run = selectLabel};
@@ -51,7 +51,7 @@ Operation nonZeroOperation() {
     return {.id = "nonzero",
             .label = "Select all labels",
             .help = "Makes a mask of every voxel that is not zero.",
-            .inputs = {{"image", "Labels", Kind::Scalar}},
+            .inputs = {{"labels", "Labels", Kind::Scalar}},
             .outputs = {{"mask", "All labels", Kind::Mask}},
             .run = selectNonZero};
 }

@@ -76,6 +76,7 @@ private slots:
         QCOMPARE(blue["min"].toDouble(), 200.0);
         QCOMPARE(blue["spacing"].toArray(), (QJsonArray{0.2, 0.3, QJsonValue()}));
         QCOMPARE(blue["unit"].toString(), "um");
+        VERIFY_CONTAINS(cli("info files/grey.png --spacing 2,2").errors, "no unit");
     }
 
     void convertKeepsTheImage() {
@@ -134,6 +135,10 @@ private slots:
             VERIFY_CONTAINS(run.errors, name);
             QCOMPARE(run.errors.count('\n'), 1);
         }
+        QCOMPARE(cli("distance row.nrrd -o kept.nrrd --nearest n.png").status, 1);
+        QCOMPARE(
+            cli("distance row.nrrd -o kept.nrrd --nearest " + folder_.filePath("kept.nrrd")).status,
+            2);
         QCOMPARE(readBytes(pathOf("kept.nrrd")), "old");
     }
 

@@ -42,7 +42,7 @@ private slots:
         pipeline.remove("threshold");
         QCOMPARE(wiring(pipeline), "image>smooth, >distance");
         pipeline.add(operationNamed("label"));
-        QCOMPARE(wiring(pipeline), "image>smooth, smooth.image>label, label.mask>distance");
+        QCOMPARE(wiring(pipeline), "image>smooth, image>label, label.mask>distance");
     }
 
     void rewiringReordersTheSteps() {

@@ -54,6 +54,12 @@ private:
 
 } // namespace
 
+// ITK's NRRD and PNG code leaks its own buffers when a read or write fails.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() {
+    return "leak:libITKNrrdIO\nleak:libITKIONRRD\nleak:libITKIOPNG\nleak:libpng16\n";
+}
+
 class FilesTest : public QObject {
     Q_OBJECT
 

@@ -15,7 +15,11 @@ struct HostLine {
     Key weight;
     mutable std::vector<std::uint32_t> keptWords;
 
-    Parabola<Key> parabola(int at) const { return {at, heightOf(keys.at(at), weight, at)}; }
+    // As on the card, a position with no site may be read, though its height is never used.
+    Parabola<Key> parabola(int at) const {
+        const Key key = keys.at(at);
+        return {at, key == noSite<Key> ? key : heightOf(key, weight, at)};
+    }
     std::uint32_t& kept(int band) const { return keptWords.at(band); }
 };
 

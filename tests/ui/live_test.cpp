@@ -134,8 +134,11 @@ private slots:
             {driver.write("next.nrrd", imageOf(gridOf({2, 1, 1}), Mask{1, 2}))});
         QCoreApplication::processEvents();
         driver.write("next.nrrd", imageOf(gridOf({3, 1, 1}), Mask{1, 2, 3}));
+        driver.session().edit("",
+                              [](Document& changed) { changed.pipeline.set("smooth.sigma=3"); });
         step.isReleased = true;
         driver.settle();
+        QVERIFY(driver.session().document().pipeline.step("smooth").settings.contains("sigma"));
         QCOMPARE(driver.session().preview()->layers.front().image.geometry.size[0], 3);
     }
 
@@ -150,6 +153,20 @@ private slots:
         QTRY_VERIFY(!driver.find("result.distance.max")->isEnabled());
         driver.press(Qt::Key_Z, Qt::ControlModifier);
         QVERIFY(driver.session().isPreviewCurrent());
+    }
+
+    void cancellingNeverLeavesOneScanUnderAnothersName() {
+        EndlessStep step;
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        Document slow = ui::documentFor("view");
+        slow.pipeline.add(step.operation);
+        driver.session().open(slow, {Source::ofSample("cells")});
+        QTRY_VERIFY(step.hasStarted &&
+                    driver.window().findChild<QWidget*>("progress")->isVisible());
+        QTRY_VERIFY(driver.session().progress().value_or(Progress{}).label == "Computing");
+        driver.click("cancel");
+        QVERIFY(!driver.session().preview());
     }
 
     void closingInMidComputationEndsItAndFinishesAnExport() {

@@ -100,8 +100,12 @@ private slots:
 
         driver.find<QAction>("add.label")->trigger();
         driver.settle();
+        const Document added = driver.session().document();
         driver.click("label.advanced");
-        driver.choose("label.input.image", "bars.nrrd");
+        driver.choose("label.input.labels", "Smoothed");
+        VERIFY_CONTAINS(driver.window().banner().text(), "The mask is empty");
+        driver.choose("label.input.labels", "bars.nrrd");
+        QVERIFY(driver.session().document() == added);
         QCOMPARE(driver.text("label.label.field"), "4");
         QCOMPARE(driver.text("result.distance.max"), "4 mm");
         driver.type("label.label.field", "9");
@@ -132,6 +136,22 @@ private slots:
                 (Settings{{"sigma", 0.5}}));
         driver.click("smooth.sigma.reset");
         QCOMPARE(driver.text("smooth.sigma.field"), automatic);
+    }
+
+    void halfTypedTextSurvivesNeitherUndoNorClose() {
+        Driver driver(device());
+        driver.open({driver.write("bars.nrrd", twoBars())});
+        const Document before = driver.session().document();
+        driver.click("smooth.remove");
+        for (const char* action : {"action.undo", "action.close"}) {
+            driver.find("threshold.level.field")->setFocus();
+            QTest::keyClicks(driver.find("threshold.level.field"), "7");
+            driver.find<QAction>(action)->trigger();
+            driver.settle();
+            QCOMPARE(driver.window().banner().text(), "");
+        }
+        driver.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(driver.session().document() == before);
     }
 
     void eitherEndOfTheSliderGivesAResult() {
@@ -176,6 +196,7 @@ private slots:
 
         answerScreenshot(1, 4, "screenshot.copy");
         driver.press(Qt::Key_S, Qt::ControlModifier | Qt::ShiftModifier);
+        driver.click("dismiss");
         const QImage copied = QApplication::clipboard()->image();
         QCOMPARE(copied.size(), axial->size() * 4);
         QCOMPARE_LE(colourDifference(meanOverPixel(copied, 4, pixel), shown), 2);
@@ -187,6 +208,7 @@ private slots:
             Driver::whenAskedForAPath(driver.pathOf("window.png"));
         });
         driver.press(Qt::Key_S, Qt::ControlModifier | Qt::ShiftModifier);
+        driver.click("dismiss");
         const QImage saved(driver.pathOf("window.png"));
         QCOMPARE(saved.size(), driver.window().size() * 2);
         const QPointF inWindow = axial->mapTo(&driver.window(), pixel);
