@@ -15,6 +15,7 @@ target_link_libraries(scenes PUBLIC engine)
 
 add_library(testing STATIC support/testing.cpp)
 target_link_libraries(testing PUBLIC scenes Qt6::Test)
+target_link_options(testing INTERFACE LINKER:--undefined=__tsan_default_suppressions)
 target_compile_definitions(testing PRIVATE
     VOXCALIPER_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 add_dependencies(testing reference)

@@ -19,7 +19,10 @@ struct Mark {
     explicit Mark(const Marking& marking) : range(marking.range), skipsZero(marking.skipsZero) {}
 
     HOST_DEVICE std::uint8_t operator()(T value) const {
-        return range.contains(value) && (value != 0 || !skipsZero) ? 1 : 0;
+        // Without branches, so that the CPU's loop vectorises for every type.
+        const auto bit = [](bool test) { return static_cast<std::uint8_t>(test); };
+        return bit(value >= range.low) & bit(value <= range.high) &
+               (bit(value != 0) | bit(!skipsZero));
     }
 };
 
