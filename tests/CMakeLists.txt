@@ -15,10 +15,11 @@ target_link_libraries(scenes PUBLIC engine)
 
 add_library(testing STATIC support/testing.cpp)
 target_link_libraries(testing PUBLIC scenes Qt6::Test)
-target_link_options(testing INTERFACE LINKER:--undefined=__tsan_default_suppressions)
 target_compile_definitions(testing PRIVATE
     VOXCALIPER_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 add_dependencies(testing reference)
+
+set(known_races "${CMAKE_CURRENT_SOURCE_DIR}/support/tsan_suppressions.txt")
 
 # add_suite(FOLDER/NAME [BOTH_DEVICES | CUDA_ONLY] [THREADED] [LIBRARIES ...])
 # A suite is one test for each device, so that CUDA shows as skipped where there is no card.
@@ -42,7 +43,7 @@ function(add_suite path)
     foreach(device IN LISTS devices)
         add_test(NAME ${path}:${device} COMMAND ${name}_test)
         set_tests_properties(${path}:${device} PROPERTIES
-            ENVIRONMENT VOXCALIPER_TEST_DEVICE=${device}
+            ENVIRONMENT "VOXCALIPER_TEST_DEVICE=${device};TSAN_OPTIONS=suppressions='${known_races}'"
             SKIP_REGULAR_EXPRESSION "SKIP +: [A-Za-z]+::initTestCase"
             TIMEOUT 600)
     endforeach()

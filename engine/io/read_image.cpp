@@ -18,13 +18,30 @@ struct DeclaredScale {
     std::string unit;
 };
 
+/// Up to LF, CRLF or CR, all of which the NRRD reader takes. Empty at the end of the file.
+std::string nextLine(std::istream& file) {
+    std::string line;
+    char letter = 0;
+    while (file.get(letter) && letter != '\n' && letter != '\r') {
+        line += letter;
+    }
+    if (letter == '\r' && file.peek() == '\n') {
+        file.ignore();
+    }
+    return line;
+}
+
 /// What a NRRD or MetaImage header says of its scale. ITK reports a spacing of 1 where there is
 /// none, and drops the unit.
 DeclaredScale scaleInTextHeader(const fs::path& path) {
     DeclaredScale scale;
     std::ifstream file(path, std::ios::binary);
-    for (std::string line;
-         std::getline(file, line) && line.size() > 1 && !line.starts_with("ElementDataFile");) {
+    std::string line = nextLine(file);
+    // A NRRD header ends at a blank line; a MetaImage one may hold some.
+    const bool isNrrd = line.starts_with("NRRD");
+    for (; file && !(isNrrd ? line.empty() : line.starts_with("ElementDataFile"));
+         line = nextLine(file)) {
+        line.erase(0, line.find_first_not_of(" \t"));
         for (const char* key :
              {"space directions:", "spacings:", "ElementSpacing", "ElementSize"}) {
             scale.hasSpacing = scale.hasSpacing || line.starts_with(key);

@@ -54,10 +54,11 @@ private:
 
 } // namespace
 
-// ITK's NRRD and PNG code leaks its own buffers when a read or write fails.
+// ITK's NRRD, PNG and DICOM code leaks its own buffers when a read or write fails.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" const char* __lsan_default_suppressions() {
-    return "leak:libITKNrrdIO\nleak:libITKIONRRD\nleak:libITKIOPNG\nleak:libpng16\n";
+    return "leak:libITKNrrdIO\nleak:libITKIONRRD\nleak:libITKIOPNG\nleak:libpng16\n"
+           "leak:libitkgdcmDSED\n";
 }
 
 class FilesTest : public QObject {
@@ -137,6 +138,18 @@ private slots:
         QCOMPARE(unitOf(""), "px");
         QCOMPARE(unitOf("spacings: 1 1\n"), "mm");
         QCOMPARE(unitOf("spacings: 2 2\nunits: \"microns\" \"microns\"\n"), "um");
+    }
+
+    void readsTextHeadersHoweverTheyAreTyped() {
+        const QByteArray nrrd = "NRRD0004\ntype: uint8\ndimension: 2\nsizes: 2 1\nencoding: ascii\n"
+                                "spacings: 2 3\n\n1 2\n";
+        for (const char* lineEnd : {"\r\n", "\r"}) {
+            writeBytes(pathOf("typed.nrrd"), QByteArray(nrrd).replace('\n', lineEnd));
+            QCOMPARE(io::readImage(pathOf("typed.nrrd")).image.geometry.unit, "mm");
+        }
+        writeBytes(pathOf("typed.mha"), "NDims = 2\n\nDimSize = 2 1\n  ElementSpacing = 2 3\n"
+                                        "ElementType = MET_UCHAR\nElementDataFile = LOCAL\nab");
+        QCOMPARE(io::readImage(pathOf("typed.mha")).image.geometry.unit, "mm");
     }
 
     void keepsValuesThroughEveryFormat_data() { listWritableEndings(); }

@@ -6,12 +6,6 @@
 #include <QFile>
 #include <QJsonDocument>
 
-// QtTest is not instrumented, so ThreadSanitizer misses how its watchdog thread is joined.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" const char* __tsan_default_suppressions() {
-    return "race:QTest::WatchDog::run\n";
-}
-
 namespace voxcaliper::testing {
 
 void DeviceSuite::openDevice() {
