@@ -17,6 +17,11 @@ dependencies:
   - qt6-main=6.12
   - vtk=9.7
   - libitk-devel=5.4
+  - dcmtk=3.7
+  - libtiff=4.7
+  - libexif=0.6
+  - pugixml=1.15
+  - openssl=3
   - libgl-devel
   - tbb-devel=2023
   - libhwy=1.4
@@ -37,3 +42,6 @@ dependencies:
   - scikit-image=0.26
   - nibabel=5.4
   - pydicom=3.0
+  - tifffile=2026
+  - pillow=12
+  - trimesh=4

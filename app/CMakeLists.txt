@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(voxcaliper-cli cli/commands.cpp cli/main.cpp cli/report.cpp)
+add_executable(voxcaliper-cli
+    cli/commands.cpp cli/main.cpp cli/report.cpp cli/run_project.cpp cli/work.cpp)
 target_link_libraries(voxcaliper-cli PRIVATE engine CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(voxcaliper window/main.cpp)

@@ -2,7 +2,12 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS
-    ITKGDCM ITKIOGDCM ITKIOJPEG ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG ITKIOTIFF)
+    ITKGDCM ITKIOBMP ITKIOJPEG ITKIOMeta ITKIONRRD ITKIOPNG ITKNIFTI ITKNrrdIO)
+find_package(DCMTK REQUIRED CONFIG)
+find_package(TIFF REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_library(exif_library exif REQUIRED)
 
 # Tasks are data under resources/, compiled in so that the programs need no files beside them.
 file(GLOB task_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/resources/tasks/*.json")
@@ -14,6 +19,12 @@ endforeach()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${task_files})
 file(CONFIGURE OUTPUT generated/task_texts.inc CONTENT "@task_texts@" @ONLY)
 
+# The groups of DCMTK's dictionary that we read; files with implicit types cannot do without.
+file(GLOB dictionary "${DCMTK_DIR}/../../../share/dcmtk*/dicom.dic")
+file(STRINGS "${dictionary}" entries REGEX "^\\((000[028]|0018|002[08]|0062|300[46]|5[26]00|7FE0|FFFE),")
+list(JOIN entries "\n" entries)
+file(CONFIGURE OUTPUT generated/dicom_dictionary.inc CONTENT "R\"dic(@entries@\n)dic\"" @ONLY)
+
 add_library(engine STATIC
     cache.cpp
     catalog.cpp
@@ -23,13 +34,34 @@ add_library(engine STATIC
     geometry.cpp
     history.cpp
     image.cpp
-    io/completeness.cpp
-    io/dicom.cpp
+    io/dicom/decode.cpp
+    io/dicom/decoder.cpp
+    io/dicom/parse.cpp
+    io/dicom/plan.cpp
+    io/dicom/read.cpp
+    io/dicom/resample.cpp
+    io/dicom/scan.cpp
+    io/dicom/segments.cpp
+    io/dicom/stack.cpp
     io/formats.cpp
-    io/itk_decode.cpp
+    io/itk_io.cpp
+    io/nifti.cpp
+    io/payload.cpp
     io/read_image.cpp
+    io/read_nrrd_or_meta.cpp
+    io/read_picture.cpp
     io/replace_file.cpp
+    io/slice_folder.cpp
+    io/slicer_segments.cpp
+    io/tiff/file.cpp
+    io/tiff/layout.cpp
+    io/tiff/read.cpp
+    io/tiff/write.cpp
+    io/voxels.cpp
     io/write_image.cpp
+    io/write_nrrd.cpp
+    io/write_surfaces.cpp
+    labels.cpp
     layer_style.cpp
     off_thread.cpp
     ops/distance.cpp
@@ -39,11 +71,17 @@ add_library(engine STATIC
     param.cpp
     pipeline.cpp
     preview.cpp
+    project.cpp
     samples.cpp
     scheduler.cpp
+    segmentation.cpp
     source.cpp
+    source_files.cpp
+    surface.cpp
+    table.cpp
     task.cpp)
 target_include_directories(engine PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_link_libraries(engine
     PUBLIC kernels Threads::Threads
-    PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES})
+    PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} DCMTK::dcmdata DCMTK::dcmiod
+        TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}")

@@ -54,6 +54,20 @@ void Cache::dropUnused() {
     dropped = trimTo({}, 0);
 }
 
+void Cache::dropCardOnly() {
+    const auto isCardOnly = [](const Value& value) {
+        const auto* image = std::get_if<Image>(&value);
+        return image != nullptr && std::ranges::any_of(image->channels, [](const auto& channel) {
+                   return !channel->onHost();
+               });
+    };
+    const std::scoped_lock lock(mutex_);
+    entries_.remove_if([&](const auto& entry) {
+        return std::ranges::any_of(entry.second->outputs, isCardOnly) &&
+               index_.erase(entry.first) > 0;
+    });
+}
+
 Footprint Cache::footprint() const {
     const std::scoped_lock lock(mutex_);
     return measure();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/io/image_file.h"
 #include "engine/param.h"
 #include "engine/value.h"
 
@@ -15,6 +16,8 @@ struct Result {
     std::vector<std::string> notices;
     /// Whether it was meant for the card and did not fit.
     bool fellBackToCpu = false;
+    /// Of a source.
+    io::Provenance provenance;
 };
 
 using ResultPtr = std::shared_ptr<const Result>;
@@ -31,6 +34,8 @@ public:
     ResultPtr find(const std::string& key);
     void insert(const std::string& key, ResultPtr result);
     void dropUnused();
+    /// Forgets every result that has voxels on the card alone, whoever holds it.
+    void dropCardOnly();
     /// Voxels that several results share count once.
     Footprint footprint() const;
 

@@ -3,6 +3,7 @@
 #include "kernels/runtime/error.h"
 
 #include <format>
+#include <utility>
 
 namespace voxcaliper {
 
@@ -12,6 +13,10 @@ const Source& Item::source(const Ref& role) const {
         throw Error(std::format("No file is open as \"{}\".", role));
     }
     return *found;
+}
+
+Source& Item::source(const Ref& role) {
+    return sources[&std::as_const(*this).source(role) - sources.data()];
 }
 
 void Item::addSource(Source source) {
@@ -42,6 +47,15 @@ void Items::replace(std::size_t index, Item item) {
     list_ = std::move(list);
 }
 
+void Document::changeItem(const std::function<void(Item&)>& change) {
+    if (isEmpty()) {
+        throw Error("The image has been closed.");
+    }
+    Item changed = item();
+    change(changed);
+    items.replace(currentItem, std::move(changed));
+}
+
 std::string Document::nameOf(const Ref& ref) const {
     if (namesSource(ref)) {
         return item().source(ref).name();
@@ -56,11 +70,13 @@ void Document::removeStep(const std::string& id) {
 }
 
 void Document::removeSource(const Ref& role) {
-    Item changed = item();
-    std::erase_if(changed.sources, [&](const Source& source) { return source.role == role; });
-    styles.erase(role);
+    changeItem([&](Item& changed) {
+        std::erase_if(changed.sources, [&](const Source& source) { return source.role == role; });
+    });
+    std::erase_if(styles, [&](const auto& style) {
+        return style.first == role || style.first.starts_with(role + channelMark);
+    });
     pipeline.forgetSource(role);
-    items.replace(currentItem, std::move(changed));
 }
 
 } // namespace voxcaliper

@@ -5,15 +5,30 @@
 
 namespace voxcaliper {
 
-/// One case of a study: its sources by role, main one first, and the edits made on it.
+/// A line drawn by hand. Its ends are voxel coordinates of the main image, so it stays in place
+/// when that is calibrated.
+struct Ruler {
+    Vec3 from{};
+    Vec3 to{};
+
+    bool operator==(const Ruler&) const = default;
+
+    double lengthIn(const Geometry& grid) const {
+        return length(grid.positionOf(to) - grid.positionOf(from));
+    }
+};
+
+/// One case of a study: its sources by role, main one first, and what was done to it by hand.
 struct Item {
     std::vector<Source> sources;
     std::vector<Edit> edits;
+    std::vector<Ruler> rulers;
 
     bool operator==(const Item&) const = default;
 
     /// Throws Error when no source has the role.
     const Source& source(const Ref& role) const;
+    Source& source(const Ref& role);
     /// Gives the source the first free role.
     void addSource(Source source);
 };
@@ -50,6 +65,10 @@ struct Document {
 
     bool isEmpty() const { return items.size() == 0; }
     const Item& item() const { return items[currentItem]; }
+    /// Stays the same through every edit, until another image or project is opened; 0 when empty.
+    std::uint64_t opening() const { return isEmpty() ? 0 : items[0].sources.front().opening; }
+
+    void changeItem(const std::function<void(Item&)>& change);
 
     /// What the user calls a source or an output.
     std::string nameOf(const Ref& ref) const;

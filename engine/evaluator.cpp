@@ -1,6 +1,8 @@
 #include "engine/evaluator.h"
 
+#include "engine/labels.h"
 #include "engine/off_thread.h"
+#include "engine/text.h"
 #include "kernels/runtime/error.h"
 
 #include <chrono>
@@ -11,18 +13,29 @@ namespace voxcaliper {
 
 namespace {
 
-std::string storedKey(const Source& source) {
-    return std::format("source({},{},{},{})", source.sample, source.opening, source.options.time,
-                       source.options.series.value_or(-1));
+std::string storedKey(const Item& item, const Source& source) {
+    if (!source.sample.empty()) {
+        return source.sample;
+    }
+    // A segmentation is put on the main image's grid.
+    const Source& main = item.sources.front();
+    return std::format("source({},{},{}{})", source.opening, source.options.time, main.sample,
+                       main.sample.empty() ? main.opening : 0);
 }
 
-std::string adjustedKey(const Source& source) {
-    std::string key = std::format("{}[{},{}", storedKey(source), source.channel.value_or(-1),
-                                  source.calibration.unit);
-    for (const double spacing : source.calibration.spacing) {
-        key += std::format(",{}", spacing);
+std::string calibratedKey(const Item& item, const Source& source) {
+    std::string key = storedKey(item, source);
+    for (const Source* calibrated : {&item.sources.front(), &source}) {
+        key += '[' + calibrated->calibration.unit;
+        for (const double spacing : calibrated->calibration.spacing) {
+            key += std::format(",{}", spacing);
+        }
     }
-    return key + ']';
+    return key;
+}
+
+const Image& imageIn(const ResultPtr& result) {
+    return std::get<Image>(result->outputs.front());
 }
 
 std::string editKey(const Edit& edit) {
@@ -61,7 +74,14 @@ Evaluator::Evaluator(Document document, Cache& cache, Device device)
 
 Value Evaluator::value(const Ref& ref, std::size_t item) {
     if (namesSource(ref)) {
-        return load(document_.items[item].source(ref))->outputs.front();
+        const Source& source = document_.items[item].source(ref);
+        Image whole = allChannels(ref, item);
+        if (source.channel >= std::ssize(whole.channels)) {
+            throw Error(std::format("\"{}\" has no channel {}: its channels are 0 to {}.",
+                                    source.path.string(), source.channel.value_or(0),
+                                    whole.channels.size() - 1));
+        }
+        return source.channel ? channelOf(whole, *source.channel) : whole;
     }
     const auto [step, output] = document_.pipeline.producerOf(ref);
     return run(*step, item)->outputs.at(output);
@@ -72,47 +92,55 @@ Image Evaluator::scalar(const Ref& ref, std::size_t item) {
     if (whole.channels.size() == 1) {
         return whole;
     }
-    const ResultPtr result = cached(keyOf(ref, item) + ":scalar", [&] {
+    return imageIn(cached(keyOf(ref, item) + ":scalar", [&] {
         return compute(device_.share(0, 0), [&](const Device& device) {
             Result made{.outputs = {asScalar(device, whole)}};
-            if (whole.content == Content::Intensity) {
-                made.notices.push_back(std::format("\"{}\" has {} channels; the first is used.",
-                                                   document_.nameOf(ref), whole.channels.size()));
+            if (whole.content != Content::Colour && !whole.hasAlpha) {
+                made.notices.push_back(std::format("\"{}\" has {} {}; the first is measured.",
+                                                   document_.nameOf(ref), whole.channels.size(),
+                                                   whole.segmentation ? "layers" : "channels"));
             }
             return made;
         });
-    });
-    return std::get<Image>(result->outputs.front());
+    }));
 }
 
 Image Evaluator::derive(const Ref& ref, std::size_t item, const std::string& form,
-                        const std::function<Image(const Device&, const Image&)>& make) {
-    const ResultPtr result = cached(keyOf(ref, item) + ':' + form, [&] {
-        const Image original = image(ref, item);
-        return compute(device_.share(1, 1), [&](const Device& device) {
-            return Result{.outputs = {make(device, original)}};
-        });
-    });
-    return std::get<Image>(result->outputs.front());
+                        const std::function<Image(const Device&)>& make) {
+    return imageIn(cached(keyOf(ref, item) + ':' + form, [&] {
+        return compute(device_.share(1, 1),
+                       [&](const Device& device) { return Result{.outputs = {make(device)}}; });
+    }));
+}
+
+Value Evaluator::input(Kind kind, const Ref& ref, std::size_t item) {
+    if (kind == Kind::Labels && image(ref, item).segmentation) {
+        return asLabels(image(ref, item));
+    }
+    return accepts(kind, Kind::Scalar) ? scalar(ref, item) : value(ref, item);
 }
 
 ResultPtr Evaluator::run(const Step& step, std::size_t item) {
+    ResultPtr& known = ran_[{step.id, item}];
+    if (known) {
+        return known;
+    }
     // Inputs are fetched even for a hit, so that their notices are reported and they stay cached.
     const Context prepared = contextOf(step, item);
-    return cached(keyOf(step, item), [&] {
-        const auto& steps = document_.pipeline.steps();
-        const auto place =
-            static_cast<double>(std::ranges::find(steps, step.id, &Step::id) - steps.begin());
-        const auto count = static_cast<double>(steps.size());
-        return compute(device_.share(place / count, (place + 1) / count),
-                       [&](const Device& device) {
-                           Context context = prepared;
-                           context.device = device;
-                           context.params = resolveParams(step, context);
-                           Values outputs = step.operation->run(context);
-                           return Result{std::move(outputs), context.params, context.notices};
-                       });
-    });
+    return known = cached(keyOf(step, item), [&] {
+               const auto& steps = document_.pipeline.steps();
+               const auto place = static_cast<double>(std::ranges::find(steps, step.id, &Step::id) -
+                                                      steps.begin());
+               const auto count = static_cast<double>(steps.size());
+               return compute(
+                   device_.share(place / count, (place + 1) / count), [&](const Device& device) {
+                       Context context = prepared;
+                       context.device = device;
+                       context.params = resolveParams(step, context);
+                       Values outputs = step.operation->run(context);
+                       return Result{std::move(outputs), context.params, context.notices};
+                   });
+           });
 }
 
 Context Evaluator::contextOf(const Step& step, std::size_t item) {
@@ -124,8 +152,7 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
                 throw Error(std::format("{} needs a {}: add a step that makes one.", step.label(),
                                         port.key));
             }
-            context.inputs[port.key].push_back(port.kind == Kind::Scalar ? scalar(ref, seen)
-                                                                         : value(ref, seen));
+            context.inputs[port.key].push_back(input(port.kind, ref, seen));
         }
         std::ranges::copy_if(document_.items[seen].edits, std::back_inserter(context.edits),
                              [&](const Edit& edit) { return edit.step == step.id; });
@@ -133,16 +160,38 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
     return context;
 }
 
-ResultPtr Evaluator::load(const Source& source) {
-    const ResultPtr stored = cached(storedKey(source), [&] {
+ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
+    const Item& all = document_.items[item];
+    return cached(storedKey(all, all.source(role)), [&] {
+        std::optional<Geometry> reference;
+        if (role != all.sources.front().role) {
+            reference = imageIn(stored(all.sources.front().role, item)).geometry;
+        }
         io::Loaded loaded;
-        runOffThread(device_, [&](const Device& cpu) { loaded = loadSource(source, cpu); });
-        return Result{.outputs = {loaded.image}, .notices = loaded.notices};
+        runOffThread(device_, [&](const Device& cpu) {
+            loaded = loadSource(all.source(role), reference, cpu);
+        });
+        return Result{
+            .outputs = {loaded.image}, .notices = loaded.notices, .provenance = loaded.provenance};
     });
-    return cached(adjustedKey(source), [&] {
-        const io::Loaded loaded = adjustSource(source, {std::get<Image>(stored->outputs.front())});
-        return Result{.outputs = {loaded.image}, .notices = loaded.notices};
-    });
+}
+
+Image Evaluator::allChannels(const Ref& role, std::size_t item) {
+    const Item& all = document_.items[item];
+    const Source& source = all.source(role);
+    const Ref& main = all.sources.front().role;
+    Image image = imageIn(stored(role, item));
+    return imageIn(cached(calibratedKey(all, source), [&] {
+        // A mask that was drawn on the main image's voxels follows them when they are calibrated.
+        const Geometry mainGrid = imageIn(stored(main, item)).geometry;
+        Geometry& grid = image.geometry;
+        if (role != main && grid.size == mainGrid.size &&
+            (grid.isPlacedLike(mainGrid) || !grid.spacingIsKnown[0])) {
+            grid = allChannels(main, item).geometry;
+        }
+        std::vector<std::string> notices = calibrate(source, grid);
+        return Result{.outputs = {image}, .notices = std::move(notices)};
+    }));
 }
 
 ResultPtr Evaluator::cached(const std::string& key, const std::function<Result()>& make) {
@@ -193,7 +242,9 @@ std::vector<std::size_t> Evaluator::itemsSeenBy(const Step& step, std::size_t it
 
 std::string Evaluator::keyOf(const Ref& ref, std::size_t item) const {
     if (namesSource(ref)) {
-        return adjustedKey(document_.items[item].source(ref));
+        const Source& source = document_.items[item].source(ref);
+        return std::format("{}#{}", calibratedKey(document_.items[item], source),
+                           source.channel.value_or(-1));
     }
     const auto [step, output] = document_.pipeline.producerOf(ref);
     return std::format("{}.{}", keyOf(*step, item), output);
@@ -219,9 +270,20 @@ std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
 std::vector<std::string> Evaluator::notices() const {
     std::vector<std::string> all;
     for (const ResultPtr& result : touched_) {
-        for (const std::string& notice : result->notices) {
-            if (std::ranges::find(all, notice) == all.end()) {
-                all.push_back(notice);
+        addNotices(all, result->notices);
+    }
+    return all;
+}
+
+Numbers Evaluator::numbers(std::size_t item) {
+    Numbers all;
+    for (const Step& step : document_.pipeline.steps()) {
+        for (const Value& output : run(step, item)->outputs) {
+            const auto* numbers = std::get_if<Numbers>(&output);
+            for (NamedNumber number : numbers ? *numbers : Numbers()) {
+                const bool isTaken = std::ranges::count(all, number.key, &NamedNumber::key) > 0;
+                number.key.insert(0, isTaken ? step.id + '.' : "");
+                all.push_back(std::move(number));
             }
         }
     }

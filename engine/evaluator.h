@@ -18,9 +18,16 @@ public:
     Image scalar(const Ref& ref, std::size_t item);
     ResultPtr run(const Step& step, std::size_t item);
 
+    /// Of every step. A key that an earlier step has used becomes STEP.KEY.
+    Numbers numbers(std::size_t item);
+    /// A source as its file holds it.
+    ResultPtr stored(const Ref& role, std::size_t item);
+    /// A calibrated source, whichever of its channels is measured.
+    Image allChannels(const Ref& role, std::size_t item);
+
     /// Another form of an image, cached under `form`.
     Image derive(const Ref& ref, std::size_t item, const std::string& form,
-                 const std::function<Image(const Device&, const Image&)>& make);
+                 const std::function<Image(const Device&)>& make);
 
     /// Runs `work` on the device, or on the CPU where the card has too little memory for it.
     /// Returns whether it took the CPU.
@@ -36,7 +43,7 @@ public:
 private:
     ResultPtr cached(const std::string& key, const std::function<Result()>& make);
     Result compute(const Device& device, const std::function<Result(const Device&)>& make);
-    ResultPtr load(const Source& source);
+    Value input(Kind kind, const Ref& ref, std::size_t item);
     Context contextOf(const Step& step, std::size_t item);
     std::vector<std::size_t> itemsSeenBy(const Step& step, std::size_t item) const;
     std::string keyOf(const Ref& ref, std::size_t item) const;
@@ -46,6 +53,8 @@ private:
     Cache& cache_;
     Device device_;
     std::vector<ResultPtr> touched_;
+    /// By step and item.
+    std::map<std::pair<std::string, std::size_t>, ResultPtr> ran_;
     double computeMs_ = 0;
 };
 

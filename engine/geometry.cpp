@@ -23,6 +23,11 @@ double Geometry::finestSpacing() const {
     return finest.value_or(spacing[0]);
 }
 
+double Geometry::skew() const {
+    return std::max({std::abs(dot(axes[0], axes[1])), std::abs(dot(axes[1], axes[2])),
+                     std::abs(dot(axes[2], axes[0]))});
+}
+
 double Geometry::voxelVolume() const {
     return spacing[0] * spacing[1] * (isVolume() ? spacing[2] : 1);
 }
@@ -73,6 +78,13 @@ std::optional<Voxel> Geometry::voxelAt(const Vec3& position) const {
     return voxel;
 }
 
+bool Geometry::isPlacedLike(const Geometry& other) const {
+    return size == other.size && unit == other.unit &&
+           std::ranges::equal(corners(), other.corners(), [&](const Vec3& a, const Vec3& b) {
+               return length(indexOf(a) - indexOf(b)) < 0.02;
+           });
+}
+
 void checkSize(const Size3& size) {
     constexpr Index maxVoxels = Index{1} << 33;
     const std::string shape = std::format("{} x {} x {}", size[0], size[1], size[2]);
@@ -85,6 +97,23 @@ void checkSize(const Size3& size) {
     }
     if (voxelCount(size) > maxVoxels) {
         throw Error(std::format("Its size, {}, is past the limit of 2^33 voxels an image.", shape));
+    }
+}
+
+void checkPlacement(const Geometry& grid) {
+    for (int axis = 0; axis < 3; ++axis) {
+        if (!std::isnormal(grid.spacing[axis]) || grid.spacing[axis] < 0) {
+            throw Error(
+                std::format("Its spacing along {} is {}.", "xyz"[axis], grid.spacing[axis]));
+        }
+    }
+    if (!std::isfinite(length(grid.origin))) {
+        throw Error("Its origin is not a finite position.");
+    }
+    constexpr double largestCosine = 1e-3;
+    if (!std::isnormal(dot(cross(grid.axes[0], grid.axes[1]), grid.axes[2])) ||
+        grid.skew() > largestCosine) {
+        throw Error("Its voxel axes are not at right angles.");
     }
 }
 

@@ -52,8 +52,11 @@ struct Geometry {
     bool isCalibrated() const { return unit != pixelUnit; }
     /// Over the axes that are longer than one voxel.
     double finestSpacing() const;
+    /// The largest cosine between two axes.
+    double skew() const;
     /// Area in 2D.
     double voxelVolume() const;
+    std::string volumeUnit() const { return unit + (isVolume() ? "\u00b3" : "\u00b2"); }
 
     Vec3 positionOf(const Vec3& index) const;
     Vec3 indexOf(const Vec3& position) const;
@@ -61,10 +64,15 @@ struct Geometry {
     /// The outer corners of the outermost voxels.
     std::array<Vec3, 8> corners() const;
     std::optional<Voxel> voxelAt(const Vec3& position) const;
+    /// Whether both have the same voxels, but for the rounding of their files.
+    bool isPlacedLike(const Geometry& other) const;
 };
 
 /// Throws Error, naming the limit, for an empty image or one that is too large.
 void checkSize(const Size3& size);
+
+/// Throws Error unless the spacing and origin are numbers and the axes are at right angles.
+void checkPlacement(const Geometry& grid);
 
 /// One of nm, um, mm, cm, m and px for its usual spellings; nothing for another word.
 std::optional<std::string> standardUnit(std::string_view spelling);

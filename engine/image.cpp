@@ -70,6 +70,27 @@ double Channel::valueAt(Index index) const {
     });
 }
 
+Image channelOf(const Image& image, int channel) {
+    Image one = image;
+    one.channels = {image.channels.at(channel)};
+    one.channelNames.clear();
+    one.hasAlpha = false;
+    one.paletteIndices.reset();
+    one.segmentation.reset();
+    if (image.content == Content::Colour) {
+        one.content = Content::Intensity;
+    } else if (image.segmentation) {
+        Segmentation layer{.fields = image.segmentation->fields};
+        for (const Segment& segment : image.segmentation->segments) {
+            if (segment.layer == channel) {
+                layer.segments.emplace_back(segment).layer = 0;
+            }
+        }
+        one.segmentation = std::make_shared<Segmentation>(std::move(layer));
+    }
+    return one;
+}
+
 Image asFloat(const Device& device, const Image& image) {
     if (image.type() == PixelType::Float32) {
         return image;
@@ -81,9 +102,7 @@ Image asFloat(const Device& device, const Image& image) {
 
 Image asScalar(const Device& device, const Image& image) {
     if (image.content != Content::Colour) {
-        Image first = image;
-        first.channels.resize(1);
-        return first;
+        return channelOf(image, 0);
     }
     ImageDraft<float> grey(device, image.geometry);
     kernels::luminance(device,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/geometry.h"
+#include "engine/segmentation.h"
 #include "kernels/histogram/histogram.h"
 
 #include <mutex>
@@ -61,6 +62,16 @@ struct Image {
     std::optional<ValueRange> window;
     /// How many the file holds.
     int timepoints = 1;
+    /// Of the first channels, where the file names them.
+    std::vector<std::string> channelNames;
+    /// Whether the last channel is opacity, which is neither shown nor measured.
+    bool hasAlpha = false;
+    /// Whether the file asks for its lowest values to be white.
+    bool isShownInverted = false;
+    /// Of labels, or of `paletteIndices`; null for plain numbers.
+    std::shared_ptr<const Segmentation> segmentation;
+    /// What a palette picture's colours were looked up from; otherwise null.
+    ChannelPtr paletteIndices;
 
     PixelType type() const { return channels.front()->type(); }
     Pixels pixels(const Device& device) const { return channels.front()->pixels(device); }
@@ -96,6 +107,9 @@ private:
     Geometry geometry_;
     std::vector<Buffer> buffers_;
 };
+
+/// One channel, or one layer with its segments, sharing the voxels.
+Image channelOf(const Image& image, int channel);
 
 /// The first channel as float32; the image itself where it already is.
 Image asFloat(const Device& device, const Image& image);

@@ -4,7 +4,8 @@
 
 namespace voxcaliper {
 
-LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role) {
+LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role,
+                        std::optional<int> channel) {
     LayerStyle style;
     style.isVisible = role != LayerRole::Intermediate && image.content != Content::Coordinates;
     const bool isOverlay = role != LayerRole::MainSource && role != LayerRole::LoneSource;
@@ -12,7 +13,7 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
     case Content::Labels:
     case Content::Mask:
         style.isLabels = true;
-        style.opacity = isOverlay ? 0.5 : 1;
+        style.opacity = isOverlay || channel > 0 ? 0.5 : 1;
         break;
     case Content::Distance:
         style.colourMap =
@@ -22,9 +23,18 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
         break;
     default:
         style.volumePreset = role == LayerRole::LoneSource ? "Solid" : "Glass";
-        if (role == LayerRole::OtherSource) {
+        if (channel) {
+            constexpr std::array tints{"Green", "Magenta", "Blue", "Yellow", "Cyan", "Red"};
+            style.colourMap = tints.at(*channel % tints.size());
+            style.isAdditive = true;
+            style.isVisible = *channel < std::ssize(tints);
+            style.volumePreset = "Glass";
+        } else if (role == LayerRole::OtherSource) {
             style.colourMap = "Inferno";
             style.opacity = 0.5;
+            style.isLabels = image.paletteIndices != nullptr;
+        } else if (image.isShownInverted) {
+            style.colourMap = "Inverted grey";
         }
     }
     return style;

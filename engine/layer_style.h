@@ -4,6 +4,9 @@
 
 namespace voxcaliper {
 
+/// Each further channel of a source is a layer of its own, named ROLE#CHANNEL.
+constexpr char channelMark = '#';
+
 /// How a layer is drawn. Changing it needs no computation.
 struct LayerStyle {
     bool isVisible = true;
@@ -15,6 +18,8 @@ struct LayerStyle {
     /// The values at the ends of the colour map; automatic when absent.
     std::optional<ValueRange> window;
     bool isInterpolated = true;
+    /// Whether its light adds to what lies below, instead of covering it.
+    bool isAdditive = false;
     /// Whether each whole number is a region with a colour of its own.
     bool isLabels = false;
     bool isOutlined = false;
@@ -28,7 +33,9 @@ struct LayerStyle {
 /// A lone source is a main one that no step measures.
 enum class LayerRole { LoneSource, MainSource, OtherSource, Intermediate, Result };
 
-LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role);
+/// `channel` is given for one of several channels that are shown together.
+LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role,
+                        std::optional<int> channel = {});
 
 /// The file's window, else the full range of a measurement, else percentiles 0.1 to 99.9.
 ValueRange automaticWindow(const Image& image, const Summary& summary);

@@ -17,7 +17,7 @@ std::string expectation(const Param& param) {
     if (param.kind == ParamKind::Choice) {
         return "one of " + listed(param.choices);
     }
-    std::string wanted = param.kind == ParamKind::Segment ? "a whole number" : "a number";
+    std::string wanted = param.kind == ParamKind::Segment ? "a name or a whole number" : "a number";
     if (param.limits.low > kernels::finiteValues.low) {
         wanted += std::format(" from {}", param.limits.low);
     }
@@ -34,6 +34,9 @@ bool isValid(const Param& param, const ParamValue& value) {
     if (param.kind == ParamKind::Choice) {
         const auto* word = std::get_if<std::string>(&value);
         return word != nullptr && std::ranges::count(param.choices, *word) > 0;
+    }
+    if (const auto* name = std::get_if<std::string>(&value)) {
+        return param.kind == ParamKind::Segment && !name->empty();
     }
     const auto* number = std::get_if<double>(&value);
     return number != nullptr && *number >= param.limits.low && *number <= param.limits.high &&
@@ -60,7 +63,8 @@ std::optional<ParamValue> parseValue(const Param& param, std::string_view text) 
         const std::string_view digits = text.substr(text.starts_with('+') ? 1 : 0);
         double number = 0;
         const auto [end, status] = std::from_chars(digits.begin(), digits.end(), number);
-        if (status == std::errc() && end == digits.end()) {
+        if (status == std::errc() && end == digits.end() &&
+            (std::isfinite(number) || param.kind == ParamKind::Number)) {
             value = number;
         }
     }

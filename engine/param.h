@@ -7,7 +7,7 @@
 
 namespace voxcaliper {
 
-/// A Number or Segment is a double, a Flag a bool, and a Choice one of its words.
+/// A Number is a double, a Flag a bool, a Choice one of its words, and a Segment a label or a name.
 using ParamValue = std::variant<double, bool, std::string>;
 
 enum class ParamKind { Number, Segment, Choice, Flag };
@@ -20,6 +20,8 @@ struct Suggestion {
     double value = 0;
     ValueRange range{0, 1};
     double step = 0.01;
+    /// For a Segment: each name in the data, and the value that picks it.
+    std::vector<std::pair<std::string, ParamValue>> segments;
 };
 
 /// The one declaration behind a parameter's control, flag, validation and cache key.

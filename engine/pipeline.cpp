@@ -75,7 +75,7 @@ Ref Pipeline::latestOutput(Kind wanted, std::size_t before) const {
             return step.output(*port);
         }
     }
-    return wanted == Kind::Scalar ? Ref(mainRole) : Ref();
+    return accepts(wanted, Kind::Scalar) ? Ref(mainRole) : Ref();
 }
 
 bool Pipeline::dependsOn(const Step& step, const std::string& id) const {
@@ -93,15 +93,33 @@ std::string Pipeline::add(const Operation& operation) {
     const auto waiting = std::ranges::find_if(
         steps_, [&](const Step& step) { return gapFilledBy(step, operation) != nullptr; });
     for (const Port& port : operation.inputs) {
-        // Smoothing or measuring a label map destroys its labels, so those come from the file.
-        added.inputs[port.key] = port.key == "labels"
-                                     ? Ref(mainRole)
-                                     : latestOutput(port.kind, waiting - steps_.begin());
+        added.inputs[port.key] = latestOutput(port.kind, waiting - steps_.begin());
     }
     if (waiting != steps_.end()) {
         waiting->inputs[gapFilledBy(*waiting, operation)->key] = added.output(operation.outputs[0]);
     }
     return steps_.insert(waiting, std::move(added))->id;
+}
+
+void Pipeline::append(const Step& step) {
+    const std::string& kind = step.operation->id;
+    if (!step.id.starts_with(kind) ||
+        step.id.find_first_not_of("0123456789", kind.size()) != std::string::npos ||
+        std::ranges::count(steps_, step.id, &Step::id) > 0) {
+        throw Error(std::format("\"{}\" cannot be the id of this {} step.", step.id, kind));
+    }
+    Step& added = steps_.emplace_back(step.id, step.operation);
+    for (const Port& port : step.operation->inputs) {
+        added.inputs[port.key] = {};
+    }
+    for (const auto& [port, ref] : step.inputs) {
+        if (!ref.empty()) {
+            connect(step.id, port, ref);
+        }
+    }
+    for (const auto& [key, value] : step.settings) {
+        set(step.id, key, value);
+    }
 }
 
 void Pipeline::remove(const std::string& id) {

@@ -47,6 +47,8 @@ public:
     /// Adds a step, fed by the latest outputs that suit it, and returns its id. Where a step lacks
     /// an input that it can give, it goes in before that one. The operation must outlive it.
     std::string add(const Operation& operation);
+    /// Adds a stored step as it is. Throws Error where it does not fit.
+    void append(const Step& step);
     /// Steps that it fed take its own input, or else the latest output that suits them.
     void remove(const std::string& id);
     /// Steps that the source fed take the main one.

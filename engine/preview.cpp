@@ -1,6 +1,8 @@
 #include "engine/preview.h"
 
 #include "engine/evaluator.h"
+#include "engine/labels.h"
+#include "engine/text.h"
 #include "kernels/convert/convert.h"
 #include "kernels/runtime/error.h"
 
@@ -41,6 +43,8 @@ struct PreviewBuilder {
         ResultPtr result;
         try {
             result = evaluator.run(step, document.currentItem);
+        } catch (const CardFailure&) {
+            throw;
         } catch (const Error& error) {
             report.error = error.what();
             return;
@@ -50,28 +54,67 @@ struct PreviewBuilder {
             const Ref ref = step.output(step.operation->outputs[i]);
             if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {
                 report.numbers = *numbers;
-            } else if (std::holds_alternative<Image>(result->outputs[i])) {
-                addLayer(ref, document.pipeline.isConsumed(ref) ? LayerRole::Intermediate
-                                                                : LayerRole::Result);
+            } else if (const auto* image = std::get_if<Image>(&result->outputs[i])) {
+                addLayer({ref, ref, document.nameOf(ref), *image}, document.pipeline.isConsumed(ref)
+                                                                       ? LayerRole::Intermediate
+                                                                       : LayerRole::Result);
             }
         }
     }
 
-    void addLayer(const Ref& ref, LayerRole role) const {
-        const Image image = evaluator.image(ref, document.currentItem);
-        Layer layer{ref, document.nameOf(ref), image, defaultStyle(image, nullptr, role)};
-        if (layer.styleIn(document).isVisible) {
+    /// Channels that are not colours, and a segmentation's layers, get a layer each.
+    void addSource(const Source& source, LayerRole role) const {
+        constexpr int mostChannels = 32;
+        const Image image = evaluator.allChannels(source.role, document.currentItem);
+        preview.sources[source.role] = image;
+        const int channels = static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0);
+        if (image.content == Content::Colour || channels == 1) {
+            addLayer({source.role, source.role, source.name(), image}, role);
+            return;
+        }
+        if (channels > mostChannels) {
+            preview.notices.push_back(
+                std::format("The first {} of the {} channels of \"{}\" are listed.", mostChannels,
+                            channels, source.name()));
+        }
+        for (int i = 0; i < std::min(channels, mostChannels); ++i) {
+            addLayer({i == 0 ? source.role : std::format("{}{}{}", source.role, channelMark, i),
+                      source.role, channelName(image, i) + ": " + source.name(),
+                      channelOf(image, i)},
+                     role, i);
+        }
+    }
+
+    void addLayer(Layer layer, LayerRole role, std::optional<int> channel = {}) const {
+        layer.defaultStyle = defaultStyle(layer.image, nullptr, role, channel);
+        const LayerStyle& style = layer.styleIn(document);
+        if (style.isLabels) {
+            layer.image = asLabels(layer.image);
+        }
+        if (style.isVisible) {
             addTexels(layer);
-            const ChannelPtr values = evaluator.scalar(ref, document.currentItem).channels.front();
+            const Image& image = layer.image;
+            const ChannelPtr values = image.content != Content::Colour
+                                          ? image.channels.front()
+                                          : derive(layer, "luminance", [&](const Device& chosen) {
+                                                return asScalar(chosen, image);
+                                            }).channels.front();
             evaluator.tryOnDevice(device.share(1, 1), [&](const Device& chosen) {
                 layer.summary = values->summary(chosen);
-                for (const ChannelPtr& channel : layer.texels) {
-                    channel->pixels(target.readsFromCard ? chosen : chosen.cpu());
+                for (const ChannelPtr& texels : layer.texels) {
+                    texels->pixels(target.readsFromCard ? chosen : chosen.cpu());
                 }
             });
-            layer.defaultStyle = defaultStyle(image, layer.summary.get(), role);
+            if (image.content == Content::Distance) {
+                layer.defaultStyle = defaultStyle(image, layer.summary.get(), role);
+            }
         }
         preview.layers.push_back(std::move(layer));
+    }
+
+    Image derive(const Layer& layer, const std::string& form,
+                 const std::function<Image(const Device&)>& make) const {
+        return evaluator.derive(layer.origin, document.currentItem, layer.ref + form, make);
     }
 
     void addTexels(Layer& layer) const {
@@ -80,24 +123,47 @@ struct PreviewBuilder {
         const Size3 size = layer.texelSize = sizeOnScreen(image.geometry, target);
         const bool isReduced = size != image.geometry.size;
         if (isReduced) {
-            preview.notices.push_back(std::format(
-                "The display shows {} x {} x {} of the image's voxels; measurements use them all.",
-                size[0], size[1], size[2]));
+            addNotices(preview.notices,
+                       {std::format("The display shows {} x {} x {} of the image's voxels; "
+                                    "measurements use them all.",
+                                    size[0], size[1], size[2])});
         }
         layer.texels = image.channels;
         if (isReduced || (image.type() != PixelType::UInt8 && image.type() != PixelType::Float32)) {
-            const auto convert = [&](const Device& chosen, const Image& original) {
-                return convertForScreen(chosen, original, channels, size);
-            };
-            const std::string form = std::format("texels{},{},{}", size[0], size[1], size[2]);
-            layer.texels =
-                evaluator.derive(layer.ref, document.currentItem, form, convert).channels;
+            const std::string form =
+                std::format("texels{},{},{},{}", size[0], size[1], size[2], channels);
+            layer.texels = derive(layer, form, [&](const Device& chosen) {
+                               return convertForScreen(chosen, image, channels, size);
+                           }).channels;
         }
         layer.texels.resize(channels);
     }
 };
 
 } // namespace
+
+std::string channelName(const Image& image, int channel) {
+    if (channel < std::ssize(image.channelNames) && !image.channelNames[channel].empty()) {
+        return image.channelNames[channel];
+    }
+    if (image.hasAlpha && channel + 1 == std::ssize(image.channels)) {
+        return "Alpha";
+    }
+    if (image.content == Content::Colour && channel < 3) {
+        return std::array{"Red", "Green", "Blue"}.at(channel);
+    }
+    return std::format("{} {}", image.segmentation ? "Layer" : "Channel", channel);
+}
+
+bool Preview::lacksTexelsFor(const Document& restyled) const {
+    return std::ranges::any_of(layers, [&](const Layer& layer) {
+        const LayerStyle& style = layer.styleIn(restyled);
+        const bool hasPalette =
+            namesSource(layer.origin) && sources.at(layer.origin).paletteIndices;
+        return style.isVisible && (layer.texels.empty() ||
+                                   (hasPalette && style.isLabels != (layer.texels.size() == 1)));
+    });
+}
 
 const LayerStyle& Layer::styleIn(const Document& document) const {
     const auto found = document.styles.find(ref);
@@ -130,15 +196,12 @@ Preview makePreview(const Document& document, Cache& cache, const Device& device
     const bool isLone = document.pipeline.steps().empty() && document.item().sources.size() == 1;
     const LayerRole mainLayerRole = isLone ? LayerRole::LoneSource : LayerRole::MainSource;
     for (const Source& source : document.item().sources) {
-        builder.addLayer(source.role,
-                         source.role == mainRole ? mainLayerRole : LayerRole::OtherSource);
+        builder.addSource(source, source.role == mainRole ? mainLayerRole : LayerRole::OtherSource);
     }
     for (const Step& step : document.pipeline.steps()) {
         builder.addStep(step);
     }
-    // Each reduced layer says the same.
-    preview.notices.erase(std::ranges::unique(preview.notices).begin(), preview.notices.end());
-    std::ranges::copy(evaluator.notices(), std::back_inserter(preview.notices));
+    addNotices(preview.notices, evaluator.notices());
     preview.computeMs = evaluator.computeMs();
     preview.fellBackToCpu = evaluator.fellBackToCpu();
     preview.results = evaluator.touched();

@@ -16,6 +16,8 @@ struct DisplayTarget {
 /// A source or an image output, with all that drawing it needs.
 struct Layer {
     Ref ref;
+    /// The source or output that it shows, or shows a channel of.
+    Ref origin;
     std::string name;
     Image image;
     LayerStyle defaultStyle;
@@ -42,6 +44,8 @@ struct Preview {
     Document document;
     /// Bottom first.
     std::vector<Layer> layers;
+    /// By role, with all their channels.
+    std::map<Ref, Image> sources;
     std::map<std::string, StepReport> steps;
     std::vector<std::string> notices;
     double computeMs = 0;
@@ -51,9 +55,13 @@ struct Preview {
 
     /// Null when there is none.
     const Layer* findLayer(const Ref& ref) const;
+    /// Whether these styles ask for voxels that it was made without.
+    bool lacksTexelsFor(const Document& restyled) const;
     /// The first step's error; empty when all ran.
     std::string error() const;
 };
+
+std::string channelName(const Image& image, int channel);
 
 /// A step that fails is reported, and the rest is shown. Throws Error when a source fails.
 Preview makePreview(const Document& document, Cache& cache, const Device& device,

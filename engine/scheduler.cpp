@@ -7,24 +7,6 @@
 
 namespace voxcaliper {
 
-namespace {
-
-Outcome attempt(const Job& job, const Device& device) {
-    try {
-        device.checkpoint(0);
-        job.work(device);
-        return {};
-    } catch (const Cancelled&) {
-        return {Outcome::Cancelled};
-    } catch (const std::bad_alloc&) {
-        return {Outcome::Failed, "There is not enough memory."};
-    } catch (const std::exception& failure) {
-        return {Outcome::Failed, failure.what()};
-    }
-}
-
-} // namespace
-
 Scheduler::Scheduler(Device device, Clock::duration settleTime)
     : device_(std::move(device)), settleTime_(settleTime), thread_([this] { serve(); }) {}
 
@@ -90,8 +72,7 @@ bool Scheduler::runNext(Lock& lock, std::optional<Priority> above) {
     entry.since = Clock::now();
     lock.unlock();
 
-    const Outcome outcome =
-        attempt(entry.job, device_.watchedBy([&](double share) { checkpoint(entry, share); }));
+    const Outcome outcome = attempt(entry);
     if (entry.job.done) {
         entry.job.done(outcome);
     }
@@ -106,6 +87,26 @@ bool Scheduler::runNext(Lock& lock, std::optional<Priority> above) {
     running_.pop_back();
     changed_.notify_all();
     return true;
+}
+
+Outcome Scheduler::attempt(Entry& entry, bool isRetry) {
+    try {
+        checkpoint(entry, 0);
+        entry.job.work(device_.watchedBy([&](double share) { checkpoint(entry, share); }));
+        return {};
+    } catch (const Cancelled&) {
+        return {Outcome::Cancelled};
+    } catch (const CardFailure& failure) {
+        device_ = {};
+        if (onCardFailure_) {
+            onCardFailure_(failure.what());
+        }
+        return isRetry ? Outcome{Outcome::Failed, failure.what()} : attempt(entry, true);
+    } catch (const std::bad_alloc&) {
+        return {Outcome::Failed, "There is not enough memory."};
+    } catch (const std::exception& failure) {
+        return {Outcome::Failed, failure.what()};
+    }
 }
 
 void Scheduler::checkpoint(Entry& entry, double finishedShare) {

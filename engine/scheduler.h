@@ -54,6 +54,12 @@ public:
     Scheduler(const Scheduler&) = delete;
     Scheduler& operator=(const Scheduler&) = delete;
 
+    /// After a CardFailure, `handler` gets its message on the engine thread. The job then starts
+    /// again on the CPU, and all later ones run there. Call this before the first job.
+    void onCardFailure(std::function<void(const std::string&)> handler) {
+        onCardFailure_ = std::move(handler);
+    }
+
     std::uint64_t submit(Job job);
     /// Does nothing for a job that has ended.
     void cancel(std::uint64_t job);
@@ -75,10 +81,12 @@ private:
 
     void serve();
     bool runNext(Lock& lock, std::optional<Priority> above);
+    Outcome attempt(Entry& entry, bool isRetry = false);
     void checkpoint(Entry& entry, double finishedShare);
     bool givesWay(const Entry& entry) const;
 
     Device device_;
+    std::function<void(const std::string&)> onCardFailure_;
     Clock::duration settleTime_;
     mutable std::mutex mutex_;
     mutable std::condition_variable changed_;

@@ -10,9 +10,12 @@ namespace voxcaliper {
 
 namespace {
 
+std::atomic<std::uint64_t> openings = 0;
+
 /// Label maps are whole numbers on a background of zero, in large patches of one value.
 bool looksLikeLabels(const Image& image) {
-    if (image.channels.size() != 1 || !isInteger(image.type()) || image.window) {
+    if (image.channels.size() != 1 || !isInteger(image.type()) || image.window ||
+        image.timepoints > 1) {
         return false;
     }
     constexpr Index pairsToCheck = 200'000;
@@ -40,12 +43,11 @@ bool looksLikeLabels(const Image& image) {
 } // namespace
 
 Source Source::ofFile(std::filesystem::path path, const io::ReadOptions& options) {
-    static std::atomic<std::uint64_t> openings = 0;
     return {.path = std::move(path), .options = options, .opening = ++openings};
 }
 
 Source Source::ofSample(std::string name) {
-    return {.sample = std::move(name)};
+    return {.sample = std::move(name), .opening = ++openings};
 }
 
 std::string Source::name() const {
@@ -53,32 +55,24 @@ std::string Source::name() const {
         return sampleNamed(sample).label;
     }
     const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
-    return (whole.has_filename() ? whole : whole.parent_path()).filename().string();
+    return (whole.has_filename() ? whole : whole.parent_path()).filename().string() +
+           (options.series ? std::format(", series {}", *options.series) : "");
 }
 
-io::Loaded loadSource(const Source& source, const Device& device) {
+io::Loaded loadSource(const Source& source, const std::optional<Geometry>& reference,
+                      const Device& device) {
     if (!source.sample.empty()) {
         return {sampleNamed(source.sample).generate(device)};
     }
-    io::Loaded loaded = io::readImage(source.path, source.options, device);
+    io::Loaded loaded = io::readImage(source.path, source.options, device, reference);
     if (looksLikeLabels(loaded.image)) {
         loaded.image.content = Content::Labels;
     }
     return loaded;
 }
 
-io::Loaded adjustSource(const Source& source, io::Loaded loaded) {
-    Image& image = loaded.image;
-    if (source.channel) {
-        if (*source.channel >= std::ssize(image.channels)) {
-            throw Error(std::format("\"{}\" has no channel {}: its channels are 0 to {}.",
-                                    source.path.string(), *source.channel,
-                                    image.channels.size() - 1));
-        }
-        image.channels = {image.channels[*source.channel]};
-        image.content = image.content == Content::Colour ? Content::Intensity : image.content;
-    }
-    Geometry& grid = image.geometry;
+std::vector<std::string> calibrate(const Source& source, Geometry& grid) {
+    std::vector<std::string> notices;
     for (std::size_t axis = 0; axis < source.calibration.spacing.size(); ++axis) {
         grid.spacing.at(axis) = source.calibration.spacing[axis];
         grid.spacingIsKnown.at(axis) = true;
@@ -88,15 +82,13 @@ io::Loaded adjustSource(const Source& source, io::Loaded loaded) {
     }
     if (!source.calibration.spacing.empty() && source.calibration.unit.empty() &&
         !grid.isCalibrated()) {
-        loaded.notices.emplace_back(
-            "The spacing has no unit, so lengths say px; --unit names one.");
+        notices.emplace_back("The spacing has no unit, so lengths say px; --unit names one.");
     }
     if (grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2]) {
-        loaded.notices.push_back(
-            std::format("The slice spacing of \"{}\" is not known, so 1 {} is used.", source.name(),
-                        grid.unit));
+        notices.push_back(std::format("The slice spacing of \"{}\" is not known, so 1 {} is used.",
+                                      source.name(), grid.unit));
     }
-    return loaded;
+    return notices;
 }
 
 } // namespace voxcaliper

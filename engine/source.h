@@ -22,10 +22,13 @@ struct Source {
     /// The name of a generated sample, in place of a path.
     std::string sample;
     io::ReadOptions options;
-    /// The only channel to use; all of them when absent.
+    /// The only channel to measure; all of them when absent.
     std::optional<int> channel;
     Calibration calibration;
-    /// Tells one opening of a path from the next, when the file may have changed.
+    /// Of its files when they were last read; empty before.
+    std::string sha256;
+    /// Tells one opening of a path from the next, when the file may have changed. Every choice of a
+    /// series is an opening of its own.
     std::uint64_t opening = 0;
 
     bool operator==(const Source&) const = default;
@@ -33,13 +36,15 @@ struct Source {
     static Source ofFile(std::filesystem::path path, const io::ReadOptions& options = {});
     static Source ofSample(std::string name);
 
+    /// With its series, where one was chosen.
     std::string name() const;
 };
 
-/// Reads or generates the image as it is stored.
-io::Loaded loadSource(const Source& source, const Device& device);
+/// Reads or generates the image as it is stored. `reference` is the grid of the main source.
+io::Loaded loadSource(const Source& source, const std::optional<Geometry>& reference,
+                      const Device& device);
 
-/// Applies the source's channel and calibration, sharing the voxels.
-io::Loaded adjustSource(const Source& source, io::Loaded loaded);
+/// Returns notices of what is still not known.
+std::vector<std::string> calibrate(const Source& source, Geometry& grid);
 
 } // namespace voxcaliper

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace voxcaliper {
 
@@ -14,6 +16,15 @@ std::string listed(const Range& items, Name name = {}) {
         list += std::invoke(name, item);
     }
     return list;
+}
+
+/// Adds the sentences that are not there yet.
+inline void addNotices(std::vector<std::string>& notices, const std::vector<std::string>& more) {
+    for (const std::string& notice : more) {
+        if (std::ranges::find(notices, notice) == notices.end()) {
+            notices.push_back(notice);
+        }
+    }
 }
 
 } // namespace voxcaliper

@@ -20,11 +20,13 @@ using Numbers = std::vector<NamedNumber>;
 using Value = std::variant<std::monostate, Image, Numbers>;
 using Values = std::vector<Value>;
 
-/// What a port gives or takes. An input of kind Scalar takes masks too, and gets one channel.
-enum class Kind { Scalar, Mask, Coordinates, NumberList };
+/// What a port gives or takes. An input of kind Scalar takes masks too, and gets one channel. One
+/// of kind Labels takes the same, and gets what `asLabels` gives.
+enum class Kind { Scalar, Labels, Mask, Coordinates, NumberList };
 
 constexpr bool accepts(Kind input, Kind output) {
-    return input == output || (input == Kind::Scalar && output == Kind::Mask);
+    const auto isValues = [](Kind kind) { return kind == Kind::Scalar || kind == Kind::Labels; };
+    return input == output || (isValues(input) && (isValues(output) || output == Kind::Mask));
 }
 
 } // namespace voxcaliper

@@ -3,6 +3,7 @@ find_package(TBB REQUIRED)
 find_package(hwy REQUIRED)
 
 add_library(kernels STATIC
+    combine/combine.cu
     convert/convert.cu
     distance/distance.cpp
     distance/distance_cpu.cpp
@@ -14,6 +15,7 @@ add_library(kernels STATIC
     histogram/histogram.cpp
     histogram/histogram_cpu.cpp
     histogram/histogram_cuda.cu
+    runtime/child_process.cpp
     runtime/cuda_context.cpp
     runtime/device.cpp
     runtime/gl_interop.cpp
@@ -32,10 +34,11 @@ target_compile_definitions(kernels PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_SSE2|HWY_EMU128|HWY_SCALAR)>")
 
 if(VOXCALIPER_SANITIZE)
-    # The one CUDA source that also holds loops for the CPU.
+    # The CUDA sources that also hold loops for the CPU.
     string(REPLACE "," ";" sanitizers "${VOXCALIPER_SANITIZE}")
     list(TRANSFORM sanitizers PREPEND "-Xcompiler=-fsanitize=")
-    set_source_files_properties(convert/convert.cu PROPERTIES COMPILE_OPTIONS "${sanitizers}")
+    set_source_files_properties(combine/combine.cu convert/convert.cu
+        PROPERTIES COMPILE_OPTIONS "${sanitizers}")
 else()
     target_compile_options(kernels PRIVATE
         "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fno-trapping-math>")

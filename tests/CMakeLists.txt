@@ -7,8 +7,9 @@ set(CMAKE_AUTOMOC ON)
 add_custom_command(
     OUTPUT reference/answers.json
     COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/support/make_reference.py" reference
-    DEPENDS support/make_reference.py support/reference_files.py)
+    DEPENDS support/make_reference.py support/reference_dicom.py support/reference_files.py)
 add_custom_target(reference DEPENDS reference/answers.json)
+configure_file(engine/version_1.voxcal reference/version_1.voxcal COPYONLY)
 
 add_library(scenes STATIC support/scenes.cpp)
 target_link_libraries(scenes PUBLIC engine)
@@ -55,11 +56,16 @@ add_suite(kernels/gaussian BOTH_DEVICES)
 add_suite(kernels/histogram BOTH_DEVICES)
 add_suite(kernels/threshold BOTH_DEVICES)
 add_suite(engine/cache THREADED)
+add_suite(engine/dicom)
 add_suite(engine/document)
 add_suite(engine/evaluator BOTH_DEVICES)
+add_suite(engine/failed_writes)
 add_suite(engine/files)
+add_suite(engine/labels BOTH_DEVICES)
+add_suite(engine/project)
 add_suite(engine/public_data BOTH_DEVICES)
 add_suite(engine/scheduler THREADED)
+add_suite(engine/tiff)
 
 if(NOT VOXCALIPER_SANITIZE)
     add_suite(engine/card CUDA_ONLY)
@@ -68,9 +74,17 @@ if(NOT VOXCALIPER_SANITIZE)
     set_property(TEST app/command_line:cpu app/command_line:cuda
         APPEND PROPERTY ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${VOXCALIPER_PROGRAM_DIR}")
 
+    add_test(NAME app/read_back
+        COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/read_back_test.py"
+            $<TARGET_FILE:voxcaliper-cli> "${CMAKE_CURRENT_BINARY_DIR}/reference/files")
+
     add_library(driver STATIC support/driver.cpp)
     target_link_libraries(driver PUBLIC testing ui)
+    add_suite(ui/card_faults CUDA_ONLY LIBRARIES driver)
+    target_link_options(card_faults_test PRIVATE "LINKER:--wrap=cudaGraphicsGLRegisterImage")
     add_suite(ui/interop CUDA_ONLY LIBRARIES driver)
+    add_suite(ui/opening BOTH_DEVICES LIBRARIES driver)
+    add_suite(ui/projects BOTH_DEVICES LIBRARIES driver)
     add_suite(ui/live BOTH_DEVICES LIBRARIES driver)
     add_suite(ui/views BOTH_DEVICES LIBRARIES driver)
     add_suite(ui/workflow BOTH_DEVICES LIBRARIES driver)

@@ -1,8 +1,11 @@
 find_package(VTK 9.7 REQUIRED COMPONENTS FiltersSources GUISupportQt RenderingOpenGL2)
 
 add_library(ui STATIC
+    autosave.cpp
     banner.cpp
+    calibration_dialog.cpp
     colour_maps.cpp
+    dialogs.cpp
     exports.cpp
     histogram_widget.cpp
     layer_editor.cpp
@@ -10,8 +13,13 @@ add_library(ui STATIC
     main_window.cpp
     menus.cpp
     number_control.cpp
+    opener.cpp
+    project_keeper.cpp
     results_strip.cpp
+    screenshots.cpp
+    series_browser.cpp
     session.cpp
+    source_card.cpp
     start_page.cpp
     status_bar.cpp
     step_card.cpp
@@ -20,6 +28,7 @@ add_library(ui STATIC
     views/annotations.cpp
     views/canvas.cpp
     views/layer_prop.cpp
+    views/ruler_tool.cpp
     views/scene.cpp
     views/slice_view.cpp
     views/texture_store.cpp

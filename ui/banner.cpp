@@ -28,12 +28,19 @@ Banner::Banner(Session& session) : label_(makeLabel()) {
     };
     connect(dismiss, &QToolButton::clicked, this, [this, say] {
         dismissed_ = notices_;
+        warnings_.clear();
         say({}, false);
     });
     connect(&session, &Session::failed, this,
             [say](const QString& message) { say(message, true); });
     connect(&session, &Session::informed, this,
             [say](const QString& message) { say(message, false); });
+    connect(&session, &Session::warned, this, [this](const QString& message) {
+        warnings_.removeAll(message);
+        warnings_ << message;
+        refresh();
+    });
+    connect(&session, &Session::opened, this, [this] { warnings_.clear(); });
     connect(&session, &Session::previewChanged, this, [this, &session, say] {
         QStringList notices;
         if (session.preview()) {
@@ -53,7 +60,10 @@ QString Banner::text() const {
 }
 
 void Banner::refresh() {
-    label_->setText((message_ + ' ' + (notices_ == dismissed_ ? "" : notices_)).trimmed());
+    QStringList parts =
+        QStringList{message_} + warnings_ + QStringList{notices_ == dismissed_ ? "" : notices_};
+    parts.removeAll(QString());
+    label_->setText(parts.join(' '));
     setVisible(!text().isEmpty());
     setLook(this, "isError", isError_);
 }

@@ -28,6 +28,8 @@ private:
     /// About the result on show.
     QString notices_;
     QString dismissed_;
+    /// About the open work as a whole.
+    QStringList warnings_;
 };
 
 } // namespace voxcaliper::ui

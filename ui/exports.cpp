@@ -2,134 +2,144 @@
 
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
+#include "engine/labels.h"
+#include "engine/off_thread.h"
+#include "engine/table.h"
+#include "ui/dialogs.h"
 #include "ui/main_window.h"
 #include "ui/session.h"
-#include "ui/views/view_grid.h"
-#include "ui/widgets.h"
 
 #include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
-#include <QDialogButtonBox>
-#include <QFileDialog>
-#include <QFormLayout>
-#include <QImageWriter>
-#include <QPainter>
-#include <QPushButton>
 
 namespace voxcaliper::ui {
 
 namespace {
 
-/// Each filter ends in "(*.ending)", which a name without an ending gets.
-QString askWhereToSave(QWidget* parent, const QString& title, const QString& name,
-                       const QStringList& filters) {
-    QFileDialog dialog(parent, title);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setNameFilters(filters);
-    const auto useEndingOf = [&dialog](const QString& filter) {
-        dialog.setDefaultSuffix(filter.section("*.", 1).chopped(1));
+/// The selected layer as the document now defines it, whether or not the preview has caught up.
+/// A source comes with all its channels.
+std::function<Image(Evaluator&)> selectedImage(const MainWindow& window) {
+    const Layer* layer = window.selectedLayer();
+    return [origin = layer ? layer->origin : Ref(mainRole),
+            isLabels = layer && layer->image.content == Content::Labels,
+            item = window.session().document().currentItem](Evaluator& evaluator) {
+        const Image image = namesSource(origin) ? evaluator.allChannels(origin, item)
+                                                : evaluator.image(origin, item);
+        return isLabels ? asLabels(image) : image;
     };
-    useEndingOf(filters.front());
-    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useEndingOf);
-    dialog.selectFile(name);
-    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
+}
+
+/// Whether the user accepts what writing the image there would lose.
+bool acceptsLosses(MainWindow& window, const std::filesystem::path& path, const Image& image,
+                   const Preview& preview) {
+    QStringList losses;
+    try {
+        for (const std::string& loss : io::lossesOf(path, image)) {
+            losses << QString::fromStdString(loss);
+        }
+    } catch (const Error& error) {
+        emit window.session().failed(error.what());
+        return false;
+    }
+    if (std::ranges::any_of(preview.results, [&](const ResultPtr& result) {
+            return io::isAmong(path, result->provenance.files);
+        })) {
+        losses << MainWindow::tr("It replaces a file that this work is measured from.");
+    }
+    return losses.isEmpty() ||
+           askToDecide(&window, MainWindow::tr("Export, though something is lost?"),
+                       losses.join('\n'),
+                       {MainWindow::tr("Export"), MainWindow::tr("Cancel")}) == 0;
+}
+
+std::function<Table(Evaluator&, const Device&)> tableMaker(const MainWindow& window,
+                                                           TableKind kind) {
+    return [kind, selected = selectedImage(window),
+            document = window.session().document()](Evaluator& evaluator, const Device& device) {
+        Table table;
+        if (kind == TableKind::Labels) {
+            table = labelTable(asLabels(selected(evaluator)), device);
+        } else if (kind == TableKind::Rulers) {
+            table = rulerTable(document.item(),
+                               evaluator.image(Ref(mainRole), document.currentItem).geometry);
+        } else {
+            table.addRow();
+            for (const NamedNumber& number : evaluator.numbers(document.currentItem)) {
+                table.set(number);
+            }
+        }
+        if (table.asText().empty()) {
+            throw Error("That table is empty.");
+        }
+        return table;
+    };
 }
 
 } // namespace
 
-QImage captureWindow(MainWindow& window, double scale) {
-    QImage image(window.size() * scale, QImage::Format_RGB32);
-    image.setDevicePixelRatio(scale);
-    window.render(&image);
-    QPainter painter(&image);
-    for (QWidget* view : window.views().visibleViews()) {
-        painter.drawImage(view->mapTo(&window, QPoint()), ViewGrid::capture(view, scale));
-    }
-    painter.end();
-    image.setDevicePixelRatio(1);
-    return image;
-}
-
-void writePng(const QImage& image, const QString& path) {
-    if (!path.endsWith(".png", Qt::CaseInsensitive)) {
-        throw io::fileError("write", path.toStdString(), "A screenshot's ending is .png.");
-    }
-    io::replaceFile(path.toStdString(), ".png", [&](const std::filesystem::path& staging) {
-        QFile file(staging);
-        QImageWriter writer(&file, "png");
-        if (!writer.write(image) || !file.flush()) {
-            throw Error(file.errorString().toStdString() + '.');
-        }
-    });
-}
-
 void askToExportLayer(MainWindow& window) {
-    const Ref ref = window.selectedLayer();
-    const auto preview = window.session().preview();
-    const Layer* layer = preview ? preview->findLayer(ref) : nullptr;
+    const auto preview = window.session().preview(); // Keeps the layer while the dialogs are open.
+    const Layer* layer = window.selectedLayer();
     if (layer == nullptr) {
         return;
     }
+    const bool isSource = namesSource(layer->origin);
+    const bool isLabels = layer->image.content == Content::Labels;
+    const Image& shown = isSource ? preview->sources.at(layer->origin) : layer->image;
     QStringList filters;
     for (const io::Format& format : io::formats()) {
         if (!format.endings.empty()) {
-            filters << QString::fromStdString(format.name + " (*" + format.endings.front() + ')');
+            const bool keepsNames = format.id == io::FormatId::SlicerSegmentation &&
+                                    layer->image.segmentation && isLabels;
+            filters.insert(
+                keepsNames ? 0 : filters.size(),
+                QString::fromStdString(format.name + " (*" + format.endings.front() + ')'));
         }
     }
     // Never after the source, whose name may be a patient's.
-    const QString name = QString::fromStdString(namesSource(ref) ? ref : layer->name);
-    const QString path =
-        askWhereToSave(&window, MainWindow::tr("Export %1").arg(name), name.toLower(), filters);
-    if (!path.isEmpty()) {
-        window.session().exportLayer(ref, path.toStdString());
+    const QString name = QString::fromStdString(isSource ? layer->origin : layer->name);
+    const auto image = selectedImage(window);
+    const std::filesystem::path path =
+        askWhereToSave(&window, MainWindow::tr("Export %1").arg(name), name.toLower(), filters)
+            .toStdString();
+    if (!path.empty() &&
+        acceptsLosses(window, path, isLabels ? asLabels(shown) : shown, *preview)) {
+        window.session().save(path, [path, image](Evaluator& evaluator, const Device& device) {
+            const Image computed = image(evaluator);
+            runOffThread(device, [&](const Device& cpu) { io::writeImage(path, computed, cpu); });
+        });
     }
 }
 
-void askForScreenshot(MainWindow& window) {
-    QDialog dialog(&window);
-    dialog.setWindowTitle(MainWindow::tr("Screenshot"));
-    const QList<QWidget*> views = window.views().visibleViews();
-    QComboBox* subject = makeCombo("screenshot.subject");
-    subject->addItem(MainWindow::tr("Whole window"));
-    for (const QWidget* view : views) {
-        subject->addItem(view->accessibleName());
-    }
-    QComboBox* size = makeCombo("screenshot.scale");
-    size->addItems({"1\u00d7", "2\u00d7", "3\u00d7", "4\u00d7"});
-
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    QPushButton* copy = buttons->addButton(MainWindow::tr("Copy"), QDialogButtonBox::AcceptRole);
-    buttons->addButton(MainWindow::tr("Save\u2026"), QDialogButtonBox::AcceptRole)
-        ->setObjectName("screenshot.save");
-    copy->setObjectName("screenshot.copy");
-    bool copies = false;
-    QObject::connect(copy, &QPushButton::pressed, &dialog, [&copies] { copies = true; });
-    QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
-    QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
-    auto* form = new QFormLayout(&dialog);
-    form->addRow(MainWindow::tr("Of"), subject);
-    form->addRow(MainWindow::tr("Size"), size);
-    form->addRow(buttons);
-    if (dialog.exec() != QDialog::Accepted) {
-        return;
-    }
-    const int scale = size->currentIndex() + 1;
-    QImage image = subject->currentIndex() == 0
-                       ? captureWindow(window, scale)
-                       : ViewGrid::capture(views.at(subject->currentIndex() - 1), scale);
-    image.setDevicePixelRatio(1);
-    if (copies) {
-        QApplication::clipboard()->setImage(image);
-        emit window.session().informed(MainWindow::tr("The screenshot is on the clipboard."));
-    } else if (const QString path = askWhereToSave(&window, MainWindow::tr("Save screenshot"),
-                                                   "screenshot", {"PNG (*.png)"});
-               !path.isEmpty()) {
-        window.session().save(path.toStdString(), [image, path](const Device&) {
-            writePng(image, path);
-            return std::vector<std::string>();
+void askToExportTable(MainWindow& window, TableKind kind) {
+    const auto make = tableMaker(window, kind);
+    const std::filesystem::path path =
+        askWhereToSave(&window, MainWindow::tr("Export table"), "table", {"CSV (*.csv)"})
+            .toStdString();
+    if (!path.empty()) {
+        window.session().save(path, [path, make](Evaluator& evaluator, const Device& device) {
+            if (!io::hasEnding(path, ".csv")) {
+                throw io::fileError("write", path, "A table's ending is .csv.");
+            }
+            const std::string text = make(evaluator, device).asText();
+            runOffThread(device, [&](const Device&) {
+                io::replaceFile(path, [&](std::ostream& file) { file << text; });
+            });
         });
     }
+}
+
+void copyTable(MainWindow& window, TableKind kind) {
+    const auto text = std::make_shared<std::string>();
+    const auto work = [text, make = tableMaker(window, kind),
+                       mark = QLocale().decimalPoint() == "," ? ',' : '.'](Evaluator& evaluator,
+                                                                           const Device& device) {
+        *text = make(evaluator, device).asText('\t', mark);
+    };
+    window.session().run("Making the table", work, [text, &window] {
+        QApplication::clipboard()->setText(QString::fromStdString(*text));
+        emit window.session().informed(MainWindow::tr("The table is on the clipboard."));
+    });
 }
 
 } // namespace voxcaliper::ui

@@ -1,21 +1,16 @@
 #pragma once
 
-#include <QImage>
-
 namespace voxcaliper::ui {
 
 class MainWindow;
 
-/// The whole window at `scale` times its size in logical pixels, with the views drawn anew.
-QImage captureWindow(MainWindow& window, double scale);
-
-/// Throws Error. Replaces an existing file only once the new one is whole.
-void writePng(const QImage& image, const QString& path);
-
-/// Asks where to write the selected layer, and writes it.
+/// Asks where to write the selected layer, warns of what that would lose, and writes it.
 void askToExportLayer(MainWindow& window);
 
-/// Asks what to capture and how large, and saves or copies it.
-void askForScreenshot(MainWindow& window);
+enum class TableKind { Numbers, Labels, Rulers };
+
+void askToExportTable(MainWindow& window, TableKind kind);
+/// With tabs and the user's decimal mark, as a spreadsheet takes it.
+void copyTable(MainWindow& window, TableKind kind);
 
 } // namespace voxcaliper::ui

@@ -32,7 +32,8 @@ bool hasLines(const Layer& layer, const LayerStyle& style) {
     return isMapped(layer, style) && style.hasIsoLines;
 }
 bool mayBeLabels(const Layer& layer, const LayerStyle& /*style*/) {
-    return layer.image.content == Content::Labels || layer.image.content == Content::Intensity;
+    return layer.image.content == Content::Labels || layer.image.content == Content::Intensity ||
+           layer.image.paletteIndices;
 }
 bool isVolume(const Layer& layer, const LayerStyle& /*style*/) {
     return layer.image.geometry.isVolume();
@@ -69,6 +70,7 @@ LayerEditor::LayerEditor(Session& session) : session_(session), form_(new QFormL
             style.isoInterval = value > 0 ? value : std::nullopt;
         });
     addFlag("interpolated", tr("Blend between voxels"), &LayerStyle::isInterpolated, showsValues);
+    addFlag("additive", tr("Add to the layers below"), &LayerStyle::isAdditive, isMapped);
     addFlag("labels", tr("Show as labels"), &LayerStyle::isLabels, mayBeLabels);
     addFlag("outlined", tr("Outline instead of fill"), &LayerStyle::isOutlined, showsLabels);
 }

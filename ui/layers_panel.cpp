@@ -2,6 +2,7 @@
 
 #include "ui/layer_editor.h"
 #include "ui/session.h"
+#include "ui/source_card.h"
 #include "ui/widgets.h"
 
 #include <QBoxLayout>
@@ -13,26 +14,8 @@
 
 namespace voxcaliper::ui {
 
-namespace {
-
-QString factsOf(const Image& image) {
-    const Geometry& grid = image.geometry;
-    QStringList size;
-    QStringList spacing;
-    for (int axis = 0; axis < (grid.isVolume() ? 3 : 2); ++axis) {
-        size << QString::number(grid.size[axis]);
-        spacing << formatNumber(grid.spacing[axis]);
-    }
-    const QString times = " \u00d7 ";
-    return size.join(times) + ", " + QString::fromUtf8(nameOf(image.type())) + '\n' +
-           (grid.isCalibrated() ? spacing.join(times) + ' ' + formatUnit(grid.unit)
-                                : LayersPanel::tr("Not calibrated: lengths are in px"));
-}
-
-} // namespace
-
 LayersPanel::LayersPanel(Session& session)
-    : session_(session), list_(new QListWidget), facts_(makeLabel({}, "help")),
+    : session_(session), list_(new QListWidget), source_(new SourceCard(session)),
       remove_(makeIconButton("close", tr("Remove this file's layer"))),
       editor_(new LayerEditor(session)) {
     list_->setObjectName("layers");
@@ -45,7 +28,7 @@ LayersPanel::LayersPanel(Session& session)
     auto* card = new QFrame;
     card->setObjectName("card");
     auto* cardLayout = new QVBoxLayout(card);
-    cardLayout->addWidget(facts_);
+    cardLayout->addWidget(source_);
     cardLayout->addWidget(editor_);
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(header);
@@ -60,9 +43,14 @@ LayersPanel::LayersPanel(Session& session)
                          [&](LayerStyle& style) { style.isVisible = isVisible; });
     });
     connect(remove_, &QToolButton::clicked, this, [this] {
-        session_.edit(tr("Remove layer"),
-                      [&](Document& document) { document.removeSource(selected()); });
+        if (const Layer* layer =
+                session_.preview() ? session_.preview()->findLayer(selected()) : nullptr) {
+            session_.edit(tr("Remove layer"), [role = layer->origin](Document& document) {
+                document.removeSource(role);
+            });
+        }
     });
+    connect(source_, &SourceCard::calibrationWanted, this, &LayersPanel::calibrationWanted);
     connect(&session, &Session::documentChanged, this, &LayersPanel::refresh);
     connect(&session, &Session::previewChanged, this, &LayersPanel::refresh);
 }
@@ -107,8 +95,8 @@ void LayersPanel::refresh() {
         list_->item(row)->setCheckState(isVisible ? Qt::Checked : Qt::Unchecked);
     }
     if (const Layer* layer = preview->findLayer(selected())) {
-        facts_->setText(factsOf(layer->image));
-        remove_->setEnabled(namesSource(layer->ref) && layer->ref != mainRole);
+        source_->display(*layer, *preview);
+        remove_->setEnabled(namesSource(layer->origin) && layer->origin != mainRole);
         editor_->display(*layer);
     }
 }

@@ -4,7 +4,6 @@
 
 #include <QWidget>
 
-class QLabel;
 class QListWidget;
 class QToolButton;
 
@@ -12,6 +11,7 @@ namespace voxcaliper::ui {
 
 class LayerEditor;
 class Session;
+class SourceCard;
 
 /// The layers, top first, and the style of the selected one.
 class LayersPanel : public QWidget {
@@ -23,13 +23,16 @@ public:
     /// Empty when there is none.
     Ref selected() const;
 
+signals:
+    void calibrationWanted();
+
 private:
     void refresh();
     void rebuildList();
 
     Session& session_;
     QListWidget* list_;
-    QLabel* facts_;
+    SourceCard* source_;
     QToolButton* remove_;
     LayerEditor* editor_;
     std::vector<std::pair<Ref, std::string>> listed_;

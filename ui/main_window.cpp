@@ -1,11 +1,12 @@
 #include "ui/main_window.h"
 
 #include "engine/device_choice.h"
-#include "engine/io/formats.h"
-#include "engine/task.h"
 #include "ui/banner.h"
+#include "ui/calibration_dialog.h"
 #include "ui/layers_panel.h"
 #include "ui/menus.h"
+#include "ui/opener.h"
+#include "ui/project_keeper.h"
 #include "ui/results_strip.h"
 #include "ui/session.h"
 #include "ui/start_page.h"
@@ -18,12 +19,13 @@
 
 #include <QApplication>
 #include <QDropEvent>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QMimeData>
 #include <QScreen>
 #include <QScrollArea>
 #include <QSplitter>
 #include <QStackedWidget>
+#include <QTimer>
 #include <QVBoxLayout>
 
 #include <clocale>
@@ -36,20 +38,6 @@ static void registerResources() {
 namespace voxcaliper::ui {
 
 namespace {
-
-QStringList askForFiles(QWidget* parent, const QString& title) {
-    QStringList patterns;
-    for (const io::Format& format : io::formats()) {
-        for (const auto* endings : {&format.endings, &format.readOnlyEndings}) {
-            for (const std::string& ending : *endings) {
-                patterns << '*' + QString::fromStdString(ending);
-            }
-        }
-    }
-    return QFileDialog::getOpenFileNames(
-        parent, title, {},
-        MainWindow::tr("Images and volumes (%1);;All files (*)").arg(patterns.join(' ')));
-}
 
 void putOnTop(Banner& banner, QWidget& page) {
     if (banner.parentWidget() != &page) {
@@ -84,18 +72,6 @@ void configureApplication() {
     applyTheme(Theme::Dark);
 }
 
-std::vector<Source> sourcesAt(const QStringList& paths) {
-    std::vector<Source> sources;
-    for (const QString& path : paths) {
-        sources.push_back(Source::ofFile(path.toStdString(), {.series = 0}));
-    }
-    return sources;
-}
-
-Document documentFor(std::string_view task) {
-    return {.task = std::string(task), .pipeline = taskNamed(task).pipeline};
-}
-
 MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_unique<TextureStore>()) {
     const std::optional<int> drawingCard =
         options.device == "cpu" ? std::nullopt : textures_->card();
@@ -105,6 +81,9 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     }
     session_ = std::make_unique<Session>(device, textures_->target());
     views_ = new ViewGrid(*session_, *textures_);
+
+    keeper_ = new ProjectKeeper(*this, options.isAttended);
+    opener_ = new Opener(*this, options.isAttended);
 
     auto* start = new StartPage;
     auto* pages = new QStackedWidget;
@@ -118,30 +97,31 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     setAcceptDrops(true);
     resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
 
-    connect(start, &StartPage::fileWanted, this, &MainWindow::askToOpenFiles);
-    connect(start, &StartPage::folderWanted, this, &MainWindow::askToOpenFolder);
-    connect(start, &StartPage::pathChosen, this,
-            [this](const QString& path) { openPaths({path}); });
+    connect(start, &StartPage::fileWanted, opener_, &Opener::askForFiles);
+    connect(start, &StartPage::folderWanted, opener_, &Opener::askForFolder);
+    connect(start, &StartPage::pathChosen, opener_,
+            [this](const QString& path) { opener_->open({path}); });
     connect(start, &StartPage::sampleChosen, this,
             [this](const std::string& task, const std::string& sample) {
-                session_->open(documentFor(task), {Source::ofSample(sample)});
+                session_->open({Source::ofSample(sample)}, documentFor(task));
             });
-    connect(session_.get(), &Session::opened, start, [start](const Source& source) {
-        if (source.sample.empty()) {
-            start->remember(QFileInfo(source.path).absoluteFilePath());
+    const auto remember = [start](const std::filesystem::path& path) {
+        if (!path.empty()) {
+            start->remember(QFileInfo(path).absoluteFilePath());
         }
-    });
+    };
+    connect(session_.get(), &Session::opened, start, remember);
+    connect(keeper_, &ProjectKeeper::saved, start, remember);
     connect(session_.get(), &Session::documentChanged, this, [this, pages, start] {
         const Document& document = session_->document();
         pages->setCurrentIndex(document.isEmpty() ? 0 : 1);
         putOnTop(*banner_, document.isEmpty() ? *start : *views_->parentWidget());
-        setWindowTitle(document.isEmpty() ? ""
-                                          : QString::fromStdString(document.nameOf(Ref(mainRole))));
     });
 }
 
 // Widgets go first, since they use the session and the textures.
 MainWindow::~MainWindow() {
+    delete keeper_;
     delete statusBar();
     delete takeCentralWidget();
 }
@@ -155,6 +135,7 @@ QWidget* MainWindow::makeWorkbench() {
     column->addWidget(new ResultsStrip(*session_));
 
     layers_ = new LayersPanel(*session_);
+    connect(layers_, &LayersPanel::calibrationWanted, this, [this] { askForCalibration(*this); });
     auto* splitter = new QSplitter;
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
@@ -166,32 +147,12 @@ QWidget* MainWindow::makeWorkbench() {
     return splitter;
 }
 
-Ref MainWindow::selectedLayer() const {
-    return layers_->selected();
+const Layer* MainWindow::selectedLayer() const {
+    return session_->preview() ? session_->preview()->findLayer(layers_->selected()) : nullptr;
 }
 
-void MainWindow::openPaths(const QStringList& paths) {
-    if (!paths.isEmpty()) {
-        const Document& open = session_->document();
-        session_->open(open.isEmpty() ? documentFor(defaultTask) : open, sourcesAt(paths));
-    }
-}
-
-void MainWindow::askToOpenFiles() {
-    openPaths(askForFiles(this, tr("Open")));
-}
-
-void MainWindow::askToOpenFolder() {
-    if (const QString path = QFileDialog::getExistingDirectory(this, tr("Open a DICOM folder"));
-        !path.isEmpty()) {
-        openPaths({path});
-    }
-}
-
-void MainWindow::askToAddLayers() {
-    if (const QStringList paths = askForFiles(this, tr("Add a layer")); !paths.isEmpty()) {
-        session_->addSources(sourcesAt(paths));
-    }
+void MainWindow::closeEvent(QCloseEvent* event) {
+    event->setAccepted(keeper_->mayQuit());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -206,11 +167,14 @@ void MainWindow::dropEvent(QDropEvent* event) {
     const bool isOnLayers =
         layers_->isVisible() &&
         layers_->rect().contains(layers_->mapFrom(this, event->position().toPoint()));
-    if (isOnLayers && !paths.isEmpty()) {
-        session_->addSources(sourcesAt(paths));
-    } else {
-        openPaths(paths);
-    }
+    // Later, because a question asked now would hold up the program that the files came from.
+    QTimer::singleShot(0, this, [this, paths, isOnLayers] {
+        if (isOnLayers) {
+            opener_->addLayers(paths);
+        } else {
+            opener_->open(paths);
+        }
+    });
     event->setDropAction(Qt::CopyAction); // Never a move, which would delete the user's file.
     event->accept();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/document.h"
+#include "engine/preview.h"
 
 #include <QMainWindow>
 
@@ -8,6 +8,8 @@ namespace voxcaliper::ui {
 
 class Banner;
 class LayersPanel;
+class Opener;
+class ProjectKeeper;
 class Session;
 class TextureStore;
 class ViewGrid;
@@ -16,6 +18,8 @@ struct WindowOptions {
     /// "auto", "cpu" or "cuda".
     std::string device = "auto";
     bool allowsInterop = true;
+    /// Whether anyone is there to answer questions and to lose work.
+    bool isAttended = true;
 };
 
 /// Call before the QApplication is made.
@@ -35,15 +39,13 @@ public:
     Session& session() const { return *session_; }
     ViewGrid& views() const { return *views_; }
     Banner& banner() const { return *banner_; }
-    Ref selectedLayer() const;
-
-    /// The first becomes the image, and the rest layers. The steps and typed values stay.
-    void openPaths(const QStringList& paths);
-    void askToOpenFiles();
-    void askToOpenFolder();
-    void askToAddLayers();
+    Opener& opener() const { return *opener_; }
+    ProjectKeeper& keeper() const { return *keeper_; }
+    /// Of the preview on show; null when there is none.
+    const Layer* selectedLayer() const;
 
 protected:
+    void closeEvent(QCloseEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
@@ -55,15 +57,8 @@ private:
     ViewGrid* views_ = nullptr;
     LayersPanel* layers_ = nullptr;
     Banner* banner_ = nullptr;
+    ProjectKeeper* keeper_ = nullptr;
+    Opener* opener_ = nullptr;
 };
-
-/// Sources for the window, which takes the largest series of a DICOM folder.
-std::vector<Source> sourcesAt(const QStringList& paths);
-
-/// The task that a file opens with when none is named.
-constexpr std::string_view defaultTask = "distance";
-
-/// A document with the task's steps and no items yet.
-Document documentFor(std::string_view task);
 
 } // namespace voxcaliper::ui

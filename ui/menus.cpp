@@ -1,15 +1,21 @@
 #include "ui/menus.h"
 
 #include "engine/task.h"
+#include "ui/calibration_dialog.h"
 #include "ui/exports.h"
 #include "ui/main_window.h"
+#include "ui/opener.h"
+#include "ui/project_keeper.h"
 #include "ui/results_strip.h"
+#include "ui/screenshots.h"
 #include "ui/session.h"
 #include "ui/steps_panel.h"
 #include "ui/theme.h"
+#include "ui/views/ruler_tool.h"
 #include "ui/views/view_grid.h"
 #include "ui/widgets.h"
 
+#include <QActionGroup>
 #include <QApplication>
 #include <QClipboard>
 #include <QMenuBar>
@@ -43,20 +49,32 @@ public:
 
     void addFile() {
         begin(tr("&File"));
+        Opener* opener = &window_->opener();
+        ProjectKeeper* keeper = &window_->keeper();
         add({"open", tr("&Open\u2026"), QKeySequence::Open, "open", false},
-            [window = window_] { window->askToOpenFiles(); });
-        add({"openFolder", tr("Open &DICOM folder\u2026"), tr("Ctrl+Shift+O"), {}, false},
-            [window = window_] { window->askToOpenFolder(); });
+            [opener] { opener->askForFiles(); });
+        add({"openFolder", tr("Open &folder\u2026"), tr("Ctrl+Shift+O"), {}, false},
+            [opener] { opener->askForFolder(); });
         add({"addLayer", tr("&Add layer\u2026"), tr("Ctrl+L"), "layer"},
-            [window = window_] { window->askToAddLayers(); });
+            [opener] { opener->askForLayers(); });
         menu_->addSeparator();
-        add({"export", tr("&Export layer\u2026"), tr("Ctrl+E"), "export"},
-            [window = window_] { askToExportLayer(*window); });
+        add({"save", tr("Sa&ve project"), QKeySequence::Save, "save"}, [keeper] {
+            keeper->save();
+        })->setIconText(tr("Save"));
+        add({"saveAs", tr("Save &project as\u2026"), tr("Ctrl+Alt+S")},
+            [keeper] { keeper->saveAs(); });
+        menu_->addSeparator();
+        add({"export", tr("&Export layer\u2026"), tr("Ctrl+E"), "export"}, [window = window_] {
+            askToExportLayer(*window);
+        })->setIconText(tr("Export"));
+        addTables("exportTable", tr("Export &table"), askToExportTable);
         add({"screenshot", tr("&Screenshot\u2026"), tr("Ctrl+Shift+S"), "camera", false},
             [window = window_] { askForScreenshot(*window); });
         menu_->addSeparator();
-        add({"close", tr("&Close"), tr("Ctrl+W")}, [session = session_] {
-            session->edit(tr("Close"), [](Document& document) { document = {}; });
+        add({"close", tr("&Close"), tr("Ctrl+W")}, [session = session_, keeper] {
+            if (keeper->mayLeave()) {
+                session->edit(tr("Close"), [](Document& document) { document = {}; });
+            }
         });
         add({"quit", tr("&Quit"), tr("Ctrl+Q"), {}, false},
             [window = window_] { window->close(); });
@@ -88,6 +106,26 @@ public:
                     tr("The numbers are not up to date, so nothing was copied."));
             }
         });
+        addTables("copyTable", tr("Copy &table"), copyTable);
+    }
+
+    void addMeasure() {
+        begin(tr("&Measure"));
+        RulerTool* ruler = &window_->views().rulerTool();
+        auto* tools = new QActionGroup(window_);
+        QAction* pointer =
+            addSwitch({"pointer", tr("&Pointer"), tr("1"), "pointer"}, true, [](bool) {});
+        QAction* line = addSwitch({"ruler", tr("&Ruler"), tr("2"), "ruler"}, false,
+                                  [ruler](bool on) { ruler->setActive(on); });
+        tools->addAction(pointer);
+        tools->addAction(line);
+        QObject::connect(ruler, &RulerTool::activeChanged, tools,
+                         [=](bool on) { (on ? line : pointer)->setChecked(true); });
+        menu_->addSeparator();
+        add({"removeRuler", tr("Remove the &last ruler"), QKeySequence::Delete},
+            [ruler] { ruler->removeLast(); });
+        add({"calibrate", tr("&Calibrate\u2026"), tr("Ctrl+K")},
+            [window = window_] { askForCalibration(*window); });
     }
 
     void addView() {
@@ -95,10 +133,14 @@ public:
         ViewGrid* views = &window_->views();
         add({"fit", tr("&Fit"), tr("R"), "fit"}, [views] { views->fit(); });
         add({"allViews", tr("&All views"), {}, "grid"}, [views] { views->maximise(nullptr); });
-        addSwitch({"crosshair", tr("&Crosshair"), tr("C"), "crosshair"}, true,
-                  [views](bool on) { views->showCrosshair(on); });
-        addSwitch({"overlays", tr("&Overlays"), tr("S"), "shown"}, true,
-                  [views](bool on) { views->showOverlays(on); });
+        QAction* crosshair = addSwitch({"crosshair", tr("&Crosshair"), tr("C"), "crosshair"}, true,
+                                       [views](bool on) { views->showCrosshair(on); });
+        QAction* overlays = addSwitch({"overlays", tr("&Overlays"), tr("S"), "shown"}, true,
+                                      [views](bool on) { views->showOverlays(on); });
+        QObject::connect(views, &ViewGrid::camerasRestored, crosshair, [=](const Cameras& cameras) {
+            crosshair->setChecked(cameras.showsCrosshair);
+            overlays->setChecked(cameras.showsOverlays);
+        });
         menu_->addSeparator();
         addSwitch({"lightTheme", tr("&Light theme"), {}, {}, false}, false,
                   [](bool on) { applyTheme(on ? Theme::Light : Theme::Dark); });
@@ -114,8 +156,8 @@ public:
                  false},
                 [session = session_, &task] {
                     if (session->document().isEmpty()) {
-                        session->open(documentFor(task.id),
-                                      {Source::ofSample(task.samples.front())});
+                        session->open({Source::ofSample(task.samples.front())},
+                                      documentFor(task.id));
                     } else {
                         switchTask(*session, task);
                     }
@@ -134,6 +176,7 @@ public:
                                       "Click, Shift+move: set the crosshair\n"
                                       "Drag or arrow keys in 3D: turn\n"
                                       "Double-click, M: maximise a view, or restore it\n"
+                                      "1: pointer    2: ruler    Delete: remove the last ruler\n"
                                       "R: fit    S: overlays    C: crosshair    Esc: cancel"));
             });
         add({"about", tr("&About"), {}, {}, false}, [window = window_] {
@@ -178,11 +221,23 @@ private:
         return action;
     }
 
-    void addSwitch(const Command& command, bool isOn, const std::function<void(bool)>& set) {
+    QAction* addSwitch(const Command& command, bool isOn, const std::function<void(bool)>& set) {
         QAction* action = make(command);
         action->setCheckable(true);
         action->setChecked(isOn);
         QObject::connect(action, &QAction::toggled, window_, set);
+        return action;
+    }
+
+    void addTables(const QString& name, const QString& title, void (*use)(MainWindow&, TableKind)) {
+        QMenu* outer = std::exchange(menu_, menu_->addMenu(title));
+        for (const auto& [kind, key, text] :
+             {std::tuple{TableKind::Numbers, ".numbers", tr("&Numbers")},
+              {TableKind::Labels, ".labels", tr("&Labels of the selected layer")},
+              {TableKind::Rulers, ".rulers", tr("&Rulers")}}) {
+            add({name + key, text}, [window = window_, use, kind] { use(*window, kind); });
+        }
+        menu_ = outer;
     }
 
     MainWindow* window_;
@@ -197,6 +252,7 @@ void addMenus(MainWindow& window) {
     MenuBuilder builder(window);
     builder.addFile();
     builder.addEdit();
+    builder.addMeasure();
     builder.addView();
     builder.addTasks();
     builder.addHelp();

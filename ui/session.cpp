@@ -1,25 +1,34 @@
 #include "ui/session.h"
 
-#include "engine/evaluator.h"
-#include "engine/off_thread.h"
+#include "engine/io/replace_file.h"
+#include "engine/source_files.h"
+#include "engine/task.h"
 #include "kernels/runtime/error.h"
 
 namespace voxcaliper::ui {
 
-namespace {
-
-/// Whether a layer has been switched on since the preview was asked for.
-bool lacksTexels(const Preview& preview, const Document& document) {
-    return std::ranges::any_of(preview.layers, [&](const Layer& layer) {
-        return layer.styleIn(document).isVisible && layer.texels.empty();
-    });
+Document documentFor(std::string_view task) {
+    return {.task = std::string(task), .pipeline = taskNamed(task).pipeline};
 }
-
-} // namespace
 
 Session::Session(const Device& device, const DisplayTarget& target, QObject* parent)
     : QObject(parent), device_(device), target_(target), cache_(Cache::budgetFor(device)),
-      scheduler_(device) {}
+      scheduler_(device) {
+    scheduler_.onCardFailure([this](const std::string& cause) {
+        cache_.dropCardOnly();
+        QMetaObject::invokeMethod(this, &Session::leaveCard, Qt::QueuedConnection,
+                                  QString::fromStdString(cause));
+    });
+}
+
+void Session::leaveCard(const QString& cause) {
+    if (std::exchange(device_, {}).isCuda()) {
+        emit cardFailed();
+        emit warned(tr("%1 Nothing is lost, and the work goes on on the CPU; restart Voxcaliper to "
+                       "use the card again.")
+                        .arg(cause));
+    }
+}
 
 void Session::edit(const QString& label, const std::function<void(Document&)>& change) {
     const Document before = document();
@@ -76,7 +85,7 @@ void Session::documentWasChanged(const Document& before) {
         emit previewChanged();
     } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
                now.currentItem != before.currentItem ||
-               (pendingPreview_ == 0 && lacksTexels(*preview_, now))) {
+               (pendingPreview_ == 0 && preview_->lacksTexelsFor(now))) {
         requestPreview();
     }
     emit documentChanged();
@@ -106,7 +115,7 @@ void Session::requestPreview() {
             shown_ = request;
             changedAt_ = requestedAt;
             emit previewChanged();
-            if (isPreviewCurrent() && lacksTexels(*preview_, document())) {
+            if (isPreviewCurrent() && preview_->lacksTexelsFor(document())) {
                 requestPreview();
             }
         } else if (request == requested_) {
@@ -123,102 +132,114 @@ void Session::requestPreview() {
     pendingPreview_ = submit({Priority::Preview, "Computing", work}, finish);
 }
 
-void Session::load(const std::vector<Source>& sources, const std::function<void()>& adopt) {
-    Item item;
-    for (const Source& source : sources) {
-        item.addSource(source);
-    }
-    const auto results = std::make_shared<std::vector<ResultPtr>>();
-    const auto work = [this, item, results](const Device& device) {
-        Evaluator evaluator({.items = Items({item})}, cache_, device);
-        for (const Source& source : item.sources) {
-            evaluator.value(source.role, 0);
-        }
-        *results = evaluator.touched();
+void Session::load(const Item& known, const std::vector<Source>& more,
+                   const std::function<void(const Item&)>& adopt) {
+    struct Loading {
+        Item item;
+        std::vector<ResultPtr> results;
     };
-    ++fileJobs_;
-    submit({Priority::File, "Opening " + sources.front().name(), work},
-           [this, sources, results, adopt](const Outcome& outcome) {
-               --fileJobs_;
-               if (outcome.status == Outcome::Finished) {
-                   loaded_ = std::move(*results);
-                   adopt();
-                   emit opened(sources.front());
-               }
-           });
+    const auto loading = std::make_shared<Loading>();
+    const auto work = [this, known, more, loading](Evaluator&, const Device& device) {
+        Item& item = loading->item = known;
+        std::vector<std::filesystem::path> seriesFiles;
+        for (const Source& source : more) {
+            // People select all files of a series, and each would bring the others along.
+            if (io::isAmong(source.path, seriesFiles)) {
+                continue;
+            }
+            item.addSource(source);
+            Evaluator evaluator({.items = Items({item})}, cache_, device);
+            identify(item.sources.back(), 0, evaluator, device);
+            if (const auto files = evaluator.stored(item.sources.back().role, 0)->provenance.files;
+                files.size() > 1) {
+                std::ranges::copy(files, std::back_inserter(seriesFiles));
+            }
+            std::ranges::copy(evaluator.touched(), std::back_inserter(loading->results));
+        }
+    };
+    run("Opening " + more.front().name(), work, [this, loading, adopt] {
+        loaded_ = std::move(loading->results);
+        history_.endGesture();
+        adopt(loading->item);
+    });
 }
 
-void Session::open(Document base, const std::vector<Source>& sources) {
-    Item item;
-    for (const Source& source : sources) {
-        item.addSource(source);
-    }
-    load(sources, [this, base = std::move(base), item] {
-        // The open document's steps may have changed while the files loaded.
-        const Document& steps = base.isEmpty() || document().isEmpty() ? base : document();
-        Document fresh{.task = steps.task, .pipeline = steps.pipeline, .items = Items({item})};
-        for (const Source& source : steps.isEmpty() ? item.sources : steps.item().sources) {
+void Session::open(const std::vector<Source>& sources, const std::optional<Document>& steps) {
+    load({}, sources, [this, steps](const Item& item) {
+        const Document model =
+            steps.value_or(document().isEmpty() ? documentFor(defaultTask) : document());
+        Document fresh{.task = model.task, .pipeline = model.pipeline, .items = Items({item})};
+        for (const Source& source :
+             model.isEmpty() ? std::vector<Source>() : model.item().sources) {
             fresh.pipeline.forgetSource(source.role);
         }
-        history_.endGesture();
         edit(tr("Open"), [&](Document& changed) { changed = fresh; });
+        emit opened(item.sources.front().path);
     });
 }
 
 void Session::addSources(const std::vector<Source>& sources) {
-    load(sources, [this, sources] {
-        history_.endGesture();
+    const std::size_t known = document().item().sources.size();
+    load(document().item(), sources, [this, known](const Item& loaded) {
         edit(tr("Add layer"), [&](Document& changed) {
-            if (changed.isEmpty()) {
-                throw Error("The image was closed before its new layer had loaded.");
-            }
-            Item item = changed.item();
-            for (const Source& source : sources) {
-                item.addSource(source);
-            }
-            changed.items.replace(changed.currentItem, item);
+            changed.changeItem([&](Item& item) {
+                for (std::size_t i = known; i < loaded.sources.size(); ++i) {
+                    item.addSource(loaded.sources[i]);
+                }
+            });
         });
     });
 }
 
-void Session::exportLayer(const Ref& ref, const std::filesystem::path& path) {
-    write(path, [this, ref, path, snapshot = document()](const Device& device) {
-        io::checkWritable(path);
-        const Image image = Evaluator(snapshot, cache_, device).image(ref, snapshot.currentItem);
-        std::vector<std::string> notices;
-        runOffThread(device,
-                     [&](const Device& cpu) { notices = io::writeImage(path, image, cpu); });
-        return notices;
+void Session::reopen(const Document& stored, const std::function<void(bool)>& done) {
+    struct Reopening {
+        Document document;
+        std::vector<std::string> changes;
+        std::vector<ResultPtr> results;
+    };
+    const auto made = std::make_shared<Reopening>(stored);
+    const auto work = [this, made](Evaluator&, const Device& device) {
+        Evaluator evaluator(made->document, cache_, device);
+        made->changes = identifySources(made->document, evaluator, device);
+        made->results = evaluator.touched();
+    };
+    run("Opening " + stored.nameOf(Ref(mainRole)), work, [this, made, done] {
+        loaded_ = std::move(made->results);
+        history_.endGesture();
+        edit(tr("Open"), [&](Document& changed) { changed = made->document; });
+        done(made->changes.empty());
+        for (const std::string& change : made->changes) {
+            emit warned(QString::fromStdString(change));
+        }
     });
+}
+
+void Session::run(const std::string& label,
+                  const std::function<void(Evaluator&, const Device&)>& work,
+                  const std::function<void()>& done, bool outlivesShutdown) {
+    const auto evaluate = [this, work, snapshot = document()](const Device& device) {
+        Evaluator evaluator(snapshot, cache_, device);
+        work(evaluator, device);
+    };
+    ++fileJobs_;
+    submit({.priority = Priority::File,
+            .label = label,
+            .work = evaluate,
+            .outlivesShutdown = outlivesShutdown},
+           [this, done](const Outcome& outcome) {
+               --fileJobs_;
+               if (outcome.status == Outcome::Finished) {
+                   done();
+               }
+           });
 }
 
 void Session::save(const std::filesystem::path& path,
-                   const std::function<std::vector<std::string>(const Device&)>& work) {
-    write(path, [work](const Device& device) {
-        std::vector<std::string> notices;
-        runOffThread(device, [&](const Device& cpu) { notices = work(cpu); });
-        return notices;
-    });
-}
-
-void Session::write(const std::filesystem::path& path,
-                    const std::function<std::vector<std::string>(const Device&)>& work) {
-    const auto notices = std::make_shared<std::vector<std::string>>();
-    ++fileJobs_;
-    submit({.priority = Priority::File,
-            .label = "Saving " + path.filename().string(),
-            .work = [work, notices](const Device& device) { *notices = work(device); },
-            .outlivesShutdown = true},
-           [this, path, notices](const Outcome& outcome) {
-               --fileJobs_;
-               if (outcome.status == Outcome::Finished) {
-                   QString message = tr("Saved \"%1\".").arg(QString::fromStdString(path.string()));
-                   for (const std::string& notice : *notices) {
-                       message += ' ' + QString::fromStdString(notice);
-                   }
-                   emit informed(message);
-               }
-           });
+                   const std::function<void(Evaluator&, const Device&)>& work) {
+    const auto report = [this, path] {
+        emit informed(tr("Saved \"%1\".").arg(QString::fromStdString(path.string())));
+    };
+    run("Saving " + path.filename().string(), work, report, true);
 }
 
 std::uint64_t Session::submit(Job job, const std::function<void(const Outcome&)>& finish) {
@@ -227,9 +248,6 @@ std::uint64_t Session::submit(Job job, const std::function<void(const Outcome&)>
             finish(outcome);
             if (outcome.status == Outcome::Failed) {
                 emit failed(QString::fromStdString(outcome.error));
-            }
-            if (isIdle()) {
-                emit becameIdle();
             }
         };
         QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);

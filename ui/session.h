@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/evaluator.h"
 #include "engine/history.h"
 #include "engine/preview.h"
 #include "engine/scheduler.h"
@@ -7,6 +8,12 @@
 #include <QObject>
 
 namespace voxcaliper::ui {
+
+/// The task that a file opens with when none is named.
+constexpr std::string_view defaultTask = "distance";
+
+/// A document with the task's steps and no items yet.
+Document documentFor(std::string_view task);
 
 /// The open document and its latest preview. Widgets change the one and show the other; all
 /// loading and computing happens on the engine's threads.
@@ -35,15 +42,21 @@ public:
     void undo();
     void redo();
 
-    /// Reads the sources and, only if all of them open, makes `base` with them the document.
-    void open(Document base, const std::vector<Source>& sources);
+    /// Reads the sources and, only if all of them open, makes them the document. It takes the steps
+    /// of `steps`, or those that are open by then, or else the default task's.
+    void open(const std::vector<Source>& sources, const std::optional<Document>& steps = {});
     /// Likewise, adding them to the current item.
     void addSources(const std::vector<Source>& sources);
-    /// Writes a layer as the document now defines it, whether or not the preview has caught up.
-    void exportLayer(const Ref& ref, const std::filesystem::path& path);
-    /// Runs `work` on another thread, and reports that `path` was saved and what it returns.
+    /// Likewise for a stored document. `done` is told whether all its sources are unchanged.
+    void reopen(const Document& stored, const std::function<void(bool)>& done);
+
+    /// Runs `work` on the engine thread, over the document as it is now, and then `done` on this
+    /// thread unless it failed. What waits for a disk belongs in `runOffThread`.
+    void run(const std::string& label, const std::function<void(Evaluator&, const Device&)>& work,
+             const std::function<void()>& done, bool outlivesShutdown = false);
+    /// Likewise, and reports that `path` was saved.
     void save(const std::filesystem::path& path,
-              const std::function<std::vector<std::string>(const Device&)>& work);
+              const std::function<void(Evaluator&, const Device&)>& work);
 
     void setDisplayTarget(const DisplayTarget& target);
     /// Of work that has taken long enough to be worth showing.
@@ -53,17 +66,22 @@ public:
 signals:
     void documentChanged();
     void previewChanged();
-    void opened(const voxcaliper::Source& source);
+    /// The path is empty for a sample.
+    void opened(const std::filesystem::path& path);
     void failed(const QString& message);
     void informed(const QString& message);
-    void becameIdle();
+    /// Stays on show until it is dismissed or another image is opened.
+    void warned(const QString& message);
+    /// From now on `device` is the CPU.
+    void cardFailed();
 
 private:
     void documentWasChanged(const Document& before);
     void requestPreview();
-    void load(const std::vector<Source>& sources, const std::function<void()>& adopt);
-    void write(const std::filesystem::path& path,
-               const std::function<std::vector<std::string>(const Device&)>& work);
+    void leaveCard(const QString& cause);
+    /// Adds `more` to `known` as they are read, and hands the result to `adopt`.
+    void load(const Item& known, const std::vector<Source>& more,
+              const std::function<void(const Item&)>& adopt);
     /// `finish` runs on the GUI thread.
     std::uint64_t submit(Job job, const std::function<void(const Outcome&)>& finish);
 

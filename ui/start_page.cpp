@@ -63,7 +63,7 @@ StartPage::StartPage() : recent_(new QVBoxLayout) {
 
 QWidget* StartPage::makeDropZone() const {
     QPushButton* file = makeButton(tr("Open a file\u2026"), "primary");
-    QPushButton* folder = makeButton(tr("Open a DICOM folder\u2026"), nullptr);
+    QPushButton* folder = makeButton(tr("Open a folder\u2026"), nullptr);
     connect(file, &QPushButton::clicked, this, &StartPage::fileWanted);
     connect(folder, &QPushButton::clicked, this, &StartPage::folderWanted);
     auto* buttons = new QHBoxLayout;
@@ -71,7 +71,8 @@ QWidget* StartPage::makeDropZone() const {
     buttons->addWidget(file);
     buttons->addWidget(folder);
     buttons->addStretch();
-    QLabel* formats = makeLabel("DICOM, NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG", "help");
+    QLabel* formats =
+        makeLabel("DICOM, NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, BMP, projects", "help");
     formats->setAlignment(Qt::AlignHCenter);
 
     auto* zone = new QFrame;

@@ -23,7 +23,14 @@ QString valuesAt(const Layer& layer, const Voxel& voxel) {
         values << formatNumber(image.channels[i]->valueAt(linearIndex(image.geometry.size, voxel)),
                                5);
     }
-    const QString name = layer.ref == mainRole ? "" : QString::fromStdString(layer.name);
+    if (image.segmentation && image.content == Content::Labels) {
+        const double label = image.channels[0]->valueAt(linearIndex(image.geometry.size, voxel));
+        const Segment* segment = image.segmentation->find(0, label);
+        if (label == 0 || (segment != nullptr && !segment->name.empty())) {
+            return segment != nullptr ? QString::fromStdString(segment->name) : "";
+        }
+    }
+    const QString name = layer.origin == mainRole ? "" : QString::fromStdString(layer.name);
     return (name + ' ' + values.join(", ") + ' ' + formatUnit(image.valueUnit)).trimmed();
 }
 
@@ -50,6 +57,7 @@ QString probeText(const Preview& preview, const Document& document, const Vec3& 
             parts << valuesAt(layer, *voxel);
         }
     }
+    parts.removeAll("");
     return parts.join("      ");
 }
 
@@ -72,6 +80,7 @@ StatusBar::StatusBar(Session& session, ViewGrid& views)
     addPermanentWidget(time_);
     showPath();
 
+    connect(&session, &Session::cardFailed, this, &StatusBar::showPath);
     connect(&views, &ViewGrid::probeMoved, this, &StatusBar::showProbe);
     connect(&session, &Session::previewChanged, this, [this] {
         showProbe();

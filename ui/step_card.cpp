@@ -166,21 +166,51 @@ QWidget* StepCard::makeControl(const Param& param) {
         });
         return labelled(text(param.label), combo);
     }
+    return makeNumber(param);
+}
+
+// Where the data names its segments, a list of those stands in for the number.
+QWidget* StepCard::makeNumber(const Param& param) {
     auto* control = new NumberControl(session_, nameOf(param.key), text(param.label));
+    QComboBox* names = makeCombo(nameOf(param.key + ".names"));
+    names->setAccessibleName(text(param.label));
+    // A step that fails reports no range, so the last one stays.
+    const auto used = std::make_shared<UsedParam>();
     connect(control, &NumberControl::edited, this,
             [this, &param](std::optional<double> value) { set(param, value); });
-    // A step that fails reports no range, so the last one stays.
-    updates_.emplace_back(
-        [control, &param, used = UsedParam{}](const Step& step, const StepReport* report) mutable {
-            if (report != nullptr && report->params.contains(param.key)) {
-                used = report->params.at(param.key);
+    connect(names, &QComboBox::activated, this, [this, &param, used](int index) {
+        set(param, used->suggestion.segments.at(index).second);
+    });
+    updates_.emplace_back([=, &param](const Step& step, const StepReport* report) {
+        const auto& segments = used->suggestion.segments;
+        if (report != nullptr && report->params.contains(param.key)) {
+            if (std::exchange(*used, report->params.at(param.key)).suggestion.segments !=
+                segments) {
+                names->clear();
+                for (const auto& [name, value] : segments) {
+                    names->addItem(text(name));
+                }
             }
-            const bool isAutomatic = !step.settings.contains(param.key);
-            control->display(isAutomatic ? used.suggestion.value
-                                         : std::get<double>(valueOf(step, param)),
-                             isAutomatic, used.suggestion, used.unit);
+        }
+        const bool isAutomatic = !step.settings.contains(param.key);
+        const ParamValue value =
+            isAutomatic ? ParamValue(used->suggestion.value) : valueOf(step, param);
+        const auto named = std::ranges::find_if(segments, [&](const auto& segment) {
+            return segment.second == value || ParamValue(segment.first) == value;
         });
-    return control;
+        names->setCurrentIndex(
+            named == segments.end() ? -1 : static_cast<int>(named - segments.begin()));
+        names->setVisible(!segments.empty());
+        control->setVisible(segments.empty());
+        const auto* number = std::get_if<double>(&value);
+        control->display(number ? *number : used->suggestion.value, isAutomatic, used->suggestion,
+                         used->unit);
+    });
+    auto* either = new QWidget;
+    QVBoxLayout* layout = stackIn(either, 0);
+    layout->addWidget(control);
+    layout->addWidget(names);
+    return either;
 }
 
 } // namespace voxcaliper::ui

@@ -23,6 +23,7 @@ public:
 private:
     QWidget* makeInput(const Port& port);
     QWidget* makeControl(const Param& param);
+    QWidget* makeNumber(const Param& param);
     void set(const Param& param, const std::optional<ParamValue>& value);
     QString nameOf(const std::string& key) const;
 

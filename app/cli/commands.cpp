@@ -1,11 +1,12 @@
 #include "app/cli/commands.h"
 
+#include "app/cli/work.h"
 #include "engine/catalog.h"
 #include "engine/device_choice.h"
-#include "engine/evaluator.h"
-#include "engine/io/formats.h"
+#include "engine/labels.h"
+#include "engine/task.h"
+#include "engine/text.h"
 
-#include <chrono>
 #include <format>
 
 namespace voxcaliper::cli {
@@ -14,47 +15,31 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// A percentage on standard error, once work has taken half a second, wiped when it ends.
-class ProgressLine {
-public:
-    explicit ProgressLine(const Call& call) : call_(call) {}
-    ~ProgressLine() {
-        if (percent_ >= 0) {
-            call_.showProgress("\r     \r");
+/// The call's file is the last source, and `masking` makes a mask of it where it is not empty.
+Document documentOf(const Call& call, const std::string& masking) {
+    Item item;
+    if (!call.reference.empty()) {
+        item.addSource(Source::ofFile(call.reference));
+    }
+    item.addSource(call.source);
+    Document document{.task = "view", .items = Items({item})};
+    if (!masking.empty()) {
+        const Operation& operation = operationNamed(masking);
+        document.pipeline.add(operation);
+        document.pipeline.connect(masking, operation.inputs.front().key, item.sources.back().role);
+        if (call.maskingValue) {
+            document.pipeline.set(masking, operation.params.front().key, call.maskingValue);
         }
     }
-    ProgressLine(const ProgressLine&) = delete;
-    ProgressLine& operator=(const ProgressLine&) = delete;
-
-    Device watching(const Device& device) {
-        return device.watchedBy([this](double share) {
-            const auto percent = static_cast<int>(100 * share);
-            if (call_.showProgress && percent != percent_ && Clock::now() > showsFrom_) {
-                percent_ = percent;
-                call_.showProgress(std::format("\r{:3} %", percent));
-            }
-        });
-    }
-
-private:
-    using Clock = std::chrono::steady_clock;
-
-    const Call& call_;
-    int percent_ = -1;
-    Clock::time_point showsFrom_ = Clock::now() + std::chrono::milliseconds(500);
-};
-
-/// For the commands that compute nothing, and so leave the card alone.
-io::Loaded load(const Call& call) {
-    if (call.device == "cuda") {
-        chooseDevice(call.device);
-    }
-    ProgressLine progress(call);
-    return adjustSource(call.source, loadSource(call.source, progress.watching(Device())));
+    return document;
 }
 
-Report describe(const io::Loaded& loaded) {
-    const Image& image = loaded.image;
+/// The commands that compute next to nothing leave the card alone, unless it is asked for.
+Device idleDevice(const Call& call) {
+    return call.device == "cuda" ? chooseDevice(call.device).cpu() : Device();
+}
+
+Report describe(const Image& image, Work& work) {
     const Geometry& grid = image.geometry;
     Json spacing;
     Json direction;
@@ -73,33 +58,20 @@ Report describe(const io::Loaded& loaded) {
                        {"components", image.channels.size()},
                        {"timepoints", image.timepoints},
                        {"type", nameOf(image.type())}},
-            .notices = loaded.notices};
-}
-
-void addMaskStep(Pipeline& pipeline, const Call& call) {
-    const Operation& masking = operationNamed(call.masking);
-    const std::string id = pipeline.add(masking);
-    if (call.maskingValue) {
-        pipeline.set(id, masking.params.front().key, call.maskingValue);
-    }
-}
-
-void append(std::vector<std::string>& notices, const std::vector<std::string>& more) {
-    std::ranges::copy_if(more, std::back_inserter(notices), [&](const std::string& notice) {
-        return std::ranges::count(notices, notice) == 0;
-    });
+            .notices = work.evaluator().notices()};
 }
 
 } // namespace
 
 Report info(const Call& call) {
-    const io::Loaded loaded = load(call);
-    Report report = describe(loaded);
+    Work work(call, documentOf(call, {}), idleDevice(call));
+    const Image image = work.evaluator().image(work.document().item().sources.back().role, 0);
+    Report report = describe(image, work);
     kernels::Statistics values;
-    for (const ChannelPtr& channel : loaded.image.channels) {
+    for (const ChannelPtr& channel : image.channels) {
         values.add(kernels::statistics(Device(), channel->pixels(Device()), {-infinity, infinity}));
     }
-    const Index total = voxelCount(loaded.image.geometry.size) * std::ssize(loaded.image.channels);
+    const Index total = voxelCount(image.geometry.size) * std::ssize(image.channels);
     if (values.count < total) {
         report.notices.push_back(
             std::format("NaN values are left out of min, max and mean: {}.", total - values.count));
@@ -107,23 +79,40 @@ Report info(const Call& call) {
     for (const auto& [key, value] :
          {std::pair{"min", values.minimum}, {"max", values.maximum}, {"mean", values.mean()}}) {
         report.fields[key] = values.count > 0 ? Json(value) : Json();
-        report.units[key] = loaded.image.valueUnit;
+        report.units[key] = image.valueUnit;
     }
+    if (image.segmentation && !image.paletteIndices) {
+        for (const auto& [segment, voxels, low, high] : regionsOf(image, work.cpu())) {
+            report.fields["segments"].push_back({{"name", segment.name},
+                                                 {"label", segment.label},
+                                                 {"layer", segment.layer},
+                                                 {"colour", segment.colour},
+                                                 {"voxels", voxels}});
+        }
+    }
+    work.saveProject();
     return report;
 }
 
 Report convert(const Call& call) {
     const std::string& path = call.outputs.at(Ref(mainRole));
     io::checkWritable(path);
-    const io::Loaded loaded = load(call);
-    Report report = describe(loaded);
-    append(report.notices, io::writeImage(path, loaded.image));
+    Work work(call, documentOf(call, call.masking), idleDevice(call));
+    const Image image = work.evaluator().image(
+        call.masking.empty() ? work.document().item().sources.back().role : call.masking + ".mask",
+        0);
+    work.checkIsNoInput(path);
+    Report report = describe(image, work);
+    addNotices(report.notices, io::writeImage(path, image, work.cpu()));
+    work.saveProject();
     return report;
 }
 
 Report measureMask(const Operation& operation, const Call& call) {
-    Document document{.items = Items({{.sources = {call.source}}})};
-    addMaskStep(document.pipeline, call);
+    Document document = documentOf(call, call.masking.empty() ? "nonzero" : call.masking);
+    if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {
+        document.task = operation.id;
+    }
     const std::string id = document.pipeline.add(operation);
     for (const auto& [key, value] : call.settings) {
         document.pipeline.set(id, key, value);
@@ -134,37 +123,26 @@ Report measureMask(const Operation& operation, const Call& call) {
             document.pipeline.set(id, port, true);
         }
     }
-    const Device device = chooseDevice(call.device);
-    Cache cache(Cache::budgetFor(device));
-    ProgressLine progress(call);
-    Evaluator evaluator(document, cache, progress.watching(device));
-    const ResultPtr result = evaluator.run(document.pipeline.step(id), 0);
-
+    Work work(call, document, chooseDevice(call.device));
+    const auto imageAt = [&](const std::string& port) {
+        return work.evaluator().image(id + '.' + port, 0);
+    };
+    Report report;
+    work.reportNumbers(report);
+    report.notices = work.evaluator().notices();
+    // No output is written until all are known to be possible.
     for (const auto& [port, path] : call.outputs) {
-        io::checkFormatHolds(path, evaluator.image(std::format("{}.{}", id, port), 0));
+        work.checkIsNoInput(path);
+        addNotices(report.notices, io::lossesOf(path, imageAt(port)));
     }
-    Report report{.notices = evaluator.notices()};
-    for (std::size_t i = 0; i < operation.outputs.size(); ++i) {
-        if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {
-            for (const NamedNumber& number : *numbers) {
-                const bool isCount =
-                    number.unit.empty() && number.value == std::floor(number.value);
-                report.fields[number.key] =
-                    isCount ? Json(static_cast<Index>(number.value)) : Json(number.value);
-                report.units[number.key] = number.unit;
-            }
-        } else if (const auto* image = std::get_if<Image>(&result->outputs[i])) {
-            append(report.notices,
-                   io::writeImage(call.outputs.at(operation.outputs[i].key), *image));
-        }
+    for (const auto& [port, path] : call.outputs) {
+        io::writeImage(path, imageAt(port), work.cpu());
     }
     if (call.masking == "threshold") {
-        const ResultPtr mask = evaluator.run(document.pipeline.steps().front(), 0);
+        const ResultPtr mask = work.evaluator().run(document.pipeline.steps().front(), 0);
         report.fields["threshold"] = std::get<double>(mask->params.at("level").value);
     }
-    report.fields["unit"] = evaluator.image(Ref(mainRole), 0).geometry.unit;
-    report.fields["device"] = device.isCuda() && !evaluator.fellBackToCpu() ? "cuda" : "cpu";
-    report.fields["compute_ms"] = evaluator.computeMs();
+    work.saveProject();
     return report;
 }
 

@@ -8,15 +8,23 @@ namespace voxcaliper::cli {
 /// A command line, parsed.
 struct Call {
     Source source;
+    /// The image that a segmentation belongs to; empty for none.
+    std::filesystem::path reference;
     std::string device = "auto";
     /// Shows text on the terminal; empty where progress is not wanted.
     std::function<void(const std::string&)> showProgress;
     /// The operation that makes a mask of the source, and the value of its first parameter.
-    std::string masking = "nonzero";
+    std::string masking;
     std::optional<ParamValue> maskingValue;
     Settings settings;
-    /// Where each output goes, by port. `convert` uses the main role.
+    /// Where each output goes, by port. `convert` and `run` use the main role.
     std::map<std::string, std::string> outputs;
+    bool mayOverwriteInput = false;
+    /// Where to save the call as a project; empty for nowhere.
+    std::filesystem::path project;
+    /// For `run`: STEP.KEY=VALUE, and folders that moved sources may be in.
+    std::vector<std::string> assignments;
+    std::vector<std::filesystem::path> places;
 };
 
 Report info(const Call& call);
@@ -24,5 +32,8 @@ Report convert(const Call& call);
 
 /// Runs an operation whose input is a mask, writes its images and reports its numbers.
 Report measureMask(const Operation& operation, const Call& call);
+
+/// The source's path is the project's.
+Report runProject(const Call& call);
 
 } // namespace voxcaliper::cli

@@ -52,9 +52,15 @@ std::string parseUnit(const std::string& text) {
     return *unit;
 }
 
-void addSourceFlags(CLI::App& command, const std::string& name, Source& source) {
+void addSourceFlags(CLI::App& command, const std::string& name, Call& call) {
+    Source& source = call.source;
     const CLI::Range fromZero(0, std::numeric_limits<int>::max(), "");
-    command.add_option(name, source.path, "An image file or a DICOM folder")->required();
+    command
+        .add_option(name, source.path,
+                    "An image file, or a folder of DICOM files or numbered slices")
+        ->required();
+    command.add_option("--reference", call.reference, "The image that a segmentation was drawn on")
+        ->type_name("IMAGE");
     Calibration& calibration = source.calibration;
     const auto setSpacing = [&](const std::string& text) {
         calibration.spacing = parseSpacing(text);
@@ -71,20 +77,27 @@ void addSourceFlags(CLI::App& command, const std::string& name, Source& source) 
     command.add_option("--channel", source.channel, "Use only this channel, from 0")
         ->check(fromZero);
     command.add_option("--time", source.options.time, "The time point, from 0")->check(fromZero);
-    command.add_option("--series", source.options.series, "The series of a DICOM folder, from 0")
+    command
+        .add_option("--series", source.options.series,
+                    "The series of a folder or TIFF file, from 0")
         ->check(fromZero);
 }
 
 CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& name,
-                     const std::string& help, const std::string& inputName,
-                     const std::function<Report(const Call&)>& run) {
+                     const std::string& help, const std::function<Report(const Call&)>& run) {
     constexpr int mostThreads = 4096;
     CLI::App& command = *app.add_subcommand(name, help);
-    addSourceFlags(command, inputName, invocation.call.source);
+
     command.add_option("--device", invocation.call.device, "Where to compute")
         ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
     command.add_option_function<int>("--threads", limitThreads, "The most CPU threads to use")
         ->check(CLI::Range(1, mostThreads));
+    command
+        .add_option("--save-project", invocation.call.project,
+                    "Also save this call as a .voxcal project")
+        ->type_name("FILE");
+    command.add_flag("--overwrite-input", invocation.call.mayOverwriteInput,
+                     "Let an output replace a file that was read");
     command.add_flag("--json", invocation.wantsJson, "Print the result as one JSON object");
     command.add_flag("--quiet", invocation.isQuiet, "Print only errors, and JSON if asked for");
     command.callback([&invocation, run] {
@@ -120,7 +133,7 @@ void addMaskFlags(CLI::App& command, Call& call) {
         };
         return command.add_option_function<std::string>("--" + operation, store, help);
     };
-    CLI::Option* label = add("label", "The mask is this label, instead of all non-zero voxels");
+    CLI::Option* label = add("label", "The mask is this label, or the segment of this name");
     CLI::Option* level = add("threshold", "The mask is the values above this; auto takes Otsu's");
     label->type_name("N")->excludes(level->type_name("T"));
 }
@@ -147,21 +160,40 @@ void addOperationFlags(CLI::App& command, Call& call, const Operation& operation
 }
 
 void addCommands(CLI::App& app, Invocation& invocation) {
-    addCommand(app, invocation, "info", "Describe an image: its grid, type and values.", "FILE",
-               info);
-    CLI::App& converter = addCommand(app, invocation, "convert",
-                                     "Write an image in another format.", "FILE", convert);
-    addOutput(converter, invocation.call, "-o,--output", Ref(mainRole), "The file to write")
+    Call& call = invocation.call;
+    addSourceFlags(
+        addCommand(app, invocation, "info", "Describe an image: its grid, type and values.", info),
+        "FILE", call);
+
+    CLI::App& converter = addCommand(
+        app, invocation, "convert",
+        "Write an image in another format, or its labels as surfaces or a table.", convert);
+    addSourceFlags(converter, "FILE", call);
+    addMaskFlags(converter, call);
+    addOutput(converter, call, "-o,--output", Ref(mainRole), "The file to write")->required();
+
+    CLI::App& runner = addCommand(app, invocation, "run",
+                                  "Compute a project, and write its numbers and maps.", runProject);
+    runner.add_option("PROJECT", call.source.path, "A .voxcal file")->required();
+    addOutput(runner, call, "-o,--output", Ref(mainRole), "The folder to write into")
+        ->type_name("DIR")
         ->required();
+    runner.add_option("--set", call.assignments, "Give a parameter a value")
+        ->type_name("STEP.KEY=VALUE")
+        ->allow_extra_args(false);
+    runner.add_option("--locate", call.places, "A moved source, or the folder that now holds it")
+        ->type_name("PATH")
+        ->allow_extra_args(false);
 
     // An operation that measures one mask needs no more than that to be a command.
     for (const Operation& operation : catalog()) {
         if (operation.inputs.size() == 1 && operation.inputs.front().kind == Kind::Mask) {
-            CLI::App& command =
-                addCommand(app, invocation, operation.id, operation.help, "MASK",
-                           [&operation](const Call& call) { return measureMask(operation, call); });
-            addMaskFlags(command, invocation.call);
-            addOperationFlags(command, invocation.call, operation);
+            CLI::App& command = addCommand(
+                app, invocation, operation.id, operation.help,
+                [&operation](const Call& parsed) { return measureMask(operation, parsed); });
+            addSourceFlags(command, "MASK", call);
+            addMaskFlags(command, call);
+            addOperationFlags(command, call, operation);
         }
     }
 }
@@ -194,10 +226,13 @@ int run(int argc, char** argv) {
     for (const std::string& notice : report.notices) {
         std::cerr << (invocation.isQuiet ? "" : "Notice: " + notice + '\n');
     }
+    for (const std::string& error : report.errors) {
+        std::cerr << error << '\n';
+    }
     if (!std::cout.flush()) {
         throw Error("Cannot write to standard output.");
     }
-    return 0;
+    return report.errors.empty() ? 0 : exitBadInput;
 }
 
 } // namespace
@@ -205,6 +240,7 @@ int run(int argc, char** argv) {
 } // namespace voxcaliper::cli
 
 int main(int argc, char** argv) {
+    voxcaliper::io::serveAsDecoderIfAsked(argc, argv);
     try {
         return voxcaliper::cli::run(argc, argv);
     } catch (const std::exception& error) {

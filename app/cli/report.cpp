@@ -10,6 +10,9 @@ namespace voxcaliper::cli {
 namespace {
 
 std::string textOf(const nlohmann::ordered_json& value) {
+    if (value.is_object()) {
+        return std::format("{} {}", textOf(value["label"]), textOf(value["name"]));
+    }
     if (value.is_array()) {
         return listed(value, textOf);
     }

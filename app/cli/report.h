@@ -13,6 +13,8 @@ struct Report {
     /// By key, for the fields that have one.
     std::map<std::string, std::string> units;
     std::vector<std::string> notices;
+    /// Of inputs that failed while the rest went on.
+    std::vector<std::string> errors;
 };
 
 /// One JSON object on standard output, with infinity as null.

@@ -1,8 +1,10 @@
+#include "engine/io/formats.h"
 #include "engine/task.h"
 #include "kernels/runtime/error.h"
-#include "ui/exports.h"
 #include "ui/main_window.h"
+#include "ui/opener.h"
 #include "ui/results_strip.h"
+#include "ui/screenshots.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"
 
@@ -22,14 +24,26 @@ constexpr int exitWrongCall = 2;
 
 void addOptions(QCommandLineParser& parser) {
     parser.setApplicationDescription("Measures images and volumes while you drag the slider.");
-    parser.addPositionalArgument("FILE", "An image or DICOM folder, then any layers.", "[FILE...]");
+    parser.addPositionalArgument("FILE", "A project; or an image or folder, then any layers.",
+                                 "[FILE...]");
     parser.addHelpOption();
     parser.addVersionOption();
     parser.addOptions({{"task", "Start with this task; with no file, on its sample.", "NAME"},
                        {"set", "Give a parameter a value. May be repeated.", "STEP.KEY=VALUE"},
+                       {"series", "Which series of the first file or folder, from 0.", "N"},
                        {"device", "Where to compute: auto, cpu or cuda.", "D", "auto"},
                        {"no-interop", "Send results to the screen through the host's memory."},
                        {"screenshot", "Save the window with its result, and exit.", "OUT.png"}});
+}
+
+bool namesProject(const QCommandLineParser& parser) {
+    return io::hasEnding(parser.positionalArguments().value(0).toStdString(), projectEnding);
+}
+
+void applySettings(const QCommandLineParser& parser, Document& document) {
+    for (const QString& assignment : parser.values("set")) {
+        document.pipeline.set(assignment.toStdString());
+    }
 }
 
 /// Throws Error for a wrong call.
@@ -40,11 +54,20 @@ Document startingDocument(const QCommandLineParser& parser) {
     if (parser.isSet("set") && !parser.isSet("task") && parser.positionalArguments().isEmpty()) {
         throw Error("--set needs a file or a task.");
     }
+    if (bool isNumber = false;
+        parser.isSet("series") && (parser.value("series").toInt(&isNumber) < 0 || !isNumber)) {
+        throw Error("--series is a whole number from 0.");
+    }
+    if (namesProject(parser)) {
+        if (parser.isSet("task") || parser.isSet("series") ||
+            parser.positionalArguments().size() > 1) {
+            throw Error("A project brings its own task and files.");
+        }
+        return {};
+    }
     Document document = ui::documentFor(parser.isSet("task") ? parser.value("task").toStdString()
                                                              : std::string(ui::defaultTask));
-    for (const QString& assignment : parser.values("set")) {
-        document.pipeline.set(assignment.toStdString());
-    }
+    applySettings(parser, document);
     return document;
 }
 
@@ -56,6 +79,9 @@ void saveScreenshot(ui::MainWindow& window, const QString& path) {
     QTimer poll;
     QObject::connect(&session, &ui::Session::failed, &loop,
                      [&](const QString& message) { failure = message; });
+    QObject::connect(&session, &ui::Session::warned, &loop, [](const QString& message) {
+        std::cerr << "Notice: " << message.toStdString() << '\n';
+    });
     QObject::connect(&poll, &QTimer::timeout, &loop, [&] {
         if (session.isIdle() && window.views().isSettled()) {
             loop.quit();
@@ -79,15 +105,27 @@ void saveScreenshot(ui::MainWindow& window, const QString& path) {
 
 int showWindow(const QCommandLineParser& parser, const Document& document) {
     ui::configureApplication();
-    ui::MainWindow window({parser.value("device").toStdString(), !parser.isSet("no-interop")});
+    const bool isAttended = !parser.isSet("screenshot");
+    ui::MainWindow window(
+        {parser.value("device").toStdString(), !parser.isSet("no-interop"), isAttended});
     window.show();
-    if (!parser.positionalArguments().isEmpty()) {
-        window.session().open(document, ui::sourcesAt(parser.positionalArguments()));
-    } else if (parser.isSet("task")) {
-        window.session().open(document,
-                              {Source::ofSample(taskNamed(document.task).samples.front())});
+    const QStringList paths = parser.positionalArguments();
+    if (isAttended && window.opener().offerRecovery()) {
+        return QApplication::exec();
     }
-    if (!parser.isSet("screenshot")) {
+    if (namesProject(parser) && parser.isSet("set")) {
+        Project project = readProject(paths.front().toStdString());
+        applySettings(parser, project.document);
+        window.opener().openProject(project, paths.front().toStdString(), false);
+    } else if (!paths.isEmpty()) {
+        window.opener().open(paths, document,
+                             parser.isSet("series") ? std::optional(parser.value("series").toInt())
+                                                    : std::nullopt);
+    } else if (parser.isSet("task")) {
+        window.session().open({Source::ofSample(taskNamed(document.task).samples.front())},
+                              document);
+    }
+    if (isAttended) {
         return QApplication::exec();
     }
     saveScreenshot(window, parser.value("screenshot"));
@@ -97,6 +135,7 @@ int showWindow(const QCommandLineParser& parser, const Document& document) {
 } // namespace
 
 int main(int argc, char** argv) {
+    io::serveAsDecoderIfAsked(argc, argv);
     int statusOnError = exitWrongCall;
     try {
         ui::prepareApplication();

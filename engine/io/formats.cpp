@@ -1,11 +1,13 @@
 #include "engine/io/formats.h"
 
-#include "engine/image.h"
-
 #include <algorithm>
 #include <format>
+#include <fstream>
 
 namespace voxcaliper::io {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
 
 namespace {
 
@@ -16,63 +18,95 @@ char lowerCase(char letter) {
 } // namespace
 
 const std::vector<Format>& formats() {
-    static const std::vector<Format> all{{FormatId::Nrrd, "NRRD", {".nrrd"}, {".nhdr"}},
-                                         {FormatId::Nifti, "NIfTI", {".nii.gz", ".nii"}, {}},
-                                         {FormatId::MetaImage, "MetaImage", {".mha"}, {".mhd"}},
-                                         {FormatId::Tiff, "TIFF", {".tif", ".tiff"}, {}},
-                                         {FormatId::Png, "PNG", {".png"}, {}},
-                                         {FormatId::Jpeg, "JPEG", {}, {".jpg", ".jpeg"}},
-                                         {FormatId::Dicom, "DICOM", {}, {".dcm"}}};
+    using enum FormatId;
+    static const std::vector<Format> all{
+        {Nrrd, "NRRD", {".nrrd"}, {".nhdr"}, {"NRRD000"}},
+        {SlicerSegmentation, "3D Slicer segmentation", {".seg.nrrd"}},
+        {Nifti, "NIfTI", {".nii.gz", ".nii"}, {}, {"\x5c\x01\0\0"sv, "\0\0\x01\x5c"sv}},
+        {MetaImage, "MetaImage", {".mha"}, {".mhd"}, {"ObjectType"}},
+        {Tiff,
+         "TIFF",
+         {".tif", ".tiff"},
+         {".btf", ".tf8"},
+         {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}},
+        {OmeTiff, "OME-TIFF", {".ome.tif", ".ome.tiff"}},
+        {Png, "PNG", {".png"}, {}, {"\x89PNG"}},
+        {Jpeg, "JPEG", {}, {".jpg", ".jpeg"}, {"\xff\xd8\xff"}},
+        {Bmp, "BMP", {}, {".bmp"}, {"BM"}},
+        {Dicom,
+         "DICOM",
+         {},
+         {".dcm", ".ima"},
+         {"\x08\0\0\0\x04\0\0\0"sv, "\x08\0\x05\0"sv, "\x08\0\x08\0"sv}},
+        {Stl, "STL", {".stl"}},
+        {Ply, "PLY", {".ply"}},
+        {Csv, "CSV", {".csv"}},
+        {Proprietary, "Zeiss CZI", {}, {".czi"}, {"ZISRAWFILE"}},
+        {Proprietary, "Nikon ND2", {}, {".nd2"}, {"\xda\xce\xbe\x0a"}},
+        {Proprietary, "Leica LIF", {}, {".lif"}}};
     return all;
 }
 
-Ending endingOf(const std::filesystem::path& path) {
+bool hasEnding(const fs::path& path, std::string_view ending) {
     std::string name = path.filename().string();
     std::ranges::transform(name, name.begin(), lowerCase);
+    return name.ends_with(ending);
+}
+
+Ending endingOf(const fs::path& path) {
+    Ending longest;
     for (const Format& format : formats()) {
         for (const auto* endings : {&format.endings, &format.readOnlyEndings}) {
             for (const std::string& ending : *endings) {
-                if (name.ends_with(ending)) {
-                    return {&format, ending, endings == &format.endings};
+                if (ending.size() > longest.text.size() && hasEnding(path, ending)) {
+                    longest = {&format, ending, endings == &format.endings};
                 }
             }
         }
     }
-    return {};
+    return longest;
 }
 
-void checkFormatHolds(const std::filesystem::path& path, const Image& image) {
-    const Format& format = *endingOf(path).format;
-    const PixelType type = image.type();
-    const bool isPng = format.id == FormatId::Png;
-    const bool isPicture = isPng || format.id == FormatId::Tiff;
-    const bool holdsType =
-        isPng ? type == PixelType::UInt8 || type == PixelType::UInt16
-              : !isPicture || bytesPerPixel(type) <= 2 || type == PixelType::Float32;
-    constexpr Index longestNiftiAxis = 32767;
-    std::string lost;
-    if (!holdsType) {
-        lost = std::format("{} values", nameOf(type));
-    } else if (isPng && image.geometry.isVolume()) {
-        lost = "a volume";
-    } else if (isPicture && image.channels.size() > 1 && image.content != Content::Colour) {
-        lost = "channels that are not colours";
-    } else if (format.id == FormatId::Nifti &&
-               std::ranges::max(image.geometry.size) > longestNiftiAxis) {
-        lost = "more than 32,767 voxels an axis";
-    }
-    if (!lost.empty()) {
-        throw fileError("write", path,
-                        std::format("{} cannot hold {}; use .nrrd.", format.name, lost));
-    }
+const Format* formatInside(const fs::path& path) {
+    // DICOM's mark follows a preamble that may hold anything. Old files start with their first tag.
+    constexpr std::size_t preambleBytes = 128;
+    std::string start(preambleBytes + 4, ' ');
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    const auto found = std::ranges::find_if(formats(), [&](const Format& format) {
+        return start.ends_with("DICM") ? format.id == FormatId::Dicom
+                                       : std::ranges::any_of(format.signatures, [&](auto mark) {
+                                             return start.starts_with(mark);
+                                         });
+    });
+    return found == formats().end() ? nullptr : &*found;
 }
 
-Error fileError(std::string_view verb, const std::filesystem::path& path, std::string cause) {
+Error fileError(std::string_view verb, const fs::path& path, std::string cause) {
     // A name in capitals, such as PNG, keeps them.
     if (cause.size() > 1 && cause[1] == lowerCase(cause[1])) {
         cause[0] = lowerCase(cause[0]);
     }
     return Error{std::format("Cannot {} \"{}\": {}", verb, path.string(), cause)};
+}
+
+Error systemError() {
+    return Error{std::generic_category().message(errno) + "."};
+}
+
+void checkReadable(const fs::path& path) {
+    const fs::file_status status = fs::status(path);
+    if (!fs::exists(status)) {
+        throw Error("There is no such file or folder.");
+    }
+    if (!fs::is_regular_file(status)) {
+        throw Error("It is not an ordinary file.");
+    }
+    if (!std::ifstream(path)) {
+        throw systemError();
+    }
+    if (fs::is_empty(path)) {
+        throw Error("The file is empty.");
+    }
 }
 
 } // namespace voxcaliper::io

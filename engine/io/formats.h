@@ -6,20 +6,40 @@
 #include <string>
 #include <vector>
 
-namespace voxcaliper {
-struct Image;
-}
-
 namespace voxcaliper::io {
 
-enum class FormatId { Nrrd, Nifti, MetaImage, Tiff, Png, Jpeg, Dicom };
+enum class FormatId {
+    Nrrd,
+    SlicerSegmentation,
+    Nifti,
+    MetaImage,
+    Tiff,
+    OmeTiff,
+    Png,
+    Jpeg,
+    Bmp,
+    Dicom,
+    Stl,
+    Ply,
+    Csv,
+    /// A microscope maker's own.
+    Proprietary
+};
 
 struct Format {
     FormatId id;
     std::string name;
-    /// Those that are read and written, and those that are only read.
+    /// Those that are written, and those that are only read.
     std::vector<std::string> endings;
     std::vector<std::string> readOnlyEndings;
+    /// Ways in which its files begin.
+    std::vector<std::string_view> signatures;
+
+    /// Whether it holds something made from labels, in place of voxels.
+    bool isDerived() const {
+        return id == FormatId::Stl || id == FormatId::Ply || id == FormatId::Csv;
+    }
+    bool isReadable() const { return !isDerived() && id != FormatId::Proprietary; }
 };
 
 const std::vector<Format>& formats();
@@ -34,10 +54,33 @@ struct Ending {
 
 Ending endingOf(const std::filesystem::path& path);
 
-/// Throws Error where the format of a writable path cannot hold the image.
-void checkFormatHolds(const std::filesystem::path& path, const Image& image);
+/// Whatever the case of its letters. `ending` is in lower case.
+bool hasEnding(const std::filesystem::path& path, std::string_view ending);
+
+/// By the file's first bytes; null where those tell nothing.
+const Format* formatInside(const std::filesystem::path& path);
 
 /// `Cannot VERB "PATH": cause.`, from a cause that is a sentence of its own.
 Error fileError(std::string_view verb, const std::filesystem::path& path, std::string cause);
+
+/// Runs `work`, and turns the bare causes that it throws into `fileError`s.
+template <class Work>
+auto namingTheFile(std::string_view verb, const std::filesystem::path& path, const Work& work) {
+    try {
+        return work();
+    } catch (const CardFailure&) {
+        throw;
+    } catch (const Error& error) {
+        throw fileError(verb, path, error.what());
+    } catch (const std::system_error& error) {
+        throw fileError(verb, path, error.code().message() + ".");
+    }
+}
+
+/// What `errno` says, as a sentence.
+Error systemError();
+
+/// Throws the cause unless the path is an ordinary file that can be read and is not empty.
+void checkReadable(const std::filesystem::path& path);
 
 } // namespace voxcaliper::io

@@ -1,11 +1,8 @@
-#include "engine/io/completeness.h"
-#include "engine/io/dicom.h"
-#include "engine/io/itk_decode.h"
-#include "engine/io/temporary_path.h"
+#include "engine/io/readers.h"
 #include "engine/text.h"
+#include "kernels/convert/convert.h"
 
 #include <format>
-#include <fstream>
 
 namespace voxcaliper::io {
 
@@ -13,161 +10,176 @@ namespace fs = std::filesystem;
 
 namespace {
 
-struct DeclaredScale {
-    bool hasSpacing = false;
-    std::string unit;
-};
+/// The format whose reader takes it.
+FormatId familyOf(const Format& format) {
+    if (format.id == FormatId::SlicerSegmentation) {
+        return FormatId::Nrrd;
+    }
+    return format.id == FormatId::OmeTiff ? FormatId::Tiff : format.id;
+}
 
-/// Up to LF, CRLF or CR, all of which the NRRD reader takes. Empty at the end of the file.
-std::string nextLine(std::istream& file) {
-    std::string line;
-    char letter = 0;
-    while (file.get(letter) && letter != '\n' && letter != '\r') {
-        line += letter;
+const Format& formatToRead(const fs::path& path) {
+    checkReadable(path);
+    const Format* named = endingOf(path).format;
+    const Format* inside = formatInside(path);
+    for (const Format* format : {inside, named}) {
+        if (format != nullptr && format->id == FormatId::Proprietary) {
+            throw Error(std::format("It is a {} file; convert it to OME-TIFF first, with "
+                                    "Bio-Formats' bfconvert or in Fiji.",
+                                    format->name));
+        }
     }
-    if (letter == '\r' && file.peek() == '\n') {
-        file.ignore();
+    if (named == nullptr && inside != nullptr && inside->id == FormatId::Dicom) {
+        return *inside;
     }
+    if (named == nullptr || !named->isReadable()) {
+        std::vector<Format> readable;
+        std::ranges::copy_if(formats(), std::back_inserter(readable), &Format::isReadable);
+        throw Error(
+            std::format("It is in none of the formats {}.", listed(readable, &Format::name)));
+    }
+    // A slide scanner's file may be TIFF and DICOM at once.
+    const bool mayBeBoth =
+        inside && inside->id == FormatId::Dicom && familyOf(*named) == FormatId::Tiff;
+    if (inside != nullptr && inside->id != familyOf(*named) && !mayBeBoth) {
+        throw Error(std::format("Its ending says {}, but it is a {} file; rename it.", named->name,
+                                inside->name));
+    }
+    return *named;
+}
+
+/// A DICOMDIR lists the files of its folder's tree.
+std::optional<fs::path> folderMeantBy(const fs::path& path) {
+    if (fs::is_directory(path)) {
+        return path;
+    }
+    if (path.filename().native().size() == 8 && hasEnding(path, "dicomdir") && fs::exists(path)) {
+        return fs::absolute(path).parent_path();
+    }
+    return std::nullopt;
+}
+
+Loaded readFolder(const Request& request) {
+    if (std::optional<Loaded> dicom = readDicomFolder(request)) {
+        return std::move(*dicom);
+    }
+    if (std::optional<Loaded> slices = readSliceFolder(request)) {
+        return std::move(*slices);
+    }
+    throw Error("The folder holds no DICOM images and no numbered slices.");
+}
+
+std::string lineFor(const Series& series, std::size_t number) {
+    std::string line =
+        std::format("\n{:3}  {:<8}  {:<16}  {}", number, series.modality,
+                    series.size[0] == 0 ? ""
+                                        : std::format("{} x {} x {}", series.size[0],
+                                                      series.size[1], series.size[2]),
+                    series.description);
+    std::replace_if(
+        line.begin() + 1, line.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
     return line;
-}
-
-/// What a NRRD or MetaImage header says of its scale. ITK reports a spacing of 1 where there is
-/// none, and drops the unit.
-DeclaredScale scaleInTextHeader(const fs::path& path) {
-    DeclaredScale scale;
-    std::ifstream file(path, std::ios::binary);
-    std::string line = nextLine(file);
-    // A NRRD header ends at a blank line; a MetaImage one may hold some.
-    const bool isNrrd = line.starts_with("NRRD");
-    for (; file && !(isNrrd ? line.empty() : line.starts_with("ElementDataFile"));
-         line = nextLine(file)) {
-        line.erase(0, line.find_first_not_of(" \t"));
-        for (const char* key :
-             {"space directions:", "spacings:", "ElementSpacing", "ElementSize"}) {
-            scale.hasSpacing = scale.hasSpacing || line.starts_with(key);
-        }
-        if (line.starts_with("space units:") || line.starts_with("units:")) {
-            std::istringstream units(line.substr(line.find(':') + 1));
-            while (scale.unit.empty() && units >> std::quoted(scale.unit)) {
-            }
-        } else if (line.starts_with("DistanceUnits")) {
-            std::istringstream(line.substr(line.find('=') + 1)) >> scale.unit;
-        }
-    }
-    return scale;
-}
-
-void markCalibrated(Geometry& grid, const itk::ImageIOBase& header, std::string unit) {
-    grid.spacingIsKnown = {true, true, header.GetNumberOfDimensions() > 2};
-    grid.isAnatomical = unit == "mm" && header.GetNumberOfDimensions() > 2;
-    grid.unit = std::move(unit);
-}
-
-void applyTextHeader(Geometry& grid, const itk::ImageIOBase& header, const fs::path& path) {
-    DeclaredScale scale = scaleInTextHeader(path);
-    if (const std::string ours = headerField(header, unitKey); !ours.empty()) {
-        scale.unit = ours;
-    }
-    const auto unit = scale.unit.empty() || scale.unit == "?" ? "mm" : standardUnit(scale.unit);
-    if (scale.hasSpacing && (unit != pixelUnit || grid.spacing != Vec3{1, 1, 1})) {
-        markCalibrated(grid, header, unit.value_or(scale.unit));
-    }
-}
-
-Index niftiFileBytes(const itk::ImageIOBase& header) {
-    const auto values = static_cast<double>(header.GetImageSizeInPixels());
-    return static_cast<Index>(std::stod(headerField(header, "vox_offset")) +
-                              values * std::stod(headerField(header, "bitpix")) / 8 *
-                                  std::max(1.0, std::stod(headerField(header, "dim[5]"))));
-}
-
-Loaded readFile(const Format& format, const fs::path& path, int time) {
-    const itk::ImageIOBase::Pointer header = readHeader(format, path);
-    if ((format.id == FormatId::Nifti && !holdsBytes(path, niftiFileBytes(*header))) ||
-        (format.id == FormatId::Jpeg && !isWholeJpeg(path))) {
-        throw damagedData();
-    }
-    Geometry grid;
-    Loaded loaded;
-    if (format.id == FormatId::Nifti) {
-        grid = geometryOf(*header);
-        markCalibrated(grid, *header, "mm");
-    } else if (format.id == FormatId::Nrrd || format.id == FormatId::MetaImage) {
-        grid = geometryOf(*header);
-        applyTextHeader(grid, *header, path);
-    } else {
-        // What ITK reports as a picture's spacing is its print density.
-        for (unsigned axis = 0; axis < header->GetNumberOfDimensions(); ++axis) {
-            grid.size.at(axis) = static_cast<Index>(header->GetDimensions(axis));
-        }
-        const std::string description = headerField(*header, "ImageDescription");
-        if (description.starts_with("ImageJ") || description.find("<OME") != std::string::npos) {
-            loaded.notices.emplace_back("ImageJ and OME metadata are not read: lengths are in "
-                                        "pixels, and every page counts as a slice.");
-        }
-    }
-    loaded.image = decode(*header, grid, time);
-    return loaded;
-}
-
-/// Given X.nii.gz, the NIfTI library takes the voxels from an X.nii beside it. So it gets a link
-/// that has no such neighbour.
-Loaded readGzippedNifti(const Format& format, const fs::path& path, int time) {
-    if (!fs::exists(fs::path(path).replace_extension())) {
-        return readFile(format, path, time);
-    }
-    const TemporaryPath link(fs::temp_directory_path(), ".nii.gz");
-    fs::create_symlink(fs::absolute(path), link.path());
-    return readFile(format, link.path(), time);
-}
-
-Loaded read(const fs::path& path, const ReadOptions& options, const Device& device) {
-    const fs::file_status status = fs::status(path);
-    if (!fs::exists(status)) {
-        throw Error("There is no such file or folder.");
-    }
-    const Format* format = endingOf(path).format;
-    if (!fs::is_directory(status)) {
-        if (!fs::is_regular_file(status)) {
-            throw Error("It is not an ordinary file.");
-        }
-        if (!std::ifstream(path)) {
-            throw Error(std::generic_category().message(errno) + ".");
-        }
-        if (fs::is_empty(path)) {
-            throw Error("The file is empty.");
-        }
-        if (options.series.value_or(0) != 0) {
-            throw Error("Only a DICOM folder has series to choose from.");
-        }
-        if (format != nullptr && endingOf(path).text == ".nii.gz") {
-            return readGzippedNifti(*format, path, options.time);
-        }
-        if (format != nullptr && format->id != FormatId::Dicom) {
-            return readFile(*format, path, options.time);
-        }
-        if (format == nullptr && !hasDicomSignature(path)) {
-            throw Error(
-                std::format("It is in none of the formats {}.", listed(formats(), &Format::name)));
-        }
-    }
-    if (options.time != 0) {
-        throw Error(std::format("It has no time point {}, only 0.", options.time));
-    }
-    return fs::is_directory(status) ? readDicomFolder(path, options.series, device)
-                                    : readDicomFile(path);
 }
 
 } // namespace
 
-Loaded readImage(const fs::path& path, const ReadOptions& options, const Device& device) {
-    try {
-        return read(path, options, device);
-    } catch (const Error& error) {
-        throw fileError("open", path, error.what());
-    } catch (const fs::filesystem_error& error) {
-        throw fileError("open", path, error.code().message() + ".");
+Loaded readFile(const Request& request) {
+    const Format& format = formatToRead(request.path);
+    const FormatId family = familyOf(format);
+    if (family == FormatId::Tiff) {
+        return readTiff(request);
     }
+    if (request.options.series.value_or(0) != 0) {
+        throw Error("Only a folder or a TIFF file has series to choose from.");
+    }
+    if (family == FormatId::Dicom) {
+        return readDicomFile(request);
+    }
+    Loaded loaded = family == FormatId::Nifti ? readNifti(request)
+                    : family == FormatId::Nrrd || family == FormatId::MetaImage
+                        ? readNrrdOrMetaImage(format, request)
+                        : readPicture(format, request);
+    loaded.provenance.files.push_back(request.path);
+    return loaded;
+}
+
+Loaded readImage(const fs::path& path, const ReadOptions& options, const Device& device,
+                 const std::optional<Geometry>& reference) {
+    return namingTheFile("open", path, [&] {
+        const std::optional<fs::path> folder = folderMeantBy(path);
+        const Request request{folder.value_or(path), options, device, reference};
+        return folder ? readFolder(request) : readFile(request);
+    });
+}
+
+std::vector<Series> listSeries(const fs::path& path, const Device& device) {
+    return namingTheFile("open", path, [&] {
+        std::vector<Series> all;
+        const std::optional<fs::path> folder = folderMeantBy(path);
+        const Request request{.path = folder.value_or(path), .device = device};
+        if (folder) {
+            all = listDicomSeries(request);
+            all = all.empty() ? listSliceSeries(request) : all;
+        } else if (familyOf(formatToRead(path)) == FormatId::Tiff) {
+            all = listTiffSeries(request);
+        }
+        return all.size() > 1 ? all : std::vector<Series>();
+    });
+}
+
+std::size_t chooseSeries(const std::vector<Series>& all, const ReadOptions& options) {
+    if (const auto same = std::ranges::find(all, options.seriesId, &Series::id);
+        !options.seriesId.empty() && same != all.end()) {
+        return same - all.begin();
+    }
+    const bool isClear =
+        all.size() == 1 || std::ranges::count(all, false, &Series::isSegmentation) == 1;
+    if (options.series ? *options.series < std::ssize(all) : isClear) {
+        return options.series.value_or(0);
+    }
+    std::string message =
+        std::format("It holds {} series, so choose one with --series:", all.size());
+    for (std::size_t number = 0; number < all.size(); ++number) {
+        message += lineFor(all[number], number);
+    }
+    throw Error(message);
+}
+
+std::optional<Image> thumbnailOf(const std::function<Image()>& read) {
+    constexpr Index longestSide = 192;
+    try {
+        Image image = read();
+        Geometry& grid = image.geometry;
+        const Size3 size{std::min(grid.size[0], longestSide), std::min(grid.size[1], longestSide),
+                         1};
+        for (ChannelPtr& channel : image.channels) {
+            const Buffer values = Device().allocate<float>(voxelCount(size));
+            kernels::subsample({}, channel->pixels({}), grid.size, size, values.data<float>());
+            channel = std::make_shared<Channel>(values, PixelType::Float32);
+        }
+        for (int axis = 0; axis < 2; ++axis) {
+            grid.spacing[axis] *=
+                static_cast<double>(grid.size[axis]) / static_cast<double>(size[axis]);
+        }
+        grid.size = size;
+        image.paletteIndices.reset();
+        image.channels.front()->summary({}); // Ready for the GUI thread.
+        return image;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+void checkTime(int time, Index timepoints) {
+    if (time >= timepoints) {
+        throw Error(timepoints == 1 ? std::format("It has no time point {}, only 0.", time)
+                                    : std::format("It has no time point {}: they run from 0 to {}.",
+                                                  time, timepoints - 1));
+    }
+}
+
+Error damagedData() {
+    return Error{"Its pixel data is missing, damaged or cut short."};
 }
 
 } // namespace voxcaliper::io

@@ -4,6 +4,7 @@
 #include "engine/io/temporary_path.h"
 #include "kernels/runtime/platform.h"
 
+#include <algorithm>
 #include <fstream>
 
 namespace voxcaliper::io {
@@ -12,8 +13,13 @@ namespace fs = std::filesystem;
 
 void checkReplaceable(const fs::path& path) {
     std::error_code ignored;
-    if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
+    const fs::file_status status = fs::status(path, ignored);
+    if (fs::exists(status) && !fs::is_regular_file(status)) {
         throw fileError("write", path, "It exists and is not an ordinary file.");
+    }
+    // Renaming over it would succeed.
+    if (fs::exists(status) && (status.permissions() & fs::perms::owner_write) == fs::perms::none) {
+        throw fileError("write", path, "It is write-protected.");
     }
     if (!fs::is_directory(fs::absolute(path, ignored).parent_path(), ignored)) {
         throw fileError("write", path, "Its folder does not exist.");
@@ -23,11 +29,11 @@ void checkReplaceable(const fs::path& path) {
 void replaceFile(const fs::path& path, const std::string& ending,
                  const std::function<void(const fs::path&)>& write) {
     checkReplaceable(path);
-    try {
+    namingTheFile("write", path, [&] {
         const fs::path target = fs::weakly_canonical(fs::absolute(path)); // Writes through a link.
         const TemporaryPath staging(target.parent_path(), ending);
         if (!std::ofstream(staging.path())) {
-            throw Error(std::generic_category().message(errno) + ".");
+            throw systemError();
         }
         write(staging.path());
         platform::flushToDisk(staging.path());
@@ -36,11 +42,23 @@ void replaceFile(const fs::path& path, const std::string& ending,
         }
         fs::rename(staging.path(), target);
         platform::flushToDisk(target.parent_path());
-    } catch (const Error& error) {
-        throw fileError("write", path, error.what());
-    } catch (const fs::filesystem_error& error) {
-        throw fileError("write", path, error.code().message() + ".");
-    }
+    });
+}
+
+void replaceFile(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+    replaceFile(path, "", [&](const fs::path& staging) {
+        std::ofstream file(staging, std::ios::binary);
+        write(file);
+        if (file.close(); !file) {
+            throw systemError();
+        }
+    });
+}
+
+bool isAmong(const fs::path& path, const std::vector<fs::path>& files) {
+    std::error_code ignored;
+    return std::ranges::any_of(
+        files, [&](const fs::path& file) { return fs::equivalent(path, file, ignored); });
 }
 
 } // namespace voxcaliper::io

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <vector>
 
 namespace voxcaliper::io {
 
@@ -10,6 +11,13 @@ namespace voxcaliper::io {
 /// Throws Error with one sentence that names the file and the cause.
 void replaceFile(const std::filesystem::path& path, const std::string& ending,
                  const std::function<void(const std::filesystem::path&)>& write);
+
+/// Likewise, for what a stream can take.
+void replaceFile(const std::filesystem::path& path,
+                 const std::function<void(std::ostream&)>& write);
+
+/// Under any name.
+bool isAmong(const std::filesystem::path& path, const std::vector<std::filesystem::path>& files);
 
 /// Throws what `replaceFile` would for a path that cannot be a file.
 void checkReplaceable(const std::filesystem::path& path);

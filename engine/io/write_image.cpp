@@ -1,9 +1,9 @@
 #include "engine/io/image_file.h"
-#include "engine/io/itk_decode.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/slicer_segments.h"
+#include "engine/io/writers.h"
+#include "engine/table.h"
 #include "engine/text.h"
-
-#include <itkMetaDataObject.h>
 
 #include <cstring>
 #include <format>
@@ -14,99 +14,118 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::vector<std::string> lossesOf(const Format& format, const Image& image) {
+bool isTiff(FormatId format) {
+    return format == FormatId::Tiff || format == FormatId::OmeTiff;
+}
+
+bool holdsLabels(const Format& format) {
+    return format.isDerived() || format.id == FormatId::SlicerSegmentation;
+}
+
+/// Empty where it can.
+std::string whatCannotBeHeld(const Format& format, const Image& image) {
+    constexpr Index longestNiftiAxis = 32767;
+    const PixelType type = image.type();
+    if (format.id == FormatId::Png) {
+        if (type != PixelType::UInt8 && type != PixelType::UInt16) {
+            return std::format("{} values", nameOf(type));
+        }
+        if (image.geometry.isVolume()) {
+            return "a volume";
+        }
+        if (image.channels.size() > 1 && image.content != Content::Colour && !image.hasAlpha) {
+            return "channels that are not colours";
+        }
+    }
+    if (format.id == FormatId::Nifti && std::max(std::ranges::max(image.geometry.size),
+                                                 std::ssize(image.channels)) > longestNiftiAxis) {
+        return "more than 32,767 voxels an axis";
+    }
+    if (holdsLabels(format) && image.channels.size() > 1 && !image.segmentation) {
+        return "several channels";
+    }
+    return {};
+}
+
+/// Of where the voxels lie.
+std::vector<std::string> geometryLosses(const Format& format, const Geometry& grid) {
+    std::vector<std::string> lost;
+    const bool isPng = format.id == FormatId::Png;
+    if (isPng && grid.spacingIsKnown[0]) {
+        lost.emplace_back("spacing");
+    }
+    if ((isPng || isTiff(format.id)) && (grid.origin != Vec3{} || grid.axes != Geometry().axes)) {
+        lost.emplace_back("position or orientation");
+    }
     std::vector<std::string> notices;
-    const Geometry& grid = image.geometry;
-    if ((format.id == FormatId::Png || format.id == FormatId::Tiff) && grid.spacingIsKnown[0]) {
-        notices.push_back(std::format("The {} file keeps no spacing or position.", format.name));
+    if (!lost.empty()) {
+        notices.push_back(std::format("The {} file keeps no {}.", format.name, listed(lost)));
     }
-    if (format.id == FormatId::Nifti && grid.unit != "mm") {
-        notices.push_back(millimetresPer(grid.unit)
-                              ? "The NIfTI file gives its spacing and position in mm."
-                              : std::format("The NIfTI file gives 1 {} as 1 mm.", grid.unit));
+    const bool isSurface = format.id == FormatId::Stl || format.id == FormatId::Ply;
+    if (isSurface && grid.unit != "mm") {
+        notices.push_back(
+            std::format("The {} file's coordinates are in {}, and most programs take them for mm.",
+                        format.name, grid.unit));
     }
-    if (format.id == FormatId::Nifti && !isInteger(image.type()) &&
-        kernels::statistics(Device(), image.pixels(Device())).count < voxelCount(grid.size)) {
-        notices.emplace_back(
-            "Infinite and NaN values are read back from NIfTI as zero; .nrrd keeps "
-            "them.");
+    if ((format.id == FormatId::Nifti || format.id == FormatId::OmeTiff) &&
+        grid.spacingIsKnown[0] && !millimetresPer(grid.unit)) {
+        notices.push_back(std::format("{} has no unit {}, so other programs misread the spacing.",
+                                      format.name, grid.unit));
     }
-    if (image.timepoints > 1) {
-        notices.push_back(std::format("Only one of {} time points is written.", image.timepoints));
+    if (grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2] &&
+        !isTiff(format.id)) {
+        notices.push_back(
+            std::format("The slice spacing is not known, and is written as 1 {}.", grid.unit));
     }
     return notices;
 }
 
-Buffer interleave(const Image& image) {
-    if (image.channels.size() == 1) {
-        image.pixels(Device());
-        return image.channels.front()->onHost();
-    }
-    const Index components = std::ssize(image.channels);
-    const Index count = voxelCount(image.geometry.size);
-    Buffer values = Device().allocateBytes(count * components * bytesPerPixel(image.type()));
-    for (Index component = 0; component < components; ++component) {
-        visitPixels(image.channels[component]->pixels(Device()), [&]<class T>(const T* plane) {
-            T* output = values.data<T>() + component;
-            for (Index i = 0; i < count; ++i) {
-                output[i * components] = plane[i];
-            }
-        });
-    }
-    return values;
-}
-
-void describeGrid(itk::ImageIOBase& writer, FormatId format, const Geometry& grid) {
-    const bool isPicture = format == FormatId::Png || format == FormatId::Tiff;
-    const bool isPlacedInSpace = grid.spacingIsKnown[2] || grid.isAnatomical;
-    const unsigned dimensions = grid.isVolume() || (isPlacedInSpace && !isPicture) ? 3 : 2;
-    const double scale = format == FormatId::Nifti ? millimetresPer(grid.unit).value_or(1) : 1;
-    writer.SetNumberOfDimensions(dimensions);
-    itk::ImageIORegion region(dimensions);
-    for (unsigned axis = 0; axis < dimensions; ++axis) {
-        writer.SetDimensions(axis, grid.size[axis]);
-        writer.SetSpacing(axis, isPicture ? 1 : grid.spacing[axis] * scale);
-        writer.SetOrigin(axis, grid.origin[axis] * scale);
-        writer.SetDirection(
-            axis, std::vector(grid.axes[axis].begin(), grid.axes[axis].begin() + dimensions));
-        region.SetSize(axis, grid.size[axis]);
-    }
-    writer.SetIORegion(region);
-    if (format == FormatId::Nrrd || format == FormatId::MetaImage) {
-        itk::EncapsulateMetaData<std::string>(writer.GetMetaDataDictionary(), unitKey, grid.unit);
-    }
-}
-
-void encode(FormatId format, const fs::path& path, const Image& image) {
-    const itk::ImageIOBase::Pointer writer = makeImageIo(format);
-    describeGrid(*writer, format, image.geometry);
-    const std::size_t components = image.channels.size();
-    writer->SetComponentType(componentTypeOf(image.type()));
-    writer->SetNumberOfComponents(components);
-    // NIfTI has colour in bytes only.
-    if (image.content == Content::Colour &&
-        (format != FormatId::Nifti || image.type() == PixelType::UInt8)) {
-        writer->SetPixelType(components == 3 ? itk::IOPixelEnum::RGB : itk::IOPixelEnum::RGBA);
+void encode(FormatId format, const fs::path& path, const Image& image, const Device& device) {
+    if (format == FormatId::Nifti) {
+        writeNifti(path, image, device);
+    } else if (format == FormatId::Nrrd) {
+        writeNrrd(path, image);
+    } else if (format == FormatId::SlicerSegmentation) {
+        Image volume = image;
+        volume.geometry.isAnatomical = true; // Slicer wants three axes, for a picture too.
+        writeNrrd(path, volume, slicerFieldsOf(image, device));
+    } else if (isTiff(format)) {
+        writeTiff(path, image, format == FormatId::OmeTiff, device);
     } else {
-        writer->SetPixelType(components == 1 ? itk::IOPixelEnum::SCALAR : itk::IOPixelEnum::VECTOR);
+        writeThroughItk(format, path, image);
     }
-    writer->SetUseCompression(format == FormatId::Png);
-    writer->SetFileName(path.string());
-    writer->Write(interleave(image).data());
 }
 
-/// ITK reports success for many writes that failed part of the way.
-bool readsBackWhole(FormatId format, const fs::path& path, const Image& image) {
-    const Image copy = readImage(path).image;
+bool readsBackWhole(const fs::path& path, const Image& image, const Device& device) {
     const auto sameValues = [&](const ChannelPtr& a, const ChannelPtr& b) {
         const Pixels ours = a->pixels(Device());
         const Pixels theirs = b->pixels(Device());
-        // ITK reads NIfTI's infinities as zero, so there the length and checksum must do.
         return ours.type == theirs.type && ours.count == theirs.count &&
-               ((format == FormatId::Nifti && !isInteger(ours.type)) ||
-                std::memcmp(ours.data, theirs.data, ours.count * bytesPerPixel(ours.type)) == 0);
+               std::memcmp(ours.data, theirs.data, ours.count * bytesPerPixel(ours.type)) == 0;
     };
-    return std::ranges::equal(image.channels, copy.channels, sameValues);
+    try {
+        return std::ranges::equal(image.channels, readImage(path, {}, device).image.channels,
+                                  sameValues);
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void writeVoxels(const fs::path& path, const Image& image, const Device& device) {
+    const Ending ending = endingOf(path);
+    replaceFile(path, ending.text, [&](const fs::path& staging) {
+        errno = 0;
+        encode(ending.format->id, staging, image, device.share(0, 0.6));
+        // The libraries report success for many writes that failed, and leave only this behind.
+        const int cause = errno;
+        if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) {
+            throw std::system_error(cause, std::generic_category());
+        }
+        if (!readsBackWhole(staging, image, device.share(0.6, 1))) {
+            throw Error("What was written could not be read back whole.");
+        }
+        device.checkpoint(1);
+    });
 }
 
 } // namespace
@@ -122,34 +141,48 @@ void checkWritable(const fs::path& path) {
     checkReplaceable(path);
 }
 
+std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
+    checkWritable(path);
+    const Format& format = *endingOf(path).format;
+    if (const std::string what = whatCannotBeHeld(format, image); !what.empty()) {
+        throw fileError("write", path,
+                        std::format("{} cannot hold {}; use .nrrd.", format.name, what));
+    }
+    std::vector<std::string> notices = geometryLosses(format, image.geometry);
+    const bool hasNames =
+        image.segmentation && !image.segmentation->segments.empty() && !image.paletteIndices;
+    if (hasNames && format.id != FormatId::SlicerSegmentation && format.id != FormatId::Csv) {
+        notices.push_back(std::format("The {} file keeps no segment names{}; .seg.nrrd does.",
+                                      format.name,
+                                      format.id == FormatId::Ply ? "" : " or colours"));
+    }
+    if (image.paletteIndices && !holdsLabels(format)) {
+        notices.emplace_back(
+            "The palette's colours are written, and not its indices; .seg.nrrd keeps those.");
+    }
+    if (image.timepoints > 1) {
+        notices.push_back(std::format("Only one of {} time points is written.", image.timepoints));
+    }
+    return notices;
+}
+
 std::vector<std::string> writeImage(const fs::path& path, const Image& image,
                                     const Device& device) {
-    checkWritable(path);
-    checkFormatHolds(path, image);
-    const Ending ending = endingOf(path);
-    const Format& format = *ending.format;
-    replaceFile(path, ending.text, [&](const fs::path& staging) {
-        bool isWhole = false;
-        errno = 0;
-        int cause = 0;
-        try {
-            encode(format.id, staging, image);
-            cause = errno;
-            device.checkpoint(0.6);
-            isWhole = readsBackWhole(format.id, staging, image);
-        } catch (const itk::ExceptionObject&) {
-            cause = errno;
-        } catch (const Error&) {
-            isWhole = false;
+    std::vector<std::string> losses = lossesOf(path, image);
+    const Format& format = *endingOf(path).format;
+    if (!format.isDerived()) {
+        writeVoxels(path, holdsLabels(format) ? asLabels(image) : image, device);
+        return losses;
+    }
+    replaceFile(path, [&](std::ostream& file) {
+        if (format.id == FormatId::Csv) {
+            file << labelTable(asLabels(image), device).asText();
+        } else {
+            const auto write = format.id == FormatId::Stl ? writeStl : writePly;
+            write(file, surfacesOf(asLabels(image), device), image.geometry.unit);
         }
-        if (!isWhole) {
-            const bool ranOutOfRoom = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-            throw Error(ranOutOfRoom ? std::generic_category().message(cause) + "."
-                                     : "What was written could not be read back whole.");
-        }
-        device.checkpoint(1);
     });
-    return lossesOf(format, image);
+    return losses;
 }
 
 } // namespace voxcaliper::io

@@ -48,7 +48,7 @@ Numbers depthsInMask(Context& context, const Image& distance) {
             {"mean", "Mean", std::abs(inside.mean()), grid.unit},
             {"voxels", grid.isVolume() ? "Voxels" : "Pixels", voxels, ""},
             {"volume", grid.isVolume() ? "Volume" : "Area", voxels * grid.voxelVolume(),
-             grid.unit + (grid.isVolume() ? "\u00b3" : "\u00b2")}};
+             grid.volumeUnit()}};
 }
 
 Values run(Context& context) {

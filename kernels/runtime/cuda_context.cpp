@@ -39,7 +39,8 @@ void checkCuda(cudaError_t status, const char* activity) {
     if (status == cudaErrorMemoryAllocation) {
         throw OutOfDeviceMemory(outOfMemory);
     }
-    throw Error(std::format("CUDA failed while {}: {}.", activity, cudaGetErrorString(status)));
+    throw CardFailure(
+        std::format("CUDA failed while {}: {}.", activity, cudaGetErrorString(status)));
 }
 
 CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordinal) {

@@ -8,7 +8,7 @@
 
 namespace voxcaliper {
 
-/// Throws Error, or OutOfDeviceMemory, naming the activity that failed.
+/// Throws OutOfDeviceMemory, or else CardFailure naming the activity that failed.
 void checkCuda(cudaError_t status, const char* activity);
 
 /// One card's stream, memory pool and limits.

@@ -16,6 +16,12 @@ public:
     using Error::Error;
 };
 
+/// CUDA cannot be trusted for the rest of this process, and what is on the card is lost.
+class CardFailure : public Error {
+public:
+    using Error::Error;
+};
+
 /// Unwinds work that is no longer wanted. An outcome, not an error.
 class Cancelled : public std::exception {
 public:

@@ -15,9 +15,12 @@ struct Layer {
     float isoInterval;  // 0 for no lines.
     int isInterpolated;
     int isOutlined;
+    int isAdditive;
+    int labelRow;
 };
 
 uniform sampler2D colourRows;
+uniform sampler2D labelColours;
 uniform float pixelRatio;
 
 bool isInside(vec3 at) {
@@ -42,11 +45,9 @@ vec4 mapColour(Layer layer, float value) {
     return textureLod(colourRows, vec2(column, layer.colourRow), 0.0);
 }
 
-// Successive labels lie a golden angle apart in hue.
-vec3 labelColour(float label) {
-    float hue = fract(0.08 + mod(label - 1.0, 1024.0) * 0.618034);
-    vec3 pure = clamp(abs(fract(hue + vec3(0.0, 2.0, 1.0) / 3.0) * 6.0 - 3.0) - 1.0, 0.0, 1.0);
-    return mix(vec3(0.98), pure, 0.72);
+vec3 labelColour(Layer layer, float label) {
+    float column = mod(label - 1.0, float(textureSize(labelColours, 0).x));
+    return texelFetch(labelColours, ivec2(column, layer.labelRow), 0).rgb;
 }
 
 // How much of this pixel an iso-line covers. Lines that would crowd together fade out.

@@ -47,7 +47,8 @@ vec4 shade() {
     if (KIND == LABELS) {
         // An outline is too thin to show through; it fades only at low opacity.
         float outline = isOnOutline(at, stepX, stepY) ? min(1.0, 2.0 * layer.opacity) : 0.0;
-        return vec4(labelColour(round(own)), 1.0) * (layer.isOutlined != 0 ? outline : layer.opacity);
+        return vec4(labelColour(layer, round(own)), 1.0) *
+               (layer.isOutlined != 0 ? outline : layer.opacity);
     }
     float value = shownValue(red, at, stepX, stepY);
     vec3 colour = mapColour(layer, value).rgb;
@@ -55,5 +56,6 @@ vec4 shade() {
         colour = vec3(windowed(layer, value), windowed(layer, shownValue(green, at, stepX, stepY)),
                       windowed(layer, shownValue(blue, at, stepX, stepY)));
     }
-    return mix(vec4(colour, 1.0) * layer.opacity, vec4(min(1.0, 2.0 * layer.opacity)), 0.7 * line);
+    vec4 shown = vec4(colour, layer.isAdditive != 0 ? 0.0 : 1.0) * layer.opacity;
+    return mix(shown, vec4(min(1.0, 2.0 * layer.opacity)), 0.7 * line);
 }

@@ -49,7 +49,7 @@ vec4 material(Layer layer, SAMPLER voxels, vec3 at) {
     // A region is all of one material: the densest that its preset has.
     float density = mapColour(layer, 1e38).a * min(1.0, 1.6 * layer.opacity);
     if (layer.kind == LABELS) {
-        return vec4(labelColour(round(own)), density);
+        return vec4(labelColour(layer, round(own)), density);
     }
     float value = blendedValue(voxels, at);
     return vec4(mapColour(layer, isnan(value) ? own : value).rgb, density);

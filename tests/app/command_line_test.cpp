@@ -142,6 +142,67 @@ private slots:
         QCOMPARE(readBytes(pathOf("kept.nrrd")), "old");
     }
 
+    void neverReplacesAnInputUnasked() {
+        std::filesystem::copy(pathOf("row.nrrd"), pathOf("own.nrrd"));
+        const Run run = cli("distance own.nrrd -o ./own.nrrd");
+        QCOMPARE(run.status, 1);
+        VERIFY_CONTAINS(run.errors, "--overwrite-input");
+        QCOMPARE(readBytes(pathOf("own.nrrd")), readBytes(pathOf("row.nrrd")));
+        QCOMPARE(cli("distance own.nrrd -o own.nrrd --overwrite-input").status, 0);
+        QCOMPARE(valuesIn("own.nrrd")[2], 1.0F);
+    }
+
+    void anyCommandBecomesAProjectThatGivesTheSameNumbers() {
+        for (const QString call : {"row.nrrd --label 3 --signed --spacing 0.3,1 --unit um",
+                                   "files/two.ome.tif --channel 1 --time 1 --threshold auto",
+                                   "\"files/two series\" --series 1 --threshold 20",
+                                   "files/segments.dcm --reference files/series --label =1+1"}) {
+            const QJsonObject direct =
+                cli("distance -o d.nrrd --json --save-project p.voxcal " + call).json();
+            const Run run = cli("run p.voxcal -o out --json");
+            QVERIFY2(run.status == 0 && direct["max"].toDouble() > 0,
+                     qPrintable(call + run.errors));
+            const QStringList lines = QString(readBytes(pathOf("out/summary.csv"))).split('\n');
+            QCOMPARE(lines[0],
+                     "input,status,max,max_unit,mean,mean_unit,voxels,volume,volume_unit,unit");
+            QCOMPARE(lines[1].section(',', -6, -6).toDouble(), direct["mean"].toDouble());
+            for (const char* key : {"max", "mean", "voxels", "volume", "unit"}) {
+                QCOMPARE(run.json()[key], direct[key]);
+            }
+            QCOMPARE(valuesIn("out/distance.distance.nrrd"), valuesIn("d.nrrd"));
+        }
+        for (const QString call : {"info row.nrrd", "convert row.nrrd -o c.nii"}) {
+            QCOMPARE(cli(call + " --save-project v.voxcal").status, 0);
+            QCOMPARE(start("voxcaliper", "v.voxcal --screenshot v.png").status, 0);
+        }
+    }
+
+    void runFindsMovedSourcesAndReportsChangedOnes() {
+        std::filesystem::copy(pathOf("row.nrrd"), pathOf("=a.nrrd"));
+        QCOMPARE(cli("distance =a.nrrd --label 3 -o d.nrrd --save-project a.voxcal").status, 0);
+        QCOMPARE(cli("run a.voxcal -o out --set label.label=7 --json").json()["voxels"].toInt(), 1);
+        std::filesystem::rename(pathOf("=a.nrrd"), pathOf("files/=a.nrrd"));
+        const Run moved = cli("run a.voxcal -o out");
+        QCOMPARE(moved.status, 1);
+        VERIFY_CONTAINS(moved.errors, "--locate");
+        VERIFY_CONTAINS(readBytes(pathOf("out/summary.csv")), "\n'=a.nrrd,\"Cannot open");
+        QCOMPARE(cli("run a.voxcal -o out --locate files").errors, "");
+        VERIFY_CONTAINS(cli("run a.voxcal -o out --locate d.nrrd").errors, "has changed since");
+    }
+
+    void aDecimalCommaLocaleChangesNothing() {
+        const QStringList german{"LC_ALL=", "LANG=C.UTF-8", "LC_NUMERIC=comma.UTF-8",
+                                 "LOCPATH=" + QString(referencePath("locales").c_str()) +
+                                     ":/usr/lib/locale"};
+        QCOMPARE(start("printf", "%.1f 1", german).output, "1,0");
+        const Run run = start(
+            "voxcaliper",
+            "row.nrrd --set smooth.sigma=0 --set threshold.level=0.5 --screenshot w.png", german);
+        VERIFY_CONTAINS(run.output, QRegularExpression("Mean: 0[.,]6666667 mm"));
+        QCOMPARE(start("voxcaliper-cli", "info files/series --json", german).json(),
+                 cli("info files/series --json").json());
+    }
+
     void aWrongCallExitsWithTwo() {
         for (const char* call :
              {"distance row.nrrd", "measure row.nrrd", "info row.nrrd --spacing 1",

@@ -7,8 +7,9 @@
 
 #include "engine/device_choice.h"
 #include "tests/support/scenes.h"
-#include "ui/exports.h"
 #include "ui/main_window.h"
+#include "ui/opener.h"
+#include "ui/screenshots.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"
 
@@ -113,9 +114,9 @@ void benchmark(const QStringList& arguments) {
     const QString path = folder.filePath("blobs.nrrd");
     io::writeImage(path.toStdString(), blobField(side, chooseDevice(device)));
 
-    ui::MainWindow window({device});
+    ui::MainWindow window({.device = device, .isAttended = false});
     window.show();
-    window.openPaths({path});
+    window.opener().open({path});
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
     if (!window.session().preview()) {
         throw std::runtime_error("The volume did not open.");

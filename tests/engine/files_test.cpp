@@ -1,31 +1,14 @@
-#include "engine/io/image_file.h"
+#include "engine/labels.h"
+#include "kernels/runtime/error.h"
 #include "tests/support/testing.h"
 
 #include <QTemporaryDir>
-
-#include <sys/resource.h>
-
-#include <csignal>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
 namespace fs = std::filesystem;
 
 namespace {
-
-Image readReference(const std::string& name, const io::ReadOptions& options = {}) {
-    return io::readImage(referencePath("files/" + name), options).image;
-}
-
-/// What every reference file holds.
-std::vector<double> ramp(int slices, double offset = 0) {
-    std::vector<double> values;
-    for (Index i = 0; i < Index{30} * slices; ++i) {
-        const auto [x, y, z] = voxelAt({6, 5, slices}, i);
-        values.push_back(offset + static_cast<double>(x + 10 * y + 100 * z));
-    }
-    return values;
-}
 
 /// Noise, so that no format shrinks it.
 Image picture() {
@@ -35,30 +18,12 @@ Image picture() {
     return imageOf({.size = {200, 150, 1}}, values);
 }
 
-/// Makes every write past `bytes` fail, as on a full disk.
-class FileSizeLimit {
-public:
-    explicit FileSizeLimit(rlim_t bytes) {
-        std::signal(SIGXFSZ, SIG_IGN);
-        getrlimit(RLIMIT_FSIZE, &before_);
-        const rlimit lowered{bytes, before_.rlim_max};
-        setrlimit(RLIMIT_FSIZE, &lowered);
-    }
-    ~FileSizeLimit() { setrlimit(RLIMIT_FSIZE, &before_); }
-    FileSizeLimit(const FileSizeLimit&) = delete;
-    FileSizeLimit& operator=(const FileSizeLimit&) = delete;
-
-private:
-    rlimit before_{};
-};
-
 } // namespace
 
-// ITK's NRRD, PNG and DICOM code leaks its own buffers when a read or write fails.
+// ITK's NRRD and PNG code leaks its own buffers when a read or write fails.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" const char* __lsan_default_suppressions() {
-    return "leak:libITKNrrdIO\nleak:libITKIONRRD\nleak:libITKIOPNG\nleak:libpng16\n"
-           "leak:libitkgdcmDSED\n";
+    return "leak:libITKNrrdIO\nleak:libITKIONRRD\nleak:libITKIOPNG\nleak:libpng16\n";
 }
 
 class FilesTest : public QObject {
@@ -69,7 +34,8 @@ class FilesTest : public QObject {
     fs::path pathOf(const QString& name) const { return folder_.filePath(name).toStdString(); }
     static void listWritableEndings() {
         QTest::addColumn<QString>("ending");
-        for (const char* ending : {".nrrd", ".nii", ".nii.gz", ".mha", ".tif", ".png"}) {
+        for (const char* ending :
+             {".nrrd", ".nii", ".nii.gz", ".mha", ".tif", ".ome.tif", ".png"}) {
             QTest::newRow(ending) << ending;
         }
     }
@@ -99,24 +65,106 @@ private slots:
                         "no time point 2");
     }
 
-    void stacksDicomByPositionWithEachSlicesRescale() {
-        const Image image = readReference("series");
-        QCOMPARE(valuesOf<double>(image), ramp(4));
-        QCOMPARE(image.geometry.spacing, (Vec3{0.5, 0.75, 2}));
-        QCOMPARE(image.geometry.origin, (Vec3{-10, 20, 5}));
-        QCOMPARE(image.valueUnit, "HU");
-        QVERIFY(image.window == (ValueRange{-160, 240}));
+    void keepsNiftisInfinityAndNan() {
+        const auto values = valuesOf<double>(readReference("not finite.nii"));
+        QVERIFY(values[0] == 1 && values[1] == infinity && std::isnan(values[2]));
     }
 
-    void refusesDicomThatIsNoEvenGrid() {
-        VERIFY_CONTAINS(errorOf([] { readReference("missing slice"); }), "2 to 4 mm apart");
-        VERIFY_CONTAINS(errorOf([] { readReference("tilted"); }), "gantry tilt");
+    void straightensASkewedSformWithoutReversingItsTurn() {
+        qputenv("ITK_NIFTI_SFORM_PERMISSIVE", "1");
+        const io::Loaded loaded = loadReference("skewed.nii");
+        const Geometry& grid = loaded.image.geometry;
+        VERIFY_CONTAINS(noticesOf(loaded), "skewed by 1.1 degrees");
+        QCOMPARE_LT(grid.skew(), 1e-6);
+        QCOMPARE_LT(length(grid.axes[0] - Vec3{-0.866, -0.5, 0}), 0.011);
+        QCOMPARE_LT(length(grid.axes[1] - Vec3{0.5, -0.866, 0}), 0.011);
     }
 
-    void asksWhichSeries() {
-        VERIFY_CONTAINS(errorOf([] { readReference("two series"); }),
-                        "--series: 0 (CT, 4 files), 1 (CT, 2 files)");
-        QCOMPARE(readReference("two series", {.series = 1}).geometry.spacing[2], 3.0);
+    void saysWhichOfTwoFormsIsUsed() {
+        const io::Loaded loaded = loadReference("two forms.nii");
+        VERIFY_CONTAINS(noticesOf(loaded), "disagree; the sform is used");
+        QVERIFY(loaded.image.geometry == readReference("turned.nii").geometry);
+        QCOMPARE(noticesOf(loadReference("turned.nii")), "");
+    }
+
+    void carriesNiftisUnit() {
+        QCOMPARE(readReference("microns.nii").geometry.unit, "um");
+        QCOMPARE(readReference("microns.nii").geometry.spacing, (Vec3{0.5, 0.75, 2}));
+    }
+
+    void readsDeepAndTransparentPictures() {
+        QCOMPARE(valuesOf<double>(readReference("deep.png")), ramp(1, 300));
+        QCOMPARE(valuesOf<double>(readReference("grey.bmp")), ramp(1));
+        for (const char* name :
+             {"colour.bmp", "alpha.bmp", "alpha.png", "colour.tif", "planar.tif"}) {
+            QCOMPARE(valuesOf<double>(readReference(name), 0), ramp(1));
+            QCOMPARE(valuesOf<double>(readReference(name), 2), ramp(1, 200));
+            QCOMPARE(readReference(name).content, Content::Colour);
+            QVERIFY(readReference(name).geometry == (Geometry{.size = {6, 5, 1}}));
+        }
+        for (const char* name : {"alpha.png", "grey alpha.png"}) {
+            const io::Loaded loaded = loadReference(name);
+            QCOMPARE(loaded.image.channels.back()->valueAt(29), 255.0 - 45);
+            VERIFY_CONTAINS(noticesOf(loaded), "Transparent");
+        }
+        for (const char* name : {"bits.png", "bits.tif"}) {
+            const auto values = valuesOf<int>(readReference(name));
+            QVERIFY(values[0] == 0 && values[1] != 0 && std::ranges::count(values, 0) == 15);
+        }
+    }
+
+    void keepsAPalettesIndicesBesideItsColours() {
+        std::vector<double> indices = ramp(1);
+        std::ranges::for_each(indices, [](double& value) { value = std::fmod(value, 3); });
+        for (const char* name : {"palette 2.png", "palette 8.png", "palette.tif", "palette.bmp"}) {
+            const Image image = readReference(name);
+            QCOMPARE(image.channels.at(1)->valueAt(2), 128.0);
+            QCOMPARE(valuesOf<double>(asLabels(image)), indices);
+        }
+    }
+
+    void turnsPicturesUprightAsPillowDoes() {
+        for (int orientation = 1; orientation <= 8; ++orientation) {
+            const Image upright = readReference("upright " + std::to_string(orientation) + ".png");
+            for (const std::string ending : {".jpg", ".png", ".tif"}) {
+                const Image image = readReference("turned " + std::to_string(orientation) + ending);
+                QCOMPARE(image.geometry.size, upright.geometry.size);
+                const auto isNear = [&](int a, int b) {
+                    return std::abs(a - b) <= (ending == ".jpg" ? 2 : 0);
+                };
+                QVERIFY(std::ranges::equal(valuesOf<int>(image), valuesOf<int>(upright), isNear));
+            }
+        }
+    }
+
+    void readsDetachedSwappedAndListedData() {
+        const auto read = [&](const QString& name, const QByteArray& text, int time = 0) {
+            writeBytes(pathOf(name), text);
+            return io::readImage(pathOf(name), {time});
+        };
+        writeBytes(pathOf("data.raw"), QByteArray("\0\1\0\2\0\3\1\0", 8));
+        const QByteArray nrrd =
+            "NRRD0004\ntype: uint16\nendian: big\nencoding: raw\ndata file: data.raw\n";
+        const io::Loaded swapped = read("a.nhdr", nrrd + "dimension: 2\nsizes: 2 2\n");
+        QCOMPARE(valuesOf<int>(swapped.image), (std::vector{1, 2, 3, 256}));
+        QCOMPARE(swapped.provenance.files.size(), 2U);
+        QCOMPARE(valuesOf<int>(read("a.nhdr", nrrd + "dimension: 4\nsizes: 2 1 1 2\n", 1).image),
+                 (std::vector{3, 256}));
+        QCOMPARE(
+            valuesOf<int>(
+                read("a.nhdr", nrrd + "dimension: 3\nsizes: 2 1 2\nkinds: domain domain list\n")
+                    .image,
+                1),
+            (std::vector{3, 256}));
+        const QByteArray meta =
+            "NDims = 2\nDimSize = 3 1\nElementType = MET_USHORT\nElementByteOrderMSB = True\n";
+        QCOMPARE(valuesOf<int>(
+                     read("a.mhd", meta + "HeaderSize = 2\nElementDataFile = data.raw\n").image),
+                 (std::vector{2, 3, 256}));
+        QCOMPARE(valuesOf<int>(read("a.mhd", meta + "ElementDataFile = data.raw\n").image),
+                 (std::vector{1, 2, 3}));
+        VERIFY_CONTAINS(errorOf([&] { read("a.mhd", meta + "ElementDataFile = gone.raw\n"); }),
+                        "\"gone.raw\", is missing");
     }
 
     void readsPicturesInPixels() {
@@ -171,14 +219,30 @@ private slots:
             QVERIFY(io::readImage(pathOf(name)).image.geometry == turned.geometry);
         }
         turned.geometry.unit = "um";
-        for (const char* name : {"copy.nrrd", "copy.mha"}) {
+        for (const char* name : {"copy.nrrd", "copy.mha", "copy.nii", "copy.tif", "copy.ome.tif"}) {
             io::writeImage(pathOf(name), turned);
-            QCOMPARE(io::readImage(pathOf(name)).image.geometry.unit, "um");
+            const Geometry copy = io::readImage(pathOf(name)).image.geometry;
+            QCOMPARE(copy.unit, "um");
+            QCOMPARE_LT(length(copy.spacing - turned.geometry.spacing), 1e-7);
             io::writeImage(pathOf(name), picture());
             QVERIFY(io::readImage(pathOf(name)).image.geometry == picture().geometry);
         }
-        QCOMPARE(io::writeImage(pathOf("copy.nii"), turned).size(), 1U);
-        COMPARE_NEAR(io::readImage(pathOf("copy.nii")).image.geometry.spacing[2], 0.002, 1e-9);
+    }
+
+    void warnsOfWhatAFormatLosesBeforeWriting() {
+        const auto losses = [&](const QString& name, const Image& image) {
+            return noticesOf({.notices = io::lossesOf(pathOf(name), image)});
+        };
+        Image calibrated = picture();
+        calibrated.geometry = gridOf(calibrated.geometry.size, {2, 2, 1});
+        QCOMPARE(losses("a.tif", calibrated), "");
+        VERIFY_CONTAINS(losses("a.png", calibrated), "keeps no spacing");
+        VERIFY_CONTAINS(losses("a.tif", readReference("turned.nii")), "keeps no position");
+        VERIFY_CONTAINS(losses("a.nrrd", readReference("times.nii.gz")), "one of 2 time points");
+        VERIFY_CONTAINS(losses("a.nii", readReference("segments.dcm")), "no segment names");
+        QCOMPARE(losses("a.seg.nrrd", readReference("segments.dcm")), "");
+        VERIFY_CONTAINS(losses("a.stl", picture()), "in px");
+        QVERIFY(!fs::exists(pathOf("a.png")));
     }
 
     void refusesAFormatThatCannotHoldTheImage() {
@@ -190,45 +254,25 @@ private slots:
                         "folder does not exist");
     }
 
-    void aFailedWriteLeavesTheOldFile_data() { listWritableEndings(); }
-    void aFailedWriteLeavesTheOldFile() {
-        QFETCH(const QString, ending);
-        const QTemporaryDir folder;
-        const fs::path path = folder.filePath("old" + ending).toStdString();
-        io::writeImage(path, picture());
-        const auto wholeSize = static_cast<rlim_t>(fs::file_size(path));
-        writeBytes(path, "old");
-        for (const rlim_t room : {wholeSize / 2, wholeSize - 30}) {
-            const QString error = errorOf([&] {
-                const FileSizeLimit limit(room);
-                io::writeImage(path, picture());
-            });
-            VERIFY_CONTAINS(error, "old" + ending);
-            QCOMPARE(readBytes(path), "old");
-            QCOMPARE(std::distance(fs::directory_iterator(path.parent_path()), {}), 1);
-        }
-    }
-
     void refusesBrokenFiles_data() {
         listWritableEndings();
-        QTest::newRow(".jpg") << ".jpg";
-        QTest::newRow(".dcm") << ".dcm";
+        for (const char* ending : {".jpg", ".bmp", ".dcm", ".seg.nrrd"}) {
+            QTest::newRow(ending) << ending;
+        }
     }
     void refusesBrokenFiles() {
         QFETCH(const QString, ending);
         const fs::path path = pathOf("broken" + ending);
-        const bool isOnlyRead = ending == ".jpg" || ending == ".dcm";
-        if (!isOnlyRead) {
-            io::writeImage(path, picture());
+        const std::map<QString, std::string> onlyRead{
+            {".jpg", "colour.jpg"}, {".bmp", "colour.bmp"}, {".dcm", "series/1-9"}};
+        if (!onlyRead.contains(ending)) {
+            io::writeImage(path, ending == ".seg.nrrd" ? readReference("segments.dcm") : picture());
         }
-        const QByteArray whole =
-            readBytes(!isOnlyRead ? path
-                                  : referencePath(ending == ".jpg" ? "files/colour.jpg"
-                                                                   : "files/series/1-9"));
-        // A TIFF ends in optional tags, without which its pixels are still whole.
-        const int lostBytes = ending == ".tif" ? 150 : 30;
-        for (const QByteArray& bytes : {QByteArray(), QByteArray("Just some text.\n").repeated(40),
-                                        whole.first(whole.size() / 2), whole.chopped(lostBytes)}) {
+        const QByteArray whole = readBytes(
+            onlyRead.contains(ending) ? referencePath("files/" + onlyRead.at(ending)) : path);
+        for (const QByteArray& bytes :
+             {QByteArray(), QByteArray("Just some text.\n").repeated(40),
+              whole.first(whole.size() / 2), whole.chopped(30), whole.chopped(3)}) {
             writeBytes(path, bytes);
             const QString error = errorOf([&] { io::readImage(path); });
             QVERIFY2(error.startsWith(QString("Cannot open \"%1\": ").arg(path.c_str())),
@@ -237,12 +281,30 @@ private slots:
         }
     }
 
-    void refusesCompressedDicomWhereverItIsCut() {
-        QCOMPARE(readReference("compressed.dcm").channels[0]->valueAt(55), 11.0 - 1024);
-        const QByteArray whole = readBytes(referencePath("files/compressed.dcm"));
-        for (qsizetype length = 1; length < whole.size(); length += 7) {
-            writeBytes(pathOf("cut.dcm"), whole.first(length));
-            VERIFY_CONTAINS(errorOf([&] { io::readImage(pathOf("cut.dcm")); }), "cut.dcm");
+    void namesWhatAMislabelledFileIs() {
+        const auto refusal = [&](const QString& name, const QByteArray& bytes) {
+            writeBytes(pathOf(name), bytes);
+            return errorOf([&] { io::readImage(pathOf(name)); });
+        };
+        VERIFY_CONTAINS(refusal("a.jpg", readBytes(referencePath("files/grey.png"))),
+                        "says JPEG, but it is a PNG file");
+        VERIFY_CONTAINS(refusal("a.tif", "ZISRAWFILE"), "Zeiss CZI");
+        for (const char* ending : {"CZI", "ND2", "LIF"}) {
+            VERIFY_CONTAINS(refusal(QString("a.") + ending, "data"),
+                            ending + QString(" file; convert it to OME-TIFF"));
+        }
+    }
+
+    void reportsProgressAndCanBeCancelled() {
+        const Image large = imageOf(gridOf({256, 256, 16}), noise(Index{1} << 20, 2));
+        for (const char* name : {"large.nrrd", "large.mha", "large.nii.gz", "large.tif"}) {
+            io::writeImage(pathOf(name), large);
+            const Device impatient = Device().watchedBy([](double share) {
+                if (share > 0.3 && share < 0.9) {
+                    throw Cancelled();
+                }
+            });
+            QVERIFY_THROWS_EXCEPTION(Cancelled, io::readImage(pathOf(name), {}, impatient));
         }
     }
 
@@ -255,6 +317,7 @@ private slots:
         };
         VERIFY_CONTAINS(refusal("65537 2 2"), "65,536 voxels an axis");
         VERIFY_CONTAINS(refusal("4096 4096 4096"), "2^33 voxels");
+        VERIFY_CONTAINS(refusal("1000 1000 1000"), "cut short");
     }
 
     void namesWhatIsNoImage() {
@@ -268,5 +331,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(FilesTest)
+ENGINE_TEST_MAIN(FilesTest)
 #include "files_test.moc"

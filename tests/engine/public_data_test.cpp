@@ -1,5 +1,6 @@
 #include "engine/catalog.h"
 #include "engine/evaluator.h"
+#include "engine/labels.h"
 #include "tests/support/testing.h"
 
 #include <QJsonArray>
@@ -12,6 +13,21 @@ class PublicDataTest : public DeviceSuite {
 
     QJsonObject expected_;
 
+    static void compareGeometry(const Geometry& grid, const QJsonObject& facts) {
+        QCOMPARE(grid.unit.c_str(), facts["unit"].toString("px"));
+        for (int axis = 0; axis < 3; ++axis) {
+            QCOMPARE(grid.size[axis], facts["size"][axis].toInteger());
+            QCOMPARE(grid.spacingIsKnown[axis], facts["spacing"][axis].isDouble());
+            COMPARE_NEAR(grid.spacing[axis], facts["spacing"][axis].toDouble(1), 1e-5);
+            COMPARE_NEAR(grid.origin[axis], facts["origin"][axis].toDouble(), 1e-4);
+            for (int row = 0; row < 3; ++row) {
+                COMPARE_NEAR(grid.axes[axis][row],
+                             facts["direction"][3 * row + axis].toDouble(row == axis ? 1 : 0),
+                             1e-5);
+            }
+        }
+    }
+
 private slots:
     void initTestCase() {
         if (!std::filesystem::exists(dataPath("expected.json"))) {
@@ -21,35 +37,90 @@ private slots:
         openDevice();
     }
 
-    void readsVolumes_data() {
+    void readsEveryImage_data() {
         QTest::addColumn<QJsonObject>("facts");
         for (const QString& name : expected_.keys()) {
-            if ((name.startsWith("volumes/") && !name.endsWith(".tif")) ||
-                (name.startsWith("formats/nifti/") && !name.contains("4d"))) {
-                QTest::newRow(qPrintable(name)) << expected_[name].toObject();
+            if (const QJsonObject facts = expected_[name].toObject(); facts.contains("size")) {
+                QTest::newRow(qPrintable(name)) << facts;
             }
         }
     }
 
-    void readsVolumes() {
+    void readsEveryImage() {
         QFETCH(const QJsonObject, facts);
-        const Image image = io::readImage(dataPath(QTest::currentDataTag())).image;
-        const Geometry& grid = image.geometry;
-        for (int axis = 0; axis < 3; ++axis) {
-            QCOMPARE(grid.size[axis], facts["size"][axis].toInteger());
-            COMPARE_NEAR(grid.spacing[axis], facts["spacing"][axis].toDouble(), 1e-5);
-            COMPARE_NEAR(grid.origin[axis], facts["origin"][axis].toDouble(), 1e-4);
-            for (int row = 0; row < 3; ++row) {
-                COMPARE_NEAR(grid.axes[axis][row], facts["direction"][3 * row + axis].toDouble(),
-                             1e-5);
-            }
+        const QString name = QTest::currentDataTag();
+        const Image image = io::readImage(dataPath(name.toStdString())).image;
+        compareGeometry(image.geometry, facts);
+        QCOMPARE(image.timepoints, facts["timepoints"].toInt(1));
+        QCOMPARE(image.isShownInverted, facts["photometric"] == "MONOCHROME1");
+        // Inks and 16-bit palettes arrive as 8-bit RGB.
+        const bool isInk = facts.contains("as_rgb");
+        const double scale = facts["photometric"] == "PALETTE COLOR" ? 256 : 1;
+        QCOMPARE(std::ssize(image.channels), isInk ? 3 : facts["components"].toInt());
+        if (!facts.contains("rescale") && scale == 1) {
+            QCOMPARE(QString::fromUtf8(nameOf(image.type())), facts["type"].toString());
         }
         kernels::Statistics values;
-        for (const ChannelPtr& channel : image.channels) {
-            values.add(channel->summary(device())->statistics);
+        for (int time = 0; time < image.timepoints; ++time) {
+            const Image point =
+                time == 0 ? image : io::readImage(dataPath(name.toStdString()), {time}).image;
+            for (int i = 0; i < std::ssize(point.channels); ++i) {
+                const kernels::Statistics own = point.channels[i]->summary(device())->statistics;
+                COMPARE_NEAR(own.mean(), facts["channel_means"][i].toDouble(own.mean()), 1e-5);
+                values.add(own);
+            }
         }
-        COMPARE_NEAR(values.maximum, facts["max"].toDouble(), 1e-5);
-        COMPARE_NEAR(values.mean(), facts["mean"].toDouble(), 1e-5);
+        // The list allows lossy decoders this much. A tilted scan's facts are from before
+        // resampling.
+        const QString syntax = facts["transfer_syntax"].toString();
+        const bool isLossy = name.endsWith(".jpg") || syntax.endsWith(".4.50") ||
+                             syntax.endsWith(".4.91") || facts.contains("gantry_tilt");
+        const QJsonObject wanted = isInk ? facts["as_rgb"].toObject() : facts;
+        const double rounding =
+            1e-6 + float32Rounding * (isInteger(image.type()) ? 0 : std::abs(values.maximum));
+        COMPARE_NEAR(scale * values.minimum, wanted["min"].toDouble(), isLossy ? 3 : rounding);
+        COMPARE_NEAR(scale * values.maximum, wanted["max"].toDouble(), isLossy ? 3 : rounding);
+        COMPARE_NEAR(scale * values.mean(), wanted["mean"].toDouble(), isLossy ? 0.5 : rounding);
+        if (facts["segments"].isDouble()) {
+            QCOMPARE(std::ssize(regionsOf(image, {})), facts["segments"].toInt());
+        } else if (facts.contains("segments")) {
+            QJsonArray segments;
+            for (const auto& [segment, voxels, low, high] : regionsOf(image, {})) {
+                segments << QJsonObject{{"name", segment.name.c_str()},
+                                        {"layer", segment.layer},
+                                        {"value", segment.label},
+                                        {"voxels", qint64{voxels}}};
+            }
+            QCOMPARE(segments, facts["segments"].toArray());
+        }
+    }
+
+    void placesSegmentationsOnTheirSeries() {
+        const auto voxelsOf = [](const std::string& name, const std::string& scan) {
+            const Geometry grid = io::readImage(dataPath("segmentations/" + scan)).image.geometry;
+            const Image labels =
+                io::readImage(dataPath("segmentations/" + name), {}, {}, grid).image;
+            QStringList found;
+            for (const Region& region :
+                 labels.geometry == grid ? regionsOf(labels, {}) : std::vector<Region>()) {
+                found << QString("%1 in %2 to %3")
+                             .arg(region.voxels)
+                             .arg(region.low[2])
+                             .arg(region.high[2]);
+            }
+            return found.join(", ");
+        };
+        const std::string scan = "dicomdir/77654033/CT2/17136";
+        QCOMPARE(voxelsOf("seg_image_ct_binary.dcm", scan), "638 in 162 to 164");
+        QCOMPARE(voxelsOf("seg_image_ct_binary_overlap.dcm", scan),
+                 "64 in 0 to 164, 16 in 0 to 164");
+        // As scikit-image's points_in_poly counts the voxel centres.
+        QCOMPARE(voxelsOf("rtstruct/structures.dcm", "rtstruct"),
+                 "4976 in 0 to 1, 3697 in 0 to 1, 4519 in 0 to 1, 6954 in 0 to 1");
+        const auto series = io::listSeries(dataPath("segmentations/dicomdir/DICOMDIR"));
+        QCOMPARE(series.at(1).description, "Routine Brain");
+        QVERIFY(std::ranges::all_of(
+            series, [](const io::Series& each) { return each.thumbnail.has_value(); }));
     }
 
     void measuresAsScipyDoes_data() {
@@ -69,8 +140,11 @@ private slots:
             source.calibration.spacing.push_back(spacing.toDouble());
         }
         Document document{.items = Items({{.sources = {source}}})};
-        document.pipeline.add(operationNamed("threshold"));
-        document.pipeline.set("threshold", "level", facts["threshold"].toDouble(0));
+        document.pipeline.add(
+            operationNamed(facts.contains("threshold") ? "threshold" : "nonzero"));
+        if (facts.contains("threshold")) {
+            document.pipeline.set("threshold", "level", facts["threshold"].toDouble());
+        }
         document.pipeline.add(operationNamed("distance"));
         Cache cache({});
         const auto numbers =
@@ -84,5 +158,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(PublicDataTest)
+ENGINE_TEST_MAIN(PublicDataTest)
 #include "public_data_test.moc"

@@ -59,6 +59,25 @@ private slots:
     // ThreadSanitizer cannot see into the prebuilt oneTBB, so kernels run on their caller.
     void initTestCase() { limitThreads(1); }
 
+    void aCardFailureIsReportedAndTheJobRunsOnceMore() {
+        Scheduler scheduler({});
+        QStringList events;
+        scheduler.onCardFailure([&](const std::string& cause) { events << cause.c_str(); });
+        for (const int failures : {1, 9}) {
+            const auto work = [left = failures](const Device&) mutable {
+                if (left-- > 0) {
+                    throw CardFailure("lost");
+                }
+            };
+            scheduler.submit({Priority::File, "", work, [&](const Outcome& outcome) {
+                                  events
+                                      << (outcome.status == Outcome::Finished ? "done" : "failed");
+                              }});
+        }
+        scheduler.waitUntilIdle();
+        QCOMPARE(events.join(' '), "lost done lost lost failed");
+    }
+
     void finishesTheRunningPreviewAndThenTheNewest() {
         Log log;
         Gate gate;

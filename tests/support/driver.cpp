@@ -3,6 +3,7 @@
 #include <QAbstractButton>
 #include <QComboBox>
 #include <QFileDialog>
+#include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QScreen>
@@ -40,7 +41,7 @@ QString Driver::write(const QString& name, const Image& image) const {
 }
 
 void Driver::open(const QStringList& paths) {
-    window_.openPaths(paths);
+    window_.opener().open(paths);
     settle();
 }
 
@@ -126,11 +127,43 @@ void Driver::whenAsked(const std::function<void(QWidget&)>& answer) {
     });
 }
 
-void Driver::whenAskedForAPath(const QString& path) {
-    whenAsked([path](QWidget& dialog) {
+void Driver::whenAskedToDecide(const QString& answer, QString* asked,
+                               const std::function<void()>& next) {
+    whenAsked([=](QWidget& dialog) {
+        for (const QLabel* label : asked ? dialog.findChildren<QLabel*>() : QList<QLabel*>()) {
+            *asked += label->textFormat() == Qt::PlainText ? label->text() + ' ' : "";
+        }
+        keepScreenshot("question " + answer);
+        const auto buttons = dialog.findChildren<QAbstractButton*>();
+        const auto button = std::ranges::find_if(
+            buttons, [&](auto* each) { return each->text().startsWith(answer); });
+        if (button == buttons.end()) {
+            qFatal("There is no answer %s.", qPrintable(answer));
+        }
+        QTest::mouseClick(*button, Qt::LeftButton);
+        if (next) {
+            next();
+        }
+    });
+}
+
+void Driver::keepScreenshot(const QString& name) {
+    if (const QString folder = qEnvironmentVariable("VOXCALIPER_SCREENSHOTS"); !folder.isEmpty()) {
+        QTest::qWait(300);
+        QApplication::primaryScreen()
+            ->grabWindow(0, 0, 0, 1100, 720)
+            .save(folder + '/' + name + ".png");
+    }
+}
+
+void Driver::whenAskedForAPath(const QString& path, const std::function<void()>& next) {
+    whenAsked([path, next](QWidget& dialog) {
         auto* field = dialog.findChild<QLineEdit*>("fileNameEdit");
         field->setText(path);
         QTest::keyClick(field, Qt::Key_Return);
+        if (next) {
+            next();
+        }
     });
 }
 
@@ -192,6 +225,7 @@ Image glowAt(const Vec3& centre) {
 void isolateSettings() {
     static const QTemporaryDir folder;
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.path());
+    qputenv("XDG_DATA_HOME", folder.path().toUtf8());
 }
 
 } // namespace voxcaliper::testing

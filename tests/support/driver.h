@@ -3,6 +3,8 @@
 #include "tests/support/testing.h"
 #include "ui/banner.h"
 #include "ui/main_window.h"
+#include "ui/opener.h"
+#include "ui/project_keeper.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"
 
@@ -49,13 +51,18 @@ public:
     static void drag(QWidget* widget, Qt::MouseButton button, QPoint from, QPoint to);
     /// Calls `answer` with the next modal dialog, once that is open.
     static void whenAsked(const std::function<void(QWidget&)>& answer);
+    /// Presses the button with this text in the next question, whose texts go to `asked`.
+    static void whenAskedToDecide(const QString& answer, QString* asked = nullptr,
+                                  const std::function<void()>& next = {});
     /// Types a path into the next file dialog.
-    static void whenAskedForAPath(const QString& path);
+    static void whenAskedForAPath(const QString& path, const std::function<void()>& next = {});
 
     QString text(const QString& name) const;
     double number(const std::string& step, std::size_t index) const;
     /// What the display server shows of a widget.
     QImage onScreen(const QWidget* widget) const;
+    /// Saves the whole display, if VOXCALIPER_SCREENSHOTS names a folder for that.
+    static void keepScreenshot(const QString& name);
     QColor colourAt(const QString& view, const Vec3& position) const;
 
 private:
@@ -71,13 +78,14 @@ Index differingPixels(const QImage& a, const QImage& b);
 /// mm.
 Image glowAt(const Vec3& centre);
 
-/// Keeps the tests out of the user's settings.
+/// Keeps the tests out of the user's settings and autosaves.
 void isolateSettings();
 
 } // namespace voxcaliper::testing
 
 #define WINDOW_TEST_MAIN(Suite)                                                                    \
     int main(int argc, char** argv) {                                                              \
+        voxcaliper::io::serveAsDecoderIfAsked(argc, argv);                                         \
         voxcaliper::ui::prepareApplication();                                                      \
         QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);                                   \
         const QApplication application(argc, argv);                                                \

@@ -1,11 +1,14 @@
 """Writes seeded inputs, and independent libraries' answers for them, into a folder."""
 
 import json
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from reference_dicom import write_dicom
 from reference_files import write_files
 from scipy import ndimage
 from skimage.filters import threshold_otsu
@@ -52,6 +55,21 @@ def write_nrrd(path: Path, values: NDArray[np.generic], spacing: Triple) -> None
     path.write_bytes("\n".join([*header, "", ""]).encode() + values.tobytes())
 
 
+def write_locale(folder: Path) -> None:
+    """A locale with a decimal comma, which a machine need not have installed."""
+    folder.mkdir(exist_ok=True)
+    letters = "".join(f"<U{code:04X}> /x{code:02x}\n" for code in range(128))
+    (folder / "letters").write_text(
+        f"<code_set_name> UTF-8\n<escape_char> /\nCHARMAP\n{letters}END CHARMAP\n"
+    )
+    (folder / "numbers").write_text(
+        'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
+    )
+    # It complains of the categories that are left out, and writes them all the same.
+    call = ["localedef", "-c", "-f", "./letters", "-i", "./numbers", "./comma.UTF-8"]
+    subprocess.run(call, cwd=folder, capture_output=True, check=False)
+
+
 def main(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     random = np.random.default_rng(2024)
@@ -73,7 +91,11 @@ def main(folder: Path) -> None:
     scan = two_tissues.astype(np.int16).reshape(10, 60, 70)
     write_nrrd(folder / "two tissues.nrrd", scan, (1.0, 1.0, 1.0))
 
+    shutil.rmtree(folder / "files", ignore_errors=True)
+    (folder / "files").mkdir()
     write_files(folder / "files")
+    write_dicom(folder / "files")
+    write_locale(folder / "locales")
     answers = {
         "distance": list(DISTANCE_CASES),
         "gaussian": {name: case[2] for name, case in GAUSSIAN_CASES.items()},

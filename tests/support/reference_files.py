@@ -1,75 +1,153 @@
-"""Small files of every format, written by libraries other than ITK.
+"""Small files of every format but DICOM, written by libraries that the product does not use.
 
 Voxel (x, y, z) of each 6 x 5 (x 4) image holds x + 10y + 100z.
 """
 
-import shutil
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import nibabel
 import numpy as np
-import pydicom
 import tifffile
-from PIL import Image
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
 
 RAMP = np.fromfunction(lambda z, y, x: x + 10 * y + 100 * z, (4, 5, 6)).astype(np.int16)
+GREY = RAMP[0].astype(np.uint8)
+COLOUR = np.stack([GREY, GREY + 100, GREY + 200], axis=-1)
+
+# In LPS: x runs posterior, y runs to the patient's right, and the origin is 10, -20, 30.
+TURNED = np.array([[0, 0.75, 0, -10], [-0.5, 0, 0, 20], [0, 0, 2, 30], [0, 0, 0, 1]])
 
 
-def write_series(
-    folder: Path, heights: Sequence[float], number: int = 1, shear: float = 0.0
-) -> None:
-    """CT slices whose names and instance numbers run against their positions."""
-    folder.mkdir(exist_ok=True)
-    for z, height in enumerate(heights):
-        image = pydicom.Dataset()
-        image.SOPClassUID = pydicom.uid.CTImageStorage
-        image.SOPInstanceUID = f"2.25.{number}{z}"
-        image.SeriesInstanceUID = f"2.25.{number}"
-        image.Modality = "CT"
-        image.InstanceNumber = len(heights) - z
-        image.ImagePositionPatient = [-10, 20 + shear * z, height]
-        image.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
-        image.PixelSpacing = [0.75, 0.5]
-        image.WindowCenter, image.WindowWidth = 40, 400
-        slope = 0.5 if z == 2 else 1
-        image.RescaleSlope, image.RescaleIntercept = slope, -1024
-        stored = ((RAMP[z] + 1024) / slope).astype(np.uint16)
-        image.set_pixel_data(stored, "MONOCHROME2", 12, generate_instance_uid=False)
-        image.save_as(folder / f"{number}-{9 - z}", enforce_file_format=True)
-    (folder / "notes.txt").write_text("Not an image.")
+def nifti_of(values: NDArray[Any], affine: NDArray[Any] = TURNED) -> nibabel.Nifti1Image:
+    return nibabel.Nifti1Image(values, affine, dtype=values.dtype)
 
 
 def write_nifti(folder: Path) -> None:
-    # In LPS: x runs posterior, y runs to the patient's right, and the origin is 10, -20, 30.
-    affine = np.array([[0, 0.75, 0, -10], [-0.5, 0, 0, 20], [0, 0, 2, 30], [0, 0, 0, 1]])
-    for name, values in {
-        "turned.nii.gz": RAMP.T,
-        "turned.nii": RAMP.T,
-        "times.nii.gz": np.stack([RAMP.T, RAMP.T + 1000], axis=-1),
-        "wide labels.nii": RAMP.T.astype(np.int64),
+    # Turned by 30 degrees about z, with y leaning by about one degree.
+    skewed = np.eye(4)
+    skewed[:2, :2] = np.array([[0.866025, -0.5], [0.5, 0.866025]]) @ [[1, 0.02], [0, 1]]
+    images = {
+        "turned.nii.gz": nifti_of(RAMP.T),
+        "turned.nii": nifti_of(RAMP.T),
+        "times.nii.gz": nifti_of(np.stack([RAMP.T, RAMP.T + 1000], axis=-1)),
+        "wide labels.nii": nifti_of(RAMP.T.astype(np.int64)),
+        "not finite.nii": nifti_of(np.array([[[1]], [[np.inf]], [[np.nan]]], np.float32)),
+        "skewed.nii": nifti_of(RAMP.T, skewed),
+        "two forms.nii": nifti_of(RAMP.T),
+        "microns.nii": nifti_of(RAMP.T),
+    }
+    images["two forms.nii"].header.set_qform(np.diag([0.5, 0.75, 2, 1]), code=1)
+    images["microns.nii"].header.set_xyzt_units("micron")
+    for name, image in images.items():
+        image.to_filename(folder / name)
+
+
+def write_pictures(folder: Path) -> None:
+    colour = Image.fromarray(COLOUR)
+    Image.fromarray(GREY).save(folder / "grey.png", dpi=(72, 72))
+    Image.fromarray(GREY).save(folder / "grey.bmp")
+    Image.fromarray(RAMP[3].astype(np.uint16)).save(folder / "deep.png")
+    Image.fromarray(np.stack([GREY, 255 - GREY], axis=-1)).save(folder / "grey alpha.png")
+    Image.fromarray(np.dstack([COLOUR, 255 - GREY])).save(folder / "alpha.png")
+    Image.fromarray(np.dstack([COLOUR, 255 - GREY])).save(folder / "alpha.bmp")
+    for name in ("colour.png", "colour.bmp", "colour.tif"):
+        colour.save(folder / name, dpi=(72, 72))
+    colour.save(folder / "colour.jpg", quality=100, subsampling=0, dpi=(72, 72))
+    for bits in (2, 8):
+        palette = Image.fromarray(GREY % 3, "P")
+        palette.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+        palette.save(folder / f"palette {bits}.png", bits=bits)
+    palette.save(folder / "palette.tif")
+    palette.save(folder / "palette.bmp")
+    Image.fromarray(GREY % 2 == 1).save(folder / "bits.png")
+    Image.fromarray(GREY % 2 == 1).save(folder / "bits.tif", compression="group4")
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        for ending in ("jpg", "png", "tif"):
+            path = folder / f"turned {orientation}.{ending}"
+            Image.fromarray(5 * GREY).save(
+                path, exif=exif, **({"quality": 100} if ending == "jpg" else {})
+            )
+        with Image.open(folder / f"turned {orientation}.png") as stored:
+            upright = np.asarray(ImageOps.exif_transpose(stored))
+        Image.fromarray(upright).save(folder / f"upright {orientation}.png")
+
+
+def write_microscopy(folder: Path) -> None:
+    """Channel c of time point t is 1000c + 10000t brighter."""
+    stack = RAMP.astype(np.uint16)
+    tczyx = np.array([[stack + 1000 * c + 10000 * t for c in range(2)] for t in range(3)])
+    grey: dict[str, Any] = {"photometric": "minisblack"}
+    tifffile.imwrite(folder / "stack.tif", stack, **grey)
+    tifffile.imwrite(
+        folder / "big tiles.tif",
+        stack,
+        bigtiff=True,
+        tile=(16, 16),
+        compression="zlib",
+        byteorder=">",
+        **grey,
+    )
+    tifffile.imwrite(
+        folder / "planar.tif", COLOUR.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"
+    )
+    tifffile.imwrite(folder / "unnamed axes.tif", tczyx, **grey)
+    imagej = {"axes": "TZCYX", "unit": "micron", "spacing": 2}
+    for name, options in {
+        "imagej.tif": {},
+        "imagej one directory.tif": {"truncate": True, "byteorder": ">"},
     }.items():
-        nibabel.Nifti1Image(values, affine, dtype=values.dtype).to_filename(folder / name)
+        tifffile.imwrite(
+            folder / name,
+            tczyx.swapaxes(1, 2),
+            imagej=True,
+            resolution=(2, 4 / 3),
+            metadata=imagej,
+            **options,
+        )
+    tifffile.imwrite(
+        folder / "imagej printed.tif",
+        GREY,
+        imagej=True,
+        resolution=(72, 72),
+        metadata={"unit": "inch"},
+    )
+    with tifffile.TiffWriter(folder / "two.ome.tif") as file:
+        sizes = {
+            "PhysicalSizeX": 0.5,
+            "PhysicalSizeY": 0.75,
+            "PhysicalSizeZ": 2000,
+            "PhysicalSizeZUnit": "nm",
+        }
+        file.write(
+            tczyx,
+            metadata={
+                "axes": "TCZYX",
+                "Name": "Well 1",
+                "Channel": {"Name": ["DAPI", "GFP"]},
+                **sizes,
+            },
+            **grey,
+        )
+        file.write(COLOUR, photometric="rgb", metadata={"Name": "Overview"})
+
+    blocks = "".join(
+        f'<TiffData FirstZ="{z}" IFD="0"><UUID FileName="part {z}.ome.tif">urn:{z}</UUID></TiffData>'
+        for z in range(4)
+    )
+    (folder / "slices").mkdir()
+    for z in range(4):
+        pixels = f'<Pixels DimensionOrder="XYZCT" SizeC="1" SizeT="1" SizeZ="4">{blocks}</Pixels>'
+        xml = f'<OME UUID="urn:{z}"><Image>{pixels}</Image></OME>'
+        tifffile.imwrite(folder / f"part {z}.ome.tif", stack[z], description=xml, metadata=None)
+        tifffile.imwrite(folder / f"slices/slice {z + 8}.TIF", stack[z])
+    Image.fromarray(COLOUR).save(folder / "slices/preview 1.png")
 
 
 def write_files(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
     write_nifti(folder)
-    write_series(folder / "series", [5, 7, 9, 11])
-    write_series(folder / "missing slice", [5, 7, 11, 13])
-    write_series(folder / "tilted", [5, 7, 9, 11], shear=0.6)
-    write_series(folder / "two series", [5, 7, 9, 11])
-    write_series(folder / "two series", [0, 3], number=2)
-
-    compressed = pydicom.dcmread(folder / "series/1-9")
-    compressed.set_pixel_data(np.tile(RAMP[0].astype(np.uint16), (9, 9)), "MONOCHROME2", 12)
-    compressed.compress(pydicom.uid.RLELossless)
-    compressed.save_as(folder / "compressed.dcm")
-
-    grey = RAMP[0].astype(np.uint8)
-    colour = Image.fromarray(np.stack([grey, grey + 100, grey + 200], axis=-1))
-    Image.fromarray(grey).save(folder / "grey.png", dpi=(72, 72))
-    colour.save(folder / "colour.png")
-    colour.save(folder / "colour.jpg", quality=100, subsampling=0, dpi=(72, 72))
-    tifffile.imwrite(folder / "stack.tif", RAMP.astype(np.uint16), photometric="minisblack")
+    write_pictures(folder)
+    write_microscopy(folder)

@@ -1,10 +1,13 @@
 #include "tests/support/testing.h"
 
 #include "engine/device_choice.h"
+#include "engine/text.h"
 #include "kernels/runtime/error.h"
 
 #include <QFile>
 #include <QJsonDocument>
+
+#include <random>
 
 namespace voxcaliper::testing {
 
@@ -23,6 +26,60 @@ std::filesystem::path referencePath(const std::string& name) {
 
 QJsonObject referenceAnswers() {
     return readJson(referencePath("answers.json"));
+}
+
+io::Loaded loadReference(const std::string& name, const io::ReadOptions& options) {
+    return io::readImage(referencePath("files/" + name), options);
+}
+
+Image readReference(const std::string& name, const io::ReadOptions& options) {
+    return loadReference(name, options).image;
+}
+
+std::vector<double> ramp(int slices, double offset) {
+    std::vector<double> values;
+    for (Index i = 0; i < Index{30} * slices; ++i) {
+        const auto [x, y, z] = voxelAt({6, 5, slices}, i);
+        values.push_back(offset + static_cast<double>(x + 10 * y + 100 * z));
+    }
+    return values;
+}
+
+QString noticesOf(const io::Loaded& loaded) {
+    return QString::fromStdString(listed(loaded.notices));
+}
+
+int fuzz(const std::vector<std::string>& texts,
+         const std::function<void(const std::string&)>& use) {
+    constexpr std::array words{"0",          "1",     "-1",     "7",   "65536", "2147483647",
+                               "4294967296", "1e308", "1e-320", "0.5", "nan",   "null",
+                               "true",       "\"\"",  "[]",     "{}",  "\xff"};
+    const int rounds = std::max(3000, qEnvironmentVariableIntValue("VOXCALIPER_FUZZ_ROUNDS"));
+    int taken = 0;
+    for (int round = 0; round < rounds; ++round) {
+        std::mt19937 random(round);
+        std::string text = texts[round % texts.size()];
+        for (auto changes = 1 + random() % 3; changes > 0 && !text.empty(); --changes) {
+            const std::size_t at = random() % text.size();
+            const std::size_t number = std::min(text.find_first_of("0123456789", at), text.size());
+            switch (random() % 6) {
+            case 0:
+                text[at] = static_cast<char>(random());
+                break;
+            case 1:
+                text.erase(at, random() % 40);
+                break;
+            case 2:
+                text.insert(at, text.substr(random() % text.size(), random() % 80));
+                break;
+            default:
+                text.replace(number, text.find_first_not_of("0123456789.", number) - number,
+                             words.at(random() % words.size()));
+            }
+        }
+        taken += errorOf([&] { use(text); }).isEmpty() ? 1 : 0;
+    }
+    return taken;
 }
 
 std::filesystem::path dataPath(const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/io/image_file.h"
 #include "tests/support/scenes.h"
 
 #include <QJsonObject>
@@ -22,6 +23,16 @@ private:
 
 std::filesystem::path referencePath(const std::string& name);
 QJsonObject referenceAnswers();
+/// One of the files that reference_files.py and reference_dicom.py write.
+io::Loaded loadReference(const std::string& name, const io::ReadOptions& options = {});
+Image readReference(const std::string& name, const io::ReadOptions& options = {});
+/// What most of those hold: x + 10y + 100z over 6 x 5 voxels a slice.
+std::vector<double> ramp(int slices, double offset = 0);
+QString noticesOf(const io::Loaded& loaded);
+
+/// Runs `use` on seeded mutations of each text. It may throw Error and nothing else. Returns how
+/// many it took without. VOXCALIPER_FUZZ_ROUNDS asks for more than the usual few thousand.
+int fuzz(const std::vector<std::string>& texts, const std::function<void(const std::string&)>& use);
 
 /// Public sample data, from VOXCALIPER_DATA. It may be absent.
 std::filesystem::path dataPath(const std::string& name);
@@ -40,6 +51,15 @@ double largestRelativeError(const std::vector<float>& actual, const std::vector<
 constexpr double float32Rounding = 0x1p-22;
 
 } // namespace voxcaliper::testing
+
+/// For a suite that may read DICOM.
+#define ENGINE_TEST_MAIN(Suite)                                                                    \
+    int main(int argc, char** argv) {                                                              \
+        voxcaliper::io::serveAsDecoderIfAsked(argc, argv);                                         \
+        const QCoreApplication application(argc, argv);                                            \
+        Suite suite;                                                                               \
+        return QTest::qExec(&suite, argc, argv);                                                   \
+    }
 
 #define COMPARE_NEAR(actual, expected, tolerance)                                                  \
     QVERIFY2(std::abs((actual) - (expected)) <= (tolerance),                                       \

@@ -130,7 +130,7 @@ private slots:
         QVERIFY(driver.session().preview()->findLayer("distance.distance") != nullptr);
 
         // With the engine held up, a file that the GUI thread read itself would be the first one.
-        driver.window().openPaths(
+        driver.window().opener().open(
             {driver.write("next.nrrd", imageOf(gridOf({2, 1, 1}), Mask{1, 2}))});
         QCoreApplication::processEvents();
         driver.write("next.nrrd", imageOf(gridOf({3, 1, 1}), Mask{1, 2, 3}));
@@ -140,6 +140,29 @@ private slots:
         driver.settle();
         QVERIFY(driver.session().document().pipeline.step("smooth").settings.contains("sigma"));
         QCOMPARE(driver.session().preview()->layers.front().image.geometry.size[0], 3);
+    }
+
+    void aDragOnARealCtChangesAllFourViews() {
+        const std::filesystem::path scan = dataPath("volumes/ct_abdomen_dicom");
+        if (!std::filesystem::exists(scan)) {
+            QSKIP("The public sample data is absent; VOXCALIPER_DATA names its folder.");
+        }
+        Driver driver(device());
+        driver.open({scan.c_str()});
+        QList<QImage> before;
+        for (const QWidget* view : driver.views().visibleViews()) {
+            before << driver.onScreen(view);
+        }
+        const double voxels = driver.number("distance", 2);
+        QWidget* slider = driver.find("threshold.level");
+        Driver::drag(slider, Qt::LeftButton, {slider->width() / 5, 10}, {slider->width() / 2, 10});
+        driver.settle();
+        QCOMPARE_LT(driver.number("distance", 2), voxels / 2);
+        QCOMPARE(before.size(), 4);
+        for (const QWidget* view : driver.views().visibleViews()) {
+            QCOMPARE_GT(differingPixels(driver.onScreen(view), before.takeFirst()), 1000);
+        }
+        driver.keepScreenshot("ct");
     }
 
     void slowWorkShowsProgressAndCanBeCancelled() {
@@ -161,7 +184,7 @@ private slots:
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
         Document slow = ui::documentFor("view");
         slow.pipeline.add(step.operation);
-        driver.session().open(slow, {Source::ofSample("cells")});
+        driver.session().open({Source::ofSample("cells")}, slow);
         QTRY_VERIFY(step.hasStarted &&
                     driver.window().findChild<QWidget*>("progress")->isVisible());
         QTRY_VERIFY(driver.session().progress().value_or(Progress{}).label == "Computing");
@@ -177,7 +200,10 @@ private slots:
             Driver driver(device());
             driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
             QVERIFY(step.startIn(driver));
-            driver.session().exportLayer("distance.distance", exported);
+            driver.session().save(exported, [&](Evaluator& evaluator, const Device&) {
+                io::writeImage(exported, evaluator.image("distance.distance", 0));
+            });
+            Driver::whenAskedToDecide("Discard");
             QVERIFY(driver.window().close());
         }
         QCOMPARE(io::readImage(exported).image.geometry.size, (Size3{48, 40, 24}));

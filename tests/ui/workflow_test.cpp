@@ -25,6 +25,7 @@ void drop(QWidget& window, const QString& path) {
     QApplication::sendEvent(&window, &entering);
     QDropEvent dropping(window.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(&window, &dropping);
+    QApplication::processEvents();
 }
 
 /// The mean colour of an enlarged picture over the screen pixel that holds `point`.

@@ -64,6 +64,21 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
               formatQuantity(span, unit));
 }
 
+void paintRuler(QPainter& painter, const QLineF& line, const QString& length) {
+    const QLineF normal = line.normalVector().unitVector();
+    const QPointF side = line.isNull() ? QPointF(0, -1) : normal.p2() - normal.p1();
+    for (const auto& [colour, width] : {std::pair{rim, 3.5}, {QColor(255, 214, 90), 1.5}}) {
+        painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::RoundCap));
+        painter.drawLine(line);
+        for (const QPointF& end : {line.p1(), line.p2()}) {
+            painter.drawLine(end - 5 * side, end + 5 * side);
+        }
+    }
+    const QPointF up = side.y() > 0 ? -side : side;
+    paintText(painter, {line.center() + QPointF(34 * up.x(), 14 * up.y()), QSizeF(0, 0)},
+              Qt::AlignCenter, length);
+}
+
 void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre,
                     const QColor& vertical, const QColor& horizontal) {
     constexpr double gap = 7;

@@ -4,6 +4,7 @@
 
 #include <QColor>
 
+class QLineF;
 class QPainter;
 class QPointF;
 class QRectF;
@@ -19,6 +20,7 @@ void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, co
 void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& axes);
 void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
                    const std::string& unit);
+void paintRuler(QPainter& painter, const QLineF& line, const QString& length);
 void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre,
                     const QColor& vertical, const QColor& horizontal);
 void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& layer);

@@ -81,6 +81,7 @@ public:
         : window_(windowOf(renderer)), quad_(quad), settings_(settings),
           focalPoint_(focalPointOf(renderer)) {
         bind("colourRows", settings.scene->colourRows, GL_TEXTURE_2D);
+        bind("labelColours", settings.scene->labelColours, GL_TEXTURE_2D);
         set("pixelRatio", settings.pixelRatio);
     }
     ~Draw() {
@@ -116,6 +117,8 @@ public:
         program().SetUniformi((name + ".kind").c_str(), kind);
         program().SetUniformi((name + ".isInterpolated").c_str(), style.isInterpolated ? 1 : 0);
         program().SetUniformi((name + ".isOutlined").c_str(), style.isOutlined ? 1 : 0);
+        program().SetUniformi((name + ".isAdditive").c_str(), style.isAdditive ? 1 : 0);
+        program().SetUniformi((name + ".labelRow").c_str(), layer.labelRow);
         program().SetUniform2f((name + ".window").c_str(), scale.data());
         program().SetUniformMatrix4x4((name + ".toTexture").c_str(),
                                       toTexture(layer.geometry, focalPoint_).data());

@@ -30,8 +30,9 @@ std::array<int, 3> nearestVoxelAxes(const Geometry& grid) {
 
 const SceneLayer* Scene::legendLayer() const {
     for (const SceneLayer& layer : layers | std::views::reverse) {
-        if (!layer.style.isLabels && layer.content != Content::Colour &&
-            (layer.style.colourMap != "Grey" || layer.content == Content::Distance)) {
+        if (!layer.style.isLabels && !layer.style.isAdditive && layer.content != Content::Colour &&
+            ((layer.style.colourMap != "Grey" && layer.style.colourMap != "Inverted grey") ||
+             layer.content == Content::Distance)) {
             return &layer;
         }
     }
@@ -44,7 +45,7 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
     for (const Layer& layer : preview.layers) {
         const LayerStyle& style = layer.styleIn(document);
         std::vector<unsigned> names = textures.texturesOf(layer.ref);
-        if (!style.isVisible || names.empty() || (!showsOverlays && layer.ref != mainRole)) {
+        if (!style.isVisible || names.empty() || (!showsOverlays && layer.origin != mainRole)) {
             continue;
         }
         Geometry geometry = layer.image.geometry;
@@ -52,10 +53,11 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
         geometry.spacing = geometry.spacing * scale;
         geometry.origin = geometry.origin * scale;
         // A file's name may be a patient's, and the views end up in screenshots.
-        layers.push_back({namesSource(layer.ref) ? "" : layer.name, layer.image.valueUnit,
+        layers.push_back({namesSource(layer.origin) ? "" : layer.name, layer.image.valueUnit,
                           layer.image.content, geometry, style, layer.windowIn(style),
                           std::move(names),
-                          layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F});
+                          layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F,
+                          textures.labelRowOf(layer.ref)});
     }
     return layers;
 }

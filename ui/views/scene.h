@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/cameras.h"
 #include "engine/preview.h"
 
 namespace voxcaliper::ui {
@@ -18,6 +19,8 @@ struct SceneLayer {
     std::vector<unsigned> textures;
     /// What a texture's 1 stands for.
     float valueScale;
+    /// In the texture of label colours.
+    int labelRow;
 };
 
 /// What all views show. Positions are the main image's.
@@ -26,6 +29,8 @@ struct Scene {
     /// Bottom first.
     std::vector<SceneLayer> layers;
     unsigned colourRows = 0;
+    unsigned labelColours = 0;
+    std::vector<Ruler> rulers;
     Vec3 crosshair{};
     bool showsCrosshair = true;
 

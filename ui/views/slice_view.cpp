@@ -1,6 +1,7 @@
 #include "ui/views/slice_view.h"
 
 #include "ui/views/annotations.h"
+#include "ui/widgets.h"
 
 #include <QMouseEvent>
 
@@ -14,9 +15,18 @@ SliceView::SliceView(const Scene& scene, Plane plane) : View(scene), plane_(plan
 }
 
 void SliceView::fit() {
-    offset_ = {};
-    magnification_ = 1;
+    setFraming({});
+}
+
+void SliceView::setFraming(const Cameras::Slice& framing) {
+    framing_ = framing;
     invalidate();
+}
+
+bool SliceView::shows(const Ruler& ruler) const {
+    const int axis = axes().sliceAxis;
+    const double slice = scene().grid.indexOf(scene().crosshair).at(axis);
+    return std::abs(ruler.from.at(axis) - slice) < 0.5 && std::abs(ruler.to.at(axis) - slice) < 0.5;
 }
 
 double SliceView::unitsPerPixel() const {
@@ -25,12 +35,12 @@ double SliceView::unitsPerPixel() const {
     const Vec3 diagonal = corners.back() - corners.front();
     return std::max(std::abs(dot(diagonal, axes().right)) / width(),
                     std::abs(dot(diagonal, axes().up)) / height()) /
-           (filledShare * magnification_);
+           (filledShare * framing_.magnification);
 }
 
 Vec3 SliceView::centre() const {
     const Vec3& normal = scene().grid.axes.at(axes().sliceAxis);
-    const Vec3 middle = scene().grid.centre() + offset_;
+    const Vec3 middle = scene().grid.centre() + framing_.offset;
     return middle + normal * dot(scene().crosshair - middle, normal);
 }
 
@@ -73,6 +83,13 @@ void SliceView::annotate(QPainter& painter) const {
     if (grid.isAnatomical) {
         paintEdgeLetters(painter, rect(), axes());
     }
+    for (const Ruler& ruler : scene().rulers) {
+        if (shows(ruler)) {
+            paintRuler(painter,
+                       {pixelOf(grid.positionOf(ruler.from)), pixelOf(grid.positionOf(ruler.to))},
+                       formatQuantity(ruler.lengthIn(grid), grid.unit));
+        }
+    }
     paintScaleBar(painter, rect(), unitsPerPixel(), grid.unit);
     if (const SceneLayer* layer = scene().legendLayer()) {
         paintColourBar(painter, rect(), *layer);
@@ -80,7 +97,7 @@ void SliceView::annotate(QPainter& painter) const {
 }
 
 void SliceView::pan(const QPointF& pixels) {
-    offset_ = offset_ + positionAt({}) - positionAt(pixels);
+    framing_.offset = framing_.offset + positionAt({}) - positionAt(pixels);
     invalidate();
 }
 
@@ -88,8 +105,8 @@ void SliceView::zoom(double factor, const QPointF& about) {
     constexpr double smallest = 0.1;
     const auto largest = 4 * static_cast<double>(std::ranges::max(scene().grid.size));
     const Vec3 anchor = positionAt(about);
-    magnification_ = std::clamp(magnification_ * factor, smallest, largest);
-    offset_ = offset_ + anchor - positionAt(about);
+    framing_.magnification = std::clamp(framing_.magnification * factor, smallest, largest);
+    framing_.offset = framing_.offset + anchor - positionAt(about);
     invalidate();
 }
 

@@ -13,9 +13,14 @@ public:
 
     void fit() override;
 
+    const Cameras::Slice& framing() const { return framing_; }
+    void setFraming(const Cameras::Slice& framing);
+
     PlaneAxes axes() const { return axesOf(scene().grid, plane_); }
     Vec3 positionAt(const QPointF& pixel) const;
     QPointF pixelOf(const Vec3& position) const;
+    /// Whether the ruler lies in the slice on show.
+    bool shows(const Ruler& ruler) const;
 
 signals:
     void crosshairWanted(const voxcaliper::Vec3& position);
@@ -37,9 +42,7 @@ private:
     Vec3 centre() const;
 
     Plane plane_;
-    /// Both relative to the fitted view, so that they survive a resize.
-    Vec3 offset_{};
-    double magnification_ = 1;
+    Cameras::Slice framing_;
 };
 
 } // namespace voxcaliper::ui

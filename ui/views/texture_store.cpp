@@ -125,12 +125,15 @@ TextureStore::TextureStore()
     const QByteArrayView renderer(gl().glGetString(GL_RENDERER));
     isSoftware_ = renderer.contains("llvmpipe") || renderer.contains("softpipe");
     makeColourRows();
+    labelColours_ = makeTexture(GL_TEXTURE_2D);
+    fillLabelColours({});
 }
 
 TextureStore::~TextureStore() {
     makeCurrent();
     textures_.clear();
     gl().glDeleteTextures(1, &colourRows_);
+    gl().glDeleteTextures(1, &labelColours_);
     context_->doneCurrent();
 }
 
@@ -159,6 +162,38 @@ void TextureStore::makeColourRows() {
     gl().glFinish();
 }
 
+void TextureStore::fillLabelColours(const std::vector<Layer>& layers) {
+    std::vector<std::array<float, 3>> texels;
+    const auto addRow = [&](const Segmentation& own) {
+        const auto set = [&, first = texels.size()](int label, const Rgb& colour) {
+            std::ranges::copy(colour, texels[first + (label - 1) % labelColourCount].begin());
+        };
+        texels.resize(texels.size() + labelColourCount);
+        for (int label = 1; label <= labelColourCount; ++label) {
+            set(label, labelColour(label));
+        }
+        for (const Segment& segment : own.segments) {
+            set(segment.label, segment.colour);
+        }
+    };
+    addRow({});
+    labelRows_.clear();
+    for (const Layer& layer : layers) {
+        if (layer.image.segmentation) {
+            labelRows_[layer.ref] = static_cast<int>(texels.size()) / labelColourCount;
+            addRow(*layer.image.segmentation);
+        }
+    }
+    gl().glBindTexture(GL_TEXTURE_2D, labelColours_);
+    gl().glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB32F, labelColourCount,
+                      static_cast<int>(texels.size()) / labelColourCount, 0, GL_RGB, GL_FLOAT,
+                      texels.data());
+}
+
+int TextureStore::labelRowOf(const Ref& ref) const {
+    return labelRows_.contains(ref) ? labelRows_.at(ref) : 0;
+}
+
 std::optional<int> TextureStore::card() {
     makeCurrent();
     return cardOfCurrentGlContext();
@@ -173,6 +208,11 @@ std::vector<std::string> TextureStore::show(const std::vector<Layer>& layers) {
     std::erase_if(textures_, [&](const auto& entry) {
         return std::ranges::count(layers, entry.first, &Layer::ref) == 0;
     });
+    if (!labelRows_.empty() || std::ranges::any_of(layers, [](const Layer& layer) {
+            return layer.image.segmentation != nullptr;
+        })) {
+        fillLabelColours(layers);
+    }
     std::vector<std::string> notices;
     for (const Layer& layer : layers) {
         auto& textures = textures_[layer.ref];

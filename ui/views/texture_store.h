@@ -24,6 +24,7 @@ public:
     std::optional<int> card();
     /// From now on, voxels on the card go straight into their textures.
     void shareWith(const Device& device) { interop_ = device; }
+    void stopSharing() { interop_.reset(); }
     bool usesInterop() const { return interop_.has_value(); }
     DisplayTarget target() const;
 
@@ -33,18 +34,24 @@ public:
     /// One for each channel; empty for a layer that has none yet.
     std::vector<unsigned> texturesOf(const Ref& ref) const;
     unsigned colourRows() const { return colourRows_; }
+    /// Row 0 holds the usual colours, and each layer that brings its own has another.
+    unsigned labelColours() const { return labelColours_; }
+    int labelRowOf(const Ref& ref) const;
 
 private:
     class Texture;
 
     void makeCurrent();
     void makeColourRows();
+    void fillLabelColours(const std::vector<Layer>& layers);
 
     std::unique_ptr<QOffscreenSurface> surface_;
     std::unique_ptr<QOpenGLContext> context_;
     std::optional<Device> interop_;
     std::map<Ref, std::vector<std::unique_ptr<Texture>>> textures_;
     unsigned colourRows_ = 0;
+    unsigned labelColours_ = 0;
+    std::map<Ref, int> labelRows_;
     int longestImageAxis_ = 0;
     int longestVolumeAxis_ = 0;
     bool isSoftware_ = false;

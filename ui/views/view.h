@@ -27,6 +27,8 @@ public:
     /// Shows the whole image.
     virtual void fit() = 0;
 
+    bool isPanKeyDown() const { return isSpaceDown_; }
+
     /// Drawn anew at `scale` times the size in logical pixels, annotations included.
     QImage capture(double scale);
 

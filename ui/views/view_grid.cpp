@@ -2,6 +2,7 @@
 
 #include "ui/session.h"
 #include "ui/views/canvas.h"
+#include "ui/views/ruler_tool.h"
 #include "ui/views/slice_view.h"
 #include "ui/views/texture_store.h"
 #include "ui/views/volume_view.h"
@@ -32,7 +33,8 @@ void ViewGrid::prepareOpenGl() {
 }
 
 ViewGrid::ViewGrid(Session& session, TextureStore& textures)
-    : session_(session), textures_(textures), scene_{.colourRows = textures.colourRows()},
+    : session_(session), textures_(textures),
+      scene_{.colourRows = textures.colourRows(), .labelColours = textures.labelColours()},
       volume_(new VolumeView(scene_, textures.isSoftware())) {
     auto* area = new QWidget;
     grid_ = new QGridLayout(area);
@@ -54,6 +56,7 @@ ViewGrid::ViewGrid(Session& session, TextureStore& textures)
     adopt(volume_, "3d");
     volume_->setAccessibleName(tr("3D"));
 
+    rulerTool_ = new RulerTool(session, scene_, slices_, this);
     canvas_ = new Canvas(views_);
     QWidget* holder = createWindowContainer(canvas_, area);
     holder->setAttribute(Qt::WA_TransparentForMouseEvents);
@@ -68,6 +71,10 @@ ViewGrid::ViewGrid(Session& session, TextureStore& textures)
     column->addWidget(cutBar_);
 
     connect(canvas_, &Canvas::frameSwapped, this, &ViewGrid::notePresented);
+    connect(&session, &Session::cardFailed, this, [this] {
+        textures_.stopSharing();
+        session_.setDisplayTarget(textures_.target());
+    });
     connect(&session, &Session::previewChanged, this, &ViewGrid::takePreview);
     connect(&session, &Session::documentChanged, this, [this] {
         if (session_.document().styles != styles_) {
@@ -78,6 +85,7 @@ ViewGrid::ViewGrid(Session& session, TextureStore& textures)
 
 // Each goes before what it uses.
 ViewGrid::~ViewGrid() {
+    delete rulerTool_;
     delete canvas_;
     qDeleteAll(views_);
 }
@@ -96,7 +104,7 @@ QWidget* ViewGrid::makeCutBar() {
     cutPlane_ = makeCombo("cut.plane");
     cutPlane_->addItems({{}, {}, {}, tr("Off")});
     cutPlane_->setCurrentIndex(static_cast<int>(Plane::Axial));
-    auto* position = new QSlider(Qt::Horizontal);
+    QSlider* position = cutPosition_ = new QSlider(Qt::Horizontal);
     position->setObjectName("cut.position");
     position->setAccessibleName(tr("Position of the cut"));
     position->setRange(0, 200);
@@ -137,9 +145,49 @@ void ViewGrid::takePreview() {
     if (preview && preview->layers.front().image.geometry != scene_.grid) {
         takeGrid(preview->layers.front().image.geometry);
     }
+    if (preview && awaited_ && awaited_->first == preview->document.opening()) {
+        takeCameras(awaited_->second);
+        awaited_.reset();
+    }
     isPreviewUnseen_ = preview != nullptr;
     takeStyles();
     canvas_->present(); // Ahead of the panels.
+}
+
+std::optional<Cameras> ViewGrid::cameras() const {
+    const std::uint64_t opening = session_.document().opening();
+    if (awaited_ && awaited_->first == opening) {
+        return awaited_->second;
+    }
+    if (!session_.preview() || session_.preview()->document.opening() != opening) {
+        return std::nullopt;
+    }
+    return Cameras{scene_.crosshair,
+                   {slices_[0]->framing(), slices_[1]->framing(), slices_[2]->framing()},
+                   volume_->pose(),
+                   cutPlane_->currentIndex(),
+                   1.0 * cutPosition_->value() / cutPosition_->maximum(),
+                   maximised_ ? maximised_->objectName().section('.', 1).toStdString() : "",
+                   scene_.showsCrosshair,
+                   showsOverlays_};
+}
+
+void ViewGrid::restore(const Cameras& cameras) {
+    awaited_ = {session_.document().opening(), cameras};
+}
+
+void ViewGrid::takeCameras(const Cameras& cameras) {
+    moveCrosshair(cameras.crosshair);
+    for (std::size_t i = 0; i < slices_.size(); ++i) {
+        slices_.at(i)->setFraming(cameras.slices.at(i));
+    }
+    volume_->setPose(cameras.volume);
+    cutPlane_->setCurrentIndex(cameras.cutPlane);
+    cutPosition_->setValue(qRound(cameras.cutShare * cutPosition_->maximum()));
+    maximise(findChild<View*>("view." + QString::fromStdString(cameras.maximised)));
+    scene_.showsCrosshair = cameras.showsCrosshair;
+    showsOverlays_ = cameras.showsOverlays;
+    emit camerasRestored(cameras);
 }
 
 void ViewGrid::takeStyles() {

@@ -6,10 +6,12 @@
 
 class QComboBox;
 class QGridLayout;
+class QSlider;
 
 namespace voxcaliper::ui {
 
 class Canvas;
+class RulerTool;
 class Session;
 class SliceView;
 class TextureStore;
@@ -34,6 +36,13 @@ public:
     void showCrosshair(bool isShown);
     void showOverlays(bool areShown);
 
+    RulerTool& rulerTool() const { return *rulerTool_; }
+
+    /// Nothing until the open image is on show.
+    std::optional<Cameras> cameras() const;
+    /// Takes effect with the open image's first preview.
+    void restore(const Cameras& cameras);
+
     QList<QWidget*> visibleViews() const;
     /// One of `visibleViews`, drawn anew at `scale` times its size in logical pixels.
     static QImage capture(QWidget* view, double scale);
@@ -51,6 +60,7 @@ public:
 
 signals:
     void probeMoved();
+    void camerasRestored(const voxcaliper::Cameras& cameras);
     /// A new preview has reached the screen, in all views.
     void presented(const voxcaliper::Preview& preview);
 
@@ -58,6 +68,7 @@ private:
     void adopt(View* view, const QString& name);
     QWidget* makeCutBar();
     void takePreview();
+    void takeCameras(const Cameras& cameras);
     void takeStyles();
     void takeGrid(const Geometry& grid);
     void moveCrosshair(const Vec3& position);
@@ -75,6 +86,10 @@ private:
     QGridLayout* grid_ = nullptr;
     QWidget* cutBar_ = nullptr;
     QComboBox* cutPlane_ = nullptr;
+    QSlider* cutPosition_ = nullptr;
+    RulerTool* rulerTool_ = nullptr;
+    /// With the opening of the source that they are for.
+    std::optional<std::pair<std::uint64_t, Cameras>> awaited_;
     QList<View*> views_;
     const QWidget* maximised_ = nullptr;
     std::optional<Vec3> hover_;

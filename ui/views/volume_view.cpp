@@ -102,6 +102,21 @@ void VolumeView::fit() {
     invalidate();
 }
 
+Cameras::Volume VolumeView::pose() const {
+    Cameras::Volume pose;
+    camera().GetPosition(pose.position.data());
+    camera().GetFocalPoint(pose.focus.data());
+    camera().GetViewUp(pose.up.data());
+    return pose;
+}
+
+void VolumeView::setPose(const Cameras::Volume& pose) {
+    camera().SetPosition(pose.position.data());
+    camera().SetFocalPoint(pose.focus.data());
+    camera().SetViewUp(pose.up.data());
+    invalidate();
+}
+
 void VolumeView::aimCamera() {
     const Geometry& grid = scene().grid;
     Vec3 eye{};

@@ -22,6 +22,8 @@ public:
     bool isCoarse() const { return refine_.isActive() && isVisible(); }
 
     void fit() override;
+    Cameras::Volume pose() const;
+    void setPose(const Cameras::Volume& pose);
 
 protected:
     void draw() override;

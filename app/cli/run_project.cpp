@@ -1,0 +1,113 @@
+#include "app/cli/work.h"
+#include "engine/device_choice.h"
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
+#include "engine/project.h"
+#include "engine/source_files.h"
+#include "engine/table.h"
+#include "engine/text.h"
+
+#include <format>
+
+namespace voxcaliper::cli {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+void locateSources(Document& document, const std::vector<fs::path>& places) {
+    for (const fs::path& place : places) {
+        for (std::optional<fs::path> before, missing;
+             (missing = firstMissingSource(document)) && missing != before; before = missing) {
+            const fs::path inside = place / missing->filename();
+            relocateSources(
+                document, *missing,
+                fs::absolute(fs::exists(inside) || fs::is_directory(place) ? inside : place));
+        }
+    }
+}
+
+void makeFolder(const fs::path& folder) {
+    io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
+}
+
+/// The images that no further step uses.
+void writeResults(Work& work, const fs::path& folder, Report& report) {
+    const Document& document = work.document();
+    for (const Step& step : document.pipeline.steps()) {
+        for (const Port& port : step.operation->outputs) {
+            const Value value = work.evaluator().value(step.output(port), document.currentItem);
+            if (const auto* image = std::get_if<Image>(&value);
+                image && !document.pipeline.isConsumed(step.output(port))) {
+                const fs::path path = folder / (step.output(port) + ".nrrd");
+                makeFolder(folder);
+                work.checkIsNoInput(path);
+                addNotices(report.notices, io::writeImage(path, *image, work.cpu()));
+            }
+        }
+    }
+    if (!document.item().rulers.empty()) {
+        const Geometry grid = work.evaluator().image(Ref(mainRole), document.currentItem).geometry;
+        makeFolder(folder);
+        io::replaceFile(folder / "rulers.csv", [&](std::ostream& file) {
+            file << rulerTable(document.item(), grid).asText();
+        });
+    }
+}
+
+} // namespace
+
+Report runProject(const Call& call) {
+    Project project = readProject(call.source.path);
+    Document& document = project.document;
+    for (const std::string& assignment : call.assignments) {
+        document.pipeline.set(assignment);
+    }
+    locateSources(document, call.places);
+    const Device device = chooseDevice(call.device);
+    const fs::path folder = call.outputs.at(Ref(mainRole));
+    makeFolder(folder);
+
+    Report report;
+    Table summary;
+    for (std::size_t i = 0; i < document.items.size(); ++i) {
+        Document one = document;
+        one.currentItem = i;
+        const std::string name = one.nameOf(Ref(mainRole));
+        summary.addRow();
+        summary.set("input", name);
+        Work work(call, one, device);
+        try {
+            if (const auto missing = firstMissingSource({.items = Items({one.item()})})) {
+                throw io::fileError("open", *missing,
+                                    "It has been moved or deleted; --locate says where it is now.");
+            }
+            addNotices(report.notices, work.identify());
+            document.items.replace(i, work.document().item());
+            // Numbered, because inputs from different folders may share a name.
+            writeResults(work,
+                         document.items.size() == 1 ? folder
+                                                    : folder / std::format("{}-{}", i + 1, name),
+                         report);
+            summary.set("status", "ok");
+            for (const NamedNumber& number : work.evaluator().numbers(i)) {
+                summary.set(number);
+            }
+            summary.set("unit", work.evaluator().image(Ref(mainRole), i).geometry.unit);
+            if (i == document.currentItem) {
+                work.reportNumbers(report);
+            }
+        } catch (const Error& error) {
+            summary.set("status", error.what());
+            report.errors.emplace_back(error.what());
+        }
+        addNotices(report.notices, work.evaluator().notices());
+    }
+    io::replaceFile(folder / "summary.csv", [&](std::ostream& file) { file << summary.asText(); });
+    if (!call.project.empty()) {
+        writeProject(call.project, project);
+    }
+    return report;
+}
+
+} // namespace voxcaliper::cli

@@ -1,0 +1,72 @@
+#include "app/cli/work.h"
+
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
+#include "engine/project.h"
+#include "engine/source_files.h"
+
+#include <format>
+
+namespace voxcaliper::cli {
+
+using Clock = std::chrono::steady_clock;
+
+Work::Work(const Call& call, const Document& document, const Device& device)
+    : call_(call), document_(document), showsFrom_(Clock::now() + std::chrono::milliseconds(500)),
+      device_(device.watchedBy([this](double share) { show(share); })),
+      cache_(Cache::budgetFor(device)), evaluator_(document, cache_, device_) {
+    if (!call.project.empty()) {
+        checkProjectWritable(call.project);
+    }
+}
+
+Work::~Work() {
+    if (percent_ >= 0) {
+        call_.showProgress("\r     \r");
+    }
+}
+
+void Work::show(double share) {
+    const auto percent = static_cast<int>(100 * share);
+    if (call_.showProgress && percent != percent_ && Clock::now() > showsFrom_) {
+        percent_ = percent;
+        call_.showProgress(std::format("\r{:3} %", percent));
+    }
+}
+
+void Work::checkIsNoInput(const std::filesystem::path& output) {
+    if (!call_.mayOverwriteInput &&
+        io::isAmong(output, filesOf(document_.item(), document_.currentItem, evaluator_))) {
+        throw io::fileError("write", output,
+                            "It is an input; --overwrite-input allows replacing it.");
+    }
+}
+
+std::vector<std::string> Work::identify() {
+    return identifySources(document_, evaluator_, device_);
+}
+
+void Work::saveProject() {
+    if (!call_.project.empty()) {
+        identify();
+        writeProject(call_.project, {document_});
+    }
+}
+
+void Work::reportNumbers(Report& report) {
+    for (const NamedNumber& number : evaluator_.numbers(document_.currentItem)) {
+        const bool isCount = number.unit.empty() && std::abs(number.value) < 0x1p53 &&
+                             number.value == std::floor(number.value);
+        if (isCount) {
+            report.fields[number.key] = static_cast<Index>(number.value);
+        } else {
+            report.fields[number.key] = number.value;
+        }
+        report.units[number.key] = number.unit;
+    }
+    report.fields["unit"] = evaluator_.image(Ref(mainRole), document_.currentItem).geometry.unit;
+    report.fields["device"] = device_.isCuda() && !evaluator_.fellBackToCpu() ? "cuda" : "cpu";
+    report.fields["compute_ms"] = evaluator_.computeMs();
+}
+
+} // namespace voxcaliper::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "app/cli/commands.h"
+#include "engine/evaluator.h"
+
+#include <chrono>
+
+namespace voxcaliper::cli {
+
+/// One command's document on one device, with a percentage on the terminal once it has taken half a
+/// second.
+class Work {
+public:
+    /// Throws Error at once for a project that could not be saved.
+    Work(const Call& call, const Document& document, const Device& device);
+    ~Work();
+    Work(const Work&) = delete;
+    Work& operator=(const Work&) = delete;
+
+    Evaluator& evaluator() { return evaluator_; }
+    const Document& document() const { return document_; }
+    /// The CPU, watched for progress.
+    Device cpu() const { return device_.cpu(); }
+
+    /// Throws Error for a file that was read, unless the call allows that.
+    void checkIsNoInput(const std::filesystem::path& output);
+    /// Records the current item's files, and returns a notice for each that has changed.
+    std::vector<std::string> identify();
+    /// If the call asks for it.
+    void saveProject();
+    /// Adds the numbers, their unit, the device and the time.
+    void reportNumbers(Report& report);
+
+private:
+    void show(double share);
+
+    const Call& call_;
+    Document document_;
+    int percent_ = -1;
+    std::chrono::steady_clock::time_point showsFrom_;
+    Device device_;
+    Cache cache_;
+    Evaluator evaluator_;
+};
+
+} // namespace voxcaliper::cli

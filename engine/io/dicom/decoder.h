@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/io/dicom/header.h"
+
+namespace voxcaliper::platform {
+class ChildProcess;
+}
+
+namespace voxcaliper::io {
+
+struct DicomFile {
+    std::filesystem::path path;
+    DicomHeader header;
+};
+
+/// Reads DICOM files in other processes, each with limits on its memory and time, so that a file
+/// which crashes or stalls a library costs only an Error. Any number of threads may use it.
+class DicomDecoder {
+public:
+    DicomDecoder();
+    ~DicomDecoder();
+    DicomDecoder(const DicomDecoder&) = delete;
+    DicomDecoder& operator=(const DicomDecoder&) = delete;
+
+    DicomHeader header(const std::filesystem::path& path, bool withContours = false);
+    /// As many as the header promises.
+    DicomPixels pixels(const DicomFile& file, const Device& device = {});
+
+private:
+    using Child = std::unique_ptr<platform::ChildProcess>;
+
+    Child take();
+    void putBack(Child child);
+
+    std::mutex mutex_;
+    std::vector<Child> idle_;
+};
+
+} // namespace voxcaliper::io

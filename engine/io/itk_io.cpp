@@ -1,0 +1,194 @@
+#include "engine/io/itk_io.h"
+
+#include "engine/io/readers.h"
+#include "engine/io/writers.h"
+
+#include <itkBMPImageIO.h>
+#include <itkJPEGImageIO.h>
+#include <itkMetaDataObject.h>
+#include <itkMetaImageIO.h>
+#include <itkNrrdImageIO.h>
+#include <itkPNGImageIO.h>
+
+#include <format>
+
+namespace voxcaliper::io {
+
+namespace {
+
+using Component = itk::IOComponentEnum;
+
+constexpr std::array<std::pair<Component, StoredType>, 12> componentTypes{
+    {{Component::UCHAR, {StoredType::Unsigned, 1}},
+     {Component::CHAR, {StoredType::Signed, 1}},
+     {Component::USHORT, {StoredType::Unsigned, 2}},
+     {Component::SHORT, {StoredType::Signed, 2}},
+     {Component::UINT, {StoredType::Unsigned, 4}},
+     {Component::INT, {StoredType::Signed, 4}},
+     {Component::ULONG, {StoredType::Unsigned, sizeof(long)}},
+     {Component::LONG, {StoredType::Signed, sizeof(long)}},
+     {Component::ULONGLONG, {StoredType::Unsigned, 8}},
+     {Component::LONGLONG, {StoredType::Signed, 8}},
+     {Component::FLOAT, {StoredType::Real, 4}},
+     {Component::DOUBLE, {StoredType::Real, 8}}}};
+
+itk::ImageIOBase::Pointer makeImageIo(FormatId format) {
+    static std::once_flag silenced;
+    std::call_once(silenced, itk::Object::GlobalWarningDisplayOff);
+    switch (format) {
+    case FormatId::MetaImage:
+        return itk::MetaImageIO::New();
+    case FormatId::Png:
+        return itk::PNGImageIO::New();
+    case FormatId::Jpeg:
+        return itk::JPEGImageIO::New();
+    case FormatId::Bmp:
+        return itk::BMPImageIO::New();
+    default:
+        return itk::NrrdImageIO::New();
+    }
+}
+
+void selectEverything(itk::ImageIOBase& file) {
+    itk::ImageIORegion region(file.GetNumberOfDimensions());
+    for (unsigned axis = 0; axis < file.GetNumberOfDimensions(); ++axis) {
+        region.SetSize(axis, file.GetDimensions(axis));
+    }
+    file.SetIORegion(region);
+}
+
+template <class Reader>
+void addPalette(const itk::ImageIOBase& header, std::vector<std::array<std::uint8_t, 3>>& palette) {
+    if (const auto* reader = dynamic_cast<const Reader*>(&header)) {
+        for (const auto& colour : reader->GetColorPalette()) {
+            palette.push_back({colour[0], colour[1], colour[2]});
+        }
+    }
+}
+
+} // namespace
+
+itk::ImageIOBase::Pointer readHeader(const Format& format, const std::filesystem::path& path) {
+    itk::ImageIOBase::Pointer header = makeImageIo(format.id);
+    header->SetFileName(path.string());
+    header->ExpandRGBPaletteOff();
+    bool isValid = true;
+    try {
+        header->ReadImageInformation();
+    } catch (const std::exception&) {
+        isValid = false;
+    }
+    if (!isValid || header->GetNumberOfDimensions() == 0 || header->GetNumberOfComponents() == 0 ||
+        header->GetComponentType() == Component::UNKNOWNCOMPONENTTYPE) {
+        throw Error(std::format("It is not a valid {} file.", format.name));
+    }
+    bytesOf(*header);
+    for (unsigned axis = 4; axis < header->GetNumberOfDimensions(); ++axis) {
+        if (extentOf(*header, axis) != 1) {
+            throw Error("It has more axes than x, y, z, time and channels.");
+        }
+    }
+    return header;
+}
+
+Index extentOf(const itk::ImageIOBase& header, unsigned axis) {
+    return axis < header.GetNumberOfDimensions() ? static_cast<Index>(header.GetDimensions(axis))
+                                                 : 1;
+}
+
+Size3 sizeOf(const itk::ImageIOBase& header) {
+    return {extentOf(header, 0), extentOf(header, 1), extentOf(header, 2)};
+}
+
+StoredType storedTypeOf(const itk::ImageIOBase& header) {
+    for (const auto& [component, type] : componentTypes) {
+        if (component == header.GetComponentType()) {
+            return type;
+        }
+    }
+    throw Error("Its pixel type is not supported.");
+}
+
+Index bytesOf(const itk::ImageIOBase& header) {
+    return bytesFor(sizeOf(header), header.GetNumberOfComponents(), extentOf(header, 3),
+                    storedTypeOf(header));
+}
+
+std::map<std::string, std::string> fieldsOf(const itk::ImageIOBase& header) {
+    std::map<std::string, std::string> fields;
+    for (const std::string& key : header.GetMetaDataDictionary().GetKeys()) {
+        if (std::string text; itk::ExposeMetaData(header.GetMetaDataDictionary(), key, text)) {
+            text.erase(text.find_last_not_of(" \r") + 1);
+            fields[key] = text.erase(0, text.find_first_not_of(' '));
+        }
+    }
+    return fields;
+}
+
+std::vector<std::array<std::uint8_t, 3>> paletteOf(const itk::ImageIOBase& header) {
+    std::vector<std::array<std::uint8_t, 3>> palette;
+    if (header.GetIsReadAsScalarPlusPalette()) {
+        addPalette<itk::PNGImageIO>(header, palette);
+        addPalette<itk::BMPImageIO>(header, palette);
+    }
+    return palette;
+}
+
+Buffer decode(itk::ImageIOBase& header) {
+    selectEverything(header);
+    Buffer values = Device().allocateBytes(bytesOf(header));
+    try {
+        header.Read(values.data());
+    } catch (const itk::ExceptionObject&) {
+        throw damagedData();
+    }
+    return values;
+}
+
+Image imageFrom(const itk::ImageIOBase& header, const Geometry& geometry, const Buffer& values) {
+    const auto components = static_cast<int>(header.GetNumberOfComponents());
+    const bool isColour = (header.GetPixelType() == itk::IOPixelEnum::RGB ||
+                           header.GetPixelType() == itk::IOPixelEnum::RGBA) &&
+                          components >= 3;
+    return {.geometry = geometry,
+            .channels = channelsFrom(values, storedTypeOf(header), components),
+            .content = isColour ? Content::Colour : Content::Intensity,
+            .timepoints = static_cast<int>(extentOf(header, 3)),
+            .hasAlpha = isColour && components == 4};
+}
+
+void writeThroughItk(FormatId format, const std::filesystem::path& path, const Image& image) {
+    const itk::ImageIOBase::Pointer writer = makeImageIo(format);
+    const bool isPng = format == FormatId::Png;
+    const Geometry grid = isPng ? Geometry{.size = image.geometry.size} : image.geometry;
+    const unsigned dimensions = isPlacedIn3d(grid) ? 3 : 2;
+    writer->SetNumberOfDimensions(dimensions);
+    for (unsigned axis = 0; axis < dimensions; ++axis) {
+        writer->SetDimensions(axis, grid.size[axis]);
+        writer->SetSpacing(axis, grid.spacing[axis]);
+        writer->SetOrigin(axis, grid.origin[axis]);
+        writer->SetDirection(
+            axis, std::vector(grid.axes[axis].begin(), grid.axes[axis].begin() + dimensions));
+    }
+    selectEverything(*writer);
+    itk::EncapsulateMetaData<std::string>(writer->GetMetaDataDictionary(), unitKey, grid.unit);
+    const std::size_t components = image.channels.size();
+    writer->SetComponentType(std::ranges::find(componentTypes, storedTypeOf(image.type()),
+                                               &std::pair<Component, StoredType>::second)
+                                 ->first);
+    writer->SetNumberOfComponents(components);
+    if (image.content == Content::Colour) {
+        writer->SetPixelType(components == 3 ? itk::IOPixelEnum::RGB : itk::IOPixelEnum::RGBA);
+    } else {
+        writer->SetPixelType(components == 1 ? itk::IOPixelEnum::SCALAR : itk::IOPixelEnum::VECTOR);
+    }
+    writer->SetUseCompression(isPng);
+    writer->SetFileName(path.string());
+    try {
+        writer->Write(interleave(image).data());
+    } catch (const itk::ExceptionObject&) {
+        throw systemError();
+    }
+}
+
+} // namespace voxcaliper::io

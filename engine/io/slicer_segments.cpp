@@ -1,0 +1,119 @@
+#include "engine/io/slicer_segments.h"
+
+#include "engine/labels.h"
+#include "kernels/runtime/error.h"
+
+#include <format>
+#include <set>
+#include <sstream>
+
+namespace voxcaliper::io {
+
+namespace {
+
+using Fields = std::map<std::string, std::string>;
+
+constexpr const char* offsetKey = "Segmentation_ReferenceImageExtentOffset";
+
+Segment segmentFrom(Fields fields, int number, Index layers) {
+    const auto take = [&](const char* key, const std::string& otherwise) {
+        auto entry = fields.extract(key);
+        return std::istringstream(entry ? entry.mapped() : otherwise);
+    };
+    // Before layers were shared, each segment had one to itself.
+    Segment segment{.name = take("Name", fields["ID"]).str()};
+    if (!(take("Layer", std::to_string(layers > 1 ? number : 0)) >> segment.layer) ||
+        !(take("LabelValue", "1") >> segment.label) || segment.layer < 0 ||
+        segment.layer >= layers || segment.label < 1) {
+        throw Error(std::format("Its segment {} has no valid layer and label value.", number));
+    }
+    auto& [red, green, blue] = segment.colour;
+    if (!(take("Color", "") >> red >> green >> blue)) {
+        segment.colour = labelColour(number + 1);
+    }
+    for (double& part : segment.colour) {
+        part = std::clamp(part, 0.0, 1.0);
+    }
+    fields.erase("Extent");
+    segment.fields = std::move(fields);
+    return segment;
+}
+
+} // namespace
+
+void applySlicerFields(const Fields& fields, const std::optional<Geometry>& reference,
+                       Loaded& loaded) {
+    Image& image = loaded.image;
+    Segmentation segmentation;
+    std::map<int, Fields> numbered;
+    for (const auto& [key, value] : fields) {
+        int number = 0;
+        int length = 0;
+        if (std::sscanf(key.c_str(), "Segment%6d_%n", &number, &length) == 1 && length > 0) {
+            numbered[number][key.substr(length)] = value;
+        } else if (!key.starts_with("NRRD_") && !key.starts_with("ITK_")) {
+            segmentation.fields[key] = value;
+        }
+    }
+    if (numbered.empty() && !fields.contains(offsetKey)) {
+        return;
+    }
+    const bool isEmpty = voxelCount(image.geometry.size) == 1;
+    for (const auto& [number, own] : numbered) {
+        segmentation.segments.push_back(
+            segmentFrom(own, number, isEmpty ? maxAxisLength : std::ssize(image.channels)));
+    }
+    if (isEmpty) {
+        image.geometry = reference.value_or(image.geometry);
+        image.channels = {std::make_shared<Channel>(
+            Device().zeroedBytes(voxelCount(image.geometry.size)), PixelType::UInt8)};
+        for (int label = 0; Segment& segment : segmentation.segments) {
+            segment.layer = 0;
+            segment.label = ++label;
+        }
+        loaded.notices.emplace_back("All of its segments are empty.");
+    }
+    // The origin is that of the first stored voxel. The offset says which voxel of its image that
+    // is.
+    std::string& offset = segmentation.fields[offsetKey];
+    const std::optional<Image> whole = reference ? uncropped(image, *reference) : std::nullopt;
+    if (whole || offset.find_first_of("123456789") == std::string::npos) {
+        image = whole.value_or(image);
+        offset = "0 0 0";
+    } else {
+        loaded.notices.emplace_back(
+            "This segmentation was cut out of its image, and a cut does not "
+            "count as an edge; open it with that image to measure it whole.");
+    }
+    image.content = Content::Labels;
+    image.segmentation = std::make_shared<Segmentation>(std::move(segmentation));
+}
+
+Fields slicerFieldsOf(const Image& labels, const Device& device) {
+    Fields fields = labels.segmentation ? labels.segmentation->fields : Fields();
+    fields.insert({{"Segmentation_ContainedRepresentationNames", "Binary labelmap|"},
+                   {"Segmentation_MasterRepresentation", "Binary labelmap"},
+                   {offsetKey, "0 0 0"}});
+    std::set<std::string> ids;
+    for (int number = 0; const auto& [segment, voxels, low, high] : regionsOf(labels, device)) {
+        Fields own = segment.fields;
+        std::string& id = own["ID"];
+        for (int suffix = segment.label; id.empty() || !ids.insert(id).second; ++suffix) {
+            id = std::format("Segment_{}", suffix);
+        }
+        own["Name"] = segment.name.empty() ? id : segment.name;
+        own["Color"] = std::format("{:.6g} {:.6g} {:.6g}", segment.colour[0], segment.colour[1],
+                                   segment.colour[2]);
+        own["Layer"] = std::to_string(segment.layer);
+        own["LabelValue"] = std::to_string(segment.label);
+        own["Extent"] =
+            std::format("{} {} {} {} {} {}", low[0], high[0], low[1], high[1], low[2], high[2]);
+        for (const auto& [key, value] : own) {
+            fields[std::format("Segment{}_{}", number, key)] = value;
+        }
+        ++number;
+    }
+    return fields;
+}
+
+} // namespace voxcaliper::io

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/io/image_file.h"
+
+/// The key-value pairs that make a NRRD file a 3D Slicer segmentation.
+namespace voxcaliper::io {
+
+/// Leaves an image whose fields are not a segmentation's as it is.
+void applySlicerFields(const std::map<std::string, std::string>& fields,
+                       const std::optional<Geometry>& reference, Loaded& loaded);
+
+std::map<std::string, std::string> slicerFieldsOf(const Image& labels, const Device& device);
+
+} // namespace voxcaliper::io

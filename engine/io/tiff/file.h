@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/io/tiff/layout.h"
+#include "engine/io/voxels.h"
+
+#include <filesystem>
+
+struct tiff;
+
+namespace voxcaliper::io {
+
+/// What the pages of one image must share.
+struct PageFormat {
+    Index width = 0;
+    Index height = 0;
+    int samples = 1;
+    int bits = 8;
+    StoredType type;
+    int photometric = 0;
+    bool hasAlpha = false;
+
+    bool operator==(const PageFormat&) const = default;
+};
+
+/// An open TIFF or BigTIFF. Members throw Error with the cause.
+class TiffFile {
+public:
+    /// `mode` is libtiff's.
+    TiffFile(const std::filesystem::path& path, const char* mode);
+    TiffFile(const TiffFile&) = delete;
+    TiffFile& operator=(const TiffFile&) = delete;
+
+    tiff* handle() const { return handle_.get(); }
+
+    /// Walks the pages, leaving out reduced copies, and returns what the first says.
+    TiffTags survey(const Device& device);
+    /// Of a page that is there, and whose data lies within the file.
+    PageFormat formatOf(int page);
+    /// Into one plane for each sample.
+    void read(int page, const std::vector<std::byte*>& planes);
+
+    /// Of the page used last.
+    int orientation() const;
+    std::vector<std::array<std::uint8_t, 3>> palette() const;
+
+private:
+    /// Returns how far the page's data lies behind that of the directory that is now current.
+    Index turnTo(int page);
+    void readBlocks(const PageFormat& format, const std::vector<std::byte*>& planes) const;
+
+    std::filesystem::path path_;
+    bool hasCutTag_ = false;
+    std::unique_ptr<tiff, void (*)(tiff*)> handle_;
+    std::vector<std::uint64_t> directories_;
+};
+
+} // namespace voxcaliper::io

@@ -1,0 +1,126 @@
+#include "engine/io/tiff/file.h"
+#include "engine/io/writers.h"
+
+#include <pugixml.hpp>
+#include <tiffio.h>
+
+#include <format>
+#include <sstream>
+
+namespace voxcaliper::io {
+
+namespace {
+
+std::string imageJDescription(const Geometry& grid, Index channels) {
+    std::string text = std::format("ImageJ=1.54f\nimages={}\n", channels * grid.size[2]);
+    text +=
+        channels > 1 ? std::format("channels={}\nhyperstack=true\nmode=composite\n", channels) : "";
+    text += grid.isVolume() ? std::format("slices={}\n", grid.size[2]) : "";
+    if (grid.spacingIsKnown[0]) {
+        const std::map<std::string, std::string> spellings{
+            {"um", "micron"}, {"m", "meter"}, {"px", "pixel"}};
+        text += std::format("unit={}\n",
+                            spellings.contains(grid.unit) ? spellings.at(grid.unit) : grid.unit);
+    }
+    return text + (grid.spacingIsKnown[2] ? std::format("spacing={}\n", grid.spacing[2]) : "");
+}
+
+std::string omeDescription(const Image& image, Index samples) {
+    const Geometry& grid = image.geometry;
+    pugi::xml_document xml;
+    xml.append_child(pugi::node_declaration).append_attribute("version") = "1.0";
+    xml.first_child().append_attribute("encoding") = "UTF-8";
+    pugi::xml_node root = xml.append_child("OME");
+    root.append_attribute("xmlns") = "http://www.openmicroscopy.org/Schemas/OME/2016-06";
+    root.append_child("Image").append_attribute("ID") = "Image:0";
+    pugi::xml_node pixels = root.first_child().append_child("Pixels");
+    const auto set = [](pugi::xml_node node, const std::string& key, const auto& value) {
+        node.append_attribute(key.c_str()) = std::format("{}", value).c_str();
+    };
+    set(pixels, "ID", "Pixels:0");
+    set(pixels, "DimensionOrder", "XYCZT");
+    const std::string_view real = image.type() == PixelType::Float32 ? "float" : "double";
+    set(pixels, "Type", isInteger(image.type()) ? nameOf(image.type()) : real);
+    set(pixels, "SizeC", image.channels.size());
+    set(pixels, "SizeT", 1);
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::string size = std::string("Size") + "XYZ"[axis];
+        set(pixels, size, grid.size[axis]);
+        if (grid.spacingIsKnown[axis] && millimetresPer(grid.unit)) {
+            set(pixels, "Physical" + size, grid.spacing[axis]);
+            set(pixels, "Physical" + size + "Unit", grid.unit == "um" ? "\u00b5m" : grid.unit);
+        }
+    }
+    for (Index i = 0; i < std::ssize(image.channels) / samples; ++i) {
+        const pugi::xml_node channel = pixels.append_child("Channel");
+        set(channel, "ID", std::format("Channel:0:{}", i));
+        set(channel, "SamplesPerPixel", samples);
+        if (i < std::ssize(image.channelNames) && !image.channelNames[i].empty()) {
+            set(channel, "Name", image.channelNames[i]);
+        }
+    }
+    pixels.append_child("TiffData");
+    std::ostringstream text;
+    xml.save(text, "", pugi::format_raw);
+    return text.str();
+}
+
+void describePage(TIFF* file, const Image& image, int samples) {
+    const Geometry& grid = image.geometry;
+    const StoredType type = storedTypeOf(image.type());
+    TIFFSetField(file, TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(grid.size[0]));
+    TIFFSetField(file, TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(grid.size[1]));
+    TIFFSetField(file, TIFFTAG_SAMPLESPERPIXEL, samples);
+    TIFFSetField(file, TIFFTAG_BITSPERSAMPLE, 8 * type.bytes);
+    TIFFSetField(
+        file, TIFFTAG_SAMPLEFORMAT,
+        std::array{SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT, SAMPLEFORMAT_IEEEFP}.at(type.kind));
+    TIFFSetField(file, TIFFTAG_PHOTOMETRIC, samples > 1 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    TIFFSetField(file, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    if (const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA; samples == 4) {
+        TIFFSetField(file, TIFFTAG_EXTRASAMPLES, 1, &alpha);
+    }
+    // ImageJ takes the pages of an uncompressed stack to lie in a row, which libtiff's do not.
+    TIFFSetField(file, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+    TIFFSetField(file, TIFFTAG_ZIPQUALITY, 1);
+    TIFFSetField(file, TIFFTAG_ROWSPERSTRIP,
+                 static_cast<std::uint32_t>(divideRoundingUp(1 << 18, grid.size[0])));
+    TIFFSetField(file, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE);
+    TIFFSetField(file, TIFFTAG_XRESOLUTION, 1 / grid.spacing[0]);
+    TIFFSetField(file, TIFFTAG_YRESOLUTION, 1 / grid.spacing[1]);
+}
+
+} // namespace
+
+void writeTiff(const std::filesystem::path& path, const Image& image, bool isOme,
+               const Device& device) {
+    constexpr Index mostClassicBytes = 4'000'000'000;
+    const Size3& size = image.geometry.size;
+    const int samples =
+        image.content == Content::Colour ? static_cast<int>(image.channels.size()) : 1;
+    const Index channels = std::ssize(image.channels) / samples;
+    const Index rowBytes = size[0] * samples * bytesPerPixel(image.type());
+    std::vector<Buffer> volumes;
+    for (int channel = 0; channel < channels; ++channel) {
+        volumes.push_back(interleave(samples > 1 ? image : channelOf(image, channel)));
+    }
+    const TiffFile file(path, channels * volumes.front().bytes() > mostClassicBytes ? "w8" : "w");
+    const std::string description =
+        isOme ? omeDescription(image, samples) : imageJDescription(image.geometry, channels);
+    TIFFSetField(file.handle(), TIFFTAG_IMAGEDESCRIPTION, description.c_str());
+    for (Index page = 0; page < channels * size[2]; ++page) {
+        device.checkpoint(static_cast<double>(page) / static_cast<double>(channels * size[2]));
+        describePage(file.handle(), image, samples);
+        char* slice = volumes[page % channels].data<char>() + page / channels * size[1] * rowBytes;
+        for (Index y = 0; y < size[1]; ++y) {
+            if (TIFFWriteScanline(file.handle(), slice + y * rowBytes, y) < 0) {
+                throw systemError();
+            }
+        }
+        if (TIFFWriteDirectory(file.handle()) == 0) {
+            throw systemError();
+        }
+    }
+}
+
+} // namespace voxcaliper::io

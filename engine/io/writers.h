@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/image.h"
+#include "engine/io/formats.h"
+#include "engine/surface.h"
+
+/// One writer for each kind of file. They fill a path that `replaceFile` gives, and may miss a
+/// failed write, which reading back then finds.
+namespace voxcaliper::io {
+
+void writeNifti(const std::filesystem::path& path, const Image& image, const Device& device);
+/// With `fields` as its key-value pairs, and then compressed.
+void writeNrrd(const std::filesystem::path& path, const Image& image,
+               const std::map<std::string, std::string>& fields = {});
+void writeThroughItk(FormatId format, const std::filesystem::path& path, const Image& image);
+/// Calibrated the way ImageJ does it, or with OME-XML.
+void writeTiff(const std::filesystem::path& path, const Image& image, bool isOme,
+               const Device& device);
+
+/// These miss no failure.
+void writeStl(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);
+void writePly(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);
+
+/// Whether a file needs a third axis to say where the image lies.
+inline bool isPlacedIn3d(const Geometry& grid) {
+    return grid.isVolume() || grid.spacingIsKnown[2] || grid.isAnatomical;
+}
+
+} // namespace voxcaliper::io

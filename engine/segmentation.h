@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace voxcaliper {
+
+/// Each from 0 to 1.
+using Rgb = std::array<double, 3>;
+
+/// The voxels of one value in one layer. Segments that overlap lie in different layers.
+struct Segment {
+    /// Empty where the file gives none.
+    std::string name;
+    Rgb colour{};
+    int layer = 0;
+    int label = 1;
+    /// Whatever else a .seg.nrrd file says of it, kept for writing.
+    std::map<std::string, std::string> fields;
+};
+
+/// What the values of a label image stand for. The image's channels are its layers.
+struct Segmentation {
+    std::vector<Segment> segments;
+    std::map<std::string, std::string> fields;
+
+    /// Null when there is none.
+    const Segment* find(int layer, double label) const;
+};
+
+/// For a label that has no segment. Colours repeat after `labelColourCount` labels.
+Rgb labelColour(long long label);
+constexpr int labelColourCount = 1024;
+
+} // namespace voxcaliper

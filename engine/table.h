@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/value.h"
+
+namespace voxcaliper {
+
+struct Item;
+
+/// Rows of text and numbers under named columns. A row that lacks a column is empty there.
+class Table {
+public:
+    using Cell = std::variant<std::string, double>;
+
+    void addRow() { rows_.emplace_back(); }
+    /// In the last row. Columns stand in the order of their first use.
+    void set(const std::string& column, Cell cell);
+    /// A unit goes into a column of its own, KEY_unit, because it may differ from row to row.
+    void set(const NamedNumber& number);
+
+    /// RFC 4180 with a header, in UTF-8. Text that a spreadsheet would run gets an apostrophe
+    /// first.
+    std::string asText(char separator = ',', char decimalMark = '.') const;
+
+private:
+    std::vector<std::string> columns_;
+    std::vector<std::map<std::string, Cell>> rows_;
+};
+
+/// Each segment's label, name, layer, voxels and volume. Throws Error where there are no labels.
+Table labelTable(const Image& labels, const Device& device);
+
+/// Each ruler's ends, in voxels of `grid`, and its length.
+Table rulerTable(const Item& item, const Geometry& grid);
+
+} // namespace voxcaliper

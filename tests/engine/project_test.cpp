@@ -1,0 +1,164 @@
+#include "engine/project.h"
+
+#include "engine/source_files.h"
+#include "tests/support/testing.h"
+
+#include <QCryptographicHash>
+#include <QTemporaryDir>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// This file never changes: every later version must open it.
+fs::path fixture() {
+    return referencePath("version_1.voxcal");
+}
+
+void verifyIsTheFixture(const Project& project) {
+    const Document& document = project.document;
+    const Item& item = document.item();
+    const Source& main = item.sources.at(0);
+    QVERIFY(fs::equivalent(main.path, referencePath("files/two.ome.tif")));
+    QVERIFY(main.options == (io::ReadOptions{2, 0}) && main.channel == 1 && main.sha256 == "0123");
+    QVERIFY(main.calibration == (Calibration{{1, 1, 3}, "nm"}));
+    QCOMPARE(item.sources.at(1).options.seriesId, "2.25.60");
+    QCOMPARE(document.items[1].sources.at(0).sample, "cells");
+    QVERIFY(item.edits == (std::vector<Edit>{{"threshold", "erase", {{1, 2, 3}}, 0.5}}));
+    QVERIFY(document.styles.at("image#1") ==
+            (LayerStyle{false, 0.25, "Cyan", "", ValueRange{-5, 7.5}, false, true, true, true, true,
+                        2}));
+    const Cameras cameras = project.cameras.value_or(Cameras());
+    QVERIFY(cameras.crosshair == (Vec3{1, 2, 3}) &&
+            cameras.slices[2].offset == (Vec3{0.5, -1, 0}) &&
+            cameras.slices[2].magnification == 2.5);
+    QVERIFY(cameras.volume.position == (Vec3{30, 20, 10}) &&
+            cameras.volume.focus == (Vec3{2.5, 2, 4.5}) && cameras.volume.up == (Vec3{0, 0, -1}));
+    QVERIFY(cameras.cutPlane == 1 && cameras.cutShare == 0.25 && cameras.maximised == "axial" &&
+            !cameras.showsCrosshair && !cameras.showsOverlays);
+
+    // The mask is the last slice, 3 nm from the one before.
+    Cache cache({});
+    Evaluator evaluator(document, cache, {});
+    QCOMPARE(evaluator.numbers(0).at(0).value, 3.0);
+    QCOMPARE(evaluator.numbers(0).at(2).value, 30.0);
+    QCOMPARE(evaluator.image("distance.distance", 0).channels[0]->valueAt(119), -3.0);
+    QCOMPARE(std::ranges::count(valuesOf<int>(evaluator.image("label.mask", 0)), 1), 6);
+    QCOMPARE(item.rulers.at(0).lengthIn(evaluator.image("image", 0).geometry), 5.0);
+}
+
+std::vector<std::string> changesIn(Document& document) {
+    Cache cache({});
+    Evaluator evaluator(document, cache, {});
+    return identifySources(document, evaluator, {});
+}
+
+} // namespace
+
+class ProjectTest : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir folder_;
+
+    fs::path pathOf(const QString& name) const { return folder_.filePath(name).toStdString(); }
+    QString refusal(const QByteArray& text) const {
+        writeBytes(pathOf("bad.voxcal"), text);
+        return errorOf([&] { readProject(pathOf("bad.voxcal")); });
+    }
+
+private slots:
+    void init() { folder_ = {}; }
+
+    void opensVersionOne() { verifyIsTheFixture(readProject(fixture())); }
+
+    void keepsEverythingWhenSavedElsewhere() {
+        fs::create_directories(pathOf("deep/er"));
+        fs::create_directory_symlink(pathOf("deep/er"), pathOf("link"));
+        writeProject(pathOf(QString::fromUtf8("link/K\u00f6pfe 1.VOXCAL")), readProject(fixture()));
+        verifyIsTheFixture(readProject(pathOf(QString::fromUtf8("link/K\u00f6pfe 1.VOXCAL"))));
+    }
+
+    void opensAsAnEditorSavesIt() {
+        const QByteArray text = "\xef\xbb\xbf" + readBytes(fixture()).replace("\n", "\r\n");
+        verifyIsTheFixture(parseProject(text.toStdString(), fixture().parent_path()));
+    }
+
+    void movesWithItsSourcesFindsThemAgainAndSeesChanges() {
+        fs::create_directory(pathOf("a"));
+        fs::copy(referencePath("files/series"), pathOf("a/series"));
+        fs::copy(referencePath("files/grey.png"), pathOf("a"));
+        Item item;
+        item.addSource(Source::ofFile(pathOf("a/series/")));
+        item.addSource(Source::ofFile(pathOf("a/grey.png")));
+        Document document{.task = "view", .items = Items({item})};
+        QVERIFY(changesIn(document).empty());
+        QCOMPARE(
+            document.item().sources[1].sha256,
+            QCryptographicHash::hash(readBytes(pathOf("a/grey.png")), QCryptographicHash::Sha256)
+                .toHex()
+                .toStdString());
+        writeProject(pathOf("a/work.voxcal"), {document});
+        fs::rename(pathOf("a"), pathOf("b"));
+        QVERIFY(!firstMissingSource(readProject(pathOf("b/work.voxcal")).document));
+
+        fs::rename(pathOf("b/work.voxcal"), pathOf("work.voxcal"));
+        document = readProject(pathOf("work.voxcal")).document;
+        const fs::path missing = firstMissingSource(document).value_or("");
+        QCOMPARE(missing.filename(), "series");
+        relocateSources(document, missing, pathOf("b/series"));
+        fs::rename(pathOf("b/series/1-7"), pathOf("b/series/renamed"));
+        QVERIFY(changesIn(document).empty());
+
+        writeBytes(pathOf("b/series/1-8"), readBytes(pathOf("b/series/1-8")).chopped(2) + "\1\1");
+        VERIFY_CONTAINS(noticesOf({.notices = changesIn(document)}), "\"series\" has changed");
+    }
+
+    void namesWhatIsWrong_data() {
+        QTest::addColumn<QByteArray>("from");
+        QTest::addColumn<QByteArray>("to");
+        for (const auto& [cause, from, to] : std::initializer_list<std::array<const char*, 3>>{
+                 {"format version 2", "\"version\": 1", "\"version\": 2"},
+                 {"not a Voxcaliper project", "voxcaliper-project", "other"},
+                 {"cut short at line 4", "\"task\":", "\"task\""},
+                 {"\"items[0].sources[0].time\" must be a whole number", "\"time\": 2",
+                  "\"time\": -2"},
+                 {"\"cameras.crosshair\" must be a list of 3", "[1.0, 2.0, 3.0],\n", "[1.0],"},
+                 {"no operation \"blur\"", "\"operation\": \"smooth\"", "\"operation\": \"blur\""},
+                 {"sigma must be a number", "\"sigma\": 0.0", "\"sigma\": \"0,5\""},
+                 {"own result", "\"smooth.image\"", "\"threshold.mask\""},
+                 {"positive numbers", "[1.0, 1.0, 3.0]", "[1.0, 0.0]"},
+                 {"current item", "\"current_item\": 0", "\"current_item\": 2"}}) {
+            QTest::newRow(cause) << QByteArray(from) << QByteArray(to);
+        }
+    }
+    void namesWhatIsWrong() {
+        QFETCH(const QByteArray, from);
+        QFETCH(const QByteArray, to);
+        const QString error = refusal(readBytes(fixture()).replace(from, to));
+        VERIFY_CONTAINS(error, "bad.voxcal");
+        VERIFY_CONTAINS(error, QTest::currentDataTag());
+    }
+
+    void refusesWhatIsPastTheLimits() {
+        VERIFY_CONTAINS(refusal(QByteArray(100'000, '[')), "64 levels");
+        fs::resize_file(pathOf("bad.voxcal"), (std::uintmax_t{1} << 30) + 1);
+        VERIFY_CONTAINS(errorOf([&] { readProject(pathOf("bad.voxcal")); }), "1 GiB");
+    }
+
+    void anyTextGivesAProjectThatSavesAsItIsOrAnError() {
+        const fs::path folder = pathOf("");
+        const int taken = fuzz({readBytes(fixture()).toStdString()}, [&](const std::string& text) {
+            const std::string saved = formatProject(parseProject(text, folder), folder);
+            std::string again;
+            QCOMPARE(errorOf([&] { again = formatProject(parseProject(saved, folder), folder); }),
+                     "");
+            QCOMPARE(again, saved);
+        });
+        QCOMPARE_GT(taken, 200);
+    }
+};
+
+ENGINE_TEST_MAIN(ProjectTest)
+#include "project_test.moc"
