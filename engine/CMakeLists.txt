@@ -4,6 +4,7 @@ find_package(ZLIB REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS
     ITKGDCM ITKIOBMP ITKIOJPEG ITKIOMeta ITKIONRRD ITKIOPNG ITKNIFTI ITKNrrdIO)
 find_package(DCMTK REQUIRED CONFIG)
+find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
@@ -84,4 +85,4 @@ target_include_directories(engine PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated
 target_link_libraries(engine
     PUBLIC kernels Threads::Threads
     PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} DCMTK::dcmdata DCMTK::dcmiod
-        TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}")
+        PNG::PNG TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}")

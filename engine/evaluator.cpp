@@ -182,12 +182,10 @@ Image Evaluator::allChannels(const Ref& role, std::size_t item) {
     const Ref& main = all.sources.front().role;
     Image image = imageIn(stored(role, item));
     return imageIn(cached(calibratedKey(all, source), [&] {
-        // A mask that was drawn on the main image's voxels follows them when they are calibrated.
-        const Geometry mainGrid = imageIn(stored(main, item)).geometry;
         Geometry& grid = image.geometry;
-        if (role != main && grid.size == mainGrid.size &&
-            (grid.isPlacedLike(mainGrid) || !grid.spacingIsKnown[0])) {
-            grid = allChannels(main, item).geometry;
+        if (role != main) {
+            grid = followCalibration(grid, imageIn(stored(main, item)).geometry,
+                                     allChannels(main, item).geometry);
         }
         std::vector<std::string> notices = calibrate(source, grid);
         return Result{.outputs = {image}, .notices = std::move(notices)};

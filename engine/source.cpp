@@ -71,6 +71,30 @@ io::Loaded loadSource(const Source& source, const std::optional<Geometry>& refer
     return loaded;
 }
 
+Geometry followCalibration(Geometry grid, const Geometry& stored, const Geometry& calibrated) {
+    if (grid.size == stored.size && (grid.isPlacedLike(stored) || !grid.spacingIsKnown[0])) {
+        return calibrated;
+    }
+    if (grid.unit != stored.unit || stored == calibrated) {
+        return grid;
+    }
+    Geometry moved = grid;
+    for (int axis = 0; axis < 3; ++axis) {
+        const Vec3 step = stored.indexOf(stored.origin + grid.axes[axis] * grid.spacing[axis]);
+        const auto along =
+            std::ranges::max_element(step, {}, [](double part) { return std::abs(part); }) -
+            step.begin();
+        if (std::abs(std::abs(step[along]) - 1) + std::abs(length(step) - 1) > 1e-3) {
+            return grid;
+        }
+        moved.spacing[axis] = calibrated.spacing[along];
+        moved.spacingIsKnown[axis] = calibrated.spacingIsKnown[along];
+    }
+    moved.origin = calibrated.positionOf(stored.indexOf(grid.origin));
+    moved.unit = calibrated.unit;
+    return moved;
+}
+
 std::vector<std::string> calibrate(const Source& source, Geometry& grid) {
     std::vector<std::string> notices;
     for (std::size_t axis = 0; axis < source.calibration.spacing.size(); ++axis) {

@@ -44,6 +44,11 @@ struct Source {
 io::Loaded loadSource(const Source& source, const std::optional<Geometry>& reference,
                       const Device& device);
 
+/// A grid whose voxels are those of `stored`, as it lies once that has become `calibrated`. They
+/// may be cropped, flipped or turned. An uncalibrated one of the same size counts too; any other
+/// stays.
+Geometry followCalibration(Geometry grid, const Geometry& stored, const Geometry& calibrated);
+
 /// Returns notices of what is still not known.
 std::vector<std::string> calibrate(const Source& source, Geometry& grid);
 

@@ -57,15 +57,6 @@ void selectEverything(itk::ImageIOBase& file) {
     file.SetIORegion(region);
 }
 
-template <class Reader>
-void addPalette(const itk::ImageIOBase& header, std::vector<std::array<std::uint8_t, 3>>& palette) {
-    if (const auto* reader = dynamic_cast<const Reader*>(&header)) {
-        for (const auto& colour : reader->GetColorPalette()) {
-            palette.push_back({colour[0], colour[1], colour[2]});
-        }
-    }
-}
-
 } // namespace
 
 itk::ImageIOBase::Pointer readHeader(const Format& format, const std::filesystem::path& path) {
@@ -75,7 +66,11 @@ itk::ImageIOBase::Pointer readHeader(const Format& format, const std::filesystem
     bool isValid = true;
     try {
         header->ReadImageInformation();
-    } catch (const std::exception&) {
+    } catch (const std::exception& failure) {
+        if (std::string_view(failure.what()).find("domain axes") != std::string_view::npos) {
+            throw Error("It has more or fewer axes than its space, channels aside, which is not "
+                        "supported; save it as NIfTI.");
+        }
         isValid = false;
     }
     if (!isValid || header->GetNumberOfDimensions() == 0 || header->GetNumberOfComponents() == 0 ||
@@ -125,11 +120,13 @@ std::map<std::string, std::string> fieldsOf(const itk::ImageIOBase& header) {
     return fields;
 }
 
-std::vector<std::array<std::uint8_t, 3>> paletteOf(const itk::ImageIOBase& header) {
-    std::vector<std::array<std::uint8_t, 3>> palette;
-    if (header.GetIsReadAsScalarPlusPalette()) {
-        addPalette<itk::PNGImageIO>(header, palette);
-        addPalette<itk::BMPImageIO>(header, palette);
+Palette paletteOf(const itk::ImageIOBase& header) {
+    Palette palette;
+    const auto* reader = dynamic_cast<const itk::BMPImageIO*>(&header);
+    if (reader != nullptr && header.GetIsReadAsScalarPlusPalette()) {
+        for (const auto& colour : reader->GetColorPalette()) {
+            palette.push_back({colour[0], colour[1], colour[2]});
+        }
     }
     return palette;
 }

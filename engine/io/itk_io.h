@@ -24,8 +24,8 @@ Index bytesOf(const itk::ImageIOBase& header);
 /// The header's fields that hold text.
 std::map<std::string, std::string> fieldsOf(const itk::ImageIOBase& header);
 
-/// Empty for a picture that has none.
-std::vector<std::array<std::uint8_t, 3>> paletteOf(const itk::ImageIOBase& header);
+/// A BMP's; empty for anything else.
+Palette paletteOf(const itk::ImageIOBase& header);
 
 /// All values, interleaved. Throws Error where ITK finds the data damaged.
 Buffer decode(itk::ImageIOBase& header);

@@ -146,17 +146,6 @@ bool readNiftiHeader(Payload& payload, nifti_1_header& header) {
     return isSwapped;
 }
 
-ChannelPtr rescaled(const Channel& channel, double slope, double intercept) {
-    const Pixels stored = channel.pixels({});
-    return visitPixels(stored, [&]<class T>(const T* values) {
-        using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
-        const Buffer scaled = Device().allocate<Real>(stored.count);
-        std::transform(values, values + stored.count, scaled.data<Real>(),
-                       [&](T value) { return static_cast<Real>(value * slope + intercept); });
-        return std::make_shared<Channel>(scaled, pixelTypeOf<Real>());
-    });
-}
-
 void describePlacement(nifti_1_header& header, const Geometry& grid) {
     const bool inMicrons = grid.unit == "um" || grid.unit == "nm";
     const double scale = millimetresPer(grid.unit).value_or(1) * (inMicrons ? 1000 : 1);

@@ -76,16 +76,31 @@ Geometry geometryOf(const itk::ImageIOBase& header) {
 }
 
 void applyUnit(Geometry& grid, const itk::ImageIOBase& header, const TextHeader& text) {
-    std::string spelling = fieldsOf(header)[unitKey];
-    std::istringstream units(text.value({"space units", "units", "DistanceUnits"}));
-    while (spelling.empty() && units >> std::quoted(spelling)) {
+    const std::string ours = fieldsOf(header)[unitKey];
+    std::istringstream words(ours.empty() ? text.value({"space units", "units", "DistanceUnits"})
+                                          : ours);
+    std::vector<std::string> units;
+    for (std::string word; words >> std::quoted(word);) {
+        if (!word.empty() && word != "?") {
+            units.push_back(standardUnit(word).value_or(word));
+        }
     }
-    const auto unit = spelling.empty() || spelling == "?" ? "mm" : standardUnit(spelling);
-    if (!text.value({"space directions", "spacings", "ElementSpacing", "ElementSize"}).empty() &&
-        (unit != pixelUnit || grid.spacing != Vec3{1, 1, 1})) {
-        grid.unit = unit.value_or(spelling);
-        grid.spacingIsKnown = {true, true, header.GetNumberOfDimensions() > 2};
-        grid.isAnatomical = grid.unit == "mm" && grid.spacingIsKnown[2];
+    const std::string unit = units.empty() ? "mm" : units.front();
+    const std::string steps =
+        text.value({"space directions", "spacings", "ElementSpacing", "ElementSize"});
+    if (steps.find_first_of("0123456789") == std::string::npos ||
+        (unit == pixelUnit && grid.spacing == Vec3{1, 1, 1})) {
+        return;
+    }
+    grid.unit = unit;
+    const bool lacksLast = (steps.ends_with("nan") || steps.ends_with("NaN")) &&
+                           header.GetNumberOfDimensions() == 3 && grid.spacing[2] == 1;
+    grid.spacingIsKnown = {true, true, header.GetNumberOfDimensions() > 2 && !lacksLast};
+    grid.isAnatomical = unit == "mm" && grid.spacingIsKnown[2];
+    for (std::size_t axis = 1; axis < std::min<std::size_t>(units.size(), 3); ++axis) {
+        const double ratio = unitRatio({.unit = units[axis]}, grid);
+        grid.spacing[axis] *= ratio;
+        grid.origin[axis] *= ratio;
     }
 }
 

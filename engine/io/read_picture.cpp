@@ -3,6 +3,9 @@
 
 #include <libexif/exif-data.h>
 
+#include <png.h>
+
+#include <format>
 #include <fstream>
 
 // ITK fills a cut-off picture with zeros, so each file is first walked to its end.
@@ -53,8 +56,8 @@ std::string walkJpeg(std::istream& file) {
     throw damagedData();
 }
 
-/// Likewise.
-std::string walkPng(std::istream& file) {
+/// Likewise, and its palette.
+std::string walkPng(std::istream& file, Palette& palette) {
     constexpr Index longestExif = 1 << 16;
     std::string exif;
     file.ignore(8);
@@ -63,6 +66,9 @@ std::string walkPng(std::istream& file) {
         kind = nextBytes(file, 4);
         if (kind == "eXIf" && length < longestExif) {
             exif = std::string(exifMark) + nextBytes(file, length);
+        } else if (kind == "PLTE" && length <= 768 && length % 3 == 0) {
+            palette.resize(length / 3);
+            file.read(reinterpret_cast<char*>(palette.data()), length);
         } else {
             file.seekg(length, std::ios::cur);
         }
@@ -73,16 +79,44 @@ std::string walkPng(std::istream& file) {
     return exif;
 }
 
-void checkBmp(std::istream& file, const Size3& size, Index fileBytes) {
-    const auto word = [&](int offset, int bytes) {
-        std::uint32_t value = 0;
-        file.seekg(offset).read(reinterpret_cast<char*>(&value), bytes);
-        return Index{value};
-    };
+/// Of a palette PNG; empty for another. ITK gives none where a colour is transparent.
+Buffer pngIndices(const std::filesystem::path& path) {
+    png_image png{.version = PNG_IMAGE_VERSION};
+    const std::unique_ptr<png_image, void (*)(png_image*)> closer(&png, png_image_free);
+    if (png_image_begin_read_from_file(&png, path.c_str()) == 0 ||
+        (png.format & PNG_FORMAT_FLAG_COLORMAP) == 0) {
+        return {};
+    }
+    png.format = PNG_FORMAT_RGBA_COLORMAP;
+    Buffer indices = Device().allocateBytes(Index{png.width} * png.height);
+    std::array<std::uint32_t, 256> colours{};
+    if (png_image_finish_read(&png, nullptr, indices.data(), 0, colours.data()) == 0) {
+        throw damagedData();
+    }
+    return indices;
+}
+
+Index littleEndian(std::istream& file, int offset, int bytes) {
+    std::uint32_t value = 0;
+    file.seekg(offset).read(reinterpret_cast<char*>(&value), bytes);
+    return value;
+}
+
+void checkBmp(std::istream& file, Index fileBytes) {
+    const auto word = [&](int offset, int bytes) { return littleEndian(file, offset, bytes); };
     const bool isOldHeader = word(14, 4) == 12;
     const bool isRunLengthCoded = !isOldHeader && (word(30, 4) == 1 || word(30, 4) == 2);
-    const Index rowBytes = divideRoundingUp(size[0] * word(isOldHeader ? 24 : 28, 2), 32) * 4;
-    if (word(10, 4) + (isRunLengthCoded ? word(34, 4) : rowBytes * size[1]) > fileBytes) {
+    const Index bits = word(isOldHeader ? 24 : 28, 2);
+    if (bits == 1 || bits == 4 || bits == 16) {
+        throw Error(std::format("A {}-bit BMP is not supported; save it as PNG.", bits));
+    }
+    const auto side = [&](int axis) {
+        return isOldHeader ? word(18 + 2 * axis, 2)
+                           : std::abs(Index{static_cast<std::int32_t>(word(18 + 4 * axis, 4))});
+    };
+    checkSize({side(0), side(1), 1});
+    const Index rowBytes = divideRoundingUp(side(0) * bits, 32) * 4;
+    if (word(10, 4) + (isRunLengthCoded ? word(34, 4) : rowBytes * side(1)) > fileBytes) {
         throw damagedData();
     }
 }
@@ -101,25 +135,31 @@ int orientationIn(const std::string& exif) {
 } // namespace
 
 Loaded readPicture(const Format& format, const Request& request) {
-    const itk::ImageIOBase::Pointer header = readHeader(format, request.path);
     checkTime(request.options.time, 1);
-    // What ITK reports as a picture's spacing is its print density.
-    const Geometry grid{.size = sizeOf(*header)};
     const auto fileBytes = static_cast<Index>(file_size(request.path));
+    std::ifstream file(request.path, std::ios::binary);
+    if (format.id == FormatId::Bmp && formatInside(request.path) == &format) {
+        checkBmp(file, fileBytes);
+    }
+    const itk::ImageIOBase::Pointer header = readHeader(format, request.path);
+    // What ITK reports as a picture's spacing is its print density.
+    Image image{.geometry = {.size = sizeOf(*header)}};
     const Index mostPixelsPerByte = format.id == FormatId::Png ? 8 * 1032 : 1024;
-    if (voxelCount(grid.size) > mostPixelsPerByte * fileBytes) {
+    if (voxelCount(image.geometry.size) > mostPixelsPerByte * fileBytes) {
         throw damagedData();
     }
-    std::ifstream file(request.path, std::ios::binary);
+    Palette palette = paletteOf(*header);
     std::string exif;
-    if (format.id == FormatId::Bmp) {
-        checkBmp(file, grid.size, fileBytes);
-    } else {
-        exif = format.id == FormatId::Png ? walkPng(file) : walkJpeg(file);
+    if (format.id != FormatId::Bmp) {
+        exif = format.id == FormatId::Png ? walkPng(file, palette) : walkJpeg(file);
     }
-    Image image = imageFrom(*header, grid, decode(*header));
+    if (const Buffer indices = format.id == FormatId::Png ? pngIndices(request.path) : Buffer()) {
+        image.channels = channelsFrom(indices, {});
+    } else {
+        image = imageFrom(*header, image.geometry, decode(*header));
+    }
     image.hasAlpha = image.channels.size() % 2 == 0;
-    if (const auto palette = paletteOf(*header); !palette.empty()) {
+    if (!palette.empty() && image.channels.size() == 1) {
         applyPalette(image, palette);
     }
     applyOrientation(image, orientationIn(exif));

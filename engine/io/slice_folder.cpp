@@ -1,5 +1,6 @@
 #include "engine/io/readers.h"
 
+#include <charconv>
 #include <cstring>
 #include <format>
 
@@ -16,6 +17,37 @@ struct NumberedFiles {
     std::multimap<std::vector<double>, fs::path> files;
 };
 
+/// Into a pattern and its numbers. Beside a z number, those of a channel or time point stay in the
+/// pattern, so that each makes a series of its own.
+std::pair<std::string, std::vector<double>> splitName(std::string_view name) {
+    constexpr std::string_view digits = "0123456789";
+    std::vector<std::pair<std::string_view, std::string_view>> parts;
+    while (!name.empty()) {
+        const std::string_view text = name.substr(0, name.find_first_of(digits));
+        name.remove_prefix(text.size());
+        parts.emplace_back(text, name.substr(0, name.find_first_not_of(digits)));
+        name.remove_prefix(parts.back().second.size());
+    }
+    const auto isAfter = [](const auto& part, std::initializer_list<std::string_view> words) {
+        const std::string_view word = part.first.substr(part.first.find_last_of(" _-.") + 1);
+        return std::ranges::any_of(
+            words, [&](auto each) { return word.size() == each.size() && hasEnding(word, each); });
+    };
+    const bool hasZ =
+        std::ranges::any_of(parts, [&](const auto& part) { return isAfter(part, {"z"}); });
+    std::pair<std::string, std::vector<double>> split;
+    for (const auto& part : parts) {
+        split.first += part.first;
+        if (part.second.empty() || (hasZ && isAfter(part, {"c", "ch", "w", "t"}))) {
+            split.first += part.second;
+        } else {
+            split.first += '#';
+            std::from_chars(part.second.begin(), part.second.end(), split.second.emplace_back());
+        }
+    }
+    return split;
+}
+
 /// Largest first. A file that no other is named like is a stray.
 std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder) {
     std::map<std::string, NumberedFiles> byPattern;
@@ -28,20 +60,7 @@ std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder) {
             continue;
         }
         name.resize(name.size() - ending.text.size());
-        std::string pattern;
-        std::vector<double> numbers;
-        for (bool isInNumber = false; const char letter : name) {
-            const bool isDigit = letter >= '0' && letter <= '9';
-            if (!isDigit) {
-                pattern += letter;
-            } else if (isInNumber) {
-                numbers.back() = 10 * numbers.back() + (letter - '0');
-            } else {
-                pattern += '#';
-                numbers.push_back(letter - '0');
-            }
-            isInNumber = isDigit;
-        }
+        auto [pattern, numbers] = splitName(name);
         pattern += ending.text;
         if (!numbers.empty()) {
             byPattern[pattern].pattern = pattern;
@@ -86,6 +105,65 @@ Loaded readSlice(const fs::path& path, int time) {
     return namingTheFile("read", path.filename(), [&] { return readFile({path, {time}}); });
 }
 
+/// Whether the slice gives its indices the colours that the ones before gave them.
+bool agreesInPalette(const Image& slice, std::map<int, Rgb>& colours) {
+    return !slice.paletteIndices ||
+           std::ranges::all_of(slice.segmentation->segments, [&](const Segment& entry) {
+               return colours.try_emplace(entry.label, entry.colour).first->second == entry.colour;
+           });
+}
+
+/// Nothing where palette indices are wanted and mean different colours from slice to slice.
+std::optional<Image> stackSlices(const NumberedFiles& group, const Request& request,
+                                 bool usesIndices) {
+    const fs::path& firstPath = group.files.begin()->second;
+    std::map<int, Rgb> colours;
+    std::vector<Buffer> volumes;
+    Image model;
+    for (Index z = 0; const auto& [numbers, path] : group.files) {
+        request.device.checkpoint(static_cast<double>(z) / static_cast<double>(group.files.size()));
+        Image slice = readSlice(path, request.options.time).image;
+        if (usesIndices && !agreesInPalette(slice, colours)) {
+            return std::nullopt;
+        }
+        if (usesIndices && slice.paletteIndices) {
+            slice = {slice.geometry, {slice.paletteIndices}};
+        } else if (!usesIndices) {
+            slice = {slice.geometry, slice.channels, Content::Colour};
+            slice.channels.resize(3, ChannelPtr(slice.channels.front()));
+        }
+        if (slice.geometry.isVolume()) {
+            throw Error(
+                std::format("\"{}\" in it is a volume, not a slice.", path.filename().string()));
+        }
+        const Index sliceBytes = voxelCount(slice.geometry.size) * bytesPerPixel(slice.type());
+        if (z == 0) {
+            model = slice;
+            checkSize({slice.geometry.size[0], slice.geometry.size[1], std::ssize(group.files)});
+            volumes.resize(slice.channels.size());
+            std::ranges::generate(volumes, [&] {
+                return Device().allocateBytes(sliceBytes * std::ssize(group.files));
+            });
+        }
+        if (slice.geometry.size != model.geometry.size || slice.channels.size() != volumes.size() ||
+            slice.type() != model.type()) {
+            throw Error(std::format("\"{}\" in it differs from \"{}\" in size or type.",
+                                    path.filename().string(), firstPath.filename().string()));
+        }
+        for (std::size_t i = 0; i < volumes.size(); ++i) {
+            std::memcpy(volumes[i].data<char>() + z * sliceBytes,
+                        slice.channels[i]->pixels({}).data, sliceBytes);
+        }
+        ++z;
+    }
+    model.geometry.size[2] = std::ssize(group.files);
+    std::ranges::transform(volumes, model.channels.begin(),
+                           [type = model.type()](const Buffer& volume) {
+                               return std::make_shared<Channel>(volume, type);
+                           });
+    return model;
+}
+
 Series seriesOf(const NumberedFiles& group) {
     Series series{.id = group.pattern,
                   .description = group.pattern,
@@ -120,48 +198,14 @@ std::optional<Loaded> readSliceFolder(const Request& request) {
         return std::nullopt;
     }
     const NumberedFiles& group = groups[chooseSeries(seriesOf(groups), request.options)];
-    const auto& firstPath = group.files.begin()->second;
-    const Image first = readSlice(firstPath, request.options.time).image;
-    Loaded loaded{first, numberingNotices(group), {.seriesId = group.pattern}};
-    Geometry& grid = loaded.image.geometry;
-    grid.size[2] = std::ssize(group.files);
-    checkSize(grid.size);
-    // Palette slices are nearly always label maps or scans under a colour table, so their indices
+    // Palette slices are mostly label maps, or scans under one colour table, so their indices
     // count.
-    const auto valuesOf = [](const Image& slice) {
-        return slice.paletteIndices ? std::vector{slice.paletteIndices} : slice.channels;
-    };
-    const std::vector<ChannelPtr> model = valuesOf(first);
-    const Index sliceBytes = grid.size[0] * grid.size[1] * bytesPerPixel(model.front()->type());
-    std::vector<Buffer> volumes(model.size());
-    std::ranges::generate(volumes,
-                          [&] { return Device().allocateBytes(sliceBytes * grid.size[2]); });
-    for (Index z = 0; const auto& [numbers, path] : group.files) {
-        request.device.checkpoint(static_cast<double>(z) / static_cast<double>(grid.size[2]));
-        const Image slice = readSlice(path, request.options.time).image;
-        const std::vector<ChannelPtr> values = valuesOf(slice);
-        if (slice.geometry.isVolume()) {
-            throw Error(
-                std::format("\"{}\" in it is a volume, not a slice.", path.filename().string()));
-        }
-        if (slice.geometry.size != first.geometry.size || values.size() != model.size() ||
-            values.front()->type() != model.front()->type()) {
-            throw Error(std::format("\"{}\" in it differs from \"{}\" in size or type.",
-                                    path.filename().string(), firstPath.filename().string()));
-        }
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            std::memcpy(volumes[i].data<char>() + z * sliceBytes, values[i]->pixels({}).data,
-                        sliceBytes);
-        }
+    std::optional<Image> image = stackSlices(group, request, true);
+    Loaded loaded{image ? *image : stackSlices(group, request, false).value_or(Image()),
+                  numberingNotices(group),
+                  {.seriesId = group.pattern}};
+    for (const auto& [numbers, path] : group.files) {
         loaded.provenance.files.push_back(path);
-        ++z;
-    }
-    if (first.paletteIndices) {
-        loaded.image = {.geometry = grid, .timepoints = first.timepoints};
-    }
-    loaded.image.channels.clear();
-    for (const Buffer& volume : volumes) {
-        loaded.image.channels.push_back(std::make_shared<Channel>(volume, model.front()->type()));
     }
     return loaded;
 }

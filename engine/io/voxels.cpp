@@ -116,6 +116,17 @@ Buffer interleave(const Image& image) {
     return values;
 }
 
+ChannelPtr rescaled(const Channel& channel, double slope, double intercept) {
+    const Pixels stored = channel.pixels({});
+    return visitPixels(stored, [&]<class T>(const T* values) {
+        using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
+        const Buffer scaled = Device().allocate<Real>(stored.count);
+        std::transform(values, values + stored.count, scaled.data<Real>(),
+                       [&](T value) { return static_cast<Real>(value * slope + intercept); });
+        return std::make_shared<Channel>(scaled, pixelTypeOf<Real>());
+    });
+}
+
 void unifyTypes(std::vector<ChannelPtr>& channels) {
     if (std::ranges::count(channels, channels.front()->type(), &Channel::type) <
         std::ssize(channels)) {
@@ -128,7 +139,7 @@ void unifyTypes(std::vector<ChannelPtr>& channels) {
     }
 }
 
-void applyPalette(Image& image, const std::vector<std::array<std::uint8_t, 3>>& palette) {
+void applyPalette(Image& image, const Palette& palette) {
     const Pixels indices = image.pixels({});
     ImageDraft<std::uint8_t> colours({}, image.geometry, 3);
     const std::array planes{colours.data(0), colours.data(1), colours.data(2)};

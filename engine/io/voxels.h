@@ -28,11 +28,16 @@ std::vector<ChannelPtr> channelsFrom(const Buffer& values, StoredType type, int 
 
 Buffer interleave(const Image& image);
 
+/// In float32, unless they are float64.
+ChannelPtr rescaled(const Channel& channel, double slope, double intercept);
+
 /// Gives the channels one type: float64 where they differ.
 void unifyTypes(std::vector<ChannelPtr>& channels);
 
+using Palette = std::vector<std::array<std::uint8_t, 3>>;
+
 /// Looks up an image of indices, which it keeps. A ramp of greys leaves it as it is.
-void applyPalette(Image& image, const std::vector<std::array<std::uint8_t, 3>>& palette);
+void applyPalette(Image& image, const Palette& palette);
 
 /// Turns and mirrors every slice as an EXIF or TIFF orientation, from 1 to 8, asks.
 void applyOrientation(Image& image, int orientation);

@@ -54,6 +54,12 @@ Values selectLabel(Context& context) {
             "There is no segment \"{}\"; the segments are: {}.", *name,
             named.empty() ? "none" : listed(named, [](const auto& each) { return each.first; })));
     }
+    if (segment != nullptr && std::holds_alternative<double>(context.valueOf(label)) &&
+        std::ranges::count(image.segmentation->segments, segment->label, &Segment::label) > 1) {
+        context.notices.push_back(std::format(
+            "Several segments have the label {}; \"{}\" is selected, and a name selects another.",
+            segment->label, segment->name));
+    }
     ImageDraft<std::uint8_t> mask(context.device, image.geometry);
     kernels::markEqual(context.device,
                        image.channels.at(segment ? segment->layer : 0)->pixels(context.device),

@@ -66,13 +66,14 @@ private slots:
         for (Index i = 0; i < voxelCount(grid.size); ++i) {
             const Vec3 position = grid.positionOf(asPoint(voxelAt(grid.size, i)));
             // The scanned rows span 15 steps of 0.75 mm at the tilt. Values are rounded twice.
-            if (position[1] > -1e-4 && position[1] < 15 * 0.75 * 0.906308 + 1e-4) {
+            const bool isMetal = loaded.image.channels[0]->valueAt(i) == 30000;
+            if (!isMetal && position[1] > -1e-4 && position[1] < 15 * 0.75 * 0.906308 + 1e-4) {
                 COMPARE_NEAR(loaded.image.channels[0]->valueAt(i),
                              1000 + 20 * position[1] + 30 * position[2], 1);
                 ++checked;
             }
         }
-        QCOMPARE(checked, 4 * (16 + 5 * 15));
+        QCOMPARE(checked, 4 * (16 + 5 * 15) - 1);
     }
 
     void takesRepeatedPositionsAsTimeOrRefusesThem() {
@@ -86,6 +87,30 @@ private slots:
         QCOMPARE(valuesOf<double>(loaded.image), ramp(4));
         QCOMPARE(loaded.image.geometry.unit, "px");
         VERIFY_CONTAINS(noticesOf(loaded), "instance numbers");
+    }
+
+    void saysWhatItLeavesOutOrCannotPlace() {
+        VERIFY_CONTAINS(noticesOf(loadReference("zoomed/0")), "left out: 1");
+        VERIFY_CONTAINS(noticesOf(loadReference("gaps in px")), "2 to 12 mm apart");
+        VERIFY_CONTAINS(errorOf([] { readReference("mosaic.dcm"); }), "mosaic");
+        const fs::path series = copyOf("series");
+        const QByteArray whole = readBytes(series / "1-6");
+        for (const qsizetype length :
+             {qsizetype{400}, whole.indexOf(QByteArray("\x20\0\x0e\0", 4))}) {
+            writeBytes(series / "1-6", whole.first(length));
+            VERIFY_CONTAINS(noticesOf(io::readImage(series)), "\"1-6\" is skipped");
+        }
+    }
+
+    void decodesOddEncodingsAsPydicomDoes() {
+        for (const std::string name :
+             {"J2K_pixelrep_mismatch.dcm", "rtdose_expb.dcm", "rtdose_1frame.dcm"}) {
+            const std::vector<float> values = valuesOf<float>(readReference("odd/" + name));
+            QVERIFY2(QByteArrayView(reinterpret_cast<const char*>(values.data()),
+                                    4 * std::ssize(values)) ==
+                         readBytes(referencePath("files/odd/" + name + "/values")),
+                     name.c_str());
+        }
     }
 
     void listsEverySeriesAndAsksWhich() {

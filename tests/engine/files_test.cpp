@@ -107,6 +107,7 @@ private slots:
             QCOMPARE(loaded.image.channels.back()->valueAt(29), 255.0 - 45);
             VERIFY_CONTAINS(noticesOf(loaded), "Transparent");
         }
+        VERIFY_CONTAINS(errorOf([] { readReference("bits.bmp"); }), "1-bit BMP");
         for (const char* name : {"bits.png", "bits.tif"}) {
             const auto values = valuesOf<int>(readReference(name));
             QVERIFY(values[0] == 0 && values[1] != 0 && std::ranges::count(values, 0) == 15);
@@ -116,7 +117,8 @@ private slots:
     void keepsAPalettesIndicesBesideItsColours() {
         std::vector<double> indices = ramp(1);
         std::ranges::for_each(indices, [](double& value) { value = std::fmod(value, 3); });
-        for (const char* name : {"palette 2.png", "palette 8.png", "palette.tif", "palette.bmp"}) {
+        for (const char* name : {"palette clear.png", "palette 2.png", "palette 8.png",
+                                 "palette.tif", "palette.bmp"}) {
             const Image image = readReference(name);
             QCOMPARE(image.channels.at(1)->valueAt(2), 128.0);
             QCOMPARE(valuesOf<double>(asLabels(image)), indices);
@@ -186,6 +188,23 @@ private slots:
         QCOMPARE(unitOf(""), "px");
         QCOMPARE(unitOf("spacings: 1 1\n"), "mm");
         QCOMPARE(unitOf("spacings: 2 2\nunits: \"microns\" \"microns\"\n"), "um");
+    }
+
+    void readsEachAxisInItsOwnUnit() {
+        const auto gridOf = [&](const QByteArray& fields) {
+            writeBytes(pathOf("axes.nrrd"),
+                       "NRRD0004\ntype: uint8\nencoding: raw\n" + fields + "\n\nab");
+            return io::readImage(pathOf("axes.nrrd")).image.geometry;
+        };
+        const QByteArray volume = "dimension: 3\nsizes: 1 1 2\n";
+        COMPARE_NEAR(gridOf(volume + "spacings: 500 500 2\nunits: \"nm\" \"nm\" \"um\"").spacing[2],
+                     2000, 1e-9);
+        QVERIFY(!gridOf(volume + "spacings: 0.5 0.5 nan").spacingIsKnown[2]);
+        VERIFY_CONTAINS(
+            errorOf([&] {
+                gridOf("dimension: 2\nsizes: 1 2\nspace: LPS\nspace directions: (1,0,0) (0,0,1)");
+            }),
+            "not supported");
     }
 
     void readsTextHeadersHoweverTheyAreTyped() {

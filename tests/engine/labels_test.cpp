@@ -134,6 +134,33 @@ private slots:
         QCOMPARE(evaluator.image("image2", 0).geometry.unit, "mm");
     }
 
+    void aFlippedAndCroppedMaskFollowsItToo() {
+        Geometry part = gridOf({2, 2, 4}, {0.5, 0.75, 2});
+        part.origin = {-9, 23, 5};
+        part.axes[1] = {0, -1, 0};
+        io::writeImage(folder_.filePath("part.nii").toStdString(), imageOf(part, Mask(16, 1)));
+        Item item;
+        item.addSource(Source::ofFile(referencePath("files/series")));
+        item.addSource(Source::ofFile(folder_.filePath("part.nii").toStdString()));
+        item.sources[0].calibration = {{1, 3, 5}, "um"};
+        Cache cache({});
+        const Geometry moved =
+            Evaluator({.items = Items({item})}, cache, device()).image("image2", 0).geometry;
+        QCOMPARE_LT(length(moved.positionOf({1, 1, 1}) - Vec3{-10 + 3 * 1, 20 + 3 * 3, 5 + 5}),
+                    1e-9);
+        QCOMPARE(moved.unit, "um");
+    }
+
+    void saysWhichSegmentASharedLabelMeans() {
+        Document document{.items = Items({{.sources = {Source::ofFile(fileWith(cropped))}}})};
+        document.pipeline.add(operationNamed("label"));
+        Cache cache({});
+        Evaluator evaluator(document, cache, device());
+        evaluator.image("label.mask", 0);
+        VERIFY_CONTAINS(noticesOf({.notices = evaluator.notices()}),
+                        "Several segments have the label 1; \"@left");
+    }
+
     void tablesHaveUnitsAndKeepTextAsText() {
         QCOMPARE(labelTable(io::readImage(fileWith(cropped)).image, {}).asText(),
                  "label,name,layer,voxels,volume,volume_unit\n1,\"'@left, "

@@ -53,13 +53,26 @@ private slots:
     }
 
     void readsBigTiffSetsOfFilesAndFoldersOfSlices() {
-        for (const char* name : {"stack.tif", "big tiles.tif", "part 2.ome.tif", "slices"}) {
+        for (const char* name :
+             {"stack.tif", "big tiles.tif", "one directory.tif", "part 2.ome.tif", "slices"}) {
             const io::Loaded loaded = loadReference(name);
             QCOMPARE(valuesOf<double>(loaded.image), ramp(4));
             QVERIFY(loaded.image.geometry == (Geometry{.size = {6, 5, 4}}));
             QCOMPARE(noticesOf(loaded), "");
         }
         QCOMPARE(loadReference("part 2.ome.tif").provenance.files.size(), 4U);
+    }
+
+    void followsNamedAxesAndImageJsValueScale() {
+        QCOMPARE(valuesOf<double>(readReference("named axes.tif", {2}), 1), ramp(4, 21000));
+        QCOMPARE(valuesOf<double>(readReference("imagej signed.tif")), ramp(4, -768));
+        VERIFY_CONTAINS(errorOf([] { readReference("deep page.tif"); }),
+                        "several slices in one page");
+    }
+
+    void keepsAFoldersChannelsAndPalettesApart() {
+        QCOMPARE(valuesOf<double>(readReference("channel slices", {.series = 1})), ramp(4, 1000));
+        QCOMPARE(readReference("quantised slices").channels[0]->valueAt(119), 75.0);
     }
 
     void saysWhatIsWrongWithAFolderOfSlices() {
@@ -100,11 +113,12 @@ private slots:
     }
 
     void anyDescriptionGivesASoundLayoutOrAnError() {
-        const std::vector texts{descriptionOf("imagej.tif", "ImageJ="),
-                                descriptionOf("two.ome.tif", "<?xml"),
-                                descriptionOf("part 1.ome.tif", "<OME")};
+        const std::vector texts{
+            descriptionOf("imagej.tif", "ImageJ="), descriptionOf("two.ome.tif", "<?xml"),
+            descriptionOf("part 1.ome.tif", "<OME"), descriptionOf("named axes.tif", "{\"shape")};
         const int taken = fuzz(texts, [](const std::string& text) {
-            for (const io::TiffLayout& layout : io::parseTiffDescription({text, {2, 2}, 1, 24})) {
+            for (const io::TiffLayout& layout :
+                 io::parseTiffDescription({text, {2, 2}, 1, 24, 30})) {
                 QCOMPARE(std::ssize(layout.planes),
                          layout.grid.size[2] * layout.channels * layout.timepoints);
                 QVERIFY(std::ranges::all_of(layout.planes, [&](const auto& plane) {

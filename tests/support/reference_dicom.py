@@ -1,5 +1,6 @@
 """DICOM series, segmentations and structure sets, written by pydicom."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,7 @@ def write_tilted(folder: Path) -> None:
         image = ct_slice(
             3, index, list(position), ImageOrientationPatient=[1, 0, 0, *down.round(8)]
         )
+        values[-1, 0] = 30000 if index == 0 else values[-1, 0]  # Metal, which dwarfs the rest.
         save(image, folder / str(index), values.round().astype(np.uint16))
 
 
@@ -182,6 +184,18 @@ def write_structures(folder: Path) -> None:
     ).save_as(folder / "structures.dcm", implicit_vr=True, enforce_file_format=True)
 
 
+def write_odd_encodings(folder: Path) -> None:
+    """Files that pydicom ships, and beside each the values that it reads."""
+    for name in ("J2K_pixelrep_mismatch.dcm", "rtdose_expb.dcm", "rtdose_1frame.dcm"):
+        path = Path(pydicom.__file__).parent / "data/test_files" / name
+        (folder / name).mkdir(parents=True)
+        image = pydicom.dcmread(shutil.copy(path, folder / name))
+        values = image.pixel_array * float(image.get("DoseGridScaling", 1)) + float(
+            image.get("RescaleIntercept", 0)
+        )
+        (folder / name / "values").write_bytes(values.astype(np.float32).tobytes())
+
+
 def write_dicom(folder: Path) -> None:
     write_series(folder / "series", [5, 7, 9, 11])
     write_series(folder / "missing slice", [5, 7, 11])
@@ -194,6 +208,7 @@ def write_dicom(folder: Path) -> None:
     write_enhanced(folder / "enhanced.dcm")
     write_segmentation(folder / "segments.dcm")
     write_structures(folder / "structures")
+    write_odd_encodings(folder / "odd")
     for index in range(4):
         image = ct_slice(9, index, [], InstanceNumber=index + 8, PixelSpacing=None)
         save(image, folder / f"unplaced/{9 - index}", RAMP[index].astype(np.uint16))
@@ -202,6 +217,24 @@ def write_dicom(folder: Path) -> None:
         folder / "white is low.dcm",
         RAMP[0].astype(np.uint16),
         "MONOCHROME1",
+    )
+
+    for index, height in enumerate([0, 2, 4, 16]):
+        values = RAMP[0].astype(np.uint16)
+        save(
+            ct_slice(13, index, [0, 0, height], PixelSpacing=None),
+            folder / f"gaps in px/{index}",
+            values,
+        )
+        save(
+            ct_slice(14, index, [0, 0, height], PixelSpacing=[1, 1 + index // 3]),
+            folder / f"zoomed/{index}",
+            values,
+        )
+    save(
+        ct_slice(15, 0, [0, 0, 0], ImageType=["ORIGINAL", "PRIMARY", "MOSAIC"]),
+        folder / "mosaic.dcm",
+        values,
     )
 
     compressed = ct_slice(11, 0, [0, 0, 0])

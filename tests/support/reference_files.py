@@ -59,9 +59,11 @@ def write_pictures(folder: Path) -> None:
         palette = Image.fromarray(GREY % 3, "P")
         palette.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
         palette.save(folder / f"palette {bits}.png", bits=bits)
+    palette.save(folder / "palette clear.png", transparency=0)
     palette.save(folder / "palette.tif")
     palette.save(folder / "palette.bmp")
     Image.fromarray(GREY % 2 == 1).save(folder / "bits.png")
+    Image.fromarray(GREY % 2 == 1).save(folder / "bits.bmp")
     Image.fromarray(GREY % 2 == 1).save(folder / "bits.tif", compression="group4")
     for orientation in range(1, 9):
         exif = Image.Exif()
@@ -95,6 +97,11 @@ def write_microscopy(folder: Path) -> None:
         folder / "planar.tif", COLOUR.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"
     )
     tifffile.imwrite(folder / "unnamed axes.tif", tczyx, **grey)
+    tifffile.imwrite(folder / "named axes.tif", tczyx, metadata={"axes": "TCZYX"}, **grey)
+    tifffile.imwrite(folder / "one directory.tif", stack, truncate=True, **grey)
+    tifffile.imwrite(folder / "deep page.tif", stack, volumetric=True, **grey)
+    signed = {"cf": 0, "c0": -32768, "c1": 1, "axes": "ZYX"}
+    tifffile.imwrite(folder / "imagej signed.tif", stack + 32000, imagej=True, metadata=signed)
     imagej = {"axes": "TZCYX", "unit": "micron", "spacing": 2}
     for name, options in {
         "imagej.tif": {},
@@ -138,12 +145,16 @@ def write_microscopy(folder: Path) -> None:
         f'<TiffData FirstZ="{z}" IFD="0"><UUID FileName="part {z}.ome.tif">urn:{z}</UUID></TiffData>'
         for z in range(4)
     )
-    (folder / "slices").mkdir()
+    for name in ("slices", "channel slices", "quantised slices"):
+        (folder / name).mkdir()
     for z in range(4):
         pixels = f'<Pixels DimensionOrder="XYZCT" SizeC="1" SizeT="1" SizeZ="4">{blocks}</Pixels>'
         xml = f'<OME UUID="urn:{z}"><Image>{pixels}</Image></OME>'
         tifffile.imwrite(folder / f"part {z}.ome.tif", stack[z], description=xml, metadata=None)
         tifffile.imwrite(folder / f"slices/slice {z + 8}.TIF", stack[z])
+        Image.fromarray(GREY + 10 * z).quantize().save(folder / f"quantised slices/{z}.png")
+        for c in range(2):
+            tifffile.imwrite(folder / f"channel slices/s1_z0{z}_ch0{c}.tif", tczyx[0, c, z])
     Image.fromarray(COLOUR).save(folder / "slices/preview 1.png")
 
 

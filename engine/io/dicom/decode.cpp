@@ -1,8 +1,11 @@
 #include "engine/io/dicom/header.h"
 #include "engine/io/readers.h"
 
-#include <gdcmImageReader.h>
+#include <gdcmAttribute.h>
+#include <gdcmPixmapReader.h>
 
+#include <bit>
+#include <span>
 #include <utility>
 
 namespace voxcaliper::io {
@@ -24,6 +27,29 @@ void interleavePlanes(DicomPixels& pixels, Index frameVoxels) {
     }
 }
 
+/// GDCM leaves out the sign where a JPEG 2000 stream lacks it, and swaps 32 bits in halves.
+void repairIntegers(DicomPixels& pixels, const gdcm::File& file) {
+    gdcm::Attribute<0x0028, 0x0101> bitsStored{16};
+    gdcm::Attribute<0x0028, 0x0103> isSigned{0};
+    bitsStored.SetFromDataSet(file.GetDataSet());
+    isSigned.SetFromDataSet(file.GetDataSet());
+    const std::span shorts(pixels.values.data<std::int16_t>(), pixels.values.bytes() / 2);
+    if (pixels.type.bytes == 2 && isSigned.GetValue() == 1 && std::ranges::min(shorts) >= 0) {
+        const int unused = 16 - std::clamp<int>(bitsStored.GetValue(), 1, 16);
+        for (std::int16_t& value : shorts) {
+            value = static_cast<std::int16_t>(static_cast<std::int16_t>(value << unused) >> unused);
+        }
+        pixels.type.kind = StoredType::Signed;
+    }
+    if (pixels.type.bytes == 4 &&
+        file.GetHeader().GetDataSetTransferSyntax() == gdcm::TransferSyntax::ExplicitVRBigEndian) {
+        for (std::uint32_t& value :
+             std::span(pixels.values.data<std::uint32_t>(), pixels.values.bytes() / 4)) {
+            value = std::rotl(value, 16);
+        }
+    }
+}
+
 /// By the equations of JPEG's file format, which DICOM shares.
 void convertYbr(const Buffer& values) {
     auto* pixel = values.data<std::uint8_t>();
@@ -41,12 +67,12 @@ void convertYbr(const Buffer& values) {
 } // namespace
 
 DicomPixels decodeDicom(const std::filesystem::path& path) {
-    gdcm::ImageReader reader;
+    gdcm::PixmapReader reader;
     reader.SetFileName(path.c_str());
     if (!reader.Read()) {
         throw damagedData();
     }
-    const gdcm::Image& image = reader.GetImage();
+    const gdcm::Pixmap& image = reader.GetPixmap();
     DicomPixels pixels{Device().allocateBytes(static_cast<Index>(image.GetBufferLength()))};
     if (!image.GetBuffer(pixels.values.data<char>())) {
         throw Error("Its pixel data is damaged, or compressed in a way that is not supported.");
@@ -55,6 +81,7 @@ DicomPixels decodeDicom(const std::filesystem::path& path) {
     pixels.samples = format.GetSamplesPerPixel();
     pixels.type = {format.GetPixelRepresentation() == 1 ? StoredType::Signed : StoredType::Unsigned,
                    (format.GetBitsAllocated() + 7) / 8};
+    repairIntegers(pixels, reader.GetFile());
     if (pixels.samples > 1 && image.GetPlanarConfiguration() == 1) {
         interleavePlanes(pixels, Index{image.GetColumns()} * image.GetRows());
     }

@@ -13,8 +13,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomSegment, number, name, colour, contours,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomHeader, kind, isCutOff, instanceUid, seriesUid,
                                    referencedSeriesUid, description, modality, width, height,
                                    samples, bits, isShownInverted, isFilm, hasOnlyDetectorSpacing,
-                                   hasValueTable, window, sliceStep, thickness, fullFraction,
-                                   frames, segments)
+                                   isMosaic, hasValueTable, window, sliceStep, thickness,
+                                   fullFraction, frames, segments)
 
 namespace {
 

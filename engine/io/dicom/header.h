@@ -56,6 +56,7 @@ struct DicomHeader {
     /// Whether its frames follow each other in time.
     bool isFilm = false;
     bool hasOnlyDetectorSpacing = false;
+    bool isMosaic = false;
     bool hasValueTable = false;
     /// Its centre and width; the width is 0 for none.
     std::array<double, 2> window{};

@@ -4,6 +4,7 @@
 
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcfilefo.h>
+#include <dcmtk/dcmdata/dcmetinf.h>
 #include <dcmtk/dcmdata/dcsequen.h>
 #include <dcmtk/dcmdata/dcuid.h>
 #include <dcmtk/dcmiod/cielabutil.h>
@@ -239,6 +240,7 @@ DicomHeader parseDicom(const std::filesystem::path& path, bool withContours) {
                        .bits = std::clamp(wholeNumberOf(file, DCM_BitsAllocated, 16), 1, 64),
                        .isShownInverted =
                            textOf(file, DCM_PhotometricInterpretation) == "MONOCHROME1",
+                       .isMosaic = textOf(file, DCM_ImageType).ends_with("MOSAIC"),
                        .hasValueTable = !itemsOf(file, DCM_ModalityLUTSequence).empty()};
     for (const DcmTagKey& tag :
          {DCM_ReferencedSeriesSequence, DCM_ReferencedFrameOfReferenceSequence}) {
@@ -259,6 +261,11 @@ DicomHeader parseDicom(const std::filesystem::path& path, bool withContours) {
         parseSegments(file, header);
         header.kind = header.segments.empty() ? DicomHeader::Picture : DicomHeader::Segmentation;
         header.isCutOff = !isWhole || !holdsAllPixels(file, header);
+    } else if (!file.tagExists(DCM_Rows) &&
+               (!isWhole ||
+                dcmIsImageStorageSOPClassUID(
+                    textOf(*format.getMetaInfo(), DCM_MediaStorageSOPClassUID).c_str()))) {
+        throw damagedData();
     }
     return header;
 }

@@ -79,7 +79,8 @@ void placeSlices(StackPlan& plan) {
     for (const DicomSlice& slice : plan.slices) {
         Vec3& place = plan.places.emplace_back(grid.indexOf(slice.frame().position));
         place[2] = isEven ? std::round(place[2]) : place[2];
-        isSheared = isSheared || std::hypot(place[0], place[1]) > 0.25 + rounding / grid.spacing[0];
+        isSheared |= grid.isCalibrated() &&
+                     std::hypot(place[0], place[1]) > 0.25 + rounding / grid.spacing[0];
     }
     if (isSheared) {
         const double shift =
@@ -97,6 +98,10 @@ void placeSlices(StackPlan& plan) {
             gaps.front(), gaps.back(), grid.spacing[2]));
     } else if (!isSheared) {
         plan.places.clear();
+    }
+    if (!grid.isCalibrated()) {
+        grid.spacing[2] = 1;
+        grid.spacingIsKnown[2] = false;
     }
 }
 
@@ -135,6 +140,9 @@ Geometry gridOf(const DicomSlice& slice) {
 
 StackPlan planStack(const DicomSeries& series, int time) {
     const DicomHeader& header = series.first->header;
+    if (header.isMosaic) {
+        throw Error("It is a Siemens mosaic of slices; convert it to NIfTI first, with dcm2niix.");
+    }
     StackPlan plan{series.slices, gridOf(series.slices.front())};
     if (header.isFilm) {
         plan.timepoints = static_cast<int>(plan.slices.size());
@@ -146,10 +154,8 @@ StackPlan planStack(const DicomSeries& series, int time) {
     } else {
         takeTimePoint(plan, time);
         plan.grid = gridOf(plan.slices.front());
-        if (plan.slices.size() > 1 && plan.grid.isCalibrated()) {
+        if (plan.slices.size() > 1) {
             placeSlices(plan);
-        } else {
-            plan.grid.size[2] = std::ssize(plan.slices);
         }
     }
     checkSize(plan.grid.size);

@@ -67,7 +67,7 @@ Loaded readDicomFile(const Request& request) {
     DicomDecoder decoder;
     const DicomHeader header = decoder.header(request.path);
     if (header.kind == DicomHeader::Other) {
-        throw Error("It is a DICOM file with no image that can be read, or is cut short.");
+        throw Error("It is a DICOM file with no image that can be read.");
     }
     if (header.isCutOff) {
         throw damagedData();
@@ -82,7 +82,20 @@ Loaded readDicomFile(const Request& request) {
     if (own == scan.series.end()) {
         throw Error("It changed while it was being read.");
     }
-    return readSeries(*own, scan, decoder, request);
+    Loaded loaded = readSeries(*own, scan, decoder, request);
+    std::size_t others = 0;
+    for (const DicomSeries& part : scan.series) {
+        others += &part != &*own && !part.isSegmentation() &&
+                          part.first->header.seriesUid == header.seriesUid
+                      ? part.slices.size()
+                      : 0;
+    }
+    if (others > 0) {
+        loaded.notices.push_back(
+            "Images of its series that differ in size, spacing or orientation are left out: " +
+            std::to_string(others) + ". Open the folder to see them.");
+    }
+    return loaded;
 }
 
 std::optional<Loaded> readDicomFolder(const Request& request) {

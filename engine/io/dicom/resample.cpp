@@ -5,7 +5,7 @@ namespace voxcaliper::io {
 
 namespace {
 
-/// Whether a voxel that stands out from the background would fall off the grid's sides.
+/// Whether a voxel above the background would fall off the grid's sides.
 template <class T>
 bool losesContent(const T* values, const Size3& size, const std::vector<Vec3>& places,
                   double background) {
@@ -93,13 +93,12 @@ ChannelPtr resampled(const T* values, const Size3& size, const std::vector<Vec3>
 
 Image resampleStack(const Image& slices, std::vector<Vec3> places, Geometry grid,
                     const Device& device) {
-    constexpr double backgroundShare = 0.05;
+    constexpr double densestAir = -900;
     const Size3& size = slices.geometry.size;
     const kernels::Statistics range = kernels::statistics({}, slices.pixels({}));
-    const double background = std::lerp(range.minimum, range.maximum, backgroundShare);
-    if (slices.channels.size() > 1 || slices.isShownInverted ||
-        visitPixels(slices.pixels({}), [&](const auto* values) {
-            return losesContent(values, size, places, background);
+
+    if (slices.valueUnit != "HU" || visitPixels(slices.pixels({}), [&](const auto* values) {
+            return losesContent(values, size, places, densestAir);
         })) {
         widen(grid, places);
     }

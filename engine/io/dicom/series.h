@@ -54,8 +54,8 @@ StackPlan planStack(const DicomSeries& series, int time);
 /// The grid of one frame alone.
 Geometry gridOf(const DicomSlice& slice);
 
-/// Interpolates slices that lie at `places` in `grid`. The grid widens where sheared slices would
-/// otherwise lose more than background.
+/// Interpolates slices that lie at `places` in `grid`. The grid widens to hold sheared slices,
+/// unless all that would fall off is the air of a CT.
 Image resampleStack(const Image& slices, std::vector<Vec3> places, Geometry grid,
                     const Device& device);
 

@@ -69,7 +69,7 @@ ChannelPtr rescaledTo(const From* values, const Buffer& stored,
 }
 
 /// Whole numbers stay whole, in int16 where they fit; the rest becomes float32.
-ChannelPtr rescaled(const ChannelPtr& stored, const std::vector<DicomSlice>& slices) {
+ChannelPtr rescaledBySlice(const ChannelPtr& stored, const std::vector<DicomSlice>& slices) {
     const kernels::Statistics range = kernels::statistics({}, stored->pixels({}));
     bool isIdentity = true;
     bool isWhole = true;
@@ -115,7 +115,7 @@ Loaded readDicomStack(const StackPlan& plan, DicomDecoder& decoder, const Device
         image.content = Content::Colour;
         image.valueUnit.clear();
     } else {
-        image.channels = {rescaled(image.channels.front(), plan.slices)};
+        image.channels = {rescaledBySlice(image.channels.front(), plan.slices)};
         if (const auto [centre, width] = header.window; width > 0) {
             image.window = {centre - width / 2, centre + width / 2};
         }

@@ -72,6 +72,10 @@ TiffTags TiffFile::survey(const Device& device) {
         tagOf<const char*>(file, TIFFTAG_IMAGEDESCRIPTION, ""),
         {tagOf<float>(file, TIFFTAG_XRESOLUTION), tagOf<float>(file, TIFFTAG_YRESOLUTION)},
         tagOf<std::uint16_t>(file, TIFFTAG_SAMPLESPERPIXEL)};
+    const Size3 size{tagOf<std::uint32_t>(file, TIFFTAG_IMAGEWIDTH),
+                     tagOf<std::uint32_t>(file, TIFFTAG_IMAGELENGTH), 1};
+    checkSize(size);
+    tags.pagePixels = voxelCount(size);
 
     for (bool isLast = false; !isLast;) {
         device.checkpoint(0);
@@ -120,6 +124,9 @@ PageFormat TiffFile::formatOf(int page) {
                       .photometric =
                           tagOf<std::uint16_t>(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)};
     checkSize({format.width, format.height, 1});
+    if (tagOf<std::uint32_t>(file, TIFFTAG_IMAGEDEPTH) > 1) {
+        throw Error("It keeps several slices in one page, which is not supported.");
+    }
     if (TIFFIsCODECConfigured(compression) == 0) {
         throw Error(std::format("Its TIFF compression, number {}, is not supported.", compression));
     }
@@ -227,13 +234,12 @@ int TiffFile::orientation() const {
     return tagOf<std::uint16_t>(handle(), TIFFTAG_ORIENTATION);
 }
 
-std::vector<std::array<std::uint8_t, 3>> TiffFile::palette() const {
+Palette TiffFile::palette() const {
     std::array<const std::uint16_t*, 3> parts{};
     if (TIFFGetField(handle(), TIFFTAG_COLORMAP, parts.data(), &parts[1], &parts[2]) == 0) {
         throw Error("Its palette is missing.");
     }
-    std::vector<std::array<std::uint8_t, 3>> colours(
-        1 << tagOf<std::uint16_t>(handle(), TIFFTAG_BITSPERSAMPLE));
+    Palette colours(1 << tagOf<std::uint16_t>(handle(), TIFFTAG_BITSPERSAMPLE));
     for (std::size_t i = 0; i < 3 * colours.size(); ++i) {
         colours[i / 3][i % 3] = parts.at(i % 3)[i / 3] >> 8;
     }

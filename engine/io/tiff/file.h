@@ -41,7 +41,7 @@ public:
 
     /// Of the page used last.
     int orientation() const;
-    std::vector<std::array<std::uint8_t, 3>> palette() const;
+    Palette palette() const;
 
 private:
     /// Returns how far the page's data lies behind that of the directory that is now current.

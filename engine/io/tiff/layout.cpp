@@ -2,10 +2,12 @@
 
 #include "kernels/runtime/error.h"
 
+#include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
 #include <charconv>
 #include <format>
+#include <numeric>
 #include <sstream>
 
 namespace voxcaliper::io {
@@ -78,6 +80,10 @@ void calibrate(TiffLayout& layout, const std::array<Length, 3>& steps) {
     }
 }
 
+Index extentOf(const TiffLayout& layout, char axis) {
+    return axis == 'Z' ? layout.grid.size[2] : axis == 'C' ? layout.channels : layout.timepoints;
+}
+
 /// `budget` is what is left of the planes that one description may name.
 void makeRoom(TiffLayout& layout, Index& budget) {
     const Index perTime = layout.channels * layout.grid.size[2];
@@ -108,6 +114,13 @@ TiffLayout parseImageJ(const TiffTags& tags) {
     for (int page = 0; page < images; ++page) {
         layout.planes[page].page = page;
     }
+    if (fields["cf"] == "0") {
+        layout.slope = numberIn(fields["c1"], "c1", 1);
+        layout.intercept = numberIn(fields["c0"], "c0", 0);
+    } else if (!fields["cf"].empty()) {
+        layout.notices.emplace_back(
+            "Its ImageJ value calibration is no straight line, and is not applied.");
+    }
     const auto unit = [&](const char* key) {
         return fields[key].empty() ? fields["unit"] : fields[key];
     };
@@ -118,6 +131,62 @@ TiffLayout parseImageJ(const TiffTags& tags) {
                         {step(1), unit("yunit")},
                         {numberIn(fields["spacing"], "spacing", 0), unit("zunit")}}});
     return layout;
+}
+
+/// Where the plane with this number lies among ours. `order` has C, Z and T, the fastest first.
+Index ourPlane(const TiffLayout& layout, std::string_view order, Index plane) {
+    Index ours = 0;
+    for (const char axis : order) {
+        const Index stride =
+            (axis == 'C' ? 1 : layout.channels) * (axis == 'T' ? layout.grid.size[2] : 1);
+        ours += plane % extentOf(layout, axis) * stride;
+        plane /= extentOf(layout, axis);
+    }
+    return ours;
+}
+
+/// tifffile notes the shape of the array that it wrote, and perhaps names its axes.
+std::vector<TiffLayout> parseShape(const TiffTags& tags) {
+    const auto json = nlohmann::json::parse(tags.description, nullptr, false);
+    const nlohmann::json none;
+    std::vector<Index> shape;
+    for (const auto& side : json.is_object() && json.contains("shape") ? json["shape"] : none) {
+        shape.push_back(side.is_number_unsigned() ? std::clamp<Index>(side, 1, mostPlanes) : 1);
+    }
+    const std::string axes = json.contains("axes") && json["axes"].is_string() ? json["axes"] : "";
+    Index inPage = 1;
+    for (; !shape.empty() && inPage < tags.pagePixels * tags.samples; shape.pop_back()) {
+        inPage *= shape.back();
+    }
+    const double planes = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
+    if (planes > mostPlanes ||
+        (planes != tags.pages && !(tags.pages == 1 && json.contains("truncated")))) {
+        return {};
+    }
+    std::map<char, int> sizes;
+    std::string order;
+    for (std::size_t i = shape.size(); i-- > 0;) {
+        if (const char axis = i < axes.size() && (axes[i] == 'C' || axes[i] == 'T') ? axes[i] : 'Z';
+            shape[i] > 1) {
+            sizes[axis] = static_cast<int>(shape[i]);
+            order += axis;
+        }
+    }
+    TiffLayout layout;
+    if (order.size() > sizes.size()) {
+        sizes = {{'Z', static_cast<int>(planes)}};
+        order = "Z";
+        layout.notices.emplace_back("Its array has more than three axes and does not name them "
+                                    "all, so every page counts as a slice.");
+    }
+    layout.channels = std::max(1, sizes['C']);
+    layout.grid.size[2] = std::max(1, sizes['Z']);
+    layout.timepoints = std::max(1, sizes['T']);
+    layout.planes.resize(static_cast<std::size_t>(planes));
+    for (int page = 0; page < std::ssize(layout.planes); ++page) {
+        layout.planes[ourPlane(layout, order, page)].page = page;
+    }
+    return {layout};
 }
 
 /// Whatever their namespace prefix.
@@ -152,10 +221,6 @@ void assignPlanes(const pugi::xml_node& pixels, TiffLayout& layout, int& nextPag
         !std::ranges::is_permutation(order, std::string_view("XYZCT"))) {
         throw badMetadata("DimensionOrder");
     }
-    const std::map<char, Index> sizes{
-        {'C', layout.channels}, {'Z', layout.grid.size[2]}, {'T', layout.timepoints}};
-    const std::map<char, Index> ourStrides{
-        {'C', 1}, {'Z', sizes.at('C')}, {'T', sizes.at('C') * sizes.at('Z')}};
     const auto total = static_cast<int>(layout.planes.size());
     std::vector<pugi::xml_node> blocks = childrenNamed(pixels, "TiffData");
     blocks.resize(std::max<std::size_t>(blocks.size(), 1));
@@ -163,8 +228,8 @@ void assignPlanes(const pugi::xml_node& pixels, TiffLayout& layout, int& nextPag
         Index first = 0;
         for (const char axis : {order[4], order[3], order[2]}) {
             const std::string key = std::string("First") + axis;
-            first =
-                first * sizes.at(axis) + countIn(block.attribute(key.c_str()).value(), key, 0, 0);
+            first = first * extentOf(layout, axis) +
+                    countIn(block.attribute(key.c_str()).value(), key, 0, 0);
         }
         const int file = fileNamedBy(block, layout);
         const int page =
@@ -176,12 +241,8 @@ void assignPlanes(const pugi::xml_node& pixels, TiffLayout& layout, int& nextPag
             throw badMetadata("TiffData");
         }
         for (int i = 0; i < planes; ++i) {
-            Index ours = 0;
-            for (Index rest = first + i; const char axis : order.substr(2)) {
-                ours += rest % sizes.at(axis) * ourStrides.at(axis);
-                rest /= sizes.at(axis);
-            }
-            layout.planes[ours] = {file, page + i};
+            layout.planes[ourPlane(layout, std::string_view(order).substr(2), first + i)] = {
+                file, page + i};
         }
         nextPage = file == 0 ? page + static_cast<int>(planes) : nextPage;
     }
@@ -235,6 +296,9 @@ std::vector<TiffLayout> parseOme(const TiffTags& tags) {
 std::vector<TiffLayout> parseTiffDescription(const TiffTags& tags) {
     if (tags.description.starts_with("ImageJ=")) {
         return {parseImageJ(tags)};
+    }
+    if (tags.description.starts_with("{\"shape\"") && tags.description.size() < 1 << 20) {
+        return parseShape(tags);
     }
     const bool isOme =
         tags.description.find("openmicroscopy.org/Schemas/OME") != std::string::npos ||

@@ -19,6 +19,9 @@ struct TiffLayout {
     int channels = 1;
     int timepoints = 1;
     std::vector<std::string> channelNames;
+    /// From stored values to true ones.
+    double slope = 1;
+    double intercept = 0;
     /// Channels run fastest, then slices, then time points.
     std::vector<Plane> planes;
     /// The first is empty and stands for the file itself; the others lie beside it.
@@ -34,9 +37,11 @@ struct TiffTags {
     /// Samples to a pixel.
     int samples = 1;
     int pages = 1;
+    Index pagePixels = 1;
 };
 
-/// Empty where the description is neither ImageJ's nor OME's. Throws Error where it is damaged.
+/// Empty where the description is not ImageJ's, OME's, or tifffile's of the whole file. Throws
+/// Error where it is damaged.
 std::vector<TiffLayout> parseTiffDescription(const TiffTags& tags);
 
 } // namespace voxcaliper::io

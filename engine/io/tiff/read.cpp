@@ -19,8 +19,8 @@ public:
     explicit TiffSet(const Request& request) : request_(request), own_(request.path, "rm") {
         const TiffTags tags = own_.survey(request.device);
         layouts_ = parseTiffDescription(tags);
-        isDescribed_ = !layouts_.empty();
-        if (!isDescribed_) {
+        isFromMicroscopy_ = !layouts_.empty() && !tags.description.starts_with('{');
+        if (layouts_.empty()) {
             groupPages(tags);
         }
     }
@@ -75,7 +75,10 @@ public:
             fileOf(layout, planes[i]).read(planes[i].page, targets);
         }
         for (const Buffer& volume : volumes) {
-            image.channels.push_back(channelsFrom(volume, format.type).front());
+            const ChannelPtr stored = channelsFrom(volume, format.type).front();
+            const bool isScaled = layout.slope != 1 || layout.intercept != 0;
+            image.channels.push_back(isScaled ? rescaled(*stored, layout.slope, layout.intercept)
+                                              : stored);
         }
         unifyTypes(image.channels);
         interpret(image, format, fileOf(layout, planes.back()));
@@ -99,12 +102,6 @@ private:
         if (layouts_.empty()) {
             throw Error("It holds only reduced copies of an image.");
         }
-        const std::string shape = tags.description.substr(0, tags.description.find(']'));
-        if (shape.starts_with("{\"shape\"") && tags.pages > 1 &&
-            std::ranges::count(shape, ',') > (tags.samples > 1 ? 3 : 2)) {
-            layouts_.front().notices.emplace_back("Its array has more than three axes and does not "
-                                                  "name them, so every page counts as a slice.");
-        }
     }
 
     void interpret(Image& image, const PageFormat& format, const TiffFile& file) const {
@@ -116,8 +113,8 @@ private:
         image.hasAlpha = isOnePage && format.hasAlpha;
         image.isShownInverted = format.photometric == PHOTOMETRIC_MINISWHITE;
         // In a microscope's file a palette is only the colour map that it was shown with.
-        if (format.photometric == PHOTOMETRIC_PALETTE && !isDescribed_ && format.samples == 1 &&
-            format.bits <= 16) {
+        if (format.photometric == PHOTOMETRIC_PALETTE && !isFromMicroscopy_ &&
+            format.samples == 1 && format.bits <= 16) {
             applyPalette(image, file.palette());
         }
         applyOrientation(image, file.orientation());
@@ -146,7 +143,7 @@ private:
     std::unique_ptr<TiffFile> other_;
     std::string otherName_;
     std::vector<TiffLayout> layouts_;
-    bool isDescribed_ = false;
+    bool isFromMicroscopy_ = false;
 };
 
 } // namespace
