@@ -32,6 +32,10 @@ endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Core Test)
 
+# Most of a source's time goes on the same library headers, so the engine and the window compile
+# and lint in batches. A batch shares its anonymous namespace.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+
 add_subdirectory(kernels)
 add_subdirectory(engine)
 if(NOT VOXCALIPER_SANITIZE)

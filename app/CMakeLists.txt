@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(voxcaliper-cli
     cli/commands.cpp cli/main.cpp cli/report.cpp cli/run_project.cpp cli/work.cpp)
+set_target_properties(voxcaliper-cli PROPERTIES UNITY_BUILD ON)
 target_link_libraries(voxcaliper-cli PRIVATE engine CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(voxcaliper window/main.cpp)

@@ -81,6 +81,10 @@ add_library(engine STATIC
     surface.cpp
     table.cpp
     task.cpp)
+set_target_properties(engine PROPERTIES UNITY_BUILD ON)
+# Every operation has its own `run`.
+file(GLOB operations ops/*.cpp)
+set_source_files_properties(${operations} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(engine PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_link_libraries(engine
     PUBLIC kernels Threads::Threads

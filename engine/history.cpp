@@ -43,6 +43,12 @@ void History::undo() {
     position_ -= canUndo() ? 1 : 0;
 }
 
+void History::forget() {
+    endGesture();
+    states_ = {{current()}};
+    position_ = 0;
+}
+
 void History::redo() {
     endGesture();
     position_ += canRedo() ? 1 : 0;

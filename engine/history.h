@@ -24,6 +24,8 @@ public:
     std::string redoLabel() const;
     void undo();
     void redo();
+    /// Keeps the current state alone.
+    void forget();
 
 private:
     struct State {

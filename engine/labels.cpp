@@ -90,6 +90,7 @@ std::vector<Region> regionsOf(const Image& labels, const Device& device) {
         throw Error("Labels have one channel, and this image has several; choose one.");
     }
     std::vector<std::map<int, Region>> layers;
+    layers.reserve(labels.channels.size());
     for (const ChannelPtr& layer : labels.channels) {
         layers.push_back(visitPixels(layer->pixels(Device()), [&](const auto* values) {
             return regionsIn(values, labels.geometry.size, device);

@@ -271,9 +271,10 @@ Json parseJson(std::string_view text) {
     } catch (const Json::exception& failure) {
         const std::string_view cause = failure.what();
         const std::size_t start = cause.find(" at line");
-        throw Error(std::format(
-            "It is not valid JSON in UTF-8, or is cut short{}.",
-            start == cause.npos ? "" : cause.substr(start, cause.find(':', start) - start)));
+        throw Error(std::format("It is not valid JSON in UTF-8, or is cut short{}.",
+                                start == std::string_view::npos
+                                    ? ""
+                                    : cause.substr(start, cause.find(':', start) - start)));
     }
 }
 

@@ -108,7 +108,12 @@ std::optional<fs::path> firstMissingSource(const Document& document) {
     return std::nullopt;
 }
 
-void relocateSources(Document& document, const fs::path& from, const fs::path& to) {
+void relocateSources(Document& document, const fs::path& from, const fs::path& place) {
+    std::error_code ignored;
+    const bool holdsIt =
+        fs::is_directory(place, ignored) &&
+        (fs::exists(place / from.filename(), ignored) || io::endingOf(from).format != nullptr);
+    const fs::path to = fs::absolute(holdsIt ? place / from.filename() : place);
     std::vector<Item> items;
     for (std::size_t i = 0; i < document.items.size(); ++i) {
         for (Source& source : items.emplace_back(document.items[i]).sources) {

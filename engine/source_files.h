@@ -23,9 +23,9 @@ std::vector<std::filesystem::path> filesOf(const Item& item, std::size_t index,
 /// The first source path that leads nowhere.
 std::optional<std::filesystem::path> firstMissingSource(const Document& document);
 
-/// Points missing sources at `to` where they were at `from`, or at the same place beside it where
-/// that exists.
+/// Points the source that was at `from` at `place`, which is that source or the folder that holds
+/// it. Other missing sources follow where they lie the same way to it as before.
 void relocateSources(Document& document, const std::filesystem::path& from,
-                     const std::filesystem::path& to);
+                     const std::filesystem::path& place);
 
 } // namespace voxcaliper

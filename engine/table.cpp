@@ -11,7 +11,8 @@ namespace {
 
 std::string guarded(std::string text) {
     const std::size_t first = text.find_first_not_of(" \t\r\n");
-    if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != text.npos) {
+    if (first != std::string::npos &&
+        std::string_view("=+-@").find(text[first]) != std::string::npos) {
         text.insert(0, 1, '\'');
     }
     // Semicolons and tabs too, since a spreadsheet may split on those instead.

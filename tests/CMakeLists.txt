@@ -1,6 +1,7 @@
 find_package(Python REQUIRED COMPONENTS Interpreter)
 
 set(CMAKE_AUTOMOC ON)
+string(REPLACE -O2 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # Inputs and answers from SciPy, scikit-image, nibabel and pydicom. Suites find them beside
 # themselves, so the folder of tests runs on another machine as it is.
@@ -16,8 +17,10 @@ target_link_libraries(scenes PUBLIC engine)
 
 add_library(testing STATIC support/testing.cpp)
 target_link_libraries(testing PUBLIC scenes Qt6::Test)
-target_compile_definitions(testing PRIVATE
-    VOXCALIPER_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+set_source_files_properties(support/testing.cpp PROPERTIES
+    COMPILE_DEFINITIONS VOXCALIPER_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+set(common_headers <QJsonObject> <QTemporaryDir> <QTest> <filesystem> <format> <mutex>)
+target_precompile_headers(testing PRIVATE ${common_headers})
 add_dependencies(testing reference)
 
 set(known_races "${CMAKE_CURRENT_SOURCE_DIR}/support/tsan_suppressions.txt")
@@ -33,6 +36,11 @@ function(add_suite path)
     cmake_path(GET path FILENAME name)
     add_executable(${name}_test ${path}_test.cpp)
     target_link_libraries(${name}_test PRIVATE testing ${suite_LIBRARIES})
+    if(NOT suite_LIBRARIES)
+        target_precompile_headers(${name}_test REUSE_FROM testing)
+    elseif(suite_LIBRARIES STREQUAL "driver")
+        target_precompile_headers(${name}_test REUSE_FROM driver)
+    endif()
     set_property(GLOBAL APPEND PROPERTY moc_targets ${name}_test_autogen)
 
     set(devices cpu)
@@ -80,6 +88,7 @@ if(NOT VOXCALIPER_SANITIZE)
 
     add_library(driver STATIC support/driver.cpp)
     target_link_libraries(driver PUBLIC testing ui)
+    target_precompile_headers(driver PRIVATE ${common_headers} <QApplication> <QMainWindow>)
     add_suite(ui/card_faults CUDA_ONLY LIBRARIES driver)
     target_link_options(card_faults_test PRIVATE "LINKER:--wrap=cudaGraphicsGLRegisterImage")
     add_suite(ui/interop CUDA_ONLY LIBRARIES driver)

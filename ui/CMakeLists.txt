@@ -36,7 +36,11 @@ add_library(ui STATIC
     views/view_grid.cpp
     views/volume_view.cpp
     widgets.cpp)
-set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON)
+set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON UNITY_BUILD ON)
+# VTK's OpenGL loader and Qt's cannot share a batch, and generated code is not linted.
+set_source_files_properties(
+    views/layer_prop.cpp "${CMAKE_CURRENT_BINARY_DIR}/ui_autogen/mocs_compilation.cpp"
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(ui PRIVATE "${PROJECT_SOURCE_DIR}/resources/resources.qrc")
 target_link_libraries(ui PUBLIC engine Qt6::Widgets Qt6::OpenGL ${VTK_LIBRARIES})
 vtk_module_autoinit(TARGETS ui MODULES ${VTK_LIBRARIES})

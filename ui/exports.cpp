@@ -8,6 +8,7 @@
 #include "ui/dialogs.h"
 #include "ui/main_window.h"
 #include "ui/session.h"
+#include "ui/widgets.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -21,7 +22,7 @@ namespace {
 std::function<Image(Evaluator&)> selectedImage(const MainWindow& window) {
     const Layer* layer = window.selectedLayer();
     return [origin = layer ? layer->origin : Ref(mainRole),
-            isLabels = layer && layer->image.content == Content::Labels,
+            isLabels = layer != nullptr && layer->image.content == Content::Labels,
             item = window.session().document().currentItem](Evaluator& evaluator) {
         const Image image = namesSource(origin) ? evaluator.allChannels(origin, item)
                                                 : evaluator.image(origin, item);
@@ -78,6 +79,7 @@ std::function<Table(Evaluator&, const Device&)> tableMaker(const MainWindow& win
 } // namespace
 
 void askToExportLayer(MainWindow& window) {
+    submitTypedText(window);
     const auto preview = window.session().preview(); // Keeps the layer while the dialogs are open.
     const Layer* layer = window.selectedLayer();
     if (layer == nullptr) {
@@ -112,6 +114,7 @@ void askToExportLayer(MainWindow& window) {
 }
 
 void askToExportTable(MainWindow& window, TableKind kind) {
+    submitTypedText(window);
     const auto make = tableMaker(window, kind);
     const std::filesystem::path path =
         askWhereToSave(&window, MainWindow::tr("Export table"), "table", {"CSV (*.csv)"})
@@ -130,6 +133,7 @@ void askToExportTable(MainWindow& window, TableKind kind) {
 }
 
 void copyTable(MainWindow& window, TableKind kind) {
+    submitTypedText(window);
     const auto text = std::make_shared<std::string>();
     const auto work = [text, make = tableMaker(window, kind),
                        mark = QLocale().decimalPoint() == "," ? ',' : '.'](Evaluator& evaluator,

@@ -235,7 +235,8 @@ private:
              {std::tuple{TableKind::Numbers, ".numbers", tr("&Numbers")},
               {TableKind::Labels, ".labels", tr("&Labels of the selected layer")},
               {TableKind::Rulers, ".rulers", tr("&Rulers")}}) {
-            add({name + key, text}, [window = window_, use, kind] { use(*window, kind); });
+            add({name + key, text},
+                [window = window_, use, chosen = kind] { use(*window, chosen); });
         }
         menu_ = outer;
     }

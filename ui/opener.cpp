@@ -54,9 +54,7 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
     const fs::path first = paths.front().toStdString();
     if (!io::hasEnding(first, projectEnding)) {
         chooseSeries(paths, series, [this, steps](const Sources& sources) {
-            if (window_.keeper().mayChangeImage()) {
-                window_.session().open(sources, steps);
-            }
+            window_.session().open(sources, steps);
         });
         return;
     }
@@ -142,7 +140,7 @@ bool Opener::locateSources(Document& document) {
 void Opener::openProject(Project project, const fs::path& path, bool isSaved,
                          const std::function<void()>& done) {
     isSaved = isSaved && !firstMissingSource(project.document);
-    if (isAttended_ && (!locateSources(project.document) || !window_.keeper().mayLeave())) {
+    if (isAttended_ && !locateSources(project.document)) {
         return;
     }
     window_.session().reopen(project.document, [=, this,
@@ -158,7 +156,7 @@ void Opener::openProject(Project project, const fs::path& path, bool isSaved,
     });
 }
 
-bool Opener::offerRecovery() {
+bool Opener::offerRecovery(bool hasOtherPlans) {
     for (const std::shared_ptr<Autosave>& orphan : Autosave::orphans()) {
         Project project;
         try {
@@ -172,11 +170,16 @@ bool Opener::offerRecovery() {
             QLocale().toString(QFileInfo(orphan->path()).lastModified(), QLocale::ShortFormat);
         const int answer = askToDecide(
             &window_, tr("Recover the unsaved work on \"%1\"?").arg(name),
-            tr("Voxcaliper ended without saving it. The last change was at %1.").arg(time),
+            tr("Voxcaliper ended without saving it. The last change was at %1.").arg(time) +
+                (hasOtherPlans ? tr(" It opens in place of what you asked for.") : ""),
             {tr("Recover"), tr("Discard"), tr("Ask again next time")});
         if (answer == 0) {
-            // The old copy goes only once this window has made its own.
-            openProject(project, project.savedAs, false, [this, orphan] {
+            // It must not be saved over a project that has moved on since.
+            const bool isOutdated = QFileInfo(project.savedAs).lastModified() >
+                                    QFileInfo(orphan->path()).lastModified();
+            openProject(project, isOutdated ? "" : project.savedAs, false, [this, orphan] {
+                window_.session().forgetHistory();
+                // The old copy goes only once this window has made its own.
                 if (window_.keeper().autosaveNow()) {
                     orphan->remove();
                 }

@@ -24,7 +24,8 @@ public:
     void openProject(Project project, const std::filesystem::path& path, bool isSaved,
                      const std::function<void()>& done = {});
     /// Offers the work of each window that ended without saving. Returns whether one was taken.
-    bool offerRecovery();
+    /// `hasOtherPlans` says that this would keep the caller from opening something else.
+    bool offerRecovery(bool hasOtherPlans = false);
 
     void askForFiles();
     void askForFolder();

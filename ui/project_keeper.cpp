@@ -6,6 +6,9 @@
 #include "ui/main_window.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"
+#include "ui/widgets.h"
+
+#include <QFileInfo>
 
 namespace voxcaliper::ui {
 
@@ -26,6 +29,8 @@ bool holdsWork(const Document& document) {
 
 ProjectKeeper::ProjectKeeper(MainWindow& window, bool isAttended)
     : QObject(&window), window_(window), isAttended_(isAttended) {
+    window.session().guardOpeningsWith(
+        [this](bool keepsSteps) { return keepsSteps ? mayChangeImage() : mayLeave(); });
     writer_.setMaxThreadCount(1);
     delay_.setSingleShot(true);
     delay_.setInterval(1000);
@@ -52,13 +57,14 @@ void ProjectKeeper::adopt(const std::filesystem::path& path, bool isSaved) {
     for (auto& [opening, earlier] : files_) {
         earlier.contents = earlier.path == path ? Document() : earlier.contents;
     }
-    files_[document.opening()] = {path, isSaved ? document : Document()};
+    files_[document.opening()] = {path, isSaved ? document : Document(),
+                                  QFileInfo(path).lastModified()};
     documentWasChanged();
 }
 
 void ProjectKeeper::documentWasChanged() {
     const Document& document = window_.session().document();
-    const bool isNamed = file() && !file()->path.empty();
+    const bool isNamed = file() != nullptr && !file()->path.empty();
     const std::string name = isNamed              ? file()->path.filename().string()
                              : document.isEmpty() ? ""
                                                   : document.nameOf(Ref(mainRole));
@@ -113,12 +119,28 @@ bool ProjectKeeper::saveTo(const std::filesystem::path& path) {
 }
 
 bool ProjectKeeper::save() {
-    return file() && !file()->path.empty() ? saveTo(std::filesystem::path(file()->path)) : saveAs();
+    submitTypedText(window_);
+    if (file() == nullptr || file()->path.empty()) {
+        return saveAs();
+    }
+    const std::filesystem::path path = file()->path;
+    if (const QFileInfo now(path); now.exists() && now.lastModified() != file()->writtenAt) {
+        const int answer =
+            askToDecide(&window_, tr("Replace \"%1\"?").arg(now.fileName()),
+                        tr("Something else has changed it since this window read it."),
+                        {tr("Save as\u2026"), tr("Replace"), tr("Cancel")});
+        if (answer != 1) {
+            return answer == 0 && saveAs();
+        }
+    }
+    return saveTo(path);
 }
 
 bool ProjectKeeper::saveAs() {
-    const QString name =
-        file() && !file()->path.empty() ? QString::fromStdString(file()->path.string()) : "project";
+    submitTypedText(window_);
+    const QString name = file() != nullptr && !file()->path.empty()
+                             ? QString::fromStdString(file()->path.string())
+                             : "project";
     const QString path =
         askWhereToSave(&window_, tr("Save project"), name, {tr("Voxcaliper project (*.voxcal)")});
     return !path.isEmpty() && saveTo(path.toStdString());
@@ -138,10 +160,11 @@ bool ProjectKeeper::mayLeave() {
 
 bool ProjectKeeper::mayChangeImage() {
     const Document& document = window_.session().document();
-    return document.isEmpty() || (!file() && !holdsWork(document.item())) || mayLeave();
+    return document.isEmpty() || (file() == nullptr && !holdsWork(document.item())) || mayLeave();
 }
 
 bool ProjectKeeper::mayQuit() {
+    submitTypedText(window_);
     if (!mayLeave()) {
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include "ui/autosave.h"
 
+#include <QDateTime>
 #include <QThreadPool>
 #include <QTimer>
 
@@ -29,8 +30,7 @@ public:
 
     /// These offer to save what would be lost, and return false where the user stays.
     bool mayLeave();
-    /// The steps go along to another image.
-    bool mayChangeImage();
+
     bool mayQuit();
 
 signals:
@@ -41,10 +41,13 @@ private:
         std::filesystem::path path;
         /// Empty where the file holds something else.
         Document contents;
+        QDateTime writtenAt;
     };
 
     /// Of the open document; null for one that was never a project.
     const ProjectFile* file() const;
+    /// The steps go along to another image, and layer settings mean little without their own.
+    bool mayChangeImage();
     Project snapshot() const;
     bool saveTo(const std::filesystem::path& path);
     void documentWasChanged();

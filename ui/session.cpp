@@ -5,6 +5,9 @@
 #include "engine/task.h"
 #include "kernels/runtime/error.h"
 
+#include <QGuiApplication>
+#include <QTimer>
+
 namespace voxcaliper::ui {
 
 Document documentFor(std::string_view task) {
@@ -60,6 +63,11 @@ void Session::restyle(const Ref& ref, const std::function<void(LayerStyle&)>& ch
 
 void Session::endGesture() {
     history_.endGesture();
+    emit documentChanged();
+}
+
+void Session::forgetHistory() {
+    history_.forget();
     emit documentChanged();
 }
 
@@ -166,6 +174,9 @@ void Session::load(const Item& known, const std::vector<Source>& more,
 
 void Session::open(const std::vector<Source>& sources, const std::optional<Document>& steps) {
     load({}, sources, [this, steps](const Item& item) {
+        if (!mayReplace_(!steps)) {
+            return;
+        }
         const Document model =
             steps.value_or(document().isEmpty() ? documentFor(defaultTask) : document());
         Document fresh{.task = model.task, .pipeline = model.pipeline, .items = Items({item})};
@@ -180,15 +191,19 @@ void Session::open(const std::vector<Source>& sources, const std::optional<Docum
 
 void Session::addSources(const std::vector<Source>& sources) {
     const std::size_t known = document().item().sources.size();
-    load(document().item(), sources, [this, known](const Item& loaded) {
-        edit(tr("Add layer"), [&](Document& changed) {
-            changed.changeItem([&](Item& item) {
-                for (std::size_t i = known; i < loaded.sources.size(); ++i) {
-                    item.addSource(loaded.sources[i]);
-                }
-            });
-        });
-    });
+    load(document().item(), sources,
+         [this, known, opening = document().opening()](const Item& loaded) {
+             edit(tr("Add layer"), [&](Document& changed) {
+                 if (changed.opening() != opening) {
+                     throw Error("The image was closed before its new layer had loaded.");
+                 }
+                 changed.changeItem([&](Item& item) {
+                     for (std::size_t i = known; i < loaded.sources.size(); ++i) {
+                         item.addSource(loaded.sources[i]);
+                     }
+                 });
+             });
+         });
 }
 
 void Session::reopen(const Document& stored, const std::function<void(bool)>& done) {
@@ -204,6 +219,9 @@ void Session::reopen(const Document& stored, const std::function<void(bool)>& do
         made->results = evaluator.touched();
     };
     run("Opening " + stored.nameOf(Ref(mainRole)), work, [this, made, done] {
+        if (!mayReplace_(false)) {
+            return;
+        }
         loaded_ = std::move(made->results);
         history_.endGesture();
         edit(tr("Open"), [&](Document& changed) { changed = made->document; });
@@ -227,11 +245,22 @@ void Session::run(const std::string& label,
             .work = evaluate,
             .outlivesShutdown = outlivesShutdown},
            [this, done](const Outcome& outcome) {
-               --fileJobs_;
-               if (outcome.status == Outcome::Finished) {
-                   done();
-               }
+               unfinished_.push_back(outcome.status == Outcome::Finished ? done
+                                                                         : std::function([] {}));
+               finishFileJobs();
            });
+}
+
+void Session::finishFileJobs() {
+    while (!unfinished_.empty() && QGuiApplication::modalWindow() == nullptr) {
+        const std::function<void()> done = std::move(unfinished_.front());
+        unfinished_.pop_front();
+        done();
+        --fileJobs_;
+    }
+    if (!unfinished_.empty()) {
+        QTimer::singleShot(50, this, &Session::finishFileJobs);
+    }
 }
 
 void Session::save(const std::filesystem::path& path,

@@ -7,6 +7,8 @@
 
 #include <QObject>
 
+#include <deque>
+
 namespace voxcaliper::ui {
 
 /// The task that a file opens with when none is named.
@@ -42,6 +44,13 @@ public:
     void undo();
     void redo();
 
+    /// Asked just before an opening replaces the document, and told whether the steps stay.
+    void guardOpeningsWith(std::function<bool(bool)> mayReplace) {
+        mayReplace_ = std::move(mayReplace);
+    }
+    /// Leaves nothing to undo.
+    void forgetHistory();
+
     /// Reads the sources and, only if all of them open, makes them the document. It takes the steps
     /// of `steps`, or those that are open by then, or else the default task's.
     void open(const std::vector<Source>& sources, const std::optional<Document>& steps = {});
@@ -51,7 +60,8 @@ public:
     void reopen(const Document& stored, const std::function<void(bool)>& done);
 
     /// Runs `work` on the engine thread, over the document as it is now, and then `done` on this
-    /// thread unless it failed. What waits for a disk belongs in `runOffThread`.
+    /// thread unless it failed. What waits for a disk belongs in `runOffThread`. While a dialog is
+    /// open `done` waits, so that the document never changes under one.
     void run(const std::string& label, const std::function<void(Evaluator&, const Device&)>& work,
              const std::function<void()>& done, bool outlivesShutdown = false);
     /// Likewise, and reports that `path` was saved.
@@ -78,6 +88,7 @@ signals:
 private:
     void documentWasChanged(const Document& before);
     void requestPreview();
+    void finishFileJobs();
     void leaveCard(const QString& cause);
     /// Adds `more` to `known` as they are read, and hands the result to `adopt`.
     void load(const Item& known, const std::vector<Source>& more,
@@ -96,6 +107,8 @@ private:
     std::uint64_t closedAt_ = 0;
     std::uint64_t pendingPreview_ = 0;
     int fileJobs_ = 0;
+    std::deque<std::function<void()>> unfinished_;
+    std::function<bool(bool)> mayReplace_ = [](bool) { return true; };
     Scheduler::Clock::time_point changedAt_;
     Cache cache_;
     /// Last, so that its jobs end before what they use.

@@ -84,6 +84,12 @@ void clearLayout(QLayout* layout) {
     }
 }
 
+void submitTypedText(const QWidget& window) {
+    if (auto* field = qobject_cast<QLineEdit*>(window.focusWidget())) {
+        emit field->editingFinished();
+    }
+}
+
 void setLook(QWidget* widget, const char* property, bool value) {
     if (widget->property(property).toBool() != value) {
         widget->setProperty(property, value);

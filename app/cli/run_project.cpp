@@ -15,18 +15,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-void locateSources(Document& document, const std::vector<fs::path>& places) {
-    for (const fs::path& place : places) {
-        for (std::optional<fs::path> before, missing;
-             (missing = firstMissingSource(document)) && missing != before; before = missing) {
-            const fs::path inside = place / missing->filename();
-            relocateSources(
-                document, *missing,
-                fs::absolute(fs::exists(inside) || fs::is_directory(place) ? inside : place));
-        }
-    }
-}
-
 void makeFolder(const fs::path& folder) {
     io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
 }
@@ -38,7 +26,7 @@ void writeResults(Work& work, const fs::path& folder, Report& report) {
         for (const Port& port : step.operation->outputs) {
             const Value value = work.evaluator().value(step.output(port), document.currentItem);
             if (const auto* image = std::get_if<Image>(&value);
-                image && !document.pipeline.isConsumed(step.output(port))) {
+                image != nullptr && !document.pipeline.isConsumed(step.output(port))) {
                 const fs::path path = folder / (step.output(port) + ".nrrd");
                 makeFolder(folder);
                 work.checkIsNoInput(path);
@@ -63,7 +51,11 @@ Report runProject(const Call& call) {
     for (const std::string& assignment : call.assignments) {
         document.pipeline.set(assignment);
     }
-    locateSources(document, call.places);
+    for (const fs::path& place : call.places) {
+        if (const std::optional<fs::path> missing = firstMissingSource(document)) {
+            relocateSources(document, *missing, place);
+        }
+    }
     const Device device = chooseDevice(call.device);
     const fs::path folder = call.outputs.at(Ref(mainRole));
     makeFolder(folder);

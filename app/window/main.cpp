@@ -110,7 +110,7 @@ int showWindow(const QCommandLineParser& parser, const Document& document) {
         {parser.value("device").toStdString(), !parser.isSet("no-interop"), isAttended});
     window.show();
     const QStringList paths = parser.positionalArguments();
-    if (isAttended && window.opener().offerRecovery()) {
+    if (isAttended && window.opener().offerRecovery(!paths.isEmpty() || parser.isSet("task"))) {
         return QApplication::exec();
     }
     if (namesProject(parser) && parser.isSet("set")) {

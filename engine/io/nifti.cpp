@@ -87,7 +87,7 @@ Geometry niftiGeometry(const nifti_1_header& header, std::vector<std::string>& n
     const bool hasSform = header.sform_code > 0 &&
                           std::abs(dot(cross(sform.axes[0], sform.axes[1]), sform.axes[2])) > 0.1;
     const bool isSkewed = hasSform && sform.skew() > 1e-4;
-    const bool usesSform = hasSform && !(isSkewed && header.qform_code > 0);
+    const bool usesSform = hasSform && (!isSkewed || header.qform_code <= 0);
     if (usesSform || header.qform_code > 0) {
         grid = usesSform ? sform : qform;
         grid.isAnatomical = grid.unit == "mm" && grid.spacingIsKnown[2];
@@ -255,7 +255,8 @@ void writeNifti(const std::filesystem::path& path, const Image& image, const Dev
         }
     };
     write(&header, sizeof(header));
-    write("\0\0\0", 4);
+    const std::uint32_t noExtensions = 0;
+    write(&noExtensions, sizeof(noExtensions));
     for (int channel = 0; channel < header.dim[5]; ++channel) {
         const Buffer values = interleave(isColour ? image : channelOf(image, channel));
         write(values.data(), values.bytes());

@@ -43,7 +43,7 @@ void Payload::require(Index bytes, bool isWhole) const {
     std::ifstream(path_, std::ios::binary)
         .seekg(-4, std::ios::end)
         .read(reinterpret_cast<char*>(&stated), sizeof(stated));
-    if (stated != static_cast<std::uint32_t>(bytes)) {
+    if (Index{stated} != bytes % (Index{1} << 32)) {
         Payload(path_, offset_, true, device_.share(0, 0)).skip(bytes);
     }
 }

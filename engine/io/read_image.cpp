@@ -40,7 +40,7 @@ const Format& formatToRead(const fs::path& path) {
     }
     // A slide scanner's file may be TIFF and DICOM at once.
     const bool mayBeBoth =
-        inside && inside->id == FormatId::Dicom && familyOf(*named) == FormatId::Tiff;
+        inside != nullptr && inside->id == FormatId::Dicom && familyOf(*named) == FormatId::Tiff;
     if (inside != nullptr && inside->id != familyOf(*named) && !mayBeBoth) {
         throw Error(std::format("Its ending says {}, but it is a {} file; rename it.", named->name,
                                 inside->name));

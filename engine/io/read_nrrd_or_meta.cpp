@@ -137,7 +137,7 @@ Buffer readValues(itk::ImageIOBase& header, const TextHeader& text, const Reques
     const Index offset = isAttached ? text.bytes : 0;
     const Index bytes = bytesOf(header);
     const StoredType type = storedTypeOf(header);
-    const Index statedBytes = std::atoll(text.value({"CompressedDataSize"}).c_str());
+    const Index statedBytes = std::strtoll(text.value({"CompressedDataSize"}).c_str(), nullptr, 10);
     Payload stored(file, offset, false, {});
     stored.require(isText ? bytes / type.bytes : isDeflated ? statedBytes : bytes);
     if (isText || skipsBytes) {

@@ -3,6 +3,7 @@
 #include "engine/labels.h"
 #include "kernels/runtime/error.h"
 
+#include <charconv>
 #include <format>
 #include <set>
 #include <sstream>
@@ -47,10 +48,13 @@ void applySlicerFields(const Fields& fields, const std::optional<Geometry>& refe
     Segmentation segmentation;
     std::map<int, Fields> numbered;
     for (const auto& [key, value] : fields) {
+        constexpr std::string_view prefix = "Segment";
         int number = 0;
-        int length = 0;
-        if (std::sscanf(key.c_str(), "Segment%6d_%n", &number, &length) == 1 && length > 0) {
-            numbered[number][key.substr(length)] = value;
+        const auto [end, status] =
+            std::from_chars(key.c_str() + (key.starts_with(prefix) ? prefix.size() : key.size()),
+                            key.c_str() + key.size(), number);
+        if (status == std::errc() && *end == '_' && number >= 0 && number < maxAxisLength) {
+            numbered[number][end + 1] = value;
         } else if (!key.starts_with("NRRD_") && !key.starts_with("ITK_")) {
             segmentation.fields[key] = value;
         }

@@ -151,15 +151,15 @@ HOST_DEVICE int searchStart(const Line& line, int bands, Key weight, int positio
     return low;
 }
 
-/// Calls `emit(position, key, owner)` for positions [begin, end) of a fully merged line.
-template <class Line, class Key, class Emit>
+/// Calls `put(position, key, owner)` for positions [begin, end) of a fully merged line.
+template <class Line, class Key, class Put>
 HOST_DEVICE void readEnvelope(const Line& line, int bands, Key weight, int begin, int end,
-                              const Emit& emit) {
+                              const Put& put) {
     RisingCursor<Line> cursor(line, searchStart(line, bands, weight, begin), bands);
     const int start = cursor.next();
     if (start < 0) {
         for (int position = begin; position < end; ++position) {
-            emit(position, noSite<Key>, 0);
+            put(position, noSite<Key>, 0);
         }
         return;
     }
@@ -174,7 +174,7 @@ HOST_DEVICE void readEnvelope(const Line& line, int bands, Key weight, int begin
             current = next;
             next = following();
         }
-        emit(position, keyAt(current, weight, position), current.at);
+        put(position, keyAt(current, weight, position), current.at);
     }
 }
 

@@ -3,6 +3,9 @@ find_package(ITK 5.4 REQUIRED COMPONENTS ITKDistanceMap)
 set(CMAKE_AUTOMOC OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
+# Unlike the tests, the peers are built for speed.
+add_compile_options(-O2)
+
 add_executable(kernel_bench itk_peer.cpp kernel_bench.cpp)
 target_include_directories(kernel_bench SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(kernel_bench PRIVATE scenes ${ITK_LIBRARIES})

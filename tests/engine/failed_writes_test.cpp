@@ -77,8 +77,9 @@ std::optional<Report> saveWithFault(const std::function<void()>& save, int first
         user_regs_struct call{};
         ptrace(PTRACE_GETREGS, child, 0, &call);
         if (isEntry) {
+            calls += isWriting(call) ? 1 : 0;
             isFailing = isWriting(call) &&
-                        (++calls == first || (calls > first && fault == Fault::Persistently));
+                        (calls == first || (calls > first && fault == Fault::Persistently));
         }
         if (WSTOPSIG(status) != SIGTRAP || (isFailing && fault == Fault::Kill)) {
             kill(child, SIGKILL);

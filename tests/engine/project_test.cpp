@@ -107,7 +107,10 @@ private slots:
         document = readProject(pathOf("work.voxcal")).document;
         const fs::path missing = firstMissingSource(document).value_or("");
         QCOMPARE(missing.filename(), "series");
+        Document byFolder = document;
+        relocateSources(byFolder, missing, pathOf("b"));
         relocateSources(document, missing, pathOf("b/series"));
+        QVERIFY(byFolder == document && !firstMissingSource(document));
         fs::rename(pathOf("b/series/1-7"), pathOf("b/series/renamed"));
         QVERIFY(changesIn(document).empty());
 

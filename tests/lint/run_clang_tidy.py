@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -45,17 +46,25 @@ def passes(source: str, command: str) -> bool:
     return result.returncode == 0
 
 
+def our_sources_in(unit: Path, build: Path) -> set[Path]:
+    """A unit is one source, or a batch that includes several."""
+    names = (
+        re.findall(r'#include "(.+)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
+    )
+    return {path for name in names if not (path := Path(name).resolve()).is_relative_to(build)}
+
+
 def main(build: Path, only: list[str]) -> int:
     wanted = {Path(name).resolve() for name in only}
     commands = {
         entry["file"]: entry["command"]
         for entry in json.loads((build / "compile_commands.json").read_text())
-        if not (path := Path(entry["file"]).resolve()).is_relative_to(build.resolve())
-        and (not wanted or path in wanted)
+        if (sources := our_sources_in(Path(entry["file"]), build.resolve()))
+        and (not wanted or sources & wanted)
     }
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(passes, commands, commands.values()))
-    print(f"clang-tidy: {sum(results)} of {len(results)} sources are clean")
+    print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")
     return 0 if results and all(results) else 1
 
 

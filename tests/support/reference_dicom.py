@@ -15,13 +15,13 @@ from skimage.measure import points_in_poly
 AXIAL = [1, 0, 0, 0, 1, 0]
 
 
-def dataset(**attributes: Any) -> pydicom.Dataset:
+def dataset(**attributes: object) -> pydicom.Dataset:
     made = pydicom.Dataset()
     made.update(attributes)
     return made
 
 
-def ct_slice(series: int, index: int, position: Sequence[float], **more: Any) -> pydicom.Dataset:
+def ct_slice(series: int, index: int, position: Sequence[float], **more: object) -> pydicom.Dataset:
     image = dataset(
         SOPClassUID=uid.CTImageStorage,
         SOPInstanceUID=f"2.25.{series}{index}",
@@ -82,12 +82,12 @@ def write_repeats(folder: Path, count: int) -> None:
         save(image, folder / str(index), (RAMP[z] + 1000 * time).astype(np.uint16))
 
 
-def frame_at(height: float, **groups: Any) -> pydicom.Dataset:
+def frame_at(height: float, **groups: object) -> pydicom.Dataset:
     position = [dataset(ImagePositionPatient=[-10, 20, height])]
     return dataset(PlanePositionSequence=position, **groups)
 
 
-def multi_frame(frames: list[pydicom.Dataset], **more: Any) -> pydicom.Dataset:
+def multi_frame(frames: list[pydicom.Dataset], **more: object) -> pydicom.Dataset:
     shared = dataset(
         PlaneOrientationSequence=[dataset(ImageOrientationPatient=AXIAL)],
         PixelMeasuresSequence=[dataset(PixelSpacing=[0.75, 0.5], SliceThickness=2)],
@@ -160,7 +160,7 @@ def write_structures(folder: Path) -> None:
     star = ([0.3, 31.1] + circle * np.tile([13.0, 6.0], 7)[:, None]).round(3)
     hole = ([0.3, 31.1] + circle * 2.7).round(3)
     centres = np.mgrid[:30, :40].reshape(2, -1).T[:, ::-1] * [0.5, 0.75] + [-10, 20]
-    mask = np.zeros((3, 30, 40), np.uint8)
+    mask: NDArray[np.uint8] = np.zeros((3, 30, 40), np.uint8)
     mask[1].flat = points_in_poly(centres, star) ^ points_in_poly(centres, hole)
     (folder / "mask.raw").write_bytes(mask.tobytes())
 

@@ -162,7 +162,7 @@ private slots:
         for (const QWidget* view : driver.views().visibleViews()) {
             QCOMPARE_GT(differingPixels(driver.onScreen(view), before.takeFirst()), 1000);
         }
-        driver.keepScreenshot("ct");
+        Driver::keepScreenshot("ct");
     }
 
     void slowWorkShowsProgressAndCanBeCancelled() {

@@ -24,10 +24,9 @@ QStringList autosaves() {
 
 /// A bright disc of 100 pixels' radius, in colour.
 Image photograph() {
-    Image image = imageOf({.size = {400, 300, 1}}, Mask(400 * 300), Content::Colour);
-    image.channels.clear();
+    Image image{.geometry = {.size = {400, 300, 1}}, .content = Content::Colour};
     for (const int brightest : {230, 190, 90}) {
-        Mask values(400 * 300);
+        Mask values(voxelCount(image.geometry.size));
         for (Index i = 0; i < std::ssize(values); ++i) {
             values[i] = length(asPoint(voxelAt(image.geometry.size, i)) - Vec3{200, 150, 0}) < 100
                             ? brightest
@@ -127,7 +126,7 @@ private slots:
                  0);
 
         // It is still unsaved, in this window's own copy, which no other window is offered.
-        QVERIFY(driver.window().isWindowModified());
+        QVERIFY(driver.window().isWindowModified() && !driver.session().history().canUndo());
         QCOMPARE(autosaves().size(), 1);
         QVERIFY(ui::Autosave::orphans().empty());
         Driver::whenAskedToDecide("Cancel");
@@ -178,6 +177,58 @@ private slots:
         VERIFY_CONTAINS(asked, "Where is \"glow.nrrd\"");
         VERIFY_CONTAINS(driver.window().banner().text(), "\"moved.nrrd\" has changed");
         QVERIFY(driver.window().isWindowModified());
+    }
+
+    void aSlowOpeningWaitsForDialogsAndAsksAboutNewWork() {
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        driver.session().open({Source::ofFile(referencePath("files/grey.png"))});
+        const auto draw = [&] {
+            driver.session().edit("", [](Document& document) {
+                document.changeItem([](Item& item) { item.rulers.emplace_back(); });
+            });
+        };
+        draw();
+        Driver::whenAsked([&](QWidget&) {
+            // This ends after the opening does.
+            std::atomic<bool> isLoaded = false;
+            driver.session().run("", [&](Evaluator&, const Device&) { isLoaded = true; }, [] {});
+            QTRY_VERIFY(isLoaded);
+            QApplication::processEvents();
+            Driver::whenAskedForAPath(driver.pathOf("glow"));
+        });
+        QVERIFY(driver.window().keeper().saveAs());
+        QCOMPARE(readProject(driver.pathOf("glow.voxcal").toStdString()).document.nameOf("image"),
+                 "glow.nrrd");
+        draw();
+        Driver::whenAskedToDecide("Cancel");
+        driver.settle();
+        QCOMPARE(driver.session().document().item().rulers.size(), 2U);
+    }
+
+    void savingTakesTypedTextKeepsCamerasAndSparesAChangedFile() {
+        Driver driver(device());
+        const std::filesystem::path project = driver.pathOf("glow.voxcal").toStdString();
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        QTest::keyClick(driver.find("view.axial"), Qt::Key_Plus);
+        Driver::whenAskedForAPath(project.c_str());
+        driver.press(Qt::Key_S, Qt::ControlModifier);
+        driver.open({referencePath("files/grey.png").c_str()});
+        driver.press(Qt::Key_Z, Qt::ControlModifier);
+        driver.find("threshold.level.field")->setFocus();
+        driver.find<QLineEdit>("threshold.level.field")->selectAll();
+        QTest::keyClicks(driver.find("threshold.level.field"), "77");
+        driver.find<QAction>("action.save")->trigger();
+        QVERIFY(readProject(project).document.pipeline.step("threshold").settings ==
+                (Settings{{"level", 77.0}}));
+        QCOMPARE(readProject(project).cameras.value_or(Cameras()).slices[2].magnification, 1.2);
+
+        writeBytes(project, "Another window's");
+        std::filesystem::last_write_time(project,
+                                         last_write_time(project) + std::chrono::seconds(5));
+        Driver::whenAskedToDecide("Cancel");
+        QVERIFY(!driver.window().keeper().save());
+        QCOMPARE(readBytes(project), "Another window's");
     }
 
     void aFailedSaveKeepsTheWindowOpenAndUndoNeverMixesProjects() {

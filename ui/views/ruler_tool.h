@@ -24,11 +24,10 @@ public:
     void drawOne(std::function<void()> done);
     void removeLast();
 
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
 signals:
     void activeChanged(bool isActive);
-
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     void takeRulers();

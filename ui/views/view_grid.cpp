@@ -142,12 +142,17 @@ void ViewGrid::takePreview() {
     if (usedInterop != textures_.usesInterop()) {
         session_.setDisplayTarget(textures_.target());
     }
+    const std::uint64_t opening = preview ? preview->document.opening() : 0;
+    const bool isAnother = opening != shownOpening_;
+    if (isAnother && shownOpening_ != 0) {
+        otherCameras_[shownOpening_] = shownCameras();
+    }
+    shownOpening_ = opening;
     if (preview && preview->layers.front().image.geometry != scene_.grid) {
         takeGrid(preview->layers.front().image.geometry);
     }
-    if (preview && awaited_ && awaited_->first == preview->document.opening()) {
-        takeCameras(awaited_->second);
-        awaited_.reset();
+    if (isAnother && otherCameras_.contains(opening)) {
+        takeCameras(otherCameras_.at(opening));
     }
     isPreviewUnseen_ = preview != nullptr;
     takeStyles();
@@ -156,12 +161,14 @@ void ViewGrid::takePreview() {
 
 std::optional<Cameras> ViewGrid::cameras() const {
     const std::uint64_t opening = session_.document().opening();
-    if (awaited_ && awaited_->first == opening) {
-        return awaited_->second;
+    if (opening == shownOpening_) {
+        return shownCameras();
     }
-    if (!session_.preview() || session_.preview()->document.opening() != opening) {
-        return std::nullopt;
-    }
+    return otherCameras_.contains(opening) ? std::optional(otherCameras_.at(opening))
+                                           : std::nullopt;
+}
+
+Cameras ViewGrid::shownCameras() const {
     return Cameras{scene_.crosshair,
                    {slices_[0]->framing(), slices_[1]->framing(), slices_[2]->framing()},
                    volume_->pose(),
@@ -173,7 +180,7 @@ std::optional<Cameras> ViewGrid::cameras() const {
 }
 
 void ViewGrid::restore(const Cameras& cameras) {
-    awaited_ = {session_.document().opening(), cameras};
+    otherCameras_[session_.document().opening()] = cameras;
 }
 
 void ViewGrid::takeCameras(const Cameras& cameras) {

@@ -68,6 +68,7 @@ private:
     void adopt(View* view, const QString& name);
     QWidget* makeCutBar();
     void takePreview();
+    Cameras shownCameras() const;
     void takeCameras(const Cameras& cameras);
     void takeStyles();
     void takeGrid(const Geometry& grid);
@@ -88,8 +89,9 @@ private:
     QComboBox* cutPlane_ = nullptr;
     QSlider* cutPosition_ = nullptr;
     RulerTool* rulerTool_ = nullptr;
-    /// With the opening of the source that they are for.
-    std::optional<std::pair<std::uint64_t, Cameras>> awaited_;
+    std::uint64_t shownOpening_ = 0;
+    /// By opening, for documents that are yet to be shown or that undo may bring back.
+    std::map<std::uint64_t, Cameras> otherCameras_;
     QList<View*> views_;
     const QWidget* maximised_ = nullptr;
     std::optional<Vec3> hover_;

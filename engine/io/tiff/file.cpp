@@ -136,8 +136,8 @@ PageFormat TiffFile::formatOf(int page) {
                                                : StoredType::Unsigned,
                    (format.bits + 7) / 8};
     const bool isPacked = format.bits % 8 != 0;
-    if (kind > SAMPLEFORMAT_VOID || !std::has_single_bit(unsigned(format.type.bytes)) ||
-        format.bits > 64 ||
+    if (kind > SAMPLEFORMAT_VOID ||
+        !std::has_single_bit(static_cast<unsigned>(format.type.bytes)) || format.bits > 64 ||
         (isPacked && (format.bits > 16 || format.type.kind != StoredType::Unsigned)) ||
         (format.type.kind == StoredType::Real && format.bits < 32)) {
         throw Error("Its pixel type is not supported.");

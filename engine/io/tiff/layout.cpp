@@ -87,7 +87,8 @@ Index extentOf(const TiffLayout& layout, char axis) {
 /// `budget` is what is left of the planes that one description may name.
 void makeRoom(TiffLayout& layout, Index& budget) {
     const Index perTime = layout.channels * layout.grid.size[2];
-    if (perTime > budget || (budget -= perTime * layout.timepoints) < 0) {
+    budget -= std::min(perTime, mostPlanes + 1) * layout.timepoints;
+    if (budget < 0) {
         throw Error("Its ImageJ or OME description is past the limit of 4 million planes.");
     }
     layout.planes.resize(perTime * layout.timepoints);
@@ -160,7 +161,7 @@ std::vector<TiffLayout> parseShape(const TiffTags& tags) {
     }
     const double planes = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
     if (planes > mostPlanes ||
-        (planes != tags.pages && !(tags.pages == 1 && json.contains("truncated")))) {
+        (planes != tags.pages && (tags.pages > 1 || !json.contains("truncated")))) {
         return {};
     }
     std::map<char, int> sizes;
@@ -237,7 +238,8 @@ void assignPlanes(const pugi::xml_node& pixels, TiffLayout& layout, int& nextPag
         const int count = countIn(block.attribute("PlaneCount").value(), "PlaneCount",
                                   block.attribute("IFD").empty() ? total : 1, 0);
         const Index planes = std::min<Index>(count, total - first);
-        if (planes < 0 || (budget -= planes) < 0) {
+        budget -= planes;
+        if (planes < 0 || budget < 0) {
             throw badMetadata("TiffData");
         }
         for (int i = 0; i < planes; ++i) {

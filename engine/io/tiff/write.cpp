@@ -100,9 +100,9 @@ void writeTiff(const std::filesystem::path& path, const Image& image, bool isOme
         image.content == Content::Colour ? static_cast<int>(image.channels.size()) : 1;
     const Index channels = std::ssize(image.channels) / samples;
     const Index rowBytes = size[0] * samples * bytesPerPixel(image.type());
-    std::vector<Buffer> volumes;
+    std::vector<Buffer> volumes(channels);
     for (int channel = 0; channel < channels; ++channel) {
-        volumes.push_back(interleave(samples > 1 ? image : channelOf(image, channel)));
+        volumes[channel] = interleave(samples > 1 ? image : channelOf(image, channel));
     }
     const TiffFile file(path, channels * volumes.front().bytes() > mostClassicBytes ? "w8" : "w");
     const std::string description =
