@@ -65,13 +65,15 @@ void straighten(Geometry& grid) {
     }
 }
 
+const char* niftiUnit(int code) {
+    return code == NIFTI_UNITS_METER ? "m" : code == NIFTI_UNITS_MICRON ? "um" : "mm";
+}
+
 Geometry niftiGeometry(const nifti_1_header& header, std::vector<std::string>& notices) {
     const int units = XYZT_TO_SPACE(header.xyzt_units);
     Geometry grid{.size = {header.dim[1], header.dim[2], header.dim[3]},
                   .spacingIsKnown = {true, true, header.dim[0] > 2},
-                  .unit = units == NIFTI_UNITS_METER    ? "m"
-                          : units == NIFTI_UNITS_MICRON ? "um"
-                                                        : "mm"};
+                  .unit = niftiUnit(units)};
     const float* steps = header.pixdim;
     const Geometry qform =
         placedBy(nifti_quatern_to_mat44(header.quatern_b, header.quatern_c, header.quatern_d,

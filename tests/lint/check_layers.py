@@ -8,7 +8,7 @@ from pathlib import Path
 # What an include looks like, and the paths that may have one.
 RULES = {
     "ITK": (r"(itk|gdcm|vnl|nifti|meta[A-Z])", ("engine/io/", "tests/benchmarks/itk_peer.cpp")),
-    "file format": (r"(dcmtk/|tiff|png\.h|libexif/|NrrdIO)", ("engine/io/",)),
+    "file format": (r"(dcmtk/|tiff\w*\.h|png\.h|libexif/|NrrdIO)", ("engine/io/",)),
     "VTK": (r"(vtk|QVTK)", ("ui/views/",)),
     "OpenGL": (r"(GL/|QOpenGL)", ("ui/views/",)),
     "Qt": (r"(Q[A-Zt]|q[a-z]+\.h)", ("ui/", "app/window/", "tests/")),

@@ -135,9 +135,7 @@ void ViewGrid::takePreview() {
     const bool usedInterop = textures_.usesInterop();
     for (const std::string& notice :
          textures_.show(preview ? preview->layers : std::vector<Layer>())) {
-        // Queued, or the banner would drop it for this very preview.
-        QTimer::singleShot(
-            0, this, [this, notice] { emit session_.informed(QString::fromStdString(notice)); });
+        emit session_.warned(QString::fromStdString(notice));
     }
     if (usedInterop != textures_.usesInterop()) {
         session_.setDisplayTarget(textures_.target());
