@@ -3,6 +3,11 @@ find_package(TBB REQUIRED)
 find_package(hwy REQUIRED)
 
 add_library(kernels STATIC
+    circles/circles.cpp
+    circles/circles_cpu.cpp
+    circles/circles_cuda.cu
+    circles/classic.cpp
+    circles/pyramid.cpp
     combine/combine.cu
     convert/convert.cu
     distance/distance.cpp
@@ -21,13 +26,17 @@ add_library(kernels STATIC
     runtime/gl_interop.cpp
     runtime/parallel.cpp
     runtime/platform.cpp
+    runtime/sort.cu
+    suppress/suppress.cpp
+    suppress/suppress_cpu.cpp
+    suppress/suppress_cuda.cu
     threshold/threshold.cpp
     threshold/threshold_cpu.cpp
     threshold/threshold_cuda.cu)
 target_include_directories(kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 
 # The static CUDA runtime loads the driver on first use, so the programs start without one.
-target_link_libraries(kernels PRIVATE CUDA::cudart_static TBB::tbb hwy::hwy)
+target_link_libraries(kernels PRIVATE CUDA::cudart_static TBB::tbb hwy::hwy hwy::hwy_contrib)
 
 # AVX-512, AVX2 and plain x86-64 cover today's processors; each further target costs build time.
 target_compile_definitions(kernels PRIVATE

@@ -79,7 +79,8 @@ void* CudaContext::allocate(Index bytes) {
         throw OutOfDeviceMemory(outOfMemory);
     }
     void* memory = nullptr;
-    checkCuda(cudaMallocFromPoolAsync(&memory, bytes, pool_, stream()), "allocating memory");
+    checkCuda(cudaMallocFromPoolAsync(&memory, std::max(bytes, Index{1}), pool_, stream()),
+              "allocating memory");
     usedBytes_ += bytes;
     return memory;
 }

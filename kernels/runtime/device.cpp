@@ -10,6 +10,9 @@
 namespace voxcaliper {
 
 void Buffer::read(void* host, Index offset, Index bytes) const {
+    if (bytes == 0) {
+        return;
+    }
     const std::byte* source = data<std::byte>() + offset;
     if (!cuda_) {
         std::memcpy(host, source, bytes);
@@ -59,6 +62,9 @@ Buffer Device::zeroedBytes(Index bytes) const {
 
 Buffer Device::upload(const void* host, Index bytes) const {
     Buffer buffer = allocateBytes(bytes);
+    if (bytes == 0) {
+        return buffer;
+    }
     if (cuda_) {
         // Pageable memory is staged before this returns, so the caller may free it at once.
         checkCuda(

@@ -15,6 +15,9 @@ struct LaunchShape {
     Index blocks;
     dim3 threads = blockThreads;
     Index sharedBytes = 0;
+    /// Of blocks, up to 65535 each.
+    Index rows = 1;
+    Index slices = 1;
 };
 
 /// Queues a kernel on the device's stream. `activity` completes "CUDA failed while ...".
@@ -29,8 +32,8 @@ void launch(const Device& device, const char* activity, const LaunchShape& shape
                                        static_cast<int>(shape.sharedBytes)),
                   activity);
     }
-    kernel<<<static_cast<unsigned>(shape.blocks), shape.threads, shape.sharedBytes, stream>>>(
-        arguments...);
+    const dim3 grid(shape.blocks, shape.rows, shape.slices);
+    kernel<<<grid, shape.threads, shape.sharedBytes, stream>>>(arguments...);
     checkCuda(cudaGetLastError(), activity);
 }
 

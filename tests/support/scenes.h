@@ -35,4 +35,32 @@ std::vector<float> blurredNoise(const Size3& size, unsigned seed, const Device& 
 /// `blurredNoise` above 0.5.
 Mask blobs(const Size3& size, unsigned seed, const Device& device = {});
 
+struct Disc {
+    /// In voxels.
+    Vec3 centre;
+    double radius;
+    float value = 180;
+};
+
+struct Finish {
+    float background = 60;
+    /// A standard deviation, before the blur.
+    float noise = 8;
+    /// In the grid's unit.
+    double blur = 1.5;
+    unsigned seed = 1;
+};
+
+/// Discs, or spheres in a volume, each over the ones before. A voxel takes the share that is
+/// covered.
+std::vector<float> paintDiscs(const Geometry& grid, const std::vector<Disc>& discs,
+                              const Finish& finish = {});
+
+/// One in each cell of side `pitch`, off its middle by up to a fourteenth of that.
+std::vector<Disc> jitteredDiscs(const Geometry& grid, double pitch, const ValueRange& radii,
+                                unsigned seed);
+
+/// Rounded, and clamped to 8 bits.
+std::vector<std::uint8_t> asBytes(const std::vector<float>& values);
+
 } // namespace voxcaliper::testing

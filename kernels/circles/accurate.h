@@ -1,0 +1,177 @@
+#pragma once
+
+#include "kernels/circles/pyramid.h"
+#include "kernels/circles/rim.h"
+#include "kernels/convert/convert.h"
+#include "kernels/gaussian/gaussian.h"
+
+namespace voxcaliper::kernels::hough {
+
+struct MarkEdge {
+    const Edge* edges;
+    Place factor;
+    Size3 size;
+    std::uint8_t* mask;
+
+    HOST_DEVICE void operator()(Index i) const {
+        Voxel voxel{};
+        for (int axis = 0; axis < 3; ++axis) {
+            voxel[axis] = Index{edges[i].voxel[axis]} * factor[axis] + factor[axis] / 2;
+        }
+        mask[linearIndex(size, voxel)] = 1;
+    }
+};
+
+/// Keeps the most votes of any band, as a share of a whole rim's.
+struct MapVotes {
+    Band band;
+    Place factor;
+    Size3 size;
+    float* map;
+
+    HOST_DEVICE void operator()(Index i) const {
+        const Voxel voxel = voxelAt(size, i);
+        Place cell{};
+        for (int axis = 0; axis < 3; ++axis) {
+            const float own =
+                (static_cast<float>(voxel[axis]) + 0.5F) / static_cast<float>(factor[axis]) - 0.5F;
+            cell[axis] = static_cast<int>(own * band.cellsPerVoxel[axis] + band.firstCell[axis]);
+        }
+        const auto votes = static_cast<float>(band.grid.votes[band.grid.indexOf(cell)]);
+        map[i] = std::max(map[i], votes / band.wholeRim);
+    }
+};
+
+/// The accurate method on one level.
+template <class Loops, int D, int C>
+struct LevelSearch {
+    /// An edge's gradient, in deviations of the noise.
+    static constexpr float edgeLevel = 2.5F;
+    /// The share of a whole rim's votes by which a centre stands out.
+    static constexpr float leastRimShare = 0.35F;
+
+    Polarity polarity;
+    const CircleImage& image;
+    const CircleMaps& maps;
+    const Level& level;
+    Field<D, C> field;
+
+    float measureNoise(const Device& device) const {
+        constexpr Index samples = 16384;
+        const Buffer bins = device.zeroedBytes(energyBins * sizeof(std::uint32_t));
+        Loops::each(device, samples, SampleEnergy<D, C>{field, bins.data<std::uint32_t>()});
+        return noiseOf(device.download<std::uint32_t>(bins), D, isInteger(image.channels[0].type));
+    }
+
+    List<Edge> findEdges(const Device& device, float noise) const {
+        const FindEdge<D, C> finder{field, edgeLevel * edgeLevel * noise * noise};
+        List<Edge> edges = collect<Edge>(device, voxelCount(level.size) / 6, [&](auto sink) {
+            Loops::scan(device, placeOf(level.size), 1, finder, sink);
+        });
+        if (maps.edges != nullptr) {
+            Loops::each(device, edges.count,
+                        MarkEdge{edges.data(), level.factor, image.size, maps.edges});
+        }
+        return edges;
+    }
+
+    List<Centre> findCentres(const Device& device, const List<Edge>& edges) const {
+        return collect<Centre>(device, edges.count, [&](auto sink) {
+            for (Band band : level.bands) {
+                const Buffer votes = device.zeroedBytes(band.grid.cells() * sizeof(std::uint32_t));
+                band.grid.votes = votes.data<std::uint32_t>();
+                Loops::template vote<D>(device, edges.count, RayOfEdge<D>{edges.data(), band},
+                                        band.grid);
+                const float minExcess = leastRimShare * band.wholeRim;
+                const auto minVotes = static_cast<std::uint32_t>(minExcess / (D == 2 ? 5 : 12)) + 2;
+                Loops::scan(device, band.grid.size, FindCentre<D>::margin,
+                            FindCentre<D>{band, minVotes, minExcess}, sink);
+                if (maps.votes != nullptr) {
+                    Loops::each(device, voxelCount(image.size),
+                                MapVotes{band, level.factor, image.size, maps.votes});
+                }
+            }
+        });
+    }
+
+    std::vector<Circle> run(const Device& device) const {
+        const float noise = measureNoise(device.share(0, 0));
+        const List<Centre> centres =
+            findCentres(device.share(0.2, 0.2), findEdges(device.share(0, 0.2), noise));
+        const Buffer directions = device.upload(rimDirections(D == 3));
+        const auto fit = [&](Sink<Circle> sink) {
+            Loops::fit(device.share(0.3, 1), centres.count,
+                       FitRim<D, C>{field, directions.data<Point>(), centres.data(), noise,
+                                    polarity == Polarity::Either, sink});
+        };
+        return collect<Circle>(device, centres.count / 2 + 4096, fit).onHost();
+    }
+};
+
+/// Every fit, in no set order.
+template <class Loops, int D, int C>
+std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
+                                 const CircleSearch& search, const CircleMaps& maps) {
+    std::array<Buffer, C> buffers;
+    std::array<const float*, C> planes{};
+    const Device preparing = device.share(0, 0);
+    for (int c = 0; c < C; ++c) {
+        planes[c] = static_cast<const float*>(image.channels[c].data);
+        if (image.channels[c].type != PixelType::Float32) {
+            buffers[c] = device.allocate<float>(voxelCount(image.size));
+            toFloat(preparing, image.channels[c], buffers[c].template data<float>());
+            planes[c] = buffers[c].template data<float>();
+        }
+    }
+    std::vector<Circle> circles;
+    const std::vector<Level> levels = planLevels(image, search);
+    for (int i = 0; i < std::ssize(levels); ++i) {
+        const Level& level = levels[i];
+        const Device part = device.share(1 - std::pow(0.25, i), 1 - std::pow(0.25, i + 1));
+        for (int c = 0; c < C && i > 0; ++c) {
+            const Level& finer = levels[i - 1];
+            const Buffer reduced = device.allocate<float>(voxelCount(level.size));
+            const Place factor{level.factor[0] / finer.factor[0], level.factor[1] / finer.factor[1],
+                               level.factor[2] / finer.factor[2]};
+            Loops::each(part.share(0, 0), voxelCount(level.size),
+                        Reduce{planes[c], finer.size, factor, level.size, reduced.data<float>()});
+            buffers[c] = reduced;
+            planes[c] = reduced.data<float>();
+        }
+        if (level.bands.empty()) {
+            continue;
+        }
+        std::array<Buffer, C> smoothed;
+        Field<D, C> field{{}, placeOf(level.size), level.spacing};
+        for (int c = 0; c < C; ++c) {
+            smoothed[c] = device.allocate<float>(voxelCount(level.size));
+            field.planes[c] = smoothed[c].template data<float>();
+            gaussian(part.share(0.2 * c / C, 0.2 * (c + 1) / C), planes[c], level.size,
+                     {1 / level.sigma[0], 1 / level.sigma[1], 1 / level.sigma[2]}, 1,
+                     smoothed[c].template data<float>());
+        }
+        const LevelSearch<Loops, D, C> levelSearch{search.polarity, image, maps, level, field};
+        for (const Circle& circle : levelSearch.run(part.share(0.2, 1))) {
+            circles.push_back(inImage(circle, level));
+        }
+    }
+    return circles;
+}
+
+template <class Loops>
+std::vector<Circle> accurate(const Device& device, const CircleImage& image,
+                             const CircleSearch& search, const CircleMaps& maps) {
+    if (maps.edges != nullptr) {
+        Loops::each(device.share(0, 0), voxelCount(image.size), Clear<std::uint8_t>{maps.edges});
+    }
+    if (maps.votes != nullptr) {
+        Loops::each(device.share(0, 0), voxelCount(image.size), Clear<float>{maps.votes});
+    }
+    const bool isGrey = image.channels.size() == 1;
+    const auto run = image.size[2] > 1
+                         ? (isGrey ? searchLevels<Loops, 3, 1> : searchLevels<Loops, 3, 3>)
+                         : (isGrey ? searchLevels<Loops, 2, 1> : searchLevels<Loops, 2, 3>);
+    return run(device, image, search, maps);
+}
+
+} // namespace voxcaliper::kernels::hough

@@ -1,0 +1,167 @@
+#pragma once
+
+#include "kernels/circles/field.h"
+
+#include <bit>
+
+/// The accurate method's first half: from edges, through votes, to likely centres.
+namespace voxcaliper::kernels::hough {
+
+/// Squared gradients are counted by their exponent and first bits.
+constexpr int energyShift = 20;
+constexpr int energyBins = 1 << (31 - energyShift);
+
+/// Counts the squared gradients at `samples` scattered voxels.
+template <int D, int C>
+struct SampleEnergy {
+    Field<D, C> field;
+    std::uint32_t* bins;
+
+    HOST_DEVICE void operator()(Index sample) const {
+        // Multiples of irrational numbers cover the image evenly and fit no pattern in it.
+        const std::array steps{0xd1b54a32U, 0xabc98388U, 0x8cb92ba7U};
+        Index voxel = 0;
+        for (int axis = 0; axis < D; ++axis) {
+            const Index share = static_cast<std::uint32_t>(sample) * steps[axis];
+            voxel += (1 + (share * (field.size[axis] - 2) >> 32)) * field.stride(axis);
+        }
+        if (const float energy = field.energy(voxel); energy > 0) {
+            addAtomically(bins + (std::bit_cast<std::uint32_t>(energy) >> energyShift), 1U);
+        }
+    }
+};
+
+struct Edge {
+    Place voxel;
+    /// A unit vector in space, towards the brighter side.
+    Point normal;
+};
+
+/// Voxels whose gradient is above a level, and the largest across the edge.
+template <int D, int C>
+struct FindEdge {
+    Field<D, C> field;
+    float minEnergy;
+
+    HOST_DEVICE bool mayHold(Index voxel) const { return field.energy(voxel) > minEnergy; }
+
+    HOST_DEVICE bool find(const Place& place, Index voxel, Edge& edge) const {
+        const Point gradient = field.uphill(voxel);
+        Index across = 0;
+        float steepest = 0;
+        Point normal{};
+        for (int axis = 0; axis < D; ++axis) {
+            if (std::abs(gradient[axis]) > steepest) {
+                steepest = std::abs(gradient[axis]);
+                across =
+                    place[axis] > 1 && place[axis] < field.size[axis] - 2 ? field.stride(axis) : 0;
+            }
+            normal[axis] = gradient[axis] / field.spacing[axis];
+        }
+        const float energy = field.energy(voxel);
+        const float length = std::sqrt(dotOf<D>(normal, normal));
+        edge = {place, {normal[0] / length, normal[1] / length, normal[2] / length}};
+        return energy > field.energy(voxel - across) && energy >= field.energy(voxel + across) &&
+               length > 0 && length < 1e30F;
+    }
+};
+
+/// One polarity and one octave of radii, with the grid of cells that its centres are voted into.
+struct Band {
+    /// Radii run from this to twice this.
+    float radius;
+    /// 1 for bright objects and -1 for dark ones.
+    float sign;
+    /// Cells to a voxel, and the cell at the first voxel.
+    Point cellsPerVoxel;
+    Point firstCell;
+    /// Cells to a pitch.
+    Point cellsPerLength;
+    float stepLength;
+    /// What a whole rim of the lowest radius adds to the cell at its centre, at best.
+    float wholeRim;
+    VoteGrid grid;
+};
+
+template <int D>
+struct RayOfEdge {
+    const Edge* edges;
+    Band band;
+
+    HOST_DEVICE Ray operator()(Index i) const {
+        const Edge edge = edges[i];
+        Ray ray{.count = static_cast<int>(band.radius / band.stepLength) + 3};
+        for (int axis = 0; axis < D; ++axis) {
+            const float inwards = band.sign * edge.normal[axis] * band.cellsPerLength[axis];
+            const float cell = static_cast<float>(edge.voxel[axis]) * band.cellsPerVoxel[axis] +
+                               band.firstCell[axis] + inwards * (band.radius - band.stepLength);
+            ray.start[axis] = static_cast<int>(cell * cellScale);
+            ray.step[axis] = static_cast<int>(inwards * band.stepLength * cellScale);
+        }
+        return ray;
+    }
+};
+
+struct Centre {
+    Point voxel;
+    float bandRadius;
+    float sign;
+};
+
+/// Cells with the most votes around, whose neighbourhood stands out from the ring beyond it.
+template <int D>
+struct FindCentre {
+    static constexpr int margin = 2;
+
+    Band band;
+    std::uint32_t minVotes;
+    float minExcess;
+
+    HOST_DEVICE bool mayHold(Index cell) const { return band.grid.votes[cell] >= minVotes; }
+
+    template <class Visit>
+    HOST_DEVICE bool allAround(Index cell, int reach, Visit visit) const {
+        const int depth = D == 3 ? reach : 0;
+        for (int z = -depth; z <= depth; ++z) {
+            for (int y = -reach; y <= reach; ++y) {
+                for (int x = -reach; x <= reach; ++x) {
+                    const Index offset = band.grid.indexOf({x, y, z});
+                    if (!visit(Place{x, y, z}, offset, band.grid.votes[cell + offset])) {
+                        return false;
+                    }
+                }
+            }
+        }
+        return true;
+    }
+
+    HOST_DEVICE bool find(const Place& place, Index cell, Centre& centre) const {
+        const std::uint32_t own = band.grid.votes[cell];
+        float near = 0;
+        Point moment{};
+        const auto addNear = [&](const Place& step, Index offset, std::uint32_t votes) {
+            near += static_cast<float>(votes);
+            for (int axis = 0; axis < D; ++axis) {
+                moment[axis] += static_cast<float>(step[axis]) * static_cast<float>(votes);
+            }
+            return offset < 0 ? own > votes : own >= votes;
+        };
+        if (!allAround(cell, 1, addNear)) {
+            return false;
+        }
+        float all = 0;
+        allAround(cell, margin, [&](const Place&, Index, std::uint32_t votes) {
+            all += static_cast<float>(votes);
+            return true;
+        });
+        centre = {{}, band.radius, band.sign};
+        for (int axis = 0; axis < D; ++axis) {
+            const float at = static_cast<float>(place[axis]) + 0.5F + moment[axis] / near;
+            centre.voxel[axis] = (at - band.firstCell[axis]) / band.cellsPerVoxel[axis];
+        }
+        constexpr float nearToRing = D == 2 ? 9.0F / 16 : 27.0F / 98;
+        return near - nearToRing * (all - near) >= minExcess;
+    }
+};
+
+} // namespace voxcaliper::kernels::hough

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "kernels/runtime/device.h"
+#include "kernels/runtime/pixels.h"
+
+namespace voxcaliper::kernels {
+
+/// A bit for each of the `rimDirections`.
+using RimBits = std::array<std::uint32_t, 4>;
+
+constexpr bool hasBit(const RimBits& bits, int sector) {
+    return (bits[sector / 32] >> sector % 32 & 1U) != 0;
+}
+
+/// Along the voxel axes: 64 around a circle from +x towards +y, or 128 spread evenly over a sphere.
+const std::vector<std::array<float, 3>>& rimDirections(bool isVolume);
+
+/// A circle, or a sphere in a volume.
+struct Circle {
+    /// In voxels.
+    std::array<float, 3> centre;
+    /// In the spacing's unit.
+    float radius;
+    /// From 0 to 1: how much of the rim that lies in the image runs along an edge, and how closely.
+    float score;
+    /// 1 for brighter than its surroundings, -1 for darker, and 0 where that is not known.
+    std::int32_t sign;
+    RimBits supported;
+    RimBits visible;
+
+    bool operator==(const Circle&) const = default;
+};
+
+/// Pictures of the work, on the image's grid and in the device's memory. Either may be null.
+struct CircleMaps {
+    std::uint8_t* edges = nullptr;
+    float* votes = nullptr;
+};
+
+/// One channel, or red, green and blue.
+struct CircleImage {
+    std::vector<Pixels> channels;
+    Size3 size;
+    Vec3 spacing;
+};
+
+enum class Polarity { Either, Bright, Dark };
+
+struct CircleSearch {
+    double minRadius;
+    double maxRadius;
+    Polarity polarity = Polarity::Either;
+};
+
+constexpr float lowestCircleScore = 0.25F;
+/// In voxels of the finest spacing.
+constexpr double smallestCircleRadius = 2;
+
+/// The accurate method: every distinct fit from `lowestCircleScore` up, best first, with the same
+/// bits on both back ends. They may overlap. The range only selects; it never moves a circle.
+std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
+                                const CircleSearch& search, const CircleMaps& maps = {});
+
+/// A range around the radii of the image's most prominent family of round objects.
+CircleSearch guessCircleSearch(const Device& device, const CircleImage& image);
+
+/// The parameters of OpenCV's gradient Hough transform on CUDA. Lengths are in pixels.
+struct ClassicSearch {
+    int minRadius;
+    int maxRadius;
+    /// From 0.1 to 100.
+    float cellSize = 1;
+    float minDistance = 1;
+    int edgeLevel = 100;
+    /// At least 1.
+    int minVotes = 30;
+};
+
+/// The classic method, in the order of the centres' votes, then their cells, then the radius. The
+/// score is the radius bin's count over the circumference, up to 1; the rim's bits are left empty.
+std::vector<Circle> findClassicCircles(const Device& device, const std::uint8_t* pixels,
+                                       const Size3& size, const ClassicSearch& search,
+                                       const CircleMaps& maps = {});
+
+} // namespace voxcaliper::kernels

@@ -1,0 +1,110 @@
+#include "kernels/circles/pyramid.h"
+
+#include <numbers>
+#include <numeric>
+
+namespace voxcaliper::kernels::hough {
+
+namespace {
+
+constexpr float cellsPerRadius = 8;
+/// In pitches.
+constexpr double blur = 1.1;
+
+Band bandOf(const Level& level, int dimensions, float radius, float sign) {
+    const float cell = std::max(1.0F, radius / cellsPerRadius);
+    Band band{.radius = radius, .sign = sign, .stepLength = cell, .grid = {nullptr, {1, 1, 1}}};
+    double voxelSize = 1;
+    for (int axis = 0; axis < dimensions; ++axis) {
+        band.cellsPerLength[axis] = 1 / std::max(cell, level.spacing[axis]);
+        band.cellsPerVoxel[axis] = level.spacing[axis] * band.cellsPerLength[axis];
+        // The centre of an object that the border cuts may lie outside.
+        const float padding =
+            FindCentre<2>::margin + std::ceil(radius / 2 * band.cellsPerLength[axis]);
+        band.firstCell[axis] = padding + 0.5F;
+        band.grid.size[axis] = static_cast<int>(
+            static_cast<float>(level.size[axis]) * band.cellsPerVoxel[axis] + 2 * padding + 1);
+        voxelSize *= level.spacing[axis];
+    }
+    const double voxels = radius / std::pow(voxelSize, 1.0 / dimensions);
+    band.wholeRim =
+        static_cast<float>(2 * std::numbers::pi * voxels * (dimensions == 2 ? 1 : 2 * voxels));
+    return band;
+}
+
+Level levelOf(const CircleImage& image, int dimensions, double pitch) {
+    Level level{pitch, image.size, {1, 1, 1}, {1, 1, 1}, {}, {1, 1, 1}};
+    for (int axis = 0; axis < dimensions; ++axis) {
+        int& factor = level.factor[axis];
+        while (factor * image.spacing[axis] < 0.7 * pitch) {
+            factor *= 2;
+        }
+        level.size[axis] = divideRoundingUp(image.size[axis], factor);
+        level.spacing[axis] = static_cast<float>(factor * image.spacing[axis] / pitch);
+        // With less blur across thick slices, gradients would lean towards the thin axes.
+        level.sigma[axis] = blur * std::max(1.0 / level.spacing[axis], 0.5);
+    }
+    return level;
+}
+
+} // namespace
+
+std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& search) {
+    const int dimensions = image.size[2] > 1 ? 3 : 2;
+    const float topOctave = dimensions == 2 ? 32 : 16;
+    const double finest =
+        *std::min_element(image.spacing.begin(), image.spacing.begin() + dimensions);
+    std::vector<Level> levels;
+    auto radius = static_cast<float>(smallestCircleRadius);
+    for (int halvings = 0; std::ldexp(finest, halvings) * radius <= search.maxRadius; ++halvings) {
+        Level level = levelOf(image, dimensions, std::ldexp(finest, halvings));
+        if (*std::min_element(level.size.begin(), level.size.begin() + dimensions) < 3) {
+            break;
+        }
+        for (; radius <= topOctave; radius *= 2) {
+            if (radius * level.pitch > search.maxRadius ||
+                2 * radius * level.pitch < search.minRadius) {
+                continue;
+            }
+            if (search.polarity != Polarity::Dark) {
+                level.bands.push_back(bandOf(level, dimensions, radius, 1));
+            }
+            if (search.polarity != Polarity::Bright) {
+                level.bands.push_back(bandOf(level, dimensions, radius, -1));
+            }
+        }
+        radius = topOctave;
+        levels.push_back(std::move(level));
+    }
+    while (!levels.empty() && levels.back().bands.empty()) {
+        levels.pop_back();
+    }
+    return levels;
+}
+
+float noiseOf(const std::vector<std::uint32_t>& energies, int dimensions, bool isRounded) {
+    const double total = std::accumulate(energies.begin(), energies.end(), 0.0);
+    const auto energyAt = [&](double share) {
+        std::uint32_t bin = 0;
+        for (double below = 0; (below += energies[bin]) < share * total;) {
+            ++bin;
+        }
+        return std::bit_cast<float>((2 * bin + 1) << (energyShift - 1));
+    };
+    // The lower quartile holds even where most of the image is edges. These are chi-squared's.
+    const float quartile = dimensions == 2 ? 0.575F : 1.213F;
+    const float measured = std::sqrt(energyAt(0.25) / quartile);
+    // A clean image still has the steps of its rounding, and faint echoes of its strong edges.
+    return std::max({measured, isRounded ? 0.15F : 0.0F, 0.008F * std::sqrt(energyAt(0.99))});
+}
+
+Circle inImage(Circle circle, const Level& level) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto factor = static_cast<float>(level.factor[axis]);
+        circle.centre[axis] = circle.centre[axis] * factor + (factor - 1) / 2;
+    }
+    circle.radius = static_cast<float>(circle.radius * level.pitch);
+    return circle;
+}
+
+} // namespace voxcaliper::kernels::hough

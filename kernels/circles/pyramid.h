@@ -1,0 +1,57 @@
+#pragma once
+
+#include "kernels/circles/centres.h"
+
+/// The accurate method's plan. Radii are searched an octave at a time, and the large ones on a
+/// coarser copy of the image, so that cost and tolerance are the same at every size.
+namespace voxcaliper::kernels::hough {
+
+struct Level {
+    /// Its finest spacing, in the image's unit.
+    double pitch;
+    Size3 size;
+    /// The image's voxels to one of its own.
+    Place factor;
+    /// In pitches.
+    Point spacing;
+    /// Their grids have no memory yet.
+    std::vector<Band> bands;
+    /// The blur's width, in its own voxels.
+    Vec3 sigma;
+};
+
+/// Each halves some axes of the one before. Those with no bands only lead to the next.
+std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& search);
+
+/// The deviation of one slope where the image is only noise, from counts of squared gradients.
+float noiseOf(const std::vector<std::uint32_t>& energies, int dimensions, bool isRounded);
+
+/// From the level's voxels and pitches to the image's.
+Circle inImage(Circle circle, const Level& level);
+
+/// Means over blocks of `factor`, with the border repeated outwards.
+struct Reduce {
+    const float* input;
+    Size3 size;
+    Place factor;
+    Size3 reducedSize;
+    float* output;
+
+    HOST_DEVICE void operator()(Index i) const {
+        const Voxel block = voxelAt(reducedSize, i);
+        float sum = 0;
+        for (int z = 0; z < factor[2]; ++z) {
+            for (int y = 0; y < factor[1]; ++y) {
+                for (int x = 0; x < factor[0]; ++x) {
+                    sum +=
+                        input[linearIndex(size, {std::min(block[0] * factor[0] + x, size[0] - 1),
+                                                 std::min(block[1] * factor[1] + y, size[1] - 1),
+                                                 std::min(block[2] * factor[2] + z, size[2] - 1)})];
+                }
+            }
+        }
+        output[i] = sum / static_cast<float>(factor[0] * factor[1] * factor[2]);
+    }
+};
+
+} // namespace voxcaliper::kernels::hough

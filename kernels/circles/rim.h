@@ -1,0 +1,365 @@
+#pragma once
+
+#include "kernels/circles/centres.h"
+
+/// The accurate method's second half. From a likely centre, a ray in each sector looks for the rim.
+/// A team's threads share the sectors; all of them then make the same sums in the same order.
+namespace voxcaliper::kernels::hough {
+
+/// Where a ray crosses an edge that faces the centre.
+struct Crossing {
+    /// From the centre.
+    float distance = 0;
+    /// 0 for none.
+    float slope = 0;
+    /// Of the edge's blur, as a squared length.
+    float variance = 0;
+    /// From 0 for an edge that faces the centre to 1 for the most that it may be turned.
+    float turn = 0;
+};
+
+template <int D, int C>
+struct FitRim {
+    static constexpr int sectors = D == 2 ? 64 : 128;
+    static constexpr int radiusBins = 24;
+    /// The squared sine of the most that an edge may be turned from the centre: 26 degrees.
+    static constexpr float mostTurn = 0.19F;
+    /// In deviations of the noise: a crossing's slope, and a whole rim's evidence.
+    static constexpr float leastSlope = 2;
+    static constexpr float leastEvidence = 6.5F;
+    /// What a sector loses for lying at the tolerance, and again for being turned the most.
+    static constexpr float penalty = 0.4F;
+    /// Of a sector whose contrast runs the other way, as where an object lies on a brighter one.
+    static constexpr float reversedWeight = 0.8F;
+    /// A rim with less of itself in the image is scored as if this much were.
+    static constexpr float leastVisible = 0.4F;
+
+    struct Scratch {
+        /// By sector, a bit for each radius that is near a crossing, and very near.
+        std::uint32_t near[sectors];
+        std::uint32_t nearer[sectors];
+        int support[radiusBins];
+        float distance[sectors];
+        float slope[sectors];
+        float variance[sectors];
+        float turn[sectors];
+        bool isVisible[sectors];
+        bool isReversed[sectors];
+    };
+
+    struct Fit {
+        Point voxel;
+        float radius;
+        float sign;
+    };
+
+    Field<D, C> field;
+    const Point* directions;
+    const Centre* centres;
+    /// The standard deviation of a slope where the image is only noise.
+    float noise;
+    bool allowsReversal;
+    Sink<Circle> sink;
+
+    HOST_DEVICE Point along(const Point& voxel, const Point& direction, float length) const {
+        Point moved{};
+        for (int axis = 0; axis < D; ++axis) {
+            moved[axis] = voxel[axis] + length * direction[axis];
+        }
+        return moved;
+    }
+
+    /// In voxels to a pitch.
+    HOST_DEVICE Point headingOf(int sector) const {
+        Point heading{};
+        for (int axis = 0; axis < D; ++axis) {
+            heading[axis] = directions[sector][axis] / field.spacing[axis];
+        }
+        return heading;
+    }
+
+    static HOST_DEVICE float toleranceOf(float radius) { return 0.6F + 0.04F * radius; }
+
+    /// `change` is the colour's, along the sector's direction.
+    HOST_DEVICE float turnAt(const Point& voxel, int sector,
+                             const Field<D, C>::Colour& change) const {
+        Point gradient{};
+        Point facing{};
+        for (int axis = 0; axis < D; ++axis) {
+            Point before = voxel;
+            Point after = voxel;
+            before[axis] -= 0.75F;
+            after[axis] += 0.75F;
+            const auto from = field.at(before);
+            const auto to = field.at(after);
+            for (int c = 0; c < C; ++c) {
+                gradient[axis] += (C == 1 ? 1 : change[c]) * (to[c] - from[c]);
+            }
+            facing[axis] = directions[sector][axis] * field.spacing[axis];
+        }
+        const float agreement = dotOf<D>(gradient, facing);
+        const float cosineSquare =
+            agreement / dotOf<D>(gradient, gradient) * agreement / dotOf<D>(facing, facing);
+        return (1 - cosineSquare) / mostTurn;
+    }
+
+    /// Visits the steepest places within `reach` of the fit's radius, a voxel at a time.
+    template <class Visit>
+    HOST_DEVICE void walk(const Fit& fit, int sector, float reach, Visit visit) const {
+        const Point heading = headingOf(sector);
+        const float step = 1 / std::sqrt(dotOf<D>(heading, heading));
+        const int steps = static_cast<int>(reach / step + 0.5F) + 1;
+        const auto distanceAt = [&](int i) { return fit.radius + static_cast<float>(i) * step; };
+        auto inner = field.at(along(fit.voxel, heading, distanceAt(-steps) - step / 2));
+        typename Field<D, C>::Colour change{};
+        float before = 0;
+        float slope = 0;
+        for (int i = -steps; i <= steps; ++i) {
+            const auto outer = field.at(along(fit.voxel, heading, distanceAt(i) + step / 2));
+            const auto lastChange = change;
+            change = field.between(outer, inner);
+            const float after = fit.sign * field.signedSize(change);
+            if (i > 1 - steps && slope > leastSlope * noise && slope > before && slope >= after) {
+                const float bend = (slope - before) + (slope - after);
+                const float distance = distanceAt(i - 1) + step * (after - before) / (2 * bend);
+                const Point voxel = along(fit.voxel, heading, distance);
+                if (distance > 0 && field.sees(voxel)) {
+                    if (const float turn = turnAt(voxel, sector, lastChange); turn < 1) {
+                        visit(Crossing{distance, slope, step * step * slope / bend, turn});
+                    }
+                }
+            }
+            inner = outer;
+            before = slope;
+            slope = after;
+        }
+    }
+
+    static HOST_DEVICE float radiusOfBin(const Centre& centre, int bin) {
+        return centre.bandRadius * (0.85F + 0.06F * static_cast<float>(bin));
+    }
+
+    /// Counts the sectors that have a crossing near each radius of the band.
+    template <class Team>
+    HOST_DEVICE void surveyRadii(const Centre& centre, Team team, Scratch& scratch) const {
+        team.each(sectors, [&](int sector) {
+            std::uint32_t near = 0;
+            std::uint32_t nearer = 0;
+            const Fit middle{centre.voxel, 1.54F * centre.bandRadius, centre.sign};
+            walk(middle, sector, 0.72F * centre.bandRadius, [&](const Crossing& crossing) {
+                const float tolerance = 1.3F * toleranceOf(crossing.distance);
+                for (int bin = 0; bin < radiusBins; ++bin) {
+                    const float off = std::abs(radiusOfBin(centre, bin) - crossing.distance);
+                    near |= (off < tolerance ? 1U : 0U) << bin;
+                    nearer |= (off < tolerance / 2 ? 1U : 0U) << bin;
+                }
+            });
+            scratch.near[sector] = near;
+            scratch.nearer[sector] = nearer;
+        });
+        team.each(radiusBins, [&](int bin) {
+            unsigned sum = 0;
+            for (int sector = 0; sector < sectors; ++sector) {
+                sum += (scratch.near[sector] >> bin & 1U) + (scratch.nearer[sector] >> bin & 1U);
+            }
+            scratch.support[bin] = static_cast<int>(sum);
+        });
+    }
+
+    /// Tukey's weight.
+    static HOST_DEVICE float weightOf(float residual, float tolerance) {
+        const float share = std::max(0.0F, 1 - residual * residual / (tolerance * tolerance));
+        return share * share;
+    }
+
+    /// Takes each sector's steepest crossing near the fit. A reversed pass only fills the gaps.
+    template <class Team>
+    HOST_DEVICE void trace(const Fit& fit, float tolerance, Team team, Scratch& scratch,
+                           bool isReversed = false) const {
+        team.each(sectors, [&](int sector) {
+            if (isReversed && scratch.slope[sector] > 0 &&
+                std::abs(scratch.distance[sector] - fit.radius) < tolerance) {
+                return;
+            }
+            scratch.isReversed[sector] = isReversed;
+            Crossing best;
+            float bestWeight = 0;
+            walk(fit, sector, tolerance, [&](const Crossing& crossing) {
+                const float weight =
+                    crossing.slope * weightOf(crossing.distance - fit.radius, 1.5F * tolerance);
+                if (weight > bestWeight) {
+                    best = crossing;
+                    bestWeight = weight;
+                }
+            });
+            scratch.distance[sector] = best.distance;
+            scratch.slope[sector] = best.slope;
+            scratch.variance[sector] = best.variance;
+            scratch.turn[sector] = best.turn;
+            scratch.isVisible[sector] = field.sees(along(fit.voxel, headingOf(sector), fit.radius));
+        });
+    }
+
+    /// Forgets the crossings that are only faint echoes, as sharpening and compression leave them
+    /// beside a strong edge.
+    template <class Team>
+    HOST_DEVICE void dropEchoes(const Fit& fit, Team team, Scratch& scratch) const {
+        team.each(sectors, [&](int sector) {
+            const Point heading = headingOf(sector);
+            constexpr int reach = 3;
+            constexpr float loudness = 8;
+            const auto colourAt = [&](int i) {
+                return field.at(along(fit.voxel, heading,
+                                      scratch.distance[sector] + 2 * static_cast<float>(i)));
+            };
+            auto inner = colourAt(-reach);
+            for (int i = 1 - reach; i <= reach && scratch.slope[sector] > 0; ++i) {
+                const auto outer = colourAt(i);
+                if (std::abs(field.signedSize(field.between(outer, inner))) >
+                    loudness * scratch.slope[sector]) {
+                    scratch.slope[sector] = 0;
+                }
+                inner = outer;
+            }
+        });
+    }
+
+    /// One Gauss-Newton step on the crossings' distances. Returns the weight that it rests on.
+    HOST_DEVICE float improve(Fit& fit, float tolerance, const Scratch& scratch) const {
+        constexpr int unknowns = D + 1;
+        float normal[unknowns][unknowns + 1] = {};
+        for (int sector = 0; sector < sectors; ++sector) {
+            if (scratch.slope[sector] > 0) {
+                float row[unknowns + 1] = {1};
+                for (int axis = 0; axis < D; ++axis) {
+                    row[axis + 1] = directions[sector][axis];
+                }
+                row[unknowns] = scratch.distance[sector] - fit.radius;
+                const float weight = weightOf(row[unknowns], 1.5F * tolerance);
+                for (int i = 0; i < unknowns; ++i) {
+                    for (int j = i; j <= unknowns; ++j) {
+                        normal[i][j] += weight * row[i] * row[j];
+                    }
+                }
+            }
+        }
+        const float total = normal[0][0];
+        for (int i = 0; i < unknowns; ++i) {
+            normal[i][i] += 0.01F; // Holds back what a short arc leaves open.
+            for (int below = i + 1; below < unknowns; ++below) {
+                for (int j = below; j <= unknowns; ++j) {
+                    normal[below][j] -= normal[i][below] / normal[i][i] * normal[i][j];
+                }
+            }
+        }
+        float change[unknowns] = {};
+        for (int i = unknowns - 1; i >= 0; --i) {
+            change[i] = normal[i][unknowns];
+            for (int j = i + 1; j < unknowns; ++j) {
+                change[i] -= normal[i][j] * change[j];
+            }
+            change[i] /= normal[i][i];
+        }
+        fit.radius += change[0];
+        for (int axis = 0; axis < D; ++axis) {
+            fit.voxel[axis] += change[axis + 1] / field.spacing[axis];
+        }
+        return total;
+    }
+
+    /// Scores the traced fit, and adds it unless noise could have made it.
+    HOST_DEVICE void judge(const Fit& fit, const Scratch& scratch) const {
+        const float tolerance = toleranceOf(fit.radius);
+        const auto offOf = [&](int sector) {
+            const int wrapped = sector & (sectors - 1);
+            const float off = (scratch.distance[wrapped] - fit.radius) / tolerance;
+            return scratch.slope[wrapped] > 0 ? off * off : 1;
+        };
+        Circle circle{fit.voxel, fit.radius, 0, static_cast<int>(fit.sign), {}, {}};
+        float visible = 0;
+        float supported = 0;
+        float slope = 0;
+        float sharpness = 0;
+        for (int sector = 0; sector < sectors; ++sector) {
+            const std::uint32_t bit = 1U << sector % 32;
+            const auto holds = [&](int step) {
+                return offOf(sector + step) < 1 &&
+                       scratch.isReversed[(sector + step) & (sectors - 1)] ==
+                           scratch.isReversed[sector];
+            };
+            // On a circle, chance crossings are left out by asking for three in a row.
+            const bool isInRun =
+                D == 3 || (holds(-1) ? holds(-2) || holds(1) : holds(1) && holds(2));
+            if (holds(0) && isInRun) {
+                circle.supported[sector / 32] |= bit;
+                circle.score += (scratch.isReversed[sector] ? reversedWeight : 1) *
+                                (1 - penalty * (offOf(sector) + scratch.turn[sector]));
+                supported += 1;
+                slope += scratch.slope[sector];
+                sharpness += 1 / scratch.variance[sector];
+            }
+            if (scratch.isVisible[sector] || (holds(0) && isInRun)) {
+                circle.visible[sector / 32] |= bit;
+                visible += 1;
+            }
+        }
+        circle.score /= std::max(visible, leastVisible * sectors);
+        if (circle.score < lowestCircleScore) {
+            return;
+        }
+        const float variance = supported / sharpness;
+        const float widths = fit.radius / std::sqrt(variance);
+        const float patches = supported / sectors * (D == 2 ? widths : widths * widths / 2);
+        if (slope / supported * std::sqrt(patches) > leastEvidence * noise) {
+            // Blur draws a curved edge inwards.
+            const float blur = std::min(variance - 0.5F, fit.radius * fit.radius / 4);
+            circle.radius += (D - 1) * std::max(blur, 0.0F) / (2 * fit.radius);
+            sink.add(&circle);
+        }
+    }
+
+    template <class Team>
+    HOST_DEVICE void settle(Fit fit, float bandRadius, Team team, Scratch& scratch) const {
+        for (const float widening : {1.8F, 1.3F, 1.0F, 1.0F}) {
+            const float tolerance = widening * toleranceOf(fit.radius);
+            trace(fit, tolerance, team, scratch);
+            const bool holds = improve(fit, tolerance, scratch) > 0.15F * sectors &&
+                               fit.radius > 0.75F * bandRadius && fit.radius < 2.3F * bandRadius;
+            if (!holds) {
+                return;
+            }
+        }
+        trace(fit, toleranceOf(fit.radius), team, scratch);
+        if (allowsReversal) {
+            trace({fit.voxel, fit.radius, -fit.sign}, toleranceOf(fit.radius), team, scratch, true);
+        }
+        dropEchoes(fit, team, scratch);
+        team.each(1, [&](int) { judge(fit, scratch); });
+    }
+
+    template <class Team>
+    HOST_DEVICE void operator()(Index i, Team team, Scratch& scratch) const {
+        const Centre centre = centres[i];
+        surveyRadii(centre, team, scratch);
+        // An octave has room for two rings that count as different.
+        float taken = 0;
+        for (int ring = 0; ring < 2; ++ring) {
+            float radius = 0;
+            int most = sectors / 2;
+            for (int bin = 0; bin < radiusBins; ++bin) {
+                const float own = radiusOfBin(centre, bin);
+                if (scratch.support[bin] > most && std::abs(own - taken) > 0.2F * taken) {
+                    most = scratch.support[bin];
+                    radius = own;
+                }
+            }
+            if (radius == 0) {
+                return;
+            }
+            settle({centre.voxel, radius, centre.sign}, centre.bandRadius, team, scratch);
+            taken = radius;
+        }
+    }
+};
+
+} // namespace voxcaliper::kernels::hough

@@ -1,0 +1,104 @@
+#include "kernels/suppress/buckets.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+namespace voxcaliper::kernels::suppression {
+
+namespace {
+
+constexpr std::int32_t none = std::numeric_limits<std::int32_t>::max();
+
+/// Only the kept shapes are filed, so a crowd of rejected ones costs nothing.
+template <class Shape>
+class KeptShapes {
+public:
+    KeptShapes(Index most, const SuppressOptions& options)
+        : options_(options), buckets_(most, options), newest_(buckets_.count, none) {}
+
+    void add(const Shape& shape, std::int32_t group) {
+        std::int32_t& newest = newest_[buckets_.of(shape, group)];
+        kept_.push_back({shape, group, newest});
+        newest = static_cast<std::int32_t>(kept_.size() - 1);
+        levels_ |= Levels{1} << levelOf(shape);
+    }
+
+    /// The place of the first that overlaps the shape too much, or `none`.
+    std::int32_t firstRival(const Shape& shape, std::int32_t group) const {
+        const auto isRival = [&](const Entry& entry) {
+            return entry.group == group &&
+                   entry.shape.overlapWith(shape, options_.overlap) > options_.maxOverlap;
+        };
+        std::int32_t first = none;
+        const auto visit = [&](std::uint32_t bucket) {
+            for (std::int32_t i = newest_[bucket]; i != none; i = kept_[i].older) {
+                first = i < first && isRival(kept_[i]) ? i : first;
+            }
+        };
+        if (options_.maxOverlap >= 1 ||
+            buckets_.visitNear(shape, group, levels_, std::ssize(kept_), visit)) {
+            return first;
+        }
+        const auto found = std::ranges::find_if(kept_, isRival);
+        return found == kept_.end() ? none : static_cast<std::int32_t>(found - kept_.begin());
+    }
+
+private:
+    struct Entry {
+        Shape shape;
+        std::int32_t group;
+        /// In the same bucket.
+        std::int32_t older;
+    };
+
+    SuppressOptions options_;
+    Buckets buckets_;
+    std::vector<std::int32_t> newest_;
+    std::vector<Entry> kept_;
+    Levels levels_ = 0;
+};
+
+template <class Shape>
+Index resolve(const Device& device, const Shape* values, const Shapes& shapes,
+              const SuppressOptions& options, Suppression& result) {
+    std::vector<std::uint64_t> order;
+    for (Index i = 0; i < shapes.count; ++i) {
+        if (!isFinite(values[i])) {
+            return i;
+        }
+        if (const std::uint64_t key = rankKey(shapes.scores[i], options.minScore); key != leftOut) {
+            order.push_back(key << 32 | i);
+        }
+    }
+    hwy::VQSort(order.data(), order.size(), hwy::SortAscending());
+
+    auto* kept = result.kept.data<std::int32_t>();
+    auto* suppressors = result.suppressors.data<std::int32_t>();
+    std::fill_n(kept, options.maxCount, -1);
+    std::fill_n(suppressors, shapes.count, -1);
+    KeptShapes<Shape> filed(shapes.count, options);
+    for (std::size_t rank = 0; rank < order.size(); ++rank) {
+        if (rank % 4096 == 0) {
+            device.checkpoint(static_cast<double>(rank) / static_cast<double>(order.size()));
+        }
+        const auto index = static_cast<std::int32_t>(order[rank]);
+        const std::int32_t group = shapes.classes != nullptr ? shapes.classes[index] : 0;
+        if (const std::int32_t rival = filed.firstRival(values[index], group); rival != none) {
+            suppressors[index] = kept[rival];
+        } else if (result.count < options.maxCount) {
+            kept[result.count++] = index;
+            filed.add(values[index], group);
+        }
+    }
+    return -1;
+}
+
+} // namespace
+
+Index suppressOnCpu(const Device& device, const Shapes& shapes, const SuppressOptions& options,
+                    Suppression& result) {
+    return visitShapes(shapes, [&](const auto* values) {
+        return resolve(device, values, shapes, options, result);
+    });
+}
+
+} // namespace voxcaliper::kernels::suppression
