@@ -29,6 +29,7 @@ file(CONFIGURE OUTPUT generated/dicom_dictionary.inc CONTENT "R\"dic(@entries@\n
 add_library(engine STATIC
     cache.cpp
     catalog.cpp
+    detections.cpp
     device_choice.cpp
     document.cpp
     evaluator.cpp
@@ -62,12 +63,20 @@ add_library(engine STATIC
     io/write_image.cpp
     io/write_nrrd.cpp
     io/write_surfaces.cpp
+    json.cpp
     labels.cpp
     layer_style.cpp
+    objects/edits.cpp
+    objects/objects.cpp
+    objects/raster.cpp
+    objects/roi.cpp
     off_thread.cpp
+    ops/circles.cpp
+    ops/count.cpp
     ops/distance.cpp
     ops/select.cpp
     ops/smooth.cpp
+    ops/suppress.cpp
     ops/threshold.cpp
     param.cpp
     pipeline.cpp

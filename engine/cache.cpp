@@ -11,6 +11,12 @@ constexpr std::size_t maxEntries = 256;
 
 void count(const Result& result, std::unordered_set<const Channel*>& seen, Footprint& total) {
     for (const Value& value : result.outputs) {
+        if (const auto* objects = std::get_if<ObjectsPtr>(&value)) {
+            const Objects& all = **objects;
+            total.hostBytes +=
+                Index{sizeof(Ball)} *
+                (std::ssize(all.balls) + std::ssize(all.suppressed) + std::ssize(all.leftOut));
+        }
         const auto* image = std::get_if<Image>(&value);
         for (std::size_t i = 0; image != nullptr && i < image->channels.size(); ++i) {
             if (const Channel* channel = image->channels[i].get(); seen.insert(channel).second) {

@@ -12,11 +12,14 @@ Operation thresholdOperation();
 Operation labelOperation();
 Operation nonZeroOperation();
 Operation distanceOperation();
+Operation circlesOperation();
+Operation suppressOperation();
+Operation countOperation();
 
 const std::vector<Operation>& catalog() {
     static const std::vector<Operation> operations{
-        smoothOperation(),  thresholdOperation(), labelOperation(),
-        nonZeroOperation(), distanceOperation(),
+        smoothOperation(),   thresholdOperation(), labelOperation(),    nonZeroOperation(),
+        distanceOperation(), circlesOperation(),   suppressOperation(), countOperation(),
     };
     return operations;
 }

@@ -39,32 +39,38 @@ const Image& imageIn(const ResultPtr& result) {
 }
 
 std::string editKey(const Edit& edit) {
-    std::string key = std::format("edit({},{}", edit.action, edit.radius);
+    std::string key = std::format("edit({},{},{}", edit.action, edit.radius, edit.axis);
     for (const Vec3& point : edit.points) {
         key += std::format(",{},{},{}", point[0], point[1], point[2]);
     }
     return key + ')';
 }
 
-UsedParams resolveParams(const Step& step, const Context& context) {
-    UsedParams used;
+std::string unitOf(Dimension dimension, const Value& input) {
+    if (const auto* objects = std::get_if<ObjectsPtr>(&input)) {
+        return (*objects)->grid.unit;
+    }
+    const auto& image = std::get<Image>(input);
+    return dimension == Dimension::Length ? image.geometry.unit : image.valueUnit;
+}
+
+void resolveParams(const Step& step, Context& context) {
     for (const Param& param : step.operation->params) {
-        UsedParam& entry = used[param.key] = {.value = param.initial};
+        const auto typed = step.settings.find(param.key);
+        const bool isAutomatic = typed == step.settings.end();
+        context.params[param.key] = {isAutomatic ? param.initial : typed->second, isAutomatic};
+    }
+    for (const Param& param : step.operation->params) {
+        UsedParam& entry = context.params.at(param.key);
         if (param.suggest != nullptr) {
-            const Image& image = context.image(step.operation->inputs.front().key);
-            entry.suggestion = param.suggest(context.device.share(0, 0), image);
-            entry.value = entry.suggestion.value;
-            if (param.dimension != Dimension::None) {
-                entry.unit =
-                    param.dimension == Dimension::Length ? image.geometry.unit : image.valueUnit;
-            }
+            entry.suggestion = param.suggest(context);
+            entry.value = entry.isAutomatic ? ParamValue(entry.suggestion.value) : entry.value;
         }
-        if (const auto typed = step.settings.find(param.key); typed != step.settings.end()) {
-            entry.value = typed->second;
-            entry.isAutomatic = false;
+        if (param.dimension != Dimension::None) {
+            entry.unit = unitOf(param.dimension,
+                                context.inputs.at(step.operation->inputs.front().key).front());
         }
     }
-    return used;
 }
 
 } // namespace
@@ -114,6 +120,12 @@ Image Evaluator::derive(const Ref& ref, std::size_t item, const std::string& for
 }
 
 Value Evaluator::input(Kind kind, const Ref& ref, std::size_t item) {
+    if (std::holds_alternative<std::monostate>(value(ref, item))) {
+        throw Error(std::format("{} is switched off in its step.", document_.nameOf(ref)));
+    }
+    if (kind == Kind::Picture && image(ref, item).content == Content::Colour) {
+        return value(ref, item);
+    }
     if (kind == Kind::Labels && image(ref, item).segmentation) {
         return asLabels(image(ref, item));
     }
@@ -135,8 +147,16 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
                return compute(
                    device_.share(place / count, (place + 1) / count), [&](const Device& device) {
                        Context context = prepared;
+                       context.remember = [&](const std::string& stage,
+                                              const std::function<Values()>& make) {
+                           return cached(std::format("{}:{}({})", step.operation->id, stage,
+                                                     inputsKey(step, item)),
+                                         [&] { return Result{make()}; })
+                               ->outputs;
+                       };
+                       context.device = device.share(0, 0);
+                       resolveParams(step, context);
                        context.device = device;
-                       context.params = resolveParams(step, context);
                        Values outputs = step.operation->run(context);
                        return Result{std::move(outputs), context.params, context.notices};
                    });
@@ -149,8 +169,11 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
         for (const Port& port : step.operation->inputs) {
             const Ref& ref = step.inputs.at(port.key);
             if (ref.empty()) {
-                throw Error(std::format("{} needs a {}: add a step that makes one.", step.label(),
-                                        port.key));
+                throw Error(
+                    port.kind == Kind::Objects
+                        ? std::format("{} needs objects: add a step that finds them.", step.label())
+                        : std::format("{} needs a {}: add a step that makes one.", step.label(),
+                                      port.key));
             }
             context.inputs[port.key].push_back(input(port.kind, ref, seen));
         }
@@ -254,6 +277,11 @@ std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
     for (const auto& [name, value] : step.settings) {
         key += std::format("{}={},", name, formatValue(value));
     }
+    return key + inputsKey(step, item) + ')';
+}
+
+std::string Evaluator::inputsKey(const Step& step, std::size_t item) const {
+    std::string key;
     for (const std::size_t seen : itemsSeenBy(step, item)) {
         for (const auto& [port, ref] : step.inputs) {
             key += keyOf(ref, seen) + ',';
@@ -262,7 +290,7 @@ std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
             key += edit.step == step.id ? editKey(edit) : "";
         }
     }
-    return key + ')';
+    return key;
 }
 
 std::vector<std::string> Evaluator::notices() const {

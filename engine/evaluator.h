@@ -48,6 +48,7 @@ private:
     std::vector<std::size_t> itemsSeenBy(const Step& step, std::size_t item) const;
     std::string keyOf(const Ref& ref, std::size_t item) const;
     std::string keyOf(const Step& step, std::size_t item) const;
+    std::string inputsKey(const Step& step, std::size_t item) const;
 
     Document document_;
     Cache& cache_;

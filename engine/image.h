@@ -48,8 +48,9 @@ private:
 
 using ChannelPtr = std::shared_ptr<const Channel>;
 
-/// What an image's values mean. Views draw by this, never by the operation that made it.
-enum class Content { Intensity, Colour, Labels, Mask, Distance, Coordinates };
+/// What an image's values mean. Views draw by this, never by the operation that made it. Heat is
+/// evidence for something, from 0 up.
+enum class Content { Intensity, Colour, Labels, Mask, Distance, Heat, Coordinates };
 
 /// One time point of an image or volume. Copies are cheap and share their voxels.
 struct Image {

@@ -21,6 +21,11 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
         style.opacity = 0.7;
         style.hasIsoLines = true;
         break;
+    case Content::Heat:
+        style.colourMap = "Inferno";
+        style.opacity = 0.8;
+        style.volumePreset = "";
+        break;
     default:
         style.volumePreset = role == LayerRole::LoneSource ? "Solid" : "Glass";
         if (channel) {

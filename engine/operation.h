@@ -14,9 +14,15 @@ struct Context {
     UsedParams params;
     std::vector<Edit> edits;
     std::vector<std::string> notices;
+    /// Caches a stage under a name, for these inputs, so that a slider reruns only what follows it.
+    /// The name must spell out every parameter that the stage depends on.
+    std::function<Values(const std::string&, const std::function<Values()>&)> remember;
 
     const Image& image(const std::string& port) const {
         return std::get<Image>(inputs.at(port).front());
+    }
+    const Objects& objects(const std::string& port) const {
+        return *std::get<ObjectsPtr>(inputs.at(port).front());
     }
     double number(const Param& param) const { return std::get<double>(valueOf(param)); }
     bool flag(const Param& param) const { return std::get<bool>(valueOf(param)); }
@@ -47,6 +53,8 @@ struct Operation {
     /// Returns a value for each output, in order.
     std::function<Values(Context&)> run;
     Scope scope = Scope::EachItem;
+    /// Whether it takes the edits of engine/objects/edits.h.
+    bool takesObjectEdits = false;
 
     /// Null when there is none.
     const Param* findParam(std::string_view key) const {

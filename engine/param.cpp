@@ -76,6 +76,12 @@ std::string formatValue(const ParamValue& value) {
     return std::visit([](const auto& held) { return std::format("{}", held); }, value);
 }
 
+double withDigits(double value, int digits) {
+    const std::string text = std::format("{:.{}g}", value, digits);
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    return value;
+}
+
 double roundStepBelow(double value) {
     if (!std::isnormal(value) || value < 0) {
         return 1;

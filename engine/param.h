@@ -7,6 +7,8 @@
 
 namespace voxcaliper {
 
+struct Context;
+
 /// A Number is a double, a Flag a bool, a Choice one of its words, and a Segment a label or a name.
 using ParamValue = std::variant<double, bool, std::string>;
 
@@ -22,6 +24,8 @@ struct Suggestion {
     double step = 0.01;
     /// For a Segment: each name in the data, and the value that picks it.
     std::vector<std::pair<std::string, ParamValue>> segments;
+    /// Whether the step is one of the natural logarithm.
+    bool isLogarithmic = false;
 };
 
 /// The one declaration behind a parameter's control, flag, validation and cache key.
@@ -34,12 +38,19 @@ struct Param {
     std::string help;
     /// The default of a Flag or Choice.
     ParamValue initial = false;
-    /// The default of a Number or Segment, worked out anew for each first input.
-    Suggestion (*suggest)(const Device&, const Image&) = nullptr;
+    /// The default of a Number or Segment, worked out anew for each input. The context has the
+    /// typed values and those of the earlier parameters.
+    Suggestion (*suggest)(const Context&) = nullptr;
     /// What may be typed. The slider's span is usually narrower.
     ValueRange limits = kernels::finiteValues;
     std::vector<std::string> choices;
     bool isAdvanced = false;
+    /// The key of a Choice and the word that it must have for this to matter; empty for always.
+    std::pair<std::string, std::string> onlyWith;
+
+    bool matters(const std::function<ParamValue(const std::string&)>& valueOf) const {
+        return onlyWith.first.empty() || valueOf(onlyWith.first) == ParamValue(onlyWith.second);
+    }
 };
 
 /// The values that the user set. A parameter that is absent is automatic.
@@ -66,5 +77,8 @@ std::string formatValue(const ParamValue& value);
 
 /// The largest of 1, 2 and 5 times a power of ten that is at most `value`.
 double roundStepBelow(double value);
+
+/// The number that one gets by typing its first significant digits.
+double withDigits(double value, int digits);
 
 } // namespace voxcaliper

@@ -71,7 +71,7 @@ Ref Pipeline::latestOutput(Kind wanted, std::size_t before) const {
     for (const Step& step : steps_ | std::views::take(before) | std::views::reverse) {
         const auto& outputs = step.operation->outputs;
         if (const auto port = std::ranges::find(outputs, wanted, &Port::kind);
-            port != outputs.end()) {
+            port != outputs.end() && step.operation->findParam(port->key) == nullptr) {
             return step.output(*port);
         }
     }
@@ -197,6 +197,16 @@ void Pipeline::set(const std::string& id, const std::string& key,
         settings[key] = *value;
     } else {
         settings.erase(key);
+    }
+}
+
+void Pipeline::scaleLengths(double factor) {
+    for (Step& step : steps_) {
+        for (auto& [key, value] : step.settings) {
+            if (step.operation->findParam(key)->dimension == Dimension::Length) {
+                value = withDigits(std::get<double>(value) * factor, 10);
+            }
+        }
     }
 }
 

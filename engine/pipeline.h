@@ -61,6 +61,8 @@ public:
 
     /// Nothing makes the parameter automatic. Throws Error for an invalid value.
     void set(const std::string& id, const std::string& key, const std::optional<ParamValue>& value);
+    /// Keeps typed lengths the same in the image when its scale changes by `factor`.
+    void scaleLengths(double factor);
     /// Applies "STEP.KEY=VALUE".
     void set(std::string_view assignment);
 

@@ -51,14 +51,30 @@ struct PreviewBuilder {
         }
         report.params = result->params;
         for (std::size_t i = 0; i < result->outputs.size(); ++i) {
-            const Ref ref = step.output(step.operation->outputs[i]);
             if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {
                 report.numbers = *numbers;
-            } else if (const auto* image = std::get_if<Image>(&result->outputs[i])) {
-                addLayer({ref, ref, document.nameOf(ref), *image}, document.pipeline.isConsumed(ref)
-                                                                       ? LayerRole::Intermediate
-                                                                       : LayerRole::Result);
+            } else {
+                addOutput(step, step.operation->outputs[i], result->outputs[i]);
             }
+        }
+    }
+
+    void addOutput(const Step& step, const Port& port, const Value& value) const {
+        const Ref ref = step.output(port);
+        const bool isConsumed = document.pipeline.isConsumed(ref);
+        Layer layer{ref, ref, document.nameOf(ref), {preview.layers.front().image.geometry}};
+        if (step.operation->findParam(port.key) != nullptr && accepts(Kind::Scalar, port.kind)) {
+            layer.switchKey = port.key;
+        }
+        if (const auto* image = std::get_if<Image>(&value)) {
+            layer.image = *image;
+            addLayer(layer, isConsumed ? LayerRole::Intermediate : LayerRole::Result);
+        } else if (const auto* objects = std::get_if<ObjectsPtr>(&value); objects && !isConsumed) {
+            layer.objects = *objects;
+            layer.image.geometry = (*objects)->grid;
+            preview.layers.push_back(layer);
+        } else if (!layer.switchKey.empty()) {
+            preview.layers.push_back(layer);
         }
     }
 
@@ -160,8 +176,9 @@ bool Preview::lacksTexelsFor(const Document& restyled) const {
         const LayerStyle& style = layer.styleIn(restyled);
         const bool hasPalette =
             namesSource(layer.origin) && sources.at(layer.origin).paletteIndices;
-        return style.isVisible && (layer.texels.empty() ||
-                                   (hasPalette && style.isLabels != (layer.texels.size() == 1)));
+        return style.isVisible && layer.hasVoxels() &&
+               (layer.texels.empty() ||
+                (hasPalette && style.isLabels != (layer.texels.size() == 1)));
     });
 }
 
@@ -177,6 +194,10 @@ ValueRange Layer::windowIn(const LayerStyle& style) const {
 const Layer* Preview::findLayer(const Ref& ref) const {
     const auto found = std::ranges::find(layers, ref, &Layer::ref);
     return found == layers.end() ? nullptr : &*found;
+}
+
+const Layer* Preview::objectLayer() const {
+    return layers.back().objects ? &layers.back() : nullptr;
 }
 
 std::string Preview::error() const {
@@ -201,6 +222,12 @@ Preview makePreview(const Document& document, Cache& cache, const Device& device
     for (const Step& step : document.pipeline.steps()) {
         builder.addStep(step);
     }
+    // Outlines are drawn over every image.
+    std::ranges::stable_partition(preview.layers,
+                                  [](const Layer& layer) { return !layer.objects; });
+    preview.storedGrid =
+        std::get<Image>(evaluator.stored(Ref(mainRole), document.currentItem)->outputs.front())
+            .geometry;
     addNotices(preview.notices, evaluator.notices());
     preview.computeMs = evaluator.computeMs();
     preview.fellBackToCpu = evaluator.fellBackToCpu();

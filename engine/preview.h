@@ -13,12 +13,13 @@ struct DisplayTarget {
     Index longestVolumeAxis = maxAxisLength;
 };
 
-/// A source or an image output, with all that drawing it needs.
+/// A source or an output, with all that drawing it needs.
 struct Layer {
     Ref ref;
     /// The source or output that it shows, or shows a channel of.
     Ref origin;
     std::string name;
+    /// Only a grid, for objects and for an output that is switched off.
     Image image;
     LayerStyle defaultStyle;
     /// Null for a hidden layer.
@@ -27,6 +28,14 @@ struct Layer {
     /// display's limits. Empty for a hidden layer.
     std::vector<ChannelPtr> texels;
     Size3 texelSize{};
+    ObjectsPtr objects;
+    /// Of an output that is made only on request, the key of its step's flag; otherwise empty.
+    std::string switchKey;
+
+    bool hasVoxels() const { return !image.channels.empty(); }
+    bool isShownIn(const Document& document) const {
+        return (objects || hasVoxels()) && styleIn(document).isVisible;
+    }
 
     const LayerStyle& styleIn(const Document& document) const;
     ValueRange windowIn(const LayerStyle& style) const;
@@ -46,6 +55,8 @@ struct Preview {
     std::vector<Layer> layers;
     /// By role, with all their channels.
     std::map<Ref, Image> sources;
+    /// The main source's, before it is calibrated.
+    Geometry storedGrid;
     std::map<std::string, StepReport> steps;
     std::vector<std::string> notices;
     double computeMs = 0;
@@ -55,6 +66,8 @@ struct Preview {
 
     /// Null when there is none.
     const Layer* findLayer(const Ref& ref) const;
+    /// The topmost layer of objects; null when there is none.
+    const Layer* objectLayer() const;
     /// Whether these styles ask for voxels that it was made without.
     bool lacksTexelsFor(const Document& restyled) const;
     /// The first step's error; empty when all ran.

@@ -3,21 +3,17 @@
 #include "engine/catalog.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
+#include "engine/json.h"
 #include "engine/samples.h"
 #include "engine/task.h"
 
-#include <nlohmann/json.hpp>
-
 #include <format>
-#include <fstream>
 
 namespace voxcaliper {
 
 namespace fs = std::filesystem;
 
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int projectVersion = 1;
 constexpr const char* projectFormat = "voxcaliper-project";
@@ -65,6 +61,7 @@ void fields(auto& field, Edit& edit) {
     field("action", edit.action);
     field("points", edit.points);
     field("radius", edit.radius);
+    field("axis", edit.axis);
 }
 
 void fields(auto& field, Ruler& ruler) {
@@ -259,25 +256,6 @@ struct FieldReader {
     }
 };
 
-Json parseJson(std::string_view text) {
-    constexpr int deepest = 64;
-    try {
-        return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-            if (depth > deepest) {
-                throw Error("It is past the limit of 64 levels of nesting.");
-            }
-            return true;
-        });
-    } catch (const Json::exception& failure) {
-        const std::string_view cause = failure.what();
-        const std::size_t start = cause.find(" at line");
-        throw Error(std::format("It is not valid JSON in UTF-8, or is cut short{}.",
-                                start == std::string_view::npos
-                                    ? ""
-                                    : cause.substr(start, cause.find(':', start) - start)));
-    }
-}
-
 void require(bool holds, std::string_view what) {
     if (!holds) {
         throw Error(std::format("It is not a valid project: {}.", what));
@@ -303,6 +281,13 @@ void checkAndOpen(Item& item) {
                 "a spacing is two or three positive numbers");
         require(unit.empty() || standardUnit(unit) == unit, "a unit is nm, um, mm, cm, m or px");
         source.opening = Source::ofFile({}).opening;
+    }
+    for (const Edit& edit : item.edits) {
+        constexpr double farthest = 1e9;
+        require(edit.axis <= 2 && edit.radius >= 0 && edit.radius < farthest &&
+                    std::ranges::all_of(
+                        edit.points, [](const Vec3& point) { return length(point) < farthest; }),
+                "an edit's axis, radius or point is out of range");
     }
 }
 
@@ -391,12 +376,7 @@ Project parseProject(std::string_view text, const fs::path& folder) {
 
 Project readProject(const fs::path& path) {
     return io::namingTheFile("open", path, [&] {
-        io::checkReadable(path);
-        if (fs::file_size(path) > std::uintmax_t{1} << 30) {
-            throw Error("It is past the limit of 1 GiB.");
-        }
-        std::string text(fs::file_size(path), '\0');
-        std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
+        const std::string text = readJsonText(path);
         return parseProject(text, fs::canonical(path).parent_path());
     });
 }

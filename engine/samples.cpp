@@ -1,9 +1,11 @@
 #include "engine/samples.h"
 
+#include "engine/objects/objects.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 
 #include <format>
+#include <numbers>
 
 namespace voxcaliper {
 
@@ -16,11 +18,6 @@ double noise(std::uint64_t seed) {
     seed = (seed ^ seed >> 27) * 0x94d049bb133111ebU;
     return static_cast<double>((seed ^ seed >> 31) >> 11) * 0x1p-52 - 1;
 }
-
-struct Ball {
-    Vec3 centre;
-    double radius;
-};
 
 /// About the depth inside a union of balls whose creases are rounded over `blend`.
 double depthIn(const std::vector<Ball>& balls, const Vec3& point, double blend) {
@@ -95,12 +92,91 @@ Image cells(const Device& device) {
     });
 }
 
+/// Larger ones first, each clear of the others but for `overlap` of its radius. Unlike a step's,
+/// their centres are positions.
+std::vector<Ball> scatter(const Geometry& grid, int count, const ValueRange& radii,
+                          double overlap) {
+    std::vector<Ball> balls;
+    for (std::uint64_t seed = 0; std::ssize(balls) < count; seed += 3) {
+        const double share = static_cast<double>(balls.size()) / count;
+        Ball ball{{},
+                  radii.low * std::pow(radii.high / radii.low,
+                                       0.5 - std::asin(2 * share - 1) / std::numbers::pi)};
+        for (int axis = 0; axis < 3; ++axis) {
+            ball.centre[axis] = grid.centre()[axis] * (1 + 0.97 * noise(seed + axis));
+        }
+        if (std::ranges::all_of(balls, [&](const Ball& other) {
+                return length(ball.centre - other.centre) >
+                       other.radius + (1 - overlap) * ball.radius;
+            })) {
+            balls.push_back(ball);
+        }
+    }
+    return balls;
+}
+
+/// Calls `shade(voxel's value, depth in the ball, ball)` around each ball in turn.
+template <class T, class Shade>
+Image paintBalls(const Device& device, const Geometry& grid, const std::vector<Ball>& balls,
+                 double background, double noiseLevel, const Shade& shade) {
+    std::vector<double> values(voxelCount(grid.size), background);
+    for (const Ball& ball : balls) {
+        const Vec3 centre = grid.indexOf(ball.centre);
+        Voxel low{};
+        Size3 box{};
+        for (int axis = 0; axis < 3; ++axis) {
+            const double reach = ball.radius / grid.spacing[axis] + 4;
+            low[axis] = std::max(Index{0}, static_cast<Index>(centre[axis] - reach));
+            box[axis] =
+                std::min(grid.size[axis], static_cast<Index>(centre[axis] + reach)) - low[axis];
+        }
+        for (Index i = 0; i < voxelCount(box); ++i) {
+            Voxel voxel = voxelAt(box, i);
+            std::ranges::transform(voxel, low, voxel.begin(), std::plus());
+            double& value = values[linearIndex(grid.size, voxel)];
+            value = shade(
+                value, ball.radius - length(grid.positionOf(asPoint(voxel)) - ball.centre), ball);
+        }
+    }
+    return paint<T>(device, grid, noiseLevel, [&](const Vec3& point) {
+        const double light = 1 - 0.08 * length(point - grid.centre()) / length(grid.centre());
+        return light * values[linearIndex(grid.size, grid.voxelAt(point).value_or(Voxel()))];
+    });
+}
+
+Image droplets(const Device& device) {
+    const Geometry grid{.size = {1200, 800, 1},
+                        .spacing = {0.5, 0.5, 1},
+                        .spacingIsKnown = {true, true, false},
+                        .unit = "um"};
+    return paintBalls<std::uint8_t>(
+        device, grid, scatter(grid, 170, {6, 26}, 0.2), 190, 8,
+        [](double behind, double depth, const Ball& ball) {
+            const double inside = 70 + 85 * std::sin(std::max(0.0, depth) / ball.radius * 1.5);
+            return std::lerp(behind, inside, 0.5 + 0.5 * std::tanh(depth / 0.6));
+        });
+}
+
+Image pores(const Device& device) {
+    const Geometry grid{.size = {176, 176, 72},
+                        .spacing = {10, 10, 20},
+                        .spacingIsKnown = {true, true, true},
+                        .unit = "um"};
+    return paintBalls<std::uint16_t>(device, grid, scatter(grid, 110, {60, 170}, 0), 900, 70,
+                                     [](double behind, double depth, const Ball&) {
+                                         return std::lerp(behind, 250.0,
+                                                          0.5 + 0.5 * std::tanh(depth / 13));
+                                     });
+}
+
 } // namespace
 
 const Sample& sampleNamed(std::string_view id) {
     static const std::vector<Sample> samples{
         {"organ", "Organ phantom", "A CT-like volume with uneven spacing", organ},
-        {"cells", "Cell phantom", "A noisy 2D micrograph", cells}};
+        {"cells", "Cell phantom", "A noisy 2D micrograph", cells},
+        {"droplets", "Droplet phantom", "An emulsion under the microscope", droplets},
+        {"pores", "Pore phantom", "A micro-CT-like volume of a foam", pores}};
     const auto found = std::ranges::find(samples, id, &Sample::id);
     if (found == samples.end()) {
         throw Error(std::format("There is no sample \"{}\".", id));

@@ -1,6 +1,8 @@
 #include "engine/table.h"
 
 #include "engine/document.h"
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
 #include "engine/labels.h"
 
 #include <format>
@@ -31,6 +33,9 @@ std::string cellText(const Table::Cell& cell, char decimalMark) {
         return guarded(*text);
     }
     const double number = std::get<double>(cell);
+    if (std::isnan(number)) {
+        return {};
+    }
     const bool isWhole = number == std::floor(number) && std::abs(number) < 0x1p53;
     std::string digits = isWhole ? std::format("{:.0f}", number) : std::format("{}", number);
     std::ranges::replace(digits, '.', decimalMark);
@@ -81,6 +86,52 @@ Table labelTable(const Image& labels, const Device& device) {
         table.set({"volume", {}, voxels * grid.voxelVolume(), grid.volumeUnit()});
     }
     return table;
+}
+
+Table objectTable(const Objects& objects) {
+    const Geometry& grid = objects.grid;
+    const std::vector<std::string> measures{"x",
+                                            "y",
+                                            "z",
+                                            "radius",
+                                            "diameter",
+                                            "score",
+                                            grid.isVolume() ? "volume" : "area",
+                                            "physical_x",
+                                            "physical_y",
+                                            "physical_z"};
+    std::vector<std::string> columns{"id"};
+    columns.insert(columns.end(), measures.begin(), measures.end());
+    columns.insert(columns.end(), {"unit", "polarity", "region", "manual"});
+    Table table(columns);
+    for (double id = 1; const Ball& ball : objects.balls) {
+        constexpr int float32Digits = 7;
+        const auto [x, y, z] = grid.positionOf(ball.centre);
+        table.addRow();
+        table.set("id", id++);
+        for (std::size_t i = 0;
+             const double value : {ball.centre[0], ball.centre[1], ball.centre[2], ball.radius,
+                                   2 * ball.radius, ball.score, objects.volumeOf(ball), x, y, z}) {
+            table.set(measures[i++], withDigits(value + 0.0, float32Digits));
+        }
+        table.set("unit", grid.unit);
+        table.set("polarity", std::array{"dark", "", "bright"}.at(ball.sign + 1));
+        table.set("region", ball.region > 0 ? Table::Cell(1.0 * ball.region) : "");
+        table.set("manual", ball.isManual() ? 1.0 : 0.0);
+    }
+    return table;
+}
+
+void checkTableWritable(const std::filesystem::path& path) {
+    if (!io::hasEnding(path, ".csv")) {
+        throw io::fileError("write", path, "A table's ending is .csv.");
+    }
+    io::checkReplaceable(path);
+}
+
+void writeTable(const std::filesystem::path& path, const Table& table) {
+    checkTableWritable(path);
+    io::replaceFile(path, [&](std::ostream& file) { file << table.asText(); });
 }
 
 Table rulerTable(const Item& item, const Geometry& grid) {

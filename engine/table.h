@@ -2,6 +2,9 @@
 
 #include "engine/value.h"
 
+#include <filesystem>
+#include <map>
+
 namespace voxcaliper {
 
 struct Item;
@@ -11,14 +14,17 @@ class Table {
 public:
     using Cell = std::variant<std::string, double>;
 
+    Table() = default;
+    explicit Table(std::vector<std::string> columns) : columns_(std::move(columns)) {}
+
     void addRow() { rows_.emplace_back(); }
     /// In the last row. Columns stand in the order of their first use.
     void set(const std::string& column, Cell cell);
     /// A unit goes into a column of its own, KEY_unit, because it may differ from row to row.
     void set(const NamedNumber& number);
 
-    /// RFC 4180 with a header, in UTF-8. Text that a spreadsheet would run gets an apostrophe
-    /// first.
+    /// RFC 4180 with a header, in UTF-8. NaN is empty. Text that a spreadsheet would run gets an
+    /// apostrophe first.
     std::string asText(char separator = ',', char decimalMark = '.') const;
 
 private:
@@ -28,6 +34,13 @@ private:
 
 /// Each segment's label, name, layer, voxels and volume. Throws Error where there are no labels.
 Table labelTable(const Image& labels, const Device& device);
+
+/// A row for each object that is counted.
+Table objectTable(const Objects& objects);
+
+/// Throws Error unless the ending is .csv.
+void checkTableWritable(const std::filesystem::path& path);
+void writeTable(const std::filesystem::path& path, const Table& table);
 
 /// Each ruler's ends, in voxels of `grid`, and its length.
 Table rulerTable(const Item& item, const Geometry& grid);

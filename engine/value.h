@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/image.h"
+#include "engine/objects/objects.h"
 
 #include <variant>
 
@@ -17,15 +18,17 @@ struct NamedNumber {
 using Numbers = std::vector<NamedNumber>;
 
 /// What flows between steps. An optional output that was not asked for is `std::monostate`.
-using Value = std::variant<std::monostate, Image, Numbers>;
+using Value = std::variant<std::monostate, Image, Numbers, ObjectsPtr>;
 using Values = std::vector<Value>;
 
 /// What a port gives or takes. An input of kind Scalar takes masks too, and gets one channel. One
-/// of kind Labels takes the same, and gets what `asLabels` gives.
-enum class Kind { Scalar, Labels, Mask, Coordinates, NumberList };
+/// of kind Labels takes the same, and gets what `asLabels` gives; one of kind Picture keeps colour.
+enum class Kind { Scalar, Labels, Picture, Mask, Coordinates, NumberList, Objects };
 
 constexpr bool accepts(Kind input, Kind output) {
-    const auto isValues = [](Kind kind) { return kind == Kind::Scalar || kind == Kind::Labels; };
+    const auto isValues = [](Kind kind) {
+        return kind == Kind::Scalar || kind == Kind::Labels || kind == Kind::Picture;
+    };
     return input == output || (isValues(input) && (isValues(output) || output == Kind::Mask));
 }
 

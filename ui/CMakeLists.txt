@@ -13,12 +13,16 @@ add_library(ui STATIC
     main_window.cpp
     menus.cpp
     number_control.cpp
+    object_selection.cpp
+    object_table.cpp
+    objects_panel.cpp
     opener.cpp
     project_keeper.cpp
     results_strip.cpp
     screenshots.cpp
     series_browser.cpp
     session.cpp
+    size_histogram.cpp
     source_card.cpp
     start_page.cpp
     status_bar.cpp
@@ -26,8 +30,11 @@ add_library(ui STATIC
     steps_panel.cpp
     theme.cpp
     views/annotations.cpp
+    views/ball_prop.cpp
     views/canvas.cpp
     views/layer_prop.cpp
+    views/object_marks.cpp
+    views/object_tool.cpp
     views/ruler_tool.cpp
     views/scene.cpp
     views/slice_view.cpp
@@ -39,7 +46,8 @@ add_library(ui STATIC
 set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON UNITY_BUILD ON)
 # VTK's OpenGL loader and Qt's cannot share a batch, and generated code is not linted.
 set_source_files_properties(
-    views/layer_prop.cpp "${CMAKE_CURRENT_BINARY_DIR}/ui_autogen/mocs_compilation.cpp"
+    views/ball_prop.cpp views/layer_prop.cpp
+    "${CMAKE_CURRENT_BINARY_DIR}/ui_autogen/mocs_compilation.cpp"
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(ui PRIVATE "${PROJECT_SOURCE_DIR}/resources/resources.qrc")
 target_link_libraries(ui PUBLIC engine Qt6::Widgets Qt6::OpenGL ${VTK_LIBRARIES})

@@ -148,6 +148,8 @@ void askForCalibration(MainWindow& window) {
     if (const std::vector<Ruler>& rulers = session.document().item().rulers; !isOwn) {
         dialog.offerLine(rulers.empty() ? nullptr : &rulers.back());
     }
+    const Geometry stored = session.preview()->storedGrid;
+    const double voxelBefore = sources.at(role).geometry.finestSpacing();
     const int answer = dialog.ask();
     if (answer == CalibrationDialog::wantsLine) {
         emit session.informed(
@@ -157,6 +159,11 @@ void askForCalibration(MainWindow& window) {
         session.edit(CalibrationDialog::tr("Calibrate"), [&](Document& document) {
             document.changeItem(
                 [&](Item& item) { item.source(role).calibration = dialog.calibration(); });
+            if (!isOwn) {
+                Geometry grid = stored;
+                calibrate(document.item().source(role), grid);
+                document.pipeline.scaleLengths(grid.finestSpacing() / voxelBefore);
+            }
         });
     }
 }

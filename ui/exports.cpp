@@ -3,27 +3,52 @@
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
 #include "engine/labels.h"
+#include "engine/objects/raster.h"
 #include "engine/off_thread.h"
 #include "engine/table.h"
 #include "ui/dialogs.h"
 #include "ui/main_window.h"
+#include "ui/object_selection.h"
 #include "ui/session.h"
 #include "ui/widgets.h"
 
 #include <QApplication>
 #include <QClipboard>
 
+#include <ranges>
+
 namespace voxcaliper::ui {
 
 namespace {
 
+/// As the document now defines them.
+ObjectsPtr lastObjects(Evaluator& evaluator, const Document& document) {
+    for (const Step& step : document.pipeline.steps() | std::views::reverse) {
+        if (const Port& port = step.operation->outputs.front(); port.kind == Kind::Objects) {
+            return std::get<ObjectsPtr>(evaluator.value(step.output(port), document.currentItem));
+        }
+    }
+    throw Error("No step gives objects; choose a task that does, such as Circles.");
+}
+
+using ImageMaker = std::function<Image(Evaluator&, const Device&)>;
+
+ImageMaker objectLabels(const MainWindow& window) {
+    return [document = window.session().document()](Evaluator& evaluator, const Device& device) {
+        return labelsOf(*lastObjects(evaluator, document), device);
+    };
+}
+
 /// The selected layer as the document now defines it, whether or not the preview has caught up.
 /// A source comes with all its channels.
-std::function<Image(Evaluator&)> selectedImage(const MainWindow& window) {
+ImageMaker selectedImage(const MainWindow& window) {
     const Layer* layer = window.selectedLayer();
+    if (layer != nullptr && !layer->hasVoxels()) {
+        return objectLabels(window);
+    }
     return [origin = layer ? layer->origin : Ref(mainRole),
             isLabels = layer != nullptr && layer->image.content == Content::Labels,
-            item = window.session().document().currentItem](Evaluator& evaluator) {
+            item = window.session().document().currentItem](Evaluator& evaluator, const Device&) {
         const Image image = namesSource(origin) ? evaluator.allChannels(origin, item)
                                                 : evaluator.image(origin, item);
         return isLabels ? asLabels(image) : image;
@@ -59,7 +84,9 @@ std::function<Table(Evaluator&, const Device&)> tableMaker(const MainWindow& win
             document = window.session().document()](Evaluator& evaluator, const Device& device) {
         Table table;
         if (kind == TableKind::Labels) {
-            table = labelTable(asLabels(selected(evaluator)), device);
+            table = labelTable(asLabels(selected(evaluator, device)), device);
+        } else if (kind == TableKind::Objects) {
+            return objectTable(*lastObjects(evaluator, document));
         } else if (kind == TableKind::Rulers) {
             table = rulerTable(document.item(),
                                evaluator.image(Ref(mainRole), document.currentItem).geometry);
@@ -76,40 +103,62 @@ std::function<Table(Evaluator&, const Device&)> tableMaker(const MainWindow& win
     };
 }
 
-} // namespace
-
-void askToExportLayer(MainWindow& window) {
-    submitTypedText(window);
-    const auto preview = window.session().preview(); // Keeps the layer while the dialogs are open.
-    const Layer* layer = window.selectedLayer();
-    if (layer == nullptr) {
-        return;
-    }
-    const bool isSource = namesSource(layer->origin);
-    const bool isLabels = layer->image.content == Content::Labels;
-    const Image& shown = isSource ? preview->sources.at(layer->origin) : layer->image;
+/// `model` has the grid, type and content of what `make` will give.
+void askToExportImage(MainWindow& window, const QString& name, const Image& model,
+                      const ImageMaker& make) {
+    const auto preview = window.session().preview();
     QStringList filters;
     for (const io::Format& format : io::formats()) {
         if (!format.endings.empty()) {
             const bool keepsNames = format.id == io::FormatId::SlicerSegmentation &&
-                                    layer->image.segmentation && isLabels;
+                                    model.segmentation && model.content == Content::Labels;
             filters.insert(
                 keepsNames ? 0 : filters.size(),
                 QString::fromStdString(format.name + " (*" + format.endings.front() + ')'));
         }
     }
-    // Never after the source, whose name may be a patient's.
-    const QString name = QString::fromStdString(isSource ? layer->origin : layer->name);
-    const auto image = selectedImage(window);
     const std::filesystem::path path =
         askWhereToSave(&window, MainWindow::tr("Export %1").arg(name), name.toLower(), filters)
             .toStdString();
-    if (!path.empty() &&
-        acceptsLosses(window, path, isLabels ? asLabels(shown) : shown, *preview)) {
-        window.session().save(path, [path, image](Evaluator& evaluator, const Device& device) {
-            const Image computed = image(evaluator);
+    if (!path.empty() && acceptsLosses(window, path, model, *preview)) {
+        window.session().save(path, [path, make](Evaluator& evaluator, const Device& device) {
+            const Image computed = make(evaluator, device);
             runOffThread(device, [&](const Device& cpu) { io::writeImage(path, computed, cpu); });
         });
+    }
+}
+
+} // namespace
+
+void askToExportLayer(MainWindow& window) {
+    submitTypedText(window);
+    const Layer* layer = window.selectedLayer();
+    if (layer == nullptr) {
+        return;
+    }
+    if (layer->objects) {
+        askToExportTable(window, TableKind::Objects);
+    } else if (!layer->hasVoxels()) {
+        emit window.session().informed(MainWindow::tr("Switch that layer on to export it."));
+    } else {
+        const bool isSource = namesSource(layer->origin);
+        const Image shown =
+            isSource ? window.session().preview()->sources.at(layer->origin) : layer->image;
+        // Never named after the source, whose name may be a patient's.
+        askToExportImage(window, QString::fromStdString(isSource ? layer->origin : layer->name),
+                         layer->image.content == Content::Labels ? asLabels(shown) : shown,
+                         selectedImage(window));
+    }
+}
+
+void askToExportObjectLabels(MainWindow& window) {
+    submitTypedText(window);
+    if (const ObjectsPtr& objects = window.selection().objects()) {
+        const auto noVoxels = std::make_shared<Channel>(Buffer(), labelTypeOf(*objects));
+        askToExportImage(window, "labels", {objects->grid, {noVoxels}, Content::Labels},
+                         objectLabels(window));
+    } else {
+        emit window.session().informed(MainWindow::tr("There are no objects to export."));
     }
 }
 
@@ -121,13 +170,8 @@ void askToExportTable(MainWindow& window, TableKind kind) {
             .toStdString();
     if (!path.empty()) {
         window.session().save(path, [path, make](Evaluator& evaluator, const Device& device) {
-            if (!io::hasEnding(path, ".csv")) {
-                throw io::fileError("write", path, "A table's ending is .csv.");
-            }
-            const std::string text = make(evaluator, device).asText();
-            runOffThread(device, [&](const Device&) {
-                io::replaceFile(path, [&](std::ostream& file) { file << text; });
-            });
+            const Table table = make(evaluator, device);
+            runOffThread(device, [&](const Device&) { writeTable(path, table); });
         });
     }
 }

@@ -7,7 +7,10 @@ class MainWindow;
 /// Asks where to write the selected layer, warns of what that would lose, and writes it.
 void askToExportLayer(MainWindow& window);
 
-enum class TableKind { Numbers, Labels, Rulers };
+/// Likewise for the objects on show, as a label image.
+void askToExportObjectLabels(MainWindow& window);
+
+enum class TableKind { Numbers, Labels, Objects, Rulers };
 
 void askToExportTable(MainWindow& window, TableKind kind);
 /// With tabs and the user's decimal mark, as a spreadsheet takes it.

@@ -97,7 +97,9 @@ void LayerEditor::addRow(const QString& label, QWidget* control, Applies applies
     }
     updates_.emplace_back([=, this](const Layer& layer, const LayerStyle& style) {
         const QSignalBlocker blocker(control);
-        form_->setRowVisible(control, applies(layer, style));
+        // Objects have only an opacity.
+        form_->setRowVisible(control, layer.hasVoxels() ? applies(layer, style)
+                                                        : layer.objects && applies == always);
         show(layer, style);
     });
 }

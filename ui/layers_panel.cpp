@@ -38,9 +38,7 @@ LayersPanel::LayersPanel(Session& session)
 
     connect(list_, &QListWidget::currentRowChanged, this, &LayersPanel::refresh);
     connect(list_, &QListWidget::itemChanged, this, [this](const QListWidgetItem* item) {
-        const bool isVisible = item->checkState() == Qt::Checked;
-        session_.restyle(Ref(listed_.at(list_->row(item)).first),
-                         [&](LayerStyle& style) { style.isVisible = isVisible; });
+        showLayer(Ref(listed_.at(list_->row(item)).first), item->checkState() == Qt::Checked);
     });
     connect(remove_, &QToolButton::clicked, this, [this] {
         if (const Layer* layer =
@@ -55,6 +53,20 @@ LayersPanel::LayersPanel(Session& session)
     connect(&session, &Session::previewChanged, this, &LayersPanel::refresh);
 }
 
+// An output that is made on request costs nothing while it is hidden.
+void LayersPanel::showLayer(const Ref& ref, bool isShown) {
+    const Layer* layer = session_.preview() ? session_.preview()->findLayer(ref) : nullptr;
+    if (layer == nullptr || layer->switchKey.empty() ||
+        (layer->hasVoxels() && session_.document().pipeline.isConsumed(ref))) {
+        session_.restyle(ref, [&](LayerStyle& style) { style.isVisible = isShown; });
+        return;
+    }
+    session_.edit(tr("Layer settings"), [&](Document& document) {
+        document.pipeline.set(document.pipeline.producerOf(ref).first->id, layer->switchKey,
+                              isShown ? std::optional<ParamValue>(true) : std::nullopt);
+    });
+}
+
 Ref LayersPanel::selected() const {
     return list_->currentRow() < 0 ? Ref() : listed_.at(list_->currentRow()).first;
 }
@@ -63,7 +75,7 @@ void LayersPanel::rebuildList() {
     std::vector<std::pair<Ref, std::string>> wanted;
     int topVisible = -1;
     for (const Layer& layer : session_.preview()->layers | std::views::reverse) {
-        if (topVisible < 0 && layer.styleIn(session_.document()).isVisible) {
+        if (topVisible < 0 && layer.isShownIn(session_.document())) {
             topVisible = static_cast<int>(wanted.size());
         }
         wanted.emplace_back(layer.ref, layer.name);
@@ -91,7 +103,7 @@ void LayersPanel::refresh() {
     rebuildList();
     for (int row = 0; row < list_->count(); ++row) {
         const Layer& layer = *preview->findLayer(listed_.at(row).first);
-        const bool isVisible = layer.styleIn(session_.document()).isVisible;
+        const bool isVisible = layer.isShownIn(session_.document());
         list_->item(row)->setCheckState(isVisible ? Qt::Checked : Qt::Unchecked);
     }
     if (const Layer* layer = preview->findLayer(selected())) {

@@ -28,6 +28,7 @@ signals:
 
 private:
     void refresh();
+    void showLayer(const Ref& ref, bool isShown);
     void rebuildList();
 
     Session& session_;

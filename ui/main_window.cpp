@@ -5,6 +5,8 @@
 #include "ui/calibration_dialog.h"
 #include "ui/layers_panel.h"
 #include "ui/menus.h"
+#include "ui/object_selection.h"
+#include "ui/objects_panel.h"
 #include "ui/opener.h"
 #include "ui/project_keeper.h"
 #include "ui/results_strip.h"
@@ -80,7 +82,9 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
         textures_->shareWith(device);
     }
     session_ = std::make_unique<Session>(device, textures_->target());
-    views_ = new ViewGrid(*session_, *textures_);
+    selection_ =
+        new ObjectSelection(*session_); // First, so that it has each preview before the views.
+    views_ = new ViewGrid(*session_, *selection_, *textures_);
 
     keeper_ = new ProjectKeeper(*this, options.isAttended);
     opener_ = new Opener(*this, options.isAttended);
@@ -134,13 +138,22 @@ QWidget* MainWindow::makeWorkbench() {
     column->addWidget(views_, 1);
     column->addWidget(new ResultsStrip(*session_));
 
+    objectsPanel_ = new ObjectsPanel(*session_, *selection_);
+    connect(objectsPanel_, &ObjectsPanel::picked, views_, &ViewGrid::revealSelection);
+    auto* middle = new QSplitter(Qt::Vertical);
+    middle->setHandleWidth(1);
+    middle->setChildrenCollapsible(false);
+    middle->addWidget(centre);
+    middle->addWidget(objectsPanel_);
+    middle->setSizes({7600, 2400});
+
     layers_ = new LayersPanel(*session_);
     connect(layers_, &LayersPanel::calibrationWanted, this, [this] { askForCalibration(*this); });
     auto* splitter = new QSplitter;
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
     splitter->addWidget(makeScrolling(new StepsPanel(*session_)));
-    splitter->addWidget(centre);
+    splitter->addWidget(middle);
     splitter->addWidget(makeScrolling(layers_));
     splitter->setStretchFactor(1, 1);
     splitter->setSizes({310, 1000, 280});

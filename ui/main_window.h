@@ -8,6 +8,8 @@ namespace voxcaliper::ui {
 
 class Banner;
 class LayersPanel;
+class ObjectSelection;
+class ObjectsPanel;
 class Opener;
 class ProjectKeeper;
 class Session;
@@ -38,6 +40,8 @@ public:
 
     Session& session() const { return *session_; }
     ViewGrid& views() const { return *views_; }
+    ObjectSelection& selection() const { return *selection_; }
+    ObjectsPanel& objectsPanel() const { return *objectsPanel_; }
     Banner& banner() const { return *banner_; }
     Opener& opener() const { return *opener_; }
     ProjectKeeper& keeper() const { return *keeper_; }
@@ -54,7 +58,9 @@ private:
 
     std::unique_ptr<TextureStore> textures_;
     std::unique_ptr<Session> session_;
+    ObjectSelection* selection_ = nullptr;
     ViewGrid* views_ = nullptr;
+    ObjectsPanel* objectsPanel_ = nullptr;
     LayersPanel* layers_ = nullptr;
     Banner* banner_ = nullptr;
     ProjectKeeper* keeper_ = nullptr;

@@ -4,6 +4,8 @@
 #include "ui/calibration_dialog.h"
 #include "ui/exports.h"
 #include "ui/main_window.h"
+#include "ui/object_selection.h"
+#include "ui/objects_panel.h"
 #include "ui/opener.h"
 #include "ui/project_keeper.h"
 #include "ui/results_strip.h"
@@ -11,6 +13,7 @@
 #include "ui/session.h"
 #include "ui/steps_panel.h"
 #include "ui/theme.h"
+#include "ui/views/object_tool.h"
 #include "ui/views/ruler_tool.h"
 #include "ui/views/view_grid.h"
 #include "ui/widgets.h"
@@ -68,6 +71,7 @@ public:
             askToExportLayer(*window);
         })->setIconText(tr("Export"));
         addTables("exportTable", tr("Export &table"), askToExportTable);
+        addObjectExports();
         add({"screenshot", tr("&Screenshot\u2026"), tr("Ctrl+Shift+S"), "camera", false},
             [window = window_] { askForScreenshot(*window); });
         menu_->addSeparator();
@@ -113,17 +117,30 @@ public:
         begin(tr("&Measure"));
         RulerTool* ruler = &window_->views().rulerTool();
         auto* tools = new QActionGroup(window_);
+        ObjectTool* tool = &window_->views().objectTool();
         QAction* pointer =
             addSwitch({"pointer", tr("&Pointer"), tr("1"), "pointer"}, true, [](bool) {});
         QAction* line = addSwitch({"ruler", tr("&Ruler"), tr("2"), "ruler"}, false,
                                   [ruler](bool on) { ruler->setActive(on); });
-        tools->addAction(pointer);
-        tools->addAction(line);
-        QObject::connect(ruler, &RulerTool::activeChanged, tools,
-                         [=](bool on) { (on ? line : pointer)->setChecked(true); });
+        addMode(*tools, pointer, ObjectTool::Mode::Select);
+        addMode(*tools, line, ObjectTool::Mode::Off);
+        QObject::connect(ruler, &RulerTool::activeChanged, tools, [=](bool on) {
+            if (on != line->isChecked()) {
+                (on ? line : pointer)->setChecked(true);
+            }
+        });
+        QObject::connect(tool, &ObjectTool::finished, tools, [=] { pointer->setChecked(true); });
+        addObjectTools(*tools);
         menu_->addSeparator();
-        add({"removeRuler", tr("Remove the &last ruler"), QKeySequence::Delete},
-            [ruler] { ruler->removeLast(); });
+        add({"delete", tr("&Delete the object, or the last ruler"), QKeySequence::Delete},
+            [=, window = window_] {
+                if (window->objectsPanel().isVisible() && !line->isChecked()) {
+                    tool->removeSelected();
+                } else {
+                    ruler->removeLast();
+                }
+            });
+        add({"removeRegion", tr("Remove the last re&gion")}, [tool] { tool->removeLastRegion(); });
         add({"calibrate", tr("&Calibrate\u2026"), tr("Ctrl+K")},
             [window = window_] { askForCalibration(*window); });
     }
@@ -167,18 +184,20 @@ public:
 
     void addHelp() {
         menu_ = window_->menuBar()->addMenu(tr("&Help"));
-        add({"help", tr("&Mouse and keys"), QKeySequence::HelpContents, {}, false},
-            [window = window_] {
-                QMessageBox::about(window, tr("Mouse and keys"),
-                                   tr("Wheel, Up, Down: step through slices (zoom a 2D image)\n"
-                                      "Right-drag, Ctrl+wheel, +, -: zoom\n"
-                                      "Middle-drag, Space+drag: pan\n"
-                                      "Click, Shift+move: set the crosshair\n"
-                                      "Drag or arrow keys in 3D: turn\n"
-                                      "Double-click, M: maximise a view, or restore it\n"
-                                      "1: pointer    2: ruler    Delete: remove the last ruler\n"
-                                      "R: fit    S: overlays    C: crosshair    Esc: cancel"));
-            });
+        add({"help", tr("&Mouse and keys"), QKeySequence::HelpContents, {}, false}, [window =
+                                                                                         window_] {
+            QMessageBox::about(window, tr("Mouse and keys"),
+                               tr("Wheel, Up, Down: step through slices (zoom a 2D image)\n"
+                                  "Right-drag, Ctrl+wheel, +, -: zoom\n"
+                                  "Middle-drag, Space+drag: pan\n"
+                                  "Click, Shift+move: set the crosshair\n"
+                                  "Drag or arrow keys in 3D: turn\n"
+                                  "Double-click, M: maximise a view, or restore it\n"
+                                  "1: pointer    2: ruler    3: edit objects    4: pick a size\n"
+                                  "5, 6, 7: rectangular, circular or polygonal region\n"
+                                  "Delete: the selected object, or the last ruler\n"
+                                  "R: fit    S: overlays    C: crosshair    Esc: cancel"));
+        });
         add({"about", tr("&About"), {}, {}, false}, [window = window_] {
             QMessageBox::about(
                 window, tr("About"),
@@ -188,6 +207,60 @@ public:
     }
 
 private:
+    void addMode(QActionGroup& tools, QAction* action, ObjectTool::Mode mode) {
+        tools.addAction(action);
+        QObject::connect(action, &QAction::toggled, window_, [window = window_, mode](bool on) {
+            if (on) {
+                window->views().objectTool().setMode(mode);
+            }
+        });
+    }
+
+    /// They follow the pointer and the ruler, and their buttons are in the objects' panel.
+    void addObjectTools(QActionGroup& tools) {
+        using Mode = ObjectTool::Mode;
+        const QString region = ' ' + tr("Only objects in a region count. Ctrl+click removes one.");
+        for (const auto& [mode, name, text, help] :
+             {std::tuple{Mode::Edit, "edit", tr("&Edit"),
+                         tr("Click or drag across to add an object; with Shift, also over another. "
+                            "Drag one to move it, or its rim to resize it. Ctrl+click deletes.")},
+              {Mode::Size, "size", tr("Pick &size"),
+               tr("Drag across one object to look for its like.")},
+              {Mode::Rectangle, "rectangle", tr("Rec&tangle"),
+               tr("Drag from corner to corner.") + region},
+              {Mode::Circle, "circle", tr("C&ircle"), tr("Drag across.") + region},
+              {Mode::Polygon, "polygon", tr("P&olygon"),
+               tr("Click the corners, then press Enter.") + region}}) {
+            const QString digit = QString::number(tools.actions().size() + 1);
+            QAction* action = addSwitch({name, text, digit, {}, false}, false, [](bool) {});
+            action->setIcon(icon(name));
+            action->setIconVisibleInMenu(false);
+            action->setToolTip("<p>" + help + " (" + digit + ")</p>");
+            action->setEnabled(false);
+            addMode(tools, action, mode);
+            window_->objectsPanel().addTool(action);
+            QObject::connect(session_, &Session::documentChanged, action,
+                             [action, &tools, window = window_] {
+                                 if (window->objectsPanel().isHidden() && action->isChecked()) {
+                                     tools.actions().front()->setChecked(true);
+                                 }
+                                 action->setEnabled(!window->objectsPanel().isHidden());
+                             });
+        }
+        window_->objectsPanel().addExports(objectExports_);
+    }
+
+    void addObjectExports() {
+        QMenu* outer = std::exchange(menu_, objectExports_ = menu_->addMenu(tr("Export o&bjects")));
+        add({"exportObjects.table", tr("&Table\u2026")},
+            [window = window_] { askToExportTable(*window, TableKind::Objects); });
+        add({"exportObjects.labels", tr("&Label image\u2026")},
+            [window = window_] { askToExportObjectLabels(*window); });
+        add({"exportObjects.figure", tr("&Figure\u2026")},
+            [window = window_] { askForFigure(*window); });
+        menu_ = outer;
+    }
+
     void begin(const QString& title) {
         menu_ = window_->menuBar()->addMenu(title);
         if (!toolBar_->actions().isEmpty()) {
@@ -234,6 +307,7 @@ private:
         for (const auto& [kind, key, text] :
              {std::tuple{TableKind::Numbers, ".numbers", tr("&Numbers")},
               {TableKind::Labels, ".labels", tr("&Labels of the selected layer")},
+              {TableKind::Objects, ".objects", tr("&Objects")},
               {TableKind::Rulers, ".rulers", tr("&Rulers")}}) {
             add({name + key, text},
                 [window = window_, use, chosen = kind] { use(*window, chosen); });
@@ -245,6 +319,7 @@ private:
     Session* session_;
     QToolBar* toolBar_;
     QMenu* menu_ = nullptr;
+    QMenu* objectExports_ = nullptr;
 };
 
 } // namespace

@@ -66,8 +66,9 @@ NumberControl::NumberControl(Session& session, const QString& name, const QStrin
     layout->setColumnStretch(0, 1);
 
     connect(slider_, &QSlider::valueChanged, this, [this](int position) {
-        // Through text, so that three steps of 0.1 are the 0.3 that one would type.
-        emit edited(QString::number((first_ + position) * step_, 'g', 14).toDouble());
+        // Rounded, so that three steps of 0.1 are the 0.3 that one would type.
+        const double value = (first_ + position) * step_;
+        emit edited(isLogarithmic_ ? withDigits(std::exp(value), 3) : withDigits(value, 14));
     });
     connect(field_, &QLineEdit::editingFinished, this, &NumberControl::takeTypedText);
     connect(reset_, &QToolButton::clicked, this, [this] { emit edited(std::nullopt); });
@@ -92,12 +93,17 @@ void NumberControl::display(double value, bool isAutomatic, const Suggestion& su
     if (!slider_->isSliderDown()) {
         constexpr double mostSteps = 1e9;
         const QSignalBlocker blocker(slider_);
+        isLogarithmic_ = suggestion.isLogarithmic;
         step_ = suggestion.step;
-        first_ = std::floor(suggestion.range.low / step_);
-        const double steps = std::min(mostSteps, std::ceil(suggestion.range.high / step_) - first_);
+        const auto stepsTo = [&](double end) {
+            return (isLogarithmic_ ? std::log(end) : end) / step_;
+        };
+        first_ = std::floor(stepsTo(suggestion.range.low));
+        const double steps =
+            std::min(mostSteps, std::ceil(stepsTo(suggestion.range.high)) - first_);
         slider_->setRange(0, qRound(steps));
         slider_->setPageStep(std::max(1, qRound(steps / 20)));
-        slider_->setValue(qRound(std::clamp(value / step_ - first_, 0.0, steps)));
+        slider_->setValue(qRound(std::clamp(stepsTo(value) - first_, 0.0, steps)));
     }
     if (const QString text = formatNumber(value, typedDigits);
         !field_->isModified() && text != field_->text()) {

@@ -42,6 +42,7 @@ private:
     /// The slider's position 0 in steps, and the step.
     double first_ = 0;
     double step_ = 1;
+    bool isLogarithmic_ = false;
 };
 
 } // namespace voxcaliper::ui

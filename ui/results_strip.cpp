@@ -4,6 +4,7 @@
 #include "ui/widgets.h"
 
 #include <QBoxLayout>
+#include <QGridLayout>
 #include <QLabel>
 #include <QTimer>
 
@@ -45,7 +46,8 @@ QString numbersAsText(const Preview& preview) {
 
 ResultsStrip::ResultsStrip(Session& session) : session_(session) {
     setObjectName("results");
-    setLayout(new QHBoxLayout);
+    auto* grid = new QGridLayout(this);
+    grid->setVerticalSpacing(4);
     layout()->setContentsMargins(16, 7, 16, 7);
     layout()->setSizeConstraint(QLayout::SetNoConstraint);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -67,10 +69,25 @@ ResultsStrip::ResultsStrip(Session& session) : session_(session) {
     });
 }
 
+void ResultsStrip::resizeEvent(QResizeEvent* /*event*/) {
+    refresh();
+}
+
 void ResultsStrip::refresh() {
     const auto figures =
         session_.preview() ? figuresOf(*session_.preview()) : std::vector<Figure>();
-    QStringList names;
+    if (figures.empty() && session_.preview() && !session_.preview()->error().empty()) {
+        // The tiles stay, so that the views keep their size during a drag.
+        for (QLabel* figure : std::as_const(figures_)) {
+            figure->setText(formatNumber(NAN));
+        }
+        return;
+    }
+    constexpr int narrowestTile = 112;
+    const auto count = static_cast<int>(figures.size());
+    const Index rows = divideRoundingUp(count, std::max(1, (width() - 32) / narrowestTile));
+    const auto columns = static_cast<int>(divideRoundingUp(count, std::max(rows, Index{1})));
+    QStringList names{QString::number(columns)};
     for (const Figure& figure : figures) {
         names << figure.name + figure.label;
     }
@@ -78,6 +95,10 @@ void ResultsStrip::refresh() {
         names_ = names;
         figures_.clear();
         clearLayout(layout());
+        auto* grid = qobject_cast<QGridLayout*>(layout());
+        for (int column = 0; column < std::max(columns, grid->columnCount()); ++column) {
+            grid->setColumnStretch(column, column < columns ? 1 : 0);
+        }
         for (const Figure& figure : figures) {
             auto* tile = new QWidget;
             auto* lines = new QVBoxLayout(tile);
@@ -88,7 +109,7 @@ void ResultsStrip::refresh() {
             figures_.back()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
             lines->addWidget(makeLabel(figure.label.toUpper(), "heading"));
             lines->addWidget(figures_.back());
-            qobject_cast<QBoxLayout*>(layout())->addWidget(tile, 1);
+            grid->addWidget(tile, grid->count() / columns, grid->count() % columns);
             tile->show();
         }
     }

@@ -23,6 +23,9 @@ class ResultsStrip : public QFrame {
 public:
     explicit ResultsStrip(Session& session);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     void refresh();
 

@@ -37,7 +37,7 @@ QImage captureWindow(MainWindow& window, double scale) {
 
 void writePng(const QImage& image, const QString& path) {
     if (!path.endsWith(".png", Qt::CaseInsensitive)) {
-        throw io::fileError("write", path.toStdString(), "A screenshot's ending is .png.");
+        throw io::fileError("write", path.toStdString(), "A picture's ending is .png.");
     }
     io::replaceFile(path.toStdString(), ".png", [&](const std::filesystem::path& staging) {
         QFile file(staging);
@@ -46,6 +46,30 @@ void writePng(const QImage& image, const QString& path) {
             throw Error(file.errorString().toStdString() + '.');
         }
     });
+}
+
+namespace {
+
+void askToSavePng(MainWindow& window, const QImage& image, const QString& title,
+                  const QString& name) {
+    if (const QString path = askWhereToSave(&window, title, name, {"PNG (*.png)"});
+        !path.isEmpty()) {
+        window.session().save(path.toStdString(), [image, path](Evaluator&, const Device& device) {
+            runOffThread(device, [&](const Device&) { writePng(image, path); });
+        });
+    }
+}
+
+} // namespace
+
+void askForFigure(MainWindow& window) {
+    submitTypedText(window);
+    if (window.session().preview() && window.session().isPreviewCurrent()) {
+        askToSavePng(window, window.views().figure(), MainWindow::tr("Export figure"), "figure");
+    } else {
+        emit window.session().informed(
+            MainWindow::tr("The views are not up to date yet, so there is no figure."));
+    }
 }
 
 void askForScreenshot(MainWindow& window) {
@@ -84,12 +108,8 @@ void askForScreenshot(MainWindow& window) {
     if (copies) {
         QApplication::clipboard()->setImage(image);
         emit window.session().informed(MainWindow::tr("The screenshot is on the clipboard."));
-    } else if (const QString path = askWhereToSave(&window, MainWindow::tr("Save screenshot"),
-                                                   "screenshot", {"PNG (*.png)"});
-               !path.isEmpty()) {
-        window.session().save(path.toStdString(), [image, path](Evaluator&, const Device& device) {
-            runOffThread(device, [&](const Device&) { writePng(image, path); });
-        });
+    } else {
+        askToSavePng(window, image, MainWindow::tr("Save screenshot"), "screenshot");
     }
 }
 

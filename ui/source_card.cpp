@@ -24,7 +24,9 @@ QString factsOf(const Image& image) {
         spacing << (grid.spacingIsKnown[axis] ? formatNumber(grid.spacing[axis]) : "?");
     }
     const QString times = " \u00d7 ";
-    return size.join(times) + ", " + QString::fromUtf8(nameOf(image.type())) + '\n' +
+    const QString type =
+        image.channels.empty() ? "" : ", " + QString::fromUtf8(nameOf(image.type()));
+    return size.join(times) + type + '\n' +
            (grid.isCalibrated() ? spacing.join(times) + ' ' + formatUnit(grid.unit)
                                 : SourceCard::tr("Not calibrated: lengths are in px"));
 }
@@ -107,10 +109,11 @@ void SourceCard::listChannels(const Image& image) {
 
 void SourceCard::listSegments(const Image& image) {
     constexpr int mostRows = 8;
-    if (listed_.lock() == image.channels.front()) {
+    const ChannelPtr first = image.channels.empty() ? nullptr : image.channels.front();
+    if (first && listed_.lock() == first) {
         return;
     }
-    listed_ = image.channels.front();
+    listed_ = first;
     segments_->clear();
     for (const Segment& segment :
          image.segmentation ? image.segmentation->segments : std::vector<Segment>()) {

@@ -53,7 +53,7 @@ QString probeText(const Preview& preview, const Document& document, const Vec3& 
     for (const Layer& layer : preview.layers) {
         const auto voxel =
             layer.image.geometry.voxelAt(position * unitRatio(grid, layer.image.geometry));
-        if (voxel && layer.styleIn(document).isVisible) {
+        if (voxel && layer.hasVoxels() && layer.isShownIn(document)) {
             parts << valuesAt(layer, *voxel);
         }
     }

@@ -72,6 +72,11 @@ StepCard::StepCard(Session& session, const Step& step) : session_(session), id_(
         layout->addWidget(makeControl(param));
         layout->addWidget(makeLabel(text(param.help), "help"));
         (param.isAdvanced ? advancedLayout : bodyLayout)->addWidget(entry);
+        updates_.emplace_back([entry, &param](const Step& now, const StepReport*) {
+            entry->setVisible(param.matters([&](const std::string& key) {
+                return valueOf(now, *now.operation->findParam(key));
+            }));
+        });
     }
     QToolButton* more = makeFold(tr("Input and advanced"), advanced, false);
     more->setObjectName(nameOf("advanced"));

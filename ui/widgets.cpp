@@ -99,6 +99,9 @@ void setLook(QWidget* widget, const char* property, bool value) {
 }
 
 QString formatNumber(double value, int digits) {
+    if (std::isnan(value)) {
+        return "\u2013";
+    }
     if (std::isinf(value)) {
         return value < 0 ? "-\u221e" : "\u221e";
     }
@@ -126,7 +129,8 @@ QString formatUnit(const std::string& unit) {
 }
 
 QString formatQuantity(double value, const std::string& unit, int digits) {
-    return formatNumber(value, digits) + (unit.empty() ? "" : ' ' + formatUnit(unit));
+    return formatNumber(value, digits) +
+           (unit.empty() || std::isnan(value) ? "" : ' ' + formatUnit(unit));
 }
 
 } // namespace voxcaliper::ui

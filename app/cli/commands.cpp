@@ -3,8 +3,11 @@
 #include "app/cli/work.h"
 #include "engine/catalog.h"
 #include "engine/device_choice.h"
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
+#include "engine/json.h"
 #include "engine/labels.h"
-#include "engine/task.h"
+#include "engine/table.h"
 #include "engine/text.h"
 
 #include <format>
@@ -12,8 +15,6 @@
 namespace voxcaliper::cli {
 
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// The call's file is the last source, and `masking` makes a mask of it where it is not empty.
 Document documentOf(const Call& call, const std::string& masking) {
@@ -59,6 +60,50 @@ Report describe(const Image& image, Work& work) {
                        {"timepoints", image.timepoints},
                        {"type", nameOf(image.type())}},
             .notices = work.evaluator().notices()};
+}
+
+/// Gives the call's settings to the steps from `first` on, and returns where their outputs go.
+std::map<Ref, std::string> configure(Pipeline& pipeline, std::size_t first, const Call& call) {
+    std::map<Ref, std::string> paths;
+    for (const Step& step :
+         std::vector(pipeline.steps().begin() + static_cast<std::ptrdiff_t>(first),
+                     pipeline.steps().end())) {
+        for (const auto& [key, value] : call.settings) {
+            if (step.operation->findParam(key) != nullptr) {
+                pipeline.set(step.id, key, value);
+            }
+        }
+        for (const Port& port : step.operation->outputs) {
+            if (step.operation->findParam(port.key) != nullptr && call.outputs.contains(port.key)) {
+                pipeline.set(step.id, port.key, true);
+                io::checkWritable(paths[step.output(port)] = call.outputs.at(port.key));
+            }
+        }
+    }
+    const Step& last = pipeline.steps().back();
+    const Port& main = last.operation->outputs.front();
+    const std::string& path = paths[last.output(main)] = call.outputs.at(Ref(mainRole));
+    (main.kind == Kind::Objects ? checkTableWritable : io::checkWritable)(path);
+    return paths;
+}
+
+Report computeAndWrite(Work& work, const std::map<Ref, std::string>& paths) {
+    Report report;
+    work.reportNumbers(report);
+    report.notices = work.evaluator().notices();
+    // No output is written until all are known to be possible.
+    for (const auto& [ref, path] : paths) {
+        work.checkIsNoInput(path);
+        if (const Value value = work.evaluator().value(ref, 0);
+            std::holds_alternative<Image>(value)) {
+            addNotices(report.notices, io::lossesOf(path, std::get<Image>(value)));
+        }
+    }
+    for (const auto& [ref, path] : paths) {
+        work.write(path, work.evaluator().value(ref, 0));
+    }
+    work.saveProject();
+    return report;
 }
 
 } // namespace
@@ -113,37 +158,63 @@ Report measureMask(const Operation& operation, const Call& call) {
     if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {
         document.task = operation.id;
     }
-    const std::string id = document.pipeline.add(operation);
-    for (const auto& [key, value] : call.settings) {
-        document.pipeline.set(id, key, value);
-    }
-    for (const auto& [port, path] : call.outputs) {
-        io::checkWritable(path);
-        if (operation.findParam(port) != nullptr) {
-            document.pipeline.set(id, port, true);
-        }
-    }
+    document.pipeline.add(operation);
+    const auto paths = configure(document.pipeline, 1, call);
     Work work(call, document, chooseDevice(call.device));
-    const auto imageAt = [&](const std::string& port) {
-        return work.evaluator().image(id + '.' + port, 0);
-    };
-    Report report;
-    work.reportNumbers(report);
-    report.notices = work.evaluator().notices();
-    // No output is written until all are known to be possible.
-    for (const auto& [port, path] : call.outputs) {
-        work.checkIsNoInput(path);
-        addNotices(report.notices, io::lossesOf(path, imageAt(port)));
-    }
-    for (const auto& [port, path] : call.outputs) {
-        io::writeImage(path, imageAt(port), work.cpu());
-    }
+    Report report = computeAndWrite(work, paths);
     if (call.masking == "threshold") {
         const ResultPtr mask = work.evaluator().run(document.pipeline.steps().front(), 0);
         report.fields["threshold"] = std::get<double>(mask->params.at("level").value);
     }
-    work.saveProject();
     return report;
+}
+
+Report runTask(const Task& task, const Call& call) {
+    Document document{
+        .task = task.id, .pipeline = task.pipeline, .items = Items({{{call.source}}})};
+    const auto paths = configure(document.pipeline, 0, call);
+    Work work(call, document, chooseDevice(call.device));
+    Report report = computeAndWrite(work, paths);
+    // The lengths that were used, since they may have been guessed.
+    for (const Step& step : document.pipeline.steps()) {
+        const UsedParams& used = work.evaluator().run(step, 0)->params;
+        for (const Param& param : step.operation->params) {
+            const bool matters =
+                param.matters([&](const std::string& key) { return used.at(key).value; });
+            if (!matters && call.settings.contains(param.key)) {
+                report.notices.push_back(std::format("--{} has no effect without --{} {}.",
+                                                     param.key, param.onlyWith.first,
+                                                     param.onlyWith.second));
+            } else if (matters && param.dimension == Dimension::Length) {
+                std::string key = param.key;
+                std::ranges::replace(key, '-', '_');
+                report.fields[key] = std::get<double>(used.at(param.key).value);
+                report.units[key] = used.at(param.key).unit;
+            }
+        }
+    }
+    return report;
+}
+
+Report suppressDetections(const Call& call) {
+    using Clock = std::chrono::steady_clock;
+    const std::string& path = call.outputs.at(Ref(mainRole));
+    if (!io::hasEnding(path, ".json")) {
+        throw io::fileError("write", path, "The ending of COCO results is .json.");
+    }
+    io::checkReplaceable(path);
+    checkIsNoInput(call, path, {call.source.path});
+    const Device device = chooseDevice(call.device);
+    const Detections detections = readDetections(call.source.path);
+    const Clock::time_point start = Clock::now();
+    const std::vector<std::int32_t> kept = survivorsOf(detections, call.filter, device);
+    const std::chrono::duration<double, std::milli> spent = Clock::now() - start;
+    writeDetections(path, detections, kept);
+    return {.fields = {{"kept", kept.size()},
+                       {"detections", detections.records.size()},
+                       {"device", device.isCuda() ? "cuda" : "cpu"},
+                       {"compute_ms", spent.count()}},
+            .notices = detections.notices};
 }
 
 } // namespace voxcaliper::cli

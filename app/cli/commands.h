@@ -1,7 +1,9 @@
 #pragma once
 
 #include "app/cli/report.h"
+#include "engine/detections.h"
 #include "engine/source.h"
+#include "engine/task.h"
 
 namespace voxcaliper::cli {
 
@@ -16,8 +18,10 @@ struct Call {
     /// The operation that makes a mask of the source, and the value of its first parameter.
     std::string masking;
     std::optional<ParamValue> maskingValue;
+    /// By key, which no two steps of one command share.
     Settings settings;
-    /// Where each output goes, by port. `convert` and `run` use the main role.
+    DetectionFilter filter;
+    /// Where each output goes, by port. A command's only or main one may use the main role.
     std::map<std::string, std::string> outputs;
     bool mayOverwriteInput = false;
     /// Where to save the call as a project; empty for nowhere.
@@ -32,6 +36,12 @@ Report convert(const Call& call);
 
 /// Runs an operation whose input is a mask, writes its images and reports its numbers.
 Report measureMask(const Operation& operation, const Call& call);
+
+/// Likewise for all steps of a task. The objects of the last one go to the main role's path.
+Report runTask(const Task& task, const Call& call);
+
+/// The source's path is that of COCO results.
+Report suppressDetections(const Call& call);
 
 /// The source's path is the project's.
 Report runProject(const Call& call);

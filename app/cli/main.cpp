@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "engine/catalog.h"
+#include "engine/text.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 #include "kernels/runtime/platform.h"
@@ -140,8 +141,7 @@ void addMaskFlags(CLI::App& command, Call& call) {
 
 /// Every parameter becomes a flag. One that switches an output on takes that output's path.
 void addOperationFlags(CLI::App& command, Call& call, const Operation& operation) {
-    const Port& main = operation.outputs.front();
-    addOutput(command, call, "-o,--output", main.key, "The file to write")->required();
+
     for (const Param& param : operation.params) {
         const std::string flag = "--" + param.key;
         if (std::ranges::count(operation.outputs, param.key, &Port::key) > 0) {
@@ -154,9 +154,62 @@ void addOperationFlags(CLI::App& command, Call& call, const Operation& operation
                     call.settings[param.key] = *value;
                 }
             };
-            command.add_option_function<std::string>(flag, store, param.help);
+            command.add_option_function<std::string>(flag, store, param.help)
+                ->type_name(param.choices.empty() ? "N" : '{' + listed(param.choices) + '}');
         }
     }
+}
+
+/// A task that ends in objects is a command, with the flags of all its steps.
+void addObjectTasks(CLI::App& app, Invocation& invocation) {
+    for (const Task& task : tasks()) {
+        const std::vector<Step>& steps = task.pipeline.steps();
+        if (steps.empty() || steps.back().operation->outputs.front().kind != Kind::Objects) {
+            continue;
+        }
+        CLI::App& command =
+            addCommand(app, invocation, task.id, task.question,
+                       [&task](const Call& parsed) { return runTask(task, parsed); });
+        addSourceFlags(command, "IMAGE", invocation.call);
+        command.remove_option(command.get_option("--reference"));
+        addOutput(command, invocation.call, "-o,--output", Ref(mainRole), "The .csv file to write")
+            ->required();
+        for (const Step& step : steps) {
+            addOperationFlags(command, invocation.call, *step.operation);
+        }
+    }
+}
+
+void addSuppression(CLI::App& app, Invocation& invocation) {
+    Call& call = invocation.call;
+    CLI::App& command = addCommand(
+        app, invocation, "nms", "Suppress overlapping boxes in COCO results.", suppressDetections);
+    command.remove_option(command.get_option("--save-project"));
+    command.add_option("DETECTIONS", call.source.path, "A COCO results file")->required();
+    addOutput(command, call, "-o,--output", Ref(mainRole), "The .json file to write")->required();
+    const auto addNumber = [&](const Param& param, auto& target) {
+        const auto store = [&target, param](const std::string& text) {
+            if (const auto value = parseFlag(param.key, param, text)) {
+                target = static_cast<std::decay_t<decltype(target)>>(std::get<double>(*value));
+            }
+        };
+        command.add_option_function<std::string>(param.key, store, param.help)->type_name("N");
+    };
+    addNumber({.key = "--iou",
+               .label = "The overlap",
+               .help = "The intersection over union that two boxes may have; 0.5 by default",
+               .limits = {0, 1}},
+              call.filter.maxOverlap);
+    addNumber({.key = "--score", .label = "The score", .help = "The lowest score to keep"},
+              call.filter.minScore);
+    addNumber({.key = "--max",
+               .label = "The count",
+               .help = "The most records to keep of each image",
+               .limits = {0, 1e15}},
+              call.filter.mostPerImage);
+    command.add_flag("--class-agnostic", call.filter.isClassAgnostic,
+                     "Let boxes of different categories suppress each other");
+    command.add_option("--overlap", "What overlaps")->check(CLI::IsMember({"box"}));
 }
 
 void addCommands(CLI::App& app, Invocation& invocation) {
@@ -193,9 +246,12 @@ void addCommands(CLI::App& app, Invocation& invocation) {
                 [&operation](const Call& parsed) { return measureMask(operation, parsed); });
             addSourceFlags(command, "MASK", call);
             addMaskFlags(command, call);
+            addOutput(command, call, "-o,--output", Ref(mainRole), "The file to write")->required();
             addOperationFlags(command, call, operation);
         }
     }
+    addObjectTasks(app, invocation);
+    addSuppression(app, invocation);
 }
 
 int run(int argc, char** argv) {

@@ -17,7 +17,8 @@ std::string textOf(const nlohmann::ordered_json& value) {
         return listed(value, textOf);
     }
     if (value.is_number_float()) {
-        return std::format("{:.7g}", value.get<double>());
+        return std::isnan(value.get<double>()) ? "none"
+                                               : std::format("{:.7g}", value.get<double>());
     }
     if (value.is_null()) {
         return "unknown";
@@ -34,10 +35,14 @@ void printJson(const Report& report) {
 }
 
 void printText(const Report& report) {
+    std::size_t width = 11;
+    for (const auto& [key, value] : report.fields.items()) {
+        width = std::max(width, key.size());
+    }
     for (const auto& [key, value] : report.fields.items()) {
         const auto unit = report.units.find(key);
         const bool hasUnit = unit != report.units.end() && !unit->second.empty();
-        std::cout << std::format("{:<11} {}{}\n", key, textOf(value),
+        std::cout << std::format("{:<{}} {}{}\n", key, width, textOf(value),
                                  hasUnit ? ' ' + unit->second : "");
     }
 }

@@ -1,7 +1,7 @@
 #include "app/cli/work.h"
 #include "engine/device_choice.h"
 #include "engine/io/formats.h"
-#include "engine/io/replace_file.h"
+
 #include "engine/project.h"
 #include "engine/source_files.h"
 #include "engine/table.h"
@@ -19,27 +19,26 @@ void makeFolder(const fs::path& folder) {
     io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
 }
 
-/// The images that no further step uses.
+/// The images and objects that no further step uses.
 void writeResults(Work& work, const fs::path& folder, Report& report) {
     const Document& document = work.document();
     for (const Step& step : document.pipeline.steps()) {
         for (const Port& port : step.operation->outputs) {
             const Value value = work.evaluator().value(step.output(port), document.currentItem);
-            if (const auto* image = std::get_if<Image>(&value);
-                image != nullptr && !document.pipeline.isConsumed(step.output(port))) {
-                const fs::path path = folder / (step.output(port) + ".nrrd");
+            const bool isTable = std::holds_alternative<ObjectsPtr>(value);
+            if ((isTable || std::holds_alternative<Image>(value)) &&
+                !document.pipeline.isConsumed(step.output(port))) {
+                const fs::path path = folder / (step.output(port) + (isTable ? ".csv" : ".nrrd"));
                 makeFolder(folder);
                 work.checkIsNoInput(path);
-                addNotices(report.notices, io::writeImage(path, *image, work.cpu()));
+                addNotices(report.notices, work.write(path, value));
             }
         }
     }
     if (!document.item().rulers.empty()) {
         const Geometry grid = work.evaluator().image(Ref(mainRole), document.currentItem).geometry;
         makeFolder(folder);
-        io::replaceFile(folder / "rulers.csv", [&](std::ostream& file) {
-            file << rulerTable(document.item(), grid).asText();
-        });
+        writeTable(folder / "rulers.csv", rulerTable(document.item(), grid));
     }
 }
 
@@ -95,7 +94,7 @@ Report runProject(const Call& call) {
         }
         addNotices(report.notices, work.evaluator().notices());
     }
-    io::replaceFile(folder / "summary.csv", [&](std::ostream& file) { file << summary.asText(); });
+    writeTable(folder / "summary.csv", summary);
     if (!call.project.empty()) {
         writeProject(call.project, project);
     }

@@ -4,12 +4,21 @@
 #include "engine/io/replace_file.h"
 #include "engine/project.h"
 #include "engine/source_files.h"
+#include "engine/table.h"
 
 #include <format>
 
 namespace voxcaliper::cli {
 
 using Clock = std::chrono::steady_clock;
+
+void checkIsNoInput(const Call& call, const std::filesystem::path& output,
+                    const std::vector<std::filesystem::path>& inputs) {
+    if (!call.mayOverwriteInput && io::isAmong(output, inputs)) {
+        throw io::fileError("write", output,
+                            "It is an input; --overwrite-input allows replacing it.");
+    }
+}
 
 Work::Work(const Call& call, const Document& document, const Device& device)
     : call_(call), document_(document), showsFrom_(Clock::now() + std::chrono::milliseconds(500)),
@@ -35,11 +44,16 @@ void Work::show(double share) {
 }
 
 void Work::checkIsNoInput(const std::filesystem::path& output) {
-    if (!call_.mayOverwriteInput &&
-        io::isAmong(output, filesOf(document_.item(), document_.currentItem, evaluator_))) {
-        throw io::fileError("write", output,
-                            "It is an input; --overwrite-input allows replacing it.");
+    cli::checkIsNoInput(call_, output,
+                        filesOf(document_.item(), document_.currentItem, evaluator_));
+}
+
+std::vector<std::string> Work::write(const std::filesystem::path& path, const Value& value) const {
+    if (const auto* objects = std::get_if<ObjectsPtr>(&value)) {
+        writeTable(path, objectTable(**objects));
+        return {};
     }
+    return io::writeImage(path, std::get<Image>(value), cpu());
 }
 
 std::vector<std::string> Work::identify() {

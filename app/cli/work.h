@@ -7,6 +7,10 @@
 
 namespace voxcaliper::cli {
 
+/// Throws Error for an output that is one of the inputs, unless the call allows that.
+void checkIsNoInput(const Call& call, const std::filesystem::path& output,
+                    const std::vector<std::filesystem::path>& inputs);
+
 /// One command's document on one device, with a percentage on the terminal once it has taken half a
 /// second.
 class Work {
@@ -22,8 +26,9 @@ public:
     /// The CPU, watched for progress.
     Device cpu() const { return device_.cpu(); }
 
-    /// Throws Error for a file that was read, unless the call allows that.
     void checkIsNoInput(const std::filesystem::path& output);
+    /// An image, or objects as a table. Returns what the format loses.
+    std::vector<std::string> write(const std::filesystem::path& path, const Value& value) const;
     /// Records the current item's files, and returns a notice for each that has changed.
     std::vector<std::string> identify();
     /// If the call asks for it.

@@ -21,7 +21,9 @@ const Segment* segmentFor(const Image& image, const ParamValue& wanted) {
     return nullptr;
 }
 
-Suggestion firstLabel(const Device& device, const Image& image) {
+Suggestion firstLabel(const Context& context) {
+    const Device& device = context.device;
+    const Image& image = context.image("labels");
     const kernels::Statistics labels =
         kernels::statistics(device, image.pixels(device), {1, kernels::finiteValues.high});
     Suggestion first{1, {0, 1}, 1};

@@ -5,8 +5,8 @@ namespace voxcaliper {
 
 namespace {
 
-Suggestion aboutOneVoxel(const Device& /*device*/, const Image& image) {
-    const double voxel = image.geometry.finestSpacing();
+Suggestion aboutOneVoxel(const Context& context) {
+    const double voxel = context.image("image").geometry.finestSpacing();
     const double step = roundStepBelow(voxel / 10);
     return {std::round(voxel / step) * step, {0, std::round(10 * voxel / step) * step}, step};
 }

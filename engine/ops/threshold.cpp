@@ -6,8 +6,9 @@ namespace voxcaliper {
 
 namespace {
 
-Suggestion byOtsu(const Device& device, const Image& image) {
-    const auto summary = image.channels.front()->summary(device);
+Suggestion byOtsu(const Context& context) {
+    const Image& image = context.image("image");
+    const auto summary = image.channels.front()->summary(context.device);
     const kernels::Statistics& values = summary->statistics;
     if (values.count == 0) {
         return {};

@@ -66,6 +66,7 @@ CircleSearch guessCircleSearch(const Device& device, const CircleImage& image);
 
 /// The parameters of OpenCV's gradient Hough transform on CUDA. Lengths are in pixels.
 struct ClassicSearch {
+    /// One above the largest makes the range empty.
     int minRadius;
     int maxRadius;
     /// From 0.1 to 100.

@@ -50,7 +50,7 @@ std::vector<Circle> hough::circlesOf(std::vector<Ring> rings, const std::vector<
 std::vector<Circle> findClassicCircles(const Device& device, const std::uint8_t* pixels,
                                        const Size3& size, const ClassicSearch& search,
                                        const CircleMaps& maps) {
-    if (search.minRadius < 1 || search.maxRadius < search.minRadius ||
+    if (search.minRadius < 1 || search.maxRadius < search.minRadius - 1 ||
         search.maxRadius > maxAxisLength) {
         throw Error("The classic method takes radii from 1 to 65536 pixels, the lower one first.");
     }

@@ -15,6 +15,19 @@ struct ToFloat {
 };
 
 template <class T>
+struct ToBytes {
+    const T* values;
+    double low;
+    double scale;
+    std::uint8_t* output;
+
+    HOST_DEVICE void operator()(Index i) const {
+        const double level = (values[i] - low) * scale + 0.5;
+        output[i] = static_cast<std::uint8_t>(level > 0 ? std::min(level, 255.0) : 0);
+    }
+};
+
+template <class T>
 struct Luminance {
     const T* red;
     const T* green;
@@ -50,6 +63,15 @@ struct Subsample {
 void toFloat(const Device& device, const Pixels& pixels, float* output) {
     visitPixels(pixels, [&]<class T>(const T* values) {
         forEach(device, "converting values", pixels.count, ToFloat<T>{values, output});
+    });
+}
+
+void toBytes(const Device& device, const Pixels& pixels, const ValueRange& range,
+             std::uint8_t* output) {
+    const double scale = range.high > range.low ? 255 / (range.high - range.low) : 0;
+    visitPixels(pixels, [&]<class T>(const T* values) {
+        forEach(device, "converting values", pixels.count,
+                ToBytes<T>{values, range.low, scale, output});
     });
 }
 

@@ -207,7 +207,7 @@ private slots:
         for (const Size3& size : {Size3{1, 1, 1}, {2, 9, 1}, {40, 40, 1}}) {
             QVERIFY(run(Mask(voxelCount(size), 9), size, {1, 65536}).empty());
         }
-        VERIFY_CONTAINS(errorOf([&] { run({0}, {1, 1, 1}, {5, 4}); }), "the lower one first");
+        VERIFY_CONTAINS(errorOf([&] { run({0}, {1, 1, 1}, {5, 3}); }), "the lower one first");
     }
 };
 

@@ -10,7 +10,7 @@ namespace voxcaliper::ui {
 namespace {
 
 constexpr QColor ink(232, 237, 243);
-constexpr QColor rim(11, 13, 16, 170);
+constexpr QColor backing(11, 13, 16, 170);
 constexpr double margin = 10;
 
 QRectF inset(const QRectF& area) {
@@ -30,7 +30,7 @@ void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, co
     }
     const auto flags = static_cast<int>(alignment) | Qt::TextDontClip;
     painter.setPen(Qt::NoPen);
-    painter.setBrush(rim);
+    painter.setBrush(backing);
     painter.drawRoundedRect(
         QFontMetricsF(painter.font()).boundingRect(box, flags, text).adjusted(-3, 0, 3, 0), 3, 3);
     painter.setPen(ink);
@@ -58,7 +58,7 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
                    const std::string& unit) {
     const double span = roundStepBelow(std::min(150.0, area.width() / 3.5) * unitsPerPixel);
     const QRectF bar(margin + 2, area.bottom() - margin - 5, span / unitsPerPixel, 3);
-    painter.fillRect(bar.adjusted(-1, -1, 1, 1), rim);
+    painter.fillRect(bar.adjusted(-1, -1, 1, 1), backing);
     painter.fillRect(bar, ink);
     paintText(painter, bar.translated(2, -6), Qt::AlignLeft | Qt::AlignBottom,
               formatQuantity(span, unit));
@@ -67,7 +67,7 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
 void paintRuler(QPainter& painter, const QLineF& line, const QString& length) {
     const QLineF normal = line.normalVector().unitVector();
     const QPointF side = line.isNull() ? QPointF(0, -1) : normal.p2() - normal.p1();
-    for (const auto& [colour, width] : {std::pair{rim, 3.5}, {QColor(255, 214, 90), 1.5}}) {
+    for (const auto& [colour, width] : {std::pair{backing, 3.5}, {QColor(255, 214, 90), 1.5}}) {
         painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::RoundCap));
         painter.drawLine(line);
         for (const QPointF& end : {line.p1(), line.p2()}) {
@@ -107,7 +107,7 @@ void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& lay
         gradient.setColorAt(static_cast<double>(i) / static_cast<double>(stops.size() - 1),
                             stops[i]);
     }
-    painter.setPen(rim);
+    painter.setPen(backing);
     painter.setBrush(gradient);
     painter.drawRoundedRect(bar, 2, 2);
     const QRectF below = bar.adjusted(3, 10, -3, 10);

@@ -5,6 +5,7 @@
 
 namespace voxcaliper::ui {
 
+class SliceView;
 class TextureStore;
 
 /// A visible layer as the views draw it.
@@ -25,12 +26,26 @@ struct SceneLayer {
 
 /// What all views show. Positions are the main image's.
 struct Scene {
+    /// What a gesture in one view has drawn so far: a ball, or else a line through positions.
+    struct Draft {
+        SliceView* view = nullptr;
+        std::optional<Ball> ball;
+        std::vector<Vec3> outline;
+    };
+
     Geometry grid;
     /// Bottom first.
     std::vector<SceneLayer> layers;
     unsigned colourRows = 0;
     unsigned labelColours = 0;
     std::vector<Ruler> rulers;
+    /// Null while none are on show.
+    ObjectsPtr objects;
+    double objectOpacity = 1;
+    std::optional<std::size_t> selected;
+    Draft draft;
+    /// Whether to show the selection and the objects that are left out, as a figure does not.
+    bool showsAids = true;
     Vec3 crosshair{};
     bool showsCrosshair = true;
 

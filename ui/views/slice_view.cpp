@@ -1,9 +1,11 @@
 #include "ui/views/slice_view.h"
 
 #include "ui/views/annotations.h"
+#include "ui/views/object_marks.h"
 #include "ui/widgets.h"
 
 #include <QMouseEvent>
+#include <QPainter>
 
 #include <vtkCamera.h>
 
@@ -64,8 +66,44 @@ void SliceView::aimCamera() {
     camera().SetClippingRange(halfHeight / 2, 2 * halfHeight);
 }
 
+QImage SliceView::figure() {
+    const Cameras::Slice framing = std::exchange(framing_, {});
+    const Geometry& grid = scene().grid;
+    const QRectF frame =
+        QRectF(pixelOf(grid.corners().front()), pixelOf(grid.corners().back())).normalized();
+    const double side = std::max(frame.width(), frame.height());
+    const double voxels = side * unitsPerPixel() / grid.finestSpacing();
+    // The view around the image is drawn too, and must fit a framebuffer.
+    const double scale =
+        std::min(std::clamp(voxels, 2000.0, 4096.0) / side, 16000.0 / std::max(width(), height()));
+    const QRect pixels =
+        QRectF(frame.topLeft() * scale, (frame.size() * scale).expandedTo({1, 1})).toRect();
+    QImage image = picture(scale).copy(pixels);
+    QPainter painter(&image);
+    preparePainter(painter);
+    paintScaleBar(painter, {{}, frame.size()}, unitsPerPixel(), grid.unit);
+    painter.translate(-frame.topLeft());
+    if (scene().objects) {
+        paintRegions(painter, *this, scene());
+    }
+    painter.end();
+    setFraming(framing);
+    return image;
+}
+
+void SliceView::reveal(const Vec3& position) {
+    if (!QRectF(rect()).adjusted(20, 20, -20, -20).contains(pixelOf(position)) &&
+        framing_.magnification > 1) {
+        pan(QRectF(rect()).center() - pixelOf(position));
+    }
+}
+
 void SliceView::annotate(QPainter& painter) const {
     const Geometry& grid = scene().grid;
+    if (scene().objects) {
+        paintRegions(painter, *this, scene());
+    }
+    paintObjectAids(painter, *this, scene());
     if (grid.isVolume()) {
         if (scene().showsCrosshair) {
             paintCrosshair(painter, rect(), pixelOf(scene().crosshair),

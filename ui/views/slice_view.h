@@ -16,6 +16,12 @@ public:
     const Cameras::Slice& framing() const { return framing_; }
     void setFraming(const Cameras::Slice& framing);
 
+    /// The whole slice with its regions and a scale bar, at its own resolution up to 4096 pixels.
+    QImage figure() override;
+    /// Pans to the position if that is out of sight.
+    void reveal(const Vec3& position);
+
+    double unitsPerPixel() const;
     PlaneAxes axes() const { return axesOf(scene().grid, plane_); }
     Vec3 positionAt(const QPointF& pixel) const;
     QPointF pixelOf(const Vec3& position) const;
@@ -38,7 +44,6 @@ protected:
     void leaveEvent(QEvent* event) override;
 
 private:
-    double unitsPerPixel() const;
     Vec3 centre() const;
 
     Plane plane_;

@@ -1,5 +1,7 @@
 #include "ui/views/view.h"
 
+#include "ui/views/ball_prop.h"
+
 #include <QMouseEvent>
 #include <QOpenGLWindow>
 #include <QPainter>
@@ -23,6 +25,9 @@ View::View(const Scene& scene) : scene_(scene) {
     settings().scene = &scene;
     renderer_->SetBackground(0.043, 0.051, 0.063);
     renderer_->AddViewProp(layers_);
+    const vtkNew<BallProp> balls;
+    balls->follow(settings());
+    renderer_->AddViewProp(balls);
     window_->SetReadyForRendering(false);
     window_->SetFrameBlitModeToNoBlit();
     window_->SetMultiSamples(0);
@@ -81,18 +86,31 @@ void View::showIn(const QRect& pixels) {
     adapter_->blit(canvas_->defaultFramebufferObject(), GL_BACK_LEFT, pixels);
 }
 
-void View::annotateOn(QImage& image, const QPoint& corner) const {
-    QPainter painter(&image);
+void View::preparePainter(QPainter& painter) const {
     QFont small = font();
     small.setPixelSize(12);
     painter.setFont(small);
     painter.setRenderHint(QPainter::Antialiasing);
+}
+
+void View::annotateOn(QImage& image, const QPoint& corner) const {
+    QPainter painter(&image);
+    preparePainter(painter);
+
     painter.translate(corner);
     painter.setClipRect(rect());
     annotate(painter);
 }
 
 QImage View::capture(double scale) {
+    QImage image = picture(scale);
+    if (!image.isNull()) {
+        annotateOn(image, {});
+    }
+    return image;
+}
+
+QImage View::picture(double scale) {
     if (canvas_ == nullptr) {
         return {};
     }
@@ -107,7 +125,6 @@ QImage View::capture(double scale) {
             .convertToFormat(QImage::Format_RGB32)
             .flipped();
     image.setDevicePixelRatio(scale);
-    annotateOn(image, {});
     if (scale != devicePixelRatio()) {
         invalidate();
     }

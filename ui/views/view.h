@@ -31,6 +31,8 @@ public:
 
     /// Drawn anew at `scale` times the size in logical pixels, annotations included.
     QImage capture(double scale);
+    /// A picture to publish.
+    virtual QImage figure() { return capture(3); }
 
     /// For the canvas, with its context current.
     void attach(QOpenGLWindow& canvas);
@@ -50,6 +52,9 @@ protected:
     vtkCamera& camera() const;
     LayerProp::Settings& settings() const { return layers_->settings(); }
     void drawAt(double pixelRatio);
+    /// As `capture`, without annotations.
+    QImage picture(double scale);
+    void preparePainter(QPainter& painter) const;
     /// Draws the picture for the screen.
     virtual void draw() { drawAt(devicePixelRatio()); }
 

@@ -1,7 +1,9 @@
 #include "ui/views/view_grid.h"
 
+#include "ui/object_selection.h"
 #include "ui/session.h"
 #include "ui/views/canvas.h"
+#include "ui/views/object_tool.h"
 #include "ui/views/ruler_tool.h"
 #include "ui/views/slice_view.h"
 #include "ui/views/texture_store.h"
@@ -32,8 +34,8 @@ void ViewGrid::prepareOpenGl() {
     QSurfaceFormat::setDefaultFormat(format);
 }
 
-ViewGrid::ViewGrid(Session& session, TextureStore& textures)
-    : session_(session), textures_(textures),
+ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& textures)
+    : session_(session), selection_(selection), textures_(textures),
       scene_{.colourRows = textures.colourRows(), .labelColours = textures.labelColours()},
       volume_(new VolumeView(scene_, textures.isSoftware())) {
     auto* area = new QWidget;
@@ -56,6 +58,7 @@ ViewGrid::ViewGrid(Session& session, TextureStore& textures)
     adopt(volume_, "3d");
     volume_->setAccessibleName(tr("3D"));
 
+    objectTool_ = new ObjectTool(session, selection, scene_, slices_, this);
     rulerTool_ = new RulerTool(session, scene_, slices_, this);
     canvas_ = new Canvas(views_);
     QWidget* holder = createWindowContainer(canvas_, area);
@@ -75,6 +78,7 @@ ViewGrid::ViewGrid(Session& session, TextureStore& textures)
         textures_.stopSharing();
         session_.setDisplayTarget(textures_.target());
     });
+    connect(&selection, &ObjectSelection::changed, this, &ViewGrid::takeSelection);
     connect(&session, &Session::previewChanged, this, &ViewGrid::takePreview);
     connect(&session, &Session::documentChanged, this, [this] {
         if (session_.document().styles != styles_) {
@@ -86,6 +90,7 @@ ViewGrid::ViewGrid(Session& session, TextureStore& textures)
 // Each goes before what it uses.
 ViewGrid::~ViewGrid() {
     delete rulerTool_;
+    delete objectTool_;
     delete canvas_;
     qDeleteAll(views_);
 }
@@ -200,7 +205,36 @@ void ViewGrid::takeStyles() {
     styles_ = session_.document().styles;
     scene_.layers = preview ? sceneLayers(*preview, session_.document(), textures_, showsOverlays_)
                             : std::vector<SceneLayer>();
+    const Layer* layer = preview && showsOverlays_ ? preview->objectLayer() : nullptr;
+    const bool isShown = layer != nullptr && layer->isShownIn(session_.document());
+    scene_.objects = isShown ? layer->objects : nullptr;
+    scene_.objectOpacity = isShown ? layer->styleIn(session_.document()).opacity : 1;
+    takeSelection();
     std::ranges::for_each(views_, &View::invalidate);
+}
+
+void ViewGrid::takeSelection() {
+    scene_.selected = scene_.objects == selection_.objects() ? selection_.index() : std::nullopt;
+    std::ranges::for_each(slices_, &View::invalidateAnnotations);
+    volume_->invalidate();
+}
+
+void ViewGrid::revealSelection() {
+    if (const std::optional<Ball> ball = selection_.ball()) {
+        moveCrosshair(scene_.grid.positionOf(ball->centre));
+        for (SliceView* view : slices_) {
+            view->reveal(scene_.crosshair);
+        }
+    }
+}
+
+QImage ViewGrid::figure() {
+    scene_.showsAids = false;
+    QImage image = qobject_cast<View*>(visibleViews().front())->figure();
+    scene_.showsAids = true;
+    std::ranges::for_each(views_, &View::invalidate);
+    image.setDevicePixelRatio(1);
+    return image;
 }
 
 void ViewGrid::takeGrid(const Geometry& grid) {

@@ -11,6 +11,8 @@ class QSlider;
 namespace voxcaliper::ui {
 
 class Canvas;
+class ObjectSelection;
+class ObjectTool;
 class RulerTool;
 class Session;
 class SliceView;
@@ -27,7 +29,7 @@ public:
     /// Call before the QApplication is made.
     static void prepareOpenGl();
 
-    ViewGrid(Session& session, TextureStore& textures);
+    ViewGrid(Session& session, ObjectSelection& selection, TextureStore& textures);
     ~ViewGrid() override;
 
     void fit();
@@ -37,6 +39,9 @@ public:
     void showOverlays(bool areShown);
 
     RulerTool& rulerTool() const { return *rulerTool_; }
+    ObjectTool& objectTool() const { return *objectTool_; }
+    /// Brings the selected object into every slice view.
+    void revealSelection();
 
     /// Nothing until the open image is on show.
     std::optional<Cameras> cameras() const;
@@ -46,6 +51,8 @@ public:
     QList<QWidget*> visibleViews() const;
     /// One of `visibleViews`, drawn anew at `scale` times its size in logical pixels.
     static QImage capture(QWidget* view, double scale);
+    /// Of the first visible view.
+    QImage figure();
     /// Where a slice view shows a position.
     static QPointF pixelOf(const QWidget* view, const Vec3& position);
 
@@ -71,6 +78,7 @@ private:
     Cameras shownCameras() const;
     void takeCameras(const Cameras& cameras);
     void takeStyles();
+    void takeSelection();
     void takeGrid(const Geometry& grid);
     void moveCrosshair(const Vec3& position);
     void arrange();
@@ -78,6 +86,7 @@ private:
     void notePresented();
 
     Session& session_;
+    ObjectSelection& selection_;
     TextureStore& textures_;
     Scene scene_;
     /// By Plane.
@@ -89,6 +98,7 @@ private:
     QComboBox* cutPlane_ = nullptr;
     QSlider* cutPosition_ = nullptr;
     RulerTool* rulerTool_ = nullptr;
+    ObjectTool* objectTool_ = nullptr;
     std::uint64_t shownOpening_ = 0;
     /// By opening, for documents that are yet to be shown or that undo may bring back.
     std::map<std::uint64_t, Cameras> otherCameras_;

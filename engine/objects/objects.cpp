@@ -1,0 +1,55 @@
+#include "engine/objects/objects.h"
+
+#include <numbers>
+
+namespace voxcaliper {
+
+namespace {
+
+/// The place of the ball with the lowest finite cost.
+std::optional<std::size_t> cheapest(const std::vector<Ball>& balls, const auto& costOf) {
+    std::optional<std::size_t> best;
+    double lowest = std::numeric_limits<double>::infinity();
+    for (std::size_t i = 0; i < balls.size(); ++i) {
+        if (const std::optional<double> cost = costOf(balls[i]); cost && *cost < lowest) {
+            lowest = *cost;
+            best = i;
+        }
+    }
+    return best;
+}
+
+} // namespace
+
+double Objects::distance(const Vec3& fromVoxel, const Vec3& toVoxel) const {
+    const Vec3 steps = toVoxel - fromVoxel;
+    const Vec3 apart{steps[0] * grid.spacing[0], steps[1] * grid.spacing[1],
+                     steps[2] * grid.spacing[2]};
+    return std::sqrt(dot(apart, apart));
+}
+
+double Objects::volumeOf(const Ball& ball) const {
+    return std::numbers::pi * ball.radius * ball.radius *
+           (grid.isVolume() ? 4 * ball.radius / 3 : 1);
+}
+
+std::optional<std::size_t> Objects::find(const Ball& wanted) const {
+    return cheapest(balls, [&](const Ball& ball) {
+        const double larger = std::max(ball.radius, wanted.radius);
+        const double apart = distance(ball.centre, wanted.centre);
+        const double difference = std::abs(ball.radius - wanted.radius);
+        return apart < 0.4 * larger && difference < 0.2 * larger ? std::optional(apart + difference)
+                                                                 : std::nullopt;
+    });
+}
+
+std::optional<std::size_t> Objects::at(const Vec3& voxel, double slack) const {
+    return cheapest(balls, [&](const Ball& ball) {
+        const double beyond = distance(ball.centre, voxel) - ball.radius;
+        // What holds the point goes before a neighbour whose rim is only near.
+        const double cost = beyond > 0 ? 2 * ball.radius + beyond : -beyond;
+        return beyond <= slack ? std::optional(cost) : std::nullopt;
+    });
+}
+
+} // namespace voxcaliper

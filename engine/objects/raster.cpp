@@ -1,0 +1,154 @@
+#include "engine/objects/raster.h"
+
+#include "kernels/runtime/parallel.h"
+
+#include <numeric>
+
+namespace voxcaliper {
+
+namespace {
+
+/// Along x, in voxels.
+struct Chord {
+    double from;
+    double to;
+    std::size_t ball;
+};
+
+using Chords = std::vector<Chord>;
+
+/// Calls `visit(y, z, chords)` for every row, on several threads.
+void visitRows(const Objects& objects, const Device& device,
+               const std::function<void(Index, Index, Chords&)>& visit) {
+    const Geometry& grid = objects.grid;
+    const Index height = grid.isVolume() ? grid.size[1] : 128;
+    const Index bands = divideRoundingUp(grid.size[1], height);
+    const auto cut = [&](std::size_t index, Index top, Index z, std::vector<Chords>& rows) {
+        const Ball& ball = objects.balls[index];
+        const double dz = (static_cast<double>(z) - ball.centre[2]) * grid.spacing[2];
+        const double square = ball.radius * ball.radius - dz * dz;
+        if (square <= 0) {
+            return;
+        }
+        const double reach = std::sqrt(square) / grid.spacing[1];
+        const auto rowAt = [&](double y) {
+            return static_cast<Index>(std::ceil(
+                std::clamp(y - static_cast<double>(top), 0.0, static_cast<double>(rows.size()))));
+        };
+        for (Index row = rowAt(ball.centre[1] - reach), end = rowAt(ball.centre[1] + reach);
+             row < end; ++row) {
+            const double dy = (static_cast<double>(top + row) - ball.centre[1]) * grid.spacing[1];
+            const double half = std::sqrt(std::max(0.0, square - dy * dy)) / grid.spacing[0];
+            rows[row].push_back({ball.centre[0] - half, ball.centre[0] + half, index});
+        }
+    };
+    parallelFor(device.cpu(), bands * grid.size[2], height * grid.size[0],
+                [&](Index begin, Index end) {
+                    std::vector<Chords> rows;
+                    for (Index sheet = begin; sheet < end; ++sheet) {
+                        const Index top = sheet % bands * height;
+                        rows.resize(std::min(height, grid.size[1] - top));
+                        for (std::size_t index = 0; index < objects.balls.size(); ++index) {
+                            cut(index, top, sheet / bands, rows);
+                        }
+                        for (Index y = top; Chords& chords : rows) {
+                            visit(y++, sheet / bands, chords);
+                            chords.clear();
+                        }
+                    }
+                });
+}
+
+/// Of their union, within the row.
+double lengthCovered(Chords& chords, Index width) {
+    std::ranges::sort(chords, {}, &Chord::from);
+    double total = 0;
+    double reached = -0.5;
+    for (const Chord& chord : chords) {
+        const double to = std::clamp(chord.to, reached, static_cast<double>(width) - 0.5);
+        total += std::max(0.0, to - std::max(chord.from, reached));
+        reached = to;
+    }
+    return total;
+}
+
+/// A region's crossings at each whole height.
+struct RoiRows {
+    int axis;
+    std::vector<std::vector<double>> crossings;
+
+    void addChords(Index y, Index z, Chords& chords) const {
+        const std::vector<double>& ends = crossings[axis == 2 ? y : z];
+        for (std::size_t i = 0; i + 1 < ends.size(); i += 2) {
+            if (axis != 0) {
+                chords.push_back({ends[i], ends[i + 1]});
+            } else if (ends[i] <= static_cast<double>(y) && static_cast<double>(y) < ends[i + 1]) {
+                chords.push_back({-infinity, infinity});
+            }
+        }
+    }
+};
+
+template <class T>
+Image paintLabels(const Objects& objects, const Device& device) {
+    const Size3& size = objects.grid.size;
+    ImageDraft<T> labels(device.cpu(), objects.grid);
+    visitRows(objects, device, [&](Index y, Index z, Chords& chords) {
+        T* row = labels.data() + linearIndex(size, {0, y, z});
+        const auto voxelFrom = [&](double x) {
+            return row +
+                   static_cast<Index>(std::ceil(std::clamp(x, 0.0, static_cast<double>(size[0]))));
+        };
+        std::fill_n(row, size[0], 0);
+        std::ranges::stable_sort(chords, std::greater(), [&](const Chord& chord) {
+            return objects.balls[chord.ball].radius;
+        });
+        for (const Chord& chord : chords) {
+            std::fill(voxelFrom(chord.from), voxelFrom(chord.to), static_cast<T>(chord.ball + 1));
+        }
+    });
+    return std::move(labels).finish(Content::Labels);
+}
+
+} // namespace
+
+Coverage coverageOf(const Objects& objects, const Device& device) {
+    const Size3& size = objects.grid.size;
+    std::vector<RoiRows> regions;
+    for (const Roi& roi : objects.regions) {
+        regions.push_back({roi.axis});
+        for (Index height = 0; height < size[roi.planeAxes()[1]]; ++height) {
+            regions.back().crossings.push_back(roi.crossingsAt(static_cast<double>(height)));
+        }
+    }
+    // Summed afterwards, so that the threads' order does not show in the last digits.
+    std::vector<Coverage> rows(size[1] * size[2]);
+    visitRows(objects, device, [&](Index y, Index z, Chords& chords) {
+        Coverage& row =
+            rows[z * size[1] + y] = {static_cast<double>(size[0]), lengthCovered(chords, size[0])};
+        if (!regions.empty()) {
+            Chords field;
+            for (const RoiRows& region : regions) {
+                region.addChords(y, z, field);
+            }
+            row.field = lengthCovered(field, size[0]);
+            chords.insert(chords.end(), field.begin(), field.end());
+            row.covered = std::max(0.0, row.covered + row.field - lengthCovered(chords, size[0]));
+        }
+    });
+    return std::accumulate(rows.begin(), rows.end(), Coverage(), [](Coverage sum, Coverage row) {
+        return Coverage{sum.field + row.field, sum.covered + row.covered};
+    });
+}
+
+PixelType labelTypeOf(const Objects& objects) {
+    return objects.balls.size() <= std::numeric_limits<std::uint16_t>::max() ? PixelType::UInt16
+                                                                             : PixelType::UInt32;
+}
+
+Image labelsOf(const Objects& objects, const Device& device) {
+    return labelTypeOf(objects) == PixelType::UInt16 ? paintLabels<std::uint16_t>(objects, device)
+                                                     : paintLabels<std::uint32_t>(objects, device);
+}
+
+} // namespace voxcaliper

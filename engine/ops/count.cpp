@@ -1,0 +1,167 @@
+#include "engine/objects/edits.h"
+#include "engine/objects/raster.h"
+
+#include <format>
+#include <utility>
+
+namespace voxcaliper {
+
+namespace {
+
+const Param excludeBorder{.key = "exclude-border",
+                          .label = "Leave out border objects",
+                          .kind = ParamKind::Flag,
+                          .help = "Those that the edge of the image, or of their region, cuts."};
+
+const Param labels{.key = "labels",
+                   .label = "Label image",
+                   .kind = ParamKind::Flag,
+                   .help = "Also gives an image in which each object has its id.",
+                   .isAdvanced = true};
+
+std::optional<Ball> takeOut(Objects& objects, const Ball& wanted) {
+    const std::optional<std::size_t> place = objects.find(wanted);
+    if (!place) {
+        return std::nullopt;
+    }
+    const Ball taken = objects.balls[*place];
+    objects.balls.erase(objects.balls.begin() + static_cast<std::ptrdiff_t>(*place));
+    return taken;
+}
+
+/// An object placed by hand stands for a detection in the same place, which is not counted twice.
+void applyEdits(Context& context, Objects& objects) {
+    std::vector<Ball> added;
+    int unmatched = 0;
+    int unknown = 0;
+    for (const Edit& edit : context.edits) {
+        if (const std::optional<Roi> roi = roiOf(edit, objects.grid)) {
+            objects.regions.push_back(*roi);
+        } else if (edit.points.size() == 1 && edit.action == "add") {
+            added.push_back(ballOf(edit, objects.grid));
+        } else if (edit.points.size() == 1 && edit.action == "remove") {
+            unmatched += takeOut(objects, ballOf(edit, objects.grid)) ? 0 : 1;
+        } else {
+            ++unknown;
+        }
+    }
+    for (Ball& ball : added) {
+        ball.detection = takeOut(objects, ball).value_or(ball).detection;
+    }
+    objects.balls.insert(objects.balls.end(), added.begin(), added.end());
+    if (unmatched > 0) {
+        context.notices.push_back(std::format("Objects deleted or moved by hand that these "
+                                              "settings do not find: {}. The edits are kept.",
+                                              unmatched));
+    }
+    if (unknown > 0) {
+        context.notices.push_back(
+            std::format("Edits that are not understood are ignored: {}.", unknown));
+    }
+}
+
+bool isCutByTheImage(const Ball& ball, const Geometry& grid) {
+    for (int axis = 0; axis < (grid.isVolume() ? 3 : 2); ++axis) {
+        const double reach = ball.radius / grid.spacing[axis];
+        if (ball.centre[axis] - reach < -0.5 ||
+            ball.centre[axis] + reach > static_cast<double>(grid.size[axis]) - 0.5) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Returns each region's count. An object counts in every region that holds its centre.
+std::vector<double> keepInRegions(Objects& objects, bool dropsCutOnes) {
+    std::vector<double> counts(objects.regions.size());
+    for (Ball ball : std::exchange(objects.balls, {})) {
+        const bool isCut = dropsCutOnes && isCutByTheImage(ball, objects.grid);
+        ball.region = 0;
+        for (int i = 0; i < std::ssize(counts) && !isCut; ++i) {
+            const Roi& roi = objects.regions[i];
+            if (roi.contains(ball.centre) &&
+                !(dropsCutOnes && roi.isNear(ball.centre, ball.radius, objects.grid))) {
+                ++counts[i];
+                ball.region = ball.region > 0 ? ball.region : i + 1;
+            }
+        }
+        const bool stays = !isCut && (counts.empty() || ball.region > 0);
+        (stays ? objects.balls : objects.leftOut).push_back(ball);
+    }
+    return counts;
+}
+
+/// What has no value for too few objects is NaN.
+Numbers sizesOf(const Objects& objects) {
+    std::vector<double> diameters;
+    std::array<double, 4> sums{};
+    for (const Ball& ball : objects.balls) {
+        const double d = diameters.emplace_back(2 * ball.radius);
+        sums = {sums[0] + 1, sums[1] + d, sums[2] + d * d, sums[3] + d * d * d};
+    }
+    std::ranges::sort(diameters);
+    const double count = sums[0];
+    const double mean = sums[1] / count;
+    double squares = 0;
+    for (const double diameter : diameters) {
+        squares += (diameter - mean) * (diameter - mean);
+    }
+    const double deviation = count > 1 ? std::sqrt(squares / (count - 1)) : NAN;
+    const auto percentile = [&](double share) {
+        const double place = share * (count - 1);
+        return diameters.empty() ? NAN
+                                 : std::lerp(diameters[static_cast<std::size_t>(place)],
+                                             diameters[static_cast<std::size_t>(std::ceil(place))],
+                                             place - std::floor(place));
+    };
+    const std::string& unit = objects.grid.unit;
+    return {{"count", "Count", count, ""},
+            {"mean_diameter", "Mean diam.", mean, unit},
+            {"sd_diameter", "SD", deviation, unit},
+            {"cv", "CV", deviation / mean, ""},
+            {"d10", "D10", percentile(0.1), unit},
+            {"d50", "D50", percentile(0.5), unit},
+            {"d90", "D90", percentile(0.9), unit},
+            {"sauter_diameter", "Sauter diam.", sums[3] / sums[2], unit}};
+}
+
+Values run(Context& context) {
+    const auto objects = std::make_shared<Objects>(context.objects("objects"));
+    const Geometry& grid = objects->grid;
+    applyEdits(context, *objects);
+    const std::vector<double> counts = keepInRegions(*objects, context.flag(excludeBorder));
+
+    Numbers numbers = sizesOf(*objects);
+    const Coverage coverage = coverageOf(*objects, context.device.share(0, 0.5));
+    numbers.push_back({"density", "Density",
+                       numbers[0].value / (coverage.field * grid.voxelVolume()),
+                       '/' + grid.volumeUnit()});
+    numbers.push_back({grid.isVolume() ? "volume_fraction" : "area_fraction",
+                       grid.isVolume() ? "Vol. fraction" : "Area fraction",
+                       coverage.covered / coverage.field, ""});
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+        numbers.push_back({std::format("region_{}_count", i + 1), std::format("Region {}", i + 1),
+                           counts[i], ""});
+    }
+    return {objects,
+            context.flag(labels) ? Value(labelsOf(*objects, context.device.share(0.5, 1)))
+                                 : Value(),
+            numbers};
+}
+
+} // namespace
+
+Operation countOperation() {
+    return {.id = "count",
+            .label = "Count",
+            .help = "Counts and sizes objects, with the changes and regions made by hand.",
+            .inputs = {{"objects", "Objects", Kind::Objects}},
+            .outputs = {{"objects", "Objects", Kind::Objects},
+                        {"labels", "Label image", Kind::Labels},
+                        {"numbers", "Numbers", Kind::NumberList}},
+            .params = {excludeBorder, labels},
+            .run = run,
+            .takesObjectEdits = true};
+}
+
+} // namespace voxcaliper

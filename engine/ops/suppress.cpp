@@ -1,0 +1,104 @@
+#include "kernels/suppress/suppress.h"
+
+#include "engine/operation.h"
+
+namespace voxcaliper {
+
+namespace {
+
+const Param overlap{.key = "overlap",
+                    .label = "Allowed overlap",
+                    .help = "The share of the smaller object that another may cover.",
+                    .suggest = [](const Context&) { return Suggestion{0.6}; },
+                    .limits = {0, 1}};
+
+const Param concentric{.key = "concentric",
+                       .label = "Concentric rings",
+                       .kind = ParamKind::Flag,
+                       .help = "Counts each ring around one centre."};
+
+const Param prefer{
+    .key = "prefer",
+    .label = "Prefer",
+    .kind = ParamKind::Choice,
+    .help = "Which of two stays: the larger if both score 0.8 or more, or always the better.",
+    .initial = "larger",
+    .choices = {"larger", "better"},
+    .isAdvanced = true};
+
+const Param minScore{.key = "score",
+                     .label = "Lowest score",
+                     .help = "Objects that score less are dropped first.",
+                     .suggest = [](const Context&) { return Suggestion{0}; },
+                     .limits = {0, 1},
+                     .isAdvanced = true};
+
+const Param maxCount{.key = "max",
+                     .label = "At most",
+                     .help = "Keeps only this many of the best; 0 keeps all.",
+                     .suggest = [](const Context&) { return Suggestion{0, {0, 1000}, 1}; },
+                     .limits = {0, kernels::maxShapes},
+                     .isAdvanced = true};
+
+kernels::Survivors survivorsAmong(const Objects& objects, const Context& context) {
+    // A coin's relief or a droplet's highlight can be rounder than its rim.
+    constexpr double goodScore = 0.8;
+    const bool prefersLarger = context.choice(prefer) == "larger";
+    const double lowest = context.number(minScore);
+    const Geometry& grid = objects.grid;
+    const double voxel = grid.finestSpacing();
+    std::vector<float> values;
+    std::vector<float> ranks;
+    for (const Ball& ball : objects.balls) {
+        for (int axis = 0; axis < (grid.isVolume() ? 3 : 2); ++axis) {
+            values.push_back(static_cast<float>(ball.centre[axis] * grid.spacing[axis] / voxel));
+        }
+        values.push_back(static_cast<float>(ball.radius / voxel));
+        const double score = ball.isManual() ? infinity : ball.score;
+        const bool goesBySize = prefersLarger && ball.score >= goodScore;
+        ranks.push_back(score < lowest ? NAN
+                        : goesBySize   ? 1 + values.back()
+                                       : static_cast<float>(score));
+    }
+    return kernels::suppressOnHost(
+        context.device,
+        {grid.isVolume() ? kernels::ShapeKind::Sphere : kernels::ShapeKind::Disc, std::ssize(ranks),
+         values.data(), ranks.data()},
+        {.maxOverlap = static_cast<float>(context.number(overlap)),
+         .overlap = context.flag(concentric) ? kernels::Overlap::OfSmallerButRings
+                                             : kernels::Overlap::OfSmaller});
+}
+
+Values run(Context& context) {
+    const Objects& found = context.objects("objects");
+    auto [kept, suppressors] = survivorsAmong(found, context);
+    std::ranges::sort(kept);
+    if (const auto most = static_cast<std::size_t>(context.number(maxCount)); most > 0) {
+        kept.resize(std::min(kept.size(), most));
+    }
+    Objects result{found.grid, {}, found.suppressed, found.leftOut, found.regions};
+    for (const std::int32_t index : kept) {
+        result.balls.push_back(found.balls[index]);
+    }
+    for (std::size_t i = 0; i < suppressors.size(); ++i) {
+        if (suppressors[i] >= 0) {
+            result.suppressed.emplace_back(found.balls[i]).suppressor =
+                found.balls[suppressors[i]].detection;
+        }
+    }
+    return {std::make_shared<const Objects>(std::move(result))};
+}
+
+} // namespace
+
+Operation suppressOperation() {
+    return {.id = "suppress",
+            .label = "Suppress overlaps",
+            .help = "Of objects that overlap too much, keeps one.",
+            .inputs = {{"objects", "Objects", Kind::Objects}},
+            .outputs = {{"objects", "Kept objects", Kind::Objects}},
+            .params = {overlap, concentric, prefer, minScore, maxCount},
+            .run = run};
+}
+
+} // namespace voxcaliper

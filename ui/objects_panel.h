@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QFrame>
+
+class QBoxLayout;
+class QMenu;
+
+namespace voxcaliper::ui {
+
+class ObjectSelection;
+class Session;
+
+/// Under the views while a step gives objects: their tools, table and histogram, and why the
+/// selected one was found.
+class ObjectsPanel : public QFrame {
+    Q_OBJECT
+
+public:
+    ObjectsPanel(Session& session, ObjectSelection& selection);
+
+    void addTool(QAction* action);
+    /// Adds a button that opens the menu, at the far end.
+    void addExports(QMenu* menu);
+
+signals:
+    /// The user has selected an object here, which the views may not be showing.
+    void picked();
+
+private:
+    QBoxLayout* tools_;
+};
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,131 @@
+#include "ui/views/object_marks.h"
+
+#include "ui/views/annotations.h"
+#include "ui/views/slice_view.h"
+#include "ui/widgets.h"
+
+#include <QPainter>
+
+#include <numbers>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+constexpr QColor regionInk(240, 130, 255);
+constexpr QColor shadow(11, 13, 16, 150);
+
+void strokePolyline(QPainter& painter, const QPolygonF& line, const QPen& pen) {
+    painter.setPen(QPen(shadow, pen.widthF() + 2, Qt::SolidLine, Qt::FlatCap));
+    painter.drawPolyline(line);
+    painter.setPen(pen);
+    painter.drawPolyline(line);
+}
+
+/// Positions around a ball's section, the first one twice; none where the slice misses it.
+std::vector<Vec3> sectionOf(const Ball& ball, const SliceView& view, const Geometry& grid,
+                            int sides) {
+    const Vec3 centre = grid.positionOf(ball.centre);
+    const Vec3 middle = view.positionAt(view.pixelOf(centre));
+    const double square = ball.radius * ball.radius - dot(centre - middle, centre - middle);
+    const PlaneAxes axes = view.axes();
+    std::vector<Vec3> rim;
+    for (int i = 0; i <= sides && square > 0; ++i) {
+        const double angle = 2 * std::numbers::pi * (i + 0.5) / sides;
+        rim.push_back(middle + (axes.right * std::cos(angle) + axes.up * std::sin(angle)) *
+                                   std::sqrt(square));
+    }
+    return rim;
+}
+
+QPolygonF onScreen(const std::vector<Vec3>& positions, const SliceView& view) {
+    QPolygonF line;
+    for (const Vec3& position : positions) {
+        line << view.pixelOf(position);
+    }
+    return line;
+}
+
+QColor supportAt(const Ball& ball, const Vec3& position, const Geometry& grid) {
+    const Vec3 outwards = position - grid.positionOf(ball.centre);
+    const Vec3 along{dot(outwards, grid.axes[0]), dot(outwards, grid.axes[1]),
+                     dot(outwards, grid.axes[2])};
+    const auto& directions = kernels::rimDirections(grid.isVolume());
+    const auto nearest = std::ranges::max_element(directions, {}, [&](const auto& direction) {
+        return dot(along, {direction[0], direction[1], direction[2]});
+    });
+    const auto sector = static_cast<int>(nearest - directions.begin());
+    return kernels::hasBit(ball.supported, sector) ? QColor(96, 240, 96)
+           : kernels::hasBit(ball.visible, sector) ? QColor(255, 72, 72)
+                                                   : QColor(Qt::white);
+}
+
+} // namespace
+
+void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene) {
+    const Geometry& grid = scene.objects->grid;
+    const int across = view.axes().sliceAxis;
+    for (int number = 1; const Roi& roi : scene.objects->regions) {
+        const auto [first, second] = roi.planeAxes();
+        const auto pixelOf = [&](const PlanePoint& point, double depth) {
+            Vec3 voxel{depth, depth, depth};
+            voxel.at(first) = point[0];
+            voxel.at(second) = point[1];
+            return view.pixelOf(grid.positionOf(voxel));
+        };
+        if (roi.axis == across) {
+            QPolygonF line;
+            for (const PlanePoint& point : roi.outline) {
+                line << pixelOf(point, 0);
+            }
+            strokePolyline(painter, line << line.front(), QPen(regionInk, 1.5));
+            const QPointF top =
+                std::ranges::min(line, {}, [](const QPointF& p) { return p.y() + p.x() / 1000; });
+            paintText(painter, {top + QPointF(6, 3), QSizeF(0, 0)}, Qt::AlignLeft | Qt::AlignTop,
+                      View::tr("Region %1").arg(number));
+        } else {
+            // Seen from the side, it is the walls of its prism.
+            Roi turned = roi;
+            for (PlanePoint& point : turned.outline) {
+                point = across == first ? PlanePoint{point[1], point[0]} : point;
+            }
+            for (const double wall : turned.crossingsAt(grid.indexOf(scene.crosshair).at(across))) {
+                const double far = static_cast<double>(grid.size.at(roi.axis)) - 0.5;
+                strokePolyline(painter, {pixelOf({wall, wall}, -0.5), pixelOf({wall, wall}, far)},
+                               QPen(regionInk, 1));
+            }
+        }
+        ++number;
+    }
+}
+
+void paintObjectAids(QPainter& painter, const SliceView& view, const Scene& scene) {
+    constexpr int sides = 64;
+    const Geometry& grid = scene.grid;
+    if (scene.objects && scene.selected) {
+        const Ball& ball = scene.objects->balls.at(*scene.selected);
+        for (const Ball& rival : scene.objects->suppressed) {
+            if (rival.suppressor == ball.detection) {
+                strokePolyline(painter, onScreen(sectionOf(rival, view, grid, sides), view),
+                               QPen(QColor(255, 224, 120), 1.2, Qt::DashLine));
+            }
+        }
+        const std::vector<Vec3> rim = sectionOf(ball, view, grid, sides);
+        for (std::size_t i = 1; i < rim.size(); ++i) {
+            painter.setPen(QPen(supportAt(ball, (rim[i - 1] + rim[i]) * 0.5, grid), 3,
+                                Qt::SolidLine, Qt::RoundCap));
+            painter.drawLine(view.pixelOf(rim[i - 1]), view.pixelOf(rim[i]));
+        }
+    }
+    if (const std::optional<Ball>& ball = scene.draft.ball; ball && scene.draft.view == &view) {
+        const QPolygonF rim = onScreen(sectionOf(*ball, view, grid, sides), view);
+        strokePolyline(painter, rim, QPen(Qt::white, 1.5));
+        paintText(painter, rim.boundingRect().translated(0, -18), Qt::AlignHCenter | Qt::AlignTop,
+                  formatQuantity(2 * ball->radius, grid.unit, 3));
+    } else if (scene.draft.view == &view) {
+        strokePolyline(painter, onScreen(scene.draft.outline, view),
+                       QPen(regionInk, 1.5, Qt::DashLine));
+    }
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,16 @@
+#pragma once
+
+class QPainter;
+
+namespace voxcaliper::ui {
+
+class SliceView;
+struct Scene;
+
+/// The regions' outlines and numbers.
+void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene);
+
+/// The selected object's rim by its support, those that it suppressed, and what is being drawn.
+void paintObjectAids(QPainter& painter, const SliceView& view, const Scene& scene);
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,269 @@
+#include "ui/views/object_tool.h"
+
+#include "engine/objects/edits.h"
+#include "kernels/runtime/error.h"
+#include "ui/object_selection.h"
+#include "ui/session.h"
+#include "ui/views/slice_view.h"
+
+#include <QMouseEvent>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+constexpr double gripPixels = 5;
+
+double usualRadius(const ObjectsPtr& objects, const Geometry& grid) {
+    if (!objects || objects->balls.empty()) {
+        return 10 * grid.finestSpacing();
+    }
+    std::vector<Ball> balls = objects->balls;
+    const auto middle = balls.begin() + std::ssize(balls) / 2;
+    std::ranges::nth_element(balls, middle, {}, &Ball::radius);
+    return middle->radius;
+}
+
+} // namespace
+
+ObjectTool::ObjectTool(Session& session, ObjectSelection& selection, Scene& scene,
+                       const std::array<SliceView*, 3>& views, QObject* parent)
+    : QObject(parent), session_(session), selection_(selection), scene_(scene) {
+    for (SliceView* view : views) {
+        view->installEventFilter(this);
+    }
+    connect(&session, &Session::documentChanged, this, &ObjectTool::endGesture);
+}
+
+void ObjectTool::setMode(Mode mode) {
+    mode_ = mode;
+    endGesture();
+}
+
+void ObjectTool::endGesture() {
+    if (SliceView* view = std::exchange(scene_.draft, {}).view) {
+        view->invalidateAnnotations();
+    }
+}
+
+bool ObjectTool::isUpToDate() const {
+    return session_.preview() && session_.preview()->document.items == session_.document().items;
+}
+
+void ObjectTool::edit(const QString& label,
+                      const std::function<void(Document&, const std::string&)>& change) {
+    session_.edit(label, [&](Document& document) {
+        const auto& steps = document.pipeline.steps();
+        const auto step = std::ranges::find_if(steps.rbegin(), steps.rend(), [](const Step& each) {
+            return each.operation->takesObjectEdits;
+        });
+        if (step == steps.rend()) {
+            throw Error("Changes by hand and regions need a Count step; add one.");
+        }
+        if (session_.preview() && session_.preview()->document.opening() == document.opening()) {
+            change(document, step->id);
+        }
+    });
+}
+
+void ObjectTool::removeSelected() {
+    if (const std::optional<Ball> ball = selection_.ball(); ball && isUpToDate()) {
+        selection_.select(std::nullopt);
+        edit(tr("Delete object"), [&](Document& document, const std::string& step) {
+            removeBall(document, step, *ball, scene_.grid);
+        });
+    }
+}
+
+void ObjectTool::removeLastRegion() {
+    if (const ObjectsPtr objects = selection_.objects();
+        objects && !objects->regions.empty() && isUpToDate()) {
+        edit(tr("Remove region"), [&](Document& document, const std::string& step) {
+            removeRegion(document, step, objects->regions.size() - 1, scene_.grid);
+        });
+    }
+}
+
+void ObjectTool::removeRegionAt(const Vec3& voxel) {
+    const ObjectsPtr objects = selection_.objects();
+    for (std::size_t i = objects && isUpToDate() ? objects->regions.size() : 0; i-- > 0;) {
+        if (objects->regions[i].contains(voxel)) {
+            edit(tr("Remove region"), [&](Document& document, const std::string& step) {
+                removeRegion(document, step, i, scene_.grid);
+            });
+            return;
+        }
+    }
+}
+
+std::optional<std::size_t> ObjectTool::objectAt(const SliceView& view, const QPointF& pixel) const {
+    return scene_.objects ? scene_.objects->at(scene_.grid.indexOf(view.positionAt(pixel)),
+                                               gripPixels / 2 * view.unitsPerPixel())
+                          : std::nullopt;
+}
+
+void ObjectTool::press(SliceView& view, const QMouseEvent& event) {
+    view.setFocus();
+    const Vec3 position = view.positionAt(event.position());
+    if (event.modifiers().testFlag(Qt::ControlModifier) && mode_ == Mode::Edit) {
+        selection_.select(objectAt(view, event.position()));
+        removeSelected();
+    } else if (event.modifiers().testFlag(Qt::ControlModifier) && mode_ != Mode::Size) {
+        removeRegionAt(scene_.grid.indexOf(position));
+    } else if (mode_ == Mode::Polygon && scene_.draft.view == &view) {
+        const QLineF toFirst(event.position(), view.pixelOf(scene_.draft.outline.front()));
+        addCorner(position,
+                  event.type() == QEvent::MouseButtonDblClick || toFirst.length() < gripPixels);
+    } else if (event.type() == QEvent::MouseButtonPress) {
+        endGesture();
+        pressedAt_ = position;
+        pressedPixel_ = event.position();
+        grip_ = Grip::Across;
+        scene_.draft = {&view, {}, {position, position}};
+        if (mode_ == Mode::Edit && !event.modifiers().testFlag(Qt::ShiftModifier)) {
+            grab(view, event);
+        }
+    }
+}
+
+void ObjectTool::grab(const SliceView& view, const QMouseEvent& event) {
+    selection_.select(objectAt(view, event.position()));
+    const std::optional<Ball> ball = selection_.ball();
+    if (ball && isUpToDate()) {
+        held_ = *ball;
+        const double depth =
+            held_.radius - length(pressedAt_ - scene_.grid.positionOf(held_.centre));
+        grip_ = depth < std::min(gripPixels * view.unitsPerPixel(), held_.radius / 3) ? Grip::Resize
+                                                                                      : Grip::Move;
+    } else if (ball) {
+        endGesture();
+    }
+}
+
+// A polygon's last corner follows the pointer.
+void ObjectTool::addCorner(const Vec3& position, bool closes) {
+    std::vector<Vec3>& corners = scene_.draft.outline;
+    if (!closes) {
+        corners.back() = position;
+        corners.push_back(position);
+    } else if (corners.size() > 3) {
+        addRegion("polygon", {corners.begin(), corners.end() - 1});
+    }
+}
+
+void ObjectTool::move(const Vec3& position) {
+    Scene::Draft& draft = scene_.draft;
+    const Geometry& grid = scene_.grid;
+    const Vec3 step = position - pressedAt_;
+    const Vec3 centre = grid.positionOf(held_.centre);
+    if (mode_ == Mode::Polygon) {
+        draft.outline.back() = position;
+    } else if (mode_ == Mode::Rectangle) {
+        const Vec3 side = draft.view->axes().right * dot(step, draft.view->axes().right);
+        draft.outline = {pressedAt_, pressedAt_ + side, position, position - side, pressedAt_};
+    } else if (grip_ == Grip::Across) {
+        draft.ball = {grid.indexOf(pressedAt_ + step * 0.5), length(step) / 2};
+    } else if (grip_ == Grip::Move) {
+        draft.ball = {grid.indexOf(centre + step), held_.radius};
+    } else {
+        const double growth = length(position - centre) - length(pressedAt_ - centre);
+        draft.ball = {held_.centre, std::max(held_.radius + growth, grid.finestSpacing() / 2)};
+    }
+    draft.view->invalidateAnnotations();
+}
+
+void ObjectTool::addRegion(const std::string& action, const std::vector<Vec3>& positions,
+                           double radius) {
+    Edit region{
+        {}, action, {}, radius / scene_.grid.spacing[0], scene_.draft.view->axes().sliceAxis};
+    for (const Vec3& position : positions) {
+        region.points.push_back(scene_.grid.indexOf(position));
+    }
+    edit(tr("Add region"), [&](Document& document, const std::string& step) {
+        region.step = step;
+        document.changeItem([&](Item& item) { item.edits.push_back(region); });
+    });
+    endGesture();
+}
+
+void ObjectTool::release(bool isClick) {
+    const Geometry& grid = scene_.grid;
+    const Ball ball = isClick
+                          ? Ball{grid.indexOf(pressedAt_), usualRadius(selection_.objects(), grid)}
+                          : scene_.draft.ball.value_or(held_);
+    const bool adds = grip_ == Grip::Across;
+    if (mode_ == Mode::Edit && (isClick ? adds && grid.voxelAt(pressedAt_) : true)) {
+        selection_.expect(ball);
+        edit(adds                  ? tr("Add object")
+             : grip_ == Grip::Move ? tr("Move object")
+                                   : tr("Resize object"),
+             [&](Document& document, const std::string& step) {
+                 if (!adds) {
+                     removeBall(document, step, held_, grid);
+                 }
+                 addBall(document, step, ball, grid);
+             });
+    } else if (mode_ == Mode::Size && !isClick) {
+        session_.edit(tr("Size range"),
+                      [&](Document& document) { searchAround(document, ball.radius); });
+        emit finished();
+    } else if (mode_ == Mode::Rectangle && !isClick) {
+        addRegion("rectangle", {pressedAt_, scene_.draft.outline.at(2)});
+    } else if (mode_ == Mode::Circle && !isClick) {
+        addRegion("circle", {grid.positionOf(ball.centre)}, ball.radius);
+    }
+    endGesture();
+}
+
+bool ObjectTool::takeKey(int key) {
+    const bool isDrawing = scene_.draft.view != nullptr;
+    if (key == Qt::Key_Escape && isDrawing) {
+        endGesture();
+    } else if (key == Qt::Key_Escape) {
+        emit finished();
+    } else if ((key == Qt::Key_Return || key == Qt::Key_Enter) && isDrawing &&
+               mode_ == Mode::Polygon) {
+        addCorner({}, true);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool ObjectTool::takeMouse(SliceView& view, const QMouseEvent& event) {
+    const bool isLeft = event.button() == Qt::LeftButton && !view.isPanKeyDown();
+    const bool isPress = isLeft && event.type() != QEvent::MouseButtonRelease;
+    if (mode_ == Mode::Select) {
+        if (isPress) {
+            selection_.select(objectAt(view, event.position()));
+        }
+        return false;
+    }
+    if (isPress) {
+        press(view, event);
+        return true;
+    }
+    if (scene_.draft.view != &view) {
+        return event.buttons().testFlag(Qt::LeftButton) && !view.isPanKeyDown();
+    }
+    move(view.positionAt(event.position()));
+    if (event.button() == Qt::LeftButton && mode_ != Mode::Polygon) {
+        release(QLineF(pressedPixel_, event.position()).length() < gripPixels / 2);
+    }
+    return event.buttons().testFlag(Qt::LeftButton) && !view.isPanKeyDown();
+}
+
+bool ObjectTool::eventFilter(QObject* watched, QEvent* event) {
+    auto* view = qobject_cast<SliceView*>(watched);
+    if (mode_ == Mode::Off || view == nullptr) {
+        return false;
+    }
+    if (const auto* key = dynamic_cast<QKeyEvent*>(event);
+        key && event->type() == QEvent::KeyPress) {
+        return mode_ != Mode::Select && takeKey(key->key());
+    }
+    const auto* mouse = dynamic_cast<QMouseEvent*>(event);
+    return mouse != nullptr && takeMouse(*view, *mouse);
+}
+
+} // namespace voxcaliper::ui
