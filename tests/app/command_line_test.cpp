@@ -190,6 +190,62 @@ private slots:
         VERIFY_CONTAINS(cli("run a.voxcal -o out --locate d.nrrd").errors, "has changed since");
     }
 
+    void circlesWritesItsTableAndMaps() {
+        const Geometry grid = gridOf({120, 80, 1}, {0.5, 0.5, 1});
+        io::writeImage(
+            pathOf("discs.nrrd"),
+            imageOf(grid, paintDiscs(grid, {{{30, 40}, 8}, {{85, 35}, 12}}, {.blur = 0.5})));
+        const QJsonObject json = cli("circles discs.nrrd -o c.csv --min-radius 10 --labels l.nrrd "
+                                     "--edges e.png --votes v.tif --save-project c.voxcal --json")
+                                     .json();
+        QCOMPARE(json["count"].toInt(), 1);
+        QCOMPARE(json["min_radius"].toDouble(), 10.0);
+        QVERIFY(json["sd_diameter"].isNull());
+        const QList<QByteArray> row = readBytes(pathOf("c.csv")).split('\n').at(1).split(',');
+        COMPARE_NEAR(row[1].toDouble(), 85, 0.15);
+        COMPARE_NEAR(row[4].toDouble(), 12, 0.075);
+        COMPARE_NEAR(row[8].toDouble(), 42.5, 0.075);
+        QCOMPARE(valuesIn("l.nrrd")[35 * 120 + 85], 1.0F);
+        QCOMPARE(std::ranges::max(valuesIn("e.png")), 1.0F);
+        QCOMPARE_GT(valuesIn("v.tif")[35 * 120 + 85], 0.2F);
+        QCOMPARE(cli("run c.voxcal -o counted").status, 0);
+        QCOMPARE(readBytes(pathOf("counted/count.objects.csv")), readBytes(pathOf("c.csv")));
+
+        VERIFY_CONTAINS(cli("circles discs.nrrd -o c.csv --min-votes 9").errors,
+                        "no effect without --method classic");
+        VERIFY_CONTAINS(cli("circles discs.nrrd -o c.png").errors, "ending is .csv");
+        const Run conflict = cli("circles discs.nrrd -o none.csv --min-radius 9 --max-radius 3");
+        QCOMPARE(conflict.status, 1);
+        VERIFY_CONTAINS(conflict.errors, "Minimum radius (9 mm) exceeds maximum radius (3 mm).");
+        QVERIFY(!std::filesystem::exists(pathOf("none.csv")));
+    }
+
+    void nmsKeepsRecordsAsTheyAre() {
+        QJsonArray records;
+        for (const double score : {0.2, 0.7, 0.9, 0.4}) {
+            records << QJsonObject{{"image_id", 5},
+                                   {"category_id", 1},
+                                   {"score", score},
+                                   {"extra", "kept"},
+                                   {"bbox", QJsonArray{score < 0.5 ? 0.25 : 40, score, 9, 9}}};
+        }
+        writeBytes(pathOf("boxes.json"), QJsonDocument(records).toJson());
+        QCOMPARE(cli("nms boxes.json -o kept.json --json").json()["kept"].toInt(), 2);
+        QCOMPARE(QJsonDocument::fromJson(readBytes(pathOf("kept.json"))).array(),
+                 (QJsonArray{records[2], records[3]}));
+        QCOMPARE(cli("nms boxes.json -o kept.json --iou 1 --score 0.3 --max 9 --json")
+                     .json()["kept"]
+                     .toInt(),
+                 3);
+        QCOMPARE(cli("nms boxes.json -o kept.json --max 0").status, 0);
+        QVERIFY(QJsonDocument::fromJson(readBytes(pathOf("kept.json"))) ==
+                QJsonDocument(QJsonArray()));
+        VERIFY_CONTAINS(cli("nms boxes.json -o boxes.json").errors, "is an input");
+        VERIFY_CONTAINS(cli("nms row.nrrd -o kept.json").errors,
+                        "\"row.nrrd\": it is not valid JSON");
+        QCOMPARE(cli("nms boxes.json -o kept.json --iou 2").status, 2);
+    }
+
     void aDecimalCommaLocaleChangesNothing() {
         const QStringList german{"LC_ALL=", "LANG=C.UTF-8", "LC_NUMERIC=comma.UTF-8",
                                  "LOCPATH=" + QString(referencePath("locales").c_str()) +

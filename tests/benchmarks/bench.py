@@ -15,6 +15,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import finders
 import numpy as np
 
 # A NumPy or CuPy array, with axes z, y, x.
@@ -125,13 +126,17 @@ def run_program(
     return float(printed), np.fromfile(output, kind)
 
 
+def print_row(title: str, ours: float, name: str, peer: float, difference: float) -> bool:
+    """Returns whether the outputs agree. What is NaN was not measured, for want of the peer."""
+    times = f"{ours:.2f} | {name} | {peer:.2f} | {peer / ours:.1f}x"
+    print(f"| {title} | {times} | {difference:.0e} |", flush=True)
+    return difference <= 1e-5 or (name == "none" and bool(np.isnan(difference)))
+
+
 def report(case: Case, ours: tuple[float, Array], name: str, peer: tuple[float, Array]) -> bool:
-    """Prints a row and returns whether the outputs agree."""
     theirs = peer[1].ravel().astype(np.float32)
     difference = float(np.abs(ours[1] - theirs).max() / theirs.max())
-    times = f"{ours[0]:.2f} | {name} | {peer[0]:.2f} | {peer[0] / ours[0]:.1f}x"
-    print(f"| {case.title()} | {times} | {difference:.0e} |", flush=True)
-    return difference <= 1e-5
+    return print_row(case.title(), ours[0], name, peer[0], difference)
 
 
 def time_kernels(programs: Path, library: Library, only: str) -> bool:
@@ -153,6 +158,7 @@ def time_kernels(programs: Path, library: Library, only: str) -> bool:
         name, function = case.peer(library)
         peer = library.median_ms(function, inputs), library.to_host(function(inputs[0]))
         agreements.append(report(case, ours, name, peer))
+    agreements += [print_row(*row) for row in finders.rows(programs, library.device, only)]
     return all(agreements)
 
 
@@ -171,7 +177,8 @@ def main() -> int:
     if options.only in "slider to frame":
         print(flush=True)
         side = "512" if device == "cuda" else "128"
-        subprocess.run([options.programs / "latency_bench", device, side], check=True)
+        for drag in (side, "discs", "crowd"):
+            subprocess.run([options.programs / "latency_bench", device, drag], check=True)
     if not agreed:
         print("An output differs from its peer's by more than 1e-5 of the largest value.")
     return 0 if agreed else 1

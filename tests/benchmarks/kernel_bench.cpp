@@ -5,9 +5,11 @@
 // Inputs and the first input's output are raw values. It prints the median milliseconds.
 
 #include "engine/device_choice.h"
+#include "kernels/circles/circles.h"
 #include "kernels/distance/distance.h"
 #include "kernels/gaussian/gaussian.h"
 #include "kernels/runtime/parallel.h"
+#include "kernels/suppress/suppress.h"
 #include "kernels/threshold/threshold.h"
 #include "tests/benchmarks/itk_peer.h"
 #include "tests/support/scenes.h"
@@ -51,6 +53,35 @@ Buffer histogram(const Device& device, const Image& image, double /*unused*/) {
     return Device().upload(kernels::histogram(device, image.pixels(device), {0, 1}).counts);
 }
 
+/// All that the task does to find them at its defaults. Gives x, y and the radius of each.
+Buffer circles(const Device& device, const Image& image, double /*unused*/) {
+    std::vector<float> discs;
+    std::vector<float> scores;
+    for (const kernels::Circle& circle : kernels::findCircles(
+             device, {{image.pixels(device)}, image.geometry.size, {1, 1, 1}}, {10, 60})) {
+        discs.insert(discs.end(), {circle.centre[0], circle.centre[1], circle.radius});
+        scores.push_back(circle.score);
+    }
+    std::vector<float> kept;
+    for (const Index i :
+         kernels::suppressOnHost(
+             device, {kernels::ShapeKind::Disc, std::ssize(scores), discs.data(), scores.data()},
+             {.maxOverlap = 0.6F, .minScore = 0.5625F, .overlap = kernels::Overlap::OfSmaller})
+             .kept) {
+        kept.insert(kept.end(), discs.begin() + 3 * i, discs.begin() + 3 * (i + 1));
+    }
+    return Device().upload(kept);
+}
+
+/// The input holds all the corners, and then all the scores.
+Buffer suppression(const Device& device, const Image& boxes, double overlap) {
+    const auto* values = static_cast<const float*>(boxes.pixels(device).data);
+    const Index count = voxelCount(boxes.geometry.size) / 5;
+    return kernels::suppress(device, {kernels::ShapeKind::Box2D, count, values, values + 4 * count},
+                             {static_cast<float>(overlap)})
+        .kept;
+}
+
 Image readRaw(const std::string& path, const Geometry& grid, PixelType type) {
     const Buffer values = Device().allocateBytes(voxelCount(grid.size) * bytesPerPixel(type));
     if (!std::ifstream(path, std::ios::binary).read(values.data<char>(), values.bytes())) {
@@ -78,6 +109,8 @@ double medianMs(const std::vector<std::function<void()>>& runs, std::size_t repe
 void benchmark(const std::vector<std::string>& words) {
     const std::map<std::string, std::pair<PixelType, Kernel>> kernels{
         {"distance", {PixelType::UInt8, distance}},
+        {"circles", {PixelType::UInt8, circles}},
+        {"suppression", {PixelType::Float32, suppression}},
         {"maurer", {PixelType::UInt8, nullptr}},
         {"gaussian", {PixelType::Float32, gaussian}},
         {"threshold", {PixelType::Float32, mark<kernels::markAbove>}},

@@ -1,9 +1,12 @@
-// Drags the threshold in the real window and prints the time from each move to its picture.
+// Drags a slider in the real window and prints the time from each move to its picture.
 //
-//   latency_bench DEVICE SIDE [SCREENSHOT.png]
+//   latency_bench DEVICE SIDE|discs|crowd [SCREENSHOT.png]
+//
+// A side drags the threshold on a cube of blobs, "discs" the maximum radius on a 4K image, and
+// "crowd" the same on 50,000 discs.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
-// runs from its due time until all four views have presented its result or a later one's.
+// runs from its due time until all views have presented its result or a later one's.
 
 #include "engine/device_choice.h"
 #include "tests/support/scenes.h"
@@ -42,6 +45,32 @@ Image blobField(Index side, const Device& device) {
     return testing::imageOf(testing::gridOf(size, {0.7, 0.7, 2.5}), values);
 }
 
+struct Drag {
+    Image image;
+    Document document;
+    std::string step;
+    std::string key;
+    /// Whether a move is one of the slider's steps, from where it stands, and not one pixel.
+    bool goesBySteps = false;
+};
+
+Drag dragFor(const QString& scene, const Device& device) {
+    if (scene != "discs" && scene != "crowd") {
+        return {blobField(scene.toInt(), device), ui::documentFor("distance"), "threshold",
+                "level"};
+    }
+    const bool isCrowd = scene == "crowd";
+    const Geometry grid = testing::gridOf(isCrowd ? Size3{5000, 4000, 1} : Size3{3840, 2160, 1});
+    const auto discs = isCrowd ? testing::jitteredDiscs(grid, 20, {5, 8}, 1)
+                               : testing::jitteredDiscs(grid, 110, {15, 44}, 1);
+    Document document = ui::documentFor("circles");
+    document.pipeline.set("circles", "min-radius", isCrowd ? 4.0 : 10.0);
+    document.pipeline.set("circles", "max-radius", isCrowd ? 10.0 : 46.0);
+
+    return {testing::imageOf(grid, testing::asBytes(testing::paintDiscs(grid, discs))), document,
+            "circles", "max-radius", true};
+}
+
 void runUntil(const std::function<bool()>& isDone) {
     QEventLoop loop;
     QTimer poll;
@@ -55,10 +84,6 @@ void runUntil(const std::function<bool()>& isDone) {
     loop.exec();
 }
 
-double levelOf(const Document& document) {
-    return std::get<double>(document.pipeline.step("threshold").settings.at("level"));
-}
-
 void sendMouse(QSlider& slider, QEvent::Type type, std::size_t move) {
     const QPointF at(30.0 + static_cast<double>(move), slider.height() / 2.0);
     QMouseEvent event(type, at, slider.mapToGlobal(at),
@@ -67,12 +92,22 @@ void sendMouse(QSlider& slider, QEvent::Type type, std::size_t move) {
     QApplication::sendEvent(&slider, &event);
 }
 
-void measureDrag(ui::MainWindow& window) {
-    auto& slider = *window.findChild<QSlider*>("threshold.level");
+void measureDrag(ui::MainWindow& window, const Drag& drag) {
+    auto& slider = *window.findChild<QSlider*>(QString::fromStdString(drag.step + '.' + drag.key));
+    const auto levelOf = [&](const Document& document) {
+        return std::get<double>(document.pipeline.step(drag.step).settings.at(drag.key));
+    };
+    const auto moveTo = [&, first = slider.value()](QEvent::Type type, std::size_t move) {
+        if (drag.goesBySteps) {
+            slider.setValue(first + static_cast<int>(move));
+        } else {
+            sendMouse(slider, type, move);
+        }
+    };
     std::vector<double> levels;
     std::vector<double> latencies;
     int frames = 0;
-    sendMouse(slider, QEvent::MouseButtonPress, 0);
+    moveTo(QEvent::MouseButtonPress, 0);
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
 
     const Clock::time_point start = Clock::now();
@@ -94,12 +129,12 @@ void measureDrag(ui::MainWindow& window) {
         const auto due =
             std::min<std::size_t>(moveCount, (Clock::now() - start) / moveInterval + 1);
         if (due > levels.size()) {
-            sendMouse(slider, QEvent::MouseMove, due);
+            moveTo(QEvent::MouseMove, due);
             levels.resize(due, levelOf(window.session().document()));
         }
         return latencies.size() == moveCount;
     });
-    sendMouse(slider, QEvent::MouseButtonRelease, moveCount);
+    moveTo(QEvent::MouseButtonRelease, moveCount);
     std::ranges::sort(latencies);
     std::cout << std::format(
         "median {:.1f} ms, 95th percentile {:.1f} ms, {} frames for {} moves\n",
@@ -108,23 +143,24 @@ void measureDrag(ui::MainWindow& window) {
 
 void benchmark(const QStringList& arguments) {
     const std::string device = arguments.value(1, "auto").toStdString();
-    const int side = arguments.value(2, "512").toInt();
+    const Drag drag = dragFor(arguments.value(2, "512"), chooseDevice(device));
     const QTemporaryDir folder;
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.path());
     const QString path = folder.filePath("blobs.nrrd");
-    io::writeImage(path.toStdString(), blobField(side, chooseDevice(device)));
+    io::writeImage(path.toStdString(), drag.image);
 
     ui::MainWindow window({.device = device, .isAttended = false});
     window.show();
-    window.opener().open({path});
+    window.opener().open({path}, drag.document);
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
     if (!window.session().preview()) {
         throw std::runtime_error("The volume did not open.");
     }
-    std::cout << std::format("Slider to frame, {0}x{0}x{0}, {1}x{2} window, {3}: ", side,
-                             window.width(), window.height(),
+    std::cout << std::format("Slider to frame, {}, {}, {}x{} window, {}: ", drag.key,
+                             arguments.value(2, "512").toStdString(), window.width(),
+                             window.height(),
                              window.findChild<QLabel*>("path")->text().toStdString());
-    measureDrag(window);
+    measureDrag(window, drag);
     if (arguments.size() > 3) {
         ui::writePng(ui::captureWindow(window, 1), arguments[3]);
     }

@@ -26,7 +26,7 @@ void verifyIsTheFixture(const Project& project) {
     QVERIFY(main.calibration == (Calibration{{1, 1, 3}, "nm"}));
     QCOMPARE(item.sources.at(1).options.seriesId, "2.25.60");
     QCOMPARE(document.items[1].sources.at(0).sample, "cells");
-    QVERIFY(item.edits == (std::vector<Edit>{{"threshold", "erase", {{1, 2, 3}}, 0.5}}));
+    QVERIFY(item.edits == (std::vector<Edit>{{"threshold", "erase", {{1, 2, 3}}, 0.5, 1}}));
     QVERIFY(document.styles.at("image#1") ==
             (LayerStyle{false, 0.25, "Cyan", "", ValueRange{-5, 7.5}, false, true, true, true, true,
                         2}));

@@ -1,0 +1,260 @@
+#include "engine/evaluator.h"
+#include "engine/objects/edits.h"
+#include "engine/objects/raster.h"
+#include "engine/project.h"
+#include "engine/table.h"
+#include "engine/task.h"
+#include "tests/support/testing.h"
+
+#include <QTemporaryDir>
+
+#include <numbers>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+namespace {
+
+constexpr double pi = std::numbers::pi;
+
+/// In millimetres, two pixels each. The border cuts the last one in half.
+const Geometry dish = gridOf({300, 200, 1}, {0.5, 0.5, 1});
+const std::vector<Disc> beads{
+    {{50, 50}, 10}, {{150, 50}, 12}, {{250, 50}, 8}, {{80, 140}, 15}, {{200, 199.5}, 10}};
+
+/// The label that each voxel's centre should get.
+std::vector<int> plainLabels(const Objects& objects) {
+    std::vector<int> labels(voxelCount(objects.grid.size));
+    for (Index i = 0; i < std::ssize(labels); ++i) {
+        double smallest = infinity;
+        for (int label = 1; const Ball& ball : objects.balls) {
+            const Vec3 position = objects.grid.positionOf(asPoint(voxelAt(objects.grid.size, i)));
+            if (length(position - objects.grid.positionOf(ball.centre)) < ball.radius &&
+                ball.radius < smallest) {
+                smallest = ball.radius;
+                labels[i] = label;
+            }
+            ++label;
+        }
+    }
+    return labels;
+}
+
+} // namespace
+
+class ObjectsTest : public DeviceSuite {
+    Q_OBJECT
+
+    QTemporaryDir folder_;
+    Cache cache_{{.hostBytes = 1 << 30, .cardBytes = 1 << 30}};
+    Document document_;
+
+    void open(const Image& image) {
+        const std::string path = folder_.filePath("image.nrrd").toStdString();
+        io::writeImage(path, image);
+        document_ = {
+            "circles", taskNamed("circles").pipeline, {}, Items({{{Source::ofFile(path)}}})};
+    }
+    void set(const char* assignment) { document_.pipeline.set(assignment); }
+    void draw(const std::string& action, const std::vector<Vec3>& points, double radius = 0,
+              int axis = 2) {
+        document_.changeItem(
+            [&](Item& item) { item.edits.push_back({"count", action, points, radius, axis}); });
+    }
+    Evaluator evaluator() { return {document_, cache_, device()}; }
+    Objects objects() { return *std::get<ObjectsPtr>(evaluator().value("count.objects", 0)); }
+    Ball ballAt(const Vec3& voxel) {
+        const Objects all = objects();
+        return all.balls.at(all.at(voxel, 0).value_or(all.balls.size()));
+    }
+    double number(const std::string& key) {
+        const Numbers numbers = evaluator().numbers(0);
+        return numbers.at(std::ranges::find(numbers, key, &NamedNumber::key) - numbers.begin())
+            .value;
+    }
+    QString notices() {
+        Evaluator used = evaluator();
+        used.numbers(0);
+        return noticesOf({.notices = used.notices()});
+    }
+
+private slots:
+    void initTestCase() { openDevice(); }
+    void init() { open(imageOf(dish, asBytes(paintDiscs(dish, beads, {.blur = 0.5})))); }
+
+    void summarisesKnownSizes() {
+        // The diameters are 16, 20, 20, 24 and 30.
+        for (const auto& [key, expected] : {std::pair{"count", 5.0},
+                                            {"mean_diameter", 22.0},
+                                            {"sd_diameter", std::sqrt(28.0)},
+                                            {"cv", std::sqrt(28.0) / 22},
+                                            {"d10", 17.6},
+                                            {"d50", 20.0},
+                                            {"d90", 27.6},
+                                            {"sauter_diameter", 60920.0 / 2532},
+                                            {"density", 5.0 / 15000},
+                                            {"area_fraction", pi * 583 / 15000}}) {
+            COMPARE_NEAR(number(key), expected, 0.006 * expected);
+        }
+        set("count.exclude-border=true");
+        QCOMPARE(number("count"), 4.0);
+        set("suppress.max=2");
+        QCOMPARE_LE(number("count"), 2.0);
+    }
+
+    void aBlankImageHasNoneAndATableWithItsHeader() {
+        open(imageOf(dish, Mask(voxelCount(dish.size), 7)));
+        QCOMPARE(number("count"), 0.0);
+        QCOMPARE(number("area_fraction"), 0.0);
+        QVERIFY(std::isnan(number("d50")) && std::isnan(number("cv")));
+        QCOMPARE(objectTable(objects()).asText(),
+                 "id,x,y,z,radius,diameter,score,area,physical_x,physical_y,physical_z,unit,"
+                 "polarity,region,manual\n");
+    }
+
+    void bothEndsOfEverySliderGiveAResult() {
+        int tried = 0;
+        for (const char* method : {"circles.method=accurate", "circles.method=classic"}) {
+            set(method);
+            const Document start = document_;
+            for (const Step& step : start.pipeline.steps()) {
+                const ResultPtr result = Evaluator(start, cache_, device()).run(step, 0);
+                for (const auto& [key, used] : result->params) {
+                    for (const double end :
+                         {used.suggestion.range.low, used.suggestion.range.high}) {
+                        document_ = start;
+                        if (std::holds_alternative<double>(used.value)) {
+                            document_.pipeline.set(step.id, key, end);
+                            QVERIFY2(number("area_fraction") >= 0 && number("area_fraction") <= 1,
+                                     key.c_str());
+                            ++tried;
+                        }
+                    }
+                }
+            }
+            document_ = start;
+        }
+        QCOMPARE(tried, 40);
+    }
+
+    void namesRadiiThatConflict() {
+        set("circles.min-radius=12");
+        set("circles.max-radius=8");
+        QCOMPARE(errorOf([&] { objects(); }),
+                 "Minimum radius (12 mm) exceeds maximum radius (8 mm).");
+    }
+
+    void classicWorksInTheImagesUnit() {
+        open(imageOf(dish, paintDiscs(dish, beads, {.noise = 2, .blur = 0.5})));
+        set("circles.method=classic");
+        QCOMPARE(number("count"), 5.0);
+        COMPARE_NEAR(ballAt({80, 140}).radius, 15, 0.5);
+        open(imageOf(gridOf({9, 9, 9}), Mask(729)));
+        set("circles.method=classic");
+        VERIFY_CONTAINS(errorOf([&] { objects(); }), "takes 2D images");
+    }
+
+    void recordsWhatSuppressedWhat() {
+        open(imageOf(dish, paintDiscs(dish, {{{99, 99}, 30}, {{99, 99}, 20, 90}}, {.blur = 0.5})));
+set("circles.min-radius=10");
+        const Objects one = objects();
+        QCOMPARE(one.balls.size(), 1U);
+        COMPARE_NEAR(one.balls[0].radius, 30, 0.1);
+        COMPARE_NEAR(one.suppressed.at(0).radius, 20, 0.1);
+        QCOMPARE(one.suppressed[0].suppressor, one.balls[0].detection);
+        set("suppress.concentric=true");
+        QCOMPARE(number("count"), 2.0);
+    }
+
+    void regionsLimitTheCountAndTheField() {
+        draw("rectangle", {{160, 99.5}, {-40, -40}});
+        QCOMPARE(number("count"), 2.0);
+        COMPARE_NEAR(number("density"), 2 / (160.5 * 100 / 4), 1e-12);
+        draw("circle", {{150, 50}}, 30);
+        draw("polygon", {{20, 190}, {150, 190}, {70, 101}});
+        QCOMPARE(number("count"), 3.0);
+        QCOMPARE((std::array{number("region_1_count"), number("region_2_count"),
+                             number("region_3_count")}),
+                 (std::array{2.0, 1.0, 1.0}));
+        QCOMPARE(ballAt({80, 140}).region, 3);
+        QCOMPARE(objects().leftOut.size(), 2U);
+        set("count.exclude-border=true");
+        QCOMPARE((std::array{number("region_1_count"), number("region_2_count"),
+                             number("region_3_count")}),
+                 (std::array{1.0, 1.0, 0.0}));
+        removeRegion(document_, "count", 0, dish);
+        removeRegion(document_, "count", 1, dish);
+        COMPARE_NEAR(number("area_fraction"), 24.0 * 24 / (30 * 30), 0.005);
+    }
+
+    void editsOutlastSettingsCalibrationAndSaving() {
+        removeBall(document_, "count", ballAt({50, 50}), dish);
+        removeBall(document_, "count", ballAt({150, 50}), dish);
+        addBall(document_, "count", {{155, 55}, 13}, dish);
+        addBall(document_, "count", {{251, 50}, 8.5}, dish); // Where one is found anyway.
+        addBall(document_, "count", {{250, 130}, 5}, dish);
+        const auto describe = [&] {
+            QStringList balls;
+            for (const Ball& ball : objects().balls) {
+                balls
+                    << QString("%1%2").arg(qRound(ball.centre[0])).arg(ball.isManual() ? "m" : "");
+            }
+            balls.sort();
+            return balls.join(' ');
+        };
+        QCOMPARE(describe(), "155m 200 250m 251m 80");
+        for (const char* change :
+             {"circles.sensitivity=0.3", "circles.polarity=bright", "circles.max-radius=40"}) {
+            set(change);
+            QCOMPARE(describe(), "155m 200 250m 251m 80");
+        }
+        QCOMPARE(notices(), "");
+        set("circles.min-radius=11");
+        VERIFY_CONTAINS(notices(), "do not find: 1.");
+        set("circles.min-radius=auto");
+        removeBall(document_, "count", ballAt({251, 50}), dish);
+        removeBall(document_, "count", ballAt({250, 130}), dish);
+        document_.changeItem([](Item& item) { item.sources[0].calibration = {{1, 1}, "um"}; });
+        document_ = parseProject(formatProject({document_}, "/"), "/").document;
+        QCOMPARE(describe(), "155m 200 80");
+        VERIFY_CONTAINS(QString::fromStdString(objectTable(objects()).asText()),
+                        "\n3,155,55,0,26,52,,2123.717,155,55,0,um,,,1\n");
+    }
+
+    void labelsAndCoverageEqualBruteForce() {
+        for (unsigned seed = 0; seed < 8; ++seed) {
+            Objects all{
+                gridOf({37, seed % 2 == 0 ? 150 : 41, seed % 2 == 0 ? 1 : 23}, {0.5, 0.7, 1.1})};
+            const std::vector<float> chance = noise(120, seed);
+            for (std::size_t i = 0; i < chance.size(); i += 4) {
+                const Vec3 size = asPoint(all.grid.size);
+                all.balls.push_back(
+                    {{chance[i] * 45 - 4, chance[i + 1] * size[1], chance[i + 2] * (size[2] - 1)},
+                     0.2 + 6 * chance[i + 3]});
+            }
+            const std::vector<int> expected = plainLabels(all);
+            QVERIFY(valuesOf<int>(labelsOf(all, device())) == expected);
+            all.regions = {{all.grid.isVolume() ? static_cast<int>(seed % 3) : 2,
+                            {{2.2, 1.2}, {33.1, 3.3}, {15.2, 8.1}, {20.4, 60.3}}}};
+            Coverage counted;
+            for (Index i = 0; i < std::ssize(expected); ++i) {
+                const bool isInside = all.regions[0].contains(asPoint(voxelAt(all.grid.size, i)));
+                counted.field += isInside ? 1 : 0;
+                counted.covered += isInside && expected[i] != 0 ? 1 : 0;
+            }
+            // Whole voxels against exact chords.
+            COMPARE_NEAR(coverageOf(all, device()).field, counted.field, 0.02 * counted.field);
+            COMPARE_NEAR(coverageOf(all, device()).covered, counted.covered, 0.02 * counted.field);
+        }
+    }
+
+    void theSamplesGiveAllTheirObjects() {
+        for (const auto& [sample, count] : {std::pair{"droplets", 170.0}, {"pores", 110.0}}) {
+            document_.items = Items({{{Source::ofSample(sample)}}});
+            QCOMPARE(number("count"), count);
+        }
+    }
+};
+
+ENGINE_TEST_MAIN(ObjectsTest)
+#include "objects_test.moc"

@@ -1,0 +1,126 @@
+#include "engine/detections.h"
+#include "engine/evaluator.h"
+#include "engine/task.h"
+#include "tests/support/testing.h"
+
+#include <QJsonArray>
+
+#include <format>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+namespace {
+
+std::vector<Ball> truthOf(const std::string& image) {
+    std::vector<Ball> balls;
+    for (const QByteArray& line : readBytes(dataPath("circles/" + image).replace_extension(".csv"))
+                                      .trimmed()
+                                      .split('\n')
+                                      .mid(1)) {
+        const QList<QByteArray> cells = line.split(',');
+        balls.push_back({{cells[0].toDouble(), cells[1].toDouble()}, cells[2].toDouble()});
+    }
+    return balls;
+}
+
+/// Each true circle is matched at most once, by the best detection that fits.
+double matches(const std::vector<Ball>& found, std::vector<Ball> truth,
+               const std::function<bool(const Ball&, const Ball&)>& fits) {
+    double count = 0;
+    for (const Ball& ball : found) {
+        if (const auto match =
+                std::ranges::find_if(truth, [&](const Ball& each) { return fits(ball, each); });
+            match != truth.end()) {
+            truth.erase(match);
+            ++count;
+        }
+    }
+    return count;
+}
+
+} // namespace
+
+/// Photographs and detections from elsewhere, against their published or model-labelled answers.
+class PublicCirclesTest : public DeviceSuite {
+    Q_OBJECT
+
+    std::vector<Ball> find(const std::string& image,
+                           const std::vector<std::string>& settings) const {
+        Document document{.pipeline = taskNamed("circles").pipeline,
+                          .items = Items({{{Source::ofFile(dataPath("circles/" + image))}}})};
+        for (const std::string& setting : settings) {
+            document.pipeline.set(setting);
+        }
+        Cache cache({});
+        return std::get<ObjectsPtr>(Evaluator(document, cache, device()).value("count.objects", 0))
+            ->balls;
+    }
+
+private slots:
+    void initTestCase() {
+        if (!std::filesystem::exists(dataPath("expected.json"))) {
+            QSKIP("The public sample data is absent; VOXCALIPER_DATA names its folder.");
+        }
+        openDevice();
+    }
+
+    void reachesTheFScore() {
+        double sum = 0;
+        for (const std::string image : {"beads_brightfield.png", "coins.png", "colonies.tif",
+                                        "mini_coins.png", "mini_gobang.png", "smarties.png"}) {
+            const std::vector<Ball> truth = truthOf(image);
+            const auto [smallest, largest] = std::ranges::minmax(truth, {}, &Ball::radius);
+            std::vector<Ball> found =
+                find(image, {"suppress.concentric=true",
+                             std::format("circles.min-radius={}", 0.7 * smallest.radius),
+                             std::format("circles.max-radius={}", 1.3 * largest.radius)});
+            // The truth leaves out the two sweets that the lower edge cuts.
+            std::erase_if(found, [&](const Ball& ball) {
+                return image == "smarties.png" && ball.centre[1] > 350;
+            });
+            const double score = 2 *
+                                 matches(found, truth,
+                                         [](const Ball& ball, const Ball& real) {
+                                             return std::max(length(ball.centre - real.centre),
+                                                             std::abs(ball.radius - real.radius)) <=
+                                                    std::max(3.0, 0.2 * real.radius);
+                                         }) /
+                                 static_cast<double>(found.size() + truth.size());
+            qInfo("%s: %.3f", image.c_str(), score);
+            sum += score;
+        }
+        qInfo("Mean: %.3f", sum / 6);
+        QCOMPARE_GE(sum / 6, 0.96);
+    }
+
+    void findsEveryWell() {
+        for (const auto& settings :
+             {std::vector<std::string>(), {"circles.min-radius=20", "circles.max-radius=40"}}) {
+            const std::vector<Ball> found = find("wellplate.jpg", settings);
+            QCOMPARE(found.size(), 96U);
+            QCOMPARE(matches(found, truthOf("wellplate.jpg"),
+                             [](const Ball& ball, const Ball& real) {
+                                 return length(ball.centre - real.centre) <= 15;
+                             }),
+                     96.0);
+        }
+    }
+
+    void suppressesAsOpenCvDoes() {
+        const char* name = "coco/detections/person_detections.json";
+        const QJsonObject expected =
+            readJson(dataPath("expected.json"))[name].toObject()["nms_kept_indices"].toObject();
+        QCOMPARE(expected.size(), 3);
+        for (const QString& overlap : expected.keys()) {
+            QJsonArray kept;
+            std::ranges::copy(
+                survivorsOf(readDetections(dataPath(name)), {overlap.toDouble()}, device()),
+                std::back_inserter(kept));
+            QCOMPARE(kept, expected[overlap].toArray());
+        }
+    }
+};
+
+ENGINE_TEST_MAIN(PublicCirclesTest)
+#include "public_circles_test.moc"
