@@ -55,6 +55,7 @@ add_library(engine STATIC
     io/replace_file.cpp
     io/slice_folder.cpp
     io/slicer_segments.cpp
+    io/text_header.cpp
     io/tiff/file.cpp
     io/tiff/layout.cpp
     io/tiff/read.cpp

@@ -120,9 +120,9 @@ void checkPlacement(const Geometry& grid) {
 std::optional<std::string> standardUnit(std::string_view spelling) {
     static const std::multimap<std::string, std::string_view> spellings{
         {"nm", "nanometer"},  {"nm", "nanometre"},  {"um", "\u00b5m"},    {"um", "\u03bcm"},
-        {"um", "micron"},     {"um", "micrometer"}, {"um", "micrometre"}, {"mm", "millimeter"},
-        {"mm", "millimetre"}, {"cm", "centimeter"}, {"cm", "centimetre"}, {"m", "meter"},
-        {"m", "metre"},       {"px", "pixel"}};
+        {"um", "\xb5m"},      {"um", "micron"},     {"um", "micrometer"}, {"um", "micrometre"},
+        {"mm", "millimeter"}, {"mm", "millimetre"}, {"cm", "centimeter"}, {"cm", "centimetre"},
+        {"m", "meter"},       {"m", "metre"},       {"px", "pixel"}};
     for (const auto& [unit, word] : spellings) {
         if (spelling == unit || spelling == word || spelling == std::string(word) + 's') {
             return unit;

@@ -31,11 +31,18 @@ Json parseJson(std::string_view text, const Json::parser_callback_t& keep) {
     } catch (const Json::exception& failure) {
         const std::string_view cause = failure.what();
         const std::size_t start = cause.find(" at line");
-        throw Error(std::format("It is not valid JSON in UTF-8, or is cut short{}.",
+        const bool isCut = cause.find("unexpected end of input") != std::string_view::npos ||
+                           cause.find("missing closing quote") != std::string_view::npos;
+        throw Error(std::format("It is {}{}.", isCut ? "cut short" : "not valid JSON in UTF-8",
                                 start == std::string_view::npos
                                     ? ""
                                     : cause.substr(start, cause.find(':', start) - start)));
     }
+}
+
+bool isUtf8(const std::string& text) {
+    return Json(text).dump(-1, ' ', false, Json::error_handler_t::ignore) ==
+           Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 } // namespace voxcaliper

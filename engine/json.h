@@ -14,4 +14,7 @@ std::string readJsonText(const std::filesystem::path& path);
 /// `keep` is nlohmann's parser callback.
 Json parseJson(std::string_view text, const Json::parser_callback_t& keep = {});
 
+/// Whether JSON can hold the text.
+bool isUtf8(const std::string& text);
+
 } // namespace voxcaliper

@@ -239,7 +239,9 @@ struct FieldReader {
         } else if constexpr (requires { typename T::mapped_type; }) {
             expect(json.is_object(), "an object");
             for (const auto& [key, entry] : json.items()) {
-                FieldReader{folder, entry, place + '.' + key}.read(value[key]);
+                if (!entry.is_null()) {
+                    FieldReader{folder, entry, place + '.' + key}.read(value[key]);
+                }
             }
         } else if constexpr (std::ranges::range<T>) {
             expect(json.is_array(), "a list");

@@ -49,6 +49,18 @@ itk::ImageIOBase::Pointer makeImageIo(FormatId format) {
     }
 }
 
+/// The NRRD library's innermost complaint, which is its last, as a clause; otherwise nothing.
+std::string complaintIn(std::string_view failure) {
+    constexpr std::size_t longest = 120;
+    const std::size_t start = failure.find(": ", failure.rfind("[nrrd] "));
+    if (start == std::string_view::npos) {
+        return "";
+    }
+    const std::string_view clause = failure.substr(start, failure.find('\n', start) - start);
+    const bool isPlain = std::ranges::all_of(clause, [](char c) { return c >= ' ' && c <= '~'; });
+    return std::string(isPlain && clause.size() <= longest ? clause : "");
+}
+
 void selectEverything(itk::ImageIOBase& file) {
     itk::ImageIORegion region(file.GetNumberOfDimensions());
     for (unsigned axis = 0; axis < file.GetNumberOfDimensions(); ++axis) {
@@ -63,7 +75,7 @@ itk::ImageIOBase::Pointer readHeader(const Format& format, const std::filesystem
     itk::ImageIOBase::Pointer header = makeImageIo(format.id);
     header->SetFileName(path.string());
     header->ExpandRGBPaletteOff();
-    bool isValid = true;
+    std::optional<std::string> complaint;
     try {
         header->ReadImageInformation();
     } catch (const std::exception& failure) {
@@ -71,11 +83,12 @@ itk::ImageIOBase::Pointer readHeader(const Format& format, const std::filesystem
             throw Error("It has more or fewer axes than its space, channels aside, which is not "
                         "supported; save it as NIfTI.");
         }
-        isValid = false;
+        complaint = complaintIn(failure.what());
     }
-    if (!isValid || header->GetNumberOfDimensions() == 0 || header->GetNumberOfComponents() == 0 ||
+    if (complaint || header->GetNumberOfDimensions() == 0 || header->GetNumberOfComponents() == 0 ||
         header->GetComponentType() == Component::UNKNOWNCOMPONENTTYPE) {
-        throw Error(std::format("It is not a valid {} file.", format.name));
+        throw Error(
+            std::format("It is not a valid {} file{}.", format.name, complaint.value_or("")));
     }
     bytesOf(*header);
     for (unsigned axis = 4; axis < header->GetNumberOfDimensions(); ++axis) {

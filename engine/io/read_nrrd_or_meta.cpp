@@ -2,6 +2,8 @@
 #include "engine/io/payload.h"
 #include "engine/io/readers.h"
 #include "engine/io/slicer_segments.h"
+#include "engine/io/temporary_path.h"
+#include "engine/io/text_header.h"
 
 #include <format>
 
@@ -10,56 +12,6 @@ namespace voxcaliper::io {
 namespace fs = std::filesystem;
 
 namespace {
-
-/// What ITK keeps to itself: it drops the unit, reports a spacing of 1 where there is none, and
-/// does not tell where the data lies.
-struct TextHeader {
-    std::map<std::string, std::string> fields;
-    Index bytes = 0;
-
-    /// Of the first of these fields that is there; empty for none.
-    std::string value(std::initializer_list<const char*> keys) const {
-        const auto* key =
-            std::ranges::find_if(keys, [&](auto each) { return fields.contains(each); });
-        return key == keys.end() ? "" : fields.at(*key);
-    }
-};
-
-/// Up to LF, CRLF or CR, all of which the NRRD reader takes. Empty at the end of the file.
-std::string nextLine(std::istream& file) {
-    constexpr std::size_t longestLine = 1 << 20;
-    std::string line;
-    char letter = 0;
-    while (file.get(letter) && letter != '\n' && letter != '\r' && line.size() < longestLine) {
-        line += letter;
-    }
-    if (letter == '\r' && file.peek() == '\n') {
-        file.ignore();
-    }
-    return line;
-}
-
-std::string trimmed(std::string text) {
-    text.erase(text.find_last_not_of(" \t") + 1);
-    return text.erase(0, text.find_first_not_of(" \t"));
-}
-
-TextHeader readTextHeader(const fs::path& path, bool isNrrd) {
-    TextHeader header;
-    std::ifstream file(path, std::ios::binary);
-    // A NRRD header ends at a blank line; a MetaImage one may hold some.
-    while (file && !header.fields.contains("ElementDataFile")) {
-        const std::string line = nextLine(file);
-        if (isNrrd && line.empty()) {
-            break;
-        }
-        if (const std::size_t mark = line.find(isNrrd ? ':' : '='); mark != std::string::npos) {
-            header.fields[trimmed(line.substr(0, mark))] = trimmed(line.substr(mark + 1));
-        }
-    }
-    header.bytes = file ? Index{file.tellg()} : static_cast<Index>(fs::file_size(path));
-    return header;
-}
 
 Geometry geometryOf(const itk::ImageIOBase& header) {
     Geometry grid{.size = sizeOf(header)};
@@ -104,17 +56,21 @@ void applyUnit(Geometry& grid, const itk::ImageIOBase& header, const TextHeader&
     }
 }
 
-Buffer readThroughItk(itk::ImageIOBase& header, int time) {
-    const Buffer all = decode(header);
+Buffer timePointOf(const Buffer& all, const itk::ImageIOBase& header, int time) {
     const Index bytes = all.bytes() / extentOf(header, 3);
     return bytes == all.bytes() ? all : Device().upload(all.data<char>() + time * bytes, bytes);
 }
 
-/// Plain and deflated data is read here, and ITK gets the rest once it is known to be all there.
+Buffer readThroughItk(itk::ImageIOBase& header, int time) {
+    return timePointOf(decode(header), header, time);
+}
+
+/// Plain, deflated and decimal data is read here, and ITK gets the rest once it is known to be all
+/// there.
 Buffer readValues(itk::ImageIOBase& header, const TextHeader& text, const Request& request,
                   Provenance& provenance) {
-    const std::string name = text.value({"data file", "datafile", "ElementDataFile"});
-    const bool isAttached = name.empty() || name == "LOCAL" || name == "Local" || name == "local";
+    const std::string name = text.dataFile();
+    const bool isAttached = name.empty();
     const fs::path file = isAttached ? request.path : request.path.parent_path() / name;
     if (!fs::is_regular_file(file)) {
         if (name.starts_with("LIST") || name.find('%') != std::string::npos) {
@@ -130,7 +86,8 @@ Buffer readValues(itk::ImageIOBase& header, const TextHeader& text, const Reques
         return !value.empty() && starts.find(value[0]) != std::string_view::npos;
     };
     const bool isDeflated = says("encoding", "gG") || says("CompressedData", "Tt1");
-    const bool isText = says("encoding", "aAtThH") || says("BinaryData", "Ff0");
+    const bool isText = says("encoding", "aAtT") || says("BinaryData", "Ff0");
+    const bool isHex = says("encoding", "hH");
     const bool skipsBytes = std::ranges::any_of(
         std::array{"byte skip", "byteskip", "line skip", "lineskip", "HeaderSize"},
         [&](const char* key) { return says(key, "-123456789"); });
@@ -140,16 +97,22 @@ Buffer readValues(itk::ImageIOBase& header, const TextHeader& text, const Reques
     const Index statedBytes = std::strtoll(text.value({"CompressedDataSize"}).c_str(), nullptr, 10);
     Payload stored(file, offset, false, {});
     stored.require(isText ? bytes / type.bytes : isDeflated ? statedBytes : bytes);
-    if (isText || skipsBytes) {
+    if (isHex || skipsBytes) {
         return readThroughItk(header, request.options.time);
     }
     Payload payload(file, offset, isDeflated, request.device);
-    payload.require(bytes, statedBytes > 0);
+    payload.require(isText ? 0 : bytes, statedBytes > 0);
     // Channels are interleaved only where their axis comes first.
     const std::string firstAxis = text.value({"space directions", "spacings"});
     if (header.GetNumberOfComponents() > 1 && text.fields.contains("sizes") &&
         !firstAxis.starts_with("none") && !firstAxis.starts_with("nan")) {
         return readThroughItk(header, request.options.time);
+    }
+    if (isText) {
+        std::ifstream words(file, std::ios::binary);
+        return timePointOf(
+            readTextValues(words.seekg(offset), bytes / type.bytes, type, request.device), header,
+            request.options.time);
     }
     const Buffer values = Device().allocateBytes(bytes / extentOf(header, 3));
     payload.skip(request.options.time * values.bytes());
@@ -165,8 +128,14 @@ Buffer readValues(itk::ImageIOBase& header, const TextHeader& text, const Reques
 } // namespace
 
 Loaded readNrrdOrMetaImage(const Format& format, const Request& request) {
-    const itk::ImageIOBase::Pointer header = readHeader(format, request.path);
     const TextHeader text = readTextHeader(request.path, format.id != FormatId::MetaImage);
+    std::optional<TemporaryPath> tidied;
+    if (text.isUntidy) {
+        writeTidied(text, request.path,
+                    tidied.emplace(fs::temp_directory_path(), request.path.extension()).path());
+    }
+    const itk::ImageIOBase::Pointer header =
+        readHeader(format, tidied ? tidied->path() : request.path);
     checkTime(request.options.time, extentOf(*header, 3));
     Geometry grid = geometryOf(*header);
     applyUnit(grid, *header, text);

@@ -1,5 +1,6 @@
 #include "engine/io/slicer_segments.h"
 
+#include "engine/json.h"
 #include "engine/labels.h"
 #include "kernels/runtime/error.h"
 
@@ -29,7 +30,9 @@ Segment segmentFrom(Fields fields, int number, Index layers) {
         throw Error(std::format("Its segment {} has no valid layer and label value.", number));
     }
     auto& [red, green, blue] = segment.colour;
-    if (!(take("Color", "") >> red >> green >> blue)) {
+    std::string colour = take("Color", "").str();
+    std::ranges::replace(colour, ',', colour.find('.') == std::string::npos ? '.' : ' ');
+    if (!(std::istringstream(colour) >> red >> green >> blue)) {
         segment.colour = labelColour(number + 1);
     }
     for (double& part : segment.colour) {
@@ -66,6 +69,11 @@ void applySlicerFields(const Fields& fields, const std::optional<Geometry>& refe
     for (const auto& [number, own] : numbered) {
         segmentation.segments.push_back(
             segmentFrom(own, number, isEmpty ? maxAxisLength : std::ssize(image.channels)));
+    }
+    if (!std::ranges::all_of(segmentation.segments, isUtf8, &Segment::name)) {
+        loaded.notices.emplace_back(
+            "Some segment names are not in UTF-8, so their accented letters "
+            "show as \ufffd; select those by their label values.");
     }
     if (isEmpty) {
         image.geometry = reference.value_or(image.geometry);

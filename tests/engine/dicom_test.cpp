@@ -23,6 +23,12 @@ class DicomTest : public QObject {
 private slots:
     void init() { folder_ = {}; }
 
+    void readsAFolderWhateverItsName() {
+        const fs::path renamed = folder() / "K\u00f6pfe \u65e5\u672c 1";
+        fs::rename(copyOf("series"), renamed);
+        QCOMPARE(valuesOf<double>(io::readImage(renamed).image), ramp(4));
+    }
+
     void stacksByPositionWithEachSlicesRescale() {
         for (const char* name : {"series", "series/1-7", "enhanced.dcm"}) {
             const io::Loaded loaded = loadReference(name);
@@ -177,7 +183,7 @@ private slots:
         QCOMPARE(valuesOf<char>(loaded.image), std::vector<char>(mask.begin(), mask.end()));
         QVERIFY(loaded.image.geometry == readReference("structures").geometry);
         QCOMPARE(loaded.image.segmentation->segments.at(0).colour, (Rgb{0, 1, 0.2}));
-        VERIFY_CONTAINS(noticesOf(loaded), "the image lacks are left out: 1");
+        VERIFY_CONTAINS(noticesOf(loaded), "the image lacks are left out, 1 in all");
         VERIFY_CONTAINS(noticesOf(loaded), "enclose nothing");
         fs::copy(referencePath("files/structures/structures.dcm"), folder());
         VERIFY_CONTAINS(errorOf([&] { io::readImage(folder() / "structures.dcm"); }),

@@ -1,3 +1,4 @@
+#include "engine/detections.h"
 #include "engine/io/formats.h"
 #include "engine/project.h"
 #include "kernels/runtime/parallel.h"
@@ -117,6 +118,7 @@ private slots:
             }
         }
         QTest::newRow(".voxcal") << ".voxcal";
+        QTest::newRow(".json") << ".json";
     }
 
     // A forked child has none of its parent's other threads.
@@ -138,6 +140,12 @@ private slots:
                 writeProject(path_, project);
             };
         }
+        if (ending == ".json") {
+            save_ = [this] {
+                const std::string record = '"' + std::string(1000, 'a') + '"';
+                writeDetections(path_, {.records = {record}}, std::vector<std::int32_t>(100, 0));
+            };
+        }
         save_();
         whole_ = readBytes(path_);
         writeBytes(path_, "old");
@@ -148,8 +156,9 @@ private slots:
             int call = 1;
             for (; const std::optional<Report> report = saveWithFault(save_, call, fault); ++call) {
                 const QByteArray left = readBytes(path_);
-                QVERIFY2(report == Saved ? left == whole_
-                                         : report == Refused && (left == "old" || left == whole_),
+                QVERIFY2(report == Refused
+                             ? left == "old" || left == whole_
+                             : report == Saved && left == whole_ && fault == Fault::Once,
                          qPrintable(QString("call %1, report %2").arg(call).arg(*report)));
                 QCOMPARE(entries(), 1);
                 writeBytes(path_, "old");

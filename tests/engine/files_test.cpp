@@ -42,7 +42,8 @@ class FilesTest : public QObject {
 
 private slots:
     void readsNiftiIntoLps() {
-        for (const char* name : {"turned.nii", "turned.nii.gz", "wide labels.nii"}) {
+        for (const char* name :
+             {"turned.nii", "turned.nii.gz", "wide labels.nii", "only qform.nii"}) {
             const Image image = readReference(name);
             QCOMPARE(valuesOf<double>(image), ramp(4));
             QCOMPARE_LT(length(image.geometry.positionOf({2, 4, 1}) - Vec3{7, -19, 32}), 1e-5);
@@ -208,15 +209,61 @@ private slots:
     }
 
     void readsTextHeadersHoweverTheyAreTyped() {
-        const QByteArray nrrd = "NRRD0004\ntype: uint8\ndimension: 2\nsizes: 2 1\nencoding: ascii\n"
-                                "spacings: 2 3\n\n1 2\n";
-        for (const char* lineEnd : {"\r\n", "\r"}) {
-            writeBytes(pathOf("typed.nrrd"), QByteArray(nrrd).replace('\n', lineEnd));
-            QCOMPARE(io::readImage(pathOf("typed.nrrd")).image.geometry.unit, "mm");
+        writeBytes(pathOf("typed.raw"), "\1\2");
+        const QByteArray nrrd = "NRRD0004\ntype: uint8\ndimension: 2\nsizes: 2 1\nspacings: 2 3\n";
+        const QByteArray meta =
+            "NDims = 2\n\nDimSize = 2 1\n  ElementSpacing = 2 3\nElementType = MET_UCHAR\n";
+        for (const auto& [name, clean] : std::initializer_list<std::pair<QString, QByteArray>>{
+                 {"typed.nrrd", nrrd + "encoding: ascii\n\n1 2\n"},
+                 {"typed.nhdr", nrrd + "encoding: raw\ndata file: typed.raw\n"},
+                 {"typed.mha", meta + "BinaryData = False\nElementDataFile = LOCAL\n1 2\n"},
+                 {"typed.mhd", meta + "ElementDataFile = typed.raw\n"}}) {
+            const auto ended = [&](const char* end) {
+                return QByteArray(clean).replace('\n', end);
+            };
+            for (const QByteArray& typed :
+                 {clean, ended("\r\n"), ended("\r"), ended("  \n"), clean.chopped(1), clean + " \n",
+                  "\xef\xbb\xbf" + clean, QByteArray(clean).replace("\n1 2", "\n1, 2.0")}) {
+                writeBytes(pathOf(name), typed);
+                Image image;
+                const QString error = errorOf([&] { image = io::readImage(pathOf(name)).image; });
+                QVERIFY2(error.isEmpty(), qPrintable(error + typed));
+                QCOMPARE(valuesOf<int>(image), (std::vector{1, 2}));
+                QCOMPARE(image.geometry.spacing, (Vec3{2, 3, 1}));
+                QCOMPARE(image.geometry.unit, "mm");
+            }
         }
-        writeBytes(pathOf("typed.mha"), "NDims = 2\n\nDimSize = 2 1\n  ElementSpacing = 2 3\n"
-                                        "ElementType = MET_UCHAR\nElementDataFile = LOCAL\nab");
-        QCOMPARE(io::readImage(pathOf("typed.mha")).image.geometry.unit, "mm");
+    }
+
+    void namesTheFaultInATextFile() {
+        const QByteArray nrrd = "NRRD0004\ndimension: 2\nsizes: 2 1\n";
+        const QByteArray bytes = nrrd + "type: uint8\nencoding: ascii\n";
+        const QByteArray meta = "NDims = 2\nDimSize = 2 1\nElementType = MET_UCHAR\n";
+        for (const auto& [text, cause] : std::initializer_list<std::pair<QByteArray, QString>>{
+                 {bytes + "spacings: 1,5 2,5\n\n1 2", "\"spacings\" has a comma"},
+                 {meta + "ElementSpacing = 1,5 2\nElementDataFile = LOCAL\nab", "has a comma"},
+                 {meta + "Offset = 1,5 2\nElementDataFile = LOCAL\nab", "\"Offset\" has a comma"},
+                 {bytes + "\n1 300", "value number 2"},
+                 {bytes + "\n1.5 3", "value number 1"},
+                 {bytes + "\n100", "cut short"},
+                 {nrrd + "type: float\nencoding: ascii\n\n0,5 1,5", "more values than the 2"},
+                 {nrrd + "type: short\nencoding: raw\n\nabcd", "endian"}}) {
+            const fs::path path = pathOf(text.startsWith("NRRD") ? "fault.nrrd" : "fault.mha");
+            writeBytes(path, text);
+            VERIFY_CONTAINS(errorOf([&] { io::readImage(path); }), cause);
+        }
+    }
+
+    void readsASegmentationSavedInLatin1() {
+        writeBytes(
+            pathOf("old.seg.nrrd"),
+            "NRRD0004\ntype: uint8\ndimension: 2\nsizes: 2 1\nencoding: ascii\nspacings: 2 2\n"
+            "units: \"\xb5m\" \"\xb5m\"\nSegment0_Name:=L\xe4sion\n"
+            "Segment0_Color:=0,5 0,25 1\n\n0 1\n");
+        const io::Loaded loaded = io::readImage(pathOf("old.seg.nrrd"));
+        QCOMPARE(loaded.image.geometry.unit, "um");
+        QCOMPARE(loaded.image.segmentation->segments.at(0).colour[1], 0.25);
+        VERIFY_CONTAINS(noticesOf(loaded), "not in UTF-8");
     }
 
     void keepsValuesThroughEveryFormat_data() { listWritableEndings(); }
@@ -269,6 +316,8 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { io::writeImage(pathOf("f.png"), floats); }),
                         "PNG cannot hold float32 values");
         VERIFY_CONTAINS(errorOf([&] { io::writeImage(pathOf("f.xyz"), floats); }), ".nrrd");
+        VERIFY_CONTAINS(errorOf([&] { io::writeImage(pathOf("f.jpg"), picture()); }), ".png");
+        QVERIFY(!fs::exists(pathOf("f.jpg")));
         VERIFY_CONTAINS(errorOf([&] { io::writeImage(pathOf("no/f.nrrd"), floats); }),
                         "folder does not exist");
     }

@@ -85,6 +85,16 @@ private slots:
         verifyIsTheFixture(parseProject(text.toStdString(), fixture().parent_path()));
     }
 
+    void takesANullSettingAsAutomatic() {
+        const Project project = parseProject(
+            R"({"format": "voxcaliper-project", "version": 1, "task": "view",
+                "items": [{"sources": [{"role": "image", "sample": "cells"}]}],
+                "steps": [{"id": "s", "operation": "smooth", "inputs": {"image": "image"},
+                           "settings": {"sigma": null}}]})",
+            pathOf("."));
+        QVERIFY(project.document.pipeline.steps().at(0).settings.empty());
+    }
+
     void movesWithItsSourcesFindsThemAgainAndSeesChanges() {
         fs::create_directory(pathOf("a"));
         fs::copy(referencePath("files/series"), pathOf("a/series"));
@@ -124,7 +134,7 @@ private slots:
         for (const auto& [cause, from, to] : std::initializer_list<std::array<const char*, 3>>{
                  {"format version 2", "\"version\": 1", "\"version\": 2"},
                  {"not a Voxcaliper project", "voxcaliper-project", "other"},
-                 {"cut short at line 4", "\"task\":", "\"task\""},
+                 {"not valid JSON in UTF-8 at line 4", "\"task\":", "\"task\""},
                  {"\"items[0].sources[0].time\" must be a whole number", "\"time\": 2",
                   "\"time\": -2"},
                  {"\"cameras.crosshair\" must be a list of 3", "[1.0, 2.0, 3.0],\n", "[1.0],"},

@@ -36,9 +36,12 @@ def write_nifti(folder: Path) -> None:
         "not finite.nii": nifti_of(np.array([[[1]], [[np.inf]], [[np.nan]]], np.float32)),
         "skewed.nii": nifti_of(RAMP.T, skewed),
         "two forms.nii": nifti_of(RAMP.T),
+        "only qform.nii": nifti_of(RAMP.T),
         "microns.nii": nifti_of(RAMP.T),
     }
     images["two forms.nii"].header.set_qform(np.diag([0.5, 0.75, 2, 1]), code=1)
+    images["only qform.nii"].set_qform(TURNED, code=1)
+    images["only qform.nii"].set_sform(None, code=0)
     images["microns.nii"].header.set_xyzt_units("micron")
     for name, image in images.items():
         image.to_filename(folder / name)

@@ -88,7 +88,7 @@ private slots:
         driver.open({driver.pathOf("bars.nrrd"), driver.pathOf("<b>bad.nrrd")});
         QVERIFY(driver.window().banner().isVisible());
         VERIFY_CONTAINS(driver.window().banner().text(),
-                        "<b>bad.nrrd\": it is not a valid NRRD file.");
+                        "<b>bad.nrrd\": it is not a valid NRRD file");
         QVERIFY(driver.session().document() == before);
         QCOMPARE(driver.session().preview(), shown);
     }

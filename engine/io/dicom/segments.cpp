@@ -217,9 +217,11 @@ Loaded readStructures(const DicomHeader& header, const Geometry& grid, const Dev
     Loaded loaded{std::move(packer).finish()};
     for (const auto& [applies, notice] : std::initializer_list<std::pair<bool, std::string>>{
              {outside > 0,
-              std::format("Contours on slices that the image lacks are left out: {}.", outside)},
+              std::format("Contours on slices that the image lacks are left out, {} in all.",
+                          outside)},
              {open > 0,
-              std::format("Points and open lines enclose nothing, and are left out: {}.", open)},
+              std::format("Points and open lines enclose nothing, and are left out, {} in all.",
+                          open)},
              {isOffSlice, "Some contours lie between the image's slices, and fill the nearest."},
              {skipsSlices, "Some structures skip slices, which stay empty."}}) {
         if (applies) {
