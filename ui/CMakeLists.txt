@@ -13,6 +13,7 @@ add_library(ui STATIC
     main_window.cpp
     menus.cpp
     number_control.cpp
+    object_card.cpp
     object_selection.cpp
     object_table.cpp
     objects_panel.cpp

@@ -20,6 +20,8 @@ class LayersPanel : public QWidget {
 public:
     explicit LayersPanel(Session& session);
 
+    /// Below the selected layer's.
+    void addCard(QWidget* card);
     /// Empty when there is none.
     Ref selected() const;
 

@@ -5,6 +5,7 @@
 #include "ui/calibration_dialog.h"
 #include "ui/layers_panel.h"
 #include "ui/menus.h"
+#include "ui/object_card.h"
 #include "ui/object_selection.h"
 #include "ui/objects_panel.h"
 #include "ui/opener.h"
@@ -148,6 +149,7 @@ QWidget* MainWindow::makeWorkbench() {
     middle->setSizes({7600, 2400});
 
     layers_ = new LayersPanel(*session_);
+    layers_->addCard(new ObjectCard(*selection_));
     connect(layers_, &LayersPanel::calibrationWanted, this, [this] { askForCalibration(*this); });
     auto* splitter = new QSplitter;
     splitter->setHandleWidth(1);

@@ -10,8 +10,7 @@ namespace voxcaliper::ui {
 class ObjectSelection;
 class Session;
 
-/// Under the views while a step gives objects: their tools, table and histogram, and why the
-/// selected one was found.
+/// Under the views while a step gives objects: their tools, table and histogram.
 class ObjectsPanel : public QFrame {
     Q_OBJECT
 

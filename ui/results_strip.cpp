@@ -107,14 +107,20 @@ void ResultsStrip::refresh() {
             figures_ << makeLabel({}, "figure");
             figures_.back()->setObjectName(figure.name);
             figures_.back()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+            figures_.back()->setFixedHeight(24);
             lines->addWidget(makeLabel(figure.label.toUpper(), "heading"));
             lines->addWidget(figures_.back());
             grid->addWidget(tile, grid->count() / columns, grid->count() % columns);
             tile->show();
         }
     }
+    QFont large = font();
+    large.setPixelSize(18); // As in the style sheet.
+    const int room = (width() - 32) / std::max(columns, 1) - layout()->spacing() - 8;
     for (int i = 0; i < figures_.size(); ++i) {
-        figures_[i]->setText(formatQuantity(figures[i].number.value, figures[i].number.unit));
+        const QString text = formatQuantity(figures[i].number.value, figures[i].number.unit);
+        figures_[i]->setText(text);
+        setLook(figures_[i], "long", QFontMetrics(large).horizontalAdvance(text) > room);
     }
     setVisible(!figures.empty());
 }

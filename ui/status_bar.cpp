@@ -43,7 +43,9 @@ QString probeText(const Preview& preview, const Document& document, const Vec3& 
         QStringList place;
         for (int axis = 0; axis < (grid.isVolume() || grid.isAnatomical ? 3 : 2); ++axis) {
             index << QString::number(voxel->at(axis));
-            place << formatNumber(centre[axis]);
+            // Rounding in a file's origin would show as 6.4e-05.
+            place << formatNumber(
+                std::abs(centre[axis]) < grid.spacing[axis] / 1000 ? 0 : centre[axis]);
         }
         parts << '(' + index.join(", ") + ')';
         if (grid.isCalibrated()) {

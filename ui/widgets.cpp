@@ -66,7 +66,7 @@ QScrollArea* makeScrolling(QWidget* panel) {
     area->setWidget(panel);
     area->setWidgetResizable(true);
     area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    area->setMinimumWidth(270);
+    area->setMinimumWidth(280);
     area->setFocusPolicy(Qt::NoFocus);
     return area;
 }

@@ -82,8 +82,11 @@ void saveScreenshot(ui::MainWindow& window, const QString& path) {
     QObject::connect(&session, &ui::Session::warned, &loop, [](const QString& message) {
         std::cerr << "Notice: " << message.toStdString() << '\n';
     });
+    // Panels lay themselves out a turn after the result, which can resize the views again.
+    int quietPolls = 0;
     QObject::connect(&poll, &QTimer::timeout, &loop, [&] {
-        if (session.isIdle() && window.views().isSettled()) {
+        quietPolls = session.isIdle() && window.views().isSettled() ? quietPolls + 1 : 0;
+        if (quietPolls == 3) {
             loop.quit();
         }
     });

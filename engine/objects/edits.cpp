@@ -50,7 +50,6 @@ void removeRegion(Document& document, const std::string& step, std::size_t regio
 }
 
 void searchAround(Document& document, double radius) {
-
     for (const Step& each : std::vector(document.pipeline.steps())) {
         if (each.operation->findParam("min-radius") != nullptr) {
             document.pipeline.set(each.id, "min-radius", withDigits(0.7 * radius, 3));

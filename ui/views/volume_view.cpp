@@ -94,7 +94,7 @@ void VolumeView::fit() {
     for (int axis = 0; axis < 3; ++axis) {
         const double halfSide = static_cast<double>(grid.size.at(axis)) * grid.spacing.at(axis) / 2;
         const Vec3 face = grid.axes.at(axis) * halfSide;
-        const double reach = 1.25 * std::hypot(dot(face, right), dot(face, up));
+        const double reach = 1.4 * std::hypot(dot(face, right), dot(face, up));
         distance = std::max(distance, reach / std::tan(halfViewAngle) + std::abs(dot(face, eye)));
     }
     camera().Dolly(camera().GetDistance() / distance);
