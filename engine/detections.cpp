@@ -112,10 +112,14 @@ Detections readDetections(const std::filesystem::path& path) {
 
 std::vector<std::int32_t> survivorsOf(const Detections& detections, const DetectionFilter& filter,
                                       const Device& device) {
-    // The score is cut before it is rounded to float32; the kernel drops NaN.
-    std::vector<float> scores(detections.scores.size());
+    // Ranks stand in for the scores, which float32 could round to ties. The kernel drops NaN.
+    std::vector<double> sorted = detections.scores;
+    std::ranges::sort(sorted);
+    std::vector<float> scores(sorted.size());
     std::ranges::transform(detections.scores, scores.begin(), [&](double score) {
-        return score >= filter.minScore ? static_cast<float>(score) : NAN;
+        return score >= filter.minScore
+                   ? static_cast<float>(std::ranges::lower_bound(sorted, score) - sorted.begin())
+                   : NAN;
     });
     const kernels::Shapes boxes{
         kernels::ShapeKind::Box2D, std::ssize(scores), detections.corners.data(), scores.data(),

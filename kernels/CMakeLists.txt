@@ -7,6 +7,9 @@ add_library(kernels STATIC
     circles/circles_cpu.cpp
     circles/circles_cuda.cu
     circles/classic.cpp
+    circles/guess.cpp
+    circles/neighbours.cpp
+    circles/noise.cpp
     circles/pyramid.cpp
     combine/combine.cu
     convert/convert.cu

@@ -14,7 +14,29 @@ kernels::CircleImage circleImage(const Context& context) {
     for (int i = 0; i < (image.content == Content::Colour ? 3 : 1); ++i) {
         input.channels.push_back(image.channels[i]->pixels(context.device));
     }
+    // A mask that was saved as an image has nothing else to show for it.
+    const auto isNarrow = [&] {
+        const kernels::Statistics values =
+            image.channels[0]->summary(context.device.share(0, 0))->statistics;
+        return input.channels.size() == 1 && values.maximum - values.minimum <= 1;
+    };
+    input.isExact =
+        image.content == Content::Labels || image.content == Content::Mask || isNarrow();
     return input;
+}
+
+enum Guessed { Low, High, OtherCount, OtherLow, OtherHigh };
+
+double guessed(const Context& context, Guessed which) {
+    const Values values = context.remember("guess", [&] {
+        const auto [range, others] = kernels::guessCircles(context.device, circleImage(context));
+        return Values{Numbers{{.value = range.minRadius},
+                              {.value = range.maxRadius},
+                              {.value = static_cast<double>(others.size())},
+                              {.value = others.empty() ? 0 : others.front()},
+                              {.value = others.empty() ? 0 : others.back()}}};
+    });
+    return std::get<Numbers>(values[0])[which].value;
 }
 
 /// An automatic end gives way to a typed one, so that only two typed ends can conflict.
@@ -32,11 +54,7 @@ Suggestion guessRadius(const Context& context) {
         suggestion.value = std::get<double>(own.value);
         return suggestion;
     }
-    const Values guess = context.remember("guess", [&] {
-        const auto range = kernels::guessCircleSearch(context.device, circleImage(context));
-        return Values{Numbers{{.value = range.minRadius}, {.value = range.maxRadius}}};
-    });
-    double radius = std::get<Numbers>(guess[0])[IsLow ? 0 : 1].value;
+    double radius = guessed(context, IsLow ? Low : High);
     if (!other.isAutomatic) {
         const double typed = std::get<double>(other.value);
         radius = IsLow ? std::min(radius, typed / 1.5) : std::max(radius, typed * 1.5);
@@ -156,6 +174,14 @@ void checkRange(Context& context) {
         context.notices.push_back(
             std::format("Radii below {:.4g} {} are too small to be found.", smallest, grid.unit));
     }
+    if (context.params.at(minRadius.key).isAutomatic &&
+        context.params.at(maxRadius.key).isAutomatic && guessed(context, OtherCount) > 1) {
+        context.notices.push_back(std::format("{} clear round objects, with radii from {:.3g} to "
+                                              "{:.3g} {}, lie outside the guessed size range.",
+                                              guessed(context, OtherCount),
+                                              guessed(context, OtherLow),
+                                              guessed(context, OtherHigh), grid.unit));
+    }
 }
 
 std::vector<kernels::Circle> findClassic(const Context& context, const kernels::CircleMaps& maps) {
@@ -195,17 +221,12 @@ std::vector<kernels::Circle> findClassic(const Context& context, const kernels::
 }
 
 /// Whatever their scores.
-Values findAll(const Context& context) {
+Values findAll(const Context& context, const kernels::CircleSearch& search) {
     const Geometry& grid = context.image("image").geometry;
     ImageDraft<std::uint8_t> edgeMask(context.device, grid, context.flag(edges) ? 1 : 0);
     ImageDraft<float> voteMap(context.device, grid, context.flag(votes) ? 1 : 0);
     const kernels::CircleMaps maps{context.flag(edges) ? edgeMask.data() : nullptr,
                                    context.flag(votes) ? voteMap.data() : nullptr};
-    const kernels::CircleSearch search{
-        context.number(minRadius), context.number(maxRadius),
-        static_cast<kernels::Polarity>(
-            std::ranges::find(polarity.choices, context.choice(polarity)) -
-            polarity.choices.begin())};
     Objects found{grid};
     for (const kernels::Circle& circle :
          context.choice(method) == "classic"
@@ -226,19 +247,29 @@ Values findAll(const Context& context) {
 
 Values run(Context& context) {
     checkRange(context);
-    std::string stage;
-    for (const auto& [key, used] : context.params) {
-        stage += key == sensitivity.key ? "" : formatValue(used.value) + ',';
+    const kernels::CircleSearch search{
+        context.number(minRadius), context.number(maxRadius),
+        static_cast<kernels::Polarity>(
+            std::ranges::find(polarity.choices, context.choice(polarity)) -
+            polarity.choices.begin())};
+    if (context.choice(method) == "classic") {
+        return findAll(context, search);
     }
-    Values outputs = context.remember(stage, [&] { return findAll(context); });
-    if (context.choice(method) == "accurate") {
-        // From 1 down to the kernel's lowest score.
-        const double minScore = std::pow(1 - context.number(sensitivity) / 2, 2);
-        const Objects& all = *std::get<ObjectsPtr>(outputs[0]);
-        const auto end = std::ranges::find_if(
-            all.balls, [&](const Ball& ball) { return ball.score < minScore; });
-        outputs[0] = std::make_shared<const Objects>(Objects{all.grid, {all.balls.begin(), end}});
-    }
+    // Sensitivity, and the range within its octaves, only select among the same fits.
+    const kernels::CircleSearch octaves = kernels::wholeOctaves(circleImage(context), search);
+    Values outputs = context.remember(std::format("{} {} {} {} {}", octaves.minRadius,
+                                                  octaves.maxRadius, context.choice(polarity),
+                                                  context.flag(edges), context.flag(votes)),
+                                      [&] { return findAll(context, octaves); });
+    // From 1 down to the kernel's lowest score.
+    const double minScore = std::pow(1 - context.number(sensitivity) / 2, 2);
+    const Objects& all = *std::get<ObjectsPtr>(outputs[0]);
+    Objects selected{all.grid};
+    selected.balls.reserve(all.balls.size());
+    std::ranges::copy_if(all.balls, std::back_inserter(selected.balls), [&](const Ball& ball) {
+        return ball.score >= minScore && search.holds(ball.radius);
+    });
+    outputs[0] = std::make_shared<const Objects>(std::move(selected));
     return outputs;
 }
 

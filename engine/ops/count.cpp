@@ -2,7 +2,6 @@
 #include "engine/objects/raster.h"
 
 #include <format>
-#include <utility>
 
 namespace voxcaliper {
 
@@ -74,7 +73,8 @@ bool isCutByTheImage(const Ball& ball, const Geometry& grid) {
 /// Returns each region's count. An object counts in every region that holds its centre.
 std::vector<double> keepInRegions(Objects& objects, bool dropsCutOnes) {
     std::vector<double> counts(objects.regions.size());
-    for (Ball ball : std::exchange(objects.balls, {})) {
+    std::size_t kept = 0;
+    for (Ball& ball : objects.balls) {
         const bool isCut = dropsCutOnes && isCutByTheImage(ball, objects.grid);
         ball.region = 0;
         for (int i = 0; i < std::ssize(counts) && !isCut; ++i) {
@@ -85,9 +85,13 @@ std::vector<double> keepInRegions(Objects& objects, bool dropsCutOnes) {
                 ball.region = ball.region > 0 ? ball.region : i + 1;
             }
         }
-        const bool stays = !isCut && (counts.empty() || ball.region > 0);
-        (stays ? objects.balls : objects.leftOut).push_back(ball);
+        if (!isCut && (counts.empty() || ball.region > 0)) {
+            objects.balls[kept++] = ball;
+        } else {
+            objects.leftOut.push_back(ball);
+        }
     }
+    objects.balls.resize(kept);
     return counts;
 }
 

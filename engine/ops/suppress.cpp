@@ -73,10 +73,11 @@ Values run(Context& context) {
     const Objects& found = context.objects("objects");
     auto [kept, suppressors] = survivorsAmong(found, context);
     std::ranges::sort(kept);
-    if (const auto most = static_cast<std::size_t>(context.number(maxCount)); most > 0) {
+    if (const auto most = static_cast<std::size_t>(std::ceil(context.number(maxCount))); most > 0) {
         kept.resize(std::min(kept.size(), most));
     }
     Objects result{found.grid, {}, found.suppressed, found.leftOut, found.regions};
+    result.balls.reserve(kept.size());
     for (const std::int32_t index : kept) {
         result.balls.push_back(found.balls[index]);
     }

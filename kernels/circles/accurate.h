@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/circles/noise.h"
 #include "kernels/circles/pyramid.h"
 #include "kernels/circles/rim.h"
 #include "kernels/convert/convert.h"
@@ -48,19 +49,21 @@ struct LevelSearch {
     /// An edge's gradient, in deviations of the noise.
     static constexpr float edgeLevel = 2.5F;
     /// The share of a whole rim's votes by which a centre stands out.
-    static constexpr float leastRimShare = 0.35F;
+    static constexpr float leastRimShare = 0.25F;
 
     Polarity polarity;
     const CircleImage& image;
     const CircleMaps& maps;
     const Level& level;
     Field<D, C> field;
+    /// Before the blur.
+    std::array<const float*, C> raw;
 
     float measureNoise(const Device& device) const {
         constexpr Index samples = 16384;
-        const Buffer bins = device.zeroedBytes(energyBins * sizeof(std::uint32_t));
-        Loops::each(device, samples, SampleEnergy<D, C>{field, bins.data<std::uint32_t>()});
-        return noiseOf(device.download<std::uint32_t>(bins), D, isInteger(image.channels[0].type));
+        const Buffer bins = device.zeroedBytes(2 * (energyBins * sizeof(std::uint32_t)));
+        Loops::each(device, samples, SampleNoise<D, C>{field, raw, bins.data<std::uint32_t>()});
+        return noiseOf(device.download<std::uint32_t>(bins), image);
     }
 
     List<Edge> findEdges(const Device& device, float noise) const {
@@ -108,20 +111,32 @@ struct LevelSearch {
     }
 };
 
+template <class Loops>
+Buffer floatsOf(const Device& device, const Pixels& pixels, const Size3& size) {
+    Buffer converted;
+    const auto* values = static_cast<const float*>(pixels.data);
+    if (pixels.type != PixelType::Float32) {
+        converted = device.allocate<float>(pixels.count);
+        toFloat(device, pixels, converted.data<float>());
+        values = converted.data<float>();
+    }
+    if (isInteger(pixels.type)) {
+        return converted;
+    }
+    Buffer mended = device.allocate<float>(pixels.count);
+    Loops::each(device, pixels.count, Mend{values, size, mended.data<float>()});
+    return mended;
+}
+
 /// Every fit, in no set order.
 template <class Loops, int D, int C>
 std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
                                  const CircleSearch& search, const CircleMaps& maps) {
     std::array<Buffer, C> buffers;
     std::array<const float*, C> planes{};
-    const Device preparing = device.share(0, 0);
     for (int c = 0; c < C; ++c) {
-        planes[c] = static_cast<const float*>(image.channels[c].data);
-        if (image.channels[c].type != PixelType::Float32) {
-            buffers[c] = device.allocate<float>(voxelCount(image.size));
-            toFloat(preparing, image.channels[c], buffers[c].template data<float>());
-            planes[c] = buffers[c].template data<float>();
-        }
+        buffers[c] = floatsOf<Loops>(device.share(0, 0), image.channels[c], image.size);
+        planes[c] = buffers[c].template data<float>();
     }
     std::vector<Circle> circles;
     const std::vector<Level> levels = planLevels(image, search);
@@ -150,7 +165,8 @@ std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
                      {1 / level.sigma[0], 1 / level.sigma[1], 1 / level.sigma[2]}, 1,
                      smoothed[c].template data<float>());
         }
-        const LevelSearch<Loops, D, C> levelSearch{search.polarity, image, maps, level, field};
+        const LevelSearch<Loops, D, C> levelSearch{search.polarity, image, maps,
+                                                   level,           field, planes};
         for (const Circle& circle : levelSearch.run(part.share(0.2, 1))) {
             circles.push_back(inImage(circle, level));
         }
@@ -168,7 +184,7 @@ std::vector<Circle> accurate(const Device& device, const CircleImage& image,
         Loops::each(device.share(0, 0), voxelCount(image.size), Clear<float>{maps.votes});
     }
     const bool isGrey = image.channels.size() == 1;
-    const auto run = image.size[2] > 1
+    const auto run = image.isVolume()
                          ? (isGrey ? searchLevels<Loops, 3, 1> : searchLevels<Loops, 3, 3>)
                          : (isGrey ? searchLevels<Loops, 2, 1> : searchLevels<Loops, 2, 3>);
     return run(device, image, search, maps);

@@ -2,34 +2,8 @@
 
 #include "kernels/circles/field.h"
 
-#include <bit>
-
 /// The accurate method's first half: from edges, through votes, to likely centres.
 namespace voxcaliper::kernels::hough {
-
-/// Squared gradients are counted by their exponent and first bits.
-constexpr int energyShift = 20;
-constexpr int energyBins = 1 << (31 - energyShift);
-
-/// Counts the squared gradients at `samples` scattered voxels.
-template <int D, int C>
-struct SampleEnergy {
-    Field<D, C> field;
-    std::uint32_t* bins;
-
-    HOST_DEVICE void operator()(Index sample) const {
-        // Multiples of irrational numbers cover the image evenly and fit no pattern in it.
-        const std::array steps{0xd1b54a32U, 0xabc98388U, 0x8cb92ba7U};
-        Index voxel = 0;
-        for (int axis = 0; axis < D; ++axis) {
-            const Index share = static_cast<std::uint32_t>(sample) * steps[axis];
-            voxel += (1 + (share * (field.size[axis] - 2) >> 32)) * field.stride(axis);
-        }
-        if (const float energy = field.energy(voxel); energy > 0) {
-            addAtomically(bins + (std::bit_cast<std::uint32_t>(energy) >> energyShift), 1U);
-        }
-    }
-};
 
 struct Edge {
     Place voxel;

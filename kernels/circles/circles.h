@@ -3,6 +3,8 @@
 #include "kernels/runtime/device.h"
 #include "kernels/runtime/pixels.h"
 
+#include <algorithm>
+
 namespace voxcaliper::kernels {
 
 /// A bit for each of the `rimDirections`.
@@ -21,7 +23,7 @@ struct Circle {
     std::array<float, 3> centre;
     /// In the spacing's unit.
     float radius;
-    /// From 0 to 1: how much of the rim that lies in the image runs along an edge, and how closely.
+    /// From 0 to 1: how much of the rim that can be seen runs along an edge, and how closely.
     float score;
     /// 1 for brighter than its surroundings, -1 for darker, and 0 where that is not known.
     std::int32_t sign;
@@ -42,6 +44,13 @@ struct CircleImage {
     std::vector<Pixels> channels;
     Size3 size;
     Vec3 spacing;
+    /// As in a mask: a step of one is an edge, and not rounding.
+    bool isExact = false;
+
+    bool isVolume() const { return size[2] > 1; }
+    double finestSpacing() const {
+        return *std::min_element(spacing.begin(), spacing.end() - (isVolume() ? 0 : 1));
+    }
 };
 
 enum class Polarity { Either, Bright, Dark };
@@ -50,6 +59,8 @@ struct CircleSearch {
     double minRadius;
     double maxRadius;
     Polarity polarity = Polarity::Either;
+
+    bool holds(double radius) const { return radius >= minRadius && radius <= maxRadius; }
 };
 
 constexpr float lowestCircleScore = 0.25F;
@@ -57,12 +68,21 @@ constexpr float lowestCircleScore = 0.25F;
 constexpr double smallestCircleRadius = 2;
 
 /// The accurate method: every distinct fit from `lowestCircleScore` up, best first, with the same
-/// bits on both back ends. They may overlap. The range only selects; it never moves a circle.
+/// bits on both back ends. They may overlap. The range only selects among the octaves' fits.
 std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
                                 const CircleSearch& search, const CircleMaps& maps = {});
 
-/// A range around the radii of the image's most prominent family of round objects.
-CircleSearch guessCircleSearch(const Device& device, const CircleImage& image);
+/// The widest range that costs the same work. Its circles within `search` are those of `search`.
+CircleSearch wholeOctaves(const CircleImage& image, CircleSearch search);
+
+struct CircleGuess {
+    /// Around the radii of the image's most prominent family of round objects.
+    CircleSearch search;
+    /// Of the clear objects outside it that neither hold one of the family nor lie in one, rising.
+    std::vector<double> otherRadii;
+};
+
+CircleGuess guessCircles(const Device& device, const CircleImage& image);
 
 /// The parameters of OpenCV's gradient Hough transform on CUDA. Lengths are in pixels.
 struct ClassicSearch {

@@ -1,7 +1,6 @@
 #include "kernels/circles/pyramid.h"
 
 #include <numbers>
-#include <numeric>
 
 namespace voxcaliper::kernels::hough {
 
@@ -52,8 +51,7 @@ Level levelOf(const CircleImage& image, int dimensions, double pitch) {
 std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& search) {
     const int dimensions = image.size[2] > 1 ? 3 : 2;
     const float topOctave = dimensions == 2 ? 32 : 16;
-    const double finest =
-        *std::min_element(image.spacing.begin(), image.spacing.begin() + dimensions);
+    const double finest = image.finestSpacing();
     std::vector<Level> levels;
     auto radius = static_cast<float>(smallestCircleRadius);
     for (int halvings = 0; std::ldexp(finest, halvings) * radius <= search.maxRadius; ++halvings) {
@@ -80,22 +78,6 @@ std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& sear
         levels.pop_back();
     }
     return levels;
-}
-
-float noiseOf(const std::vector<std::uint32_t>& energies, int dimensions, bool isRounded) {
-    const double total = std::accumulate(energies.begin(), energies.end(), 0.0);
-    const auto energyAt = [&](double share) {
-        std::uint32_t bin = 0;
-        for (double below = 0; (below += energies[bin]) < share * total;) {
-            ++bin;
-        }
-        return std::bit_cast<float>((2 * bin + 1) << (energyShift - 1));
-    };
-    // The lower quartile holds even where most of the image is edges. These are chi-squared's.
-    const float quartile = dimensions == 2 ? 0.575F : 1.213F;
-    const float measured = std::sqrt(energyAt(0.25) / quartile);
-    // A clean image still has the steps of its rounding, and faint echoes of its strong edges.
-    return std::max({measured, isRounded ? 0.15F : 0.0F, 0.008F * std::sqrt(energyAt(0.99))});
 }
 
 Circle inImage(Circle circle, const Level& level) {

@@ -23,11 +23,37 @@ struct Level {
 /// Each halves some axes of the one before. Those with no bands only lead to the next.
 std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& search);
 
-/// The deviation of one slope where the image is only noise, from counts of squared gradients.
-float noiseOf(const std::vector<std::uint32_t>& energies, int dimensions, bool isRounded);
-
 /// From the level's voxels and pitches to the image's.
 Circle inImage(Circle circle, const Level& level);
+
+/// Copies the values, with the mean of its finite neighbours in the slice for one that is not
+/// finite. The blur would otherwise spread each dead pixel over a whole rim.
+struct Mend {
+    const float* input;
+    Size3 size;
+    float* output;
+
+    static HOST_DEVICE bool isFinite(float value) { return std::abs(value) <= 0x1.fffffep127F; }
+
+    HOST_DEVICE float meanAround(Index i) const {
+        const Voxel voxel = voxelAt(size, i);
+        float sum = 0;
+        float count = 0;
+        for (int step = 0; step < 9; ++step) {
+            const Voxel next{voxel[0] + step % 3 - 1, voxel[1] + step / 3 - 1, voxel[2]};
+            if (next[0] >= 0 && next[0] < size[0] && next[1] >= 0 && next[1] < size[1] &&
+                isFinite(input[linearIndex(size, next)])) {
+                sum += input[linearIndex(size, next)];
+                count += 1;
+            }
+        }
+        return sum / count;
+    }
+
+    HOST_DEVICE void operator()(Index i) const {
+        output[i] = isFinite(input[i]) ? input[i] : meanAround(i);
+    }
+};
 
 /// Means over blocks of `factor`, with the border repeated outwards.
 struct Reduce {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/circles/centres.h"
+#include "kernels/circles/neighbours.h"
 
 /// The accurate method's second half. From a likely centre, a ray in each sector looks for the rim.
 /// A team's threads share the sectors; all of them then make the same sums in the same order.
@@ -31,8 +32,6 @@ struct FitRim {
     static constexpr float penalty = 0.4F;
     /// Of a sector whose contrast runs the other way, as where an object lies on a brighter one.
     static constexpr float reversedWeight = 0.8F;
-    /// A rim with less of itself in the image is scored as if this much were.
-    static constexpr float leastVisible = 0.4F;
 
     struct Scratch {
         /// By sector, a bit for each radius that is near a crossing, and very near.

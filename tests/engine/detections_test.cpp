@@ -38,6 +38,13 @@ private slots:
         QCOMPARE(survivorsOf(parseDetections("\xef\xbb\xbf []\r\n"), {}, {}), Places());
     }
 
+    void ordersScoresThatFloat32WouldTie() {
+        Detections all = parseDetections(results);
+        all.scores[0] = 0.80000001;
+        all.scores[1] = 0.80000002;
+        QCOMPARE(survivorsOf(all, {}, {}), (Places{1, 2, 3, 4}));
+    }
+
     void namesWhatIsWrong() {
         const std::string good =
             R"({"image_id": 1, "category_id": 1, "bbox": [0, 0, 1, 1], "score": 1})";

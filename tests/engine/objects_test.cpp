@@ -137,6 +137,44 @@ private slots:
         QCOMPARE(tried, 40);
     }
 
+    void countsInAMaskOfZerosAndOnes() {
+        for (const auto& [inside, outside] : {std::pair{1, 0}, {0, 1}, {8, 7}}) {
+            Mask mask;
+            for (const float value : paintDiscs(dish, beads, {.noise = 0, .blur = 0})) {
+                mask.push_back(value > 120 ? inside : outside);
+            }
+            open(imageOf(dish, mask));
+            QCOMPARE(number("count"), 5.0);
+        }
+    }
+
+    void guessesTheOuterEdgeOfRings() {
+        std::vector<Disc> rings = jitteredDiscs(dish, 25, {5, 10.5}, 1);
+        const std::vector<Disc> outer = rings;
+        for (const Disc& disc : outer) {
+            rings.push_back({disc.centre, 0.6 * disc.radius, 20});
+        }
+        open(imageOf(dish, asBytes(paintDiscs(dish, rings, {.blur = 0.5}))));
+        QCOMPARE(objects().balls.size(), outer.size());
+        for (const Disc& disc : outer) {
+            COMPARE_NEAR(ballAt(disc.centre).radius, disc.radius, 0.2);
+        }
+        QCOMPARE(notices(), "");
+    }
+
+    void saysWhatTheGuessLeavesOut() {
+        std::vector<Disc> discs{{{60, 150}, 20}, {{200, 150}, 21}};
+        for (int i = 0; i < 14; ++i) {
+            discs.push_back({{20.0 + 20 * i, 40}, 2.5});
+        }
+        open(imageOf(dish, asBytes(paintDiscs(dish, discs, {.blur = 0.5}))));
+        QCOMPARE(number("count"), 14.0);
+        VERIFY_CONTAINS(notices(), "2 clear round objects, with radii from 20 to 21 mm");
+        set("circles.max-radius=25");
+        QCOMPARE(number("count"), 16.0);
+        QCOMPARE(notices(), "");
+    }
+
     void namesRadiiThatConflict() {
         set("circles.min-radius=12");
         set("circles.max-radius=8");
@@ -156,7 +194,7 @@ private slots:
 
     void recordsWhatSuppressedWhat() {
         open(imageOf(dish, paintDiscs(dish, {{{99, 99}, 30}, {{99, 99}, 20, 90}}, {.blur = 0.5})));
-set("circles.min-radius=10");
+        set("circles.min-radius=10");
         const Objects one = objects();
         QCOMPARE(one.balls.size(), 1U);
         COMPARE_NEAR(one.balls[0].radius, 30, 0.1);

@@ -89,7 +89,7 @@ private slots:
         const Project project = parseProject(
             R"({"format": "voxcaliper-project", "version": 1, "task": "view",
                 "items": [{"sources": [{"role": "image", "sample": "cells"}]}],
-                "steps": [{"id": "s", "operation": "smooth", "inputs": {"image": "image"},
+                "steps": [{"id": "smooth", "operation": "smooth", "inputs": {"image": "image"},
                            "settings": {"sigma": null}}]})",
             pathOf("."));
         QVERIFY(project.document.pipeline.steps().at(0).settings.empty());

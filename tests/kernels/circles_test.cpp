@@ -121,6 +121,34 @@ private slots:
         QVERIFY(hasBit(near(3).visible, 0) && !hasBit(near(3).visible, 32));
     }
 
+    void findsDiscsThatAreJammedTogether() {
+        // Each overlaps its four neighbours, which hides half of its rim.
+        const Geometry grid = gridOf({220, 220, 1});
+        std::vector<Disc> discs;
+        for (const double y : {30, 70, 110, 150, 190}) {
+            for (const double x : {30, 70, 110, 150, 190}) {
+                discs.push_back({{x, y}, 20.5});
+            }
+        }
+        const auto circles =
+            find(imageOf(grid, paintDiscs(grid, discs, {.blur = 1})), {14, 28, Polarity::Bright});
+        QCOMPARE(circles.size(), discs.size());
+        QCOMPARE_LT(largestError(grid, discs, circles), 0.5);
+    }
+
+    void theRangeOnlySelects() {
+        const Geometry grid = gridOf({400, 300, 1}, {0.3, 0.3, 1});
+        const Image image =
+            imageOf(grid, paintDiscs(grid, jitteredDiscs(grid, 12, {1.5, 7}, 2), {.blur = 0.3}));
+        for (const CircleSearch& search : {CircleSearch{0, 2.4}, {2.4, 4.8}, {3, 5}, {4.9, 90}}) {
+            const CircleSearch octaves = wholeOctaves({{}, grid.size, grid.spacing}, search);
+            std::vector<Circle> selected = find(image, octaves);
+            std::erase_if(selected,
+                          [&](const Circle& circle) { return !search.holds(circle.radius); });
+            QVERIFY(!selected.empty() && selected == find(image, search));
+        }
+    }
+
     void tellsBrightFromDarkAndFindsRings() {
         const Geometry grid = gridOf({120, 100, 1});
         const Image image = imageOf(grid, paintDiscs(grid, {{{60, 50}, 35}, {{60, 50}, 20, 40}}));
@@ -150,7 +178,9 @@ private slots:
         colour.channels.push_back(scaled(-0.3F, 200.0F).channels[0]);
         colour.channels.push_back(scaled(0.0F, 90.0F).channels[0]);
         std::vector<float> holed = values;
-        holed[0] = NAN;
+        for (std::size_t i = 0; i < holed.size(); i += 47) {
+            holed[i] = NAN;
+        }
         holed[50 * 200 + 100] = INFINITY;
         for (const Image& image : {scaled(std::uint16_t{250}, std::uint16_t{0}),
                                    scaled(std::int16_t{1}, std::int16_t{-999}), scaled(1e-6F, 0.0F),
@@ -165,6 +195,11 @@ private slots:
         for (const Size3& size : {Size3{500, 400, 1}, {60, 60, 50}}) {
             const Geometry grid = gridOf(size);
             QCOMPARE(find(imageOf(grid, noise(voxelCount(size), 1)), {2, 200}).size(), 0U);
+            std::vector<float> speckles = noise(voxelCount(size), 2);
+            for (float& value : speckles) {
+                value = value < 0.025F ? 0.0F : value > 0.975F ? 255.0F : 128.0F;
+            }
+            QCOMPARE(find(imageOf(grid, asBytes(speckles)), {2, 200}).size(), 0U);
             for (const Finish& finish : {Finish{.noise = 0},
                                          {.noise = 1, .blur = 0},
                                          {.noise = 30, .blur = 0},
@@ -178,6 +213,10 @@ private slots:
         for (const Size3& size : {Size3{1, 1, 1}, {3, 3, 1}, {900, 2, 1}, {9, 9, 2}, {3, 3, 3}}) {
             QCOMPARE(find(imageOf(gridOf(size), noise(voxelCount(size), 1)), {0, 1e12}).size(), 0U);
         }
+    }
+
+    void ignoresTheRipplesOfAJpeg() {
+        QCOMPARE(find(readReference("colonies.jpg"), {2, 14}).size(), 16U);
     }
 
     void mapsEdgesAndVotes() {

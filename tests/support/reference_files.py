@@ -47,7 +47,18 @@ def write_nifti(folder: Path) -> None:
         image.to_filename(folder / name)
 
 
+def write_colonies(folder: Path) -> None:
+    """Sixteen on a dim, unevenly lit plate, strongly compressed."""
+    y, x = np.mgrid[:320, :320]
+    colonies = np.clip(7.5 - np.hypot(x % 80 - 37, y % 80 - 43), 0, 1)
+    light = (80 + 70 * colonies) * (0.4 + x / 400)
+    noise = np.random.default_rng(1).normal(0, 3, (320, 320, 3))
+    colours = light[..., None] * [1.1, 1, 0.6] + noise
+    Image.fromarray(colours.round().astype(np.uint8)).save(folder / "colonies.jpg", quality=60)
+
+
 def write_pictures(folder: Path) -> None:
+    write_colonies(folder)
     colour = Image.fromarray(COLOUR)
     Image.fromarray(GREY).save(folder / "grey.png", dpi=(72, 72))
     Image.fromarray(GREY).save(folder / "grey.bmp")

@@ -192,6 +192,7 @@ private slots:
     void countsEachRegion() {
         Counter driver(device(), dish());
         driver.click("tool.rectangle");
+        driver.dragAcross({10, 10}, {220, 10}); // Flat, and so no region.
         driver.dragAcross({10, 10}, {220, 130});
         driver.click("tool.circle");
         driver.dragAcross({325, 80}, {435, 80});

@@ -24,6 +24,13 @@ double usualRadius(const ObjectsPtr& objects, const Geometry& grid) {
     return middle->radius;
 }
 
+/// Whether a rectangle's two sides both show on the screen.
+bool hasArea(const Scene::Draft& draft) {
+    const std::vector<Vec3>& corners = draft.outline;
+    return std::min(length(corners.at(1) - corners.at(0)), length(corners.at(2) - corners.at(1))) >
+           1.5 * draft.view->unitsPerPixel();
+}
+
 } // namespace
 
 ObjectTool::ObjectTool(Session& session, ObjectSelection& selection, Scene& scene,
@@ -207,7 +214,7 @@ void ObjectTool::release(bool isClick) {
         session_.edit(tr("Size range"),
                       [&](Document& document) { searchAround(document, ball.radius); });
         emit finished();
-    } else if (mode_ == Mode::Rectangle && !isClick) {
+    } else if (mode_ == Mode::Rectangle && !isClick && hasArea(scene_.draft)) {
         addRegion("rectangle", {pressedAt_, scene_.draft.outline.at(2)});
     } else if (mode_ == Mode::Circle && !isClick) {
         addRegion("circle", {grid.positionOf(ball.centre)}, ball.radius);

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "kernels/circles/field.h"
+
+#include <span>
+
+/// How noisy a level is, which sets every threshold of the accurate method.
+namespace voxcaliper::kernels::hough {
+
+/// Squares are counted by their exponent and first bits.
+constexpr int energyShift = 20;
+constexpr int energyBins = 1 << (31 - energyShift);
+
+/// At scattered voxels, counts the smoothed image's squared gradient into the first `energyBins`,
+/// and the raw image's grain into the next.
+template <int D, int C>
+struct SampleNoise {
+    Field<D, C> smoothed;
+    std::array<const float*, C> raw;
+    std::uint32_t* bins;
+
+    /// The square of a second difference along both x and y. White noise gives its variance, and
+    /// an edge little (Immerkaer, 1996).
+    HOST_DEVICE float grainAt(Index voxel) const {
+        const Index row = smoothed.stride(1);
+        const auto bend = [](const float* at) { return (at[-1] - at[0]) + (at[1] - at[0]); };
+        float sum = 0;
+        for (int c = 0; c < C; ++c) {
+            const float* at = raw[c] + voxel;
+            const float both = (bend(at - row) - 2 * bend(at) + bend(at + row)) / 6;
+            sum += both * both;
+        }
+        return sum / C;
+    }
+
+    HOST_DEVICE void operator()(Index sample) const {
+        // Multiples of irrational numbers cover the image evenly and fit no pattern in it.
+        const std::array steps{0xd1b54a32U, 0xabc98388U, 0x8cb92ba7U};
+        Index voxel = 0;
+        for (int axis = 0; axis < D; ++axis) {
+            const Index share = static_cast<std::uint32_t>(sample) * steps[axis];
+            voxel += (1 + (share * (smoothed.size[axis] - 2) >> 32)) * smoothed.stride(axis);
+        }
+        const auto binOf = [](float square) {
+            return std::bit_cast<std::uint32_t>(square) >> energyShift;
+        };
+        if (const float energy = smoothed.energy(voxel); energy > 0) {
+            addAtomically(bins + binOf(energy), 1U);
+        }
+        if (const float grain = grainAt(voxel); grain >= 0) {
+            addAtomically(bins + energyBins + binOf(grain), 1U);
+        }
+    }
+};
+
+/// The deviation of one slope where the image is only noise, from what `SampleNoise` counted.
+float noiseOf(std::span<const std::uint32_t> bins, const CircleImage& image);
+
+} // namespace voxcaliper::kernels::hough
