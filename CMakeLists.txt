@@ -35,6 +35,9 @@ find_package(Qt6 REQUIRED COMPONENTS Core Test)
 # Most of a source's time goes on the same library headers, so the engine and the window compile
 # and lint in batches. A batch shares its anonymous namespace.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+# Each library also precompiles these.
+set(standard_headers <algorithm> <cmath> <filesystem> <fmt/format.h> <fstream> <functional> <map>
+    <memory> <mutex> <optional> <ranges> <variant> <vector>)
 
 add_subdirectory(kernels)
 add_subdirectory(engine)

@@ -27,6 +27,7 @@ dependencies:
   - libhwy=1.4
   - cli11=2.7
   - nlohmann_json=3.12
+  - fmt=12
   - zlib=1.3
   # Lint. clang-tidy needs clang's own headers, and cuRAND's to parse CUDA.
   - clang-tools=22

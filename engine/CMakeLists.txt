@@ -92,6 +92,7 @@ add_library(engine STATIC
     table.cpp
     task.cpp)
 set_target_properties(engine PROPERTIES UNITY_BUILD ON)
+target_precompile_headers(engine PRIVATE ${standard_headers})
 # Every operation has its own `run`.
 file(GLOB operations ops/*.cpp)
 set_source_files_properties(${operations} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -2,7 +2,7 @@
 
 #include "kernels/runtime/error.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -27,7 +27,7 @@ const std::vector<Operation>& catalog() {
 const Operation& operationNamed(std::string_view id) {
     const auto found = std::ranges::find(catalog(), id, &Operation::id);
     if (found == catalog().end()) {
-        throw Error(std::format("There is no operation \"{}\".", id));
+        throw Error(fmt::format("There is no operation \"{}\".", id));
     }
     return *found;
 }

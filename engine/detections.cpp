@@ -5,7 +5,8 @@
 #include "engine/json.h"
 #include "kernels/suppress/suppress.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <unordered_map>
 
 namespace voxcaliper {
@@ -43,7 +44,7 @@ public:
 
     Detections finish() && {
         if (flatCount_ > 0) {
-            all_.notices.push_back(std::format(
+            all_.notices.push_back(fmt::format(
                 "Boxes with no width or height overlap nothing: {}, the first being record {}.",
                 flatCount_, firstFlat_));
         }
@@ -60,13 +61,13 @@ private:
     void expect(bool holds, std::string_view fault) const {
         if (!holds) {
             throw Error(
-                std::format("Its record {}, counted from 0, {}.", all_.records.size(), fault));
+                fmt::format("Its record {}, counted from 0, {}.", all_.records.size(), fault));
         }
     }
 
     const Json& member(const Json& record, const char* key) const {
         if (!record.contains(key)) {
-            expect(false, std::format("has no \"{}\"", key));
+            expect(false, fmt::format("has no \"{}\"", key));
         }
         return record[key];
     }
@@ -76,7 +77,7 @@ private:
         const Json& id = member(record, key);
         expect(id.is_number() || id.is_string(), "has an id that is neither a number nor text");
         const double number = id.is_number_float() ? id.get<double>() : 0.5;
-        return number == std::floor(number) ? std::format("{:.0f}", number + 0.0) : id.dump();
+        return number == std::floor(number) ? fmt::format("{:.0f}", number + 0.0) : id.dump();
     }
 
     Detections all_;

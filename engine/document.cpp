@@ -2,7 +2,8 @@
 
 #include "kernels/runtime/error.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <utility>
 
 namespace voxcaliper {
@@ -10,7 +11,7 @@ namespace voxcaliper {
 const Source& Item::source(const Ref& role) const {
     const auto found = std::ranges::find(sources, role, &Source::role);
     if (found == sources.end()) {
-        throw Error(std::format("No file is open as \"{}\".", role));
+        throw Error(fmt::format("No file is open as \"{}\".", role));
     }
     return *found;
 }
@@ -22,7 +23,7 @@ Source& Item::source(const Ref& role) {
 void Item::addSource(Source source) {
     source.role = mainRole;
     for (int number = 2; std::ranges::count(sources, source.role, &Source::role) > 0; ++number) {
-        source.role = std::format("{}{}", mainRole, number);
+        source.role = fmt::format("{}{}", mainRole, number);
     }
     sources.push_back(std::move(source));
 }

@@ -5,8 +5,9 @@
 #include "engine/text.h"
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <chrono>
-#include <format>
 #include <numeric>
 
 namespace voxcaliper {
@@ -19,7 +20,7 @@ std::string storedKey(const Item& item, const Source& source) {
     }
     // A segmentation is put on the main image's grid.
     const Source& main = item.sources.front();
-    return std::format("source({},{},{}{})", source.opening, source.options.time, main.sample,
+    return fmt::format("source({},{},{}{})", source.opening, source.options.time, main.sample,
                        main.sample.empty() ? main.opening : 0);
 }
 
@@ -28,7 +29,7 @@ std::string calibratedKey(const Item& item, const Source& source) {
     for (const Source* calibrated : {&item.sources.front(), &source}) {
         key += '[' + calibrated->calibration.unit;
         for (const double spacing : calibrated->calibration.spacing) {
-            key += std::format(",{}", spacing);
+            key += fmt::format(",{}", spacing);
         }
     }
     return key;
@@ -39,9 +40,9 @@ const Image& imageIn(const ResultPtr& result) {
 }
 
 std::string editKey(const Edit& edit) {
-    std::string key = std::format("edit({},{},{}", edit.action, edit.radius, edit.axis);
+    std::string key = fmt::format("edit({},{},{}", edit.action, edit.radius, edit.axis);
     for (const Vec3& point : edit.points) {
-        key += std::format(",{},{},{}", point[0], point[1], point[2]);
+        key += fmt::format(",{},{},{}", point[0], point[1], point[2]);
     }
     return key + ')';
 }
@@ -83,7 +84,7 @@ Value Evaluator::value(const Ref& ref, std::size_t item) {
         const Source& source = document_.items[item].source(ref);
         Image whole = allChannels(ref, item);
         if (source.channel >= std::ssize(whole.channels)) {
-            throw Error(std::format("\"{}\" has no channel {}: its channels are 0 to {}.",
+            throw Error(fmt::format("\"{}\" has no channel {}: its channels are 0 to {}.",
                                     source.path.string(), source.channel.value_or(0),
                                     whole.channels.size() - 1));
         }
@@ -102,7 +103,7 @@ Image Evaluator::scalar(const Ref& ref, std::size_t item) {
         return compute(device_.share(0, 0), [&](const Device& device) {
             Result made{.outputs = {asScalar(device, whole)}};
             if (whole.content != Content::Colour && !whole.hasAlpha) {
-                made.notices.push_back(std::format("\"{}\" has {} {}; the first is measured.",
+                made.notices.push_back(fmt::format("\"{}\" has {} {}; the first is measured.",
                                                    document_.nameOf(ref), whole.channels.size(),
                                                    whole.segmentation ? "layers" : "channels"));
             }
@@ -121,7 +122,7 @@ Image Evaluator::derive(const Ref& ref, std::size_t item, const std::string& for
 
 Value Evaluator::input(Kind kind, const Ref& ref, std::size_t item) {
     if (std::holds_alternative<std::monostate>(value(ref, item))) {
-        throw Error(std::format("{} is switched off in its step.", document_.nameOf(ref)));
+        throw Error(fmt::format("{} is switched off in its step.", document_.nameOf(ref)));
     }
     if (kind == Kind::Picture && image(ref, item).content == Content::Colour) {
         return value(ref, item);
@@ -149,7 +150,7 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
                        Context context = prepared;
                        context.remember = [&](const std::string& stage,
                                               const std::function<Values()>& make) {
-                           return cached(std::format("{}:{}({})", step.operation->id, stage,
+                           return cached(fmt::format("{}:{}({})", step.operation->id, stage,
                                                      inputsKey(step, item)),
                                          [&] { return Result{make()}; })
                                ->outputs;
@@ -171,8 +172,8 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
             if (ref.empty()) {
                 throw Error(
                     port.kind == Kind::Objects
-                        ? std::format("{} needs objects: add a step that finds them.", step.label())
-                        : std::format("{} needs a {}: add a step that makes one.", step.label(),
+                        ? fmt::format("{} needs objects: add a step that finds them.", step.label())
+                        : fmt::format("{} needs a {}: add a step that makes one.", step.label(),
                                       port.key));
             }
             context.inputs[port.key].push_back(input(port.kind, ref, seen));
@@ -264,18 +265,18 @@ std::vector<std::size_t> Evaluator::itemsSeenBy(const Step& step, std::size_t it
 std::string Evaluator::keyOf(const Ref& ref, std::size_t item) const {
     if (namesSource(ref)) {
         const Source& source = document_.items[item].source(ref);
-        return std::format("{}#{}", calibratedKey(document_.items[item], source),
+        return fmt::format("{}#{}", calibratedKey(document_.items[item], source),
                            source.channel.value_or(-1));
     }
     const auto [step, output] = document_.pipeline.producerOf(ref);
-    return std::format("{}.{}", keyOf(*step, item), output);
+    return fmt::format("{}.{}", keyOf(*step, item), output);
 }
 
 // Keys spell out the whole recipe instead of hashing it, so two results never collide.
 std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
     std::string key = step.operation->id + '(';
     for (const auto& [name, value] : step.settings) {
-        key += std::format("{}={},", name, formatValue(value));
+        key += fmt::format("{}={},", name, formatValue(value));
     }
     return key + inputsKey(step, item) + ')';
 }

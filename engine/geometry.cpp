@@ -2,9 +2,10 @@
 
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <map>
 
 namespace voxcaliper {
@@ -87,16 +88,16 @@ bool Geometry::isPlacedLike(const Geometry& other) const {
 
 void checkSize(const Size3& size) {
     constexpr Index maxVoxels = Index{1} << 33;
-    const std::string shape = std::format("{} x {} x {}", size[0], size[1], size[2]);
+    const std::string shape = fmt::format("{} x {} x {}", size[0], size[1], size[2]);
     if (std::ranges::min(size) < 1) {
-        throw Error(std::format("Its size, {}, leaves no voxels.", shape));
+        throw Error(fmt::format("Its size, {}, leaves no voxels.", shape));
     }
     if (std::ranges::max(size) > maxAxisLength) {
         throw Error(
-            std::format("Its size, {}, is past the limit of 65,536 voxels an axis.", shape));
+            fmt::format("Its size, {}, is past the limit of 65,536 voxels an axis.", shape));
     }
     if (voxelCount(size) > maxVoxels) {
-        throw Error(std::format("Its size, {}, is past the limit of 2^33 voxels an image.", shape));
+        throw Error(fmt::format("Its size, {}, is past the limit of 2^33 voxels an image.", shape));
     }
 }
 
@@ -104,7 +105,7 @@ void checkPlacement(const Geometry& grid) {
     for (int axis = 0; axis < 3; ++axis) {
         if (!std::isnormal(grid.spacing[axis]) || grid.spacing[axis] < 0) {
             throw Error(
-                std::format("Its spacing along {} is {}.", "xyz"[axis], grid.spacing[axis]));
+                fmt::format("Its spacing along {} is {}.", "xyz"[axis], grid.spacing[axis]));
         }
     }
     if (!std::isfinite(length(grid.origin))) {

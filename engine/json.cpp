@@ -2,7 +2,8 @@
 
 #include "engine/io/formats.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <fstream>
 
 namespace voxcaliper {
@@ -33,7 +34,7 @@ Json parseJson(std::string_view text, const Json::parser_callback_t& keep) {
         const std::size_t start = cause.find(" at line");
         const bool isCut = cause.find("unexpected end of input") != std::string_view::npos ||
                            cause.find("missing closing quote") != std::string_view::npos;
-        throw Error(std::format("It is {}{}.", isCut ? "cut short" : "not valid JSON in UTF-8",
+        throw Error(fmt::format("It is {}{}.", isCut ? "cut short" : "not valid JSON in UTF-8",
                                 start == std::string_view::npos
                                     ? ""
                                     : cause.substr(start, cause.find(':', start) - start)));

@@ -2,8 +2,9 @@
 
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <cstring>
-#include <format>
 
 namespace voxcaliper {
 
@@ -11,7 +12,7 @@ namespace {
 
 int asLabel(double value) {
     if (value < 0 || value > std::numeric_limits<int>::max() || value != std::floor(value)) {
-        throw Error(std::format("Labels are whole numbers from 0, and this image holds {}; "
+        throw Error(fmt::format("Labels are whole numbers from 0, and this image holds {}; "
                                 "threshold it first.",
                                 value));
     }

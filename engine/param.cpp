@@ -3,8 +3,9 @@
 #include "engine/text.h"
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
-#include <format>
 
 namespace voxcaliper {
 
@@ -19,10 +20,10 @@ std::string expectation(const Param& param) {
     }
     std::string wanted = param.kind == ParamKind::Segment ? "a name or a whole number" : "a number";
     if (param.limits.low > kernels::finiteValues.low) {
-        wanted += std::format(" from {}", param.limits.low);
+        wanted += fmt::format(" from {}", param.limits.low);
     }
     if (param.limits.high < kernels::finiteValues.high) {
-        return std::format("{} up to {}", wanted, param.limits.high);
+        return fmt::format("{} up to {}", wanted, param.limits.high);
     }
     return param.limits.low > kernels::finiteValues.low ? wanted + " up" : wanted;
 }
@@ -47,7 +48,7 @@ bool isValid(const Param& param, const ParamValue& value) {
 
 void validate(const Param& param, const ParamValue& value) {
     if (!isValid(param, value)) {
-        throw Error(std::format("{} must be {}, not \"{}\".", param.label, expectation(param),
+        throw Error(fmt::format("{} must be {}, not \"{}\".", param.label, expectation(param),
                                 formatValue(value)));
     }
 }
@@ -73,11 +74,11 @@ std::optional<ParamValue> parseValue(const Param& param, std::string_view text) 
 }
 
 std::string formatValue(const ParamValue& value) {
-    return std::visit([](const auto& held) { return std::format("{}", held); }, value);
+    return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
 double withDigits(double value, int digits) {
-    const std::string text = std::format("{:.{}g}", value, digits);
+    const std::string text = fmt::format("{:.{}g}", value, digits);
     std::from_chars(text.data(), text.data() + text.size(), value);
     return value;
 }

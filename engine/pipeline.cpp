@@ -3,7 +3,8 @@
 #include "engine/text.h"
 #include "kernels/runtime/error.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <ranges>
 
 namespace voxcaliper {
@@ -33,7 +34,7 @@ std::string Step::numberSuffix() const {
 std::size_t Pipeline::indexOf(std::string_view id) const {
     const auto found = std::ranges::find(steps_, id, &Step::id);
     if (found == steps_.end()) {
-        throw Error(std::format("There is no step \"{}\"; the steps are: {}.", id,
+        throw Error(fmt::format("There is no step \"{}\"; the steps are: {}.", id,
                                 steps_.empty() ? "none" : listed(steps_, &Step::id)));
     }
     return found - steps_.begin();
@@ -50,7 +51,7 @@ std::pair<const Step*, std::size_t> Pipeline::producerOf(const Ref& ref) const {
             return {&producer, i};
         }
     }
-    throw Error(std::format("There is no output \"{}\".", ref));
+    throw Error(fmt::format("There is no output \"{}\".", ref));
 }
 
 Kind Pipeline::kindOf(const Ref& ref) const {
@@ -106,7 +107,7 @@ void Pipeline::append(const Step& step) {
     if (!step.id.starts_with(kind) ||
         step.id.find_first_not_of("0123456789", kind.size()) != std::string::npos ||
         std::ranges::count(steps_, step.id, &Step::id) > 0) {
-        throw Error(std::format("\"{}\" cannot be the id of this {} step.", step.id, kind));
+        throw Error(fmt::format("\"{}\" cannot be the id of this {} step.", step.id, kind));
     }
     Step& added = steps_.emplace_back(step.id, step.operation);
     for (const Port& port : step.operation->inputs) {
@@ -160,14 +161,14 @@ void Pipeline::connect(const std::string& id, const std::string& port, const Ref
     Step& consumer = steps_[indexOf(id)];
     const auto input = std::ranges::find(consumer.operation->inputs, port, &Port::key);
     if (input == consumer.operation->inputs.end()) {
-        throw Error(std::format("{} has no input \"{}\".", consumer.label(), port));
+        throw Error(fmt::format("{} has no input \"{}\".", consumer.label(), port));
     }
     if (!accepts(input->kind, kindOf(from))) {
-        throw Error(std::format("{} cannot take \"{}\" as its {}.", consumer.label(), from, port));
+        throw Error(fmt::format("{} cannot take \"{}\" as its {}.", consumer.label(), from, port));
     }
     const Step* producer = namesSource(from) ? nullptr : producerOf(from).first;
     if (producer != nullptr && dependsOn(*producer, id)) {
-        throw Error(std::format("{} cannot take its own result as input.", consumer.label()));
+        throw Error(fmt::format("{} cannot take its own result as input.", consumer.label()));
     }
     consumer.inputs[port] = from;
     if (producer != nullptr && producer > &consumer) {
@@ -182,7 +183,7 @@ const Param& Pipeline::paramOf(const std::string& id, const std::string& key) co
     const Param* param = operation.findParam(key);
     if (param == nullptr) {
         throw Error(
-            std::format("The step \"{}\" has no parameter \"{}\"; its parameters are: {}.", id, key,
+            fmt::format("The step \"{}\" has no parameter \"{}\"; its parameters are: {}.", id, key,
                         operation.params.empty() ? "none" : listed(operation.params, &Param::key)));
     }
     return *param;
@@ -214,7 +215,7 @@ void Pipeline::set(std::string_view assignment) {
     const std::size_t dot = assignment.find('.');
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos || dot > equals) {
-        throw Error(std::format("\"{}\" is not of the form STEP.KEY=VALUE.", assignment));
+        throw Error(fmt::format("\"{}\" is not of the form STEP.KEY=VALUE.", assignment));
     }
     const std::string id(assignment.substr(0, dot));
     const std::string key(assignment.substr(dot + 1, equals - dot - 1));

@@ -6,7 +6,7 @@
 #include "kernels/convert/convert.h"
 #include "kernels/runtime/error.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -90,11 +90,11 @@ struct PreviewBuilder {
         }
         if (channels > mostChannels) {
             preview.notices.push_back(
-                std::format("The first {} of the {} channels of \"{}\" are listed.", mostChannels,
+                fmt::format("The first {} of the {} channels of \"{}\" are listed.", mostChannels,
                             channels, source.name()));
         }
         for (int i = 0; i < std::min(channels, mostChannels); ++i) {
-            addLayer({i == 0 ? source.role : std::format("{}{}{}", source.role, channelMark, i),
+            addLayer({i == 0 ? source.role : fmt::format("{}{}{}", source.role, channelMark, i),
                       source.role, channelName(image, i) + ": " + source.name(),
                       channelOf(image, i)},
                      role, i);
@@ -140,14 +140,14 @@ struct PreviewBuilder {
         const bool isReduced = size != image.geometry.size;
         if (isReduced) {
             addNotices(preview.notices,
-                       {std::format("The display shows {} x {} x {} of the image's voxels; "
+                       {fmt::format("The display shows {} x {} x {} of the image's voxels; "
                                     "measurements use them all.",
                                     size[0], size[1], size[2])});
         }
         layer.texels = image.channels;
         if (isReduced || (image.type() != PixelType::UInt8 && image.type() != PixelType::Float32)) {
             const std::string form =
-                std::format("texels{},{},{},{}", size[0], size[1], size[2], channels);
+                fmt::format("texels{},{},{},{}", size[0], size[1], size[2], channels);
             layer.texels = derive(layer, form, [&](const Device& chosen) {
                                return convertForScreen(chosen, image, channels, size);
                            }).channels;
@@ -168,7 +168,7 @@ std::string channelName(const Image& image, int channel) {
     if (image.content == Content::Colour && channel < 3) {
         return std::array{"Red", "Green", "Blue"}.at(channel);
     }
-    return std::format("{} {}", image.segmentation ? "Layer" : "Channel", channel);
+    return fmt::format("{} {}", image.segmentation ? "Layer" : "Channel", channel);
 }
 
 bool Preview::lacksTexelsFor(const Document& restyled) const {

@@ -7,7 +7,7 @@
 #include "engine/samples.h"
 #include "engine/task.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -199,7 +199,7 @@ struct FieldReader {
 
     void expect(bool holds, std::string_view what) const {
         if (!holds) {
-            throw Error(std::format("Its \"{}\" must be {}.", place, what));
+            throw Error(fmt::format("Its \"{}\" must be {}.", place, what));
         }
     }
 
@@ -248,9 +248,9 @@ struct FieldReader {
             if constexpr (requires { value.resize(0); }) {
                 value.resize(json.size());
             }
-            expect(json.size() == value.size(), std::format("a list of {}", value.size()));
+            expect(json.size() == value.size(), fmt::format("a list of {}", value.size()));
             for (std::size_t i = 0; i < value.size(); ++i) {
-                FieldReader{folder, json[i], std::format("{}[{}]", place, i)}.read(value[i]);
+                FieldReader{folder, json[i], fmt::format("{}[{}]", place, i)}.read(value[i]);
             }
         } else {
             fields(*this, value);
@@ -260,7 +260,7 @@ struct FieldReader {
 
 void require(bool holds, std::string_view what) {
     if (!holds) {
-        throw Error(std::format("It is not a valid project: {}.", what));
+        throw Error(fmt::format("It is not a valid project: {}.", what));
     }
 }
 
@@ -347,7 +347,7 @@ Project parseProject(std::string_view text, const fs::path& folder) {
     reader("version", version);
     require(version > 0, "it has no version");
     if (version > projectVersion) {
-        throw Error(std::format("It has format version {}, and this Voxcaliper reads up to version "
+        throw Error(fmt::format("It has format version {}, and this Voxcaliper reads up to version "
                                 "{}; install a newer one.",
                                 version, projectVersion));
     }

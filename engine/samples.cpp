@@ -4,7 +4,8 @@
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <numbers>
 
 namespace voxcaliper {
@@ -179,7 +180,7 @@ const Sample& sampleNamed(std::string_view id) {
         {"pores", "Pore phantom", "A micro-CT-like volume of a foam", pores}};
     const auto found = std::ranges::find(samples, id, &Sample::id);
     if (found == samples.end()) {
-        throw Error(std::format("There is no sample \"{}\".", id));
+        throw Error(fmt::format("There is no sample \"{}\".", id));
     }
     return *found;
 }

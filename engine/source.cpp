@@ -3,8 +3,9 @@
 #include "engine/samples.h"
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <atomic>
-#include <format>
 
 namespace voxcaliper {
 
@@ -56,7 +57,7 @@ std::string Source::name() const {
     }
     const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
     return (whole.has_filename() ? whole : whole.parent_path()).filename().string() +
-           (options.series ? std::format(", series {}", *options.series) : "");
+           (options.series ? fmt::format(", series {}", *options.series) : "");
 }
 
 io::Loaded loadSource(const Source& source, const std::optional<Geometry>& reference,
@@ -109,7 +110,7 @@ std::vector<std::string> calibrate(const Source& source, Geometry& grid) {
         notices.emplace_back("The spacing has no unit, so lengths say px; --unit names one.");
     }
     if (grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2]) {
-        notices.push_back(std::format("The slice spacing of \"{}\" is not known, so 1 {} is used.",
+        notices.push_back(fmt::format("The slice spacing of \"{}\" is not known, so 1 {} is used.",
                                       source.name(), grid.unit));
     }
     return notices;

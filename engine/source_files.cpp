@@ -5,7 +5,8 @@
 
 #include <openssl/evp.h>
 
-#include <format>
+#include <fmt/format.h>
+
 #include <fstream>
 #include <sstream>
 
@@ -30,7 +31,7 @@ std::string sha256Of(std::istream& bytes, const Device& device) {
     }
     std::string text;
     for (const unsigned char byte : digest) {
-        text += std::format("{:02x}", byte);
+        text += fmt::format("{:02x}", byte);
     }
     return text;
 }
@@ -79,7 +80,7 @@ std::vector<std::string> identifySources(Document& document, Evaluator& evaluato
     document.changeItem([&](Item& item) {
         for (Source& source : item.sources) {
             if (!identify(source, document.currentItem, evaluator, device)) {
-                notices.push_back(std::format(
+                notices.push_back(fmt::format(
                     "\"{}\" has changed since the project was saved, so the numbers may differ.",
                     source.name()));
             }

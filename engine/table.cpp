@@ -5,7 +5,7 @@
 #include "engine/io/replace_file.h"
 #include "engine/labels.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -37,7 +37,7 @@ std::string cellText(const Table::Cell& cell, char decimalMark) {
         return {};
     }
     const bool isWhole = number == std::floor(number) && std::abs(number) < 0x1p53;
-    std::string digits = isWhole ? std::format("{:.0f}", number) : std::format("{}", number);
+    std::string digits = isWhole ? fmt::format("{:.0f}", number) : fmt::format("{}", number);
     std::ranges::replace(digits, '.', decimalMark);
     return std::isfinite(number) ? digits : guarded(digits);
 }
@@ -142,7 +142,7 @@ Table rulerTable(const Item& item, const Geometry& grid) {
         table.set({"length", {}, ruler.lengthIn(grid), grid.unit});
         for (const auto& [name, end] : {std::pair{"from", ruler.from}, {"to", ruler.to}}) {
             for (int axis = 0; axis < 3; ++axis) {
-                table.set(std::format("{}_{}", name, "xyz"[axis]), end.at(axis));
+                table.set(fmt::format("{}_{}", name, "xyz"[axis]), end.at(axis));
             }
         }
     }

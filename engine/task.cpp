@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -23,7 +23,7 @@ Task parseTask(std::string_view text) {
             task.pipeline.connect(id, port, ref);
         }
         for (const auto& [key, value] : step.value("settings", Texts())) {
-            task.pipeline.set(std::format("{}.{}={}", id, key, value));
+            task.pipeline.set(fmt::format("{}.{}={}", id, key, value));
         }
     }
     return task;
@@ -47,7 +47,7 @@ const std::vector<Task>& tasks() {
 const Task& taskNamed(std::string_view id) {
     const auto found = std::ranges::find(tasks(), id, &Task::id);
     if (found == tasks().end()) {
-        throw Error(std::format("There is no task \"{}\"; the tasks are: {}.", id,
+        throw Error(fmt::format("There is no task \"{}\"; the tasks are: {}.", id,
                                 listed(tasks(), &Task::id)));
     }
     return *found;

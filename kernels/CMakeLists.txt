@@ -1,6 +1,8 @@
 find_package(CUDAToolkit REQUIRED)
 find_package(TBB REQUIRED)
 find_package(hwy REQUIRED)
+# Unlike std::format, it is not compiled anew into every source.
+find_package(fmt REQUIRED)
 
 add_library(kernels STATIC
     circles/circles.cpp
@@ -37,6 +39,8 @@ add_library(kernels STATIC
     threshold/threshold_cpu.cpp
     threshold/threshold_cuda.cu)
 target_include_directories(kernels PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(kernels PUBLIC fmt::fmt)
+target_precompile_headers(kernels PRIVATE ${standard_headers})
 
 # The static CUDA runtime loads the driver on first use, so the programs start without one.
 target_link_libraries(kernels PRIVATE CUDA::cudart_static TBB::tbb hwy::hwy hwy::hwy_contrib)

@@ -2,6 +2,10 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 
 set(CMAKE_AUTOMOC ON)
 string(REPLACE -O2 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+if(VOXCALIPER_SANITIZE)
+    # UBSan is slow to compile, and is there for the code under test.
+    add_compile_options(-fno-sanitize=undefined)
+endif()
 
 # Inputs and answers from SciPy, scikit-image, nibabel and pydicom. Suites find them beside
 # themselves, so the folder of tests runs on another machine as it is.
@@ -19,7 +23,7 @@ add_library(testing STATIC support/testing.cpp)
 target_link_libraries(testing PUBLIC scenes Qt6::Test)
 set_source_files_properties(support/testing.cpp PROPERTIES
     COMPILE_DEFINITIONS VOXCALIPER_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
-set(common_headers <QJsonObject> <QTemporaryDir> <QTest> <filesystem> <format> <mutex>)
+set(common_headers <QJsonObject> <QTemporaryDir> <QTest> ${standard_headers})
 target_precompile_headers(testing PRIVATE ${common_headers})
 add_dependencies(testing reference)
 

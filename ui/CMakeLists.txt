@@ -45,6 +45,7 @@ add_library(ui STATIC
     views/volume_view.cpp
     widgets.cpp)
 set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON UNITY_BUILD ON)
+target_precompile_headers(ui PRIVATE ${standard_headers} <QApplication> <QMainWindow> <QPainter>)
 # VTK's OpenGL loader and Qt's cannot share a batch, and generated code is not linted.
 set_source_files_properties(
     views/ball_prop.cpp views/layer_prop.cpp

@@ -108,7 +108,7 @@ ObjectTable::ObjectTable(ObjectSelection& selection) {
     horizontalHeader()->setHighlightSections(false);
     horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     horizontalHeader()->setSectionResizeMode(ObjectModel::Diameter, QHeaderView::Fixed);
-    horizontalHeader()->resizeSection(ObjectModel::Diameter, 116);
+    horizontalHeader()->resizeSection(ObjectModel::Diameter, 108);
     horizontalHeader()->setMinimumSectionSize(40);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     sortByColumn(ObjectModel::Id, Qt::AscendingOrder);

@@ -32,7 +32,7 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection) : tools
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         parts->addWidget(part, stretch);
     }
-    table->setMinimumSize(370, 80);
+    table->setMinimumSize(395, 80);
     tools_->setSpacing(2);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(8, 4, 8, 6);

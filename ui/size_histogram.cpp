@@ -12,7 +12,7 @@ namespace voxcaliper::ui {
 SizeHistogram::SizeHistogram(ObjectSelection& selection) : selection_(selection) {
     setObjectName("objects.histogram");
     setAccessibleName(tr("Histogram of diameters"));
-    setMinimumWidth(150);
+    setMinimumWidth(110);
     connect(&selection, &ObjectSelection::objectsChanged, this, &SizeHistogram::countObjects);
     connect(&selection, &ObjectSelection::changed, this, qOverload<>(&QWidget::update));
 }

@@ -10,7 +10,7 @@
 #include "engine/table.h"
 #include "engine/text.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper::cli {
 
@@ -119,7 +119,7 @@ Report info(const Call& call) {
     const Index total = voxelCount(image.geometry.size) * std::ssize(image.channels);
     if (values.count < total) {
         report.notices.push_back(
-            std::format("NaN values are left out of min, max and mean: {}.", total - values.count));
+            fmt::format("NaN values are left out of min, max and mean: {}.", total - values.count));
     }
     for (const auto& [key, value] :
          {std::pair{"min", values.minimum}, {"max", values.maximum}, {"mean", values.mean()}}) {
@@ -182,7 +182,7 @@ Report runTask(const Task& task, const Call& call) {
             const bool matters =
                 param.matters([&](const std::string& key) { return used.at(key).value; });
             if (!matters && call.settings.contains(param.key)) {
-                report.notices.push_back(std::format("--{} has no effect without --{} {}.",
+                report.notices.push_back(fmt::format("--{} has no effect without --{} {}.",
                                                      param.key, param.onlyWith.first,
                                                      param.onlyWith.second));
             } else if (matters && param.dimension == Dimension::Length) {

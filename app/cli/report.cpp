@@ -2,7 +2,8 @@
 
 #include "engine/text.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <iostream>
 
 namespace voxcaliper::cli {
@@ -11,14 +12,14 @@ namespace {
 
 std::string textOf(const nlohmann::ordered_json& value) {
     if (value.is_object()) {
-        return std::format("{} {}", textOf(value["label"]), textOf(value["name"]));
+        return fmt::format("{} {}", textOf(value["label"]), textOf(value["name"]));
     }
     if (value.is_array()) {
         return listed(value, textOf);
     }
     if (value.is_number_float()) {
         return std::isnan(value.get<double>()) ? "none"
-                                               : std::format("{:.7g}", value.get<double>());
+                                               : fmt::format("{:.7g}", value.get<double>());
     }
     if (value.is_null()) {
         return "unknown";
@@ -42,7 +43,7 @@ void printText(const Report& report) {
     for (const auto& [key, value] : report.fields.items()) {
         const auto unit = report.units.find(key);
         const bool hasUnit = unit != report.units.end() && !unit->second.empty();
-        std::cout << std::format("{:<{}} {}{}\n", key, width, textOf(value),
+        std::cout << fmt::format("{:<{}} {}{}\n", key, width, textOf(value),
                                  hasUnit ? ' ' + unit->second : "");
     }
 }

@@ -7,7 +7,7 @@
 #include "engine/table.h"
 #include "engine/text.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper::cli {
 
@@ -78,7 +78,7 @@ Report runProject(const Call& call) {
             // Numbered, because inputs from different folders may share a name.
             writeResults(work,
                          document.items.size() == 1 ? folder
-                                                    : folder / std::format("{}-{}", i + 1, name),
+                                                    : folder / fmt::format("{}-{}", i + 1, name),
                          report);
             summary.set("status", "ok");
             for (const NamedNumber& number : work.evaluator().numbers(i)) {

@@ -6,7 +6,7 @@
 #include "engine/source_files.h"
 #include "engine/table.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper::cli {
 
@@ -39,7 +39,7 @@ void Work::show(double share) {
     const auto percent = static_cast<int>(100 * share);
     if (call_.showProgress && percent != percent_ && Clock::now() > showsFrom_) {
         percent_ = percent;
-        call_.showProgress(std::format("\r{:3} %", percent));
+        call_.showProgress(fmt::format("\r{:3} %", percent));
     }
 }
 

@@ -1,7 +1,8 @@
 #include "engine/io/formats.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <format>
 #include <fstream>
 
 namespace voxcaliper::io {
@@ -86,7 +87,7 @@ Error fileError(std::string_view verb, const fs::path& path, std::string cause) 
     if (cause.size() > 1 && cause[1] == lowerCase(cause[1])) {
         cause[0] = lowerCase(cause[0]);
     }
-    return Error{std::format("Cannot {} \"{}\": {}", verb, path.string(), cause)};
+    return Error{fmt::format("Cannot {} \"{}\": {}", verb, path.string(), cause)};
 }
 
 Error systemError() {

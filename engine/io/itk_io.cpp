@@ -10,7 +10,7 @@
 #include <itkNrrdImageIO.h>
 #include <itkPNGImageIO.h>
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper::io {
 
@@ -88,7 +88,7 @@ itk::ImageIOBase::Pointer readHeader(const Format& format, const std::filesystem
     if (complaint || header->GetNumberOfDimensions() == 0 || header->GetNumberOfComponents() == 0 ||
         header->GetComponentType() == Component::UNKNOWNCOMPONENTTYPE) {
         throw Error(
-            std::format("It is not a valid {} file{}.", format.name, complaint.value_or("")));
+            fmt::format("It is not a valid {} file{}.", format.name, complaint.value_or("")));
     }
     bytesOf(*header);
     for (unsigned axis = 4; axis < header->GetNumberOfDimensions(); ++axis) {

@@ -6,8 +6,9 @@
 #include <nifti1_io.h>
 #include <zlib.h>
 
+#include <fmt/format.h>
+
 #include <cstring>
-#include <format>
 #include <numbers>
 
 // With the NIfTI library's header functions alone. ITK's reader turns NaN and infinity into zero,
@@ -98,14 +99,14 @@ Geometry niftiGeometry(const nifti_1_header& header, std::vector<std::string>& n
     }
     if (header.sform_code > 0 && header.qform_code > 0 && !qform.isPlacedLike(sform)) {
         notices.push_back(
-            std::format("Its sform and qform disagree; the {} is used.",
+            fmt::format("Its sform and qform disagree; the {} is used.",
                         usesSform ? "sform" : "qform, whose axes are at right angles,"));
     } else if (header.sform_code > 0 && !hasSform) {
         notices.emplace_back("Its sform is not valid, so its position is not known.");
     } else if (usesSform && isSkewed) {
         straighten(grid);
         notices.push_back(
-            std::format("Its sform is skewed by {:.2g} degrees; the nearest axes at right "
+            fmt::format("Its sform is skewed by {:.2g} degrees; the nearest axes at right "
                         "angles are used, with the voxels unchanged.",
                         std::asin(sform.skew()) * 180 / std::numbers::pi));
     }

@@ -2,7 +2,7 @@
 #include "engine/text.h"
 #include "kernels/convert/convert.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper::io {
 
@@ -24,7 +24,7 @@ const Format& formatToRead(const fs::path& path) {
     const Format* inside = formatInside(path);
     for (const Format* format : {inside, named}) {
         if (format != nullptr && format->id == FormatId::Proprietary) {
-            throw Error(std::format("It is a {} file; convert it to OME-TIFF first, with "
+            throw Error(fmt::format("It is a {} file; convert it to OME-TIFF first, with "
                                     "Bio-Formats' bfconvert or in Fiji.",
                                     format->name));
         }
@@ -36,13 +36,13 @@ const Format& formatToRead(const fs::path& path) {
         std::vector<Format> readable;
         std::ranges::copy_if(formats(), std::back_inserter(readable), &Format::isReadable);
         throw Error(
-            std::format("It is in none of the formats {}.", listed(readable, &Format::name)));
+            fmt::format("It is in none of the formats {}.", listed(readable, &Format::name)));
     }
     // A slide scanner's file may be TIFF and DICOM at once.
     const bool mayBeBoth =
         inside != nullptr && inside->id == FormatId::Dicom && familyOf(*named) == FormatId::Tiff;
     if (inside != nullptr && inside->id != familyOf(*named) && !mayBeBoth) {
-        throw Error(std::format("Its ending says {}, but it is a {} file; rename it.", named->name,
+        throw Error(fmt::format("Its ending says {}, but it is a {} file; rename it.", named->name,
                                 inside->name));
     }
     return *named;
@@ -71,9 +71,9 @@ Loaded readFolder(const Request& request) {
 
 std::string lineFor(const Series& series, std::size_t number) {
     std::string line =
-        std::format("\n{:3}  {:<8}  {:<16}  {}", number, series.modality,
+        fmt::format("\n{:3}  {:<8}  {:<16}  {}", number, series.modality,
                     series.size[0] == 0 ? ""
-                                        : std::format("{} x {} x {}", series.size[0],
+                                        : fmt::format("{} x {} x {}", series.size[0],
                                                       series.size[1], series.size[2]),
                     series.description);
     std::replace_if(
@@ -138,7 +138,7 @@ std::size_t chooseSeries(const std::vector<Series>& all, const ReadOptions& opti
         return options.series.value_or(0);
     }
     std::string message =
-        std::format("It holds {} series, so choose one with --series:", all.size());
+        fmt::format("It holds {} series, so choose one with --series:", all.size());
     for (std::size_t number = 0; number < all.size(); ++number) {
         message += lineFor(all[number], number);
     }
@@ -172,8 +172,8 @@ std::optional<Image> thumbnailOf(const std::function<Image()>& read) {
 
 void checkTime(int time, Index timepoints) {
     if (time >= timepoints) {
-        throw Error(timepoints == 1 ? std::format("It has no time point {}, only 0.", time)
-                                    : std::format("It has no time point {}: they run from 0 to {}.",
+        throw Error(timepoints == 1 ? fmt::format("It has no time point {}, only 0.", time)
+                                    : fmt::format("It has no time point {}: they run from 0 to {}.",
                                                   time, timepoints - 1));
     }
 }

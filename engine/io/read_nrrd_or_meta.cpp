@@ -5,7 +5,7 @@
 #include "engine/io/temporary_path.h"
 #include "engine/io/text_header.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper::io {
 
@@ -76,7 +76,7 @@ Buffer readValues(itk::ImageIOBase& header, const TextHeader& text, const Reques
         if (name.starts_with("LIST") || name.find('%') != std::string::npos) {
             return readThroughItk(header, request.options.time);
         }
-        throw Error(std::format("Its data file, \"{}\", is missing.", name));
+        throw Error(fmt::format("Its data file, \"{}\", is missing.", name));
     }
     if (!isAttached) {
         provenance.files.push_back(file);

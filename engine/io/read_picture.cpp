@@ -5,7 +5,8 @@
 
 #include <png.h>
 
-#include <format>
+#include <fmt/format.h>
+
 #include <fstream>
 
 // ITK fills a cut-off picture with zeros, so each file is first walked to its end.
@@ -108,7 +109,7 @@ void checkBmp(std::istream& file, Index fileBytes) {
     const bool isRunLengthCoded = !isOldHeader && (word(30, 4) == 1 || word(30, 4) == 2);
     const Index bits = word(isOldHeader ? 24 : 28, 2);
     if (bits == 1 || bits == 4 || bits == 16) {
-        throw Error(std::format("A {}-bit BMP is not supported; save it as PNG.", bits));
+        throw Error(fmt::format("A {}-bit BMP is not supported; save it as PNG.", bits));
     }
     const auto side = [&](int axis) {
         return isOldHeader ? word(18 + 2 * axis, 2)

@@ -1,8 +1,9 @@
 #include "engine/io/readers.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <cstring>
-#include <format>
 
 namespace voxcaliper::io {
 
@@ -85,14 +86,14 @@ std::vector<std::string> numberingNotices(const NumberedFiles& group) {
          before = file++) {
         const auto [was, is] = std::ranges::mismatch(before->first, file->first);
         if (is == file->first.end()) {
-            throw Error(std::format("\"{}\" and \"{}\" in it have the same number.",
+            throw Error(fmt::format("\"{}\" and \"{}\" in it have the same number.",
                                     before->second.filename().string(),
                                     file->second.filename().string()));
         }
         if (!std::equal(was + 1, before->first.end(), is + 1) ||
             *is - *was != step.value_or(*is - *was)) {
             return {
-                std::format("The numbering jumps from \"{}\" to \"{}\"; the files are stacked in "
+                fmt::format("The numbering jumps from \"{}\" to \"{}\"; the files are stacked in "
                             "order all the same, without a gap.",
                             before->second.filename().string(), file->second.filename().string())};
         }
@@ -134,7 +135,7 @@ std::optional<Image> stackSlices(const NumberedFiles& group, const Request& requ
         }
         if (slice.geometry.isVolume()) {
             throw Error(
-                std::format("\"{}\" in it is a volume, not a slice.", path.filename().string()));
+                fmt::format("\"{}\" in it is a volume, not a slice.", path.filename().string()));
         }
         const Index sliceBytes = voxelCount(slice.geometry.size) * bytesPerPixel(slice.type());
         if (z == 0) {
@@ -147,7 +148,7 @@ std::optional<Image> stackSlices(const NumberedFiles& group, const Request& requ
         }
         if (slice.geometry.size != model.geometry.size || slice.channels.size() != volumes.size() ||
             slice.type() != model.type()) {
-            throw Error(std::format("\"{}\" in it differs from \"{}\" in size or type.",
+            throw Error(fmt::format("\"{}\" in it differs from \"{}\" in size or type.",
                                     path.filename().string(), firstPath.filename().string()));
         }
         for (std::size_t i = 0; i < volumes.size(); ++i) {

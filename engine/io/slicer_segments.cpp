@@ -4,8 +4,9 @@
 #include "engine/labels.h"
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
-#include <format>
 #include <set>
 #include <sstream>
 
@@ -27,7 +28,7 @@ Segment segmentFrom(Fields fields, int number, Index layers) {
     if (!(take("Layer", std::to_string(layers > 1 ? number : 0)) >> segment.layer) ||
         !(take("LabelValue", "1") >> segment.label) || segment.layer < 0 ||
         segment.layer >= layers || segment.label < 1) {
-        throw Error(std::format("Its segment {} has no valid layer and label value.", number));
+        throw Error(fmt::format("Its segment {} has no valid layer and label value.", number));
     }
     auto& [red, green, blue] = segment.colour;
     std::string colour = take("Color", "").str();
@@ -111,17 +112,17 @@ Fields slicerFieldsOf(const Image& labels, const Device& device) {
         Fields own = segment.fields;
         std::string& id = own["ID"];
         for (int suffix = segment.label; id.empty() || !ids.insert(id).second; ++suffix) {
-            id = std::format("Segment_{}", suffix);
+            id = fmt::format("Segment_{}", suffix);
         }
         own["Name"] = segment.name.empty() ? id : segment.name;
-        own["Color"] = std::format("{:.6g} {:.6g} {:.6g}", segment.colour[0], segment.colour[1],
+        own["Color"] = fmt::format("{:.6g} {:.6g} {:.6g}", segment.colour[0], segment.colour[1],
                                    segment.colour[2]);
         own["Layer"] = std::to_string(segment.layer);
         own["LabelValue"] = std::to_string(segment.label);
         own["Extent"] =
-            std::format("{} {} {} {} {} {}", low[0], high[0], low[1], high[1], low[2], high[2]);
+            fmt::format("{} {} {} {} {} {}", low[0], high[0], low[1], high[1], low[2], high[2]);
         for (const auto& [key, value] : own) {
-            fields[std::format("Segment{}_{}", number, key)] = value;
+            fields[fmt::format("Segment{}_{}", number, key)] = value;
         }
         ++number;
     }

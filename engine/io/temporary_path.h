@@ -1,7 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <filesystem>
-#include <format>
 #include <random>
 
 namespace voxcaliper::io {
@@ -10,7 +11,7 @@ namespace voxcaliper::io {
 class TemporaryPath {
 public:
     TemporaryPath(const std::filesystem::path& folder, const std::string& ending)
-        : path_(folder / std::format(".voxcaliper-{:08x}{}", std::random_device()(), ending)) {}
+        : path_(folder / fmt::format(".voxcaliper-{:08x}{}", std::random_device()(), ending)) {}
     ~TemporaryPath() {
         std::error_code ignored;
         std::filesystem::remove(path_, ignored);

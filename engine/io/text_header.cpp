@@ -2,9 +2,10 @@
 
 #include "engine/io/readers.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <cstring>
-#include <format>
 #include <fstream>
 
 namespace voxcaliper::io {
@@ -43,7 +44,7 @@ void refuseCommas(const TextHeader& header) {
                             "Origin", "TransformMatrix", "Rotation", "Orientation"}) {
         if (const std::string value = header.value({key});
             !value.starts_with('=') && value.find(',') != std::string::npos) {
-            throw Error(std::format("Its field \"{}\" has a comma; write the numbers with decimal "
+            throw Error(fmt::format("Its field \"{}\" has a comma; write the numbers with decimal "
                                     "points, and with spaces between them.",
                                     key));
         }
@@ -146,13 +147,13 @@ Buffer readTextValues(std::istream& text, Index count, StoredType type, const De
                 continue;
             }
             if (done == count) {
-                throw Error(std::format("It has more values than the {} that its header states; a "
+                throw Error(fmt::format("It has more values than the {} that its header states; a "
                                         "comma counts as a space, not as a decimal mark.",
                                         count));
             }
             if (!storeAt(std::string_view(words).substr(begin, end - begin),
                          values.data<char>() + done * type.bytes)) {
-                throw Error(std::format(
+                throw Error(fmt::format(
                     "Its value number {} is not one that the header's type can hold.", done + 1));
             }
             if (++done % (1 << 16) == 0) {

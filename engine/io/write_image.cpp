@@ -5,8 +5,9 @@
 #include "engine/table.h"
 #include "engine/text.h"
 
+#include <fmt/format.h>
+
 #include <cstring>
-#include <format>
 
 namespace voxcaliper::io {
 
@@ -28,7 +29,7 @@ std::string whatCannotBeHeld(const Format& format, const Image& image) {
     const PixelType type = image.type();
     if (format.id == FormatId::Png) {
         if (type != PixelType::UInt8 && type != PixelType::UInt16) {
-            return std::format("{} values", nameOf(type));
+            return fmt::format("{} values", nameOf(type));
         }
         if (image.geometry.isVolume()) {
             return "a volume";
@@ -59,23 +60,23 @@ std::vector<std::string> geometryLosses(const Format& format, const Geometry& gr
     }
     std::vector<std::string> notices;
     if (!lost.empty()) {
-        notices.push_back(std::format("The {} file keeps no {}.", format.name, listed(lost)));
+        notices.push_back(fmt::format("The {} file keeps no {}.", format.name, listed(lost)));
     }
     const bool isSurface = format.id == FormatId::Stl || format.id == FormatId::Ply;
     if (isSurface && grid.unit != "mm") {
         notices.push_back(
-            std::format("The {} file's coordinates are in {}, and most programs take them for mm.",
+            fmt::format("The {} file's coordinates are in {}, and most programs take them for mm.",
                         format.name, grid.unit));
     }
     if ((format.id == FormatId::Nifti || format.id == FormatId::OmeTiff) &&
         grid.spacingIsKnown[0] && !millimetresPer(grid.unit)) {
-        notices.push_back(std::format("{} has no unit {}, so other programs misread the spacing.",
+        notices.push_back(fmt::format("{} has no unit {}, so other programs misread the spacing.",
                                       format.name, grid.unit));
     }
     if (grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2] &&
         !isTiff(format.id)) {
         notices.push_back(
-            std::format("The slice spacing is not known, and is written as 1 {}.", grid.unit));
+            fmt::format("The slice spacing is not known, and is written as 1 {}.", grid.unit));
     }
     return notices;
 }
@@ -136,7 +137,7 @@ void checkWritable(const fs::path& path) {
         for (const Format& format : formats()) {
             endings.insert(endings.end(), format.endings.begin(), format.endings.end());
         }
-        throw fileError("write", path, std::format("Its ending is none of {}.", listed(endings)));
+        throw fileError("write", path, fmt::format("Its ending is none of {}.", listed(endings)));
     }
     checkReplaceable(path);
 }
@@ -146,13 +147,13 @@ std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
     const Format& format = *endingOf(path).format;
     if (const std::string what = whatCannotBeHeld(format, image); !what.empty()) {
         throw fileError("write", path,
-                        std::format("{} cannot hold {}; use .nrrd.", format.name, what));
+                        fmt::format("{} cannot hold {}; use .nrrd.", format.name, what));
     }
     std::vector<std::string> notices = geometryLosses(format, image.geometry);
     const bool hasNames =
         image.segmentation && !image.segmentation->segments.empty() && !image.paletteIndices;
     if (hasNames && format.id != FormatId::SlicerSegmentation && format.id != FormatId::Csv) {
-        notices.push_back(std::format("The {} file keeps no segment names{}; .seg.nrrd does.",
+        notices.push_back(fmt::format("The {} file keeps no segment names{}; .seg.nrrd does.",
                                       format.name,
                                       format.id == FormatId::Ply ? "" : " or colours"));
     }
@@ -161,7 +162,7 @@ std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
             "The palette's colours are written, and not its indices; .seg.nrrd keeps those.");
     }
     if (image.timepoints > 1) {
-        notices.push_back(std::format("Only one of {} time points is written.", image.timepoints));
+        notices.push_back(fmt::format("Only one of {} time points is written.", image.timepoints));
     }
     return notices;
 }

@@ -1,6 +1,7 @@
 #include "engine/io/writers.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <ostream>
 
 namespace voxcaliper::io {
@@ -49,7 +50,7 @@ void writeStl(std::ostream& file, const std::vector<Surface>& surfaces, const st
 
 void writePly(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit) {
     const auto [vertices, triangles] = verticesAndTrianglesOf(surfaces);
-    file << std::format("ply\nformat binary_little_endian 1.0\ncomment SPACE=LPS UNIT={}\n"
+    file << fmt::format("ply\nformat binary_little_endian 1.0\ncomment SPACE=LPS UNIT={}\n"
                         "element vertex {}\nproperty float x\nproperty float y\nproperty float z\n"
                         "property uchar red\nproperty uchar green\nproperty uchar blue\n"
                         "property int label\n"

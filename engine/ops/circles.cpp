@@ -2,7 +2,7 @@
 #include "kernels/convert/convert.h"
 #include "kernels/runtime/error.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -163,7 +163,7 @@ const Param votes{.key = "votes",
 void checkRange(Context& context) {
     const Geometry& grid = context.image("image").geometry;
     if (context.number(minRadius) > context.number(maxRadius)) {
-        throw Error(std::format("Minimum radius ({0} {2}) exceeds maximum radius ({1} {2}).",
+        throw Error(fmt::format("Minimum radius ({0} {2}) exceeds maximum radius ({1} {2}).",
                                 context.number(minRadius), context.number(maxRadius), grid.unit));
     }
     const double smallest = kernels::smallestCircleRadius * grid.finestSpacing();
@@ -172,11 +172,11 @@ void checkRange(Context& context) {
             "The image is under 3 voxels along an axis, so nothing round can be found.");
     } else if (context.number(maxRadius) < smallest && context.choice(method) == "accurate") {
         context.notices.push_back(
-            std::format("Radii below {:.4g} {} are too small to be found.", smallest, grid.unit));
+            fmt::format("Radii below {:.4g} {} are too small to be found.", smallest, grid.unit));
     }
     if (context.params.at(minRadius.key).isAutomatic &&
         context.params.at(maxRadius.key).isAutomatic && guessed(context, OtherCount) > 1) {
-        context.notices.push_back(std::format("{} clear round objects, with radii from {:.3g} to "
+        context.notices.push_back(fmt::format("{} clear round objects, with radii from {:.3g} to "
                                               "{:.3g} {}, lie outside the guessed size range.",
                                               guessed(context, OtherCount),
                                               guessed(context, OtherLow),
@@ -257,7 +257,7 @@ Values run(Context& context) {
     }
     // Sensitivity, and the range within its octaves, only select among the same fits.
     const kernels::CircleSearch octaves = kernels::wholeOctaves(circleImage(context), search);
-    Values outputs = context.remember(std::format("{} {} {} {} {}", octaves.minRadius,
+    Values outputs = context.remember(fmt::format("{} {} {} {} {}", octaves.minRadius,
                                                   octaves.maxRadius, context.choice(polarity),
                                                   context.flag(edges), context.flag(votes)),
                                       [&] { return findAll(context, octaves); });

@@ -1,7 +1,7 @@
 #include "engine/objects/edits.h"
 #include "engine/objects/raster.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -49,13 +49,13 @@ void applyEdits(Context& context, Objects& objects) {
     }
     objects.balls.insert(objects.balls.end(), added.begin(), added.end());
     if (unmatched > 0) {
-        context.notices.push_back(std::format("Objects deleted or moved by hand that these "
+        context.notices.push_back(fmt::format("Objects deleted or moved by hand that these "
                                               "settings do not find: {}. The edits are kept.",
                                               unmatched));
     }
     if (unknown > 0) {
         context.notices.push_back(
-            std::format("Edits that are not understood are ignored: {}.", unknown));
+            fmt::format("Edits that are not understood are ignored: {}.", unknown));
     }
 }
 
@@ -144,7 +144,7 @@ Values run(Context& context) {
                        grid.isVolume() ? "Vol. fraction" : "Area fraction",
                        coverage.covered / coverage.field, ""});
     for (std::size_t i = 0; i < counts.size(); ++i) {
-        numbers.push_back({std::format("region_{}_count", i + 1), std::format("Region {}", i + 1),
+        numbers.push_back({fmt::format("region_{}_count", i + 1), fmt::format("Region {}", i + 1),
                            counts[i], ""});
     }
     return {objects,

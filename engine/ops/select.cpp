@@ -4,7 +4,7 @@
 #include "kernels/runtime/error.h"
 #include "kernels/threshold/threshold.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -52,13 +52,13 @@ Values selectLabel(Context& context) {
     const Segment* segment = segmentFor(image, context.valueOf(label));
     if (const auto* name = std::get_if<std::string>(&context.valueOf(label)); name && !segment) {
         const auto& named = context.params.at(label.key).suggestion.segments;
-        throw Error(std::format(
+        throw Error(fmt::format(
             "There is no segment \"{}\"; the segments are: {}.", *name,
             named.empty() ? "none" : listed(named, [](const auto& each) { return each.first; })));
     }
     if (segment != nullptr && std::holds_alternative<double>(context.valueOf(label)) &&
         std::ranges::count(image.segmentation->segments, segment->label, &Segment::label) > 1) {
-        context.notices.push_back(std::format(
+        context.notices.push_back(fmt::format(
             "Several segments have the label {}; \"{}\" is selected, and a name selects another.",
             segment->label, segment->name));
     }

@@ -61,7 +61,7 @@ struct LevelSearch {
 
     float measureNoise(const Device& device) const {
         constexpr Index samples = 16384;
-        const Buffer bins = device.zeroedBytes(2 * (energyBins * sizeof(std::uint32_t)));
+        const Buffer bins = device.zeroedBytes(Index{sizeof(std::uint32_t)} * 2 * energyBins);
         Loops::each(device, samples, SampleNoise<D, C>{field, raw, bins.data<std::uint32_t>()});
         return noiseOf(device.download<std::uint32_t>(bins), image);
     }

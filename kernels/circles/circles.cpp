@@ -34,14 +34,16 @@ CircleSearch wholeOctaves(const CircleImage& image, CircleSearch search) {
     // Just inside their ends, which belong to the next octaves too.
     constexpr double inside = 1 + 1e-9;
     const double smallest = smallestCircleRadius * image.finestSpacing();
-    double low = 0;
-    for (double end = smallest; end < search.minRadius; end *= 2) {
-        low = std::min(end * inside, search.minRadius);
-    }
-    double high = smallest;
-    while (high <= search.maxRadius) {
-        high *= 2;
-    }
+    const auto firstEndAbove = [&](double radius) {
+        double end = smallest;
+        while (end <= radius) {
+            end *= 2;
+        }
+        return end;
+    };
+    const double lowEnd = firstEndAbove(std::nextafter(search.minRadius, 0)) / 2;
+    const double low = lowEnd < smallest ? 0 : std::min(lowEnd * inside, search.minRadius);
+    const double high = firstEndAbove(search.maxRadius);
     return {low, std::max(high / inside, search.maxRadius), search.polarity};
 }
 

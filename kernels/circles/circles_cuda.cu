@@ -1,5 +1,6 @@
 #include "kernels/circles/accurate.h"
 #include "kernels/circles/classic.h"
+#include "kernels/runtime/bits.h"
 #include "kernels/runtime/launch.cuh"
 
 namespace voxcaliper::kernels::hough {

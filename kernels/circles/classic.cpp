@@ -3,7 +3,8 @@
 #include "kernels/runtime/error.h"
 #include "kernels/suppress/suppress.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <numbers>
 
 namespace voxcaliper::kernels {
@@ -12,7 +13,7 @@ std::vector<float> hough::spacedCentres(const Device& device, std::vector<Peak> 
                                         const ClassicSearch& search) {
     if (std::ssize(peaks) > maxShapes) {
         throw Error(
-            std::format("There are {} centres, past the limit of 10 million; ask for more votes.",
+            fmt::format("There are {} centres, past the limit of 10 million; ask for more votes.",
                         peaks.size()));
     }
     std::ranges::sort(peaks);

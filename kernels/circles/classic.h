@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/circles/votes.h"
+#include "kernels/runtime/bits.h"
 
 /// The gradient Hough transform as OpenCV runs it on CUDA. Unlike there, the minimum distance is in
 /// pixels, no list or histogram has a capacity, and the order is fixed.
@@ -187,8 +188,8 @@ struct FindRings {
         });
         team.each(bins() - 2, [&](int bin) {
             const Ring ring{firstCentre + static_cast<int>(i), search.minRadius + bin, counts[bin]};
-            if (ring.count >= static_cast<unsigned>(search.minVotes) &&
-                ring.count > counts[bin - 1] && ring.count >= counts[bin + 1]) {
+            if (Index{ring.count} >= search.minVotes && ring.count > counts[bin - 1] &&
+                ring.count >= counts[bin + 1]) {
                 sink.add(&ring);
             }
         });

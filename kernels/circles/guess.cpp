@@ -13,6 +13,7 @@ constexpr float clearScore = 0.8F;
 /// specks nor the one dish around all of them win.
 std::pair<double, double> familyOf(const std::vector<Circle>& circles) {
     std::vector<std::pair<double, double>> weights;
+    weights.reserve(circles.size());
     for (const Circle& circle : circles) {
         weights.emplace_back(circle.radius, std::pow(circle.score, 4) * std::sqrt(circle.radius));
     }

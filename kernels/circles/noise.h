@@ -38,7 +38,7 @@ struct SampleNoise {
         const std::array steps{0xd1b54a32U, 0xabc98388U, 0x8cb92ba7U};
         Index voxel = 0;
         for (int axis = 0; axis < D; ++axis) {
-            const Index share = static_cast<std::uint32_t>(sample) * steps[axis];
+            const Index share = sample * steps[axis] & 0xffffffff;
             voxel += (1 + (share * (smoothed.size[axis] - 2) >> 32)) * smoothed.stride(axis);
         }
         const auto binOf = [](float square) {

@@ -50,16 +50,21 @@ Level levelOf(const CircleImage& image, int dimensions, double pitch) {
 
 std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& search) {
     const int dimensions = image.size[2] > 1 ? 3 : 2;
-    const float topOctave = dimensions == 2 ? 32 : 16;
+    // As powers of two. A coarser level has only the top one, since the finer ones cover the rest.
+    constexpr int lowestOctave = 1;
+    static_assert(1 << lowestOctave == smallestCircleRadius);
+    const int topOctave = dimensions == 2 ? 5 : 4;
     const double finest = image.finestSpacing();
     std::vector<Level> levels;
-    auto radius = static_cast<float>(smallestCircleRadius);
-    for (int halvings = 0; std::ldexp(finest, halvings) * radius <= search.maxRadius; ++halvings) {
+    for (int halvings = 0;
+         halvings == 0 || std::ldexp(finest, halvings + topOctave) <= search.maxRadius;
+         ++halvings) {
         Level level = levelOf(image, dimensions, std::ldexp(finest, halvings));
         if (*std::min_element(level.size.begin(), level.size.begin() + dimensions) < 3) {
             break;
         }
-        for (; radius <= topOctave; radius *= 2) {
+        for (int octave = halvings == 0 ? lowestOctave : topOctave; octave <= topOctave; ++octave) {
+            const auto radius = static_cast<float>(1 << octave);
             if (radius * level.pitch > search.maxRadius ||
                 2 * radius * level.pitch < search.minRadius) {
                 continue;
@@ -71,7 +76,6 @@ std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& sear
                 level.bands.push_back(bandOf(level, dimensions, radius, -1));
             }
         }
-        radius = topOctave;
         levels.push_back(std::move(level));
     }
     while (!levels.empty() && levels.back().bands.empty()) {

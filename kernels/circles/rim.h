@@ -107,7 +107,7 @@ struct FitRim {
     HOST_DEVICE void walk(const Fit& fit, int sector, float reach, Visit visit) const {
         const Point heading = headingOf(sector);
         const float step = 1 / std::sqrt(dotOf<D>(heading, heading));
-        const int steps = static_cast<int>(reach / step + 0.5F) + 1;
+        const int steps = static_cast<int>(reach / step + 1.5F);
         const auto distanceAt = [&](int i) { return fit.radius + static_cast<float>(i) * step; };
         auto inner = field.at(along(fit.voxel, heading, distanceAt(-steps) - step / 2));
         typename Field<D, C>::Colour change{};

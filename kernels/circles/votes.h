@@ -4,7 +4,6 @@
 #include "kernels/runtime/sink.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 /// Both methods are written once, as elements for the loops that each back end supplies:
@@ -63,14 +62,6 @@ struct VoteGrid {
 /// Rounds ties to even. For sizes below 2^31.
 HOST_DEVICE int nearestInt(float value) {
     return static_cast<int>(std::lrint(value));
-}
-
-HOST_DEVICE int lowestBit(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-    return __ffs(static_cast<int>(bits)) - 1;
-#else
-    return std::countr_zero(bits);
-#endif
 }
 
 inline Place placeOf(const Size3& size) {

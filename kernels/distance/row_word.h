@@ -1,35 +1,10 @@
 #pragma once
 
-#include "kernels/runtime/grid.h"
-
-#include <bit>
+#include "kernels/runtime/bits.h"
 
 namespace voxcaliper::kernels::distance {
 
 constexpr int wordBits = 32;
-
-/// 32 when no bit is set.
-HOST_DEVICE int zerosAbove(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-    return __clz(static_cast<int>(bits));
-#else
-    return std::countl_zero(bits);
-#endif
-}
-
-/// `bits` must not be 0.
-HOST_DEVICE int lowestBit(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-    return __ffs(static_cast<int>(bits)) - 1;
-#else
-    return std::countr_zero(bits);
-#endif
-}
-
-/// -1 when no bit is set.
-HOST_DEVICE int highestBit(std::uint32_t bits) {
-    return wordBits - 1 - zerosAbove(bits);
-}
 
 /// Stands for a missing site: further from any voxel than a row is long.
 constexpr int farAway = 4 * maxAxisLength;

@@ -2,9 +2,10 @@
 
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <limits>
 #include <optional>
 
@@ -47,7 +48,7 @@ Weights integerWeights(const Size3& size, const Vec3& spacing) {
     for (int axis = 0; axis < 3; ++axis) {
         if (std::isnan(spacing[axis]) || spacing[axis] < finestSpacing ||
             spacing[axis] > coarsestSpacing) {
-            throw Error(std::format("A spacing of {} is outside the range {} to {}.", spacing[axis],
+            throw Error(fmt::format("A spacing of {} is outside the range {} to {}.", spacing[axis],
                                     finestSpacing, coarsestSpacing));
         }
         finest = size[axis] > 1 ? std::min(finest, spacing[axis]) : finest;
@@ -74,7 +75,7 @@ Weights integerWeights(const Size3& size, const Vec3& spacing) {
             return *weights;
         }
     }
-    throw Error(std::format("The spacing {}, {}, {} is too uneven for exact distances in an image "
+    throw Error(fmt::format("The spacing {}, {}, {} is too uneven for exact distances in an image "
                             "of this size.",
                             spacing[0], spacing[1], spacing[2]));
 }

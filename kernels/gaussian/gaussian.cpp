@@ -3,8 +3,9 @@
 #include "kernels/gaussian/axis_pass.h"
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
-#include <format>
 
 namespace voxcaliper::kernels {
 
@@ -38,7 +39,7 @@ std::vector<AxisTaps> plan(const Size3& size, const Vec3& spacing, double sigma)
     for (int axis = 0; axis < 3; ++axis) {
         const double sigmaVoxels = size[axis] > 1 ? sigma / spacing[axis] : 0;
         if (sigmaVoxels > maxSigmaVoxels) {
-            throw Error(std::format("A sigma of {:g} is {:.0f} voxels wide; the limit is {:g}.",
+            throw Error(fmt::format("A sigma of {:g} is {:.0f} voxels wide; the limit is {:g}.",
                                     sigma, std::ceil(sigmaVoxels), maxSigmaVoxels));
         }
         if (std::vector<float> taps = tapsFor(sigmaVoxels); taps.size() > 1) {

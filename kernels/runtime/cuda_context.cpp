@@ -2,8 +2,9 @@
 
 #include "kernels/runtime/error.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <format>
 
 namespace voxcaliper {
 
@@ -18,12 +19,12 @@ cudaDeviceProp usableCard(int ordinal) {
         throw Error("CUDA is not available: no NVIDIA driver of version 580 or later was found.");
     }
     if (status != cudaSuccess) {
-        throw Error(std::format("CUDA is not available: {}.", cudaGetErrorString(status)));
+        throw Error(fmt::format("CUDA is not available: {}.", cudaGetErrorString(status)));
     }
     cudaDeviceProp card{};
     checkCuda(cudaGetDeviceProperties(&card, ordinal), "opening the card");
     if (card.major * 10 + card.minor < 75) {
-        throw Error(std::format("CUDA is not available: {} is older than compute capability 7.5.",
+        throw Error(fmt::format("CUDA is not available: {} is older than compute capability 7.5.",
                                 std::string(card.name)));
     }
     return card;
@@ -40,7 +41,7 @@ void checkCuda(cudaError_t status, const char* activity) {
         throw OutOfDeviceMemory(outOfMemory);
     }
     throw CardFailure(
-        std::format("CUDA failed while {}: {}.", activity, cudaGetErrorString(status)));
+        fmt::format("CUDA failed while {}: {}.", activity, cudaGetErrorString(status)));
 }
 
 CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordinal) {

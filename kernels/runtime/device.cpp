@@ -4,8 +4,9 @@
 #include "kernels/runtime/parallel.h"
 #include "kernels/runtime/platform.h"
 
+#include <fmt/format.h>
+
 #include <cstring>
-#include <format>
 
 namespace voxcaliper {
 
@@ -35,7 +36,7 @@ std::string Device::name() const {
         return cuda_->name();
     }
     const int threads = threadCount();
-    return std::format("{} thread{}", threads, threads == 1 ? "" : "s");
+    return fmt::format("{} thread{}", threads, threads == 1 ? "" : "s");
 }
 
 Index Device::memoryBytes() const {

@@ -6,9 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
+
 #include <cstdio>
 #include <cstdlib>
-#include <format>
 #include <fstream>
 
 namespace voxcaliper::platform {
@@ -29,7 +30,7 @@ Index availableMemory() {
 }
 
 Error tooLittleMemory(Index bytes) {
-    return Error{std::format("This needs {:.1f} GB of memory, and only {:.1f} GB is free.",
+    return Error{fmt::format("This needs {:.1f} GB of memory, and only {:.1f} GB is free.",
                              static_cast<double>(bytes) / bytesPerGigabyte,
                              static_cast<double>(availableMemory()) / bytesPerGigabyte)};
 }

@@ -43,10 +43,10 @@ HOST_DEVICE int levelOf(const Shape& shape) {
 struct Buckets {
     std::uint32_t count;
     /// Shapes that lie more levels apart cannot overlap enough.
-    int levelReach;
+    int levelReach = topLevel;
 
     Buckets(Index shapes, const SuppressOptions& options)
-        : count(std::bit_ceil(static_cast<std::uint32_t>(2 * shapes))), levelReach(topLevel) {
+        : count(std::bit_ceil(static_cast<std::uint32_t>(2 * shapes))) {
         // Overlap of the union is at most the ratio of the longest sides.
         if (options.overlap == Overlap::OfUnion && options.maxOverlap > 1e-6) {
             levelReach = static_cast<int>(std::log2(1.001 / options.maxOverlap)) + 1;

@@ -2,13 +2,13 @@
 #include "kernels/runtime/sink.h"
 #include "kernels/suppress/buckets.h"
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper::kernels {
 
 Suppression suppress(const Device& device, const Shapes& shapes, const SuppressOptions& options) {
     if (std::max(shapes.count, options.maxCount) > maxShapes) {
-        throw Error(std::format("{} shapes are past the limit of 10 million.",
+        throw Error(fmt::format("{} shapes are past the limit of 10 million.",
                                 std::max(shapes.count, options.maxCount)));
     }
     if (std::isnan(options.minScore)) {
@@ -27,7 +27,7 @@ Suppression suppress(const Device& device, const Shapes& shapes, const SuppressO
                        device.allocate<std::int32_t>(shapes.count)};
     const auto run = device.isCuda() ? suppression::suppressOnCuda : suppression::suppressOnCpu;
     if (const Index invalid = run(device, shapes, resolved, result); invalid >= 0) {
-        throw Error(std::format("Shape {} has a value that is not finite.", invalid));
+        throw Error(fmt::format("Shape {} has a value that is not finite.", invalid));
     }
     return result;
 }

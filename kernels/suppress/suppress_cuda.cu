@@ -205,8 +205,7 @@ Index resolve(const Device& device, const Shape* values, const Shapes& shapes,
                            filed.data<Filed<Shape>>(),
                            spans.data<Span>()};
     launch(device, activity, each, bucketKeysKernel<Shape>, work, keys);
-    const Sorted byBucket =
-        sortOnCard(device, keys, count, static_cast<int>(std::bit_width(buckets.count)));
+    const Sorted byBucket = sortOnCard(device, keys, count, std::bit_width(buckets.count));
     launch(device, activity, each, fileKernel<Shape>, work, byBucket.keys(), byBucket.places());
 
     // In parts, so that even one long chain of overlaps stays within a display's watchdog.

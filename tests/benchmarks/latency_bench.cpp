@@ -24,7 +24,8 @@
 #include <QTemporaryDir>
 #include <QTimer>
 
-#include <format>
+#include <fmt/format.h>
+
 #include <iostream>
 
 using namespace voxcaliper;
@@ -136,7 +137,7 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
     });
     moveTo(QEvent::MouseButtonRelease, moveCount);
     std::ranges::sort(latencies);
-    std::cout << std::format(
+    std::cout << fmt::format(
         "median {:.1f} ms, 95th percentile {:.1f} ms, {} frames for {} moves\n",
         latencies[moveCount / 2], latencies[moveCount * 95 / 100], frames, moveCount);
 }
@@ -156,7 +157,7 @@ void benchmark(const QStringList& arguments) {
     if (!window.session().preview()) {
         throw std::runtime_error("The volume did not open.");
     }
-    std::cout << std::format("Slider to frame, {}, {}, {}x{} window, {}: ", drag.key,
+    std::cout << fmt::format("Slider to frame, {}, {}, {}x{} window, {}: ", drag.key,
                              arguments.value(2, "512").toStdString(), window.width(),
                              window.height(),
                              window.findChild<QLabel*>("path")->text().toStdString());

@@ -65,7 +65,7 @@ private slots:
                  {with("0, 0,", "0, 1e999,"), "too large"},
                  {with("1}", "\"high\"}"), "\"score\""},
                  {with("\"image_id\": 1", "\"image_id\": null"), "an id"}}) {
-            VERIFY_CONTAINS(errorOf([&] { parseDetections(text); }), cause);
+            VERIFY_CONTAINS(errorOf([typed = text] { parseDetections(typed); }), cause);
         }
     }
 

@@ -218,15 +218,16 @@ private slots:
                  {"typed.nhdr", nrrd + "encoding: raw\ndata file: typed.raw\n"},
                  {"typed.mha", meta + "BinaryData = False\nElementDataFile = LOCAL\n1 2\n"},
                  {"typed.mhd", meta + "ElementDataFile = typed.raw\n"}}) {
-            const auto ended = [&](const char* end) {
-                return QByteArray(clean).replace('\n', end);
+            const fs::path path = pathOf(name);
+            const auto ended = [text = clean](const char* end) {
+                return QByteArray(text).replace('\n', end);
             };
             for (const QByteArray& typed :
                  {clean, ended("\r\n"), ended("\r"), ended("  \n"), clean.chopped(1), clean + " \n",
                   "\xef\xbb\xbf" + clean, QByteArray(clean).replace("\n1 2", "\n1, 2.0")}) {
-                writeBytes(pathOf(name), typed);
+                writeBytes(path, typed);
                 Image image;
-                const QString error = errorOf([&] { image = io::readImage(pathOf(name)).image; });
+                const QString error = errorOf([&] { image = io::readImage(path).image; });
                 QVERIFY2(error.isEmpty(), qPrintable(error + typed));
                 QCOMPARE(valuesOf<int>(image), (std::vector{1, 2}));
                 QCOMPARE(image.geometry.spacing, (Vec3{2, 3, 1}));

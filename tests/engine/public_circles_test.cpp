@@ -5,7 +5,7 @@
 
 #include <QJsonArray>
 
-#include <format>
+#include <fmt/format.h>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -73,8 +73,8 @@ private slots:
             const auto [smallest, largest] = std::ranges::minmax(truth, {}, &Ball::radius);
             std::vector<Ball> found =
                 find(image, {"suppress.concentric=true",
-                             std::format("circles.min-radius={}", 0.7 * smallest.radius),
-                             std::format("circles.max-radius={}", 1.3 * largest.radius)});
+                             fmt::format("circles.min-radius={}", 0.7 * smallest.radius),
+                             fmt::format("circles.max-radius={}", 1.3 * largest.radius)});
             // The truth leaves out the two sweets that the lower edge cuts.
             std::erase_if(found, [&](const Ball& ball) {
                 return image == "smarties.png" && ball.centre[1] > 350;

@@ -38,8 +38,17 @@ def flags_for(source: str, command: str) -> list[str]:
     return [*flags, "-DHWY_COMPILE_ONLY_STATIC"]
 
 
+def precompile(source: str, command: str) -> None:
+    """Leaves clang's version of a precompiled header beside the build's own."""
+    header = source.removesuffix(".cxx")
+    call = ["clang-22", "-x", "c++-header", header, "-fpch-instantiate-templates"]
+    subprocess.run([*call, *flags_for(source, command), "-o", f"{header}.clang"], check=True)
+
+
 def passes(source: str, command: str) -> bool:
     call = ["clang-tidy", "--quiet", source, "--", *flags_for(source, command)]
+    if header := re.search(r"-include (\S+/cmake_pch\.hxx)", command):
+        call += ["-include-pch", f"{header[1]}.clang"]
     result = subprocess.run(call, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -56,13 +65,22 @@ def our_sources_in(unit: Path, build: Path) -> set[Path]:
 
 def main(build: Path, only: list[str]) -> int:
     wanted = {Path(name).resolve() for name in only}
+    entries = json.loads((build / "compile_commands.json").read_text())
+    everything = {entry["file"]: entry["command"] for entry in entries}
     commands = {
-        entry["file"]: entry["command"]
-        for entry in json.loads((build / "compile_commands.json").read_text())
-        if (sources := our_sources_in(Path(entry["file"]), build.resolve()))
+        unit: command
+        for unit, command in everything.items()
+        if (sources := our_sources_in(Path(unit), build.resolve()))
         and (not wanted or sources & wanted)
     }
+    headers = {
+        unit: command
+        for unit, command in everything.items()
+        if unit.endswith("cmake_pch.hxx.cxx")
+        and any(unit.removesuffix(".cxx") in user for user in commands.values())
+    }
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(precompile, headers, headers.values()))
         results = list(pool.map(passes, commands, commands.values()))
     print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")
     return 0 if results and all(results) else 1

@@ -13,7 +13,8 @@
 #include <vtkTextureUnitManager.h>
 #include <vtk_glad.h>
 
-#include <format>
+#include <fmt/format.h>
+
 #include <utility>
 
 namespace voxcaliper::ui {
@@ -112,7 +113,7 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         *vtkOpenGLRenderWindow::SafeDownCast(renderer.GetRenderWindow());
     if (program_ == nullptr) {
         const std::string head =
-            std::format("//VTK::System::Dec\n#define IS_SOLID {}\n", settings_->isRayCast ? 1 : 0);
+            fmt::format("//VTK::System::Dec\n#define IS_SOLID {}\n", settings_->isRayCast ? 1 : 0);
         program_ = window.GetShaderCache()->ReadyShaderProgram(
             (head + readResource(":/shaders/ball.vert").toStdString()).c_str(),
             (head + "//VTK::Output::Dec\n" + readResource(":/shaders/ball.frag").toStdString() +

@@ -17,7 +17,8 @@
 #include <vtkTextureUnitManager.h>
 #include <vtk_glad.h>
 
-#include <format>
+#include <fmt/format.h>
+
 #include <ranges>
 
 namespace voxcaliper::ui {
@@ -190,7 +191,7 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
 
     for (const SceneLayer& layer : settings_.scene->layers) {
         const bool isVolume = layer.geometry.isVolume();
-        const std::string definitions = std::format(
+        const std::string definitions = fmt::format(
             "{}#define KIND {}\n", isVolume ? volumeSampler : imageSampler, kindOf(layer, false));
         Draw draw(renderer, quadFor(renderer, "slice.frag", definitions), settings_);
         draw.set("layer", layer);
@@ -225,8 +226,8 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     for (const SceneLayer& layer : settings_.scene->layers | std::views::reverse) {
         if (layer.geometry.isVolume() && !layer.style.volumePreset.empty() &&
             layers.size() < mostVolumeLayers) {
-            samplers += std::format("uniform sampler3D voxels{};\n", layers.size());
-            forEachLayer += std::format(" action({0}, voxels{0})", layers.size());
+            samplers += fmt::format("uniform sampler3D voxels{};\n", layers.size());
+            forEachLayer += fmt::format(" action({0}, voxels{0})", layers.size());
             layers.push_back(&layer);
         }
     }
@@ -235,16 +236,16 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     }
     vtkRenderer& renderer = *vtkRenderer::SafeDownCast(viewport);
     copyDepth(renderer);
-    const std::string definitions = std::format("{}{}#define LAYERS {}\n{}\n", volumeSampler,
+    const std::string definitions = fmt::format("{}{}#define LAYERS {}\n{}\n", volumeSampler,
                                                 samplers, layers.size(), forEachLayer);
     Draw draw(renderer, quadFor(renderer, "volume.frag", definitions), settings_);
     draw.bind("opaqueDepth", opaqueDepth_->GetHandle(), GL_TEXTURE_2D);
     double diagonal = 0;
     for (std::size_t i = 0; i < layers.size(); ++i) {
         // Green carries most of a colour volume's brightness.
-        draw.bind(std::format("voxels{}", i), layers[i]->textures[layers[i]->textures.size() / 2],
+        draw.bind(fmt::format("voxels{}", i), layers[i]->textures[layers[i]->textures.size() / 2],
                   GL_TEXTURE_3D);
-        draw.set(std::format("layers[{}]", i), *layers[i]);
+        draw.set(fmt::format("layers[{}]", i), *layers[i]);
         for (const Vec3& corner : layers[i]->geometry.corners()) {
             diagonal = std::max(diagonal, 2 * length(corner - settings_.scene->grid.centre()));
         }

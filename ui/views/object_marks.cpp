@@ -66,7 +66,8 @@ void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene) 
     const Geometry& grid = scene.objects->grid;
     const int across = view.axes().sliceAxis;
     for (int number = 1; const Roi& roi : scene.objects->regions) {
-        const auto [first, second] = roi.planeAxes();
+        const int first = roi.planeAxes()[0];
+        const int second = roi.planeAxes()[1];
         const auto pixelOf = [&](const PlanePoint& point, double depth) {
             Vec3 voxel{depth, depth, depth};
             voxel.at(first) = point[0];

@@ -8,7 +8,7 @@
 #include <QOpenGLContext>
 #include <QOpenGLExtraFunctions>
 
-#include <format>
+#include <fmt/format.h>
 
 namespace voxcaliper::ui {
 
@@ -224,7 +224,7 @@ std::vector<std::string> TextureStore::show(const std::vector<Layer>& layers) {
                 textures[i] = std::make_unique<Texture>(layer.texelSize, type);
             }
             if (!textures[i]->isAllocated()) {
-                notices.push_back(std::format("OpenGL has no room to show {}.", layer.name));
+                notices.push_back(fmt::format("OpenGL has no room to show {}.", layer.name));
                 textures.clear();
                 break;
             }
@@ -232,7 +232,7 @@ std::vector<std::string> TextureStore::show(const std::vector<Layer>& layers) {
                 textures[i]->fill(layer.texels[i], interop_);
             } catch (const Error& error) {
                 interop_.reset();
-                notices.push_back(std::format("{} Results are uploaded instead.", error.what()));
+                notices.push_back(fmt::format("{} Results are uploaded instead.", error.what()));
             }
         }
     }

@@ -1,6 +1,7 @@
 #include "engine/io/dicom/series.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <numbers>
 
 namespace voxcaliper::io {
@@ -39,7 +40,7 @@ void takeTimePoint(StackPlan& plan, int time) {
         plan.slices.push_back(repeats[time]);
     }
     if (plan.timepoints > 1) {
-        plan.notices.push_back(std::format(
+        plan.notices.push_back(fmt::format(
             "Its series has {} images at each position, which are taken as time points.",
             plan.timepoints));
     }
@@ -85,14 +86,14 @@ void placeSlices(StackPlan& plan) {
     if (isSheared) {
         const double shift =
             length(cross(plan.slices.back().frame().position - grid.origin, grid.axes[2]));
-        plan.notices.push_back(std::format("Its slices are sheared by a gantry tilt of {:.1f} "
+        plan.notices.push_back(fmt::format("Its slices are sheared by a gantry tilt of {:.1f} "
                                            "degrees, and are resampled to an upright grid.",
                                            std::atan(shift / span) * 180 / std::numbers::pi));
     } else {
         std::ranges::for_each(plan.places, [](Vec3& place) { place = {0, 0, place[2]}; });
     }
     if (!isEven) {
-        plan.notices.push_back(std::format(
+        plan.notices.push_back(fmt::format(
             "Its slices are {:.4g} to {:.4g} mm apart, so some are missing or they are uneven; "
             "they are resampled to {:.4g} mm, and what lies between them is interpolated.",
             gaps.front(), gaps.back(), grid.spacing[2]));

@@ -1,7 +1,8 @@
 #include "engine/io/dicom/series.h"
 #include "kernels/runtime/parallel.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <set>
 
 namespace voxcaliper::io {
@@ -43,7 +44,7 @@ void addFile(const std::shared_ptr<const DicomFile>& file, std::vector<DicomSeri
                                             canStack(other.slices.front(), slice);
                                  });
         if (part == parts.end()) {
-            part = parts.insert(part, {std::format("{}/{}", header.seriesUid, parts.size()), file});
+            part = parts.insert(part, {fmt::format("{}/{}", header.seriesUid, parts.size()), file});
         }
         part->slices.push_back(slice);
     }
@@ -91,8 +92,8 @@ DicomScan scanDicom(const std::vector<fs::path>& paths, DicomDecoder& decoder,
     if (const auto damaged = std::ranges::count(files, nullptr); damaged > 0) {
         const fs::path& first = paths[std::ranges::find(files, nullptr) - files.begin()];
         scan.notices.push_back(
-            std::format("The damaged DICOM file \"{}\"{} skipped.", first.filename().string(),
-                        damaged == 1 ? " is" : std::format(" and {} more are", damaged - 1)));
+            fmt::format("The damaged DICOM file \"{}\"{} skipped.", first.filename().string(),
+                        damaged == 1 ? " is" : fmt::format(" and {} more are", damaged - 1)));
     }
     std::map<std::string, std::vector<DicomSeries>> byUid;
     std::set<std::tuple<std::string, std::string, Vec3, std::array<double, 4>>> seen;

@@ -1,7 +1,8 @@
 #include "engine/io/dicom/series.h"
 #include "engine/labels.h"
 
-#include <format>
+#include <fmt/format.h>
+
 #include <set>
 
 namespace voxcaliper::io {
@@ -178,7 +179,7 @@ std::map<double, std::vector<Contour>> contoursByPlane(const DicomSegment& segme
         const double height = contour.front()[2];
         for (const Vec3& point : contour) {
             if (!std::isfinite(length(point)) || std::abs(point[2] - height) > 0.25) {
-                throw Error(std::format("The contours of \"{}\" do not lie in the image's slices.",
+                throw Error(fmt::format("The contours of \"{}\" do not lie in the image's slices.",
                                         segment.name));
             }
         }
@@ -217,10 +218,10 @@ Loaded readStructures(const DicomHeader& header, const Geometry& grid, const Dev
     Loaded loaded{std::move(packer).finish()};
     for (const auto& [applies, notice] : std::initializer_list<std::pair<bool, std::string>>{
              {outside > 0,
-              std::format("Contours on slices that the image lacks are left out, {} in all.",
+              fmt::format("Contours on slices that the image lacks are left out, {} in all.",
                           outside)},
              {open > 0,
-              std::format("Points and open lines enclose nothing, and are left out, {} in all.",
+              fmt::format("Points and open lines enclose nothing, and are left out, {} in all.",
                           open)},
              {isOffSlice, "Some contours lie between the image's slices, and fill the nearest."},
              {skipsSlices, "Some structures skip slices, which stay empty."}}) {

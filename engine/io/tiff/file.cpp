@@ -5,8 +5,9 @@
 
 #include <tiffio.h>
 
+#include <fmt/format.h>
+
 #include <cstring>
-#include <format>
 
 namespace voxcaliper::io {
 
@@ -128,7 +129,7 @@ PageFormat TiffFile::formatOf(int page) {
         throw Error("It keeps several slices in one page, which is not supported.");
     }
     if (TIFFIsCODECConfigured(compression) == 0) {
-        throw Error(std::format("Its TIFF compression, number {}, is not supported.", compression));
+        throw Error(fmt::format("Its TIFF compression, number {}, is not supported.", compression));
     }
     const int kind = tagOf<std::uint16_t>(file, TIFFTAG_SAMPLEFORMAT);
     format.type = {kind == SAMPLEFORMAT_IEEEFP ? StoredType::Real

@@ -5,8 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
+#include <fmt/format.h>
+
 #include <charconv>
-#include <format>
 #include <numeric>
 #include <sstream>
 
@@ -23,7 +24,7 @@ struct Length {
 };
 
 Error badMetadata(std::string_view what) {
-    return Error{std::format("Its ImageJ or OME description has no valid {}.", what)};
+    return Error{fmt::format("Its ImageJ or OME description has no valid {}.", what)};
 }
 
 double numberIn(std::string_view text, std::string_view what, double otherwise) {
@@ -64,7 +65,7 @@ void calibrate(TiffLayout& layout, const std::array<Length, 3>& steps) {
     if (!scale || !millimetresPer(standardised(steps[1]).unit)) {
         // ImageJ turns a picture's print density into inches.
         if (steps[0].value > 0 && !steps[0].unit.empty() && x.unit != pixelUnit) {
-            layout.notices.push_back(std::format(
+            layout.notices.push_back(fmt::format(
                 "Its scale in \"{}\" is not taken as a calibration, so lengths are in px.",
                 steps[0].unit));
         }

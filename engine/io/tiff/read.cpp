@@ -4,7 +4,8 @@
 
 #include <tiff.h>
 
-#include <format>
+#include <fmt/format.h>
+
 #include <span>
 
 namespace voxcaliper::io {
@@ -94,7 +95,7 @@ private:
             const std::size_t group = std::ranges::find(formats, format) - formats.begin();
             if (group == formats.size()) {
                 formats.push_back(format);
-                layouts_.emplace_back(std::format("From page {}", page));
+                layouts_.emplace_back(fmt::format("From page {}", page));
             }
             layouts_[group].planes.push_back({0, page});
             layouts_[group].grid.size[2] = std::ssize(layouts_[group].planes);
@@ -163,7 +164,7 @@ Loaded readTiff(const Request& request) {
     Loaded loaded{set.read(layout, options.time * slices, slices, request.device), layout.notices};
     std::ranges::copy(transparencyNotices(loaded.image), std::back_inserter(loaded.notices));
     if (set.layouts().size() > 1 && !request.options.series) {
-        loaded.notices.push_back(std::format(
+        loaded.notices.push_back(fmt::format(
             "This is the first of its {} series; --series chooses another.", set.layouts().size()));
     }
     for (const std::string& name : layout.files) {

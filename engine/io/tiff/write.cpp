@@ -4,7 +4,8 @@
 #include <pugixml.hpp>
 #include <tiffio.h>
 
-#include <format>
+#include <fmt/format.h>
+
 #include <sstream>
 
 namespace voxcaliper::io {
@@ -12,17 +13,17 @@ namespace voxcaliper::io {
 namespace {
 
 std::string imageJDescription(const Geometry& grid, Index channels) {
-    std::string text = std::format("ImageJ=1.54f\nimages={}\n", channels * grid.size[2]);
+    std::string text = fmt::format("ImageJ=1.54f\nimages={}\n", channels * grid.size[2]);
     text +=
-        channels > 1 ? std::format("channels={}\nhyperstack=true\nmode=composite\n", channels) : "";
-    text += grid.isVolume() ? std::format("slices={}\n", grid.size[2]) : "";
+        channels > 1 ? fmt::format("channels={}\nhyperstack=true\nmode=composite\n", channels) : "";
+    text += grid.isVolume() ? fmt::format("slices={}\n", grid.size[2]) : "";
     if (grid.spacingIsKnown[0]) {
         const std::map<std::string, std::string> spellings{
             {"um", "micron"}, {"m", "meter"}, {"px", "pixel"}};
-        text += std::format("unit={}\n",
+        text += fmt::format("unit={}\n",
                             spellings.contains(grid.unit) ? spellings.at(grid.unit) : grid.unit);
     }
-    return text + (grid.spacingIsKnown[2] ? std::format("spacing={}\n", grid.spacing[2]) : "");
+    return text + (grid.spacingIsKnown[2] ? fmt::format("spacing={}\n", grid.spacing[2]) : "");
 }
 
 std::string omeDescription(const Image& image, Index samples) {
@@ -35,7 +36,7 @@ std::string omeDescription(const Image& image, Index samples) {
     root.append_child("Image").append_attribute("ID") = "Image:0";
     pugi::xml_node pixels = root.first_child().append_child("Pixels");
     const auto set = [](pugi::xml_node node, const std::string& key, const auto& value) {
-        node.append_attribute(key.c_str()) = std::format("{}", value).c_str();
+        node.append_attribute(key.c_str()) = fmt::format("{}", value).c_str();
     };
     set(pixels, "ID", "Pixels:0");
     set(pixels, "DimensionOrder", "XYCZT");
@@ -53,7 +54,7 @@ std::string omeDescription(const Image& image, Index samples) {
     }
     for (Index i = 0; i < std::ssize(image.channels) / samples; ++i) {
         const pugi::xml_node channel = pixels.append_child("Channel");
-        set(channel, "ID", std::format("Channel:0:{}", i));
+        set(channel, "ID", fmt::format("Channel:0:{}", i));
         set(channel, "SamplesPerPixel", samples);
         if (i < std::ssize(image.channelNames) && !image.channelNames[i].empty()) {
             set(channel, "Name", image.channelNames[i]);

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "kernels/runtime/grid.h"
+
+#include <bit>
+
+namespace voxcaliper {
+
+/// 32 when no bit is set.
+HOST_DEVICE int zerosAbove(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __clz(static_cast<int>(bits));
+#else
+    return std::countl_zero(bits);
+#endif
+}
+
+/// `bits` must not be 0.
+HOST_DEVICE int lowestBit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __ffs(static_cast<int>(bits)) - 1;
+#else
+    return std::countr_zero(bits);
+#endif
+}
+
+/// -1 when no bit is set.
+HOST_DEVICE int highestBit(std::uint32_t bits) {
+    return 31 - zerosAbove(bits);
+}
+
+} // namespace voxcaliper
