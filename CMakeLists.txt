@@ -28,6 +28,8 @@ add_compile_options(
 if(VOXCALIPER_SANITIZE)
     set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
     string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${VOXCALIPER_SANITIZE} -fno-sanitize-recover=all")
+    # That check writes to a pipe, and would die among the writes that a test makes fail.
+    string(APPEND CMAKE_CXX_FLAGS " -fno-sanitize=vptr")
 endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Core Test)

@@ -45,6 +45,9 @@ function(add_suite path)
     elseif(suite_LIBRARIES STREQUAL "driver")
         target_precompile_headers(${name}_test REUSE_FROM driver)
     endif()
+    set_source_files_properties(
+        "${CMAKE_CURRENT_BINARY_DIR}/${name}_test_autogen/mocs_compilation.cpp"
+        PROPERTIES SKIP_PRECOMPILE_HEADERS ON) # It is empty.
     set_property(GLOBAL APPEND PROPERTY moc_targets ${name}_test_autogen)
 
     set(devices cpu)
@@ -84,13 +87,13 @@ add_suite(engine/files)
 add_suite(engine/labels BOTH_DEVICES)
 add_suite(engine/objects BOTH_DEVICES)
 add_suite(engine/project)
-add_suite(engine/public_circles BOTH_DEVICES)
 add_suite(engine/public_data BOTH_DEVICES)
 add_suite(engine/scheduler THREADED)
 add_suite(engine/tiff)
 
 if(NOT VOXCALIPER_SANITIZE)
     add_suite(engine/card CUDA_ONLY)
+    add_suite(engine/public_circles BOTH_DEVICES)
     add_suite(app/command_line BOTH_DEVICES LIBRARIES Qt6::Gui)
     add_dependencies(command_line_test voxcaliper voxcaliper-cli)
     set_property(TEST app/command_line:cpu app/command_line:cuda

@@ -17,6 +17,28 @@ struct Chord {
 
 using Chords = std::vector<Chord>;
 
+/// The balls that may reach each sheet, which is a slice, or in 2D a band of `height` rows.
+std::vector<std::vector<std::size_t>> ballsBySheet(const Objects& objects, Index height) {
+    const Geometry& grid = objects.grid;
+    const int axis = grid.isVolume() ? 2 : 1;
+    const Index thickness = grid.isVolume() ? 1 : height;
+    std::vector<std::vector<std::size_t>> sheets(divideRoundingUp(grid.size[axis], thickness));
+    const auto sheetAt = [&](double voxel) {
+        return static_cast<Index>(
+                   std::clamp(voxel, 0.0, static_cast<double>(grid.size[axis] - 1))) /
+               thickness;
+    };
+    for (std::size_t index = 0; const Ball& ball : objects.balls) {
+        const double reach = ball.radius / grid.spacing[axis];
+        for (Index sheet = sheetAt(ball.centre[axis] - reach);
+             sheet <= sheetAt(ball.centre[axis] + reach); ++sheet) {
+            sheets[sheet].push_back(index);
+        }
+        ++index;
+    }
+    return sheets;
+}
+
 /// Calls `visit(y, z, chords)` for every row, on several threads.
 void visitRows(const Objects& objects, const Device& device,
                const std::function<void(Index, Index, Chords&)>& visit) {
@@ -42,13 +64,14 @@ void visitRows(const Objects& objects, const Device& device,
             rows[row].push_back({ball.centre[0] - half, ball.centre[0] + half, index});
         }
     };
+    const auto inSheet = ballsBySheet(objects, height);
     parallelFor(device.cpu(), bands * grid.size[2], height * grid.size[0],
                 [&](Index begin, Index end) {
                     std::vector<Chords> rows;
                     for (Index sheet = begin; sheet < end; ++sheet) {
                         const Index top = sheet % bands * height;
                         rows.resize(std::min(height, grid.size[1] - top));
-                        for (std::size_t index = 0; index < objects.balls.size(); ++index) {
+                        for (const std::size_t index : inSheet[sheet]) {
                             cut(index, top, sheet / bands, rows);
                         }
                         for (Index y = top; Chords& chords : rows) {

@@ -103,7 +103,6 @@ Numbers sizesOf(const Objects& objects) {
         const double d = diameters.emplace_back(2 * ball.radius);
         sums = {sums[0] + 1, sums[1] + d, sums[2] + d * d, sums[3] + d * d * d};
     }
-    std::ranges::sort(diameters);
     const double count = sums[0];
     const double mean = sums[1] / count;
     double squares = 0;
@@ -111,12 +110,15 @@ Numbers sizesOf(const Objects& objects) {
         squares += (diameter - mean) * (diameter - mean);
     }
     const double deviation = count > 1 ? std::sqrt(squares / (count - 1)) : NAN;
-    const auto percentile = [&](double share) {
+    const auto percentile = [&](double share) -> double {
+        if (diameters.empty()) {
+            return NAN;
+        }
         const double place = share * (count - 1);
-        return diameters.empty() ? NAN
-                                 : std::lerp(diameters[static_cast<std::size_t>(place)],
-                                             diameters[static_cast<std::size_t>(std::ceil(place))],
-                                             place - std::floor(place));
+        const auto below = diameters.begin() + static_cast<std::ptrdiff_t>(place);
+        std::ranges::nth_element(diameters, below);
+        const double above = count > 1 ? *std::min_element(below + 1, diameters.end()) : *below;
+        return std::lerp(*below, above, place - std::floor(place));
     };
     const std::string& unit = objects.grid.unit;
     return {{"count", "Count", count, ""},

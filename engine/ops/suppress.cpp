@@ -71,15 +71,18 @@ kernels::Survivors survivorsAmong(const Objects& objects, const Context& context
 
 Values run(Context& context) {
     const Objects& found = context.objects("objects");
-    auto [kept, suppressors] = survivorsAmong(found, context);
-    std::ranges::sort(kept);
-    if (const auto most = static_cast<std::size_t>(std::ceil(context.number(maxCount))); most > 0) {
-        kept.resize(std::min(kept.size(), most));
+    const auto [kept, suppressors] = survivorsAmong(found, context);
+    std::vector<bool> isKept(found.balls.size());
+    for (const std::int32_t index : kept) {
+        isKept[index] = true;
     }
+    const auto most = static_cast<std::size_t>(std::ceil(context.number(maxCount)));
     Objects result{found.grid, {}, found.suppressed, found.leftOut, found.regions};
     result.balls.reserve(kept.size());
-    for (const std::int32_t index : kept) {
-        result.balls.push_back(found.balls[index]);
+    for (std::size_t i = 0; i < isKept.size() && (most == 0 || result.balls.size() < most); ++i) {
+        if (isKept[i]) {
+            result.balls.push_back(found.balls[i]);
+        }
     }
     for (std::size_t i = 0; i < suppressors.size(); ++i) {
         if (suppressors[i] >= 0) {

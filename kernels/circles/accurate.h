@@ -81,7 +81,8 @@ struct LevelSearch {
     List<Centre> findCentres(const Device& device, const List<Edge>& edges) const {
         return collect<Centre>(device, edges.count, [&](auto sink) {
             for (Band band : level.bands) {
-                const Buffer votes = device.zeroedBytes(band.grid.cells() * sizeof(std::uint32_t));
+                const Buffer votes =
+                    device.zeroedBytes(band.grid.cells() * Index{sizeof(std::uint32_t)});
                 band.grid.votes = votes.data<std::uint32_t>();
                 Loops::template vote<D>(device, edges.count, RayOfEdge<D>{edges.data(), band},
                                         band.grid);
