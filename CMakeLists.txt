@@ -27,6 +27,9 @@ add_compile_options(
 
 if(VOXCALIPER_SANITIZE)
     set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
+    if(VOXCALIPER_SANITIZE STREQUAL "thread") # Its few suites take less time to run than to build.
+        string(REPLACE -O1 -O0 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+    endif()
     string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${VOXCALIPER_SANITIZE} -fno-sanitize-recover=all")
     # That check writes to a pipe, and would die among the writes that a test makes fail.
     string(APPEND CMAKE_CXX_FLAGS " -fno-sanitize=vptr")

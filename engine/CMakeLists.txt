@@ -93,6 +93,9 @@ add_library(engine STATIC
     task.cpp)
 set_target_properties(engine PROPERTIES UNITY_BUILD ON)
 target_precompile_headers(engine PRIVATE ${standard_headers})
+if(VOXCALIPER_SANITIZE MATCHES "address")
+    target_compile_options(engine PRIVATE -Og) # Quicker to build, and it has no hot loops.
+endif()
 # Every operation has its own `run`.
 file(GLOB operations ops/*.cpp)
 set_source_files_properties(${operations} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -41,7 +41,7 @@ def flags_for(source: str, command: str) -> list[str]:
 def precompile(source: str, command: str) -> None:
     """Leaves clang's version of a precompiled header beside the build's own."""
     header = source.removesuffix(".cxx")
-    call = ["clang-22", "-x", "c++-header", header, "-fpch-instantiate-templates"]
+    call = ["clang-22", "-x", "c++-header", header, "-fpch-instantiate-templates", "-w"]
     subprocess.run([*call, *flags_for(source, command), "-o", f"{header}.clang"], check=True)
 
 
