@@ -14,16 +14,6 @@ double length(const Vec3& vector) {
     return std::sqrt(dot(vector, vector));
 }
 
-double Geometry::finestSpacing() const {
-    std::optional<double> finest;
-    for (int axis = 0; axis < 3; ++axis) {
-        if (size[axis] > 1) {
-            finest = std::min(finest.value_or(spacing[axis]), spacing[axis]);
-        }
-    }
-    return finest.value_or(spacing[0]);
-}
-
 double Geometry::skew() const {
     return std::max({std::abs(dot(axes[0], axes[1])), std::abs(dot(axes[1], axes[2])),
                      std::abs(dot(axes[2], axes[0]))});

@@ -51,7 +51,7 @@ struct Geometry {
     bool isVolume() const { return size[2] > 1; }
     bool isCalibrated() const { return unit != pixelUnit; }
     /// Over the axes that are longer than one voxel.
-    double finestSpacing() const;
+    double finestSpacing() const { return finestSpacingOf(size, spacing); }
     /// The largest cosine between two axes.
     double skew() const;
     /// Area in 2D.

@@ -18,10 +18,10 @@ kernels::CircleImage circleImage(const Context& context) {
     const auto isNarrow = [&] {
         const kernels::Statistics values =
             image.channels[0]->summary(context.device.share(0, 0))->statistics;
-        return input.channels.size() == 1 && values.maximum - values.minimum <= 1;
+        return values.maximum - values.minimum <= 1;
     };
-    input.isExact =
-        image.content == Content::Labels || image.content == Content::Mask || isNarrow();
+    input.isExact = image.content == Content::Labels || image.content == Content::Mask ||
+                    (input.channels.size() == 1 && isNarrow());
     return input;
 }
 
@@ -220,18 +220,15 @@ std::vector<kernels::Circle> findClassic(const Context& context, const kernels::
     return circles;
 }
 
-/// Whatever their scores.
-Values findAll(const Context& context, const kernels::CircleSearch& search) {
+/// The step's outputs, from a method that fills the maps and gives circles of any score.
+Values findAll(const Context& context, const auto& find) {
     const Geometry& grid = context.image("image").geometry;
     ImageDraft<std::uint8_t> edgeMask(context.device, grid, context.flag(edges) ? 1 : 0);
     ImageDraft<float> voteMap(context.device, grid, context.flag(votes) ? 1 : 0);
     const kernels::CircleMaps maps{context.flag(edges) ? edgeMask.data() : nullptr,
                                    context.flag(votes) ? voteMap.data() : nullptr};
     Objects found{grid};
-    for (const kernels::Circle& circle :
-         context.choice(method) == "classic"
-             ? findClassic(context, maps)
-             : kernels::findCircles(context.device, circleImage(context), search, maps)) {
+    for (const kernels::Circle& circle : find(maps)) {
         found.balls.push_back({.centre = {circle.centre[0], circle.centre[1], circle.centre[2]},
                                .radius = circle.radius,
                                .score = circle.score,
@@ -253,14 +250,18 @@ Values run(Context& context) {
             std::ranges::find(polarity.choices, context.choice(polarity)) -
             polarity.choices.begin())};
     if (context.choice(method) == "classic") {
-        return findAll(context, search);
+        return findAll(context, [&](const auto& maps) { return findClassic(context, maps); });
     }
     // Sensitivity, and the range within its octaves, only select among the same fits.
-    const kernels::CircleSearch octaves = kernels::wholeOctaves(circleImage(context), search);
+    const kernels::CircleSearch octaves =
+        kernels::wholeOctaves(search, context.image("image").geometry.finestSpacing());
+    const auto findAccurate = [&](const kernels::CircleMaps& maps) {
+        return kernels::findCircles(context.device, circleImage(context), octaves, maps);
+    };
     Values outputs = context.remember(fmt::format("{} {} {} {} {}", octaves.minRadius,
                                                   octaves.maxRadius, context.choice(polarity),
                                                   context.flag(edges), context.flag(votes)),
-                                      [&] { return findAll(context, octaves); });
+                                      [&] { return findAll(context, findAccurate); });
     // From 1 down to the kernel's lowest score.
     const double minScore = std::pow(1 - context.number(sensitivity) / 2, 2);
     const Objects& all = *std::get<ObjectsPtr>(outputs[0]);

@@ -30,10 +30,10 @@ const std::vector<std::array<float, 3>>& rimDirections(bool isVolume) {
     return both[isVolume ? 1 : 0];
 }
 
-CircleSearch wholeOctaves(const CircleImage& image, CircleSearch search) {
+CircleSearch wholeOctaves(CircleSearch search, double finestSpacing) {
     // Just inside their ends, which belong to the next octaves too.
     constexpr double inside = 1 + 1e-9;
-    const double smallest = smallestCircleRadius * image.finestSpacing();
+    const double smallest = smallestCircleRadius * finestSpacing;
     const auto firstEndAbove = [&](double radius) {
         double end = smallest;
         while (end <= radius) {

@@ -3,8 +3,6 @@
 #include "kernels/runtime/device.h"
 #include "kernels/runtime/pixels.h"
 
-#include <algorithm>
-
 namespace voxcaliper::kernels {
 
 /// A bit for each of the `rimDirections`.
@@ -48,9 +46,7 @@ struct CircleImage {
     bool isExact = false;
 
     bool isVolume() const { return size[2] > 1; }
-    double finestSpacing() const {
-        return *std::min_element(spacing.begin(), spacing.end() - (isVolume() ? 0 : 1));
-    }
+    double finestSpacing() const { return finestSpacingOf(size, spacing); }
 };
 
 enum class Polarity { Either, Bright, Dark };
@@ -73,7 +69,7 @@ std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
                                 const CircleSearch& search, const CircleMaps& maps = {});
 
 /// The widest range that costs the same work. Its circles within `search` are those of `search`.
-CircleSearch wholeOctaves(const CircleImage& image, CircleSearch search);
+CircleSearch wholeOctaves(CircleSearch search, double finestSpacing);
 
 struct CircleGuess {
     /// Around the radii of the image's most prominent family of round objects.

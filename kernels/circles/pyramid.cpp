@@ -49,7 +49,7 @@ Level levelOf(const CircleImage& image, int dimensions, double pitch) {
 } // namespace
 
 std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& search) {
-    const int dimensions = image.size[2] > 1 ? 3 : 2;
+    const int dimensions = image.isVolume() ? 3 : 2;
     // As powers of two. A coarser level has only the top one, since the finer ones cover the rest.
     constexpr int lowestOctave = 1;
     static_assert(1 << lowestOctave == smallestCircleRadius);

@@ -33,6 +33,17 @@ constexpr Voxel voxelAt(const Size3& size, Index index) {
     return {index % size[0], index / size[0] % size[1], index / (size[0] * size[1])};
 }
 
+/// Among the axes that have more than one voxel.
+constexpr double finestSpacingOf(const Size3& size, const Vec3& spacing) {
+    double finest = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+        if (size[axis] > 1 && (finest == 0 || spacing[axis] < finest)) {
+            finest = spacing[axis];
+        }
+    }
+    return finest == 0 ? spacing[0] : finest;
+}
+
 constexpr Index divideRoundingUp(Index value, Index divisor) {
     return (value + divisor - 1) / divisor;
 }
