@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 3.31)
 
 # Machine code for the benchmark card, and PTX that the driver compiles for any other from 7.5 up.
 set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "CUDA architectures to build")
@@ -37,9 +37,15 @@ endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Core Test)
 
-# Most of a source's time goes on the same library headers, so the engine and the window compile
-# and lint in batches. A batch shares its anonymous namespace.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+# add_batch(TARGET NAME SOURCE...)
+# Most of a source's time goes on its libraries' headers and templates, so sources that use the same
+# ones compile and lint as one unit. They share their anonymous namespace.
+function(add_batch target name)
+    target_sources(${target} PRIVATE ${ARGN})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${name})
+endfunction()
+
 # Each library also precompiles these.
 set(standard_headers <algorithm> <cmath> <filesystem> <fmt/format.h> <fstream> <functional> <map>
     <memory> <mutex> <optional> <ranges> <variant> <vector>)

@@ -1,9 +1,10 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(voxcaliper-cli
+add_executable(voxcaliper-cli)
+add_batch(voxcaliper-cli cli
     cli/commands.cpp cli/main.cpp cli/report.cpp cli/run_project.cpp cli/work.cpp)
-set_target_properties(voxcaliper-cli PROPERTIES UNITY_BUILD ON)
+target_compile_options(voxcaliper-cli PRIVATE -O1) # Mostly CLI11, which is slow to optimise.
 target_link_libraries(voxcaliper-cli PRIVATE engine CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(voxcaliper window/main.cpp)

@@ -26,79 +26,36 @@ file(STRINGS "${dictionary}" entries REGEX "^\\((000[028]|0018|002[08]|0062|300[
 list(JOIN entries "\n" entries)
 file(CONFIGURE OUTPUT generated/dicom_dictionary.inc CONTENT "R\"dic(@entries@\n)dic\"" @ONLY)
 
+# Every operation has its own `run`, so they are not batched.
 add_library(engine STATIC
-    cache.cpp
-    catalog.cpp
-    detections.cpp
-    device_choice.cpp
-    document.cpp
-    evaluator.cpp
-    geometry.cpp
-    history.cpp
-    image.cpp
-    io/dicom/decode.cpp
-    io/dicom/decoder.cpp
-    io/dicom/parse.cpp
-    io/dicom/plan.cpp
-    io/dicom/read.cpp
-    io/dicom/resample.cpp
-    io/dicom/scan.cpp
-    io/dicom/segments.cpp
-    io/dicom/stack.cpp
-    io/formats.cpp
-    io/itk_io.cpp
-    io/nifti.cpp
-    io/payload.cpp
-    io/read_image.cpp
-    io/read_nrrd_or_meta.cpp
-    io/read_picture.cpp
-    io/replace_file.cpp
-    io/slice_folder.cpp
-    io/slicer_segments.cpp
-    io/text_header.cpp
-    io/tiff/file.cpp
-    io/tiff/layout.cpp
-    io/tiff/read.cpp
-    io/tiff/write.cpp
-    io/voxels.cpp
-    io/write_image.cpp
-    io/write_nrrd.cpp
-    io/write_surfaces.cpp
-    json.cpp
-    labels.cpp
-    layer_style.cpp
-    objects/edits.cpp
-    objects/objects.cpp
-    objects/raster.cpp
-    objects/roi.cpp
-    off_thread.cpp
     ops/circles.cpp
     ops/count.cpp
     ops/distance.cpp
     ops/select.cpp
     ops/smooth.cpp
     ops/suppress.cpp
-    ops/threshold.cpp
-    param.cpp
-    pipeline.cpp
-    preview.cpp
-    project.cpp
-    samples.cpp
-    scheduler.cpp
-    segmentation.cpp
-    source.cpp
-    source_files.cpp
-    surface.cpp
-    table.cpp
-    task.cpp)
-set_target_properties(engine PROPERTIES UNITY_BUILD ON)
+    ops/threshold.cpp)
+add_batch(engine json
+    detections.cpp io/dicom/decoder.cpp io/slicer_segments.cpp io/tiff/layout.cpp json.cpp
+    project.cpp task.cpp)
+add_batch(engine dicom
+    io/dicom/decode.cpp io/dicom/parse.cpp io/dicom/plan.cpp io/dicom/read.cpp io/dicom/resample.cpp
+    io/dicom/scan.cpp io/dicom/segments.cpp io/dicom/stack.cpp)
+add_batch(engine files
+    io/formats.cpp io/itk_io.cpp io/nifti.cpp io/payload.cpp io/read_image.cpp
+    io/read_nrrd_or_meta.cpp io/read_picture.cpp io/replace_file.cpp io/slice_folder.cpp
+    io/text_header.cpp io/tiff/file.cpp io/tiff/read.cpp io/tiff/write.cpp io/voxels.cpp
+    io/write_image.cpp io/write_nrrd.cpp io/write_surfaces.cpp)
+add_batch(engine pipeline
+    cache.cpp catalog.cpp device_choice.cpp document.cpp evaluator.cpp history.cpp off_thread.cpp
+    param.cpp pipeline.cpp preview.cpp scheduler.cpp source.cpp source_files.cpp)
+add_batch(engine values
+    geometry.cpp image.cpp labels.cpp layer_style.cpp objects/edits.cpp objects/objects.cpp
+    objects/raster.cpp objects/roi.cpp samples.cpp segmentation.cpp surface.cpp table.cpp)
 target_precompile_headers(engine PRIVATE ${standard_headers})
 if(VOXCALIPER_SANITIZE MATCHES "address")
     target_compile_options(engine PRIVATE -Og) # Quicker to build, and it has no hot loops.
 endif()
-# Every operation has its own `run`.
-file(GLOB operations ops/*.cpp)
-set_source_files_properties(${operations} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(engine PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_link_libraries(engine
     PUBLIC kernels Threads::Threads

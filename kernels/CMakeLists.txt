@@ -5,39 +5,28 @@ find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
 
 add_library(kernels STATIC
-    circles/circles.cpp
     circles/circles_cpu.cpp
     circles/circles_cuda.cu
-    circles/classic.cpp
-    circles/guess.cpp
-    circles/neighbours.cpp
-    circles/noise.cpp
-    circles/pyramid.cpp
-    combine/combine.cu
-    convert/convert.cu
-    distance/distance.cpp
     distance/distance_cpu.cpp
     distance/distance_cuda.cu
-    distance/weights.cpp
-    gaussian/gaussian.cpp
     gaussian/gaussian_cpu.cpp
-    gaussian/gaussian_cuda.cu
-    histogram/histogram.cpp
     histogram/histogram_cpu.cpp
-    histogram/histogram_cuda.cu
-    runtime/child_process.cpp
-    runtime/cuda_context.cpp
-    runtime/device.cpp
-    runtime/gl_interop.cpp
-    runtime/parallel.cpp
-    runtime/platform.cpp
     runtime/sort.cu
-    suppress/suppress.cpp
     suppress/suppress_cpu.cpp
-    suppress/suppress_cuda.cu
-    threshold/threshold.cpp
-    threshold/threshold_cpu.cpp
+    threshold/threshold_cpu.cpp)
+add_batch(kernels plans
+    circles/circles.cpp circles/classic.cpp circles/guess.cpp circles/neighbours.cpp
+    circles/noise.cpp circles/pyramid.cpp distance/distance.cpp distance/weights.cpp
+    gaussian/gaussian.cpp histogram/histogram.cpp suppress/suppress.cpp threshold/threshold.cpp)
+add_batch(kernels runtime
+    runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
+    runtime/parallel.cpp runtime/platform.cpp)
+add_batch(kernels small
+    gaussian/gaussian_cuda.cu histogram/histogram_cuda.cu suppress/suppress_cuda.cu
     threshold/threshold_cuda.cu)
+# These also hold loops for the CPU.
+set(shared_loops combine/combine.cu convert/convert.cu)
+add_batch(kernels shared ${shared_loops})
 target_include_directories(kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(kernels PUBLIC fmt::fmt)
 target_precompile_headers(kernels PRIVATE ${standard_headers})
@@ -50,11 +39,13 @@ target_compile_definitions(kernels PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_SSE2|HWY_EMU128|HWY_SCALAR)>")
 
 if(VOXCALIPER_SANITIZE)
-    # The CUDA sources that also hold loops for the CPU.
-    string(REPLACE "," ";" sanitizers "${VOXCALIPER_SANITIZE}")
-    list(TRANSFORM sanitizers PREPEND "-Xcompiler=-fsanitize=")
-    set_source_files_properties(combine/combine.cu convert/convert.cu
-        PROPERTIES COMPILE_OPTIONS "${sanitizers}")
+    # Only the vectors that this machine would choose.
+    target_compile_options(kernels PRIVATE
+        "$<$<COMPILE_LANGUAGE:CXX>:-march=native;-DHWY_COMPILE_ONLY_STATIC>")
+    if(VOXCALIPER_SANITIZE MATCHES "address")
+        set_source_files_properties(${shared_loops} PROPERTIES
+            COMPILE_OPTIONS "-Xcompiler=-fsanitize=address;-Xcompiler=-fsanitize=undefined")
+    endif()
 else()
     target_compile_options(kernels PRIVATE
         "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fno-trapping-math>")

@@ -1,6 +1,5 @@
 find_package(ITK 5.4 REQUIRED COMPONENTS ITKDistanceMap)
 
-set(CMAKE_AUTOMOC OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
 # Unlike the tests, the peers are built for speed.

@@ -83,5 +83,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(CacheTest)
+TEST_SUITE(CacheTest)
 #include "cache_test.moc"

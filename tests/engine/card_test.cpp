@@ -79,5 +79,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(CardTest)
+TEST_SUITE(CardTest)
 #include "card_test.moc"

@@ -77,5 +77,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(DetectionsTest)
+TEST_SUITE(DetectionsTest)
 #include "detections_test.moc"

@@ -191,5 +191,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(DicomTest)
+TEST_SUITE(DicomTest)
 #include "dicom_test.moc"

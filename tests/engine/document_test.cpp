@@ -136,5 +136,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(DocumentTest)
+TEST_SUITE(DocumentTest)
 #include "document_test.moc"

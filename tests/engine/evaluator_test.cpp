@@ -170,5 +170,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(EvaluatorTest)
+TEST_SUITE(EvaluatorTest)
 #include "evaluator_test.moc"

@@ -213,5 +213,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(FailedWritesTest)
+TEST_SUITE(FailedWritesTest)
 #include "failed_writes_test.moc"

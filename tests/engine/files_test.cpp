@@ -21,7 +21,7 @@ Image picture() {
 } // namespace
 
 // ITK's NRRD and PNG code leaks its own buffers when a read or write fails.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" const char* __lsan_default_suppressions() {
     return "leak:libITKNrrdIO\nleak:libITKIONRRD\nleak:libITKIOPNG\nleak:libpng16\n";
 }
@@ -400,5 +400,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(FilesTest)
+TEST_SUITE(FilesTest)
 #include "files_test.moc"

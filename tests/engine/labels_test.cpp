@@ -208,5 +208,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(LabelsTest)
+TEST_SUITE(LabelsTest)
 #include "labels_test.moc"

@@ -294,5 +294,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(ObjectsTest)
+TEST_SUITE(ObjectsTest)
 #include "objects_test.moc"

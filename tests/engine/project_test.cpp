@@ -173,5 +173,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(ProjectTest)
+TEST_SUITE(ProjectTest)
 #include "project_test.moc"

@@ -122,5 +122,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(PublicCirclesTest)
+TEST_SUITE(PublicCirclesTest)
 #include "public_circles_test.moc"

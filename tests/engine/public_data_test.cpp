@@ -158,5 +158,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(PublicDataTest)
+TEST_SUITE(PublicDataTest)
 #include "public_data_test.moc"

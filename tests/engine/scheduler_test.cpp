@@ -212,5 +212,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(SchedulerTest)
+TEST_SUITE(SchedulerTest)
 #include "scheduler_test.moc"

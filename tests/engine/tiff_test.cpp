@@ -147,5 +147,5 @@ private slots:
     }
 };
 
-ENGINE_TEST_MAIN(TiffTest)
+TEST_SUITE(TiffTest)
 #include "tiff_test.moc"

@@ -96,5 +96,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(BandedEnvelopeTest)
+TEST_SUITE(BandedEnvelopeTest)
 #include "banded_envelope_test.moc"

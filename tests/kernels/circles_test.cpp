@@ -141,7 +141,7 @@ private slots:
         const Image image =
             imageOf(grid, paintDiscs(grid, jitteredDiscs(grid, 12, {1.5, 7}, 2), {.blur = 0.3}));
         for (const CircleSearch& search : {CircleSearch{0, 2.4}, {2.4, 4.8}, {3, 5}, {4.9, 90}}) {
-            const CircleSearch octaves = wholeOctaves({{}, grid.size, grid.spacing}, search);
+            const CircleSearch octaves = wholeOctaves(search, grid.finestSpacing());
             std::vector<Circle> selected = find(image, octaves);
             std::erase_if(selected,
                           [&](const Circle& circle) { return !search.holds(circle.radius); });
@@ -238,5 +238,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(CirclesTest)
+TEST_SUITE(CirclesTest)
 #include "circles_test.moc"

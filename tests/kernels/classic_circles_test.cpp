@@ -211,5 +211,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ClassicCirclesTest)
+TEST_SUITE(ClassicCirclesTest)
 #include "classic_circles_test.moc"

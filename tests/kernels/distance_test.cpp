@@ -256,5 +256,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(DistanceTest)
+TEST_SUITE(DistanceTest)
 #include "distance_test.moc"

@@ -47,5 +47,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(GaussianTest)
+TEST_SUITE(GaussianTest)
 #include "gaussian_test.moc"

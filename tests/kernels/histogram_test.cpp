@@ -97,5 +97,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(HistogramTest)
+TEST_SUITE(HistogramTest)
 #include "histogram_test.moc"

@@ -213,5 +213,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(SuppressTest)
+TEST_SUITE(SuppressTest)
 #include "suppress_test.moc"

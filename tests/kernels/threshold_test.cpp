@@ -59,5 +59,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ThresholdTest)
+TEST_SUITE(ThresholdTest)
 #include "threshold_test.moc"

@@ -222,10 +222,4 @@ Image glowAt(const Vec3& centre) {
     return imageOf(grid, values);
 }
 
-void isolateSettings() {
-    static const QTemporaryDir folder;
-    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.path());
-    qputenv("XDG_DATA_HOME", folder.path().toUtf8());
-}
-
 } // namespace voxcaliper::testing

@@ -78,19 +78,4 @@ Index differingPixels(const QImage& a, const QImage& b);
 /// mm.
 Image glowAt(const Vec3& centre);
 
-/// Keeps the tests out of the user's settings and autosaves.
-void isolateSettings();
-
 } // namespace voxcaliper::testing
-
-#define WINDOW_TEST_MAIN(Suite)                                                                    \
-    int main(int argc, char** argv) {                                                              \
-        voxcaliper::io::serveAsDecoderIfAsked(argc, argv);                                         \
-        voxcaliper::ui::prepareApplication();                                                      \
-        QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);                                   \
-        const QApplication application(argc, argv);                                                \
-        voxcaliper::testing::isolateSettings();                                                    \
-        voxcaliper::ui::configureApplication();                                                    \
-        Suite suite;                                                                               \
-        return QTest::qExec(&suite, argc, argv);                                                   \
-    }

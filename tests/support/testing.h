@@ -2,6 +2,7 @@
 
 #include "engine/io/image_file.h"
 #include "tests/support/scenes.h"
+#include "tests/support/suites.h"
 
 #include <QJsonObject>
 #include <QTest>
@@ -51,15 +52,6 @@ double largestRelativeError(const std::vector<float>& actual, const std::vector<
 constexpr double float32Rounding = 0x1p-22;
 
 } // namespace voxcaliper::testing
-
-/// For a suite that may read DICOM.
-#define ENGINE_TEST_MAIN(Suite)                                                                    \
-    int main(int argc, char** argv) {                                                              \
-        voxcaliper::io::serveAsDecoderIfAsked(argc, argv);                                         \
-        const QCoreApplication application(argc, argv);                                            \
-        Suite suite;                                                                               \
-        return QTest::qExec(&suite, argc, argv);                                                   \
-    }
 
 #define COMPARE_NEAR(actual, expected, tolerance)                                                  \
     QVERIFY2(std::abs((actual) - (expected)) <= (tolerance),                                       \

@@ -12,7 +12,7 @@ bool spoilsRegistration = false;
 } // namespace
 
 // The linker routes the product's calls through here, so that the driver itself refuses them.
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" int __real_cudaGraphicsGLRegisterImage(void*, unsigned, unsigned, unsigned);
 extern "C" int __wrap_cudaGraphicsGLRegisterImage(void* resource, unsigned texture, unsigned target,
                                                   unsigned flags) {
@@ -20,7 +20,7 @@ extern "C" int __wrap_cudaGraphicsGLRegisterImage(void* resource, unsigned textu
     return __real_cudaGraphicsGLRegisterImage(
         resource, spoilsRegistration ? noSuchTexture : texture, target, flags);
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)
 
 /// Makes CUDA fail on purpose, so it is no suite for compute-sanitizer. Needs a display that the
 /// card draws.
@@ -85,5 +85,5 @@ private slots:
     }
 };
 
-WINDOW_TEST_MAIN(CardFaultsTest)
+TEST_SUITE(CardFaultsTest)
 #include "card_faults_test.moc"

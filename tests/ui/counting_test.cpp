@@ -266,5 +266,5 @@ private slots:
     }
 };
 
-WINDOW_TEST_MAIN(CountingTest)
+TEST_SUITE(CountingTest)
 #include "counting_test.moc"

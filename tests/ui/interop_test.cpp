@@ -67,5 +67,5 @@ private slots:
     }
 };
 
-WINDOW_TEST_MAIN(InteropTest)
+TEST_SUITE(InteropTest)
 #include "interop_test.moc"

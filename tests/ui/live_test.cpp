@@ -210,5 +210,5 @@ private slots:
     }
 };
 
-WINDOW_TEST_MAIN(LiveTest)
+TEST_SUITE(LiveTest)
 #include "live_test.moc"

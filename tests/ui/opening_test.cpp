@@ -188,5 +188,5 @@ private slots:
     }
 };
 
-WINDOW_TEST_MAIN(OpeningTest)
+TEST_SUITE(OpeningTest)
 #include "opening_test.moc"

@@ -106,7 +106,7 @@ private slots:
         const QString folder = qEnvironmentVariable("XDG_DATA_HOME");
         QProcess doomed;
         doomed.start("env", {doomedVariable + ('=' + folder), QApplication::applicationFilePath(),
-                             QTest::currentTestFunction()});
+                             "projects", QTest::currentTestFunction()});
         doomed.waitForFinished(120'000);
         QVERIFY2(doomed.exitStatus() == QProcess::CrashExit && doomed.exitCode() == SIGKILL,
                  doomed.readAll());
@@ -253,5 +253,5 @@ private slots:
     }
 };
 
-WINDOW_TEST_MAIN(ProjectsTest)
+TEST_SUITE(ProjectsTest)
 #include "projects_test.moc"

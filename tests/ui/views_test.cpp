@@ -209,5 +209,5 @@ private slots:
     }
 };
 
-WINDOW_TEST_MAIN(ViewsTest)
+TEST_SUITE(ViewsTest)
 #include "views_test.moc"

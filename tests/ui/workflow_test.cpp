@@ -217,5 +217,5 @@ private slots:
     }
 };
 
-WINDOW_TEST_MAIN(WorkflowTest)
+TEST_SUITE(WorkflowTest)
 #include "workflow_test.moc"
