@@ -7,6 +7,7 @@ find_package(fmt REQUIRED)
 add_library(kernels STATIC
     circles/circles_cpu.cpp
     circles/circles_cuda.cu
+    circles/walk_cpu.cpp
     distance/distance_cpu.cpp
     distance/distance_cuda.cu
     gaussian/gaussian_cpu.cpp

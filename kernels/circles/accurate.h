@@ -79,10 +79,13 @@ struct LevelSearch {
     }
 
     List<Centre> findCentres(const Device& device, const List<Edge>& edges) const {
+        Index cells = 0;
+        for (const Band& band : level.bands) {
+            cells = std::max(cells, band.grid.cells());
+        }
+        const Buffer votes = device.allocate<std::uint32_t>(cells);
         return collect<Centre>(device, edges.count, [&](auto sink) {
             for (Band band : level.bands) {
-                const Buffer votes =
-                    device.zeroedBytes(band.grid.cells() * Index{sizeof(std::uint32_t)});
                 band.grid.votes = votes.data<std::uint32_t>();
                 Loops::template vote<D>(device, edges.count, RayOfEdge<D>{edges.data(), band},
                                         band.grid);
@@ -103,10 +106,11 @@ struct LevelSearch {
         const List<Centre> centres =
             findCentres(device.share(0.2, 0.2), findEdges(device.share(0, 0.2), noise));
         const Buffer directions = device.upload(rimDirections(D == 3));
+        const Buffer spokes = device.upload(spokesOf(level.spacing, D == 3));
         const auto fit = [&](Sink<Circle> sink) {
             Loops::fit(device.share(0.3, 1), centres.count,
-                       FitRim<D, C>{field, directions.data<Point>(), centres.data(), noise,
-                                    polarity == Polarity::Either, sink});
+                       FitRim<D, C>{field, directions.data<Point>(), spokes.data<Spoke>(),
+                                    centres.data(), noise, polarity == Polarity::Either, sink});
         };
         return collect<Circle>(device, centres.count / 2 + 4096, fit).onHost();
     }

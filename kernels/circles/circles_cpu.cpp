@@ -1,5 +1,6 @@
 #include "kernels/circles/accurate.h"
 #include "kernels/circles/classic.h"
+#include "kernels/circles/slab_votes.h"
 #include "kernels/runtime/parallel.h"
 
 #include <cstring>
@@ -17,10 +18,26 @@ namespace voxcaliper::kernels::hough {
 namespace {
 
 struct OneThread {
+    std::vector<SectorCrossing>* crossings;
+
     template <class Element>
     void each(int number, const Element& element) const {
         for (int i = 0; i < number; ++i) {
             element(i);
+        }
+    }
+    template <int D, int C, class Begin, class Visit>
+    void cross(const Walk<D, C>& walk, const Begin& begin, const Visit& visit) const {
+        std::array<bool, sectorCount<D>> isWanted{};
+        each(sectorCount<D>, [&](int sector) { isWanted[sector] = begin(sector); });
+        if (std::ranges::count(isWanted, true) == 0) {
+            return;
+        }
+        walk.alongAll(*crossings);
+        for (const auto& [sector, crossing] : *crossings) {
+            if (isWanted[sector]) {
+                visit(sector, crossing);
+            }
         }
     }
     static void count(std::uint32_t* counter) { ++*counter; }
@@ -79,46 +96,9 @@ struct CpuLoops {
         });
     }
 
-    /// Each thread owns a slab of the grid and follows the rays that reach it, so none needs
-    /// atomics.
     template <int D, class RayOf>
     static void vote(const Device& device, Index count, const RayOf& rayOf, const VoteGrid& grid) {
-        constexpr int axis = D - 1;
-        constexpr Index raysAtOnce = 1 << 16;
-        const int slabs = std::min(grid.size[axis], threadCount());
-        const Device quiet;
-        std::vector<Ray> rays(std::min(count, raysAtOnce));
-        const auto voteInSlab = [&](Index slab, Index number) {
-            Place low{};
-            Place high = grid.size;
-            low[axis] = static_cast<int>(slab * grid.size[axis] / slabs);
-            high[axis] = static_cast<int>((slab + 1) * grid.size[axis] / slabs);
-            for (Index i = 0; i < number; ++i) {
-                const Ray& ray = rays[i];
-                const int from = ray.start[axis] >> cellBits;
-                const int to = (ray.start[axis] + (ray.count - 1) * ray.step[axis]) >> cellBits;
-                if (std::max(from, to) >= low[axis] && std::min(from, to) < high[axis]) {
-                    grid.follow<D>(ray, low, high, OneThread::count);
-                }
-            }
-        };
-        // Rays come in the order of their rows, so each batch takes them from all over the list.
-        const Index batches = divideRoundingUp(count, raysAtOnce);
-        constexpr Index run = 256;
-        for (Index batch = 0; batch < batches; ++batch) {
-            device.checkpoint(static_cast<double>(batch) / static_cast<double>(batches));
-            parallelFor(quiet, std::ssize(rays), 8, [&](Index begin, Index end) {
-                for (Index i = begin; i < end; ++i) {
-                    const Index source = (i / run * batches + batch) * run + i % run;
-                    rays[i] = source < count ? rayOf(source) : Ray{};
-                }
-            });
-            parallelFor(quiet, slabs, raysAtOnce, [&](Index begin, Index end) {
-                for (Index slab = begin; slab < end; ++slab) {
-                    voteInSlab(slab, std::ssize(rays));
-                }
-            });
-        }
+        SlabVotes<D, RayOf>{rayOf, count, grid}.run(device);
     }
 
     template <class Fitter>
@@ -126,8 +106,9 @@ struct CpuLoops {
         constexpr Index voxelsEach = 4096;
         parallelFor(device, count, voxelsEach, [&](Index begin, Index end) {
             typename Fitter::Scratch scratch{};
+            std::vector<SectorCrossing> crossings;
             for (Index i = begin; i < end; ++i) {
-                fitter(i, OneThread(), scratch);
+                fitter(i, OneThread{&crossings}, scratch);
             }
         });
     }

@@ -25,6 +25,14 @@ struct Block {
         __syncthreads();
 #endif
     }
+    template <int D, int C, class Begin, class Visit>
+    HOST_DEVICE void cross(const Walk<D, C>& walk, const Begin& begin, const Visit& visit) const {
+        each(sectorCount<D>, [&](int sector) {
+            if (begin(sector)) {
+                walk.along(sector, visit);
+            }
+        });
+    }
     static HOST_DEVICE void count(std::uint32_t* counter) { addAtomically(counter, 1U); }
 };
 
@@ -164,6 +172,7 @@ struct CudaLoops {
 
     template <int D, class RayOf>
     static void vote(const Device& device, Index count, const RayOf& rayOf, const VoteGrid& grid) {
+        each(device, grid.cells(), Clear<std::uint32_t>{grid.votes});
         each(device, count, Vote<D, RayOf>{rayOf, grid});
     }
 

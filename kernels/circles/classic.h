@@ -276,7 +276,7 @@ std::vector<Circle> classic(const Device& device, const std::uint8_t* pixels, co
         return static_cast<int>(std::ceil(static_cast<float>(length) / search.cellSize));
     };
     VoteGrid grid{nullptr, {cellsOver(place[0]), cellsOver(place[1]), 1}};
-    const Buffer votes = device.zeroedBytes(grid.cells() * Index{sizeof(std::uint32_t)});
+    const Buffer votes = device.allocate<std::uint32_t>(grid.cells());
     grid.votes = votes.data<std::uint32_t>();
     Loops::template vote<2>(device.share(0.3, 0.7), 2 * edges.count, RayOfCannyEdge{edges, search},
                             grid);

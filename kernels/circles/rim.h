@@ -2,29 +2,16 @@
 
 #include "kernels/circles/centres.h"
 #include "kernels/circles/neighbours.h"
+#include "kernels/circles/walk.h"
 
-/// The accurate method's second half. From a likely centre, a ray in each sector looks for the rim.
-/// A team's threads share the sectors; all of them then make the same sums in the same order.
+/// The accurate method's second half: from a likely centre to a scored fit of its rim. A team's
+/// threads share the sectors; all of them then make the same sums in the same order.
 namespace voxcaliper::kernels::hough {
-
-/// Where a ray crosses an edge that faces the centre.
-struct Crossing {
-    /// From the centre.
-    float distance = 0;
-    /// 0 for none.
-    float slope = 0;
-    /// Of the edge's blur, as a squared length.
-    float variance = 0;
-    /// From 0 for an edge that faces the centre to 1 for the most that it may be turned.
-    float turn = 0;
-};
 
 template <int D, int C>
 struct FitRim {
-    static constexpr int sectors = D == 2 ? 64 : 128;
+    static constexpr int sectors = sectorCount<D>;
     static constexpr int radiusBins = 24;
-    /// The squared sine of the most that an edge may be turned from the centre: 26 degrees.
-    static constexpr float mostTurn = 0.19F;
     /// In deviations of the noise: a crossing's slope, and a whole rim's evidence.
     static constexpr float leastSlope = 2;
     static constexpr float leastEvidence = 6.5F;
@@ -42,96 +29,24 @@ struct FitRim {
         float slope[sectors];
         float variance[sectors];
         float turn[sectors];
+        float weight[sectors];
         bool isVisible[sectors];
         bool isReversed[sectors];
     };
 
-    struct Fit {
-        Point voxel;
-        float radius;
-        float sign;
-    };
-
     Field<D, C> field;
     const Point* directions;
+    const Spoke* spokes;
     const Centre* centres;
     /// The standard deviation of a slope where the image is only noise.
     float noise;
     bool allowsReversal;
     Sink<Circle> sink;
 
-    HOST_DEVICE Point along(const Point& voxel, const Point& direction, float length) const {
-        Point moved{};
-        for (int axis = 0; axis < D; ++axis) {
-            moved[axis] = voxel[axis] + length * direction[axis];
-        }
-        return moved;
-    }
-
-    /// In voxels to a pitch.
-    HOST_DEVICE Point headingOf(int sector) const {
-        Point heading{};
-        for (int axis = 0; axis < D; ++axis) {
-            heading[axis] = directions[sector][axis] / field.spacing[axis];
-        }
-        return heading;
-    }
-
     static HOST_DEVICE float toleranceOf(float radius) { return 0.6F + 0.04F * radius; }
 
-    /// `change` is the colour's, along the sector's direction.
-    HOST_DEVICE float turnAt(const Point& voxel, int sector,
-                             const Field<D, C>::Colour& change) const {
-        Point gradient{};
-        Point facing{};
-        for (int axis = 0; axis < D; ++axis) {
-            Point before = voxel;
-            Point after = voxel;
-            before[axis] -= 0.75F;
-            after[axis] += 0.75F;
-            const auto from = field.at(before);
-            const auto to = field.at(after);
-            for (int c = 0; c < C; ++c) {
-                gradient[axis] += (C == 1 ? 1 : change[c]) * (to[c] - from[c]);
-            }
-            facing[axis] = directions[sector][axis] * field.spacing[axis];
-        }
-        const float agreement = dotOf<D>(gradient, facing);
-        const float cosineSquare =
-            agreement / dotOf<D>(gradient, gradient) * agreement / dotOf<D>(facing, facing);
-        return (1 - cosineSquare) / mostTurn;
-    }
-
-    /// Visits the steepest places within `reach` of the fit's radius, a voxel at a time.
-    template <class Visit>
-    HOST_DEVICE void walk(const Fit& fit, int sector, float reach, Visit visit) const {
-        const Point heading = headingOf(sector);
-        const float step = 1 / std::sqrt(dotOf<D>(heading, heading));
-        const int steps = static_cast<int>(reach / step + 1.5F);
-        const auto distanceAt = [&](int i) { return fit.radius + static_cast<float>(i) * step; };
-        auto inner = field.at(along(fit.voxel, heading, distanceAt(-steps) - step / 2));
-        typename Field<D, C>::Colour change{};
-        float before = 0;
-        float slope = 0;
-        for (int i = -steps; i <= steps; ++i) {
-            const auto outer = field.at(along(fit.voxel, heading, distanceAt(i) + step / 2));
-            const auto lastChange = change;
-            change = field.between(outer, inner);
-            const float after = fit.sign * field.signedSize(change);
-            if (i > 1 - steps && slope > leastSlope * noise && slope > before && slope >= after) {
-                const float bend = (slope - before) + (slope - after);
-                const float distance = distanceAt(i - 1) + step * (after - before) / (2 * bend);
-                const Point voxel = along(fit.voxel, heading, distance);
-                if (distance > 0 && field.sees(voxel)) {
-                    if (const float turn = turnAt(voxel, sector, lastChange); turn < 1) {
-                        visit(Crossing{distance, slope, step * step * slope / bend, turn});
-                    }
-                }
-            }
-            inner = outer;
-            before = slope;
-            slope = after;
-        }
+    HOST_DEVICE Walk<D, C> walkNear(const Fit& fit, float reach) const {
+        return {field, spokes, fit, reach, leastSlope * noise};
     }
 
     static HOST_DEVICE float radiusOfBin(const Centre& centre, int bin) {
@@ -141,21 +56,25 @@ struct FitRim {
     /// Counts the sectors that have a crossing near each radius of the band.
     template <class Team>
     HOST_DEVICE void surveyRadii(const Centre& centre, Team team, Scratch& scratch) const {
-        team.each(sectors, [&](int sector) {
+        const auto begin = [&](int sector) {
+            scratch.near[sector] = 0;
+            scratch.nearer[sector] = 0;
+            return true;
+        };
+        const auto visit = [&](int sector, const Crossing& crossing) {
+            const float tolerance = 1.3F * toleranceOf(crossing.distance);
             std::uint32_t near = 0;
             std::uint32_t nearer = 0;
-            const Fit middle{centre.voxel, 1.54F * centre.bandRadius, centre.sign};
-            walk(middle, sector, 0.72F * centre.bandRadius, [&](const Crossing& crossing) {
-                const float tolerance = 1.3F * toleranceOf(crossing.distance);
-                for (int bin = 0; bin < radiusBins; ++bin) {
-                    const float off = std::abs(radiusOfBin(centre, bin) - crossing.distance);
-                    near |= (off < tolerance ? 1U : 0U) << bin;
-                    nearer |= (off < tolerance / 2 ? 1U : 0U) << bin;
-                }
-            });
-            scratch.near[sector] = near;
-            scratch.nearer[sector] = nearer;
-        });
+            for (int bin = 0; bin < radiusBins; ++bin) {
+                const float off = std::abs(radiusOfBin(centre, bin) - crossing.distance);
+                near |= (off < tolerance ? 1U : 0U) << bin;
+                nearer |= (off < tolerance / 2 ? 1U : 0U) << bin;
+            }
+            scratch.near[sector] |= near;
+            scratch.nearer[sector] |= nearer;
+        };
+        const Fit middle{centre.voxel, 1.54F * centre.bandRadius, centre.sign};
+        team.cross(walkNear(middle, 0.72F * centre.bandRadius), begin, visit);
         team.each(radiusBins, [&](int bin) {
             unsigned sum = 0;
             for (int sector = 0; sector < sectors; ++sector) {
@@ -175,41 +94,45 @@ struct FitRim {
     template <class Team>
     HOST_DEVICE void trace(const Fit& fit, float tolerance, Team team, Scratch& scratch,
                            bool isReversed = false) const {
-        team.each(sectors, [&](int sector) {
+        const auto begin = [&](int sector) {
             if (isReversed && scratch.slope[sector] > 0 &&
                 std::abs(scratch.distance[sector] - fit.radius) < tolerance) {
-                return;
+                return false;
             }
             scratch.isReversed[sector] = isReversed;
-            Crossing best;
-            float bestWeight = 0;
-            walk(fit, sector, tolerance, [&](const Crossing& crossing) {
-                const float weight =
-                    crossing.slope * weightOf(crossing.distance - fit.radius, 1.5F * tolerance);
-                if (weight > bestWeight) {
-                    best = crossing;
-                    bestWeight = weight;
-                }
-            });
-            scratch.distance[sector] = best.distance;
-            scratch.slope[sector] = best.slope;
-            scratch.variance[sector] = best.variance;
-            scratch.turn[sector] = best.turn;
-            scratch.isVisible[sector] = field.sees(along(fit.voxel, headingOf(sector), fit.radius));
-        });
+            scratch.slope[sector] = 0;
+            scratch.weight[sector] = 0;
+            return true;
+        };
+        const auto visit = [&](int sector, const Crossing& crossing) {
+            const float weight =
+                crossing.slope * weightOf(crossing.distance - fit.radius, 1.5F * tolerance);
+            if (weight > scratch.weight[sector]) {
+                scratch.weight[sector] = weight;
+                scratch.distance[sector] = crossing.distance;
+                scratch.slope[sector] = crossing.slope;
+                scratch.variance[sector] = crossing.variance;
+                scratch.turn[sector] = crossing.turn;
+            }
+        };
+        team.cross(walkNear(fit, tolerance), begin, visit);
     }
 
-    /// Forgets the crossings that are only faint echoes, as sharpening and compression leave them
-    /// beside a strong edge.
+    /// Notes which sectors are in sight, and forgets the crossings that are only faint echoes, as
+    /// sharpening and compression leave them beside a strong edge.
     template <class Team>
-    HOST_DEVICE void dropEchoes(const Fit& fit, Team team, Scratch& scratch) const {
+    HOST_DEVICE void review(const Fit& fit, Team team, Scratch& scratch) const {
         team.each(sectors, [&](int sector) {
-            const Point heading = headingOf(sector);
+            const Spoke spoke = spokes[sector];
+            scratch.isVisible[sector] = field.sees(spoke.from(fit.voxel, fit.radius));
+            if (scratch.slope[sector] == 0) {
+                return;
+            }
             constexpr int reach = 3;
             constexpr float loudness = 8;
             const auto colourAt = [&](int i) {
-                return field.at(along(fit.voxel, heading,
-                                      scratch.distance[sector] + 2 * static_cast<float>(i)));
+                return field.at(
+                    spoke.from(fit.voxel, scratch.distance[sector] + 2 * static_cast<float>(i)));
             };
             auto inner = colourAt(-reach);
             for (int i = 1 - reach; i <= reach && scratch.slope[sector] > 0; ++i) {
@@ -332,7 +255,7 @@ struct FitRim {
         if (allowsReversal) {
             trace({fit.voxel, fit.radius, -fit.sign}, toleranceOf(fit.radius), team, scratch, true);
         }
-        dropEchoes(fit, team, scratch);
+        review(fit, team, scratch);
         team.each(1, [&](int) { judge(fit, scratch); });
     }
 

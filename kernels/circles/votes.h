@@ -12,8 +12,10 @@
 ///   scan(device, size, margin, finder, sink)
 ///                                        adds what finder.find(place, i, found) gives for the
 ///                                        voxels off the margin that pass finder.mayHold(i)
-///   vote(device, count, rayOf, grid)     adds 1 to the cells along each rayOf(i)
-///   fit(device, count, fitter)           fitter(i, team, scratch), with a team's threads
+///   vote(device, count, rayOf, grid)     clears the grid and adds 1 along each rayOf(i)
+///   fit(device, count, fitter)           fitter(i, team, scratch), where the team's threads share
+///                                        team.each(count, element) and, for each sector that
+///                                        begin(sector) accepts, team.cross(walk, begin, visit)
 ///   link(device, edges)                  raises the Weak pixels that touch a Strong one
 namespace voxcaliper::kernels::hough {
 
@@ -40,7 +42,7 @@ struct VoteGrid {
     }
 
     /// Calls `add` with each of the ray's cells from `low` to before `high`.
-    template <int D, class Add>
+    template <int D, bool MayLeave = true, class Add>
     HOST_DEVICE void follow(const Ray& ray, const Place& low, const Place& high, Add add) const {
         Place at = ray.start;
         for (int i = 0; i < ray.count; ++i) {
@@ -52,7 +54,7 @@ struct VoteGrid {
                             static_cast<unsigned>(high[axis] - low[axis]);
                 at[axis] += ray.step[axis];
             }
-            if (isInside) {
+            if (isInside || !MayLeave) {
                 add(votes + indexOf(cell));
             }
         }
