@@ -4,48 +4,66 @@ namespace voxcaliper {
 
 namespace {
 
-Edit editFor(const std::string& step, const char* action, const Ball& ball, const Geometry& grid) {
-    return {step, action, {ball.centre}, ball.radius / grid.spacing[0]};
+Edit editFor(const std::string& step, const std::string& verb, const Ball& ball,
+             const Objects& shown) {
+    return {step,
+            shown.findOtherEdge(ball) ? verb : verb + "-whole",
+            {ball.centre},
+            ball.radius / shown.grid.spacing[0]};
 }
 
 } // namespace
 
-Ball ballOf(const Edit& edit, const Geometry& grid) {
-    Ball ball{edit.points.at(0), edit.radius * grid.spacing[0]};
+std::optional<BallEdit> ballEditOf(const Edit& edit, const Geometry& grid) {
+    const bool adds = edit.action == "add" || edit.action == "add-whole";
+    const bool removes = edit.action == "remove" || edit.action == "remove-whole";
+    if (edit.points.size() != 1 || !(adds || removes)) {
+        return std::nullopt;
+    }
+    Ball ball{edit.points[0], edit.radius * grid.spacing[0]};
     ball.centre[2] = grid.isVolume() ? ball.centre[2] : 0;
-    return ball;
+    return BallEdit{ball, adds, edit.action.ends_with("-whole")};
 }
 
-void addBall(Document& document, const std::string& step, const Ball& ball, const Geometry& grid) {
+void addBall(Document& document, const std::string& step, const Ball& ball, const Objects& shown) {
     document.changeItem(
-        [&](Item& item) { item.edits.push_back(editFor(step, "add", ball, grid)); });
+        [&](Item& item) { item.edits.push_back(editFor(step, "add", ball, shown)); });
 }
 
-void removeBall(Document& document, const std::string& step, const Ball& ball,
-                const Geometry& grid) {
+bool removeBall(Document& document, const std::string& step, const Ball& ball,
+                const Objects& shown) {
     const auto madeIt = [&](const Edit& edit) {
-        return edit.step == step && edit.action == "add" && edit.points.size() == 1 &&
-               ballOf(edit, grid).centre == ball.centre && ballOf(edit, grid).radius == ball.radius;
+        const std::optional<BallEdit> made = ballEditOf(edit, shown.grid);
+        return edit.step == step && made && made->adds && made->ball.centre == ball.centre &&
+               made->ball.radius == ball.radius;
     };
+    const Edit removal = editFor(step, "remove", ball, shown);
+    bool stands = false;
     document.changeItem([&](Item& item) {
-        if (const auto found = std::ranges::find_if(item.edits, madeIt);
-            ball.isManual() && found != item.edits.end()) {
-            item.edits.erase(found);
+        const bool isRemoved = std::ranges::count(item.edits, removal) > 0;
+        const auto addition = std::ranges::find_if(item.edits, madeIt);
+        stands = ball.isManual() ? addition != item.edits.end() : !isRemoved;
+        if (stands && ball.isManual()) {
+            item.edits.erase(addition);
         }
-        const Edit removal = editFor(step, "remove", ball, grid);
-        if (ball.detection >= 0 && std::ranges::count(item.edits, removal) == 0) {
+        if (stands && ball.detection >= 0 && !isRemoved) {
             item.edits.push_back(removal);
         }
     });
+    return stands;
 }
 
-void removeRegion(Document& document, const std::string& step, std::size_t region,
-                  const Geometry& grid) {
+void removeRegion(Document& document, const std::string& step, const Geometry& grid,
+                  const std::optional<Vec3>& voxel) {
     document.changeItem([&](Item& item) {
-        std::size_t seen = 0;
-        std::erase_if(item.edits, [&](const Edit& edit) {
-            return edit.step == step && roiOf(edit, grid) && seen++ == region;
-        });
+        const auto last =
+            std::ranges::find_if(item.edits.rbegin(), item.edits.rend(), [&](const Edit& edit) {
+                const std::optional<Roi> roi = roiOf(edit, grid);
+                return edit.step == step && roi && (!voxel || roi->contains(*voxel));
+            });
+        if (last != item.edits.rend()) {
+            item.edits.erase(std::next(last).base());
+        }
     });
 }
 

@@ -3,19 +3,28 @@
 #include "engine/document.h"
 
 /// What the user does to objects by hand, as changes to a document. `step` is the one that takes
-/// the edits, and `grid` that of its objects.
+/// the edits.
 namespace voxcaliper {
 
-/// The ball that an "add" or "remove" edit stands for.
-Ball ballOf(const Edit& edit, const Geometry& grid);
+struct BallEdit {
+    Ball ball;
+    bool adds;
+    /// Whether it also holds for the object's other edge, which other settings may find instead.
+    bool isWhole;
+};
 
-void addBall(Document& document, const std::string& step, const Ball& ball, const Geometry& grid);
-void removeBall(Document& document, const std::string& step, const Ball& ball,
-                const Geometry& grid);
+/// Nothing for an edit that neither adds nor removes an object.
+std::optional<BallEdit> ballEditOf(const Edit& edit, const Geometry& grid);
 
-/// Regions are numbered from 0, in the order that they were drawn.
-void removeRegion(Document& document, const std::string& step, std::size_t region,
-                  const Geometry& grid);
+/// `shown` is what the user saw. An edit among concentric rings is for that ring alone.
+void addBall(Document& document, const std::string& step, const Ball& ball, const Objects& shown);
+/// `shown` may be older than the document. Returns false for a ball that is gone already.
+bool removeBall(Document& document, const std::string& step, const Ball& ball,
+                const Objects& shown);
+
+/// The last one drawn, of those that hold the voxel if one is given.
+void removeRegion(Document& document, const std::string& step, const Geometry& grid,
+                  const std::optional<Vec3>& voxel = {});
 
 /// Has every step that finds circles look for sizes around this one.
 void searchAround(Document& document, double radius);

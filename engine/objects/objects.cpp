@@ -19,6 +19,10 @@ std::optional<std::size_t> cheapest(const std::vector<Ball>& balls, const auto& 
     return best;
 }
 
+bool areAlikeInSize(const Ball& a, const Ball& b) {
+    return std::abs(a.radius - b.radius) < 0.2 * std::max(a.radius, b.radius);
+}
+
 } // namespace
 
 double Objects::distance(const Vec3& fromVoxel, const Vec3& toVoxel) const {
@@ -35,11 +39,21 @@ double Objects::volumeOf(const Ball& ball) const {
 
 std::optional<std::size_t> Objects::find(const Ball& wanted) const {
     return cheapest(balls, [&](const Ball& ball) {
-        const double larger = std::max(ball.radius, wanted.radius);
         const double apart = distance(ball.centre, wanted.centre);
-        const double difference = std::abs(ball.radius - wanted.radius);
-        return apart < 0.4 * larger && difference < 0.2 * larger ? std::optional(apart + difference)
-                                                                 : std::nullopt;
+        return apart < 0.4 * std::max(ball.radius, wanted.radius) && areAlikeInSize(ball, wanted)
+                   ? std::optional(apart + std::abs(ball.radius - wanted.radius))
+                   : std::nullopt;
+    });
+}
+
+std::optional<std::size_t> Objects::findOtherEdge(const Ball& wanted) const {
+    return cheapest(balls, [&](const Ball& ball) {
+        const auto [smaller, larger] = std::minmax(ball.radius, wanted.radius);
+        const double apart = distance(ball.centre, wanted.centre);
+        // As in suppression, one that is over three times as wide is a container.
+        const bool isEdge = apart < 0.4 * smaller && larger <= 3 * smaller &&
+                            !areAlikeInSize(ball, wanted) && !ball.isManual();
+        return isEdge ? std::optional(larger - smaller) : std::nullopt;
     });
 }
 

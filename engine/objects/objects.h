@@ -44,6 +44,9 @@ struct Objects {
     /// The place of the ball that is nearest to being this one, if any is near enough to be taken
     /// for it. Selections and edits find their object again by this.
     std::optional<std::size_t> find(const Ball& wanted) const;
+    /// The same for a detection of another size around the same centre, such as the inner edge of
+    /// a ring.
+    std::optional<std::size_t> findOtherEdge(const Ball& wanted) const;
     /// The ball that holds the point, or misses it by up to `slack`, and whose rim is nearest.
     std::optional<std::size_t> at(const Vec3& voxel, double slack) const;
 };

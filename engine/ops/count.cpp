@@ -18,36 +18,46 @@ const Param labels{.key = "labels",
                    .help = "Also gives an image in which each object has its id.",
                    .isAdvanced = true};
 
-std::optional<Ball> takeOut(Objects& objects, const Ball& wanted) {
-    const std::optional<std::size_t> place = objects.find(wanted);
-    if (!place) {
-        return std::nullopt;
+/// Takes out the detection that each edit stands for, and notes it in the edit's ball. Other edges
+/// go last, so that no edit takes what another one names exactly.
+void takeOutDetections(Objects& objects, std::vector<BallEdit>& edits) {
+    for (const bool takesOtherEdges : {false, true}) {
+        for (BallEdit& edit : edits) {
+            if (takesOtherEdges && (!edit.isWhole || edit.ball.detection >= 0)) {
+                continue;
+            }
+            if (const std::optional<std::size_t> place =
+                    takesOtherEdges ? objects.findOtherEdge(edit.ball) : objects.find(edit.ball)) {
+                edit.ball.detection = objects.balls[*place].detection;
+                objects.balls.erase(objects.balls.begin() + static_cast<std::ptrdiff_t>(*place));
+            }
+        }
     }
-    const Ball taken = objects.balls[*place];
-    objects.balls.erase(objects.balls.begin() + static_cast<std::ptrdiff_t>(*place));
-    return taken;
 }
 
 /// An object placed by hand stands for a detection in the same place, which is not counted twice.
 void applyEdits(Context& context, Objects& objects) {
-    std::vector<Ball> added;
-    int unmatched = 0;
+    std::vector<BallEdit> edits;
     int unknown = 0;
     for (const Edit& edit : context.edits) {
         if (const std::optional<Roi> roi = roiOf(edit, objects.grid)) {
             objects.regions.push_back(*roi);
-        } else if (edit.points.size() == 1 && edit.action == "add") {
-            added.push_back(ballOf(edit, objects.grid));
-        } else if (edit.points.size() == 1 && edit.action == "remove") {
-            unmatched += takeOut(objects, ballOf(edit, objects.grid)) ? 0 : 1;
+        } else if (const std::optional<BallEdit> change = ballEditOf(edit, objects.grid)) {
+            edits.push_back(*change);
         } else {
             ++unknown;
         }
     }
-    for (Ball& ball : added) {
-        ball.detection = takeOut(objects, ball).value_or(ball).detection;
+    std::ranges::stable_sort(edits, {}, &BallEdit::adds);
+    takeOutDetections(objects, edits);
+    int unmatched = 0;
+    for (const BallEdit& edit : edits) {
+        if (edit.adds) {
+            objects.balls.push_back(edit.ball);
+        } else if (edit.ball.detection < 0) {
+            ++unmatched;
+        }
     }
-    objects.balls.insert(objects.balls.end(), added.begin(), added.end());
     if (unmatched > 0) {
         context.notices.push_back(fmt::format("Objects deleted or moved by hand that these "
                                               "settings do not find: {}. The edits are kept.",

@@ -25,7 +25,7 @@ vec4 shade() {
     float halfWidth = clamp(ball.w / 8.0, 0.3, 0.8);
     float away = abs(length(point.xy) - ball.w);
     float ink = clamp((halfWidth - away) * pixelRatio + 0.5, 0.0, 1.0);
-    float rim = 0.45 * clamp((2.0 * halfWidth - away) * pixelRatio + 0.5, 0.0, 1.0);
+    float rim = 0.7 * clamp((2.0 * halfWidth - away) * pixelRatio + 0.5, 0.0, 1.0);
     return vec4(colour.rgb * ink, max(ink, rim)) * colour.a;
 #endif
 }

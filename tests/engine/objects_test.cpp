@@ -55,6 +55,13 @@ class ObjectsTest : public DeviceSuite {
         document_ = {
             "circles", taskNamed("circles").pipeline, {}, Items({{{Source::ofFile(path)}}})};
     }
+    void openRings() {
+        std::vector<Disc> rings;
+        for (const double x : {60, 150, 240}) {
+            rings.insert(rings.end(), {{{x, 60}, 15}, {{x, 60}, 9, 20}});
+        }
+        open(imageOf(dish, asBytes(paintDiscs(dish, rings, {.blur = 0.5}))));
+    }
     void set(const char* assignment) { document_.pipeline.set(assignment); }
     void draw(const std::string& action, const std::vector<Vec3>& points, double radius = 0,
               int axis = 2) {
@@ -66,6 +73,15 @@ class ObjectsTest : public DeviceSuite {
     Ball ballAt(const Vec3& voxel) {
         const Objects all = objects();
         return all.balls.at(all.at(voxel, 0).value_or(all.balls.size()));
+    }
+    QString radii() {
+        std::vector<Ball> balls = objects().balls;
+        std::ranges::sort(balls, {}, &Ball::radius);
+        QStringList rounded;
+        for (const Ball& ball : balls) {
+            rounded << QString::number(qRound(ball.radius));
+        }
+        return rounded.join(' ');
     }
     double number(const std::string& key) {
         const Numbers numbers = evaluator().numbers(0);
@@ -220,17 +236,17 @@ private slots:
         QCOMPARE((std::array{number("region_1_count"), number("region_2_count"),
                              number("region_3_count")}),
                  (std::array{1.0, 1.0, 0.0}));
-        removeRegion(document_, "count", 0, dish);
-        removeRegion(document_, "count", 1, dish);
+        removeRegion(document_, "count", dish, Vec3{20, 20});
+        removeRegion(document_, "count", dish);
         COMPARE_NEAR(number("area_fraction"), 24.0 * 24 / (30 * 30), 0.005);
     }
 
     void editsOutlastSettingsCalibrationAndSaving() {
-        removeBall(document_, "count", ballAt({50, 50}), dish);
-        removeBall(document_, "count", ballAt({150, 50}), dish);
-        addBall(document_, "count", {{155, 55}, 13}, dish);
-        addBall(document_, "count", {{251, 50}, 8.5}, dish); // Where one is found anyway.
-        addBall(document_, "count", {{250, 130}, 5}, dish);
+        removeBall(document_, "count", ballAt({50, 50}), objects());
+        removeBall(document_, "count", ballAt({150, 50}), objects());
+        addBall(document_, "count", {{155, 55}, 13}, objects());
+        addBall(document_, "count", {{251, 50}, 8.5}, objects()); // Where one is found anyway.
+        addBall(document_, "count", {{250, 130}, 5}, objects());
         const auto describe = [&] {
             QStringList balls;
             for (const Ball& ball : objects().balls) {
@@ -250,13 +266,45 @@ private slots:
         set("circles.min-radius=11");
         VERIFY_CONTAINS(notices(), "do not find: 1.");
         set("circles.min-radius=auto");
-        removeBall(document_, "count", ballAt({251, 50}), dish);
-        removeBall(document_, "count", ballAt({250, 130}), dish);
+        removeBall(document_, "count", ballAt({251, 50}), objects());
+        removeBall(document_, "count", ballAt({250, 130}), objects());
         document_.changeItem([](Item& item) { item.sources[0].calibration = {{1, 1}, "um"}; });
         document_ = parseProject(formatProject({document_}, "/"), "/").document;
         QCOMPARE(describe(), "155m 200 80");
         VERIFY_CONTAINS(QString::fromStdString(objectTable(objects()).asText()),
                         "\n3,155,55,0,26,52,,2123.717,155,55,0,um,,,1\n");
+    }
+
+    void editsHoldForEitherEdgeOfARing() {
+        openRings();
+        set("circles.max-radius=20");
+        set("circles.min-radius=12");
+        removeBall(document_, "count", ballAt({60, 60}), objects());
+        removeBall(document_, "count", ballAt({150, 60}), objects());
+        addBall(document_, "count", {{150, 60}, 16}, objects());
+        set("circles.min-radius=5");
+        set("circles.max-radius=12");
+        QCOMPARE(radii(), "9 16");
+        QCOMPARE(notices(), "");
+
+        set("circles.max-radius=6");
+        addBall(document_, "count", {{240, 60}, 14}, objects());
+        set("circles.max-radius=12");
+        QCOMPARE(radii(), "14 16");
+    }
+
+    void anEditAmongRingsLeavesTheOthers() {
+        openRings();
+        set("suppress.concentric=true");
+        set("circles.min-radius=5");
+        set("circles.max-radius=20");
+        QCOMPARE(radii(), "9 9 9 15 15 15");
+        const Objects all = objects();
+        removeBall(document_, "count", all.balls.at(all.find({{60, 60}, 9}).value()), objects());
+        addBall(document_, "count", {{150, 60}, 22}, objects());
+        QCOMPARE(radii(), "9 9 15 15 15 22");
+        set("suppress.concentric=false");
+        QCOMPARE(radii(), "15 15 15 22");
     }
 
     void labelsAndCoverageEqualBruteForce() {

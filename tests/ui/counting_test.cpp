@@ -5,6 +5,7 @@
 
 #include <QHeaderView>
 #include <QLineEdit>
+#include <QMouseEvent>
 #include <QSlider>
 #include <QTableView>
 
@@ -59,6 +60,17 @@ public:
     void dragAcross(const Vec3& from, const Vec3& to) const {
         drag(find("view.axial"), Qt::LeftButton, pixelOf(from), pixelOf(to));
         settle();
+    }
+    /// With no turn of the event loop, so that no result can arrive.
+    void dragAtOnce(const Vec3& from, const Vec3& to, Qt::KeyboardModifiers modifiers = {}) const {
+        QWidget* view = find("view.axial");
+        const auto send = [&](QEvent::Type type, const QPoint& pixel, Qt::MouseButtons held) {
+            QMouseEvent event(type, pixel, view->mapToGlobal(pixel), Qt::LeftButton, held,
+                              modifiers);
+            QApplication::sendEvent(view, &event);
+        };
+        send(QEvent::MouseButtonPress, pixelOf(from), Qt::LeftButton);
+        send(QEvent::MouseButtonRelease, pixelOf(to), Qt::NoButton);
     }
     /// How many pixels on screen near the voxel have the colour.
     int inkNear(const Vec3& voxel, const QColor& colour) const {
@@ -215,6 +227,25 @@ private slots:
         driver.press(Qt::Key_Escape);
         QVERIFY(driver.find<QAction>("action.pointer")->isChecked());
         QCOMPARE(driver.session().document().item().edits.size(), 2U);
+    }
+
+    void takesEditsThatComeFasterThanResults() {
+        Counter driver(device(), dish());
+        driver.click("tool.edit");
+        driver.dragAtOnce({120, 210}, {120, 210}, Qt::ControlModifier);
+        driver.dragAtOnce({300, 280}, {300, 280}, Qt::ControlModifier);
+        driver.dragAtOnce({380, 80}, {380, 180});
+        driver.dragAtOnce({380, 80}, {430, 230}); // It is no longer there.
+        driver.settle();
+        QCOMPARE(driver.count(), "4");
+        COMPARE_NEAR(driver.window().selection().objects()->balls.back().centre[1], 180, 1.5);
+
+        driver.click("tool.rectangle");
+        driver.dragAtOnce({10, 10}, {140, 130});
+        driver.dragAtOnce({150, 10}, {300, 130});
+        driver.dragAtOnce({30, 30}, {30, 30}, Qt::ControlModifier);
+        driver.settle();
+        QCOMPARE(driver.count(), "2");
     }
 
     void followsSlidersAndLayers() {

@@ -53,10 +53,6 @@ void ObjectTool::endGesture() {
     }
 }
 
-bool ObjectTool::isUpToDate() const {
-    return session_.preview() && session_.preview()->document.items == session_.document().items;
-}
-
 void ObjectTool::edit(const QString& label,
                       const std::function<void(Document&, const std::string&)>& change) {
     session_.edit(label, [&](Document& document) {
@@ -74,32 +70,19 @@ void ObjectTool::edit(const QString& label,
 }
 
 void ObjectTool::removeSelected() {
-    if (const std::optional<Ball> ball = selection_.ball(); ball && isUpToDate()) {
+    if (const std::optional<Ball> ball = selection_.ball()) {
         selection_.select(std::nullopt);
         edit(tr("Delete object"), [&](Document& document, const std::string& step) {
-            removeBall(document, step, *ball, scene_.grid);
+            removeBall(document, step, *ball, *selection_.objects());
         });
     }
 }
 
-void ObjectTool::removeLastRegion() {
-    if (const ObjectsPtr objects = selection_.objects();
-        objects && !objects->regions.empty() && isUpToDate()) {
+void ObjectTool::removeLastRegion(const std::optional<Vec3>& voxel) {
+    if (selection_.objects()) {
         edit(tr("Remove region"), [&](Document& document, const std::string& step) {
-            removeRegion(document, step, objects->regions.size() - 1, scene_.grid);
+            removeRegion(document, step, scene_.grid, voxel);
         });
-    }
-}
-
-void ObjectTool::removeRegionAt(const Vec3& voxel) {
-    const ObjectsPtr objects = selection_.objects();
-    for (std::size_t i = objects && isUpToDate() ? objects->regions.size() : 0; i-- > 0;) {
-        if (objects->regions[i].contains(voxel)) {
-            edit(tr("Remove region"), [&](Document& document, const std::string& step) {
-                removeRegion(document, step, i, scene_.grid);
-            });
-            return;
-        }
     }
 }
 
@@ -116,7 +99,7 @@ void ObjectTool::press(SliceView& view, const QMouseEvent& event) {
         selection_.select(objectAt(view, event.position()));
         removeSelected();
     } else if (event.modifiers().testFlag(Qt::ControlModifier) && mode_ != Mode::Size) {
-        removeRegionAt(scene_.grid.indexOf(position));
+        removeLastRegion(scene_.grid.indexOf(position));
     } else if (mode_ == Mode::Polygon && scene_.draft.view == &view) {
         const QLineF toFirst(event.position(), view.pixelOf(scene_.draft.outline.front()));
         addCorner(position,
@@ -135,15 +118,13 @@ void ObjectTool::press(SliceView& view, const QMouseEvent& event) {
 
 void ObjectTool::grab(const SliceView& view, const QMouseEvent& event) {
     selection_.select(objectAt(view, event.position()));
-    const std::optional<Ball> ball = selection_.ball();
-    if (ball && isUpToDate()) {
+    if (const std::optional<Ball> ball = selection_.ball()) {
         held_ = *ball;
+        heldAmong_ = selection_.objects();
         const double depth =
             held_.radius - length(pressedAt_ - scene_.grid.positionOf(held_.centre));
         grip_ = depth < std::min(gripPixels * view.unitsPerPixel(), held_.radius / 3) ? Grip::Resize
                                                                                       : Grip::Move;
-    } else if (ball) {
-        endGesture();
     }
 }
 
@@ -193,6 +174,21 @@ void ObjectTool::addRegion(const std::string& action, const std::vector<Vec3>& p
     endGesture();
 }
 
+void ObjectTool::place(const Ball& ball) {
+    const bool adds = grip_ == Grip::Across;
+    const ObjectsPtr shown = adds ? selection_.objects() : heldAmong_;
+    const Objects none{scene_.grid};
+    selection_.expect(ball);
+    edit(adds                  ? tr("Add object")
+         : grip_ == Grip::Move ? tr("Move object")
+                               : tr("Resize object"),
+         [&](Document& document, const std::string& step) {
+             if (adds || removeBall(document, step, held_, *shown)) {
+                 addBall(document, step, ball, shown ? *shown : none);
+             }
+         });
+}
+
 void ObjectTool::release(bool isClick) {
     const Geometry& grid = scene_.grid;
     const Ball ball = isClick
@@ -200,16 +196,7 @@ void ObjectTool::release(bool isClick) {
                           : scene_.draft.ball.value_or(held_);
     const bool adds = grip_ == Grip::Across;
     if (mode_ == Mode::Edit && (isClick ? adds && grid.voxelAt(pressedAt_) : true)) {
-        selection_.expect(ball);
-        edit(adds                  ? tr("Add object")
-             : grip_ == Grip::Move ? tr("Move object")
-                                   : tr("Resize object"),
-             [&](Document& document, const std::string& step) {
-                 if (!adds) {
-                     removeBall(document, step, held_, grid);
-                 }
-                 addBall(document, step, ball, grid);
-             });
+        place(ball);
     } else if (mode_ == Mode::Size && !isClick) {
         session_.edit(tr("Size range"),
                       [&](Document& document) { searchAround(document, ball.radius); });

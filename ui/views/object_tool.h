@@ -26,7 +26,8 @@ public:
 
     void setMode(Mode mode);
     void removeSelected();
-    void removeLastRegion();
+    /// Of those that hold the voxel, if one is given.
+    void removeLastRegion(const std::optional<Vec3>& voxel = {});
 
     bool eventFilter(QObject* watched, QEvent* event) override;
 
@@ -46,11 +47,9 @@ private:
     void addCorner(const Vec3& position, bool closes);
     void addRegion(const std::string& action, const std::vector<Vec3>& positions,
                    double radius = 0);
-    void removeRegionAt(const Vec3& voxel);
+    void place(const Ball& ball);
     void endGesture();
     std::optional<std::size_t> objectAt(const SliceView& view, const QPointF& pixel) const;
-    /// Whether the objects on show have every edit that the document has.
-    bool isUpToDate() const;
     /// Passes `change` the step that takes edits, or says why there is none.
     void edit(const QString& label,
               const std::function<void(Document&, const std::string&)>& change);
@@ -62,6 +61,7 @@ private:
     Grip grip_ = Grip::Across;
     /// As it was when it was grabbed.
     Ball held_;
+    ObjectsPtr heldAmong_;
     Vec3 pressedAt_{};
     QPointF pressedPixel_;
 };
