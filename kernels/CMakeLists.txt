@@ -12,13 +12,13 @@ add_library(kernels STATIC
     distance/distance_cuda.cu
     gaussian/gaussian_cpu.cpp
     histogram/histogram_cpu.cpp
-    runtime/sort.cu
     suppress/suppress_cpu.cpp
     threshold/threshold_cpu.cpp)
 add_batch(kernels plans
     circles/circles.cpp circles/classic.cpp circles/guess.cpp circles/neighbours.cpp
     circles/noise.cpp circles/pyramid.cpp distance/distance.cpp distance/weights.cpp
-    gaussian/gaussian.cpp histogram/histogram.cpp suppress/suppress.cpp threshold/threshold.cpp)
+    gaussian/gaussian.cpp histogram/histogram.cpp suppress/suppress.cpp threshold/threshold.cpp
+    watershed/prominence.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
     runtime/parallel.cpp runtime/platform.cpp)
@@ -26,8 +26,14 @@ add_batch(kernels small
     gaussian/gaussian_cuda.cu histogram/histogram_cuda.cu suppress/suppress_cuda.cu
     threshold/threshold_cuda.cu)
 # These also hold loops for the CPU.
-set(shared_loops combine/combine.cu convert/convert.cu)
-add_batch(kernels shared ${shared_loops})
+set(voxel_loops
+    combine/combine.cu convert/convert.cu filters/median.cu filters/top_hat.cu resample/resample.cu
+    thickness/thickness.cu)
+set(label_loops
+    labels/components.cu labels/measure.cu labels/relabel.cu runtime/ranked_bits.cu runtime/sort.cu
+    surfaces/surfaces.cu watershed/basins.cu)
+add_batch(kernels voxels ${voxel_loops})
+add_batch(kernels labels ${label_loops})
 target_include_directories(kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(kernels PUBLIC fmt::fmt)
 target_precompile_headers(kernels PRIVATE ${standard_headers})
@@ -44,8 +50,9 @@ if(VOXCALIPER_SANITIZE)
     target_compile_options(kernels PRIVATE
         "$<$<COMPILE_LANGUAGE:CXX>:-march=native;-DHWY_COMPILE_ONLY_STATIC>")
     if(VOXCALIPER_SANITIZE MATCHES "address")
-        set_source_files_properties(${shared_loops} PROPERTIES
-            COMPILE_OPTIONS "-Xcompiler=-fsanitize=address;-Xcompiler=-fsanitize=undefined")
+        set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
+        set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
+            PROPERTIES COMPILE_OPTIONS "-Xcompiler=-O1,-fsanitize=address;-Xcompiler=-fsanitize=undefined")
     endif()
 else()
     target_compile_options(kernels PRIVATE

@@ -77,7 +77,8 @@ Values selectNonZero(Context& context) {
     for (std::size_t layer = 1; layer < image.channels.size(); ++layer) {
         const ImageDraft<std::uint8_t> more(device, image.geometry);
         kernels::markNonZero(device, image.channels[layer]->pixels(device), more.data());
-        kernels::unite(device, more.data(), voxelCount(image.geometry.size), mask.data());
+        kernels::combine(device, mask.data(), more.data(), voxelCount(image.geometry.size),
+                         kernels::Combination::Union, mask.data());
     }
     return {std::move(mask).finish(Content::Mask)};
 }

@@ -1,5 +1,6 @@
 #include "kernels/convert/convert.h"
 
+#include "kernels/runtime/any_pixel.h"
 #include "kernels/runtime/launch.cuh"
 
 namespace voxcaliper::kernels {
@@ -42,6 +43,32 @@ struct Luminance {
     }
 };
 
+struct Hsv {
+    std::array<Pixels, 3> rgb;
+    HsvPart part;
+    float* output;
+
+    HOST_DEVICE void operator()(Index i) const {
+        const auto red = static_cast<float>(valueAt(rgb[0], i));
+        const auto green = static_cast<float>(valueAt(rgb[1], i));
+        const auto blue = static_cast<float>(valueAt(rgb[2], i));
+        const float most = std::max(red, std::max(green, blue));
+        const float chroma = most - std::min(red, std::min(green, blue));
+        if (part == HsvPart::Brightness) {
+            output[i] = most;
+        } else if (chroma == 0) {
+            output[i] = 0;
+        } else if (part == HsvPart::Saturation) {
+            output[i] = chroma / most;
+        } else if (most == red) {
+            output[i] = 60 * (green - blue) / chroma + (green < blue ? 360.0F : 0.0F);
+        } else {
+            output[i] = most == green ? 120 + 60 * (blue - red) / chroma
+                                      : 240 + 60 * (red - green) / chroma;
+        }
+    }
+};
+
 template <class T>
 struct Subsample {
     const T* values;
@@ -81,6 +108,10 @@ void luminance(const Device& device, const std::array<Pixels, 3>& rgb, float* ou
                 Luminance<T>{red, static_cast<const T*>(rgb[1].data),
                              static_cast<const T*>(rgb[2].data), output});
     });
+}
+
+void hsvPart(const Device& device, const std::array<Pixels, 3>& rgb, HsvPart part, float* output) {
+    forEach(device, "converting colours", rgb[0].count, Hsv{rgb, part, output});
 }
 
 void subsample(const Device& device, const Pixels& pixels, const Size3& size,

@@ -15,6 +15,11 @@ void toBytes(const Device& device, const Pixels& pixels, const ValueRange& range
 /// Rec. 709 luma of three channels of one type.
 void luminance(const Device& device, const std::array<Pixels, 3>& rgb, float* output);
 
+enum class HsvPart { Hue, Saturation, Brightness };
+
+/// Hue is in degrees from red, and 0 for a grey. Brightness is the largest of the three.
+void hsvPart(const Device& device, const std::array<Pixels, 3>& rgb, HsvPart part, float* output);
+
 /// Fills a coarser grid over the same extent with the voxels under its centres.
 void subsample(const Device& device, const Pixels& pixels, const Size3& size,
                const Size3& outputSize, float* output);

@@ -15,6 +15,8 @@ struct DistanceOutputs {
     float* distance;
     /// The x, y and z of the voxel that each distance leads to, or -1. All three or none.
     std::array<std::int32_t*, 3> nearest{};
+    /// Optional: each squared distance exactly, in the units of `integerWeights`.
+    std::int64_t* keys = nullptr;
 };
 
 /// The exact Euclidean distance from each non-zero voxel to the centre of the nearest zero one,

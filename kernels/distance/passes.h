@@ -101,9 +101,20 @@ struct TraceNearest {
         const int y = ownersY[z * size[0] * size[1] + inSlice];
         const int siteX = x + stepToSite(rows.word(z * size[1] + y, x), x);
         const bool exists = siteX >= 0 && siteX < size[0];
-        transform.outputs.nearest[0][voxel] = exists ? siteX : -1;
-        transform.outputs.nearest[1][voxel] = exists ? y : -1;
-        transform.outputs.nearest[2][voxel] = exists ? z : -1;
+        if (transform.outputs.nearest[0] != nullptr) {
+            transform.outputs.nearest[0][voxel] = exists ? siteX : -1;
+            transform.outputs.nearest[1][voxel] = exists ? y : -1;
+            transform.outputs.nearest[2][voxel] = exists ? z : -1;
+        }
+        if (transform.outputs.keys != nullptr) {
+            const Voxel step{exists ? siteX - x : 0, y - inSlice / size[0],
+                             z - voxel / (size[0] * size[1])};
+            const auto& weights = transform.weights.perAxis;
+            transform.outputs.keys[voxel] = exists ? weights[0] * step[0] * step[0] +
+                                                         weights[1] * step[1] * step[1] +
+                                                         weights[2] * step[2] * step[2]
+                                                   : noSite<std::int64_t>;
+        }
     }
 };
 
@@ -115,7 +126,8 @@ void runPassesWithKeys(const Device& device, const Transform& transform, std::in
     const auto& weights = transform.weights.perAxis;
     const Index count = voxelCount(size);
     const bool isVolume = size[2] > 1;
-    const bool wantsNearest = transform.outputs.nearest[0] != nullptr;
+    const bool wantsNearest =
+        transform.outputs.nearest[0] != nullptr || transform.outputs.keys != nullptr;
 
     const auto wordsPerRow = static_cast<int>(divideRoundingUp(size[0], wordBits));
     const Buffer words = device.allocate<RowWord>(wordsPerRow * size[1] * size[2]);

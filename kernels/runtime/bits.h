@@ -24,6 +24,14 @@ HOST_DEVICE int lowestBit(std::uint32_t bits) {
 #endif
 }
 
+HOST_DEVICE int countBits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __popc(bits);
+#else
+    return std::popcount(bits);
+#endif
+}
+
 /// -1 when no bit is set.
 HOST_DEVICE int highestBit(std::uint32_t bits) {
     return 31 - zerosAbove(bits);

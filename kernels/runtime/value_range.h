@@ -11,6 +11,14 @@ namespace voxcaliper {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// Bounds for a length that take in, or leave out, those that equal it but for rounding to float32.
+constexpr double inclusive(double length) {
+    return length * (1 + 0x1p-21);
+}
+constexpr double exclusive(double length) {
+    return length * (1 - 0x1p-21);
+}
+
 /// Both ends belong to it.
 struct ValueRange {
     double low;

@@ -21,6 +21,11 @@ void markAtOrBelow(const Device& device, const Pixels& pixels, double level, std
     mark(device, pixels, {.range = {-infinity, level}}, mask);
 }
 
+void markWithin(const Device& device, const Pixels& pixels, const ValueRange& range,
+                std::uint8_t* mask) {
+    mark(device, pixels, {range}, mask);
+}
+
 void markEqual(const Device& device, const Pixels& pixels, double label, std::uint8_t* mask) {
     mark(device, pixels, {.range = {label, label}}, mask);
 }

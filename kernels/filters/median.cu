@@ -1,0 +1,162 @@
+#include "kernels/filters/filters.h"
+#include "kernels/runtime/error.h"
+#include "kernels/runtime/value_range.h"
+#include "kernels/runtime/voxel_loops.cuh"
+
+#include <bit>
+#include <cmath>
+#include <ranges>
+
+// A network of exchanges has no branches, so vectors and warps run it for many voxels at once.
+namespace voxcaliper::kernels {
+
+namespace medians {
+namespace {
+
+struct Exchange {
+    std::uint16_t low;
+    std::uint16_t high;
+};
+
+/// Batcher's merge exchange sort (Knuth 5.2.2 M), less what the middle value does not depend on.
+std::vector<Exchange> networkFor(int count) {
+    std::vector<Exchange> all;
+    const auto top = static_cast<int>(std::bit_ceil(static_cast<unsigned>(count)) / 2);
+    for (int part = top; part > 0; part /= 2) {
+        for (int range = top, wanted = 0, apart = part; apart > 0;
+             apart = range - part, range /= 2, wanted = part) {
+            for (int i = 0; i + apart < count; ++i) {
+                if ((i & part) == wanted) {
+                    all.push_back(
+                        {static_cast<std::uint16_t>(i), static_cast<std::uint16_t>(i + apart)});
+                }
+            }
+        }
+    }
+    std::vector<bool> matters(count);
+    matters[count / 2] = true;
+    std::vector<Exchange> needed;
+    for (const Exchange& exchange : all | std::views::reverse) {
+        if (matters[exchange.low] || matters[exchange.high]) {
+            matters[exchange.low] = matters[exchange.high] = true;
+            needed.push_back(exchange);
+        }
+    }
+    return {needed.rbegin(), needed.rend()};
+}
+
+std::vector<Place> stepsWithin(double radius, const Size3& size, const Vec3& spacing) {
+    const double reach = inclusive(radius);
+    Size3 box{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const double voxels = std::min(reach / spacing[axis], 1.0 * mostMedianVoxels);
+        box[axis] = size[axis] > 1 ? 2 * static_cast<Index>(voxels) + 1 : 1;
+    }
+    // A ball fills at least a fifth of its box.
+    const bool isTooLarge = voxelCount(box) > Index{5} * mostMedianVoxels;
+    std::vector<Place> steps;
+    for (Index i = 0; i < voxelCount(box) && !isTooLarge; ++i) {
+        Place step{};
+        for (int axis = 0; axis < 3; ++axis) {
+            step[axis] = static_cast<int>(voxelAt(box, i)[axis] - box[axis] / 2);
+        }
+        if (std::hypot(step[0] * spacing[0], step[1] * spacing[1], step[2] * spacing[2]) <= reach) {
+            steps.push_back(step);
+        }
+    }
+    if (isTooLarge || std::ssize(steps) > mostMedianVoxels) {
+        throw Error("A median takes up to " + std::to_string(mostMedianVoxels) +
+                    " voxels, and this radius holds more; use a smaller one.");
+    }
+    return steps;
+}
+
+constexpr int lanes = warpLanes;
+
+struct Median {
+    const float* input;
+    Size3 size;
+    const Place* steps;
+    int count;
+    const Exchange* network;
+    int exchanges;
+    float* output;
+
+    /// Works on the lanes from `first` to before `end` of the voxels that start at `place`.
+    HOST_DEVICE void run(const Place& place, int first, int end, float (*values)[lanes]) const {
+        const auto within = [&](int at, int axis) {
+            return std::min(std::max(at, 0), static_cast<int>(size[axis]) - 1);
+        };
+        for (int i = 0; i < count; ++i) {
+            const Place step = steps[i];
+            const float* row = input + linearIndex(size, {0, within(place[1] + step[1], 1),
+                                                          within(place[2] + step[2], 2)});
+            for (int lane = first; lane < end; ++lane) {
+                const float value = row[within(place[0] + lane + step[0], 0)];
+                const float last = std::numeric_limits<float>::infinity();
+                values[i][lane] = value < last ? value : last;
+            }
+        }
+        for (int i = 0; i < exchanges; ++i) {
+            float* __restrict low = values[network[i].low];
+            float* __restrict high = values[network[i].high];
+            for (int lane = first; lane < end; ++lane) {
+                const float a = low[lane];
+                const float b = high[lane];
+                low[lane] = a < b ? a : b;
+                high[lane] = a > b ? a : b;
+            }
+        }
+        for (int lane = first; lane < end && place[0] + lane < size[0]; ++lane) {
+            output[linearIndex(size, {place[0] + lane, place[1], place[2]})] =
+                values[count / 2][lane];
+        }
+    }
+
+    HOST_DEVICE Index parts() const { return divideRoundingUp(size[0], lanes) * size[1] * size[2]; }
+    HOST_DEVICE Place placeOf(Index part) const {
+        const Voxel at = voxelAt({divideRoundingUp(size[0], lanes), size[1], size[2]}, part);
+        return {static_cast<int>(at[0]) * lanes, static_cast<int>(at[1]), static_cast<int>(at[2])};
+    }
+};
+
+__global__ void medianKernel(const Median filter) {
+    const auto lane = static_cast<int>(threadIdx.x);
+    for (Index part = blockIdx.x; part < filter.parts(); part += gridDim.x) {
+        filter.run(filter.placeOf(part), lane, lane + 1, sharedMemory<float[lanes]>());
+    }
+}
+
+} // namespace
+} // namespace medians
+
+void median(const Device& device, const float* input, const Size3& size, const Vec3& spacing,
+            double radius, float* output) {
+    using namespace medians;
+    const std::vector<Place> steps = stepsWithin(radius, size, spacing);
+    const auto count = static_cast<int>(steps.size());
+    const std::vector<Exchange> network = networkFor(count);
+    const std::array uploaded{device.upload(steps), device.upload(network)};
+    const Median filter{input,
+                        size,
+                        uploaded[0].data<Place>(),
+                        count,
+                        uploaded[1].data<Exchange>(),
+                        static_cast<int>(network.size()),
+                        output};
+    if (device.isCuda()) {
+        launch(
+            device, "taking medians",
+            {std::min(filter.parts(), Index{1} << 20), lanes, Index{sizeof(float)} * lanes * count},
+            medianKernel, filter);
+        return;
+    }
+    parallelFor(device, filter.parts(), Index{lanes} * count, [&](Index begin, Index end) {
+        float values[mostMedianVoxels][lanes];
+        for (Index part = begin; part < end; ++part) {
+            filter.run(filter.placeOf(part), 0, lanes, values);
+        }
+    });
+}
+
+} // namespace voxcaliper::kernels

@@ -1,0 +1,144 @@
+#include "kernels/histogram/histogram.h"
+#include "kernels/labels/labels.h"
+#include "kernels/runtime/any_pixel.h"
+#include "kernels/runtime/atomic.cuh"
+#include "kernels/runtime/error.h"
+#include "kernels/runtime/ranked_bits.h"
+#include "kernels/runtime/voxel_loops.cuh"
+
+namespace voxcaliper::kernels {
+
+namespace {
+
+constexpr const char* relabelling = "numbering labels";
+
+/// Bit 0 is set by a value that is no whole number.
+struct NoteLabels {
+    Pixels pixels;
+    Label* labels;
+    std::uint32_t* present;
+
+    HOST_DEVICE void operator()(Strand strand) const {
+        double last = 0;
+        strand.each([&](const Place&, Index i) {
+            const double value = valueAt(pixels, i);
+            const auto label = static_cast<Label>(value);
+            if (value != last && value != 0) {
+                shared::setBit(present, label == value ? label : 0);
+            }
+            labels[i] = label;
+            last = value;
+        });
+    }
+};
+
+struct RankLabels {
+    Ranks ranks;
+    Label* labels;
+
+    HOST_DEVICE void operator()(Index i) const {
+        labels[i] = labels[i] == 0 ? 0 : ranks.numberAt(labels[i]);
+    }
+};
+
+template <class T>
+struct LookUp {
+    const Label* labels;
+    const T* table;
+    T* output;
+
+    HOST_DEVICE void operator()(Index i) const { output[i] = table[labels[i]]; }
+};
+
+struct CutLabel {
+    Label* labels;
+    Label label;
+    Vec3 normal;
+    double offset;
+    Label fresh;
+
+    HOST_DEVICE void operator()(const Place& at, Index i) const {
+        if (labels[i] == label &&
+            normal[0] * at[0] + normal[1] * at[1] + normal[2] * at[2] > offset) {
+            labels[i] = fresh;
+        }
+    }
+};
+
+template <class T>
+struct SpreadLabels {
+    const T* labels;
+    Size3 size;
+    const float* distance;
+    std::array<const std::int32_t*, 3> nearest;
+    float reach;
+    T* output;
+
+    HOST_DEVICE void operator()(Index i) const {
+        const Voxel from{nearest[0][i], nearest[1][i], nearest[2][i]};
+        output[i] = distance[i] <= reach && from[0] >= 0 ? labels[linearIndex(size, from)] : T{};
+    }
+};
+
+} // namespace
+
+std::vector<Label> compactLabels(const Device& device, const Pixels& pixels, const Size3& size,
+                                 Label* labels) {
+    const auto notLabels = [] {
+        return Error("Labels are whole numbers from 0, and this image holds other values; "
+                     "threshold it first.");
+    };
+    checkCanLabel(size);
+    const Statistics values =
+        statistics(device.share(0, 0.2), pixels, {0, std::numeric_limits<Label>::max()});
+    if (values.count < pixels.count) {
+        throw notLabels();
+    }
+    const Buffer marks = RankedBits::clearedWords(device, static_cast<Index>(values.maximum) + 1);
+    forEachStrand(device.share(0.2, 0.7), relabelling, size, 16,
+                  NoteLabels{pixels, labels, marks.data<std::uint32_t>()});
+    const std::vector<std::uint32_t> words = device.download<std::uint32_t>(marks);
+    if ((words.front() & 1) != 0) {
+        throw notLabels();
+    }
+    std::vector<Label> present{0};
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        for (std::uint32_t word = words[i]; word != 0; word &= word - 1) {
+            present.push_back(static_cast<Label>(32 * i + lowestBit(word)));
+        }
+    }
+    if (present.back() + std::size_t{1} != present.size()) {
+        const RankedBits ranked(device.share(0.7, 0.7), marks);
+        forEach(device.share(0.7, 1), relabelling, pixels.count,
+                RankLabels{ranked.ranks(), labels});
+    }
+    return present;
+}
+
+template <class T>
+void lookUp(const Device& device, const Label* labels, Index count, const std::vector<T>& table,
+            T* output) {
+    const Buffer uploaded = device.upload(table);
+    forEach(device, relabelling, count, LookUp<T>{labels, uploaded.data<T>(), output});
+}
+
+template void lookUp(const Device&, const Label*, Index, const std::vector<Label>&, Label*);
+template void lookUp(const Device&, const Label*, Index, const std::vector<float>&, float*);
+template void lookUp(const Device&, const Label*, Index, const std::vector<std::uint8_t>&,
+                     std::uint8_t*);
+
+void cutLabel(const Device& device, Label* labels, const Size3& size, Label label,
+              const Vec3& normal, double offset, Label fresh) {
+    forEachVoxel(device, "cutting an object", size, CutLabel{labels, label, normal, offset, fresh});
+}
+
+void spreadLabels(const Device& device, const Pixels& labels, const Size3& size,
+                  const float* distance, const std::array<const std::int32_t*, 3>& nearest,
+                  float reach, void* output) {
+    visitPixels(labels, [&]<class T>(const T* values) {
+        forEach(device, "growing labels", labels.count,
+                SpreadLabels<T>{values, size, distance, nearest, reach, static_cast<T*>(output)});
+    });
+}
+
+} // namespace voxcaliper::kernels

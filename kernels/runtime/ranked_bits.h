@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kernels/runtime/bits.h"
+#include "kernels/runtime/device.h"
+
+namespace voxcaliper {
+
+/// Numbers the set bits from 1, in order.
+struct Ranks {
+    const std::uint32_t* words;
+    const std::uint32_t* setBefore;
+
+    /// Of the last set bit up to this one.
+    HOST_DEVICE std::uint32_t numberAt(Index bit) const {
+        return setBefore[bit >> 5] + countBits(words[bit >> 5] << (31 - (bit & 31)));
+    }
+};
+
+class RankedBits {
+public:
+    /// Takes 32-bit words on the device, with fewer than 2^32 bits set.
+    RankedBits(const Device& device, Buffer words);
+
+    static Buffer clearedWords(const Device& device, Index bits) {
+        return device.zeroedBytes(4 * divideRoundingUp(bits, 32));
+    }
+
+    std::uint32_t count() const { return count_; }
+    Ranks ranks() const { return {words_.data<std::uint32_t>(), setBefore_.data<std::uint32_t>()}; }
+
+private:
+    Buffer words_;
+    Buffer setBefore_;
+    std::uint32_t count_ = 0;
+};
+
+} // namespace voxcaliper
