@@ -26,7 +26,7 @@ file(STRINGS "${dictionary}" entries REGEX "^\\((000[028]|0018|002[08]|0062|300[
 list(JOIN entries "\n" entries)
 file(CONFIGURE OUTPUT generated/dicom_dictionary.inc CONTENT "R\"dic(@entries@\n)dic\"" @ONLY)
 
-# Every operation has its own `run`, so they are not batched.
+# These operations share the names of their helpers, so they are not batched.
 add_library(engine STATIC
     ops/circles.cpp
     ops/count.cpp
@@ -35,6 +35,11 @@ add_library(engine STATIC
     ops/smooth.cpp
     ops/suppress.cpp
     ops/threshold.cpp)
+add_batch(engine operations
+    chart.cpp grids.cpp objects/measurements.cpp ops/align.cpp ops/common.cpp ops/drawn.cpp
+    ops/filters.cpp ops/margin.cpp ops/mask_pair.cpp ops/measure.cpp ops/morphology.cpp
+    ops/pieces.cpp ops/reshape.cpp ops/split.cpp ops/structure.cpp ops/thickness.cpp
+    ops/two_masks.cpp)
 add_batch(engine json
     detections.cpp io/dicom/decoder.cpp io/slicer_segments.cpp io/tiff/layout.cpp json.cpp
     project.cpp task.cpp)
@@ -48,7 +53,7 @@ add_batch(engine files
     io/write_image.cpp io/write_nrrd.cpp io/write_surfaces.cpp)
 add_batch(engine pipeline
     cache.cpp catalog.cpp device_choice.cpp document.cpp evaluator.cpp history.cpp off_thread.cpp
-    param.cpp pipeline.cpp preview.cpp scheduler.cpp source.cpp source_files.cpp)
+    over_time.cpp param.cpp pipeline.cpp preview.cpp scheduler.cpp source.cpp source_files.cpp)
 add_batch(engine values
     geometry.cpp image.cpp labels.cpp layer_style.cpp objects/edits.cpp objects/objects.cpp
     objects/raster.cpp objects/roi.cpp samples.cpp segmentation.cpp surface.cpp table.cpp)

@@ -16,6 +16,11 @@ void count(const Result& result, std::unordered_set<const Channel*>& seen, Footp
             total.hostBytes +=
                 Index{sizeof(Ball)} *
                 (std::ssize(all.balls) + std::ssize(all.suppressed) + std::ssize(all.leftOut));
+            if (all.measured) {
+                total.hostBytes += std::ssize(all.balls) *
+                                   (Index{sizeof(kernels::Extent)} +
+                                    Index{sizeof(double)} * std::ssize(all.measured->columns));
+            }
         }
         const auto* image = std::get_if<Image>(&value);
         for (std::size_t i = 0; image != nullptr && i < image->channels.size(); ++i) {

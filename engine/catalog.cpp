@@ -15,12 +15,47 @@ Operation distanceOperation();
 Operation circlesOperation();
 Operation suppressOperation();
 Operation countOperation();
+Operation betweenOperation();
+Operation localOperation();
+Operation splitOperation();
+Operation thicknessOperation();
+Operation marginOperation();
+Operation compareOperation();
+Operation alignOperation();
+Operation measureOperation();
+std::vector<Operation> filterOperations();
+std::vector<Operation> reshapingOperations();
+std::vector<Operation> structureOperations(const std::vector<Operation>& ways);
+std::vector<Operation> morphologyOperations();
+std::vector<Operation> combiningOperations();
+std::vector<Operation> pieceOperations();
+std::vector<Operation> drawnOperations();
 
 const std::vector<Operation>& catalog() {
-    static const std::vector<Operation> operations{
-        smoothOperation(),   thresholdOperation(), labelOperation(),    nonZeroOperation(),
-        distanceOperation(), circlesOperation(),   suppressOperation(), countOperation(),
-    };
+    static const std::vector<Operation> operations = [] {
+        std::vector<Operation> all;
+        const auto add = [&](const char* group, std::vector<Operation> more) {
+            for (Operation& operation : more) {
+                operation.group = group;
+                all.push_back(std::move(operation));
+            }
+        };
+        add("Filter", {smoothOperation()});
+        add("Filter", filterOperations());
+        add("Filter", reshapingOperations());
+        add("Make a mask", {thresholdOperation(), betweenOperation(), localOperation(),
+                            labelOperation(), nonZeroOperation()});
+        add("Make a mask", structureOperations(all));
+        add("Change a mask", morphologyOperations());
+        add("Change a mask", combiningOperations());
+        add("Change a mask", {alignOperation()});
+        add("Pieces and objects", pieceOperations());
+        add("Pieces and objects", {splitOperation(), circlesOperation(), suppressOperation()});
+        add("Measure", {distanceOperation(), thicknessOperation(), marginOperation(),
+                        compareOperation(), measureOperation(), countOperation()});
+        add("Measure", drawnOperations());
+        return all;
+    }();
     return operations;
 }
 

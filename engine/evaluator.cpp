@@ -52,6 +52,9 @@ std::string unitOf(Dimension dimension, const Value& input) {
         return (*objects)->grid.unit;
     }
     const auto& image = std::get<Image>(input);
+    if (dimension == Dimension::Volume) {
+        return image.geometry.volumeUnit();
+    }
     return dimension == Dimension::Length ? image.geometry.unit : image.valueUnit;
 }
 
@@ -63,7 +66,10 @@ void resolveParams(const Step& step, Context& context) {
     }
     for (const Param& param : step.operation->params) {
         UsedParam& entry = context.params.at(param.key);
-        if (param.suggest != nullptr) {
+        if (param.suggestChoice && entry.isAutomatic) {
+            entry.value = param.suggestChoice(context);
+        }
+        if (param.suggest) {
             entry.suggestion = param.suggest(context);
             entry.value = entry.isAutomatic ? ParamValue(entry.suggestion.value) : entry.value;
         }
@@ -124,7 +130,8 @@ Value Evaluator::input(Kind kind, const Ref& ref, std::size_t item) {
     if (std::holds_alternative<std::monostate>(value(ref, item))) {
         throw Error(fmt::format("{} is switched off in its step.", document_.nameOf(ref)));
     }
-    if (kind == Kind::Picture && image(ref, item).content == Content::Colour) {
+    if (kind == Kind::Channels ||
+        (kind == Kind::Picture && image(ref, item).content == Content::Colour)) {
         return value(ref, item);
     }
     if (kind == Kind::Labels && image(ref, item).segmentation) {
@@ -173,15 +180,30 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
                 throw Error(
                     port.kind == Kind::Objects
                         ? fmt::format("{} needs objects: add a step that finds them.", step.label())
-                        : fmt::format("{} needs a {}: add a step that makes one.", step.label(),
-                                      port.key));
+                        : fmt::format("{} needs a mask: add a step that makes one.", step.label()));
             }
             context.inputs[port.key].push_back(input(port.kind, ref, seen));
         }
-        std::ranges::copy_if(document_.items[seen].edits, std::back_inserter(context.edits),
-                             [&](const Edit& edit) { return edit.step == step.id; });
     }
+    context.edits = editsFor(step, item);
+    context.mainGrid = allChannels(document_.items[item].sources.front().role, item).geometry;
     return context;
+}
+
+std::vector<Edit> Evaluator::editsFor(const Step& step, std::size_t item) const {
+    std::vector<Edit> edits;
+    for (const std::size_t seen : itemsSeenBy(step, item)) {
+        const Item& own = document_.items[seen];
+        if (step.operation->takes != Takes::Rulers) {
+            std::ranges::copy_if(own.edits, std::back_inserter(edits),
+                                 [&](const Edit& edit) { return edit.step == step.id; });
+            continue;
+        }
+        for (const Ruler& ruler : own.rulers) {
+            edits.push_back({step.id, "ruler", {ruler.from, ruler.to}});
+        }
+    }
+    return edits;
 }
 
 ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
@@ -278,6 +300,9 @@ std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
     for (const auto& [name, value] : step.settings) {
         key += fmt::format("{}={},", name, formatValue(value));
     }
+    for (const Edit& edit : editsFor(step, item)) {
+        key += editKey(edit);
+    }
     return key + inputsKey(step, item) + ')';
 }
 
@@ -286,9 +311,6 @@ std::string Evaluator::inputsKey(const Step& step, std::size_t item) const {
     for (const std::size_t seen : itemsSeenBy(step, item)) {
         for (const auto& [port, ref] : step.inputs) {
             key += keyOf(ref, seen) + ',';
-        }
-        for (const Edit& edit : document_.items[seen].edits) {
-            key += edit.step == step.id ? editKey(edit) : "";
         }
     }
     return key;

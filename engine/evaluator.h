@@ -11,6 +11,12 @@ class Evaluator {
 public:
     Evaluator(Document document, Cache& cache, Device device);
 
+    const Document& document() const { return document_; }
+    /// One with the same cache, whose progress counts as `from` to `to` of this one's.
+    Evaluator over(Document document, double from, double to) const {
+        return {std::move(document), cache_, device_.share(from, to)};
+    }
+
     /// Throws Error where a file cannot be read or a step fails.
     Value value(const Ref& ref, std::size_t item);
     Image image(const Ref& ref, std::size_t item) { return std::get<Image>(value(ref, item)); }
@@ -46,6 +52,7 @@ private:
     Value input(Kind kind, const Ref& ref, std::size_t item);
     Context contextOf(const Step& step, std::size_t item);
     std::vector<std::size_t> itemsSeenBy(const Step& step, std::size_t item) const;
+    std::vector<Edit> editsFor(const Step& step, std::size_t item) const;
     std::string keyOf(const Ref& ref, std::size_t item) const;
     std::string keyOf(const Step& step, std::size_t item) const;
     std::string inputsKey(const Step& step, std::size_t item) const;

@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/grid.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,6 +46,8 @@ struct Geometry {
     std::array<Vec3, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     /// Whether the directions are a patient's.
     bool isAnatomical = false;
+    /// The scanner's frame of reference, where a DICOM file names it.
+    std::string frame;
 
     bool operator==(const Geometry&) const = default;
 
@@ -52,6 +55,9 @@ struct Geometry {
     bool isCalibrated() const { return unit != pixelUnit; }
     /// Over the axes that are longer than one voxel.
     double finestSpacing() const { return finestSpacingOf(size, spacing); }
+    double coarsestSpacing() const {
+        return std::max({spacing[0], spacing[1], isVolume() ? spacing[2] : 0});
+    }
     /// The largest cosine between two axes.
     double skew() const;
     /// Area in 2D.

@@ -49,8 +49,22 @@ private:
 using ChannelPtr = std::shared_ptr<const Channel>;
 
 /// What an image's values mean. Views draw by this, never by the operation that made it. Heat is
-/// evidence for something, from 0 up.
-enum class Content { Intensity, Colour, Labels, Mask, Distance, Heat, Coordinates };
+/// evidence for something, from 0 up. A Measure is a quantity of a structure, with 0 outside it; a
+/// Margin has either sign, and NaN outside.
+enum class Content {
+    Intensity,
+    Colour,
+    Labels,
+    Mask,
+    Distance,
+    Heat,
+    Coordinates,
+    Measure,
+    Margin
+};
+
+/// How labels are first drawn, where they would hide what they surround.
+enum class Emphasis { Full, SlicesOnly, Outline };
 
 /// One time point of an image or volume. Copies are cheap and share their voxels.
 struct Image {
@@ -73,6 +87,7 @@ struct Image {
     std::shared_ptr<const Segmentation> segmentation;
     /// What a palette picture's colours were looked up from; otherwise null.
     ChannelPtr paletteIndices;
+    Emphasis emphasis = Emphasis::Full;
 
     PixelType type() const { return channels.front()->type(); }
     Pixels pixels(const Device& device) const { return channels.front()->pixels(device); }

@@ -13,7 +13,15 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
     case Content::Labels:
     case Content::Mask:
         style.isLabels = true;
-        style.opacity = isOverlay || channel > 0 ? 0.5 : 1;
+        style.opacity = isOverlay || channel > 0 || image.emphasis != Emphasis::Full ? 0.5 : 1;
+        style.isOutlined = image.emphasis == Emphasis::Outline;
+        style.volumePreset = image.emphasis == Emphasis::Full ? "Solid" : "";
+        break;
+    case Content::Measure:
+    case Content::Margin:
+        style.colourMap = image.content == Content::Margin ? "Red to blue" : "Viridis";
+        style.opacity = 0.85;
+        style.isInterpolated = false;
         break;
     case Content::Distance:
         style.colourMap =

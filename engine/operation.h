@@ -11,11 +11,15 @@ struct Context {
     Device device;
     /// Each port's value for the item, or for every item in order.
     std::map<std::string, Values> inputs;
+    /// A run may refine a suggestion, once it knows the range of its result.
     UsedParams params;
     std::vector<Edit> edits;
+    /// The main image's, whose voxels edits and marks are given in.
+    Geometry mainGrid;
     std::vector<std::string> notices;
     /// Caches a stage under a name, for these inputs, so that a slider reruns only what follows it.
-    /// The name must spell out every parameter that the stage depends on.
+    /// The name must spell out every parameter that the stage depends on, and the stage must not
+    /// depend on edits.
     std::function<Values(const std::string&, const std::function<Values()>&)> remember;
 
     const Image& image(const std::string& port) const {
@@ -40,6 +44,9 @@ struct Port {
 
 enum class Scope { EachItem, AllItems };
 
+/// What an operation takes from the user's hand.
+enum class Takes { Nothing, BallsAndRegions, Regions, LabelEdits, Landmarks, Rulers };
+
 /// A description and a pure function. Forms, flags and cache keys all derive from it.
 struct Operation {
     /// Lives in users' scripts and files; keep it stable.
@@ -53,8 +60,13 @@ struct Operation {
     /// Returns a value for each output, in order.
     std::function<Values(Context&)> run;
     Scope scope = Scope::EachItem;
-    /// Whether it takes the edits of engine/objects/edits.h.
-    bool takesObjectEdits = false;
+    Takes takes = Takes::Nothing;
+    /// Whether choosing its inputs is part of using it, and not a rare rewiring.
+    bool showsInputs = false;
+    /// Whether what follows from it takes the place of a label map that it reads, on screen.
+    bool hidesLabels = false;
+    /// Its heading in menus.
+    std::string group;
 
     /// Null when there is none.
     const Param* findParam(std::string_view key) const {

@@ -14,8 +14,9 @@ using ParamValue = std::variant<double, bool, std::string>;
 
 enum class ParamKind { Number, Segment, Choice, Flag };
 
-/// What a number is measured in: nothing, the first input's unit of length, or that of its values.
-enum class Dimension { None, Length, Intensity };
+/// What a number is measured in: nothing, the first input's unit of length or of volume, or that of
+/// its values.
+enum class Dimension { None, Length, Volume, Intensity };
 
 /// A first value, and the span and step of its slider, as the data suggests them.
 struct Suggestion {
@@ -40,16 +41,20 @@ struct Param {
     ParamValue initial = false;
     /// The default of a Number or Segment, worked out anew for each input. The context has the
     /// typed values and those of the earlier parameters.
-    Suggestion (*suggest)(const Context&) = nullptr;
+    std::function<Suggestion(const Context&)> suggest;
     /// What may be typed. The slider's span is usually narrower.
     ValueRange limits = kernels::finiteValues;
     std::vector<std::string> choices;
     bool isAdvanced = false;
-    /// The key of a Choice and the word that it must have for this to matter; empty for always.
-    std::pair<std::string, std::string> onlyWith;
+    /// The key of a Choice and the words that make this matter; empty for always.
+    std::pair<std::string, std::vector<std::string>> onlyWith;
+    /// The default of a Choice, where that depends on the input.
+    std::function<std::string(const Context&)> suggestChoice;
 
     bool matters(const std::function<ParamValue(const std::string&)>& valueOf) const {
-        return onlyWith.first.empty() || valueOf(onlyWith.first) == ParamValue(onlyWith.second);
+        return onlyWith.first.empty() ||
+               std::ranges::count(onlyWith.second, std::get<std::string>(valueOf(onlyWith.first))) >
+                   0;
     }
 };
 

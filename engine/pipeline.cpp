@@ -93,8 +93,15 @@ std::string Pipeline::add(const Operation& operation) {
     }
     const auto waiting = std::ranges::find_if(
         steps_, [&](const Step& step) { return gapFilledBy(step, operation) != nullptr; });
-    for (const Port& port : operation.inputs) {
-        added.inputs[port.key] = latestOutput(port.kind, waiting - steps_.begin());
+    Ref taken;
+    for (const Port& port : operation.inputs | std::views::reverse) {
+        Ref latest = latestOutput(port.kind, waiting - steps_.begin());
+        // Of two masks, the first is the one before the latest.
+        if (latest == taken && !latest.empty() && !namesSource(latest)) {
+            const Ref earlier = latestOutput(port.kind, producerOf(latest).first - steps_.data());
+            latest = earlier.empty() ? latest : earlier;
+        }
+        taken = added.inputs[port.key] = latest;
     }
     if (waiting != steps_.end()) {
         waiting->inputs[gapFilledBy(*waiting, operation)->key] = added.output(operation.outputs[0]);
@@ -201,14 +208,36 @@ void Pipeline::set(const std::string& id, const std::string& key,
     }
 }
 
-void Pipeline::scaleLengths(double factor) {
+void Pipeline::scaleLengths(double factor, double volumeFactor) {
     for (Step& step : steps_) {
         for (auto& [key, value] : step.settings) {
-            if (step.operation->findParam(key)->dimension == Dimension::Length) {
-                value = withDigits(std::get<double>(value) * factor, 10);
+            const Dimension dimension = step.operation->findParam(key)->dimension;
+            if (dimension == Dimension::Length || dimension == Dimension::Volume) {
+                const double own = dimension == Dimension::Length ? factor : volumeFactor;
+                value = withDigits(std::get<double>(value) * own, 10);
             }
         }
     }
+}
+
+const Step* Pipeline::lastTaking(std::initializer_list<Takes> kinds) const {
+    const auto found = std::ranges::find_if(steps_.rbegin(), steps_.rend(), [&](const Step& step) {
+        return std::ranges::count(kinds, step.operation->takes) > 0;
+    });
+    return found == steps_.rend() ? nullptr : &*found;
+}
+
+const Step* Pipeline::lastComparison() const {
+    const auto found = std::ranges::find_if(steps_.rbegin(), steps_.rend(), [](const Step& step) {
+        return std::ranges::count(step.operation->inputs, Kind::Mask, &Port::kind) == 2 &&
+               step.operation->outputs.front().kind != Kind::Mask;
+    });
+    return found == steps_.rend() ? nullptr : &*found;
+}
+
+Ref Pipeline::lastOutput(Kind kind) const {
+    const Ref latest = latestOutput(kind, steps_.size());
+    return namesSource(latest) ? Ref() : latest;
 }
 
 void Pipeline::set(std::string_view assignment) {

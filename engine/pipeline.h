@@ -43,6 +43,12 @@ public:
     /// The step and the index of the output that `ref` names.
     std::pair<const Step*, std::size_t> producerOf(const Ref& ref) const;
     bool isConsumed(const Ref& ref) const;
+    /// Null when there is none.
+    const Step* lastTaking(std::initializer_list<Takes> kinds) const;
+    /// The last step that measures between two masks; null when there is none.
+    const Step* lastComparison() const;
+    /// Empty when there is none.
+    Ref lastOutput(Kind kind) const;
 
     /// Adds a step, fed by the latest outputs that suit it, and returns its id. Where a step lacks
     /// an input that it can give, it goes in before that one. The operation must outlive it.
@@ -61,8 +67,9 @@ public:
 
     /// Nothing makes the parameter automatic. Throws Error for an invalid value.
     void set(const std::string& id, const std::string& key, const std::optional<ParamValue>& value);
-    /// Keeps typed lengths the same in the image when its scale changes by `factor`.
-    void scaleLengths(double factor);
+    /// Keeps typed lengths and volumes the same in the image when its voxels change by these
+    /// factors.
+    void scaleLengths(double factor, double volumeFactor);
     /// Applies "STEP.KEY=VALUE".
     void set(std::string_view assignment);
 

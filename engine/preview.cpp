@@ -53,6 +53,10 @@ struct PreviewBuilder {
         for (std::size_t i = 0; i < result->outputs.size(); ++i) {
             if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {
                 report.numbers = *numbers;
+            } else if (const auto* chart = std::get_if<Chart>(&result->outputs[i])) {
+                preview.chart = *chart;
+            } else if (const auto* marks = std::get_if<Marks>(&result->outputs[i])) {
+                std::ranges::copy(*marks, std::back_inserter(preview.marks));
             } else {
                 addOutput(step, step.operation->outputs[i], result->outputs[i]);
             }
@@ -78,11 +82,21 @@ struct PreviewBuilder {
         }
     }
 
+    bool isReplaced(const Ref& role) const {
+        return std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
+            return step.operation->hidesLabels && step.inputs.begin()->second == role;
+        });
+    }
+
     /// Channels that are not colours, and a segmentation's layers, get a layer each.
     void addSource(const Source& source, LayerRole role) const {
         constexpr int mostChannels = 32;
-        const Image image = evaluator.allChannels(source.role, document.currentItem);
+        Image image = evaluator.allChannels(source.role, document.currentItem);
         preview.sources[source.role] = image;
+        if (image.content == Content::Labels && isReplaced(source.role)) {
+            image.emphasis = Emphasis::SlicesOnly;
+            role = role == LayerRole::OtherSource ? LayerRole::Intermediate : role;
+        }
         const int channels = static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0);
         if (image.content == Content::Colour || channels == 1) {
             addLayer({source.role, source.role, source.name(), image}, role);

@@ -58,6 +58,9 @@ struct Preview {
     /// The main source's, before it is calibrated.
     Geometry storedGrid;
     std::map<std::string, StepReport> steps;
+    /// The last that a step gives.
+    std::optional<Chart> chart;
+    Marks marks;
     std::vector<std::string> notices;
     double computeMs = 0;
     bool fellBackToCpu = false;

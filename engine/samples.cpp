@@ -1,5 +1,6 @@
 #include "engine/samples.h"
 
+#include "engine/labels.h"
 #include "engine/objects/objects.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
@@ -170,6 +171,93 @@ Image pores(const Device& device) {
                                      });
 }
 
+const Geometry liverGrid{.size = {144, 128, 64},
+                         .spacing = {0.7, 0.7, 1.5},
+                         .spacingIsKnown = {true, true, true},
+                         .unit = "mm",
+                         .origin = {-50.05, -44.45, -47.25},
+                         .isAnatomical = true};
+
+double depthInTumour(const Vec3& point) {
+    static const std::vector<Ball> lobes{{{-2, 1, -4}, 14}, {{9, -8, 1}, 8}, {{-6, 8, 3}, 7}};
+    return depthIn(lobes, point, 6);
+}
+
+double depthInZone(const Vec3& point) {
+    static const std::vector<Ball> burns{{{-4, 3, -7}, 23}, {{-2, 2, 4}, 20}};
+    return depthIn(burns, point, 10);
+}
+
+Image ablation(const Device& device) {
+    Image image = paint<std::int16_t>(device, liverGrid, 12, [](const Vec3& point) {
+        const double liver = 46 - length({point[0], 1.12 * point[1], point[2]});
+        return -90 + 200 * edge(liver, 1) - 62 * edge(depthInZone(point), 1.2) +
+               34 * edge(depthInTumour(point), 1);
+    });
+    image.valueUnit = "HU";
+    image.window = {-60, 240};
+    return image;
+}
+
+Image ablationLabels(const Device& device) {
+    LayerPacker packer(liverGrid);
+    for (const auto& [segment, depthAt] :
+         {std::pair{Segment{"Tumour", {0.9, 0.35, 0.3}, 0, 1}, &depthInTumour},
+          {Segment{"Ablation zone", {1, 0.85, 0.3}, 0, 2}, &depthInZone}}) {
+        device.checkpoint(0);
+        std::vector<Run> voxels;
+        for (Index i = 0; i < voxelCount(liverGrid.size); ++i) {
+            if (depthAt(liverGrid.positionOf(asPoint(voxelAt(liverGrid.size, i)))) > 0) {
+                voxels.push_back({i, 1});
+            }
+        }
+        packer.add(segment, voxels);
+    }
+    return std::move(packer).finish();
+}
+
+/// A gyroid sheet that thickens along x and z, in a cylinder.
+Image scaffold(const Device& device) {
+    const Geometry grid{.size = {160, 160, 96},
+                        .spacing = {20, 20, 30},
+                        .spacingIsKnown = {true, true, true},
+                        .unit = "um"};
+    return paint<std::uint16_t>(device, grid, 40, [&](const Vec3& point) {
+        constexpr double perRadian = 210;
+        const auto [x, y, z] = point * (1 / perRadian);
+        const double wave =
+            std::sin(x) * std::cos(y) + std::sin(y) * std::cos(z) + std::sin(z) * std::cos(x);
+        const Vec3 out = point - grid.centre();
+        const double wall = 85 + 0.028 * out[0] + 0.008 * out[2] - std::abs(wave) * perRadian / 1.5;
+        return 200 + 800 * edge(std::min(wall, 1500 - std::hypot(out[0], out[1])), 10);
+    });
+}
+
+Image paintTouching(const Device& device, const Geometry& grid, const std::vector<Ball>& balls) {
+    return paintBalls<std::uint8_t>(
+        device, grid, balls, 40, 14, [&](double behind, double depth, const Ball& ball) {
+            const double own = 165 + 30 * noise(static_cast<std::uint64_t>(1000 * ball.radius));
+            return std::max(behind,
+                            std::lerp(40, own, 0.5 + 0.5 * std::tanh(depth / grid.spacing[0])));
+        });
+}
+
+Image nuclei(const Device& device) {
+    const Geometry grid{.size = {960, 640, 1},
+                        .spacing = {0.25, 0.25, 1},
+                        .spacingIsKnown = {true, true, false},
+                        .unit = "um"};
+    return paintTouching(device, grid, scatter(grid, 150, {3.5, 8}, 0.3));
+}
+
+Image grains(const Device& device) {
+    const Geometry grid{.size = {160, 160, 72},
+                        .spacing = {10, 10, 20},
+                        .spacingIsKnown = {true, true, true},
+                        .unit = "um"};
+    return paintTouching(device, grid, scatter(grid, 130, {100, 190}, 0.25));
+}
+
 } // namespace
 
 const Sample& sampleNamed(std::string_view id) {
@@ -177,7 +265,13 @@ const Sample& sampleNamed(std::string_view id) {
         {"organ", "Organ phantom", "A CT-like volume with uneven spacing", organ},
         {"cells", "Cell phantom", "A noisy 2D micrograph", cells},
         {"droplets", "Droplet phantom", "An emulsion under the microscope", droplets},
-        {"pores", "Pore phantom", "A micro-CT-like volume of a foam", pores}};
+        {"pores", "Pore phantom", "A micro-CT-like volume of a foam", pores},
+        {"ablation", "Ablation phantom", "A tumour and its treated zone, in CT", ablation,
+         "ablation_labels"},
+        {"ablation_labels", "Segments", "The tumour and the zone of that", ablationLabels},
+        {"scaffold", "Scaffold phantom", "A porous wall that thins to one side", scaffold},
+        {"nuclei", "Nucleus phantom", "A micrograph in which they touch", nuclei},
+        {"grains", "Grain phantom", "A volume of sintered spheres", grains}};
     const auto found = std::ranges::find(samples, id, &Sample::id);
     if (found == samples.end()) {
         throw Error(fmt::format("There is no sample \"{}\".", id));

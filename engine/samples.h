@@ -11,6 +11,8 @@ struct Sample {
     std::string description;
     /// Takes the CPU.
     Image (*generate)(const Device&);
+    /// Another that opens with it, as a layer; empty for none.
+    std::string companion;
 };
 
 /// Throws Error for an unknown id.

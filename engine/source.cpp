@@ -74,7 +74,9 @@ io::Loaded loadSource(const Source& source, const std::optional<Geometry>& refer
 
 Geometry followCalibration(Geometry grid, const Geometry& stored, const Geometry& calibrated) {
     if (grid.size == stored.size && (grid.isPlacedLike(stored) || !grid.spacingIsKnown[0])) {
-        return calibrated;
+        Geometry same = calibrated;
+        same.frame = grid.frame.empty() ? same.frame : grid.frame;
+        return same;
     }
     if (grid.unit != stored.unit || stored == calibrated) {
         return grid;

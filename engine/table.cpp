@@ -42,12 +42,46 @@ std::string cellText(const Table::Cell& cell, char decimalMark) {
     return std::isfinite(number) ? digits : guarded(digits);
 }
 
+Table measuredTable(const Objects& objects) {
+    const Measurements& measured = *objects.measured;
+    std::vector<std::string> keys;
+    std::ranges::transform(measured.columns, std::back_inserter(keys), &Column::key);
+    keys.emplace_back("unit");
+    Table table(keys);
+    for (const Ball& ball : objects.balls) {
+        constexpr int digits = 12;
+        table.addRow();
+        for (const Column& column : measured.columns) {
+            table.set(column.key, withDigits(Objects::valueOf(ball, column), digits));
+        }
+        table.set("unit", objects.grid.unit);
+        if (ball.detection >= 0 && !measured.names.empty()) {
+            table.set("name", measured.names.at(ball.detection));
+        }
+    }
+    return table;
+}
+
 } // namespace
 
-void Table::set(const std::string& column, Cell cell) {
+void Table::addColumn(const std::string& column) {
     if (std::ranges::count(columns_, column) == 0) {
         columns_.push_back(column);
     }
+}
+
+void Table::append(const Table& other, const std::string& column, const Cell& cell) {
+    addColumn(column);
+    for (const std::string& more : other.columns_) {
+        addColumn(more);
+    }
+    for (const auto& row : other.rows_) {
+        rows_.emplace_back(row)[column] = cell;
+    }
+}
+
+void Table::set(const std::string& column, Cell cell) {
+    addColumn(column);
     rows_.back()[column] = std::move(cell);
 }
 
@@ -89,6 +123,9 @@ Table labelTable(const Image& labels, const Device& device) {
 }
 
 Table objectTable(const Objects& objects) {
+    if (objects.measured) {
+        return measuredTable(objects);
+    }
     const Geometry& grid = objects.grid;
     const std::vector<std::string> measures{"x",
                                             "y",
@@ -120,6 +157,33 @@ Table objectTable(const Objects& objects) {
         table.set("manual", ball.isManual() ? 1.0 : 0.0);
     }
     return table;
+}
+
+Table chartTable(const Chart& chart) {
+    using Keys = std::vector<std::string>;
+    Table table(chart.isLine ? Keys{"distance", "value", "unit"}
+                             : Keys{"from", "to", "voxels", "unit"});
+    for (double i = 0; const double height : chart.heights) {
+        const auto edge = [&](double bars) {
+            return withDigits((std::round(chart.start / chart.step) + bars) * chart.step, 10) + 0.0;
+        };
+        table.addRow();
+        table.set(chart.isLine ? "distance" : "from", edge(i++));
+        if (!chart.isLine) {
+            table.set("to", edge(i));
+        }
+        table.set(chart.isLine ? "value" : "voxels", height);
+        table.set("unit", chart.unit);
+    }
+    return table;
+}
+
+std::optional<Table> tableOf(const Value& value) {
+    if (const auto* objects = std::get_if<ObjectsPtr>(&value)) {
+        return objectTable(**objects);
+    }
+    const auto* chart = std::get_if<Chart>(&value);
+    return chart != nullptr ? std::optional(chartTable(*chart)) : std::nullopt;
 }
 
 void checkTableWritable(const std::filesystem::path& path) {

@@ -23,11 +23,16 @@ public:
     /// A unit goes into a column of its own, KEY_unit, because it may differ from row to row.
     void set(const NamedNumber& number);
 
+    /// Adds the other's rows, each with this cell too.
+    void append(const Table& other, const std::string& column, const Cell& cell);
+
     /// RFC 4180 with a header, in UTF-8. NaN is empty. Text that a spreadsheet would run gets an
     /// apostrophe first.
     std::string asText(char separator = ',', char decimalMark = '.') const;
 
 private:
+    void addColumn(const std::string& column);
+
     std::vector<std::string> columns_;
     std::vector<std::map<std::string, Cell>> rows_;
 };
@@ -37,6 +42,12 @@ Table labelTable(const Image& labels, const Device& device);
 
 /// A row for each object that is counted.
 Table objectTable(const Objects& objects);
+
+/// A row for each bar, or for each value along the line.
+Table chartTable(const Chart& chart);
+
+/// Of objects or a chart; nothing for another value.
+std::optional<Table> tableOf(const Value& value);
 
 /// Throws Error unless the ending is .csv.
 void checkTableWritable(const std::filesystem::path& path);

@@ -29,7 +29,24 @@ Task parseTask(std::string_view text) {
     return task;
 }
 
+Ref sourceFor(const std::string& operation, SourceKinds sources) {
+    if (std::ranges::any_of(sources, &SourceKinds::value_type::second)) {
+        std::erase_if(sources, [](const auto& source) { return !source.second; });
+    }
+    return sources.empty() ? Ref(mainRole)
+                           : sources[operation == "zone" && sources.size() > 1 ? 1 : 0].first;
+}
+
 } // namespace
+
+void feedMasks(Pipeline& pipeline, const SourceKinds& before, const SourceKinds& now) {
+    for (const Step& step : std::vector(pipeline.steps())) {
+        const std::string& id = step.operation->id;
+        if ((id == "target" || id == "zone") && step.inputs.at("labels") == sourceFor(id, before)) {
+            pipeline.connect(step.id, "labels", sourceFor(id, now));
+        }
+    }
+}
 
 const std::vector<Task>& tasks() {
     static const std::vector<Task> all = [] {

@@ -15,6 +15,13 @@ struct Task {
     Pipeline pipeline;
 };
 
+/// A source's role, and whether it holds labels.
+using SourceKinds = std::vector<std::pair<Ref, bool>>;
+
+/// Feeds a target and a zone from the sources that suit them: label maps before scans, and two
+/// files before one. A step stays as it is if the user has chosen another than `before` gave it.
+void feedMasks(Pipeline& pipeline, const SourceKinds& before, const SourceKinds& now);
+
 const std::vector<Task>& tasks();
 
 /// Throws Error, listing the tasks, for an unknown id.

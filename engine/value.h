@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/chart.h"
 #include "engine/image.h"
 #include "engine/objects/objects.h"
 
@@ -17,17 +18,42 @@ struct NamedNumber {
 
 using Numbers = std::vector<NamedNumber>;
 
+/// A line that a step points to, in voxels of the main image.
+struct Mark {
+    /// What kind it is: "worst" or "landmark".
+    std::string key;
+    Vec3 from;
+    Vec3 to;
+    double length;
+    std::string unit;
+};
+
+using Marks = std::vector<Mark>;
+
 /// What flows between steps. An optional output that was not asked for is `std::monostate`.
-using Value = std::variant<std::monostate, Image, Numbers, ObjectsPtr>;
+using Value = std::variant<std::monostate, Image, Numbers, ObjectsPtr, Chart, Marks>;
 using Values = std::vector<Value>;
 
 /// What a port gives or takes. An input of kind Scalar takes masks too, and gets one channel. One
-/// of kind Labels takes the same, and gets what `asLabels` gives; one of kind Picture keeps colour.
-enum class Kind { Scalar, Labels, Picture, Mask, Coordinates, NumberList, Objects };
+/// of kind Labels takes the same, and gets what `asLabels` gives; one of kind Picture keeps colour,
+/// and one of kind Channels every channel.
+enum class Kind {
+    Scalar,
+    Labels,
+    Picture,
+    Channels,
+    Mask,
+    Coordinates,
+    NumberList,
+    Objects,
+    Chart,
+    MarkList
+};
 
 constexpr bool accepts(Kind input, Kind output) {
     const auto isValues = [](Kind kind) {
-        return kind == Kind::Scalar || kind == Kind::Labels || kind == Kind::Picture;
+        return kind == Kind::Scalar || kind == Kind::Labels || kind == Kind::Picture ||
+               kind == Kind::Channels;
     };
     return input == output || (isValues(input) && (isValues(output) || output == Kind::Mask));
 }

@@ -6,16 +6,16 @@ add_batch(ui props
     views/ball_prop.cpp views/layer_prop.cpp)
 add_batch(ui views
     views/annotations.cpp views/canvas.cpp views/object_marks.cpp views/object_tool.cpp
-    views/ruler_tool.cpp views/scene.cpp views/slice_view.cpp views/texture_store.cpp views/view.cpp
-    views/view_grid.cpp views/volume_view.cpp)
+    views/place_tool.cpp views/ruler_tool.cpp views/scene.cpp views/slice_view.cpp
+    views/texture_store.cpp views/view.cpp views/view_grid.cpp views/volume_view.cpp)
 add_batch(ui frame
     autosave.cpp banner.cpp calibration_dialog.cpp dialogs.cpp exports.cpp main_window.cpp menus.cpp
     opener.cpp project_keeper.cpp screenshots.cpp series_browser.cpp session.cpp start_page.cpp
     status_bar.cpp theme.cpp)
 add_batch(ui panels
-    colour_maps.cpp histogram_widget.cpp layer_editor.cpp layers_panel.cpp number_control.cpp
-    object_card.cpp object_selection.cpp object_table.cpp objects_panel.cpp results_strip.cpp
-    size_histogram.cpp source_card.cpp step_card.cpp steps_panel.cpp widgets.cpp)
+    chart_view.cpp colour_maps.cpp histogram_widget.cpp layer_editor.cpp layers_panel.cpp
+    number_control.cpp object_card.cpp object_selection.cpp object_table.cpp objects_panel.cpp
+    results_strip.cpp source_card.cpp step_card.cpp steps_panel.cpp widgets.cpp)
 set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_precompile_headers(ui PRIVATE ${standard_headers} <QApplication> <QMainWindow> <QPainter>)
 target_link_libraries(ui PUBLIC engine Qt6::Widgets Qt6::OpenGL ${VTK_LIBRARIES})

@@ -149,7 +149,7 @@ void askForCalibration(MainWindow& window) {
         dialog.offerLine(rulers.empty() ? nullptr : &rulers.back());
     }
     const Geometry stored = session.preview()->storedGrid;
-    const double voxelBefore = sources.at(role).geometry.finestSpacing();
+    const Geometry before = sources.at(role).geometry;
     const int answer = dialog.ask();
     if (answer == CalibrationDialog::wantsLine) {
         emit session.informed(
@@ -162,7 +162,8 @@ void askForCalibration(MainWindow& window) {
             if (!isOwn) {
                 Geometry grid = stored;
                 calibrate(document.item().source(role), grid);
-                document.pipeline.scaleLengths(grid.finestSpacing() / voxelBefore);
+                document.pipeline.scaleLengths(grid.finestSpacing() / before.finestSpacing(),
+                                               grid.voxelVolume() / before.voxelVolume());
             }
         });
     }

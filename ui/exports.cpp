@@ -5,7 +5,7 @@
 #include "engine/labels.h"
 #include "engine/objects/raster.h"
 #include "engine/off_thread.h"
-#include "engine/table.h"
+#include "engine/over_time.h"
 #include "ui/dialogs.h"
 #include "ui/main_window.h"
 #include "ui/object_selection.h"
@@ -15,27 +15,39 @@
 #include <QApplication>
 #include <QClipboard>
 
-#include <ranges>
-
 namespace voxcaliper::ui {
 
 namespace {
 
 /// As the document now defines them.
 ObjectsPtr lastObjects(Evaluator& evaluator, const Document& document) {
-    for (const Step& step : document.pipeline.steps() | std::views::reverse) {
-        if (const Port& port = step.operation->outputs.front(); port.kind == Kind::Objects) {
-            return std::get<ObjectsPtr>(evaluator.value(step.output(port), document.currentItem));
-        }
+    const Ref ref = document.pipeline.lastOutput(Kind::Objects);
+    if (ref.empty()) {
+        throw Error("No step gives objects; choose a task that does, such as Circles.");
     }
-    throw Error("No step gives objects; choose a task that does, such as Circles.");
+    return std::get<ObjectsPtr>(evaluator.value(ref, document.currentItem));
+}
+
+Table lastChart(Evaluator& evaluator, const Document& document) {
+    const Ref ref = document.pipeline.lastOutput(Kind::Chart);
+    if (ref.empty()) {
+        throw Error("No step gives a chart; add one that does, such as Line profile.");
+    }
+    return chartTable(std::get<Chart>(evaluator.value(ref, document.currentItem)));
+}
+
+/// Measured objects have their own.
+Image labelImageOf(const Objects& objects, const Device& device) {
+    return objects.measured && objects.measured->labels
+               ? Image{objects.grid, {objects.measured->labels}, Content::Labels}
+               : labelsOf(objects, device);
 }
 
 using ImageMaker = std::function<Image(Evaluator&, const Device&)>;
 
 ImageMaker objectLabels(const MainWindow& window) {
     return [document = window.session().document()](Evaluator& evaluator, const Device& device) {
-        return labelsOf(*lastObjects(evaluator, document), device);
+        return labelImageOf(*lastObjects(evaluator, document), device);
     };
 }
 
@@ -90,11 +102,16 @@ std::function<Table(Evaluator&, const Device&)> tableMaker(const MainWindow& win
         } else if (kind == TableKind::Rulers) {
             table = rulerTable(document.item(),
                                evaluator.image(Ref(mainRole), document.currentItem).geometry);
+        } else if (kind == TableKind::Chart) {
+            table = lastChart(evaluator, document);
+        } else if (kind == TableKind::NumbersOverTime) {
+            table = tableOverTime(evaluator, numberTable);
+        } else if (kind == TableKind::ObjectsOverTime) {
+            table = tableOverTime(evaluator, [&](Evaluator& one) {
+                return objectTable(*lastObjects(one, document));
+            });
         } else {
-            table.addRow();
-            for (const NamedNumber& number : evaluator.numbers(document.currentItem)) {
-                table.set(number);
-            }
+            table = numberTable(evaluator);
         }
         if (table.asText().empty()) {
             throw Error("That table is empty.");
@@ -154,11 +171,28 @@ void askToExportLayer(MainWindow& window) {
 void askToExportObjectLabels(MainWindow& window) {
     submitTypedText(window);
     if (const ObjectsPtr& objects = window.selection().objects()) {
-        const auto noVoxels = std::make_shared<Channel>(Buffer(), labelTypeOf(*objects));
+        const ChannelPtr own = objects->measured ? objects->measured->labels : nullptr;
+        const auto noVoxels =
+            std::make_shared<Channel>(Buffer(), own ? own->type() : labelTypeOf(*objects));
         askToExportImage(window, "labels", {objects->grid, {noVoxels}, Content::Labels},
                          objectLabels(window));
     } else {
         emit window.session().informed(MainWindow::tr("There are no objects to export."));
+    }
+}
+
+void askToExportMap(MainWindow& window) {
+    submitTypedText(window);
+    const Document& document = window.session().document();
+    const Ref ref = document.pipeline.lastOutput(Kind::Scalar);
+    const auto& preview = window.session().preview();
+    if (const Layer* layer = preview ? preview->findLayer(ref) : nullptr) {
+        askToExportImage(window, QString::fromStdString(layer->name), layer->image,
+                         [ref, item = document.currentItem](Evaluator& evaluator, const Device&) {
+                             return evaluator.image(ref, item);
+                         });
+    } else {
+        emit window.session().informed(MainWindow::tr("There is no map to export."));
     }
 }
 

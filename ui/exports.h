@@ -10,7 +10,10 @@ void askToExportLayer(MainWindow& window);
 /// Likewise for the objects on show, as a label image.
 void askToExportObjectLabels(MainWindow& window);
 
-enum class TableKind { Numbers, Labels, Objects, Rulers };
+/// Likewise for the last map that a step measures.
+void askToExportMap(MainWindow& window);
+
+enum class TableKind { Numbers, Labels, Objects, Rulers, Chart, NumbersOverTime, ObjectsOverTime };
 
 void askToExportTable(MainWindow& window, TableKind kind);
 /// With tabs and the user's decimal mark, as a spreadsheet takes it.

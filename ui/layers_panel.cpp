@@ -79,6 +79,9 @@ void LayersPanel::rebuildList() {
     std::vector<std::pair<Ref, std::string>> wanted;
     int topVisible = -1;
     for (const Layer& layer : session_.preview()->layers | std::views::reverse) {
+        if (layer.objects && layer.objects->measured && layer.objects->measured->labels) {
+            continue; // Its labels are what is drawn.
+        }
         if (topVisible < 0 && layer.isShownIn(session_.document())) {
             topVisible = static_cast<int>(wanted.size());
         }

@@ -14,6 +14,7 @@
 #include "ui/steps_panel.h"
 #include "ui/theme.h"
 #include "ui/views/object_tool.h"
+#include "ui/views/place_tool.h"
 #include "ui/views/ruler_tool.h"
 #include "ui/views/view_grid.h"
 #include "ui/widgets.h"
@@ -130,14 +131,23 @@ public:
             }
         });
         QObject::connect(tool, &ObjectTool::finished, tools, [=] { pointer->setChecked(true); });
+        PlaceTool* places = &window_->views().placeTool();
+        QObject::connect(places, &PlaceTool::finished, tools, [=] { pointer->setChecked(true); });
         addObjectTools(*tools);
+        addPlaceTools(*tools);
         menu_->addSeparator();
         add({"delete", tr("&Delete the object, or the last ruler"), QKeySequence::Delete},
             [=, window = window_] {
-                if (window->objectsPanel().isVisible() && !line->isChecked()) {
-                    tool->removeSelected();
-                } else {
+                const Step* step = window->session().document().pipeline.lastTaking(
+                    {Takes::BallsAndRegions, Takes::Regions, Takes::LabelEdits, Takes::Landmarks});
+                if (step == nullptr || line->isChecked()) {
                     ruler->removeLast();
+                } else if (step->operation->takes == Takes::BallsAndRegions) {
+                    tool->removeSelected();
+                } else if (step->operation->takes == Takes::Regions) {
+                    tool->removeLastRegion();
+                } else {
+                    places->removeOne();
                 }
             });
         add({"removeRegion", tr("Remove the last re&gion")}, [tool] { tool->removeLastRegion(); });
@@ -195,6 +205,8 @@ public:
                                   "Double-click, M: maximise a view, or restore it\n"
                                   "1: pointer    2: ruler    3: edit objects    4: pick a size\n"
                                   "5, 6, 7: rectangular, circular or polygonal region\n"
+                                  "8, 9, 0: merge, cut or delete split objects\n"
+                                  "L: landmarks    W: go to the worst margin\n"
                                   "Delete: the selected object, or the last ruler\n"
                                   "R: fit    S: overlays    C: crosshair    Esc: cancel"));
         });
@@ -207,19 +219,54 @@ public:
     }
 
 private:
-    void addMode(QActionGroup& tools, QAction* action, ObjectTool::Mode mode) {
+    using Applies = std::function<bool(const Pipeline&)>;
+
+    static Applies taking(Takes one, Takes other) {
+        return
+            [=](const Pipeline& pipeline) { return pipeline.lastTaking({one, other}) != nullptr; };
+    }
+
+    static Applies giving(Kind kind) {
+        return [=](const Pipeline& pipeline) { return !pipeline.lastOutput(kind).empty(); };
+    }
+
+    void addMode(QActionGroup& tools, QAction* action, ObjectTool::Mode mode,
+                 PlaceTool::Mode placing = PlaceTool::Mode::Off) {
         tools.addAction(action);
-        QObject::connect(action, &QAction::toggled, window_, [window = window_, mode](bool on) {
+        QObject::connect(action, &QAction::toggled, window_, [=, window = window_](bool on) {
             if (on) {
                 window->views().objectTool().setMode(mode);
+                window->views().placeTool().setMode(placing);
             }
         });
     }
 
-    /// They follow the pointer and the ruler, and their buttons are in the objects' panel.
+    /// Its button is in the panel under the views, while it applies.
+    void offer(QAction* action, const QString& iconName, const QString& help,
+               const Applies& applies) {
+        action->setIcon(icon(iconName));
+        action->setIconVisibleInMenu(false);
+        action->setToolTip("<p>" + help + " (" + action->shortcut().toString() + ")</p>");
+        action->setEnabled(false);
+        window_->objectsPanel().addTool(action);
+        QObject::connect(session_, &Session::documentChanged, action, [=, session = session_] {
+            const bool isOn = applies(session->document().pipeline);
+            if (!isOn && action->isChecked()) {
+                action->actionGroup()->actions().front()->setChecked(true);
+            }
+            action->setEnabled(isOn);
+        });
+    }
+
+    /// Their digits follow the pointer's and the ruler's.
+    QAction* addTool(const QActionGroup& tools, const QString& name, const QString& text) {
+        const QString digit = QString::number((tools.actions().size() + 1) % 10);
+        return addSwitch({name, text, digit, {}, false}, false, [](bool) {});
+    }
+
     void addObjectTools(QActionGroup& tools) {
         using Mode = ObjectTool::Mode;
-        const QString region = ' ' + tr("Only objects in a region count. Ctrl+click removes one.");
+        const QString region = ' ' + tr("Only what is in a region counts. Ctrl+click removes one.");
         for (const auto& [mode, name, text, help] :
              {std::tuple{Mode::Edit, "edit", tr("&Edit"),
                          tr("Click or drag across to add an object; with Shift, also over another. "
@@ -231,33 +278,76 @@ private:
               {Mode::Circle, "circle", tr("C&ircle"), tr("Drag across.") + region},
               {Mode::Polygon, "polygon", tr("P&olygon"),
                tr("Click the corners, then press Enter.") + region}}) {
-            const QString digit = QString::number(tools.actions().size() + 1);
-            QAction* action = addSwitch({name, text, digit, {}, false}, false, [](bool) {});
-            action->setIcon(icon(name));
-            action->setIconVisibleInMenu(false);
-            action->setToolTip("<p>" + help + " (" + digit + ")</p>");
-            action->setEnabled(false);
+            QAction* action = addTool(tools, name, text);
             addMode(tools, action, mode);
-            window_->objectsPanel().addTool(action);
-            QObject::connect(session_, &Session::documentChanged, action,
-                             [action, &tools, window = window_] {
-                                 if (window->objectsPanel().isHidden() && action->isChecked()) {
-                                     tools.actions().front()->setChecked(true);
-                                 }
-                                 action->setEnabled(!window->objectsPanel().isHidden());
-                             });
+            const bool isForBalls = mode == Mode::Edit || mode == Mode::Size;
+            offer(action, name, help,
+                  taking(Takes::BallsAndRegions,
+                         isForBalls ? Takes::BallsAndRegions : Takes::Regions));
         }
+    }
+
+    void addPlaceTools(QActionGroup& tools) {
+        using Mode = PlaceTool::Mode;
+        for (const auto& [mode, name, text, help] :
+             {std::tuple{Mode::Merge, "merge", tr("&Merge"),
+                         tr("Drag from one object to another.")},
+              {Mode::Cut, "cut", tr("C&ut"), tr("Drag a line across an object.")},
+              {Mode::Erase, "erase", tr("Delete"), tr("Click an object.")}}) {
+            QAction* action = addTool(tools, name, text);
+            addMode(tools, action, ObjectTool::Mode::Off, mode);
+            offer(action, name, help, taking(Takes::LabelEdits, Takes::LabelEdits));
+        }
+        offer(add({"worst", tr("&Worst point"), tr("W"), {}, false},
+                  [window = window_] { window->views().revealWorstPoint(); }),
+              "worst", tr("Goes to the smallest margin, and its nearest point on the zone."),
+              [](const Pipeline& pipeline) {
+                  return pipeline.lastOutput(Kind::MarkList).ends_with(".worst");
+              });
+        QAction* landmarks =
+            addSwitch({"landmark", tr("&Landmarks"), tr("L"), {}, false}, false, [](bool) {});
+        addMode(tools, landmarks, ObjectTool::Mode::Off, Mode::Landmark);
+        offer(landmarks, "landmark",
+              tr("Click a feature of the scan that is to move, and then the same one in the main "
+                 "image. Delete removes the last pair."),
+              [](const Pipeline& pipeline) {
+                  return pipeline.lastComparison() != nullptr ||
+                         pipeline.lastTaking({Takes::Landmarks}) != nullptr;
+              });
         window_->objectsPanel().addExports(objectExports_);
     }
 
     void addObjectExports() {
-        QMenu* outer = std::exchange(menu_, objectExports_ = menu_->addMenu(tr("Export o&bjects")));
-        add({"exportObjects.table", tr("&Table\u2026")},
-            [window = window_] { askToExportTable(*window, TableKind::Objects); });
-        add({"exportObjects.labels", tr("&Label image\u2026")},
-            [window = window_] { askToExportObjectLabels(*window); });
-        add({"exportObjects.figure", tr("&Figure\u2026")},
-            [window = window_] { askForFigure(*window); });
+        QMenu* outer = std::exchange(menu_, objectExports_ = menu_->addMenu(tr("Export &results")));
+        const auto addExport = [&](const QString& name, const QString& text, const Applies& applies,
+                                   const std::function<void(MainWindow&)>& run) {
+            QAction* action =
+                add({"exportObjects." + name, text}, [run, window = window_] { run(*window); });
+            QObject::connect(session_, &Session::documentChanged, action, [=, session = session_] {
+                action->setVisible(!applies || applies(session->document().pipeline));
+            });
+        };
+        const auto table = [](TableKind kind) {
+            return [kind](MainWindow& window) { askToExportTable(window, kind); };
+        };
+        addExport("table", tr("&Table\u2026"), giving(Kind::Objects), table(TableKind::Objects));
+        addExport("chart", tr("Table of the &chart\u2026"), giving(Kind::Chart),
+                  table(TableKind::Chart));
+        addExport("numbers", tr("&Numbers\u2026"), {}, table(TableKind::Numbers));
+        addExport(
+            "labels", tr("&Label image\u2026"),
+            [](const Pipeline& pipeline) {
+                return giving(Kind::Objects)(pipeline) &&
+                       !taking(Takes::Regions, Takes::Regions)(pipeline);
+            },
+            askToExportObjectLabels);
+        addExport(
+            "map", tr("&Map\u2026"),
+            [](const Pipeline& pipeline) {
+                return pipeline.lastOutput(Kind::Scalar).ends_with(".map");
+            },
+            askToExportMap);
+        addExport("figure", tr("&Figure\u2026"), {}, askForFigure);
         menu_ = outer;
     }
 
@@ -308,7 +398,10 @@ private:
              {std::tuple{TableKind::Numbers, ".numbers", tr("&Numbers")},
               {TableKind::Labels, ".labels", tr("&Labels of the selected layer")},
               {TableKind::Objects, ".objects", tr("&Objects")},
-              {TableKind::Rulers, ".rulers", tr("&Rulers")}}) {
+              {TableKind::Rulers, ".rulers", tr("&Rulers")},
+              {TableKind::Chart, ".chart", tr("&Chart")},
+              {TableKind::NumbersOverTime, ".times", tr("Numbers at all &time points")},
+              {TableKind::ObjectsOverTime, ".objectTimes", tr("Objects at all time &points")}}) {
             add({name + key, text},
                 [window = window_, use, chosen = kind] { use(*window, chosen); });
         }

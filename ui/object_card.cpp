@@ -34,12 +34,28 @@ QString rivalsOf(const Objects& objects, const Ball& ball) {
                             .arg(rivals.join("; ") + (count > mostListed ? "; \u2026" : ""));
 }
 
+QString measurementsOf(const Measurements& measured, const Ball& ball) {
+    QStringList lines;
+    for (const Column& column : measured.columns) {
+        if (column.isShown) {
+            lines << QString::fromStdString(column.label) + ": " +
+                         formatQuantity(Objects::valueOf(ball, column), column.unit);
+        }
+    }
+    return lines.join('\n');
+}
+
 QString explanationOf(const ObjectSelection& selection) {
     const std::optional<Ball> ball = selection.ball();
     if (!ball) {
-        return ObjectCard::tr("Click an object, a row or a bar to see why it was found.");
+        return selection.objects() && selection.objects()->measured
+                   ? ObjectCard::tr("Click an object or a row to see its measurements.")
+                   : ObjectCard::tr("Click an object, a row or a bar to see why it was found.");
     }
     const Objects& objects = *selection.objects();
+    if (objects.measured) {
+        return measurementsOf(*objects.measured, *ball);
+    }
     QStringList lines{ObjectCard::tr("Object %1, %2 across.")
                           .arg(selection.index().value_or(0) + 1)
                           .arg(formatQuantity(2 * ball->radius, objects.grid.unit))};

@@ -20,11 +20,22 @@ public:
     void show(ObjectsPtr objects) {
         beginResetModel();
         objects_ = std::move(objects);
+        measured_.clear();
+        if (objects_ && objects_->measured) {
+            for (const voxcaliper::Column& column : objects_->measured->columns) {
+                if (column.isShown) {
+                    measured_.push_back(&column);
+                }
+            }
+        }
+        sortColumn_ = sortColumn_ < columnCount({}) ? sortColumn_ : Id;
         order_.resize(objects_ ? objects_->balls.size() : 0);
         std::iota(order_.begin(), order_.end(), 0);
         if (sortColumn_ != Id || sortSign_ < 0) {
-            std::ranges::stable_sort(
-                order_, {}, [&](std::size_t i) { return sortSign_ * valueOf(i, sortColumn_); });
+            // NaN goes last.
+            std::ranges::stable_sort(order_, {}, [&](std::size_t i) {
+                return std::fmin(sortSign_ * valueOf(i, sortColumn_), infinity);
+            });
         }
         endResetModel();
     }
@@ -37,7 +48,9 @@ public:
     int rowCount(const QModelIndex& /*parent*/) const override {
         return static_cast<int>(order_.size());
     }
-    int columnCount(const QModelIndex& /*parent*/) const override { return ColumnCount; }
+    int columnCount(const QModelIndex& /*parent*/) const override {
+        return measured_.empty() ? ColumnCount : static_cast<int>(measured_.size());
+    }
 
     QVariant data(const QModelIndex& index, int role) const override {
         if (role != Qt::DisplayRole) {
@@ -45,6 +58,13 @@ public:
                                                  : QVariant();
         }
         const double value = valueOf(objectAt(index.row()), index.column());
+        if (!measured_.empty()) {
+            const int row = objects_->balls[objectAt(index.row())].detection;
+            const std::vector<std::string>& names = objects_->measured->names;
+            const bool isNamed = index.column() == Id && row >= 0 && !names.empty();
+            return (isNamed ? QString::fromStdString(names.at(row)) + ' ' : "") +
+                   formatNumber(value);
+        }
         if (std::isinf(value)) {
             return ObjectTable::tr("manual");
         }
@@ -54,6 +74,11 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
         if (role != Qt::DisplayRole || orientation != Qt::Horizontal) {
             return {};
+        }
+        if (!measured_.empty()) {
+            const voxcaliper::Column& column = *measured_.at(section);
+            return QString::fromStdString(column.label) +
+                   (column.unit.empty() ? "" : ", " + formatUnit(column.unit));
         }
         const QString unit = objects_ ? ", " + formatUnit(objects_->grid.unit) : "";
         return QStringList{ObjectTable::tr("Id"),
@@ -75,6 +100,9 @@ public:
 private:
     double valueOf(std::size_t object, int column) const {
         const Ball& ball = objects_->balls[object];
+        if (!measured_.empty()) {
+            return Objects::valueOf(ball, *measured_.at(column));
+        }
         return std::array{static_cast<double>(object + 1),
                           2 * ball.radius,
                           ball.isManual() ? std::numeric_limits<double>::infinity() : ball.score,
@@ -86,12 +114,36 @@ private:
     }
 
     ObjectsPtr objects_;
+    /// Empty for round objects.
+    std::vector<const voxcaliper::Column*> measured_;
     std::vector<std::size_t> order_;
     int sortColumn_ = Id;
     double sortSign_ = 1;
 };
 
 } // namespace
+
+// Widths are worked out only when the headings change, since that is too slow for a drag.
+void ObjectTable::arrangeColumns(const Objects& objects) {
+    const bool isRound = !objects.measured;
+    setColumnHidden(ObjectModel::Z, isRound && !objects.grid.isVolume());
+    setColumnHidden(ObjectModel::RegionNumber, isRound && objects.regions.empty());
+    QStringList headings{QString::number(objects.balls.empty() ? 0 : 1)};
+    for (int column = 0; column < model()->columnCount(); ++column) {
+        headings << model()->headerData(column, Qt::Horizontal).toString();
+    }
+    QHeaderView& header = *horizontalHeader();
+    if (isRound) {
+        header.setSectionResizeMode(QHeaderView::Stretch);
+        header.setSectionResizeMode(ObjectModel::Diameter, QHeaderView::Fixed);
+        header.resizeSection(ObjectModel::Diameter, 108);
+    }
+    if (std::exchange(headings_, headings) != headings && !isRound) {
+        header.setSectionResizeMode(QHeaderView::Interactive);
+        resizeColumnsToContents();
+    }
+    setHorizontalScrollBarPolicy(isRound ? Qt::ScrollBarAlwaysOff : Qt::ScrollBarAsNeeded);
+}
 
 ObjectTable::ObjectTable(ObjectSelection& selection) {
     auto* objects = new ObjectModel(this);
@@ -106,11 +158,9 @@ ObjectTable::ObjectTable(ObjectSelection& selection) {
     verticalHeader()->setDefaultSectionSize(22);
     horizontalHeader()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
     horizontalHeader()->setHighlightSections(false);
-    horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
-    horizontalHeader()->setSectionResizeMode(ObjectModel::Diameter, QHeaderView::Fixed);
-    horizontalHeader()->resizeSection(ObjectModel::Diameter, 108);
     horizontalHeader()->setMinimumSectionSize(40);
-    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    horizontalHeader()->setResizeContentsPrecision(50);
+    setHorizontalScrollMode(ScrollPerPixel);
     sortByColumn(ObjectModel::Id, Qt::AscendingOrder);
     setSortingEnabled(true);
 
@@ -124,8 +174,9 @@ ObjectTable::ObjectTable(ObjectSelection& selection) {
     connect(&selection, &ObjectSelection::objectsChanged, this, [this, objects, &selection] {
         const ObjectsPtr& shown = selection.objects();
         objects->show(shown);
-        setColumnHidden(ObjectModel::Z, !shown || !shown->grid.isVolume());
-        setColumnHidden(ObjectModel::RegionNumber, !shown || shown->regions.empty());
+        if (shown) {
+            arrangeColumns(*shown);
+        }
     });
     connect(&selection, &ObjectSelection::changed, this, follow);
     connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, follow);

@@ -2,6 +2,10 @@
 
 #include <QTableView>
 
+namespace voxcaliper {
+struct Objects;
+}
+
 namespace voxcaliper::ui {
 
 class ObjectSelection;
@@ -16,6 +20,11 @@ public:
 signals:
     /// The user has selected a row.
     void picked();
+
+private:
+    void arrangeColumns(const Objects& objects);
+
+    QStringList headings_;
 };
 
 } // namespace voxcaliper::ui

@@ -1,9 +1,9 @@
 #include "ui/objects_panel.h"
 
+#include "ui/chart_view.h"
 #include "ui/object_selection.h"
 #include "ui/object_table.h"
 #include "ui/session.h"
-#include "ui/size_histogram.h"
 #include "ui/widgets.h"
 
 #include <QAction>
@@ -12,20 +12,10 @@
 
 namespace voxcaliper::ui {
 
-namespace {
-
-bool givesObjects(const Pipeline& pipeline) {
-    return std::ranges::any_of(pipeline.steps(), [](const Step& step) {
-        return std::ranges::count(step.operation->outputs, Kind::Objects, &Port::kind) > 0;
-    });
-}
-
-} // namespace
-
 ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection) : tools_(new QHBoxLayout) {
     setObjectName("objects");
     auto* table = new ObjectTable(selection);
-    auto* histogram = new SizeHistogram(selection);
+    auto* histogram = new ChartView(session, selection);
     auto* parts = new QHBoxLayout;
     parts->setSpacing(10);
     for (const auto& [part, stretch] : {std::pair<QWidget*, int>{table, 9}, {histogram, 6}}) {
@@ -42,10 +32,14 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection) : tools
     hide();
 
     connect(table, &ObjectTable::picked, this, &ObjectsPanel::picked);
-    connect(histogram, &SizeHistogram::picked, this, &ObjectsPanel::picked);
+    connect(histogram, &ChartView::picked, this, &ObjectsPanel::picked);
     // It stays while a step fails, so that the views keep their size during a drag.
-    connect(&session, &Session::documentChanged, this,
-            [this, &session] { setVisible(givesObjects(session.document().pipeline)); });
+    connect(&session, &Session::documentChanged, this, [this, table, &session] {
+        const Pipeline& pipeline = session.document().pipeline;
+        table->setHidden(pipeline.lastOutput(Kind::Objects).empty());
+        setHidden(table->isHidden() && pipeline.lastOutput(Kind::Chart).empty() &&
+                  pipeline.lastComparison() == nullptr);
+    });
 }
 
 void ObjectsPanel::addTool(QAction* action) {
@@ -55,10 +49,12 @@ void ObjectsPanel::addTool(QAction* action) {
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button->setFocusPolicy(Qt::TabFocus);
     tools_->addWidget(button);
+    button->setVisible(action->isEnabled());
+    connect(action, &QAction::enabledChanged, button, &QWidget::setVisible);
 }
 
 void ObjectsPanel::addExports(QMenu* menu) {
-    QToolButton* button = makeIconButton("export", tr("Export the objects"));
+    QToolButton* button = makeIconButton("export", tr("Export the results"));
     button->setText(tr("Export"));
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button->setMenu(menu);

@@ -19,16 +19,27 @@ struct Figure {
 };
 
 std::vector<Figure> figuresOf(const Preview& preview) {
-    const bool namesSteps = std::ranges::count_if(preview.steps, [](const auto& entry) {
-                                return !entry.second.numbers.empty();
-                            }) > 1;
     std::vector<Figure> figures;
+    QStringList steps;
     for (const Step& step : preview.document.pipeline.steps()) {
         for (const NamedNumber& number : preview.steps.at(step.id).numbers) {
-            const std::string label = number.label + (namesSteps ? " (" + step.label() + ')' : "");
+            // A later step may count what an earlier one has.
+            if (number.key == "count" && std::ranges::any_of(figures, [&](const Figure& known) {
+                    return known.number.key == number.key && known.number.value == number.value;
+                })) {
+                continue;
+            }
             figures.push_back({QString::fromStdString("result." + step.id + '.' + number.key),
-                               QString::fromStdString(label), number});
+                               QString::fromStdString(number.label), number});
+            steps << QString::fromStdString(step.label());
         }
+    }
+    for (int i = 0; Figure& figure : figures) {
+        const auto isAlike = [&](const Figure& other) {
+            return other.number.label == figure.number.label;
+        };
+        figure.label += std::ranges::count_if(figures, isAlike) > 1 ? " (" + steps[i] + ')' : "";
+        ++i;
     }
     return figures;
 }

@@ -1,8 +1,8 @@
 #include "ui/session.h"
 
 #include "engine/io/replace_file.h"
+#include "engine/samples.h"
 #include "engine/source_files.h"
-#include "engine/task.h"
 #include "kernels/runtime/error.h"
 
 #include <QGuiApplication>
@@ -140,10 +140,22 @@ void Session::requestPreview() {
     pendingPreview_ = submit({Priority::Preview, "Computing", work}, finish);
 }
 
+SourceKinds Session::sourceKinds() const {
+    SourceKinds kinds;
+    if (preview_) {
+        for (const Source& source : preview_->document.item().sources) {
+            kinds.emplace_back(source.role,
+                               preview_->sources.at(source.role).content == Content::Labels);
+        }
+    }
+    return kinds;
+}
+
 void Session::load(const Item& known, const std::vector<Source>& more,
-                   const std::function<void(const Item&)>& adopt) {
+                   const std::function<void(const Item&, const SourceKinds&)>& adopt) {
     struct Loading {
         Item item;
+        SourceKinds kinds;
         std::vector<ResultPtr> results;
     };
     const auto loading = std::make_shared<Loading>();
@@ -164,16 +176,26 @@ void Session::load(const Item& known, const std::vector<Source>& more,
             }
             std::ranges::copy(evaluator.touched(), std::back_inserter(loading->results));
         }
+        Evaluator evaluator({.items = Items({item})}, cache_, device);
+        for (const Source& source : item.sources) {
+            loading->kinds.emplace_back(
+                source.role, evaluator.allChannels(source.role, 0).content == Content::Labels);
+        }
     };
     run("Opening " + more.front().name(), work, [this, loading, adopt] {
         loaded_ = std::move(loading->results);
         history_.endGesture();
-        adopt(loading->item);
+        adopt(loading->item, loading->kinds);
     });
 }
 
 void Session::open(const std::vector<Source>& sources, const std::optional<Document>& steps) {
-    load({}, sources, [this, steps](const Item& item) {
+    std::vector<Source> all = sources;
+    if (const std::string& id = sources.front().sample;
+        !id.empty() && !sampleNamed(id).companion.empty()) {
+        all.push_back(Source::ofSample(sampleNamed(id).companion));
+    }
+    load({}, all, [this, steps](const Item& item, const SourceKinds& kinds) {
         if (!mayReplace_(!steps)) {
             return;
         }
@@ -184,6 +206,7 @@ void Session::open(const std::vector<Source>& sources, const std::optional<Docum
              model.isEmpty() ? std::vector<Source>() : model.item().sources) {
             fresh.pipeline.forgetSource(source.role);
         }
+        feedMasks(fresh.pipeline, {}, kinds);
         edit(tr("Open"), [&](Document& changed) { changed = fresh; });
         emit opened(item.sources.front().path);
     });
@@ -192,7 +215,8 @@ void Session::open(const std::vector<Source>& sources, const std::optional<Docum
 void Session::addSources(const std::vector<Source>& sources) {
     const std::size_t known = document().item().sources.size();
     load(document().item(), sources,
-         [this, known, opening = document().opening()](const Item& loaded) {
+         [this, known, opening = document().opening()](const Item& loaded,
+                                                       const SourceKinds& kinds) {
              edit(tr("Add layer"), [&](Document& changed) {
                  if (changed.opening() != opening) {
                      throw Error("The image was closed before its new layer had loaded.");
@@ -202,6 +226,9 @@ void Session::addSources(const std::vector<Source>& sources) {
                          item.addSource(loaded.sources[i]);
                      }
                  });
+                 feedMasks(changed.pipeline,
+                           {kinds.begin(), kinds.begin() + static_cast<std::ptrdiff_t>(known)},
+                           kinds);
              });
          });
 }

@@ -4,6 +4,7 @@
 #include "engine/history.h"
 #include "engine/preview.h"
 #include "engine/scheduler.h"
+#include "engine/task.h"
 
 #include <QObject>
 
@@ -32,6 +33,8 @@ public:
     const std::shared_ptr<const Preview>& preview() const { return preview_; }
     bool isPreviewCurrent() const { return shown_ == requested_; }
     bool isIdle() const { return pendingPreview_ == 0 && fileJobs_ == 0; }
+    /// Of the sources on show.
+    SourceKinds sourceKinds() const;
     /// When the change behind the preview was made.
     Scheduler::Clock::time_point changedAt() const { return changedAt_; }
 
@@ -92,7 +95,7 @@ private:
     void leaveCard(const QString& cause);
     /// Adds `more` to `known` as they are read, and hands the result to `adopt`.
     void load(const Item& known, const std::vector<Source>& more,
-              const std::function<void(const Item&)>& adopt);
+              const std::function<void(const Item&, const SourceKinds&)>& adopt);
     /// `finish` runs on the GUI thread.
     std::uint64_t submit(Job job, const std::function<void(const Outcome&)>& finish);
 

@@ -45,6 +45,7 @@ SourceCard::SourceCard(Session& session)
     segments_->setObjectName("segments");
     segments_->setSelectionMode(QAbstractItemView::NoSelection);
     segments_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    segments_->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     segments_->setIconSize({11, 11});
     form_->setContentsMargins({});
     form_->addRow(facts_);

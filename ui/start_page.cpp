@@ -7,6 +7,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QSettings>
 
 namespace voxcaliper::ui {
@@ -53,11 +54,15 @@ StartPage::StartPage() : recent_(new QVBoxLayout) {
     column->addWidget(makeLabel(tr("RECENT"), "heading"));
     column->addLayout(recent_);
     recent_->setSpacing(0);
+    auto* centred = new QWidget;
+    auto* around = new QVBoxLayout(centred);
+    around->setContentsMargins({});
+    around->addStretch(2);
+    around->addWidget(page, 0, Qt::AlignHCenter);
+    around->addStretch(3);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addStretch(2);
-    layout->addWidget(page, 0, Qt::AlignHCenter);
-    layout->addStretch(3);
+    layout->addWidget(makeScrolling(centred));
     listRecent();
 }
 
@@ -78,7 +83,7 @@ QWidget* StartPage::makeDropZone() const {
     auto* zone = new QFrame;
     zone->setObjectName("dropZone");
     auto* layout = new QVBoxLayout(zone);
-    layout->setContentsMargins(24, 28, 24, 28);
+    layout->setContentsMargins(24, 18, 24, 18);
     layout->addWidget(makeLabel(tr("Drop an image, a volume or a folder here"), "figure"), 0,
                       Qt::AlignHCenter);
     layout->addWidget(formats);
@@ -101,7 +106,7 @@ QLayout* StartPage::makeSamples() {
                            "sample");
             button->setObjectName(QString::fromStdString("sample." + id));
             button->setIcon(icon(QString::fromStdString("sample_" + id)));
-            button->setIconSize({56, 56});
+            button->setIconSize({40, 40});
             button->setToolTip(QString::fromStdString(task.question));
             connect(button, &QPushButton::clicked, this,
                     [this, &task, &id] { emit sampleChosen(task.id, id); });

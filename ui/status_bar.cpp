@@ -23,6 +23,10 @@ QString valuesAt(const Layer& layer, const Voxel& voxel) {
         values << formatNumber(image.channels[i]->valueAt(linearIndex(image.geometry.size, voxel)),
                                5);
     }
+    if ((image.content == Content::Measure || image.content == Content::Margin) &&
+        values.front() == formatNumber(image.content == Content::Measure ? 0 : NAN, 5)) {
+        return {};
+    }
     if (image.segmentation && image.content == Content::Labels) {
         const double label = image.channels[0]->valueAt(linearIndex(image.geometry.size, voxel));
         const Segment* segment = image.segmentation->find(0, label);

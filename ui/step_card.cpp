@@ -49,9 +49,14 @@ QToolButton* makeFold(const QString& title, QWidget* content, bool isOpen) {
     return fold;
 }
 
-ParamValue valueOf(const Step& step, const Param& param) {
-    const auto typed = step.settings.find(param.key);
-    return typed == step.settings.end() ? param.initial : typed->second;
+ParamValue valueOf(const Step& step, const Param& param, const StepReport* report = nullptr) {
+    if (const auto typed = step.settings.find(param.key); typed != step.settings.end()) {
+        return typed->second;
+    }
+    const bool isSuggested = param.suggestChoice && report != nullptr &&
+                             report->params.contains(param.key) &&
+                             report->params.at(param.key).isAutomatic;
+    return isSuggested ? report->params.at(param.key).value : param.initial;
 }
 
 } // namespace
@@ -64,7 +69,7 @@ StepCard::StepCard(Session& session, const Step& step) : session_(session), id_(
     QVBoxLayout* advancedLayout = stackIn(advanced, 8);
     bodyLayout->setContentsMargins(4, 0, 2, 0);
     for (const Port& port : step.operation->inputs) {
-        advancedLayout->addWidget(makeInput(port));
+        (step.operation->showsInputs ? bodyLayout : advancedLayout)->addWidget(makeInput(port));
     }
     for (const Param& param : step.operation->params) {
         auto* entry = new QWidget;
@@ -72,16 +77,18 @@ StepCard::StepCard(Session& session, const Step& step) : session_(session), id_(
         layout->addWidget(makeControl(param));
         layout->addWidget(makeLabel(text(param.help), "help"));
         (param.isAdvanced ? advancedLayout : bodyLayout)->addWidget(entry);
-        updates_.emplace_back([entry, &param](const Step& now, const StepReport*) {
+        updates_.emplace_back([entry, &param](const Step& now, const StepReport* report) {
             entry->setVisible(param.matters([&](const std::string& key) {
-                return valueOf(now, *now.operation->findParam(key));
+                return valueOf(now, *now.operation->findParam(key), report);
             }));
         });
     }
-    QToolButton* more = makeFold(tr("Input and advanced"), advanced, false);
+    QToolButton* more = makeFold(
+        step.operation->showsInputs ? tr("Advanced") : tr("Input and advanced"), advanced, false);
     more->setObjectName(nameOf("advanced"));
     bodyLayout->addWidget(more);
     bodyLayout->addWidget(advanced);
+    more->setHidden(advancedLayout->isEmpty());
 
     QToolButton* title = makeFold(text(step.label()), body, true);
     title->setObjectName(nameOf("title"));
@@ -166,8 +173,8 @@ QWidget* StepCard::makeControl(const Param& param) {
         }
         connect(combo, &QComboBox::activated, this,
                 [this, &param](int index) { set(param, param.choices.at(index)); });
-        updates_.emplace_back([combo, &param](const Step& step, const StepReport*) {
-            combo->setCurrentText(text(std::get<std::string>(valueOf(step, param))));
+        updates_.emplace_back([combo, &param](const Step& step, const StepReport* report) {
+            combo->setCurrentText(text(std::get<std::string>(valueOf(step, param, report))));
         });
         return labelled(text(param.label), combo);
     }
@@ -178,7 +185,7 @@ QWidget* StepCard::makeControl(const Param& param) {
 QWidget* StepCard::makeNumber(const Param& param) {
     auto* control = new NumberControl(session_, nameOf(param.key), text(param.label));
     QComboBox* names = makeCombo(nameOf(param.key + ".names"));
-    names->setAccessibleName(text(param.label));
+    QWidget* namesRow = labelled(text(param.label), names);
     // A step that fails reports no range, so the last one stays.
     const auto used = std::make_shared<UsedParam>();
     connect(control, &NumberControl::edited, this,
@@ -205,7 +212,7 @@ QWidget* StepCard::makeNumber(const Param& param) {
         });
         names->setCurrentIndex(
             named == segments.end() ? -1 : static_cast<int>(named - segments.begin()));
-        names->setVisible(!segments.empty());
+        namesRow->setVisible(!segments.empty());
         control->setVisible(segments.empty());
         const auto* number = std::get_if<double>(&value);
         control->display(number ? *number : used->suggestion.value, isAutomatic, used->suggestion,
@@ -214,7 +221,7 @@ QWidget* StepCard::makeNumber(const Param& param) {
     auto* either = new QWidget;
     QVBoxLayout* layout = stackIn(either, 0);
     layout->addWidget(control);
-    layout->addWidget(names);
+    layout->addWidget(namesRow);
     return either;
 }
 

@@ -39,6 +39,7 @@ void switchTask(Session& session, const Task& task) {
     session.edit(StepsPanel::tr("Change task"), [&](Document& document) {
         document.task = task.id;
         document.pipeline = task.pipeline;
+        feedMasks(document.pipeline, {}, session.sourceKinds());
         std::erase_if(document.styles, [](const auto& style) { return !namesSource(style.first); });
     });
 }
@@ -55,9 +56,14 @@ StepsPanel::StepsPanel(Session& session)
     auto* add = new QPushButton(icon("add"), tr("Add step"));
     add->setObjectName("addStep");
     add->setMenu(new QMenu(add));
-    add->menu()->setToolTipsVisible(true);
+    QMenu* group = nullptr;
     for (const Operation& operation : catalog()) {
-        QAction* action = add->menu()->addAction(QString::fromStdString(operation.label));
+        if (const QString title = QString::fromStdString(operation.group);
+            group == nullptr || group->title() != title) {
+            group = add->menu()->addMenu(title);
+            group->setToolTipsVisible(true);
+        }
+        QAction* action = group->addAction(QString::fromStdString(operation.label));
         action->setObjectName(QString::fromStdString("add." + operation.id));
         action->setToolTip(QString::fromStdString(operation.help));
         connect(action, &QAction::triggered, this, [this, &operation] {

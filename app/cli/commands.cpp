@@ -16,6 +16,18 @@ namespace voxcaliper::cli {
 
 namespace {
 
+/// Returns the mask's name.
+Ref addMask(Pipeline& pipeline, const Ref& role, const std::string& masking,
+            const std::optional<ParamValue>& value) {
+    const Operation& operation = operationNamed(masking.empty() ? "nonzero" : masking);
+    const std::string id = pipeline.add(operation);
+    pipeline.connect(id, operation.inputs.front().key, role);
+    if (value) {
+        pipeline.set(id, operation.params.front().key, value);
+    }
+    return id + ".mask";
+}
+
 /// The call's file is the last source, and `masking` makes a mask of it where it is not empty.
 Document documentOf(const Call& call, const std::string& masking) {
     Item item;
@@ -25,14 +37,16 @@ Document documentOf(const Call& call, const std::string& masking) {
     item.addSource(call.source);
     Document document{.task = "view", .items = Items({item})};
     if (!masking.empty()) {
-        const Operation& operation = operationNamed(masking);
-        document.pipeline.add(operation);
-        document.pipeline.connect(masking, operation.inputs.front().key, item.sources.back().role);
-        if (call.maskingValue) {
-            document.pipeline.set(masking, operation.params.front().key, call.maskingValue);
-        }
+        addMask(document.pipeline, item.sources.back().role, masking, call.maskingValue);
     }
     return document;
+}
+
+void addStep(Document& document, const Operation& operation) {
+    if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {
+        document.task = operation.id;
+    }
+    document.pipeline.add(operation);
 }
 
 /// The commands that compute next to nothing leave the card alone, unless it is asked for.
@@ -80,6 +94,9 @@ std::map<Ref, std::string> configure(Pipeline& pipeline, std::size_t first, cons
             }
         }
     }
+    if (!call.outputs.contains(Ref(mainRole))) {
+        return paths;
+    }
     const Step& last = pipeline.steps().back();
     const Port& main = last.operation->outputs.front();
     const std::string& path = paths[last.output(main)] = call.outputs.at(Ref(mainRole));
@@ -104,6 +121,25 @@ Report computeAndWrite(Work& work, const std::map<Ref, std::string>& paths) {
     }
     work.saveProject();
     return report;
+}
+
+/// The lengths that were used, since they may have been guessed.
+void reportLengths(Work& work, const Step& step, const Call& call, Report& report) {
+    const UsedParams& used = work.evaluator().run(step, 0)->params;
+    for (const Param& param : step.operation->params) {
+        const bool matters =
+            param.matters([&](const std::string& key) { return used.at(key).value; });
+        if (!matters && call.settings.contains(param.key)) {
+            report.notices.push_back(fmt::format("--{} has no effect without --{} {}.", param.key,
+                                                 param.onlyWith.first,
+                                                 listed(param.onlyWith.second)));
+        } else if (matters && param.dimension == Dimension::Length) {
+            std::string key = param.key;
+            std::ranges::replace(key, '-', '_');
+            report.fields[key] = std::get<double>(used.at(param.key).value);
+            report.units[key] = used.at(param.key).unit;
+        }
+    }
 }
 
 } // namespace
@@ -155,18 +191,69 @@ Report convert(const Call& call) {
 
 Report measureMask(const Operation& operation, const Call& call) {
     Document document = documentOf(call, call.masking.empty() ? "nonzero" : call.masking);
-    if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {
-        document.task = operation.id;
-    }
-    document.pipeline.add(operation);
+    addStep(document, operation);
     const auto paths = configure(document.pipeline, 1, call);
     Work work(call, document, chooseDevice(call.device));
     Report report = computeAndWrite(work, paths);
+    reportLengths(work, document.pipeline.steps().back(), call, report);
     if (call.masking == "threshold") {
         const ResultPtr mask = work.evaluator().run(document.pipeline.steps().front(), 0);
         report.fields["threshold"] = std::get<double>(mask->params.at("level").value);
     }
     return report;
+}
+
+Report measureMasks(const Operation& operation, const Call& call) {
+    Document document = documentOf(call, call.masking.empty() ? "nonzero" : call.masking);
+    document.changeItem([&](Item& item) { item.addSource(Source::ofFile(call.other)); });
+    addMask(document.pipeline, document.item().sources.back().role, call.otherMasking,
+            call.otherMaskingValue);
+    addStep(document, operation);
+    const auto paths = configure(document.pipeline, 2, call);
+    Work work(call, document, chooseDevice(call.device));
+    Report report = computeAndWrite(work, paths);
+    const Step& step = document.pipeline.steps().back();
+    reportLengths(work, step, call, report);
+    for (const Value& output : work.evaluator().run(step, 0)->outputs) {
+        const auto* marks = std::get_if<Marks>(&output);
+        for (const Mark& mark : marks != nullptr ? *marks : Marks()) {
+            const auto rounded = [](Vec3 voxel) {
+                std::ranges::transform(voxel, voxel.begin(),
+                                       [](double at) { return std::round(at * 1e4) / 1e4 + 0.0; });
+                return voxel;
+            };
+            report.fields[mark.key + "_from"] = rounded(mark.from);
+            report.fields[mark.key + "_to"] = rounded(mark.to);
+        }
+    }
+    return report;
+}
+
+Report measureLabels(const Call& call) {
+    // The image comes first, so that labels with no spacing take its own. The flags that choose
+    // among a file's pictures are the image's.
+    Call ordered = call;
+    if (!call.other.empty()) {
+        ordered.reference = call.other;
+        ordered.source.channel.reset();
+        ordered.source.options = {};
+    }
+    Document document = documentOf(ordered, {});
+    if (!call.other.empty()) {
+        document.changeItem([&](Item& item) {
+            Source& image = item.sources.front();
+            image.channel = call.source.channel;
+            image.options = call.source.options;
+            image.calibration = std::exchange(item.sources.back().calibration, {});
+        });
+    }
+    addStep(document, operationNamed("measure"));
+    const Ref labels = document.item().sources.back().role;
+    document.pipeline.connect("measure", "labels", labels);
+    document.pipeline.connect("measure", "image", call.other.empty() ? labels : Ref(mainRole));
+    const auto paths = configure(document.pipeline, 0, call);
+    Work work(call, document, chooseDevice(call.device));
+    return computeAndWrite(work, paths);
 }
 
 Report runTask(const Task& task, const Call& call) {
@@ -175,23 +262,8 @@ Report runTask(const Task& task, const Call& call) {
     const auto paths = configure(document.pipeline, 0, call);
     Work work(call, document, chooseDevice(call.device));
     Report report = computeAndWrite(work, paths);
-    // The lengths that were used, since they may have been guessed.
     for (const Step& step : document.pipeline.steps()) {
-        const UsedParams& used = work.evaluator().run(step, 0)->params;
-        for (const Param& param : step.operation->params) {
-            const bool matters =
-                param.matters([&](const std::string& key) { return used.at(key).value; });
-            if (!matters && call.settings.contains(param.key)) {
-                report.notices.push_back(fmt::format("--{} has no effect without --{} {}.",
-                                                     param.key, param.onlyWith.first,
-                                                     param.onlyWith.second));
-            } else if (matters && param.dimension == Dimension::Length) {
-                std::string key = param.key;
-                std::ranges::replace(key, '-', '_');
-                report.fields[key] = std::get<double>(used.at(param.key).value);
-                report.units[key] = used.at(param.key).unit;
-            }
-        }
+        reportLengths(work, step, call, report);
     }
     return report;
 }

@@ -18,6 +18,10 @@ struct Call {
     /// The operation that makes a mask of the source, and the value of its first parameter.
     std::string masking;
     std::optional<ParamValue> maskingValue;
+    /// A second mask, or the image that labels are measured in; empty for none.
+    std::filesystem::path other;
+    std::string otherMasking;
+    std::optional<ParamValue> otherMaskingValue;
     /// By key, which no two steps of one command share.
     Settings settings;
     DetectionFilter filter;
@@ -29,6 +33,7 @@ struct Call {
     /// For `run`: STEP.KEY=VALUE, and folders that moved sources may be in.
     std::vector<std::string> assignments;
     std::vector<std::filesystem::path> places;
+    bool wantsAllTimes = false;
 };
 
 Report info(const Call& call);
@@ -36,6 +41,12 @@ Report convert(const Call& call);
 
 /// Runs an operation whose input is a mask, writes its images and reports its numbers.
 Report measureMask(const Operation& operation, const Call& call);
+
+/// Likewise for one of two masks, which may have nothing to write.
+Report measureMasks(const Operation& operation, const Call& call);
+
+/// Writes a row for each label.
+Report measureLabels(const Call& call);
 
 /// Likewise for all steps of a task. The objects of the last one go to the main role's path.
 Report runTask(const Task& task, const Call& call);

@@ -125,23 +125,25 @@ CLI::Option* addOutput(CLI::App& command, Call& call, const std::string& flag,
     return command.add_option_function<std::string>(flag, store, help)->type_name("OUT");
 }
 
-void addMaskFlags(CLI::App& command, Call& call) {
+/// The flags of a second mask begin with "other-".
+void addMaskFlags(CLI::App& command, Call& call, bool isOther = false) {
     const auto add = [&](const std::string& operation, const std::string& help) {
-        const auto store = [&call, operation](const std::string& text) {
-            call.masking = operation;
-            call.maskingValue =
-                parseFlag("--" + operation, operationNamed(operation).params.front(), text);
+        const std::string flag = (isOther ? "--other-" : "--") + operation;
+        const auto store = [&call, isOther, flag, operation](const std::string& text) {
+            (isOther ? call.otherMasking : call.masking) = operation;
+            (isOther ? call.otherMaskingValue : call.maskingValue) =
+                parseFlag(flag, operationNamed(operation).params.front(), text);
         };
-        return command.add_option_function<std::string>("--" + operation, store, help);
+        return command.add_option_function<std::string>(
+            flag, store, (isOther ? "The second mask is " : "The mask is ") + help);
     };
-    CLI::Option* label = add("label", "The mask is this label, or the segment of this name");
-    CLI::Option* level = add("threshold", "The mask is the values above this; auto takes Otsu's");
+    CLI::Option* label = add("label", "this label, or the segment of this name");
+    CLI::Option* level = add("threshold", "the values above this; auto takes Otsu's");
     label->type_name("N")->excludes(level->type_name("T"));
 }
 
 /// Every parameter becomes a flag. One that switches an output on takes that output's path.
 void addOperationFlags(CLI::App& command, Call& call, const Operation& operation) {
-
     for (const Param& param : operation.params) {
         const std::string flag = "--" + param.key;
         if (std::ranges::count(operation.outputs, param.key, &Port::key) > 0) {
@@ -160,11 +162,48 @@ void addOperationFlags(CLI::App& command, Call& call, const Operation& operation
     }
 }
 
-/// A task that ends in objects is a command, with the flags of all its steps.
+/// An operation on one or two masks needs no more than that to be a command.
+void addMaskCommand(CLI::App& app, Invocation& invocation, const Operation& operation) {
+    Call& call = invocation.call;
+    const bool hasTwo = operation.inputs.size() == 2;
+    CLI::App& command =
+        addCommand(app, invocation, operation.id, operation.help, [&, hasTwo](const Call& parsed) {
+            return hasTwo ? measureMasks(operation, parsed) : measureMask(operation, parsed);
+        });
+    const auto nameOf = [&](int input) {
+        std::string name = operation.inputs.at(input).key;
+        std::ranges::transform(name, name.begin(), [](char letter) { return letter - 'a' + 'A'; });
+        return name;
+    };
+    addSourceFlags(command, nameOf(0), call);
+    addMaskFlags(command, call);
+    if (hasTwo) {
+        command.add_option(nameOf(1), call.other, "Likewise, on any grid")->required();
+        addMaskFlags(command, call, true);
+    }
+    if (const Kind kind = operation.outputs.front().kind; kind != Kind::NumberList) {
+        addOutput(command, call, "-o,--output", Ref(mainRole), "The file to write")
+            ->required(!hasTwo || kind == Kind::Mask);
+    }
+    addOperationFlags(command, call, operation);
+}
+
+void addMeasurement(CLI::App& app, Invocation& invocation) {
+    Call& call = invocation.call;
+    CLI::App& command =
+        addCommand(app, invocation, "measure", operationNamed("measure").help, measureLabels);
+    addSourceFlags(command, "LABELS", call);
+    command.add_option("--image", call.other, "The image whose values are measured, on any grid")
+        ->type_name("FILE")
+        ->excludes("--reference");
+    addOutput(command, call, "-o,--output", Ref(mainRole), "The .csv file to write")->required();
+}
+
+/// A task that ends in a count is a command, with the flags of all its steps.
 void addObjectTasks(CLI::App& app, Invocation& invocation) {
     for (const Task& task : tasks()) {
         const std::vector<Step>& steps = task.pipeline.steps();
-        if (steps.empty() || steps.back().operation->outputs.front().kind != Kind::Objects) {
+        if (steps.empty() || steps.back().operation->takes != Takes::BallsAndRegions) {
             continue;
         }
         CLI::App& command =
@@ -237,19 +276,16 @@ void addCommands(CLI::App& app, Invocation& invocation) {
     runner.add_option("--locate", call.places, "A moved source, or the folder that now holds it")
         ->type_name("PATH")
         ->allow_extra_args(false);
+    runner.add_flag("--all-times", call.wantsAllTimes,
+                    "Also write the numbers and tables of every time point");
 
-    // An operation that measures one mask needs no more than that to be a command.
     for (const Operation& operation : catalog()) {
-        if (operation.inputs.size() == 1 && operation.inputs.front().kind == Kind::Mask) {
-            CLI::App& command = addCommand(
-                app, invocation, operation.id, operation.help,
-                [&operation](const Call& parsed) { return measureMask(operation, parsed); });
-            addSourceFlags(command, "MASK", call);
-            addMaskFlags(command, call);
-            addOutput(command, call, "-o,--output", Ref(mainRole), "The file to write")->required();
-            addOperationFlags(command, call, operation);
+        if (std::ranges::count(operation.inputs, Kind::Mask, &Port::kind) ==
+            std::ssize(operation.inputs)) {
+            addMaskCommand(app, invocation, operation);
         }
     }
+    addMeasurement(app, invocation);
     addObjectTasks(app, invocation);
     addSuppression(app, invocation);
 }

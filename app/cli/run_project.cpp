@@ -1,7 +1,7 @@
 #include "app/cli/work.h"
 #include "engine/device_choice.h"
 #include "engine/io/formats.h"
-
+#include "engine/over_time.h"
 #include "engine/project.h"
 #include "engine/source_files.h"
 #include "engine/table.h"
@@ -19,21 +19,37 @@ void makeFolder(const fs::path& folder) {
     io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
 }
 
-/// The images and objects that no further step uses.
-void writeResults(Work& work, const fs::path& folder, Report& report) {
+void writeOverTime(Work& work, const fs::path& path, const std::function<Table(Evaluator&)>& make) {
+    makeFolder(path.parent_path());
+    work.checkIsNoInput(path);
+    writeTable(path, tableOverTime(work.evaluator(), make));
+}
+
+/// The images, objects and charts that no further step uses.
+void writeResults(Work& work, const fs::path& folder, bool wantsAllTimes, Report& report) {
     const Document& document = work.document();
     for (const Step& step : document.pipeline.steps()) {
         for (const Port& port : step.operation->outputs) {
             const Value value = work.evaluator().value(step.output(port), document.currentItem);
-            const bool isTable = std::holds_alternative<ObjectsPtr>(value);
-            if ((isTable || std::holds_alternative<Image>(value)) &&
-                !document.pipeline.isConsumed(step.output(port))) {
-                const fs::path path = folder / (step.output(port) + (isTable ? ".csv" : ".nrrd"));
-                makeFolder(folder);
-                work.checkIsNoInput(path);
-                addNotices(report.notices, work.write(path, value));
+            const bool isTable = port.kind == Kind::Objects || port.kind == Kind::Chart;
+            const Ref ref = step.output(port);
+            if (document.pipeline.isConsumed(ref) ||
+                !(isTable || std::holds_alternative<Image>(value))) {
+                continue;
+            }
+            const fs::path path = folder / (ref + (isTable ? ".csv" : ".nrrd"));
+            makeFolder(folder);
+            work.checkIsNoInput(path);
+            addNotices(report.notices, work.write(path, value));
+            if (isTable && wantsAllTimes) {
+                writeOverTime(work, folder / (ref + ".times.csv"), [&](Evaluator& one) {
+                    return tableOf(one.value(ref, document.currentItem)).value_or(Table());
+                });
             }
         }
+    }
+    if (wantsAllTimes) {
+        writeOverTime(work, folder / "times.csv", numberTable);
     }
     if (!document.item().rulers.empty()) {
         const Geometry grid = work.evaluator().image(Ref(mainRole), document.currentItem).geometry;
@@ -79,7 +95,7 @@ Report runProject(const Call& call) {
             writeResults(work,
                          document.items.size() == 1 ? folder
                                                     : folder / fmt::format("{}-{}", i + 1, name),
-                         report);
+                         call.wantsAllTimes, report);
             summary.set("status", "ok");
             for (const NamedNumber& number : work.evaluator().numbers(i)) {
                 summary.set(number);

@@ -49,8 +49,8 @@ void Work::checkIsNoInput(const std::filesystem::path& output) {
 }
 
 std::vector<std::string> Work::write(const std::filesystem::path& path, const Value& value) const {
-    if (const auto* objects = std::get_if<ObjectsPtr>(&value)) {
-        writeTable(path, objectTable(**objects));
+    if (const std::optional<Table> table = tableOf(value)) {
+        writeTable(path, *table);
         return {};
     }
     return io::writeImage(path, std::get<Image>(value), cpu());

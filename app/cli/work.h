@@ -27,7 +27,7 @@ public:
     Device cpu() const { return device_.cpu(); }
 
     void checkIsNoInput(const std::filesystem::path& output);
-    /// An image, or objects as a table. Returns what the format loses.
+    /// An image, or objects or a chart as a table. Returns what the format loses.
     std::vector<std::string> write(const std::filesystem::path& path, const Value& value) const;
     /// Records the current item's files, and returns a notice for each that has changed.
     std::vector<std::string> identify();

@@ -58,6 +58,14 @@ std::optional<std::size_t> Objects::findOtherEdge(const Ball& wanted) const {
 }
 
 std::optional<std::size_t> Objects::at(const Vec3& voxel, double slack) const {
+    if (measured && measured->labels) {
+        const std::optional<Voxel> own = grid.voxelAt(grid.positionOf(voxel));
+        const double label = own ? measured->labels->valueAt(linearIndex(grid.size, *own)) : 0;
+        return cheapest(balls, [&](const Ball& ball) {
+            return valueOf(ball, measured->columns.front()) == label ? std::optional(0.0)
+                                                                     : std::nullopt;
+        });
+    }
     return cheapest(balls, [&](const Ball& ball) {
         const double beyond = distance(ball.centre, voxel) - ball.radius;
         // What holds the point goes before a neighbour whose rim is only near.

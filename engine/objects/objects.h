@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/objects/measurements.h"
 #include "engine/objects/roi.h"
 #include "kernels/circles/circles.h"
 
@@ -37,6 +38,14 @@ struct Objects {
     /// Outside the regions, or on a border.
     std::vector<Ball> leftOut;
     std::vector<Roi> regions;
+    /// Of objects of any shape, whose balls have their centres and sizes; null for round ones. A
+    /// ball's row is its `detection`.
+    std::shared_ptr<const Measurements> measured;
+
+    /// NaN for a ball that has no row.
+    static double valueOf(const Ball& ball, const Column& column) {
+        return ball.detection < 0 ? NAN : column.values.at(ball.detection);
+    }
 
     double distance(const Vec3& fromVoxel, const Vec3& toVoxel) const;
     /// Area in 2D.
@@ -48,6 +57,7 @@ struct Objects {
     /// a ring.
     std::optional<std::size_t> findOtherEdge(const Ball& wanted) const;
     /// The ball that holds the point, or misses it by up to `slack`, and whose rim is nearest.
+    /// Among labels, the one at the point.
     std::optional<std::size_t> at(const Vec3& voxel, double slack) const;
 };
 

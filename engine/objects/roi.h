@@ -13,6 +13,8 @@ struct Roi {
     int axis = 2;
     /// In voxels. Where it crosses itself, inside and outside alternate.
     std::vector<PlanePoint> outline;
+    /// The only slice that it is measured and drawn in, if there is one.
+    std::optional<double> slice;
 
     std::array<int, 2> planeAxes() const { return {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2}; }
     PlanePoint project(const Vec3& voxel) const {

@@ -82,7 +82,7 @@ const Param sensitivity{.key = "sensitivity",
                         .help = "Higher takes fainter, rougher and more hidden objects.",
                         .suggest = [](const Context&) { return Suggestion{0.5}; },
                         .limits = {0, 1},
-                        .onlyWith = {"method", "accurate"}};
+                        .onlyWith = {"method", {"accurate"}}};
 
 const Param polarity{.key = "polarity",
                      .label = "Polarity",
@@ -90,7 +90,7 @@ const Param polarity{.key = "polarity",
                      .help = "Whether objects are brighter or darker than their surroundings.",
                      .initial = "either",
                      .choices = {"either", "bright", "dark"},
-                     .onlyWith = {"method", "accurate"}};
+                     .onlyWith = {"method", {"accurate"}}};
 
 const Param method{.key = "method",
                    .label = "Method",
@@ -102,7 +102,7 @@ const Param method{.key = "method",
 
 Param forClassic(Param param) {
     param.isAdvanced = true;
-    param.onlyWith = {"method", "classic"};
+    param.onlyWith = {"method", {"classic"}};
     return param;
 }
 

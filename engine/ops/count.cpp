@@ -177,7 +177,7 @@ Operation countOperation() {
                         {"numbers", "Numbers", Kind::NumberList}},
             .params = {excludeBorder, labels},
             .run = run,
-            .takesObjectEdits = true};
+            .takes = Takes::BallsAndRegions};
 }
 
 } // namespace voxcaliper

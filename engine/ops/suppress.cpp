@@ -77,7 +77,7 @@ Values run(Context& context) {
         isKept[index] = true;
     }
     const auto most = static_cast<std::size_t>(std::ceil(context.number(maxCount)));
-    Objects result{found.grid, {}, found.suppressed, found.leftOut, found.regions};
+    Objects result{found.grid, {}, found.suppressed, found.leftOut, found.regions, found.measured};
     result.balls.reserve(kept.size());
     for (std::size_t i = 0; i < isKept.size() && (most == 0 || result.balls.size() < most); ++i) {
         if (isKept[i]) {

@@ -4,6 +4,8 @@ const int INTENSITY = 0;
 const int COLOUR = 1;
 const int LABELS = 2;
 const int DISTANCE = 3;
+const int MEASURE = 4;
+const int MARGIN = 5;
 
 struct Layer {
     int kind;
@@ -17,6 +19,7 @@ struct Layer {
     int isOutlined;
     int isAdditive;
     int labelRow;
+    float selectedLabel;
 };
 
 uniform sampler2D colourRows;
@@ -47,7 +50,8 @@ vec4 mapColour(Layer layer, float value) {
 
 vec3 labelColour(Layer layer, float label) {
     float column = mod(label - 1.0, float(textureSize(labelColours, 0).x));
-    return texelFetch(labelColours, ivec2(column, layer.labelRow), 0).rgb;
+    vec3 own = texelFetch(labelColours, ivec2(column, layer.labelRow), 0).rgb;
+    return label == layer.selectedLabel ? vec3(1.0) : own;
 }
 
 // How much of this pixel an iso-line covers. Lines that would crowd together fade out.

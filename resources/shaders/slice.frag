@@ -40,7 +40,7 @@ vec4 shade() {
     vec3 stepY = dFdy(at);
     float line = isoLine(layer, layer.valueScale * blendedValue(red, at));
     float own = layer.valueScale * nearestValue(red, at);
-    bool isBackground = own == 0.0 && (KIND == LABELS || KIND == DISTANCE);
+    bool isBackground = own == 0.0 && (KIND == LABELS || KIND == DISTANCE || KIND == MEASURE);
     if (!isInside(at) || isnan(own) || isBackground) {
         return vec4(0.0);
     }

@@ -33,6 +33,10 @@ vec2 including(vec2 span, Ray ray) {
     return own.x < own.y ? vec2(min(span.x, own.x), max(span.y, own.y)) : span;
 }
 
+bool isEmpty(Layer layer, float value) {
+    return layer.kind >= MEASURE && isnan(value) || layer.kind != MARGIN && value == 0.0;
+}
+
 // The colour and opacity of a layer's material at a point; not premultiplied.
 vec4 material(Layer layer, SAMPLER voxels, vec3 at) {
     if (!isInside(at)) {
@@ -43,7 +47,7 @@ vec4 material(Layer layer, SAMPLER voxels, vec3 at) {
         return vec4(mapped.rgb, mapped.a * layer.opacity);
     }
     float own = layer.valueScale * nearestValue(voxels, at);
-    if (own == 0.0) {
+    if (isEmpty(layer, own)) {
         return vec4(0.0);
     }
     // A region is all of one material: the densest that its preset has.
@@ -51,7 +55,7 @@ vec4 material(Layer layer, SAMPLER voxels, vec3 at) {
     if (layer.kind == LABELS) {
         return vec4(labelColour(layer, round(own)), density);
     }
-    float value = blendedValue(voxels, at);
+    float value = layer.kind == DISTANCE ? blendedValue(voxels, at) : own;
     return vec4(mapColour(layer, isnan(value) ? own : value).rgb, density);
 }
 
@@ -62,14 +66,23 @@ float surfaceField(Layer layer, SAMPLER voxels, vec3 at) {
 
 vec3 lit(Layer layer, SAMPLER voxels, vec3 at, vec3 colour, vec3 direction) {
     vec3 reach = (layer.kind == INTENSITY ? 1.0 : 2.5) / SHAPE(voxels);
-    vec3 slope;
-    for (int axis = 0; axis < 3; ++axis) {
+    vec3 slope = vec3(0.0);
+    // A margin's values say nothing of its surface, so that is felt for in many directions.
+    for (int i = 0; i < 48 && layer.kind == MARGIN; ++i) {
+        float z = 1.0 - (2.0 * float(i) + 1.0) / 48.0;
+        vec3 way = vec3(sqrt(1.0 - z * z) * vec2(cos(2.4 * float(i)), sin(2.4 * float(i))), z);
+        slope += isnan(nearestValue(voxels, at + 1.3 * way * reach)) ? way : vec3(0.0);
+    }
+    for (int axis = 0; axis < 3 && layer.kind != MARGIN; ++axis) {
         vec3 offset = vec3(equal(ivec3(0, 1, 2), ivec3(axis))) * reach;
         slope[axis] = surfaceField(layer, voxels, at + offset) - surfaceField(layer, voxels, at - offset);
     }
     vec3 normal = (slope / reach) * mat3(layer.toTexture);
     float size = length(normal);
     float facing = size > 0.0 && !isinf(size) ? abs(dot(normal, direction)) / size : 1.0;
+    if (layer.kind == MARGIN) {
+        return colour * (0.45 + 0.55 * facing); // A highlight would read as the middle of its scale.
+    }
     return colour * (0.35 + 0.8 * facing) + 0.12 * facing * facing + 0.16 * pow(facing, 14.0);
 }
 

@@ -84,6 +84,52 @@ private slots:
         QCOMPARE(cli("info series.mha --json").json(), cli("info files/series --json").json());
     }
 
+    void masksAreMeasuredAgainstEachOther() {
+        const QJsonObject margin = cli("margin row.nrrd row.nrrd --label 7 --other-threshold 1 "
+                                       "--required 0.5 -o margin.nrrd --json")
+                                       .json();
+        QCOMPARE(margin["min"].toDouble(-1), 0.0);
+        QCOMPARE(margin["covered"].toDouble(-1), 0.0);
+        QCOMPARE(margin["worst_from"].toArray(), (QJsonArray{3, 0, 0}));
+        QCOMPARE(valuesIn("margin.nrrd").size(), 6U);
+        const QJsonObject compared = cli("compare row.nrrd row.nrrd --other-label 3 --json").json();
+        QCOMPARE(compared["dice"].toDouble(), 0.8);
+        QCOMPARE(compared["hausdorff"].toDouble(), 0.5);
+        QCOMPARE(compared["mean_surface_distance"].toDouble(), 0.25);
+        const Run empty = cli("margin row.nrrd row.nrrd --other-label 9");
+        QCOMPARE(empty.status, 1);
+        VERIFY_CONTAINS(empty.errors, "The zone is empty");
+        QCOMPARE(cli("difference row.nrrd row.nrrd --other-label 3 -o rest.nrrd").status, 0);
+        QCOMPARE(valuesIn("rest.nrrd"), (std::vector<float>{0, 0, 0, 1, 0, 0}));
+    }
+
+    void thicknessSplitAndMeasureWriteTheirResults() {
+        QCOMPARE(
+            cli("thickness row.nrrd -o thick.nrrd --json").json()["volume_fraction"].toDouble(),
+            0.5);
+        QCOMPARE(valuesIn("thick.nrrd"), (std::vector<float>{0, 2, 2, 2, 0, 0}));
+        QCOMPARE(cli("split row.nrrd --prominence 1 --min-size 0.5 -o parts.nrrd --json")
+                     .json()["count"]
+                     .toInt(),
+                 1);
+        QCOMPARE(
+            cli("measure row.nrrd --image thick.nrrd -o rows.csv --json").json()["count"].toInt(),
+            2);
+        const QList<QByteArray> rows = readBytes(pathOf("rows.csv")).split('\n');
+        const auto cell = [&](const char* column) {
+            return rows.at(1).split(',').value(rows[0].split(',').indexOf(column));
+        };
+        QCOMPARE(cell("label") + ' ' + cell("voxels") + ' ' + cell("volume") + ' ' + cell("x") +
+                     ' ' + cell("mean"),
+                 "3 2 1 1.5 2");
+
+        QCOMPARE(cli("measure files/growing.nii -o first.csv --save-project times.voxcal").status,
+                 0);
+        QCOMPARE(cli("run times.voxcal --all-times -o times").status, 0);
+        QCOMPARE(readBytes(pathOf("times/times.csv")).count('\n'), 4);
+        QVERIFY(readBytes(pathOf("times/measure.objects.times.csv")).contains("\n1,1,8,8,"));
+    }
+
     void distanceMeasures_data() {
         using Row = std::vector<float>;
         QTest::addColumn<Row>("expected");

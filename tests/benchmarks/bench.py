@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import finders
+import measures
 import numpy as np
 
 # A NumPy or CuPy array, with axes z, y, x.
@@ -58,6 +59,9 @@ def scene(library: Library, name: str, size: Size, seed: int) -> Array:
     noise = library.arrays.random.default_rng(seed).random(shape, dtype=np.float32)
     if name == "blobs":
         return (library.ndimage.gaussian_filter(noise, 6) > 0.5).astype(np.uint8)
+    if name == "bone":
+        smooth = library.ndimage.gaussian_filter(noise, 5) - 0.5
+        return (abs(smooth) < 0.32 * smooth.std()).astype(np.uint8)
     if name == "sparse":
         return (noise >= 1e-4).astype(np.uint8)
     if name == "labels":
@@ -92,6 +96,8 @@ class Case:
                 "SciPy",
                 lambda a: library.ndimage.gaussian_filter(a, widths, mode="nearest"),
             ),
+            "components": ("SciPy", lambda a: library.ndimage.label(a)[0]),
+            "median": ("SciPy", lambda a: library.ndimage.median_filter(a, 3, mode="nearest")),
             "threshold": ("NumPy", lambda a: a > self.parameter),
             "label": ("NumPy", lambda a: a == int(self.parameter)),
             "histogram": ("NumPy", lambda a: library.arrays.histogram(a, 4096, (0, 1))[0]),
@@ -111,6 +117,8 @@ def cases(library: Library) -> Iterator[Case]:
         yield Case("distance", "blobs", (512, 512, 40))
         yield Case("distance", "blobs", (4096, 4096, 1))
     yield Case("gaussian", "noise", cube, parameter=SIGMA)
+    yield Case("components", "blobs", cube)
+    yield Case("median", "noise", cube, (1, 1, 1), 1.8)
     yield Case("threshold", "noise", cube, parameter=0.5)
     yield Case("histogram", "noise", cube)
     yield Case("label", "labels", cube, parameter=3)
@@ -122,8 +130,8 @@ def run_program(
     output = inputs[0].with_name("output")
     arguments = [kernel, device, *case.size, *case.spacing, case.parameter, output, *inputs]
     printed = subprocess.check_output([programs / "kernel_bench", *map(str, arguments)])
-    kind = {"threshold": "uint8", "label": "uint8", "histogram": "int64"}.get(kernel, "float32")
-    return float(printed), np.fromfile(output, kind)
+    kinds = {"threshold": "uint8", "label": "uint8", "histogram": "int64", "components": "uint32"}
+    return float(printed), np.fromfile(output, kinds.get(kernel, "float32"))
 
 
 def print_row(title: str, ours: float, name: str, peer: float, difference: float) -> bool:
@@ -159,6 +167,11 @@ def time_kernels(programs: Path, library: Library, only: str) -> bool:
         peer = library.median_ms(function, inputs), library.to_host(function(inputs[0]))
         agreements.append(report(case, ours, name, peer))
     agreements += [print_row(*row) for row in finders.rows(programs, library.device, only)]
+
+    def on_host(name: str, side: int) -> list[Array]:
+        return [library.to_host(scene(library, name, (side,) * 3, seed)) for seed in SEEDS]
+
+    agreements += [print_row(*r) for r in measures.rows(programs, library.device, only, on_host)]
     return all(agreements)
 
 
@@ -177,7 +190,7 @@ def main() -> int:
     if options.only in "slider to frame":
         print(flush=True)
         side = "512" if device == "cuda" else "128"
-        for drag in (side, "discs", "crowd"):
+        for drag in (side, f"margin{side}", f"split{side}", "discs", "crowd"):
             subprocess.run([options.programs / "latency_bench", device, drag], check=True)
     if not agreed:
         print("An output differs from its peer's by more than 1e-5 of the largest value.")

@@ -7,10 +7,13 @@
 #include "engine/device_choice.h"
 #include "kernels/circles/circles.h"
 #include "kernels/distance/distance.h"
+#include "kernels/filters/filters.h"
 #include "kernels/gaussian/gaussian.h"
 #include "kernels/runtime/parallel.h"
 #include "kernels/suppress/suppress.h"
+#include "kernels/thickness/thickness.h"
 #include "kernels/threshold/threshold.h"
+#include "kernels/watershed/watershed.h"
 #include "tests/benchmarks/itk_peer.h"
 #include "tests/support/scenes.h"
 
@@ -51,6 +54,43 @@ Buffer mark(const Device& device, const Image& image, double level) {
 
 Buffer histogram(const Device& device, const Image& image, double /*unused*/) {
     return Device().upload(kernels::histogram(device, image.pixels(device), {0, 1}).counts);
+}
+
+const std::uint8_t* bytesOf(const Device& device, const Image& mask) {
+    return static_cast<const std::uint8_t*>(mask.pixels(device).data);
+}
+
+Buffer components(const Device& device, const Image& mask, double /*unused*/) {
+    Buffer labels = device.allocate<kernels::Label>(voxelCount(mask.geometry.size));
+    kernels::labelComponents(device, bytesOf(device, mask), mask.geometry.size,
+                             kernels::Connectivity::Face, false, labels.data<kernels::Label>());
+    return labels;
+}
+
+/// From the mask to the labels, with the distance transform.
+Buffer split(const Device& device, const Image& mask, double prominence) {
+    const Geometry& grid = mask.geometry;
+    Buffer output = device.allocate<kernels::Label>(voxelCount(grid.size));
+    auto* labels = output.data<kernels::Label>();
+    const auto basins = kernels::findBasins(device, distance(device, mask, 0).data<float>(),
+                                            grid.size, grid.spacing, labels);
+    kernels::lookUp(device, labels, voxelCount(grid.size), kernels::floodBasins(basins, prominence),
+                    labels);
+    return output;
+}
+
+Buffer thickness(const Device& device, const Image& mask, double /*unused*/) {
+    Buffer output = device.allocate<float>(voxelCount(mask.geometry.size));
+    kernels::localThickness(device, bytesOf(device, mask), mask.geometry.size,
+                            mask.geometry.spacing, false, output.data<float>());
+    return output;
+}
+
+Buffer median(const Device& device, const Image& image, double radius) {
+    Buffer output = device.allocate<float>(voxelCount(image.geometry.size));
+    kernels::median(device, static_cast<const float*>(image.pixels(device).data),
+                    image.geometry.size, image.geometry.spacing, radius, output.data<float>());
+    return output;
 }
 
 /// All that the task does to find them at its defaults. Gives x, y and the radius of each.
@@ -109,6 +149,10 @@ double medianMs(const std::vector<std::function<void()>>& runs, std::size_t repe
 void benchmark(const std::vector<std::string>& words) {
     const std::map<std::string, std::pair<PixelType, Kernel>> kernels{
         {"distance", {PixelType::UInt8, distance}},
+        {"components", {PixelType::UInt8, components}},
+        {"split", {PixelType::UInt8, split}},
+        {"thickness", {PixelType::UInt8, thickness}},
+        {"median", {PixelType::Float32, median}},
         {"circles", {PixelType::UInt8, circles}},
         {"suppression", {PixelType::Float32, suppression}},
         {"maurer", {PixelType::UInt8, nullptr}},

@@ -1,9 +1,10 @@
 // Drags a slider in the real window and prints the time from each move to its picture.
 //
-//   latency_bench DEVICE SIDE|discs|crowd [SCREENSHOT.png]
+//   latency_bench DEVICE [margin|split]SIDE|discs|crowd [SCREENSHOT.png]
 //
-// A side drags the threshold on a cube of blobs, "discs" the maximum radius on a 4K image, and
-// "crowd" the same on 50,000 discs.
+// A side drags the threshold on a cube of blobs, or the required margin between two thresholds of
+// it, or the prominence of its split. "discs" drags the maximum radius on a 4K image, and "crowd"
+// the same on 50,000 discs.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's.
@@ -56,6 +57,19 @@ struct Drag {
 };
 
 Drag dragFor(const QString& scene, const Device& device) {
+    if (scene.startsWith("margin")) {
+        Document document = ui::documentFor("margin");
+        for (const char* setting :
+             {"target.level=0.503", "zone.level=0.499", "margin.required=0"}) {
+            document.pipeline.set(setting);
+        }
+        return {blobField(scene.mid(6).toInt(), device), document, "margin", "required", true};
+    }
+    if (scene.startsWith("split")) {
+        Document document = ui::documentFor("split");
+        document.pipeline.set("split.prominence=0.9");
+        return {blobField(scene.mid(5).toInt(), device), document, "split", "prominence", true};
+    }
     if (scene != "discs" && scene != "crowd") {
         return {blobField(scene.toInt(), device), ui::documentFor("distance"), "threshold",
                 "level"};

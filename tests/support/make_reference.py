@@ -7,13 +7,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from reference_dicom import write_dicom
 from reference_files import write_files
+from reference_measures import Triple, write_measures, write_nrrd
 from scipy import ndimage
 from skimage.filters import threshold_otsu
-
-Triple = tuple[float, float, float]
 
 # Size and spacing as x, y, z; the share of background.
 DISTANCE_CASES: dict[str, tuple[tuple[int, int, int], Triple, float]] = {
@@ -39,20 +37,6 @@ GAUSSIAN_CASES: dict[str, tuple[tuple[int, int, int], Triple, float]] = {
     "widest": ((300, 290, 1), (1.0, 1.0, 1.0), 256.0),
     "single column": ((1, 200, 3), (1.0, 1.0, 1.0), 2.0),
 }
-
-
-def write_nrrd(path: Path, values: NDArray[np.generic], spacing: Triple) -> None:
-    kind = {"float32": "float", "float64": "double"}.get(values.dtype.name, values.dtype.name)
-    header = [
-        "NRRD0004",
-        f"type: {kind}",
-        "dimension: 3",
-        "sizes: " + " ".join(map(str, reversed(values.shape))),
-        "spacings: " + " ".join(map(repr, spacing)),
-        "endian: little",
-        "encoding: raw",
-    ]
-    path.write_bytes("\n".join([*header, "", ""]).encode() + values.tobytes())
 
 
 def write_locale(folder: Path) -> None:
@@ -99,6 +83,7 @@ def main(folder: Path) -> None:
     answers = {
         "distance": list(DISTANCE_CASES),
         "gaussian": {name: case[2] for name, case in GAUSSIAN_CASES.items()},
+        "measures": write_measures(folder),
         "otsu": int(threshold_otsu(scan)),
     }
     (folder / "answers.json").write_text(json.dumps(answers))

@@ -47,13 +47,13 @@ def save(
     image.save_as(path, enforce_file_format=True)
 
 
-def write_series(folder: Path, heights: Sequence[float], number: int = 1) -> None:
+def write_series(folder: Path, heights: Sequence[float], number: int = 1, **more: object) -> None:
     """Slices of the ramp, one of them with a rescale of its own, whose names and instance numbers
     run against their positions. The ramp rises by 50 a millimetre."""
     for index, height in enumerate(heights):
         slope = 0.5 if index == 2 else 1
         image = ct_slice(
-            number, index, [-10, 20, height], RescaleSlope=slope, RescaleIntercept=-1024
+            number, index, [-10, 20, height], RescaleSlope=slope, RescaleIntercept=-1024, **more
         )
         values = RAMP[0] + 50 * (height - heights[0])
         save(image, folder / f"{number}-{9 - index}", ((values + 1024) / slope).astype(np.uint16))
@@ -202,6 +202,8 @@ def write_dicom(folder: Path) -> None:
     write_series(folder / "uneven", [5, 7, 9.5, 11.5, 15])
     write_series(folder / "two series/a", [5, 7, 9, 11])
     write_series(folder / "two series/b", [0, 3], number=2)
+    write_series(folder / "first frame", [5, 7, 9, 11], FrameOfReferenceUID="2.25.71")
+    write_series(folder / "second frame", [5, 7, 9, 11], FrameOfReferenceUID="2.25.72")
     write_tilted(folder / "tilted")
     write_repeats(folder / "times", 8)
     write_repeats(folder / "repeated", 5)

@@ -25,6 +25,8 @@ def nifti_of(values: NDArray[Any], affine: NDArray[Any] = TURNED) -> nibabel.Nif
 
 
 def write_nifti(folder: Path) -> None:
+    cubes = np.stack([np.pad(np.ones((n,) * 3, np.uint8), (1, 4 - n)) for n in (1, 2, 3)], -1)
+    nifti_of(cubes, np.eye(4)).to_filename(folder / "growing.nii")
     # Turned by 30 degrees about z, with y leaning by about one degree.
     skewed = np.eye(4)
     skewed[:2, :2] = np.array([[0.866025, -0.5], [0.5, 0.866025]]) @ [[1, 0.02], [0, 1]]

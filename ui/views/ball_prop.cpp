@@ -104,7 +104,7 @@ void BallProp::drawGroups() const {
 }
 
 int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
-    if (!settings_->scene->objects) {
+    if (!settings_->scene->objects || settings_->scene->objects->measured) {
         uploaded_.reset();
         return 0;
     }

@@ -54,6 +54,9 @@ int kindOf(const SceneLayer& layer, bool isRayCast) {
     if (layer.content == Content::Distance) {
         return 3;
     }
+    if (layer.content == Content::Measure || layer.content == Content::Margin) {
+        return layer.content == Content::Measure ? 4 : 5;
+    }
     return layer.content == Content::Colour && !isRayCast ? 1 : 0;
 }
 
@@ -126,6 +129,7 @@ public:
         set(name + ".valueScale", layer.valueScale);
         set(name + ".colourRow",
             colourRowOf(style.colourMap, usesPreset ? style.volumePreset : ""));
+        set(name + ".selectedLabel", settings_.scene->showsAids ? layer.selectedLabel : 0);
         set(name + ".opacity", style.opacity);
         set(name + ".isoInterval",
             style.hasIsoLines && !style.isLabels

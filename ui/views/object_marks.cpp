@@ -1,5 +1,6 @@
 #include "ui/views/object_marks.h"
 
+#include "engine/grids.h"
 #include "ui/views/annotations.h"
 #include "ui/views/slice_view.h"
 #include "ui/widgets.h"
@@ -60,7 +61,47 @@ QColor supportAt(const Ball& ball, const Vec3& position, const Geometry& grid) {
                                                    : QColor(Qt::white);
 }
 
+/// Around the selected label, in the slices that pass through its box.
+void paintBox(QPainter& painter, const SliceView& view, const Scene& scene,
+              const kernels::Extent& extent) {
+    const Geometry& grid = scene.objects->grid;
+    const Vec3 half{0.5, 0.5, 0.5};
+    const Vec3 low = carriedOver(asPoint(extent.low) - half, grid, scene.grid);
+    const Vec3 high = carriedOver(asPoint(extent.high) + half, grid, scene.grid);
+    const int axis = view.axes().sliceAxis;
+    const double slice = scene.grid.indexOf(scene.crosshair).at(axis);
+    if ((slice - low.at(axis)) * (slice - high.at(axis)) <= 0) {
+        const QRectF box(view.pixelOf(scene.grid.positionOf(low)),
+                         view.pixelOf(scene.grid.positionOf(high)));
+        strokePolyline(painter, box.normalized().adjusted(-3, -3, 3, 3), QPen(Qt::white, 1.2));
+    }
+}
+
 } // namespace
+
+void paintMarks(QPainter& painter, const SliceView& view, const Scene& scene) {
+    const int axis = view.axes().sliceAxis;
+    const double slice = scene.grid.indexOf(scene.crosshair).at(axis);
+    for (const Mark& mark : scene.marks) {
+        if (std::abs(mark.from.at(axis) - slice) > 0.501) {
+            continue;
+        }
+        const QPointF from = view.pixelOf(scene.grid.positionOf(mark.from));
+        const QPointF to = view.pixelOf(scene.grid.positionOf(mark.to));
+        strokePolyline(painter, {from, to}, QPen(Qt::white, 2));
+        painter.setPen(QPen(shadow, 1.5));
+        for (const auto& [end, colour] :
+             {std::pair{to, QColor(255, 217, 77)}, {from, QColor(Qt::white)}}) {
+            painter.setBrush(colour);
+            painter.drawEllipse(end, 3.5, 3.5);
+        }
+        painter.setBrush(Qt::NoBrush);
+        paintText(painter,
+                  {QPointF(std::max(from.x(), to.x()) + 12, std::min(from.y(), to.y()) - 8),
+                   QSizeF(0, 0)},
+                  Qt::AlignLeft | Qt::AlignBottom, formatQuantity(mark.length, mark.unit, 3));
+    }
+}
 
 void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene) {
     const Geometry& grid = scene.objects->grid;
@@ -74,6 +115,11 @@ void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene) 
             voxel.at(second) = point[1];
             return view.pixelOf(grid.positionOf(voxel));
         };
+        if (roi.slice && (roi.axis != across ||
+                          std::abs(grid.indexOf(scene.crosshair).at(across) - *roi.slice) > 0.5)) {
+            ++number;
+            continue;
+        }
         if (roi.axis == across) {
             QPolygonF line;
             for (const PlanePoint& point : roi.outline) {
@@ -103,7 +149,12 @@ void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene) 
 void paintObjectAids(QPainter& painter, const SliceView& view, const Scene& scene) {
     constexpr int sides = 64;
     const Geometry& grid = scene.grid;
-    if (scene.objects && scene.selected) {
+    if (scene.objects && scene.selected && scene.objects->measured) {
+        const int row = scene.objects->balls.at(*scene.selected).detection;
+        if (const auto& extents = scene.objects->measured->extents; row >= 0 && !extents.empty()) {
+            paintBox(painter, view, scene, extents.at(row));
+        }
+    } else if (scene.objects && scene.selected) {
         const Ball& ball = scene.objects->balls.at(*scene.selected);
         for (const Ball& rival : scene.objects->suppressed) {
             if (rival.suppressor == ball.detection) {

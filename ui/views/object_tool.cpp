@@ -1,5 +1,6 @@
 #include "ui/views/object_tool.h"
 
+#include "engine/grids.h"
 #include "engine/objects/edits.h"
 #include "kernels/runtime/error.h"
 #include "ui/object_selection.h"
@@ -56,11 +57,8 @@ void ObjectTool::endGesture() {
 void ObjectTool::edit(const QString& label,
                       const std::function<void(Document&, const std::string&)>& change) {
     session_.edit(label, [&](Document& document) {
-        const auto& steps = document.pipeline.steps();
-        const auto step = std::ranges::find_if(steps.rbegin(), steps.rend(), [](const Step& each) {
-            return each.operation->takesObjectEdits;
-        });
-        if (step == steps.rend()) {
+        const Step* step = document.pipeline.lastTaking({Takes::BallsAndRegions, Takes::Regions});
+        if (step == nullptr) {
             throw Error("Changes by hand and regions need a Count step; add one.");
         }
         if (session_.preview() && session_.preview()->document.opening() == document.opening()) {
@@ -87,9 +85,11 @@ void ObjectTool::removeLastRegion(const std::optional<Vec3>& voxel) {
 }
 
 std::optional<std::size_t> ObjectTool::objectAt(const SliceView& view, const QPointF& pixel) const {
-    return scene_.objects ? scene_.objects->at(scene_.grid.indexOf(view.positionAt(pixel)),
-                                               gripPixels / 2 * view.unitsPerPixel())
-                          : std::nullopt;
+    return scene_.objects
+               ? scene_.objects->at(carriedOver(scene_.grid.indexOf(view.positionAt(pixel)),
+                                                scene_.grid, scene_.objects->grid),
+                                    gripPixels / 2 * view.unitsPerPixel())
+               : std::nullopt;
 }
 
 void ObjectTool::press(SliceView& view, const QMouseEvent& event) {

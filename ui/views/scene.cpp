@@ -53,11 +53,14 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
         geometry.spacing = geometry.spacing * scale;
         geometry.origin = geometry.origin * scale;
         // A file's name may be a patient's, and the views end up in screenshots.
-        layers.push_back({namesSource(layer.origin) ? "" : layer.name, layer.image.valueUnit,
+        const std::vector<std::string>& quantity = layer.image.channelNames;
+        const bool isNamed = layer.image.content == Content::Measure && !quantity.empty();
+        const std::string name = isNamed ? quantity.front() : layer.name;
+        layers.push_back({namesSource(layer.origin) ? "" : name, layer.image.valueUnit,
                           layer.image.content, geometry, style, layer.windowIn(style),
                           std::move(names),
                           layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F,
-                          textures.labelRowOf(layer.ref)});
+                          textures.labelRowOf(layer.ref), 0, layer.image.channels.front()});
     }
     return layers;
 }

@@ -22,6 +22,9 @@ struct SceneLayer {
     float valueScale;
     /// In the texture of label colours.
     int labelRow;
+    /// That of the selected object, where this layer has it; otherwise 0.
+    double selectedLabel = 0;
+    ChannelPtr values;
 };
 
 /// What all views show. Positions are the main image's.
@@ -39,6 +42,7 @@ struct Scene {
     unsigned colourRows = 0;
     unsigned labelColours = 0;
     std::vector<Ruler> rulers;
+    Marks marks;
     /// Null while none are on show.
     ObjectsPtr objects;
     double objectOpacity = 1;

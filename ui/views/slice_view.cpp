@@ -82,7 +82,11 @@ QImage SliceView::figure() {
     QPainter painter(&image);
     preparePainter(painter);
     paintScaleBar(painter, {{}, frame.size()}, unitsPerPixel(), grid.unit);
+    if (const SceneLayer* layer = scene().legendLayer()) {
+        paintColourBar(painter, {{}, frame.size()}, *layer);
+    }
     painter.translate(-frame.topLeft());
+    paintMarks(painter, *this, scene());
     if (scene().objects) {
         paintRegions(painter, *this, scene());
     }
@@ -121,6 +125,7 @@ void SliceView::annotate(QPainter& painter) const {
     if (grid.isAnatomical) {
         paintEdgeLetters(painter, rect(), axes());
     }
+    paintMarks(painter, *this, scene());
     for (const Ruler& ruler : scene().rulers) {
         if (shows(ruler)) {
             paintRuler(painter,

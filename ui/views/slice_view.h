@@ -16,7 +16,7 @@ public:
     const Cameras::Slice& framing() const { return framing_; }
     void setFraming(const Cameras::Slice& framing);
 
-    /// The whole slice with its regions and a scale bar, at its own resolution up to 4096 pixels.
+    /// The whole slice with its regions, marks and bars, at its own resolution up to 4096 pixels.
     QImage figure() override;
     /// Pans to the position if that is out of sight.
     void reveal(const Vec3& position);

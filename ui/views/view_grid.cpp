@@ -1,9 +1,11 @@
 #include "ui/views/view_grid.h"
 
+#include "engine/grids.h"
 #include "ui/object_selection.h"
 #include "ui/session.h"
 #include "ui/views/canvas.h"
 #include "ui/views/object_tool.h"
+#include "ui/views/place_tool.h"
 #include "ui/views/ruler_tool.h"
 #include "ui/views/slice_view.h"
 #include "ui/views/texture_store.h"
@@ -59,6 +61,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
     volume_->setAccessibleName(tr("3D"));
 
     objectTool_ = new ObjectTool(session, selection, scene_, slices_, this);
+    placeTool_ = new PlaceTool(session, selection, scene_, slices_, this);
     rulerTool_ = new RulerTool(session, scene_, slices_, this);
     canvas_ = new Canvas(views_);
     QWidget* holder = createWindowContainer(canvas_, area);
@@ -90,6 +93,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
 // Each goes before what it uses.
 ViewGrid::~ViewGrid() {
     delete rulerTool_;
+    delete placeTool_;
     delete objectTool_;
     delete canvas_;
     qDeleteAll(views_);
@@ -154,6 +158,12 @@ void ViewGrid::takePreview() {
     if (preview && preview->layers.front().image.geometry != scene_.grid) {
         takeGrid(preview->layers.front().image.geometry);
     }
+    // A margin is read off its target's surface, so that starts out whole.
+    const bool hasMargin =
+        preview && !preview->document.pipeline.lastOutput(Kind::MarkList).empty();
+    if (std::exchange(hadMargin_, hasMargin) != hasMargin) {
+        cutPlane_->setCurrentIndex(hasMargin ? std::ssize(planes) : static_cast<int>(Plane::Axial));
+    }
     if (isAnother && otherCameras_.contains(opening)) {
         takeCameras(otherCameras_.at(opening));
     }
@@ -209,22 +219,45 @@ void ViewGrid::takeStyles() {
     const bool isShown = layer != nullptr && layer->isShownIn(session_.document());
     scene_.objects = isShown ? layer->objects : nullptr;
     scene_.objectOpacity = isShown ? layer->styleIn(session_.document()).opacity : 1;
+    scene_.marks = preview && showsOverlays_ ? preview->marks : Marks();
     takeSelection();
     std::ranges::for_each(views_, &View::invalidate);
 }
 
 void ViewGrid::takeSelection() {
     scene_.selected = scene_.objects == selection_.objects() ? selection_.index() : std::nullopt;
+    const Measurements* measured = scene_.objects ? scene_.objects->measured.get() : nullptr;
+    for (SceneLayer& layer : scene_.layers) {
+        const double label =
+            scene_.selected && measured != nullptr && measured->labels == layer.values
+                ? Objects::valueOf(scene_.objects->balls.at(*scene_.selected),
+                                   measured->columns.front())
+                : 0;
+        if (std::exchange(layer.selectedLabel, label) != label) {
+            std::ranges::for_each(slices_, &View::invalidate);
+        }
+    }
     std::ranges::for_each(slices_, &View::invalidateAnnotations);
     volume_->invalidate();
 }
 
 void ViewGrid::revealSelection() {
     if (const std::optional<Ball> ball = selection_.ball()) {
-        moveCrosshair(scene_.grid.positionOf(ball->centre));
-        for (SliceView* view : slices_) {
-            view->reveal(scene_.crosshair);
-        }
+        reveal(carriedOver(ball->centre, selection_.objects()->grid, scene_.grid));
+    }
+}
+
+void ViewGrid::revealWorstPoint() {
+    const Marks marks = session_.preview() ? session_.preview()->marks : Marks();
+    if (const auto worst = std::ranges::find(marks, "worst", &Mark::key); worst != marks.end()) {
+        reveal(worst->from);
+    }
+}
+
+void ViewGrid::reveal(const Vec3& voxel) {
+    moveCrosshair(scene_.grid.positionOf(voxel));
+    for (SliceView* view : slices_) {
+        view->reveal(scene_.crosshair);
     }
 }
 

@@ -13,6 +13,7 @@ namespace voxcaliper::ui {
 class Canvas;
 class ObjectSelection;
 class ObjectTool;
+class PlaceTool;
 class RulerTool;
 class Session;
 class SliceView;
@@ -40,8 +41,10 @@ public:
 
     RulerTool& rulerTool() const { return *rulerTool_; }
     ObjectTool& objectTool() const { return *objectTool_; }
+    PlaceTool& placeTool() const { return *placeTool_; }
     /// Brings the selected object into every slice view.
     void revealSelection();
+    void revealWorstPoint();
 
     /// Nothing until the open image is on show.
     std::optional<Cameras> cameras() const;
@@ -81,6 +84,7 @@ private:
     void takeSelection();
     void takeGrid(const Geometry& grid);
     void moveCrosshair(const Vec3& position);
+    void reveal(const Vec3& voxel);
     void arrange();
 
     void notePresented();
@@ -99,6 +103,7 @@ private:
     QSlider* cutPosition_ = nullptr;
     RulerTool* rulerTool_ = nullptr;
     ObjectTool* objectTool_ = nullptr;
+    PlaceTool* placeTool_ = nullptr;
     std::uint64_t shownOpening_ = 0;
     /// By opening, for documents that are yet to be shown or that undo may bring back.
     std::map<std::uint64_t, Cameras> otherCameras_;
@@ -106,6 +111,7 @@ private:
     const QWidget* maximised_ = nullptr;
     std::optional<Vec3> hover_;
     bool showsOverlays_ = true;
+    bool hadMargin_ = false;
     bool isPreviewUnseen_ = false;
     /// The styles that the scene was made with.
     std::map<Ref, LayerStyle> styles_;

@@ -10,7 +10,7 @@ namespace voxcaliper::io {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomFrame, isPlaced, position, across, down, spacing, slope,
                                    intercept, order, segment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomSegment, number, name, colour, contours, openContours)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomHeader, kind, isCutOff, instanceUid, seriesUid,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomHeader, kind, isCutOff, instanceUid, seriesUid, frameUid,
                                    referencedSeriesUid, description, modality, width, height,
                                    samples, bits, isShownInverted, isFilm, hasOnlyDetectorSpacing,
                                    isMosaic, hasValueTable, window, sliceStep, thickness,

@@ -44,6 +44,7 @@ struct DicomHeader {
     bool isCutOff = false;
     std::string instanceUid;
     std::string seriesUid;
+    std::string frameUid;
     /// Of the series that a segmentation was drawn on.
     std::string referencedSeriesUid;
     std::string description;

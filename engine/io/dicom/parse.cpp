@@ -232,6 +232,7 @@ DicomHeader parseDicom(const std::filesystem::path& path, bool withContours) {
     }
     DicomHeader header{.instanceUid = textOf(file, DCM_SOPInstanceUID),
                        .seriesUid = textOf(file, DCM_SeriesInstanceUID),
+                       .frameUid = textOf(file, DCM_FrameOfReferenceUID, inSequencesToo),
                        .description = textOf(file, DCM_SeriesDescription),
                        .modality = textOf(file, DCM_Modality),
                        .width = wholeNumberOf(file, DCM_Columns),

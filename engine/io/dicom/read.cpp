@@ -51,6 +51,7 @@ Loaded readSeries(const DicomSeries& series, const DicomScan& scan, DicomDecoder
     } else {
         loaded = readDicomStack(planStack(series, request.options.time), decoder, device);
     }
+    loaded.image.geometry.frame = series.first->header.frameUid;
     addNotices(loaded.notices, scan.notices);
     loaded.provenance = provenance;
     return loaded;

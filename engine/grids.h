@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/image.h"
+
+/// Between grids that lie differently in space. Values go by position, from the nearest voxel.
+namespace voxcaliper {
+
+/// The same place, in voxels of another grid.
+Vec3 carriedOver(const Vec3& voxel, const Geometry& from, const Geometry& to);
+
+/// Whether both have the same voxels. One whose spacing is not known needs only the same size.
+bool shareVoxels(const Geometry& a, const Geometry& b);
+
+/// The voxels from `low` to `high`, inclusive, which may lie beyond the grid's own.
+Geometry partOf(Geometry grid, const Voxel& low, const Voxel& high);
+
+/// Outside the image, integers are 0 and floats NaN. Throws Error where only one of the two grids
+/// has a unit.
+Image onGrid(const Device& device, const Image& image, const Geometry& grid,
+             std::optional<PixelType> type = {});
+
+/// Likewise as floats, unless the image has those voxels already.
+Image valuesOnGrid(const Device& device, const Image& image, const Geometry& grid);
+
+/// `grid`, with as many more voxels as it takes to hold the mask and, where the mask's image goes
+/// on, one more. Throws Error where they lie too far apart for that.
+Geometry extendedOver(const Device& device, const Geometry& grid, const Image& mask);
+
+/// A sentence where both name their scanner's frame of reference, and those differ.
+std::vector<std::string> noticesOfFrames(const Geometry& a, const Geometry& b);
+
+} // namespace voxcaliper

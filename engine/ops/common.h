@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/operation.h"
+
+#include <span>
+
+/// What several operations share.
+namespace voxcaliper {
+
+inline const std::uint8_t* maskData(const Device& device, const Image& mask) {
+    return static_cast<const std::uint8_t*>(mask.pixels(device).data);
+}
+
+inline const float* floatData(const Device& device, const Image& image) {
+    return static_cast<const float*>(image.pixels(device).data);
+}
+
+/// How many voxels a mask holds.
+Index voxelsIn(const Device& device, const Image& mask);
+
+/// From each voxel of the mask to its background, or with `invert` the other way.
+Image distanceIn(const Device& device, const Image& mask, bool invert);
+
+/// The voxels whose values lie in the range, ends included.
+Image maskWithin(const Device& device, const Image& image, const ValueRange& range);
+
+/// A length of about so many of the finest voxels, with a slider up to `most` of them.
+Suggestion lengthInVoxels(const Geometry& grid, double voxels, double most);
+
+/// Labels with these names and colours, from 1.
+Image withSegments(Image labels, const std::vector<std::pair<std::string, Rgb>>& segments);
+
+/// A list as the value of a stage, and back.
+template <class Stored, class T>
+Image listAsImage(const std::vector<T>& list) {
+    return {{}, {std::make_shared<Channel>(Device().upload(list), pixelTypeOf<Stored>())}};
+}
+
+template <class T>
+std::span<const T> listIn(const Value& value) {
+    const Buffer buffer = std::get<Image>(value).channels.front()->onHost();
+    return {buffer.data<T>(), buffer.bytes() / sizeof(T)};
+}
+
+} // namespace voxcaliper

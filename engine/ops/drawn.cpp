@@ -1,0 +1,193 @@
+#include "engine/grids.h"
+#include "engine/operation.h"
+#include "kernels/runtime/any_pixel.h"
+
+#include <fmt/format.h>
+
+// Measurements of what the user draws. They read few voxels, and do so on the host.
+namespace voxcaliper {
+
+namespace drawn {
+namespace {
+
+const Param through{.key = "through",
+                    .label = "Through all slices",
+                    .kind = ParamKind::Flag,
+                    .help = "Otherwise a region counts only in the slice that it was drawn in."};
+
+/// Welford's running mean and sum of squares.
+struct Tally {
+    double voxels = 0;
+    Vec3 places{};
+    double count = 0;
+    double mean = 0;
+    double squares = 0;
+    ValueRange range{NAN, NAN};
+
+    void add(const Voxel& voxel, double value) {
+        ++voxels;
+        places = places + asPoint(voxel);
+        if (std::isfinite(value)) {
+            const double change = value - mean;
+            mean += change / ++count;
+            squares += change * (value - mean);
+            range = {std::fmin(range.low, value), std::fmax(range.high, value)};
+        }
+    }
+};
+
+/// Over the voxels whose centres lie in the region.
+Tally tallyIn(const Device& device, const Image& image, const Roi& roi, const ValueRange& slices) {
+    const Size3& size = image.geometry.size;
+    const Pixels pixels = image.pixels(Device());
+    const auto [along, down] = roi.planeAxes();
+    const auto within = [&](double at, int axis) {
+        return static_cast<Index>(std::clamp(std::ceil(at), 0.0, static_cast<double>(size[axis])));
+    };
+    Tally tally;
+    Voxel voxel{};
+    for (voxel[down] = 0; voxel[down] < size[down]; ++voxel[down]) {
+        device.checkpoint(static_cast<double>(voxel[down]) / static_cast<double>(size[down]));
+        const std::vector<double> walls = roi.crossingsAt(static_cast<double>(voxel[down]));
+        for (std::size_t i = 0; i + 1 < walls.size(); i += 2) {
+            const Index end = within(walls[i + 1], along);
+            for (voxel[roi.axis] = within(slices.low, roi.axis);
+                 voxel[roi.axis] < within(slices.high, roi.axis); ++voxel[roi.axis]) {
+                for (voxel[along] = within(walls[i], along); voxel[along] < end; ++voxel[along]) {
+                    tally.add(voxel, valueAt(pixels, linearIndex(size, voxel)));
+                }
+            }
+        }
+    }
+    return tally;
+}
+
+Values measureRegions(Context& context) {
+    const Geometry& grid = context.mainGrid;
+    const Image image = std::get<Image>(context.remember("values", [&]() -> Values {
+        return {valuesOnGrid(context.device.share(0, 0), context.image("image"), grid)};
+    })[0]);
+    const bool isSolid = grid.isVolume() && context.flag(through);
+    const std::string& unit = image.valueUnit;
+    Measurements table{{{"region", "Region"},
+                        {"voxels", grid.isVolume() ? "Voxels" : "Pixels"},
+                        isSolid ? Column{"volume", "Volume", grid.volumeUnit()}
+                                : Column{"area", "Area", grid.unit + "\u00b2"},
+                        {"mean", "Mean", unit},
+                        {"sd", "SD", unit},
+                        {"min", "Min", unit},
+                        {"max", "Max", unit}}};
+    Objects objects{grid};
+    Numbers numbers;
+    for (const Edit& edit : context.edits) {
+        std::optional<Roi> roi = roiOf(edit, grid);
+        if (!roi) {
+            continue;
+        }
+        const double slice = std::round(edit.points[0].at(roi->axis));
+        roi->slice = isSolid || !grid.isVolume() ? std::nullopt : std::optional(slice);
+        const Tally tally =
+            tallyIn(context.device, image, *roi,
+                    roi->slice ? ValueRange{slice, slice + 1} : ValueRange{0, infinity});
+        const PlanePoint sides = roi->project(grid.spacing);
+        const int row = static_cast<int>(objects.regions.size());
+        const double mean = tally.count > 0 ? tally.mean : NAN;
+        for (std::size_t i = 0;
+             const double value :
+             {row + 1.0, tally.voxels,
+              tally.voxels * (isSolid ? grid.voxelVolume() : sides[0] * sides[1]), mean,
+              tally.count > 1 ? std::sqrt(tally.squares / (tally.count - 1)) : NAN, tally.range.low,
+              tally.range.high}) {
+            table.columns[i++].values.push_back(value);
+        }
+        numbers.push_back({fmt::format("region_{}_mean", row + 1),
+                           fmt::format("Region {} mean", row + 1), mean, unit});
+        objects.balls.push_back(
+            {.centre = tally.voxels > 0 ? tally.places * (1 / tally.voxels) : edit.points[0],
+             .radius = std::sqrt(tally.voxels * sides[0] * sides[1]) / 2,
+             .score = 1,
+             .detection = row});
+        objects.regions.push_back(*roi);
+    }
+    if (objects.regions.empty()) {
+        context.notices.emplace_back("Draw a rectangle, circle or polygon to measure it.");
+    }
+    objects.measured = std::make_shared<const Measurements>(std::move(table));
+    return {std::make_shared<const Objects>(std::move(objects)), numbers};
+}
+
+/// Linear between voxels; NaN outside the image.
+double valueBetween(const Pixels& pixels, const Size3& size, const Vec3& point) {
+    double sum = 0;
+    for (int corner = 0; corner < 8; ++corner) {
+        Voxel voxel{};
+        double weight = 1;
+        for (int axis = 0; axis < 3; ++axis) {
+            const auto last = static_cast<double>(size[axis] - 1);
+            if (!(point[axis] >= -0.5 && point[axis] <= last + 0.5)) {
+                return NAN;
+            }
+            const double at = std::clamp(point[axis], 0.0, last);
+            const int above = corner >> axis & 1;
+            voxel[axis] = static_cast<Index>(at) + above;
+            weight *= above == 1 ? at - std::floor(at) : 1 - (at - std::floor(at));
+        }
+        sum += weight > 0 ? weight * valueAt(pixels, linearIndex(size, voxel)) : 0;
+    }
+    return sum;
+}
+
+Values measureProfile(Context& context) {
+    const Image& image = context.image("image");
+    const Geometry& grid = image.geometry;
+    Chart chart{
+        .label = "Distance", .unit = grid.unit, .isLine = true, .heightUnit = image.valueUnit};
+    if (context.edits.empty()) {
+        context.notices.emplace_back("Draw a ruler to see the values along it.");
+        return {chart, Numbers()};
+    }
+    const Vec3 from = carriedOver(context.edits.back().points[0], context.mainGrid, grid);
+    const Vec3 to = carriedOver(context.edits.back().points[1], context.mainGrid, grid);
+    const double whole = length(grid.positionOf(to) - grid.positionOf(from));
+    constexpr double mostSteps = 1 << 17;
+    const double steps = std::fmax(1, std::fmin(std::ceil(length(to - from) - 1e-6), mostSteps));
+    chart.step = whole / steps;
+    const Pixels pixels = image.pixels(Device());
+    Tally tally;
+    for (int i = 0; i <= steps; ++i) {
+        tally.add({}, chart.heights.emplace_back(
+                          valueBetween(pixels, grid.size, from + (to - from) * (i / steps))));
+    }
+    return {chart,
+            Numbers{{"length", "Length", whole, grid.unit},
+                    {"line_mean", "Line mean", tally.count > 0 ? tally.mean : NAN, image.valueUnit},
+                    {"line_min", "Line min", tally.range.low, image.valueUnit},
+                    {"line_max", "Line max", tally.range.high, image.valueUnit}}};
+}
+
+} // namespace
+} // namespace drawn
+
+std::vector<Operation> drawnOperations() {
+    return {
+        {.id = "region",
+         .label = "Region statistics",
+         .help = "The size and values of each rectangle, circle or polygon that you draw.",
+         .inputs = {{"image", "Image", Kind::Scalar}},
+         .outputs = {{"objects", "Regions", Kind::Objects},
+                     {"numbers", "Numbers", Kind::NumberList}},
+         .params = {drawn::through},
+         .run = drawn::measureRegions,
+         .takes = Takes::Regions,
+         .showsInputs = true},
+        {.id = "profile",
+         .label = "Line profile",
+         .help = "The values along the last ruler.",
+         .inputs = {{"image", "Image", Kind::Scalar}},
+         .outputs = {{"line", "Profile", Kind::Chart}, {"numbers", "Numbers", Kind::NumberList}},
+         .run = drawn::measureProfile,
+         .takes = Takes::Rulers,
+         .showsInputs = true}};
+}
+
+} // namespace voxcaliper

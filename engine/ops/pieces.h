@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/ops/common.h"
+#include "kernels/labels/measure.h"
+
+/// What the operations on connected pieces share with splitting.
+namespace voxcaliper {
+
+/// With a slider over the sizes that matter in the input "mask", and a first value of 0.
+Param minSizeParam();
+Param excludeBorderParam();
+
+/// Whether an object passes those two.
+bool passesSieve(const Context& context, const kernels::Extent& extent, const Geometry& grid);
+
+/// The mask with the pieces of its background that do not reach the border.
+Image withoutHoles(const Device& device, const Image& mask);
+
+} // namespace voxcaliper

@@ -1,0 +1,163 @@
+#include "engine/over_time.h"
+#include "engine/project.h"
+#include "tests/support/steps.h"
+
+#include <QJsonArray>
+
+#include <numbers>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+class MeasureTest : public DeviceSuite {
+    Q_OBJECT
+
+    using List = std::vector<double>;
+
+    /// Three discs that touch, along x, and one alone.
+    static Image discs() {
+        return maskWhere(gridOf({100, 50, 1}), [](const Vec3& at) {
+            return std::ranges::any_of(std::array{15, 32, 49, 80},
+                                       [&](double x) { return length(at - Vec3{x, 25}) < 10; });
+        });
+    }
+
+private slots:
+    void initTestCase() { openDevice(); }
+
+    void agreesWithScikitImage() {
+        for (const std::string shape : {"volume", "picture"}) {
+            Steps steps(device(), {Source::ofFile(referencePath(shape + " image.nrrd")),
+                                   Source::ofFile(referencePath(shape + " labels.nrrd"))});
+            steps.add("measure", {"labels<image2"});
+            const QJsonObject table =
+                referenceAnswers()["measures"].toObject()[shape.c_str()].toObject();
+            QCOMPARE_GT(table.size(), 15);
+            for (const QString& key : table.keys()) {
+                const List column = steps.column(key.toStdString());
+                const QJsonArray expected = table[key].toArray();
+                QCOMPARE(std::ssize(column), expected.size());
+                for (int i = 0; i < expected.size(); ++i) {
+                    // One voxel has no deviation.
+                    const double value = key == "sd" && std::isnan(column[i]) ? 0 : column[i];
+                    QVERIFY2(std::abs(value - expected[i].toDouble()) <= 1e-7 * (1 + value),
+                             qPrintable(key));
+                }
+            }
+        }
+    }
+
+    void aSphereInThickSlicesHasItsSurface() {
+        const Geometry grid = gridOf({50, 50, 18}, {1, 1, 3});
+        Steps steps(device(), {ballMask(grid, {24.3, 24.6, 25}, 20)});
+        steps.add("measure");
+        COMPARE_NEAR(steps.column("surface").at(0) / (1600 * std::numbers::pi), 1, 0.01);
+        COMPARE_NEAR(steps.column("sphericity").at(0), 1, 0.01);
+        COMPARE_NEAR(steps.column("diameter").at(0), 40, 0.1);
+        QVERIFY(std::isnan(steps.column("mean").at(0)));
+    }
+
+    void measuresEveryChannelOnAnotherGrid() {
+        Image image = imageOf(gridOf({4, 1, 1}), std::vector<std::int16_t>{1, 2, 3, 4});
+        image.channels.push_back(
+            imageOf(image.geometry, std::vector<std::int16_t>{-9, 5, 7, 0}).channels[0]);
+        Geometry shifted = gridOf({5, 1, 1});
+        shifted.origin = {1, 0, 0};
+        Steps steps(device(), {image, imageOf(shifted, List{4e9, 4e9, 0, 0, 2})});
+        steps.add("measure", {"labels<image2"});
+        QCOMPARE(steps.column("label"), (List{2, 4e9}));
+        QCOMPARE(steps.column("mean").at(1), 2.5);
+        QCOMPARE(steps.column("mean_1").at(1), 6.0);
+        VERIFY_CONTAINS(steps.notices(),
+                        "lie outside the image, or hold only NaN, have no values: 1.");
+        QCOMPARE(steps.set("measure.colour=voxels").values("measure.map"), (List{2, 2, 0, 0, 1}));
+        VERIFY_CONTAINS(steps.set("measure.colour=weight").error(), "no column \"weight\"");
+        for (const double wrong : {0.5, -1.0, 5e9, double{NAN}}) {
+            VERIFY_CONTAINS(Steps(device(), {imageOf(gridOf({2, 1, 1}), List{1, wrong})})
+                                .add("measure")
+                                .error(),
+                            "Labels are whole numbers");
+        }
+    }
+
+    void editsOfSplitObjectsOutlastSettingsAndSaving() {
+        Steps steps(device(), {discs()});
+        steps.asMasks().add("split").add("measure");
+        const auto centres = [&] {
+            List xs = steps.column("x");
+            std::ranges::transform(xs, xs.begin(), [](double x) { return std::round(x); });
+            std::ranges::sort(xs);
+            return xs;
+        };
+        QCOMPARE(centres(), (List{15, 32, 49, 80}));
+        steps.edit({"split", "merge", {{15, 25}, {49, 25}}});
+        steps.edit({"split", "delete", {{32, 25}}});
+        steps.edit({"split", "cut", {{80.5, 0}, {80.5, 50}}});
+        QCOMPARE(centres(), (List{32, 76, 84}));
+        steps.edit({"split", "delete", {{85, 25}}}).set("split.prominence=2");
+        steps.document() = parseProject(formatProject({steps.document()}, "/"), "/").document;
+        QCOMPARE(centres(), (List{32, 76}));
+        QCOMPARE(steps.column("label"), (List{1, 2}));
+        QCOMPARE(steps.notices(), "");
+        QCOMPARE(steps.set("split.min-size=1000").number("count"), 0.0);
+        VERIFY_CONTAINS(steps.notices(), "do not find: 4.");
+    }
+
+    void thicknessSummarisesAndMarks() {
+        const Geometry grid = gridOf({40, 10, 1}, {0.7, 0.7, 1});
+        Steps steps(device(), {maskWhere(grid, [](const Vec3& at) {
+                        return (at[0] > 1 && at[0] < 2.5) || (at[0] > 6.5 && at[0] < 11);
+                    })});
+        steps.asMasks().add("thickness", {"limit=4.2"});
+        COMPARE_NEAR(steps.number("mean"), 3.5, 1e-6);
+        COMPARE_NEAR(steps.number("sd"), 1.4 * std::sqrt(60.0 / 79), 1e-6);
+        COMPARE_NEAR(steps.number("max"), 4.2, 1e-6);
+        QCOMPARE(steps.number("volume_fraction"), 0.2);
+        QCOMPARE(steps.number("thin_fraction"), 0.25);
+        VERIFY_CONTAINS(steps.notices(), "only a few voxels thick");
+        const QString bars = QString::fromStdString(
+            chartTable(std::get<Chart>(steps.value("thickness.histogram"))).asText());
+        for (const char* row : {"\n0,0.2,0,mm", "\n1.4,1.6,20,mm", "\n4.2,4.4,60,mm"}) {
+            VERIFY_CONTAINS(bars, row);
+        }
+        QCOMPARE(steps.set("thickness.invert=true").number("volume_fraction"), 0.8);
+    }
+
+    void measuresRegionsAndLines() {
+        Steps steps(device(), {imageOf(gridOf({6, 5, 4}, {1, 2, 3}), ramp(4))});
+        steps.add("region").add("profile");
+        VERIFY_CONTAINS(steps.notices(), "Draw a ruler");
+        steps.edit({"region", "rectangle", {{0.5, 0.5, 2}, {2.5, 9, 2}}});
+        steps.edit({"region", "rectangle", {{3, -1, 0.5}, {3, 0.5, 2.5}}, 0, 0});
+        QCOMPARE(steps.column("mean"), (List{226.5, 153}));
+        QCOMPARE(steps.column("area"), (List{16, 12}));
+        QCOMPARE(steps.column("max"), (List{242, 203}));
+        COMPARE_NEAR(steps.column("sd").at(1), 50 * std::numbers::sqrt2, 1e-12);
+        COMPARE_NEAR(steps.set("region.through=true").column("mean").at(0), 176.5, 1e-12);
+        QCOMPARE(steps.column("volume"), (List{192, 72}));
+
+        steps.document().changeItem([](Item& item) { item.rulers = {{{0, 0, 1}, {3, 4, 1}}}; });
+        const Chart line = std::get<Chart>(steps.value("profile.line"));
+        QCOMPARE(line.heights.size(), 6U);
+        COMPARE_NEAR(line.heights[2], 117.2, 1e-12);
+        COMPARE_NEAR(5 * line.step, std::sqrt(73.0), 1e-12);
+        QCOMPARE(steps.number("line_max"), 143.0);
+    }
+
+    void measuresAtAllTimePoints() {
+        Steps steps(device(), {Source::ofFile(referencePath("files/growing.nii"))});
+        steps.asMasks().add("components").add("measure");
+        Evaluator evaluator = steps.evaluator();
+        const std::string text = tableOverTime(evaluator, numberTable).asText();
+        const QStringList rows = QString::fromStdString(text).trimmed().split('\n');
+        QCOMPARE(rows.size(), 4);
+        const qsizetype volume = rows[0].split(',').indexOf("mean_volume");
+        for (int time = 0; time < 3; ++time) {
+            QCOMPARE(rows[time + 1].section(',', 0, 0).toInt(), time);
+            QCOMPARE(rows[time + 1].section(',', volume, volume).toDouble(), std::pow(time + 1, 3));
+        }
+    }
+};
+
+TEST_SUITE(MeasureTest)
+#include "measure_test.moc"
