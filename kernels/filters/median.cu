@@ -13,13 +13,15 @@ namespace voxcaliper::kernels {
 namespace medians {
 namespace {
 
+constexpr const char* activity = "taking medians";
+
 struct Exchange {
     std::uint16_t low;
     std::uint16_t high;
 };
 
 /// Batcher's merge exchange sort (Knuth 5.2.2 M), less what the middle value does not depend on.
-std::vector<Exchange> networkFor(int count) {
+constexpr std::vector<Exchange> networkFor(int count) {
     std::vector<Exchange> all;
     const auto top = static_cast<int>(std::bit_ceil(static_cast<unsigned>(count)) / 2);
     for (int part = top; part > 0; part /= 2) {
@@ -71,6 +73,12 @@ std::vector<Place> stepsWithin(double radius, const Size3& size, const Vec3& spa
     return steps;
 }
 
+/// NaN goes last, and the two zeros are one, so that any network gives the same bits.
+HOST_DEVICE float orderable(float value) {
+    const float last = std::numeric_limits<float>::infinity();
+    return value < last ? value + 0.0F : last;
+}
+
 constexpr int lanes = warpLanes;
 
 struct Median {
@@ -92,9 +100,7 @@ struct Median {
             const float* row = input + linearIndex(size, {0, within(place[1] + step[1], 1),
                                                           within(place[2] + step[2], 2)});
             for (int lane = first; lane < end; ++lane) {
-                const float value = row[within(place[0] + lane + step[0], 0)];
-                const float last = std::numeric_limits<float>::infinity();
-                values[i][lane] = value < last ? value : last;
+                values[i][lane] = orderable(row[within(place[0] + lane + step[0], 0)]);
             }
         }
         for (int i = 0; i < exchanges; ++i) {
@@ -127,6 +133,58 @@ __global__ void medianKernel(const Median filter) {
     }
 }
 
+template <int Count>
+constexpr auto fixedNetwork() {
+    std::array<Exchange, networkFor(Count).size()> network{};
+    std::ranges::copy(networkFor(Count), network.begin());
+    return network;
+}
+
+/// For up to `Room` voxels, which the card keeps in registers. Spare places hold as many of the
+/// lowest value as of the highest.
+template <int Room>
+struct SmallMedian {
+    const float* input;
+    Place size;
+    int count;
+    Place steps[Room];
+    float* output;
+
+    __device__ void operator()(const Place& place, Index index) const {
+        float values[Room];
+#pragma unroll
+        for (int i = 0; i < Room; ++i) {
+            const auto at = [&](int axis) {
+                return min(max(place[axis] + steps[i][axis], 0), size[axis] - 1);
+            };
+            const float spare = (i % 2 == 0 ? 1 : -1) * std::numeric_limits<float>::infinity();
+            const auto row = static_cast<unsigned>(at(2)) * size[1] + at(1);
+            values[i] = i < count ? orderable(input[Index{row} * size[0] + at(0)]) : spare;
+        }
+        constexpr auto network = fixedNetwork<Room>();
+#pragma unroll
+        for (const Exchange exchange : network) {
+            const float low = fminf(values[exchange.low], values[exchange.high]);
+            values[exchange.high] = fmaxf(values[exchange.low], values[exchange.high]);
+            values[exchange.low] = low;
+        }
+        output[index] = values[Room / 2];
+    }
+};
+
+/// Returns whether the steps fit.
+template <int Room>
+bool runInRegisters(const Device& device, const Median& filter, const std::vector<Place>& steps) {
+    if (filter.count > Room) {
+        return false;
+    }
+    SmallMedian<Room> small{.input = filter.input, .count = filter.count, .output = filter.output};
+    std::ranges::copy(filter.size, small.size.begin());
+    std::ranges::copy(steps, small.steps);
+    forEachVoxelOnCard(device, activity, filter.size, small);
+    return true;
+}
+
 } // namespace
 } // namespace medians
 
@@ -145,8 +203,12 @@ void median(const Device& device, const float* input, const Size3& size, const V
                         static_cast<int>(network.size()),
                         output};
     if (device.isCuda()) {
+        if (runInRegisters<9>(device, filter, steps) || runInRegisters<27>(device, filter, steps) ||
+            runInRegisters<49>(device, filter, steps)) {
+            return;
+        }
         launch(
-            device, "taking medians",
+            device, activity,
             {std::min(filter.parts(), Index{1} << 20), lanes, Index{sizeof(float)} * lanes * count},
             medianKernel, filter);
         return;

@@ -18,19 +18,25 @@ __global__ void voxelKernel(const Size3 size, const Element element) {
     }
 }
 
+template <class Element>
+void forEachVoxelOnCard(const Device& device, const char* activity, const Size3& size,
+                        const Element& element) {
+    constexpr Index slicesEach = 4;
+    const int width = size[0] > warpLanes / 2 ? warpLanes : warpLanes / 2;
+    const int height = blockThreads / width;
+    launch(device, activity,
+           {divideRoundingUp(size[0], width), dim3(width, height), 0,
+            divideRoundingUp(size[1], height), divideRoundingUp(size[2], slicesEach)},
+           voxelKernel<Element>, size, element);
+}
+
 /// Runs `element(place, index)` for every voxel, in any order, on either back end. `voxelsEach` is
 /// what one call costs.
 template <class Element>
 void forEachVoxel(const Device& device, const char* activity, const Size3& size,
                   const Element& element, Index voxelsEach = 1) {
     if (device.isCuda()) {
-        constexpr Index slicesEach = 4;
-        const int width = size[0] > warpLanes / 2 ? warpLanes : warpLanes / 2;
-        const int height = blockThreads / width;
-        launch(device, activity,
-               {divideRoundingUp(size[0], width), dim3(width, height), 0,
-                divideRoundingUp(size[1], height), divideRoundingUp(size[2], slicesEach)},
-               voxelKernel<Element>, size, element);
+        forEachVoxelOnCard(device, activity, size, element);
         return;
     }
     parallelFor(device, size[1] * size[2], size[0] * voxelsEach, [&](Index begin, Index end) {

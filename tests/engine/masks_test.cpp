@@ -2,6 +2,8 @@
 #include "engine/preview.h"
 #include "tests/support/steps.h"
 
+#include <random>
+
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
 
@@ -127,6 +129,36 @@ private slots:
         QCOMPARE(row({NAN, 2, NAN, 1}).add("project", {"axis=x"}).values("project.image"), List{2});
         VERIFY_CONTAINS(steps.set("crop.first-x=3").error(),
                         "The first x, 3, lies beyond the last");
+    }
+
+    void mediansOfEverySizeEqualASort() {
+        const Geometry grid = gridOf({37, 6, 5}, {1, 1, 1.2});
+        std::vector<float> values(voxelCount(grid.size));
+        std::mt19937 random(7);
+        std::ranges::generate(values, [&] { return static_cast<float>(random() % 200) - 99; });
+        const Size3 box{7, 7, 7};
+        for (const double radius : {0.0, 1.0, 1.3, 1.5, 1.7, 1.9, 2.1, 2.35, 2.8}) {
+            List expected;
+            for (Index i = 0; i < std::ssize(values); ++i) {
+                List near;
+                for (Index j = 0; j < voxelCount(box); ++j) {
+                    Voxel at = voxelAt(grid.size, i);
+                    for (int axis = 0; axis < 3; ++axis) {
+                        at[axis] = std::clamp(at[axis] + voxelAt(box, j)[axis] - 3, Index{0},
+                                              grid.size[axis] - 1);
+                    }
+                    if (length(grid.positionOf(asPoint(voxelAt(box, j)) - Vec3{3, 3, 3})) <=
+                        radius) {
+                        near.push_back(values[linearIndex(grid.size, at)]);
+                    }
+                }
+                std::ranges::sort(near);
+                expected.push_back(near[near.size() / 2]);
+            }
+            Steps steps(device(), {imageOf(grid, values)});
+            steps.add("median", {"radius=" + formatValue(radius)});
+            QVERIFY(steps.values("median.image") == expected);
+        }
     }
 
     void aMedianPastItsLimitIsRefused() {
