@@ -9,9 +9,9 @@ add_batch(ui views
     views/place_tool.cpp views/ruler_tool.cpp views/scene.cpp views/slice_view.cpp
     views/texture_store.cpp views/view.cpp views/view_grid.cpp views/volume_view.cpp)
 add_batch(ui frame
-    autosave.cpp banner.cpp calibration_dialog.cpp dialogs.cpp exports.cpp main_window.cpp menus.cpp
-    opener.cpp project_keeper.cpp screenshots.cpp series_browser.cpp session.cpp start_page.cpp
-    status_bar.cpp theme.cpp)
+    autosave.cpp banner.cpp calibration_dialog.cpp dialogs.cpp exports.cpp main_window.cpp
+    measure_menu.cpp menu_builder.cpp menus.cpp opener.cpp project_keeper.cpp screenshots.cpp
+    series_browser.cpp session.cpp start_page.cpp status_bar.cpp theme.cpp)
 add_batch(ui panels
     chart_view.cpp colour_maps.cpp histogram_widget.cpp layer_editor.cpp layers_panel.cpp
     number_control.cpp object_card.cpp object_selection.cpp object_table.cpp objects_panel.cpp

@@ -48,7 +48,7 @@ void ObjectsPanel::addTool(QAction* action) {
     button->setObjectName(action->objectName().replace("action.", "tool."));
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button->setFocusPolicy(Qt::TabFocus);
-    tools_->addWidget(button);
+    tools_->insertWidget(toolCount_++, button);
     button->setVisible(action->isEnabled());
     connect(action, &QAction::enabledChanged, button, &QWidget::setVisible);
 }

@@ -28,6 +28,7 @@ signals:
 
 private:
     QBoxLayout* tools_;
+    int toolCount_ = 0;
 };
 
 } // namespace voxcaliper::ui

@@ -27,7 +27,6 @@ QPushButton* makeButton(const QString& text, const char* role) {
 } // namespace
 
 StartPage::StartPage() : recent_(new QVBoxLayout) {
-    setObjectName("startPage");
     QLabel* logo = makeLabel();
     logo->setPixmap(icon("voxcaliper").pixmap(64));
     auto* titles = new QVBoxLayout;
@@ -63,6 +62,7 @@ StartPage::StartPage() : recent_(new QVBoxLayout) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(makeScrolling(centred));
+    centred->setObjectName("startPage");
     listRecent();
 }
 
