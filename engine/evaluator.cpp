@@ -185,6 +185,7 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
             context.inputs[port.key].push_back(input(port.kind, ref, seen));
         }
     }
+    context.origins = step.inputs;
     context.edits = editsFor(step, item);
     context.mainGrid = allChannels(document_.items[item].sources.front().role, item).geometry;
     return context;
@@ -229,11 +230,20 @@ Image Evaluator::allChannels(const Ref& role, std::size_t item) {
     Image image = imageIn(stored(role, item));
     return imageIn(cached(calibratedKey(all, source), [&] {
         Geometry& grid = image.geometry;
+        std::vector<std::string> notices;
         if (role != main) {
-            grid = followCalibration(grid, imageIn(stored(main, item)).geometry,
-                                     allChannels(main, item).geometry);
+            const Geometry before = imageIn(stored(main, item)).geometry;
+            const Geometry after = allChannels(main, item).geometry;
+            const Geometry own = std::exchange(grid, followCalibration(grid, before, after));
+            if (before.spacingIsKnown[0] && before != after && grid == own &&
+                source.calibration == Calibration()) {
+                notices.push_back(fmt::format(
+                    "\"{}\" is on another grid than the image that was calibrated, so it keeps its "
+                    "own scale, and the two may not line up.",
+                    source.name()));
+            }
         }
-        std::vector<std::string> notices = calibrate(source, grid);
+        addNotices(notices, calibrate(source, grid));
         return Result{.outputs = {image}, .notices = std::move(notices)};
     }));
 }

@@ -125,12 +125,26 @@ Geometry extendedOver(const Device& device, const Geometry& grid, const Image& m
     return extended;
 }
 
-std::vector<std::string> noticesOfFrames(const Geometry& a, const Geometry& b) {
-    if (a.frame.empty() || b.frame.empty() || a.frame == b.frame) {
-        return {};
+std::vector<std::string> noticesOfLiningUp(const Geometry& grid, const Geometry& other) {
+    std::vector<std::string> notices;
+    if (!grid.frame.empty() && !other.frame.empty() && grid.frame != other.frame) {
+        notices.emplace_back("The two come from scans with different frames of reference, so their "
+                             "positions may not match; landmarks can align them.");
     }
-    return {"The two come from scans with different frames of reference, so their positions may "
-            "not match; landmarks can align them."};
+    if (!grid.spacingIsKnown[0] && other.spacingIsKnown[0] && grid.size == other.size) {
+        notices.emplace_back("The first of the two images has no spacing, so they are matched "
+                             "voxel for voxel, and the second one's spacing is not used.");
+    }
+    if (!grid.spacingIsKnown[0] && !other.spacingIsKnown[0] && grid.size != other.size &&
+        grid.origin == other.origin) {
+        notices.emplace_back("The two images differ in size and have no spacing, so they are lined "
+                             "up at their first pixels.");
+    }
+    if (!grid.isVolume() && other.isVolume()) {
+        notices.emplace_back(
+            "The first of the two images is one slice, so the second counts only in that slice.");
+    }
+    return notices;
 }
 
 } // namespace voxcaliper

@@ -26,7 +26,7 @@ Image valuesOnGrid(const Device& device, const Image& image, const Geometry& gri
 /// on, one more. Throws Error where they lie too far apart for that.
 Geometry extendedOver(const Device& device, const Geometry& grid, const Image& mask);
 
-/// A sentence where both name their scanner's frame of reference, and those differ.
-std::vector<std::string> noticesOfFrames(const Geometry& a, const Geometry& b);
+/// A sentence for each doubt about bringing an image from `other` to `grid`.
+std::vector<std::string> noticesOfLiningUp(const Geometry& grid, const Geometry& other);
 
 } // namespace voxcaliper

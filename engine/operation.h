@@ -12,6 +12,8 @@ struct Context {
     /// Each port's value for the item, or for every item in order.
     std::map<std::string, Values> inputs;
     /// A run may refine a suggestion, once it knows the range of its result.
+    /// The source or output that each port is connected to.
+    std::map<std::string, std::string> origins;
     UsedParams params;
     std::vector<Edit> edits;
     /// The main image's, whose voxels edits and marks are given in.

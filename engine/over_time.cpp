@@ -6,23 +6,36 @@
 
 namespace voxcaliper {
 
-Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>& make) {
-    Document document = evaluator.document();
-    std::vector<Ref> changing;
-    int count = 1;
-    for (const Source& source : document.item().sources) {
-        const int own = evaluator.allChannels(source.role, document.currentItem).timepoints;
-        if (own > 1 && count > 1 && own != count) {
-            throw Error(fmt::format("\"{}\" has {} time points, and another source has {}.",
-                                    source.name(), own, count));
-        }
-        if (own > 1) {
-            changing.push_back(source.role);
-            count = own;
+namespace {
+
+int timePointsOf(Evaluator& evaluator, const Ref& role) {
+    return evaluator.allChannels(role, evaluator.document().currentItem).timepoints;
+}
+
+} // namespace
+
+std::vector<Ref> rolesWithTime(Evaluator& evaluator) {
+    std::vector<Ref> roles;
+    for (const Source& source : evaluator.document().item().sources) {
+        if (timePointsOf(evaluator, source.role) > 1) {
+            roles.push_back(source.role);
         }
     }
-    Table all({"time"});
-    for (int time = 0; time < count; ++time) {
+    return roles;
+}
+
+Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>& make) {
+    Document document = evaluator.document();
+    const std::vector<Ref> changing = rolesWithTime(evaluator);
+    const int count = changing.empty() ? 1 : timePointsOf(evaluator, changing.front());
+    for (const Ref& role : changing) {
+        if (const int own = timePointsOf(evaluator, role); own != count) {
+            throw Error(fmt::format("\"{}\" has {} time points, and another source has {}.",
+                                    document.nameOf(role), own, count));
+        }
+    }
+    Table all({"time", "status"});
+    for (int time = 0, failures = 0; time < count; ++time) {
         document.changeItem([&](Item& item) {
             for (const Ref& role : changing) {
                 item.source(role).options.time = time;
@@ -30,11 +43,16 @@ Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>
         });
         Evaluator one = evaluator.over(document, 1.0 * time / count, (time + 1.0) / count);
         try {
-            all.append(make(one), "time", 1.0 * time);
+            all.append(make(one), {{"time", 1.0 * time}, {"status", "ok"}});
         } catch (const CardFailure&) {
             throw;
         } catch (const Error& error) {
-            throw Error(fmt::format("At time point {}: {}", time, error.what()));
+            if (++failures == count) {
+                throw;
+            }
+            all.addRow();
+            all.set("time", 1.0 * time);
+            all.set("status", error.what());
         }
     }
     return all;

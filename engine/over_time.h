@@ -5,9 +5,12 @@
 
 namespace voxcaliper {
 
-/// The tables that `make` gives with every source of the item that has time points at each of them,
-/// one below the other, after a column `time` that counts from 0. Throws Error, naming the time
-/// point, where one fails.
+/// The current item's sources that have several time points.
+std::vector<Ref> rolesWithTime(Evaluator& evaluator);
+
+/// The tables that `make` gives with all of those at each time point, one below the other, after
+/// the columns `time`, from 0, and `status`. One that fails is a row with the cause as its status.
+/// Throws Error where all do.
 Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>& make);
 
 /// The current item's numbers, as one row.

@@ -70,13 +70,12 @@ void Table::addColumn(const std::string& column) {
     }
 }
 
-void Table::append(const Table& other, const std::string& column, const Cell& cell) {
-    addColumn(column);
+void Table::append(const Table& other, const std::map<std::string, Cell>& cells) {
     for (const std::string& more : other.columns_) {
         addColumn(more);
     }
     for (const auto& row : other.rows_) {
-        rows_.emplace_back(row)[column] = cell;
+        rows_.emplace_back(row).insert(cells.begin(), cells.end());
     }
 }
 

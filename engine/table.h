@@ -23,8 +23,8 @@ public:
     /// A unit goes into a column of its own, KEY_unit, because it may differ from row to row.
     void set(const NamedNumber& number);
 
-    /// Adds the other's rows, each with this cell too.
-    void append(const Table& other, const std::string& column, const Cell& cell);
+    /// Adds the other's rows, each with these cells too, whose columns this table has already.
+    void append(const Table& other, const std::map<std::string, Cell>& cells);
 
     /// RFC 4180 with a header, in UTF-8. NaN is empty. Text that a spreadsheet would run gets an
     /// apostrophe first.

@@ -7,6 +7,7 @@
 #include "engine/io/replace_file.h"
 #include "engine/json.h"
 #include "engine/labels.h"
+#include "engine/over_time.h"
 #include "engine/table.h"
 #include "engine/text.h"
 
@@ -40,6 +41,25 @@ Document documentOf(const Call& call, const std::string& masking) {
         addMask(document.pipeline, item.sources.back().role, masking, call.maskingValue);
     }
     return document;
+}
+
+/// Of two files, --time is of those that have time points, and of the first where neither has.
+void shareTime(Document& document, const Call& call) {
+    const int time = call.source.options.time;
+    if (time == 0 || call.other.empty()) {
+        return;
+    }
+    Document atStart = document;
+    atStart.changeItem([](Item& item) {
+        for (Source& source : item.sources) {
+            source.options.time = 0;
+        }
+    });
+    const std::vector<Ref> roles = rolesWithTime(Work(call, atStart, Device()).evaluator());
+    for (const Ref& role : roles) {
+        atStart.changeItem([&](Item& item) { item.source(role).options.time = time; });
+    }
+    document = roles.empty() ? document : atStart;
 }
 
 void addStep(Document& document, const Operation& operation) {
@@ -205,7 +225,11 @@ Report measureMask(const Operation& operation, const Call& call) {
 
 Report measureMasks(const Operation& operation, const Call& call) {
     Document document = documentOf(call, call.masking.empty() ? "nonzero" : call.masking);
-    document.changeItem([&](Item& item) { item.addSource(Source::ofFile(call.other)); });
+    document.changeItem([&](Item& item) {
+        item.addSource(Source::ofFile(call.other));
+        item.sources.back().channel = call.otherChannel;
+    });
+    shareTime(document, call);
     addMask(document.pipeline, document.item().sources.back().role, call.otherMasking,
             call.otherMaskingValue);
     addStep(document, operation);
@@ -247,6 +271,7 @@ Report measureLabels(const Call& call) {
             image.calibration = std::exchange(item.sources.back().calibration, {});
         });
     }
+    shareTime(document, call);
     addStep(document, operationNamed("measure"));
     const Ref labels = document.item().sources.back().role;
     document.pipeline.connect("measure", "labels", labels);

@@ -20,6 +20,7 @@ struct Call {
     std::optional<ParamValue> maskingValue;
     /// A second mask, or the image that labels are measured in; empty for none.
     std::filesystem::path other;
+    std::optional<int> otherChannel;
     std::string otherMasking;
     std::optional<ParamValue> otherMaskingValue;
     /// By key, which no two steps of one command share.

@@ -180,6 +180,8 @@ void addMaskCommand(CLI::App& app, Invocation& invocation, const Operation& oper
     if (hasTwo) {
         command.add_option(nameOf(1), call.other, "Likewise, on any grid")->required();
         addMaskFlags(command, call, true);
+        command.add_option("--other-channel", call.otherChannel, "The second file's channel")
+            ->check(CLI::NonNegativeNumber);
     }
     if (const Kind kind = operation.outputs.front().kind; kind != Kind::NumberList) {
         addOutput(command, call, "-o,--output", Ref(mainRole), "The file to write")

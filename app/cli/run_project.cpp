@@ -19,37 +19,56 @@ void makeFolder(const fs::path& folder) {
     io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
 }
 
-void writeOverTime(Work& work, const fs::path& path, const std::function<Table(Evaluator&)>& make) {
-    makeFolder(path.parent_path());
-    work.checkIsNoInput(path);
-    writeTable(path, tableOverTime(work.evaluator(), make));
+bool isTable(const Port& port) {
+    return port.kind == Kind::Objects || port.kind == Kind::Chart;
 }
 
-/// The images, objects and charts that no further step uses.
-void writeResults(Work& work, const fs::path& folder, bool wantsAllTimes, Report& report) {
+/// The numbers, and the tables that no further step uses.
+void writeAllTimes(Work& work, const fs::path& folder, Report& report) {
+    const auto write = [&](const std::string& name, const std::function<Table(Evaluator&)>& make) {
+        makeFolder(folder);
+        work.checkIsNoInput(folder / name);
+        writeTable(folder / name, tableOverTime(work.evaluator(), [&](Evaluator& one) {
+                       try {
+                           return make(one);
+                       } catch (const Error& error) {
+                           addNotices(report.notices,
+                                      {fmt::format("A time point fails: {}", error.what())});
+                           throw;
+                       }
+                   }));
+    };
+    write("times.csv", numberTable);
     const Document& document = work.document();
     for (const Step& step : document.pipeline.steps()) {
         for (const Port& port : step.operation->outputs) {
-            const Value value = work.evaluator().value(step.output(port), document.currentItem);
-            const bool isTable = port.kind == Kind::Objects || port.kind == Kind::Chart;
             const Ref ref = step.output(port);
-            if (document.pipeline.isConsumed(ref) ||
-                !(isTable || std::holds_alternative<Image>(value))) {
-                continue;
-            }
-            const fs::path path = folder / (ref + (isTable ? ".csv" : ".nrrd"));
-            makeFolder(folder);
-            work.checkIsNoInput(path);
-            addNotices(report.notices, work.write(path, value));
-            if (isTable && wantsAllTimes) {
-                writeOverTime(work, folder / (ref + ".times.csv"), [&](Evaluator& one) {
+            if (isTable(port) && !document.pipeline.isConsumed(ref)) {
+                write(ref + ".times.csv", [&](Evaluator& one) {
                     return tableOf(one.value(ref, document.currentItem)).value_or(Table());
                 });
             }
         }
     }
-    if (wantsAllTimes) {
-        writeOverTime(work, folder / "times.csv", numberTable);
+}
+
+/// The images, objects and charts that no further step uses.
+void writeResults(Work& work, const fs::path& folder, Report& report) {
+    const Document& document = work.document();
+    for (const Step& step : document.pipeline.steps()) {
+        for (const Port& port : step.operation->outputs) {
+            const Ref ref = step.output(port);
+            const Value value = work.evaluator().value(ref, document.currentItem);
+            const auto* image = std::get_if<Image>(&value);
+            if (document.pipeline.isConsumed(ref) || (!isTable(port) && image == nullptr)) {
+                continue;
+            }
+            const char* ofImage = image != nullptr && image->segmentation ? ".seg.nrrd" : ".nrrd";
+            const fs::path path = folder / (ref + (isTable(port) ? ".csv" : ofImage));
+            makeFolder(folder);
+            work.checkIsNoInput(path);
+            addNotices(report.notices, work.write(path, value));
+        }
     }
     if (!document.item().rulers.empty()) {
         const Geometry grid = work.evaluator().image(Ref(mainRole), document.currentItem).geometry;
@@ -92,15 +111,17 @@ Report runProject(const Call& call) {
             addNotices(report.notices, work.identify());
             document.items.replace(i, work.document().item());
             // Numbered, because inputs from different folders may share a name.
-            writeResults(work,
-                         document.items.size() == 1 ? folder
-                                                    : folder / fmt::format("{}-{}", i + 1, name),
-                         call.wantsAllTimes, report);
+            const fs::path own =
+                document.items.size() == 1 ? folder : folder / fmt::format("{}-{}", i + 1, name);
+            if (call.wantsAllTimes) {
+                writeAllTimes(work, own, report);
+            }
+            writeResults(work, own, report);
             summary.set("status", "ok");
             for (const NamedNumber& number : work.evaluator().numbers(i)) {
                 summary.set(number);
             }
-            summary.set("unit", work.evaluator().image(Ref(mainRole), i).geometry.unit);
+            summary.set("unit", work.unit());
             if (i == document.currentItem) {
                 work.reportNumbers(report);
             }

@@ -67,6 +67,16 @@ void Work::saveProject() {
     }
 }
 
+std::string Work::unit() {
+    const std::vector<Step>& steps = document_.pipeline.steps();
+    const Value measured = evaluator_.value(
+        steps.empty() ? Ref(mainRole)
+                      : steps.back().inputs.at(steps.back().operation->inputs.front().key),
+        document_.currentItem);
+    const auto* objects = std::get_if<ObjectsPtr>(&measured);
+    return objects != nullptr ? (*objects)->grid.unit : std::get<Image>(measured).geometry.unit;
+}
+
 void Work::reportNumbers(Report& report) {
     for (const NamedNumber& number : evaluator_.numbers(document_.currentItem)) {
         const bool isCount = number.unit.empty() && std::abs(number.value) < 0x1p53 &&
@@ -78,7 +88,7 @@ void Work::reportNumbers(Report& report) {
         }
         report.units[number.key] = number.unit;
     }
-    report.fields["unit"] = evaluator_.image(Ref(mainRole), document_.currentItem).geometry.unit;
+    report.fields["unit"] = unit();
     report.fields["device"] = device_.isCuda() && !evaluator_.fellBackToCpu() ? "cuda" : "cpu";
     report.fields["compute_ms"] = evaluator_.computeMs();
 }

@@ -33,6 +33,8 @@ public:
     std::vector<std::string> identify();
     /// If the call asks for it.
     void saveProject();
+    /// Of the lengths in what the last step measures.
+    std::string unit();
     /// Adds the numbers, their unit, the device and the time.
     void reportNumbers(Report& report);
 

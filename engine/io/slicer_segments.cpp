@@ -95,7 +95,8 @@ void applySlicerFields(const Fields& fields, const std::optional<Geometry>& refe
         offset = "0 0 0";
     } else {
         loaded.notices.emplace_back(
-            "This segmentation was cut out of its image, and a cut does not "
+            "This segmentation was cut out of its image, so a cut is the image's border and does "
+            "not "
             "count as an edge; open it with that image to measure it whole.");
     }
     image.content = Content::Labels;

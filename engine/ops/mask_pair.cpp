@@ -51,10 +51,12 @@ MaskPair pairOf(Context& context, const std::array<std::string, 2>& ports,
                         {std::get<Image>(made[2]), std::get<Image>(made[3])},
                         facts[2]};
     if (voxelsIn(device, pair.masks[1]) == 0) {
-        throw Error(fmt::format("The {} falls between the voxels of the {}, whose grid is used.",
-                                names[1], names[0]));
+        const bool missesSlice = !given[0].geometry.isVolume() && given[1].geometry.isVolume();
+        throw Error(fmt::format(
+            "The {} {} of the {}, whose grid is used.", names[1],
+            missesSlice ? "has no voxel in the one slice" : "falls between the voxels", names[0]));
     }
-    addNotices(context.notices, noticesOfFrames(given[0].geometry, given[1].geometry));
+    addNotices(context.notices, noticesOfLiningUp(given[0].geometry, given[1].geometry));
     for (int i = 0; i < 2; ++i) {
         if (voxelsIn(device, pair.surfaces[i]) == 0) {
             throw Error(fmt::format("The {} fills the image, so it has no surface.", names[i]));

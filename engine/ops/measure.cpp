@@ -136,13 +136,13 @@ struct TableMaker {
     }
 };
 
-/// The objects, and the first layer's labels as numbered from 1.
+/// The objects, the first layer's labels as numbered from 1, and how many objects have values in no
+/// voxel and only in some.
 Values tabulate(const Context& context) {
     const Image& labels = context.image("labels");
     const Geometry& grid = labels.geometry;
     Image image = context.image("image");
-    const bool isItself =
-        image.channels[0] == labels.channels[0] || image.paletteIndices == labels.channels[0];
+    const bool isItself = context.origins.at("image") == context.origins.at("labels");
     image.channels.resize(isItself ? 0 : image.channels.size() - (image.hasAlpha ? 1 : 0));
     const std::vector<ChannelPtr> channels =
         isItself ? image.channels : valuesOnGrid(context.device.share(0, 0), image, grid).channels;
@@ -163,7 +163,11 @@ Values tabulate(const Context& context) {
     maker.addPlaces();
 
     Objects objects{grid};
+    std::vector<Index> lacking(2);
     for (const Row& row : rows) {
+        if (!row.spreads.empty() && row.spreads[0].count < row.extent.voxels) {
+            ++lacking[row.spreads[0].count > 0 ? 1 : 0];
+        }
         const Segment* segment =
             labels.segmentation ? labels.segmentation->find(row.layer, row.label) : nullptr;
         if (segment != nullptr && !segment->name.empty()) {
@@ -177,7 +181,8 @@ Values tabulate(const Context& context) {
                                  .detection = static_cast<int>(objects.balls.size())});
     }
     objects.measured = std::make_shared<const Measurements>(std::move(table));
-    return {std::make_shared<const Objects>(std::move(objects)), compact};
+    return {std::make_shared<const Objects>(std::move(objects)), compact,
+            listAsImage<double>(lacking)};
 }
 
 Image painted(const Device& device, const Image& compact, const Column& column) {
@@ -224,13 +229,17 @@ Values run(Context& context) {
     const Values stage = context.remember("table", [&] { return tabulate(context); });
     const Objects& objects = *std::get<ObjectsPtr>(stage[0]);
     const Measurements& table = *objects.measured;
-    addNotices(context.notices, noticesOfFrames(objects.grid, context.image("image").geometry));
-    const Column& means = *table.find("mean");
-    if (const auto blank =
-            std::ranges::count_if(means.values, [](double mean) { return std::isnan(mean); });
-        means.isShown && blank > 0) {
-        context.notices.push_back(fmt::format(
-            "Objects that lie outside the image, or hold only NaN, have no values: {}.", blank));
+    addNotices(context.notices, noticesOfLiningUp(objects.grid, context.image("image").geometry));
+    const std::span lacking = listIn<Index>(stage[2]);
+    if (lacking[0] > 0) {
+        context.notices.push_back(
+            fmt::format("Objects that lie outside the image, or hold only NaN, have no values: {}.",
+                        lacking[0]));
+    }
+    if (lacking[1] > 0) {
+        context.notices.push_back(fmt::format("Objects that lie partly outside the image, or hold "
+                                              "NaN, are measured where they have values: {}.",
+                                              lacking[1]));
     }
     const auto count = static_cast<double>(objects.balls.size());
     Numbers numbers{{"count", "Count", count, ""}};

@@ -45,7 +45,7 @@ Values combineMasks(Context& context, kernels::Combination how) {
     const Image& first = context.image("mask");
     const Image& given = context.image("other");
     const Image second = onGrid(device.share(0, 0.8), given, first.geometry);
-    addNotices(context.notices, noticesOfFrames(first.geometry, given.geometry));
+    addNotices(context.notices, noticesOfLiningUp(first.geometry, given.geometry));
     if (second.channels != given.channels) {
         context.notices.emplace_back(
             voxelsIn(device, second) == 0 && voxelsIn(device, given) > 0

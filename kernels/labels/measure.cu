@@ -264,6 +264,7 @@ std::vector<Spread> spreadsOf(const Device& device, const LabelMap& map, const P
         const auto n = static_cast<double>(count);
         const __uint128_t scatter =
             ((__uint128_t{upper} << 32) + lower) * count - __uint128_t{sum} * sum;
+        spreads[i].count = static_cast<Index>(count);
         spreads[i].mean = levels[i].low + static_cast<double>(sum) / n / levels[i].perUnit;
         spreads[i].deviation =
             std::sqrt(static_cast<double>(scatter) / (n * (n - 1))) / levels[i].perUnit;

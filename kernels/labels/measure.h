@@ -38,6 +38,7 @@ struct Spread {
     double deviation;
     double minimum;
     double maximum;
+    Index count = 0;
 };
 
 /// Values are summed to 2^-31 of each object's own range, which for 16-bit images is exact.

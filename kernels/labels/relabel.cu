@@ -85,8 +85,8 @@ struct SpreadLabels {
 std::vector<Label> compactLabels(const Device& device, const Pixels& pixels, const Size3& size,
                                  Label* labels) {
     const auto notLabels = [] {
-        return Error("Labels are whole numbers from 0, and this image holds other values; "
-                     "threshold it first.");
+        return Error("Labels are whole numbers from 0, and this image holds other values or "
+                     "colours; threshold it, and number or split the pieces.");
     };
     checkCanLabel(size);
     const Statistics values =

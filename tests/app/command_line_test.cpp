@@ -127,7 +127,47 @@ private slots:
                  0);
         QCOMPARE(cli("run times.voxcal --all-times -o times").status, 0);
         QCOMPARE(readBytes(pathOf("times/times.csv")).count('\n'), 4);
-        QVERIFY(readBytes(pathOf("times/measure.objects.times.csv")).contains("\n1,1,8,8,"));
+        QVERIFY(readBytes(pathOf("times/measure.objects.times.csv")).contains("\n1,ok,1,8,8,"));
+    }
+
+    void timeIsOfEveryInputThatHasTimePoints() {
+        const auto dice = [&](const QString& files) {
+            return cli("compare --time 2 --json " + files).json()["dice"].toDouble();
+        };
+        QCOMPARE(cli("convert files/growing.nii --time 2 -o last.nrrd").status, 0);
+        QCOMPARE(dice("files/growing.nii files/growing.nii"), 1.0);
+        QCOMPARE(dice("files/growing.nii last.nrrd"), 1.0);
+        QCOMPARE(dice("last.nrrd files/growing.nii"), 1.0);
+        QCOMPARE(cli("measure files/growing.nii --image last.nrrd --time 2 -o t.csv --json")
+                     .json()["mean_volume"]
+                     .toDouble(),
+                 27.0);
+        VERIFY_CONTAINS(cli("compare last.nrrd last.nrrd --time 2").errors, "no time point 2");
+    }
+
+    void eachOfTwoMasksHasItsChannel() {
+        Image two = imageOf(gridOf({4, 1, 1}), Mask{0, 1, 0, 0});
+        two.channels.push_back(imageOf(two.geometry, Mask{0, 1, 1, 0}).channels[0]);
+        io::writeImage(pathOf("two.nrrd"), two);
+        const QString call = "compare two.nrrd two.nrrd --json --channel 1";
+        VERIFY_CONTAINS(cli(call).errors, "the first is measured");
+        QCOMPARE(cli(call + " --other-channel 1").json()["dice"].toDouble(), 1.0);
+    }
+
+    void theUnitIsThatOfWhatWasMeasured() {
+        Geometry bare;
+        bare.size = {6, 1, 1};
+        io::writeImage(pathOf("bare.png"), imageOf(bare, Mask{1, 2, 3, 4, 5, 6}));
+        const QString call = "measure row.nrrd --image bare.png -o u.csv --save-project u.voxcal";
+        QCOMPARE(cli(call + " --json").json()["unit"].toString(), "mm");
+        QCOMPARE(cli("run u.voxcal -o unit").status, 0);
+        QVERIFY(readBytes(pathOf("unit/summary.csv")).endsWith(",mm\n"));
+    }
+
+    void runKeepsTheNamesOfSegments() {
+        QCOMPARE(cli("thickness row.nrrd --limit 3 -o t.nrrd --save-project t.voxcal").status, 0);
+        QVERIFY(!cli("run t.voxcal -o named").errors.contains("segment names"));
+        QVERIFY(io::readImage(pathOf("named/thickness.thin.seg.nrrd")).image.segmentation);
     }
 
     void distanceMeasures_data() {

@@ -204,6 +204,30 @@ private slots:
         VERIFY_CONTAINS(outcome(ball, full, "split"), "all one object");
     }
 
+    void saysWhereTwoGridsMayNotMatch() {
+        const auto noticesOf = [&](const Image& first, const Image& second,
+                                   const std::string& unit = {}) {
+            Steps steps(device(), {first, second});
+            steps.document().changeItem(
+                [&](Item& item) { item.sources[0].calibration.unit = unit; });
+            const QString error = steps.asMasks().add("compare").error();
+            return error.isEmpty() ? steps.notices() : error;
+        };
+        const auto ballOn = [](const Geometry& grid) { return ballMask(grid, {8, 8, 0}, 4); };
+        const Geometry slice = gridOf({64, 64, 1}, scan_.spacing);
+        VERIFY_CONTAINS(noticesOf(ballOn(slice), ballOn(scan_)), "only in that slice");
+        VERIFY_CONTAINS(noticesOf(ballOn(slice), ballMask(scan_, {8, 8, 20}, 4)),
+                        "has no voxel in the one slice");
+        VERIFY_CONTAINS(noticesOf(ballOn({.size = slice.size}), ballOn(slice)),
+                        "spacing is not used");
+        VERIFY_CONTAINS(noticesOf(ballOn({.size = slice.size}), ballOn({.size = {30, 30, 1}})),
+                        "lined up at their first");
+        const Image finer = ballOn(gridOf({64, 64, 1}, {0.3, 0.3, 1}));
+        QCOMPARE(noticesOf(ballOn(slice), finer), "");
+        VERIFY_CONTAINS(noticesOf(ballOn(slice), finer, "cm"), "keeps its own scale");
+        QCOMPARE(noticesOf(ballOn(slice), ballOn(slice), "cm"), "");
+    }
+
     void landmarksUndoARigidMotion_data() {
         QTest::addColumn<double>("angle");
         QTest::addColumn<bool>("isVolume");

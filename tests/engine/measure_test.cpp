@@ -1,5 +1,6 @@
 #include "engine/over_time.h"
 #include "engine/project.h"
+#include "kernels/runtime/error.h"
 #include "tests/support/steps.h"
 
 #include <QJsonArray>
@@ -80,6 +81,22 @@ private slots:
         }
     }
 
+    void saysWhenObjectsHaveValuesOnlyInPart() {
+        Steps steps(device(), {imageOf(gridOf({2, 1, 1}), List{5, 7}),
+                               imageOf(gridOf({3, 1, 1}), List{1, 2, 2})});
+        QCOMPARE(steps.add("measure", {"labels<image2"}).column("mean"), (List{5, 7}));
+        VERIFY_CONTAINS(steps.notices(), "where they have values: 1.");
+    }
+
+    void aMaskSavedInColourIsMeasuredAsTheGreyOne() {
+        Image mask = imageOf(gridOf({3, 1, 1}), Mask{0, 255, 255});
+        mask.channels.resize(3, mask.channels[0]);
+        mask.content = Content::Colour;
+        Steps steps(device(), {mask});
+        QCOMPARE(steps.add("measure").column("voxels"), (List{2}));
+        QVERIFY(std::isnan(steps.column("mean").at(0)));
+    }
+
     void editsOfSplitObjectsOutlastSettingsAndSaving() {
         Steps steps(device(), {discs()});
         steps.asMasks().add("split").add("measure");
@@ -156,6 +173,25 @@ private slots:
             QCOMPARE(rows[time + 1].section(',', 0, 0).toInt(), time);
             QCOMPARE(rows[time + 1].section(',', volume, volume).toDouble(), std::pow(time + 1, 3));
         }
+    }
+
+    void aTimePointThatFailsCostsOnlyItsRow() {
+        Steps steps(device(), {Source::ofFile(referencePath("files/growing.nii"))});
+        Evaluator evaluator = steps.evaluator();
+        const auto failingBefore = [&](int first) {
+            const auto make = [=](Evaluator& one) {
+                if (one.document().item().sources[0].options.time < first) {
+                    throw Error("It is empty.");
+                }
+                Table table;
+                table.addRow();
+                table.set("value", 7.0);
+                return table;
+            };
+            return tableOverTime(evaluator, make).asText();
+        };
+        QCOMPARE(failingBefore(1), "time,status,value\n0,It is empty.,\n1,ok,7\n2,ok,7\n");
+        QVERIFY_THROWS_EXCEPTION(Error, failingBefore(3));
     }
 };
 

@@ -242,7 +242,7 @@ private slots:
         driver.session().guardOpeningsWith([](bool) { return true; });
         driver.open({referencePath("files/growing.nii").c_str()});
         const QByteArray rows = readBytes(driver.exportAs("exportTable.objectTimes", "times.csv"));
-        QVERIFY(rows.startsWith("time,label,voxels") && rows.contains("\n2,1,27,"));
+        QVERIFY(rows.startsWith("time,status,label,voxels") && rows.contains("\n2,ok,1,27,"));
     }
 };
 
