@@ -13,6 +13,7 @@ Chart barsOver(const ValueRange& range, double fewest) {
     const double largest = std::max(-range.low, range.high);
     Chart chart{.step = roundStepBelow(std::max(range.high - range.low, largest / 20) / fewest)};
     chart.start = (std::floor(range.low / chart.step) - 1) * chart.step;
+    chart.start = range.low < 0 ? chart.start : std::max(chart.start, 0.0);
     chart.heights.resize(chart.barOf(range.high) + 2);
     return chart;
 }

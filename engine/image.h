@@ -63,8 +63,9 @@ enum class Content {
     Margin
 };
 
-/// How labels are first drawn, where they would hide what they surround.
-enum class Emphasis { Full, SlicesOnly, Outline };
+/// How labels are first drawn, where they would hide what they surround or blend into each other. A
+/// Mesh is thin lines of one colour.
+enum class Emphasis { Full, SlicesOnly, Outline, Bordered, Mesh };
 
 /// One time point of an image or volume. Copies are cheap and share their voxels.
 struct Image {

@@ -14,8 +14,9 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
     case Content::Mask:
         style.isLabels = true;
         style.opacity = isOverlay || channel > 0 || image.emphasis != Emphasis::Full ? 0.5 : 1;
-        style.isOutlined = image.emphasis == Emphasis::Outline;
-        style.volumePreset = image.emphasis == Emphasis::Full ? "Solid" : "";
+        style.isOutlined = image.emphasis == Emphasis::Outline || image.emphasis == Emphasis::Mesh;
+        style.volumePreset =
+            style.isOutlined || image.emphasis == Emphasis::SlicesOnly ? "" : "Solid";
         break;
     case Content::Measure:
     case Content::Margin:

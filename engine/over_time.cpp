@@ -64,6 +64,16 @@ Table numberTable(Evaluator& evaluator) {
     for (const NamedNumber& number : evaluator.numbers(evaluator.document().currentItem)) {
         table.set(number);
     }
+    for (const Step& step : evaluator.document().pipeline.steps()) {
+        const UsedParams& used = evaluator.run(step, evaluator.document().currentItem)->params;
+        for (const Param& param : step.operation->params) {
+            if (param.dimension != Dimension::None &&
+                param.matters([&](const std::string& key) { return used.at(key).value; })) {
+                const UsedParam& own = used.at(param.key);
+                table.set({step.id + '.' + param.key, {}, std::get<double>(own.value), own.unit});
+            }
+        }
+    }
     return table;
 }
 

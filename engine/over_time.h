@@ -13,7 +13,7 @@ std::vector<Ref> rolesWithTime(Evaluator& evaluator);
 /// Throws Error where all do.
 Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>& make);
 
-/// The current item's numbers, as one row.
+/// The current item's numbers as one row, and then the lengths and levels that gave them.
 Table numberTable(Evaluator& evaluator);
 
 } // namespace voxcaliper

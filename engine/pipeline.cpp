@@ -15,6 +15,11 @@ bool namesOutputOf(const Ref& ref, const std::string& id) {
     return ref.starts_with(id + '.');
 }
 
+/// Whether it reads where the user draws, and so leaves its input on show.
+bool probes(const Operation& operation) {
+    return operation.takes == Takes::Regions || operation.takes == Takes::Rulers;
+}
+
 /// The first input of `step` that nothing feeds and `operation` could.
 const Port* gapFilledBy(const Step& step, const Operation& operation) {
     for (const Port& port : step.operation->inputs) {
@@ -64,7 +69,8 @@ Kind Pipeline::kindOf(const Ref& ref) const {
 
 bool Pipeline::isConsumed(const Ref& ref) const {
     return std::ranges::any_of(steps_, [&](const Step& step) {
-        return std::ranges::count(step.inputs | std::views::values, ref) > 0;
+        return !probes(*step.operation) &&
+               std::ranges::count(step.inputs | std::views::values, ref) > 0;
     });
 }
 
@@ -95,7 +101,8 @@ std::string Pipeline::add(const Operation& operation) {
         steps_, [&](const Step& step) { return gapFilledBy(step, operation) != nullptr; });
     Ref taken;
     for (const Port& port : operation.inputs | std::views::reverse) {
-        Ref latest = latestOutput(port.kind, waiting - steps_.begin());
+        Ref latest =
+            probes(operation) ? Ref(mainRole) : latestOutput(port.kind, waiting - steps_.begin());
         // Of two masks, the first is the one before the latest.
         if (latest == taken && !latest.empty() && !namesSource(latest)) {
             const Ref earlier = latestOutput(port.kind, producerOf(latest).first - steps_.data());

@@ -31,6 +31,17 @@ Image convertForScreen(const Device& device, const Image& image, int channels, c
     return std::move(texels).finish(image.content);
 }
 
+/// Outlines are drawn over every image, and a margin over the shell that it lies in.
+int heightOf(const Layer& layer) {
+    if (layer.objects) {
+        return 3;
+    }
+    if (layer.image.emphasis == Emphasis::Outline || layer.image.emphasis == Emphasis::Mesh) {
+        return 2;
+    }
+    return layer.image.content == Content::Margin ? 1 : 0;
+}
+
 struct PreviewBuilder {
     const Document& document;
     const Device& device;
@@ -236,9 +247,7 @@ Preview makePreview(const Document& document, Cache& cache, const Device& device
     for (const Step& step : document.pipeline.steps()) {
         builder.addStep(step);
     }
-    // Outlines are drawn over every image.
-    std::ranges::stable_partition(preview.layers,
-                                  [](const Layer& layer) { return !layer.objects; });
+    std::ranges::stable_sort(preview.layers, {}, heightOf);
     preview.storedGrid =
         std::get<Image>(evaluator.stored(Ref(mainRole), document.currentItem)->outputs.front())
             .geometry;

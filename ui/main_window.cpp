@@ -120,7 +120,9 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     connect(session_.get(), &Session::documentChanged, this, [this, pages, start] {
         const Document& document = session_->document();
         pages->setCurrentIndex(document.isEmpty() ? 0 : 1);
-        putOnTop(*banner_, document.isEmpty() ? *start : *views_->parentWidget());
+        // Beside the tools it takes no room from the views, which would move under the pointer.
+        QWidget* beside = objectsPanel_->isHidden() ? views_->parentWidget() : objectsPanel_;
+        putOnTop(*banner_, document.isEmpty() ? *start : *beside);
     });
 }
 

@@ -53,7 +53,7 @@ public:
                 } else if (step->operation->takes == Takes::BallsAndRegions) {
                     tool->removeSelected();
                 } else if (step->operation->takes == Takes::Regions) {
-                    tool->removeLastRegion();
+                    tool->removeSelectedRegion();
                 } else {
                     places->removeOne();
                 }
@@ -135,7 +135,11 @@ private:
               {Mode::Erase, "erase", tr("Delete"), tr("Click an object.")}}) {
             QAction* action = addTool(tools, name, text);
             addMode(tools, action, ObjectTool::Mode::Off, mode);
-            offer(action, name, help, taking(Takes::LabelEdits, Takes::LabelEdits));
+            // Regions take the place of the objects that these work on.
+            offer(action, name, help, [](const Pipeline& pipeline) {
+                const Step* last = pipeline.lastTaking({Takes::LabelEdits, Takes::Regions});
+                return last != nullptr && last->operation->takes == Takes::LabelEdits;
+            });
         }
         offer(add({"worst", tr("&Worst point"), tr("W"), {}, false},
                   [window = window_] { window->views().revealWorstPoint(); }),

@@ -120,8 +120,7 @@ void SourceCard::listSegments(const Image& image) {
          image.segmentation ? image.segmentation->segments : std::vector<Segment>()) {
         if (!segment.name.empty()) {
             QPixmap swatch(22, 22);
-            swatch.fill(QColor(qRound(255 * segment.colour[0]), qRound(255 * segment.colour[1]),
-                               qRound(255 * segment.colour[2])));
+            swatch.fill(toColour(segment.colour));
             segments_->addItem(new QListWidgetItem(swatch, QString::fromStdString(segment.name)));
         }
     }

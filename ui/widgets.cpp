@@ -34,6 +34,10 @@ QIcon icon(const QString& name) {
     return drawn;
 }
 
+QColor toColour(const std::array<double, 3>& rgb) {
+    return {qRound(255 * rgb[0]), qRound(255 * rgb[1]), qRound(255 * rgb[2])};
+}
+
 QLabel* makeLabel(const QString& text, const char* role) {
     auto* label = new QLabel(text);
     label->setTextFormat(Qt::PlainText);

@@ -2,8 +2,10 @@
 
 #include <QString>
 
+#include <array>
 #include <optional>
 
+class QColor;
 class QComboBox;
 class QIcon;
 class QLabel;
@@ -17,6 +19,8 @@ namespace voxcaliper::ui {
 
 QByteArray readResource(const QString& path);
 QIcon icon(const QString& name);
+/// From red, green and blue of 0 to 1.
+QColor toColour(const std::array<double, 3>& rgb);
 
 /// Shows text as it is, never as markup. `role` picks a look from the style sheet.
 QLabel* makeLabel(const QString& text = {}, const char* role = nullptr);

@@ -1,5 +1,5 @@
 #include "engine/grids.h"
-#include "engine/operation.h"
+#include "engine/pipeline.h"
 
 namespace voxcaliper {
 
@@ -131,7 +131,7 @@ Values run(Context& context) {
             "The rotation is not fixed yet: that takes three pairs off one line, or two in 2D.");
     }
     const Image& scan = context.image("scan");
-    return {mask, scan.geometry == main ? Value() : moved(scan, motion, main),
+    return {mask, context.origins.at("scan") == mainRole ? Value() : moved(scan, motion, main),
             Numbers{{"pairs", "Landmark pairs", count, ""},
                     {"residual", "Residual, RMS", pairs.empty() ? 0 : std::sqrt(squares / count),
                      main.unit}},

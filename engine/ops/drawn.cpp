@@ -124,7 +124,7 @@ double valueBetween(const Pixels& pixels, const Size3& size, const Vec3& point) 
         double weight = 1;
         for (int axis = 0; axis < 3; ++axis) {
             const auto last = static_cast<double>(size[axis] - 1);
-            if (!(point[axis] >= -0.5 && point[axis] <= last + 0.5)) {
+            if (std::isnan(point[axis]) || point[axis] < -0.5 || point[axis] > last + 0.5) {
                 return NAN;
             }
             const double at = std::clamp(point[axis], 0.0, last);

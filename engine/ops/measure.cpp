@@ -255,7 +255,9 @@ Values run(Context& context) {
     if (count == 0) {
         context.notices.emplace_back("There are no labels to measure.");
     }
-    return {stage[0], mapOf(context, table, std::get<Image>(stage[1])), numbers};
+    Image map = mapOf(context, table, std::get<Image>(stage[1]));
+    map.emphasis = Emphasis::Bordered;
+    return {stage[0], map, numbers};
 }
 
 } // namespace

@@ -54,20 +54,12 @@ struct JoinRuns {
     bool isFull;
     std::uint32_t* parents;
 
-    HOST_DEVICE void unite(std::uint32_t a, std::uint32_t b) const {
-        while ((a = shared::rootOf(parents, a)) != (b = shared::rootOf(parents, b))) {
-            const std::uint32_t later = std::max(a, b);
-            if (shared::replace(parents[later], later, std::min(a, b))) {
-                return;
-            }
-        }
-    }
-
     /// Each bit of `contacts` touches the voxel that lies `shift` from it in the other word.
     HOST_DEVICE void uniteAt(std::uint32_t contacts, Index own, Index other, int shift) const {
         for (contacts &= ~(contacts << 1); contacts != 0; contacts &= contacts - 1) {
             const int bit = lowestBit(contacts);
-            unite(runs.numberAt(32 * own + bit), runs.numberAt(32 * other + bit + shift));
+            shared::unite(parents, runs.numberAt(32 * own + bit),
+                          runs.numberAt(32 * other + bit + shift));
         }
     }
 

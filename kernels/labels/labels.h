@@ -24,7 +24,7 @@ Label labelComponents(const Device& device, const std::uint8_t* mask, const Size
 std::vector<Label> compactLabels(const Device& device, const Pixels& pixels, const Size3& size,
                                  Label* labels);
 
-/// Writes each voxel's entry of the table, for Label, uint8 or float. It may work in place.
+/// Writes each voxel's entry of the table, for unsigned types or float. It may work in place.
 template <class T>
 void lookUp(const Device& device, const Label* labels, Index count, const std::vector<T>& table,
             T* output);

@@ -124,6 +124,8 @@ void lookUp(const Device& device, const Label* labels, Index count, const std::v
 
 template void lookUp(const Device&, const Label*, Index, const std::vector<Label>&, Label*);
 template void lookUp(const Device&, const Label*, Index, const std::vector<float>&, float*);
+template void lookUp(const Device&, const Label*, Index, const std::vector<std::uint16_t>&,
+                     std::uint16_t*);
 template void lookUp(const Device&, const Label*, Index, const std::vector<std::uint8_t>&,
                      std::uint8_t*);
 

@@ -64,4 +64,14 @@ HOST_DEVICE std::uint32_t rootOf(std::uint32_t* parents, std::uint32_t node) {
     }
 }
 
+/// The lower of the two roots becomes that of both.
+HOST_DEVICE void unite(std::uint32_t* parents, std::uint32_t a, std::uint32_t b) {
+    while ((a = rootOf(parents, a)) != (b = rootOf(parents, b))) {
+        const std::uint32_t later = a < b ? b : a;
+        if (replace(parents[later], later, a < b ? a : b)) {
+            return;
+        }
+    }
+}
+
 } // namespace voxcaliper::shared

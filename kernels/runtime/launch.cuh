@@ -59,6 +59,15 @@ inline Index stridingBlocks(const Device& device, Index count) {
                     blocksPerMultiprocessor * device.cudaContext().multiprocessors());
 }
 
+/// Calls `body(i)` for each i below `Count` with no loop, which keeps small arrays in registers.
+template <int Count, class Body>
+HOST_DEVICE void unrolled(const Body& body) {
+    if constexpr (Count > 0) {
+        unrolled<Count - 1>(body);
+        body(std::integral_constant<int, Count - 1>());
+    }
+}
+
 /// Neighbouring values that move in one load or store.
 template <class T, int Count = 16 / sizeof(T)>
 struct alignas(sizeof(T) * Count) Pack {

@@ -17,6 +17,8 @@ struct Layer {
     float isoInterval;  // 0 for no lines.
     int isInterpolated;
     int isOutlined;
+    int isBordered;
+    int isMesh;
     int isAdditive;
     int labelRow;
     float selectedLabel;

@@ -25,11 +25,15 @@ float shownValue(SAMPLER voxels, vec3 at, vec3 stepX, vec3 stepY) {
            (isnan(sum) || isinf(sum) ? nearestValue(voxels, at) : sum / float(taps * taps));
 }
 
-bool isOnOutline(vec3 at, vec3 stepX, vec3 stepY) {
+bool differsAhead(vec3 at, vec3 stepX, vec3 stepY) {
     float own = nearestValue(red, at);
-    float reach = 1.5 * pixelRatio;
-    return nearestValue(red, at + reach * stepX) != own || nearestValue(red, at - reach * stepX) != own ||
-           nearestValue(red, at + reach * stepY) != own || nearestValue(red, at - reach * stepY) != own;
+    return nearestValue(red, at + pixelRatio * stepX) != own ||
+           nearestValue(red, at + pixelRatio * stepY) != own;
+}
+
+bool isOnOutline(vec3 at, vec3 stepX, vec3 stepY, float reach) {
+    return differsAhead(at, reach * stepX, reach * stepY) ||
+           differsAhead(at, -reach * stepX, -reach * stepY);
 }
 
 vec4 shade() {
@@ -44,11 +48,22 @@ vec4 shade() {
     if (!isInside(at) || isnan(own) || isBackground) {
         return vec4(0.0);
     }
-    if (KIND == LABELS) {
-        // An outline is too thin to show through; it fades only at low opacity.
-        float outline = isOnOutline(at, stepX, stepY) ? min(1.0, 2.0 * layer.opacity) : 0.0;
+    // An outline is too thin to show through; it fades only at low opacity.
+    float lineOpacity = min(1.0, 2.0 * layer.opacity);
+    if (KIND == LABELS && layer.isOutlined != 0) {
+        if (layer.isMesh != 0) {
+            return vec4(1.0, 0.95, 0.6, 1.0) * (differsAhead(at, stepX, stepY) ? layer.opacity : 0.0);
+        }
         return vec4(labelColour(layer, round(own)), 1.0) *
-               (layer.isOutlined != 0 ? outline : layer.opacity);
+               (isOnOutline(at, stepX, stepY, 1.5) ? lineOpacity : 0.0);
+    }
+    if ((KIND == LABELS || KIND == MEASURE) && layer.isBordered != 0 &&
+        isOnOutline(at, stepX, stepY, 1.0)) {
+        vec3 fill = KIND == LABELS ? labelColour(layer, round(own)) : mapColour(layer, own).rgb;
+        return vec4(0.5 * fill, 1.0) * lineOpacity;
+    }
+    if (KIND == LABELS) {
+        return vec4(labelColour(layer, round(own)), 1.0) * layer.opacity;
     }
     float value = shownValue(red, at, stepX, stepY);
     vec3 colour = mapColour(layer, value).rgb;
@@ -57,5 +72,5 @@ vec4 shade() {
                       windowed(layer, shownValue(blue, at, stepX, stepY)));
     }
     vec4 shown = vec4(colour, layer.isAdditive != 0 ? 0.0 : 1.0) * layer.opacity;
-    return mix(shown, vec4(min(1.0, 2.0 * layer.opacity)), 0.7 * line);
+    return mix(shown, vec4(lineOpacity), 0.7 * line);
 }

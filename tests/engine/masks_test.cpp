@@ -2,8 +2,6 @@
 #include "engine/preview.h"
 #include "tests/support/steps.h"
 
-#include <random>
-
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
 
@@ -134,8 +132,9 @@ private slots:
     void mediansOfEverySizeEqualASort() {
         const Geometry grid = gridOf({37, 6, 5}, {1, 1, 1.2});
         std::vector<float> values(voxelCount(grid.size));
-        std::mt19937 random(7);
-        std::ranges::generate(values, [&] { return static_cast<float>(random() % 200) - 99; });
+        std::ranges::generate(values, [i = 0U]() mutable {
+            return static_cast<float>((++i * 2654435761U >> 16) % 200) - 99;
+        });
         const Size3 box{7, 7, 7};
         for (const double radius : {0.0, 1.0, 1.3, 1.5, 1.7, 1.9, 2.1, 2.35, 2.8}) {
             List expected;

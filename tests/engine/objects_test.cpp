@@ -300,7 +300,8 @@ private slots:
         set("circles.max-radius=20");
         QCOMPARE(radii(), "9 9 9 15 15 15");
         const Objects all = objects();
-        removeBall(document_, "count", all.balls.at(all.find({{60, 60}, 9}).value()), objects());
+        removeBall(document_, "count", all.balls.at(all.find({{60, 60}, 9}).value_or(99)),
+                   objects());
         addBall(document_, "count", {{150, 60}, 22}, objects());
         QCOMPARE(radii(), "9 9 15 15 15 22");
         set("suppress.concentric=false");

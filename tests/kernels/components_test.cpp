@@ -7,7 +7,8 @@ using namespace voxcaliper::testing;
 
 namespace {
 
-std::vector<Label> floodedPieces(const Mask& mask, const Size3& size, bool isFull, int kind) {
+std::vector<Label> floodedPieces(const Mask& mask, const Size3& size, bool isFull,
+                                 std::uint8_t kind) {
     std::vector<Label> labels(mask.size());
     Label count = 0;
     for (Index seed = 0; seed < std::ssize(mask); ++seed) {

@@ -6,8 +6,10 @@ using namespace voxcaliper::testing;
 
 namespace {
 
-std::vector<double> thicknessByDefinition(const Mask& mask, const Geometry& grid, int kind) {
+std::vector<double> thicknessByDefinition(const Mask& mask, const Geometry& grid,
+                                          std::uint8_t kind) {
     std::vector<Vec3> positions;
+    positions.reserve(mask.size());
     for (Index i = 0; i < std::ssize(mask); ++i) {
         positions.push_back(grid.positionOf(asPoint(voxelAt(grid.size, i))));
     }
@@ -66,7 +68,7 @@ private slots:
         for (int voxels = 1; voxels <= 6; ++voxels) {
             const std::vector<float> map = thicknessOf(maskWhere(
                 grid, [&](const Vec3& at) { return at[2] > 5 && at[2] < 5 + 3 * voxels; }));
-            QCOMPARE(std::ranges::count(map, 3.0F * static_cast<float>((voxels + 1) / 2 * 2)),
+            QCOMPARE(std::ranges::count(map, 3.0F * static_cast<float>(voxels + voxels % 2)),
                      72 * voxels);
             QCOMPARE(std::ranges::count(map, 0.0F), 72 * (12 - voxels));
         }

@@ -118,7 +118,7 @@ private slots:
         QVERIFY(readBytes(driver.exportAs("exportObjects.chart", "bars.csv"))
                     .startsWith("from,to,voxels"));
         VERIFY_CONTAINS(QString(readBytes(driver.exportAs("exportObjects.numbers", "numbers.csv"))),
-                        "uncovered_volume");
+                        ",margin.required,");
         QVERIFY(!QImage(driver.exportAs("exportObjects.figure", "figure.png").c_str()).isNull());
     }
 
@@ -143,6 +143,48 @@ private slots:
         driver.press(Qt::Key_Delete);
         QCOMPARE(driver.figure("align.residual"), 0.0);
         QCOMPARE(driver.figure("margin.min"), 6.0);
+    }
+
+    void landmarksShowTheScanThatIsAskedFor() {
+        const Geometry grid = gridOf({120, 80, 1});
+        const auto scan = [&](double x) {
+            return imageOf(grid, paintDiscs(grid, {{{x, 40}, 12}}));
+        };
+        Measurer driver(device(), "margin", {scan(30), scan(90)});
+        driver.press(Qt::Key_S);
+        const QColor ground = driver.axialAt({60, 70});
+        driver.press(Qt::Key_S);
+        for (const char* layer : {"Zone outline", "Required shell", "Margin"}) {
+            driver.toggleLayer(layer);
+        }
+        const QSize viewSize = driver.find("view.axial")->size();
+        driver.click("tool.landmark");
+        driver.settle();
+        const auto isBright = [&](double x) {
+            return driver.axialAt({x + 5, 45}).green() > ground.green() + 80;
+        };
+        QVERIFY(isBright(90) && !isBright(30));
+        driver.clickOn({90, 40});
+        QVERIFY(isBright(30) && !isBright(90));
+        driver.clickOn({30, 40});
+        QVERIFY(isBright(30) && !isBright(90));
+        QCOMPARE(driver.find("view.axial")->size(), viewSize);
+    }
+
+    void regionsMeasureTheImageAndGoOneByOne() {
+        const Geometry grid{.size = {300, 160, 1}};
+        Measurer driver(device(), "split",
+                        {imageOf(grid, asBytes(paintDiscs(grid, {{{50, 50}, 25}})))});
+        driver.trigger("add.region");
+        QVERIFY(!driver.find<QAction>("action.merge")->isEnabled());
+        driver.click("tool.rectangle");
+        driver.dragOver({40, 40}, {60, 60});
+        driver.dragOver({140, 40}, {160, 60});
+        COMPARE_NEAR(driver.figure("region.region_1_mean"), 180, 3);
+        QTest::mouseClick(driver.find<QTableView>("objects.table")->viewport(), Qt::LeftButton, {},
+                          {20, 8});
+        driver.press(Qt::Key_Delete);
+        COMPARE_NEAR(driver.figure("region.region_1_mean"), 60, 3);
     }
 
     void mapsThickness() {

@@ -121,6 +121,9 @@ public:
         program().SetUniformi((name + ".kind").c_str(), kind);
         program().SetUniformi((name + ".isInterpolated").c_str(), style.isInterpolated ? 1 : 0);
         program().SetUniformi((name + ".isOutlined").c_str(), style.isOutlined ? 1 : 0);
+        program().SetUniformi((name + ".isBordered").c_str(),
+                              layer.emphasis == Emphasis::Bordered ? 1 : 0);
+        program().SetUniformi((name + ".isMesh").c_str(), layer.emphasis == Emphasis::Mesh ? 1 : 0);
         program().SetUniformi((name + ".isAdditive").c_str(), style.isAdditive ? 1 : 0);
         program().SetUniformi((name + ".labelRow").c_str(), layer.labelRow);
         program().SetUniform2f((name + ".window").c_str(), scale.data());

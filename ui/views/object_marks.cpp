@@ -125,7 +125,10 @@ void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene) 
             for (const PlanePoint& point : roi.outline) {
                 line << pixelOf(point, 0);
             }
-            strokePolyline(painter, line << line.front(), QPen(regionInk, 1.5));
+            const bool isSelected = scene.showsAids && scene.objects->measured &&
+                                    scene.selected == static_cast<std::size_t>(number - 1);
+            strokePolyline(painter, line << line.front(),
+                           isSelected ? QPen(Qt::white, 2) : QPen(regionInk, 1.5));
             const QPointF top =
                 std::ranges::min(line, {}, [](const QPointF& p) { return p.y() + p.x() / 1000; });
             paintText(painter, {top + QPointF(6, 3), QSizeF(0, 0)}, Qt::AlignLeft | Qt::AlignTop,
@@ -149,6 +152,8 @@ void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene) 
 void paintObjectAids(QPainter& painter, const SliceView& view, const Scene& scene) {
     constexpr int sides = 64;
     const Geometry& grid = scene.grid;
+    paintText(painter, QRectF(view.rect()).adjusted(0, 30, 0, 0), Qt::AlignHCenter | Qt::AlignTop,
+              QString::fromStdString(scene.prompt));
     if (scene.objects && scene.selected && scene.objects->measured) {
         const int row = scene.objects->balls.at(*scene.selected).detection;
         if (const auto& extents = scene.objects->measured->extents; row >= 0 && !extents.empty()) {
@@ -177,6 +182,8 @@ void paintObjectAids(QPainter& painter, const SliceView& view, const Scene& scen
     } else if (scene.draft.view == &view) {
         strokePolyline(painter, onScreen(scene.draft.outline, view),
                        QPen(regionInk, 1.5, Qt::DashLine));
+        painter.setPen(QPen(regionInk, 6, Qt::SolidLine, Qt::RoundCap));
+        painter.drawPoint(view.pixelOf(scene.draft.outline.front()));
     }
 }
 

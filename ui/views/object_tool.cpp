@@ -84,6 +84,23 @@ void ObjectTool::removeLastRegion(const std::optional<Vec3>& voxel) {
     }
 }
 
+void ObjectTool::removeSelectedRegion() {
+    const std::optional<std::size_t> row = selection_.index();
+    if (!row) {
+        removeLastRegion();
+        return;
+    }
+    selection_.select(std::nullopt);
+    edit(tr("Remove region"), [&](Document& document, const std::string& step) {
+        document.changeItem([&](Item& item) {
+            std::size_t passed = 0;
+            std::erase_if(item.edits, [&](const Edit& own) {
+                return own.step == step && roiOf(own, scene_.grid) && passed++ == row;
+            });
+        });
+    });
+}
+
 std::optional<std::size_t> ObjectTool::objectAt(const SliceView& view, const QPointF& pixel) const {
     return scene_.objects
                ? scene_.objects->at(carriedOver(scene_.grid.indexOf(view.positionAt(pixel)),

@@ -26,6 +26,8 @@ public:
 
     void setMode(Mode mode);
     void removeSelected();
+    /// Of Region statistics; the last one where none is selected.
+    void removeSelectedRegion();
     /// Of those that hold the voxel, if one is given.
     void removeLastRegion(const std::optional<Vec3>& voxel = {});
 

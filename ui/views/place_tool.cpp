@@ -74,6 +74,25 @@ void PlaceTool::endGesture() {
             view->invalidateAnnotations();
         }
     }
+    guideLandmarks();
+}
+
+void PlaceTool::guideLandmarks() {
+    const Step* step = session_.document().pipeline.lastTaking({Takes::Landmarks});
+    std::string prompt;
+    std::vector<Ref> withheld;
+    if (mode_ == Mode::Landmark && step != nullptr) {
+        prompt = (first_ ? tr("Click the same feature in the main image")
+                         : tr("Click a feature of the scan that is to move"))
+                     .toStdString();
+        withheld = {step->inputs.at("scan"), first_ ? step->id + ".scan" : Ref()};
+        std::erase(withheld, Ref(mainRole));
+    }
+    if (prompt != scene_.prompt || withheld != scene_.withheld) {
+        scene_.prompt = prompt;
+        scene_.withheld = withheld;
+        emit withheldChanged();
+    }
 }
 
 void PlaceTool::add(const QString& label, Edit edit) {
@@ -172,6 +191,7 @@ bool PlaceTool::takeMouse(SliceView& view, const QMouseEvent& event) {
             finishGesture(view, position);
         } else {
             first_ = position;
+            guideLandmarks();
         }
     } else if (isLeft && first_ && QLineF(pressedPixel_, event.position()).length() > clickPixels) {
         finishGesture(view, position);

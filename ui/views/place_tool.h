@@ -35,9 +35,12 @@ public:
 signals:
     /// The user is done with the mode.
     void finished();
+    void withheldChanged();
 
 private:
     void addAlignment();
+    /// Shows the scan that the next landmark belongs in, and says so.
+    void guideLandmarks();
     bool takeMouse(SliceView& view, const QMouseEvent& event);
     void finishGesture(const SliceView& view, const Vec3& position);
     void endGesture();

@@ -40,12 +40,14 @@ const SceneLayer* Scene::legendLayer() const {
 }
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
-                                    const TextureStore& textures, bool showsOverlays) {
+                                    const TextureStore& textures, bool showsOverlays,
+                                    const std::vector<Ref>& withheld) {
     std::vector<SceneLayer> layers;
     for (const Layer& layer : preview.layers) {
         const LayerStyle& style = layer.styleIn(document);
         std::vector<unsigned> names = textures.texturesOf(layer.ref);
-        if (!style.isVisible || names.empty() || (!showsOverlays && layer.origin != mainRole)) {
+        if (!style.isVisible || names.empty() || (!showsOverlays && layer.origin != mainRole) ||
+            std::ranges::count(withheld, layer.origin) > 0) {
             continue;
         }
         Geometry geometry = layer.image.geometry;
@@ -56,11 +58,12 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
         const std::vector<std::string>& quantity = layer.image.channelNames;
         const bool isNamed = layer.image.content == Content::Measure && !quantity.empty();
         const std::string name = isNamed ? quantity.front() : layer.name;
-        layers.push_back({namesSource(layer.origin) ? "" : name, layer.image.valueUnit,
-                          layer.image.content, geometry, style, layer.windowIn(style),
-                          std::move(names),
-                          layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F,
-                          textures.labelRowOf(layer.ref), 0, layer.image.channels.front()});
+        layers.push_back(
+            {namesSource(layer.origin) ? "" : name, layer.image.valueUnit, layer.image.content,
+             geometry, style, layer.windowIn(style), std::move(names),
+             layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F,
+             textures.labelRowOf(layer.ref), 0, layer.image.channels.front(), layer.image.emphasis,
+             namesSource(layer.origin) ? nullptr : layer.image.segmentation});
     }
     return layers;
 }

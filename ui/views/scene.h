@@ -25,6 +25,9 @@ struct SceneLayer {
     /// That of the selected object, where this layer has it; otherwise 0.
     double selectedLabel = 0;
     ChannelPtr values;
+    Emphasis emphasis;
+    /// Of a step's labels, for a figure's key; may be null.
+    std::shared_ptr<const Segmentation> segmentation;
 };
 
 /// What all views show. Positions are the main image's.
@@ -48,6 +51,9 @@ struct Scene {
     double objectOpacity = 1;
     std::optional<std::size_t> selected;
     Draft draft;
+    /// What a tool asks for next, and the sources and outputs that it keeps out of the way.
+    std::string prompt;
+    std::vector<Ref> withheld;
     /// Whether to show the selection and the objects that are left out, as a figure does not.
     bool showsAids = true;
     Vec3 crosshair{};
@@ -58,7 +64,8 @@ struct Scene {
 };
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
-                                    const TextureStore& textures, bool showsOverlays);
+                                    const TextureStore& textures, bool showsOverlays,
+                                    const std::vector<Ref>& withheld);
 
 /// A plane by the patient axis that it cuts across.
 enum class Plane { Sagittal, Coronal, Axial };

@@ -85,6 +85,7 @@ QImage SliceView::figure() {
     if (const SceneLayer* layer = scene().legendLayer()) {
         paintColourBar(painter, {{}, frame.size()}, *layer);
     }
+    paintKey(painter, {{}, frame.size()}, scene().layers);
     painter.translate(-frame.topLeft());
     paintMarks(painter, *this, scene());
     if (scene().objects) {

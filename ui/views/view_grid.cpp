@@ -76,6 +76,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
     column->addWidget(area, 1);
     column->addWidget(cutBar_);
 
+    connect(placeTool_, &PlaceTool::withheldChanged, this, &ViewGrid::takeStyles);
     connect(canvas_, &Canvas::frameSwapped, this, &ViewGrid::notePresented);
     connect(&session, &Session::cardFailed, this, [this] {
         textures_.stopSharing();
@@ -213,7 +214,8 @@ void ViewGrid::takeCameras(const Cameras& cameras) {
 void ViewGrid::takeStyles() {
     const auto& preview = session_.preview();
     styles_ = session_.document().styles;
-    scene_.layers = preview ? sceneLayers(*preview, session_.document(), textures_, showsOverlays_)
+    scene_.layers = preview ? sceneLayers(*preview, session_.document(), textures_, showsOverlays_,
+                                          scene_.withheld)
                             : std::vector<SceneLayer>();
     const Layer* layer = preview && showsOverlays_ ? preview->objectLayer() : nullptr;
     const bool isShown = layer != nullptr && layer->isShownIn(session_.document());
