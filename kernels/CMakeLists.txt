@@ -17,8 +17,8 @@ add_library(kernels STATIC
 add_batch(kernels plans
     circles/circles.cpp circles/classic.cpp circles/guess.cpp circles/neighbours.cpp
     circles/noise.cpp circles/pyramid.cpp distance/distance.cpp distance/weights.cpp
-    gaussian/gaussian.cpp histogram/histogram.cpp suppress/suppress.cpp threshold/threshold.cpp
-    watershed/prominence.cpp)
+    gaussian/gaussian.cpp histogram/histogram.cpp masks/outlines.cpp masks/polygons.cpp
+    masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp watershed/prominence.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
     runtime/parallel.cpp runtime/platform.cpp)
@@ -34,6 +34,9 @@ set(label_loops
     surfaces/surfaces.cu watershed/basins.cu)
 add_batch(kernels voxels ${voxel_loops})
 add_batch(kernels labels ${label_loops})
+add_batch(kernels regions
+    masks/paint.cu superpixels/bass.cu superpixels/lab.cu superpixels/merge.cu superpixels/pieces.cu
+    superpixels/slic.cu superpixels/split.cu superpixels/superpixels.cu)
 target_include_directories(kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(kernels PUBLIC fmt::fmt)
 target_precompile_headers(kernels PRIVATE ${standard_headers})
@@ -52,6 +55,7 @@ if(VOXCALIPER_SANITIZE)
     if(VOXCALIPER_SANITIZE MATCHES "address")
         set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
         set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
+            "${batches}/unity_regions_cu.cu"
             PROPERTIES COMPILE_OPTIONS "-Xcompiler=-O1,-fsanitize=address;-Xcompiler=-fsanitize=undefined")
     endif()
 else()

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "kernels/superpixels/regions.h"
+
+#include <bit>
+
+/// Bayesian adaptive superpixels (Uziel, Ronen and Freifeld, 2019): a mixture of Gaussians over
+/// position and colour, whose regions stay connected while they move, split and merge.
+namespace voxcaliper::kernels::regions {
+
+/// The log evidence that two parts are better described apart than together: BASS's to first order
+/// in their colour scatter, which is Ward's criterion, and a term that favours equal sizes. It is
+/// the same for every size of cell.
+struct Evidence {
+    static constexpr double toSplit = 8;
+    static constexpr double toMerge = 5;
+    static constexpr double ofSize = 4;
+
+    double cellVoxels;
+    /// Of a squared difference in fixed-point colour.
+    double weight;
+
+    HOST_DEVICE double operator()(const Moments& a, const Moments& b) const {
+        double square = 0;
+        for (int part = Moments::Colour; part < Moments::Position; ++part) {
+            square += (a.mean(part) - b.mean(part)) * (a.mean(part) - b.mean(part));
+        }
+        const double size = a.count() * b.count() / (a.count() + b.count()) / cellVoxels;
+        return size * (weight * square + ofSize);
+    }
+};
+
+/// The moments must be up to date before each, and are not after. `areas` holds a float for each
+/// label: the voxels that its prior expects.
+void splitRegions(const Device& device, Partition& partition, Buffer& areas, int axis,
+                  const Evidence& evidence);
+void mergeRegions(const Device& device, const Partition& partition, const Buffer& areas,
+                  const Evidence& evidence);
+
+} // namespace voxcaliper::kernels::regions
