@@ -46,3 +46,4 @@ dependencies:
   - tifffile=2026
   - pillow=12
   - trimesh=4
+  - pycocotools=2

@@ -38,10 +38,16 @@ add_library(engine STATIC
 add_batch(engine operations
     chart.cpp grids.cpp objects/measurements.cpp ops/align.cpp ops/common.cpp ops/drawn.cpp
     ops/filters.cpp ops/margin.cpp ops/mask_pair.cpp ops/measure.cpp ops/morphology.cpp
-    ops/pieces.cpp ops/reshape.cpp ops/split.cpp ops/structure.cpp ops/thickness.cpp
-    ops/two_masks.cpp)
+    ops/painted.cpp ops/pieces.cpp ops/reshape.cpp ops/split.cpp ops/structure.cpp
+    ops/superpixels.cpp ops/thickness.cpp ops/two_masks.cpp)
+add_batch(engine annotations
+    annotations/annotation.cpp annotations/dataset.cpp annotations/editing.cpp
+    annotations/exchange.cpp annotations/label_images.cpp annotations/shape.cpp
+    annotations/strokes.cpp)
 add_batch(engine json
-    detections.cpp io/dicom/decoder.cpp io/slicer_segments.cpp io/tiff/layout.cpp json.cpp
+    annotations/read_coco.cpp annotations/read_labelme.cpp annotations/records.cpp
+    annotations/stored.cpp annotations/write_coco.cpp annotations/yolo.cpp detections.cpp
+    io/dicom/decoder.cpp io/embedded_picture.cpp io/slicer_segments.cpp io/tiff/layout.cpp json.cpp
     project.cpp task.cpp)
 add_batch(engine dicom
     io/dicom/decode.cpp io/dicom/parse.cpp io/dicom/plan.cpp io/dicom/read.cpp io/dicom/resample.cpp

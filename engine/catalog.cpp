@@ -23,6 +23,8 @@ Operation marginOperation();
 Operation compareOperation();
 Operation alignOperation();
 Operation measureOperation();
+Operation superpixelOperation();
+Operation paintedOperation();
 std::vector<Operation> filterOperations();
 std::vector<Operation> reshapingOperations();
 std::vector<Operation> structureOperations(const std::vector<Operation>& ways);
@@ -51,6 +53,7 @@ const std::vector<Operation>& catalog() {
         add("Change a mask", {alignOperation()});
         add("Pieces and objects", pieceOperations());
         add("Pieces and objects", {splitOperation(), circlesOperation(), suppressOperation()});
+        add("Pieces and objects", {superpixelOperation(), paintedOperation()});
         add("Measure", {distanceOperation(), thicknessOperation(), marginOperation(),
                         compareOperation(), measureOperation(), countOperation()});
         add("Measure", drawnOperations());

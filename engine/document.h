@@ -23,6 +23,7 @@ struct Item {
     std::vector<Source> sources;
     std::vector<Edit> edits;
     std::vector<Ruler> rulers;
+    Labelling labelling;
 
     bool operator==(const Item&) const = default;
 
@@ -60,6 +61,7 @@ struct Document {
     std::map<Ref, LayerStyle> styles;
     Items items;
     std::size_t currentItem = 0;
+    Classes classes;
 
     bool operator==(const Document&) const = default;
 

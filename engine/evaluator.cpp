@@ -47,6 +47,17 @@ std::string editKey(const Edit& edit) {
     return key + ')';
 }
 
+std::string labellingKey(const Labelling& labelling, const Classes& classes) {
+    std::string key;
+    for (const Annotation& object : labelling.objects) {
+        key += fmt::format("{}:{:?},", object.shape.serial(), object.category);
+    }
+    for (const auto& [id, name, colour, fields] : classes.categories) {
+        key += fmt::format("{:?}{:?}{},{},{},", id, name, colour[0], colour[1], colour[2]);
+    }
+    return key;
+}
+
 std::string unitOf(Dimension dimension, const Value& input) {
     if (const auto* objects = std::get_if<ObjectsPtr>(&input)) {
         return (*objects)->grid.unit;
@@ -185,6 +196,10 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
             context.inputs[port.key].push_back(input(port.kind, ref, seen));
         }
     }
+    if (step.operation->takes == Takes::Annotations) {
+        context.labelling = document_.items[item].labelling;
+        context.classes = document_.classes;
+    }
     context.origins = step.inputs;
     context.edits = editsFor(step, item);
     context.mainGrid = allChannels(document_.items[item].sources.front().role, item).geometry;
@@ -312,6 +327,9 @@ std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
     }
     for (const Edit& edit : editsFor(step, item)) {
         key += editKey(edit);
+    }
+    if (step.operation->takes == Takes::Annotations) {
+        key += labellingKey(document_.items[item].labelling, document_.classes);
     }
     return key + inputsKey(step, item) + ')';
 }

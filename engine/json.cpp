@@ -8,6 +8,28 @@
 
 namespace voxcaliper {
 
+namespace {
+
+// A callback of the parser could count too, but with one its time is quadratic in a list's length.
+void checkNesting(std::string_view text) {
+    constexpr int deepest = 64;
+    int depth = 0;
+    bool isInString = false;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const char letter = text[i];
+        isInString = isInString != (letter == '"');
+        if (isInString) {
+            i += letter == '\\' ? 1 : 0;
+        } else if (letter == ']' || letter == '}') {
+            --depth;
+        } else if ((letter == '[' || letter == '{') && ++depth > deepest) {
+            throw Error("It is past the limit of 64 levels of nesting.");
+        }
+    }
+}
+
+} // namespace
+
 std::string readJsonText(const std::filesystem::path& path) {
     io::checkReadable(path);
     if (std::filesystem::file_size(path) > std::uintmax_t{1} << 30) {
@@ -19,14 +41,9 @@ std::string readJsonText(const std::filesystem::path& path) {
 }
 
 Json parseJson(std::string_view text, const Json::parser_callback_t& keep) {
-    constexpr int deepest = 64;
+    checkNesting(text);
     try {
-        return Json::parse(text, [&](int depth, Json::parse_event_t event, Json& parsed) {
-            if (depth > deepest) {
-                throw Error("It is past the limit of 64 levels of nesting.");
-            }
-            return !keep || keep(depth, event, parsed);
-        });
+        return Json::parse(text, keep);
     } catch (const Json::out_of_range&) {
         throw Error("It has a number that is too large.");
     } catch (const Json::exception& failure) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/annotations/annotation.h"
 #include "engine/edit.h"
 #include "engine/param.h"
 #include "engine/value.h"
@@ -16,6 +17,9 @@ struct Context {
     std::map<std::string, std::string> origins;
     UsedParams params;
     std::vector<Edit> edits;
+    /// For a step that takes annotations.
+    Labelling labelling;
+    Classes classes;
     /// The main image's, whose voxels edits and marks are given in.
     Geometry mainGrid;
     std::vector<std::string> notices;
@@ -47,7 +51,7 @@ struct Port {
 enum class Scope { EachItem, AllItems };
 
 /// What an operation takes from the user's hand.
-enum class Takes { Nothing, BallsAndRegions, Regions, LabelEdits, Landmarks, Rulers };
+enum class Takes { Nothing, BallsAndRegions, Regions, LabelEdits, Landmarks, Rulers, Annotations };
 
 /// A description and a pure function. Forms, flags and cache keys all derive from it.
 struct Operation {

@@ -15,9 +15,10 @@ bool namesOutputOf(const Ref& ref, const std::string& id) {
     return ref.starts_with(id + '.');
 }
 
-/// Whether it reads where the user draws, and so leaves its input on show.
+/// Whether it works where the user draws, and so leaves its input on show.
 bool probes(const Operation& operation) {
-    return operation.takes == Takes::Regions || operation.takes == Takes::Rulers;
+    return operation.takes == Takes::Regions || operation.takes == Takes::Rulers ||
+           operation.takes == Takes::Annotations;
 }
 
 /// The first input of `step` that nothing feeds and `operation` could.

@@ -3,7 +3,7 @@
 #include "engine/catalog.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
-#include "engine/json.h"
+#include "engine/project_fields.h"
 #include "engine/samples.h"
 #include "engine/task.h"
 
@@ -12,251 +12,12 @@
 namespace voxcaliper {
 
 namespace fs = std::filesystem;
+using namespace project_file;
 
 namespace {
 
-constexpr int projectVersion = 1;
+constexpr int projectVersion = 2;
 constexpr const char* projectFormat = "voxcaliper-project";
-
-// Each part of the file is listed once, for a FieldWriter or a FieldReader to walk.
-
-void fields(auto& field, ValueRange& range) {
-    field("low", range.low);
-    field("high", range.high);
-}
-
-void fields(auto& field, LayerStyle& style) {
-    field("visible", style.isVisible);
-    field("opacity", style.opacity);
-    field("colour_map", style.colourMap);
-    field("volume_preset", style.volumePreset);
-    field("window", style.window);
-    field("interpolated", style.isInterpolated);
-    field("additive", style.isAdditive);
-    field("labels", style.isLabels);
-    field("outlined", style.isOutlined);
-    field("iso_lines", style.hasIsoLines);
-    field("iso_interval", style.isoInterval);
-}
-
-void fields(auto& field, Calibration& calibration) {
-    field("spacing", calibration.spacing);
-    field("unit", calibration.unit);
-}
-
-void fields(auto& field, Source& source) {
-    field("role", source.role);
-    field("path", source.path);
-    field("sample", source.sample);
-    field("sha256", source.sha256);
-    field("series", source.options.series);
-    field("series_id", source.options.seriesId);
-    field("time", source.options.time);
-    field("channel", source.channel);
-    field("calibration", source.calibration);
-}
-
-void fields(auto& field, Edit& edit) {
-    field("step", edit.step);
-    field("action", edit.action);
-    field("points", edit.points);
-    field("radius", edit.radius);
-    field("axis", edit.axis);
-}
-
-void fields(auto& field, Ruler& ruler) {
-    field("from", ruler.from);
-    field("to", ruler.to);
-}
-
-void fields(auto& field, Item& item) {
-    field("sources", item.sources);
-    field("edits", item.edits);
-    field("rulers", item.rulers);
-}
-
-void fields(auto& field, Cameras::Slice& slice) {
-    field("offset", slice.offset);
-    field("magnification", slice.magnification);
-}
-
-void fields(auto& field, Cameras::Volume& volume) {
-    field("position", volume.position);
-    field("focus", volume.focus);
-    field("up", volume.up);
-}
-
-void fields(auto& field, Cameras& cameras) {
-    field("crosshair", cameras.crosshair);
-    field("slices", cameras.slices);
-    field("volume", cameras.volume);
-    field("cut_plane", cameras.cutPlane);
-    field("cut_share", cameras.cutShare);
-    field("maximised", cameras.maximised);
-    field("shows_crosshair", cameras.showsCrosshair);
-    field("shows_overlays", cameras.showsOverlays);
-}
-
-struct StoredStep {
-    std::string id;
-    std::string operation;
-    std::map<std::string, Ref> inputs;
-    Settings settings;
-};
-
-void fields(auto& field, StoredStep& step) {
-    field("id", step.id);
-    field("operation", step.operation);
-    field("inputs", step.inputs);
-    field("settings", step.settings);
-}
-
-struct StoredProject {
-    std::string task;
-    std::vector<StoredStep> steps;
-    std::vector<Item> items;
-    int currentItem = 0;
-    std::map<Ref, LayerStyle> layers;
-    std::optional<Cameras> cameras;
-    fs::path savedAs;
-};
-
-void fields(auto& field, StoredProject& project) {
-    field("task", project.task);
-    field("steps", project.steps);
-    field("items", project.items);
-    field("current_item", project.currentItem);
-    field("layers", project.layers);
-    field("cameras", project.cameras);
-    field("autosave_of", project.savedAs);
-}
-
-template <class T>
-concept Plain = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
-
-/// Through the links of its folder, because ".." does not lead back along one.
-fs::path realPath(const fs::path& path) {
-    fs::path whole = fs::absolute(path);
-    whole = whole.has_filename() ? whole : whole.parent_path();
-    return (fs::weakly_canonical(whole.parent_path()) / whole.filename()).lexically_normal();
-}
-
-struct FieldWriter {
-    fs::path folder;
-    Json object = Json::object();
-
-    void operator()(const char* key, auto& member) {
-        if (Json value = toJson(member); !value.is_null()) {
-            object[key] = std::move(value);
-        }
-    }
-
-    template <class T>
-    Json toJson(T& value) const {
-        if constexpr (Plain<T>) {
-            return value;
-        } else if constexpr (std::is_same_v<T, ParamValue>) {
-            return std::visit([](const auto& held) { return Json(held); }, value);
-        } else if constexpr (std::is_same_v<T, fs::path>) {
-            return value.empty()
-                       ? Json()
-                       : Json(realPath(value).lexically_relative(folder).generic_string());
-        } else if constexpr (requires { value.has_value(); }) {
-            return value ? toJson(*value) : Json();
-        } else if constexpr (requires { typename T::mapped_type; }) {
-            FieldWriter entries{folder};
-            for (auto& [key, entry] : value) {
-                entries(key.c_str(), entry);
-            }
-            return entries.object;
-        } else if constexpr (std::ranges::range<T>) {
-            Json list = Json::array();
-            for (auto& entry : value) {
-                list.push_back(toJson(entry));
-            }
-            return list;
-        } else {
-            FieldWriter members{folder};
-            fields(members, value);
-            return members.object;
-        }
-    }
-};
-
-/// A key that is absent or null leaves its member at the default.
-struct FieldReader {
-    const fs::path& folder;
-    const Json& json;
-    /// Such as items[0].sources.
-    std::string place;
-
-    void operator()(const std::string& key, auto& member) const {
-        expect(json.is_object(), "an object");
-        if (const auto found = json.find(key); found != json.end() && !found->is_null()) {
-            FieldReader{folder, *found, place.empty() ? key : place + '.' + key}.read(member);
-        }
-    }
-
-    void expect(bool holds, std::string_view what) const {
-        if (!holds) {
-            throw Error(fmt::format("Its \"{}\" must be {}.", place, what));
-        }
-    }
-
-    void read(bool& flag) const {
-        expect(json.is_boolean(), "true or false");
-        flag = json;
-    }
-    void read(int& count) const {
-        expect(json.is_number_unsigned() && json <= std::numeric_limits<int>::max(),
-               "a whole number from 0");
-        count = json;
-    }
-    void read(double& number) const {
-        expect(json.is_number(), "a number");
-        number = json;
-    }
-    void read(std::string& text) const {
-        expect(json.is_string(), "text");
-        text = json;
-    }
-    void read(fs::path& path) const {
-        std::string text;
-        read(text);
-        path = text.empty() ? fs::path() : (folder / text).lexically_normal();
-    }
-    void read(ParamValue& value) const {
-        value = json.is_boolean()  ? ParamValue(false)
-                : json.is_string() ? ParamValue("")
-                                   : ParamValue(0.0);
-        std::visit([&](auto& held) { read(held); }, value);
-    }
-
-    template <class T>
-    void read(T& value) const {
-        if constexpr (requires { value.has_value(); }) {
-            read(value.emplace());
-        } else if constexpr (requires { typename T::mapped_type; }) {
-            expect(json.is_object(), "an object");
-            for (const auto& [key, entry] : json.items()) {
-                if (!entry.is_null()) {
-                    FieldReader{folder, entry, place + '.' + key}.read(value[key]);
-                }
-            }
-        } else if constexpr (std::ranges::range<T>) {
-            expect(json.is_array(), "a list");
-            if constexpr (requires { value.resize(0); }) {
-                value.resize(json.size());
-            }
-            expect(json.size() == value.size(), fmt::format("a list of {}", value.size()));
-            for (std::size_t i = 0; i < value.size(); ++i) {
-                FieldReader{folder, json[i], fmt::format("{}[{}]", place, i)}.read(value[i]);
-            }
-        } else {
-            fields(*this, value);
-        }
-    }
-};
 
 void require(bool holds, std::string_view what) {
     if (!holds) {
@@ -324,7 +85,11 @@ std::string formatProject(const Project& project, const fs::path& folder) {
         stored.steps.push_back({step.id, step.operation->id, step.inputs, step.settings});
     }
     for (std::size_t i = 0; i < document.items.size(); ++i) {
-        stored.items.push_back(document.items[i]);
+        const Item& item = document.items[i];
+        stored.items.push_back({item, storedFormOf(item.labelling)});
+    }
+    if (document.classes != Classes()) {
+        stored.classes = document.classes;
     }
     FieldWriter writer{fs::weakly_canonical(fs::absolute(folder)),
                        {{"format", projectFormat}, {"version", projectVersion}}};
@@ -355,7 +120,14 @@ Project parseProject(std::string_view text, const fs::path& folder) {
     fields(reader, stored);
     require(stored.currentItem < std::ssize(stored.items),
             "the current item is not among its items");
-    std::ranges::for_each(stored.items, checkAndOpen);
+    const Classes classes = stored.classes.value_or(Classes());
+    checkStored(classes);
+    std::vector<Item> items;
+    for (StoredItem& item : stored.items) {
+        checkAndOpen(item);
+        item.labelling = item.labels ? labellingOf(*item.labels, classes) : Labelling();
+        items.push_back(std::move(item));
+    }
     for (const auto& [ref, style] : stored.layers) {
         check(style);
     }
@@ -365,8 +137,9 @@ Project parseProject(std::string_view text, const fs::path& folder) {
     Document document{taskNamed(stored.task).id,
                       {},
                       std::move(stored.layers),
-                      Items(std::move(stored.items)),
-                      static_cast<std::size_t>(stored.currentItem)};
+                      Items(std::move(items)),
+                      static_cast<std::size_t>(stored.currentItem),
+                      classes};
     constexpr std::size_t mostSteps = 200;
     require(stored.steps.size() <= mostSteps, "it is past the limit of 200 steps");
     for (const StoredStep& step : stored.steps) {

@@ -258,6 +258,35 @@ Image grains(const Device& device) {
     return paintTouching(device, grid, scatter(grid, 130, {100, 190}, 0.25));
 }
 
+/// Lumpy stones of several colours on sand, some lying over others.
+Image pebbles(const Device& device) {
+    const Geometry grid{.size = {840, 560, 1}};
+    const std::vector<Ball> stones = scatter(grid, 22, {30, 72}, 0.45);
+    const std::array<Rgb, 5> tints{
+        {{172, 84, 62}, {88, 108, 132}, {226, 222, 212}, {66, 64, 68}, {110, 132, 92}}};
+    Image image{.geometry = grid, .content = Content::Colour};
+    for (int channel = 0; channel < 3; ++channel) {
+        const auto shade = [&](const Vec3& point) {
+            double value =
+                Rgb{196, 174, 136}[channel] + 5 * std::sin(point[0] / 47 + point[1] / 23);
+            for (std::size_t i = 0; i < stones.size(); ++i) {
+                const Vec3 out = (point - stones[i].centre) * (1 / stones[i].radius);
+                if (dot(out, out) < 2) {
+                    const double angle = std::atan2(out[1], out[0]) + 3 * noise(i);
+                    const double depth =
+                        1 + 0.14 * std::cos(2 * angle) + 0.05 * std::sin(3 * angle) - length(out);
+                    const double light = 0.92 - 0.1 * (out[0] + out[1]);
+                    value = std::lerp(value, tints[i % tints.size()][channel] * light,
+                                      0.5 + 0.5 * std::tanh(2 * depth * stones[i].radius));
+                }
+            }
+            return std::clamp(value, 8.0, 247.0);
+        };
+        image.channels.push_back(paint<std::uint8_t>(device, grid, 3, shade).channels.front());
+    }
+    return image;
+}
+
 } // namespace
 
 const Sample& sampleNamed(std::string_view id) {
@@ -271,6 +300,7 @@ const Sample& sampleNamed(std::string_view id) {
         {"ablation_labels", "Segments", "The tumour and the zone of that", ablationLabels},
         {"scaffold", "Scaffold phantom", "A porous wall that thins to one side", scaffold},
         {"nuclei", "Nucleus phantom", "A micrograph in which they touch", nuclei},
+        {"pebbles", "Pebble phantom", "A colour picture of things to outline", pebbles},
         {"grains", "Grain phantom", "A volume of sintered spheres", grains}};
     const auto found = std::ranges::find(samples, id, &Sample::id);
     if (found == samples.end()) {

@@ -48,6 +48,31 @@ void feedMasks(Pipeline& pipeline, const SourceKinds& before, const SourceKinds&
     }
 }
 
+void feedPaintedObjects(Pipeline& pipeline) {
+    const auto idsOf = [&](std::initializer_list<std::string_view> operations) {
+        std::vector<std::string> ids;
+        for (const Step& step : pipeline.steps()) {
+            if (std::ranges::count(operations, step.operation->id) > 0) {
+                ids.push_back(step.id);
+            }
+        }
+        return ids;
+    };
+    if (!idsOf({"threshold"}).empty()) {
+        for (const std::string& id : idsOf({"smooth", "threshold"})) {
+            pipeline.remove(id);
+        }
+        pipeline.add(operationNamed("structure"));
+    }
+    if (const auto makers = idsOf({"structure", "target", "zone"}); !makers.empty()) {
+        const std::string painted = pipeline.add(operationNamed("painted"));
+        pipeline.set(painted, "layers", true);
+        for (const std::string& id : makers) {
+            pipeline.connect(id, "labels", painted + ".layers");
+        }
+    }
+}
+
 const std::vector<Task>& tasks() {
     static const std::vector<Task> all = [] {
         std::vector<Task> parsed;

@@ -22,6 +22,9 @@ using SourceKinds = std::vector<std::pair<Ref, bool>>;
 /// files before one. A step stays as it is if the user has chosen another than `before` gave it.
 void feedMasks(Pipeline& pipeline, const SourceKinds& before, const SourceKinds& now);
 
+/// Makes the steps that start from a mask take it from the painted objects.
+void feedPaintedObjects(Pipeline& pipeline);
+
 const std::vector<Task>& tasks();
 
 /// Throws Error, listing the tasks, for an unknown id.

@@ -14,15 +14,16 @@ add_custom_command(
     OUTPUT reference/answers.json
     COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/support/make_reference.py" reference
     DEPENDS support/make_reference.py support/reference_dicom.py support/reference_files.py
-        support/reference_measures.py)
+        support/reference_masks.py support/reference_measures.py)
 add_custom_target(reference DEPENDS reference/answers.json)
 configure_file(engine/version_1.voxcal reference/version_1.voxcal COPYONLY)
+configure_file(engine/version_2.voxcal reference/version_2.voxcal COPYONLY)
 
 add_library(scenes STATIC support/scenes.cpp)
 target_link_libraries(scenes PUBLIC engine)
 
 add_library(testing STATIC)
-add_batch(testing support support/steps.cpp support/suites.cpp support/testing.cpp)
+add_batch(testing support support/masks.cpp support/steps.cpp support/suites.cpp support/testing.cpp)
 target_link_libraries(testing PUBLIC scenes Qt6::Test)
 target_compile_definitions(testing
     PRIVATE VOXCALIPER_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
@@ -89,11 +90,14 @@ add_suite(kernels/components BOTH_DEVICES)
 add_suite(kernels/distance BOTH_DEVICES)
 add_suite(kernels/gaussian BOTH_DEVICES)
 add_suite(kernels/histogram BOTH_DEVICES)
+add_suite(kernels/polygons BOTH_DEVICES)
+add_suite(kernels/superpixels BOTH_DEVICES)
 add_suite(kernels/suppress BOTH_DEVICES)
 add_suite(kernels/thickness BOTH_DEVICES)
 add_suite(kernels/threshold BOTH_DEVICES)
 add_suite(kernels/walk)
 add_suite(kernels/watershed BOTH_DEVICES)
+add_suite(engine/annotations)
 add_suite(engine/cache THREADED)
 add_suite(engine/detections)
 add_suite(engine/dicom)
@@ -109,11 +113,13 @@ add_suite(engine/objects BOTH_DEVICES)
 add_suite(engine/project)
 add_suite(engine/public_data BOTH_DEVICES)
 add_suite(engine/scheduler THREADED)
+add_suite(engine/strokes BOTH_DEVICES)
 add_suite(engine/tiff)
 
 if(NOT VOXCALIPER_SANITIZE)
     add_suite(engine/card CUDA_ONLY)
     add_suite(engine/public_circles BOTH_DEVICES)
+    add_suite(engine/public_labels BOTH_DEVICES)
     add_suite(engine/public_measures BOTH_DEVICES)
 
     add_test_program(window_tests support/driver.cpp support/window_main.cpp)
@@ -127,10 +133,14 @@ if(NOT VOXCALIPER_SANITIZE)
     add_test(NAME app/read_back
         COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/read_back_test.py"
             $<TARGET_FILE:voxcaliper-cli> "${CMAKE_CURRENT_BINARY_DIR}/reference/files")
+    add_test(NAME app/coco
+        COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/coco_test.py"
+            $<TARGET_FILE:voxcaliper-cli> "${PROJECT_SOURCE_DIR}/../shared/data")
 
     add_suite(ui/card_faults CUDA_ONLY)
     add_suite(ui/counting BOTH_DEVICES)
     add_suite(ui/interop CUDA_ONLY)
+    add_suite(ui/labelling BOTH_DEVICES)
     add_suite(ui/measuring BOTH_DEVICES)
     add_suite(ui/opening BOTH_DEVICES)
     add_suite(ui/projects BOTH_DEVICES)

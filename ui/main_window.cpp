@@ -3,6 +3,10 @@
 #include "engine/device_choice.h"
 #include "ui/banner.h"
 #include "ui/calibration_dialog.h"
+#include "ui/labelling/annotation_card.h"
+#include "ui/labelling/film_strip.h"
+#include "ui/labelling/label_files.h"
+#include "ui/labelling/label_state.h"
 #include "ui/layers_panel.h"
 #include "ui/menus.h"
 #include "ui/object_card.h"
@@ -85,7 +89,8 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     session_ = std::make_unique<Session>(device, textures_->target());
     selection_ =
         new ObjectSelection(*session_); // First, so that it has each preview before the views.
-    views_ = new ViewGrid(*session_, *selection_, *textures_);
+    labelState_ = new LabelState(*session_);
+    views_ = new ViewGrid(*session_, *selection_, *labelState_, *textures_);
 
     keeper_ = new ProjectKeeper(*this, options.isAttended);
     opener_ = new Opener(*this, options.isAttended);
@@ -104,6 +109,7 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
 
     connect(start, &StartPage::fileWanted, opener_, &Opener::askForFiles);
     connect(start, &StartPage::folderWanted, opener_, &Opener::askForFolder);
+    connect(start, &StartPage::picturesWanted, this, [this] { askForPictures(*this); });
     connect(start, &StartPage::pathChosen, opener_,
             [this](const QString& path) { opener_->open({path}); });
     connect(start, &StartPage::sampleChosen, this,
@@ -139,9 +145,10 @@ QWidget* MainWindow::makeWorkbench() {
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(views_, 1);
+    column->addWidget(new FilmStrip(*session_, *labelState_));
     column->addWidget(new ResultsStrip(*session_));
 
-    objectsPanel_ = new ObjectsPanel(*session_, *selection_);
+    objectsPanel_ = new ObjectsPanel(*session_, *selection_, *labelState_);
     connect(objectsPanel_, &ObjectsPanel::picked, views_, &ViewGrid::revealSelection);
     auto* middle = new QSplitter(Qt::Vertical);
     middle->setHandleWidth(1);
@@ -152,6 +159,7 @@ QWidget* MainWindow::makeWorkbench() {
 
     layers_ = new LayersPanel(*session_);
     layers_->addCard(new ObjectCard(*selection_));
+    layers_->addCard(new AnnotationCard(*session_, *labelState_, *views_));
     connect(layers_, &LayersPanel::calibrationWanted, this, [this] { askForCalibration(*this); });
     auto* splitter = new QSplitter;
     splitter->setHandleWidth(1);

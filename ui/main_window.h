@@ -7,6 +7,7 @@
 namespace voxcaliper::ui {
 
 class Banner;
+class LabelState;
 class LayersPanel;
 class ObjectSelection;
 class ObjectsPanel;
@@ -41,6 +42,7 @@ public:
     Session& session() const { return *session_; }
     ViewGrid& views() const { return *views_; }
     ObjectSelection& selection() const { return *selection_; }
+    LabelState& labelState() const { return *labelState_; }
     ObjectsPanel& objectsPanel() const { return *objectsPanel_; }
     Banner& banner() const { return *banner_; }
     Opener& opener() const { return *opener_; }
@@ -59,6 +61,7 @@ private:
     std::unique_ptr<TextureStore> textures_;
     std::unique_ptr<Session> session_;
     ObjectSelection* selection_ = nullptr;
+    LabelState* labelState_ = nullptr;
     ViewGrid* views_ = nullptr;
     ObjectsPanel* objectsPanel_ = nullptr;
     LayersPanel* layers_ = nullptr;

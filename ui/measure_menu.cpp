@@ -1,15 +1,15 @@
 #include "ui/measure_menu.h"
 
 #include "ui/calibration_dialog.h"
+#include "ui/labelling/label_state.h"
 #include "ui/main_window.h"
 #include "ui/menu_builder.h"
-#include "ui/objects_panel.h"
 #include "ui/session.h"
 #include "ui/views/object_tool.h"
+#include "ui/views/paint_tool.h"
 #include "ui/views/place_tool.h"
 #include "ui/views/ruler_tool.h"
 #include "ui/views/view_grid.h"
-#include "ui/widgets.h"
 
 #include <QActionGroup>
 #include <QMenu>
@@ -31,7 +31,8 @@ public:
             addSwitch({"pointer", tr("&Pointer"), tr("1"), "pointer"}, true, [](bool) {});
         QAction* line = addSwitch({"ruler", tr("&Ruler"), tr("2"), "ruler"}, false,
                                   [ruler](bool on) { ruler->setActive(on); });
-        addMode(*tools, pointer, ObjectTool::Mode::Select);
+        addMode(*tools, pointer, ObjectTool::Mode::Select, PlaceTool::Mode::Off,
+                PaintTool::Mode::Pick);
         addMode(*tools, line, ObjectTool::Mode::Off);
         QObject::connect(ruler, &RulerTool::activeChanged, tools, [=](bool on) {
             if (on != line->isChecked()) {
@@ -43,12 +44,19 @@ public:
         QObject::connect(places, &PlaceTool::finished, tools, [=] { pointer->setChecked(true); });
         addObjectTools(*tools);
         addPlaceTools(*tools);
+        QObject::connect(&window_->views().paintTool(), &PaintTool::finished, tools,
+                         [=] { pointer->setChecked(true); });
+        menu_->addSeparator();
+        addPaintTools(*tools);
         menu_->addSeparator();
         add({"delete", tr("&Delete the object, or the last ruler"), QKeySequence::Delete},
             [=, window = window_] {
                 const Step* step = window->session().document().pipeline.lastTaking(
                     {Takes::BallsAndRegions, Takes::Regions, Takes::LabelEdits, Takes::Landmarks});
-                if (step == nullptr || line->isChecked()) {
+                if (window->labelState().object() != nullptr && !line->isChecked() &&
+                    isLabelling(window->session().document().pipeline)) {
+                    window->labelState().removeObject();
+                } else if (step == nullptr || line->isChecked()) {
                     ruler->removeLast();
                 } else if (step->operation->takes == Takes::BallsAndRegions) {
                     tool->removeSelected();
@@ -70,24 +78,22 @@ private:
     }
 
     void addMode(QActionGroup& tools, QAction* action, ObjectTool::Mode mode,
-                 PlaceTool::Mode placing = PlaceTool::Mode::Off) {
+                 PlaceTool::Mode placing = PlaceTool::Mode::Off,
+                 PaintTool::Mode painting = PaintTool::Mode::Off) {
         tools.addAction(action);
         QObject::connect(action, &QAction::toggled, window_, [=, window = window_](bool on) {
             if (on) {
                 window->views().objectTool().setMode(mode);
                 window->views().placeTool().setMode(placing);
+                window->views().paintTool().setMode(painting);
             }
         });
     }
 
-    /// Its button is in the panel under the views, while it applies.
     void offer(QAction* action, const QString& iconName, const QString& help,
                const Applies& applies) {
-        action->setIcon(icon(iconName));
-        action->setIconVisibleInMenu(false);
-        action->setToolTip("<p>" + help + " (" + action->shortcut().toString() + ")</p>");
         action->setEnabled(false);
-        window_->objectsPanel().addTool(action);
+        showAsTool(action, iconName, help);
         QObject::connect(session_, &Session::documentChanged, action, [=, session = session_] {
             const bool isOn = applies(session->document().pipeline);
             if (!isOn && action->isChecked()) {
@@ -123,6 +129,27 @@ private:
             offer(action, name, help,
                   taking(Takes::BallsAndRegions,
                          isForBalls ? Takes::BallsAndRegions : Takes::Regions));
+        }
+    }
+
+    /// They share their digits with tools that never apply at the same time.
+    void addPaintTools(QActionGroup& tools) {
+        using Mode = PaintTool::Mode;
+        for (int digit = 3;
+             const auto& [mode, name, text, help] :
+             {std::tuple{Mode::Superpixels, "superpixels", tr("Superpixels"),
+                         tr("Click or sweep over regions to add them; with Alt, to remove them.")},
+              {Mode::Brush, "brush", tr("Brush"), tr("Paints; [ and ] change its size.")},
+              {Mode::Eraser, "eraser", tr("Eraser"),
+               tr("Erases from the selected object, or without one from all.")},
+              {Mode::Polygon, "outline", tr("Polygon"),
+               tr("Click the corners, then press Enter. Drag one to move it.")},
+              {Mode::Box, "box", tr("Box"), tr("Drag from corner to corner.")},
+              {Mode::Fill, "fill", tr("Fill"), tr("Click an area that objects enclose.")}}) {
+            QAction* action =
+                addSwitch({name, text, QString::number(digit++), {}, false}, false, [](bool) {});
+            addMode(tools, action, ObjectTool::Mode::Off, PlaceTool::Mode::Off, mode);
+            offer(action, name, help, isLabelling);
         }
     }
 

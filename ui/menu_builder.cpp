@@ -1,6 +1,7 @@
 #include "ui/menu_builder.h"
 
 #include "ui/main_window.h"
+#include "ui/objects_panel.h"
 #include "ui/session.h"
 #include "ui/widgets.h"
 
@@ -51,6 +52,13 @@ QAction* MenuBuilder::addSwitch(const Command& command, bool isOn,
     action->setChecked(isOn);
     QObject::connect(action, &QAction::toggled, window_, set);
     return action;
+}
+
+void MenuBuilder::showAsTool(QAction* action, const QString& iconName, const QString& help) {
+    action->setIcon(icon(iconName));
+    action->setIconVisibleInMenu(false);
+    action->setToolTip("<p>" + help + " (" + action->shortcut().toString() + ")</p>");
+    window_->objectsPanel().addTool(action);
 }
 
 } // namespace voxcaliper::ui

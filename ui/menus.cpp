@@ -2,6 +2,7 @@
 
 #include "engine/task.h"
 #include "ui/exports.h"
+#include "ui/labelling/label_menu.h"
 #include "ui/main_window.h"
 #include "ui/measure_menu.h"
 #include "ui/menu_builder.h"
@@ -144,6 +145,9 @@ public:
                                   "5, 6, 7: rectangular, circular or polygonal region\n"
                                   "8, 9, 0: merge, cut or delete split objects\n"
                                   "L: landmarks    W: go to the worst margin\n"
+                                  "Labelling: 3 to 8 are its tools, and Alt removes\n"
+                                  "N: new object    [, ]: brush size    K: lock others\n"
+                                  "Page Up, Page Down: other images    D: done\n"
                                   "Delete: the selected object, or the last ruler\n"
                                   "R: fit    S: overlays    C: crosshair    Esc: cancel"));
         });
@@ -224,6 +228,7 @@ void addMenus(MainWindow& window) {
     builder.addFile();
     builder.addEdit();
     addMeasureMenu(window, toolBar);
+    addLabelMenu(window, toolBar);
     builder.addView();
     builder.addTasks();
     builder.addHelp();

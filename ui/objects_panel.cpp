@@ -1,6 +1,8 @@
 #include "ui/objects_panel.h"
 
 #include "ui/chart_view.h"
+#include "ui/labelling/label_panel.h"
+#include "ui/labelling/label_state.h"
 #include "ui/object_selection.h"
 #include "ui/object_table.h"
 #include "ui/session.h"
@@ -12,12 +14,15 @@
 
 namespace voxcaliper::ui {
 
-ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection) : tools_(new QHBoxLayout) {
+ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, LabelState& labels)
+    : tools_(new QHBoxLayout) {
     setObjectName("objects");
     auto* table = new ObjectTable(selection);
     auto* histogram = new ChartView(session, selection);
     auto* parts = new QHBoxLayout;
     parts->setSpacing(10);
+    auto* lists = new LabelPanel(session, labels);
+    parts->addWidget(lists, 9);
     for (const auto& [part, stretch] : {std::pair<QWidget*, int>{table, 9}, {histogram, 6}}) {
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         parts->addWidget(part, stretch);
@@ -34,11 +39,13 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection) : tools
     connect(table, &ObjectTable::picked, this, &ObjectsPanel::picked);
     connect(histogram, &ChartView::picked, this, &ObjectsPanel::picked);
     // It stays while a step fails, so that the views keep their size during a drag.
-    connect(&session, &Session::documentChanged, this, [this, table, &session] {
+    connect(&session, &Session::documentChanged, this, [=, this, &session] {
         const Pipeline& pipeline = session.document().pipeline;
         table->setHidden(pipeline.lastOutput(Kind::Objects).empty());
-        setHidden(table->isHidden() && pipeline.lastOutput(Kind::Chart).empty() &&
-                  pipeline.lastComparison() == nullptr);
+        lists->setVisible(isLabelling(pipeline));
+        histogram->setHidden(isLabelling(pipeline) && pipeline.lastOutput(Kind::Chart).empty());
+        setHidden(table->isHidden() && lists->isHidden() &&
+                  pipeline.lastOutput(Kind::Chart).empty() && pipeline.lastComparison() == nullptr);
     });
 }
 
@@ -54,6 +61,7 @@ void ObjectsPanel::addTool(QAction* action) {
 }
 
 void ObjectsPanel::addExports(QMenu* menu) {
+    exports_ = menu;
     QToolButton* button = makeIconButton("export", tr("Export the results"));
     button->setText(tr("Export"));
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);

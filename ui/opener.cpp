@@ -5,6 +5,7 @@
 #include "engine/source_files.h"
 #include "ui/autosave.h"
 #include "ui/dialogs.h"
+#include "ui/labelling/label_files.h"
 #include "ui/main_window.h"
 #include "ui/project_keeper.h"
 #include "ui/series_browser.h"
@@ -31,9 +32,10 @@ QString fileFilters(bool withProjects) {
             }
         }
     }
-    return withProjects ? Opener::tr("Images and projects (*.voxcal %1);;All files (*)")
-                              .arg(patterns.join(' '))
-                        : Opener::tr("Images (%1);;All files (*)").arg(patterns.join(' '));
+    return withProjects
+               ? Opener::tr("Images, annotations and projects (*.voxcal *.json %1);;All files (*)")
+                     .arg(patterns.join(' '))
+               : Opener::tr("Images (%1);;All files (*)").arg(patterns.join(' '));
 }
 
 QStringList askForPaths(QWidget* parent, const QString& title, bool withProjects) {
@@ -52,10 +54,22 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
         return;
     }
     const fs::path first = paths.front().toStdString();
+    if (io::hasEnding(first, ".json")) {
+        openAnnotations(window_, paths, steps, isAttended_);
+        return;
+    }
     if (!io::hasEnding(first, projectEnding)) {
-        chooseSeries(paths, series, [this, steps](const Sources& sources) {
-            window_.session().open(sources, steps);
-        });
+        const auto openAsOne = [=, this] {
+            chooseSeries(paths, series, [this, steps](const Sources& sources) {
+                window_.session().open(sources, steps);
+            });
+        };
+        if (steps.value_or(window_.session().document()).task == labelTask && paths.size() == 1 &&
+            !series && QFileInfo(first).isDir()) {
+            openPictures(window_, paths.front(), steps, openAsOne);
+        } else {
+            openAsOne();
+        }
         return;
     }
     const auto project = std::make_shared<Project>();
@@ -117,7 +131,9 @@ void Opener::chooseSeries(const QStringList& paths, std::optional<int> first,
 }
 
 bool Opener::locateSources(Document& document) {
-    while (const std::optional<fs::path> missing = firstMissingSource(document)) {
+    // Of many items some may never have been there, and each says so when its turn comes.
+    while (const std::optional<fs::path> missing =
+               firstMissingSource({.items = Items({document.item()})})) {
         const QString name = QString::fromStdString(missing->filename().string());
         const int answer =
             askToDecide(&window_, tr("Where is \"%1\" now?").arg(name),
@@ -139,10 +155,11 @@ bool Opener::locateSources(Document& document) {
 
 void Opener::openProject(Project project, const fs::path& path, bool isSaved,
                          const std::function<void()>& done) {
-    isSaved = isSaved && !firstMissingSource(project.document);
+    const Items stored = project.document.items;
     if (isAttended_ && !locateSources(project.document)) {
         return;
     }
+    isSaved = isSaved && project.document.items == stored;
     window_.session().reopen(project.document, [=, this,
                                                 cameras = project.cameras](bool isUnchanged) {
         if (cameras) {

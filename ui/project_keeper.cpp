@@ -17,11 +17,16 @@ namespace {
 /// Whether there is more to it than a file that could simply be opened again.
 bool holdsWork(const Item& item) {
     return item.sources.size() > 1 || !item.edits.empty() || !item.rulers.empty() ||
-           item.sources.front().calibration != Calibration();
+           item.sources.front().calibration != Calibration() || item.labelling != Labelling();
+}
+
+bool holdsWork(const Items& items) {
+    return std::ranges::any_of(std::views::iota(std::size_t{0}, items.size()),
+                               [&](std::size_t i) { return holdsWork(items[i]); });
 }
 
 bool holdsWork(const Document& document) {
-    return holdsWork(document.item()) || !document.styles.empty() ||
+    return holdsWork(document.items) || document.classes != Classes() || !document.styles.empty() ||
            document.pipeline != taskNamed(document.task).pipeline;
 }
 
@@ -151,16 +156,16 @@ bool ProjectKeeper::mayLeave() {
         return true;
     }
     const QString name = QString::fromStdString(window_.session().document().nameOf(Ref(mainRole)));
-    const int answer =
-        askToDecide(&window_, tr("Save the work on \"%1\" first?").arg(name),
-                    tr("Its steps, calibration, rulers and layers are not saved as they are now."),
-                    {tr("Save"), tr("Discard"), tr("Cancel")});
+    const int answer = askToDecide(
+        &window_, tr("Save the work on \"%1\" first?").arg(name),
+        tr("Its steps, objects, calibration, rulers and layers are not saved as they are now."),
+        {tr("Save"), tr("Discard"), tr("Cancel")});
     return answer == 0 ? save() : answer == 1;
 }
 
 bool ProjectKeeper::mayChangeImage() {
     const Document& document = window_.session().document();
-    return document.isEmpty() || (file() == nullptr && !holdsWork(document.item())) || mayLeave();
+    return document.isEmpty() || (file() == nullptr && !holdsWork(document.items)) || mayLeave();
 }
 
 bool ProjectKeeper::mayQuit() {

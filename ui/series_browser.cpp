@@ -1,6 +1,6 @@
 #include "ui/series_browser.h"
 
-#include "engine/layer_style.h"
+#include "ui/thumbnails.h"
 #include "ui/widgets.h"
 
 #include <QBoxLayout>
@@ -23,38 +23,16 @@ QString tr(const char* text) {
     return QCoreApplication::translate("SeriesBrowser", text);
 }
 
-QImage pictureOf(const Image& image) {
-    const Geometry& grid = image.geometry;
-    const ValueRange window = automaticWindow(image, *image.channels.front()->summary({}));
-    QImage picture(static_cast<int>(grid.size[0]), static_cast<int>(grid.size[1]),
-                   QImage::Format_RGB32);
-    for (int i = 0; i < picture.width() * picture.height(); ++i) {
-        const auto level = [&](int part) {
-            const double value =
-                image.channels.at(image.content == Content::Colour ? part : 0)->valueAt(i);
-            const double share =
-                std::fmin(1, std::fmax(0, (value - window.low) / (window.high - window.low)));
-            return qRound(255 * (image.isShownInverted ? 1 - share : share));
-        };
-        picture.setPixel(i % picture.width(), i / picture.width(),
-                         qRgb(level(0), level(1), level(2)));
-    }
-    return picture;
-}
-
 QIcon thumbnailOf(const io::Series& series) {
     QPixmap tile(2 * thumbnailSide, 2 * thumbnailSide);
     tile.fill(Qt::black);
     QPainter painter(&tile);
     if (series.thumbnail) {
-        const Geometry& grid = series.thumbnail->geometry;
-        const auto side = [&](int axis) {
-            return static_cast<double>(grid.size.at(axis)) * grid.spacing.at(axis);
-        };
-        QRectF area({}, QSizeF(side(0), side(1)).scaled(tile.size(), Qt::KeepAspectRatio));
+        const QImage picture = pictureOf(*series.thumbnail);
+        QRectF area({}, picture.size().scaled(tile.size(), Qt::KeepAspectRatio));
         area.moveCenter(QRectF(tile.rect()).center());
         painter.setRenderHint(QPainter::SmoothPixmapTransform);
-        painter.drawImage(area, pictureOf(*series.thumbnail));
+        painter.drawImage(area, picture);
     } else {
         icon(series.isSegmentation ? "layer" : "hidden")
             .paint(&painter, tile.rect().adjusted(48, 48, -48, -48));

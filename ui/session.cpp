@@ -92,7 +92,7 @@ void Session::documentWasChanged(const Document& before) {
         preview_.reset();
         emit previewChanged();
     } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
-               now.currentItem != before.currentItem ||
+               now.currentItem != before.currentItem || now.classes != before.classes ||
                (pendingPreview_ == 0 && preview_->lacksTexelsFor(now))) {
         requestPreview();
     }
@@ -127,7 +127,7 @@ void Session::requestPreview() {
                 requestPreview();
             }
         } else if (request == requested_) {
-            if (preview_ && preview_->document.items != document().items) {
+            if (preview_ && preview_->document.item() != document().item()) {
                 preview_.reset(); // One scan must never stay on show under another's name.
                 emit previewChanged();
             }
@@ -201,7 +201,10 @@ void Session::open(const std::vector<Source>& sources, const std::optional<Docum
         }
         const Document model =
             steps.value_or(document().isEmpty() ? documentFor(defaultTask) : document());
-        Document fresh{.task = model.task, .pipeline = model.pipeline, .items = Items({item})};
+        Document fresh{.task = model.task,
+                       .pipeline = model.pipeline,
+                       .items = Items({item}),
+                       .classes = model.classes};
         for (const Source& source :
              model.isEmpty() ? std::vector<Source>() : model.item().sources) {
             fresh.pipeline.forgetSource(source.role);

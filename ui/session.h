@@ -14,6 +14,8 @@ namespace voxcaliper::ui {
 
 /// The task that a file opens with when none is named.
 constexpr std::string_view defaultTask = "distance";
+/// The task that annotations open with, and under which a folder of pictures is not a volume.
+constexpr std::string_view labelTask = "label";
 
 /// A document with the task's steps and no items yet.
 Document documentFor(std::string_view task);

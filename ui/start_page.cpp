@@ -71,13 +71,16 @@ QWidget* StartPage::makeDropZone() const {
     QPushButton* folder = makeButton(tr("Open a folder\u2026"), nullptr);
     connect(file, &QPushButton::clicked, this, &StartPage::fileWanted);
     connect(folder, &QPushButton::clicked, this, &StartPage::folderWanted);
+    QPushButton* pictures = makeButton(tr("Label a folder\u2026"), nullptr);
+    connect(pictures, &QPushButton::clicked, this, &StartPage::picturesWanted);
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
     buttons->addWidget(file);
     buttons->addWidget(folder);
+    buttons->addWidget(pictures);
     buttons->addStretch();
     QLabel* formats =
-        makeLabel("DICOM, NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, BMP, projects", "help");
+        makeLabel("DICOM, NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, BMP, COCO, projects", "help");
     formats->setAlignment(Qt::AlignHCenter);
 
     auto* zone = new QFrame;

@@ -19,6 +19,7 @@ public:
 signals:
     void fileWanted();
     void folderWanted();
+    void picturesWanted();
     void pathChosen(const QString& path);
     void sampleChosen(const std::string& task, const std::string& sample);
 

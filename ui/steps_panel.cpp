@@ -40,6 +40,9 @@ void switchTask(Session& session, const Task& task) {
         document.task = task.id;
         document.pipeline = task.pipeline;
         feedMasks(document.pipeline, {}, session.sourceKinds());
+        if (!document.item().labelling.objects.empty()) {
+            feedPaintedObjects(document.pipeline);
+        }
         std::erase_if(document.styles, [](const auto& style) { return !namesSource(style.first); });
     });
 }

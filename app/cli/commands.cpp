@@ -282,8 +282,10 @@ Report measureLabels(const Call& call) {
 }
 
 Report runTask(const Task& task, const Call& call) {
-    Document document{
-        .task = task.id, .pipeline = task.pipeline, .items = Items({{{call.source}}})};
+    const bool isKnown = std::ranges::count(tasks(), task.id, &Task::id) > 0;
+    Document document{.task = isKnown ? task.id : "view",
+                      .pipeline = task.pipeline,
+                      .items = Items({{{call.source}}})};
     const auto paths = configure(document.pipeline, 0, call);
     Work work(call, document, chooseDevice(call.device));
     Report report = computeAndWrite(work, paths);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/report.h"
+#include "engine/annotations/dataset.h"
 #include "engine/detections.h"
 #include "engine/source.h"
 #include "engine/task.h"
@@ -35,6 +36,11 @@ struct Call {
     std::vector<std::string> assignments;
     std::vector<std::filesystem::path> places;
     bool wantsAllTimes = false;
+    /// For `rasterize`: the ids that were typed, and the side of a box-relative mask or 0.
+    std::string imageId;
+    std::string annotationId;
+    int boxSize = 0;
+    CocoOptions coco;
 };
 
 Report info(const Call& call);
@@ -54,6 +60,11 @@ Report runTask(const Task& task, const Call& call);
 
 /// The source's path is that of COCO results.
 Report suppressDetections(const Call& call);
+
+/// The source's path is that of annotations. YOLO's have their image as the reference.
+Report rasterize(const Call& call);
+
+Report vectorize(const Call& call);
 
 /// The source's path is the project's.
 Report runProject(const Call& call);

@@ -1,11 +1,8 @@
-#include "app/cli/commands.h"
+#include "app/cli/flags.h"
 #include "engine/catalog.h"
-#include "engine/text.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 #include "kernels/runtime/platform.h"
-
-#include <CLI/CLI.hpp>
 
 #include <iostream>
 
@@ -22,67 +19,6 @@ struct Invocation {
     bool isQuiet = false;
     std::function<Report()> run;
 };
-
-std::optional<ParamValue> parseFlag(const std::string& flag, const Param& param,
-                                    const std::string& text) {
-    try {
-        return parseValue(param, text);
-    } catch (const Error& error) {
-        throw CLI::ValidationError(flag, error.what());
-    }
-}
-
-std::vector<double> parseSpacing(const std::string& text) {
-    const Param part{.label = "Each spacing", .limits = {1e-12, 1e12}};
-    std::vector<double> spacing;
-    std::istringstream parts(text);
-    for (std::string word; std::getline(parts >> std::ws, word, ',');) {
-        spacing.push_back(std::get<double>(parseFlag("--spacing", part, word).value_or(0.0)));
-    }
-    if (spacing.size() < 2 || spacing.size() > 3 || std::ranges::min(spacing) == 0) {
-        throw CLI::ValidationError("--spacing", "Give X,Y or X,Y,Z, such as 0.5,0.5,2.");
-    }
-    return spacing;
-}
-
-std::string parseUnit(const std::string& text) {
-    const std::optional<std::string> unit = standardUnit(text);
-    if (!unit) {
-        throw CLI::ValidationError("--unit", "Give nm, um, mm, cm, m or px.");
-    }
-    return *unit;
-}
-
-void addSourceFlags(CLI::App& command, const std::string& name, Call& call) {
-    Source& source = call.source;
-    const CLI::Range fromZero(0, std::numeric_limits<int>::max(), "");
-    command
-        .add_option(name, source.path,
-                    "An image file, or a folder of DICOM files or numbered slices")
-        ->required();
-    command.add_option("--reference", call.reference, "The image that a segmentation was drawn on")
-        ->type_name("IMAGE");
-    Calibration& calibration = source.calibration;
-    const auto setSpacing = [&](const std::string& text) {
-        calibration.spacing = parseSpacing(text);
-    };
-    const auto setUnit = [&](const std::string& text) { calibration.unit = parseUnit(text); };
-    command
-        .add_option_function<std::string>("--spacing", setSpacing,
-                                          "The voxel size, in place of the file's")
-        ->type_name("X,Y[,Z]");
-    command
-        .add_option_function<std::string>("--unit", setUnit,
-                                          "The spacing's unit, in place of the file's")
-        ->type_name("U");
-    command.add_option("--channel", source.channel, "Use only this channel, from 0")
-        ->check(fromZero);
-    command.add_option("--time", source.options.time, "The time point, from 0")->check(fromZero);
-    command
-        .add_option("--series", source.options.series,
-                    "The series of a folder or TIFF file, from 0")
-        ->check(fromZero);
-}
 
 CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& name,
                      const std::string& help, const std::function<Report(const Call&)>& run) {
@@ -105,61 +41,6 @@ CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& n
         invocation.run = [&invocation, run] { return run(invocation.call); };
     });
     return command;
-}
-
-std::filesystem::path resolved(const std::string& path) {
-    std::error_code ignored; // The write will name what is wrong with the path.
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-}
-
-CLI::Option* addOutput(CLI::App& command, Call& call, const std::string& flag,
-                       const std::string& port, const std::string& help) {
-    const auto store = [&call, flag, port](const std::string& path) {
-        for (const auto& [otherPort, otherPath] : call.outputs) {
-            if (resolved(otherPath) == resolved(path)) {
-                throw CLI::ValidationError(flag, "Each output needs a file of its own.");
-            }
-        }
-        call.outputs[port] = path;
-    };
-    return command.add_option_function<std::string>(flag, store, help)->type_name("OUT");
-}
-
-/// The flags of a second mask begin with "other-".
-void addMaskFlags(CLI::App& command, Call& call, bool isOther = false) {
-    const auto add = [&](const std::string& operation, const std::string& help) {
-        const std::string flag = (isOther ? "--other-" : "--") + operation;
-        const auto store = [&call, isOther, flag, operation](const std::string& text) {
-            (isOther ? call.otherMasking : call.masking) = operation;
-            (isOther ? call.otherMaskingValue : call.maskingValue) =
-                parseFlag(flag, operationNamed(operation).params.front(), text);
-        };
-        return command.add_option_function<std::string>(
-            flag, store, (isOther ? "The second mask is " : "The mask is ") + help);
-    };
-    CLI::Option* label = add("label", "this label, or the segment of this name");
-    CLI::Option* level = add("threshold", "the values above this; auto takes Otsu's");
-    label->type_name("N")->excludes(level->type_name("T"));
-}
-
-/// Every parameter becomes a flag. One that switches an output on takes that output's path.
-void addOperationFlags(CLI::App& command, Call& call, const Operation& operation) {
-    for (const Param& param : operation.params) {
-        const std::string flag = "--" + param.key;
-        if (std::ranges::count(operation.outputs, param.key, &Port::key) > 0) {
-            addOutput(command, call, flag, param.key, param.help);
-        } else if (param.kind == ParamKind::Flag) {
-            command.add_flag_callback(flag, [&] { call.settings[param.key] = true; }, param.help);
-        } else {
-            const auto store = [&call, &param, flag](const std::string& text) {
-                if (const auto value = parseFlag(flag, param, text)) {
-                    call.settings[param.key] = *value;
-                }
-            };
-            command.add_option_function<std::string>(flag, store, param.help)
-                ->type_name(param.choices.empty() ? "N" : '{' + listed(param.choices) + '}');
-        }
-    }
 }
 
 /// An operation on one or two masks needs no more than that to be a command.
@@ -201,24 +82,70 @@ void addMeasurement(CLI::App& app, Invocation& invocation) {
     addOutput(command, call, "-o,--output", Ref(mainRole), "The .csv file to write")->required();
 }
 
-/// A task that ends in a count is a command, with the flags of all its steps.
-void addObjectTasks(CLI::App& app, Invocation& invocation) {
+/// With the flags of all its steps.
+void addTaskCommand(CLI::App& app, Invocation& invocation, const Task& task,
+                    const std::string& output) {
+    CLI::App& command = addCommand(app, invocation, task.id, task.question,
+                                   [task](const Call& parsed) { return runTask(task, parsed); });
+    addSourceFlags(command, "IMAGE", invocation.call);
+    command.remove_option(command.get_option("--reference"));
+    addOutput(command, invocation.call, "-o,--output", Ref(mainRole), output)->required();
+    for (const Step& step : task.pipeline.steps()) {
+        addOperationFlags(command, invocation.call, *step.operation);
+    }
+}
+
+/// A task that ends in a count is a command, and so are superpixels.
+void addTaskCommands(CLI::App& app, Invocation& invocation) {
     for (const Task& task : tasks()) {
         const std::vector<Step>& steps = task.pipeline.steps();
-        if (steps.empty() || steps.back().operation->takes != Takes::BallsAndRegions) {
-            continue;
-        }
-        CLI::App& command =
-            addCommand(app, invocation, task.id, task.question,
-                       [&task](const Call& parsed) { return runTask(task, parsed); });
-        addSourceFlags(command, "IMAGE", invocation.call);
-        command.remove_option(command.get_option("--reference"));
-        addOutput(command, invocation.call, "-o,--output", Ref(mainRole), "The .csv file to write")
-            ->required();
-        for (const Step& step : steps) {
-            addOperationFlags(command, invocation.call, *step.operation);
+        if (!steps.empty() && steps.back().operation->takes == Takes::BallsAndRegions) {
+            addTaskCommand(app, invocation, task, "The .csv file to write");
         }
     }
+    const Operation& operation = operationNamed("superpixels");
+    Task lone{.id = operation.id, .question = operation.help};
+    lone.pipeline.add(operation);
+    addTaskCommand(app, invocation, lone, "The labels to write");
+}
+
+void addAnnotationCommands(CLI::App& app, Invocation& invocation) {
+    constexpr int largestBox = 4096;
+    Call& call = invocation.call;
+    CLI::App& raster =
+        addCommand(app, invocation, "rasterize",
+                   "Turn annotations into run lengths, or into a label image.", rasterize);
+    raster.remove_option(raster.get_option("--save-project"));
+    raster.add_option("ANNOTATIONS", call.source.path, "A COCO, labelme or YOLO file")->required();
+    addOutput(raster, call, "-o,--output", Ref(mainRole), "A .json file, or an image")->required();
+    raster.add_option("--image", call.imageId, "Only this image's objects")->type_name("ID");
+    raster.add_option("--annotation", call.annotationId, "Only this object")->type_name("ID");
+    raster.add_option("--box-size", call.boxSize, "Stretch the object's box over M x M pixels")
+        ->type_name("M")
+        ->check(CLI::Range(1, largestBox));
+    raster.add_option("--reference", call.reference, "The image of a YOLO file")
+        ->type_name("IMAGE");
+
+    CLI::App& vector = addCommand(app, invocation, "vectorize",
+                                  "Turn a label image into COCO annotations.", vectorize);
+    addSourceFlags(vector, "LABELS", call);
+    addOutput(vector, call, "-o,--output", Ref(mainRole), "The .json file to write")->required();
+    using enum CocoOptions::Encoding;
+    const auto setEncoding = [&call](const std::string& word) {
+        call.coco.encoding = word == "auto" ? Automatic : (word == "rle" ? RunLengths : Polygons);
+    };
+    vector
+        .add_option_function<std::string>("--as", setEncoding,
+                                          "auto is polygons unless there are holes")
+        ->check(CLI::IsMember({"auto", "polygon", "rle"}));
+    const auto setTolerance = [&call](const std::string& text) {
+        const Param param{.label = "The tolerance", .limits = {0, maxAxisLength}};
+        call.coco.tolerance = std::get<double>(parseFlag("--tolerance", param, text).value_or(0.0));
+    };
+    vector
+        .add_option_function<std::string>("--tolerance", setTolerance,
+                                          "Simplify polygons by up to this many pixels")
+        ->type_name("PX");
 }
 
 void addSuppression(CLI::App& app, Invocation& invocation) {
@@ -288,7 +215,8 @@ void addCommands(CLI::App& app, Invocation& invocation) {
         }
     }
     addMeasurement(app, invocation);
-    addObjectTasks(app, invocation);
+    addTaskCommands(app, invocation);
+    addAnnotationCommands(app, invocation);
     addSuppression(app, invocation);
 }
 

@@ -84,6 +84,9 @@ std::string lineFor(const Series& series, std::size_t number) {
 } // namespace
 
 Loaded readFile(const Request& request) {
+    if (hasEnding(request.path, ".json")) {
+        return readEmbeddedPicture(request);
+    }
     const Format& format = formatToRead(request.path);
     const FormatId family = familyOf(format);
     if (family == FormatId::Tiff) {

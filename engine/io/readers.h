@@ -19,6 +19,8 @@ Loaded readFile(const Request& request);
 Loaded readNifti(const Request& request);
 Loaded readNrrdOrMetaImage(const Format& format, const Request& request);
 Loaded readPicture(const Format& format, const Request& request);
+/// From a labelme file.
+Loaded readEmbeddedPicture(const Request& request);
 Loaded readTiff(const Request& request);
 Loaded readDicomFile(const Request& request);
 /// Nothing where the folder holds none of their kind.

@@ -306,6 +306,17 @@ private slots:
         QVERIFY(!std::filesystem::exists(pathOf("none.csv")));
     }
 
+    void superpixelsWriteLabelsAndMeans() {
+        io::writeImage(pathOf("even.png"), imageOf(gridOf({40, 30, 1}), Mask(1200, 77)));
+        const QString call = "superpixels even.png -o s.nrrd --size 10 --grid square --method grid "
+                             "--means m.png --save-project s.voxcal --json";
+        QCOMPARE(cli(call).json()["count"].toInt(), 12);
+        QCOMPARE(valuesIn("s.nrrd").back(), 12.0F);
+        QCOMPARE(valuesIn("m.png"), std::vector<float>(1200, 77));
+        QCOMPARE(cli("run s.voxcal -o regions --json").json()["count"].toInt(), 12);
+        QCOMPARE(cli("superpixels even.png -o s.nrrd --size 0").status, 2);
+    }
+
     void nmsKeepsRecordsAsTheyAre() {
         QJsonArray records;
         for (const double score : {0.2, 0.7, 0.9, 0.4}) {

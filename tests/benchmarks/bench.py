@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import finders
+import labelling
 import measures
 import numpy as np
 
@@ -172,6 +173,7 @@ def time_kernels(programs: Path, library: Library, only: str) -> bool:
         return [library.to_host(scene(library, name, (side,) * 3, seed)) for seed in SEEDS]
 
     agreements += [print_row(*r) for r in measures.rows(programs, library.device, only, on_host)]
+    agreements += [print_row(*row) for row in labelling.rows(programs, library.device, only)]
     return all(agreements)
 
 
@@ -192,6 +194,8 @@ def main() -> int:
         side = "512" if device == "cuda" else "128"
         for drag in (side, f"margin{side}", f"split{side}", "discs", "crowd"):
             subprocess.run([options.programs / "latency_bench", device, drag], check=True)
+    if options.only in "slider to frame, labelling":
+        labelling.time_window(options.programs, device)
     if not agreed:
         print("An output differs from its peer's by more than 1e-5 of the largest value.")
     return 0 if agreed else 1

@@ -4,12 +4,14 @@
 //
 // Inputs and the first input's output are raw values. It prints the median milliseconds.
 
+#include "engine/annotations/shape.h"
 #include "engine/device_choice.h"
 #include "kernels/circles/circles.h"
 #include "kernels/distance/distance.h"
 #include "kernels/filters/filters.h"
 #include "kernels/gaussian/gaussian.h"
 #include "kernels/runtime/parallel.h"
+#include "kernels/superpixels/superpixels.h"
 #include "kernels/suppress/suppress.h"
 #include "kernels/thickness/thickness.h"
 #include "kernels/threshold/threshold.h"
@@ -122,6 +124,37 @@ Buffer suppression(const Device& device, const Image& boxes, double overlap) {
         .kept;
 }
 
+/// The input's three slices are red, green and blue.
+template <kernels::SuperpixelMethod Method>
+Buffer superpixels(const Device& device, const Image& planes, double side) {
+    const Size3 size{planes.geometry.size[0], planes.geometry.size[1], 1};
+    kernels::SuperpixelInput input{{}, {0, 255}, size};
+    for (Index z = 0; z < planes.geometry.size[2]; ++z) {
+        input.channels.push_back(
+            {bytesOf(device, planes) + z * voxelCount(size), PixelType::UInt8, voxelCount(size)});
+    }
+    Buffer labels = device.allocate<kernels::Label>(voxelCount(size));
+    kernels::superpixels(device, input, {.side = side, .method = Method},
+                         labels.data<kernels::Label>());
+    return labels;
+}
+
+/// The input is polygons of `corners` vertices each, in an image of 640 x 480. Gives their areas.
+Buffer polygons(const Device& /*unused*/, const Image& coordinates, double corners) {
+    const auto* points = static_cast<const kernels::Point*>(coordinates.pixels(Device()).data);
+    const auto each = static_cast<Index>(corners);
+    std::vector<Index> areas(voxelCount(coordinates.geometry.size) / (2 * each));
+    parallelFor({}, std::ssize(areas), 1000, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            const Size3 size{640, 480, 1};
+            const Runs runs =
+                kernels::rasterize({{points + i * each, points + (i + 1) * each}}, size);
+            areas[i] = formatRuns(runs, size).empty() ? -1 : kernels::areaOf(runs);
+        }
+    });
+    return Device().upload(areas);
+}
+
 Image readRaw(const std::string& path, const Geometry& grid, PixelType type) {
     const Buffer values = Device().allocateBytes(voxelCount(grid.size) * bytesPerPixel(type));
     if (!std::ifstream(path, std::ios::binary).read(values.data<char>(), values.bytes())) {
@@ -153,6 +186,10 @@ void benchmark(const std::vector<std::string>& words) {
         {"split", {PixelType::UInt8, split}},
         {"thickness", {PixelType::UInt8, thickness}},
         {"median", {PixelType::Float32, median}},
+        {"bass", {PixelType::UInt8, superpixels<kernels::SuperpixelMethod::Bass>}},
+        {"slic", {PixelType::UInt8, superpixels<kernels::SuperpixelMethod::Slic>}},
+        {"grid", {PixelType::UInt8, superpixels<kernels::SuperpixelMethod::Grid>}},
+        {"polygons", {PixelType::Float64, polygons}},
         {"circles", {PixelType::UInt8, circles}},
         {"suppression", {PixelType::Float32, suppression}},
         {"maurer", {PixelType::UInt8, nullptr}},

@@ -1,10 +1,11 @@
 // Drags a slider in the real window and prints the time from each move to its picture.
 //
-//   latency_bench DEVICE [margin|split]SIDE|discs|crowd [SCREENSHOT.png]
+//   latency_bench DEVICE [margin|split]SIDE|discs|crowd|SCENE:FILE [SCREENSHOT.png]
 //
 // A side drags the threshold on a cube of blobs, or the required margin between two thresholds of
 // it, or the prominence of its split. "discs" drags the maximum radius on a 4K image, and "crowd"
-// the same on 50,000 discs.
+// the same on 50,000 discs. A file opens for labelling: "superpixels" drags their compactness,
+// "stroke" drags the brush, and "open" times the opening alone.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's.
@@ -24,6 +25,7 @@
 #include <QSlider>
 #include <QTemporaryDir>
 #include <QTimer>
+#include <QWindow>
 
 #include <fmt/format.h>
 
@@ -57,6 +59,11 @@ struct Drag {
 };
 
 Drag dragFor(const QString& scene, const Device& device) {
+    if (scene.contains(':')) {
+        Document document = ui::documentFor("label");
+        document.pipeline.set("superpixels.size=15");
+        return {{}, document, "superpixels", "compactness"};
+    }
     if (scene.startsWith("margin")) {
         Document document = ui::documentFor("margin");
         for (const char* setting :
@@ -99,6 +106,17 @@ void runUntil(const std::function<bool()>& isDone) {
     loop.exec();
 }
 
+double millisecondsSince(Clock::time_point start) {
+    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+void printLatencies(std::vector<double> latencies, int frames) {
+    std::ranges::sort(latencies);
+    std::cout << fmt::format(
+        "median {:.1f} ms, 95th percentile {:.1f} ms, {} frames for {} moves\n",
+        latencies[moveCount / 2], latencies[moveCount * 95 / 100], frames, moveCount);
+}
+
 void sendMouse(QSlider& slider, QEvent::Type type, std::size_t move) {
     const QPointF at(30.0 + static_cast<double>(move), slider.height() / 2.0);
     QMouseEvent event(type, at, slider.mapToGlobal(at),
@@ -130,15 +148,14 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
         return start + moveInterval * static_cast<int>(move);
     };
     const QObject listener;
-    QObject::connect(
-        &window.views(), &ui::ViewGrid::presented, &listener, [&](const Preview& shown) {
-            ++frames;
-            while (latencies.size() < levels.size() &&
-                   levels[latencies.size()] <= levelOf(shown.document)) {
-                const Clock::duration waited = Clock::now() - dueTime(latencies.size());
-                latencies.push_back(std::chrono::duration<double, std::milli>(waited).count());
-            }
-        });
+    QObject::connect(&window.views(), &ui::ViewGrid::presented, &listener,
+                     [&](const Preview& shown) {
+                         ++frames;
+                         while (latencies.size() < levels.size() &&
+                                levels[latencies.size()] <= levelOf(shown.document)) {
+                             latencies.push_back(millisecondsSince(dueTime(latencies.size())));
+                         }
+                     });
     runUntil([&] {
         // Moves that fell due while the window was busy arrive as one, as a display server's do.
         const auto due =
@@ -150,10 +167,37 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
         return latencies.size() == moveCount;
     });
     moveTo(QEvent::MouseButtonRelease, moveCount);
-    std::ranges::sort(latencies);
-    std::cout << fmt::format(
-        "median {:.1f} ms, 95th percentile {:.1f} ms, {} frames for {} moves\n",
-        latencies[moveCount / 2], latencies[moveCount * 95 / 100], frames, moveCount);
+    printLatencies(latencies, frames);
+}
+
+/// A brush winds over the image, and a move counts as shown when the canvas has presented it.
+void measureStroke(ui::MainWindow& window) {
+    window.findChild<QAction*>("action.brush")->trigger();
+    QWidget* view = window.views().visibleViews().front();
+    const auto send = [&](QEvent::Type type, std::size_t move) {
+        const double share = static_cast<double>(move) / moveCount;
+        const QPointF at((0.1 + 0.8 * share) * view->width(),
+                         (0.5 + 0.3 * std::sin(30 * share)) * view->height());
+        QMouseEvent event(type, at, view->mapToGlobal(at),
+                          type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton, Qt::LeftButton,
+                          {});
+        QApplication::sendEvent(view, &event);
+    };
+    std::vector<double> latencies;
+    for (std::size_t move = 0; move < moveCount; ++move) {
+        const Clock::time_point start = Clock::now();
+        send(move == 0 ? QEvent::MouseButtonPress : QEvent::MouseMove, move);
+        while (!window.views().isSettled()) {
+            QApplication::processEvents();
+        }
+        latencies.push_back(millisecondsSince(start));
+    }
+    printLatencies(latencies, moveCount);
+    const Clock::time_point start = Clock::now();
+    send(QEvent::MouseButtonRelease, moveCount);
+    runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
+    std::cout << fmt::format("  Its object is redrawn {:.1f} ms after the release.\n",
+                             millisecondsSince(start));
 }
 
 void benchmark(const QStringList& arguments) {
@@ -161,21 +205,35 @@ void benchmark(const QStringList& arguments) {
     const Drag drag = dragFor(arguments.value(2, "512"), chooseDevice(device));
     const QTemporaryDir folder;
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.path());
-    const QString path = folder.filePath("blobs.nrrd");
-    io::writeImage(path.toStdString(), drag.image);
+    const QString scene = arguments.value(2, "512").section(':', 0, 0);
+    QString path = arguments.value(2).section(':', 1);
+    if (path.isEmpty()) {
+        path = folder.filePath("blobs.nrrd");
+        io::writeImage(path.toStdString(), drag.image);
+    }
 
     ui::MainWindow window({.device = device, .isAttended = false});
     window.show();
+    runUntil([&] { return window.windowHandle()->isExposed(); });
+    const Clock::time_point start = Clock::now();
     window.opener().open({path}, drag.document);
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
     if (!window.session().preview()) {
         throw std::runtime_error("The volume did not open.");
     }
-    std::cout << fmt::format("Slider to frame, {}, {}, {}x{} window, {}: ", drag.key,
-                             arguments.value(2, "512").toStdString(), window.width(),
-                             window.height(),
+    const std::string what = scene == "open"     ? "File to frame"
+                             : scene == "stroke" ? "Brush to frame"
+                                                 : "Slider to frame, " + drag.key;
+    std::cout << fmt::format("{}, {}, {}x{} window, {}: ", what, scene.toStdString(),
+                             window.width(), window.height(),
                              window.findChild<QLabel*>("path")->text().toStdString());
-    measureDrag(window, drag);
+    if (scene == "open") {
+        std::cout << fmt::format("{:.0f} ms\n", millisecondsSince(start));
+    } else if (scene == "stroke") {
+        measureStroke(window);
+    } else {
+        measureDrag(window, drag);
+    }
     if (arguments.size() > 3) {
         ui::writePng(ui::captureWindow(window, 1), arguments[3]);
     }

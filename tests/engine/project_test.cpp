@@ -132,7 +132,7 @@ private slots:
         QTest::addColumn<QByteArray>("from");
         QTest::addColumn<QByteArray>("to");
         for (const auto& [cause, from, to] : std::initializer_list<std::array<const char*, 3>>{
-                 {"format version 2", "\"version\": 1", "\"version\": 2"},
+                 {"format version 3", "\"version\": 1", "\"version\": 3"},
                  {"not a Voxcaliper project", "voxcaliper-project", "other"},
                  {"not valid JSON in UTF-8 at line 4", "\"task\":", "\"task\""},
                  {"\"items[0].sources[0].time\" must be a whole number", "\"time\": 2",

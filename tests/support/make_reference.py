@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from reference_dicom import write_dicom
 from reference_files import write_files
+from reference_masks import write_polygons
 from reference_measures import Triple, write_measures, write_nrrd
 from scipy import ndimage
 from skimage.filters import threshold_otsu
@@ -79,6 +80,7 @@ def main(folder: Path) -> None:
     (folder / "files").mkdir()
     write_files(folder / "files")
     write_dicom(folder / "files")
+    write_polygons(folder)
     write_locale(folder / "locales")
     answers = {
         "distance": list(DISTANCE_CASES),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/annotations/strokes.h"
 #include "engine/cameras.h"
 #include "engine/preview.h"
 
@@ -30,6 +31,23 @@ struct SceneLayer {
     std::shared_ptr<const Segmentation> segmentation;
 };
 
+/// What labelling draws over the picture.
+struct Painting {
+    Shape selected;
+    Shape selectedVoxels;
+    bool showsVertices = false;
+    /// The gesture's view and slice, and what it has covered or outlined so far.
+    const SliceView* view = nullptr;
+    Section section{};
+    Shape stroke;
+    Polygon draft;
+    bool erases = false;
+    Rgb colour{};
+    /// 0 for no brush.
+    double brushRadius = 0;
+    std::pair<const SliceView*, Vec3> pointer;
+};
+
 /// What all views show. Positions are the main image's.
 struct Scene {
     /// What a gesture in one view has drawn so far: a ball, or else a line through positions.
@@ -51,6 +69,7 @@ struct Scene {
     double objectOpacity = 1;
     std::optional<std::size_t> selected;
     Draft draft;
+    Painting painting;
     /// What a tool asks for next, and the sources and outputs that it keeps out of the way.
     std::string prompt;
     std::vector<Ref> withheld;

@@ -2,6 +2,7 @@
 
 #include "ui/views/annotations.h"
 #include "ui/views/object_marks.h"
+#include "ui/views/paint_marks.h"
 #include "ui/widgets.h"
 
 #include <QMouseEvent>
@@ -109,6 +110,7 @@ void SliceView::annotate(QPainter& painter) const {
         paintRegions(painter, *this, scene());
     }
     paintObjectAids(painter, *this, scene());
+    paintLabelling(painter, *this, scene());
     if (grid.isVolume()) {
         if (scene().showsCrosshair) {
             paintCrosshair(painter, rect(), pixelOf(scene().crosshair),

@@ -5,6 +5,7 @@
 #include "ui/session.h"
 #include "ui/views/canvas.h"
 #include "ui/views/object_tool.h"
+#include "ui/views/paint_tool.h"
 #include "ui/views/place_tool.h"
 #include "ui/views/ruler_tool.h"
 #include "ui/views/slice_view.h"
@@ -36,7 +37,8 @@ void ViewGrid::prepareOpenGl() {
     QSurfaceFormat::setDefaultFormat(format);
 }
 
-ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& textures)
+ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& labels,
+                   TextureStore& textures)
     : session_(session), selection_(selection), textures_(textures),
       scene_{.colourRows = textures.colourRows(), .labelColours = textures.labelColours()},
       volume_(new VolumeView(scene_, textures.isSoftware())) {
@@ -62,6 +64,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
 
     objectTool_ = new ObjectTool(session, selection, scene_, slices_, this);
     placeTool_ = new PlaceTool(session, selection, scene_, slices_, this);
+    paintTool_ = new PaintTool(session, labels, scene_, slices_, this);
     rulerTool_ = new RulerTool(session, scene_, slices_, this);
     canvas_ = new Canvas(views_);
     QWidget* holder = createWindowContainer(canvas_, area);
@@ -94,6 +97,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
 // Each goes before what it uses.
 ViewGrid::~ViewGrid() {
     delete rulerTool_;
+    delete paintTool_;
     delete placeTool_;
     delete objectTool_;
     delete canvas_;

@@ -11,8 +11,10 @@ class QSlider;
 namespace voxcaliper::ui {
 
 class Canvas;
+class LabelState;
 class ObjectSelection;
 class ObjectTool;
+class PaintTool;
 class PlaceTool;
 class RulerTool;
 class Session;
@@ -30,7 +32,8 @@ public:
     /// Call before the QApplication is made.
     static void prepareOpenGl();
 
-    ViewGrid(Session& session, ObjectSelection& selection, TextureStore& textures);
+    ViewGrid(Session& session, ObjectSelection& selection, LabelState& labels,
+             TextureStore& textures);
     ~ViewGrid() override;
 
     void fit();
@@ -42,6 +45,7 @@ public:
     RulerTool& rulerTool() const { return *rulerTool_; }
     ObjectTool& objectTool() const { return *objectTool_; }
     PlaceTool& placeTool() const { return *placeTool_; }
+    PaintTool& paintTool() const { return *paintTool_; }
     /// Brings the selected object into every slice view.
     void revealSelection();
     void revealWorstPoint();
@@ -60,6 +64,7 @@ public:
     static QPointF pixelOf(const QWidget* view, const Vec3& position);
 
     const Vec3& crosshair() const { return scene_.crosshair; }
+    Voxel crosshairVoxel() const { return scene_.grid.voxelAt(scene_.crosshair).value_or(Voxel()); }
     /// Under the pointer, or else the crosshair.
     Vec3 probe() const { return hover_.value_or(scene_.crosshair); }
     bool usesInterop() const;
@@ -104,6 +109,7 @@ private:
     RulerTool* rulerTool_ = nullptr;
     ObjectTool* objectTool_ = nullptr;
     PlaceTool* placeTool_ = nullptr;
+    PaintTool* paintTool_ = nullptr;
     std::uint64_t shownOpening_ = 0;
     /// By opening, for documents that are yet to be shown or that undo may bring back.
     std::map<std::uint64_t, Cameras> otherCameras_;

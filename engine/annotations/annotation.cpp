@@ -1,0 +1,77 @@
+#include "engine/annotations/annotation.h"
+
+#include "kernels/runtime/error.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+const Category* Classes::find(const std::string& id) const {
+    const auto found = std::ranges::find(categories, id, &Category::id);
+    return found == categories.end() ? nullptr : &*found;
+}
+
+std::string Classes::idFor(const std::string& name, const std::string& wanted) {
+    if (const auto known = std::ranges::find(categories, name, &Category::name);
+        known != categories.end()) {
+        return known->id;
+    }
+    std::string id = wanted;
+    for (std::size_t number = categories.size() + 1; id.empty() || find(id) != nullptr; ++number) {
+        id = std::to_string(number);
+    }
+    categories.push_back({id, name, labelColour(std::ssize(categories) + 1)});
+    return id;
+}
+
+void Annotation::reshape(Shape changed) {
+    shape = std::move(changed);
+    isBox = false;
+    measures.clear();
+}
+
+void Labelling::checkFits(const Size3& imageSize) const {
+    const auto text = [](const Size3& own) {
+        return fmt::format("{} x {}{}", own[0], own[1],
+                           own[2] > 1 ? fmt::format(" x {}", own[2]) : "");
+    };
+    if (!objects.empty() && size != imageSize) {
+        const bool isTurned = size == Size3{imageSize[1], imageSize[0], imageSize[2]};
+        throw Error(
+            fmt::format("The objects were drawn on an image of {}, and this one is {}{}.",
+                        text(size), text(imageSize),
+                        isTurned ? ", perhaps because its file asks for it to be turned" : ""));
+    }
+}
+
+bool Labelling::hasOverlaps() const {
+    Slices all;
+    Index sum = 0;
+    for (const Annotation& object : objects) {
+        const Slices own = object.shape.voxels(size);
+        sum += voxelsOf(own);
+        all = combined(std::move(all), own, kernels::Combination::Union);
+    }
+    return voxelsOf(all) < sum;
+}
+
+std::vector<std::string> Labelling::names(const Classes& classes) const {
+    std::map<std::string, std::pair<int, int>> totalAndSeen;
+    for (const Annotation& object : objects) {
+        ++totalAndSeen[object.category].first;
+    }
+    std::vector<std::string> all;
+    for (const Annotation& object : objects) {
+        auto& [total, seen] = totalAndSeen[object.category];
+        const Category* category = classes.find(object.category);
+        all.push_back((category != nullptr ? category->name : object.category) +
+                      (total > 1 ? fmt::format(" {}", ++seen) : ""));
+    }
+    return all;
+}
+
+kernels::Ring ringAround(double left, double top, double right, double bottom) {
+    return {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,332 @@
+#include "engine/annotations/exchange.h"
+
+#include "engine/annotations/label_images.h"
+#include "engine/grids.h"
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
+#include "engine/labels.h"
+#include "engine/text.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace voxcaliper {
+
+namespace exchange {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool isThere(const fs::path& path) {
+    std::error_code cannotTell;
+    return fs::exists(path, cannotTell);
+}
+
+fs::path pathOf(std::string fileName) {
+    std::ranges::replace(fileName, '\\', '/');
+    return fileName;
+}
+
+/// Where data sets keep their images: instances_val2017.json has them in val2017.
+std::vector<fs::path> usualFolders(const fs::path& file) {
+    const std::string stem = file.stem().string();
+    const std::string split = stem.substr(stem.find_last_of('_') + 1);
+    std::vector<fs::path> folders;
+    for (const fs::path& near : {file.parent_path(), file.parent_path().parent_path()}) {
+        folders.insert(folders.end(),
+                       {near, near / "images", near / split, near / "images" / split});
+    }
+    return folders;
+}
+
+/// Each image's path, in the place that has the first that can be found; empty where none can.
+std::vector<fs::path> findImages(const Dataset& dataset, const std::vector<fs::path>& folders) {
+    for (const LabelledImage& probe : dataset.images) {
+        for (std::size_t way = 0; way < 2 * folders.size(); ++way) {
+            const auto placeOf = [&](const LabelledImage& image) {
+                const fs::path name = pathOf(image.labelling.fileName);
+                return (folders[way / 2] / (way % 2 == 0 ? name : name.filename()))
+                    .lexically_normal();
+            };
+            if (!probe.labelling.fileName.empty() && isThere(placeOf(probe))) {
+                std::vector<fs::path> paths(dataset.images.size());
+                std::ranges::transform(dataset.images, paths.begin(), placeOf);
+                return paths;
+            }
+        }
+    }
+    return {};
+}
+
+/// Makes the data set's objects name `classes`, which gain those that they lack.
+void adoptClasses(Classes& classes, Dataset& dataset) {
+    if (classes.categories.empty()) {
+        classes = dataset.classes;
+        return;
+    }
+    std::map<std::string, std::string> ids;
+    for (Category category : dataset.classes.categories) {
+        const std::size_t known = classes.categories.size();
+        category.id = ids[category.id] = classes.idFor(category.name, category.id);
+        if (classes.categories.size() > known) {
+            category.colour = classes.categories.back().colour;
+            classes.categories.back() = category;
+        }
+    }
+    for (LabelledImage& image : dataset.images) {
+        for (Annotation& object : image.labelling.objects) {
+            object.category = ids.at(object.category);
+        }
+    }
+}
+
+void addNoticesOf(const fs::path& file, const Dataset& dataset, Imported& imported) {
+    for (const std::string& notice : dataset.notices) {
+        imported.notices.push_back(fmt::format("\"{}\": {}", file.filename().string(), notice));
+    }
+}
+
+/// Through an evaluator of its own, so that thousands of images do not stay in memory.
+Geometry gridOf(const Evaluator& evaluator, std::size_t item) {
+    const auto count = static_cast<double>(evaluator.document().items.size());
+    const double share = static_cast<double>(item) / count;
+    return evaluator.over(evaluator.document(), share, share)
+        .allChannels(Ref(mainRole), item)
+        .geometry;
+}
+
+Dataset readLabelImage(const fs::path& path, const Geometry& grid, const Device& cpu) {
+    Image labels = asLabels(io::readImage(path, {}, cpu.share(0, 0), grid).image);
+    return io::namingTheFile("open", path, [&] {
+        if (!labels.geometry.spacingIsKnown[0] && labels.geometry.size != grid.size) {
+            throw Error("It differs in size from its image.");
+        }
+        labels =
+            onGrid(cpu.share(0, 0), labels.segmentation ? labels : asScalar(cpu, labels), grid);
+        Dataset dataset;
+        dataset.images = {{labellingOf(labels, dataset.classes, cpu.share(0, 0))}};
+        return dataset;
+    });
+}
+
+class Importer {
+public:
+    Importer(Evaluator& evaluator, const Device& cpu)
+        : evaluator_(evaluator), cpu_(cpu), made_{evaluator.document().classes} {
+        const Items& items = evaluator.document().items;
+        for (std::size_t i = 0; i < items.size(); ++i) {
+            items_.push_back(items[i]);
+            byStem_.emplace(stemOf(items[i].sources.front().name()), i);
+        }
+    }
+
+    void add(const fs::path& file, bool isAlone) {
+        const bool isJson = io::hasEnding(file, ".json");
+        Dataset dataset = isJson ? readAnnotations(file) : Dataset();
+        isAlone = isAlone && dataset.images.size() <= 1;
+        if (!isJson) {
+            const std::optional<std::size_t> item = itemNamed(file.filename().string(), isAlone);
+            if (!item) {
+                return;
+            }
+            const Geometry grid = gridOf(evaluator_, *item);
+            dataset = io::hasEnding(file, ".txt") ? readYolo(file, grid.size)
+                                                  : readLabelImage(file, grid, cpu_);
+        }
+        addNoticesOf(file, dataset, made_);
+        adoptClasses(made_.classes, dataset);
+        for (const LabelledImage& image : dataset.images) {
+            const std::string name = isJson ? image.labelling.fileName : file.filename().string();
+            if (const std::optional<std::size_t> item = itemNamed(name, isAlone)) {
+                io::namingTheFile("import", file, [&] { addTo(*item, image.labelling); });
+            }
+        }
+    }
+
+    Imported finish() && {
+        if (matches_ == 0) {
+            throw Error("None of these annotations is for an image that is open; they go by the "
+                        "images' file names.");
+        }
+        addNotices(made_.notices, unmatched_.notices("Annotated images"));
+        made_.items = Items(std::move(items_));
+        return std::move(made_);
+    }
+
+private:
+    std::optional<std::size_t> itemNamed(const std::string& name, bool isAlone) {
+        const std::size_t namesakes = byStem_.count(stemOf(name));
+        if (namesakes == 1) {
+            return byStem_.find(stemOf(name))->second;
+        }
+        if (isAlone) {
+            return evaluator_.document().currentItem;
+        }
+        unmatched_.add(namesakes == 0 ? "not being open" : "a name that several images have", name);
+        return std::nullopt;
+    }
+
+    void addTo(std::size_t item, const Labelling& more) {
+        Labelling& own = items_[item].labelling;
+        if (item == evaluator_.document().currentItem) {
+            more.checkFits(gridOf(evaluator_, item).size);
+        }
+        if (own.objects.empty()) {
+            own.size = more.size;
+        }
+        more.checkFits(own.size);
+        if (own.id.empty() && !more.id.empty()) {
+            std::tie(own.id, own.fileName, own.fields) =
+                std::tie(more.id, more.fileName, more.fields);
+        }
+        own.objects.insert(own.objects.end(), more.objects.begin(), more.objects.end());
+        ++matches_;
+    }
+
+    Evaluator& evaluator_;
+    Device cpu_;
+    Imported made_;
+    std::vector<Item> items_;
+    std::multimap<std::string, std::size_t> byStem_;
+    Rejections unmatched_;
+    Index matches_ = 0;
+};
+
+} // namespace
+} // namespace exchange
+
+Items picturesIn(const std::filesystem::path& folder) {
+    using enum io::FormatId;
+    std::set<std::filesystem::path> paths;
+    io::namingTheFile("open", folder, [&] {
+        for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+            const io::Format* format = io::endingOf(entry.path()).format;
+            if (format != nullptr && !entry.path().filename().string().starts_with('.') &&
+                std::ranges::count(std::array{Png, Jpeg, Bmp, Tiff, OmeTiff}, format->id) > 0) {
+                paths.insert(entry.path());
+            }
+        }
+    });
+    std::vector<Item> items(paths.size());
+    std::ranges::transform(paths, items.begin(),
+                           [](const auto& path) { return Item{{Source::ofFile(path)}}; });
+    return Items(std::move(items));
+}
+
+std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>& files,
+                                        const std::filesystem::path& folder, const Device& cpu) {
+    using namespace exchange;
+    Imported made;
+    std::vector<Item> items;
+    for (const fs::path& file : files) {
+        cpu.checkpoint(static_cast<double>(&file - files.data()) /
+                       static_cast<double>(files.size()));
+        Dataset dataset = readAnnotations(file);
+        if (dataset.images.empty()) {
+            throw io::fileError("open", file, "It lists no image.");
+        }
+        std::vector<fs::path> paths = findImages(
+            dataset, folder.empty() ? usualFolders(fs::absolute(file)) : std::vector{folder});
+        if (paths.empty() && !dataset.holdsItsPicture) {
+            return std::nullopt;
+        }
+        paths.resize(dataset.images.size(), fs::absolute(file));
+        addNoticesOf(file, dataset, made);
+        adoptClasses(made.classes, dataset);
+        for (std::size_t i = 0; i < paths.size(); ++i) {
+            items.push_back({.sources = {Source::ofFile(paths[i])},
+                             .labelling = std::move(dataset.images[i].labelling)});
+        }
+    }
+    const auto hasImage = [](const Item& item) { return isThere(item.sources.front().path); };
+    made.first = std::ranges::find_if(items, hasImage) - items.begin();
+    if (const Index missing = std::ssize(items) - std::ranges::count_if(items, hasImage);
+        missing > 0) {
+        made.notices.push_back(fmt::format(
+            "Images that are missing, whose objects are kept all the same: {}, the first being "
+            "\"{}\".",
+            missing, std::ranges::find_if_not(items, hasImage)->sources.front().path.string()));
+    }
+    made.items = Items(std::move(items));
+    return made;
+}
+
+Imported importAnnotations(Evaluator& evaluator, const std::vector<std::filesystem::path>& files,
+                           const Device& cpu) {
+    exchange::Importer importer(evaluator, cpu);
+    for (const std::filesystem::path& file : files) {
+        if (file.filename() != "classes.txt") {
+            importer.add(file, files.size() == 1);
+        }
+    }
+    return std::move(importer).finish();
+}
+
+Dataset datasetOf(Evaluator& evaluator) {
+    const Document& document = evaluator.document();
+    Dataset dataset{document.classes};
+    for (std::size_t i = 0; i < document.items.size(); ++i) {
+        LabelledImage& image = dataset.images.emplace_back(document.items[i].labelling);
+        Labelling& labelling = image.labelling;
+        // A picture that has been labelled need not be read, or even be there.
+        image.grid =
+            labelling.size[2] == 1 ? Geometry{labelling.size} : exchange::gridOf(evaluator, i);
+        labelling.checkFits(image.grid.size);
+        labelling.size = image.grid.size;
+        if (labelling.fileName.empty()) {
+            labelling.fileName = document.items[i].sources.front().name();
+        }
+    }
+    return dataset;
+}
+
+std::vector<std::string> writeLabelImages(const std::filesystem::path& folder, Evaluator& evaluator,
+                                          LabelFiles kind, const Device& cpu) {
+    const Dataset dataset = datasetOf(evaluator);
+    std::map<std::size_t, std::filesystem::path> paths;
+    for (std::size_t i = 0; const std::string& stem : stemsOf(dataset)) {
+        const Labelling& labelling = dataset.images[i].labelling;
+        const char* flat = labelling.size[2] > 1 ? ".nii.gz" : ".png";
+        if (labelling.isDone || !labelling.objects.empty()) {
+            paths[i] = folder / (stem + (kind == LabelFiles::Segmentations ? ".seg.nrrd" : flat));
+            for (const Source& source : evaluator.document().items[i].sources) {
+                if (io::isAmong(paths[i], {source.path})) {
+                    throw io::fileError("write", paths[i],
+                                        "It is an image; choose another folder.");
+                }
+            }
+        }
+        ++i;
+    }
+    Index hiding = 0;
+    for (const auto& [i, path] : paths) {
+        const double share = static_cast<double>(i) / static_cast<double>(dataset.images.size());
+        const Device own = cpu.share(share, share);
+        const auto& [labelling, grid, ids] = dataset.images[i];
+        if (kind == LabelFiles::Segmentations) {
+            const bool isThere = exchange::isThere(evaluator.document().items[i].sources[0].path);
+            io::writeImage(path,
+                           layeredLabels(own, labelling, dataset.classes,
+                                         isThere ? exchange::gridOf(evaluator, i) : grid),
+                           own);
+            continue;
+        }
+        io::writeImage(path,
+                       flatLabels(own, labelling, dataset.classes, grid, Stacking::SmallerOnTop,
+                                  kind == LabelFiles::ByClass),
+                       own);
+        hiding += labelling.hasOverlaps() ? 1 : 0;
+    }
+    if (paths.empty()) {
+        throw Error("No image has objects or is marked as done, so there is nothing to export.");
+    }
+    if (hiding == 0) {
+        return {};
+    }
+    return {fmt::format("Images in which smaller objects hide parts of larger ones: {}. COCO and "
+                        ".seg.nrrd keep them whole.",
+                        hiding)};
+}
+
+} // namespace voxcaliper

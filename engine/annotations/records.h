@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/annotations/dataset.h"
+#include "engine/json.h"
+
+/// What the readers and the writer of JSON annotations share. A record's failures throw Error with
+/// a cause that completes "it has ...".
+namespace voxcaliper::records {
+
+/// Null where the record is no object, or lacks the key.
+const Json& member(const Json& record, const char* key);
+
+/// 3 and 3.0 are one id. Empty for what is neither a number nor text.
+std::string idOf(const Json& value);
+
+/// Also written as 3.0. Nothing for any other value.
+std::optional<Index> wholeNumberOf(const Json& value);
+
+/// Throws for what no image can be.
+Size3 sizeOf(const Json& width, const Json& height);
+
+/// A record's other keys as JSON text; empty where it has none.
+std::string fieldsOf(const Json& record, std::initializer_list<std::string_view> known);
+
+Json runLengthsOf(const Runs& runs, const Size3& size, bool isCompressed);
+
+Dataset readLabelme(const Json& file);
+
+} // namespace voxcaliper::records

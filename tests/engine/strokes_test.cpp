@@ -1,0 +1,150 @@
+#include "engine/annotations/editing.h"
+#include "engine/annotations/strokes.h"
+#include "engine/history.h"
+#include "engine/task.h"
+#include "tests/support/masks.h"
+#include "tests/support/steps.h"
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+class StrokesTest : public DeviceSuite {
+    Q_OBJECT
+
+    const Geometry volume_ = gridOf({40, 36, 18}, {0.5, 0.7, 1.5});
+
+    Slices ballAt(const Vec3& voxel, double radius, std::optional<int> flatAxis = {}) const {
+        return brushStroke(volume_, voxel, voxel, radius, flatAxis);
+    }
+
+    static Shape box(double left, double top, double right, double bottom) {
+        return Shape(Polygon{ringAround(left, top, right, bottom)});
+    }
+
+private slots:
+    void initTestCase() { openDevice(); }
+
+    void theBrushCoversWhatIsWithinItsRadius() {
+        const Vec3 from{3.3, 30.2, 8};
+        const Vec3 to{44.1, 6.4, 8};
+        for (const std::optional<int> flat : {std::optional<int>(), std::optional(2)}) {
+            const Mask covered = pixelsOf(brushStroke(volume_, from, to, 4, flat), volume_.size);
+            const Vec3 along = volume_.positionOf(to) - volume_.positionOf(from);
+            for (Index i = 0; i < std::ssize(covered); ++i) {
+                const Voxel voxel = voxelAt(volume_.size, i);
+                const Vec3 out = volume_.positionOf(asPoint(voxel)) - volume_.positionOf(from);
+                const double gap =
+                    length(out - along * std::clamp(dot(out, along) / dot(along, along), 0.0, 1.0));
+                const bool isInPlane = !flat || voxel[2] == 8;
+                QVERIFY(covered[i] != 0 ? gap <= 4 && isInPlane : gap > 3.95 || !isInPlane);
+            }
+        }
+        QCOMPARE(voxelsOf(ballAt({5.4, 5.4, 5.4}, 0.01)), 1);
+        QCOMPARE(voxelsOf(ballAt({-50, 5, 5}, 3)), 0);
+    }
+
+    void sectionsCutAndLiftAlongEveryAxis() {
+        const Size3 size{9, 7, 5};
+        const Mask mask = speckles(size, 5);
+        for (int axis = 0; axis < 3; ++axis) {
+            const Section section{size, axis, 3};
+            Mask expected = mask;
+            for (Index i = 0; i < std::ssize(mask); ++i) {
+                expected[i] = voxelAt(size, i).at(axis) == 3 ? mask[i] : 0;
+            }
+            QCOMPARE(pixelsOf(section.lifted(section.of(slicesIn(mask, size))), size), expected);
+        }
+    }
+
+    void fillingBetweenTwoDiscsGivesACone() {
+        for (int axis = 0; axis < 3; ++axis) {
+            const auto discAt = [&](double slice, double radius) {
+                Vec3 centre{20, 18, 9};
+                centre.at(axis) = slice;
+                return ballAt(centre, radius, axis);
+            };
+            const Slices ends = combined(discAt(2, 3), discAt(12, 9), kernels::Combination::Union);
+            const Slices between = betweenSlices(ends, volume_, {});
+            const Section middle{volume_.size, axis, 7};
+            QCOMPARE_GT(kernels::overlapOf(middle.of(between), middle.of(discAt(7, 6))), 0.9);
+            QVERIFY(Section(volume_.size, axis, 13).of(between).empty());
+        }
+        VERIFY_CONTAINS(errorOf([&] { betweenSlices(ballAt({9, 9, 9}, 4), volume_, {}); }),
+                        "two slices that lie apart");
+    }
+
+    void aSuperpixelIsTakenWhole() {
+        const Geometry grid = gridOf({150, 9, 1});
+        std::vector<std::uint32_t> labels(voxelCount(grid.size), 1);
+        std::fill_n(labels.begin() + 605, 140, 2);
+        QCOMPARE(voxelsOf(superpixelAt(imageOf(grid, labels), {8, 4, 0})), 140);
+        QCOMPARE(voxelsOf(superpixelAt(imageOf(grid, labels), {8, 3, 0})), 1210);
+    }
+
+    void strokesAddEraseAndRespectLocks() {
+        const Size3 size{30, 20, 1};
+        Document document{.items = Items({{{Source::ofSample("cells")}}})};
+        const auto areas = [&] {
+            std::vector<Index> all;
+            for (const Annotation& object : document.item().labelling.objects) {
+                all.push_back(voxelsOf(object.shape.voxels(size)));
+            }
+            return all;
+        };
+        using Areas = std::vector<Index>;
+        QCOMPARE(applyStroke(document, {box(0, 0, 10, 10), size}), 0U);
+        QCOMPARE(document.classes.categories.at(0).name, "object");
+        QCOMPARE(applyStroke(document, {box(5, 0, 15, 10), size}), 1U);
+        QCOMPARE(
+            applyStroke(document, {.shape = box(0, 5, 20, 15), .size = size, .locksOthers = true}),
+            2U);
+        QCOMPARE(areas(), (Areas{100, 100, 125}));
+        QCOMPARE(objectsAt(document.item().labelling, {7, 2, 0}), (std::vector<std::size_t>{0, 1}));
+        applyStroke(document, {box(0, 0, 10, 12), size, 0});
+        applyStroke(document, {.shape = box(0, 0, 30, 1), .size = size, .erases = true});
+        QCOMPARE(areas(), (Areas{110, 90, 125}));
+        QVERIFY(!applyStroke(document, {box(0, 0, 30, 20), size, 1, {}, true}));
+        QVERIFY(!applyStroke(document, {box(40, 0, 50, 20), size}));
+        QCOMPARE(areas(), (Areas{110, 125}));
+        VERIFY_CONTAINS(errorOf([&] { removeCategory(document, "1"); }), "first: 2.");
+        VERIFY_CONTAINS(errorOf([&] { applyStroke(document, {box(0, 0, 9, 9), {20, 30, 1}}); }),
+                        "drawn on an image of 30 x 20");
+    }
+
+    void undoStepsShareWhatAStrokeLeavesAlone() {
+        Document document{.items = Items({{{Source::ofSample("organ")}}})};
+        applyStroke(document, {Shape(ballAt({20, 18, 9}, 9)), volume_.size});
+        History history;
+        history.record(document, "");
+        applyStroke(document, {Shape(ballAt({2, 2, 9}, 1, 2)), volume_.size, 0});
+        history.record(document, "");
+        history.undo();
+        const Slices& before = history.current().item().labelling.objects.at(0).shape.slices();
+        for (const auto& [z, runs] : document.item().labelling.objects.at(0).shape.slices()) {
+            QCOMPARE(before.at(z) == runs, z != 9);
+        }
+    }
+
+    void overlappingObjectsFeedOtherTasksWhole() {
+        const Slices target = ballAt({20, 18, 9}, 3);
+        const Slices zone = ballAt({20, 18, 9}, 8);
+        for (const std::string task : {"margin", "distance", "thickness", "split"}) {
+            Steps steps(device(), {imageOf(volume_, Mask(voxelCount(volume_.size)))});
+            Document& document = steps.document();
+            applyStroke(document, {Shape(target), volume_.size});
+            applyStroke(document, {Shape(zone), volume_.size});
+            document.pipeline = taskNamed(task).pipeline;
+            feedPaintedObjects(document.pipeline);
+            QCOMPARE(steps.error(), "");
+            const Ref mask = task == "margin" ? "zone.mask" : "structure.mask";
+            QCOMPARE(valuesOf<std::uint8_t>(steps.image(mask)), pixelsOf(zone, volume_.size));
+            QCOMPARE(std::ranges::count(steps.values("painted.labels"), 1), voxelsOf(target));
+            if (task == "margin") {
+                COMPARE_NEAR(steps.number("median"), 5, 0.7);
+            }
+        }
+    }
+};
+
+TEST_SUITE(StrokesTest)
+#include "strokes_test.moc"

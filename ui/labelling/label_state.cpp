@@ -1,0 +1,136 @@
+#include "ui/labelling/label_state.h"
+
+#include "engine/annotations/strokes.h"
+#include "kernels/runtime/error.h"
+#include "ui/session.h"
+
+namespace voxcaliper::ui {
+
+bool isLabelling(const Pipeline& pipeline) {
+    return pipeline.lastTaking({Takes::Annotations}) != nullptr &&
+           pipeline.lastTaking({Takes::BallsAndRegions, Takes::Regions, Takes::LabelEdits}) ==
+               nullptr &&
+           pipeline.lastComparison() == nullptr;
+}
+
+LabelState::LabelState(Session& session) : QObject(&session), session_(session) {
+    connect(&session, &Session::documentChanged, this, &LabelState::takeDocument);
+}
+
+const Labelling& LabelState::labelling() const {
+    static const Labelling none;
+    return session_.document().isEmpty() ? none : session_.document().item().labelling;
+}
+
+const Annotation* LabelState::object() const {
+    return index_ && *index_ < labelling().objects.size() ? &labelling().objects[*index_] : nullptr;
+}
+
+const Category* LabelState::category() const {
+    const Classes& classes = session_.document().classes;
+    const Category* chosen = classes.find(object() != nullptr ? object()->category : category_);
+    return chosen != nullptr || classes.categories.empty() ? chosen : classes.categories.data();
+}
+
+// Undo may put an object back before the selected one, so a new count ends the selection.
+void LabelState::takeDocument() {
+    const Document& document = session_.document();
+    const std::uint64_t opening = document.isEmpty() ? 0 : document.item().sources.front().opening;
+    if (opening != opening_ || labelling().objects.size() != count_) {
+        index_.reset();
+    }
+    opening_ = opening;
+    count_ = labelling().objects.size();
+    emit changed();
+}
+
+void LabelState::select(std::optional<std::size_t> index) {
+    index_ = index;
+    if (object() != nullptr) {
+        category_ = object()->category;
+    }
+    emit changed();
+}
+
+void LabelState::chooseCategory(const std::string& id) {
+    category_ = id;
+    select(std::nullopt);
+}
+
+void LabelState::changeBrush(const std::function<void(Brush&)>& change) {
+    const Brush before = brush_;
+    change(brush_);
+    brush_.radius = std::clamp(brush_.radius, 0, largestRadius);
+    if (brush_ != before) {
+        emit changed();
+    }
+}
+
+void LabelState::apply(const QString& label, Stroke stroke) {
+    stroke.category = category_;
+    stroke.locksOthers = brush_.locksOthers;
+    std::optional<std::size_t> changedObject = index_;
+    session_.edit(label,
+                  [&](Document& document) { changedObject = applyStroke(document, stroke); });
+    select(changedObject);
+}
+
+void LabelState::changeObject(const QString& label,
+                              const std::function<void(Annotation&)>& change) {
+    if (const std::optional<std::size_t> index = index_) {
+        session_.edit(label, [&](Document& document) {
+            document.changeItem([&](Item& item) { change(item.labelling.objects.at(*index)); });
+        });
+    }
+}
+
+void LabelState::removeObject() {
+    if (const std::optional<std::size_t> index = index_) {
+        session_.edit(tr("Delete object"), [&](Document& document) {
+            document.changeItem([&](Item& item) {
+                std::vector<Annotation>& objects = item.labelling.objects;
+                objects.erase(objects.begin() + static_cast<std::ptrdiff_t>(*index));
+            });
+        });
+    }
+}
+
+void LabelState::fillBetweenSlices() {
+    if (object() == nullptr) {
+        emit session_.informed(tr("Select the object to fill between its slices."));
+        return;
+    }
+    const auto between = std::make_shared<Slices>();
+    const Shape shape = object()->shape;
+    const auto work = [=](Evaluator& evaluator, const Device& device) {
+        const Geometry grid =
+            evaluator.allChannels(Ref(mainRole), evaluator.document().currentItem).geometry;
+        evaluator.document().item().labelling.checkFits(grid.size);
+        *between = betweenSlices(shape.voxels(grid.size), grid, device.cpu());
+    };
+    session_.run("Filling between slices", work, [=, this] {
+        if (object() != nullptr && object()->shape.serial() == shape.serial()) {
+            apply(tr("Fill between slices"), {Shape(*between), labelling().size, index_});
+        } else {
+            emit session_.informed(tr("The object changed meanwhile, so nothing was filled."));
+        }
+    });
+}
+
+void LabelState::goToItem(Index item) {
+    session_.edit(tr("Go to image"), [&](Document& document) {
+        const auto last = std::max(static_cast<Index>(document.items.size()) - 1, Index{0});
+        document.currentItem = std::clamp(item, Index{0}, last);
+    });
+}
+
+void LabelState::toggleDone() {
+    session_.edit(tr("Mark as done"), [](Document& document) {
+        document.changeItem([](Item& item) { item.labelling.isDone = !item.labelling.isDone; });
+        if (document.item().labelling.isDone && document.currentItem + 1 < document.items.size()) {
+            ++document.currentItem;
+        }
+    });
+}
+
+} // namespace voxcaliper::ui
