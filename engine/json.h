@@ -7,7 +7,15 @@
 /// JSON within the product's limits. Failures throw Error with the bare cause.
 namespace voxcaliper {
 
-using Json = nlohmann::ordered_json;
+/// nlohmann's ordered map copies its values, however large, whenever it grows. This one starts with
+/// room for a usual record.
+template <class Key, class T, class Less, class Allocator>
+struct JsonObject : nlohmann::ordered_map<Key, T, Less, Allocator> {
+    using nlohmann::ordered_map<Key, T, Less, Allocator>::ordered_map;
+    JsonObject() { this->reserve(10); }
+};
+
+using Json = nlohmann::basic_json<JsonObject>;
 
 std::string readJsonText(const std::filesystem::path& path);
 

@@ -258,7 +258,7 @@ Image grains(const Device& device) {
     return paintTouching(device, grid, scatter(grid, 130, {100, 190}, 0.25));
 }
 
-/// Lumpy stones of several colours on sand, some lying over others.
+/// Lumpy stones of several colours on earth, some lying over others.
 Image pebbles(const Device& device) {
     const Geometry grid{.size = {840, 560, 1}};
     const std::vector<Ball> stones = scatter(grid, 22, {30, 72}, 0.45);
@@ -267,8 +267,7 @@ Image pebbles(const Device& device) {
     Image image{.geometry = grid, .content = Content::Colour};
     for (int channel = 0; channel < 3; ++channel) {
         const auto shade = [&](const Vec3& point) {
-            double value =
-                Rgb{196, 174, 136}[channel] + 5 * std::sin(point[0] / 47 + point[1] / 23);
+            double value = Rgb{132, 112, 84}[channel] + 5 * std::sin(point[0] / 47 + point[1] / 23);
             for (std::size_t i = 0; i < stones.size(); ++i) {
                 const Vec3 out = (point - stones[i].centre) * (1 / stones[i].radius);
                 if (dot(out, out) < 2) {

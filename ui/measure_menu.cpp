@@ -150,6 +150,14 @@ private:
                 addSwitch({name, text, QString::number(digit++), {}, false}, false, [](bool) {});
             addMode(tools, action, ObjectTool::Mode::Off, PlaceTool::Mode::Off, mode);
             offer(action, name, help, isLabelling);
+            if (mode == Mode::Superpixels) {
+                QObject::connect(action, &QAction::enabledChanged, action,
+                                 [=, window = window_](bool on) {
+                                     if (on && window->labelState().labelling().objects.empty()) {
+                                         action->setChecked(true);
+                                     }
+                                 });
+            }
         }
     }
 

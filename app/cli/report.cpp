@@ -10,7 +10,7 @@ namespace voxcaliper::cli {
 
 namespace {
 
-std::string textOf(const nlohmann::ordered_json& value) {
+std::string textOf(const Json& value) {
     if (value.is_object()) {
         return fmt::format("{} {}", textOf(value["label"]), textOf(value["name"]));
     }
@@ -30,9 +30,9 @@ std::string textOf(const nlohmann::ordered_json& value) {
 } // namespace
 
 void printJson(const Report& report) {
-    nlohmann::ordered_json object = report.fields;
+    Json object = report.fields;
     object["notices"] = report.notices;
-    std::cout << object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+    std::cout << object.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
 void printText(const Report& report) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include "engine/json.h"
 
 #include <string>
 #include <vector>
@@ -9,7 +9,7 @@ namespace voxcaliper::cli {
 
 /// What a command has to say.
 struct Report {
-    nlohmann::ordered_json fields = nlohmann::ordered_json::object();
+    Json fields = Json::object();
     /// By key, for the fields that have one.
     std::map<std::string, std::string> units;
     std::vector<std::string> notices;

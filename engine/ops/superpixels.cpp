@@ -13,20 +13,6 @@ namespace {
 
 using kernels::Label;
 
-const Param size{
-    .key = "size",
-    .label = "Size, in pixels",
-    .help = "The side of a usual region. They grow where the image is flat, and split at detail.",
-    .suggest = [](const Context&) { return Suggestion{15, {4, 120}, 1}; },
-    .limits = {1, maxAxisLength}};
-
-const Param compactness{.key = "compactness",
-                        .label = "Compactness",
-                        .help = "Less follows fainter edges; more keeps regions round.",
-                        .suggest = [](const Context&) { return Suggestion{20, {4, 100}, 1}; },
-                        .limits = {0.01, 1e6},
-                        .onlyWith = {"method", {"bass", "slic"}}};
-
 const Param method{.key = "method",
                    .label = "Method",
                    .kind = ParamKind::Choice,
@@ -48,6 +34,39 @@ const Param means{.key = "means",
                   .kind = ParamKind::Flag,
                   .help = "Fills each region with its mean colour.",
                   .isAdvanced = true};
+
+/// Larger than 15 only in pictures past 1080p, whose regions would be too small to see.
+Suggestion usualSize(const Context& context) {
+    const Size3& pixels = context.image("image").geometry.size;
+    const double side =
+        std::max(15.0, std::round(std::sqrt(static_cast<double>(pixels[0] * pixels[1])) / 96));
+    return {side, {4, 8 * side}, 1};
+}
+
+/// A scan's window stretches its noise, which adaptive regions would follow.
+Suggestion usualCompactness(const Context& context) {
+    const Image& image = context.image("image");
+    const bool isScan = image.geometry.isVolume() ||
+                        (image.content != Content::Colour && image.type() != PixelType::UInt8);
+    return {.value = isScan && context.choice(method) == "bass" ? 60.0 : 20.0,
+            .range = {4, 250},
+            .step = 0.02,
+            .isLogarithmic = true};
+}
+
+const Param size{
+    .key = "size",
+    .label = "Size, in pixels",
+    .help = "The side of a usual region. They grow where the image is flat, and split at detail.",
+    .suggest = usualSize,
+    .limits = {1, maxAxisLength}};
+
+const Param compactness{.key = "compactness",
+                        .label = "Compactness",
+                        .help = "Less follows fainter edges; more keeps regions round.",
+                        .suggest = usualCompactness,
+                        .limits = {0.01, 1e6},
+                        .onlyWith = {"method", {"bass", "slic"}}};
 
 /// Bytes are sRGB. Other values are spread over the window that the image is first shown in.
 ValueRange windowOf(const Device& device, const Image& image) {

@@ -61,8 +61,10 @@ struct Drag {
 Drag dragFor(const QString& scene, const Device& device) {
     if (scene.contains(':')) {
         Document document = ui::documentFor("label");
-        document.pipeline.set("superpixels.size=15");
-        return {{}, document, "superpixels", "compactness"};
+        if (scene.startsWith("superpixels")) {
+            document.pipeline.set("superpixels.compactness=4");
+        }
+        return {{}, document, "superpixels", "compactness", true};
     }
     if (scene.startsWith("margin")) {
         Document document = ui::documentFor("margin");

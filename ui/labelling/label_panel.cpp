@@ -61,7 +61,11 @@ void showRows(QListWidget& list, const std::vector<std::pair<std::string, Rgb>>&
             list.item(row)->setFlags(list.item(row)->flags() | Qt::ItemIsEditable);
         }
         list.item(row)->setText(QString::fromStdString(name));
-        list.item(row++)->setData(Qt::DecorationRole, toColour(colour));
+        QPixmap swatch(12, 12);
+        swatch.fill(toColour(colour));
+        QIcon untinted(swatch);
+        untinted.addPixmap(swatch, QIcon::Selected);
+        list.item(row++)->setIcon(untinted);
     }
     if (list.currentRow() != current || list.selectedItems().isEmpty() != (current < 0)) {
         list.setCurrentRow(current, QItemSelectionModel::ClearAndSelect);
