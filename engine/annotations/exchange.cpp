@@ -110,10 +110,31 @@ Dataset readLabelImage(const fs::path& path, const Geometry& grid, const Device&
     });
 }
 
+/// By item.
+std::map<std::size_t, fs::path> labelPaths(const fs::path& folder, const Dataset& dataset,
+                                           const Items& items, LabelFiles kind) {
+    std::map<std::size_t, fs::path> paths;
+    for (std::size_t i = 0; const std::string& stem : stemsOf(dataset)) {
+        const Labelling& labelling = dataset.images[i].labelling;
+        const char* flat = labelling.size[2] > 1 ? ".nii.gz" : ".png";
+        if (labelling.isDone || !labelling.objects.empty()) {
+            paths[i] = folder / (stem + (kind == LabelFiles::Segmentations ? ".seg.nrrd" : flat));
+            for (const Source& source : items[i].sources) {
+                if (io::isAmong(paths[i], {source.path})) {
+                    throw io::fileError("write", paths[i],
+                                        "It is an image; choose another folder.");
+                }
+            }
+        }
+        ++i;
+    }
+    return paths;
+}
+
 class Importer {
 public:
-    Importer(Evaluator& evaluator, const Device& cpu)
-        : evaluator_(evaluator), cpu_(cpu), made_{evaluator.document().classes} {
+    Importer(Evaluator& evaluator, Device cpu)
+        : evaluator_(evaluator), cpu_(std::move(cpu)), made_{evaluator.document().classes} {
         const Items& items = evaluator.document().items;
         for (std::size_t i = 0; i < items.size(); ++i) {
             items_.push_back(items[i]);
@@ -284,21 +305,7 @@ Dataset datasetOf(Evaluator& evaluator) {
 std::vector<std::string> writeLabelImages(const std::filesystem::path& folder, Evaluator& evaluator,
                                           LabelFiles kind, const Device& cpu) {
     const Dataset dataset = datasetOf(evaluator);
-    std::map<std::size_t, std::filesystem::path> paths;
-    for (std::size_t i = 0; const std::string& stem : stemsOf(dataset)) {
-        const Labelling& labelling = dataset.images[i].labelling;
-        const char* flat = labelling.size[2] > 1 ? ".nii.gz" : ".png";
-        if (labelling.isDone || !labelling.objects.empty()) {
-            paths[i] = folder / (stem + (kind == LabelFiles::Segmentations ? ".seg.nrrd" : flat));
-            for (const Source& source : evaluator.document().items[i].sources) {
-                if (io::isAmong(paths[i], {source.path})) {
-                    throw io::fileError("write", paths[i],
-                                        "It is an image; choose another folder.");
-                }
-            }
-        }
-        ++i;
-    }
+    const auto paths = exchange::labelPaths(folder, dataset, evaluator.document().items, kind);
     Index hiding = 0;
     for (const auto& [i, path] : paths) {
         const double share = static_cast<double>(i) / static_cast<double>(dataset.images.size());

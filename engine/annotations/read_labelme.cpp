@@ -70,7 +70,7 @@ Dataset readLabelme(const Json& file) {
     for (std::size_t i = 0; i < shapes.size(); ++i) {
         try {
             const Json& label = member(shapes[i], "label");
-            if (!label.is_string()) {
+            if (!label.is_string() || label.get_ref<const std::string&>().empty()) {
                 throw Error("no label");
             }
             const kernels::Ring ring = outlineOf(shapes[i]);

@@ -11,6 +11,10 @@ const Json& member(const Json& record, const char* key) {
 }
 
 std::optional<Index> wholeNumberOf(const Json& value) {
+    if (value.is_string()) {
+        const Json inside = Json::parse(value.get_ref<const std::string&>(), nullptr, false);
+        return inside.is_number() ? wholeNumberOf(inside) : std::nullopt;
+    }
     const double number = value.is_number() ? value.get<double>() : 0.5;
     if (number != std::floor(number) || std::abs(number) > 0x1p53) {
         return std::nullopt;

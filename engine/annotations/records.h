@@ -13,7 +13,7 @@ const Json& member(const Json& record, const char* key);
 /// 3 and 3.0 are one id. Empty for what is neither a number nor text.
 std::string idOf(const Json& value);
 
-/// Also written as 3.0. Nothing for any other value.
+/// Also written as 3.0 or "3". Nothing for any other value.
 std::optional<Index> wholeNumberOf(const Json& value);
 
 /// Throws for what no image can be.

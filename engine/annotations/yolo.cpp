@@ -19,10 +19,13 @@ constexpr const char* namesFile = "classes.txt";
 
 /// Without the byte-order mark, and the white space around each.
 std::vector<std::string> linesOf(std::string_view text) {
-    std::istringstream all{std::string(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0))};
+    text.remove_prefix(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
     std::vector<std::string> lines;
-    for (std::string line; std::getline(all, line);) {
-        line.erase(line.find_last_not_of(" \t\r") + 1);
+    while (!text.empty()) {
+        std::string line(text.substr(0, text.find_first_of("\r\n")));
+        text.remove_prefix(line.size());
+        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+        line.erase(line.find_last_not_of(" \t") + 1);
         lines.push_back(line.erase(0, line.find_first_not_of(" \t")));
     }
     return lines;

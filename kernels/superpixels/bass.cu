@@ -158,11 +158,12 @@ struct Sweep {
         return cost + colourWeight * square;
     }
 
-    template <class Visit>
+    template <bool OnlyFaces = false, class Visit>
     HOST_DEVICE void eachNeighbour(const Place& place, Index i, Visit visit) const {
         unrolled<block>([&](auto bit) {
             const Place step{bit % 3 - 1, bit / 3 % 3 - 1, Axes == 3 ? bit / 9 - 1 : 0};
-            bool isInside = bit != middle;
+            const int moves = step[0] * step[0] + step[1] * step[1] + step[2] * step[2];
+            bool isInside = OnlyFaces ? moves == 1 : moves > 0;
             for (int axis = 0; axis < Axes; ++axis) {
                 isInside &= step[axis] == 0 ||
                             (step[axis] < 0 ? place[axis] > 0 : place[axis] + 1 < size[axis]);
@@ -181,6 +182,15 @@ struct Sweep {
         }
         isStale[i] = 0;
         const Label own = labels[i];
+        bool isOnBorder = false;
+        eachNeighbour<true>(place, i,
+                            [&](int /*unused*/, Index next) { isOnBorder |= labels[next] != own; });
+        if (isOnBorder) {
+            choose(place, i, own);
+        }
+    }
+
+    HOST_DEVICE void choose(const Place& place, Index i, Label own) const {
         std::array<Label, block> around{};
         eachNeighbour(place, i, [&](int bit, Index next) { around[bit] = labels[next]; });
         const auto holding = [&](Label label) {
@@ -194,9 +204,6 @@ struct Sweep {
             const Label label = around[faceBit(face)];
             rivals |= label != own && label != 0 ? 1U << faceBit(face) : 0;
         });
-        if (rivals == 0) {
-            return;
-        }
         const std::array<int, 3> colour = colours.at(i);
         const auto weigh = [&](Label label, std::uint32_t bits) {
             constexpr std::uint32_t slice = Axes == 3 ? 0777000 : 0777;

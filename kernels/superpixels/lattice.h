@@ -70,8 +70,8 @@ struct Lattice {
             for (int axis = 0; axis < 2; ++axis) {
                 if (axis < lastAxis) {
                     const double along = voxel[axis] * scale[axis];
-                    cell[axis] = std::min(static_cast<int>(along / pitch[axis] - shift + 0.5),
-                                          cells[axis] - 1);
+                    const double rounded = along / pitch[axis] - shift + 0.5;
+                    cell[axis] = std::min(static_cast<int>(rounded), cells[axis] - 1);
                     const double gap = along - (cell[axis] + shift) * pitch[axis];
                     square += gap * gap;
                 }

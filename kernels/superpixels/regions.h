@@ -27,7 +27,7 @@ Buffer toLab(const Device& device, const SuperpixelInput& input, float chroma);
 /// Sums over a region's voxels. They wrap around, so that they can be subtracted too.
 struct Moments {
     using Word = unsigned long long;
-    enum Part : std::uint8_t { Count, Colour, Position = 4, Products = 7, Parts = 13 };
+    enum Part : std::uint8_t { Count = 0, Colour = 1, Position = 4, Products = 7, Parts = 13 };
 
     /// The products are xx, xy, yy, xz, yz and zz.
     std::array<Word, Parts> sums;
@@ -38,7 +38,7 @@ struct Moments {
             sums[Colour + i] += colour[i];
             sums[Position + i] += place[i];
             for (int j = 0; j <= i; ++j) {
-                sums[product++] += static_cast<unsigned>(place[i]) * place[j];
+                sums[product++] += Index{place[i]} * place[j];
             }
         }
     }

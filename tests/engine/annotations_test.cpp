@@ -138,6 +138,7 @@ private slots:
         QString saved = QJsonDocument::fromJson(smallCoco).toJson(); // With its keys sorted.
         saved.replace(QRegularExpression("(?<=[ \\[])(\\d+)(?=[,\\n])"), "\\1.0")
             .replace('\n', "\r\n");
+        saved.replace("\"width\": 6.0", R"("width": "6")");
         const Dataset other = parseAnnotations("\xef\xbb\xbf" + saved.toStdString());
         QCOMPARE(noticesIn(other.notices), "");
         QCOMPARE(QJsonDocument::fromJson(formatCoco(other).text.c_str()),
@@ -181,7 +182,7 @@ private slots:
         QCOMPARE(readYolo(pathOf("b.txt"), {4, 4, 1}).objectCount(), 0);
         const Dataset typed =
             parseYolo("\xef\xbb\xbf"
-                      "2.0\t0.5 0.5  0.5 0.5 \r\n\r\n0 50 50 10 10\r\n0 0,5 0,5 0,1 0,1",
+                      "2.0\t0.5 0.5  0.5 0.5 \r\r\n0 50 50 10 10\r\n0 0,5 0,5 0,1 0,1",
                       {8, 4, 1}, {});
         QCOMPARE(std::ranges::count(masksOf(typed.images[0].labelling).at(0), 1), 8);
         VERIFY_CONTAINS(noticesIn(typed.notices), "from 0 to 1: line 3.");

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco
 
+# A mask as pycocotools holds it.
+Runs = dict[str, Any]
+
 BOX_SIDE = 28
 
 
@@ -20,12 +23,12 @@ def random_ring(random: np.random.Generator, width: int, height: int) -> list[fl
     return [float(at) for at in (np.round(points * steps) / steps).ravel()]
 
 
-def rasterized(rings: list[list[float]], width: int, height: int) -> Any:
-    return coco.merge(coco.frPyObjects(rings, height, width))
+def rasterized(rings: list[list[float]], width: int, height: int) -> Runs:
+    return dict(coco.merge(coco.frPyObjects(rings, height, width)))
 
 
-def box_relative(rings: list[list[float]]) -> Any:
-    parts = [np.reshape(ring, (-1, 2)) for ring in rings]
+def box_relative(rings: list[list[float]]) -> Runs:
+    parts: list[Any] = [np.reshape(ring, (-1, 2)) for ring in rings]
     low, high = np.vstack(parts).min(axis=0), np.vstack(parts).max(axis=0)
     stretched = [((p - low) * BOX_SIDE / np.maximum(high - low, 1)).ravel().tolist() for p in parts]
     return rasterized(stretched, BOX_SIDE, BOX_SIDE)

@@ -98,7 +98,6 @@ private slots:
         QCOMPARE(driver.labelling().objects.size(), 1U);
         driver.stroke({{100, 25}, {140, 25}, {140, 75}, {100, 75}, {100, 25}});
         QCOMPARE(driver.figure("painted.objects"), 2.0);
-        Driver::keepScreenshot("ring");
         QVERIFY(isBluish(driver.axialAt({120, 25})));
         const QColor first = driver.axialAt({45, 50});
         QCOMPARE_GT(first.red(), first.blue() + 50);
@@ -155,6 +154,9 @@ private slots:
         driver.click("tool.fill");
         driver.stroke({{80, 39.5}});
         QCOMPARE(driver.area(1), 1000);
+        driver.click("object.trace");
+        QCOMPARE(driver.labelling().objects[1].shape.polygon().at(0).size(), 4U);
+        VERIFY_CONTAINS(driver.text("object.facts"), "overlaps the painted mask by 1.");
 
         driver.press(Qt::Key_N);
         driver.press(Qt::Key_K);

@@ -2,6 +2,7 @@
 
 #include "engine/annotations/label_images.h"
 #include "engine/off_thread.h"
+#include "kernels/runtime/error.h"
 #include "ui/dialogs.h"
 #include "ui/labelling/label_state.h"
 #include "ui/session.h"
@@ -25,7 +26,8 @@ constexpr int pictureSide = 112;
 AnnotationCard::AnnotationCard(Session& session, LabelState& state, const ViewGrid& views)
     : session_(session), state_(state), views_(views), category_(makeCombo("object.class")),
       crowd_(new QCheckBox(tr("A crowd of them"))), facts_(makeLabel({}, "help")),
-      side_(makeCombo("object.side")), picture_(makeLabel()) {
+      side_(makeCombo("object.side")), picture_(makeLabel()),
+      tracer_(new QPushButton(tr("Turn into a polygon"))) {
     setObjectName("card");
     category_->setAccessibleName(tr("Class"));
     crowd_->setObjectName("object.crowd");
@@ -37,6 +39,8 @@ AnnotationCard::AnnotationCard(Session& session, LabelState& state, const ViewGr
     side_->setCurrentIndex(1);
     picture_->setObjectName("object.mask");
     picture_->setFixedSize(pictureSide, pictureSide);
+    tracer_->setObjectName("object.trace");
+    tracer_->setToolTip(tr("With vertices to drag, and within a pixel of its outline."));
     auto* exporter = new QPushButton(tr("Export\u2026"));
     exporter->setObjectName("object.export");
 
@@ -52,6 +56,7 @@ AnnotationCard::AnnotationCard(Session& session, LabelState& state, const ViewGr
     layout->addWidget(category_);
     layout->addWidget(crowd_);
     layout->addWidget(facts_);
+    layout->addWidget(tracer_);
     layout->addLayout(mask);
     hide();
 
@@ -63,6 +68,7 @@ AnnotationCard::AnnotationCard(Session& session, LabelState& state, const ViewGr
         state_.changeObject(tr("Crowd"), [&](Annotation& object) { object.isCrowd = on; });
     });
     connect(side_, &QComboBox::currentIndexChanged, this, &AnnotationCard::refresh);
+    connect(tracer_, &QPushButton::clicked, this, &AnnotationCard::turnIntoPolygon);
     connect(exporter, &QPushButton::clicked, this, &AnnotationCard::askToExport);
     connect(&state, &LabelState::changed, this, &AnnotationCard::refresh);
     connect(&views, &ViewGrid::probeMoved, this, [this] {
@@ -78,6 +84,25 @@ Index AnnotationCard::side() const {
 
 Runs AnnotationCard::boxMask() const {
     return boxRelativeMask(state_.object()->shape, state_.labelling().size, slice_, side());
+}
+
+void AnnotationCard::turnIntoPolygon() {
+    const Size3 size = state_.labelling().size;
+    const Runs runs = sliceOf(state_.object()->shape.slices(), 0);
+    const Polygon polygon = kernels::simplified(kernels::exactPolygon(runs, size[1]), 1);
+    state_.changeObject(tr("Turn into a polygon"), [&](Annotation& object) {
+        try {
+            kernels::checkPolygon(polygon, size);
+        } catch (const Error& cause) {
+            throw Error(std::string("That polygon would have ") + cause.what() + '.');
+        }
+        object.reshape(voxcaliper::Shape(polygon));
+    });
+    if (!state_.object()->shape.polygon().empty()) {
+        const double overlap = kernels::overlapOf(kernels::rasterize(polygon, size), runs);
+        facts_->setText(facts_->text() +
+                        tr(". It overlaps the painted mask by %1.").arg(formatNumber(overlap, 3)));
+    }
 }
 
 void AnnotationCard::askToExport() {
@@ -107,6 +132,7 @@ void AnnotationCard::refresh() {
         }
     }
     crowd_->setChecked(object->isCrowd);
+    tracer_->setVisible(state_.labelling().size[2] == 1 && !object->shape.slices().empty());
     const std::array wanted{static_cast<Index>(object->shape.serial()), slice_, side()};
     if (std::exchange(shown_, wanted) == wanted) {
         return;

@@ -7,6 +7,7 @@
 class QCheckBox;
 class QComboBox;
 class QLabel;
+class QPushButton;
 
 namespace voxcaliper::ui {
 
@@ -25,6 +26,7 @@ private:
     Index side() const;
     /// In a volume, of the crosshair's slice along z.
     Runs boxMask() const;
+    void turnIntoPolygon();
     void askToExport();
     void refresh();
 
@@ -36,6 +38,7 @@ private:
     QLabel* facts_;
     QComboBox* side_;
     QLabel* picture_;
+    QPushButton* tracer_;
     /// The shape's serial, the slice and the side that the picture and the facts are of.
     std::array<Index, 3> shown_{};
     Index slice_ = 0;
