@@ -13,6 +13,9 @@ public:
     /// Returns whether anything changed.
     bool record(Document document, std::string label);
 
+    /// Changes which item is on show. That is no step, and leaves those to redo.
+    void showItem(std::size_t item) { states_[position_].document.currentItem = item; }
+
     /// Everything recorded between these is one step, or none if it ends where it began.
     void beginGesture();
     void endGesture();

@@ -46,9 +46,9 @@ namespace voxcaliper::ui {
 
 namespace {
 
-void putOnTop(Banner& banner, QWidget& page) {
+void putInto(Banner& banner, QWidget& page, bool isOnTop) {
     if (banner.parentWidget() != &page) {
-        qobject_cast<QBoxLayout*>(page.layout())->insertWidget(0, &banner);
+        qobject_cast<QBoxLayout*>(page.layout())->insertWidget(isOnTop ? 0 : -1, &banner);
         banner.setVisible(!banner.text().isEmpty());
     }
 }
@@ -101,7 +101,7 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     pages->addWidget(makeWorkbench());
     setCentralWidget(pages);
     banner_ = new Banner(*session_);
-    putOnTop(*banner_, *start);
+    putInto(*banner_, *start, true);
     setStatusBar(new StatusBar(*session_, *views_));
     addMenus(*this);
     setAcceptDrops(true);
@@ -126,9 +126,13 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     connect(session_.get(), &Session::documentChanged, this, [this, pages, start] {
         const Document& document = session_->document();
         pages->setCurrentIndex(document.isEmpty() ? 0 : 1);
-        // Beside the tools it takes no room from the views, which would move under the pointer.
-        QWidget* beside = objectsPanel_->isHidden() ? views_->parentWidget() : objectsPanel_;
-        putOnTop(*banner_, document.isEmpty() ? *start : *beside);
+        if (document.isEmpty()) {
+            putInto(*banner_, *start, true);
+        } else if (objectsPanel_->isHidden()) {
+            putInto(*banner_, *views_->parentWidget(), true);
+        } else {
+            putInto(*banner_, *objectsPanel_, false); // There it moves no view and no tool.
+        }
     });
 }
 

@@ -49,7 +49,8 @@ const ProjectKeeper::ProjectFile* ProjectKeeper::file() const {
 }
 
 bool ProjectKeeper::hasUnsavedWork() const {
-    const Document& document = window_.session().document();
+    Document document = window_.session().document();
+    document.currentItem = file() ? file()->contents.currentItem : document.currentItem;
     return !document.isEmpty() && (file() ? file()->contents != document : holdsWork(document));
 }
 

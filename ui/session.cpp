@@ -61,6 +61,12 @@ void Session::restyle(const Ref& ref, const std::function<void(LayerStyle&)>& ch
     }
 }
 
+void Session::showItem(std::size_t item) {
+    const Document before = document();
+    history_.showItem(item);
+    documentWasChanged(before);
+}
+
 void Session::endGesture() {
     history_.endGesture();
     emit documentChanged();

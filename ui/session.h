@@ -44,6 +44,8 @@ public:
     /// nothing.
     void edit(const QString& label, const std::function<void(Document&)>& change);
     void restyle(const Ref& ref, const std::function<void(LayerStyle&)>& change);
+    /// No undo step; undo returns to the item that it changes.
+    void showItem(std::size_t item);
     void beginGesture() { history_.beginGesture(); }
     void endGesture();
     void undo();

@@ -3,7 +3,6 @@
 #include "engine/annotations/label_images.h"
 #include "engine/grids.h"
 #include "engine/io/formats.h"
-#include "engine/io/replace_file.h"
 #include "engine/labels.h"
 #include "engine/text.h"
 
@@ -110,23 +109,27 @@ Dataset readLabelImage(const fs::path& path, const Geometry& grid, const Device&
     });
 }
 
-/// By item.
-std::map<std::size_t, fs::path> labelPaths(const fs::path& folder, const Dataset& dataset,
-                                           const Items& items, LabelFiles kind) {
-    std::map<std::size_t, fs::path> paths;
-    for (std::size_t i = 0; const std::string& stem : stemsOf(dataset)) {
-        const Labelling& labelling = dataset.images[i].labelling;
-        const char* flat = labelling.size[2] > 1 ? ".nii.gz" : ".png";
-        if (labelling.isDone || !labelling.objects.empty()) {
-            paths[i] = folder / (stem + (kind == LabelFiles::Segmentations ? ".seg.nrrd" : flat));
-            for (const Source& source : items[i].sources) {
-                if (io::isAmong(paths[i], {source.path})) {
-                    throw io::fileError("write", paths[i],
-                                        "It is an image; choose another folder.");
-                }
-            }
+bool isLabelled(const Item& item) {
+    return item.labelling.isDone || !item.labelling.objects.empty();
+}
+
+/// For each image. None may be one of the items' sources.
+std::vector<fs::path> labelPaths(const fs::path& folder, const Dataset& dataset, const Items& items,
+                                 LabelFiles kind) {
+    std::error_code ignored; // The write will name what is wrong with a path.
+    std::set<fs::path> sources;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        for (const Source& source : items[i].sources) {
+            sources.insert(fs::weakly_canonical(source.path, ignored));
         }
-        ++i;
+    }
+    std::vector<fs::path> paths;
+    for (const std::string& stem : stemsOf(dataset)) {
+        const char* flat = dataset.images[paths.size()].labelling.size[2] > 1 ? ".nii.gz" : ".png";
+        paths.push_back(folder / (stem + (kind == LabelFiles::Segmentations ? ".seg.nrrd" : flat)));
+        if (sources.contains(fs::weakly_canonical(paths.back(), ignored))) {
+            throw io::fileError("write", paths.back(), "It is an image; choose another folder.");
+        }
     }
     return paths;
 }
@@ -202,6 +205,7 @@ private:
                 std::tie(more.id, more.fileName, more.fields);
         }
         own.objects.insert(own.objects.end(), more.objects.begin(), more.objects.end());
+        made_.added += std::ssize(more.objects);
         ++matches_;
     }
 
@@ -287,46 +291,65 @@ Imported importAnnotations(Evaluator& evaluator, const std::vector<std::filesyst
 Dataset datasetOf(Evaluator& evaluator) {
     const Document& document = evaluator.document();
     Dataset dataset{document.classes};
+    Rejections unreadable;
     for (std::size_t i = 0; i < document.items.size(); ++i) {
-        LabelledImage& image = dataset.images.emplace_back(document.items[i].labelling);
-        Labelling& labelling = image.labelling;
-        // A picture that has been labelled need not be read, or even be there.
-        image.grid =
-            labelling.size[2] == 1 ? Geometry{labelling.size} : exchange::gridOf(evaluator, i);
-        labelling.checkFits(image.grid.size);
-        labelling.size = image.grid.size;
+        const Item& item = document.items[i];
+        Labelling labelling = item.labelling;
         if (labelling.fileName.empty()) {
-            labelling.fileName = document.items[i].sources.front().name();
+            labelling.fileName = item.sources.front().name();
         }
+        Geometry grid{labelling.size};
+        try {
+            // A picture that has been labelled need not be read, or even be there.
+            grid = labelling.size[2] == 1 ? grid : exchange::gridOf(evaluator, i);
+        } catch (const Error&) {
+            if (exchange::isLabelled(item)) {
+                throw;
+            }
+            unreadable.add("being unreadable", labelling.fileName);
+            continue;
+        }
+        labelling.checkFits(grid.size);
+        labelling.size = grid.size;
+        dataset.images.push_back({std::move(labelling), grid});
     }
+    dataset.notices = unreadable.notices("Images");
     return dataset;
 }
 
 std::vector<std::string> writeLabelImages(const std::filesystem::path& folder, Evaluator& evaluator,
                                           LabelFiles kind, const Device& cpu) {
-    const Dataset dataset = datasetOf(evaluator);
-    const auto paths = exchange::labelPaths(folder, dataset, evaluator.document().items, kind);
+    const Document& document = evaluator.document();
+    std::vector<Item> items;
+    for (std::size_t i = 0; i < document.items.size(); ++i) {
+        if (exchange::isLabelled(document.items[i])) {
+            items.push_back(document.items[i]);
+        }
+    }
+    if (items.empty()) {
+        throw Error("No image has objects or is marked as done, so there is nothing to export.");
+    }
+    Evaluator labelled = evaluator.over({.items = Items(items), .classes = document.classes}, 0, 1);
+    const Dataset dataset = datasetOf(labelled);
+    const auto paths = exchange::labelPaths(folder, dataset, document.items, kind);
     Index hiding = 0;
-    for (const auto& [i, path] : paths) {
-        const double share = static_cast<double>(i) / static_cast<double>(dataset.images.size());
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+        const double share = static_cast<double>(i) / static_cast<double>(paths.size());
         const Device own = cpu.share(share, share);
         const auto& [labelling, grid, ids] = dataset.images[i];
         if (kind == LabelFiles::Segmentations) {
-            const bool isThere = exchange::isThere(evaluator.document().items[i].sources[0].path);
-            io::writeImage(path,
+            const bool isThere = exchange::isThere(items[i].sources.front().path);
+            io::writeImage(paths[i],
                            layeredLabels(own, labelling, dataset.classes,
-                                         isThere ? exchange::gridOf(evaluator, i) : grid),
+                                         isThere ? exchange::gridOf(labelled, i) : grid),
                            own);
             continue;
         }
-        io::writeImage(path,
+        io::writeImage(paths[i],
                        flatLabels(own, labelling, dataset.classes, grid, Stacking::SmallerOnTop,
                                   kind == LabelFiles::ByClass),
                        own);
         hiding += labelling.hasOverlaps() ? 1 : 0;
-    }
-    if (paths.empty()) {
-        throw Error("No image has objects or is marked as done, so there is nothing to export.");
     }
     if (hiding == 0) {
         return {};

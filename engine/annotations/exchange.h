@@ -12,6 +12,8 @@ struct Imported {
     /// The first item whose image is there.
     std::size_t first = 0;
     std::vector<std::string> notices;
+    /// The objects that an import has added.
+    Index added = 0;
 };
 
 /// An item for each picture in the folder, in the order of their names. None where it has none.
@@ -28,7 +30,7 @@ std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>
 Imported importAnnotations(Evaluator& evaluator, const std::vector<std::filesystem::path>& files,
                            const Device& cpu);
 
-/// Every item, those without objects too.
+/// Every item, those without objects too, unless they cannot be read.
 Dataset datasetOf(Evaluator& evaluator);
 
 enum class LabelFiles { ByObject, ByClass, Segmentations };

@@ -56,7 +56,7 @@ Annotation objectOf(std::vector<double> numbers, const Size3& size) {
         throw Error("coordinates that are not shares of the image, from 0 to 1");
     }
     if (numbers.size() % 2 == 0) {
-        throw Error("an odd number of coordinates");
+        throw Error("an odd number of coordinates, or a score after them");
     }
     kernels::Ring ring;
     for (std::size_t i = 1; i < numbers.size(); i += 2) {

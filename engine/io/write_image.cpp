@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <span>
 
 namespace voxcaliper::io {
 
@@ -23,12 +24,29 @@ bool holdsLabels(const Format& format) {
     return format.isDerived() || format.id == FormatId::SlicerSegmentation;
 }
 
+bool isWideLabels(const Image& image) {
+    return image.content == Content::Labels && image.type() == PixelType::UInt32 &&
+           image.channels.size() == 1;
+}
+
+/// Steps number their labels in 32 bits, of which PNG has 16.
+Image narrowedForPng(const fs::path& path, Image labels) {
+    const Pixels wide = labels.pixels(Device());
+    const std::span values(static_cast<const std::uint32_t*>(wide.data), wide.count);
+    if (std::ranges::max(values) > UINT16_MAX) {
+        throw fileError("write", path, "PNG cannot hold labels above 65,535; use .nrrd.");
+    }
+    const std::vector<std::uint16_t> narrow(values.begin(), values.end());
+    labels.channels = {std::make_shared<Channel>(Device().upload(narrow), PixelType::UInt16)};
+    return labels;
+}
+
 /// Empty where it can.
 std::string whatCannotBeHeld(const Format& format, const Image& image) {
     constexpr Index longestNiftiAxis = 32767;
     const PixelType type = image.type();
     if (format.id == FormatId::Png) {
-        if (type != PixelType::UInt8 && type != PixelType::UInt16) {
+        if (type != PixelType::UInt8 && type != PixelType::UInt16 && !isWideLabels(image)) {
             return fmt::format("{} values", nameOf(type));
         }
         if (image.geometry.isVolume()) {
@@ -171,6 +189,10 @@ std::vector<std::string> writeImage(const fs::path& path, const Image& image,
                                     const Device& device) {
     std::vector<std::string> losses = lossesOf(path, image);
     const Format& format = *endingOf(path).format;
+    if (format.id == FormatId::Png && isWideLabels(image)) {
+        writeVoxels(path, narrowedForPng(path, image), device);
+        return losses;
+    }
     if (!format.isDerived()) {
         writeVoxels(path, holdsLabels(format) ? asLabels(image) : image, device);
         return losses;

@@ -315,6 +315,13 @@ private slots:
         QCOMPARE(valuesIn("m.png"), std::vector<float>(1200, 77));
         QCOMPARE(cli("run s.voxcal -o regions --json").json()["count"].toInt(), 12);
         QCOMPARE(cli("superpixels even.png -o s.nrrd --size 0").status, 2);
+        QCOMPARE(cli("superpixels even.png -o t.png --size 10 --grid square --method grid").status,
+                 0);
+        QCOMPARE(valuesIn("t.png"), valuesIn("s.nrrd"));
+        io::writeImage(pathOf("many.nrrd"), imageOf(gridOf({300, 300, 1}), Mask(90'000)));
+        VERIFY_CONTAINS(
+            cli("superpixels many.nrrd -o t.png --size 1 --grid square --method grid").errors,
+            "labels above 65,535");
     }
 
     void nmsKeepsRecordsAsTheyAre() {

@@ -228,6 +228,22 @@ private slots:
                         "drawn on an image of 60 x 50, and this one is 4 x 4");
     }
 
+    void anUnreadablePictureDoesNotStopTheExportOfOthers() {
+        Document document = documentWith(speckled({.size = {9, 8, 1}}, "a.tif"));
+        writeBytes(pathOf("a.png"), "This is no image.");
+        document.items = Items({{{Source::ofFile(pathOf("a.png"))}}, document.item()});
+        Evaluator evaluator(document, cache_, {});
+        const Dataset dataset = datasetOf(evaluator);
+        QCOMPARE(dataset.images.size(), 1U);
+        VERIFY_CONTAINS(noticesIn(dataset.notices), "left out for being unreadable: a.png.");
+        VERIFY_CONTAINS(
+            errorOf([&] { writeLabelImages(pathOf(""), evaluator, LabelFiles::ByObject, {}); }),
+            "it is an image");
+        std::filesystem::create_directory(pathOf("out"));
+        writeLabelImages(pathOf("out"), evaluator, LabelFiles::ByObject, {});
+        QCOMPARE(io::readImage(pathOf("out/a.png")).image.geometry.size, (Size3{9, 8, 1}));
+    }
+
     void opensAProjectOfVersionTwo() {
         const Document document = readProject(referencePath("version_2.voxcal")).document;
         const Labelling& labelling = document.item().labelling;

@@ -187,7 +187,8 @@ private slots:
         driver.stroke({{34, 26, 34}});
         QCOMPARE(driver.voxels(1).size(), 2U);
         const Index ends = driver.area(1);
-        driver.click("tool.between");
+        driver.find<QAction>("action.between")->trigger();
+        driver.find<QAction>("action.newObject")->trigger();
         driver.settle();
         QCOMPARE(driver.area(1), 3 * ends);
         QCOMPARE_LE(driver.window().width(), 1366);
@@ -217,6 +218,11 @@ private slots:
         driver.settle();
         QCOMPARE(driver.area(0), 4000);
         Driver::keepScreenshot("film strip");
+        driver.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(strip->currentIndex().row() == 2 && driver.labelling().objects.empty());
+        driver.press(Qt::Key_PageUp);
+        driver.press(Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE(driver.session().document().items[2].labelling.objects.size(), 1U);
 
         driver.exportAs("exportLabels.yoloBoxes", "yolo");
         QCOMPARE(readBytes(driver.pathOf("yolo/1.txt").toStdString()),
@@ -226,7 +232,10 @@ private slots:
         driver.open({coco.c_str()});
         QCOMPARE(driver.session().document().items.size(), 3U);
         QCOMPARE(driver.session().document().items[2].labelling.objects.size(), 1U);
+        const QPoint listAt = driver.find("label.classes")->mapToGlobal(QPoint());
         driver.exportAs("importLabels", "yolo/3.txt");
+        VERIFY_CONTAINS(driver.window().banner().text(), "Imported objects: 1.");
+        QCOMPARE(driver.find("label.classes")->mapToGlobal(QPoint()), listAt);
         QCOMPARE(driver.session().document().items[2].labelling.objects.size(), 2U);
     }
 };

@@ -155,7 +155,11 @@ void AnnotationCard::refresh() {
             picture.scanLine(static_cast<int>(row))[column] = 230;
         }
     });
-    picture_->setPixmap(QPixmap::fromImage(picture.scaled(pictureSide, pictureSide)));
+    if (size[2] > 1 && !voxels.contains(slice_)) {
+        picture_->setText(tr("Not in slice %1").arg(slice_));
+    } else {
+        picture_->setPixmap(QPixmap::fromImage(picture.scaled(pictureSide, pictureSide)));
+    }
 }
 
 } // namespace voxcaliper::ui

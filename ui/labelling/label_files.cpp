@@ -4,6 +4,7 @@
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
 #include "engine/off_thread.h"
+#include "engine/text.h"
 #include "ui/dialogs.h"
 #include "ui/main_window.h"
 #include "ui/opener.h"
@@ -78,12 +79,12 @@ std::vector<std::string> writeLabels(const std::filesystem::path& path, LabelExp
         }
     }
     const Dataset dataset = datasetOf(evaluator);
-    std::vector<std::string> notices;
+    std::vector<std::string> notices = dataset.notices;
     runOffThread(device, [&](const Device&) {
         if (kind == Coco) {
             writeCoco(path, formatCoco(dataset));
         } else {
-            notices = writeYolo(path, dataset, kind == YoloBoxes);
+            addNotices(notices, writeYolo(path, dataset, kind == YoloBoxes));
         }
     });
     return notices;
@@ -167,7 +168,10 @@ void askToImportAnnotations(MainWindow& window) {
                 document.pipeline = taskNamed(labelTask).pipeline;
             }
         });
-        warnOf(session, made->notices);
+        if (session.document().items == made->items) {
+            emit session.warned(MainWindow::tr("Imported objects: %1.").arg(made->added));
+            warnOf(session, made->notices);
+        }
     });
 }
 

@@ -40,7 +40,7 @@ QLayout* headedList(const QString& heading, QListWidget* list,
     list->setUniformItemSizes(true);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    list->setMinimumSize(120, 50);
+    list->setMinimumWidth(120);
     auto* column = new QVBoxLayout;
     column->setSpacing(0);
     column->addLayout(header);
@@ -76,6 +76,7 @@ void showRows(QListWidget& list, const std::vector<std::pair<std::string, Rgb>>&
 
 LabelPanel::LabelPanel(Session& session, LabelState& state)
     : session_(session), state_(state), classes_(new QListWidget), objects_(new QListWidget) {
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored); // It gives way to a notice.
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(4, 0, 0, 0);
     layout->setSpacing(14);

@@ -109,8 +109,14 @@ void LabelState::fillBetweenSlices() {
         *between = betweenSlices(shape.voxels(grid.size), grid, device.cpu());
     };
     session_.run("Filling between slices", work, [=, this] {
-        if (object() != nullptr && object()->shape.serial() == shape.serial()) {
-            apply(tr("Fill between slices"), {Shape(*between), labelling().size, index_});
+        const std::vector<Annotation>& objects = labelling().objects;
+        const auto same = std::ranges::find(
+            objects, shape.serial(), [](const Annotation& own) { return own.shape.serial(); });
+        if (same != objects.end()) {
+            const std::optional<std::size_t> selected = index_;
+            apply(tr("Fill between slices"), {Shape(*between), labelling().size,
+                                              static_cast<std::size_t>(same - objects.begin())});
+            select(selected);
         } else {
             emit session_.informed(tr("The object changed meanwhile, so nothing was filled."));
         }
@@ -118,10 +124,8 @@ void LabelState::fillBetweenSlices() {
 }
 
 void LabelState::goToItem(Index item) {
-    session_.edit(tr("Go to image"), [&](Document& document) {
-        const auto last = std::max(static_cast<Index>(document.items.size()) - 1, Index{0});
-        document.currentItem = std::clamp(item, Index{0}, last);
-    });
+    const auto last = std::max(static_cast<Index>(session_.document().items.size()) - 1, Index{0});
+    session_.showItem(std::clamp(item, Index{0}, last));
 }
 
 void LabelState::toggleDone() {
