@@ -12,6 +12,8 @@ namespace voxcaliper::ui {
 
 Canvas::Canvas(QList<View*> views)
     : QOpenGLWindow(QOpenGLContext::globalShareContext()), views_(std::move(views)) {
+    painters_.setExpiryTimeout(-1); // Each thread keeps its glyphs.
+    painters_.setMaxThreadCount(static_cast<int>(views_.size()));
     setFlags(flags() | Qt::WindowTransparentForInput | Qt::WindowDoesNotAcceptFocus);
     for (const View* view : std::as_const(views_)) {
         connect(view, &View::invalidated, this, [this] {
@@ -53,11 +55,7 @@ void Canvas::paintGL() {
     isStale_ = false;
     const double ratio = devicePixelRatio();
     const QSize pixels = size() * ratio;
-    if (annotations_.size() != pixels) {
-        annotations_ = QImage(pixels, QImage::Format_RGBA8888_Premultiplied);
-    }
-    annotations_.setDevicePixelRatio(ratio);
-    annotations_.fill(Qt::transparent);
+    prepareAnnotations(pixels);
     QOpenGLFunctions& gl = *context()->functions();
     gl.glDisable(GL_SCISSOR_TEST);
     gl.glClearColor(0, 0, 0, 1);
@@ -68,6 +66,7 @@ void Canvas::paintGL() {
             const QSize own = view->size() * ratio;
             const QPoint corner = view->pos() * ratio;
             view->showIn({QPoint(corner.x(), pixels.height() - corner.y() - own.height()), own});
+            startAnnotating(*view, QRect(corner, own) & annotations_.rect());
         }
     }
     gl.glFlush(); // The card draws while the annotations are painted.
@@ -76,13 +75,43 @@ void Canvas::paintGL() {
     gl.glFinish();
 }
 
-void Canvas::blendAnnotations(const QSize& pixels) {
+void Canvas::prepareAnnotations(const QSize& pixels) {
+    QList<QRect> places;
     for (const View* view : std::as_const(views_)) {
-        if (view->isVisible()) {
-            view->annotateOn(annotations_, view->pos());
+        places << (view->isVisible() ? view->geometry() : QRect());
+    }
+    if (std::exchange(places_, places) != places || annotations_.size() != pixels) {
+        annotations_ = QImage(pixels, QImage::Format_RGBA8888_Premultiplied);
+        annotations_.fill(Qt::transparent);
+    }
+    annotations_.setDevicePixelRatio(devicePixelRatio());
+}
+
+// Nothing that a view reads changes until `blendAnnotations` has waited for it.
+void Canvas::startAnnotating(const View& view, const QRect& area) {
+    if (area.isEmpty()) {
+        return;
+    }
+    uchar* first = annotations_.scanLine(area.top()) + qsizetype{4} * area.left();
+    ++painting_;
+    painters_.start([this, &view, first, size = area.size(), stride = annotations_.bytesPerLine(),
+                     ratio = devicePixelRatio()] {
+        QImage part(first, size.width(), size.height(), stride,
+                    QImage::Format_RGBA8888_Premultiplied);
+        part.setDevicePixelRatio(ratio);
+        part.fill(Qt::transparent);
+        view.annotateOn(part);
+        painted_.release();
+    });
+}
+
+void Canvas::blendAnnotations(const QSize& pixels) {
+    painted_.acquire(std::exchange(painting_, 0));
+    for (const QRect& place : std::as_const(places_)) {
+        if (!place.isNull()) {
             QPainter border(&annotations_);
             border.setPen(QColor(50, 58, 70));
-            border.drawRect(view->geometry().adjusted(-1, -1, 0, 0));
+            border.drawRect(place.adjusted(-1, -1, 0, 0));
         }
     }
     QOpenGLFunctions& gl = *context()->functions();

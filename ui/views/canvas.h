@@ -3,6 +3,8 @@
 #include <QImage>
 #include <QOpenGLTextureBlitter>
 #include <QOpenGLWindow>
+#include <QSemaphore>
+#include <QThreadPool>
 
 class QOpenGLTexture;
 
@@ -33,11 +35,19 @@ protected:
     void paintGL() override;
 
 private:
+    void prepareAnnotations(const QSize& pixels);
+    /// On another thread, while the next views are drawn.
+    void startAnnotating(const View& view, const QRect& area);
     void blendAnnotations(const QSize& pixels);
 
     QList<View*> views_;
     /// Painted in software, so that they are the same on screen and in screenshots.
     QImage annotations_;
+    /// Of the views, when that was last cleared; null for a hidden one.
+    QList<QRect> places_;
+    int painting_ = 0;
+    QSemaphore painted_;
+    QThreadPool painters_;
     std::unique_ptr<QOpenGLTexture> annotationTexture_;
     QOpenGLTextureBlitter blitter_;
     bool isStale_ = false;

@@ -93,19 +93,16 @@ void View::preparePainter(QPainter& painter) const {
     painter.setRenderHint(QPainter::Antialiasing);
 }
 
-void View::annotateOn(QImage& image, const QPoint& corner) const {
+void View::annotateOn(QImage& image) const {
     QPainter painter(&image);
     preparePainter(painter);
-
-    painter.translate(corner);
-    painter.setClipRect(rect());
     annotate(painter);
 }
 
 QImage View::capture(double scale) {
     QImage image = picture(scale);
     if (!image.isNull()) {
-        annotateOn(image, {});
+        annotateOn(image);
     }
     return image;
 }

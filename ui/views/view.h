@@ -39,7 +39,7 @@ public:
     void detach();
     /// Copies the picture, drawn anew only if it is stale, to these pixels from the bottom left.
     void showIn(const QRect& pixels);
-    void annotateOn(QImage& image, const QPoint& corner) const;
+    void annotateOn(QImage& image) const;
 
 signals:
     void invalidated();
