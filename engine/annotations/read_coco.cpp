@@ -14,7 +14,7 @@ namespace records {
 namespace {
 
 kernels::Ring ringOf(const Json& numbers) {
-    if (!numbers.is_array() || !std::ranges::all_of(numbers, &Json::is_number)) {
+    if (!isNumbers(numbers)) {
         throw Error("a polygon that is not a list of numbers");
     }
     if (numbers.size() % 2 != 0) {
@@ -56,7 +56,7 @@ Runs runsOf(const Json& segmentation, const Size3& size) {
 
 Polygon boxOf(const Json& record) {
     const Json& box = member(record, "bbox");
-    if (!box.is_array() || box.size() != 4 || !std::ranges::all_of(box, &Json::is_number)) {
+    if (!isNumbers(box) || box.size() != 4) {
         throw Error("neither a segmentation nor a box of four numbers");
     }
     const auto [x, y, width, height] = box.get<std::array<double, 4>>();
@@ -88,8 +88,7 @@ Shape shapeOf(const Json& record, const Size3& size) {
 
 template <std::size_t Count>
 std::array<double, Count> numbersOf(const Json& list, std::array<double, Count> otherwise) {
-    const bool fits =
-        list.is_array() && list.size() == Count && std::ranges::all_of(list, &Json::is_number);
+    const bool fits = isNumbers(list) && list.size() == Count;
     return fits ? list.get<std::array<double, Count>>() : otherwise;
 }
 
@@ -330,7 +329,8 @@ Dataset readAnnotations(const std::filesystem::path& path) {
 Dataset compressAnnotations(const std::filesystem::path& from, const std::filesystem::path& to) {
     Json file = io::namingTheFile("open", from, [&] { return parseJson(readJsonText(from)); });
     if (records::isLabelme(file)) {
-        Dataset dataset = readAnnotations(from);
+        Dataset dataset =
+            io::namingTheFile("open", from, [&] { return records::readLabelme(file); });
         writeCoco(to, formatCoco(dataset, {CocoOptions::Encoding::RunLengths}));
         return dataset;
     }

@@ -12,8 +12,7 @@ namespace {
 kernels::Ring pointsOf(const Json& shape) {
     kernels::Ring points;
     for (const Json& point : member(shape, "points")) {
-        if (!point.is_array() || point.size() != 2 ||
-            !std::ranges::all_of(point, &Json::is_number)) {
+        if (!isNumbers(point) || point.size() != 2) {
             throw Error("a point that is not two numbers");
         }
         points.push_back(point.get<kernels::Point>());

@@ -29,6 +29,10 @@ std::string idOf(const Json& value) {
     return value.is_number() || value.is_string() ? value.dump() : "";
 }
 
+bool isNumbers(const Json& value) {
+    return value.is_array() && std::ranges::all_of(value, &Json::is_number);
+}
+
 Size3 sizeOf(const Json& width, const Json& height) {
     const Size3 size{wholeNumberOf(width).value_or(0), wholeNumberOf(height).value_or(0), 1};
     if (std::ranges::min(size) < 1 || std::ranges::max(size) > maxAxisLength) {

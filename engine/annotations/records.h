@@ -16,6 +16,9 @@ std::string idOf(const Json& value);
 /// Also written as 3.0 or "3". Nothing for any other value.
 std::optional<Index> wholeNumberOf(const Json& value);
 
+/// Whether it is a list of nothing but numbers.
+bool isNumbers(const Json& value);
+
 /// Throws for what no image can be.
 Size3 sizeOf(const Json& width, const Json& height);
 
