@@ -46,9 +46,14 @@ add_batch(engine annotations
     annotations/strokes.cpp)
 add_batch(engine json
     annotations/read_coco.cpp annotations/read_labelme.cpp annotations/records.cpp
-    annotations/stored.cpp annotations/write_coco.cpp annotations/yolo.cpp detections.cpp
+    annotations/stored.cpp annotations/write_coco.cpp annotations/yolo.cpp
     io/dicom/decoder.cpp io/embedded_picture.cpp io/slicer_segments.cpp io/tiff/layout.cpp json.cpp
     project.cpp task.cpp)
+add_batch(engine detections
+    detections/builder.cpp detections/evaluate.cpp detections/exports.cpp detections/images.cpp
+    detections/read.cpp detections/read_coco.cpp detections/read_csv.cpp detections/read_yolo.cpp
+    detections/select.cpp detections/set.cpp detections/shown.cpp ops/detections.cpp sheet.cpp
+    tuning/examples.cpp tuning/sweep.cpp)
 add_batch(engine dicom
     io/dicom/decode.cpp io/dicom/parse.cpp io/dicom/plan.cpp io/dicom/read.cpp io/dicom/resample.cpp
     io/dicom/scan.cpp io/dicom/segments.cpp io/dicom/stack.cpp)

@@ -10,7 +10,11 @@ namespace {
 constexpr std::size_t maxEntries = 256;
 
 void count(const Result& result, std::unordered_set<const Channel*>& seen, Footprint& total) {
+    total.hostBytes += result.detections ? result.detections->bytes : 0;
     for (const Value& value : result.outputs) {
+        if (const auto* review = std::get_if<Review>(&value)) {
+            total.hostBytes += review->bytes();
+        }
         if (const auto* objects = std::get_if<ObjectsPtr>(&value)) {
             const Objects& all = **objects;
             total.hostBytes +=

@@ -18,6 +18,8 @@ struct Result {
     bool fellBackToCpu = false;
     /// Of a source.
     io::Provenance provenance;
+    /// Of the loading of a document's detections.
+    DetectionSetPtr detections;
 };
 
 using ResultPtr = std::shared_ptr<const Result>;

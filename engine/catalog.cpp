@@ -32,6 +32,7 @@ std::vector<Operation> morphologyOperations();
 std::vector<Operation> combiningOperations();
 std::vector<Operation> pieceOperations();
 std::vector<Operation> drawnOperations();
+std::vector<Operation> detectionOperations();
 
 const std::vector<Operation>& catalog() {
     static const std::vector<Operation> operations = [] {
@@ -57,6 +58,7 @@ const std::vector<Operation>& catalog() {
         add("Measure", {distanceOperation(), thicknessOperation(), marginOperation(),
                         compareOperation(), measureOperation(), countOperation()});
         add("Measure", drawnOperations());
+        add("Detections", detectionOperations());
         return all;
     }();
     return operations;

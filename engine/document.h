@@ -24,6 +24,8 @@ struct Item {
     std::vector<Edit> edits;
     std::vector<Ruler> rulers;
     Labelling labelling;
+    /// Among the document's detections, as a JSON text.
+    std::string imageId;
 
     bool operator==(const Item&) const = default;
 
@@ -62,6 +64,7 @@ struct Document {
     Items items;
     std::size_t currentItem = 0;
     Classes classes;
+    DetectionFiles detections;
 
     bool operator==(const Document&) const = default;
 

@@ -3,11 +3,11 @@
 #include "engine/labels.h"
 #include "engine/off_thread.h"
 #include "engine/text.h"
+#include "engine/timing.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <numeric>
 
 namespace voxcaliper {
@@ -33,6 +33,10 @@ std::string calibratedKey(const Item& item, const Source& source) {
         }
     }
     return key;
+}
+
+std::string detectionsKey(const DetectionFiles& files) {
+    return fmt::format("detections({},{})", files.sample, files.opening);
 }
 
 const Image& imageIn(const ResultPtr& result) {
@@ -74,6 +78,9 @@ void resolveParams(const Step& step, Context& context) {
         const auto typed = step.settings.find(param.key);
         const bool isAutomatic = typed == step.settings.end();
         context.params[param.key] = {isAutomatic ? param.initial : typed->second, isAutomatic};
+    }
+    for (const auto& [key, value] : step.settings) {
+        context.params.try_emplace(key, value, false); // Those of single classes.
     }
     for (const Param& param : step.operation->params) {
         UsedParam& entry = context.params.at(param.key);
@@ -188,13 +195,18 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
         for (const Port& port : step.operation->inputs) {
             const Ref& ref = step.inputs.at(port.key);
             if (ref.empty()) {
-                throw Error(
-                    port.kind == Kind::Objects
-                        ? fmt::format("{} needs objects: add a step that finds them.", step.label())
-                        : fmt::format("{} needs a mask: add a step that makes one.", step.label()));
+                throw Error(fmt::format(
+                    "{} needs {}.", step.label(),
+                    port.kind == Kind::Objects      ? "objects: add a step that finds them"
+                    : port.kind == Kind::Detections ? "detections: add a step that suppresses them"
+                                                    : "a mask: add a step that makes one"));
             }
             context.inputs[port.key].push_back(input(port.kind, ref, seen));
         }
+    }
+    if (step.operation->scope == Scope::Detections) {
+        context.detections = detections();
+        return context;
     }
     if (step.operation->takes == Takes::Annotations) {
         context.labelling = document_.items[item].labelling;
@@ -238,6 +250,30 @@ ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
     });
 }
 
+DetectionSetPtr Evaluator::detections() {
+    const DetectionFiles& files = document_.detections;
+    if (files.isEmpty()) {
+        throw Error("No detections are open; File > Open detections takes a detector's results.");
+    }
+    return cached(detectionsKey(files),
+                  [&] {
+                      DetectionSetPtr set;
+                      runOffThread(device_, [&](const Device& cpu) {
+                          set = std::make_shared<const DetectionSet>(readDetections(files, cpu));
+                      });
+                      return Result{.notices = set->notices, .detections = set};
+                  })
+        ->detections;
+}
+
+Review Evaluator::review() {
+    if (!document_.pipeline.reviewsDetections()) {
+        throw Error("No step works on detections; choose the task Detections.");
+    }
+    return std::get<Review>(
+        value(document_.pipeline.lastOutput(Kind::Detections), document_.currentItem));
+}
+
 Image Evaluator::allChannels(const Ref& role, std::size_t item) {
     const Item& all = document_.items[item];
     const Source& source = all.source(role);
@@ -276,14 +312,13 @@ ResultPtr Evaluator::cached(const std::string& key, const std::function<Result()
 }
 
 Result Evaluator::compute(const Device& device, const std::function<Result(const Device&)>& make) {
-    using Clock = std::chrono::steady_clock;
-    const Clock::time_point start = Clock::now();
+    const auto start = std::chrono::steady_clock::now();
     Result result;
     if (tryOnDevice(device, [&](const Device& chosen) { result = make(chosen); })) {
         result.fellBackToCpu = true;
         result.notices.emplace_back("The graphics card has too little memory, so the CPU is used.");
     }
-    computeMs_ += std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+    computeMs_ += millisecondsSince(start);
     return result;
 }
 
@@ -301,7 +336,7 @@ bool Evaluator::tryOnDevice(const Device& device, const std::function<void(const
 }
 
 std::vector<std::size_t> Evaluator::itemsSeenBy(const Step& step, std::size_t item) const {
-    if (step.operation->scope == Scope::EachItem) {
+    if (step.operation->scope != Scope::AllItems) {
         return {item};
     }
     std::vector<std::size_t> all(document_.items.size());
@@ -323,7 +358,10 @@ std::string Evaluator::keyOf(const Ref& ref, std::size_t item) const {
 std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
     std::string key = step.operation->id + '(';
     for (const auto& [name, value] : step.settings) {
-        key += fmt::format("{}={},", name, formatValue(value));
+        key += fmt::format("{:?}={},", name, formatValue(value));
+    }
+    if (step.operation->scope == Scope::Detections) {
+        return key + detectionsKey(document_.detections) + inputsKey(step, item) + ')';
     }
     for (const Edit& edit : editsFor(step, item)) {
         key += editKey(edit);

@@ -31,6 +31,11 @@ public:
     /// A calibrated source, whichever of its channels is measured.
     Image allChannels(const Ref& role, std::size_t item);
 
+    /// Throws Error where the document has none, or they cannot be read.
+    DetectionSetPtr detections();
+    /// What the last step on them gives. Throws Error where there is none.
+    Review review();
+
     /// Another form of an image, cached under `form`.
     Image derive(const Ref& ref, std::size_t item, const std::string& form,
                  const std::function<Image(const Device&)>& make);

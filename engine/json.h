@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <filesystem>
+#include <optional>
 
 /// JSON within the product's limits. Failures throw Error with the bare cause.
 namespace voxcaliper {
@@ -17,10 +18,19 @@ struct JsonObject : nlohmann::ordered_map<Key, T, Less, Allocator> {
 
 using Json = nlohmann::basic_json<JsonObject>;
 
+/// Up to 1 GiB, and perhaps empty.
+std::string readText(const std::filesystem::path& path);
+/// Likewise, but not empty.
 std::string readJsonText(const std::filesystem::path& path);
 
-/// `keep` is nlohmann's parser callback.
-Json parseJson(std::string_view text, const Json::parser_callback_t& keep = {});
+Json parseJson(std::string_view text);
+
+/// Python writes NaN and Infinity, which JSON lacks. They become null, as numbers past a double do.
+std::string withNullForNonFinite(std::string_view text);
+
+/// The text of each element, unchecked, so that a long list need not be in memory as a tree.
+/// Nothing where the text is no whole list.
+std::optional<std::vector<std::string_view>> elementsOfJsonList(std::string_view text);
 
 /// Whether JSON can hold the text.
 bool isUtf8(const std::string& text);

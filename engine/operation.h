@@ -12,14 +12,16 @@ struct Context {
     Device device;
     /// Each port's value for the item, or for every item in order.
     std::map<std::string, Values> inputs;
-    /// A run may refine a suggestion, once it knows the range of its result.
     /// The source or output that each port is connected to.
     std::map<std::string, std::string> origins;
+    /// A run may refine a suggestion, once it knows the range of its result.
     UsedParams params;
     std::vector<Edit> edits;
     /// For a step that takes annotations.
     Labelling labelling;
     Classes classes;
+    /// For a step whose scope they are.
+    DetectionSetPtr detections;
     /// The main image's, whose voxels edits and marks are given in.
     Geometry mainGrid;
     std::vector<std::string> notices;
@@ -48,7 +50,8 @@ struct Port {
     Kind kind;
 };
 
-enum class Scope { EachItem, AllItems };
+/// One on the document's detections runs once for all items, and reads none of them.
+enum class Scope { EachItem, AllItems, Detections };
 
 /// What an operation takes from the user's hand.
 enum class Takes { Nothing, BallsAndRegions, Regions, LabelEdits, Landmarks, Rulers, Annotations };
@@ -76,8 +79,11 @@ struct Operation {
 
     /// Null when there is none.
     const Param* findParam(std::string_view key) const {
-        const auto found = std::ranges::find(params, key, &Param::key);
-        return found == params.end() ? nullptr : &*found;
+        const auto [own, className] = splitClassKey(key);
+        const auto found = std::ranges::find(params, own, &Param::key);
+        const bool isFound =
+            found != params.end() && (own == key || (found->isPerClass && !className.empty()));
+        return isFound ? &*found : nullptr;
     }
 };
 

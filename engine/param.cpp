@@ -46,6 +46,12 @@ bool isValid(const Param& param, const ParamValue& value) {
 
 } // namespace
 
+std::pair<std::string, std::string> splitClassKey(std::string_view key) {
+    const std::size_t mark = key.find(classMark);
+    return {std::string(key.substr(0, mark)),
+            std::string(mark == std::string_view::npos ? "" : key.substr(mark + 1))};
+}
+
 void validate(const Param& param, const ParamValue& value) {
     if (!isValid(param, value)) {
         throw Error(fmt::format("{} must be {}, not \"{}\".", param.label, expectation(param),

@@ -27,6 +27,8 @@ struct Suggestion {
     std::vector<std::pair<std::string, ParamValue>> segments;
     /// Whether the step is one of the natural logarithm.
     bool isLogarithmic = false;
+    /// For one that is per class: their names.
+    std::vector<std::string> classes;
 };
 
 /// The one declaration behind a parameter's control, flag, validation and cache key.
@@ -50,6 +52,8 @@ struct Param {
     std::pair<std::string, std::vector<std::string>> onlyWith;
     /// The default of a Choice, where that depends on the input.
     std::function<std::string(const Context&)> suggestChoice;
+    /// Whether a class may have a value of its own, under KEY@CLASS.
+    bool isPerClass = false;
 
     bool matters(const std::function<ParamValue(const std::string&)>& valueOf) const {
         return onlyWith.first.empty() ||
@@ -57,6 +61,11 @@ struct Param {
                    0;
     }
 };
+
+constexpr char classMark = '@';
+
+/// The parameter's key, and the class, which is empty for all.
+std::pair<std::string, std::string> splitClassKey(std::string_view key);
 
 /// The values that the user set. A parameter that is absent is automatic.
 using Settings = std::map<std::string, ParamValue>;

@@ -40,6 +40,7 @@ public:
 
     const std::vector<Step>& steps() const { return steps_; }
     const Step& step(std::string_view id) const;
+    const Param& paramOf(const std::string& id, const std::string& key) const;
     /// The step and the index of the output that `ref` names.
     std::pair<const Step*, std::size_t> producerOf(const Ref& ref) const;
     bool isConsumed(const Ref& ref) const;
@@ -47,6 +48,7 @@ public:
     const Step* lastTaking(std::initializer_list<Takes> kinds) const;
     /// The last step that measures between two masks; null when there is none.
     const Step* lastComparison() const;
+    bool reviewsDetections() const { return !lastOutput(Kind::Detections).empty(); }
     /// Empty when there is none.
     Ref lastOutput(Kind kind) const;
 
@@ -75,7 +77,6 @@ public:
 
 private:
     std::size_t indexOf(std::string_view id) const;
-    const Param& paramOf(const std::string& id, const std::string& key) const;
     Kind kindOf(const Ref& ref) const;
     Ref latestOutput(Kind wanted, std::size_t before) const;
     bool dependsOn(const Step& step, const std::string& id) const;

@@ -68,6 +68,8 @@ struct PreviewBuilder {
                 preview.chart = *chart;
             } else if (const auto* marks = std::get_if<Marks>(&result->outputs[i])) {
                 std::ranges::copy(*marks, std::back_inserter(preview.marks));
+            } else if (const auto* review = std::get_if<Review>(&result->outputs[i])) {
+                preview.review = *review;
             } else {
                 addOutput(step, step.operation->outputs[i], result->outputs[i]);
             }
@@ -252,6 +254,11 @@ Preview makePreview(const Document& document, Cache& cache, const Device& device
         std::get<Image>(evaluator.stored(Ref(mainRole), document.currentItem)->outputs.front())
             .geometry;
     addNotices(preview.notices, evaluator.notices());
+    if (preview.review) {
+        ShownBoxes shown = boxesOver(*preview.review, document.item(), preview.storedGrid.size);
+        preview.boxes = std::move(shown.boxes);
+        addNotices(preview.notices, shown.notices);
+    }
     preview.computeMs = evaluator.computeMs();
     preview.fellBackToCpu = evaluator.fellBackToCpu();
     preview.results = evaluator.touched();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/cache.h"
-#include "engine/document.h"
+#include "engine/detections/shown.h"
 
 namespace voxcaliper {
 
@@ -61,6 +61,9 @@ struct Preview {
     /// The last that a step gives.
     std::optional<Chart> chart;
     Marks marks;
+    /// Likewise, with its boxes on this item.
+    std::optional<Review> review;
+    std::vector<ShownBox> boxes;
     std::vector<std::string> notices;
     double computeMs = 0;
     bool fellBackToCpu = false;

@@ -86,10 +86,14 @@ std::string formatProject(const Project& project, const fs::path& folder) {
     }
     for (std::size_t i = 0; i < document.items.size(); ++i) {
         const Item& item = document.items[i];
-        stored.items.push_back({item, storedFormOf(item.labelling)});
+        stored.items.push_back({item, storedFormOf(item.labelling),
+                                item.imageId.empty() ? std::nullopt : std::optional(item.imageId)});
     }
     if (document.classes != Classes()) {
         stored.classes = document.classes;
+    }
+    if (!document.detections.isEmpty()) {
+        stored.detections = document.detections;
     }
     FieldWriter writer{fs::weakly_canonical(fs::absolute(folder)),
                        {{"format", projectFormat}, {"version", projectVersion}}};
@@ -126,6 +130,7 @@ Project parseProject(std::string_view text, const fs::path& folder) {
     for (StoredItem& item : stored.items) {
         checkAndOpen(item);
         item.labelling = item.labels ? labellingOf(*item.labels, classes) : Labelling();
+        item.imageId = item.storedImageId.value_or("");
         items.push_back(std::move(item));
     }
     for (const auto& [ref, style] : stored.layers) {
@@ -139,7 +144,15 @@ Project parseProject(std::string_view text, const fs::path& folder) {
                       std::move(stored.layers),
                       Items(std::move(items)),
                       static_cast<std::size_t>(stored.currentItem),
-                      classes};
+                      classes,
+                      stored.detections.value_or(DetectionFiles())};
+    if (stored.detections) {
+        const std::string& sample = document.detections.sample;
+        require(sample.empty() ? !document.detections.isEmpty()
+                               : sampleNamed(sample).detections != nullptr,
+                "detections have either results or a sample with some");
+        document.detections.opening = Source::ofFile({}).opening;
+    }
     constexpr std::size_t mostSteps = 200;
     require(stored.steps.size() <= mostSteps, "it is past the limit of 200 steps");
     for (const StoredStep& step : stored.steps) {

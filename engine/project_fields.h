@@ -97,6 +97,7 @@ void fields(auto& field, StoredLabelling& stored) {
 
 struct StoredItem : Item {
     std::optional<StoredLabelling> labels;
+    std::optional<std::string> storedImageId;
 };
 
 void fields(auto& field, StoredItem& item) {
@@ -104,6 +105,7 @@ void fields(auto& field, StoredItem& item) {
     field("edits", item.edits);
     field("rulers", item.rulers);
     field("labels", item.labels);
+    field("image_id", item.storedImageId);
 }
 
 void fields(auto& field, Cameras::Slice& slice) {
@@ -128,6 +130,13 @@ void fields(auto& field, Cameras& cameras) {
     field("shows_overlays", cameras.showsOverlays);
 }
 
+void fields(auto& field, DetectionFiles& files) {
+    field("results", files.results);
+    field("truth", files.truth);
+    field("images", files.images);
+    field("sample", files.sample);
+}
+
 struct StoredStep {
     std::string id;
     std::string operation;
@@ -146,6 +155,7 @@ struct StoredProject {
     std::string task;
     std::vector<StoredStep> steps;
     std::optional<Classes> classes;
+    std::optional<DetectionFiles> detections;
     std::vector<StoredItem> items;
     int currentItem = 0;
     std::map<Ref, LayerStyle> layers;
@@ -157,6 +167,7 @@ void fields(auto& field, StoredProject& project) {
     field("task", project.task);
     field("steps", project.steps);
     field("classes", project.classes);
+    field("detections", project.detections);
     field("items", project.items);
     field("current_item", project.currentItem);
     field("layers", project.layers);

@@ -2,6 +2,7 @@
 
 #include "engine/labels.h"
 #include "engine/objects/objects.h"
+#include "engine/text.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 
@@ -258,10 +259,16 @@ Image grains(const Device& device) {
     return paintTouching(device, grid, scatter(grid, 130, {100, 190}, 0.25));
 }
 
+const Geometry pebbleGrid{.size = {840, 560, 1}};
+
+std::vector<Ball> pebblePlaces() {
+    return scatter(pebbleGrid, 22, {30, 72}, 0.45);
+}
+
 /// Lumpy stones of several colours on earth, some lying over others.
 Image pebbles(const Device& device) {
-    const Geometry grid{.size = {840, 560, 1}};
-    const std::vector<Ball> stones = scatter(grid, 22, {30, 72}, 0.45);
+    const Geometry& grid = pebbleGrid;
+    const std::vector<Ball> stones = pebblePlaces();
     const std::array<Rgb, 5> tints{
         {{172, 84, 62}, {88, 108, 132}, {226, 222, 212}, {66, 64, 68}, {110, 132, 92}}};
     Image image{.geometry = grid, .content = Content::Colour};
@@ -286,6 +293,46 @@ Image pebbles(const Device& device) {
     return image;
 }
 
+/// A made-up detector: a few guesses at each stone, which score less the more they are off, and
+/// some at nothing.
+std::pair<std::string, std::string> pebbleDetections() {
+    const auto record = [](std::size_t tint, const Vec3& centre, double radius) {
+        const double left = std::max(centre[0] - radius, 0.0);
+        const double top = std::max(centre[1] - radius, 0.0);
+        return fmt::format(
+            R"({{"image_id":1,"category_id":{},"bbox":[{:.1f},{:.1f},{:.1f},{:.1f}])", tint % 5 + 1,
+            left, top, std::min(centre[0] + radius, 840.0) - left,
+            std::min(centre[1] + radius, 560.0) - top);
+    };
+    std::vector<std::string> results;
+    std::vector<std::string> truths;
+    std::uint64_t seed = 1000;
+    for (const Ball& stone : pebblePlaces()) {
+        const std::size_t tint = truths.size();
+        truths.push_back(record(tint, stone.centre, 1.04 * stone.radius) + '}');
+        const double clarity = 0.85 - 0.75 * std::pow(noise(++seed), 4);
+        for (const double error : {0.08, 0.2, 0.35, 0.6}) {
+            const Vec3 shift{noise(seed + 1), noise(seed + 2), 0};
+            results.push_back(
+                fmt::format(R"({},"score":{:.3f}}})",
+                            record(tint, stone.centre + shift * (error * stone.radius),
+                                   stone.radius * (1.04 + 0.5 * error * noise(seed + 3))),
+                            clarity * (1.1 - 1.3 * error + 0.1 * noise(seed + 4))));
+            seed += 4;
+        }
+        const Vec3 elsewhere =
+            pebbleGrid.centre() + Vec3{380 * noise(seed + 1), 240 * noise(seed + 2), 0};
+        results.push_back(fmt::format(R"({},"score":{:.3f}}})", record(tint, elsewhere, 32),
+                                      0.02 + 0.4 * std::pow(noise(seed + 3), 6)));
+        seed += 3;
+    }
+    return {'[' + listed(results) + ']',
+            R"({"images":[{"id":1,"file_name":"pebbles","width":840,"height":560}],"categories":[)"
+            R"({"id":1,"name":"red"},{"id":2,"name":"blue"},{"id":3,"name":"white"},)"
+            R"({"id":4,"name":"black"},{"id":5,"name":"green"}],"annotations":[)" +
+                listed(truths) + "]}"};
+}
+
 } // namespace
 
 const Sample& sampleNamed(std::string_view id) {
@@ -300,6 +347,8 @@ const Sample& sampleNamed(std::string_view id) {
         {"scaffold", "Scaffold phantom", "A porous wall that thins to one side", scaffold},
         {"nuclei", "Nucleus phantom", "A micrograph in which they touch", nuclei},
         {"pebbles", "Pebble phantom", "A colour picture of things to outline", pebbles},
+        {"stones", "Pebbles", "A made-up detector's boxes, and the truth", pebbles, "",
+         pebbleDetections},
         {"grains", "Grain phantom", "A volume of sintered spheres", grains}};
     const auto found = std::ranges::find(samples, id, &Sample::id);
     if (found == samples.end()) {

@@ -13,6 +13,8 @@ struct Sample {
     Image (*generate)(const Device&);
     /// Another that opens with it, as a layer; empty for none.
     std::string companion;
+    /// COCO results and instances for it, as the image with id 1; null for none.
+    std::pair<std::string, std::string> (*detections)() = nullptr;
 };
 
 /// Throws Error for an unknown id.

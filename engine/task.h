@@ -12,6 +12,8 @@ struct Task {
     std::string question;
     /// The generated samples that show it off, best first.
     std::vector<std::string> samples;
+    /// The parameters that tuning starts with, as STEP.KEY.
+    std::vector<std::string> tuned;
     Pipeline pipeline;
 };
 

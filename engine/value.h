@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/chart.h"
+#include "engine/detections/evaluate.h"
 #include "engine/image.h"
 #include "engine/objects/objects.h"
 
@@ -31,7 +32,7 @@ struct Mark {
 using Marks = std::vector<Mark>;
 
 /// What flows between steps. An optional output that was not asked for is `std::monostate`.
-using Value = std::variant<std::monostate, Image, Numbers, ObjectsPtr, Chart, Marks>;
+using Value = std::variant<std::monostate, Image, Numbers, ObjectsPtr, Chart, Marks, Review>;
 using Values = std::vector<Value>;
 
 /// What a port gives or takes. An input of kind Scalar takes masks too, and gets one channel. One
@@ -47,7 +48,8 @@ enum class Kind {
     NumberList,
     Objects,
     Chart,
-    MarkList
+    MarkList,
+    Detections
 };
 
 constexpr bool accepts(Kind input, Kind output) {

@@ -99,7 +99,7 @@ add_suite(kernels/walk)
 add_suite(kernels/watershed BOTH_DEVICES)
 add_suite(engine/annotations)
 add_suite(engine/cache THREADED)
-add_suite(engine/detections)
+add_suite(engine/detections BOTH_DEVICES)
 add_suite(engine/dicom)
 add_suite(engine/document)
 add_suite(engine/evaluator BOTH_DEVICES)
@@ -113,8 +113,10 @@ add_suite(engine/objects BOTH_DEVICES)
 add_suite(engine/project)
 add_suite(engine/public_data BOTH_DEVICES)
 add_suite(engine/scheduler THREADED)
+add_suite(engine/sheet)
 add_suite(engine/strokes BOTH_DEVICES)
 add_suite(engine/tiff)
+add_suite(engine/tuning BOTH_DEVICES)
 
 if(NOT VOXCALIPER_SANITIZE)
     add_suite(engine/card CUDA_ONLY)
@@ -133,9 +135,11 @@ if(NOT VOXCALIPER_SANITIZE)
     add_test(NAME app/read_back
         COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/read_back_test.py"
             $<TARGET_FILE:voxcaliper-cli> "${CMAKE_CURRENT_BINARY_DIR}/reference/files")
-    add_test(NAME app/coco
-        COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/coco_test.py"
-            $<TARGET_FILE:voxcaliper-cli> "${PROJECT_SOURCE_DIR}/../shared/data")
+    foreach(name coco evaluation)
+        add_test(NAME app/${name}
+            COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/${name}_test.py"
+                $<TARGET_FILE:voxcaliper-cli> "${PROJECT_SOURCE_DIR}/../shared/data")
+    endforeach()
 
     add_suite(ui/card_faults CUDA_ONLY)
     add_suite(ui/counting BOTH_DEVICES)
@@ -144,6 +148,8 @@ if(NOT VOXCALIPER_SANITIZE)
     add_suite(ui/measuring BOTH_DEVICES)
     add_suite(ui/opening BOTH_DEVICES)
     add_suite(ui/projects BOTH_DEVICES)
+    add_suite(ui/reviewing BOTH_DEVICES)
+    add_suite(ui/sweeping BOTH_DEVICES)
     add_suite(ui/live BOTH_DEVICES)
     add_suite(ui/views BOTH_DEVICES)
     add_suite(ui/workflow BOTH_DEVICES)

@@ -5,13 +5,17 @@ add_library(ui STATIC "${PROJECT_SOURCE_DIR}/resources/resources.qrc")
 add_batch(ui props
     views/ball_prop.cpp views/layer_prop.cpp)
 add_batch(ui views
-    views/annotations.cpp views/canvas.cpp views/object_marks.cpp views/object_tool.cpp
-    views/paint_marks.cpp views/paint_tool.cpp views/place_tool.cpp views/ruler_tool.cpp
-    views/scene.cpp views/slice_view.cpp views/texture_store.cpp views/view.cpp views/view_grid.cpp
-    views/volume_view.cpp)
+    views/annotations.cpp views/box_marks.cpp views/canvas.cpp views/example_tool.cpp
+    views/object_marks.cpp views/object_tool.cpp views/paint_marks.cpp views/paint_tool.cpp
+    views/place_tool.cpp views/ruler_tool.cpp views/scene.cpp views/slice_view.cpp
+    views/texture_store.cpp views/view.cpp views/view_grid.cpp views/volume_view.cpp)
 add_batch(ui labelling
     labelling/annotation_card.cpp labelling/film_strip.cpp labelling/label_files.cpp
     labelling/label_menu.cpp labelling/label_panel.cpp labelling/label_state.cpp thumbnails.cpp)
+add_batch(ui review
+    detections/detection_files.cpp detections/image_card.cpp detections/review_panel.cpp
+    detections/score_table.cpp plot_frame.cpp tuning/axis_chooser.cpp tuning/sweep_plot.cpp
+    tuning/sweeper.cpp tuning/tune_panel.cpp)
 add_batch(ui frame
     autosave.cpp banner.cpp calibration_dialog.cpp dialogs.cpp exports.cpp main_window.cpp
     measure_menu.cpp menu_builder.cpp menus.cpp opener.cpp project_keeper.cpp screenshots.cpp

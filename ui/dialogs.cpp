@@ -23,6 +23,16 @@ QString askWhereToSave(QWidget* parent, const QString& title, const QString& nam
     return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
 }
 
+QString askForExportFolder(QWidget* parent) {
+    const QString folder = QFileDialog::getExistingDirectory(parent, QObject::tr("Export into"));
+    const bool mayWrite =
+        folder.isEmpty() || QDir(folder).isEmpty() ||
+        askToDecide(parent, QObject::tr("Export into a folder that is not empty?"),
+                    QObject::tr("Label files of the same names in it are replaced."),
+                    {QObject::tr("Export"), QObject::tr("Cancel")}) == 0;
+    return mayWrite ? folder : QString();
+}
+
 int askToDecide(QWidget* parent, const QString& question, const QString& details,
                 const QStringList& answers) {
     QDialog dialog(parent);

@@ -1,5 +1,6 @@
 #include "ui/exports.h"
 
+#include "engine/detections/exports.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
 #include "engine/labels.h"
@@ -104,6 +105,10 @@ std::function<Table(Evaluator&, const Device&)> tableMaker(const MainWindow& win
                                evaluator.image(Ref(mainRole), document.currentItem).geometry);
         } else if (kind == TableKind::Chart) {
             table = lastChart(evaluator, document);
+        } else if (kind == TableKind::Classes || kind == TableKind::Images) {
+            table = (kind == TableKind::Classes ? classTable : imageTable)(evaluator.review());
+        } else if (kind == TableKind::Curve) {
+            table = curveTable(evaluator.review());
         } else if (kind == TableKind::NumbersOverTime) {
             table = tableOverTime(evaluator, numberTable);
         } else if (kind == TableKind::ObjectsOverTime) {

@@ -13,7 +13,18 @@ void askToExportObjectLabels(MainWindow& window);
 /// Likewise for the last map that a step measures.
 void askToExportMap(MainWindow& window);
 
-enum class TableKind { Numbers, Labels, Objects, Rulers, Chart, NumbersOverTime, ObjectsOverTime };
+enum class TableKind {
+    Numbers,
+    Labels,
+    Objects,
+    Rulers,
+    Chart,
+    NumbersOverTime,
+    ObjectsOverTime,
+    Classes,
+    Images,
+    Curve
+};
 
 void askToExportTable(MainWindow& window, TableKind kind);
 /// With tabs and the user's decimal mark, as a spreadsheet takes it.

@@ -57,6 +57,10 @@ void LayersPanel::addCard(QWidget* card) {
     qobject_cast<QBoxLayout*>(layout())->insertWidget(layout()->count() - 1, card);
 }
 
+void LayersPanel::addCardOnTop(QWidget* card) {
+    qobject_cast<QBoxLayout*>(layout())->insertWidget(0, card);
+}
+
 // An output that is made on request costs nothing while it is hidden.
 void LayersPanel::showLayer(const Ref& ref, bool isShown) {
     const Layer* layer = session_.preview() ? session_.preview()->findLayer(ref) : nullptr;

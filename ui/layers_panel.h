@@ -22,6 +22,7 @@ public:
 
     /// Below the selected layer's.
     void addCard(QWidget* card);
+    void addCardOnTop(QWidget* card);
     /// Empty when there is none.
     Ref selected() const;
 

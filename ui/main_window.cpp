@@ -3,6 +3,8 @@
 #include "engine/device_choice.h"
 #include "ui/banner.h"
 #include "ui/calibration_dialog.h"
+#include "ui/detections/detection_files.h"
+#include "ui/detections/image_card.h"
 #include "ui/labelling/annotation_card.h"
 #include "ui/labelling/film_strip.h"
 #include "ui/labelling/label_files.h"
@@ -20,6 +22,7 @@
 #include "ui/status_bar.h"
 #include "ui/steps_panel.h"
 #include "ui/theme.h"
+#include "ui/tuning/tune_panel.h"
 #include "ui/views/texture_store.h"
 #include "ui/views/view_grid.h"
 #include "ui/widgets.h"
@@ -110,6 +113,7 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     connect(start, &StartPage::fileWanted, opener_, &Opener::askForFiles);
     connect(start, &StartPage::folderWanted, opener_, &Opener::askForFolder);
     connect(start, &StartPage::picturesWanted, this, [this] { askForPictures(*this); });
+    connect(start, &StartPage::detectionsWanted, this, [this] { askForDetections(*this); });
     connect(start, &StartPage::pathChosen, opener_,
             [this](const QString& path) { opener_->open({path}); });
     connect(start, &StartPage::sampleChosen, this,
@@ -162,6 +166,8 @@ QWidget* MainWindow::makeWorkbench() {
     middle->setSizes({7600, 2400});
 
     layers_ = new LayersPanel(*session_);
+    layers_->addCardOnTop(new ImageCard(*session_));
+    layers_->addCardOnTop(tunePanel_ = new TunePanel(*session_));
     layers_->addCard(new ObjectCard(*selection_));
     layers_->addCard(new AnnotationCard(*session_, *labelState_, *views_));
     connect(layers_, &LayersPanel::calibrationWanted, this, [this] { askForCalibration(*this); });

@@ -15,6 +15,7 @@ class Opener;
 class ProjectKeeper;
 class Session;
 class TextureStore;
+class TunePanel;
 class ViewGrid;
 
 struct WindowOptions {
@@ -44,6 +45,7 @@ public:
     ObjectSelection& selection() const { return *selection_; }
     LabelState& labelState() const { return *labelState_; }
     ObjectsPanel& objectsPanel() const { return *objectsPanel_; }
+    TunePanel& tunePanel() const { return *tunePanel_; }
     Banner& banner() const { return *banner_; }
     Opener& opener() const { return *opener_; }
     ProjectKeeper& keeper() const { return *keeper_; }
@@ -65,6 +67,7 @@ private:
     ViewGrid* views_ = nullptr;
     ObjectsPanel* objectsPanel_ = nullptr;
     LayersPanel* layers_ = nullptr;
+    TunePanel* tunePanel_ = nullptr;
     Banner* banner_ = nullptr;
     ProjectKeeper* keeper_ = nullptr;
     Opener* opener_ = nullptr;

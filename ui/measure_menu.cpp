@@ -5,6 +5,8 @@
 #include "ui/main_window.h"
 #include "ui/menu_builder.h"
 #include "ui/session.h"
+#include "ui/tuning/tune_panel.h"
+#include "ui/views/example_tool.h"
 #include "ui/views/object_tool.h"
 #include "ui/views/paint_tool.h"
 #include "ui/views/place_tool.h"
@@ -48,6 +50,8 @@ public:
                          [=] { pointer->setChecked(true); });
         menu_->addSeparator();
         addPaintTools(*tools);
+        menu_->addSeparator();
+        addTuning(*tools);
         menu_->addSeparator();
         add({"delete", tr("&Delete the object, or the last ruler"), QKeySequence::Delete},
             [=, window = window_] {
@@ -158,6 +162,37 @@ private:
                                      }
                                  });
             }
+        }
+    }
+
+    void addTuning(QActionGroup& tools) {
+        ExampleTool* tool = &window_->views().exampleTool();
+        QAction* pointer = tools.actions().front();
+        QAction* tune = addSwitch({"tune", tr("Tu&ne"), tr("T"), "tune"}, false,
+                                  [tool, window = window_](bool on) {
+                                      window->tunePanel().setOpen(on);
+                                      tool->showExamples(on);
+                                  });
+        QObject::connect(tool, &ExampleTool::finished, pointer, [=] { pointer->setChecked(true); });
+        for (const auto& [mode, command, help] :
+             {std::tuple{ExampleTool::Mode::Mark, Command{"mark", tr("Mark"), tr("X"), "mark"},
+                         tr("Click a true object, or drag across it to give its size. Click a mark "
+                            "to remove it.")},
+              {ExampleTool::Mode::Region,
+               Command{"exampleRegion", tr("Region"), tr("G"), "rectangle"},
+               tr("Drag around a part in which all true objects are marked. A click removes "
+                  "it.")}}) {
+            QAction* action = addSwitch({command.name, command.text, command.shortcut}, false,
+                                        [tool, tune, own = mode](bool on) {
+                                            tool->setMode(own, on);
+                                            tune->setChecked(on || tune->isChecked());
+                                        });
+            addMode(tools, action, ObjectTool::Mode::Off);
+            describeTool(action, command.iconName, help);
+            window_->tunePanel().addTool(action);
+            QObject::connect(tune, &QAction::toggled, action, [=](bool on) {
+                pointer->setChecked(pointer->isChecked() || (!on && action->isChecked()));
+            });
         }
     }
 

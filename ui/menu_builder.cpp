@@ -54,10 +54,14 @@ QAction* MenuBuilder::addSwitch(const Command& command, bool isOn,
     return action;
 }
 
-void MenuBuilder::showAsTool(QAction* action, const QString& iconName, const QString& help) {
+void MenuBuilder::describeTool(QAction* action, const QString& iconName, const QString& help) {
     action->setIcon(icon(iconName));
     action->setIconVisibleInMenu(false);
     action->setToolTip("<p>" + help + " (" + action->shortcut().toString() + ")</p>");
+}
+
+void MenuBuilder::showAsTool(QAction* action, const QString& iconName, const QString& help) {
+    describeTool(action, iconName, help);
     window_->objectsPanel().addTool(action);
 }
 

@@ -38,6 +38,7 @@ protected:
     void begin(const QString& title);
     QAction* add(const Command& command, const std::function<void()>& run);
     QAction* addSwitch(const Command& command, bool isOn, const std::function<void(bool)>& set);
+    static void describeTool(QAction* action, const QString& iconName, const QString& help);
     /// Gives it a button in the panel under the views, while it is enabled.
     void showAsTool(QAction* action, const QString& iconName, const QString& help);
 

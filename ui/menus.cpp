@@ -1,6 +1,7 @@
 #include "ui/menus.h"
 
 #include "engine/task.h"
+#include "ui/detections/detection_files.h"
 #include "ui/exports.h"
 #include "ui/labelling/label_menu.h"
 #include "ui/main_window.h"
@@ -38,6 +39,8 @@ public:
             [opener] { opener->askForFiles(); });
         add({"openFolder", tr("Open &folder\u2026"), tr("Ctrl+Shift+O"), {}, false},
             [opener] { opener->askForFolder(); });
+        add({"openDetections", tr("Open &detections\u2026"), tr("Ctrl+D"), {}, false},
+            [window = window_] { askForDetections(*window); });
         add({"addLayer", tr("&Add layer\u2026"), tr("Ctrl+L"), "layer"},
             [opener] { opener->askForLayers(); });
         menu_->addSeparator();
@@ -145,6 +148,7 @@ public:
                                   "5, 6, 7: rectangular, circular or polygonal region\n"
                                   "8, 9, 0: merge, cut or delete split objects\n"
                                   "L: landmarks    W: go to the worst margin\n"
+                                  "T: tune    X: mark examples    G: their region\n"
                                   "Labelling: 3 to 8 are its tools, and Alt removes\n"
                                   "N: new object    [, ]: brush size    K: lock others\n"
                                   "Page Up, Page Down: other images    D: done\n"
@@ -181,6 +185,12 @@ private:
         addExport("table", tr("&Table\u2026"), giving(Kind::Objects), table(TableKind::Objects));
         addExport("chart", tr("Table of the &chart\u2026"), giving(Kind::Chart),
                   table(TableKind::Chart));
+        const Applies reviews = &Pipeline::reviewsDetections;
+        addExport("kept", tr("&Kept detections\u2026"), reviews, askToExportKept);
+        addExport("classes", tr("T&hresholds and metrics\u2026"), reviews,
+                  table(TableKind::Classes));
+        addExport("images", tr("&Errors by image\u2026"), reviews, table(TableKind::Images));
+        addExport("curve", tr("&Precision-recall curves\u2026"), reviews, table(TableKind::Curve));
         addExport("numbers", tr("&Numbers\u2026"), {}, table(TableKind::Numbers));
         addExport(
             "labels", tr("&Label image\u2026"),

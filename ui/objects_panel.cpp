@@ -1,6 +1,7 @@
 #include "ui/objects_panel.h"
 
 #include "ui/chart_view.h"
+#include "ui/detections/review_panel.h"
 #include "ui/labelling/label_panel.h"
 #include "ui/labelling/label_state.h"
 #include "ui/object_selection.h"
@@ -23,6 +24,8 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, LabelSt
     parts->setSpacing(10);
     auto* lists = new LabelPanel(session, labels);
     parts->addWidget(lists, 9);
+    auto* review = new ReviewPanel(session);
+    parts->addWidget(review, 20);
     for (const auto& [part, stretch] : {std::pair<QWidget*, int>{table, 9}, {histogram, 6}}) {
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         parts->addWidget(part, stretch);
@@ -43,8 +46,10 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, LabelSt
         const Pipeline& pipeline = session.document().pipeline;
         table->setHidden(pipeline.lastOutput(Kind::Objects).empty());
         lists->setVisible(isLabelling(pipeline));
-        histogram->setHidden(isLabelling(pipeline) && pipeline.lastOutput(Kind::Chart).empty());
-        setHidden(table->isHidden() && lists->isHidden() &&
+        review->setVisible(pipeline.reviewsDetections());
+        histogram->setHidden((isLabelling(pipeline) || pipeline.reviewsDetections()) &&
+                             pipeline.lastOutput(Kind::Chart).empty());
+        setHidden(table->isHidden() && lists->isHidden() && review->isHidden() &&
                   pipeline.lastOutput(Kind::Chart).empty() && pipeline.lastComparison() == nullptr);
     });
 }

@@ -12,7 +12,7 @@ class ObjectSelection;
 class Session;
 
 /// Under the views where the steps call for it: the tools, the table, the chart, and the lists for
-/// labelling.
+/// labelling and for detections.
 class ObjectsPanel : public QFrame {
     Q_OBJECT
 

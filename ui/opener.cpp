@@ -4,6 +4,7 @@
 #include "engine/off_thread.h"
 #include "engine/source_files.h"
 #include "ui/autosave.h"
+#include "ui/detections/detection_files.h"
 #include "ui/dialogs.h"
 #include "ui/labelling/label_files.h"
 #include "ui/main_window.h"
@@ -33,7 +34,8 @@ QString fileFilters(bool withProjects) {
         }
     }
     return withProjects
-               ? Opener::tr("Images, annotations and projects (*.voxcal *.json %1);;All files (*)")
+               ? Opener::tr(
+                     "Images, annotations and projects (*.voxcal *.json *.csv %1);;All files (*)")
                      .arg(patterns.join(' '))
                : Opener::tr("Images (%1);;All files (*)").arg(patterns.join(' '));
 }
@@ -54,6 +56,11 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
         return;
     }
     const fs::path first = paths.front().toStdString();
+    const bool reviews = steps.value_or(window_.session().document()).task == detectionsTask;
+    if (const std::optional<DetectionFiles> files = detectionFilesAmong(paths, reviews)) {
+        openDetections(window_, *files, steps, isAttended_);
+        return;
+    }
     if (io::hasEnding(first, ".json")) {
         openAnnotations(window_, paths, steps, isAttended_);
         return;

@@ -16,8 +16,8 @@ class Opener : public QObject {
 public:
     Opener(MainWindow& window, bool isAttended);
 
-    /// A project; annotations with their images; or an image and then its layers, under `steps` or
-    /// else the open ones.
+    /// A project; detections or annotations with their images; or an image and then its layers,
+    /// under `steps` or else the open ones.
     void open(const QStringList& paths, const std::optional<Document>& steps = {},
               std::optional<int> series = {});
     void addLayers(const QStringList& paths);

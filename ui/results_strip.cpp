@@ -94,7 +94,7 @@ void ResultsStrip::refresh() {
         }
         return;
     }
-    constexpr int narrowestTile = 112;
+    constexpr int narrowestTile = 105;
     const auto count = static_cast<int>(figures.size());
     const Index rows = divideRoundingUp(count, std::max(1, (width() - 32) / narrowestTile));
     const auto columns = static_cast<int>(divideRoundingUp(count, std::max(rows, Index{1})));

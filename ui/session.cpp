@@ -99,6 +99,7 @@ void Session::documentWasChanged(const Document& before) {
         emit previewChanged();
     } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
                now.currentItem != before.currentItem || now.classes != before.classes ||
+               now.detections != before.detections ||
                (pendingPreview_ == 0 && preview_->lacksTexelsFor(now))) {
         requestPreview();
     }
@@ -215,6 +216,11 @@ void Session::open(const std::vector<Source>& sources, const std::optional<Docum
              model.isEmpty() ? std::vector<Source>() : model.item().sources) {
             fresh.pipeline.forgetSource(source.role);
         }
+        if (const std::string& id = item.sources.front().sample;
+            !id.empty() && sampleNamed(id).detections != nullptr) {
+            fresh.detections.sample = id;
+            fresh.changeItem([](Item& own) { own.imageId = "1"; });
+        }
         feedMasks(fresh.pipeline, {}, kinds);
         edit(tr("Open"), [&](Document& changed) { changed = fresh; });
         emit opened(item.sources.front().path);
@@ -268,17 +274,27 @@ void Session::reopen(const Document& stored, const std::function<void(bool)>& do
     });
 }
 
-void Session::run(const std::string& label,
-                  const std::function<void(Evaluator&, const Device&)>& work,
-                  const std::function<void()>& done, bool outlivesShutdown) {
-    const auto evaluate = [this, work, snapshot = document()](const Device& device) {
+std::function<void(const Device&)>
+Session::evaluating(const std::function<void(Evaluator&, const Device&)>& work) {
+    return [this, work, snapshot = document()](const Device& device) {
         Evaluator evaluator(snapshot, cache_, device);
         work(evaluator, device);
     };
+}
+
+std::uint64_t Session::runInBackground(const std::string& label,
+                                       const std::function<void(Evaluator&, const Device&)>& work,
+                                       const std::function<void(const Outcome&)>& done) {
+    return submit({Priority::Batch, label, evaluating(work)}, done);
+}
+
+void Session::run(const std::string& label,
+                  const std::function<void(Evaluator&, const Device&)>& work,
+                  const std::function<void()>& done, bool outlivesShutdown) {
     ++fileJobs_;
     submit({.priority = Priority::File,
             .label = label,
-            .work = evaluate,
+            .work = evaluating(work),
             .outlivesShutdown = outlivesShutdown},
            [this, done](const Outcome& outcome) {
                unfinished_.push_back(outcome.status == Outcome::Finished ? done

@@ -16,6 +16,8 @@ namespace voxcaliper::ui {
 constexpr std::string_view defaultTask = "distance";
 /// The task that annotations open with, and under which a folder of pictures is not a volume.
 constexpr std::string_view labelTask = "label";
+/// The task that a detector's results open with.
+constexpr std::string_view detectionsTask = "detections";
 
 /// A document with the task's steps and no items yet.
 Document documentFor(std::string_view task);
@@ -71,7 +73,12 @@ public:
     /// open `done` waits, so that the document never changes under one.
     void run(const std::string& label, const std::function<void(Evaluator&, const Device&)>& work,
              const std::function<void()>& done, bool outlivesShutdown = false);
-    /// Likewise, and reports that `path` was saved.
+    /// Likewise below all other jobs, so that it delays none. It leaves the session idle, and
+    /// `done` comes whatever the outcome. Returns what `cancel` takes.
+    std::uint64_t runInBackground(const std::string& label,
+                                  const std::function<void(Evaluator&, const Device&)>& work,
+                                  const std::function<void(const Outcome&)>& done);
+    /// As `run`, and reports that `path` was saved.
     void save(const std::filesystem::path& path,
               const std::function<void(Evaluator&, const Device&)>& work);
 
@@ -94,6 +101,9 @@ signals:
 
 private:
     void documentWasChanged(const Document& before);
+    /// Over the document as it is now.
+    std::function<void(const Device&)>
+    evaluating(const std::function<void(Evaluator&, const Device&)>& work);
     void requestPreview();
     void finishFileJobs();
     void leaveCard(const QString& cause);

@@ -73,11 +73,14 @@ QWidget* StartPage::makeDropZone() const {
     connect(folder, &QPushButton::clicked, this, &StartPage::folderWanted);
     QPushButton* pictures = makeButton(tr("Label a folder\u2026"), nullptr);
     connect(pictures, &QPushButton::clicked, this, &StartPage::picturesWanted);
+    QPushButton* detections = makeButton(tr("Review detections\u2026"), nullptr);
+    connect(detections, &QPushButton::clicked, this, &StartPage::detectionsWanted);
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
     buttons->addWidget(file);
     buttons->addWidget(folder);
     buttons->addWidget(pictures);
+    buttons->addWidget(detections);
     buttons->addStretch();
     QLabel* formats =
         makeLabel("DICOM, NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, BMP, COCO, projects", "help");

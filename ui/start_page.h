@@ -20,6 +20,7 @@ signals:
     void fileWanted();
     void folderWanted();
     void picturesWanted();
+    void detectionsWanted();
     void pathChosen(const QString& path);
     void sampleChosen(const std::string& task, const std::string& sample);
 

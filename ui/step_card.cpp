@@ -71,7 +71,12 @@ StepCard::StepCard(Session& session, const Step& step) : session_(session), id_(
     for (const Port& port : step.operation->inputs) {
         (step.operation->showsInputs ? bodyLayout : advancedLayout)->addWidget(makeInput(port));
     }
-    for (const Param& param : step.operation->params) {
+    const std::vector<Param>& params = step.operation->params;
+    if (const auto perClass = std::ranges::find_if(params, &Param::isPerClass);
+        perClass != params.end()) {
+        bodyLayout->addWidget(makeClassChoice(*perClass));
+    }
+    for (const Param& param : params) {
         auto* entry = new QWidget;
         QVBoxLayout* layout = stackIn(entry, 1);
         layout->addWidget(makeControl(param));
@@ -83,8 +88,10 @@ StepCard::StepCard(Session& session, const Step& step) : session_(session), id_(
             }));
         });
     }
-    QToolButton* more = makeFold(
-        step.operation->showsInputs ? tr("Advanced") : tr("Input and advanced"), advanced, false);
+    QToolButton* more =
+        makeFold(step.operation->showsInputs || step.inputs.empty() ? tr("Advanced")
+                                                                    : tr("Input and advanced"),
+                 advanced, false);
     more->setObjectName(nameOf("advanced"));
     bodyLayout->addWidget(more);
     bodyLayout->addWidget(advanced);
@@ -131,7 +138,44 @@ void StepCard::set(const Param& param, const std::optional<ParamValue>& value) {
         return; // A field submits its text as closing hides it.
     }
     session_.edit(text(param.label),
-                  [&](Document& document) { document.pipeline.set(id_, param.key, value); });
+                  [&](Document& document) { document.pipeline.set(id_, keyOf(param), value); });
+}
+
+std::string StepCard::keyOf(const Param& param) const {
+    return param.isPerClass && !class_.empty() ? param.key + classMark + class_ : param.key;
+}
+
+// A dot marks the classes that have values of their own.
+QWidget* StepCard::makeClassChoice(const Param& param) {
+    QComboBox* combo = makeCombo(nameOf("class"));
+    combo->setStyleSheet("combobox-popup: 0"); // A list that scrolls.
+    connect(combo, &QComboBox::activated, this, [this, combo] {
+        class_ = combo->currentData().toString().toStdString();
+        emit session_.documentChanged();
+    });
+    updates_.emplace_back([this, combo, &param](const Step& step, const StepReport* report) {
+        if (report == nullptr || !report->params.contains(param.key)) {
+            return;
+        }
+        const std::vector<std::string>& names = report->params.at(param.key).suggestion.classes;
+        QStringList entries{tr("All classes")};
+        for (const std::string& name : names) {
+            const bool hasOwn = std::ranges::any_of(step.settings, [&](const auto& setting) {
+                return setting.first.ends_with(classMark + name);
+            });
+            entries << text(name) + (hasOwn ? " \u2022" : "");
+        }
+        if (combo->property("entries").toStringList() != entries) {
+            combo->setProperty("entries", entries);
+            combo->clear();
+            for (int i = 0; i < entries.size(); ++i) {
+                combo->addItem(entries[i], i == 0 ? QString() : text(names[i - 1]));
+            }
+            combo->setCurrentIndex(std::max(combo->findData(text(class_)), 0));
+            class_ = combo->currentData().toString().toStdString();
+        }
+    });
+    return labelled(tr("For"), combo);
 }
 
 QWidget* StepCard::makeInput(const Port& port) {
@@ -193,7 +237,7 @@ QWidget* StepCard::makeNumber(const Param& param) {
     connect(names, &QComboBox::activated, this, [this, &param, used](int index) {
         set(param, used->suggestion.segments.at(index).second);
     });
-    updates_.emplace_back([=, &param](const Step& step, const StepReport* report) {
+    updates_.emplace_back([=, this, &param](const Step& step, const StepReport* report) {
         const auto& segments = used->suggestion.segments;
         if (report != nullptr && report->params.contains(param.key)) {
             if (std::exchange(*used, report->params.at(param.key)).suggestion.segments !=
@@ -204,9 +248,10 @@ QWidget* StepCard::makeNumber(const Param& param) {
                 }
             }
         }
-        const bool isAutomatic = !step.settings.contains(param.key);
+        const bool isAutomatic = !step.settings.contains(keyOf(param));
+        const auto typed = step.settings.find(isAutomatic ? param.key : keyOf(param));
         const ParamValue value =
-            isAutomatic ? ParamValue(used->suggestion.value) : valueOf(step, param);
+            typed == step.settings.end() ? ParamValue(used->suggestion.value) : typed->second;
         const auto named = std::ranges::find_if(segments, [&](const auto& segment) {
             return segment.second == value || ParamValue(segment.first) == value;
         });

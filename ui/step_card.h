@@ -22,13 +22,18 @@ public:
 
 private:
     QWidget* makeInput(const Port& port);
+    QWidget* makeClassChoice(const Param& param);
     QWidget* makeControl(const Param& param);
     QWidget* makeNumber(const Param& param);
     void set(const Param& param, const std::optional<ParamValue>& value);
+    /// That of the chosen class, for one that is per class.
+    std::string keyOf(const Param& param) const;
     QString nameOf(const std::string& key) const;
 
     Session& session_;
     std::string id_;
+    /// The class that the sliders are for; empty for all.
+    std::string class_;
     std::vector<std::function<void(const Step&, const StepReport*)>> updates_;
 };
 

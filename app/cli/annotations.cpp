@@ -5,17 +5,13 @@
 #include "engine/io/replace_file.h"
 #include "engine/labels.h"
 #include "engine/text.h"
+#include "engine/timing.h"
 
 #include <fmt/format.h>
 
 namespace voxcaliper::cli {
 
 namespace {
-
-double millisecondsSince(std::chrono::steady_clock::time_point start) {
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
-}
 
 bool isYolo(const Call& call) {
     return io::hasEnding(call.source.path, ".txt");

@@ -295,25 +295,4 @@ Report runTask(const Task& task, const Call& call) {
     return report;
 }
 
-Report suppressDetections(const Call& call) {
-    using Clock = std::chrono::steady_clock;
-    const std::string& path = call.outputs.at(Ref(mainRole));
-    if (!io::hasEnding(path, ".json")) {
-        throw io::fileError("write", path, "The ending of COCO results is .json.");
-    }
-    io::checkReplaceable(path);
-    checkIsNoInput(call, path, {call.source.path});
-    const Device device = chooseDevice(call.device);
-    const Detections detections = readDetections(call.source.path);
-    const Clock::time_point start = Clock::now();
-    const std::vector<std::int32_t> kept = survivorsOf(detections, call.filter, device);
-    const std::chrono::duration<double, std::milli> spent = Clock::now() - start;
-    writeDetections(path, detections, kept);
-    return {.fields = {{"kept", kept.size()},
-                       {"detections", detections.records.size()},
-                       {"device", device.isCuda() ? "cuda" : "cpu"},
-                       {"compute_ms", spent.count()}},
-            .notices = detections.notices};
-}
-
 } // namespace voxcaliper::cli

@@ -2,7 +2,6 @@
 
 #include "app/cli/report.h"
 #include "engine/annotations/dataset.h"
-#include "engine/detections.h"
 #include "engine/source.h"
 #include "engine/task.h"
 
@@ -26,14 +25,21 @@ struct Call {
     std::optional<ParamValue> otherMaskingValue;
     /// By key, which no two steps of one command share.
     Settings settings;
-    DetectionFilter filter;
+    /// For the commands on detections, and for `sweep`.
+    std::filesystem::path truth;
+    std::filesystem::path images;
+    /// For `sweep`: the task, what to vary, and where the truth is whole.
+    std::string task;
+    std::vector<std::string> ranges;
+    std::string region;
     /// Where each output goes, by port. A command's only or main one may use the main role.
     std::map<std::string, std::string> outputs;
     bool mayOverwriteInput = false;
     /// Where to save the call as a project; empty for nowhere.
     std::filesystem::path project;
-    /// For `run`: STEP.KEY=VALUE, and folders that moved sources may be in.
+    /// STEP.KEY=VALUE.
     std::vector<std::string> assignments;
+    /// For `run`: folders that moved sources may be in.
     std::vector<std::filesystem::path> places;
     bool wantsAllTimes = false;
     /// For `rasterize`: the ids that were typed, and the side of a box-relative mask or 0.
@@ -58,8 +64,12 @@ Report measureLabels(const Call& call);
 /// Likewise for all steps of a task. The objects of the last one go to the main role's path.
 Report runTask(const Task& task, const Call& call);
 
-/// The source's path is that of COCO results.
+/// The source's path is that of a detector's results.
 Report suppressDetections(const Call& call);
+Report evaluateDetections(const Call& call);
+
+/// The source's path is that of a project, an image or a detector's results.
+Report sweep(const Call& call);
 
 /// The source's path is that of annotations. YOLO's have their image as the reference.
 Report rasterize(const Call& call);

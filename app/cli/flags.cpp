@@ -105,8 +105,12 @@ void addMaskFlags(CLI::App& command, Call& call, bool isOther) {
     label->type_name("N")->excludes(level->type_name("T"));
 }
 
-void addOperationFlags(CLI::App& command, Call& call, const Operation& operation) {
+void addOperationFlags(CLI::App& command, Call& call, const Operation& operation,
+                       std::string_view onlyKey) {
     for (const Param& param : operation.params) {
+        if (!onlyKey.empty() && param.key != onlyKey) {
+            continue;
+        }
         const std::string flag = "--" + param.key;
         if (std::ranges::count(operation.outputs, param.key, &Port::key) > 0) {
             addOutput(command, call, flag, param.key, param.help);

@@ -21,6 +21,7 @@ CLI::Option* addOutput(CLI::App& command, Call& call, const std::string& flag,
 void addMaskFlags(CLI::App& command, Call& call, bool isOther = false);
 
 /// Every parameter becomes a flag. One that switches an output on takes that output's path.
-void addOperationFlags(CLI::App& command, Call& call, const Operation& operation);
+void addOperationFlags(CLI::App& command, Call& call, const Operation& operation,
+                       std::string_view onlyKey = {});
 
 } // namespace voxcaliper::cli

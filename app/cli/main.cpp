@@ -148,36 +148,66 @@ void addAnnotationCommands(CLI::App& app, Invocation& invocation) {
         ->type_name("PX");
 }
 
-void addSuppression(CLI::App& app, Invocation& invocation) {
+void addAssignments(CLI::App& command, Call& call) {
+    command.add_option("--set", call.assignments, "Give a parameter a value")
+        ->type_name("STEP.KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+void addDetectionCommands(CLI::App& app, Invocation& invocation) {
     Call& call = invocation.call;
-    CLI::App& command = addCommand(
-        app, invocation, "nms", "Suppress overlapping boxes in COCO results.", suppressDetections);
-    command.remove_option(command.get_option("--save-project"));
-    command.add_option("DETECTIONS", call.source.path, "A COCO results file")->required();
-    addOutput(command, call, "-o,--output", Ref(mainRole), "The .json file to write")->required();
-    const auto addNumber = [&](const Param& param, auto& target) {
-        const auto store = [&target, param](const std::string& text) {
-            if (const auto value = parseFlag(param.key, param, text)) {
-                target = static_cast<std::decay_t<decltype(target)>>(std::get<double>(*value));
-            }
-        };
-        command.add_option_function<std::string>(param.key, store, param.help)->type_name("N");
+    const auto add = [&](const char* id, const auto& run) -> CLI::App& {
+        const Operation& operation = operationNamed(id);
+        CLI::App& command = addCommand(app, invocation, id, operation.help, run);
+        command.remove_option(command.get_option("--save-project"));
+        command
+            .add_option("DETECTIONS", call.source.path,
+                        "COCO results, a CSV of boxes, or a folder of YOLO predictions")
+            ->required();
+        command.add_option("--images", call.images, "The folder of their images")->type_name("DIR");
+        addOperationFlags(command, call, operation);
+        addAssignments(command, call);
+        return command;
     };
-    addNumber({.key = "--iou",
-               .label = "The overlap",
-               .help = "The intersection over union that two boxes may have; 0.5 by default",
-               .limits = {0, 1}},
-              call.filter.maxOverlap);
-    addNumber({.key = "--score", .label = "The score", .help = "The lowest score to keep"},
-              call.filter.minScore);
-    addNumber({.key = "--max",
-               .label = "The count",
-               .help = "The most records to keep of each image",
-               .limits = {0, 1e15}},
-              call.filter.mostPerImage);
-    command.add_flag("--class-agnostic", call.filter.isClassAgnostic,
-                     "Let boxes of different categories suppress each other");
-    command.add_option("--overlap", "What overlaps")->check(CLI::IsMember({"box"}));
+    CLI::App& nms = add("nms", suppressDetections);
+    nms.remove_option(nms.get_option("--show-suppressed"));
+    addOutput(nms, call, "-o,--output", Ref(mainRole), "The kept ones, in the same format")
+        ->required();
+
+    CLI::App& evaluation = add("evaluate", evaluateDetections);
+    addOperationFlags(evaluation, call, operationNamed("nms"), "score");
+    evaluation.add_option("--truth", call.truth, "COCO instances, or the detections' format")
+        ->type_name("FILE")
+        ->required();
+    addOutput(evaluation, call, "-o,--output", "classes", "A .csv with a row for each class");
+    addOutput(evaluation, call, "--by-image", "images", "A .csv of each image's errors");
+    addOutput(evaluation, call, "--curve", "curve", "A .csv of the precision-recall curves");
+}
+
+void addSweep(CLI::App& app, Invocation& invocation) {
+    Call& call = invocation.call;
+    CLI::App& command = addCommand(app, invocation, "sweep",
+                                   "Try a grid of settings, and name the best for a truth.", sweep);
+    addSourceFlags(command, "INPUT", call);
+    command.remove_option(command.get_option("--reference"));
+    command.get_option("INPUT")->description("A project, an image, or a detector's results");
+    command.get_option("--save-project")->description("Also save a project, with the best setting");
+    addOutput(command, call, "-o,--output", Ref(mainRole), "The .csv file to write")->required();
+    std::vector<std::string> ids;
+    std::ranges::transform(tasks(), std::back_inserter(ids), &Task::id);
+    command.add_option("--task", call.task, "The steps for an image; circles by default")
+        ->check(CLI::IsMember(ids));
+    command.add_option("--vary", call.ranges, "A parameter, and perhaps its values; once or twice")
+        ->type_name("STEP.KEY[=FROM:TO[:COUNT]|=A,B,C]")
+        ->allow_extra_args(false);
+    command.add_option("--truth", call.truth, "The true objects")->type_name("FILE");
+    command
+        .add_option("--region", call.region,
+                    "Where the truth is whole, if not everywhere; marks for its objects alone")
+        ->type_name("X0,Y0,X1,Y1");
+    command.add_option("--images", call.images, "The folder of the detections' images")
+        ->type_name("DIR");
+    addAssignments(command, call);
 }
 
 void addCommands(CLI::App& app, Invocation& invocation) {
@@ -199,9 +229,7 @@ void addCommands(CLI::App& app, Invocation& invocation) {
     addOutput(runner, call, "-o,--output", Ref(mainRole), "The folder to write into")
         ->type_name("DIR")
         ->required();
-    runner.add_option("--set", call.assignments, "Give a parameter a value")
-        ->type_name("STEP.KEY=VALUE")
-        ->allow_extra_args(false);
+    addAssignments(runner, call);
     runner.add_option("--locate", call.places, "A moved source, or the folder that now holds it")
         ->type_name("PATH")
         ->allow_extra_args(false);
@@ -209,15 +237,17 @@ void addCommands(CLI::App& app, Invocation& invocation) {
                     "Also write the numbers and tables of every time point");
 
     for (const Operation& operation : catalog()) {
-        if (std::ranges::count(operation.inputs, Kind::Mask, &Port::kind) ==
-            std::ssize(operation.inputs)) {
+        if (!operation.inputs.empty() &&
+            std::ranges::count(operation.inputs, Kind::Mask, &Port::kind) ==
+                std::ssize(operation.inputs)) {
             addMaskCommand(app, invocation, operation);
         }
     }
     addMeasurement(app, invocation);
     addTaskCommands(app, invocation);
     addAnnotationCommands(app, invocation);
-    addSuppression(app, invocation);
+    addDetectionCommands(app, invocation);
+    addSweep(app, invocation);
 }
 
 int run(int argc, char** argv) {
@@ -267,6 +297,7 @@ int main(int argc, char** argv) {
         return voxcaliper::cli::run(argc, argv);
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
-        return voxcaliper::cli::exitBadInput;
+        const bool isWrongCall = dynamic_cast<const CLI::ParseError*>(&error) != nullptr;
+        return isWrongCall ? voxcaliper::cli::exitWrongCall : voxcaliper::cli::exitBadInput;
     }
 }

@@ -11,6 +11,10 @@ namespace voxcaliper::cli {
 namespace {
 
 std::string textOf(const Json& value) {
+    if (value.is_object() && !value.contains("label")) {
+        return listed(value.items(),
+                      [](const auto& entry) { return entry.key() + '=' + textOf(entry.value()); });
+    }
     if (value.is_object()) {
         return fmt::format("{} {}", textOf(value["label"]), textOf(value["name"]));
     }
@@ -28,6 +32,19 @@ std::string textOf(const Json& value) {
 }
 
 } // namespace
+
+void addNumbers(Report& report, const Numbers& numbers) {
+    for (const NamedNumber& number : numbers) {
+        const bool isCount = number.unit.empty() && std::abs(number.value) < 0x1p53 &&
+                             number.value == std::floor(number.value);
+        if (isCount) {
+            report.fields[number.key] = static_cast<Index>(number.value);
+        } else {
+            report.fields[number.key] = number.value;
+        }
+        report.units[number.key] = number.unit;
+    }
+}
 
 void printJson(const Report& report) {
     Json object = report.fields;

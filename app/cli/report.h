@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/json.h"
+#include "engine/value.h"
 
 #include <string>
 #include <vector>
@@ -16,6 +17,9 @@ struct Report {
     /// Of inputs that failed while the rest went on.
     std::vector<std::string> errors;
 };
+
+/// With their units. A whole one that has none is a count.
+void addNumbers(Report& report, const Numbers& numbers);
 
 /// One JSON object on standard output, with infinity as null.
 void printJson(const Report& report);

@@ -1,4 +1,4 @@
-#include "app/cli/work.h"
+#include "app/cli/detections.h"
 #include "engine/device_choice.h"
 #include "engine/io/formats.h"
 #include "engine/over_time.h"
@@ -96,7 +96,16 @@ Report runProject(const Call& call) {
 
     Report report;
     Table summary;
-    for (std::size_t i = 0; i < document.items.size(); ++i) {
+    // Steps on detections give one result for all images.
+    const std::vector<Step>& steps = document.pipeline.steps();
+    const bool isOneReview = !steps.empty() && std::ranges::all_of(steps, [](const Step& step) {
+        return step.operation->scope == Scope::Detections;
+    });
+    if (isOneReview) {
+        Work work(call, document, device);
+        report = writeReview(work, folder, summary);
+    }
+    for (std::size_t i = 0; i < document.items.size() && !isOneReview; ++i) {
         Document one = document;
         one.currentItem = i;
         const std::string name = one.nameOf(Ref(mainRole));

@@ -45,7 +45,11 @@ void Work::show(double share) {
 
 void Work::checkIsNoInput(const std::filesystem::path& output) {
     cli::checkIsNoInput(call_, output,
-                        filesOf(document_.item(), document_.currentItem, evaluator_));
+                        {document_.detections.results, document_.detections.truth, call_.truth});
+    if (document_.detections.isEmpty()) {
+        cli::checkIsNoInput(call_, output,
+                            filesOf(document_.item(), document_.currentItem, evaluator_));
+    }
 }
 
 std::vector<std::string> Work::write(const std::filesystem::path& path, const Value& value) const {
@@ -69,6 +73,9 @@ void Work::saveProject() {
 
 std::string Work::unit() {
     const std::vector<Step>& steps = document_.pipeline.steps();
+    if (!steps.empty() && steps.back().operation->scope == Scope::Detections) {
+        return std::string(pixelUnit);
+    }
     const Value measured = evaluator_.value(
         steps.empty() ? Ref(mainRole)
                       : steps.back().inputs.at(steps.back().operation->inputs.front().key),
@@ -78,17 +85,14 @@ std::string Work::unit() {
 }
 
 void Work::reportNumbers(Report& report) {
-    for (const NamedNumber& number : evaluator_.numbers(document_.currentItem)) {
-        const bool isCount = number.unit.empty() && std::abs(number.value) < 0x1p53 &&
-                             number.value == std::floor(number.value);
-        if (isCount) {
-            report.fields[number.key] = static_cast<Index>(number.value);
-        } else {
-            report.fields[number.key] = number.value;
-        }
-        report.units[number.key] = number.unit;
+    addNumbers(report, evaluator_.numbers(document_.currentItem));
+    if (!document_.pipeline.reviewsDetections()) {
+        report.fields["unit"] = unit();
     }
-    report.fields["unit"] = unit();
+    reportDevice(report);
+}
+
+void Work::reportDevice(Report& report) const {
     report.fields["device"] = device_.isCuda() && !evaluator_.fellBackToCpu() ? "cuda" : "cpu";
     report.fields["compute_ms"] = evaluator_.computeMs();
 }

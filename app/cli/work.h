@@ -23,7 +23,8 @@ public:
 
     Evaluator& evaluator() { return evaluator_; }
     const Document& document() const { return document_; }
-    /// The CPU, watched for progress.
+    /// These are watched for progress.
+    const Device& device() const { return device_; }
     Device cpu() const { return device_.cpu(); }
 
     void checkIsNoInput(const std::filesystem::path& output);
@@ -37,6 +38,7 @@ public:
     std::string unit();
     /// Adds the numbers, their unit, the device and the time.
     void reportNumbers(Report& report);
+    void reportDevice(Report& report) const;
 
 private:
     void show(double share);

@@ -27,18 +27,6 @@ fs::path pathOf(std::string fileName) {
     return fileName;
 }
 
-/// Where data sets keep their images: instances_val2017.json has them in val2017.
-std::vector<fs::path> usualFolders(const fs::path& file) {
-    const std::string stem = file.stem().string();
-    const std::string split = stem.substr(stem.find_last_of('_') + 1);
-    std::vector<fs::path> folders;
-    for (const fs::path& near : {file.parent_path(), file.parent_path().parent_path()}) {
-        folders.insert(folders.end(),
-                       {near, near / "images", near / split, near / "images" / split});
-    }
-    return folders;
-}
-
 /// Each image's path, in the place that has the first that can be found; empty where none can.
 std::vector<fs::path> findImages(const Dataset& dataset, const std::vector<fs::path>& folders) {
     for (const LabelledImage& probe : dataset.images) {
@@ -221,6 +209,18 @@ private:
 } // namespace
 } // namespace exchange
 
+std::vector<std::filesystem::path> usualImageFolders(const std::filesystem::path& file) {
+    const std::string stem = file.stem().string();
+    const std::string split = stem.substr(stem.find_last_of('_') + 1);
+    std::vector<std::filesystem::path> folders;
+    for (const std::filesystem::path& near :
+         {file.parent_path(), file.parent_path().parent_path()}) {
+        folders.insert(folders.end(),
+                       {near, near / "images", near / split, near / "images" / split});
+    }
+    return folders;
+}
+
 Items picturesIn(const std::filesystem::path& folder) {
     using enum io::FormatId;
     std::set<std::filesystem::path> paths;
@@ -252,7 +252,7 @@ std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>
             throw io::fileError("open", file, "It lists no image.");
         }
         std::vector<fs::path> paths = findImages(
-            dataset, folder.empty() ? usualFolders(fs::absolute(file)) : std::vector{folder});
+            dataset, folder.empty() ? usualImageFolders(fs::absolute(file)) : std::vector{folder});
         if (paths.empty() && !dataset.holdsItsPicture) {
             return std::nullopt;
         }

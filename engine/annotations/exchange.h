@@ -16,6 +16,9 @@ struct Imported {
     Index added = 0;
 };
 
+/// Where data sets keep their images: instances_val2017.json has them in val2017.
+std::vector<std::filesystem::path> usualImageFolders(const std::filesystem::path& file);
+
 /// An item for each picture in the folder, in the order of their names. None where it has none.
 Items picturesIn(const std::filesystem::path& folder);
 

@@ -13,87 +13,10 @@ namespace voxcaliper {
 namespace records {
 namespace {
 
-kernels::Ring ringOf(const Json& numbers) {
-    if (!isNumbers(numbers)) {
-        throw Error("a polygon that is not a list of numbers");
-    }
-    if (numbers.size() % 2 != 0) {
-        throw Error("an odd number of coordinates");
-    }
-    kernels::Ring ring(numbers.size() / 2);
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-        ring[i / 2][i % 2] = numbers[i].get<double>();
-    }
-    return ring;
-}
-
-Size3 sizeOfRunLengths(const Json& segmentation) {
-    const Json& size = member(segmentation, "size");
-    if (!size.is_array() || size.size() != 2) {
-        throw Error("no run lengths with a size");
-    }
-    return sizeOf(size[1], size[0]);
-}
-
-Runs runsOf(const Json& segmentation, const Size3& size) {
-    if (sizeOfRunLengths(segmentation) != Size3{size[0], size[1], 1}) {
-        throw Error("run lengths of another size than the image");
-    }
-    const Json& given = member(segmentation, "counts");
-    if (given.is_string()) {
-        return parseRuns(given.get_ref<const std::string&>(), size);
-    }
-    std::vector<Index> counts;
-    for (const Json& count : given) {
-        const std::optional<Index> whole = wholeNumberOf(count);
-        if (!whole) {
-            throw Error("a run length that is no whole number");
-        }
-        counts.push_back(*whole);
-    }
-    return kernels::runsOf(counts, size[0] * size[1]);
-}
-
-Polygon boxOf(const Json& record) {
-    const Json& box = member(record, "bbox");
-    if (!isNumbers(box) || box.size() != 4) {
-        throw Error("neither a segmentation nor a box of four numbers");
-    }
-    const auto [x, y, width, height] = box.get<std::array<double, 4>>();
-    if (width < 0 || height < 0) {
-        throw Error("a box of negative size");
-    }
-    return {ringAround(x, y, x + width, y + height)};
-}
-
-bool isBoxAlone(const Json& record) {
-    return member(record, "segmentation").empty();
-}
-
-Shape shapeOf(const Json& record, const Size3& size) {
-    const Json& segmentation = member(record, "segmentation");
-    Polygon polygon;
-    if (isBoxAlone(record)) {
-        polygon = boxOf(record);
-    } else if (segmentation.is_object()) {
-        return Shape(slicesOf(runsOf(segmentation, size)));
-    } else if (segmentation.front().is_array()) {
-        std::ranges::transform(segmentation, std::back_inserter(polygon), ringOf);
-    } else {
-        polygon = {ringOf(segmentation)};
-    }
-    kernels::checkPolygon(polygon, size);
-    return Shape(std::move(polygon));
-}
-
 template <std::size_t Count>
 std::array<double, Count> numbersOf(const Json& list, std::array<double, Count> otherwise) {
     const bool fits = isNumbers(list) && list.size() == Count;
     return fits ? list.get<std::array<double, Count>>() : otherwise;
-}
-
-std::string textOf(const Json& value) {
-    return value.is_string() ? value.get<std::string>() : "";
 }
 
 Geometry gridOf(const Json& volume) {
@@ -248,10 +171,9 @@ private:
     void addAnnotation(const Json& record) {
         const Place place = placeOf(record);
         Labelling& labelling = all_.images[place.image].labelling;
-        const Json& crowd = member(record, "iscrowd");
         Annotation object{.category = idOf(member(record, "category_id")),
                           .shape = shapeOf(record, labelling.size),
-                          .isCrowd = crowd == true || wholeNumberOf(crowd).value_or(0) != 0,
+                          .isCrowd = isCrowd(record),
                           .isBox = isBoxAlone(record),
                           .id = idOf(member(record, "id")),
                           .fields =
@@ -318,7 +240,7 @@ bool isLabelme(const Json& file) {
 } // namespace records
 
 Dataset parseAnnotations(std::string_view text) {
-    const Json file = parseJson(text);
+    const Json file = parseJson(withNullForNonFinite(text));
     return records::isLabelme(file) ? records::readLabelme(file) : records::CocoReader().read(file);
 }
 
@@ -327,7 +249,8 @@ Dataset readAnnotations(const std::filesystem::path& path) {
 }
 
 Dataset compressAnnotations(const std::filesystem::path& from, const std::filesystem::path& to) {
-    Json file = io::namingTheFile("open", from, [&] { return parseJson(readJsonText(from)); });
+    Json file = io::namingTheFile(
+        "open", from, [&] { return parseJson(withNullForNonFinite(readJsonText(from))); });
     if (records::isLabelme(file)) {
         Dataset dataset =
             io::namingTheFile("open", from, [&] { return records::readLabelme(file); });

@@ -4,6 +4,55 @@
 
 namespace voxcaliper::records {
 
+namespace {
+
+kernels::Ring ringOf(const Json& numbers) {
+    if (!isNumbers(numbers)) {
+        throw Error("a polygon that is not a list of numbers");
+    }
+    if (numbers.size() % 2 != 0) {
+        throw Error("an odd number of coordinates");
+    }
+    kernels::Ring ring(numbers.size() / 2);
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+        ring[i / 2][i % 2] = numbers[i].get<double>();
+    }
+    return ring;
+}
+
+Runs runsOf(const Json& segmentation, const Size3& size) {
+    if (sizeOfRunLengths(segmentation) != Size3{size[0], size[1], 1}) {
+        throw Error("run lengths of another size than the image");
+    }
+    const Json& given = member(segmentation, "counts");
+    if (given.is_string()) {
+        return parseRuns(given.get_ref<const std::string&>(), size);
+    }
+    std::vector<Index> counts;
+    for (const Json& count : given) {
+        const std::optional<Index> whole = wholeNumberOf(count);
+        if (!whole) {
+            throw Error("a run length that is no whole number");
+        }
+        counts.push_back(*whole);
+    }
+    return kernels::runsOf(counts, size[0] * size[1]);
+}
+
+Polygon boxOf(const Json& record) {
+    const Json& box = member(record, "bbox");
+    if (!isNumbers(box) || box.size() != 4) {
+        throw Error("neither a segmentation nor a box of four numbers");
+    }
+    const auto [x, y, width, height] = box.get<std::array<double, 4>>();
+    if (width < 0 || height < 0) {
+        throw Error("a box of negative size");
+    }
+    return {ringAround(x, y, x + width, y + height)};
+}
+
+} // namespace
+
 const Json& member(const Json& record, const char* key) {
     static const Json absent;
     const auto found = record.find(key);
@@ -49,6 +98,43 @@ std::string fieldsOf(const Json& record, std::initializer_list<std::string_view>
         }
     }
     return rest.is_null() ? "" : rest.dump();
+}
+
+Size3 sizeOfRunLengths(const Json& segmentation) {
+    const Json& size = member(segmentation, "size");
+    if (!size.is_array() || size.size() != 2) {
+        throw Error("no run lengths with a size");
+    }
+    return sizeOf(size[1], size[0]);
+}
+
+bool isBoxAlone(const Json& record) {
+    return member(record, "segmentation").empty();
+}
+
+Shape shapeOf(const Json& record, const Size3& size) {
+    const Json& segmentation = member(record, "segmentation");
+    Polygon polygon;
+    if (isBoxAlone(record)) {
+        polygon = boxOf(record);
+    } else if (segmentation.is_object()) {
+        return Shape(slicesOf(runsOf(segmentation, size)));
+    } else if (segmentation.front().is_array()) {
+        std::ranges::transform(segmentation, std::back_inserter(polygon), ringOf);
+    } else {
+        polygon = {ringOf(segmentation)};
+    }
+    kernels::checkPolygon(polygon, size);
+    return Shape(std::move(polygon));
+}
+
+std::string textOf(const Json& value) {
+    return value.is_string() ? value.get<std::string>() : "";
+}
+
+bool isCrowd(const Json& record) {
+    const Json& crowd = member(record, "iscrowd");
+    return crowd == true || wholeNumberOf(crowd).value_or(0) != 0;
 }
 
 Json runLengthsOf(const Runs& runs, const Size3& size, bool isCompressed) {

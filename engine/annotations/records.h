@@ -25,6 +25,15 @@ Size3 sizeOf(const Json& width, const Json& height);
 /// A record's other keys as JSON text; empty where it has none.
 std::string fieldsOf(const Json& record, std::initializer_list<std::string_view> known);
 
+/// Empty for what is no text.
+std::string textOf(const Json& value);
+
+/// Of an annotation, or a result.
+bool isCrowd(const Json& record);
+bool isBoxAlone(const Json& record);
+Shape shapeOf(const Json& record, const Size3& size);
+Size3 sizeOfRunLengths(const Json& segmentation);
+
 Json runLengthsOf(const Runs& runs, const Size3& size, bool isCompressed);
 
 Dataset readLabelme(const Json& file);

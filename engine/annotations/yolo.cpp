@@ -1,3 +1,5 @@
+#include "engine/annotations/yolo.h"
+
 #include "engine/annotations/dataset.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
@@ -8,16 +10,11 @@
 #include <charconv>
 #include <sstream>
 
-// A line is a class's number, and then a box's centre and sides or a polygon's vertices, as shares
-// of the image's width and height.
 namespace voxcaliper {
 
 namespace yolo {
 namespace {
 
-constexpr const char* namesFile = "classes.txt";
-
-/// Without the byte-order mark, and the white space around each.
 std::vector<std::string> linesOf(std::string_view text) {
     text.remove_prefix(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
     std::vector<std::string> lines;
@@ -32,37 +29,15 @@ std::vector<std::string> linesOf(std::string_view text) {
 }
 
 std::string textIn(const std::filesystem::path& path) {
-    std::error_code unknown;
-    return std::filesystem::file_size(path, unknown) == 0 ? "" : readJsonText(path);
+    std::string text = readText(path);
+    if (text.find('\0') != std::string::npos) {
+        throw Error("It is not text in UTF-8.");
+    }
+    return text;
 }
 
-std::vector<double> numbersIn(const std::string& line) {
-    std::vector<double> numbers;
-    std::istringstream words(line);
-    for (std::string word; words >> word;) {
-        const auto [end, status] =
-            std::from_chars(word.data(), word.data() + word.size(), numbers.emplace_back());
-        if (status != std::errc() || *end != '\0' || !std::isfinite(numbers.back())) {
-            throw Error("something other than numbers with decimal points, between spaces");
-        }
-    }
-    return numbers;
-}
-
-Annotation objectOf(std::vector<double> numbers, const Size3& size) {
-    // Some tools let shapes stick out a little.
-    if (std::any_of(numbers.begin() + 1, numbers.end(),
-                    [](double at) { return at < -1 || at > 2; })) {
-        throw Error("coordinates that are not shares of the image, from 0 to 1");
-    }
-    if (numbers.size() % 2 == 0) {
-        throw Error("an odd number of coordinates, or a score after them");
-    }
-    kernels::Ring ring;
-    for (std::size_t i = 1; i < numbers.size(); i += 2) {
-        ring.push_back({numbers[i] * static_cast<double>(size[0]),
-                        numbers[i + 1] * static_cast<double>(size[1])});
-    }
+Annotation objectOf(const std::vector<double>& numbers, const Size3& size) {
+    kernels::Ring ring = pointsOf(numbers, size);
     Annotation object{.isBox = ring.size() == 2};
     if (object.isBox) {
         const auto [width, height] = ring[1];
@@ -124,10 +99,69 @@ std::string polygonLine(const Annotation& object, const Runs& runs, const Size3&
 }
 
 } // namespace
+
+std::vector<std::string> linesIn(const std::filesystem::path& path) {
+    return linesOf(textIn(path));
+}
+
+std::vector<std::string> namesNear(const std::filesystem::path& folder) {
+    std::vector<std::string> names;
+    for (const auto& file : {folder / namesFile, folder.parent_path() / namesFile}) {
+        if (std::error_code unknown; names.empty() && std::filesystem::exists(file, unknown)) {
+            names = io::namingTheFile("open", file, [&] { return linesIn(file); });
+        }
+    }
+    while (!names.empty() && names.back().empty()) {
+        names.pop_back();
+    }
+    if (!std::ranges::all_of(names, isUtf8)) {
+        throw Error("Its classes.txt is not in UTF-8.");
+    }
+    return names;
+}
+
+std::vector<double> numbersIn(const std::string& line) {
+    std::vector<double> numbers;
+    std::istringstream words(line);
+    for (std::string word; words >> word;) {
+        const auto [end, status] =
+            std::from_chars(word.data(), word.data() + word.size(), numbers.emplace_back());
+        if (status != std::errc() || *end != '\0' || !std::isfinite(numbers.back())) {
+            throw Error("something other than numbers with decimal points, between spaces");
+        }
+    }
+    return numbers;
+}
+
+std::size_t classNumberOf(const std::vector<double>& numbers) {
+    constexpr double mostClasses = 10'000;
+    if (numbers.empty() || numbers[0] < 0 || numbers[0] >= mostClasses ||
+        numbers[0] != std::floor(numbers[0])) {
+        throw Error("a class that is no whole number from 0 to 9,999");
+    }
+    return static_cast<std::size_t>(numbers[0]);
+}
+
+kernels::Ring pointsOf(const std::vector<double>& numbers, const Size3& size) {
+    // Some tools let shapes stick out a little.
+    if (std::any_of(numbers.begin() + 1, numbers.end(),
+                    [](double at) { return at < -1 || at > 2; })) {
+        throw Error("coordinates that are not shares of the image, from 0 to 1");
+    }
+    if (numbers.size() % 2 == 0) {
+        throw Error("an odd number of coordinates, or a score after them");
+    }
+    kernels::Ring ring;
+    for (std::size_t i = 1; i < numbers.size(); i += 2) {
+        ring.push_back({numbers[i] * static_cast<double>(size[0]),
+                        numbers[i + 1] * static_cast<double>(size[1])});
+    }
+    return ring;
+}
+
 } // namespace yolo
 
 Dataset parseYolo(std::string_view text, const Size3& size, const std::vector<std::string>& names) {
-    constexpr double mostClasses = 10'000;
     Dataset dataset{.images = {{{.size = size}, {.size = size}, {"1"}}}};
     std::vector<Category>& categories = dataset.classes.categories;
     // Unused numbers get classes too, so that the others keep theirs on export.
@@ -148,13 +182,10 @@ Dataset parseYolo(std::string_view text, const Size3& size, const std::vector<st
             if (numbers.empty()) {
                 continue;
             }
-            if (numbers[0] < 0 || numbers[0] >= mostClasses ||
-                numbers[0] != std::floor(numbers[0])) {
-                throw Error("a class that is no whole number from 0 to 9,999");
-            }
+            const std::size_t own = yolo::classNumberOf(numbers);
             Annotation object = yolo::objectOf(numbers, size);
-            haveClasses(static_cast<std::size_t>(numbers[0]) + 1);
-            object.category = categories[static_cast<std::size_t>(numbers[0])].id;
+            haveClasses(own + 1);
+            object.category = categories[own].id;
             dataset.images[0].labelling.objects.push_back(std::move(object));
         } catch (const Error& cause) {
             bad.add(cause.what(), fmt::format("line {}", number));
@@ -166,26 +197,11 @@ Dataset parseYolo(std::string_view text, const Size3& size, const std::vector<st
 
 Dataset readYolo(const std::filesystem::path& path, const Size3& size) {
     const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-    std::vector<std::string> names;
-    for (const auto& file : {folder / yolo::namesFile, folder.parent_path() / yolo::namesFile}) {
-        if (std::error_code unknown; names.empty() && std::filesystem::exists(file, unknown)) {
-            names =
-                io::namingTheFile("open", file, [&] { return yolo::linesOf(yolo::textIn(file)); });
-        }
-    }
-    while (!names.empty() && names.back().empty()) {
-        names.pop_back();
-    }
-    if (!std::ranges::all_of(names, isUtf8)) {
-        throw io::fileError("open", path, "Its classes.txt is not in UTF-8.");
-    }
     return io::namingTheFile("open", path, [&] {
-        const std::string text = yolo::textIn(path);
-        if (size[2] > 1 || text.find('\0') != std::string::npos) {
-            throw Error(size[2] > 1 ? "YOLO is for 2D images, and its image is a volume."
-                                    : "It is not text in UTF-8.");
+        if (size[2] > 1) {
+            throw Error("YOLO is for 2D images, and its image is a volume.");
         }
-        return parseYolo(text, size, names);
+        return parseYolo(yolo::textIn(path), size, yolo::namesNear(folder));
     });
 }
 

@@ -19,6 +19,7 @@ import finders
 import labelling
 import measures
 import numpy as np
+import reviewing
 
 # A NumPy or CuPy array, with axes z, y, x.
 Array = Any
@@ -174,6 +175,7 @@ def time_kernels(programs: Path, library: Library, only: str) -> bool:
 
     agreements += [print_row(*r) for r in measures.rows(programs, library.device, only, on_host)]
     agreements += [print_row(*row) for row in labelling.rows(programs, library.device, only)]
+    agreements += [print_row(*row) for row in reviewing.rows(programs, library.device, only)]
     return all(agreements)
 
 
@@ -196,6 +198,8 @@ def main() -> int:
             subprocess.run([options.programs / "latency_bench", device, drag], check=True)
     if options.only in "slider to frame, labelling":
         labelling.time_window(options.programs, device)
+    if options.only in "slider to frame, detections":
+        reviewing.time_window(options.programs, device)
     if not agreed:
         print("An output differs from its peer's by more than 1e-5 of the largest value.")
     return 0 if agreed else 1

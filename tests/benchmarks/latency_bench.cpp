@@ -11,6 +11,7 @@
 // runs from its due time until all views have presented its result or a later one's.
 
 #include "engine/device_choice.h"
+#include "engine/timing.h"
 #include "tests/support/scenes.h"
 #include "ui/main_window.h"
 #include "ui/opener.h"
@@ -59,6 +60,12 @@ struct Drag {
 };
 
 Drag dragFor(const QString& scene, const Device& device) {
+    if (scene.startsWith("detections")) {
+        Document document = ui::documentFor("detections");
+        document.pipeline.set("nms.score=0");
+        document.pipeline.set("nms.iou=0");
+        return {{}, document, "nms", "iou", true};
+    }
     if (scene.contains(':')) {
         Document document = ui::documentFor("label");
         if (scene.startsWith("superpixels")) {
@@ -106,10 +113,6 @@ void runUntil(const std::function<bool()>& isDone) {
     });
     poll.start(1);
     loop.exec();
-}
-
-double millisecondsSince(Clock::time_point start) {
-    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
 void printLatencies(std::vector<double> latencies, int frames) {
@@ -218,7 +221,7 @@ void benchmark(const QStringList& arguments) {
     window.show();
     runUntil([&] { return window.windowHandle()->isExposed(); });
     const Clock::time_point start = Clock::now();
-    window.opener().open({path}, drag.document);
+    window.opener().open(path.split(':'), drag.document);
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
     if (!window.session().preview()) {
         throw std::runtime_error("The volume did not open.");

@@ -249,9 +249,23 @@ private slots:
         const Labelling& labelling = document.item().labelling;
         QVERIFY(labelling.isDone);
         QVERIFY(document.classes.categories.at(1).colour == (Rgb{0, 0.5, 1}));
+        const auto [results, truth, images, sample, opening] = document.detections;
+        QVERIFY(results == truth.parent_path() / "runs/a.json" && truth.filename() == "t.json" &&
+                images.filename() == "pictures" && document.items[1].imageId == R"("b")");
         Evaluator evaluator(document, cache_, {});
         QCOMPARE(QJsonDocument::fromJson(formatCoco(datasetOf(evaluator)).text.c_str()),
                  QJsonDocument::fromJson(smallCoco));
+    }
+
+    void leavesOutOnlyTheObjectWithANan() {
+        const Dataset dataset = parseAnnotations(
+            R"({"images": [{"id": 1, "width": 6, "height": 5, "file_name": "NaN 1e999"}], "annotations": [
+                {"id": 1, "image_id": 1, "category_id": 1, "segmentation": [[0, 0, NaN, 1, 2, 2]]},
+                {"id": 2, "image_id": 1, "category_id": 1, "bbox": [0, 0, 1e999, -Infinity]},
+                {"id": 3, "image_id": 1, "category_id": 1, "bbox": [0, 0, 1e0, 2], "ok": true}]})");
+        QCOMPARE(dataset.objectCount(), 1);
+        QCOMPARE(dataset.images[0].labelling.fileName, "NaN 1e999");
+        VERIFY_CONTAINS(noticesOf({.notices = dataset.notices}), "list of numbers: id 1");
     }
 
     void survivesMutations() {

@@ -1,4 +1,4 @@
-#include "engine/detections.h"
+#include "engine/detections/exports.h"
 #include "engine/io/formats.h"
 #include "engine/project.h"
 #include "kernels/runtime/parallel.h"
@@ -95,6 +95,11 @@ std::optional<Report> saveWithFault(const std::function<void()>& save, int first
     return calls >= first ? std::optional(reportIn(status)) : std::nullopt;
 }
 
+std::string resultWithNote(const std::string& note) {
+    return "{\"image_id\":1,\"category_id\":1,\"bbox\":[0,0,1,1],\"score\":1,\"note\":\"" + note +
+           "\"}";
+}
+
 } // namespace
 
 /// Whatever goes wrong, the whole old file or the whole new one remains, and only the new one is
@@ -141,10 +146,10 @@ private slots:
             };
         }
         if (ending == ".json") {
-            save_ = [this] {
-                const std::string record = '"' + std::string(1000, 'a') + '"';
-                writeDetections(path_, {.records = {record}}, std::vector<std::int32_t>(100, 0));
-            };
+            const std::string record = resultWithNote(std::string(100000, 'a'));
+            const auto set =
+                std::make_shared<const DetectionSet>(parseDetections('[' + record + ']'));
+            save_ = [this, kept = selectDetections(set, {}, {})] { writeKept(path_, kept); };
         }
         save_();
         whole_ = readBytes(path_);

@@ -1,7 +1,8 @@
-#include "engine/detections.h"
 #include "engine/evaluator.h"
 #include "engine/task.h"
-#include "tests/support/testing.h"
+#include "engine/tuning/examples.h"
+#include "engine/tuning/sweep.h"
+#include "tests/support/steps.h"
 
 #include <QJsonArray>
 
@@ -107,6 +108,38 @@ private slots:
         }
     }
 
+    void fiveMarkedCoinsLeadToAll() {
+        const std::vector<Ball> coins = truthOf("coins.png");
+        for (const std::vector<int>& marked :
+             {std::vector{7, 10, 11, 15, 16}, {0, 5, 12, 20, 22}}) {
+            for (const bool hasSizes : {false, true}) {
+                Steps steps(device(), {Source::ofFile(dataPath("circles/coins.png"))}, "circles");
+                steps.set("circles.max-radius=12").set("circles.sensitivity=0.05");
+                QCOMPARE(steps.number("count"), 0.0);
+                steps.document().changeItem([&](Item& item) {
+                    for (const int i : marked) {
+                        addExample(item,
+                                   {coins[i].centre + Vec3{2, -1, 0},
+                                    hasSizes ? 1.1 * coins[i].radius : 0},
+                                   {});
+                    }
+                });
+                Evaluator evaluator = steps.evaluator();
+                const Sweep sweep = runSweep(
+                    evaluator, {{"circles.max-radius"}, {"circles.sensitivity"}}, device());
+                sweep.adopt(sweep.best().value_or(0), steps.document().pipeline);
+                const std::vector<Ball> found =
+                    std::get<ObjectsPtr>(steps.value("count.objects"))->balls;
+                QCOMPARE(found.size(), 24);
+                QCOMPARE(matches(found, coins,
+                                 [](const Ball& a, const Ball& b) {
+                                     return length(a.centre - b.centre) < 5;
+                                 }),
+                         24.0);
+            }
+        }
+    }
+
     void suppressesAsOpenCvDoes() {
         const char* name = "coco/detections/person_detections.json";
         const QJsonObject expected =
@@ -114,9 +147,11 @@ private slots:
         QCOMPARE(expected.size(), 3);
         for (const QString& overlap : expected.keys()) {
             QJsonArray kept;
-            std::ranges::copy(
-                survivorsOf(readDetections(dataPath(name)), {overlap.toDouble()}, device()),
-                std::back_inserter(kept));
+            const auto set =
+                std::make_shared<const DetectionSet>(readDetections({dataPath(name)}, {}));
+            std::ranges::copy(keptRecordsOf(selectDetections(
+                                  set, {{.maxOverlap = overlap.toDouble()}}, device())),
+                              std::back_inserter(kept));
             QCOMPARE(kept, expected[overlap].toArray());
         }
     }

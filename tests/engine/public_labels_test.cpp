@@ -131,6 +131,35 @@ private slots:
         QVERIFY(recall >= 0.85 && error <= 0.16 && error > 0 && explained >= 0.89);
     }
 
+    // No constant was tuned on these.
+    void superpixelsFollowTheOutlinesOfOtherPhotographs() {
+        constexpr double berkeleyPixels = 481 * 321;
+        const Dataset dataset = readAnnotations(dataPath("coco/instances_val2017_subset.json"));
+        std::array<double, 5> sums{};
+        auto& [photos, regions, recall, error, explained] = sums;
+        for (const auto& [labelling, grid, ids] : dataset.images) {
+            if (labelling.objects.empty()) {
+                continue;
+            }
+            Steps steps(device(), {Source::ofFile(dataPath("coco/images") / labelling.fileName)},
+                        "label");
+            const LabelList labels = valuesOf<std::uint32_t>(steps.image("superpixels.labels"));
+            const LabelList truth = valuesOf<std::uint32_t>(
+                flatLabels(device(), labelling, dataset.classes, grid, Stacking::SmallerOnTop));
+            ++photos;
+            regions += steps.number("count") * berkeleyPixels / static_cast<double>(labels.size());
+            recall += recallOf(boundaryOf(labels, grid.size[0]), boundaryOf(truth, grid.size[0]),
+                               grid.size);
+            error += undersegmentationOf(labels, truth);
+            explained += explainedVariationOf(labels, steps.image("image"));
+        }
+        qInfo("%.0f other photographs: %.0f regions, recall %.4f, undersegmentation %.4f, "
+              "explained variation %.4f",
+              photos, regions / photos, recall / photos, error / photos, explained / photos);
+        QVERIFY(regions / photos >= 530 && regions / photos <= 640);
+        QVERIFY(recall / photos >= 0.85 && error / photos <= 0.16 && explained / photos >= 0.89);
+    }
+
     void annotationsHaveThePixelsThatPycocotoolsGives() {
         const QJsonObject facts = readJson(dataPath("expected.json"));
         for (const char* name :

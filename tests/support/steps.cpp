@@ -75,6 +75,17 @@ QString Steps::error() {
     return errorOf([&] { evaluator().numbers(0); });
 }
 
+std::vector<int> keptRecordsOf(const Selection& selection) {
+    std::vector<int> records;
+    for (const Detection& own : selection.set->found.all) {
+        if (selection.isKept(selection.set->found.placeOf(own))) {
+            records.push_back(own.record);
+        }
+    }
+    std::ranges::sort(records);
+    return records;
+}
+
 Image maskWhere(const Geometry& grid, const std::function<bool(const Vec3&)>& holds) {
     Mask mask(voxelCount(grid.size));
     for (Index i = 0; i < std::ssize(mask); ++i) {

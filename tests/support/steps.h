@@ -39,6 +39,9 @@ private:
     Document document_;
 };
 
+/// Their places in their file, rising.
+std::vector<int> keptRecordsOf(const Selection& selection);
+
 /// The voxels whose positions pass the test.
 Image maskWhere(const Geometry& grid, const std::function<bool(const Vec3&)>& holds);
 Image ballMask(const Geometry& grid, const Vec3& centre, double radius);

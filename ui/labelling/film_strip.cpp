@@ -146,7 +146,7 @@ FilmStrip::FilmStrip(Session& session, LabelState& state) {
     connect(&session, &Session::documentChanged, this, [this, images, &session] {
         const Document& document = session.document();
         images->show(document.items);
-        setVisible(document.items.size() > 1);
+        setVisible(document.items.size() > 1 && !document.pipeline.reviewsDetections());
         setCurrentIndex(images->index(static_cast<int>(document.currentItem)));
     });
 }

@@ -50,18 +50,6 @@ void openImported(Session& session, const Imported& imported, const std::filesys
     });
 }
 
-/// Empty when cancelled.
-std::filesystem::path askForFolder(MainWindow& window) {
-    const QString folder =
-        QFileDialog::getExistingDirectory(&window, MainWindow::tr("Export into"));
-    const bool mayWrite =
-        folder.isEmpty() || QDir(folder).isEmpty() ||
-        askToDecide(&window, MainWindow::tr("Export into a folder that is not empty?"),
-                    MainWindow::tr("Label files of the same names in it are replaced."),
-                    {MainWindow::tr("Export"), MainWindow::tr("Cancel")}) == 0;
-    return mayWrite ? folder.toStdString() : "";
-}
-
 std::vector<std::string> writeLabels(const std::filesystem::path& path, LabelExport kind,
                                      Evaluator& evaluator, const Device& device) {
     using enum LabelExport;
@@ -178,11 +166,10 @@ void askToImportAnnotations(MainWindow& window) {
 void askToExportLabels(MainWindow& window, LabelExport kind) {
     submitTypedText(window);
     const std::filesystem::path path =
-        kind != LabelExport::Coco
-            ? askForFolder(window)
-            : std::filesystem::path(askWhereToSave(&window, MainWindow::tr("Export COCO"),
-                                                   "instances", {"COCO (*.json)"})
-                                        .toStdString());
+        (kind != LabelExport::Coco ? askForExportFolder(&window)
+                                   : askWhereToSave(&window, MainWindow::tr("Export COCO"),
+                                                    "instances", {"COCO (*.json)"}))
+            .toStdString();
     if (path.empty()) {
         return;
     }

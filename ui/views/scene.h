@@ -3,6 +3,7 @@
 #include "engine/annotations/strokes.h"
 #include "engine/cameras.h"
 #include "engine/preview.h"
+#include "engine/tuning/examples.h"
 
 namespace voxcaliper::ui {
 
@@ -68,6 +69,10 @@ struct Scene {
     ObjectsPtr objects;
     double objectOpacity = 1;
     std::optional<std::size_t> selected;
+    /// Null while none are on show.
+    DetectionSetPtr detections;
+    std::vector<ShownBox> boxes;
+    Examples examples;
     Draft draft;
     Painting painting;
     /// What a tool asks for next, and the sources and outputs that it keeps out of the way.

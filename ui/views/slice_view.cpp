@@ -1,6 +1,8 @@
 #include "ui/views/slice_view.h"
 
 #include "ui/views/annotations.h"
+#include "ui/views/box_marks.h"
+#include "ui/views/example_tool.h"
 #include "ui/views/object_marks.h"
 #include "ui/views/paint_marks.h"
 #include "ui/widgets.h"
@@ -87,7 +89,9 @@ QImage SliceView::figure() {
         paintColourBar(painter, {{}, frame.size()}, *layer);
     }
     paintKey(painter, {{}, frame.size()}, scene().layers);
+    paintBoxKey(painter, scene());
     painter.translate(-frame.topLeft());
+    paintBoxes(painter, *this, scene());
     paintMarks(painter, *this, scene());
     if (scene().objects) {
         paintRegions(painter, *this, scene());
@@ -108,6 +112,11 @@ void SliceView::annotate(QPainter& painter) const {
     const Geometry& grid = scene().grid;
     if (scene().objects) {
         paintRegions(painter, *this, scene());
+    }
+    paintBoxes(painter, *this, scene());
+    paintExamples(painter, *this, scene());
+    if (!grid.isVolume()) {
+        paintBoxKey(painter, scene());
     }
     paintObjectAids(painter, *this, scene());
     paintLabelling(painter, *this, scene());

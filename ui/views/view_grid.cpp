@@ -4,6 +4,7 @@
 #include "ui/object_selection.h"
 #include "ui/session.h"
 #include "ui/views/canvas.h"
+#include "ui/views/example_tool.h"
 #include "ui/views/object_tool.h"
 #include "ui/views/paint_tool.h"
 #include "ui/views/place_tool.h"
@@ -65,6 +66,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& lab
     objectTool_ = new ObjectTool(session, selection, scene_, slices_, this);
     placeTool_ = new PlaceTool(session, selection, scene_, slices_, this);
     paintTool_ = new PaintTool(session, labels, scene_, slices_, this);
+    exampleTool_ = new ExampleTool(session, scene_, slices_, this);
     rulerTool_ = new RulerTool(session, scene_, slices_, this);
     canvas_ = new Canvas(views_);
     QWidget* holder = createWindowContainer(canvas_, area);
@@ -97,6 +99,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& lab
 // Each goes before what it uses.
 ViewGrid::~ViewGrid() {
     delete rulerTool_;
+    delete exampleTool_;
     delete paintTool_;
     delete placeTool_;
     delete objectTool_;
@@ -226,6 +229,9 @@ void ViewGrid::takeStyles() {
     scene_.objects = isShown ? layer->objects : nullptr;
     scene_.objectOpacity = isShown ? layer->styleIn(session_.document()).opacity : 1;
     scene_.marks = preview && showsOverlays_ ? preview->marks : Marks();
+    const bool hasBoxes = preview && preview->review && showsOverlays_;
+    scene_.detections = hasBoxes ? preview->review->selection->set : nullptr;
+    scene_.boxes = hasBoxes ? preview->boxes : std::vector<ShownBox>();
     takeSelection();
     std::ranges::for_each(views_, &View::invalidate);
 }

@@ -11,6 +11,7 @@ class QSlider;
 namespace voxcaliper::ui {
 
 class Canvas;
+class ExampleTool;
 class LabelState;
 class ObjectSelection;
 class ObjectTool;
@@ -46,6 +47,7 @@ public:
     ObjectTool& objectTool() const { return *objectTool_; }
     PlaceTool& placeTool() const { return *placeTool_; }
     PaintTool& paintTool() const { return *paintTool_; }
+    ExampleTool& exampleTool() const { return *exampleTool_; }
     /// Brings the selected object into every slice view.
     void revealSelection();
     void revealWorstPoint();
@@ -110,6 +112,7 @@ private:
     ObjectTool* objectTool_ = nullptr;
     PlaceTool* placeTool_ = nullptr;
     PaintTool* paintTool_ = nullptr;
+    ExampleTool* exampleTool_ = nullptr;
     std::uint64_t shownOpening_ = 0;
     /// By opening, for documents that are yet to be shown or that undo may bring back.
     std::map<std::uint64_t, Cameras> otherCameras_;

@@ -1,6 +1,7 @@
 #include "ui/views/volume_view.h"
 
 #include "ui/views/annotations.h"
+#include "ui/views/box_marks.h"
 
 #include <QGuiApplication>
 #include <QKeyEvent>
@@ -146,8 +147,21 @@ void VolumeView::aimCamera() {
     settings().raySamples = isDrawingCoarsely_ ? coarseRaySamples : fineSamples;
 }
 
+std::optional<QPointF> VolumeView::pixelOf(const Vec3& position) const {
+    const auto [right, up] = screenAxes();
+    const Vec3 ray = position - pose().position;
+    const double depth = dot(ray, cross(up, right));
+    const double scale = std::min(width(), height()) / (2 * depth * std::tan(halfViewAngle));
+    if (depth < radius() / 100) {
+        return std::nullopt;
+    }
+    return QRectF(rect()).center() + QPointF(dot(ray, right), -dot(ray, up)) * scale;
+}
+
 void VolumeView::annotate(QPainter& painter) const {
     const auto [right, up] = screenAxes();
+    paintWireBoxes(painter, scene(), std::bind_front(&VolumeView::pixelOf, this));
+    paintBoxKey(painter, scene());
     paintTitle(painter, accessibleName(), QColor(110, 150, 235));
     paintTriad(painter, rect(), scene().grid, right, up);
     if (const SceneLayer* layer = scene().legendLayer()) {

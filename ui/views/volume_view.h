@@ -37,6 +37,8 @@ protected:
 
 private:
     double radius() const;
+    /// Nothing behind the camera.
+    std::optional<QPointF> pixelOf(const Vec3& position) const;
     /// The camera's right and up.
     std::pair<Vec3, Vec3> screenAxes() const;
 

@@ -1,0 +1,133 @@
+#include "engine/tuning/sweep.h"
+
+#include "app/cli/detections.h"
+#include "engine/detections/images.h"
+#include "engine/device_choice.h"
+#include "engine/io/formats.h"
+#include "engine/project.h"
+#include "engine/timing.h"
+#include "engine/tuning/examples.h"
+
+#include <CLI/Error.hpp>
+
+namespace voxcaliper::cli {
+
+namespace {
+
+Document documentToSweep(const Call& call) {
+    if (io::hasEnding(call.source.path, projectEnding)) {
+        Document document = readProject(call.source.path).document;
+        if (!call.truth.empty() && document.pipeline.reviewsDetections()) {
+            document.detections.truth = call.truth;
+        }
+        return document;
+    }
+    if (call.task == "detections" || (call.task.empty() && holdsDetections(call.source.path))) {
+        return documentOfDetections(call);
+    }
+    const Task& task = taskNamed(call.task.empty() ? "circles" : call.task);
+    return {.task = task.id, .pipeline = task.pipeline, .items = Items({{{call.source}}})};
+}
+
+void setRegion(Item& item, const std::string& text) {
+    if (text == "marks") {
+        clearExampleRegion(item);
+        return;
+    }
+    std::vector<double> numbers;
+    for (const auto part : std::views::split(text, ',')) {
+        const Param corner{.label = "Each number of --region", .limits = {-1e8, 1e8}};
+        numbers.push_back(std::get<double>(
+            parseValue(corner, std::string_view(part.begin(), part.end())).value_or(0.0)));
+    }
+    if (numbers.size() != 4) {
+        throw Error("--region is X0,Y0,X1,Y1, or marks.");
+    }
+    setExampleRegion(item, {numbers[0], numbers[1], 0}, {numbers[2], numbers[3], 0});
+}
+
+/// Applies --set as well. What the pipeline cannot take is a wrong call.
+std::vector<SweepRange> rangesOf(const Call& call, Document& document) {
+    std::vector<SweepRange> ranges;
+    try {
+        for (const std::string& assignment : call.assignments) {
+            document.pipeline.set(assignment);
+        }
+        for (const std::string& text :
+             call.ranges.empty() ? taskNamed(document.task).tuned : call.ranges) {
+            ranges.push_back(parseSweepRange(document.pipeline, text));
+        }
+        if (Item scratch; !call.region.empty()) {
+            setRegion(scratch, call.region);
+        }
+        checkSweepRanges(ranges);
+    } catch (const Error& error) {
+        throw CLI::ValidationError(error.what());
+    }
+    return ranges;
+}
+
+void addExamples(const Call& call, Work& work, Document& document) {
+    if (!call.truth.empty() && !document.pipeline.reviewsDetections()) {
+        if (document.pipeline.lastOutput(Kind::Objects).empty()) {
+            throw Error(
+                "These steps find no objects, so there is nothing to compare with --truth.");
+        }
+        document.items.replace(document.currentItem,
+                               withExamplesFrom(call.truth, work.evaluator(), work.cpu()));
+    }
+    if (!call.region.empty() && !document.isEmpty()) {
+        document.changeItem([&](Item& item) { setRegion(item, call.region); });
+    }
+    if (!call.project.empty() && document.isEmpty()) {
+        document.items = itemsFor(*work.evaluator().detections(), document.detections).items;
+        if (document.isEmpty()) {
+            throw Error("A project needs the detections' images; --images says where they are.");
+        }
+    }
+}
+
+void reportBest(const Sweep& grid, std::size_t best, Report& report) {
+    for (std::size_t axis = 0; axis < grid.axes.size(); ++axis) {
+        report.fields["best"][grid.axes[axis].name] =
+            std::visit([](const auto& value) { return Json(value); }, grid.valueOf(best, axis));
+    }
+    addNumbers(report, grid.cells[best].numbers);
+}
+
+} // namespace
+
+Report sweep(const Call& call) {
+    const std::string& path = call.outputs.at(Ref(mainRole));
+    Document document = documentToSweep(call);
+    const std::vector<SweepRange> ranges = rangesOf(call, document);
+    checkTableWritable(path);
+    Work work(call, document, chooseDevice(call.device));
+    work.checkIsNoInput(path);
+    if (!document.detections.isEmpty()) {
+        work.evaluator().detections(); // Reading is not part of the time.
+    }
+    addExamples(call, work, document);
+
+    Evaluator evaluator = work.evaluator().over(document, 0, 1);
+    const auto start = std::chrono::steady_clock::now();
+    const Sweep grid = runSweep(evaluator, ranges, work.device());
+    Report report{.fields = {{"settings", grid.cells.size()}, {"best", nullptr}},
+                  .notices = work.evaluator().notices()};
+    const double spent = millisecondsSince(start);
+    if (const std::optional<std::size_t> best = grid.best()) {
+        reportBest(grid, *best, report);
+        grid.adopt(*best, document.pipeline);
+    } else if (!call.truth.empty()) {
+        report.notices.emplace_back("No setting finds any of the true objects.");
+    }
+    work.reportDevice(report);
+    report.fields["compute_ms"] = spent;
+    writeTable(path, grid.table());
+    if (!call.project.empty()) {
+        writeProject(call.project, {document});
+    }
+    return report;
+}
+
+} // namespace voxcaliper::cli

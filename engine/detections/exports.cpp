@@ -1,0 +1,233 @@
+#include "engine/detections/exports.h"
+
+#include "engine/annotations/dataset.h"
+#include "engine/detections/builder.h"
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
+#include "engine/json.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace voxcaliper {
+
+namespace kept {
+namespace {
+
+using Format = DetectionSet::Format;
+
+/// In the order of their file.
+std::vector<std::int32_t> placesOf(const Selection& selection) {
+    const std::vector<Detection>& found = selection.set->found.all;
+    std::vector<std::int32_t> places;
+    std::ranges::copy_if(std::views::iota(0, static_cast<std::int32_t>(found.size())),
+                         std::back_inserter(places),
+                         std::bind_front(&Selection::isKept, &selection));
+    std::ranges::sort(places, {}, [&](std::int32_t place) { return found[place].record; });
+    return places;
+}
+
+std::string textOf(const Selection& selection, std::int32_t place) {
+    const DetectionSet& set = *selection.set;
+    const std::string& text = set.records[set.found.all[place].record];
+    const double score = selection.scoreOf(place);
+    if (score == set.found.all[place].score) {
+        return text;
+    }
+    if (set.format == Format::Yolo) {
+        return fmt::format("{} {}", text.substr(0, text.find_last_of(" \t")), score);
+    }
+    Json record = parseJson(withNullForNonFinite(text));
+    record["score"] = score;
+    return record.dump();
+}
+
+/// Every image gets its file, so that none of an earlier export stays.
+void writeYoloFolder(const std::filesystem::path& folder, const Selection& selection) {
+    const DetectionSet& set = *selection.set;
+    std::vector<std::string> texts(set.images.size());
+    for (const std::int32_t place : placesOf(selection)) {
+        texts[set.found.all[place].image] += textOf(selection, place) + '\n';
+    }
+    io::namingTheFile("write", folder, [&] { std::filesystem::create_directories(folder); });
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+        const DetectedImage& image = set.images[i];
+        if (!set.found.of(i).empty()) {
+            const std::string stem = image.fileName.empty() ? image.name() : stemOf(image.fileName);
+            io::replaceFile(folder / (stem + ".txt"),
+                            [&](std::ostream& file) { file << texts[i]; });
+        }
+    }
+}
+
+Table rowsOf(const Selection& selection) {
+    const Sheet& sheet = selection.set->sheet;
+    std::vector<std::string> headings;
+    for (std::string heading : sheet.headings()) {
+        while (std::ranges::count(headings, heading) > 0) {
+            heading += '_';
+        }
+        headings.push_back(heading);
+    }
+    const std::vector<std::size_t> columns = detections::numberColumnsOf(sheet);
+    const std::vector<double> numbers = sheet.numbersIn(columns);
+    Table table(headings);
+    for (const std::int32_t place : placesOf(selection)) {
+        const std::int32_t row = selection.set->found.all[place].record;
+        table.addRow();
+        for (std::size_t i = 0; i < headings.size(); ++i) {
+            table.set(headings[i], sheet.rows()[row].cells[i]);
+        }
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            table.set(headings[columns[i]], numbers[row * columns.size() + i]);
+        }
+        table.set(headings[columns.back()], selection.scoreOf(place));
+    }
+    return table;
+}
+
+void setCounts(Table& table, const MatchCounts& counts) {
+    table.set("hits", static_cast<double>(counts.hits));
+    table.set("false_alarms", static_cast<double>(counts.falseAlarms));
+    table.set("misses", static_cast<double>(counts.misses));
+}
+
+void setThresholds(Table& table, const DetectionFilter& filter, const DetectionLimits& limits) {
+    table.set("score", limits.minScore > kernels::finiteValues.low ? limits.minScore : NAN);
+    table.set("method", filter.softSigma > 0 ? "soft" : "greedy");
+    table.set(filter.softSigma > 0 ? "sigma" : "iou",
+              filter.softSigma > 0 ? filter.softSigma : limits.maxOverlap);
+    table.set("max",
+              limits.most == DetectionLimits().most ? NAN : static_cast<double>(limits.most));
+    table.set("overlap", filter.usesMasks ? "mask" : "box");
+    table.set("class_agnostic", filter.isClassAgnostic ? 1.0 : 0.0);
+}
+
+void setQuality(Table& table, const Quality& quality, const MatchRule& rule) {
+    table.set("match_iou", rule.overlap);
+    table.set("type", rule.usesMasks ? "segm" : "bbox");
+    setCounts(table, quality.counts);
+    for (const NamedNumber& number : numbersOf(quality)) {
+        table.set(number);
+    }
+}
+
+} // namespace
+} // namespace kept
+
+Numbers numbersOf(const MatchCounts& counts) {
+    return {{"precision", "Precision", counts.precision(), ""},
+            {"recall", "Recall", counts.recall(), ""},
+            {"f1", "F1", counts.f1(), ""}};
+}
+
+Numbers numbersOf(const Quality& quality) {
+    Numbers numbers = numbersOf(quality.counts);
+    numbers.insert(numbers.end(), {{"AP", "AP", quality.ap, ""},
+                                   {"AP50", "AP50", quality.ap50, ""},
+                                   {"AP75", "AP75", quality.ap75, ""}});
+    return numbers;
+}
+
+std::string keptEnding(const DetectionSet& set) {
+    return set.format == kept::Format::Coco  ? ".json"
+           : set.format == kept::Format::Csv ? ".csv"
+                                             : "";
+}
+
+void checkKeptWritable(const std::filesystem::path& path, const DetectionSet& set) {
+    if (set.format == kept::Format::Csv) {
+        checkTableWritable(path);
+    } else if (set.format == kept::Format::Coco) {
+        if (!io::hasEnding(path, ".json")) {
+            throw io::fileError("write", path, "The ending of COCO results is .json.");
+        }
+        io::checkReplaceable(path);
+    } else if (io::hasEnding(path, ".json") || io::hasEnding(path, ".txt")) {
+        throw io::fileError("write", path, "YOLO predictions go into a folder.");
+    }
+}
+
+void writeKept(const std::filesystem::path& path, const Selection& selection) {
+    checkKeptWritable(path, *selection.set);
+    if (selection.set->format == kept::Format::Csv) {
+        writeTable(path, kept::rowsOf(selection));
+    } else if (selection.set->format == kept::Format::Yolo) {
+        kept::writeYoloFolder(path, selection);
+    } else {
+        io::replaceFile(path, [&](std::ostream& file) {
+            file << '[';
+            for (const char* before = "\n"; const std::int32_t place : kept::placesOf(selection)) {
+                file << std::exchange(before, ",\n") << kept::textOf(selection, place);
+            }
+            file << "\n]\n";
+        });
+    }
+}
+
+bool replacesAnInput(const std::filesystem::path& path, const DetectionFiles& files) {
+    return std::ranges::any_of(std::array{files.results, files.truth}, [&](const auto& input) {
+        const bool isOneOfYolo = io::hasEnding(input, ".txt");
+        return io::isAmong(isOneOfYolo ? path / input.filename() : path, {input});
+    });
+}
+
+Table classTable(const Review& review) {
+    const DetectionFilter& filter = review.selection->filter;
+    const Evaluation* evaluation = review.evaluation.get();
+    const std::vector<Index>& counts = review.selection->keptByClass;
+    Table table;
+    for (Index i = -1; i < std::ssize(counts); ++i) {
+        table.addRow();
+        table.set("class", i < 0 ? "all" : review.set().classes[i].name);
+        table.set("id", i < 0 ? "" : DetectedImage{review.set().classes[i].id}.name());
+        kept::setThresholds(table, filter, i < 0 ? filter.all : filter.of(i));
+        table.set("kept", static_cast<double>(i < 0 ? review.selection->keptCount() : counts[i]));
+        if (evaluation != nullptr) {
+            kept::setQuality(table, i < 0 ? evaluation->overall : evaluation->byClass[i],
+                             evaluation->rule);
+        }
+    }
+    return table;
+}
+
+Table imageTable(const Review& review) {
+    const std::vector<Index>& counts = review.selection->keptByImage;
+    const Evaluation* evaluation = review.evaluation.get();
+    std::vector<std::size_t> order(counts.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) {
+        return evaluation != nullptr ? evaluation->byImage[i].errors() : 0;
+    });
+    Table table({"image", "id", "kept"});
+    for (const std::size_t i : order) {
+        table.addRow();
+        table.set("image", review.set().images[i].name());
+        table.set("id", DetectedImage{review.set().images[i].id}.name());
+        table.set("kept", static_cast<double>(counts[i]));
+        if (evaluation != nullptr) {
+            kept::setCounts(table, evaluation->byImage[i]);
+        }
+    }
+    return table;
+}
+
+Table curveTable(const Review& review) {
+    if (!review.evaluation) {
+        throw Error("A precision-recall curve needs the truth.");
+    }
+    Table table;
+    for (Index i = -1; i < std::ssize(review.set().classes); ++i) {
+        const Quality& quality = i < 0 ? review.evaluation->overall : review.evaluation->byClass[i];
+        for (int point = 0; point < recallPoints && !std::isnan(quality.ap); ++point) {
+            table.addRow();
+            table.set("class", i < 0 ? "all" : review.set().classes[i].name);
+            table.set("recall", point / (recallPoints - 1.0));
+            table.set("precision", quality.curve[point]);
+        }
+    }
+    return table;
+}
+
+} // namespace voxcaliper

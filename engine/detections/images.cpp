@@ -1,0 +1,118 @@
+#include "engine/detections/images.h"
+
+#include "engine/annotations/exchange.h"
+#include "engine/io/formats.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// COCO's are 000000000785 and COCO_val2014_000000000042. Empty for another kind of stem.
+std::string numberIn(const std::string& stem) {
+    constexpr std::size_t cocoDigits = 12;
+    const std::string digits = stem.substr(stem.find_last_not_of("0123456789") + 1);
+    if (digits.empty() || (digits != stem && digits.size() != cocoDigits)) {
+        return {};
+    }
+    return digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+}
+
+} // namespace
+
+ImageFinder::ImageFinder(const DetectionFiles& files) {
+    if (!files.images.empty()) {
+        folders_ = {files.images};
+        return;
+    }
+    for (const fs::path& file : {files.truth, files.results}) {
+        if (file.empty()) {
+            continue;
+        }
+        // YOLO's labels/val goes with images/val.
+        fs::path twin;
+        const fs::path whole = fs::absolute(file).lexically_normal();
+        for (const fs::path& part : io::hasEnding(whole, ".txt") ? whole.parent_path() : whole) {
+            twin /= part == "labels" ? "images" : part;
+        }
+        folders_.push_back(twin);
+        std::ranges::copy(usualImageFolders(whole), std::back_inserter(folders_));
+    }
+}
+
+const ImageFinder::Listing& ImageFinder::listingOf(const fs::path& folder) {
+    const auto [known, isNew] = listings_.try_emplace(folder);
+    if (std::error_code isNoFolder; isNew) {
+        for (const auto& entry : fs::directory_iterator(folder, isNoFolder)) {
+            const io::Format* format = io::endingOf(entry.path()).format;
+            if (format == nullptr || !format->isReadable()) {
+                continue;
+            }
+            const std::string stem = stemOf(entry.path().filename().string());
+            for (const std::string& key : {stem, numberIn(stem)}) {
+                fs::path& path = known->second[key];
+                path = path.empty() ? entry.path() : std::min(path, entry.path());
+            }
+        }
+        known->second.erase("");
+    }
+    return known->second;
+}
+
+fs::path ImageFinder::find(const DetectedImage& image) {
+    std::string name = image.name();
+    std::ranges::replace(name, '\\', '/');
+    for (const fs::path& folder : folders_) {
+        for (const fs::path& path : {folder / name, folder / fs::path(name).filename()}) {
+            if (std::error_code cannotTell;
+                !image.fileName.empty() && fs::is_regular_file(path, cannotTell)) {
+                return path.lexically_normal();
+            }
+        }
+        if (image.fileName.empty() && listingOf(folder).contains(name)) {
+            return listingOf(folder).at(name);
+        }
+    }
+    return {};
+}
+
+DetectedItems itemsFor(const DetectionSet& set, const DetectionFiles& files) {
+    ImageFinder finder(files);
+    std::error_code cannotTell;
+    const bool isOneFile = fs::is_regular_file(files.images, cannotTell);
+    std::vector<Item> items;
+    std::vector<std::string> missing;
+    for (const DetectedImage& image : set.images) {
+        const bool isNamed = isOneFile && (stemOf(image.name()) == stemOf(files.images.string()) ||
+                                           image.name() == numberIn(stemOf(files.images.string())));
+        // Boxes that name no image are of the one that was given, which may be a DICOM folder.
+        const bool isTheOnly = set.images.size() == 1 && (isOneFile || image.name().empty());
+        const fs::path path = isNamed || isTheOnly ? files.images : finder.find(image);
+        if (path.empty()) {
+            missing.push_back(image.name());
+        } else {
+            items.push_back({.sources = {Source::ofFile(path)}, .imageId = image.id});
+        }
+    }
+    if (set.images.empty() && !files.images.empty()) {
+        const Items pictures = isOneFile ? Items() : picturesIn(files.images);
+        return {pictures.size() > 0 ? pictures : Items({{{Source::ofFile(files.images)}}})};
+    }
+    DetectedItems made{Items(std::move(items))};
+    if (!missing.empty()) {
+        made.notices.push_back(fmt::format("Images that are missing, whose detections count all "
+                                           "the same: {}, the first being \"{}\".",
+                                           missing.size(), missing.front()));
+    }
+    return made;
+}
+
+std::optional<std::size_t> imageOf(const DetectionSet& set, const Item& item) {
+    const auto own = std::ranges::find(set.images, item.imageId, &DetectedImage::id);
+    return own == set.images.end() ? std::nullopt : std::optional(own - set.images.begin());
+}
+
+} // namespace voxcaliper

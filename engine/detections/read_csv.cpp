@@ -1,0 +1,136 @@
+#include "engine/annotations/dataset.h"
+#include "engine/detections/builder.h"
+#include "engine/io/formats.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper::detections {
+
+namespace {
+
+/// The names of a box's two triples, with ? for the axis.
+struct Layout {
+    std::string first;
+    std::string second;
+};
+
+const std::array<Layout, 7> layouts{{{"?min", "?max"},
+                                     {"min?", "max?"},
+                                     {"?0", "?1"},
+                                     {"?1", "?2"},
+                                     {"c?", {}},
+                                     {"center?", {}},
+                                     {"centre?", {}}}};
+
+struct BoxColumns {
+    /// Two for each axis.
+    std::vector<std::size_t> places;
+    /// Centre and side, and otherwise low and high.
+    bool isCentred = false;
+};
+
+BoxColumns boxColumnsOf(const Sheet& sheet) {
+    for (const Layout& layout : layouts) {
+        BoxColumns columns{.isCentred = layout.second.empty()};
+        bool isWhole = true;
+        for (int axis = 0; axis < 3; ++axis) {
+            const auto named = [&](std::string name) {
+                std::ranges::replace(name, '?', "xyz"[axis]);
+                return sheet.column({name});
+            };
+            const std::string side = std::array{"width", "height", "depth"}[axis];
+            const auto first = named(layout.first);
+            const auto second =
+                columns.isCentred ? sheet.column({side, side.substr(0, 1)}) : named(layout.second);
+            if (first && second) {
+                columns.places.insert(columns.places.end(), {*first, *second});
+            }
+            isWhole = isWhole && ((first && second) || (axis == 2 && !first && !second));
+        }
+        if (isWhole) {
+            return columns;
+        }
+    }
+    return {};
+}
+
+DetectedBox boxOf(std::span<const double> numbers, const BoxColumns& columns) {
+    DetectedBox box;
+    for (std::size_t axis = 0; 2 * axis < columns.places.size(); ++axis) {
+        const double first = numbers[2 * axis];
+        const double second = numbers[2 * axis + 1];
+        box.low[axis] = columns.isCentred ? first - second / 2 : first;
+        box.size[axis] = columns.isCentred ? second : second - first;
+    }
+    return box;
+}
+
+/// 3, 3.0 and 3,00 are one number.
+std::string idOfCell(std::string text) {
+    const std::size_t end = text.find_first_not_of("0123456789");
+    const bool hasZeros = end != std::string::npos && (text[end] == '.' || text[end] == ',') &&
+                          text.find_first_not_of('0', end + 1) == std::string::npos;
+    if (text.empty() || end == 0 || (end != std::string::npos && !hasZeros)) {
+        return idOfName(text);
+    }
+    text.resize(std::min(end, text.size()));
+    return text.size() > 1 && text.front() == '0' ? idOfName(text) : text;
+}
+
+std::optional<std::size_t> scoreColumnOf(const Sheet& sheet) {
+    return sheet.column({"score", "confidence", "conf", "probability"});
+}
+
+} // namespace
+
+std::vector<std::size_t> numberColumnsOf(const Sheet& sheet) {
+    std::vector<std::size_t> places = boxColumnsOf(sheet).places;
+    if (const auto score = scoreColumnOf(sheet)) {
+        places.push_back(*score);
+    }
+    return places;
+}
+
+void addCsvBoxes(Builder& builder, Side side, std::string_view text) {
+    Sheet sheet(
+        text, [](const Sheet& head) { return !boxColumnsOf(head).places.empty(); },
+        "x_min, y_min, z_min, x_max, y_max and z_max, or cx, cy, cz, width, height and depth");
+    const BoxColumns columns = boxColumnsOf(sheet);
+    if (side == Side::Results && !scoreColumnOf(sheet)) {
+        throw Error("It has no column named score.");
+    }
+    DetectionSet& set = builder.set();
+    const bool isVolume = columns.places.size() == 6;
+    if (side == Side::Results && set.hasTruth && set.isVolume != isVolume) {
+        throw Error(isVolume ? "Its boxes are 3D, and the truth's are flat."
+                             : "Its boxes are flat, and the truth's are 3D.");
+    }
+    set.isVolume = isVolume;
+    const auto image = sheet.column({"image", "imageid", "filename", "file", "volume"});
+    const auto category = sheet.column({"class", "label", "category", "categoryid", "classid"});
+    const std::vector<std::size_t> wanted =
+        side == Side::Results ? numberColumnsOf(sheet) : columns.places;
+    const std::vector<double> numbers = sheet.numbersIn(wanted);
+    for (std::int32_t row = 0; row < std::ssize(sheet.rows()); ++row) {
+        const Sheet::Row& own = sheet.rows()[row];
+        const auto make = [&] {
+            if (own.cells.size() > sheet.headings().size()) {
+                throw Error("more cells than the header");
+            }
+            const auto values = std::span(numbers).subspan(row * wanted.size(), wanted.size());
+            const std::string name = image ? own.cells[*image] : "";
+            const bool isFile = io::endingOf(name).format != nullptr;
+            const bool isKnown = builder.findImage(idOfName(name)) != nullptr;
+            return Detection{
+                boxOf(values, columns), side == Side::Results ? values.back() : 0,
+                builder.image(isKnown ? idOfName(name) : idOfCell(isFile ? stemOf(name) : name)),
+                builder.category(idOfCell(category ? own.cells[*category] : "object")), row};
+        };
+        builder.add(side, make, [&] { return fmt::format("line {}", own.line); });
+    }
+    if (side == Side::Results) {
+        set.sheet = std::move(sheet);
+    }
+}
+
+} // namespace voxcaliper::detections

@@ -1,0 +1,121 @@
+#include "engine/detections/shown.h"
+
+#include "engine/detections/images.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace {
+
+using Look = ShownBox::Look;
+
+struct BoxPlacer {
+    const DetectedImage& image;
+    Vec3 scale{1, 1, 1};
+
+    Vec3 voxelAt(const Vec3& point) const {
+        return {point[0] * scale[0] - 0.5, point[1] * scale[1] - 0.5, point[2] - 0.5};
+    }
+
+    ShownBox place(const Detection& object, Look look, double score) const {
+        ShownBox shown{look, voxelAt(object.box.low), voxelAt(object.box.low + object.box.size),
+                       object.category, score};
+        if (object.mask && look != Look::Suppressed) {
+            kernels::Outline rings = kernels::outlineOf(*object.mask, image.frame()[1]);
+            shown.outline = std::move(rings.outer);
+            shown.outline.insert(shown.outline.end(), rings.holes.begin(), rings.holes.end());
+            for (kernels::Point& point : shown.outline | std::views::join) {
+                const Vec3 voxel = voxelAt({point[0], point[1], 0});
+                point = {voxel[0], voxel[1]};
+            }
+        }
+        return shown;
+    }
+};
+
+Look lookOf(const Review& review, std::int32_t place) {
+    if (!review.selection->isKept(place)) {
+        return Look::Suppressed;
+    }
+    if (!review.evaluation) {
+        return Look::Unjudged;
+    }
+    const Verdict verdict = review.evaluation->ofFound[place];
+    return verdict == Verdict::Hit          ? Look::Hit
+           : verdict == Verdict::FalseAlarm ? Look::FalseAlarm
+                                            : Look::Ignored;
+}
+
+/// Kept ones before suppressed ones, and the best first.
+std::vector<std::int32_t> placesToShow(const Review& review, std::size_t image) {
+    const Selection& selection = *review.selection;
+    std::vector<std::int32_t> places;
+    for (const Detection& own : review.set().found.of(image)) {
+        const std::int32_t place = review.set().found.placeOf(own);
+        if (selection.isKept(place) || (review.showsSuppressed && selection.fates[place] >= 0)) {
+            places.push_back(place);
+        }
+    }
+    std::ranges::sort(places, std::bind_front(&Selection::outranks, &selection));
+    std::ranges::stable_partition(places, std::bind_front(&Selection::isKept, &selection));
+    return places;
+}
+
+std::vector<std::string> mismatchesOf(const DetectionSet& set, const DetectedImage& image,
+                                      const Size3& size) {
+    if (set.isVolume != (size[2] > 1)) {
+        return {set.isVolume ? "The boxes are 3D, and the image is flat."
+                             : "The boxes are flat, so they lie in the volume's first slice."};
+    }
+    if (set.format != DetectionSet::Format::Yolo && image.frame() != DetectedImage().frame() &&
+        image.size != size) {
+        return {fmt::format("The boxes are for an image of {} x {}, and this one is {} x {}.",
+                            image.size[0], image.size[1], size[0], size[1])};
+    }
+    return {};
+}
+
+} // namespace
+
+ShownBoxes boxesOver(const Review& review, const Item& item, const Size3& size) {
+    constexpr std::size_t mostShown = 2000;
+    const DetectionSet& set = review.set();
+    const std::optional<std::size_t> image = imageOf(set, item);
+    if (!image) {
+        return {};
+    }
+    BoxPlacer placer{set.images[*image]};
+    for (int axis = 0; axis < 2 && set.format == DetectionSet::Format::Yolo; ++axis) {
+        const Index given = placer.image.size[axis];
+        placer.scale[axis] =
+            given > 0 ? static_cast<double>(size[axis]) / static_cast<double>(given) : 1;
+    }
+    ShownBoxes shown{.notices = mismatchesOf(set, placer.image, size)};
+    const std::vector<std::int32_t> places = placesToShow(review, *image);
+    for (const std::int32_t place : places | std::views::take(mostShown)) {
+        ShownBox& box = shown.boxes.emplace_back(placer.place(
+            set.found.all[place], lookOf(review, place), review.selection->scoreOf(place)));
+        if (box.look == Look::Suppressed) {
+            const DetectedBox& winner = set.found.all[review.selection->fates[place]].box;
+            box.suppressor = placer.voxelAt(winner.low + winner.size * 0.5);
+        }
+    }
+    std::size_t unmatched = 0;
+    for (const Detection& truth : set.truths.of(*image)) {
+        if (review.evaluation &&
+            review.evaluation->ofTruths[set.truths.placeOf(truth)] != Verdict::Hit &&
+            ++unmatched <= mostShown) {
+            shown.boxes.push_back(
+                placer.place(truth, truth.isCrowd ? Look::Ignored : Look::Miss, NAN));
+        }
+    }
+    if (std::max(places.size(), unmatched) > mostShown) {
+        shown.notices.emplace_back(
+            "Only 2,000 detections and 2,000 misses of an image are drawn; the numbers count all.");
+    }
+    std::ranges::stable_sort(shown.boxes, {}, &ShownBox::look);
+    return shown;
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,188 @@
+#include "engine/detections/exports.h"
+#include "engine/operation.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace review {
+namespace {
+
+Suggestion forEachClass(Suggestion suggestion, const Context& context) {
+    for (const DetectedClass& own : context.detections->classes) {
+        suggestion.classes.push_back(own.name);
+    }
+    return suggestion;
+}
+
+Suggestion usualScore(const Context& context) {
+    const ValueRange& scores = context.detections->scores;
+    const double step = roundStepBelow((scores.high / 100 - scores.low / 100) * 1.001);
+    const bool areShares = scores.low == 0 && scores.high == 1;
+    return forEachClass({areShares ? 0.25 : scores.low, scores, step}, context);
+}
+
+Suggestion allOfThem(const Context& context) {
+    const std::vector<std::int32_t>& starts = context.detections->found.starts;
+    double most = 1;
+    for (std::size_t i = 1; i < starts.size(); ++i) {
+        most = std::max<double>(most, starts[i] - starts[i - 1]);
+    }
+    return forEachClass({most, {1, std::max(most, 2.0)}, 1}, context);
+}
+
+const Param score{.key = "score",
+                  .label = "Lowest score",
+                  .help = "Detections that score less are dropped.",
+                  .suggest = usualScore,
+                  .isPerClass = true};
+
+const Param iou{.key = "iou",
+                .label = "Suppression overlap",
+                .help = "Between two detections: above this IoU the weaker one goes.",
+                .suggest = [](const Context& context) { return forEachClass({0.5}, context); },
+                .limits = {0, 1},
+                .onlyWith = {"method", {"greedy"}},
+                .isPerClass = true};
+
+const Param sigma{.key = "sigma",
+                  .label = "Softness",
+                  .help = "Scores shrink by exp(-IoU\u00b2 / this) under each better detection.",
+                  .suggest = [](const Context&) { return Suggestion{0.5, {0.01, 1}}; },
+                  .limits = {1e-6, 1e6},
+                  .onlyWith = {"method", {"soft"}}};
+
+const Param most{.key = "max",
+                 .label = "At most",
+                 .help = "How many of the best each image keeps.",
+                 .suggest = allOfThem,
+                 .limits = {0, 1e15},
+                 .isPerClass = true};
+
+const Param method{.key = "method",
+                   .label = "Method",
+                   .kind = ParamKind::Choice,
+                   .help = "Greedy drops overlapping ones; soft lowers their scores.",
+                   .initial = "greedy",
+                   .choices = {"greedy", "soft"},
+                   .isAdvanced = true};
+
+const Param overlap{.key = "overlap",
+                    .label = "Suppress by",
+                    .kind = ParamKind::Choice,
+                    .help = "Whether boxes or masks must overlap.",
+                    .initial = "box",
+                    .choices = {"box", "mask"},
+                    .isAdvanced = true};
+
+const Param classAgnostic{.key = "class-agnostic",
+                          .label = "Across classes",
+                          .kind = ParamKind::Flag,
+                          .help = "Lets detections of different classes suppress each other.",
+                          .isAdvanced = true};
+
+const Param showSuppressed{.key = "show-suppressed",
+                           .label = "Show suppressed ones",
+                           .kind = ParamKind::Flag,
+                           .help = "Faintly, each pointing at its suppressor."};
+
+const Param matchIou{.key = "match-iou",
+                     .label = "Matching overlap",
+                     .help = "Between a detection and a true object: from this IoU it is a hit. "
+                             "AP does not depend on it.",
+                     .suggest = [](const Context&) { return Suggestion{0.5, {0.05, 1}}; },
+                     .limits = {0, 1}};
+
+const Param type{.key = "type",
+                 .label = "Match by",
+                 .kind = ParamKind::Choice,
+                 .help = "Boxes (bbox) or masks (segm).",
+                 .initial = "bbox",
+                 .choices = {"bbox", "segm"},
+                 .isAdvanced = true};
+
+void setLimit(DetectionLimits& limits, std::string_view key, double value) {
+    if (key == most.key) {
+        limits.most = static_cast<Index>(value);
+    } else {
+        (key == score.key ? limits.minScore : limits.maxOverlap) = value;
+    }
+}
+
+DetectionFilter filterOf(Context& context) {
+    const DetectionSet& set = *context.detections;
+    DetectionFilter filter{.all = {context.number(score), context.number(iou)},
+                           .isClassAgnostic = context.flag(classAgnostic),
+                           .usesMasks = context.choice(overlap) == "mask",
+                           .softSigma =
+                               context.choice(method) == "soft" ? context.number(sigma) : 0};
+    filter.byClass.assign(set.classes.size(), filter.all);
+    if (!context.params.at(most.key).isAutomatic) {
+        setLimit(filter.all, most.key, context.number(most));
+    }
+    for (const auto& [key, used] : context.params) {
+        const auto [param, name] = splitClassKey(key);
+        if (name.empty()) {
+            continue;
+        }
+        if (const std::optional<std::size_t> place = set.findClass(name)) {
+            setLimit(filter.byClass[*place], param, std::get<double>(used.value));
+        } else {
+            context.notices.push_back(
+                fmt::format("There is no class \"{}\", so its {} has no effect.", name, param));
+        }
+    }
+    return filter;
+}
+
+Values suppress(Context& context) {
+    const auto selection = std::make_shared<const Selection>(
+        selectDetections(context.detections, filterOf(context), context.device));
+    return {Review{selection, nullptr, context.flag(showSuppressed)},
+            Numbers{{"kept", "Kept", static_cast<double>(selection->keptCount()), ""}}};
+}
+
+Values match(Context& context) {
+    Review review = std::get<Review>(context.inputs.at("detections").front());
+    if (!review.set().hasTruth) {
+        return {review, Numbers()};
+    }
+    const MatchRule rule{context.number(matchIou), context.choice(type) == "segm"};
+    review.evaluation =
+        std::make_shared<const Evaluation>(evaluate(*review.selection, rule, context.device));
+    if (rule.usesMasks && !review.set().found.hasMasks && !review.set().found.all.empty()) {
+        context.notices.emplace_back("The detections have no masks, so their boxes are filled.");
+    }
+    if (const Index beyond = review.evaluation->beyondTheBest; beyond > 0) {
+        context.notices.push_back(fmt::format(
+            "Detections that AP leaves out, beyond the best 100 of their image and class: {}.",
+            beyond));
+    }
+    return {review, numbersOf(review.evaluation->overall)};
+}
+
+} // namespace
+} // namespace review
+
+std::vector<Operation> detectionOperations() {
+    using namespace review;
+    return {{.id = "nms",
+             .label = "Suppress detections",
+             .help = "Keeps the detections that score enough, and the best of overlapping ones.",
+             .outputs = {{"detections", "Kept detections", Kind::Detections},
+                         {"numbers", "Numbers", Kind::NumberList}},
+             .params = {score, iou, sigma, most, showSuppressed, method, overlap, classAgnostic},
+             .run = suppress,
+             .scope = Scope::Detections},
+            {.id = "evaluate",
+             .label = "Match with the truth",
+             .help = "Sorts detections into hits, false alarms and misses, and gives COCO's AP.",
+             .inputs = {{"detections", "Detections", Kind::Detections}},
+             .outputs = {{"detections", "Matched detections", Kind::Detections},
+                         {"numbers", "Numbers", Kind::NumberList}},
+             .params = {matchIou, type},
+             .run = match,
+             .scope = Scope::Detections}};
+}
+
+} // namespace voxcaliper

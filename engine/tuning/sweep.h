@@ -1,0 +1,70 @@
+#pragma once
+
+#include "engine/evaluator.h"
+#include "engine/table.h"
+
+/// A pipeline's numbers over a grid of one or two of its parameters.
+namespace voxcaliper {
+
+constexpr std::size_t mostSweptSettings = 10'000;
+
+/// What the user asks of one parameter.
+struct SweepRange {
+    /// STEP.KEY.
+    std::string name;
+    /// The ends of the parameter's slider, where absent.
+    std::optional<double> from;
+    std::optional<double> to;
+    /// 0 for the usual number.
+    int count = 0;
+    /// In place of all that.
+    std::vector<ParamValue> values;
+
+    bool operator==(const SweepRange&) const = default;
+
+    std::string step() const { return name.substr(0, name.find('.')); }
+    std::string key() const { return name.substr(name.find('.') + 1); }
+};
+
+/// From STEP.KEY, STEP.KEY=FROM:TO, STEP.KEY=FROM:TO:COUNT or STEP.KEY=A,B,C. Throws Error.
+SweepRange parseSweepRange(const Pipeline& pipeline, std::string_view text);
+
+/// Throws Error unless they are one parameter, or two different ones.
+void checkSweepRanges(const std::vector<SweepRange>& ranges);
+
+struct SweepAxis : SweepRange {
+    std::string label;
+    std::string unit;
+};
+
+struct Sweep {
+    struct Cell {
+        Numbers numbers;
+        /// Of a setting that a step refuses.
+        std::string error;
+    };
+
+    std::vector<SweepAxis> axes;
+    /// Along the first axis fastest. One that is still to come has neither numbers nor an error.
+    std::vector<Cell> cells;
+
+    std::size_t width() const { return axes.front().values.size(); }
+    const ParamValue& valueOf(std::size_t cell, std::size_t axis) const {
+        return axes[axis].values[axis == 0 ? cell % width() : cell / width()];
+    }
+    /// NaN where it has none.
+    double numberAt(std::size_t cell, const std::string& key) const;
+    /// The cell that lies deepest in the largest plateau of the highest F1. Nothing where F1 is
+    /// nowhere above 0.
+    std::optional<std::size_t> best() const;
+    void adopt(std::size_t cell, Pipeline& pipeline) const;
+    /// A row for each cell.
+    Table table() const;
+};
+
+/// Precision, recall and F1 come from the item's examples, unless a step gives them. `onCell` sees
+/// the sweep as it fills. Throws Error for ranges that make no grid, and where every cell fails.
+Sweep runSweep(Evaluator& evaluator, const std::vector<SweepRange>& ranges, const Device& device,
+               const std::function<void(const Sweep&)>& onCell = {});
+
+} // namespace voxcaliper

@@ -1,0 +1,163 @@
+#include "ui/views/box_marks.h"
+
+#include "ui/views/annotations.h"
+#include "ui/views/slice_view.h"
+#include "ui/widgets.h"
+
+#include <QPainter>
+#include <QPainterPath>
+
+namespace voxcaliper::ui {
+
+namespace boxes {
+namespace {
+
+using Look = ShownBox::Look;
+
+constexpr QColor dark(11, 13, 16);
+/// Beyond this many, names would hide the picture and wide lines take too long.
+constexpr std::size_t mostNamed = 60;
+
+QColor inkOf(Look look, std::int32_t category = 0) {
+    constexpr std::array inks{QColor(255, 255, 255, 120), QColor(170, 178, 190),
+                              QColor(255, 214, 60), QColor(255, 84, 112), QColor(40, 220, 170)};
+    return look == Look::Unjudged ? toColour(labelColour(category + 1))
+                                  : inks.at(static_cast<int>(look));
+}
+
+/// A miss differs by its dashes too, for those who cannot tell the colours apart.
+QPen penOf(const ShownBox& box, double width) {
+    const bool isTruth = std::isnan(box.score);
+    return {inkOf(box.look, box.category), box.look == Look::Suppressed ? 1 : width,
+            isTruth ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin};
+}
+
+void paintArrow(QPainter& painter, const QPointF& from, const QPointF& to) {
+    QLineF barb(to, from);
+    painter.drawLine(barb);
+    if (barb.length() > 4) {
+        barb.setLength(5);
+        for (const double turn : {25, -50}) {
+            barb.setAngle(barb.angle() + turn);
+            painter.drawLine(barb);
+        }
+    }
+}
+
+void paintName(QPainter& painter, const ShownBox& box, const QRectF& frame, const Scene& scene) {
+    QString name = QString::fromStdString(scene.detections->classes.at(box.category).name);
+    name += std::isnan(box.score) ? "" : ' ' + QLocale().toString(box.score, 'f', 2);
+    const QSizeF size(painter.fontMetrics().horizontalAdvance(name) + 6, 15);
+    // A miss often lies where a false alarm does, so its name goes below.
+    const QRectF plate(std::isnan(box.score) ? frame.bottomLeft()
+                                             : frame.topLeft() - QPointF(0, size.height()),
+                       size);
+    painter.fillRect(plate, inkOf(box.look, box.category));
+    painter.setPen(dark);
+    painter.drawText(plate, Qt::AlignCenter, name);
+}
+
+void paintMask(QPainter& painter, const ShownBox& box, const auto& pixelOf) {
+    QPainterPath path;
+    for (const kernels::Ring& ring : box.outline) {
+        QPolygonF corners;
+        for (const auto& [x, y] : ring) {
+            corners << pixelOf({x, y, 0});
+        }
+        path.addPolygon(corners);
+        path.closeSubpath();
+    }
+    QColor fill = inkOf(box.look, box.category);
+    painter.setPen(QPen(fill, 0));
+    fill.setAlpha(70);
+    painter.setBrush(fill);
+    painter.drawPath(path);
+    painter.setBrush(Qt::NoBrush);
+}
+
+} // namespace
+} // namespace boxes
+
+void paintBoxes(QPainter& painter, const SliceView& view, const Scene& scene) {
+    using namespace boxes;
+    const int axis = view.axes().sliceAxis;
+    const double slice = scene.grid.indexOf(scene.crosshair).at(axis);
+    const auto pixelOf = [&](const Vec3& voxel) {
+        return view.pixelOf(scene.grid.positionOf(voxel));
+    };
+    const QRectF inSight = QRectF(view.rect()).adjusted(-50, -50, 50, 50);
+    std::vector<std::pair<const ShownBox*, QRectF>> kept;
+    painter.save();
+    painter.setBrush(Qt::NoBrush);
+    for (const ShownBox& box : scene.boxes) {
+        const QRectF frame = QRectF(pixelOf(box.low), pixelOf(box.high)).normalized() & inSight;
+        // One that lies between two slices' centres shows in the nearer.
+        const double middle = std::round((box.low.at(axis) + box.high.at(axis)) / 2);
+        const bool isCut = (slice - box.low.at(axis)) * (slice - box.high.at(axis)) <= 0 ||
+                           std::abs(slice - middle) < 0.5;
+        if (isCut && !frame.isNull() && box.look == Look::Suppressed) {
+            painter.setPen(penOf(box, 1));
+            painter.drawRect(frame);
+            paintArrow(painter, frame.topLeft(), pixelOf(box.suppressor));
+        } else if (isCut && !frame.isNull()) {
+            kept.emplace_back(&box, frame);
+        }
+    }
+    const bool areFew = kept.size() <= mostNamed;
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    for (const auto& [box, frame] : kept) {
+        paintMask(painter, *box, pixelOf);
+        if (areFew) {
+            painter.setPen(
+                QPen(QColor(11, 13, 16, 110), 4, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin));
+            painter.drawRect(frame);
+        }
+        painter.setPen(penOf(*box, areFew ? 2 : 1));
+        painter.drawRect(frame);
+    }
+    for (const auto& [box, frame] : areFew ? std::span(kept) : std::span(kept).first(0)) {
+        paintName(painter, *box, frame, scene);
+    }
+    painter.restore();
+}
+
+void paintWireBoxes(QPainter& painter, const Scene& scene,
+                    const std::function<std::optional<QPointF>(const Vec3&)>& pixelOf) {
+    for (const ShownBox& box : scene.boxes) {
+        const auto cornerAt = [&](int bits) {
+            Vec3 voxel = box.low;
+            for (int axis = 0; axis < 3; ++axis) {
+                voxel[axis] = (bits >> axis & 1) != 0 ? box.high[axis] : voxel[axis];
+            }
+            return pixelOf(scene.grid.positionOf(voxel));
+        };
+        painter.setPen(boxes::penOf(box, 1));
+        for (int corner = 0; corner < 8; ++corner) {
+            for (const int bit : {1, 2, 4}) {
+                const auto from = (corner & bit) == 0 ? cornerAt(corner) : std::nullopt;
+                if (const auto to = from ? cornerAt(corner | bit) : std::nullopt; from && to) {
+                    painter.drawLine(*from, *to);
+                }
+            }
+        }
+    }
+}
+
+void paintBoxKey(QPainter& painter, const Scene& scene) {
+    using boxes::Look;
+    painter.save();
+    painter.translate(0, scene.grid.isVolume() ? 22 : 0);
+    for (const auto& [look, name] : {std::pair{Look::Hit, View::tr("Hit")},
+                                     {Look::FalseAlarm, View::tr("False alarm")},
+                                     {Look::Miss, View::tr("Miss")},
+                                     {Look::Ignored, View::tr("Crowd, or not counted")},
+                                     {Look::Suppressed, View::tr("Suppressed")}}) {
+        if (const Index count = std::ranges::count(scene.boxes, look, &ShownBox::look); count > 0) {
+            paintTitle(painter, QString("%1: %2").arg(name).arg(count), boxes::inkOf(look));
+            painter.translate(0, 18);
+        }
+    }
+    painter.restore();
+}
+
+} // namespace voxcaliper::ui
