@@ -14,6 +14,7 @@
 #include "engine/timing.h"
 #include "tests/support/scenes.h"
 #include "ui/main_window.h"
+#include "ui/number_control.h"
 #include "ui/opener.h"
 #include "ui/screenshots.h"
 #include "ui/session.h"
@@ -57,14 +58,16 @@ struct Drag {
     std::string key;
     /// Whether a move is one of the slider's steps, from where it stands, and not one pixel.
     bool goesBySteps = false;
+    /// Above 0, the values run from 0 to this, for a slider that has fewer steps than there are
+    /// moves.
+    double span = 0;
 };
 
 Drag dragFor(const QString& scene, const Device& device) {
     if (scene.startsWith("detections")) {
         Document document = ui::documentFor("detections");
         document.pipeline.set("nms.score=0");
-        document.pipeline.set("nms.iou=0");
-        return {{}, document, "nms", "iou", true};
+        return {{}, document, "nms", "iou", false, 0.9};
     }
     if (scene.contains(':')) {
         Document document = ui::documentFor("label");
@@ -136,7 +139,10 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
         return std::get<double>(document.pipeline.step(drag.step).settings.at(drag.key));
     };
     const auto moveTo = [&, first = slider.value()](QEvent::Type type, std::size_t move) {
-        if (drag.goesBySteps) {
+        if (drag.span > 0) {
+            emit qobject_cast<ui::NumberControl*>(slider.parent())
+                ->edited(drag.span * static_cast<double>(move) / moveCount);
+        } else if (drag.goesBySteps) {
             slider.setValue(first + static_cast<int>(move));
         } else {
             sendMouse(slider, type, move);
