@@ -7,11 +7,13 @@ find_package(fmt REQUIRED)
 add_library(kernels STATIC
     circles/circles_cpu.cpp
     circles/circles_cuda.cu
+    circles/votes_cpu.cpp
     circles/walk_cpu.cpp
     distance/distance_cpu.cpp
     distance/distance_cuda.cu
     gaussian/gaussian_cpu.cpp
     histogram/histogram_cpu.cpp
+    superpixels/slic_cpu.cpp
     suppress/suppress_cpu.cpp
     threshold/threshold_cpu.cpp)
 add_batch(kernels plans
@@ -60,5 +62,7 @@ if(VOXCALIPER_SANITIZE)
     endif()
 else()
     target_compile_options(kernels PRIVATE
-        "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fno-trapping-math>")
+        "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fno-trapping-math>"
+        # Before this level, rounding down and counting bits are calls.
+        "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-march=x86-64-v2,-fno-math-errno,-fno-trapping-math>")
 endif()

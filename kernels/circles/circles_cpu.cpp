@@ -5,14 +5,6 @@
 
 #include <cstring>
 
-// The compiler vectorises these loops once for each of the processors that Highway's serve.
-#if defined(__clang__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define FOR_EACH_PROCESSOR
-#else
-#define FOR_EACH_PROCESSOR                                                                         \
-    [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
-#endif
-
 namespace voxcaliper::kernels::hough {
 
 namespace {
@@ -48,6 +40,15 @@ FOR_EACH_PROCESSOR void flagRun(const Finder finder, Index first, int count,
                                 std::uint8_t* __restrict flags) {
     for (int i = 0; i < count; ++i) {
         flags[i] = finder.mayHold(first + i) ? 1 : 0;
+    }
+}
+
+template <class Fitter>
+FOR_EACH_PROCESSOR void fitRun(const Fitter& fitter, Index begin, Index end) {
+    typename Fitter::Scratch scratch{};
+    std::vector<SectorCrossing> crossings;
+    for (Index i = begin; i < end; ++i) {
+        fitter(i, OneThread{&crossings}, scratch);
     }
 }
 
@@ -104,13 +105,8 @@ struct CpuLoops {
     template <class Fitter>
     static void fit(const Device& device, Index count, const Fitter& fitter) {
         constexpr Index voxelsEach = 4096;
-        parallelFor(device, count, voxelsEach, [&](Index begin, Index end) {
-            typename Fitter::Scratch scratch{};
-            std::vector<SectorCrossing> crossings;
-            for (Index i = begin; i < end; ++i) {
-                fitter(i, OneThread{&crossings}, scratch);
-            }
-        });
+        parallelFor(device, count, voxelsEach,
+                    [&](Index begin, Index end) { fitRun(fitter, begin, end); });
     }
 
     static void link(const Device& device, const CannyEdges& edges) {

@@ -5,12 +5,49 @@
 
 namespace voxcaliper::kernels::hough {
 
+// The compiler vectorises these loops once for each of the processors that Highway's serve.
+#if defined(__clang__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define FOR_EACH_PROCESSOR
+#else
+#define FOR_EACH_PROCESSOR                                                                         \
+    [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+#endif
+
+/// Rays side by side, as vectors take them.
+struct RayRun {
+    static constexpr int capacity = 256;
+
+    int size = 0;
+    std::int32_t start[3][capacity]{};
+    std::int32_t step[3][capacity]{};
+    std::int32_t count[capacity]{};
+
+    /// As `VoteGrid::follow` for each, in the layers of the last axis from `first` to before `end`.
+    /// Those must have under 2^32 cells.
+    template <int D>
+    void vote(const VoteGrid& grid, int first, int end) const;
+};
+
+template <int D, class RayOf>
+FOR_EACH_PROCESSOR void gatherRays(const RayOf rayOf, Index first, int size,
+                                   RayRun* __restrict run) {
+    run->size = size;
+    for (int i = 0; i < size; ++i) {
+        const Ray ray = rayOf(first + i);
+        for (int axis = 0; axis < D; ++axis) {
+            run->start[axis][i] = ray.start[axis];
+            run->step[axis][i] = ray.step[axis];
+        }
+        run->count[i] = ray.count;
+    }
+}
+
 /// Voting on the CPU. A thread takes a slab of the grid and the rays that reach it, so none needs
 /// atomics. Rays come roughly in the order of their rows, so most runs of them miss a slab.
 template <int D, class RayOf>
 struct SlabVotes {
     static constexpr int across = D - 1;
-    static constexpr Index runLength = 256;
+    static constexpr Index runLength = RayRun::capacity;
     static constexpr Index voxelsEachRay = 16;
 
     /// The cells that some rays reach along one axis.
@@ -40,12 +77,13 @@ struct SlabVotes {
         };
         parallelFor(device.share(0, 0.1), std::ssize(spans), runLength, measure);
 
-        const int thickness = thicknessFor(spans);
+        const Index mostLayers = (Index{1} << 32) / (grid.cells() / grid.size[across] + 1);
+        const auto thickness = static_cast<int>(std::min<Index>(thicknessFor(spans), mostLayers));
         const Index slabs = divideRoundingUp(grid.size[across], thickness);
         const auto vote = [&](Index begin, Index end) {
-            const SlabVotes local = *this; // No vote can alias a copy.
             for (auto slab = static_cast<int>(begin); slab < end; ++slab) {
-                local.voteInSlab(slab * thickness, (slab + 1) * thickness, spans);
+                voteInSlab(slab * thickness, std::min((slab + 1) * thickness, grid.size[across]),
+                           spans);
             }
         };
         parallelFor(device.share(0.1, 1), slabs, (grid.cells() + voxelsEachRay * count) / slabs,
@@ -64,37 +102,15 @@ struct SlabVotes {
     }
 
     void voteInSlab(int first, int end, const std::vector<Span>& spans) const {
-        Place low{};
-        Place high = grid.size;
-        low[across] = first;
-        high[across] = std::min(end, high[across]);
         const Index layer = grid.cells() / grid.size[across];
-        std::fill(grid.votes + first * layer, grid.votes + high[across] * layer, 0);
+        std::fill(grid.votes + first * layer, grid.votes + end * layer, 0);
+        RayRun rays;
         for (Index run = 0; run < std::ssize(spans); ++run) {
-            if (spans[run].last < first || spans[run].first >= end) {
-                continue;
+            if (spans[run].last >= first && spans[run].first < end) {
+                const auto size = static_cast<int>(std::min(runLength, count - run * runLength));
+                gatherRays<D>(rayOf, run * runLength, size, &rays);
+                rays.vote<D>(grid, first, end);
             }
-            for (Index i = run * runLength; i < std::min(count, (run + 1) * runLength); ++i) {
-                voteAlong(rayOf(i), low, high);
-            }
-        }
-    }
-
-    void voteAlong(const Ray& ray, const Place& low, const Place& high) const {
-        const auto add = [](std::uint32_t* votes) { ++*votes; };
-        bool isInside = true;
-        for (int axis = 0; axis < D; ++axis) {
-            Span span;
-            span.add(ray, axis);
-            if (span.last < low[axis] || span.first >= high[axis]) {
-                return;
-            }
-            isInside &= span.first >= low[axis] && span.last < high[axis];
-        }
-        if (isInside) {
-            grid.follow<D, false>(ray, low, high, add);
-        } else {
-            grid.follow<D>(ray, low, high, add);
         }
     }
 };

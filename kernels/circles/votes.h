@@ -42,7 +42,7 @@ struct VoteGrid {
     }
 
     /// Calls `add` with each of the ray's cells from `low` to before `high`.
-    template <int D, bool MayLeave = true, class Add>
+    template <int D, class Add>
     HOST_DEVICE void follow(const Ray& ray, const Place& low, const Place& high, Add add) const {
         Place at = ray.start;
         for (int i = 0; i < ray.count; ++i) {
@@ -54,7 +54,7 @@ struct VoteGrid {
                             static_cast<unsigned>(high[axis] - low[axis]);
                 at[axis] += ray.step[axis];
             }
-            if (isInside || !MayLeave) {
+            if (isInside) {
                 add(votes + indexOf(cell));
             }
         }

@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <list>
 
 namespace voxcaliper::platform {
 
@@ -35,6 +36,51 @@ Error tooLittleMemory(Index bytes) {
                              static_cast<double>(availableMemory()) / bytesPerGigabyte)};
 }
 
+/// The latest large blocks that were released. The system would clear each anew, which costs as
+/// much as a pass over it, and a slider asks for the same sizes again and again.
+class SpareBlocks {
+public:
+    /// Null when there is none of this size.
+    void* take(Index bytes) {
+        const std::scoped_lock lock(mutex_);
+        const auto found = std::ranges::find(blocks_, bytes, &Block::bytes);
+        if (found == blocks_.end()) {
+            return nullptr;
+        }
+        void* memory = found->memory.release();
+        blocks_.erase(found);
+        return memory;
+    }
+
+    void keep(void* memory, Index bytes) {
+        std::list<Block> dropped;
+        dropped.push_back({{memory, std::free}, bytes});
+        const std::scoped_lock lock(mutex_);
+        if (bytes > mostBytes) {
+            return;
+        }
+        blocks_.splice(blocks_.begin(), dropped);
+        Index total = 0;
+        const auto excess = std::ranges::find_if(
+            blocks_, [&](const Block& block) { return (total += block.bytes) > mostBytes; });
+        dropped.splice(dropped.end(), blocks_, excess, blocks_.end());
+    }
+
+private:
+    struct Block {
+        std::unique_ptr<void, void (*)(void*)> memory;
+        Index bytes;
+    };
+
+#ifdef __SANITIZE_ADDRESS__
+    static constexpr Index mostBytes = 0; // A use after release must show.
+#else
+    static constexpr Index mostBytes = Index{256} << 20;
+#endif
+    std::mutex mutex_;
+    std::list<Block> blocks_;
+};
+
 } // namespace
 
 Index totalMemory() {
@@ -49,6 +95,13 @@ void requireMemory(Index bytes) {
 
 std::shared_ptr<void> allocate(Index bytes) {
     const bool isLarge = bytes >= 2 * hugePageBytes;
+    static const auto spare = std::make_shared<SpareBlocks>();
+    const auto release = [blocks = isLarge ? spare : nullptr, bytes](void* memory) {
+        blocks ? blocks->keep(memory, bytes) : std::free(memory);
+    };
+    if (void* memory = isLarge ? spare->take(bytes) : nullptr) {
+        return {memory, release};
+    }
     if (isLarge) {
         requireMemory(bytes); // Linux would grant it, and kill the process on first use.
     }
@@ -59,7 +112,7 @@ std::shared_ptr<void> allocate(Index bytes) {
     if (isLarge) {
         madvise(memory, bytes, MADV_HUGEPAGE); // Faulting in small pages costs as much as a pass.
     }
-    return {memory, std::free};
+    return {memory, release};
 }
 
 void flushToDisk(const std::filesystem::path& path) {

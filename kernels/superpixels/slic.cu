@@ -1,21 +1,9 @@
 #include "kernels/runtime/voxel_loops.cuh"
-#include "kernels/superpixels/regions.h"
+#include "kernels/superpixels/slic.h"
 
-// Achanta and others, 2012: k-means over colour and position. A voxel chooses among the centres
-// that began in its cell of the lattice or in one next to that.
 namespace voxcaliper::kernels::regions {
 
 namespace {
-
-/// In the units of its distance.
-struct alignas(32) Centre {
-    std::array<float, 6> values;
-};
-
-struct Weights {
-    float colour;
-    std::array<float, 3> position;
-};
 
 struct MoveCentres {
     const Moments* moments;
@@ -31,47 +19,6 @@ struct MoveCentres {
                     ? weight * static_cast<float>(moments[i].mean(Moments::Colour + part))
                     : std::numeric_limits<float>::infinity();
         }
-    }
-};
-
-struct ChooseCentres {
-    Lattice lattice;
-    Colours colours;
-    Weights weights;
-    const Centre* centres;
-    const Label* cells;
-    Label* labels;
-
-    HOST_DEVICE void operator()(const Place& place, Index i) const {
-        const std::array<int, 3> colour = colours.at(i);
-        std::array<float, 6> own{};
-        for (int axis = 0; axis < 3; ++axis) {
-            own[axis] = weights.colour * static_cast<float>(colour[axis]);
-            own[3 + axis] = weights.position[axis] * static_cast<float>(place[axis]);
-        }
-        // A step past the end of a row meets a far centre, which loses.
-        const Index count = Index{lattice.cells[0]} * lattice.cells[1] * lattice.cells[2];
-        const int layers = lattice.lastAxis - 1;
-        float least = std::numeric_limits<float>::infinity();
-        Label nearest = labels[i];
-        for (int z = -layers; z <= layers; ++z) {
-            for (int y = -1; y <= 1; ++y) {
-                for (int x = -1; x <= 1; ++x) {
-                    const Index label = std::clamp(
-                        cells[i] + (Index{z} * lattice.cells[1] + y) * lattice.cells[0] + x,
-                        Index{1}, count);
-                    const Centre centre = centres[label];
-                    float square = 0;
-                    for (int part = 0; part < 6; ++part) {
-                        const float gap = own[part] - centre.values[part];
-                        square += gap * gap;
-                    }
-                    nearest = square < least ? static_cast<Label>(label) : nearest;
-                    least = std::min(least, square);
-                }
-            }
-        }
-        labels[i] = nearest;
     }
 };
 
@@ -100,10 +47,13 @@ void runSlic(const Device& device, const Partition& partition, const SuperpixelO
         partition.tally(own.share(0, 0));
         forEach(own.share(0, 0), activity, partition.count + Index{1},
                 MoveCentres{partition.moments.data<Moments>(), weights, centres.data<Centre>()});
-        forEachVoxel(own, activity, lattice.size,
-                     ChooseCentres{lattice, partition.colours, weights, centres.data<Centre>(),
-                                   cells.data<Label>(), partition.labels},
-                     8);
+        const ChooseCentres choice{lattice, partition.colours, weights, centres.data<Centre>(),
+                                   cells.data<Label>(), partition.labels};
+        if (device.isCuda()) {
+            forEachVoxelOnCard(own, activity, lattice.size, choice);
+        } else {
+            choice.runOnCpu(own);
+        }
     }
 }
 

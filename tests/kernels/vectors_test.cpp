@@ -1,0 +1,141 @@
+#include "kernels/circles/slab_votes.h"
+#include "kernels/circles/walk.h"
+#include "kernels/superpixels/slic.h"
+#include "tests/support/testing.h"
+
+#include <hwy/targets.h>
+
+using namespace voxcaliper;
+using namespace voxcaliper::kernels::hough;
+using namespace voxcaliper::testing;
+
+namespace {
+
+/// Around fits that lie in, across and outside the borders of noise with some NaN in it.
+template <int D, int C>
+void compareWalks() {
+    const Size3 size{37, 29, D == 2 ? 1 : 11};
+    Field<D, C> field{{}, placeOf(size), {1, 0.8F, D == 2 ? 1 : 2.5F}};
+    std::array<std::vector<float>, C> planes;
+    for (int c = 0; c < C; ++c) {
+        planes[c] = noise(voxelCount(size), c + 1);
+        planes[c][500 + c] = NAN;
+        field.planes[c] = planes[c].data();
+    }
+    const std::vector<Spoke> spokes = spokesOf(field.spacing, D == 3);
+    using Rows = std::vector<std::tuple<int, float, float, float, float>>;
+    std::size_t total = 0;
+    for (unsigned seed = 0; seed < 40; ++seed) {
+        const std::vector<float> any = noise(5, seed);
+        const Fit fit{{45 * any[0] - 4, 37 * any[1] - 4, D == 2 ? 0 : 11 * any[2]},
+                      2 + 12 * any[3],
+                      seed % 2 == 0 ? 1.0F : -1.0F};
+        const Walk<D, C> walk{field, spokes.data(), fit, 10 * any[4], 0.05F};
+        const auto addTo = [](Rows& rows) {
+            return [&rows](int sector, const Crossing& at) {
+                rows.emplace_back(sector, at.distance, at.slope, at.variance, at.turn);
+            };
+        };
+        Rows expected;
+        for (int sector = 0; sector < sectorCount<D>; ++sector) {
+            walk.along(sector, addTo(expected));
+        }
+        std::vector<SectorCrossing> crossings;
+        walk.alongAll(crossings);
+        std::ranges::stable_sort(crossings, {}, &SectorCrossing::sector);
+        Rows actual;
+        for (const auto& [sector, crossing] : crossings) {
+            addTo(actual)(sector, crossing);
+        }
+        QVERIFY(actual == expected);
+        total += actual.size();
+    }
+    QCOMPARE_GT(total, 200U);
+}
+
+/// Rays of many lengths, which enter and leave the grid.
+template <int D>
+void compareVotes() {
+    constexpr Index count = 700;
+    const std::vector<float> any = noise(7 * count, D);
+    const auto rayOf = [&any](Index i) {
+        Ray ray{.count = static_cast<int>(20 * any[7 * i])};
+        for (int axis = 0; axis < D; ++axis) {
+            ray.start[axis] = static_cast<int>((45 * any[7 * i + 1 + axis] - 5) * cellScale);
+            ray.step[axis] = static_cast<int>((2 * any[7 * i + 4 + axis] - 1) * cellScale);
+        }
+        return ray;
+    };
+    const Place size{37, 29, D == 2 ? 1 : 31};
+    std::vector<std::uint32_t> expected(VoteGrid{nullptr, size}.cells());
+    std::vector<std::uint32_t> actual(expected.size(), 9);
+    for (Index i = 0; i < count; ++i) {
+        VoteGrid{expected.data(), size}.follow<D>(rayOf(i), {}, size,
+                                                  [](std::uint32_t* votes) { ++*votes; });
+    }
+    SlabVotes<D, decltype(rayOf)>{rayOf, count, {actual.data(), size}}.run({});
+    QVERIFY(actual == expected && std::ranges::max(expected) > 2);
+}
+
+/// With cells that are narrower and wider than a vector, and a centre that has no voxels.
+void compareCentres(const Size3& size, double side, bool isGrey) {
+    using namespace kernels::regions;
+    const Lattice lattice(size, {1, 1, 1}, {.side = side});
+    const Index count = voxelCount(size);
+    std::vector<std::int16_t> colours;
+    for (const float value : noise((isGrey ? 1 : 3) * count, 5)) {
+        colours.push_back(static_cast<std::int16_t>(6000 * value - 3000));
+    }
+    std::vector<kernels::regions::Centre> centres(lattice.count() + 1);
+    const std::vector<float> any = noise(6 * std::ssize(centres), 6);
+    for (std::size_t i = 0; i < any.size(); ++i) {
+        centres[i / 6].values[i % 6] =
+            i / 6 == 2 ? std::numeric_limits<float>::infinity() : std::round(4 * any[i]);
+    }
+    const auto placeAt = [&](Index i) { return placeOf(voxelAt(size, i)); };
+    std::vector<kernels::Label> cells(count);
+    for (Index i = 0; i < count; ++i) {
+        cells[i] = lattice.labelOf(lattice.cellAt(placeAt(i)));
+    }
+    std::vector<kernels::Label> expected = cells;
+    std::vector<kernels::Label> actual = cells;
+    ChooseCentres choice{lattice,
+                         {colours.data(), count, isGrey},
+                         {0.001F, {0.1F, 0.1F, 0.3F}},
+                         centres.data(),
+                         cells.data(),
+                         expected.data()};
+    for (Index i = 0; i < count; ++i) {
+        choice(placeAt(i), i);
+    }
+    choice.labels = actual.data();
+    choice.runOnCpu({});
+    QVERIFY(actual == expected && actual != cells);
+}
+
+} // namespace
+
+class VectorsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void cleanup() { hwy::SetSupportedTargetsForTest(0); }
+
+    void vectorsOfEveryWidthGiveTheCardsBits() {
+        const std::int64_t supported = hwy::SupportedTargets();
+        for (const std::int64_t target : {HWY_AVX3, HWY_AVX2, HWY_SSE2}) {
+            hwy::SetSupportedTargetsForTest(supported & ~(target - 1)); // Lower bits are newer.
+            compareWalks<2, 1>();
+            compareWalks<2, 3>();
+            compareWalks<3, 1>();
+            compareWalks<3, 3>();
+            compareVotes<2>();
+            compareVotes<3>();
+            compareCentres({67, 45, 1}, 21, false);
+            compareCentres({23, 14, 9}, 4, true);
+        }
+    }
+};
+
+TEST_SUITE(VectorsTest)
+#include "vectors_test.moc"
