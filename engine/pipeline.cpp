@@ -243,6 +243,12 @@ const Step* Pipeline::lastComparison() const {
     return found == steps_.rend() ? nullptr : &*found;
 }
 
+bool Pipeline::readsNoImage() const {
+    return !steps_.empty() && std::ranges::all_of(steps_, [](const Step& step) {
+        return step.operation->scope == Scope::Detections;
+    });
+}
+
 Ref Pipeline::lastOutput(Kind kind) const {
     const Ref latest = latestOutput(kind, steps_.size());
     return namesSource(latest) ? Ref() : latest;

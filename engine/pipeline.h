@@ -48,6 +48,8 @@ public:
     const Step* lastTaking(std::initializer_list<Takes> kinds) const;
     /// The last step that measures between two masks; null when there is none.
     const Step* lastComparison() const;
+    /// Whether it has steps, and all are on detections.
+    bool readsNoImage() const;
     bool reviewsDetections() const { return !lastOutput(Kind::Detections).empty(); }
     /// Empty when there is none.
     Ref lastOutput(Kind kind) const;

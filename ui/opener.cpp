@@ -56,8 +56,7 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
         return;
     }
     const fs::path first = paths.front().toStdString();
-    const bool reviews = steps.value_or(window_.session().document()).task == detectionsTask;
-    if (const std::optional<DetectionFiles> files = detectionFilesAmong(paths, reviews)) {
+    if (const std::optional<DetectionFiles> files = detectionFilesAmong(paths)) {
         openDetections(window_, *files, steps, isAttended_);
         return;
     }

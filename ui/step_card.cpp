@@ -158,6 +158,7 @@ QWidget* StepCard::makeClassChoice(const Param& param) {
             return;
         }
         const std::vector<std::string>& names = report->params.at(param.key).suggestion.classes;
+        combo->parentWidget()->setVisible(names.size() > 1);
         QStringList entries{tr("All classes")};
         for (const std::string& name : names) {
             const bool hasOwn = std::ranges::any_of(step.settings, [&](const auto& setting) {

@@ -97,10 +97,7 @@ Report runProject(const Call& call) {
     Report report;
     Table summary;
     // Steps on detections give one result for all images.
-    const std::vector<Step>& steps = document.pipeline.steps();
-    const bool isOneReview = !steps.empty() && std::ranges::all_of(steps, [](const Step& step) {
-        return step.operation->scope == Scope::Detections;
-    });
+    const bool isOneReview = document.pipeline.readsNoImage();
     if (isOneReview) {
         Work work(call, document, device);
         report = writeReview(work, folder, summary);

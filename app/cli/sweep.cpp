@@ -46,6 +46,13 @@ void setRegion(Item& item, const std::string& text) {
     setExampleRegion(item, {numbers[0], numbers[1], 0}, {numbers[2], numbers[3], 0});
 }
 
+bool matters(const SweepRange& range, const Pipeline& pipeline) {
+    const Settings& typed = pipeline.step(range.step()).settings;
+    return pipeline.paramOf(range.step(), range.key()).matters([&](const std::string& key) {
+        return typed.contains(key) ? typed.at(key) : pipeline.paramOf(range.step(), key).initial;
+    });
+}
+
 /// Applies --set as well. What the pipeline cannot take is a wrong call.
 std::vector<SweepRange> rangesOf(const Call& call, Document& document) {
     std::vector<SweepRange> ranges;
@@ -56,6 +63,11 @@ std::vector<SweepRange> rangesOf(const Call& call, Document& document) {
         for (const std::string& text :
              call.ranges.empty() ? taskNamed(document.task).tuned : call.ranges) {
             ranges.push_back(parseSweepRange(document.pipeline, text));
+        }
+        if (call.ranges.empty()) {
+            std::erase_if(ranges, [&](const SweepRange& range) {
+                return !matters(range, document.pipeline);
+            });
         }
         if (Item scratch; !call.region.empty()) {
             setRegion(scratch, call.region);
@@ -92,6 +104,11 @@ void reportBest(const Sweep& grid, std::size_t best, Report& report) {
         report.fields["best"][grid.axes[axis].name] =
             std::visit([](const auto& value) { return Json(value); }, grid.valueOf(best, axis));
     }
+    for (const std::string& name : grid.freed) {
+        report.fields["best"][name] = "auto";
+        report.notices.push_back("The best setting has " + name +
+                                 " at auto, unlike the table's rows.");
+    }
     addNumbers(report, grid.cells[best].numbers);
 }
 
@@ -115,9 +132,9 @@ Report sweep(const Call& call) {
     Report report{.fields = {{"settings", grid.cells.size()}, {"best", nullptr}},
                   .notices = work.evaluator().notices()};
     const double spent = millisecondsSince(start);
-    if (const std::optional<std::size_t> best = grid.best()) {
-        reportBest(grid, *best, report);
-        grid.adopt(*best, document.pipeline);
+    if (const std::optional<std::size_t> best = grid.winner().best()) {
+        reportBest(grid.winner(), *best, report);
+        grid.adoptBest(document.pipeline);
     } else if (!call.truth.empty()) {
         report.notices.emplace_back("No setting finds any of the true objects.");
     }

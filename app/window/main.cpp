@@ -1,6 +1,7 @@
 #include "engine/io/formats.h"
 #include "engine/task.h"
 #include "kernels/runtime/error.h"
+#include "ui/detections/detection_files.h"
 #include "ui/main_window.h"
 #include "ui/opener.h"
 #include "ui/results_strip.h"
@@ -65,8 +66,13 @@ Document startingDocument(const QCommandLineParser& parser) {
         }
         return {};
     }
+    const QStringList paths = parser.positionalArguments();
+    const std::string_view usual = ui::detectionFilesAmong(paths) ? ui::detectionsTask
+                                   : paths.value(0).endsWith(".json", Qt::CaseInsensitive)
+                                       ? ui::labelTask
+                                       : ui::defaultTask;
     Document document = ui::documentFor(parser.isSet("task") ? parser.value("task").toStdString()
-                                                             : std::string(ui::defaultTask));
+                                                             : std::string(usual));
     applySettings(parser, document);
     return document;
 }

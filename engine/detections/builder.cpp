@@ -1,6 +1,7 @@
 #include "engine/detections/builder.h"
 
 #include "engine/annotations/dataset.h"
+#include "engine/io/formats.h"
 #include "engine/json.h"
 #include "kernels/runtime/error.h"
 #include "kernels/suppress/suppress.h"
@@ -15,6 +16,10 @@ namespace {
 
 std::string plainOf(const std::string& id) {
     return DetectedImage{id}.name();
+}
+
+std::string withoutFolders(const std::string& path) {
+    return path.substr(path.find_last_of("/\\") + 1);
 }
 
 /// Names begin with a letter that no id does.
@@ -47,32 +52,51 @@ void Builder::list(std::vector<DetectedImage> images, std::vector<DetectedClass>
     };
     std::ranges::sort(images, {}, orderOf);
     std::ranges::sort(classes, {}, orderOf);
-    const auto enter = [](Places& places, std::int32_t place, const std::string& id,
-                          const std::string& name) {
-        places[id] = place;
-        for (const std::string& key : {nameKey(name), nameKey(plainOf(id))}) {
-            std::int32_t& known = places.try_emplace(key, place).first->second;
-            known = known == place ? place : -1;
-        }
-    };
-    for (std::int32_t i = 0; i < std::ssize(images); ++i) {
-        enter(imagePlaces_, i, images[i].id, images[i].name());
-        enter(imagePlaces_, i, images[i].id, stemOf(images[i].name()));
-    }
-    for (std::int32_t i = 0; i < std::ssize(classes); ++i) {
-        enter(classPlaces_, i, classes[i].id, classes[i].name);
-    }
     set_.images = std::move(images);
     set_.classes = std::move(classes);
     isListed_ = true;
+    endTruth();
+}
+
+void Builder::endTruth() {
+    const auto enter = [](Places& places, std::int32_t place, const std::string& id,
+                          std::initializer_list<std::string> names) {
+        places[id] = place;
+        for (const std::string& name : names) {
+            std::int32_t& known = places.try_emplace(nameKey(name), place).first->second;
+            known = known == place ? place : -1;
+        }
+    };
+    for (std::int32_t i = 0; const DetectedImage& image : set_.images) {
+        const std::string name = image.name();
+        enter(imagePlaces_, i++, image.id, {name, withoutFolders(name), stemOf(name)});
+    }
+    for (std::int32_t i = 0; const DetectedClass& own : set_.classes) {
+        enter(classPlaces_, i++, own.id, {own.name});
+    }
+    set_.hasTruth = true;
 }
 
 std::int32_t Builder::find(const Places& places, const std::string& id) {
+    // A name goes before an id of the other kind: 24 for "24", or the reverse.
+    const bool isText = id.starts_with('"');
     auto found = places.find(id);
-    if (found == places.end() && id.starts_with('"')) {
-        found = places.find(nameKey(plainOf(id)));
-    }
+    found = found == places.end() && isText ? places.find(nameKey(plainOf(id))) : found;
+    found = found == places.end() ? places.find(isText ? plainOf(id) : '"' + id + '"') : found;
     return found == places.end() ? -1 : found->second;
+}
+
+const DetectedImage* Builder::findFile(const std::string& path) const {
+    const bool isFile = io::endingOf(path).format != nullptr;
+    for (const std::string& name : {path, withoutFolders(path), isFile ? stemOf(path) : path}) {
+        // Of two paths that differ, one must be the other's short form.
+        const auto found = imagePlaces_.find(nameKey(name));
+        if (found != imagePlaces_.end() && found->second >= 0 &&
+            (name == path || name == set_.images[found->second].name())) {
+            return &set_.images[found->second];
+        }
+    }
+    return nullptr;
 }
 
 const DetectedImage* Builder::findImage(const std::string& id) const {
@@ -158,6 +182,35 @@ void Builder::add(Side side, const std::function<Detection()>& make,
     }
 }
 
+void Builder::noteClassesWithoutTruth() {
+    std::vector<bool> hasTruth(set_.classes.size());
+    for (const Detection& truth : set_.truths.all) {
+        hasTruth[truth.category] = true;
+    }
+    for (std::size_t i = 0; i < hasTruth.size(); ++i) {
+        if (!hasTruth[i]) {
+            count("Classes that have no true object",
+                  [&] { return '"' + set_.classes[i].name + '"'; });
+        }
+    }
+}
+
+void Builder::fitMasks(DetectionList& list) const {
+    for (Detection& object : list.all) {
+        const Size3& size = set_.images[object.image].size;
+        if (!object.isMaskUnbounded || size[0] == 0) {
+            continue;
+        }
+        Runs fitted;
+        kernels::forEachSpan(*object.mask, maxAxisLength, [&](Index x, Index top, Index end) {
+            if (x < size[0]) {
+                kernels::appendRun(fitted, x * size[1] + top, x * size[1] + std::min(end, size[1]));
+            }
+        });
+        object.mask = std::make_shared<const Runs>(std::move(fitted));
+    }
+}
+
 void Builder::sort(DetectionList& list) const {
     std::ranges::sort(list.all, {}, [](const Detection& own) {
         return std::tuple(own.image, own.category, -own.score, own.record);
@@ -174,12 +227,17 @@ DetectionSet Builder::finish() && {
     if (found.empty() && set_.firstFault.empty()) {
         set_.notices.emplace_back("The results are empty: 0 detections.");
     }
+    if (set_.hasTruth && !isListed_) {
+        noteClassesWithoutTruth();
+    }
     for (const Tally& tally : tallies_) {
         set_.notices.push_back(
             fmt::format("{}: {}, the first being {}.", tally.what, tally.count, tally.first));
     }
-    sort(set_.found);
-    sort(set_.truths);
+    for (DetectionList* list : {&set_.found, &set_.truths}) {
+        fitMasks(*list);
+        sort(*list);
+    }
     std::vector<std::vector<std::pair<double, std::int32_t>>> scored(set_.classes.size());
     for (const Detection& own : found) {
         scored[own.category].emplace_back(-own.score, set_.found.placeOf(own));

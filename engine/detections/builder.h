@@ -18,10 +18,15 @@ public:
     /// For a truth that lists its images and classes; others are then unknown.
     void list(std::vector<DetectedImage> images, std::vector<DetectedClass> classes);
     bool isListed() const { return isListed_; }
+    /// From now on its images and classes can be found by name.
+    void endTruth();
 
     /// By id, which is a JSON text, or else by name. Null when there is none yet.
     const DetectedImage* findImage(const std::string& id) const;
-    /// Likewise, adding it unless the truth has listed them all.
+    /// One of the truth's, by a path with or without its folders and ending.
+    const DetectedImage* findFile(const std::string& path) const;
+    bool knowsCategory(const std::string& id) const { return find(classPlaces_, id) >= 0; }
+    /// By id, adding it unless the truth has listed them all.
     std::int32_t image(const std::string& id);
     std::int32_t category(const std::string& id, const std::string& name = {});
 
@@ -43,6 +48,8 @@ private:
     using Places = std::unordered_map<std::string, std::int32_t>;
 
     static std::int32_t find(const Places& places, const std::string& id);
+    void noteClassesWithoutTruth();
+    void fitMasks(DetectionList& list) const;
     void sort(DetectionList& list) const;
 
     DetectionSet set_;

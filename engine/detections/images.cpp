@@ -25,7 +25,10 @@ std::string numberIn(const std::string& stem) {
 
 ImageFinder::ImageFinder(const DetectionFiles& files) {
     if (!files.images.empty()) {
-        folders_ = {files.images};
+        std::error_code cannotTell;
+        folders_ = {fs::is_regular_file(files.images, cannotTell)
+                        ? fs::absolute(files.images).parent_path()
+                        : files.images};
         return;
     }
     for (const fs::path& file : {files.truth, files.results}) {
@@ -86,11 +89,9 @@ DetectedItems itemsFor(const DetectionSet& set, const DetectionFiles& files) {
     std::vector<Item> items;
     std::vector<std::string> missing;
     for (const DetectedImage& image : set.images) {
-        const bool isNamed = isOneFile && (stemOf(image.name()) == stemOf(files.images.string()) ||
-                                           image.name() == numberIn(stemOf(files.images.string())));
-        // Boxes that name no image are of the one that was given, which may be a DICOM folder.
+        // The boxes of a single image are of the one that was given, which may be a DICOM folder.
         const bool isTheOnly = set.images.size() == 1 && (isOneFile || image.name().empty());
-        const fs::path path = isNamed || isTheOnly ? files.images : finder.find(image);
+        const fs::path path = isTheOnly ? files.images : finder.find(image);
         if (path.empty()) {
             missing.push_back(image.name());
         } else {

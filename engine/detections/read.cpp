@@ -74,7 +74,7 @@ DetectionSet readDetections(const DetectionFiles& files, const Device& cpu) {
             }
             addFile(builder, Side::Truth, files, cpu.share(0, 0.2));
         });
-        builder.set().hasTruth = true;
+        builder.endTruth();
     }
     io::namingTheFile("open", files.results,
                       [&] { addFile(builder, Side::Results, files, cpu.share(0.2, 1)); });
@@ -85,7 +85,6 @@ DetectionSet parseDetections(std::string_view results, std::string_view truth) {
     detections::Builder builder;
     if (!truth.empty()) {
         addCocoTruth(builder, truth);
-        builder.set().hasTruth = true;
     }
     addCocoResults(builder, results, {});
     return std::move(builder).finish();

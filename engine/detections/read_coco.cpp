@@ -42,12 +42,18 @@ void readMask(const Json& record, const DetectedImage& image, Parsed& parsed) {
     const Size3 frame = parsed.size[0] > 0 ? parsed.size : image.frame();
     const Slices voxels = records::shapeOf(record, frame).voxels(frame);
     parsed.size = frame;
+    parsed.object.isMaskUnbounded = !segmentation.is_object() && image.size[0] == 0;
     parsed.object.mask = voxels.empty() ? std::make_shared<const Runs>() : voxels.begin()->second;
 }
 
 Parsed parseRecord(const Json& record, Side side, const Builder& builder) {
     Parsed parsed{.imageId = records::idOf(member(record, "image_id")),
                   .categoryId = records::idOf(member(record, "category_id"))};
+    // Some detectors make up their ids, and name the file beside them.
+    if (const Json& name = member(record, "file_name"); name.is_string() && side == Side::Results) {
+        const DetectedImage* named = builder.findFile(name);
+        parsed.imageId = named != nullptr ? named->id : parsed.imageId;
+    }
     Detection& object = parsed.object;
     try {
         if (parsed.imageId.empty() || parsed.categoryId.empty()) {
@@ -59,8 +65,7 @@ Parsed parseRecord(const Json& record, Side side, const Builder& builder) {
         if (!records::isBoxAlone(record)) {
             const DetectedImage* known = builder.findImage(parsed.imageId);
             try {
-                readMask(record, known != nullptr && builder.isListed() ? *known : DetectedImage(),
-                         parsed);
+                readMask(record, known != nullptr ? *known : DetectedImage(), parsed);
             } catch (const Error& cause) {
                 if (!hasBox) {
                     throw;
@@ -95,8 +100,9 @@ void addRecord(Builder& builder, Side side, Parsed& parsed, Index place,
         object.image = builder.image(parsed.imageId);
         object.category = builder.category(parsed.categoryId);
         DetectedImage& image = builder.set().images[object.image];
-        image.size = object.mask && image.size[0] == 0 ? parsed.size : image.size;
-        if (object.mask && parsed.size != image.size) {
+        const bool hasSize = object.mask && !object.isMaskUnbounded;
+        image.size = hasSize && image.size[0] == 0 ? parsed.size : image.size;
+        if (hasSize && parsed.size != image.size) {
             object.mask.reset();
             parsed.maskFault = "a mask of another size than its image's";
         }

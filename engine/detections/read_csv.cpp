@@ -1,6 +1,7 @@
-#include "engine/annotations/dataset.h"
 #include "engine/detections/builder.h"
 #include "engine/io/formats.h"
+#include "engine/json.h"
+#include "engine/text.h"
 
 #include <fmt/format.h>
 
@@ -81,6 +82,87 @@ std::optional<std::size_t> scoreColumnOf(const Sheet& sheet) {
     return sheet.column({"score", "confidence", "conf", "probability"});
 }
 
+bool isTotal(const std::string& cell) {
+    return cell == "Total" || cell == "total" || cell == "TOTAL";
+}
+
+/// The columns that say which image and class a row is of.
+class NameColumns {
+public:
+    NameColumns(Builder& builder, const Sheet& sheet)
+        : builder_(builder), sheet_(sheet),
+          image_(sheet.column({"image", "imageid", "imagename", "imagepath", "filename", "file",
+                               "path", "volumeid", "scan", "case", "caseid", "patient", "patientid",
+                               "seriesuid", "frame"})) {
+        // Of several, one that the truth knows; a name is safer than a number.
+        for (const std::string key : {"classname", "categoryname", "labelname", "name", "class",
+                                      "label", "category", "categoryid", "classid", "cls"}) {
+            const auto column =
+                key != "name" || sheet.column({"class"}) ? sheet.column({key}) : std::nullopt;
+            if (column && (!category_ || (isKnown(*column) && !isKnown(*category_)))) {
+                category_ = column;
+            }
+        }
+    }
+
+    std::int32_t imageOf(const Sheet::Row& row) const {
+        const std::string name = image_ ? row.cells[*image_] : "";
+        const std::string id = idOfCell(name);
+        const DetectedImage* known = builder_.findImage(id);
+        known = known != nullptr ? known : builder_.findFile(name);
+        const bool isTheOnly = !image_ && builder_.set().images.size() == 1;
+        const std::int32_t place =
+            isTheOnly ? 0 : builder_.image(known != nullptr ? known->id : id);
+        if (known == nullptr && io::endingOf(name).format != nullptr) {
+            builder_.set().images[place].fileName = name;
+        }
+        return place;
+    }
+
+    std::int32_t categoryOf(const Sheet::Row& row) const {
+        const bool isTheOnly = !category_ && builder_.set().classes.size() == 1;
+        return isTheOnly
+                   ? 0
+                   : builder_.category(idOfCell(category_ ? row.cells[*category_] : "object"));
+    }
+
+    /// Where another column may have been meant for either.
+    void noteWhatIsPooled(const std::vector<std::size_t>& numberColumns) const {
+        std::vector<std::string> unused;
+        for (std::size_t i = 0; i < sheet_.headings().size(); ++i) {
+            if (i != image_ && i != category_ && std::ranges::count(numberColumns, i) == 0 &&
+                !sheet_.headings()[i].empty()) {
+                unused.push_back(sheet_.headings()[i]);
+            }
+        }
+        if (!unused.empty() && (!image_ || !category_)) {
+            addNotices(builder_.set().notices,
+                       {fmt::format("With no column named {}, all rows count as {}; not used: {}.",
+                                    image_      ? "class"
+                                    : category_ ? "image"
+                                                : "image or class",
+                                    image_      ? "one class"
+                                    : category_ ? "one image"
+                                                : "one image and one class",
+                                    listed(unused | std::views::take(8)))});
+        }
+    }
+
+private:
+    bool isKnown(std::size_t column) const {
+        return std::ranges::any_of(sheet_.rows() | std::views::take(100),
+                                   [&](const Sheet::Row& row) {
+                                       return isUtf8(row.cells[column]) &&
+                                              builder_.knowsCategory(idOfCell(row.cells[column]));
+                                   });
+    }
+
+    Builder& builder_;
+    const Sheet& sheet_;
+    std::optional<std::size_t> image_;
+    std::optional<std::size_t> category_;
+};
+
 } // namespace
 
 std::vector<std::size_t> numberColumnsOf(const Sheet& sheet) {
@@ -106,10 +188,10 @@ void addCsvBoxes(Builder& builder, Side side, std::string_view text) {
                              : "Its boxes are flat, and the truth's are 3D.");
     }
     set.isVolume = isVolume;
-    const auto image = sheet.column({"image", "imageid", "filename", "file", "volume"});
-    const auto category = sheet.column({"class", "label", "category", "categoryid", "classid"});
+    const NameColumns names(builder, sheet);
     const std::vector<std::size_t> wanted =
         side == Side::Results ? numberColumnsOf(sheet) : columns.places;
+    names.noteWhatIsPooled(numberColumnsOf(sheet));
     const std::vector<double> numbers = sheet.numbersIn(wanted);
     for (std::int32_t row = 0; row < std::ssize(sheet.rows()); ++row) {
         const Sheet::Row& own = sheet.rows()[row];
@@ -117,14 +199,12 @@ void addCsvBoxes(Builder& builder, Side side, std::string_view text) {
             if (own.cells.size() > sheet.headings().size()) {
                 throw Error("more cells than the header");
             }
+            if (std::ranges::any_of(own.cells, isTotal)) {
+                throw Error("the name of a total");
+            }
             const auto values = std::span(numbers).subspan(row * wanted.size(), wanted.size());
-            const std::string name = image ? own.cells[*image] : "";
-            const bool isFile = io::endingOf(name).format != nullptr;
-            const bool isKnown = builder.findImage(idOfName(name)) != nullptr;
-            return Detection{
-                boxOf(values, columns), side == Side::Results ? values.back() : 0,
-                builder.image(isKnown ? idOfName(name) : idOfCell(isFile ? stemOf(name) : name)),
-                builder.category(idOfCell(category ? own.cells[*category] : "object")), row};
+            return Detection{boxOf(values, columns), side == Side::Results ? values.back() : 0,
+                             names.imageOf(own), names.categoryOf(own), row};
         };
         builder.add(side, make, [&] { return fmt::format("line {}", own.line); });
     }

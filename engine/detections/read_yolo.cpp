@@ -73,17 +73,21 @@ private:
     }
 
     Size3 sizeFor(DetectedImage& image, bool isPolygon) {
-        if (image.size[0] == 0) {
-            const fs::path path = isPolygon ? finder_.find(image) : fs::path();
-            image.size = nominalSize;
-            try {
-                image.size = path.empty() ? image.size : io::readImage(path).image.geometry.size;
-            } catch (const Error&) {
-                builder_.count("Images that cannot be read, so that their masks are approximate",
-                               [&] { return path.filename().string(); });
-            }
+        if (image.size[0] > 0) {
+            return image.size;
         }
-        return image.size;
+        // A COCO truth is in pixels.
+        const fs::path path = isPolygon || builder_.isListed() ? finder_.find(image) : fs::path();
+        try {
+            image.size = path.empty() ? image.size : io::readImage(path).image.geometry.size;
+        } catch (const Error&) {
+            builder_.count("Images that cannot be read for their size",
+                           [&] { return path.filename().string(); });
+        }
+        if (image.size[0] == 0 && builder_.isListed()) {
+            throw Error("an image of unknown size");
+        }
+        return image.size = image.size[0] > 0 ? image.size : nominalSize;
     }
 
     Detection objectOf(const std::string& line, const std::string& stem) {
@@ -126,8 +130,15 @@ private:
 void addYoloFiles(Builder& builder, Side side, const DetectionFiles& files, const Device& cpu) {
     const fs::path path = fs::absolute(side == Side::Truth ? files.truth : files.results);
     const std::set<fs::path> all = labelFilesAt(path);
-    YoloReader reader(builder, side, files,
-                      yolo::namesNear((fs::is_directory(path) ? path / "." : path).parent_path()));
+    const std::vector<std::string> names =
+        yolo::namesNear((fs::is_directory(path) ? path / "." : path).parent_path());
+    if (DetectionSet& set = builder.set();
+        names.empty() && builder.isListed() && !set.classes.empty()) {
+        set.notices.push_back(fmt::format(
+            "With no classes.txt, YOLO's classes go in the order of the truth's ids: 0 is \"{}\".",
+            set.classes.front().name));
+    }
+    YoloReader reader(builder, side, files, names);
     for (double done = 0; const fs::path& file : all) {
         cpu.checkpoint(done++ / static_cast<double>(all.size()));
         reader.read(file);

@@ -51,6 +51,8 @@ struct Detection {
     std::int32_t category = 0;
     std::int32_t record = 0;
     bool isCrowd = false;
+    /// Whether it was rasterised before its image's size was known.
+    bool isMaskUnbounded = false;
     /// Null for a box alone.
     std::shared_ptr<const Runs> mask;
 };
@@ -66,7 +68,7 @@ constexpr bool outranks(double score, const Detection& own, double otherScore,
 struct DetectedImage {
     /// A JSON text.
     std::string id;
-    /// As the truth gives it; may be empty.
+    /// As the truth or a CSV gives it; may be empty.
     std::string fileName;
     /// What its boxes and masks are given in; 0 where no file tells.
     Size3 size{};

@@ -68,8 +68,7 @@ std::vector<std::string> mismatchesOf(const DetectionSet& set, const DetectedIma
         return {set.isVolume ? "The boxes are 3D, and the image is flat."
                              : "The boxes are flat, so they lie in the volume's first slice."};
     }
-    if (set.format != DetectionSet::Format::Yolo && image.frame() != DetectedImage().frame() &&
-        image.size != size) {
+    if (set.format != DetectionSet::Format::Yolo && image.size[0] > 0 && image.size != size) {
         return {fmt::format("The boxes are for an image of {} x {}, and this one is {} x {}.",
                             image.size[0], image.size[1], size[0], size[1])};
     }

@@ -154,6 +154,13 @@ std::vector<bool> inRegion(const Roi& region, const std::vector<Ball>& marks,
 } // namespace
 } // namespace examples
 
+std::vector<Ball> Examples::counted() const {
+    std::vector<Ball> inside = marks;
+    std::erase_if(inside,
+                  [&](const Ball& mark) { return region && !region->contains(mark.centre); });
+    return inside;
+}
+
 Examples examplesOf(const Item& item, const Geometry& grid) {
     Examples all;
     for (const Edit& edit : item.edits) {
@@ -214,10 +221,7 @@ Item withExamplesFrom(const std::filesystem::path& path, Evaluator& evaluator, c
 
 MatchCounts matchExamples(const Examples& examples, const Objects& found) {
     using namespace examples;
-    std::vector<Ball> marks = examples.marks;
-    if (const std::optional<Roi>& region = examples.region) {
-        std::erase_if(marks, [&](const Ball& mark) { return !region->contains(mark.centre); });
-    }
+    const std::vector<Ball> marks = examples.counted();
     if (marks.empty()) {
         return {};
     }
@@ -225,12 +229,16 @@ MatchCounts matchExamples(const Examples& examples, const Objects& found) {
                                                 : std::vector<bool>(found.balls.size());
     std::vector<bool> isHit(marks.size());
     std::vector<bool> isTaken(found.balls.size());
+    std::vector<Ball> sized = marks; // A click is as large as its object.
     for (const auto& [apart, mark, ball] : touchingPairs(marks, found)) {
         if (!isHit[mark] && !isTaken[ball] &&
             isSameObject(marks[mark], found.balls[ball], apart, found.grid.finestSpacing())) {
             isHit[mark] = isTaken[ball] = true;
+            sized[mark] = marks[mark].radius > 0 ? marks[mark] : found.balls[ball];
         }
-        isAlarm[ball] = !isTaken[ball];
+    }
+    for (const Pair& pair : touchingPairs(sized, found)) {
+        isAlarm[pair.found] = !isTaken[pair.found];
     }
     const Index hits = std::ranges::count(isHit, true);
     return {hits, std::ranges::count(isAlarm, true), std::ssize(marks) - hits};

@@ -11,6 +11,9 @@ struct Examples {
     std::vector<Ball> marks;
     /// Where all true objects are marked.
     std::optional<Roi> region;
+
+    /// The marks but for those outside the region.
+    std::vector<Ball> counted() const;
 };
 
 Examples examplesOf(const Item& item, const Geometry& grid);

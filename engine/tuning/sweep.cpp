@@ -29,12 +29,17 @@ std::vector<ParamValue> numbersOver(const SweepRange& range, const Param& param,
     const int count = range.count > 0 ? range.count : usualCount;
     const bool isLogarithmic = slider.isLogarithmic && std::min(from, to) > 0;
     const bool isTyped = range.from || range.to;
+    const bool isWhole = param.kind == ParamKind::Segment ||
+                         (slider.step == 1 && !isLogarithmic && param.dimension == Dimension::None);
+    const Param end{.label = param.label, .limits = param.limits};
+    validate(end, from);
+    validate(end, to);
     std::vector<ParamValue> values;
     for (int i = 0; i < count; ++i) {
         const double share = count > 1 ? i / (count - 1.0) : 0;
         double value =
             isLogarithmic ? from * std::pow(to / from, share) : std::lerp(from, to, share);
-        if (param.kind == ParamKind::Segment) {
+        if (isWhole) {
             value = std::round(value);
         } else if (!isLogarithmic && !isTyped) {
             value = withDigits(std::round(value / slider.step) * slider.step, 12);
@@ -146,6 +151,93 @@ Place middleOf(const std::vector<Place>& plateau, const Place& size) {
     return std::get<Place>(std::ranges::min(ranked));
 }
 
+Place sizeOf(const Sweep& sweep) {
+    return {static_cast<Index>(sweep.width()),
+            static_cast<Index>(sweep.cells.size() / sweep.width())};
+}
+
+/// The highest F1, or 0, and its largest plateau.
+std::pair<double, std::vector<Place>> topOf(const Sweep& sweep) {
+    double highest = 0;
+    std::vector<bool> isHigh(sweep.cells.size());
+    for (std::size_t i = 0; i < isHigh.size(); ++i) {
+        highest = std::fmax(highest, sweep.numberAt(i, "f1"));
+    }
+    for (std::size_t i = 0; i < isHigh.size(); ++i) {
+        isHigh[i] = sweep.numberAt(i, "f1") == highest;
+    }
+    std::vector<Place> largest;
+    for (Index i = 0; i < std::ssize(isHigh); ++i) {
+        const Place size = sizeOf(sweep);
+        std::vector<Place> plateau = takePlateau(isHigh, size, {i % size[0], i / size[0]});
+        if (plateau.size() > largest.size()) {
+            largest = std::move(plateau);
+        }
+    }
+    return {highest, largest};
+}
+
+/// Given examples: the swept steps' other typed numbers and choices, but for those that pick a
+/// method.
+std::vector<std::string> othersTyped(const Document& document,
+                                     const std::vector<SweepRange>& ranges) {
+    std::vector<std::string> names;
+    if (document.pipeline.lastOutput(Kind::Objects).empty() ||
+        examplesOf(document.item(), {}).marks.empty()) {
+        return names;
+    }
+    for (const Step& step : document.pipeline.steps()) {
+        const std::vector<Param>& params = step.operation->params;
+        for (const Param& param : params) {
+            const std::string name = step.id + '.' + param.key;
+            const bool isOther = step.settings.contains(param.key) &&
+                                 std::ranges::count(ranges, step.id, &SweepRange::step) > 0 &&
+                                 std::ranges::count(ranges, name, &SweepRange::name) == 0;
+            const bool picksAMethod = std::ranges::any_of(
+                params, [&](const Param& other) { return other.onlyWith.first == param.key; });
+            if (isOther && !picksAMethod &&
+                (param.kind == ParamKind::Number || param.kind == ParamKind::Choice)) {
+                names.push_back(name);
+            }
+        }
+    }
+    return names;
+}
+
+void fill(Sweep& sweep, const Evaluator& evaluator, const Device& device,
+          const std::function<void(const Sweep&)>& onCell) {
+    const std::size_t count = sweep.cells.size();
+    const std::size_t height = count / sweep.width();
+    Document document = evaluator.document();
+    // The parameter that is declared earlier changes less often, so what precedes the other is
+    // reused.
+    const auto orderOf = [&](const SweepAxis& axis) {
+        return std::pair(&document.pipeline.step(axis.step()),
+                         &document.pipeline.paramOf(axis.step(), axis.key()));
+    };
+    const bool goesByColumns = orderOf(sweep.axes.front()) < orderOf(sweep.axes.back());
+    std::optional<Evaluator> last; // Keeps the shared steps cached.
+    for (std::size_t turn = 0; turn < count; ++turn) {
+        const double share = static_cast<double>(turn) / static_cast<double>(count);
+        device.checkpoint(share);
+        const std::size_t cell =
+            goesByColumns ? turn % height * sweep.width() + turn / height : turn;
+        sweep.adopt(cell, document.pipeline);
+        Evaluator one = evaluator.over(document, share, share);
+        try {
+            sweep.cells[cell].numbers = numbersOf(one);
+        } catch (const CardFailure&) {
+            throw;
+        } catch (const Error& error) {
+            sweep.cells[cell].error = error.what();
+        }
+        last.emplace(std::move(one));
+        if (onCell) {
+            onCell(sweep);
+        }
+    }
+}
+
 } // namespace
 } // namespace sweeping
 
@@ -201,30 +293,25 @@ double Sweep::numberAt(std::size_t cell, const std::string& key) const {
 
 std::optional<std::size_t> Sweep::best() const {
     using namespace sweeping;
-    double highest = 0;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-        highest = std::fmax(highest, numberAt(i, "f1"));
-    }
+    const auto [highest, largest] = topOf(*this);
     if (highest == 0) {
         return std::nullopt;
     }
-    std::vector<bool> isHigh(cells.size());
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-        isHigh[i] = numberAt(i, "f1") == highest;
-    }
-    const Place size{static_cast<Index>(width()), static_cast<Index>(cells.size() / width())};
-    std::vector<Place> largest;
-    for (Index i = 0; i < std::ssize(cells); ++i) {
-        std::vector<Place> plateau = takePlateau(isHigh, size, {i % size[0], i / size[0]});
-        if (plateau.size() > largest.size()) {
-            largest = std::move(plateau);
-        }
-    }
+    const Place size = sizeOf(*this);
     const auto [x, y] = middleOf(largest, size);
     return y * size[0] + x;
 }
 
+void Sweep::adoptBest(Pipeline& pipeline) const {
+    if (const std::optional<std::size_t> cell = winner().best()) {
+        winner().adopt(*cell, pipeline);
+    }
+}
+
 void Sweep::adopt(std::size_t cell, Pipeline& pipeline) const {
+    for (const std::string& name : freed) {
+        pipeline.set(name + "=auto");
+    }
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         pipeline.set(axes[axis].step(), axes[axis].key(), valueOf(cell, axis));
     }
@@ -251,42 +338,29 @@ Table Sweep::table() const {
 
 Sweep runSweep(Evaluator& evaluator, const std::vector<SweepRange>& ranges, const Device& device,
                const std::function<void(const Sweep&)>& onCell) {
-    Sweep sweep{sweeping::axesFor(evaluator, ranges)};
-    const std::size_t height = ranges.size() > 1 ? sweep.axes.back().values.size() : 1;
-    const std::size_t count = sweep.width() * height;
+    using namespace sweeping;
+    Sweep sweep{axesFor(evaluator, ranges)};
+    const std::size_t count =
+        sweep.width() * (ranges.size() > 1 ? sweep.axes.back().values.size() : 1);
     if (count > mostSweptSettings) {
         throw Error(fmt::format("{} settings are past the limit of 10,000.", count));
     }
     sweep.cells.resize(count);
-    Document document = evaluator.document();
-    // The parameter that is declared earlier changes less often, so what precedes the other is
-    // reused.
-    const auto orderOf = [&](const SweepAxis& axis) {
-        return std::pair(&document.pipeline.step(axis.step()),
-                         &document.pipeline.paramOf(axis.step(), axis.key()));
-    };
-    const bool goesByColumns = orderOf(sweep.axes.front()) < orderOf(sweep.axes.back());
-    std::optional<Evaluator> last; // Keeps the shared steps cached.
-    for (std::size_t turn = 0; turn < count; ++turn) {
-        const double share = static_cast<double>(turn) / static_cast<double>(count);
-        device.checkpoint(share);
-        const std::size_t cell =
-            goesByColumns ? turn % height * sweep.width() + turn / height : turn;
-        sweep.adopt(cell, document.pipeline);
-        Evaluator one = evaluator.over(document, share, share);
-        try {
-            sweep.cells[cell].numbers = sweeping::numbersOf(one);
-        } catch (const CardFailure&) {
-            throw;
-        } catch (const Error& error) {
-            sweep.cells[cell].error = error.what();
-        }
-        last.emplace(std::move(one));
-        if (onCell) {
-            onCell(sweep);
-        }
+    Sweep freer = sweep;
+    freer.freed = othersTyped(evaluator.document(), ranges);
+    const double share = freer.freed.empty() ? 1 : 0.5;
+    fill(sweep, evaluator.over(evaluator.document(), 0, share), device.share(0, share), onCell);
+    if (!freer.freed.empty()) {
+        fill(freer, evaluator.over(evaluator.document(), share, 1), device.share(share, 1), {});
+        const auto fitOf = [](const Sweep& own) {
+            const auto [highest, plateau] = topOf(own);
+            return std::pair(highest, highest > 0 ? plateau.size() : 0);
+        };
+        sweep.freer =
+            fitOf(freer) > fitOf(sweep) ? std::make_shared<const Sweep>(std::move(freer)) : nullptr;
     }
-    if (std::ranges::none_of(sweep.cells, &std::string::empty, &Sweep::Cell::error)) {
+    if (!sweep.freer &&
+        std::ranges::none_of(sweep.cells, &std::string::empty, &Sweep::Cell::error)) {
         throw Error(sweep.cells.front().error);
     }
     return sweep;

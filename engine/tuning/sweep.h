@@ -47,7 +47,13 @@ struct Sweep {
     std::vector<SweepAxis> axes;
     /// Along the first axis fastest. One that is still to come has neither numbers nor an error.
     std::vector<Cell> cells;
+    /// The typed settings, as STEP.KEY, that it has put back to automatic.
+    std::vector<std::string> freed;
+    /// The same grid with the swept steps' other typed settings freed, where that suits the
+    /// examples better: by a higher F1, or by a larger plateau of the same.
+    std::shared_ptr<const Sweep> freer;
 
+    const Sweep& winner() const { return freer ? *freer : *this; }
     std::size_t width() const { return axes.front().values.size(); }
     const ParamValue& valueOf(std::size_t cell, std::size_t axis) const {
         return axes[axis].values[axis == 0 ? cell % width() : cell / width()];
@@ -58,6 +64,8 @@ struct Sweep {
     /// nowhere above 0.
     std::optional<std::size_t> best() const;
     void adopt(std::size_t cell, Pipeline& pipeline) const;
+    /// The winner's best, if it has one.
+    void adoptBest(Pipeline& pipeline) const;
     /// A row for each cell.
     Table table() const;
 };

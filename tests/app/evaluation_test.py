@@ -269,6 +269,7 @@ class EvaluationTest(unittest.TestCase):
         self.assertEqual(self.cli("run p.voxcal -o out")["f1"], best["f1"])
         self.assertEqual(self.cli("evaluate out/kept.json --truth t.json")["AP"], best["AP"])
         self.assertEqual([row["status"] for row in self.table("out/summary.csv")], ["ok"])
+        self.assertEqual(self.cli("sweep r.json -o s.csv --set nms.method=soft")["settings"], 32)
         for wrong in ("nms.nothing", "nms.iou=0:2", "nms.iou --vary nms.iou", "nms.method=1:2"):
             self.cli("sweep r.json -o s.csv --vary", wrong, status=2)
 

@@ -130,6 +130,57 @@ private slots:
                         "no column named score");
     }
 
+    void neverPoolsImagesOrClassesInSilence() {
+        const auto read = [&](const std::string& heading, const char* first, const char* second,
+                              const std::filesystem::path& truth = {}) {
+            const std::string text = fmt::format(
+                "{},x0,y0,x1,y1,score\n{},0,0,9,9,0.9\n{},0,0,9,9,0.8\n", heading, first, second);
+            return readDetections({write("a.csv", text), truth}, {});
+        };
+        for (const char* heading : {"image_path", "Case ID", "seriesuid", "frame"}) {
+            QCOMPARE(read(heading, "p1/ct.nii.gz", "p2/ct.nii.gz").images.size(), 2);
+        }
+        QCOMPARE(read("cls", "a", "b").classes.size(), 2);
+        VERIFY_CONTAINS(noticesOf({.notices = read("mouse", "a", "b").notices}),
+                        "one image and one class; not used: mouse");
+        QCOMPARE(read("class", "a", "Total").found.all.size(), 1);
+
+        const auto truth =
+            write("true.csv", "image,class,x0,y0,x1,y1\na,cat,0,0,9,9\np1/ct.nrrd,cat,0,0,9,9\n");
+        QCOMPARE(read("image", "scans/a.nrrd", "ct", truth).images.size(), 2);
+        QCOMPARE(read("image", "a", "p2/ct.nrrd", truth).images.size(), 3);
+        QCOMPARE(read("image", "a", "a", truth).classes.size(), 1);
+        VERIFY_CONTAINS(
+            noticesOf({.notices = read("image,class", "a,Cat", "a,cat", truth).notices}),
+            "no true object: 1, the first being \"Cat\"");
+        const auto coco = write(
+            "true.json",
+            R"({"images": [{"id": "24", "file_name": "x/7.png"}, {"id": 7, "file_name": "8.png"}],
+            "categories": [{"id": 1, "name": "cat"}, {"id": 2, "name": "dog"}]})");
+        const DetectionSet named = read("image,class,name", "7.png,1,dog", "24,1,dog", coco);
+        QVERIFY(named.rankings[1].size() == 2 && named.found.of(1).size() == 2);
+        const DetectionSet byFile = readDetections({write("a.json", R"([
+            {"image_id": 24, "category_id": 1, "bbox": [0, 0, 1, 1], "score": 1},
+            {"image_id": 7, "file_name": "7.png", "category_id": 1, "bbox": [0, 0, 1, 1], "score": 1}])"),
+                                                    coco},
+                                                   {});
+        QCOMPARE(byFile.found.of(1).size(), 2);
+    }
+
+    void takesAnImagesSizeFromItsMasks() {
+        const std::string truth =
+            R"({"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": "cat"}], "annotations": [
+            {"image_id": 1, "category_id": 1, "segmentation": [[4, 3, 9, 3, 9, 9, 4, 9]]}]})";
+        const DetectionSetPtr set = shared(parseDetections(
+            R"([{"image_id": 1, "category_id": 1, "score": 1, "segmentation": {"size": [5, 6], "counts": [23, 2, 3, 2]}}])",
+            truth));
+        QCOMPARE(evaluate(selectDetections(set, {}, {}), {1, true}, {}).overall.counts.hits, 1);
+        const DetectionFiles yolo{write("a.txt", "0 0.5 0.5 0.1 0.1 0.9"), write("t.json", truth)};
+        const QString notices = noticesOf({.notices = readDetections(yolo, {}).notices});
+        VERIFY_CONTAINS(notices, "an image of unknown size");
+        VERIFY_CONTAINS(notices, "0 is \"cat\"");
+    }
+
     void findsImagesByNameAndNumber() {
         const std::filesystem::path first = write("images/COCO_val2014_000000000001.jpg", "");
         write("images/figure1.png", "");

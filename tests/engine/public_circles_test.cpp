@@ -108,35 +108,43 @@ private slots:
         }
     }
 
+    void fiveMarkedCoinsLeadToAll_data() {
+        QTest::addColumn<QString>("poor");
+        for (const char* poor : {"max-radius=12 sensitivity=0.05", "min-radius=3 max-radius=10",
+                                 "min-radius=5 max-radius=12", "min-radius=25 max-radius=30",
+                                 "min-radius=40 max-radius=80", "polarity=dark sensitivity=1"}) {
+            QTest::newRow(poor) << poor;
+        }
+    }
+
     void fiveMarkedCoinsLeadToAll() {
+        QFETCH(const QString, poor);
         const std::vector<Ball> coins = truthOf("coins.png");
-        for (const std::vector<int>& marked :
-             {std::vector{7, 10, 11, 15, 16}, {0, 5, 12, 20, 22}}) {
-            for (const bool hasSizes : {false, true}) {
-                Steps steps(device(), {Source::ofFile(dataPath("circles/coins.png"))}, "circles");
-                steps.set("circles.max-radius=12").set("circles.sensitivity=0.05");
-                QCOMPARE(steps.number("count"), 0.0);
-                steps.document().changeItem([&](Item& item) {
-                    for (const int i : marked) {
-                        addExample(item,
-                                   {coins[i].centre + Vec3{2, -1, 0},
-                                    hasSizes ? 1.1 * coins[i].radius : 0},
-                                   {});
-                    }
-                });
-                Evaluator evaluator = steps.evaluator();
-                const Sweep sweep = runSweep(
-                    evaluator, {{"circles.max-radius"}, {"circles.sensitivity"}}, device());
-                sweep.adopt(sweep.best().value_or(0), steps.document().pipeline);
-                const std::vector<Ball> found =
-                    std::get<ObjectsPtr>(steps.value("count.objects"))->balls;
-                QCOMPARE(found.size(), 24);
-                QCOMPARE(matches(found, coins,
-                                 [](const Ball& a, const Ball& b) {
-                                     return length(a.centre - b.centre) < 5;
-                                 }),
-                         24.0);
+        const auto isNear = [](const Ball& a, const Ball& b) {
+            return length(a.centre - b.centre) < 5;
+        };
+        Steps steps(device(), {Source::ofFile(dataPath("circles/coins.png"))}, "circles");
+        for (const QString& setting : poor.split(' ')) {
+            steps.set("circles." + setting.toStdString());
+        }
+        QCOMPARE_GT(std::abs(steps.number("count") - 24), 5);
+        const Document first = steps.document();
+        for (const auto& [marked, size] : {std::pair{std::array{7, 10, 11, 15, 16}, 0.0},
+                                           {{0, 1, 2, 3, 4}, 0.0},
+                                           {{0, 5, 12, 20, 22}, 1.1}}) {
+            Item item = first.item();
+            for (const int i : marked) {
+                addExample(item, {coins[i].centre + Vec3{2, -1, 0}, size * coins[i].radius}, {});
             }
+            steps.document() = first;
+            steps.document().items.replace(0, item);
+            Evaluator evaluator = steps.evaluator();
+            runSweep(evaluator, {{"circles.max-radius"}, {"circles.sensitivity"}}, device())
+                .adoptBest(steps.document().pipeline);
+            const std::vector<Ball> found =
+                std::get<ObjectsPtr>(steps.value("count.objects"))->balls;
+            QCOMPARE(found.size(), 24);
+            QCOMPARE(matches(found, coins, isNear), 24.0);
         }
     }
 

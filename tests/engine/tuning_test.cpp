@@ -1,5 +1,6 @@
 #include "engine/catalog.h"
 #include "engine/scheduler.h"
+#include "engine/text.h"
 #include "engine/tuning/examples.h"
 #include "engine/tuning/sweep.h"
 #include "tests/support/steps.h"
@@ -53,7 +54,7 @@ private slots:
     void countsFalseAlarmsOnlyWhereTheTruthIsKnown() {
         const Objects found{
             gridOf({200, 100, 1}, {2, 2, 1}),
-            {{{20, 20}, 20}, {{22, 21}, 8}, {{50, 20}, 20}, {{90, 20}, 40}, {{150, 80}, 20}}};
+            {{{20, 20}, 20}, {{26, 23}, 4}, {{50, 20}, 20}, {{90, 20}, 40}, {{150, 80}, 20}}};
         Examples examples{{{{21, 20}, 0}, {{90, 20}, 20}, {{20, 60}, 0}}};
         QCOMPARE(tally(examples, found), (std::array<Index, 3>{1, 2, 2}));
         examples.region = roiOf({.action = "rectangle", .points = {{0, 0}, {120, 40}}}, found.grid);
@@ -99,6 +100,23 @@ private slots:
         QCOMPARE(scores, (std::vector{1.0, 1.0, 0.4, 0.4, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0}));
         QVERIFY(sweep.table().asText().starts_with(
             "split.prominence,split.prominence_unit,split.min-size,"));
+    }
+
+    void freesOtherSettingsOnlyWhereTheyHarm() {
+        for (const auto& [size, freed] :
+             {std::pair{"min-size=1", ""}, {"min-size=80", "split.min-size"}}) {
+            Steps steps(device(), {mask_});
+            steps.asMasks().add("split", {size}).add("measure", {"labels<split.labels"});
+            steps.document().changeItem(
+                [&](Item& item) { addExample(item, {{48, 14}, 4}, grid_); });
+            Evaluator evaluator = steps.evaluator();
+            const Sweep sweep = runSweep(evaluator, {{"split.prominence"}}, device());
+            QCOMPARE(listed(sweep.winner().freed), freed);
+            sweep.adoptBest(steps.document().pipeline);
+            QCOMPARE(steps.document().pipeline.step("split").settings.contains("min-size"),
+                     *freed == '\0');
+            QCOMPARE_GT(steps.number("count"), 1);
+        }
     }
 
     void keepsGoingPastSettingsThatFail() {

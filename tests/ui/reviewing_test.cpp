@@ -157,6 +157,17 @@ private slots:
         Driver::keepScreenshot("review in 3D");
     }
 
+    void aTableGoesOverTheImageThatItNames() {
+        Reviewer driver(device());
+        driver.write("b.png", blank({.size = {9, 9, 1}}));
+        driver.open({driver.write("a.png", blank({.size = {9, 9, 1}}))});
+        driver.open(
+            {driver.writeText("true.csv", "image,x0,y0,x1,y1\nb.png,1,1,5,5\n"),
+             driver.writeText("found.csv", "image,x0,y0,x1,y1,score\nb.png,1,1,5,5,0.9\n")});
+        QCOMPARE(driver.session().document().nameOf("image"), "b.png");
+        QCOMPARE(driver.figure("evaluate.f1"), 1.0);
+    }
+
     void saysWhatIsMissing() {
         Reviewer driver(device());
         driver.window().opener().open({driver.write("a.png", blank({.size = {9, 9, 1}}))},

@@ -119,6 +119,12 @@ private slots:
         QCOMPARE(driver.number("evaluate", 2), sweep.numberAt(sweep.best().value_or(0), "f1"));
         QCOMPARE_GT(driver.number("evaluate", 2), before);
         Driver::keepScreenshot("tuned detections");
+        driver.click("evaluate.remove");
+        QVERIFY(!driver.finishedSweep().best());
+        driver.click("nms.remove");
+        VERIFY_CONTAINS(driver.text("tune.status"), "nothing to vary");
+        driver.trigger("action.undo");
+        QCOMPARE(driver.finishedSweep().axes.size(), 2);
     }
 };
 

@@ -17,6 +17,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QRegularExpression>
 
 namespace voxcaliper::ui {
 
@@ -26,11 +27,34 @@ std::filesystem::path absolutePathOf(const QString& text) {
     return text.isEmpty() ? "" : std::filesystem::absolute(text.toStdString());
 }
 
+QString startOf(const QString& path) {
+    QFile file(path);
+    return QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) ? file.read(2000) : "";
+}
+
+/// By the first line that there is. A folder with pictures in it stands for those.
 bool isYoloLabels(const QString& path) {
-    return QFileInfo(path).isDir()
-               ? QDirIterator(path, {"*.txt"}).hasNext() &&
-                     !QDirIterator(path, {"*.jpg", "*.jpeg", "*.png", "*.tif*", "*.bmp"}).hasNext()
-               : path.endsWith(".txt", Qt::CaseInsensitive);
+    static const QRegularExpression line(R"(^\W*\d+([ \t]+[-+.\deE]+){4})");
+    if (!QFileInfo(path).isDir()) {
+        return path.endsWith(".txt", Qt::CaseInsensitive);
+    }
+    QDirIterator texts(path, {"*.txt"});
+    for (int i = 0; i < 50 && texts.hasNext(); ++i) {
+        if (startOf(texts.next()).contains(line)) {
+            return !QDirIterator(path, {"*.jpg", "*.jpeg", "*.png", "*.tif*", "*.bmp"}).hasNext();
+        }
+    }
+    return false;
+}
+
+/// How likely it is to be the results, and not the truth; 0 for neither.
+int likenessToResults(const QString& path) {
+    static const QRegularExpression score("score|conf|probability",
+                                          QRegularExpression::CaseInsensitiveOption);
+    if (holdsDetections(absolutePathOf(path))) {
+        return startOf(path).contains(score) ? 3 : 2;
+    }
+    return isYoloLabels(path) ? 1 : 0;
 }
 
 QLineEdit* addPathRow(QGridLayout& grid, const QString& name, const QString& label,
@@ -99,29 +123,26 @@ void askForFiles(MainWindow& window, const DetectionFiles& known, const QString&
 
 } // namespace
 
-std::optional<DetectionFiles> detectionFilesAmong(const QStringList& paths, bool takesYolo) {
-    auto results = std::ranges::find_if(paths, holdsDetections, absolutePathOf);
-    if (results == paths.end() && takesYolo && isYoloLabels(paths.front())) {
-        results = paths.begin();
-    }
-    if (results == paths.end()) {
+std::optional<DetectionFiles> detectionFilesAmong(const QStringList& paths) {
+    const auto results = std::ranges::max_element(paths, {}, likenessToResults);
+    if (results == paths.end() || likenessToResults(*results) == 0) {
         return std::nullopt;
     }
     DetectionFiles files = DetectionFiles::of(absolutePathOf(*results));
     for (const QString& other : paths) {
         const std::filesystem::path path = absolutePathOf(other);
         if (&other != &*results) {
-            const bool isTruth =
-                io::hasEnding(path, ".json") || holdsDetections(path) || isYoloLabels(other);
+            const bool isTruth = io::hasEnding(path, ".json") || likenessToResults(other) > 0;
             (isTruth ? files.truth : files.images) = path;
         }
     }
     return files;
 }
 
-void openDetections(MainWindow& window, DetectionFiles files, const std::optional<Document>& steps,
-                    bool mayAsk) {
+void openDetections(MainWindow& window, const DetectionFiles& files,
+                    const std::optional<Document>& steps, bool mayAsk) {
     struct Found {
+        DetectionFiles files;
         DetectedItems made;
         std::vector<ResultPtr> cached;
     };
@@ -132,16 +153,18 @@ void openDetections(MainWindow& window, DetectionFiles files, const std::optiona
     if (model.task == detectionsTask) {
         document.pipeline = model.pipeline;
     }
-    // A CSV of boxes is for the image on show, unless it names others.
-    if (files.images.empty() && Sheet::hasItsEnding(files.results) && open.items.size() == 1) {
-        files.images = open.item().sources.front().path;
-    }
+    const std::filesystem::path shown = open.isEmpty() ? "" : open.item().sources.front().path;
     document.detections = files;
     const auto found = std::make_shared<Found>();
     const auto read = [=](Evaluator& evaluator, const Device& device) {
         Evaluator own = evaluator.over(document, 0, 1);
         const DetectionSetPtr set = own.detections();
-        runOffThread(device, [&](const Device&) { found->made = itemsFor(*set, files); });
+        found->files = files;
+        // Boxes that name no image are for the one on show.
+        if (files.images.empty() && set->images.size() == 1 && set->images.front().name().empty()) {
+            found->files.images = shown;
+        }
+        runOffThread(device, [&](const Device&) { found->made = itemsFor(*set, found->files); });
         found->cached = own.touched();
         if (found->made.items.size() == 0 && !mayAsk) {
             throw io::fileError("open", files.results,
@@ -160,6 +183,7 @@ void openDetections(MainWindow& window, DetectionFiles files, const std::optiona
         }
         Document whole = document;
         whole.items = found->made.items;
+        whole.detections = found->files;
         session.reopen(whole, [found, &session](bool) {
             emit session.opened({});
             for (const std::string& notice : found->made.notices) {

@@ -102,7 +102,7 @@ ReviewPanel::ReviewPanel(Session& session)
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         layout->addWidget(part, stretch);
     }
-    curve_->setMinimumHeight(120);
+    curve_->setMinimumHeight(96);
     connect(&session, &Session::previewChanged, this, &ReviewPanel::takePreview);
     connect(classes_, &ScoreTable::picked, this, &ReviewPanel::showCurve);
 }
@@ -121,10 +121,12 @@ void ReviewPanel::takePreview() {
 void ReviewPanel::showCurve() {
     const std::size_t row = classes_->selected().value_or(0);
     if (!review_ || !review_->evaluation) {
-        curve_->display(review_ ? tr("For precision and recall, add the truth under File > Open "
-                                     "detections.")
-                                : "",
-                        {});
+        curve_->display(
+            !review_ ? ""
+            : review_->set().hasTruth
+                ? tr("For precision and recall, add the step Match with the truth.")
+                : tr("For precision and recall, add the truth under File > Open detections."),
+            {});
     } else if (const Quality& quality = qualityAt(*review_, row); std::isnan(quality.ap)) {
         curve_->display(tr("No true object is of this class."), {});
     } else {

@@ -37,7 +37,7 @@ AxisChooser::AxisChooser(Session& session, const QString& name, const QString& l
         });
     }
     connect(parameter_, &QComboBox::activated, this, [this](int index) {
-        choose(choices_.at(index).first);
+        choose(chosen_.emplace(choices_.at(index).first));
         emit changed();
     });
 }
@@ -52,21 +52,17 @@ void AxisChooser::choose(const std::string& name) {
 }
 
 void AxisChooser::offer(const Choices& choices, const std::string& usual) {
-    if (choices == choices_) {
-        return;
+    if (std::exchange(choices_, choices) != choices) {
+        parameter_->clear();
+        for (const auto& [name, label] : choices) {
+            parameter_->addItem(label);
+        }
     }
-    const auto isOffered = [&](const std::string& name) {
-        return std::ranges::count(choices, name, &Choices::value_type::first) > 0;
-    };
-    const bool keepsItsOwn = !choices_.empty() && isOffered(range_.name);
-    choices_ = choices;
-    parameter_->clear();
-    for (const auto& [name, label] : choices) {
-        parameter_->addItem(label);
+    std::string best = choices.empty() ? "" : choices.front().first;
+    for (const std::string& name : {usual, chosen_.value_or(usual)}) {
+        best = std::ranges::count(choices, name, &Choices::value_type::first) > 0 ? name : best;
     }
-    choose(keepsItsOwn                           ? range_.name
-           : isOffered(usual) || choices.empty() ? usual
-                                                 : choices.front().first);
+    choose(best);
 }
 
 void AxisChooser::display(const SweepAxis* used) {

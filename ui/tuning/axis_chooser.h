@@ -22,8 +22,9 @@ public:
 
     AxisChooser(Session& session, const QString& name, const QString& label);
 
-    /// Keeps the chosen one if it is among them, and otherwise takes `usual` or the first.
+    /// Keeps the user's choice if it is among them, and otherwise takes `usual` or the first.
     void offer(const Choices& choices, const std::string& usual);
+    void forgetChoice() { chosen_.reset(); }
     /// Shows the ends that were used where none is typed.
     void display(const SweepAxis* used);
     /// Its name is empty for none.
@@ -38,6 +39,7 @@ private:
     QComboBox* parameter_;
     std::array<QLineEdit*, 2> ends_{};
     Choices choices_;
+    std::optional<std::string> chosen_;
     SweepRange range_;
 };
 

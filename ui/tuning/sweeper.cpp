@@ -1,5 +1,6 @@
 #include "ui/tuning/sweeper.h"
 
+#include "engine/tuning/examples.h"
 #include "kernels/runtime/error.h"
 #include "ui/session.h"
 
@@ -36,7 +37,9 @@ Document Sweeper::basis() const {
             document.pipeline.set(range.step(), range.key(), std::nullopt);
         }
     }
-    if (document.pipeline.reviewsDetections() && !document.detections.truth.empty()) {
+    if (!document.isEmpty() && document.pipeline.readsNoImage() &&
+        examplesOf(document.item(), {}).marks.empty()) {
+        document.items = {};
         document.currentItem = 0;
     }
     return document;
@@ -64,7 +67,7 @@ void Sweeper::stop() {
 void Sweeper::restart() {
     basis_ = basis();
     sweep_ = {};
-    leave(ranges_.empty() || basis_.isEmpty() ? State::Off : State::Running);
+    leave(ranges_.empty() || session_.document().isEmpty() ? State::Off : State::Running);
     if (state_ == State::Running) {
         pause_.start();
     }

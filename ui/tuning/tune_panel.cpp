@@ -39,7 +39,10 @@ AxisChooser::Choices parametersOf(const Preview& preview) {
             if (isSweepable && (used.empty() || param.matters([&](const std::string& key) {
                     return used.at(key).value;
                 }))) {
-                add(param.key, param.label);
+                const auto ofAClass = step.settings.lower_bound(param.key + classMark);
+                const bool isOverridden = ofAClass != step.settings.end() &&
+                                          ofAClass->first.starts_with(param.key + classMark);
+                add(param.key, param.label + (isOverridden ? " of other classes" : ""));
             }
         }
         for (const auto& [key, value] : step.settings) {
@@ -145,9 +148,8 @@ QLayout* TunePanel::makeButtons() {
         return button;
     };
     best_ = add("tune.best", tr("Best"), [this] {
-        if (const std::optional<std::size_t> best = sweeper_->sweep().best()) {
-            adopt(*best);
-        }
+        session_.edit(tr("Tuned setting"),
+                      [&](Document& document) { sweeper_->sweep().adoptBest(document.pipeline); });
     });
     best_->setProperty("role", "primary");
     best_->setToolTip(tr("Takes the middle of the plateau with the highest F1"));
@@ -180,9 +182,7 @@ void TunePanel::takeDocument() {
     const Document& document = preview->document;
     if (std::exchange(task_, document.task) != task_) {
         wanted_.clear();
-        for (AxisChooser* axis : axes_) {
-            axis->offer({}, {});
-        }
+        std::ranges::for_each(axes_, &AxisChooser::forgetChoice);
     }
     std::vector<std::string> usual = taskNamed(task_).tuned;
     usual.resize(2);
@@ -191,13 +191,13 @@ void TunePanel::takeDocument() {
     choices.insert(choices.begin(), {"", tr("Nothing")});
     axes_[1]->offer(choices, usual[1]);
 
-    const Examples marked = examplesOf(document.item(), {});
+    const Examples marked = examplesOf(document.item(), preview->layers.front().image.geometry);
     examples_->setVisible(!document.pipeline.lastOutput(Kind::Objects).empty() ||
                           (preview->review && !preview->review->evaluation));
     examplesHelp_->setText(
         marked.marks.empty() ? tr("Mark some true objects, to find the settings that agree.")
-        : marked.region ? tr("Marked: %1. Any other object in the region is a false alarm.")
-                              .arg(marked.marks.size())
+        : marked.region ? tr("Marked in the region: %1. Any other object there is a false alarm.")
+                              .arg(marked.counted().size())
                         : tr("Marked: %1. Draw a region around them, so that false alarms count.")
                               .arg(marked.marks.size()));
     takeRanges();
@@ -248,6 +248,9 @@ QString TunePanel::status() const {
     case Sweeper::State::Failed:
         return sweeper_->error();
     case Sweeper::State::Running:
+        if (done > 0 && done == std::ssize(sweep.cells)) {
+            return tr("Trying the other settings at automatic\u2026");
+        }
         return done == 0 ? tr("Sweeping\u2026")
                          : tr("Sweeping: %1 of %2.").arg(done).arg(sweep.cells.size());
     case Sweeper::State::Stopped:
@@ -255,9 +258,16 @@ QString TunePanel::status() const {
     case Sweeper::State::Finished:
         break;
     }
-    if (const std::optional<std::size_t> best = sweep.best()) {
+    const Sweep& winner = sweep.winner();
+    if (const std::optional<std::size_t> best = winner.best()) {
+        QString setting = settingAt(winner, *best);
+        for (const std::string& name : winner.freed) {
+            const SweepRange freed{name};
+            const Param& param = session_.document().pipeline.paramOf(freed.step(), freed.key());
+            setting += tr(", automatic %1").arg(QString::fromStdString(param.label).toLower());
+        }
         return tr("Best F1: %1, at %2.")
-            .arg(formatNumber(sweep.numberAt(*best, "f1"), 3), settingAt(sweep, *best));
+            .arg(formatNumber(winner.numberAt(*best, "f1"), 3), setting);
     }
     return shown_->findData("f1") >= 0
                ? tr("No setting finds a true object; try other parameters.")
@@ -275,7 +285,7 @@ void TunePanel::refresh() {
     }
     const Sweeper::State state = sweeper_->state();
     status_->setText(status());
-    best_->setEnabled(state != Sweeper::State::Running && sweep.best());
+    best_->setEnabled(state != Sweeper::State::Running && sweep.winner().best());
     stop_->setText(state == Sweeper::State::Stopped ? tr("Again") : tr("Stop"));
     stop_->setEnabled(state == Sweeper::State::Running || state == Sweeper::State::Stopped);
     export_->setEnabled(state == Sweeper::State::Finished);

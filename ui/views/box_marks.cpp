@@ -44,7 +44,9 @@ void paintArrow(QPainter& painter, const QPointF& from, const QPointF& to) {
     }
 }
 
-void paintName(QPainter& painter, const ShownBox& box, const QRectF& frame, const Scene& scene) {
+/// Unless it would cover one of those `written` before.
+void paintName(QPainter& painter, const ShownBox& box, const QRectF& frame, const Scene& scene,
+               QRegion& written) {
     QString name = QString::fromStdString(scene.detections->classes.at(box.category).name);
     name += std::isnan(box.score) ? "" : ' ' + QLocale().toString(box.score, 'f', 2);
     const QSizeF size(painter.fontMetrics().horizontalAdvance(name) + 6, 15);
@@ -52,6 +54,10 @@ void paintName(QPainter& painter, const ShownBox& box, const QRectF& frame, cons
     const QRectF plate(std::isnan(box.score) ? frame.bottomLeft()
                                              : frame.topLeft() - QPointF(0, size.height()),
                        size);
+    if (written.intersects(plate.toRect())) {
+        return;
+    }
+    written += plate.toRect();
     painter.fillRect(plate, inkOf(box.look, box.category));
     painter.setPen(dark);
     painter.drawText(plate, Qt::AlignCenter, name);
@@ -115,8 +121,10 @@ void paintBoxes(QPainter& painter, const SliceView& view, const Scene& scene) {
         painter.setPen(penOf(*box, areFew ? 2 : 1));
         painter.drawRect(frame);
     }
-    for (const auto& [box, frame] : areFew ? std::span(kept) : std::span(kept).first(0)) {
-        paintName(painter, *box, frame, scene);
+    QRegion written;
+    for (const auto& [box, frame] :
+         kept | std::views::take(areFew ? mostNamed : 0) | std::views::reverse) {
+        paintName(painter, *box, frame, scene, written);
     }
     painter.restore();
 }

@@ -138,6 +138,8 @@ bool ExampleTool::eventFilter(QObject* watched, QEvent* event) {
 
 void paintExamples(QPainter& painter, const SliceView& view, const Scene& scene) {
     constexpr QColor exampleInk(255, 214, 60);
+    const bool areMany = scene.examples.marks.size() > 40;
+    const double arm = areMany ? 2 : crossPixels;
     QPolygonF region;
     if (const std::optional<Roi>& roi = scene.examples.region;
         roi && roi->axis == view.axes().sliceAxis) {
@@ -149,17 +151,16 @@ void paintExamples(QPainter& painter, const SliceView& view, const Scene& scene)
         }
     }
     painter.setBrush(Qt::NoBrush);
-    for (const QPen& pen : {QPen(QColor(11, 13, 16, 170), 4), QPen(exampleInk, 1.5)}) {
+    for (const QPen& pen :
+         {QPen(QColor(11, 13, 16, 170), areMany ? 2 : 4), QPen(exampleInk, areMany ? 1 : 1.5)}) {
         painter.setPen(pen);
         painter.drawPolygon(region);
         for (const Ball& mark : scene.examples.marks) {
             const auto shown = markInView(mark, view, scene);
             if (shown && QRectF(view.rect()).contains(shown->first)) {
                 const auto [centre, radius] = *shown;
-                painter.drawLine(centre - QPointF(crossPixels, 0),
-                                 centre + QPointF(crossPixels, 0));
-                painter.drawLine(centre - QPointF(0, crossPixels),
-                                 centre + QPointF(0, crossPixels));
+                painter.drawLine(centre - QPointF(arm, 0), centre + QPointF(arm, 0));
+                painter.drawLine(centre - QPointF(0, arm), centre + QPointF(0, arm));
                 painter.drawEllipse(centre, radius, radius);
             }
         }
