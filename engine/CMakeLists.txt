@@ -53,7 +53,7 @@ add_batch(engine detections
     detections/builder.cpp detections/evaluate.cpp detections/exports.cpp detections/images.cpp
     detections/read.cpp detections/read_coco.cpp detections/read_csv.cpp detections/read_yolo.cpp
     detections/select.cpp detections/set.cpp detections/shown.cpp ops/detections.cpp sheet.cpp
-    tuning/examples.cpp tuning/sweep.cpp)
+    tuning/axes.cpp tuning/examples.cpp tuning/matching.cpp tuning/plateau.cpp tuning/sweep.cpp)
 add_batch(engine dicom
     io/dicom/decode.cpp io/dicom/parse.cpp io/dicom/plan.cpp io/dicom/read.cpp io/dicom/resample.cpp
     io/dicom/scan.cpp io/dicom/segments.cpp io/dicom/stack.cpp)

@@ -98,6 +98,11 @@ double numberOf(std::string text, char mark) {
     if (text.starts_with("\u2212")) {
         text.replace(0, std::string_view("\u2212").size(), "-");
     }
+    for (const std::string_view space : {" ", "\u00a0", "\u202f"}) {
+        for (std::size_t at = 0; (at = text.find(space)) != std::string::npos;) {
+            text.replace(at, space.size(), 1, other); // These can only part thousands.
+        }
+    }
     if (isGrouped(text.substr(0, text.find(mark)), other)) {
         std::erase(text, other);
     }

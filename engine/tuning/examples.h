@@ -30,12 +30,7 @@ void clearExamples(Item& item);
 /// It is a CSV with x, y and perhaps z and a radius, or anything that labelling imports.
 Item withExamplesFrom(const std::filesystem::path& path, Evaluator& evaluator, const Device& cpu);
 
-/// Each mark takes at most one object, the nearest pairs first. Other objects are false alarms in
-/// the region, or without one only on a marked object.
-MatchCounts matchExamples(const Examples& examples, const Objects& found);
-
-/// The last objects or detections of the pipeline, in the main image's voxels. Nothing where it
-/// finds none.
-std::optional<Objects> objectsToMatch(Evaluator& evaluator);
+/// Of the disc or sphere that has so many voxels.
+double equivalentRadius(double voxels, const Geometry& grid);
 
 } // namespace voxcaliper

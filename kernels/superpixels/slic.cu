@@ -47,8 +47,12 @@ void runSlic(const Device& device, const Partition& partition, const SuperpixelO
         partition.tally(own.share(0, 0));
         forEach(own.share(0, 0), activity, partition.count + Index{1},
                 MoveCentres{partition.moments.data<Moments>(), weights, centres.data<Centre>()});
-        const ChooseCentres choice{lattice, partition.colours, weights, centres.data<Centre>(),
-                                   cells.data<Label>(), partition.labels};
+        const ChooseCentres choice{lattice,
+                                   partition.colours,
+                                   weights,
+                                   centres.data<Centre>(),
+                                   cells.data<Label>(),
+                                   partition.labels};
         if (device.isCuda()) {
             forEachVoxelOnCard(own, activity, lattice.size, choice);
         } else {

@@ -220,7 +220,7 @@ private slots:
                  {'[' + good, "cut short"},
                  {'[' + good + ",\n]", "at line 2"},
                  {'[' + good + "][]", "not valid JSON"},
-                 {'[' + good + good + ']', "not valid JSON"},
+                 {fmt::format("[{0}{0}]", good), "not valid JSON"},
                  {std::string(99, '['), "64 levels"}}) {
             VERIFY_CONTAINS(errorOf([typed = text] { parseDetections(typed); }), cause);
         }

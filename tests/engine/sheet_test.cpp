@@ -23,7 +23,7 @@ private slots:
     void readsWhatSpreadsheetsSave() {
         for (const char* text :
              {"x_min,y\n1.5,-2\n1234.25,0.125\n", "\xef\xbb\xbfY,X Min\r\n-2,1.5\r\n0.125,1234.25",
-              "sep=;\rx_min;y;\r1,5;-2;\r;;\r\r1234,25;0,125;\r",
+              "sep=;\rx_min;y;\r1,5;-2;\r;;\r\r1\u202f234,25;0,125;\r",
               "Boxes, \"day\" "
               "2\n,\n\"XMIN\",\"note\",\"y\"\n\"1,5\",\"a,\n\"\"b\"\"\",\u22122\n\"1.234,25\",,\"0,"
               "125\"\n",

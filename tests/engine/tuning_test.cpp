@@ -1,7 +1,7 @@
 #include "engine/catalog.h"
 #include "engine/scheduler.h"
 #include "engine/text.h"
-#include "engine/tuning/examples.h"
+#include "engine/tuning/matching.h"
 #include "engine/tuning/sweep.h"
 #include "tests/support/steps.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/tuning/sweep.h"
+#include "engine/tuning/axes.h"
 
 #include <QWidget>
 
