@@ -26,6 +26,12 @@ struct Parsed {
     std::string maskFault;
 };
 
+/// Of an element whose nesting is within the limit. Few need mending, so that is tried second.
+Json recordIn(std::string_view text) {
+    Json record = Json::parse(text, nullptr, false);
+    return record.is_discarded() ? parseJson(withNullForNonFinite(text)) : std::move(record);
+}
+
 DetectedBox boxIn(const Json& numbers) {
     if (!records::isNumbers(numbers) || numbers.size() != 4) {
         throw Error("a box that is not four finite numbers");
@@ -185,8 +191,8 @@ void addCocoResults(Builder& builder, std::string_view text, const Device& cpu) 
             parallelFor(
                 cpu.share(share, share), std::ssize(block), 256, [&](Index begin, Index end) {
                     for (Index i = begin; i < end; ++i) {
-                        block[i] = parseRecord(parseJson(withNullForNonFinite((*texts)[first + i])),
-                                               Side::Results, builder);
+                        block[i] =
+                            parseRecord(recordIn((*texts)[first + i]), Side::Results, builder);
                     }
                 });
         } catch (const Error&) {

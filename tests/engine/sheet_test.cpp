@@ -21,12 +21,13 @@ class SheetTest : public QObject {
 
 private slots:
     void readsWhatSpreadsheetsSave() {
+        const char* quoted =
+            "Boxes, \"day\" "
+            "2\n,\n\"XMIN\",\"note\",\"y\"\n\"1,5\",\"a,\n\"\"b\"\"\",\u22122\n\"1.234,25\",,\"0,"
+            "125\"\n";
         for (const char* text :
              {"x_min,y\n1.5,-2\n1234.25,0.125\n", "\xef\xbb\xbfY,X Min\r\n-2,1.5\r\n0.125,1234.25",
-              "sep=;\rx_min;y;\r1,5;-2;\r;;\r\r1\u202f234,25;0,125;\r",
-              "Boxes, \"day\" "
-              "2\n,\n\"XMIN\",\"note\",\"y\"\n\"1,5\",\"a,\n\"\"b\"\"\",\u22122\n\"1.234,25\",,\"0,"
-              "125\"\n",
+              "sep=;\rx_min;y;\r1,5;-2;\r;;\r\r1\u202f234,25;0,125;\r", quoted,
               "x-min\t y \n +1.50\u00a0\t-2e0\n1,234.25\t.125\n"}) {
             QCOMPARE(numbersOfSheet(text), (std::vector{1.5, -2.0, 1234.25, 0.125}));
         }

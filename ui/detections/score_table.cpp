@@ -76,7 +76,7 @@ public:
 
 private:
     static QVariant alignmentOf(int column) {
-        return QVariant((column == 0 ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
+        return ((column == 0 ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter).toInt();
     }
 
     /// Names go in the order of their data set, and NaN last.

@@ -28,6 +28,7 @@ double middleShare(std::size_t place, std::size_t count) {
 
 std::vector<PlotFrame::Tick> ticksOf(const SweepAxis& axis) {
     std::vector<PlotFrame::Tick> ticks;
+    ticks.reserve(axis.values.size());
     for (const ParamValue& value : axis.values) {
         ticks.push_back({middleShare(ticks.size(), axis.values.size()), valueText(value, 3)});
     }

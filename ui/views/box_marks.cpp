@@ -32,6 +32,15 @@ QPen penOf(const ShownBox& box, double width) {
             isTruth ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin};
 }
 
+/// Each bit picks the high side of an axis.
+Vec3 cornerOf(const ShownBox& box, int bits) {
+    Vec3 voxel{};
+    for (int axis = 0; axis < 3; ++axis) {
+        voxel[axis] = ((bits >> axis & 1) != 0 ? box.high : box.low)[axis];
+    }
+    return voxel;
+}
+
 void paintArrow(QPainter& painter, const QPointF& from, const QPointF& to) {
     QLineF barb(to, from);
     painter.drawLine(barb);
@@ -132,18 +141,16 @@ void paintBoxes(QPainter& painter, const SliceView& view, const Scene& scene) {
 void paintWireBoxes(QPainter& painter, const Scene& scene,
                     const std::function<std::optional<QPointF>(const Vec3&)>& pixelOf) {
     for (const ShownBox& box : scene.boxes) {
-        const auto cornerAt = [&](int bits) {
-            Vec3 voxel = box.low;
-            for (int axis = 0; axis < 3; ++axis) {
-                voxel[axis] = (bits >> axis & 1) != 0 ? box.high[axis] : voxel[axis];
-            }
-            return pixelOf(scene.grid.positionOf(voxel));
-        };
+        std::array<std::optional<QPointF>, 8> corners;
+        for (int bits = 0; bits < 8; ++bits) {
+            corners[bits] = pixelOf(scene.grid.positionOf(boxes::cornerOf(box, bits)));
+        }
         painter.setPen(boxes::penOf(box, 1));
-        for (int corner = 0; corner < 8; ++corner) {
+        for (int bits = 0; bits < 8; ++bits) {
             for (const int bit : {1, 2, 4}) {
-                const auto from = (corner & bit) == 0 ? cornerAt(corner) : std::nullopt;
-                if (const auto to = from ? cornerAt(corner | bit) : std::nullopt; from && to) {
+                const std::optional<QPointF> from = corners[bits];
+                const std::optional<QPointF> to = corners[bits ^ bit];
+                if ((bits & bit) == 0 && from && to) {
                     painter.drawLine(*from, *to);
                 }
             }

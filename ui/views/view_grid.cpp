@@ -229,9 +229,9 @@ void ViewGrid::takeStyles() {
     scene_.objects = isShown ? layer->objects : nullptr;
     scene_.objectOpacity = isShown ? layer->styleIn(session_.document()).opacity : 1;
     scene_.marks = preview && showsOverlays_ ? preview->marks : Marks();
-    const bool hasBoxes = preview && preview->review && showsOverlays_;
-    scene_.detections = hasBoxes ? preview->review->selection->set : nullptr;
-    scene_.boxes = hasBoxes ? preview->boxes : std::vector<ShownBox>();
+    const std::optional<Review> review = preview && showsOverlays_ ? preview->review : std::nullopt;
+    scene_.detections = review ? review->selection->set : nullptr;
+    scene_.boxes = review ? preview->boxes : std::vector<ShownBox>();
     takeSelection();
     std::ranges::for_each(views_, &View::invalidate);
 }
