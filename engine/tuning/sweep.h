@@ -23,7 +23,7 @@ struct Sweep {
     std::shared_ptr<const Sweep> freer;
 
     const Sweep& winner() const { return freer ? *freer : *this; }
-    std::size_t width() const { return axes.front().values.size(); }
+    std::size_t width() const { return axes.empty() ? 1 : axes.front().values.size(); }
     const ParamValue& valueOf(std::size_t cell, std::size_t axis) const {
         return axes[axis].values[axis == 0 ? cell % width() : cell / width()];
     }

@@ -1,5 +1,7 @@
 #include "kernels/circles/slab_votes.h"
 
+#include <span>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/circles/votes_cpu.cpp"
 #include <hwy/foreach_target.h>
@@ -30,6 +32,7 @@ void voteWithVectors(const RayRun& rays, const VoteGrid& grid, int first, int en
         }
         listed = 0;
     };
+    const int most = std::ranges::max(std::span(rays.count, rays.size));
     for (int ray = 0; ray < rays.size; ray += lanes) {
         const auto counts = hn::MaskedLoad(hn::FirstN(d, rays.size - ray), d, rays.count + ray);
         std::array<hn::Vec<decltype(d)>, D> at;
@@ -37,7 +40,7 @@ void voteWithVectors(const RayRun& rays, const VoteGrid& grid, int first, int en
             at[axis] = hn::LoadU(d, rays.start[axis] + ray) -
                        hn::Set(d, axis == D - 1 ? first << cellBits : 0);
         }
-        for (int i = 0, most = hn::ReduceMax(d, counts); i < most; ++i) {
+        for (int i = 0; i < most; ++i) {
             auto isInside = hn::RebindMask(du, hn::Set(d, i) < counts);
             auto cell = hn::Zero(du);
             for (int axis = D - 1; axis >= 0; --axis) {

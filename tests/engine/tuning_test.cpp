@@ -49,6 +49,7 @@ private slots:
         // Its centroid lies outside it.
         QCOMPARE(bestAmong({"9999999", "9990009", "9990009", "9000009"}), 8);
         QCOMPARE(bestAmong({"00?"}), std::nullopt);
+        QCOMPARE(Sweep().best(), std::nullopt);
     }
 
     void countsFalseAlarmsOnlyWhereTheTruthIsKnown() {
