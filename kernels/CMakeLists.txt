@@ -51,10 +51,11 @@ target_compile_definitions(kernels PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_SSE2|HWY_EMU128|HWY_SCALAR)>")
 
 if(VOXCALIPER_SANITIZE)
-    # Only the vectors that this machine would choose.
-    target_compile_options(kernels PRIVATE
-        "$<$<COMPILE_LANGUAGE:CXX>:-march=native;-DHWY_COMPILE_ONLY_STATIC>")
+    target_compile_options(kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-DHWY_COMPILE_ONLY_STATIC>")
     if(VOXCALIPER_SANITIZE MATCHES "address")
+        # Only the vectors that this machine would choose. The thread build keeps the plainest, since
+        # AVX-512 does not compile unoptimised.
+        target_compile_options(kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-march=native>")
         set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
         set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
             "${batches}/unity_regions_cu.cu"
