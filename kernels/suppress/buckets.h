@@ -80,11 +80,19 @@ struct Buckets {
         return at(group, level, cell);
     }
 
+    /// The first and last cell along an axis in which a shape that meets this one may be filed.
+    struct Meeting {
+        template <class Shape>
+        HOST_DEVICE std::array<Index, 2> operator()(const Shape& shape, int axis, int level) const {
+            return {cellOf(shape.from(axis), level) - 1, cellOf(shape.to(axis), level)};
+        }
+    };
+
     /// Visits every bucket that may hold a rival. It gives up, and returns false, where one level
     /// has more than `most` of them.
-    template <class Shape, class Visit>
+    template <class Shape, class Visit, class Cells = Meeting>
     HOST_DEVICE bool visitNear(const Shape& shape, std::int32_t group, Levels levels, Index most,
-                               const Visit& visit) const {
+                               const Visit& visit, const Cells& cellsNear = {}) const {
         const int own = levelOf(shape);
         const int last = std::min(own + levelReach, int{topLevel});
         for (int level = std::max(own - levelReach, 0); level <= last; ++level) {
@@ -95,8 +103,9 @@ struct Buckets {
             Voxel high{};
             double cells = 1;
             for (int axis = 0; axis < Shape::axes; ++axis) {
-                low[axis] = cellOf(shape.from(axis), level) - 1;
-                high[axis] = cellOf(shape.to(axis), level);
+                const std::array<Index, 2> ends = cellsNear(shape, axis, level);
+                low[axis] = ends[0];
+                high[axis] = ends[1];
                 if (high[axis] < low[axis]) {
                     return true; // A reversed shape has no rivals.
                 }

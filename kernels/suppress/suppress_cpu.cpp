@@ -8,6 +8,20 @@ namespace {
 
 constexpr std::int32_t none = std::numeric_limits<std::int32_t>::max();
 
+/// Narrows the search. A box whose overlap of the union is above a share has more than that share
+/// of each one's sides in common with the other.
+struct Sharing {
+    double share;
+
+    template <class Shape>
+    std::array<Index, 2> operator()(const Shape& shape, int axis, int level) const {
+        const auto longest = std::bit_cast<double>(Index{1023 - unitLevel + level} << 52);
+        const double side = shape.to(axis) - shape.from(axis);
+        return {Buckets::cellOf(shape.from(axis) - (1 - share) * longest, level),
+                Buckets::cellOf(shape.to(axis) - share * side, level)};
+    }
+};
+
 /// Only the kept shapes are filed, so a crowd of rejected ones costs nothing.
 template <class Shape>
 class KeptShapes {
@@ -34,8 +48,12 @@ public:
                 first = i < first && isRival(kept_[i]) ? i : first;
             }
         };
+        constexpr double belowRounding = 0.999;
+        const bool isNarrow =
+            std::is_same_v<Shape, Box<Shape::axes>> && options_.overlap == Overlap::OfUnion;
         if (options_.maxOverlap >= 1 ||
-            buckets_.visitNear(shape, group, levels_, std::ssize(kept_), visit)) {
+            buckets_.visitNear(shape, group, levels_, std::ssize(kept_), visit,
+                               Sharing{isNarrow ? belowRounding * options_.maxOverlap : 0})) {
             return first;
         }
         const auto found = std::ranges::find_if(kept_, isRival);
