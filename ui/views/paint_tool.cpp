@@ -71,9 +71,13 @@ bool PaintTool::isReady() const {
 
 void PaintTool::refresh() {
     const Annotation* object = isReady() ? state_.object() : nullptr;
-    const Shape before = painting_.selected;
+    const auto look = [this] {
+        return std::tuple(painting_.selected, painting_.showsVertices, painting_.colour,
+                          painting_.brushRadius);
+    };
+    const auto before = look();
     painting_.selected = object != nullptr ? object->shape : Shape();
-    if (before.serial() != painting_.selected.serial()) {
+    if (std::get<Shape>(before).serial() != painting_.selected.serial()) {
         painting_.selectedVoxels = Shape(painting_.selected.voxels(state_.labelling().size));
     }
     painting_.showsVertices = mode_ == Mode::Pick || mode_ == Mode::Polygon || mode_ == Mode::Box;
@@ -81,9 +85,11 @@ void PaintTool::refresh() {
     const bool hasBrush = isReady() && (mode_ == Mode::Brush || mode_ == Mode::Eraser);
     painting_.brushRadius =
         hasBrush ? (state_.brush().radius + 0.5) * scene_.grid.finestSpacing() : 0;
-    if (isLabelling(session_.document().pipeline) || before != painting_.selected) {
+    // A frame for nothing would delay the result of a slider move.
+    if (look() != before || showsGesture_) {
         std::ranges::for_each(views_, &View::invalidateAnnotations);
     }
+    showsGesture_ = painting_.stroke != Shape() || !painting_.draft.empty();
 }
 
 void PaintTool::endGesture() {
@@ -320,6 +326,7 @@ bool PaintTool::takeMouse(SliceView& view, const QMouseEvent& event) {
     painting_.pointer = {&view, position};
     if (isTaken || painting_.brushRadius > 0 || !painting_.draft.empty()) {
         view.invalidateAnnotations();
+        showsGesture_ = true;
     }
     return isTaken || (mode_ != Mode::Pick && event.buttons().testFlag(Qt::LeftButton) &&
                        !view.isPanKeyDown());

@@ -65,6 +65,8 @@ private:
     std::array<SliceView*, 3> views_;
     Mode mode_ = Mode::Pick;
     bool isDragging_ = false;
+    /// Whether the views may still show a stroke or a draft.
+    bool showsGesture_ = false;
     bool hasMoved_ = false;
     bool isCommitting_ = false;
     Vec3 last_{};
