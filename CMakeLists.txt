@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.31)
+cmake_minimum_required(VERSION 4.1)
 
 # Machine code for the benchmark card, and PTX that the driver compiles for any other from 7.5 up.
 set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "CUDA architectures to build")
@@ -27,15 +27,15 @@ add_compile_options(
 
 if(VOXCALIPER_SANITIZE)
     set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
-    if(VOXCALIPER_SANITIZE STREQUAL "thread") # Its few suites take less time to run than to build.
-        string(REPLACE -O1 -O0 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-    endif()
     string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${VOXCALIPER_SANITIZE} -fno-sanitize-recover=all")
     # That check writes to a pipe, and would die among the writes that a test makes fail.
     string(APPEND CMAKE_CXX_FLAGS " -fno-sanitize=vptr")
 endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Core Test)
+
+# moc needs no header, and would take a second to read them for each source.
+set(CMAKE_AUTOMOC_INCLUDE_DIRECTORIES "${PROJECT_BINARY_DIR}")
 
 # add_batch(TARGET NAME SOURCE...)
 # Most of a source's time goes on its libraries' headers and templates, so sources that use the same

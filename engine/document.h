@@ -29,6 +29,9 @@ struct Item {
 
     bool operator==(const Item&) const = default;
 
+    bool hasCorrections() const {
+        return !edits.empty() || !rulers.empty() || !labelling.objects.empty();
+    }
     /// Throws Error when no source has the role.
     const Source& source(const Ref& role) const;
     Source& source(const Ref& role);

@@ -405,6 +405,19 @@ Numbers Evaluator::numbers(std::size_t item) {
     return all;
 }
 
+std::string Evaluator::unit(std::size_t item) {
+    const std::vector<Step>& steps = document_.pipeline.steps();
+    if (!steps.empty() && steps.back().operation->scope == Scope::Detections) {
+        return std::string(pixelUnit);
+    }
+    const Value measured =
+        value(steps.empty() ? Ref(mainRole)
+                            : steps.back().inputs.at(steps.back().operation->inputs.front().key),
+              item);
+    const auto* objects = std::get_if<ObjectsPtr>(&measured);
+    return objects != nullptr ? (*objects)->grid.unit : std::get<Image>(measured).geometry.unit;
+}
+
 bool Evaluator::fellBackToCpu() const {
     return std::ranges::any_of(touched_, &Result::fellBackToCpu);
 }

@@ -26,6 +26,8 @@ public:
 
     /// Of every step. A key that an earlier step has used becomes STEP.KEY.
     Numbers numbers(std::size_t item);
+    /// Of the lengths in what the last step measures.
+    std::string unit(std::size_t item);
     /// A source as its file holds it.
     ResultPtr stored(const Ref& role, std::size_t item);
     /// A calibrated source, whichever of its channels is measured.

@@ -12,10 +12,15 @@ namespace voxcaliper {
 
 namespace {
 
+/// Past the display's limits only the 3D view draws from the texels, and a few are enough for it.
 Size3 sizeOnScreen(const Geometry& grid, const DisplayTarget& target) {
     const Index limit = grid.isVolume() ? target.longestVolumeAxis : target.longestImageAxis;
-    return {std::min(grid.size[0], limit), std::min(grid.size[1], limit),
-            std::min(grid.size[2], limit)};
+    if (std::ranges::max(grid.size) <= limit && voxelCount(grid.size) <= target.mostTexels) {
+        return grid.size;
+    }
+    const Index side = std::min(limit, Index{512});
+    return {std::min(grid.size[0], side), std::min(grid.size[1], side),
+            std::min(grid.size[2], side)};
 }
 
 Image convertForScreen(const Device& device, const Image& image, int channels, const Size3& size) {
@@ -147,6 +152,9 @@ struct PreviewBuilder {
                 for (const ChannelPtr& texels : layer.texels) {
                     texels->pixels(target.readsFromCard ? chosen : chosen.cpu());
                 }
+                for (std::size_t i = 0; i < layer.texels.size() && layer.isReduced(); ++i) {
+                    image.channels[i]->pixels(chosen.cpu());
+                }
             });
             if (image.content == Content::Distance) {
                 layer.defaultStyle = defaultStyle(image, layer.summary.get(), role);
@@ -165,10 +173,10 @@ struct PreviewBuilder {
         const int channels = image.content == Content::Colour ? 3 : 1;
         const Size3 size = layer.texelSize = sizeOnScreen(image.geometry, target);
         const bool isReduced = size != image.geometry.size;
-        if (isReduced) {
+        if (isReduced && image.geometry.isVolume()) {
             addNotices(preview.notices,
-                       {fmt::format("The display shows {} x {} x {} of the image's voxels; "
-                                    "measurements use them all.",
+                       {fmt::format("The 3D view shows {} x {} x {} of the image's voxels; "
+                                    "slices and measurements use them all.",
                                     size[0], size[1], size[2])});
         }
         layer.texels = image.channels;

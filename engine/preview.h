@@ -11,6 +11,7 @@ struct DisplayTarget {
     bool readsFromCard = false;
     Index longestImageAxis = maxAxisLength;
     Index longestVolumeAxis = maxAxisLength;
+    Index mostTexels = std::numeric_limits<Index>::max();
 };
 
 /// A source or an output, with all that drawing it needs.
@@ -32,6 +33,8 @@ struct Layer {
     /// Of an output that is made only on request, the key of its step's flag; otherwise empty.
     std::string switchKey;
 
+    /// Whether the texels are fewer than the voxels, which then have a copy on the host.
+    bool isReduced() const { return !texels.empty() && texelSize != image.geometry.size; }
     bool hasVoxels() const { return !image.channels.empty(); }
     bool isShownIn(const Document& document) const {
         return (objects || hasVoxels()) && styleIn(document).isVisible;

@@ -54,11 +54,16 @@ std::string sha256Of(const std::vector<fs::path>& files, const Device& device) {
         return digests.front();
     }
     std::ranges::sort(digests);
-    std::stringstream lines;
+    std::string lines;
     for (const std::string& digest : digests) {
-        lines << digest << '\n';
+        lines += digest + '\n';
     }
-    return sha256Of(lines, device);
+    return sha256OfText(lines);
+}
+
+std::string sha256OfText(const std::string& text) {
+    std::istringstream bytes(text);
+    return sha256Of(bytes, {});
 }
 
 bool identify(Source& source, std::size_t item, Evaluator& evaluator, const Device& device) {

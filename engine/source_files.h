@@ -8,6 +8,8 @@ namespace voxcaliper {
 /// Of one file, its SHA-256; of several, that of their sorted SHA-256s, so names do not count.
 std::string sha256Of(const std::vector<std::filesystem::path>& files, const Device& device);
 
+std::string sha256OfText(const std::string& text);
+
 /// Reads a source of the evaluator's item, and records what it now is. Returns whether that agrees
 /// with its earlier record, if it had one.
 bool identify(Source& source, std::size_t item, Evaluator& evaluator, const Device& device);

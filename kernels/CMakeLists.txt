@@ -50,20 +50,21 @@ target_link_libraries(kernels PRIVATE CUDA::cudart_static TBB::tbb hwy::hwy hwy:
 target_compile_definitions(kernels PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_SSE2|HWY_EMU128|HWY_SCALAR)>")
 
+# Before this level, rounding down and counting bits are calls. The presets share their CUDA objects,
+# so this holds for both.
+target_compile_options(kernels PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-march=x86-64-v2,-fno-math-errno,-fno-trapping-math>")
+
 if(VOXCALIPER_SANITIZE)
-    target_compile_options(kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-DHWY_COMPILE_ONLY_STATIC>")
-    if(VOXCALIPER_SANITIZE MATCHES "address")
-        # Only the vectors that this machine would choose. The thread build keeps the plainest, since
-        # AVX-512 does not compile unoptimised.
-        target_compile_options(kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-march=native>")
-        set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
-        set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
-            "${batches}/unity_regions_cu.cu"
-            PROPERTIES COMPILE_OPTIONS "-Xcompiler=-O1,-fsanitize=address;-Xcompiler=-fsanitize=undefined")
-    endif()
+    # Only the vectors that this machine would choose.
+    target_compile_options(kernels PRIVATE
+        "$<$<COMPILE_LANGUAGE:CXX>:-DHWY_COMPILE_ONLY_STATIC;-march=native>")
+    # No test of this build runs their device code, so it gets the least work.
+    set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
+    set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
+        "${batches}/unity_regions_cu.cu" PROPERTIES COMPILE_OPTIONS
+        "-Ofc=max;-Xcompiler=-O1,-fsanitize=address;-Xcompiler=-fsanitize=undefined")
 else()
     target_compile_options(kernels PRIVATE
-        "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fno-trapping-math>"
-        # Before this level, rounding down and counting bits are calls.
-        "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-march=x86-64-v2,-fno-math-errno,-fno-trapping-math>")
+        "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fno-trapping-math>")
 endif()

@@ -45,22 +45,32 @@ endfunction()
 # What clang-tidy needs before it can parse the tests.
 add_custom_target(generated_sources)
 
-set(known_races "${CMAKE_CURRENT_SOURCE_DIR}/support/tsan_suppressions.txt")
+if(NOT VOXCALIPER_SANITIZE)
+    # Its own copies of the threaded sources take the place of the engine's.
+    add_test_program(thread_tests support/engine_main.cpp ${threaded_sources})
+    target_compile_options(thread_tests PRIVATE -O0 -g1 -fsanitize=thread)
+    target_link_options(thread_tests PRIVATE -fsanitize=thread)
+    set_target_properties(thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
 
 # add_suite(FOLDER/NAME [BOTH_DEVICES | CUDA_ONLY] [THREADED])
 # A suite is one test for each device, so that CUDA shows as skipped where there is no card.
-# ThreadSanitizer builds have only the THREADED suites.
+# A THREADED one also runs under ThreadSanitizer.
 function(add_suite path)
     cmake_parse_arguments(suite "BOTH_DEVICES;CUDA_ONLY;THREADED" "" "" ${ARGN})
-    if(VOXCALIPER_SANITIZE STREQUAL "thread" AND NOT suite_THREADED)
-        return()
-    endif()
     cmake_path(GET path FILENAME name)
     set(program engine_tests)
     if(path MATCHES "^(app|ui)/")
         set(program window_tests)
     endif()
     target_sources(${program} PRIVATE ${path}_test.cpp)
+
+    if(suite_THREADED AND TARGET thread_tests)
+        target_sources(thread_tests PRIVATE ${path}_test.cpp)
+        add_test(NAME ${path}:tsan COMMAND thread_tests ${name})
+        set_tests_properties(${path}:tsan PROPERTIES TIMEOUT 600 ENVIRONMENT
+            "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/tsan_suppressions.txt'")
+    endif()
 
     set(devices cpu)
     if(suite_CUDA_ONLY)
@@ -71,7 +81,7 @@ function(add_suite path)
     foreach(device IN LISTS devices)
         add_test(NAME ${path}:${device} COMMAND ${program} ${name})
         set_tests_properties(${path}:${device} PROPERTIES
-            ENVIRONMENT "VOXCALIPER_TEST_DEVICE=${device};TSAN_OPTIONS=suppressions='${known_races}'"
+            ENVIRONMENT "VOXCALIPER_TEST_DEVICE=${device}"
             SKIP_REGULAR_EXPRESSION "SKIP +: [A-Za-z]+::initTestCase"
             TIMEOUT 600)
         if(program STREQUAL "window_tests")
@@ -126,6 +136,7 @@ if(NOT VOXCALIPER_SANITIZE)
 
     add_test_program(window_tests support/driver.cpp support/window_main.cpp)
     target_link_libraries(window_tests PRIVATE ui)
+    target_compile_options(window_tests PRIVATE -O0) # They take longer to build than to run.
     target_link_options(window_tests PRIVATE "LINKER:--wrap=cudaGraphicsGLRegisterImage")
     add_dependencies(window_tests voxcaliper voxcaliper-cli)
     add_suite(app/command_line BOTH_DEVICES)
@@ -135,7 +146,7 @@ if(NOT VOXCALIPER_SANITIZE)
     add_test(NAME app/read_back
         COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/read_back_test.py"
             $<TARGET_FILE:voxcaliper-cli> "${CMAKE_CURRENT_BINARY_DIR}/reference/files")
-    foreach(name coco evaluation)
+    foreach(name coco evaluation study)
         add_test(NAME app/${name}
             COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/${name}_test.py"
                 $<TARGET_FILE:voxcaliper-cli> "${PROJECT_SOURCE_DIR}/../shared/data")
@@ -149,6 +160,7 @@ if(NOT VOXCALIPER_SANITIZE)
     add_suite(ui/opening BOTH_DEVICES)
     add_suite(ui/projects BOTH_DEVICES)
     add_suite(ui/reviewing BOTH_DEVICES)
+    add_suite(ui/studies BOTH_DEVICES)
     add_suite(ui/sweeping BOTH_DEVICES)
     add_suite(ui/live BOTH_DEVICES)
     add_suite(ui/views BOTH_DEVICES)

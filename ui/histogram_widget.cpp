@@ -1,7 +1,7 @@
 #include "ui/histogram_widget.h"
 
-#include "ui/colour_maps.h"
 #include "ui/session.h"
+#include "ui/widgets.h"
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -82,7 +82,7 @@ void HistogramWidget::paintEvent(QPaintEvent* /*event*/) {
         const double height = area.height() * std::log1p(heights.at(bar)) / tallest;
         muted.setAlpha(share >= 0 && share <= 1 ? 200 : 80);
         painter.fillRect(QRectF(x, area.bottom() - height, barWidth - 1, height), muted);
-        painter.fillRect(QRectF(x, area.bottom() + 4, barWidth, 8), colours_->at(share));
+        painter.fillRect(QRectF(x, area.bottom() + 4, barWidth, 8), toColour(colours_->at(share)));
     }
     painter.setRenderHint(QPainter::Antialiasing);
     for (const double end : {window_.low, window_.high}) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/colour_maps.h"
 #include "engine/image.h"
 
 #include <QWidget>
@@ -7,8 +8,6 @@
 namespace voxcaliper::ui {
 
 class Session;
-struct ColourMap;
-
 /// A layer's histogram on a logarithmic scale. Dragging an end of the window moves that end, and
 /// dragging between them moves the level.
 class HistogramWidget : public QWidget {

@@ -1,9 +1,9 @@
 #include "ui/layer_editor.h"
 
-#include "ui/colour_maps.h"
 #include "ui/histogram_widget.h"
 #include "ui/number_control.h"
 #include "ui/session.h"
+#include "ui/volume_presets.h"
 #include "ui/widgets.h"
 
 #include <QCheckBox>
@@ -46,7 +46,7 @@ ValueRange windowOf(double width, double level) {
 QIcon swatchOf(const ColourMap& map) {
     QImage strip(64, 1, QImage::Format_RGB32);
     for (int x = 0; x < strip.width(); ++x) {
-        strip.setPixelColor(x, 0, map.at(x / (strip.width() - 1.0)));
+        strip.setPixelColor(x, 0, toColour(map.at(x / (strip.width() - 1.0))));
     }
     return {QPixmap::fromImage(strip.scaled(64, 24))};
 }

@@ -90,6 +90,7 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
         textures_->shareWith(device);
     }
     session_ = std::make_unique<Session>(device, textures_->target());
+    session_->preloadWith(std::bind_front(&TextureStore::preload, textures_.get()));
     selection_ =
         new ObjectSelection(*session_); // First, so that it has each preview before the views.
     labelState_ = new LabelState(*session_);

@@ -14,6 +14,7 @@
 #include "ui/screenshots.h"
 #include "ui/session.h"
 #include "ui/steps_panel.h"
+#include "ui/study/study_dialog.h"
 #include "ui/theme.h"
 #include "ui/views/view_grid.h"
 
@@ -49,6 +50,13 @@ public:
         })->setIconText(tr("Save"));
         add({"saveAs", tr("Save &project as\u2026"), tr("Ctrl+Alt+S")},
             [keeper] { keeper->saveAs(); });
+        menu_->addSeparator();
+        add({"study", tr("Run a st&udy\u2026"), tr("Ctrl+B")}, [window = window_] {
+            auto* dialog = window->findChild<StudyDialog*>();
+            dialog = dialog != nullptr ? dialog : new StudyDialog(window->session(), window);
+            dialog->show();
+            dialog->activateWindow();
+        });
         menu_->addSeparator();
         add({"export", tr("&Export layer\u2026"), tr("Ctrl+E"), "export"}, [window = window_] {
             askToExportLayer(*window);

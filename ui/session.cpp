@@ -116,9 +116,17 @@ void Session::setDisplayTarget(const DisplayTarget& target) {
 void Session::requestPreview() {
     const std::uint64_t request = ++requested_;
     const auto requestedAt = Scheduler::Clock::now();
-    const auto made = std::make_shared<std::shared_ptr<const Preview>>();
+    struct Made {
+        std::shared_ptr<const Preview> preview;
+        std::shared_ptr<void> textures;
+    };
+    const auto made = std::make_shared<Made>();
     const auto work = [this, made, snapshot = document(), target = target_](const Device& device) {
-        *made = std::make_shared<const Preview>(makePreview(snapshot, cache_, device, target));
+        made->preview =
+            std::make_shared<const Preview>(makePreview(snapshot, cache_, device, target));
+        if (preload_ && !target.readsFromCard) {
+            made->textures = preload_(made->preview->layers);
+        }
     };
     const auto finish = [this, made, request, requestedAt](const Outcome& outcome) {
         if (request == requested_) {
@@ -126,7 +134,7 @@ void Session::requestPreview() {
             loaded_.clear();
         }
         if (outcome.status == Outcome::Finished && request > closedAt_) {
-            preview_ = std::move(*made);
+            preview_ = std::move(made->preview);
             shown_ = request;
             changedAt_ = requestedAt;
             emit previewChanged();

@@ -83,6 +83,11 @@ public:
               const std::function<void(Evaluator&, const Device&)>& work);
 
     void setDisplayTarget(const DisplayTarget& target);
+    /// Where textures are filled from the host, `preload` gets each preview's layers on the engine
+    /// thread. Its result is held until the preview has been shown. Call this before any opening.
+    void preloadWith(std::function<std::shared_ptr<void>(const std::vector<Layer>&)> preload) {
+        preload_ = std::move(preload);
+    }
     /// Of work that has taken long enough to be worth showing.
     std::optional<Progress> progress() const;
     void cancel(std::uint64_t job) { scheduler_.cancel(job); }
@@ -126,6 +131,7 @@ private:
     int fileJobs_ = 0;
     std::deque<std::function<void()>> unfinished_;
     std::function<bool(bool)> mayReplace_ = [](bool) { return true; };
+    std::function<std::shared_ptr<void>(const std::vector<Layer>&)> preload_;
     Scheduler::Clock::time_point changedAt_;
     Cache cache_;
     /// Last, so that its jobs end before what they use.

@@ -42,6 +42,13 @@ struct Call {
     /// For `run`: folders that moved sources may be in.
     std::vector<std::filesystem::path> places;
     bool wantsAllTimes = false;
+    /// For `run`, and for `merge` the shards' folders.
+    std::vector<std::filesystem::path> inputs;
+    std::vector<std::string> patterns;
+    /// From 0.
+    std::size_t shard = 0;
+    std::size_t shards = 1;
+    bool resumes = false;
     /// For `rasterize`: the ids that were typed, and the side of a box-relative mask or 0.
     std::string imageId;
     std::string annotationId;
@@ -78,5 +85,7 @@ Report vectorize(const Call& call);
 
 /// The source's path is the project's.
 Report runProject(const Call& call);
+
+Report merge(const Call& call);
 
 } // namespace voxcaliper::cli

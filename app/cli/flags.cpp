@@ -45,16 +45,7 @@ std::optional<ParamValue> parseFlag(const std::string& flag, const Param& param,
     }
 }
 
-void addSourceFlags(CLI::App& command, const std::string& name, Call& call) {
-    Source& source = call.source;
-    const CLI::Range fromZero(0, std::numeric_limits<int>::max(), "");
-    command
-        .add_option(name, source.path,
-                    "An image file, or a folder of DICOM files or numbered slices")
-        ->required();
-    command.add_option("--reference", call.reference, "The image that a segmentation was drawn on")
-        ->type_name("IMAGE");
-    Calibration& calibration = source.calibration;
+void addCalibrationFlags(CLI::App& command, Calibration& calibration) {
     const auto setSpacing = [&](const std::string& text) {
         calibration.spacing = parseSpacing(text);
     };
@@ -67,6 +58,18 @@ void addSourceFlags(CLI::App& command, const std::string& name, Call& call) {
         .add_option_function<std::string>("--unit", setUnit,
                                           "The spacing's unit, in place of the file's")
         ->type_name("U");
+}
+
+void addSourceFlags(CLI::App& command, const std::string& name, Call& call) {
+    Source& source = call.source;
+    const CLI::Range fromZero(0, std::numeric_limits<int>::max(), "");
+    command
+        .add_option(name, source.path,
+                    "An image file, or a folder of DICOM files or numbered slices")
+        ->required();
+    command.add_option("--reference", call.reference, "The image that a segmentation was drawn on")
+        ->type_name("IMAGE");
+    addCalibrationFlags(command, source.calibration);
     command.add_option("--channel", source.channel, "Use only this channel, from 0")
         ->check(fromZero);
     command.add_option("--time", source.options.time, "The time point, from 0")->check(fromZero);

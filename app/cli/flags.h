@@ -24,4 +24,7 @@ void addMaskFlags(CLI::App& command, Call& call, bool isOther = false);
 void addOperationFlags(CLI::App& command, Call& call, const Operation& operation,
                        std::string_view onlyKey = {});
 
+/// --spacing and --unit.
+void addCalibrationFlags(CLI::App& command, Calibration& calibration);
+
 } // namespace voxcaliper::cli

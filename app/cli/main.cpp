@@ -210,6 +210,57 @@ void addSweep(CLI::App& app, Invocation& invocation) {
     addAssignments(command, call);
 }
 
+void setShard(Call& call, const std::string& text) {
+    std::istringstream words(text);
+    int shard = 0;
+    int shards = 0;
+    if (char slash = 0; !(words >> shard >> slash >> shards) || !words.eof() || slash != '/' ||
+                        shard < 1 || shard > shards) {
+        throw CLI::ValidationError("--shard", "Give K/N, with K from 1 to N, such as 3/20.");
+    }
+    call.shard = shard - 1;
+    call.shards = shards;
+}
+
+void addStudyCommands(CLI::App& app, Invocation& invocation) {
+    Call& call = invocation.call;
+    CLI::App& runner =
+        addCommand(app, invocation, "run",
+                   "Compute a project on its own sources, or on each input.", runProject);
+    runner.add_option("PROJECT", call.source.path, "A .voxcal file")->required();
+    CLI::Option* inputs =
+        runner.add_option("INPUT", call.inputs, "Images, or folders of images and series");
+    addAssignments(runner, call);
+    addCalibrationFlags(runner, call.source.calibration);
+    runner
+        .add_option("--pattern", call.patterns,
+                    "The names of a source, with one *; once for each source")
+        ->type_name("NAME")
+        ->allow_extra_args(false)
+        ->needs(inputs);
+    runner
+        .add_option_function<std::string>(
+            "--shard", [&call](const std::string& text) { setShard(call, text); },
+            "Take every Nth input, from the Kth on")
+        ->type_name("K/N");
+    runner.add_flag("--resume", call.resumes, "Keep the results in DIR that are still right");
+    runner.add_option("--locate", call.places, "A moved source, or the folder that now holds it")
+        ->type_name("PATH")
+        ->allow_extra_args(false);
+    runner.add_flag("--all-times", call.wantsAllTimes,
+                    "Also write the numbers and tables of every time point");
+
+    CLI::App& merger =
+        addCommand(app, invocation, "merge", "Join shards as if they were one run.", merge);
+    merger.remove_option(merger.get_option("--save-project"));
+    merger.add_option("DIR", call.inputs, "The shards' folders")->required();
+    for (CLI::App* command : {&runner, &merger}) {
+        addOutput(*command, call, "-o,--output", Ref(mainRole), "The folder to write into")
+            ->type_name("DIR")
+            ->required();
+    }
+}
+
 void addCommands(CLI::App& app, Invocation& invocation) {
     Call& call = invocation.call;
     addSourceFlags(
@@ -223,19 +274,7 @@ void addCommands(CLI::App& app, Invocation& invocation) {
     addMaskFlags(converter, call);
     addOutput(converter, call, "-o,--output", Ref(mainRole), "The file to write")->required();
 
-    CLI::App& runner = addCommand(app, invocation, "run",
-                                  "Compute a project, and write its numbers and maps.", runProject);
-    runner.add_option("PROJECT", call.source.path, "A .voxcal file")->required();
-    addOutput(runner, call, "-o,--output", Ref(mainRole), "The folder to write into")
-        ->type_name("DIR")
-        ->required();
-    addAssignments(runner, call);
-    runner.add_option("--locate", call.places, "A moved source, or the folder that now holds it")
-        ->type_name("PATH")
-        ->allow_extra_args(false);
-    runner.add_flag("--all-times", call.wantsAllTimes,
-                    "Also write the numbers and tables of every time point");
-
+    addStudyCommands(app, invocation);
     for (const Operation& operation : catalog()) {
         if (!operation.inputs.empty() &&
             std::ranges::count(operation.inputs, Kind::Mask, &Port::kind) ==

@@ -1,80 +1,103 @@
 #include "app/cli/detections.h"
 #include "engine/device_choice.h"
 #include "engine/io/formats.h"
-#include "engine/over_time.h"
 #include "engine/project.h"
 #include "engine/source_files.h"
-#include "engine/table.h"
+#include "engine/study/summary.h"
 #include "engine/text.h"
 
 #include <fmt/format.h>
 
 namespace voxcaliper::cli {
 
-namespace fs = std::filesystem;
-
 namespace {
 
-void makeFolder(const fs::path& folder) {
-    io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
+/// Steps on detections give one result for all images.
+Report runReview(const Call& call, const Document& document, const Device& device) {
+    const std::filesystem::path folder = call.outputs.at(Ref(mainRole));
+    io::namingTheFile("write", folder, [&] { std::filesystem::create_directories(folder); });
+    Work work(call, document, device);
+    Table summary;
+    Report report = writeReview(work, folder, summary);
+    writeTable(folder / "summary.csv", summary);
+    return report;
 }
 
-bool isTable(const Port& port) {
-    return port.kind == Kind::Objects || port.kind == Kind::Chart;
-}
-
-/// The numbers, and the tables that no further step uses.
-void writeAllTimes(Work& work, const fs::path& folder, Report& report) {
-    const auto write = [&](const std::string& name, const std::function<Table(Evaluator&)>& make) {
-        makeFolder(folder);
-        work.checkIsNoInput(folder / name);
-        writeTable(folder / name, tableOverTime(work.evaluator(), [&](Evaluator& one) {
-                       try {
-                           return make(one);
-                       } catch (const Error& error) {
-                           addNotices(report.notices,
-                                      {fmt::format("A time point fails: {}", error.what())});
-                           throw;
-                       }
-                   }));
-    };
-    write("times.csv", numberTable);
-    const Document& document = work.document();
-    for (const Step& step : document.pipeline.steps()) {
-        for (const Port& port : step.operation->outputs) {
-            const Ref ref = step.output(port);
-            if (isTable(port) && !document.pipeline.isConsumed(ref)) {
-                write(ref + ".times.csv", [&](Evaluator& one) {
-                    return tableOf(one.value(ref, document.currentItem)).value_or(Table());
-                });
-            }
+Report reportOnInputs(const StudyResults& results) {
+    Report report{.notices = noticesOf(results)};
+    for (const auto& [input, record] : results.records) {
+        if (!record.error.empty()) {
+            report.errors.push_back(results.manifest.inputs[input].name + ": " + record.error);
         }
     }
+    report.fields["inputs"] = results.records.size();
+    report.fields["failed"] = report.errors.size();
+    return report;
 }
 
-/// The images, objects and charts that no further step uses.
-void writeResults(Work& work, const fs::path& folder, Report& report) {
-    const Document& document = work.document();
-    for (const Step& step : document.pipeline.steps()) {
-        for (const Port& port : step.operation->outputs) {
-            const Ref ref = step.output(port);
-            const Value value = work.evaluator().value(ref, document.currentItem);
-            const auto* image = std::get_if<Image>(&value);
-            if (document.pipeline.isConsumed(ref) || (!isTable(port) && image == nullptr)) {
-                continue;
-            }
-            const char* ofImage = image != nullptr && image->segmentation ? ".seg.nrrd" : ".nrrd";
-            const fs::path path = folder / (ref + (isTable(port) ? ".csv" : ofImage));
-            makeFolder(folder);
-            work.checkIsNoInput(path);
-            addNotices(report.notices, work.write(path, value));
+/// With the numbers of the item that was on show.
+Report reportOnProject(const StudyResults& results, std::size_t current) {
+    Report report;
+    for (const auto& [input, record] : results.records) {
+        addNotices(report.notices, record.notices);
+        if (!record.error.empty()) {
+            report.errors.push_back(record.error);
+        } else if (input == current) {
+            addNumbers(report, record.numbers);
+            report.fields["unit"] = record.unit;
         }
     }
-    if (!document.item().rulers.empty()) {
-        const Geometry grid = work.evaluator().image(Ref(mainRole), document.currentItem).geometry;
-        makeFolder(folder);
-        writeTable(folder / "rulers.csv", rulerTable(document.item(), grid));
+    return report;
+}
+
+void addDeviceAndTime(Report& report, const InputRecords& records) {
+    double computeMs = 0;
+    bool usedCard = false;
+    for (const auto& [input, record] : records) {
+        computeMs += record.computeMs;
+        usedCard = usedCard || record.usedCard;
     }
+    report.fields["device"] = usedCard ? "cuda" : "cpu";
+    report.fields["compute_ms"] = computeMs;
+}
+
+Items identifiedItems(const Items& items, const InputRecords& records) {
+    std::vector<Item> all;
+    all.reserve(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        all.push_back(items[i]);
+    }
+    for (const auto& [input, record] : records) {
+        for (std::size_t i = 0; i < record.sources.size(); ++i) {
+            all[input].sources.at(i).sha256 = record.sources[i].sha256;
+            all[input].sources.at(i).options.seriesId = record.sources[i].seriesId;
+        }
+    }
+    return Items(std::move(all));
+}
+
+/// The project is left with the study's inputs as its items.
+Report runOnInputs(const Call& call, Project& project, const Device& device) {
+    ProgressBar bar(call);
+    const Study study =
+        planStudy(project.document, {call.inputs, call.patterns, call.source.calibration}, {});
+    std::size_t kept = 0;
+    const StudyResults results =
+        runStudy(study,
+                 {call.outputs.at(Ref(mainRole)), call.shard, call.shards, call.resumes,
+                  call.wantsAllTimes, call.mayOverwriteInput,
+                  [&](std::size_t, const InputRecord&, bool isKept) { kept += isKept ? 1 : 0; }},
+                 bar.watching(device));
+    Report report = study.isOfProject ? reportOnProject(results, study.document.currentItem)
+                                      : reportOnInputs(results);
+    if (call.resumes) {
+        report.fields["resumed"] = kept;
+    }
+    addDeviceAndTime(report, results.records);
+    project.document = study.document;
+    project.document.items = identifiedItems(study.document.items, results.records);
+    project.cameras = study.isOfProject ? project.cameras : std::nullopt;
+    return report;
 }
 
 } // namespace
@@ -85,63 +108,31 @@ Report runProject(const Call& call) {
     for (const std::string& assignment : call.assignments) {
         document.pipeline.set(assignment);
     }
-    for (const fs::path& place : call.places) {
-        if (const std::optional<fs::path> missing = firstMissingSource(document)) {
+    for (const std::filesystem::path& place : call.places) {
+        if (const std::optional<std::filesystem::path> missing = firstMissingSource(document)) {
             relocateSources(document, *missing, place);
         }
     }
+    if (!call.project.empty()) {
+        checkProjectWritable(call.project);
+    }
     const Device device = chooseDevice(call.device);
-    const fs::path folder = call.outputs.at(Ref(mainRole));
-    makeFolder(folder);
-
-    Report report;
-    Table summary;
-    // Steps on detections give one result for all images.
-    const bool isOneReview = document.pipeline.readsNoImage();
-    if (isOneReview) {
-        Work work(call, document, device);
-        report = writeReview(work, folder, summary);
+    const bool isOneReview = document.pipeline.readsNoImage() && call.inputs.empty();
+    if (isOneReview && call.shards > 1) {
+        throw Error("A review of detections is one result, so it has no shards.");
     }
-    for (std::size_t i = 0; i < document.items.size() && !isOneReview; ++i) {
-        Document one = document;
-        one.currentItem = i;
-        const std::string name = one.nameOf(Ref(mainRole));
-        summary.addRow();
-        summary.set("input", name);
-        Work work(call, one, device);
-        try {
-            if (const auto missing = firstMissingSource({.items = Items({one.item()})})) {
-                throw io::fileError("open", *missing,
-                                    "It has been moved or deleted; --locate says where it is now.");
-            }
-            addNotices(report.notices, work.identify());
-            document.items.replace(i, work.document().item());
-            // Numbered, because inputs from different folders may share a name.
-            const fs::path own =
-                document.items.size() == 1 ? folder : folder / fmt::format("{}-{}", i + 1, name);
-            if (call.wantsAllTimes) {
-                writeAllTimes(work, own, report);
-            }
-            writeResults(work, own, report);
-            summary.set("status", "ok");
-            for (const NamedNumber& number : work.evaluator().numbers(i)) {
-                summary.set(number);
-            }
-            summary.set("unit", work.unit());
-            if (i == document.currentItem) {
-                work.reportNumbers(report);
-            }
-        } catch (const Error& error) {
-            summary.set("status", error.what());
-            report.errors.emplace_back(error.what());
-        }
-        addNotices(report.notices, work.evaluator().notices());
-    }
-    writeTable(folder / "summary.csv", summary);
+    Report report =
+        isOneReview ? runReview(call, document, device) : runOnInputs(call, project, device);
     if (!call.project.empty()) {
         writeProject(call.project, project);
     }
     return report;
+}
+
+Report merge(const Call& call) {
+    ProgressBar bar(call);
+    return reportOnInputs(
+        mergeShards(call.inputs, call.outputs.at(Ref(mainRole)), bar.watching({})));
 }
 
 } // namespace voxcaliper::cli

@@ -61,4 +61,10 @@ bool isAmong(const fs::path& path, const std::vector<fs::path>& files) {
         files, [&](const fs::path& file) { return fs::equivalent(path, file, ignored); });
 }
 
+void checkIsNoInput(const fs::path& output, const std::vector<fs::path>& inputs) {
+    if (isAmong(output, inputs)) {
+        throw fileError("write", output, "It is an input; --overwrite-input allows replacing it.");
+    }
+}
+
 } // namespace voxcaliper::io

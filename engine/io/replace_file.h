@@ -19,6 +19,10 @@ void replaceFile(const std::filesystem::path& path,
 /// Under any name.
 bool isAmong(const std::filesystem::path& path, const std::vector<std::filesystem::path>& files);
 
+/// Throws Error for an output that is among them.
+void checkIsNoInput(const std::filesystem::path& output,
+                    const std::vector<std::filesystem::path>& inputs);
+
 /// Throws what `replaceFile` would for a path that cannot be a file.
 void checkReplaceable(const std::filesystem::path& path);
 

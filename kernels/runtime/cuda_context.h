@@ -28,6 +28,7 @@ public:
 
     const std::string& name() const { return name_; }
     Index memoryBytes() const { return memoryBytes_; }
+    Index usedBytes() const { return usedBytes_; }
     Index sharedMemoryBytes() const { return sharedMemoryBytes_; }
     int multiprocessors() const { return multiprocessors_; }
 

@@ -43,6 +43,10 @@ Index Device::memoryBytes() const {
     return cuda_ ? cuda_->memoryBytes() : platform::totalMemory();
 }
 
+Index Device::bytesOnCard() const {
+    return cuda_ ? cuda_->usedBytes() : 0;
+}
+
 Buffer Device::allocateBytes(Index bytes) const {
     if (!cuda_) {
         return {platform::allocate(bytes), bytes, nullptr};

@@ -56,6 +56,8 @@ public:
     const CudaContext& cudaContext() const { return *cuda_; }
     std::string name() const;
     Index memoryBytes() const;
+    /// Of all its buffers there; 0 for the CPU.
+    Index bytesOnCard() const;
 
     Buffer allocateBytes(Index bytes) const;
     Buffer zeroedBytes(Index bytes) const;

@@ -9,17 +9,22 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import finders
 import labelling
+import large
 import measures
 import numpy as np
 import reviewing
+import scale
+from finders import Row, Work
 
 # A NumPy or CuPy array, with axes z, y, x.
 Array = Any
@@ -53,6 +58,14 @@ class Library:
                 self.arrays.cuda.Device().synchronize()
             times.append(1000 * (time.perf_counter() - start))
         return statistics.median(times[len(inputs) :])
+
+    def bytes_per_ms(self) -> float:
+        """Read and written by a plain copy, on all threads."""
+        threads = 1 if self.on_card else len(os.sched_getaffinity(0))
+        source, target = self.arrays.ones((2, threads, (1 << 29) // threads), np.uint8)
+        with ThreadPoolExecutor(threads) as pool:
+            ms = self.median_ms(lambda _: list(pool.map(self.arrays.copyto, target, source)), [0])
+        return float(2 * source.nbytes / ms)
 
 
 @lru_cache(maxsize=len(SEEDS))
@@ -126,57 +139,73 @@ def cases(library: Library) -> Iterator[Case]:
     yield Case("label", "labels", cube, parameter=3)
 
 
-def run_program(
-    programs: Path, kernel: str, device: str, case: Case, inputs: list[Path]
-) -> tuple[float, Array]:
-    output = inputs[0].with_name("output")
-    arguments = [kernel, device, *case.size, *case.spacing, case.parameter, output, *inputs]
-    printed = subprocess.check_output([programs / "kernel_bench", *map(str, arguments)])
+def run_kernel(
+    programs: Path, kernel: str, device: str, case: Case, inputs: list[Array]
+) -> tuple[Work, Array]:
     kinds = {"threshold": "uint8", "label": "uint8", "histogram": "int64", "components": "uint32"}
-    return float(printed), np.fromfile(output, kinds.get(kernel, "float32"))
+    call = [kernel, device, *case.size, *case.spacing, case.parameter]
+    return finders.time_ours(programs, call, inputs, kinds.get(kernel, "float32"))
 
 
-def print_row(title: str, ours: float, name: str, peer: float, difference: float) -> bool:
-    """Returns whether the outputs agree. What is NaN was not measured, for want of the peer."""
-    times = f"{ours:.2f} | {name} | {peer:.2f} | {peer / ours:.1f}x"
-    print(f"| {title} | {times} | {difference:.0e} |", flush=True)
-    return difference <= 1e-5 or (name == "none" and bool(np.isnan(difference)))
-
-
-def report(case: Case, ours: tuple[float, Array], name: str, peer: tuple[float, Array]) -> bool:
+def row_of(case: Case, ours: tuple[Work, Array], name: str, peer: tuple[float, Array]) -> Row:
     theirs = peer[1].ravel().astype(np.float32)
-    difference = float(np.abs(ours[1] - theirs).max() / theirs.max())
-    return print_row(case.title(), ours[0], name, peer[0], difference)
+    return (
+        case.title(),
+        ours[0],
+        name,
+        peer[0],
+        float(np.abs(ours[1] - theirs).max() / theirs.max()),
+    )
 
 
-def time_kernels(programs: Path, library: Library, only: str) -> bool:
-    print("| Kernel | Ours, ms | Peer | Peer, ms | Ratio | Largest difference |")
-    print("|---|---|---|---|---|---|")
-    agreements = []
+def kernel_rows(programs: Path, library: Library, only: str) -> Iterator[Row]:
     for case in cases(library):
         if only not in case.title():
             continue
         inputs = [scene(library, case.scene, case.size, seed) for seed in SEEDS]
-        with tempfile.TemporaryDirectory() as folder:
-            paths = [Path(folder, str(seed)) for seed in SEEDS]
-            for array, path in zip(inputs, paths, strict=True):
-                library.to_host(array).tofile(path)
-            ours = run_program(programs, case.kernel, library.device, case, paths)
-            if case.kernel == "distance" and not library.on_card:
-                milliseconds, signed = run_program(programs, "maurer", "cpu", case, paths)
-                agreements.append(report(case, ours, "ITK Maurer", (milliseconds, signed.clip(0))))
+        copies = [library.to_host(array) for array in inputs]
+        ours = run_kernel(programs, case.kernel, library.device, case, copies)
+        if case.kernel == "distance" and not library.on_card:
+            work, signed = run_kernel(programs, "maurer", "cpu", case, copies)
+            yield row_of(case, ours, "ITK Maurer", (work.ms, signed.clip(0)))
         name, function = case.peer(library)
         peer = library.median_ms(function, inputs), library.to_host(function(inputs[0]))
-        agreements.append(report(case, ours, name, peer))
-    agreements += [print_row(*row) for row in finders.rows(programs, library.device, only)]
+        yield row_of(case, ours, name, peer)
 
     def on_host(name: str, side: int) -> list[Array]:
         return [library.to_host(scene(library, name, (side,) * 3, seed)) for seed in SEEDS]
 
-    agreements += [print_row(*r) for r in measures.rows(programs, library.device, only, on_host)]
-    agreements += [print_row(*row) for row in labelling.rows(programs, library.device, only)]
-    agreements += [print_row(*row) for row in reviewing.rows(programs, library.device, only)]
-    return all(agreements)
+    yield from finders.rows(programs, library.device, only)
+    yield from measures.rows(programs, library.device, only, on_host)
+    yield from labelling.rows(programs, library.device, only)
+    yield from reviewing.rows(programs, library.device, only)
+
+
+def time_kernels(programs: Path, library: Library, only: str) -> bool:
+    """Returns whether the outputs agree. What is NaN was not measured, for want of the peer."""
+    bandwidth = library.bytes_per_ms()
+    print(f"A copy moves {bandwidth / 1e6:.0f} GB/s; the floor is its time for a row's bytes.\n")
+    print("| Kernel | Ours, ms | MB | Floor | Peer | Peer, ms | Ratio | Largest difference |")
+    print("|---|---|---|---|---|---|---|---|")
+    agreed = True
+    for title, (ms, moved), name, peer, difference in kernel_rows(programs, library, only):
+        ours = f"{ms:.2f} | {moved / 1e6:.3g} | {moved / bandwidth / ms:.1%}"
+        theirs = f"{name} | {peer:.2f} | {peer / ms:.1f}x"
+        print(f"| {title} | {ours} | {theirs} | {difference:.0e} |", flush=True)
+        agreed &= difference <= 1e-5 or (name == "none" and bool(np.isnan(difference)))
+    return agreed
+
+
+def time_starts(programs: Path, device: str) -> None:
+    command = finders.command_line(programs)
+    with tempfile.TemporaryDirectory() as folder:
+        picture = f"{folder}/start.png"
+        for title, call in (
+            ("The window, to a saved picture and exit", [command[: -len("-cli")], "--screenshot"]),
+            ("info on that picture", [command, "info", "--quiet"]),
+        ):
+            run = partial(subprocess.check_output, [*call, picture, "--device", device])
+            print(f"{title}: {statistics.median(timeit.repeat(run, number=1)):.2f} s", flush=True)
 
 
 def main() -> int:
@@ -200,8 +229,15 @@ def main() -> int:
         labelling.time_window(options.programs, device)
     if options.only in "slider to frame, detections":
         reviewing.time_window(options.programs, device)
+    if options.only in "start":
+        time_starts(options.programs, device)
+    if options.only in "soak":
+        subprocess.run([options.programs / "latency_bench", device, "soak48"], check=True)
+    scale.print_table(options.programs, device, options.only)
+    if options.only == "large":
+        agreed &= large.print_table(options.programs, device)
     if not agreed:
-        print("An output differs from its peer's by more than 1e-5 of the largest value.")
+        print("An output is wrong, or off its peer's by more than 1e-5 of the largest value.")
     return 0 if agreed else 1
 
 

@@ -2,20 +2,29 @@
 
 import importlib
 import importlib.util
+import shutil
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 Array = Any
-# The title, our milliseconds, the peer's name, its milliseconds, and the difference.
-Row = tuple[str, float, str, float, float]
+
+
+class Work(NamedTuple):
+    ms: float
+    # Of the input and the output, which any method must move. NaN where they are files.
+    least_bytes: float = np.nan
+
+
+# The title, our work, the peer's name, its milliseconds, and the difference.
+Row = tuple[str, Work, str, float, float]
 
 SEEDS = (1, 2)
 
@@ -44,9 +53,13 @@ def boxes(count: int, seed: int) -> tuple[Array, Array]:
     return corners.astype(np.float32), (random.permutation(count) / count).astype(np.float32)
 
 
+def command_line(programs: Path) -> str:
+    return shutil.which("voxcaliper-cli", path=programs.parents[1] / "bin") or "voxcaliper-cli"
+
+
 def time_ours(
     programs: Path, call: list[object], inputs: list[Array], kind: str
-) -> tuple[float, Array]:
+) -> tuple[Work, Array]:
     with tempfile.TemporaryDirectory() as folder:
         output, *paths = (Path(folder, str(i)) for i in range(len(inputs) + 1))
         for array, path in zip(inputs, paths, strict=True):
@@ -54,7 +67,8 @@ def time_ours(
         printed = subprocess.check_output(
             [programs / "kernel_bench", *map(str, call), output, *paths]
         )
-        return float(printed), np.fromfile(output, kind)
+        result = np.fromfile(output, kind)
+        return Work(float(printed), inputs[0].nbytes + result.nbytes), result
 
 
 def time_peer(function: Callable[[Array], Array], inputs: list[Array]) -> tuple[float, Array]:

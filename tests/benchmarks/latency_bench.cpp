@@ -1,17 +1,19 @@
 // Drags a slider in the real window and prints the time from each move to its picture.
 //
-//   latency_bench DEVICE [margin|split]SIDE|discs|crowd|SCENE:FILE [SCREENSHOT.png]
+//   latency_bench DEVICE [margin|split|soak]SIDE|discs|crowd|SCENE:FILE [SCREENSHOT.png]
 //
 // A side drags the threshold on a cube of blobs, or the required margin between two thresholds of
 // it, or the prominence of its split. "discs" drags the maximum radius on a 4K image, and "crowd"
 // the same on 50,000 discs. A file opens for labelling: "superpixels" drags their compactness,
-// "stroke" drags the brush, and "open" times the opening alone.
+// "stroke" drags the brush, and "open" times the opening alone. "soak" watches the memory.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's.
 
 #include "engine/device_choice.h"
 #include "engine/timing.h"
+#include "tests/benchmarks/soak.h"
+#include "tests/benchmarks/watched_application.h"
 #include "tests/support/scenes.h"
 #include "ui/main_window.h"
 #include "ui/number_control.h"
@@ -88,6 +90,9 @@ Drag dragFor(const QString& scene, const Device& device) {
         Document document = ui::documentFor("split");
         document.pipeline.set("split.prominence=0.9");
         return {blobField(scene.mid(5).toInt(), device), document, "split", "prominence", true};
+    }
+    if (scene.startsWith("soak")) {
+        return dragFor(scene.mid(4), device);
     }
     if (scene != "discs" && scene != "crowd") {
         return {blobField(scene.toInt(), device), ui::documentFor("distance"), "threshold",
@@ -211,7 +216,8 @@ void measureStroke(ui::MainWindow& window) {
                              millisecondsSince(start));
 }
 
-void benchmark(const QStringList& arguments) {
+void benchmark(testing::WatchedApplication& application) {
+    const QStringList arguments = QApplication::arguments();
     const std::string device = arguments.value(1, "auto").toStdString();
     const Drag drag = dragFor(arguments.value(2, "512"), chooseDevice(device));
     const QTemporaryDir folder;
@@ -227,11 +233,17 @@ void benchmark(const QStringList& arguments) {
     window.show();
     runUntil([&] { return window.windowHandle()->isExposed(); });
     const Clock::time_point start = Clock::now();
-    window.opener().open(path.split(':'), drag.document);
+    application.takeStalls();
+    QTimer::singleShot(0, &window, [&] { window.opener().open(path.split(':'), drag.document); });
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
     if (!window.session().preview()) {
         throw std::runtime_error("The volume did not open.");
     }
+    if (scene.startsWith("soak")) {
+        testing::soak(window, path);
+        return;
+    }
+    const auto opening = application.takeStalls();
     const std::string what = scene == "open"     ? "File to frame"
                              : scene == "stroke" ? "Brush to frame"
                                                  : "Slider to frame, " + drag.key;
@@ -245,6 +257,12 @@ void benchmark(const QStringList& arguments) {
     } else {
         measureDrag(window, drag);
     }
+    const auto later = application.takeStalls();
+    std::cout << fmt::format(
+        "  The GUI thread's longest turns, opening and later: {:.0f} and {:.0f} "
+        "ms; without drawing the views, {:.0f} and {:.0f} ms.\n",
+        opening.longestMs, later.longestMs, opening.longestBesideDrawingMs,
+        later.longestBesideDrawingMs);
     if (arguments.size() > 3) {
         ui::writePng(ui::captureWindow(window, 1), arguments[3]);
     }
@@ -255,9 +273,9 @@ void benchmark(const QStringList& arguments) {
 int main(int argc, char** argv) {
     try {
         ui::prepareApplication();
-        const QApplication application(argc, argv);
+        testing::WatchedApplication application(argc, argv);
         ui::configureApplication();
-        benchmark(QApplication::arguments());
+        benchmark(application);
         return 0;
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';

@@ -5,7 +5,6 @@ import importlib
 import importlib.util
 import io
 import json
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from finders import Row, discs
+from finders import Row, Work, command_line, discs
 from PIL import Image
 
 IMAGES = 5000
@@ -59,8 +58,7 @@ def write_data_set(folder: Path) -> tuple[Path, Path]:
 
 def run_command(programs: Path, device: str, *words: object) -> tuple[dict[str, Any], float, float]:
     """What it prints, and the medians of its computing time and of its whole time."""
-    program = shutil.which("voxcaliper-cli", path=programs.parents[1] / "bin") or "voxcaliper-cli"
-    call = [program, *map(str, words), "--device", device, "--json", "--quiet"]
+    call = [command_line(programs), *map(str, words), "--device", device, "--json", "--quiet"]
     computing, whole = [], []
     for _ in range(3):
         start = time.perf_counter()
@@ -75,7 +73,7 @@ def evaluation_rows(programs: Path, device: str, title: str, folder: Path) -> It
     results, truth = write_data_set(folder)
     printed, computing, whole = run_command(programs, device, "evaluate", results, "--truth", truth)
     if not importlib.util.find_spec("pycocotools"):
-        yield title, computing, "none", np.nan, np.nan
+        yield title, Work(computing), "none", np.nan, np.nan
         return
     with contextlib.redirect_stdout(io.StringIO()):
         start = time.perf_counter()
@@ -88,8 +86,8 @@ def evaluation_rows(programs: Path, device: str, title: str, folder: Path) -> It
         peer.accumulate()
         end = time.perf_counter()
     difference = abs(printed["AP"] - float(peer.eval["precision"].mean()))
-    yield title, computing, "pycocotools", 1000 * (end - read), difference
-    yield f"{title}, files read", whole, "pycocotools", 1000 * (end - start), difference
+    yield title, Work(computing), "pycocotools", 1000 * (end - read), difference
+    yield f"{title}, files read", Work(whole), "pycocotools", 1000 * (end - start), difference
 
 
 def sweep_row(programs: Path, device: str, title: str, folder: Path, ranges: list[str]) -> Row:
@@ -99,7 +97,7 @@ def sweep_row(programs: Path, device: str, title: str, folder: Path, ranges: lis
     np.savetxt(folder / "discs.csv", truth, delimiter=",", header="x,y,r", comments="")
     words = ["sweep", folder / "discs.png", "--truth", folder / "discs.csv", "-o", folder / "s.csv"]
     printed, computing, _ = run_command(programs, device, *words, *ranges)
-    return title, computing, "none", np.nan, 1 - printed["f1"]
+    return title, Work(computing), "none", np.nan, 1 - printed["f1"]
 
 
 def rows(programs: Path, device: str, only: str) -> Iterator[Row]:

@@ -166,7 +166,9 @@ private slots:
         QCOMPARE(valuesOf<float>({.channels = source.texels}),
                  (std::vector<float>{10, 10, 10, 10, 200, 200, 10, 10, 10, 10}));
         QCOMPARE(shown.steps.at("distance").numbers[0].value, 2.5);
-        QCOMPARE(shown.notices.size(), 1U);
+        QVERIFY(source.isReduced());
+        QVERIFY(source.image.channels.front()->onHost());
+        QVERIFY(shown.findLayer("distance.distance")->image.channels.front()->onHost());
     }
 };
 

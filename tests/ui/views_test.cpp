@@ -1,3 +1,4 @@
+#include "engine/catalog.h"
 #include "tests/support/driver.h"
 
 #include <QSlider>
@@ -163,6 +164,56 @@ private slots:
         QVERIFY(isMarked(13.85, 26));
         driver.click("removeLayer");
         QVERIFY(!isMarked(13.85, 26));
+    }
+
+    void showsEveryVoxelInItsPlaceBeyondTheTextureLimit_data() {
+        QTest::addColumn<int>("depth");
+        QTest::newRow("image") << 1;
+        QTest::newRow("volume") << 3;
+    }
+
+    void showsEveryVoxelInItsPlaceBeyondTheTextureLimit() {
+        QFETCH(int, depth);
+        const Size3 size{40'000, 12, depth};
+        const auto greyAt = [](const Voxel& voxel) {
+            return static_cast<int>((67 * voxel[0] + 29 * voxel[1] + 101 * voxel[2]) % 256);
+        };
+        Mask values(voxelCount(size));
+        for (Index i = 0; i < std::ssize(values); ++i) {
+            values[i] = greyAt(voxelAt(size, i));
+        }
+        Driver driver(device());
+        showPlainly(driver, driver.write("long.nrrd", imageOf(gridOf(size), values)));
+        driver.click("layer.interpolated");
+        QWidget* view = driver.find("view.axial");
+        const auto pixel = [&](const Voxel& voxel) {
+            return ui::ViewGrid::pixelOf(view, asPoint(voxel));
+        };
+        const Voxel far{28'001, 5, depth / 2};
+        while (pixel({1, 0, 0}).x() - pixel({}).x() < 8) {
+            QWheelEvent event(pixel(far), {}, {}, {0, 240}, {}, Qt::ControlModifier,
+                              Qt::NoScrollPhase, false);
+            QApplication::sendEvent(view, &event);
+        }
+        driver.settle();
+        const auto forVoxelsNearby = [&](const auto& isRight) {
+            const QImage shown = driver.onScreen(view);
+            for (Index i = 0; i < 36; ++i) {
+                const Voxel voxel{far[0] - 6 + i % 12, far[1] - 1 + i / 12, far[2]};
+                QVERIFY(isRight(greyAt(voxel), shown.pixelColor(pixel(voxel).toPoint())));
+            }
+        };
+        forVoxelsNearby([](int grey, const QColor& shown) {
+            return colourDifference(shown, {grey, grey, grey}) <= 1;
+        });
+        driver.session().edit("", [](Document& document) {
+            document.pipeline.add(operationNamed("threshold"));
+            document.pipeline.set("threshold.level=128");
+        });
+        driver.settle();
+        forVoxelsNearby([](int grey, const QColor& shown) {
+            return (shown.saturation() > 20) == (grey > 128);
+        });
     }
 
     void draggingTheHistogramSetsTheWindow() {

@@ -1,6 +1,6 @@
 #include "ui/tuning/sweep_plot.h"
 
-#include "ui/colour_maps.h"
+#include "engine/colour_maps.h"
 #include "ui/plot_frame.h"
 #include "ui/widgets.h"
 
@@ -46,14 +46,7 @@ std::size_t nearestTo(const ParamValue& wanted, const SweepAxis& axis) {
 }
 
 QColor heatAt(double share) {
-    const std::vector<QColor>& stops = colourMapNamed("Viridis").stops;
-    const double place = share * static_cast<double>(stops.size() - 1);
-    const QColor& low = stops[static_cast<std::size_t>(place)];
-    const QColor& high = stops[static_cast<std::size_t>(std::ceil(place))];
-    const auto part = static_cast<float>(place - std::floor(place));
-    return QColor::fromRgbF(std::lerp(low.redF(), high.redF(), part),
-                            std::lerp(low.greenF(), high.greenF(), part),
-                            std::lerp(low.blueF(), high.blueF(), part));
+    return toColour(colourMapNamed("Viridis").at(share));
 }
 
 } // namespace

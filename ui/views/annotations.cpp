@@ -1,6 +1,6 @@
 #include "ui/views/annotations.h"
 
-#include "ui/colour_maps.h"
+#include "engine/colour_maps.h"
 #include "ui/widgets.h"
 
 #include <QPainter>
@@ -102,10 +102,10 @@ void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& lay
     const double width = std::min(150.0, area.width() / 3);
     const QRectF bar(area.right() - margin - width, area.bottom() - margin - 24, width, 8);
     QLinearGradient gradient(bar.topLeft(), bar.topRight());
-    const std::vector<QColor>& stops = colourMapNamed(layer.style.colourMap).stops;
+    const std::vector<Rgb>& stops = colourMapNamed(layer.style.colourMap).stops;
     for (std::size_t i = 0; i < stops.size(); ++i) {
         gradient.setColorAt(static_cast<double>(i) / static_cast<double>(stops.size() - 1),
-                            stops[i]);
+                            toColour(stops[i]));
     }
     painter.setPen(backing);
     painter.setBrush(gradient);

@@ -1,7 +1,7 @@
 #include "ui/views/layer_prop.h"
 
-#include "ui/colour_maps.h"
 #include "ui/views/texture_store.h"
+#include "ui/volume_presets.h"
 #include "ui/widgets.h"
 
 #include <vtkCamera.h>
@@ -183,6 +183,20 @@ vtkOpenGLQuadHelper& LayerProp::quadFor(vtkRenderer& renderer, const std::string
     return *quad;
 }
 
+SceneLayer LayerProp::partInSight(SceneLayer layer, std::span<const Vec3> corners, Index pixels) {
+    if (!layer.wholeChannels.empty()) {
+        const Patch patch =
+            patchAround(layer.geometry, corners, 2 * pixels, settings_.scene->longestTextureAxis);
+        std::ranges::transform(layer.wholeChannels, layer.textures.begin(),
+                               [&](const ChannelPtr& channel) {
+                                   return patches_.of(channel, layer.geometry.size, patch);
+                               });
+        layer.geometry = patch.gridIn(layer.geometry);
+        layer.valueScale = 1;
+    }
+    return layer;
+}
+
 int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     if (settings_.isRayCast) {
         return 0;
@@ -195,9 +209,14 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     camera.GetViewUp(up.data());
     up = up * camera.GetParallelScale();
     const Vec3 right = cross(forward, up) * renderer.GetTiledAspectRatio();
+    const Vec3 middle = focalPointOf(renderer);
+    const std::array corners{middle - right - up, middle - right + up, middle + right - up,
+                             middle + right + up};
+    const Index pixels = Index{renderer.GetSize()[0]} * renderer.GetSize()[1];
 
-    for (const SceneLayer& layer : settings_.scene->layers) {
-        const bool isVolume = layer.geometry.isVolume();
+    for (const SceneLayer& whole : settings_.scene->layers) {
+        const bool isVolume = whole.geometry.isVolume();
+        const SceneLayer layer = partInSight(whole, corners, pixels);
         const std::string definitions = fmt::format(
             "{}#define KIND {}\n", isVolume ? volumeSampler : imageSampler, kindOf(layer, false));
         Draw draw(renderer, quadFor(renderer, "slice.frag", definitions), settings_);
@@ -210,6 +229,7 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         }
         draw.render();
     }
+    patches_.dropUnused();
     return 1;
 }
 
@@ -282,6 +302,7 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
 
 void LayerProp::ReleaseGraphicsResources(vtkWindow* window) {
     quads_.clear();
+    patches_.clear();
     opaqueDepth_->ReleaseGraphicsResources(window);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/views/patch_textures.h"
 #include "ui/views/scene.h"
 
 #include <vtkNew.h>
@@ -46,10 +47,13 @@ private:
 
     vtkOpenGLQuadHelper& quadFor(vtkRenderer& renderer, const std::string& shader,
                                  const std::string& definitions);
+    /// The layer as it is, or else cut down to what lies within the corners.
+    SceneLayer partInSight(SceneLayer layer, std::span<const Vec3> corners, Index pixels);
     void copyDepth(vtkRenderer& renderer);
 
     Settings settings_;
     std::map<std::string, std::unique_ptr<vtkOpenGLQuadHelper>> quads_;
+    PatchTextures patches_;
     vtkNew<vtkTextureObject> opaqueDepth_;
 };
 

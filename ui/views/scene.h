@@ -2,6 +2,7 @@
 
 #include "engine/annotations/strokes.h"
 #include "engine/cameras.h"
+#include "engine/planes.h"
 #include "engine/preview.h"
 #include "engine/tuning/examples.h"
 
@@ -30,6 +31,8 @@ struct SceneLayer {
     Emphasis emphasis;
     /// Of a step's labels, for a figure's key; may be null.
     std::shared_ptr<const Segmentation> segmentation;
+    /// Where the textures are reduced, the channels that slices take their patches from.
+    std::vector<ChannelPtr> wholeChannels;
 };
 
 /// What labelling draws over the picture.
@@ -63,6 +66,7 @@ struct Scene {
     std::vector<SceneLayer> layers;
     unsigned colourRows = 0;
     unsigned labelColours = 0;
+    Index longestTextureAxis = 0;
     std::vector<Ruler> rulers;
     Marks marks;
     /// Null while none are on show.
@@ -90,24 +94,5 @@ struct Scene {
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
                                     const TextureStore& textures, bool showsOverlays,
                                     const std::vector<Ref>& withheld);
-
-/// A plane by the patient axis that it cuts across.
-enum class Plane { Sagittal, Coronal, Axial };
-
-/// How a plane lies on screen. Planes follow the voxel axes nearest to the patient's, so that an
-/// oblique scan shows the slices that were taken.
-struct PlaneAxes {
-    Vec3 right;
-    Vec3 up;
-    /// The voxel axis that it cuts across.
-    int sliceAxis;
-};
-
-PlaneAxes axesOf(const Geometry& grid, Plane plane);
-/// The plane that a 2D image lies in.
-Plane planeOf(const Geometry& grid);
-std::string nameOf(const Geometry& grid, Plane plane);
-/// The letter of the patient's side that `direction` points to most.
-char sideLetter(const Vec3& direction);
 
 } // namespace voxcaliper::ui

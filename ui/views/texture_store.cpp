@@ -1,8 +1,9 @@
 #include "ui/views/texture_store.h"
 
 #include "kernels/runtime/error.h"
-#include "kernels/runtime/gl_interop.h"
-#include "ui/colour_maps.h"
+#include "ui/views/texture.h"
+#include "ui/views/texture_loader.h"
+#include "ui/volume_presets.h"
 
 #include <QOffscreenSurface>
 #include <QOpenGLContext>
@@ -11,97 +12,6 @@
 #include <fmt/format.h>
 
 namespace voxcaliper::ui {
-
-namespace {
-
-QOpenGLExtraFunctions& gl() {
-    return *QOpenGLContext::currentContext()->extraFunctions();
-}
-
-unsigned makeTexture(GLenum target) {
-    unsigned name = 0;
-    gl().glGenTextures(1, &name);
-    gl().glBindTexture(target, name);
-    for (const GLenum filter : {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER}) {
-        gl().glTexParameteri(target, filter, GL_LINEAR);
-    }
-    for (const GLenum wrap : {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T, GL_TEXTURE_WRAP_R}) {
-        gl().glTexParameteri(target, wrap, GL_CLAMP_TO_EDGE);
-    }
-    return name;
-}
-
-} // namespace
-
-/// One channel's texture, which is refilled for as long as its size and type stay.
-class TextureStore::Texture {
-public:
-    Texture(const Size3& size, PixelType type)
-        : size_(size), type_(type), target_(size[2] > 1 ? GL_TEXTURE_3D : GL_TEXTURE_2D),
-          name_(makeTexture(target_)) {
-        const GLint format = type == PixelType::UInt8 ? GL_R8 : GL_R32F;
-        if (target_ == GL_TEXTURE_3D) {
-            gl().glTexImage3D(target_, 0, format, side(0), side(1), side(2), 0, GL_RED, glType(),
-                              nullptr);
-        } else {
-            gl().glTexImage2D(target_, 0, format, side(0), side(1), 0, GL_RED, glType(), nullptr);
-        }
-        isAllocated_ = gl().glGetError() == GL_NO_ERROR;
-    }
-    ~Texture() {
-        link_.reset();
-        gl().glDeleteTextures(1, &name_);
-    }
-    Texture(const Texture&) = delete;
-    Texture& operator=(const Texture&) = delete;
-
-    unsigned name() const { return name_; }
-    bool isAllocated() const { return isAllocated_; }
-    bool isFilled() const { return content_ != nullptr; }
-    bool suits(const Size3& size, PixelType type) const { return size == size_ && type == type_; }
-
-    /// Throws Error where interop fails. Leaves the old content where the voxels are out of reach.
-    void fill(const ChannelPtr& channel, const std::optional<Device>& interop) {
-        if (channel == content_) {
-            return;
-        }
-        if (const Buffer card = channel->onCard(); interop && card) {
-            if (!link_) {
-                link_.emplace(*interop, name_, target_);
-            }
-            link_->fill(card, size_);
-        } else if (const Buffer host = channel->onHost()) {
-            link_.reset();
-            upload(host.data());
-        } else {
-            return;
-        }
-        content_ = channel;
-    }
-
-private:
-    int side(int axis) const { return static_cast<int>(size_.at(axis)); }
-    GLenum glType() const { return type_ == PixelType::UInt8 ? GL_UNSIGNED_BYTE : GL_FLOAT; }
-
-    void upload(const void* voxels) const {
-        gl().glBindTexture(target_, name_);
-        gl().glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
-        if (target_ == GL_TEXTURE_3D) {
-            gl().glTexSubImage3D(target_, 0, 0, 0, 0, side(0), side(1), side(2), GL_RED, glType(),
-                                 voxels);
-        } else {
-            gl().glTexSubImage2D(target_, 0, 0, 0, side(0), side(1), GL_RED, glType(), voxels);
-        }
-    }
-
-    Size3 size_;
-    PixelType type_;
-    GLenum target_;
-    unsigned name_;
-    bool isAllocated_ = false;
-    std::optional<TextureLink> link_;
-    ChannelPtr content_;
-};
 
 float colourRowOf(const std::string& colourMap, const std::string& volumePreset) {
     const auto maps = std::ssize(colourMaps());
@@ -127,6 +37,7 @@ TextureStore::TextureStore()
     makeColourRows();
     labelColours_ = makeTexture(GL_TEXTURE_2D);
     fillLabelColours({});
+    loader_ = std::make_unique<TextureLoader>();
 }
 
 TextureStore::~TextureStore() {
@@ -148,9 +59,10 @@ void TextureStore::makeColourRows() {
         for (const ColourMap& map : colourMaps()) {
             for (int column = 0; column < columns; ++column) {
                 const double share = column / (columns - 1.0);
-                const QColor colour =
+                const auto [red, green, blue] =
                     (preset.colours.stops.empty() ? map : preset.colours).at(share);
-                texels.push_back({colour.redF(), colour.greenF(), colour.blueF(),
+                texels.push_back({static_cast<float>(red), static_cast<float>(green),
+                                  static_cast<float>(blue),
                                   static_cast<float>(preset.opacityAt(share))});
             }
         }
@@ -200,7 +112,20 @@ std::optional<int> TextureStore::card() {
 }
 
 DisplayTarget TextureStore::target() const {
-    return {usesInterop(), longestImageAxis_, longestVolumeAxis_};
+    // A layer of floats may take an eighth of the card. Mesa's software textures end at 2 GiB.
+    const Index mostTexels = interop_ ? interop_->memoryBytes() / 32 : Index{3} << 27;
+    return {usesInterop(), longestImageAxis_, longestVolumeAxis_,
+            std::min<Index>(mostTexels, std::numeric_limits<int>::max())};
+}
+
+std::shared_ptr<void> TextureStore::preload(const std::vector<Layer>& layers) const {
+    const auto textures = std::make_shared<std::vector<TextureLoader::Loaded>>();
+    for (const Layer& layer : layers) {
+        for (const ChannelPtr& channel : layer.texels) {
+            textures->push_back(loader_->load(channel, layer.texelSize));
+        }
+    }
+    return textures;
 }
 
 std::vector<std::string> TextureStore::show(const std::vector<Layer>& layers) {
@@ -215,21 +140,28 @@ std::vector<std::string> TextureStore::show(const std::vector<Layer>& layers) {
     }
     std::vector<std::string> notices;
     for (const Layer& layer : layers) {
-        auto& textures = textures_[layer.ref];
-        textures.resize(layer.texels.size());
-        for (std::size_t i = 0; i < textures.size(); ++i) {
+        std::vector<Slot>& channels = textures_[layer.ref];
+        channels.resize(layer.texels.size());
+        for (std::size_t i = 0; i < channels.size(); ++i) {
+            auto& [own, loaded] = channels[i];
+            loaded = loader_->find(layer.texels[i], layer.texelSize);
             const PixelType type = layer.texels[i]->type();
-            if (!textures[i] || !textures[i]->suits(layer.texelSize, type)) {
-                textures[i].reset(); // Frees its memory first.
-                textures[i] = std::make_unique<Texture>(layer.texelSize, type);
+            if (loaded || (own && !own->suits(layer.texelSize, type))) {
+                own.reset();
             }
-            if (!textures[i]->isAllocated()) {
+            if (loaded) {
+                continue;
+            }
+            if (!own) {
+                own = std::make_unique<Texture>(layer.texelSize, type);
+            }
+            if (!own->isAllocated()) {
                 notices.push_back(fmt::format("OpenGL has no room to show {}.", layer.name));
-                textures.clear();
+                channels.clear();
                 break;
             }
             try {
-                textures[i]->fill(layer.texels[i], interop_);
+                own->fill(layer.texels[i], interop_);
             } catch (const Error& error) {
                 interop_.reset();
                 notices.push_back(fmt::format("{} Results are uploaded instead.", error.what()));
@@ -242,7 +174,8 @@ std::vector<std::string> TextureStore::show(const std::vector<Layer>& layers) {
 
 std::vector<unsigned> TextureStore::texturesOf(const Ref& ref) const {
     std::vector<unsigned> names;
-    for (const auto& texture : textures_.at(ref)) {
+    for (const auto& [own, loaded] : textures_.at(ref)) {
+        const Texture* texture = loaded ? loaded.get() : own.get();
         if (!texture->isFilled()) {
             return {};
         }

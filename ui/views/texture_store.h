@@ -7,10 +7,14 @@ class QOpenGLContext;
 
 namespace voxcaliper::ui {
 
+class Texture;
+class TextureLoader;
+
 /// The row of the colour texture, from 0 to 1, that holds a colour map under a volume preset.
 float colourRowOf(const std::string& colourMap, const std::string& volumePreset);
 
-/// The textures that all views share, in an OpenGL context of their own. GUI thread only.
+/// The textures that all views share, in an OpenGL context of their own. GUI thread only,
+/// but for `preload`.
 class TextureStore {
 public:
     /// Throws Error where OpenGL 3.2 is not to be had.
@@ -28,6 +32,8 @@ public:
     bool usesInterop() const { return interop_.has_value(); }
     DisplayTarget target() const;
 
+    /// Uploads the layers, which `show` then need not while the result is held.
+    std::shared_ptr<void> preload(const std::vector<Layer>& layers) const;
     /// Brings the textures up to date, and returns a notice for each thing that went wrong.
     /// Where interop fails it is given up, and `target` changes. No view may be drawing.
     std::vector<std::string> show(const std::vector<Layer>& layers);
@@ -39,7 +45,11 @@ public:
     int labelRowOf(const Ref& ref) const;
 
 private:
-    class Texture;
+    /// One of the two holds the channel.
+    struct Slot {
+        std::unique_ptr<Texture> own;
+        std::shared_ptr<const Texture> loaded;
+    };
 
     void makeCurrent();
     void makeColourRows();
@@ -48,7 +58,8 @@ private:
     std::unique_ptr<QOffscreenSurface> surface_;
     std::unique_ptr<QOpenGLContext> context_;
     std::optional<Device> interop_;
-    std::map<Ref, std::vector<std::unique_ptr<Texture>>> textures_;
+    std::unique_ptr<TextureLoader> loader_;
+    std::map<Ref, std::vector<Slot>> textures_;
     unsigned colourRows_ = 0;
     unsigned labelColours_ = 0;
     std::map<Ref, int> labelRows_;

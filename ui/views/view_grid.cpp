@@ -41,7 +41,9 @@ void ViewGrid::prepareOpenGl() {
 ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& labels,
                    TextureStore& textures)
     : session_(session), selection_(selection), textures_(textures),
-      scene_{.colourRows = textures.colourRows(), .labelColours = textures.labelColours()},
+      scene_{.colourRows = textures.colourRows(),
+             .labelColours = textures.labelColours(),
+             .longestTextureAxis = textures.target().longestVolumeAxis},
       volume_(new VolumeView(scene_, textures.isSoftware())) {
     auto* area = new QWidget;
     grid_ = new QGridLayout(area);
@@ -229,7 +231,8 @@ void ViewGrid::takeStyles() {
     scene_.objects = isShown ? layer->objects : nullptr;
     scene_.objectOpacity = isShown ? layer->styleIn(session_.document()).opacity : 1;
     scene_.marks = preview && showsOverlays_ ? preview->marks : Marks();
-    const std::optional<Review> review = preview && showsOverlays_ ? preview->review : std::nullopt;
+    const Review* review =
+        preview && showsOverlays_ && preview->review ? &*preview->review : nullptr;
     scene_.detections = review ? review->selection->set : nullptr;
     scene_.boxes = review ? preview->boxes : std::vector<ShownBox>();
     takeSelection();

@@ -1,22 +1,13 @@
 #pragma once
 
+#include "engine/colour_maps.h"
 #include "kernels/runtime/value_range.h"
-
-#include <QColor>
 
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace voxcaliper::ui {
-
-/// Colours at even steps.
-struct ColourMap {
-    std::string name;
-    std::vector<QColor> stops;
-
-    QColor at(double share) const;
-};
 
 /// How dense each value is in the 3D view.
 struct VolumePreset {
@@ -30,11 +21,9 @@ struct VolumePreset {
     double opacityAt(double share) const;
 };
 
-const std::vector<ColourMap>& colourMaps();
 const std::vector<VolumePreset>& volumePresets();
 
 /// The first one, for an unknown name.
-const ColourMap& colourMapNamed(const std::string& name);
 const VolumePreset& volumePresetNamed(const std::string& name);
 
 } // namespace voxcaliper::ui

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/io/image_file.h"
+
+namespace voxcaliper::io {
+
+struct FoundImage {
+    std::filesystem::path path;
+    ReadOptions options;
+};
+
+/// Each image file and DICOM series in a folder and below it, in the order of their paths, where
+/// numbers count by their value. It skips what is hidden or `isLeftOut`.
+std::vector<FoundImage>
+findImages(const std::filesystem::path& folder,
+           const std::function<bool(const std::filesystem::path&)>& isLeftOut,
+           const Device& device);
+
+/// The deepest folder that holds them all.
+std::filesystem::path commonFolderOf(const std::vector<std::filesystem::path>& paths);
+
+} // namespace voxcaliper::io

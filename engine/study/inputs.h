@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/document.h"
+
+/// A study is one pipeline over many inputs. docs/studies.md describes it.
+namespace voxcaliper {
+
+struct StudyInput {
+    std::string name;
+    /// Of its results, within the study's.
+    std::filesystem::path folder;
+};
+
+struct Study {
+    /// With an item for each input.
+    Document document;
+    std::vector<StudyInput> inputs;
+    /// Whether they are the project's own items, whose corrections outlast a change of their files.
+    bool isOfProject = false;
+    std::vector<std::string> notices;
+};
+
+struct InputChoice {
+    /// Files, and folders that stand for the images and series in them.
+    std::vector<std::filesystem::path> paths;
+    /// None, or one for each source in turn: the end of a path, with a * for what a case's files
+    /// share.
+    std::vector<std::string> patterns;
+    /// For every main source, in place of its own.
+    Calibration calibration;
+};
+
+/// Of the project's own items, where there are no paths. An input that is one of the project's
+/// items has that one's corrections and calibration, and any other only its channel and time point.
+/// Throws Error where there is nothing to run, or the patterns do not suit the steps.
+Study planStudy(const Document& project, const InputChoice& choice, const Device& device);
+
+/// How many of the current item's sources an input must give.
+std::size_t sourcesNeededBy(const Document& project);
+
+/// For the current item's needed sources; empty where their names have nothing in common.
+std::vector<std::string> guessPatterns(const Document& project);
+
+/// Whether both read the same files, whatever their other settings.
+bool isSameImage(const Source& a, const Source& b);
+
+} // namespace voxcaliper

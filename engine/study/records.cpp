@@ -1,0 +1,86 @@
+#include "engine/study/records.h"
+
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
+#include "engine/json.h"
+
+namespace voxcaliper {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedNumber, key, label, value, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Input, name, folder, recipe)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, programVersion, task, settings, inputs, notices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord::Digest, name, sha256, seriesId)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord::Stamp, path, bytes, changedAt)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, recipe, error, numbers, unit, notices, sources,
+                                   stamps, files, computeMs, usedCard)
+
+namespace {
+
+// The number is the format's version.
+constexpr const char* manifestName = ".voxcaliper-study-1";
+constexpr const char* recordName = ".voxcaliper-result-1";
+
+template <class Stored>
+std::optional<Stored> readCbor(const std::filesystem::path& path) {
+    try {
+        return Json::from_cbor(std::ifstream(path, std::ios::binary)).get<Stored>();
+    } catch (const Json::exception&) {
+        return std::nullopt;
+    }
+}
+
+void writeCbor(const std::filesystem::path& path, const Json& json) {
+    io::replaceFile(path, [&](std::ostream& file) { Json::to_cbor(json, file); });
+}
+
+/// Merging writes to these paths.
+bool staysInside(const std::filesystem::path& path) {
+    return path.is_relative() && std::ranges::count(path, "..") == 0;
+}
+
+} // namespace
+
+bool isStudyFolder(const std::filesystem::path& folder) {
+    std::error_code ignored;
+    return std::filesystem::exists(folder / manifestName, ignored);
+}
+
+Manifest readManifest(const std::filesystem::path& folder) {
+    std::optional<Manifest> manifest = readCbor<Manifest>(folder / manifestName);
+    if (!manifest ||
+        !std::ranges::all_of(manifest->inputs, staysInside, &Manifest::Input::folder)) {
+        throw io::fileError(
+            "open", folder,
+            isStudyFolder(folder)
+                ? "Its list of inputs is damaged; run it again with --resume."
+                : "It is not a folder that run has written, with its hidden files.");
+    }
+    return std::move(*manifest);
+}
+
+void writeManifest(const std::filesystem::path& folder, const Manifest& manifest) {
+    writeCbor(folder / manifestName, manifest);
+}
+
+std::optional<InputRecord> readRecord(const std::filesystem::path& study,
+                                      const Manifest::Input& input) {
+    const std::filesystem::path folder = study / input.folder;
+    std::optional<InputRecord> record = readCbor<InputRecord>(folder / recordName);
+    const auto isThere = [&](const std::string& name) {
+        std::error_code ignored;
+        return staysInside(name) && std::filesystem::is_regular_file(folder / name, ignored);
+    };
+    return record && record->recipe == input.recipe && std::ranges::all_of(record->files, isThere)
+               ? record
+               : std::nullopt;
+}
+
+void writeRecord(const std::filesystem::path& folder, const InputRecord& record) {
+    writeCbor(folder / recordName, record);
+}
+
+void removeRecord(const std::filesystem::path& folder) {
+    io::namingTheFile("write", folder, [&] { std::filesystem::remove(folder / recordName); });
+}
+
+} // namespace voxcaliper

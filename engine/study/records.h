@@ -1,0 +1,79 @@
+#pragma once
+
+#include "engine/value.h"
+
+#include <filesystem>
+
+/// The hidden files that let a study be resumed and merged. They are CBOR, which keeps every number
+/// and file name as it is.
+namespace voxcaliper {
+
+constexpr std::string_view resultsFolder = "results";
+constexpr const char* overlayName = "overlay.png";
+constexpr const char* reportName = "report.html";
+
+/// What a study is, the same for all its shards.
+struct Manifest {
+    struct Input {
+        std::string name;
+        std::string folder;
+        /// A hash of all that its results depend on, but for the contents of its files.
+        std::string recipe;
+
+        bool operator==(const Input&) const = default;
+    };
+
+    std::string programVersion;
+    std::string task;
+    /// The step, the parameter and its value.
+    std::vector<std::array<std::string, 3>> settings;
+    std::vector<Input> inputs;
+    std::vector<std::string> notices;
+};
+
+/// What became of one input. It is written last, so it vouches for the files that it lists.
+struct InputRecord {
+    struct Digest {
+        std::string name;
+        std::string sha256;
+        std::string seriesId;
+    };
+    /// A file that was read, from the folder of the main source.
+    struct Stamp {
+        std::string path;
+        std::int64_t bytes = 0;
+        std::int64_t changedAt = 0;
+
+        bool operator==(const Stamp&) const = default;
+    };
+
+    std::string recipe;
+    /// Empty when all went well.
+    std::string error;
+    Numbers numbers;
+    std::string unit;
+    std::vector<std::string> notices;
+    std::vector<Digest> sources;
+    std::vector<Stamp> stamps;
+    std::vector<std::string> files;
+    double computeMs = 0;
+    bool usedCard = false;
+};
+
+/// By the input's place in the manifest.
+using InputRecords = std::map<std::size_t, InputRecord>;
+
+bool isStudyFolder(const std::filesystem::path& folder);
+
+/// Throws Error, naming the folder, where it has none or a damaged one.
+Manifest readManifest(const std::filesystem::path& folder);
+void writeManifest(const std::filesystem::path& folder, const Manifest& manifest);
+
+/// Nothing unless the study's folder has a whole one of this recipe, and every file that it lists.
+std::optional<InputRecord> readRecord(const std::filesystem::path& study,
+                                      const Manifest::Input& input);
+/// These take the input's own folder.
+void writeRecord(const std::filesystem::path& folder, const InputRecord& record);
+void removeRecord(const std::filesystem::path& folder);
+
+} // namespace voxcaliper

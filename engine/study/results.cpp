@@ -1,0 +1,186 @@
+#include "engine/study/results.h"
+
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
+#include "engine/over_time.h"
+#include "engine/overlay.h"
+#include "engine/source_files.h"
+#include "engine/text.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool isTable(const Port& port) {
+    return port.kind == Kind::Objects || port.kind == Kind::Chart;
+}
+
+fs::path baseOf(const Item& item) {
+    return (fs::current_path() / item.sources.front().path).lexically_normal().parent_path();
+}
+
+InputRecord::Stamp stampOf(const fs::path& base, const fs::path& path) {
+    std::error_code ignored; // A missing file gets a stamp unlike any other.
+    return {path.string(), static_cast<std::int64_t>(fs::file_size(base / path, ignored)),
+            fs::last_write_time(base / path, ignored).time_since_epoch().count()};
+}
+
+} // namespace
+
+bool isUpToDate(const InputRecord& record, const Item& item) {
+    return std::ranges::all_of(record.stamps,
+                               [base = baseOf(item)](const InputRecord::Stamp& stamp) {
+                                   return stamp == stampOf(base, stamp.path);
+                               });
+}
+
+InputWork::InputWork(Document document, std::string recipe, const Device& device)
+    : document_(std::move(document)), record_{.recipe = std::move(recipe)},
+      cache_(std::make_unique<Cache>(Cache::budgetFor(device))) {}
+
+void InputWork::attempt(const std::function<void()>& stage) {
+    const auto fail = [this](const char* cause) {
+        record_.error = record_.error.empty() ? cause : record_.error;
+    };
+    try {
+        stage();
+    } catch (const CardFailure&) {
+        throw;
+    } catch (const Error& error) {
+        fail(error.what());
+    } catch (const std::bad_alloc&) {
+        fail("There is too little memory.");
+    }
+}
+
+void InputWork::read(const Device& cpu, bool keepsCorrections) {
+    attempt([&] {
+        if (const auto missing = firstMissingSource(document_); missing && keepsCorrections) {
+            throw io::fileError("open", *missing,
+                                "It has been moved or deleted; --locate says where it is now.");
+        }
+        Evaluator evaluator(document_, *cache_, cpu);
+        record_.notices = identifySources(document_, evaluator, cpu);
+        loaded_ = evaluator.touched();
+        const Item item = document_.item();
+        if (!record_.notices.empty() && item.hasCorrections() && !keepsCorrections) {
+            document_.items = Items({Item{item.sources}});
+            record_.notices.emplace_back("The corrections that were made on it are not applied.");
+        }
+        inputFiles_ = filesOf(item, 0, evaluator);
+        for (const Source& source : item.sources) {
+            record_.sources.push_back({source.name(), source.sha256, source.options.seriesId});
+            // A folder's time changes when a slice is added.
+            if (std::error_code ignored; fs::is_directory(source.path, ignored)) {
+                inputFiles_.push_back(source.path);
+            }
+        }
+        const fs::path base = baseOf(item);
+        for (const fs::path& file : inputFiles_) {
+            record_.stamps.push_back(
+                stampOf(base, fs::absolute(file).lexically_normal().lexically_relative(base)));
+        }
+    });
+}
+
+/// The numbers, and the tables that no further step uses.
+void InputWork::addAllTimes(Evaluator& evaluator) {
+    const auto add = [&](const std::string& name, const std::function<Table(Evaluator&)>& make) {
+        outputs_.emplace_back(name, tableOverTime(evaluator, [&](Evaluator& one) {
+                                  try {
+                                      return make(one);
+                                  } catch (const Error& error) {
+                                      addNotices(
+                                          record_.notices,
+                                          {fmt::format("A time point fails: {}", error.what())});
+                                      throw;
+                                  }
+                              }));
+    };
+    add("times.csv", numberTable);
+    for (const Step& step : document_.pipeline.steps()) {
+        for (const Port& port : step.operation->outputs) {
+            if (const Ref ref = step.output(port);
+                isTable(port) && !document_.pipeline.isConsumed(ref)) {
+                add(ref + ".times.csv",
+                    [&](Evaluator& one) { return tableOf(one.value(ref, 0)).value_or(Table()); });
+            }
+        }
+    }
+}
+
+/// The images, objects and charts that no further step uses.
+void InputWork::addResults(Evaluator& evaluator) {
+    for (const Step& step : document_.pipeline.steps()) {
+        for (const Port& port : step.operation->outputs) {
+            const Ref ref = step.output(port);
+            const Value value = evaluator.value(ref, 0);
+            if (document_.pipeline.isConsumed(ref)) {
+                continue;
+            }
+            if (const auto* image = std::get_if<Image>(&value)) {
+                outputs_.emplace_back(ref + (image->segmentation ? ".seg.nrrd" : ".nrrd"), *image);
+            } else if (std::optional<Table> table = tableOf(value)) {
+                outputs_.emplace_back(ref + ".csv", std::move(*table));
+            }
+        }
+    }
+    if (!document_.item().rulers.empty()) {
+        outputs_.emplace_back(
+            "rulers.csv", rulerTable(document_.item(), evaluator.image(Ref(mainRole), 0).geometry));
+    }
+}
+
+void InputWork::compute(const Device& device, bool wantsAllTimes) {
+    if (record_.error.empty()) {
+        Evaluator evaluator(document_, *cache_, device);
+        attempt([&] {
+            if (wantsAllTimes) {
+                addAllTimes(evaluator);
+            }
+            addResults(evaluator);
+            record_.numbers = evaluator.numbers(0);
+            record_.unit = evaluator.unit(0);
+            // The picture is drawn from the voxels, so it needs no texels.
+            outputs_.emplace_back(overlayName,
+                                  makePreview(document_, *cache_, device.share(1, 1),
+                                              {.longestImageAxis = 1, .longestVolumeAxis = 1}));
+        });
+        addNotices(record_.notices, evaluator.notices());
+        record_.computeMs = evaluator.computeMs();
+        record_.usedCard = device.isCuda() && !evaluator.fellBackToCpu();
+    }
+    loaded_.clear();
+    cache_.reset();
+}
+
+InputRecord InputWork::write(const fs::path& folder, bool mayOverwriteInput) {
+    attempt([&] {
+        io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
+        removeRecord(folder);
+        attempt([&] {
+            for (const auto& [name, output] : std::exchange(outputs_, {})) {
+                const fs::path path = folder / name;
+                if (!mayOverwriteInput) {
+                    io::checkIsNoInput(path, inputFiles_);
+                }
+                if (const auto* table = std::get_if<Table>(&output)) {
+                    writeTable(path, *table);
+                } else if (const auto* image = std::get_if<Image>(&output)) {
+                    addNotices(record_.notices, io::writeImage(path, *image));
+                } else {
+                    io::writeImage(path, overlayOf(std::get<Preview>(output)));
+                }
+                record_.files.push_back(name);
+            }
+        });
+        writeRecord(folder, record_);
+    });
+    return std::move(record_);
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,179 @@
+#include "engine/study/run.h"
+
+#include "engine/io/formats.h"
+#include "engine/off_thread.h"
+#include "engine/project.h"
+#include "engine/source_files.h"
+#include "engine/study/results.h"
+#include "engine/study/summary.h"
+#include "engine/task.h"
+
+#include <future>
+
+namespace voxcaliper {
+
+namespace {
+
+Document documentOfInput(const Study& study, std::size_t input) {
+    Document one = study.document;
+    one.items = Items({study.document.items[input]});
+    one.currentItem = 0;
+    return one;
+}
+
+/// Paths count only from the main source on, so that shards agree wherever the files are mounted.
+std::string recipeOf(Document one, const StudyOptions& options) {
+    std::string rest = fmt::format("{},{}", VOXCALIPER_VERSION, options.wantsAllTimes);
+    one.changeItem([&](Item& item) {
+        const std::filesystem::path here = std::filesystem::current_path();
+        const std::filesystem::path main = (here / item.sources.front().path).lexically_normal();
+        for (Source& source : item.sources) {
+            const std::filesystem::path own =
+                (here / std::exchange(source.path, {})).lexically_normal();
+            rest += source.sample.empty() ? '\n' + own.lexically_relative(main).string() : "";
+            source.sha256 = item.hasCorrections() ? source.sha256 : "";
+        }
+    });
+    return sha256OfText(formatProject({one}, "/") + rest);
+}
+
+std::vector<std::array<std::string, 3>> settingsOf(const Pipeline& pipeline) {
+    std::vector<std::array<std::string, 3>> settings;
+    for (const Step& step : pipeline.steps()) {
+        if (step.operation->params.empty()) {
+            settings.push_back({step.label(), "", ""});
+        }
+        for (const Param& param : step.operation->params) {
+            const auto typed = step.settings.find(param.key);
+            const bool isWorkedOut = param.suggest || param.suggestChoice;
+            settings.push_back({step.label(), param.label,
+                                typed != step.settings.end() ? formatValue(typed->second)
+                                : isWorkedOut                ? "automatic"
+                                                             : formatValue(param.initial)});
+        }
+    }
+    return settings;
+}
+
+Manifest manifestOf(const Study& study, const StudyOptions& options, const Device& device) {
+    Manifest manifest{VOXCALIPER_VERSION,
+                      taskNamed(study.document.task).label,
+                      settingsOf(study.document.pipeline),
+                      {},
+                      study.notices};
+    for (std::size_t i = 0; i < study.inputs.size(); ++i) {
+        device.checkpoint(0);
+        manifest.inputs.push_back({study.inputs[i].name, study.inputs[i].folder.generic_string(),
+                                   recipeOf(documentOfInput(study, i), options)});
+    }
+    return manifest;
+}
+
+/// The three stages, each with at most one input. Its end stops the reading, and waits for the
+/// writing.
+class Conveyor {
+public:
+    Conveyor(const Study& study, const StudyOptions& options, StudyResults& results)
+        : study_(study), options_(options), results_(results) {}
+    ~Conveyor() { isStopping_ = true; }
+    Conveyor(const Conveyor&) = delete;
+    Conveyor& operator=(const Conveyor&) = delete;
+
+    void run(const std::vector<std::size_t>& inputs, const Device& device) {
+        const auto count = static_cast<double>(inputs.size());
+        for (std::size_t i = 0; i < inputs.size(); ++i) {
+            const Device part =
+                device.share(static_cast<double>(i) / count, static_cast<double>(i + 1) / count);
+            if (i == 0) {
+                startReading(inputs[0], device);
+            }
+            std::unique_ptr<InputWork> work = waitFor(reading_, part.share(0, 0));
+            if (i + 1 < inputs.size()) {
+                startReading(inputs[i + 1], device);
+            }
+            work->compute(part, options_.wantsAllTimes);
+            if (i > 0) {
+                waitFor(writing_, part.share(1, 1));
+            }
+            startWriting(inputs[i], std::move(work));
+        }
+        if (!inputs.empty()) {
+            waitFor(writing_, device.share(1, 1));
+        }
+    }
+
+private:
+    template <class T>
+    static T waitFor(std::future<T>& stage, const Device& device) {
+        do {
+            device.checkpoint(0);
+        } while (stage.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready);
+        return stage.get();
+    }
+
+    void startReading(std::size_t input, const Device& device) {
+        auto work = std::make_unique<InputWork>(documentOfInput(study_, input),
+                                                results_.manifest.inputs[input].recipe, device);
+        reading_ = std::async(std::launch::async, [this, own = std::move(work)]() mutable {
+            const auto watcher = [this](double) {
+                if (isStopping_) {
+                    throw Cancelled();
+                }
+            };
+            own->read(Device().watchedBy(watcher), study_.isOfProject);
+            return std::move(own);
+        });
+    }
+
+    void startWriting(std::size_t input, std::unique_ptr<InputWork> work) {
+        writing_ = std::async(std::launch::async, [this, input, own = std::move(work)] {
+            InputRecord& record = results_.records[input] = own->write(
+                options_.folder / study_.inputs[input].folder, options_.mayOverwriteInput);
+            record.stamps = std::vector<InputRecord::Stamp>(); // A series has hundreds.
+            if (options_.onFinished) {
+                options_.onFinished(input, record, false);
+            }
+        });
+    }
+
+    const Study& study_;
+    const StudyOptions& options_;
+    StudyResults& results_;
+    std::atomic<bool> isStopping_ = false;
+    std::future<std::unique_ptr<InputWork>> reading_;
+    std::future<void> writing_;
+};
+
+} // namespace
+
+StudyResults runStudy(const Study& study, const StudyOptions& options, const Device& device) {
+    StudyResults results;
+    std::vector<std::size_t> due;
+    runOffThread(device, [&](const Device& cpu) {
+        results.manifest = manifestOf(study, options, cpu);
+        io::namingTheFile("write", options.folder,
+                          [&] { std::filesystem::create_directories(options.folder); });
+        writeManifest(options.folder, results.manifest);
+        for (std::size_t i = options.shard; i < study.inputs.size(); i += options.shards) {
+            cpu.checkpoint(0);
+            std::optional<InputRecord> kept =
+                options.resumes ? readRecord(options.folder, results.manifest.inputs[i])
+                                : std::nullopt;
+            if (!kept || !kept->error.empty() || !isUpToDate(*kept, study.document.items[i])) {
+                due.push_back(i);
+                continue;
+            }
+            kept->stamps.clear();
+            kept->computeMs = 0;
+            results.records[i] = *kept;
+            if (options.onFinished) {
+                options.onFinished(i, *kept, true);
+            }
+        }
+    });
+    Conveyor(study, options, results).run(due, device);
+    runOffThread(device.share(1, 1), [&](const Device&) { writeSummary(options.folder, results); });
+    return results;
+}
+
+} // namespace voxcaliper

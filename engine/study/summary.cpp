@@ -1,0 +1,62 @@
+#include "engine/study/summary.h"
+
+#include "engine/io/replace_file.h"
+#include "engine/table.h"
+#include "engine/text.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace voxcaliper {
+
+std::vector<std::string> noticesOf(const StudyResults& results) {
+    std::set<std::string> units;
+    // The first input and the number of inputs, by text.
+    std::map<std::string, std::pair<std::size_t, std::size_t>> places;
+    for (const auto& [input, record] : results.records) {
+        if (record.error.empty()) {
+            units.insert(record.unit);
+        }
+        for (const std::string& notice : record.notices) {
+            ++places.try_emplace(notice, input, 0).first->second.second;
+        }
+    }
+    std::vector<std::string> notices = results.manifest.notices;
+    if (units.size() > 1) {
+        notices.push_back(
+            fmt::format("The inputs are in different units ({}), and a typed length is "
+                        "taken in each one's own.",
+                        listed(units)));
+    }
+    for (const auto& [input, record] : results.records) {
+        for (const std::string& notice : record.notices) {
+            if (const auto [first, count] = places.at(notice); first == input) {
+                notices.push_back(
+                    fmt::format("{}{}: {}", results.manifest.inputs[input].name,
+                                count > 1 ? fmt::format(" and {} more", count - 1) : "", notice));
+            }
+        }
+    }
+    return notices;
+}
+
+void writeSummary(const std::filesystem::path& folder, const StudyResults& results) {
+    Table summary({"input", "status"});
+    for (const auto& [input, record] : results.records) {
+        summary.addRow();
+        summary.set("input", results.manifest.inputs[input].name);
+        summary.set("status", record.error.empty() ? "ok" : record.error);
+        if (record.error.empty()) {
+            for (const NamedNumber& number : record.numbers) {
+                summary.set(number);
+            }
+            summary.set("unit", record.unit);
+        }
+    }
+    writeTable(folder / "summary.csv", summary);
+    io::replaceFile(folder / reportName,
+                    [&](std::ostream& file) { file << htmlReportOf(results); });
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/study/run.h"
+
+namespace voxcaliper {
+
+/// Those on the study as a whole, and then each of the inputs' once, with where it first came up.
+std::vector<std::string> noticesOf(const StudyResults& results);
+
+/// One page that needs no other file.
+std::string htmlReportOf(const StudyResults& results);
+
+/// summary.csv and the report. Neither holds a time or a device, so every run gives the same bytes.
+void writeSummary(const std::filesystem::path& folder, const StudyResults& results);
+
+} // namespace voxcaliper

@@ -1,0 +1,285 @@
+"""Runs studies on generated images with known answers. Usage: study_test.py CLI DATA"""
+
+import csv
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from html.parser import HTMLParser
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pydicom
+from PIL import Image
+
+CLI = sys.argv[1]
+IMAGES = int(os.environ.get("VOXCALIPER_STUDY_IMAGES", "60"))
+
+
+def discs(count):
+    """Of radius 8, at x = 16, 46 and so on."""
+    y, x = np.ogrid[:48, :192]
+    cover = sum(np.clip(8.5 - np.hypot(x - 16 - 30 * i, y - 24), 0, 1) for i in range(count))
+    return (40 + 160 * cover).round().astype(np.uint8)
+
+
+def cube(side):
+    volume = np.zeros((16, 16, 16), np.uint8)
+    volume[(slice(8 - side // 2, 8 + side // 2),) * 3] = 1
+    return volume
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.addresses, self.text = [], [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.addresses += [value for name, value in attrs if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+class StudyTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.save("in/1.png", 1)
+        words = ["--min-radius", 5, "--max-radius", 12, "--save-project", "p.voxcal"]
+        self.cli("circles", "in/1.png", "-o", "1.csv", *words)
+
+    def path(self, name):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        return self.folder / name
+
+    def save(self, name, count):
+        Image.fromarray(discs(count)).save(self.path(name))
+
+    def save_volume(self, name, volume, spacing=1):
+        image = nibabel.Nifti1Image(volume, np.diag([spacing] * 3 + [1]))
+        image.header.set_xyzt_units("mm")
+        image.to_filename(self.path(name))
+
+    def cli(self, *words, status=0):
+        done = subprocess.run(
+            [CLI, *map(str, words), "--json"], cwd=self.folder, capture_output=True, check=False
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        self.errors = done.stderr.decode(errors="replace")
+        return json.loads(done.stdout or "{}")
+
+    def column(self, key, folder="out"):
+        with (self.folder / folder / "summary.csv").open(errors="surrogateescape") as file:
+            return {row["input"]: row[key] for row in csv.DictReader(file)}
+
+    def results(self, folder):
+        """The files that users see."""
+        paths = (path for path in (self.folder / folder).rglob("[!.]*") if path.is_file())
+        return {path.relative_to(self.folder / folder): path.read_bytes() for path in paths}
+
+    def change_project(self, change):
+        project = json.loads(self.path("p.voxcal").read_text())
+        change(project)
+        self.path("p.voxcal").write_text(json.dumps(project))
+
+    def test_a_study_survives_a_kill_and_matches_its_shards(self):
+        counts = {f"{i}.png": 1 + (i - 1) % 6 for i in range(1, IMAGES + 1)}
+        for name, count in counts.items():
+            self.save(f"in/{name}", count)
+        self.path("in/7.png").write_bytes(self.path("in/7.png").read_bytes()[:90])
+
+        with subprocess.Popen([CLI, "run", "p.voxcal", "in", "-o", "out"], cwd=self.folder) as run:
+            while not (self.folder / f"out/results/{IMAGES // 3}.png").exists():
+                self.assertIsNone(run.poll())
+                time.sleep(0.001)
+            run.kill()
+        self.assertFalse(self.path("out/summary.csv").exists())
+        first = self.path("out/results/1.png/count.objects.csv").stat()
+        printed = self.cli("run", "p.voxcal", "in", "-o", "out", "--resume", status=1)
+        self.assertEqual((printed["inputs"], printed["failed"]), (IMAGES, 1))
+        self.assertIn(printed["resumed"], range(IMAGES // 3 - 2, IMAGES - 1))
+        self.assertEqual(
+            self.path("out/results/1.png/count.objects.csv").stat().st_ino, first.st_ino
+        )
+        self.assertIn("7.png", self.errors)
+        wanted = [(name, "" if name == "7.png" else str(count)) for name, count in counts.items()]
+        self.assertEqual(list(self.column("count").items()), wanted)
+        self.assertIn("cut short", self.column("status")["7.png"])
+
+        for k in (1, 2, 3):
+            words = ["--shard", f"{k}/3", "--threads", k]
+            self.cli("run", "p.voxcal", "in", "-o", f"s{k}", *words, status=int(k == 1))
+        self.assertEqual(list(self.column("count", "s2")), list(counts)[1::3])
+        self.cli("merge", "s3", "s1", "s2", "-o", "merged", status=1)
+        self.assertTrue(self.results("merged") == self.results("out"))
+
+    def test_resuming_redoes_only_what_changed(self):
+        for i in (2, 3, 4):
+            self.save(f"in/{i}.png", i)
+        run = ["run", "p.voxcal", "in", "-o", "in/out", "--resume"]
+        self.assertEqual(self.cli(*run)["resumed"], 0)
+        self.assertEqual(self.cli(*run)["resumed"], 4)
+        self.save("in/0.png", 6)
+        self.save("in/2.png", 5)
+        self.path("in/out/results/3.png/overlay.png").unlink()
+        self.assertEqual(self.cli(*run)["resumed"], 2)
+        self.assertEqual(list(self.column("count", "in/out").values()), list("61534"))
+        self.assertEqual(self.cli(*run, "--set", "circles.max-radius=6")["resumed"], 0)
+        self.assertEqual(set(self.column("count", "in/out").values()), {"0"})
+
+    def test_merging_refuses_what_is_not_one_whole_study(self):
+        self.save("in/2.png", 2)
+        self.cli("run", "p.voxcal", "in", "-o", "a", "--shard", "1/2")
+        self.cli(
+            "run", "p.voxcal", "in", "-o", "b", "--shard", "2/2", "--set", "circles.max-radius=11"
+        )
+        self.cli("run", "p.voxcal", "in/2.png", "-o", "c")
+        for folders, cause in (
+            (["a"], '1 of the 2 inputs, the first being number 2, "2.png"'),
+            (["a", "b"], "other settings"),
+            (["a", "c"], "other inputs"),
+            (["a", "in"], "not a folder that run has written"),
+        ):
+            self.cli("merge", *folders, "-o", "merged", status=1)
+            self.assertIn(cause, self.errors)
+        self.assertFalse(self.path("merged").exists())
+        for shard in ("0/2", "3/2", "1", "1/2x", "-1/2"):
+            self.cli("run", "p.voxcal", "in", "-o", "a", f"--shard={shard}", status=2)
+
+        self.cli("run", "p.voxcal", "in", "-o", "a", "--shard", "2/2")
+        self.cli("merge", "a", "-o", "a")
+        self.assertEqual(self.column("count", "a"), {"1.png": "1", "2.png": "2"})
+
+    def test_corrections_stay_with_their_image_and_equal_names_apart(self):
+        edit = {"step": "count", "action": "add", "points": [[150, 24, 0]], "radius": 6}
+        self.change_project(lambda project: project["items"][0].update(edits=[edit]))
+        shutil.copy(self.path("in/1.png"), self.path("other/1.png"))
+        self.cli("run", "p.voxcal", "in", "other", "in/1.png", "-o", "out")
+        self.assertEqual(self.column("count"), {"in/1.png": "2", "other/1.png": "1"})
+        table = self.path("out/results/other/1.png/count.objects.csv")
+        self.assertEqual(table.read_bytes(), self.path("1.csv").read_bytes())
+
+        self.save("in/1.png", 3)
+        printed = self.cli("run", "p.voxcal", "in", "-o", "out")
+        self.assertEqual(self.column("count"), {"1.png": "3"})
+        self.assertIn("not applied", printed["notices"][-1])
+
+    def test_each_input_keeps_its_calibration(self):
+        self.save_volume("v/a.nii", cube(4), 1)
+        self.save_volume("v/b.nii", cube(4), 2)
+        self.cli(
+            "distance",
+            "v/a.nii",
+            "--spacing",
+            "5,5,5",
+            "-o",
+            "d.nrrd",
+            "--save-project",
+            "d.voxcal",
+        )
+        printed = self.cli("run", "d.voxcal", "v", "-o", "out")
+        self.assertEqual(self.column("max"), {"a.nii": "10", "b.nii": "4"})
+        self.assertIn("calibration", printed["notices"][0])
+        self.cli("run", "d.voxcal", "v", "-o", "out", "--spacing", "3,3,3", "--unit", "um")
+        self.assertEqual(self.column("max"), {"a.nii": "6", "b.nii": "6"})
+        printed = self.cli("run", "d.voxcal", "v/b.nii", "in", "-o", "out")
+        self.assertIn("different units (mm, px)", printed["notices"][1])
+
+    def test_pairs_go_by_their_names(self):
+        for case, side in (("a", 8), ("b", 12), ("c", 0)):
+            self.save_volume(f"v/{case}.nii", cube(4))
+            if side:
+                self.save_volume(f"v/{case}_zone.nii", cube(side))
+                self.save_volume(f"w/{case}/target.nii", cube(4))
+                self.save_volume(f"w/{case}/zone.nii", cube(side))
+        self.save_volume("v/d_zone.nii", cube(8))
+        self.cli("compare", "v/a.nii", "v/a_zone.nii", "--save-project", "c.voxcal")
+        self.cli("run", "c.voxcal", "v", "-o", "out", status=1)
+        self.assertIn("give 2 name patterns", self.errors)
+
+        patterns = ["--pattern", "*.nii", "--pattern", "*_zone.nii"]
+        printed = self.cli("run", "c.voxcal", *patterns, "v", "in", "-o", "out", status=1)
+        dice = [2 * 4**3 / (4**3 + side**3) for side in (8, 12)]
+        self.assertEqual(list(self.column("dice").values()), [*map(str, dice), "", ""])
+        self.assertIn("c_zone.nii", self.column("status")["c.nii"])
+        self.assertIn("no such file", self.column("status")["d.nii"])
+        self.assertIn('"1.png"', printed["notices"][0])
+        self.cli(
+            "run",
+            "c.voxcal",
+            "w",
+            "--pattern",
+            "*/target.nii",
+            "--pattern",
+            "*/zone.nii",
+            "-o",
+            "out",
+        )
+        self.assertEqual(
+            self.column("dice"), {"a/target.nii": str(dice[0]), "b/target.nii": str(dice[1])}
+        )
+
+    def test_a_folder_stands_for_its_series(self):
+        for folder, series, side in (("p1", 1, 4), ("p2/scan", 2, 6), ("p2/scan", 3, 8)):
+            for z, pixels in enumerate(cube(side)):
+                image = pydicom.Dataset()
+                image.SOPClassUID, image.Modality = pydicom.uid.CTImageStorage, "CT"
+                image.SeriesInstanceUID, image.PatientName = f"2.25.{series}", "Secret"
+                image.ImagePositionPatient, image.PixelSpacing = [0, 0, z], [1, 1]
+                image.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
+                image.set_pixel_data(pixels, "MONOCHROME2", 8)
+                image.save_as(self.path(f"ct/{folder}/{series}-{z}"), enforce_file_format=True)
+        self.path("ct/p3/cut.dcm").write_bytes(self.path("ct/p1/1-0").read_bytes()[:200])
+        self.path("ct/notes.txt").write_text("No image.")
+        self.path("ct/p1/loop").symlink_to("..")
+        self.cli(
+            "distance", "in/1.png", "--threshold", 0.5, "-o", "d.nrrd", "--save-project", "d.voxcal"
+        )
+        self.cli("run", "d.voxcal", "ct", "-o", "out", status=1)
+        wanted = {"p1": "2", "p2/scan, series 0": "3", "p2/scan, series 1": "4", "p3/cut.dcm": ""}
+        self.assertEqual(self.column("max"), wanted)
+        self.assertFalse(any(b"Secret" in data for data in self.results("out").values()))
+
+    def test_the_report_stands_alone_and_names_stay_text(self):
+        names = ["=1+1.png", '<script>"&#.png', os.fsdecode(b"caf\xe9.png")]
+        for count, name in enumerate(names, 2):
+            self.save(f"in/{name}", count)
+        self.cli("run", "p.voxcal", "in", "-o", "out")
+        self.assertEqual(set(self.column("count")), {"1.png", "'=1+1.png", *names[1:]})
+        page = Page(self.path("out/report.html").read_text(errors="replace"))
+        self.assertIn("svg", page.tags)
+        self.assertFalse({"script", "img", "link"} & set(page.tags))
+        self.assertIn("./results/%3Cscript%3E%22%26%23.png/overlay.png", page.addresses)
+        version = subprocess.check_output([CLI, "--version"], text=True).strip()
+        digest = hashlib.sha256(self.path("in/1.png").read_bytes()).hexdigest()
+        for part in (names[1], version, digest, "Mean 2.5, SD 1.291, median 2.5; 4 inputs"):
+            self.assertIn(part, page.text)
+
+    def test_the_overlay_is_in_place(self):
+        self.cli("run", "p.voxcal", "in", "-o", "out")
+        picture = np.array(Image.open(self.path("out/results/1.png/overlay.png"))).astype(int)
+        self.assertEqual(picture.shape, (128, 512, 3))
+        ring = np.argwhere(picture[..., 2] - picture[..., 0] > 100)
+        radii = np.hypot(*((ring + 0.5) * 192 / 512 - 0.5 - (24, 16)).T)
+        self.assertGreater(len(ring), 130)
+        self.assertLess(np.abs(radii - 8).max(), 0.6)
+
+        volume = np.zeros((32, 16, 9), np.uint8)
+        volume[24:30, 10:14, 7] = 1  # To the patient's right and front, in one slice.
+        self.save_volume("v.nii", volume)
+        self.cli("components", "v.nii", "-o", "c.nrrd", "--save-project", "c.voxcal")
+        self.cli("run", "c.voxcal", "-o", "out")
+        rows, columns = np.nonzero(np.array(Image.open(self.path("out/overlay.png"))).any(axis=2))
+        self.assertEqual((columns.min(), columns.max(), rows.min(), rows.max()), (32, 127, 32, 95))
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1], buffer=True, verbosity=2)

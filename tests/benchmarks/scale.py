@@ -1,0 +1,133 @@
+"""How every operation's time and memory grow with the image, through the command line."""
+
+import json
+import math
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from finders import Array, command_line
+from scipy import ndimage
+
+Step = dict[str, Any]
+
+TILE = 64
+# Ten times the tiles, so that the objects and their density stay the same.
+USUAL, TENFOLD = (4, 4, 1), (8, 5, 4)
+
+
+def step(operation: str, settings: dict[str, Any] | None = None, **inputs: str) -> Step:
+    return {"id": operation, "operation": operation, "inputs": inputs, "settings": settings or {}}
+
+
+def pipelines() -> dict[str, list[Step]]:
+    """Each ends in its operation. The sources are grey blobs, their labels, and colours."""
+    mask = step("nonzero", labels="image2")
+    other = step("threshold", {"level": 120}, image="image")
+    circles = step("circles", {"min-radius": 3, "max-radius": 10}, image="image")
+    found = {name: [step(name, image="image")] for name in ("smooth", "threshold", "between")}
+    for name in ("median", "background", "local"):
+        found[name] = [step(name, {"radius": 1.8 if name == "median" else 8}, image="image")]
+    for name in ("crop", "project", "region", "profile", "painted"):
+        found[name] = [step(name, image="image")]
+    found["component"] = [step("component", image="image3")]
+    found["superpixels"] = [step("superpixels", {"size": 12}, image="image")]
+    for name in ("label", "nonzero", "structure", "target", "zone"):
+        found[name] = [step(name, labels="image2")]
+    found["expand"] = [step("expand", {"radius": 3}, labels="image2")]
+    found["measure"] = [step("measure", labels="image2", image="image")]
+    for name in ("grow", "shrink", "open", "close", "hollow"):
+        found[name] = [mask, step(name, {"radius": 3}, mask="nonzero.mask")]
+    for name in ("fill", "sieve", "largest", "components", "split", "distance", "thickness"):
+        found[name] = [mask, step(name, mask="nonzero.mask")]
+    for name in ("union", "intersection", "difference", "compare"):
+        found[name] = [mask, other, step(name, mask="nonzero.mask", other="threshold.mask")]
+    margin = step("margin", {"required": 2}, target="nonzero.mask", zone="threshold.mask")
+    found["margin"] = [mask, other, margin]
+    found["align"] = [mask, step("align", mask="nonzero.mask", scan="image")]
+    found["circles"] = [circles]
+    for name in ("suppress", "count"):
+        found[name] = [circles, step(name, objects="circles.objects")]
+    return found
+
+
+def write_nrrd(path: Path, voxels: Array, is_colour: bool = False) -> None:
+    sizes = " ".join(map(str, reversed(voxels.shape)))
+    kinds = "kinds: RGB-color domain domain domain\n" if is_colour else ""
+    with path.open("wb") as file:
+        header = f"type: {voxels.dtype}\ndimension: {voxels.ndim}\nsizes: {sizes}\n{kinds}"
+        file.write(f"NRRD0004\n{header}endian: little\nencoding: raw\n\n".encode())
+        voxels.tofile(file)
+
+
+def write_scene(folder: Path, tiles: tuple[int, int, int], side: int) -> None:
+    noise = np.random.default_rng(1).random((side,) * 3, dtype=np.float32)
+    smooth = ndimage.gaussian_filter(noise, 4, mode="wrap")
+    tile = (128 + 30 * (smooth - smooth.mean()) / smooth.std()).clip(0, 255).astype(np.uint8)
+    grey = np.tile(tile, tiles[::-1])
+    folder.mkdir()
+    write_nrrd(folder / "image.nrrd", grey)
+    write_nrrd(folder / "image2.nrrd", ndimage.label(grey > 160)[0].astype(np.uint32))
+    write_nrrd(folder / "image3.nrrd", np.stack([grey, 255 - grey, grey // 2], axis=-1), True)
+
+
+def run_measured(call: list[object]) -> tuple[dict[str, Any], float]:
+    """What it prints, and its peak memory in MB."""
+    words = [*map(str, call), "--json", "--quiet"]
+    peak = 0
+    # The system's own account of a child would count this process's memory as well.
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        while process.poll() is None:
+            if found := re.search(
+                r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()
+            ):
+                peak = int(found[1])
+            time.sleep(0.01)
+        printed = process.communicate()[0]
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, words)
+    return json.loads(printed), peak * 1024 / 1e6
+
+
+def measure(programs: Path, device: str, folder: Path, steps: list[Step]) -> tuple[float, float]:
+    roles = sorted(
+        {"image"} | {ref for s in steps for ref in s["inputs"].values() if "." not in ref}
+    )
+    corner = {"step": "region", "action": "rectangle", "points": [[2, 2, 0], [1e4, 1e4, 0]]}
+    item = {
+        "sources": [{"role": role, "path": f"{role}.nrrd"} for role in roles],
+        "edits": [corner],
+        "rulers": [{"from": [0, 0, 0], "to": [200, 200, 0]}] * (steps[-1]["id"] == "profile"),
+    }
+    project = {"format": "voxcaliper-project", "version": 2, "task": "view", "steps": steps}
+    (folder / "scale.voxcal").write_text(json.dumps({**project, "items": [item]}))
+    call = [command_line(programs), "run", folder / "scale.voxcal", "-o", folder / "out"]
+    printed, peak = run_measured([*call, "--device", device])
+    shutil.rmtree(folder / "out")
+    return printed["compute_ms"], peak
+
+
+def print_table(programs: Path, device: str, only: str) -> None:
+    wanted = {name: steps for name, steps in pipelines().items() if only in f"scale, {name}"}
+    if not wanted:
+        return
+    side = TILE * (2 if device == "cuda" else 1)
+    voxels = [f"{math.prod(tiles) * side**3 / 1e6:.0f} M voxels" for tiles in (USUAL, TENFOLD)]
+    print(f"\n| Scale | {voxels[0]}, ms | {voxels[1]}, ms | Ratio | Host MB | MB | Ratio |")
+    print("|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as name:
+        folders = Path(name, "usual"), Path(name, "tenfold")
+        write_scene(folders[0], USUAL, side)
+        write_scene(folders[1], TENFOLD, side)
+        for operation, steps in wanted.items():
+            (ms, mb), (more_ms, more_mb) = (measure(programs, device, f, steps) for f in folders)
+            times = f"{ms:.0f} | {more_ms:.0f} | {more_ms / ms:.1f}"
+            print(
+                f"| {operation} | {times} | {mb:.0f} | {more_mb:.0f} | {more_mb / mb:.1f} |",
+                flush=True,
+            )

@@ -1,0 +1,76 @@
+#include "tests/benchmarks/soak.h"
+
+#include "ui/main_window.h"
+#include "ui/number_control.h"
+#include "ui/opener.h"
+#include "ui/session.h"
+
+#include <QApplication>
+#include <QSlider>
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <iostream>
+
+namespace voxcaliper::testing {
+
+namespace {
+
+Index residentBytes() {
+    std::ifstream status("/proc/self/status");
+    Index kibibytes = 0;
+    for (std::string word; status >> word && word != "VmRSS:";) {
+    }
+    status >> kibibytes;
+    return kibibytes * 1024;
+}
+
+void waitForEngine(const ui::Session& session) {
+    while (!session.isIdle()) {
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+    QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+}
+
+void repeat(const ui::Session& session, const char* what, int count,
+            const std::function<void(int)>& act) {
+    constexpr int readings = 5;
+    std::string line =
+        fmt::format("Host and card MB after each {} of {} {}:", count / readings, count, what);
+    for (int i = 1; i <= count; ++i) {
+        act(i);
+        waitForEngine(session);
+        if (i % (count / readings) == 0) {
+            line += fmt::format("  {} and {}", residentBytes() / 1'000'000,
+                                session.device().bytesOnCard() / 1'000'000);
+        }
+    }
+    std::cout << line << '\n';
+}
+
+} // namespace
+
+void soak(ui::MainWindow& window, const QString& path) {
+    constexpr int moves = 10'000;
+    constexpr int movesEachDrag = 100;
+    ui::Session& session = window.session();
+    repeat(session, "slider moves", moves, [&](int move) {
+        if (move % movesEachDrag == 1) {
+            session.endGesture();
+            session.beginGesture();
+        }
+        // No two are alike, so each is computed.
+        const auto* slider = window.findChild<QSlider*>("threshold.level");
+        emit qobject_cast<ui::NumberControl*>(slider->parent())
+            ->edited(0.495 + 0.01 * move / moves);
+    });
+    session.endGesture();
+    repeat(session, "openings", 100, [&](int) {
+        session.edit("Close", [](Document& document) { document = {}; });
+        QApplication::processEvents();
+        window.opener().open({path}, ui::documentFor("distance"));
+    });
+}
+
+} // namespace voxcaliper::testing

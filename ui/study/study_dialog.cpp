@@ -1,0 +1,207 @@
+#include "ui/study/study_dialog.h"
+
+#include "engine/off_thread.h"
+#include "engine/study/summary.h"
+#include "engine/timing.h"
+#include "kernels/runtime/error.h"
+#include "ui/session.h"
+#include "ui/study/study_form.h"
+#include "ui/widgets.h"
+
+#include <QBoxLayout>
+#include <QDesktopServices>
+#include <QLabel>
+#include <QPointer>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QUrl>
+
+namespace voxcaliper::ui {
+
+/// Shared with the engine's threads.
+struct StudyDialog::Run {
+    std::filesystem::path folder;
+    std::mutex mutex;
+    Study study;
+    std::vector<StudyTable::Row> unseen;
+    int finished = 0;
+    int kept = 0;
+    int failed = 0;
+    Scheduler::Clock::time_point start;
+    std::vector<std::string> notices;
+
+    void add(std::size_t input, const InputRecord& record, bool isKept) {
+        const std::scoped_lock lock(mutex);
+        const StudyInput& own = study.inputs[input];
+        unseen.push_back({input, QString::fromStdString(own.name),
+                          QString::fromStdString(folder / own.folder / overlayName), record});
+        ++finished;
+        kept += isKept ? 1 : 0;
+        failed += record.error.empty() ? 0 : 1;
+    }
+
+    void work(const Document& project, const InputChoice& choice, const Device& device) {
+        runOffThread(device, [&](const Device& cpu) {
+            Study planned = planStudy(project, choice, cpu);
+            const std::scoped_lock lock(mutex);
+            study = std::move(planned);
+            start = Scheduler::Clock::now();
+        });
+        notices = noticesOf(runStudy(
+            study,
+            {.folder = folder, .resumes = true, .onFinished = std::bind_front(&Run::add, this)},
+            device));
+    }
+};
+
+StudyDialog::StudyDialog(Session& session, QWidget* parent)
+    : QDialog(parent), session_(session), form_(new StudyForm(session)), table_(new StudyTable),
+      start_(new QPushButton(tr("Run"))), report_(new QPushButton(tr("Open the report"))),
+      bar_(new QProgressBar), status_(makeLabel({}, "help")) {
+    setObjectName("study");
+    setWindowTitle(tr("Run a study"));
+    resize(900, 620);
+    start_->setObjectName("study.run");
+    start_->setProperty("role", "primary");
+    start_->setMinimumWidth(100);
+    status_->setObjectName("study.status");
+    status_->setWordWrap(true);
+    report_->setEnabled(false);
+    bar_->setTextVisible(false);
+    bar_->hide();
+    auto* actions = new QHBoxLayout;
+    actions->addWidget(status_, 1);
+    for (QPushButton* button : {report_, start_}) {
+        button->setAutoDefault(false); // Enter opens a row.
+        actions->addWidget(button);
+    }
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(20, 18, 20, 16);
+    column->addWidget(form_);
+    column->addLayout(actions);
+    column->addWidget(bar_);
+    column->addWidget(table_, 1);
+    column->addWidget(makeLabel(
+        tr("Double-click a row to correct it in the views. Run then redoes only what has changed."),
+        "help"));
+
+    poll_.setInterval(100);
+    connect(&poll_, &QTimer::timeout, this, &StudyDialog::takeProgress);
+    connect(start_, &QPushButton::clicked, this,
+            [this] { job_ == 0 ? start() : session_.cancel(job_); });
+    connect(report_, &QPushButton::clicked, this, [this] {
+        QDesktopServices::openUrl(
+            QUrl::fromLocalFile(QString::fromStdString(run_->folder / reportName)));
+    });
+    connect(table_, &StudyTable::chosen, this, &StudyDialog::openInput);
+}
+
+void StudyDialog::start() {
+    const InputChoice choice = form_->choice();
+    if (session_.document().isEmpty() || choice.paths.empty() || form_->folder().empty()) {
+        status_->setText(session_.document().isEmpty()
+                             ? tr("Open an image first, and set up its steps.")
+                             : tr("Choose the inputs, and a folder for the results."));
+        return;
+    }
+    const auto run = run_ = std::make_shared<Run>(form_->folder());
+    job_ = session_.runInBackground(
+        "Running the study",
+        [run, choice](Evaluator& evaluator, const Device& device) {
+            if (!run->study.inputs.empty()) { // The job starts again after a failure of the card.
+                throw Error("The card has failed; Run goes on from here on the CPU.");
+            }
+            run->work(evaluator.document(), choice, device);
+        },
+        [self = QPointer(this)](const Outcome& outcome) {
+            if (self) {
+                self->finish(outcome);
+            }
+        });
+    table_->clear();
+    form_->setEnabled(false);
+    report_->setEnabled(false);
+    start_->setText(tr("Cancel"));
+    bar_->show();
+    poll_.start();
+    takeProgress();
+}
+
+void StudyDialog::takeProgress() {
+    const std::scoped_lock lock(run_->mutex);
+    const auto total = static_cast<int>(run_->study.inputs.size());
+    table_->add(std::exchange(run_->unseen, {}));
+    bar_->setMaximum(total);
+    bar_->setValue(run_->finished);
+    QStringList parts{total == 0 ? tr("Looking for inputs")
+                                 : tr("%L1 of %L2").arg(run_->finished).arg(total)};
+    if (run_->failed > 0) {
+        parts << tr("%L1 failed").arg(run_->failed);
+    }
+    if (run_->kept > 0) {
+        parts << tr("%L1 kept from before").arg(run_->kept);
+    }
+    if (job_ != 0 && run_->finished > run_->kept) {
+        parts << QString::fromStdString(
+            timeLeft(millisecondsSince(run_->start),
+                     1.0 * (run_->finished - run_->kept) / (total - run_->kept)));
+    }
+    parts.removeAll("");
+    status_->setText(parts.join(", "));
+}
+
+void StudyDialog::finish(const Outcome& outcome) {
+    constexpr std::size_t mostNotices = 2;
+    job_ = 0;
+    poll_.stop();
+    takeProgress();
+    bar_->hide();
+    form_->setEnabled(true);
+    report_->setEnabled(outcome.status == Outcome::Finished);
+    start_->setText(outcome.status == Outcome::Cancelled ? tr("Resume") : tr("Run"));
+    QStringList sentences{outcome.status == Outcome::Cancelled
+                              ? tr("Cancelled after %1.").arg(status_->text())
+                              : tr("Finished %1.").arg(status_->text())};
+    for (const std::string& notice : run_->notices | std::views::take(mostNotices)) {
+        sentences << QString::fromStdString(notice);
+    }
+    if (run_->notices.size() > mostNotices) {
+        sentences << tr("The report has more notices.");
+    }
+    status_->setText(outcome.status == Outcome::Failed ? QString::fromStdString(outcome.error)
+                                                       : sentences.join(' '));
+}
+
+// It joins the document's items, so that its corrections undo, are saved, and reach the next run.
+void StudyDialog::openInput(const StudyTable::Row& row) {
+    Item item = run_->study.document.items[row.input];
+    if (row.record.sources.size() != item.sources.size()) {
+        status_->setText(QString::fromStdString(row.record.error));
+        return;
+    }
+    for (std::size_t i = 0; i < item.sources.size(); ++i) {
+        item.sources[i].sha256 = row.record.sources[i].sha256;
+        item.sources[i].options.seriesId = row.record.sources[i].seriesId;
+    }
+    hide(); // It would cover the views.
+    parentWidget()->activateWindow();
+    emit session_.informed(tr("Ctrl+B goes back to the study."));
+    std::vector<Item> items;
+    for (std::size_t i = 0; i < session_.document().items.size(); ++i) {
+        if (isSameImage(items.emplace_back(session_.document().items[i]).sources.front(),
+                        item.sources.front())) {
+            session_.showItem(i);
+            return;
+        }
+    }
+    items.push_back(item);
+    session_.edit(tr("Open result"), [&](Document& document) {
+        if (document.isEmpty()) {
+            document = run_->study.document;
+        }
+        document.currentItem = items.size() - 1;
+        document.items = Items(std::move(items));
+    });
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,54 @@
+#include "ui/views/patch_textures.h"
+
+#include <vtk_glad.h>
+
+#include <utility>
+
+namespace voxcaliper::ui {
+
+unsigned PatchTextures::of(const ChannelPtr& channel, const Size3& size, const Patch& patch) {
+    Entry& entry = entries_[channel];
+    entry.isUsed = true;
+    if (std::exchange(entry.patch, patch) == patch) {
+        return entry.name;
+    }
+    if (entry.name == 0) {
+        glGenTextures(1, &entry.name);
+    }
+    const GLenum target = size[2] > 1 ? GL_TEXTURE_3D : GL_TEXTURE_2D;
+    glBindTexture(target, entry.name);
+    for (const GLenum filter : {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER}) {
+        glTexParameteri(target, filter, GL_LINEAR);
+    }
+    for (const GLenum wrap : {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T, GL_TEXTURE_WRAP_R}) {
+        glTexParameteri(target, wrap, GL_CLAMP_TO_EDGE);
+    }
+    const std::vector<float> values = patch.valuesIn(channel->pixels(Device()), size);
+    const auto side = [&](int axis) { return static_cast<int>(patch.size.at(axis)); };
+    if (target == GL_TEXTURE_3D) {
+        glTexImage3D(target, 0, GL_R32F, side(0), side(1), side(2), 0, GL_RED, GL_FLOAT,
+                     values.data());
+    } else {
+        glTexImage2D(target, 0, GL_R32F, side(0), side(1), 0, GL_RED, GL_FLOAT, values.data());
+    }
+    return entry.name;
+}
+
+void PatchTextures::dropUnused() {
+    for (auto entry = entries_.begin(); entry != entries_.end();) {
+        if (std::exchange(entry->second.isUsed, false)) {
+            ++entry;
+        } else {
+            glDeleteTextures(1, &entry->second.name);
+            entry = entries_.erase(entry);
+        }
+    }
+}
+
+void PatchTextures::clear() {
+    for (const auto& [channel, entry] : std::exchange(entries_, {})) {
+        glDeleteTextures(1, &entry.name);
+    }
+}
+
+} // namespace voxcaliper::ui
