@@ -61,16 +61,28 @@ void addDeviceAndTime(Report& report, const InputRecords& records) {
     report.fields["compute_ms"] = computeMs;
 }
 
-Items identifiedItems(const Items& items, const InputRecords& records) {
+/// Corrections keep the hash of the image that they were made on, and none is dropped.
+Items itemsToSave(const Study& study, const InputRecords& records, const Items& before) {
     std::vector<Item> all;
-    all.reserve(items.size());
-    for (std::size_t i = 0; i < items.size(); ++i) {
-        all.push_back(items[i]);
+    all.reserve(study.inputs.size());
+    for (std::size_t i = 0; i < study.inputs.size(); ++i) {
+        all.push_back(study.document.items[i]);
     }
     for (const auto& [input, record] : records) {
         for (std::size_t i = 0; i < record.sources.size(); ++i) {
-            all[input].sources.at(i).sha256 = record.sources[i].sha256;
-            all[input].sources.at(i).options.seriesId = record.sources[i].seriesId;
+            Source& source = all[input].sources.at(i);
+            source.options.seriesId = record.sources[i].seriesId;
+            if (study.isOfProject || !all[input].hasCorrections() || source.sha256.empty()) {
+                source.sha256 = record.sources[i].sha256;
+            }
+        }
+    }
+    for (std::size_t i = 0; i < before.size() && !study.isOfProject; ++i) {
+        const auto isIt = [&](const Item& item) {
+            return isSameImage(item.sources.front(), before[i].sources.front());
+        };
+        if (before[i].hasCorrections() && std::ranges::none_of(all, isIt)) {
+            all.push_back(before[i]);
         }
     }
     return Items(std::move(all));
@@ -94,8 +106,12 @@ Report runOnInputs(const Call& call, Project& project, const Device& device) {
         report.fields["resumed"] = kept;
     }
     addDeviceAndTime(report, results.records);
-    project.document = study.document;
-    project.document.items = identifiedItems(study.document.items, results.records);
+    if (call.shards > 1) {
+        report.notices.emplace_back(
+            "The summary and the report are of this shard alone; merge makes the whole ones.");
+    }
+    project.document.items = itemsToSave(study, results.records, project.document.items);
+    project.document.currentItem = study.document.currentItem;
     project.cameras = study.isOfProject ? project.cameras : std::nullopt;
     return report;
 }

@@ -2,7 +2,6 @@
 
 #include "engine/io/dicom/series.h"
 
-#include <numeric>
 #include <set>
 
 namespace voxcaliper::io {
@@ -27,27 +26,21 @@ std::string sortKeyOf(const FoundImage& image) {
     return key;
 }
 
-/// A series is named by the folder that holds its files, and by a number where that has several.
+/// Of the files right in a folder. Several are told apart by their numbers.
 std::vector<FoundImage> seriesAmong(const std::vector<fs::path>& files, const Device& device) {
+    const fs::path folder = files.front().parent_path();
     DicomDecoder decoder;
     std::vector<FoundImage> found;
     for (const DicomSeries& series : scanDicom(files, decoder, device).series) {
         if (!series.isSegmentation()) {
-            std::vector<fs::path> own{series.first->path};
-            for (const DicomSlice& slice : series.slices) {
-                own.push_back(slice.file->path);
-            }
-            found.push_back({commonFolderOf(own), {.seriesId = series.id}});
-        }
-    }
-    for (auto image = found.begin(); image != found.end(); ++image) {
-        if (std::ranges::count(found, image->path, &FoundImage::path) > 1) {
-            image->options.series =
-                std::ranges::count(found.begin(), image, image->path, &FoundImage::path);
+            found.push_back(
+                {folder, {.series = static_cast<int>(found.size()), .seriesId = series.id}});
         }
     }
     if (found.empty()) { // Reading them then says what is wrong.
-        found.push_back({files.size() == 1 ? files.front() : commonFolderOf(files)});
+        found.push_back({files.size() == 1 ? files.front() : folder});
+    } else if (found.size() == 1) {
+        found.front().options.series.reset();
     }
     return found;
 }
@@ -67,16 +60,16 @@ struct FolderWalk {
     /// Links may lead in a circle.
     std::set<fs::path> entered;
 
-    /// Returns its DICOM files. Those of each folder right below the top are grouped by themselves,
-    /// since that is usually one case.
-    std::vector<fs::path> enter(const fs::path& folder, bool isTop) {
-        std::vector<fs::path> dicomFiles;
+    void enter(const fs::path& folder) {
         std::set<fs::path> paths;
-        namingTheFile("open", folder, [&] {
+        try {
             if (entered.insert(fs::canonical(folder)).second) {
                 paths.insert(fs::directory_iterator(folder), {});
             }
-        });
+        } catch (const fs::filesystem_error&) {
+            found.push_back({folder}); // Reading it then says why.
+        }
+        std::vector<fs::path> dicomFiles;
         for (const fs::path& path : paths) {
             device.checkpoint(0);
             if (path.filename().native().starts_with('.') || isLeftOut(path)) {
@@ -84,45 +77,26 @@ struct FolderWalk {
             }
             const Format* named = endingOf(path).format;
             if (std::error_code ignored; fs::is_directory(path, ignored)) {
-                const std::vector<fs::path> below = enter(path, false);
-                if (isTop) {
-                    addSeries(below);
-                } else {
-                    dicomFiles.insert(dicomFiles.end(), below.begin(), below.end());
-                }
+                enter(path);
             } else if (isDicom(path)) {
                 dicomFiles.push_back(path);
             } else if (named != nullptr && !named->isDerived()) {
                 found.push_back({path});
             }
         }
-        return dicomFiles;
-    }
-
-    void addSeries(const std::vector<fs::path>& files) {
-        if (!files.empty()) {
-            std::ranges::copy(seriesAmong(files, device), std::back_inserter(found));
+        if (!dicomFiles.empty()) {
+            std::ranges::copy(seriesAmong(dicomFiles, device), std::back_inserter(found));
         }
     }
 };
 
 } // namespace
 
-fs::path commonFolderOf(const std::vector<fs::path>& paths) {
-    fs::path common = paths.front().parent_path();
-    for (const fs::path& path : paths) {
-        const fs::path folder = path.parent_path();
-        common = std::accumulate(common.begin(), std::ranges::mismatch(common, folder).in1,
-                                 fs::path(), std::divides());
-    }
-    return common;
-}
-
 std::vector<FoundImage> findImages(const fs::path& folder,
                                    const std::function<bool(const fs::path&)>& isLeftOut,
                                    const Device& device) {
     FolderWalk walk{isLeftOut, device};
-    walk.addSeries(walk.enter(folder, true));
+    walk.enter(folder);
     std::ranges::stable_sort(walk.found, {}, sortKeyOf);
     return std::move(walk.found);
 }

@@ -16,7 +16,4 @@ findImages(const std::filesystem::path& folder,
            const std::function<bool(const std::filesystem::path&)>& isLeftOut,
            const Device& device);
 
-/// The deepest folder that holds them all.
-std::filesystem::path commonFolderOf(const std::vector<std::filesystem::path>& paths);
-
 } // namespace voxcaliper::io

@@ -7,11 +7,14 @@
 
 namespace voxcaliper::io {
 
+constexpr std::string_view temporaryPrefix = ".voxcaliper-";
+
 /// A hidden name in a folder. Whatever has that name is removed when this goes.
 class TemporaryPath {
 public:
     TemporaryPath(const std::filesystem::path& folder, const std::string& ending)
-        : path_(folder / fmt::format(".voxcaliper-{:08x}{}", std::random_device()(), ending)) {}
+        : path_(folder /
+                fmt::format("{}{:08x}{}", temporaryPrefix, std::random_device()(), ending)) {}
     ~TemporaryPath() {
         std::error_code ignored;
         std::filesystem::remove(path_, ignored);

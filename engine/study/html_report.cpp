@@ -1,4 +1,5 @@
 #include "engine/study/summary.h"
+#include "engine/text.h"
 
 #include <fmt/format.h>
 
@@ -24,7 +25,8 @@ figure { margin: 0; width: 260px; font-size: 13px; }
 rect { fill: #3f7fe0; }
 text { fill: var(--muted); font-size: 11px; }
 line { stroke: var(--muted); }
-code { font-size: 11px; white-space: nowrap; }
+.wide td { white-space: nowrap; }
+code { font-size: 11px; }
 )";
 
 std::string escaped(std::string_view text) {
@@ -148,7 +150,7 @@ std::string rowOf(const StudyResults& results, std::size_t input,
             fmt::format("<td>{}</td><td class=\"failed\" colspan=\"{}\">{}</td>", escaped(own.name),
                         std::max<std::size_t>(1, quantities.size()), escaped(record.error));
     }
-    row += "<td>";
+    row += "<td class=\"muted\">" + escaped(listed(record.ownSettings)) + "</td><td>";
     for (const InputRecord::Digest& source : record.sources) {
         row += fmt::format("<code title=\"{}\">{}</code> ", escaped(source.name),
                            escaped(source.sha256));
@@ -188,7 +190,7 @@ std::string htmlReportOf(const StudyResults& results) {
         plots += plotOf(quantity);
         rows += "<th class=\"number\">" + quantity.heading() + "</th>";
     }
-    rows += "<th>SHA-256</th></tr>\n";
+    rows += "<th>Its own settings</th><th>SHA-256</th></tr>\n";
     for (const std::size_t input : results.records | std::views::keys) {
         rows += rowOf(results, input, quantities);
     }

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
 #include <set>
 
 namespace voxcaliper {
@@ -28,11 +29,25 @@ fs::path realPathOf(const fs::path& path) {
     return real.empty() ? wholePathOf(path) : real;
 }
 
-std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const Device& device) {
-    const auto holdsResults = [](const fs::path& path) {
-        return isStudyFolder(path) ||
-               (path.filename() == resultsFolder && isStudyFolder(path.parent_path()));
-    };
+fs::path commonFolderOf(const std::vector<fs::path>& paths) {
+    fs::path common = paths.front().parent_path();
+    for (const fs::path& path : paths) {
+        const fs::path folder = path.parent_path();
+        common = std::accumulate(common.begin(), std::ranges::mismatch(common, folder).in1,
+                                 fs::path(), std::divides());
+    }
+    return common;
+}
+
+/// A run on a project's own items fills its whole folder, and any other only the one for results.
+bool holdsResults(const fs::path& path) {
+    std::error_code ignored;
+    return (isStudyFolder(path) && !fs::exists(path / resultsFolder, ignored)) ||
+           (path.filename() == resultsFolder && isStudyFolder(path.parent_path()));
+}
+
+std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const Device& device,
+                              std::vector<std::string>& notices) {
     std::vector<Source> sources;
     std::set<std::pair<fs::path, std::string>> seen;
     for (const fs::path& path : paths) {
@@ -40,14 +55,17 @@ std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const Device& 
         const auto images = fs::is_directory(path, ignored)
                                 ? io::findImages(path, holdsResults, device)
                                 : std::vector<io::FoundImage>{{path}};
-        if (images.empty()) {
-            throw io::fileError("open", path, "The folder holds no images.");
+        if (images.empty() && !isStudyFolder(path)) {
+            notices.push_back(fmt::format("The folder \"{}\" holds no images.", path.string()));
         }
         for (const auto& [own, options] : images) {
             if (seen.emplace(wholePathOf(own), options.seriesId).second) {
                 sources.push_back(Source::ofFile(own, options));
             }
         }
+    }
+    if (sources.empty()) {
+        throw io::fileError("open", paths.front(), "The folder holds no images.");
     }
     return sources;
 }
@@ -128,6 +146,16 @@ void checkPatterns(const Document& project, const std::vector<std::string>& patt
     }
 }
 
+/// That of a TIFF file. A folder's has an id.
+void takeSeries(Item& item, const Item& model) {
+    for (std::size_t i = 0; i < item.sources.size(); ++i) {
+        if (io::ReadOptions& options = item.sources[i].options;
+            options.seriesId.empty() && model.sources.at(i).options.seriesId.empty()) {
+            options.series = model.sources[i].options.series;
+        }
+    }
+}
+
 /// `own` is the project's item of this image, if it has one.
 void takeSettings(Item& item, const Item& model, const Item* own) {
     std::vector<Source> sources = std::move(item.sources);
@@ -188,10 +216,11 @@ void addInputs(Study& study, std::vector<Item>& items) {
     std::vector<fs::path> paths;
     std::ranges::transform(items, std::back_inserter(paths),
                            [](const Item& item) { return wholePathOf(item.sources.front().path); });
-    const fs::path common = io::commonFolderOf(paths);
+    const fs::path common = commonFolderOf(paths);
     for (std::size_t i = 0; i < items.size(); ++i) {
         const Source main = items[i].sources.front();
-        takeSettings(items[i], study.document.item(), known.find(main));
+        takeSeries(items[i], study.document.item());
+        takeSettings(items[i], study.document.item(), known.find(items[i].sources.front()));
         const fs::path name = paths[i].lexically_relative(common).replace_filename(main.name());
         study.inputs.push_back({name.generic_string(), resultsFolder / name});
     }
@@ -255,7 +284,7 @@ std::vector<std::string> guessPatterns(const Document& project) {
         }
         paths.push_back(wholePathOf(source.path));
     }
-    const fs::path common = io::commonFolderOf(paths);
+    const fs::path common = commonFolderOf(paths);
     const std::string first = paths.front().filename().string();
     std::size_t shared = first.size();
     for (const fs::path& path : paths) {
@@ -291,13 +320,17 @@ Study planStudy(const Document& project, const InputChoice& choice, const Device
                 {name, project.items.size() == 1 ? "" : fmt::format("{}-{}", i + 1, name)});
         }
     } else {
-        checkPatterns(project, choice.patterns);
-        const std::vector<Source> sources = sourcesIn(choice.paths, device);
-        if (choice.patterns.empty()) {
+        std::vector<std::string> patterns = choice.patterns;
+        for (std::string& pattern : patterns) {
+            pattern.erase(pattern.find_last_not_of('/') + 1);
+        }
+        checkPatterns(project, patterns);
+        const std::vector<Source> sources = sourcesIn(choice.paths, device, study.notices);
+        if (patterns.empty()) {
             std::ranges::transform(sources, std::back_inserter(items),
                                    [](const Source& source) { return Item{{source}}; });
         } else {
-            items = itemsByPattern(sources, choice.patterns, study.notices);
+            items = itemsByPattern(sources, patterns, study.notices);
         }
         addInputs(study, items);
         study.document.currentItem = 0;

@@ -31,8 +31,8 @@ struct InputChoice {
 };
 
 /// Of the project's own items, where there are no paths. An input that is one of the project's
-/// items has that one's corrections and calibration, and any other only its channel and time point.
-/// Throws Error where there is nothing to run, or the patterns do not suit the steps.
+/// items has that one's corrections and calibration, and any other only its channel, time point and
+/// series. Throws Error where there is nothing to run, or the patterns do not suit the steps.
 Study planStudy(const Document& project, const InputChoice& choice, const Device& device);
 
 /// How many of the current item's sources an input must give.

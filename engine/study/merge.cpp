@@ -35,7 +35,7 @@ void copyResults(const fs::path& from, const fs::path& to, const InputRecord& re
         return;
     }
     io::namingTheFile("write", to, [&] { fs::create_directories(to); });
-    removeRecord(to);
+    removeResults(to, {});
     for (const std::string& name : record.files) {
         io::replaceFile(to / name, "", [&](const fs::path& staging) {
             fs::copy_file(from / name, staging, fs::copy_options::overwrite_existing);
@@ -53,9 +53,10 @@ StudyResults mergeShards(const std::vector<fs::path>& shards, const fs::path& fo
     std::vector<const fs::path*> holders(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         for (const fs::path& shard : shards) {
-            // A second try may have succeeded where the first failed.
+            // A folder may still hold a result from before the input changed.
             if (std::optional<InputRecord> record = readRecord(shard, inputs[i]);
-                record && (holders[i] == nullptr || !results.records[i].error.empty())) {
+                record &&
+                (holders[i] == nullptr || record->finishedAt > results.records[i].finishedAt)) {
                 results.records[i] = std::move(*record);
                 holders[i] = &shard;
             }

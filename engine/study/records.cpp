@@ -2,6 +2,7 @@
 
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/temporary_path.h"
 #include "engine/json.h"
 
 namespace voxcaliper {
@@ -12,7 +13,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, programVersion, task, settings, inp
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord::Digest, name, sha256, seriesId)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord::Stamp, path, bytes, changedAt)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, recipe, error, numbers, unit, notices, sources,
-                                   stamps, files, computeMs, usedCard)
+                                   stamps, files, computeMs, usedCard, ownSettings, finishedAt)
 
 namespace {
 
@@ -81,6 +82,22 @@ void writeRecord(const std::filesystem::path& folder, const InputRecord& record)
 
 void removeRecord(const std::filesystem::path& folder) {
     io::namingTheFile("write", folder, [&] { std::filesystem::remove(folder / recordName); });
+}
+
+void removeResults(const std::filesystem::path& folder,
+                   const std::vector<std::filesystem::path>& inputs) {
+    const std::vector<std::string> written =
+        readCbor<InputRecord>(folder / recordName).value_or(InputRecord()).files;
+    removeRecord(folder);
+    io::namingTheFile("write", folder, [&] {
+        for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
+            const std::string name = file.filename().string();
+            if ((std::ranges::count(written, name) > 0 || name.starts_with(io::temporaryPrefix)) &&
+                !io::isAmong(file, inputs)) {
+                std::filesystem::remove(file);
+            }
+        }
+    });
 }
 
 } // namespace voxcaliper

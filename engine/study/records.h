@@ -38,7 +38,7 @@ struct InputRecord {
         std::string sha256;
         std::string seriesId;
     };
-    /// A file that was read, from the folder of the main source.
+    /// A file that was read, or a series' folder, from the folder of the main source.
     struct Stamp {
         std::string path;
         std::int64_t bytes = 0;
@@ -52,12 +52,16 @@ struct InputRecord {
     std::string error;
     Numbers numbers;
     std::string unit;
+    /// In words: what was worked out for it, chosen of its file, or done to it by hand.
+    std::vector<std::string> ownSettings;
     std::vector<std::string> notices;
     std::vector<Digest> sources;
     std::vector<Stamp> stamps;
     std::vector<std::string> files;
     double computeMs = 0;
     bool usedCard = false;
+    /// In nanoseconds.
+    std::int64_t finishedAt = 0;
 };
 
 /// By the input's place in the manifest.
@@ -75,5 +79,8 @@ std::optional<InputRecord> readRecord(const std::filesystem::path& study,
 /// These take the input's own folder.
 void writeRecord(const std::filesystem::path& folder, const InputRecord& record);
 void removeRecord(const std::filesystem::path& folder);
+/// The record, the files that it lists and any that a killed run left half written, but no `input`.
+void removeResults(const std::filesystem::path& folder,
+                   const std::vector<std::filesystem::path>& inputs);
 
 } // namespace voxcaliper

@@ -7,7 +7,9 @@
 #include "engine/source_files.h"
 #include "engine/text.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 namespace voxcaliper {
 
@@ -23,10 +25,70 @@ fs::path baseOf(const Item& item) {
     return (fs::current_path() / item.sources.front().path).lexically_normal().parent_path();
 }
 
+/// A folder's covers all that may be slices, since one that was skipped as damaged may be mended.
 InputRecord::Stamp stampOf(const fs::path& base, const fs::path& path) {
     std::error_code ignored; // A missing file gets a stamp unlike any other.
-    return {path.string(), static_cast<std::int64_t>(fs::file_size(base / path, ignored)),
-            fs::last_write_time(base / path, ignored).time_since_epoch().count()};
+    InputRecord::Stamp stamp{path.string(), 0, std::numeric_limits<std::int64_t>::min()};
+    const auto add = [&](const fs::path& file) {
+        stamp.bytes += static_cast<std::int64_t>(fs::file_size(file, ignored));
+        stamp.changedAt = std::max(stamp.changedAt,
+                                   fs::last_write_time(file, ignored).time_since_epoch().count());
+    };
+    if (!fs::is_directory(base / path, ignored)) {
+        add(base / path);
+    }
+    for (const fs::path& file : fs::directory_iterator(base / path, ignored)) {
+        const bool isOurs = file.filename().native().starts_with('.') ||
+                            file.filename() == reportName || io::hasEnding(file, ".csv");
+        if (!isOurs && fs::is_regular_file(file, ignored)) {
+            add(file);
+        }
+    }
+    return stamp;
+}
+
+std::vector<std::string> choicesOf(const Source& source) {
+    std::vector<std::string> choices;
+    if (source.channel) {
+        choices.push_back(fmt::format("channel {}", *source.channel));
+    }
+    if (source.options.time > 0) {
+        choices.push_back(fmt::format("time point {}", source.options.time));
+    }
+    if (source.options.series && source.options.seriesId.empty()) {
+        choices.push_back(fmt::format("series {}", *source.options.series));
+    }
+    if (source.calibration != Calibration()) {
+        choices.push_back(fmt::format("calibrated as {} {}",
+                                      fmt::join(source.calibration.spacing, " x "),
+                                      source.calibration.unit));
+    }
+    return choices;
+}
+
+std::vector<std::string> ownSettingsOf(Evaluator& evaluator) {
+    const Document& document = evaluator.document();
+    std::vector<std::string> settings;
+    if (document.item().hasCorrections()) {
+        settings.emplace_back("with corrections or drawings");
+    }
+    for (const Source& source : document.item().sources) {
+        for (const std::string& choice : choicesOf(source)) {
+            settings.push_back(source.role == mainRole ? choice : source.name() + ": " + choice);
+        }
+    }
+    for (const Step& step : document.pipeline.steps()) {
+        const UsedParams& used = evaluator.run(step, 0)->params;
+        for (const Param& param : step.operation->params) {
+            const UsedParam& own = used.at(param.key);
+            if ((param.suggest || param.suggestChoice) && own.isAutomatic &&
+                param.matters([&](const std::string& key) { return used.at(key).value; })) {
+                settings.push_back(
+                    fmt::format("{}.{}={}", step.id, param.key, formatValue(own.value)));
+            }
+        }
+    }
+    return settings;
 }
 
 } // namespace
@@ -72,17 +134,17 @@ void InputWork::read(const Device& cpu, bool keepsCorrections) {
             record_.notices.emplace_back("The corrections that were made on it are not applied.");
         }
         inputFiles_ = filesOf(item, 0, evaluator);
+        const fs::path base = baseOf(item);
+        std::set<fs::path> places;
         for (const Source& source : item.sources) {
             record_.sources.push_back({source.name(), source.sha256, source.options.seriesId});
-            // A folder's time changes when a slice is added.
-            if (std::error_code ignored; fs::is_directory(source.path, ignored)) {
-                inputFiles_.push_back(source.path);
+            for (const fs::path& file : evaluator.stored(source.role, 0)->provenance.files) {
+                const fs::path whole = fs::absolute(file).lexically_normal();
+                places.insert(source.options.seriesId.empty() ? whole : whole.parent_path());
             }
         }
-        const fs::path base = baseOf(item);
-        for (const fs::path& file : inputFiles_) {
-            record_.stamps.push_back(
-                stampOf(base, fs::absolute(file).lexically_normal().lexically_relative(base)));
+        for (const fs::path& place : places) {
+            record_.stamps.push_back(stampOf(base, place.lexically_relative(base)));
         }
     });
 }
@@ -145,6 +207,7 @@ void InputWork::compute(const Device& device, bool wantsAllTimes) {
             addResults(evaluator);
             record_.numbers = evaluator.numbers(0);
             record_.unit = evaluator.unit(0);
+            record_.ownSettings = ownSettingsOf(evaluator);
             // The picture is drawn from the voxels, so it needs no texels.
             outputs_.emplace_back(overlayName,
                                   makePreview(document_, *cache_, device.share(1, 1),
@@ -158,10 +221,10 @@ void InputWork::compute(const Device& device, bool wantsAllTimes) {
     cache_.reset();
 }
 
-InputRecord InputWork::write(const fs::path& folder, bool mayOverwriteInput) {
+InputRecord InputWork::write(const fs::path& folder, bool clearsFolder, bool mayOverwriteInput) {
     attempt([&] {
         io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
-        removeRecord(folder);
+        clearsFolder ? removeResults(folder, inputFiles_) : removeRecord(folder);
         attempt([&] {
             for (const auto& [name, output] : std::exchange(outputs_, {})) {
                 const fs::path path = folder / name;
@@ -178,6 +241,8 @@ InputRecord InputWork::write(const fs::path& folder, bool mayOverwriteInput) {
                 record_.files.push_back(name);
             }
         });
+        record_.finishedAt =
+            std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
         writeRecord(folder, record_);
     });
     return std::move(record_);

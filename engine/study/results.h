@@ -17,8 +17,10 @@ public:
     /// Unless it `keepsCorrections`, it drops those that were made on other contents.
     void read(const Device& cpu, bool keepsCorrections);
     void compute(const Device& device, bool wantsAllTimes);
-    /// What was computed, even in part, and then the record.
-    InputRecord write(const std::filesystem::path& folder, bool mayOverwriteInput);
+    /// What was computed, even in part, and then the record. Where it `clearsFolder`, no result of
+    /// an earlier run stays.
+    InputRecord write(const std::filesystem::path& folder, bool clearsFolder,
+                      bool mayOverwriteInput);
 
 private:
     using Output = std::variant<Table, Image, Preview>;

@@ -127,9 +127,9 @@ private:
 
     void startWriting(std::size_t input, std::unique_ptr<InputWork> work) {
         writing_ = std::async(std::launch::async, [this, input, own = std::move(work)] {
-            InputRecord& record = results_.records[input] = own->write(
-                options_.folder / study_.inputs[input].folder, options_.mayOverwriteInput);
-            record.stamps = std::vector<InputRecord::Stamp>(); // A series has hundreds.
+            const InputRecord& record = results_.records[input] =
+                own->write(options_.folder / study_.inputs[input].folder, !study_.isOfProject,
+                           options_.mayOverwriteInput);
             if (options_.onFinished) {
                 options_.onFinished(input, record, false);
             }
@@ -163,7 +163,6 @@ StudyResults runStudy(const Study& study, const StudyOptions& options, const Dev
                 due.push_back(i);
                 continue;
             }
-            kept->stamps.clear();
             kept->computeMs = 0;
             results.records[i] = *kept;
             if (options.onFinished) {

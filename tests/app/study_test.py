@@ -16,6 +16,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pydicom
+import tifffile
 from PIL import Image
 
 CLI = sys.argv[1]
@@ -135,6 +136,31 @@ class StudyTest(unittest.TestCase):
         self.assertEqual(self.cli(*run, "--set", "circles.max-radius=6")["resumed"], 0)
         self.assertEqual(set(self.column("count", "in/out").values()), {"0"})
 
+        self.path("in/4.png").write_bytes(b"")
+        self.path("in/out/results/4.png/.voxcaliper-0badf00d.png").write_text("half")
+        self.path("in/out/results/4.png/notes.txt").write_text("mine")
+        self.cli("run", "p.voxcal", *sorted(self.path("in").iterdir()), "-o", "in/out", status=1)
+        left = {path.name for path in self.path("in/out/results/4.png").iterdir()}
+        self.assertEqual(left, {"notes.txt", ".voxcaliper-result-1"})
+
+    def test_a_folder_with_results_in_it_is_still_an_input(self):
+        self.cli("run", "p.voxcal", "in", "-o", "in")
+        self.cli("run", "p.voxcal", "-o", "in/own")
+        self.cli("run", "p.voxcal", ".", "-o", "out")
+        self.assertEqual(self.column("count"), {"1.png": "1"})
+
+    def test_inputs_take_the_projects_series(self):
+        for name, counts in (("a", (1, 2)), ("b", (3, 4))):
+            with tifffile.TiffWriter(self.path(f"t/{name}.ome.tif")) as file:
+                for count in counts:
+                    file.write(discs(count))
+        self.cli(
+            "circles", "t/a.ome.tif", "--series", 1, "-o", "a.csv", "--save-project", "t.voxcal"
+        )
+        self.cli("run", "t.voxcal", "t", "-o", "out")
+        self.assertEqual(list(self.column("count").values()), ["2", "4"])
+        self.assertIn("series 1, circles.min-radius=", self.path("out/report.html").read_text())
+
     def test_merging_refuses_what_is_not_one_whole_study(self):
         self.save("in/2.png", 2)
         self.cli("run", "p.voxcal", "in", "-o", "a", "--shard", "1/2")
@@ -157,6 +183,10 @@ class StudyTest(unittest.TestCase):
         self.cli("run", "p.voxcal", "in", "-o", "a", "--shard", "2/2")
         self.cli("merge", "a", "-o", "a")
         self.assertEqual(self.column("count", "a"), {"1.png": "1", "2.png": "2"})
+        self.save("in/2.png", 5)
+        self.cli("run", "p.voxcal", "in", "-o", "b", "--shard", "2/2")
+        self.cli("merge", "a", "b", "-o", "merged")
+        self.assertEqual(self.column("count", "merged"), {"1.png": "1", "2.png": "5"})
 
     def test_corrections_stay_with_their_image_and_equal_names_apart(self):
         edit = {"step": "count", "action": "add", "points": [[150, 24, 0]], "radius": 6}
@@ -168,9 +198,13 @@ class StudyTest(unittest.TestCase):
         self.assertEqual(table.read_bytes(), self.path("1.csv").read_bytes())
 
         self.save("in/1.png", 3)
-        printed = self.cli("run", "p.voxcal", "in", "-o", "out")
-        self.assertEqual(self.column("count"), {"1.png": "3"})
-        self.assertIn("not applied", printed["notices"][-1])
+        for _ in range(2):
+            printed = self.cli("run", "p.voxcal", "in", "-o", "out", "--save-project", "p.voxcal")
+            self.assertEqual(self.column("count"), {"1.png": "3"})
+            self.assertIn("not applied", printed["notices"][-1])
+        self.cli("run", "p.voxcal", "other", "-o", "out", "--save-project", "p.voxcal")
+        items = json.loads(self.path("p.voxcal").read_text())["items"]
+        self.assertEqual([len(item["edits"]) for item in items], [0, 1])
 
     def test_each_input_keeps_its_calibration(self):
         self.save_volume("v/a.nii", cube(4), 1)
@@ -247,6 +281,18 @@ class StudyTest(unittest.TestCase):
         wanted = {"p1": "2", "p2/scan, series 0": "3", "p2/scan, series 1": "4", "p3/cut.dcm": ""}
         self.assertEqual(self.column("max"), wanted)
         self.assertFalse(any(b"Secret" in data for data in self.results("out").values()))
+
+        shutil.copytree(self.path("ct/p1"), self.path("sites/a/before"), symlinks=True)
+        shutil.copytree(self.path("ct/p1"), self.path("sites/a/after"), symlinks=True)
+        last = self.path("sites/a/after/1-15")
+        whole = last.read_bytes()
+        last.write_bytes(whole[:200])
+        self.cli("run", "d.voxcal", "sites", "-o", "out")
+        self.assertEqual(list(self.column("max")), ["after", "before"])
+        last.write_bytes(whole)
+        self.assertEqual(
+            self.cli("run", "d.voxcal", "sites", "-o", "out", "--resume")["resumed"], 1
+        )
 
     def test_the_report_stands_alone_and_names_stay_text(self):
         names = ["=1+1.png", '<script>"&#.png', os.fsdecode(b"caf\xe9.png")]

@@ -234,7 +234,7 @@ def main() -> int:
     if options.only in "soak":
         subprocess.run([options.programs / "latency_bench", device, "soak48"], check=True)
     scale.print_table(options.programs, device, options.only)
-    if options.only == "large":
+    if options.only == "huge":
         agreed &= large.print_table(options.programs, device)
     if not agreed:
         print("An output is wrong, or off its peer's by more than 1e-5 of the largest value.")

@@ -1,4 +1,4 @@
-"""Checks results past 2^31 voxels and on a 20000 x 20000 image. It needs 20 GB of memory."""
+"""Checks results past 2^31 voxels and on a 20000 x 20000 image. It needs 24 GB of memory."""
 
 import csv
 import math
