@@ -67,7 +67,7 @@ def time_ours(
         printed = subprocess.check_output(
             [programs / "kernel_bench", *map(str, call), output, *paths]
         )
-        result = np.fromfile(output, kind)
+        result: Array = np.fromfile(output, kind)
         return Work(float(printed), inputs[0].nbytes + result.nbytes), result
 
 

@@ -25,7 +25,7 @@ def read_nrrd(path: Path, kind: str, shape: tuple[int, ...]) -> Array:
 
 
 def distances_by_brute_force(ball: Array) -> Array:
-    outside = np.argwhere(~ball).astype(np.int32)
+    outside: Array = np.argwhere(~ball).astype(np.int32)
     distances = np.zeros(ball.shape)
     for voxel in np.argwhere(ball):
         distances[tuple(voxel)] = np.square(outside - voxel).sum(axis=1).min() ** 0.5
@@ -36,7 +36,7 @@ def check(programs: Path, device: str, folder: Path, shape: tuple[int, ...]) -> 
     """Two balls, of which the second lies in the last voxels."""
     ball = (SQUARES if len(shape) == 3 else SQUARES[RADIUS + 1]) <= RADIUS**2
     centres = [(RADIUS + 5,) * len(shape), tuple(length - RADIUS - 2 for length in shape)]
-    image = np.zeros(shape, np.uint8)
+    image: Array = np.zeros(shape, np.uint8)
     for centre in centres:
         image[around(centre)] = 200 * ball
     source, output, table = folder / "in.nrrd", folder / "out.nrrd", folder / "out.csv"

@@ -3,7 +3,6 @@
 #include "engine/timing.h"
 
 #include <QApplication>
-#include <QOpenGLWindow>
 #include <QThread>
 
 namespace voxcaliper::testing {
@@ -26,7 +25,7 @@ public:
         if (!QThread::isMainThread()) {
             return QApplication::notify(receiver, event);
         }
-        const bool isDrawing = qobject_cast<QOpenGLWindow*>(receiver) != nullptr;
+        const bool isDrawing = receiver->inherits("QOpenGLWindow");
         const double drawnBefore = drawingMs_;
         const auto start = std::chrono::steady_clock::now();
         ++depth_;
