@@ -25,6 +25,50 @@ void require(bool holds, std::string_view what) {
     }
 }
 
+void refuse(std::string_view flaw) {
+    require(flaw.empty(), flaw);
+}
+
+// These are empty where there is none.
+std::string_view flawOf(const Edit& edit) {
+    constexpr double farthest = 1e9;
+    const auto isNear = [](const Vec3& point) { return length(point) < farthest; };
+    return edit.axis <= 2 && edit.radius >= 0 && edit.radius < farthest &&
+                   std::ranges::all_of(edit.points, isNear)
+               ? ""
+               : "an edit's axis, radius or point is out of range";
+}
+
+std::string_view flawOf(const LayerStyle& style) {
+    if (const bool isShare = style.opacity >= 0 && style.opacity <= 1; !isShare) {
+        return "an opacity is from 0 to 1";
+    }
+    if (const auto [low, high] = style.window.value_or(ValueRange{0, 1});
+        low >= high || !std::isfinite(low) || !std::isfinite(high)) {
+        return "a window runs from low to high";
+    }
+    return style.isoInterval.value_or(1) > 0 ? "" : "an iso interval is positive";
+}
+
+std::string_view flawOf(const Cameras& cameras) {
+    const auto& [position, focus, up] = cameras.volume;
+    if (!std::isnormal(length(cross(focus - position, up)))) {
+        return "the 3D camera has no direction";
+    }
+    if (cameras.cutPlane > 3 || cameras.cutShare < 0 || cameras.cutShare > 1) {
+        return "the cut is out of range";
+    }
+    const auto isInRange = [](const Cameras::Slice& slice) {
+        return slice.magnification > 1e-6 && slice.magnification < 1e9;
+    };
+    return std::ranges::all_of(cameras.slices, isInRange) ? "" : "a magnification is out of range";
+}
+
+std::string_view flawOfStepCount(std::size_t count) {
+    constexpr std::size_t mostSteps = 200;
+    return count <= mostSteps ? "" : "it is past the limit of 200 steps";
+}
+
 void checkAndOpen(Item& item) {
     require(!item.sources.empty() && item.sources.front().role == mainRole,
             "an item's first source must have the role \"image\"");
@@ -46,29 +90,7 @@ void checkAndOpen(Item& item) {
         source.opening = Source::ofFile({}).opening;
     }
     for (const Edit& edit : item.edits) {
-        constexpr double farthest = 1e9;
-        require(edit.axis <= 2 && edit.radius >= 0 && edit.radius < farthest &&
-                    std::ranges::all_of(
-                        edit.points, [](const Vec3& point) { return length(point) < farthest; }),
-                "an edit's axis, radius or point is out of range");
-    }
-}
-
-void check(const LayerStyle& style) {
-    require(style.opacity >= 0 && style.opacity <= 1, "an opacity is from 0 to 1");
-    require(!style.window || style.window->low < style.window->high,
-            "a window runs from low to high");
-    require(style.isoInterval.value_or(1) > 0, "an iso interval is positive");
-}
-
-void check(const Cameras& cameras) {
-    const auto& [position, focus, up] = cameras.volume;
-    require(std::isnormal(length(cross(focus - position, up))), "the 3D camera has no direction");
-    require(cameras.cutPlane <= 3 && cameras.cutShare >= 0 && cameras.cutShare <= 1,
-            "the cut is out of range");
-    for (const Cameras::Slice& slice : cameras.slices) {
-        require(slice.magnification > 1e-6 && slice.magnification < 1e9,
-                "a magnification is out of range");
+        refuse(flawOf(edit));
     }
 }
 
@@ -79,7 +101,9 @@ std::string formatProject(const Project& project, const fs::path& folder) {
     StoredProject stored{.task = document.task,
                          .currentItem = static_cast<int>(document.currentItem),
                          .layers = document.styles,
-                         .cameras = project.cameras,
+                         .cameras = project.cameras && flawOf(*project.cameras).empty()
+                                        ? project.cameras
+                                        : std::nullopt,
                          .savedAs = project.savedAs};
     for (const Step& step : document.pipeline.steps()) {
         stored.steps.push_back({step.id, step.operation->id, step.inputs, step.settings});
@@ -134,10 +158,10 @@ Project parseProject(std::string_view text, const fs::path& folder) {
         items.push_back(std::move(item));
     }
     for (const auto& [ref, style] : stored.layers) {
-        check(style);
+        refuse(flawOf(style));
     }
     if (stored.cameras) {
-        check(*stored.cameras);
+        refuse(flawOf(*stored.cameras));
     }
     Document document{taskNamed(stored.task).id,
                       {},
@@ -153,13 +177,34 @@ Project parseProject(std::string_view text, const fs::path& folder) {
                 "detections have either results or a sample with some");
         document.detections.opening = Source::ofFile({}).opening;
     }
-    constexpr std::size_t mostSteps = 200;
-    require(stored.steps.size() <= mostSteps, "it is past the limit of 200 steps");
+    refuse(flawOfStepCount(stored.steps.size()));
     for (const StoredStep& step : stored.steps) {
         document.pipeline.append(
             {step.id, &operationNamed(step.operation), step.inputs, step.settings});
     }
     return {std::move(document), stored.cameras, stored.savedAs};
+}
+
+void checkStorable(const Document& document) {
+    const auto check = [](std::string_view flaw) {
+        if (!flaw.empty()) {
+            throw Error(fmt::format("A project could not hold that: {}.", flaw));
+        }
+    };
+    if (document.isEmpty()) {
+        return;
+    }
+    for (const Edit& edit : document.item().edits) {
+        check(flawOf(edit));
+    }
+    for (const LayerStyle& style : document.styles | std::views::values) {
+        check(flawOf(style));
+    }
+    check(flawOfStepCount(document.pipeline.steps().size()));
+    Pipeline rebuilt;
+    for (const Step& step : document.pipeline.steps()) {
+        rebuilt.append(step);
+    }
 }
 
 Project readProject(const fs::path& path) {

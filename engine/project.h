@@ -19,6 +19,9 @@ struct Project {
 std::string formatProject(const Project& project, const std::filesystem::path& folder);
 Project parseProject(std::string_view text, const std::filesystem::path& folder);
 
+/// Throws Error where the steps, styles or the current item's edits would not be read back.
+void checkStorable(const Document& document);
+
 /// These throw Error with one sentence that names the file and the cause. Neither opens a source.
 Project readProject(const std::filesystem::path& path);
 void writeProject(const std::filesystem::path& path, const Project& project);

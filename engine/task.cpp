@@ -15,8 +15,8 @@ namespace {
 Task parseTask(std::string_view text) {
     using Texts = std::map<std::string, std::string>;
     const auto json = nlohmann::json::parse(text);
-    Task task{json.at("id"), json.at("label"), json.at("question"), json.at("samples"),
-              json.value("tuned", std::vector<std::string>())};
+    Task task{json.at("id"),   json.at("label"),   json.at("question"),
+              json.at("page"), json.at("samples"), json.value("tuned", std::vector<std::string>())};
     for (const auto& step : json.at("steps")) {
         const std::string id =
             task.pipeline.add(operationNamed(step.at("operation").get<std::string>()));

@@ -10,6 +10,8 @@ struct Task {
     std::string label;
     /// What it answers.
     std::string question;
+    /// Its page of the manual, in docs/.
+    std::string page;
     /// The generated samples that show it off, best first.
     std::vector<std::string> samples;
     /// The parameters that tuning starts with, as STEP.KEY.

@@ -134,7 +134,7 @@ if(NOT VOXCALIPER_SANITIZE)
     add_suite(engine/public_labels BOTH_DEVICES)
     add_suite(engine/public_measures BOTH_DEVICES)
 
-    add_test_program(window_tests support/driver.cpp support/window_main.cpp)
+    add_test_program(window_tests support/driver.cpp support/monkey.cpp support/window_main.cpp)
     target_link_libraries(window_tests PRIVATE ui)
     target_compile_options(window_tests PRIVATE -O0) # They take longer to build than to run.
     target_link_options(window_tests PRIVATE "LINKER:--wrap=cudaGraphicsGLRegisterImage")
@@ -152,11 +152,18 @@ if(NOT VOXCALIPER_SANITIZE)
                 $<TARGET_FILE:voxcaliper-cli> "${PROJECT_SOURCE_DIR}/../shared/data")
     endforeach()
 
+    add_test(NAME app/install
+        COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/install_test.py"
+            "${PROJECT_BINARY_DIR}")
+    set_tests_properties(app/install PROPERTIES RESOURCE_LOCK display)
+
     add_suite(ui/card_faults CUDA_ONLY)
+    add_suite(ui/comfort)
     add_suite(ui/counting BOTH_DEVICES)
     add_suite(ui/interop CUDA_ONLY)
     add_suite(ui/labelling BOTH_DEVICES)
     add_suite(ui/measuring BOTH_DEVICES)
+    add_suite(ui/monkey BOTH_DEVICES)
     add_suite(ui/opening BOTH_DEVICES)
     add_suite(ui/projects BOTH_DEVICES)
     add_suite(ui/reviewing BOTH_DEVICES)

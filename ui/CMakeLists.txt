@@ -22,10 +22,15 @@ add_batch(ui frame
     autosave.cpp banner.cpp calibration_dialog.cpp dialogs.cpp exports.cpp main_window.cpp
     measure_menu.cpp menu_builder.cpp menus.cpp opener.cpp project_keeper.cpp screenshots.cpp
     series_browser.cpp session.cpp start_page.cpp status_bar.cpp theme.cpp)
+add_batch(ui comfort
+    file_dialogs.cpp help/commands.cpp help/help_menu.cpp help/manual.cpp presets.cpp
+    remembered_layout.cpp task_menu.cpp window_presets.cpp)
 add_batch(ui panels
     chart_view.cpp histogram_widget.cpp layer_editor.cpp layers_panel.cpp
     number_control.cpp object_card.cpp object_selection.cpp object_table.cpp objects_panel.cpp
     results_strip.cpp source_card.cpp step_card.cpp steps_panel.cpp volume_presets.cpp widgets.cpp)
+file(GLOB manual CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*")
+qt_add_resources(ui manual PREFIX / BASE "${PROJECT_SOURCE_DIR}" FILES ${manual})
 set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_compile_options(ui PRIVATE -O1) # Quicker to build, and its time goes in Qt and OpenGL.
 target_precompile_headers(ui PRIVATE ${standard_headers} <QApplication> <QMainWindow> <QPainter>)

@@ -3,35 +3,11 @@
 #include "ui/widgets.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
+#include <QDialog>
 #include <QLabel>
 #include <QPushButton>
 
 namespace voxcaliper::ui {
-
-QString askWhereToSave(QWidget* parent, const QString& title, const QString& name,
-                       const QStringList& filters) {
-    QFileDialog dialog(parent, title);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setNameFilters(filters);
-    const auto useEndingOf = [&dialog](const QString& filter) {
-        dialog.setDefaultSuffix(filter.section("*.", 1).chopped(1));
-    };
-    useEndingOf(filters.front());
-    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useEndingOf);
-    dialog.selectFile(name);
-    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
-}
-
-QString askForExportFolder(QWidget* parent) {
-    const QString folder = QFileDialog::getExistingDirectory(parent, QObject::tr("Export into"));
-    const bool mayWrite =
-        folder.isEmpty() || QDir(folder).isEmpty() ||
-        askToDecide(parent, QObject::tr("Export into a folder that is not empty?"),
-                    QObject::tr("Label files of the same names in it are replaced."),
-                    {QObject::tr("Export"), QObject::tr("Cancel")}) == 0;
-    return mayWrite ? folder : QString();
-}
 
 int askToDecide(QWidget* parent, const QString& question, const QString& details,
                 const QStringList& answers) {

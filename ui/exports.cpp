@@ -8,6 +8,7 @@
 #include "engine/off_thread.h"
 #include "engine/over_time.h"
 #include "ui/dialogs.h"
+#include "ui/file_dialogs.h"
 #include "ui/main_window.h"
 #include "ui/object_selection.h"
 #include "ui/session.h"

@@ -5,6 +5,7 @@
 #include "ui/session.h"
 #include "ui/volume_presets.h"
 #include "ui/widgets.h"
+#include "ui/window_presets.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -37,10 +38,6 @@ bool mayBeLabels(const Layer& layer, const LayerStyle& /*style*/) {
 }
 bool isVolume(const Layer& layer, const LayerStyle& /*style*/) {
     return layer.image.geometry.isVolume();
-}
-
-ValueRange windowOf(double width, double level) {
-    return {level - width / 2, level + width / 2};
 }
 
 QIcon swatchOf(const ColourMap& map) {
@@ -169,22 +166,12 @@ void LayerEditor::addWindow() {
                histogram->display(layer.summary, window_, colourMapNamed(style.colourMap));
            });
 
-    const std::vector<std::optional<ValueRange>> presets{std::nullopt, windowOf(1800, 400),
-                                                         windowOf(400, 40), windowOf(80, 40),
-                                                         windowOf(1500, -600)};
-    QComboBox* combo = makeCombo("layer.window");
-    combo->setPlaceholderText(tr("Custom"));
-    combo->addItems(
-        {tr("Automatic"), tr("CT bone"), tr("CT soft tissue"), tr("CT brain"), tr("CT lung")});
-    connect(combo, &QComboBox::activated, this, [this, presets](int index) {
-        restyle([&](LayerStyle& style) { style.window = presets.at(index); });
+    auto* presets = new WindowPresets;
+    connect(presets, &WindowPresets::chosen, this, [this](const std::optional<ValueRange>& window) {
+        restyle([&](LayerStyle& style) { style.window = window; });
     });
-    addRow(tr("Window"), combo, showsValues,
-           [combo, presets](const Layer&, const LayerStyle& style) {
-               const auto found = std::ranges::find(presets, style.window);
-               combo->setCurrentIndex(
-                   found == presets.end() ? -1 : static_cast<int>(found - presets.begin()));
-           });
+    addRow(tr("Window"), presets, showsValues,
+           [presets](const Layer&, const LayerStyle& style) { presets->display(style.window); });
 
     const auto setWindow = [](LayerStyle& style, const ValueRange& window) {
         style.window = window.high > window.low ? window : style.window;

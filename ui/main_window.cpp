@@ -16,6 +16,7 @@
 #include "ui/objects_panel.h"
 #include "ui/opener.h"
 #include "ui/project_keeper.h"
+#include "ui/remembered_layout.h"
 #include "ui/results_strip.h"
 #include "ui/session.h"
 #include "ui/start_page.h"
@@ -110,6 +111,9 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     addMenus(*this);
     setAcceptDrops(true);
     resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
+    if (options.isAttended) {
+        restoreLayout(*this);
+    }
 
     connect(start, &StartPage::fileWanted, opener_, &Opener::askForFiles);
     connect(start, &StartPage::folderWanted, opener_, &Opener::askForFolder);
@@ -160,6 +164,7 @@ QWidget* MainWindow::makeWorkbench() {
     objectsPanel_ = new ObjectsPanel(*session_, *selection_, *labelState_);
     connect(objectsPanel_, &ObjectsPanel::picked, views_, &ViewGrid::revealSelection);
     auto* middle = new QSplitter(Qt::Vertical);
+    middle->setObjectName("splitter.objects");
     middle->setHandleWidth(1);
     middle->setChildrenCollapsible(false);
     middle->addWidget(centre);
@@ -173,6 +178,7 @@ QWidget* MainWindow::makeWorkbench() {
     layers_->addCard(new AnnotationCard(*session_, *labelState_, *views_));
     connect(layers_, &LayersPanel::calibrationWanted, this, [this] { askForCalibration(*this); });
     auto* splitter = new QSplitter;
+    splitter->setObjectName("splitter.panels");
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
     splitter->addWidget(makeScrolling(new StepsPanel(*session_)));
@@ -189,6 +195,7 @@ const Layer* MainWindow::selectedLayer() const {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->setAccepted(keeper_->mayQuit());
+    storeLayout(*this);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -1,8 +1,8 @@
 #include "ui/menus.h"
 
-#include "engine/task.h"
 #include "ui/detections/detection_files.h"
 #include "ui/exports.h"
+#include "ui/help/help_menu.h"
 #include "ui/labelling/label_menu.h"
 #include "ui/main_window.h"
 #include "ui/measure_menu.h"
@@ -13,15 +13,14 @@
 #include "ui/results_strip.h"
 #include "ui/screenshots.h"
 #include "ui/session.h"
-#include "ui/steps_panel.h"
 #include "ui/study/study_dialog.h"
+#include "ui/task_menu.h"
 #include "ui/theme.h"
 #include "ui/views/view_grid.h"
 
 #include <QApplication>
 #include <QClipboard>
 #include <QMenuBar>
-#include <QMessageBox>
 #include <QToolBar>
 
 namespace voxcaliper::ui {
@@ -122,55 +121,6 @@ public:
                   [](bool on) { applyTheme(on ? Theme::Light : Theme::Dark); });
     }
 
-    void addTasks() {
-        menu_ = window_->menuBar()->addMenu(tr("&Task"));
-        for (const Task& task : tasks()) {
-            add({QString::fromStdString("task." + task.id),
-                 QString::fromStdString(task.label),
-                 {},
-                 {},
-                 false},
-                [session = session_, &task] {
-                    if (session->document().isEmpty()) {
-                        session->open({Source::ofSample(task.samples.front())},
-                                      documentFor(task.id));
-                    } else {
-                        switchTask(*session, task);
-                    }
-                });
-        }
-    }
-
-    void addHelp() {
-        menu_ = window_->menuBar()->addMenu(tr("&Help"));
-        add({"help", tr("&Mouse and keys"), QKeySequence::HelpContents, {}, false}, [window =
-                                                                                         window_] {
-            QMessageBox::about(window, tr("Mouse and keys"),
-                               tr("Wheel, Up, Down: step through slices (zoom a 2D image)\n"
-                                  "Right-drag, Ctrl+wheel, +, -: zoom\n"
-                                  "Middle-drag, Space+drag: pan\n"
-                                  "Click, Shift+move: set the crosshair\n"
-                                  "Drag or arrow keys in 3D: turn\n"
-                                  "Double-click, M: maximise a view, or restore it\n"
-                                  "1: pointer    2: ruler    3: edit objects    4: pick a size\n"
-                                  "5, 6, 7: rectangular, circular or polygonal region\n"
-                                  "8, 9, 0: merge, cut or delete split objects\n"
-                                  "L: landmarks    W: go to the worst margin\n"
-                                  "T: tune    X: mark examples    G: their region\n"
-                                  "Labelling: 3 to 8 are its tools, and Alt removes\n"
-                                  "N: new object    [, ]: brush size    K: lock others\n"
-                                  "Page Up, Page Down: other images    D: done\n"
-                                  "Delete: the selected object, or the last ruler\n"
-                                  "R: fit    S: overlays    C: crosshair    Esc: cancel"));
-        });
-        add({"about", tr("&About"), {}, {}, false}, [window = window_] {
-            QMessageBox::about(
-                window, tr("About"),
-                tr("Voxcaliper %1\nFor research, not for diagnosis.\nApache-2.0 licence.")
-                    .arg(QApplication::applicationVersion()));
-        });
-    }
-
 private:
     static Applies giving(Kind kind) {
         return [=](const Pipeline& pipeline) { return !pipeline.lastOutput(kind).empty(); };
@@ -248,8 +198,8 @@ void addMenus(MainWindow& window) {
     addMeasureMenu(window, toolBar);
     addLabelMenu(window, toolBar);
     builder.addView();
-    builder.addTasks();
-    builder.addHelp();
+    addTaskMenu(window, toolBar);
+    addHelpMenu(window, toolBar);
 }
 
 } // namespace voxcaliper::ui

@@ -6,6 +6,7 @@
 #include "ui/autosave.h"
 #include "ui/detections/detection_files.h"
 #include "ui/dialogs.h"
+#include "ui/file_dialogs.h"
 #include "ui/labelling/label_files.h"
 #include "ui/main_window.h"
 #include "ui/project_keeper.h"
@@ -13,7 +14,7 @@
 #include "ui/session.h"
 #include "ui/views/view_grid.h"
 
-#include <QFileDialog>
+#include <QFileInfo>
 
 namespace voxcaliper::ui {
 
@@ -41,8 +42,7 @@ QString fileFilters(bool withProjects) {
 }
 
 QStringList askForPaths(QWidget* parent, const QString& title, bool withProjects) {
-    return QFileDialog::getOpenFileNames(parent, title, {}, fileFilters(withProjects), nullptr,
-                                         QFileDialog::HideNameFilterDetails);
+    return askForFileList(parent, title, fileFilters(withProjects));
 }
 
 } // namespace
@@ -150,8 +150,8 @@ bool Opener::locateSources(Document& document) {
             return false;
         }
         const QString title = tr("Find %1").arg(name);
-        const QString found = answer == 0 ? QFileDialog::getOpenFileName(&window_, title)
-                                          : QFileDialog::getExistingDirectory(&window_, title);
+        const QString found =
+            answer == 0 ? askForFile(&window_, title) : askForDirectory(&window_, title);
         if (!found.isEmpty()) {
             relocateSources(document, *missing, found.toStdString());
         }
@@ -221,8 +221,8 @@ void Opener::askForFiles() {
 }
 
 void Opener::askForFolder() {
-    if (const QString path = QFileDialog::getExistingDirectory(
-            &window_, tr("Open a folder of DICOM files or slices"));
+    if (const QString path =
+            askForDirectory(&window_, tr("Open a folder of DICOM files or slices"));
         !path.isEmpty()) {
         open({path});
     }

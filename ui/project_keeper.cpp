@@ -3,6 +3,7 @@
 #include "engine/task.h"
 #include "kernels/runtime/error.h"
 #include "ui/dialogs.h"
+#include "ui/file_dialogs.h"
 #include "ui/main_window.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"

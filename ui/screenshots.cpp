@@ -3,7 +3,7 @@
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
 #include "engine/off_thread.h"
-#include "ui/dialogs.h"
+#include "ui/file_dialogs.h"
 #include "ui/main_window.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"

@@ -1,6 +1,7 @@
 #include "ui/session.h"
 
 #include "engine/io/replace_file.h"
+#include "engine/project.h"
 #include "engine/samples.h"
 #include "engine/source_files.h"
 #include "kernels/runtime/error.h"
@@ -38,6 +39,7 @@ void Session::edit(const QString& label, const std::function<void(Document&)>& c
     Document after = before;
     try {
         change(after);
+        checkStorable(after);
     } catch (const Error& error) {
         emit failed(error.what());
         emit documentChanged(); // Puts the control back.

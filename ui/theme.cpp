@@ -21,6 +21,9 @@ public:
         if (hint == SH_Slider_AbsoluteSetButtons) {
             return Qt::LeftButton; // A click on the groove moves the handle there.
         }
+        if (hint == SH_DialogButtonBox_ButtonsHaveIcons) {
+            return 0;
+        }
         return QProxyStyle::styleHint(hint, option, widget, result);
     }
 };
@@ -55,6 +58,7 @@ void applyTheme(Theme theme) {
     palette.setColor(QPalette::Base, colours["window"]);
     palette.setColor(QPalette::PlaceholderText, colours["muted"]);
     palette.setColor(QPalette::Highlight, colours["accent"]);
+    palette.setColor(QPalette::Link, colours["accent"]);
     palette.setColor(QPalette::HighlightedText, Qt::white);
 
     QFont font(QStringList{"Inter", "Ubuntu", "Noto Sans", "DejaVu Sans"});

@@ -2,6 +2,7 @@
 #include "engine/task.h"
 #include "kernels/runtime/error.h"
 #include "ui/detections/detection_files.h"
+#include "ui/dialogs.h"
 #include "ui/main_window.h"
 #include "ui/opener.h"
 #include "ui/results_strip.h"
@@ -112,11 +113,24 @@ void saveScreenshot(ui::MainWindow& window, const QString& path) {
     std::cout << "Screenshot: " << QFileInfo(path).absoluteFilePath().toStdString() << '\n';
 }
 
+/// One who starts it from the desktop sees no standard error, and is told in a dialog. Only
+/// a command line can ask for a card.
+std::unique_ptr<ui::MainWindow> makeWindow(const ui::WindowOptions& options) {
+    try {
+        return std::make_unique<ui::MainWindow>(options);
+    } catch (const Error& error) {
+        if (options.isAttended && options.device != "cuda") {
+            ui::askToDecide(nullptr, "Voxcaliper cannot start.", error.what(), {"Close"});
+        }
+        throw;
+    }
+}
+
 int showWindow(const QCommandLineParser& parser, const Document& document) {
-    ui::configureApplication();
     const bool isAttended = !parser.isSet("screenshot");
-    ui::MainWindow window(
-        {parser.value("device").toStdString(), !parser.isSet("no-interop"), isAttended});
+    const auto made =
+        makeWindow({parser.value("device").toStdString(), !parser.isSet("no-interop"), isAttended});
+    ui::MainWindow& window = *made;
     window.show();
     const QStringList paths = parser.positionalArguments();
     if (isAttended && window.opener().offerRecovery(!paths.isEmpty() || parser.isSet("task"))) {
@@ -171,6 +185,7 @@ int main(int argc, char** argv) {
             throw Error("There is no display; use xvfb-run, or voxcaliper-cli.");
         }
         const QApplication application(argc, argv);
+        ui::configureApplication();
         return showWindow(parser, document);
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';

@@ -7,6 +7,7 @@
 #include "engine/study/results.h"
 #include "engine/study/summary.h"
 #include "engine/task.h"
+#include "kernels/runtime/platform.h"
 
 #include <future>
 
@@ -80,6 +81,7 @@ public:
     Conveyor& operator=(const Conveyor&) = delete;
 
     void run(const std::vector<std::size_t>& inputs, const Device& device) {
+        constexpr std::size_t inputsEachRelease = 16;
         const auto count = static_cast<double>(inputs.size());
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             const Device part =
@@ -96,6 +98,9 @@ public:
                 waitFor(writing_, part.share(1, 1));
             }
             startWriting(inputs[i], std::move(work));
+            if (i % inputsEachRelease == 0) {
+                platform::releaseFreePages(); // The records that stay would pin ever more of them.
+            }
         }
         if (!inputs.empty()) {
             waitFor(writing_, device.share(1, 1));

@@ -3,6 +3,7 @@
 #include "kernels/runtime/error.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -113,6 +114,10 @@ std::shared_ptr<void> allocate(Index bytes) {
         madvise(memory, bytes, MADV_HUGEPAGE); // Faulting in small pages costs as much as a pass.
     }
     return {memory, release};
+}
+
+void releaseFreePages() {
+    malloc_trim(0);
 }
 
 void flushToDisk(const std::filesystem::path& path) {

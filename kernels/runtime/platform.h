@@ -16,6 +16,9 @@ void requireMemory(Index bytes);
 /// Host memory aligned for any vector load. Throws Error when there is too little.
 std::shared_ptr<void> allocate(Index bytes);
 
+/// Gives the system back the pages that lie free between small blocks that are still in use.
+void releaseFreePages();
+
 /// Waits until a file's or folder's contents are on the disk. Throws Error with the cause.
 void flushToDisk(const std::filesystem::path& path);
 

@@ -156,11 +156,16 @@ void Driver::keepScreenshot(const QString& name) {
     }
 }
 
+void Driver::enterPath(QWidget& fileDialog, const QString& path) {
+    fileDialog.findChild<QListView*>("listView")->clearSelection(); // As typing would.
+    auto* field = fileDialog.findChild<QLineEdit*>("fileNameEdit");
+    field->setText(path);
+    QTest::keyClick(field, Qt::Key_Return);
+}
+
 void Driver::whenAskedForAPath(const QString& path, const std::function<void()>& next) {
     whenAsked([path, next](QWidget& dialog) {
-        auto* field = dialog.findChild<QLineEdit*>("fileNameEdit");
-        field->setText(path);
-        QTest::keyClick(field, Qt::Key_Return);
+        enterPath(dialog, path);
         if (next) {
             next();
         }

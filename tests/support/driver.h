@@ -54,6 +54,7 @@ public:
     /// Presses the button with this text in the next question, whose texts go to `asked`.
     static void whenAskedToDecide(const QString& answer, QString* asked = nullptr,
                                   const std::function<void()>& next = {});
+    static void enterPath(QWidget& fileDialog, const QString& path);
     /// Types a path into the next file dialog.
     static void whenAskedForAPath(const QString& path, const std::function<void()>& next = {});
 

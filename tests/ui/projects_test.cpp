@@ -4,6 +4,7 @@
 #include <QLineEdit>
 #include <QProcess>
 #include <QPushButton>
+#include <QSignalSpy>
 #include <QTreeWidget>
 
 #include <csignal>
@@ -229,6 +230,31 @@ private slots:
         Driver::whenAskedToDecide("Cancel");
         QVERIFY(!driver.window().keeper().save());
         QCOMPARE(readBytes(project), "Another window's");
+    }
+
+    void noChangeLeavesAProjectThatWouldNotReopen() {
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({20, 20, 24}))});
+        driver.type("smooth.sigma.field", "2");
+        const Document before = driver.session().document();
+        for (const auto& change : std::vector<std::function<void(Document&)>>{
+                 [](Document& own) {
+                     own.changeItem([](Item& item) { item.edits = {{.points = {{2e9, 0, 0}}}}; });
+                 },
+                 [](Document& own) { own.styles["image"].window = {0, INFINITY}; },
+                 [](Document& own) { own.pipeline.scaleLengths(INFINITY, 1); },
+                 [](Document& own) {
+                     for (int i = 0; i < 200; ++i) {
+                         own.pipeline.add(*own.pipeline.step("smooth").operation);
+                     }
+                 }}) {
+            QSignalSpy refusals(&driver.session(), &ui::Session::failed);
+            driver.session().edit("", change);
+            QCOMPARE(refusals.size(), 1);
+            QVERIFY(driver.session().document() == before);
+        }
+        const Project lost{before, Cameras{.cutPlane = 9}};
+        QVERIFY(!parseProject(formatProject(lost, "/"), "/").cameras);
     }
 
     void aFailedSaveKeepsTheWindowOpenAndUndoNeverMixesProjects() {

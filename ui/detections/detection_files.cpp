@@ -5,14 +5,15 @@
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
 #include "engine/off_thread.h"
-#include "ui/dialogs.h"
+#include "ui/file_dialogs.h"
 #include "ui/main_window.h"
 #include "ui/session.h"
 #include "ui/widgets.h"
 
+#include <QDialog>
 #include <QDialogButtonBox>
 #include <QDirIterator>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -71,8 +72,8 @@ QLineEdit* addPathRow(QGridLayout& grid, const QString& name, const QString& lab
         button->setAutoDefault(false);
         grid.addWidget(button, row, isFolder ? 3 : 2);
         QObject::connect(button, &QPushButton::clicked, field, [=] {
-            const QString chosen = isFolder ? QFileDialog::getExistingDirectory(field, label)
-                                            : QFileDialog::getOpenFileName(field, label);
+            const QString chosen =
+                isFolder ? askForDirectory(field, label) : askForFile(field, label);
             field->setText(chosen.isEmpty() ? field->text() : chosen);
         });
     }

@@ -3,7 +3,7 @@
 #include "engine/annotations/label_images.h"
 #include "engine/off_thread.h"
 #include "kernels/runtime/error.h"
-#include "ui/dialogs.h"
+#include "ui/file_dialogs.h"
 #include "ui/labelling/label_state.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"

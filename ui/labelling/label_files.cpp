@@ -5,13 +5,13 @@
 #include "engine/io/replace_file.h"
 #include "engine/off_thread.h"
 #include "engine/text.h"
-#include "ui/dialogs.h"
+#include "ui/file_dialogs.h"
 #include "ui/main_window.h"
 #include "ui/opener.h"
 #include "ui/session.h"
 #include "ui/widgets.h"
 
-#include <QFileDialog>
+#include <QFileInfo>
 
 namespace voxcaliper::ui {
 
@@ -97,8 +97,7 @@ void openPictures(MainWindow& window, const QString& folder, const std::optional
 }
 
 void askForPictures(MainWindow& window) {
-    const QString folder =
-        QFileDialog::getExistingDirectory(&window, MainWindow::tr("Open a folder to label"));
+    const QString folder = askForDirectory(&window, MainWindow::tr("Open a folder to label"));
     if (!folder.isEmpty()) {
         window.opener().open({folder}, documentFor(labelTask));
     }
@@ -121,7 +120,7 @@ void openAnnotations(MainWindow& window, const QStringList& paths,
     window.session().run("Opening " + files.front().filename().string(), read, [=, &window] {
         if (const std::optional<Imported>& imported = *found) {
             openImported(window.session(), *imported, files.front(), steps);
-        } else if (const QString chosen = QFileDialog::getExistingDirectory(
+        } else if (const QString chosen = askForDirectory(
                        &window, MainWindow::tr("Where are the images of these annotations?"));
                    !chosen.isEmpty()) {
             openAnnotations(window, paths, steps, mayAsk, chosen);
@@ -130,12 +129,11 @@ void openAnnotations(MainWindow& window, const QStringList& paths,
 }
 
 void askToImportAnnotations(MainWindow& window) {
-    const Paths files = absolutePaths(QFileDialog::getOpenFileNames(
-        &window, MainWindow::tr("Import annotations"), {},
+    const Paths files = absolutePaths(askForFileList(
+        &window, MainWindow::tr("Import annotations"),
         MainWindow::tr(
             "COCO, labelme, YOLO and label images "
-            "(*.json *.txt *.png *.tif *.tiff *.nrrd *.nii *.nii.gz *.mha *.dcm);;All files (*)"),
-        nullptr, QFileDialog::HideNameFilterDetails));
+            "(*.json *.txt *.png *.tif *.tiff *.nrrd *.nii *.nii.gz *.mha *.dcm);;All files (*)")));
     if (files.empty()) {
         return;
     }

@@ -1,14 +1,16 @@
 #include "ui/study/study_form.h"
 
+#include "ui/file_dialogs.h"
 #include "ui/session.h"
 #include "ui/widgets.h"
 
-#include <QFileDialog>
+#include <QDir>
 #include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QUrl>
 
 namespace voxcaliper::ui {
 
@@ -52,13 +54,12 @@ StudyForm::StudyForm(Session& session)
              tr("A file or folder on each line. A folder stands for the images and series in and "
                 "below it."));
     addButton(tr("Folder\u2026"), 0, 2, [this] {
-        if (const QString path = QFileDialog::getExistingDirectory(this, tr("Add a folder"));
-            !path.isEmpty()) {
+        if (const QString path = askForDirectory(this, tr("Add a folder")); !path.isEmpty()) {
             inputs_->appendPlainText(path);
         }
     });
     addButton(tr("Files\u2026"), 0, 3, [this] {
-        for (const QString& path : QFileDialog::getOpenFileNames(this, tr("Add files"))) {
+        for (const QString& path : askForFileList(this, tr("Add files"))) {
             inputs_->appendPlainText(path);
         }
     });
@@ -68,7 +69,7 @@ StudyForm::StudyForm(Session& session)
     addField(4, folder_, "folder", tr("Results"),
              tr("It gets summary.csv, report.html, and each input's tables, maps and picture."));
     addButton(tr("Folder\u2026"), 4, 2, [this] {
-        const QString path = QFileDialog::getExistingDirectory(this, tr("Results"));
+        const QString path = askForDirectory(this, tr("Results"));
         folder_->setText(path.isEmpty() ? folder_->text() : path);
     });
     inputs_->setFixedHeight(3 * fontMetrics().lineSpacing() + 8);

@@ -95,7 +95,7 @@ public:
                               role);
         }
         const QString error = QString::fromStdString(row.record.error);
-        const QString text =
+        QString text =
             index.column() == 0 ? row.name : (error.isEmpty() ? StudyTable::tr("Done") : error);
         switch (role) {
         case Qt::DisplayRole:

@@ -3,7 +3,7 @@
 #include "engine/off_thread.h"
 #include "engine/tuning/examples.h"
 #include "kernels/runtime/error.h"
-#include "ui/dialogs.h"
+#include "ui/file_dialogs.h"
 #include "ui/session.h"
 #include "ui/tuning/axis_chooser.h"
 #include "ui/tuning/sweep_plot.h"
@@ -12,7 +12,6 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QFileDialog>
 #include <QLabel>
 #include <QPushButton>
 #include <QToolButton>
@@ -298,11 +297,10 @@ void TunePanel::adopt(std::size_t cell) {
 
 void TunePanel::askForExamples() {
     const std::filesystem::path path =
-        QFileDialog::getOpenFileName(this, tr("Load the true objects"), {},
-                                     tr("Tables, annotations and label images "
-                                        "(*.csv *.tsv *.json *.txt *.png *.tif *.tiff *.nrrd *.nii "
-                                        "*.nii.gz);;All files (*)"),
-                                     nullptr, QFileDialog::HideNameFilterDetails)
+        askForFile(this, tr("Load the true objects"),
+                   tr("Tables, annotations and label images "
+                      "(*.csv *.tsv *.json *.txt *.png *.tif *.tiff *.nrrd *.nii "
+                      "*.nii.gz);;All files (*)"))
             .toStdString();
     if (path.empty()) {
         return;

@@ -28,12 +28,16 @@ TextureStore::TextureStore()
     context_->setShareContext(QOpenGLContext::globalShareContext());
     if (!context_->create() || context_->format().version() < std::pair(3, 2) ||
         !context_->makeCurrent(surface_.get())) {
-        throw Error("The window needs OpenGL 3.2, which this display does not offer.");
+        throw Error("The window needs OpenGL 3.2, which this display does not offer. Update the "
+                    "graphics driver, or use voxcaliper-cli.");
     }
     gl().glGetIntegerv(GL_MAX_TEXTURE_SIZE, &longestImageAxis_);
     gl().glGetIntegerv(GL_MAX_3D_TEXTURE_SIZE, &longestVolumeAxis_);
     const QByteArrayView renderer(gl().glGetString(GL_RENDERER));
     isSoftware_ = renderer.contains("llvmpipe") || renderer.contains("softpipe");
+    details_ = fmt::format("{}; {}; textures up to {} and {} in 3D", renderer.data(),
+                           QByteArrayView(gl().glGetString(GL_VERSION)).data(), longestImageAxis_,
+                           longestVolumeAxis_);
     makeColourRows();
     labelColours_ = makeTexture(GL_TEXTURE_2D);
     fillLabelColours({});

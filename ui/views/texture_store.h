@@ -24,6 +24,8 @@ public:
     TextureStore& operator=(const TextureStore&) = delete;
 
     bool isSoftware() const { return isSoftware_; }
+    /// The renderer, its version and its limits.
+    const std::string& details() const { return details_; }
     /// The CUDA ordinal of the card that draws, if a CUDA card does.
     std::optional<int> card();
     /// From now on, voxels on the card go straight into their textures.
@@ -66,6 +68,7 @@ private:
     int longestImageAxis_ = 0;
     int longestVolumeAxis_ = 0;
     bool isSoftware_ = false;
+    std::string details_;
 };
 
 } // namespace voxcaliper::ui

@@ -362,6 +362,10 @@ void ViewGrid::notePresented() {
     }
 }
 
+QString ViewGrid::openGlDetails() const {
+    return QString::fromStdString(textures_.details());
+}
+
 bool ViewGrid::usesInterop() const {
     return textures_.usesInterop();
 }

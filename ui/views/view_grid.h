@@ -70,6 +70,7 @@ public:
     /// Under the pointer, or else the crosshair.
     Vec3 probe() const { return hover_.value_or(scene_.crosshair); }
     bool usesInterop() const;
+    QString openGlDetails() const;
     /// Whether every visible view shows the latest preview, at full quality.
     bool isSettled() const;
     /// From the change behind the last preview to its picture on screen.

@@ -1,0 +1,10 @@
+#!/bin/sh
+# Starts the program of its own name. The bundled libraries would look for their data where they
+# were built, so they are told where it is.
+launcher=$(readlink -f -- "$0")
+own=${launcher%/*/*}/lib/voxcaliper
+export DCMICONVPATH="$own/dcmtk/"
+export FONTCONFIG_FILE="${FONTCONFIG_FILE:-$own/fonts.conf}"
+export XKB_CONFIG_ROOT="${XKB_CONFIG_ROOT:-/usr/share/X11/xkb}"
+export XLOCALEDIR="${XLOCALEDIR:-/usr/share/X11/locale}"
+exec "$own/${launcher##*/}" "$@"

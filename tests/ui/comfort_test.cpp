@@ -1,0 +1,213 @@
+#include "tests/support/driver.h"
+#include "ui/theme.h"
+
+#include <QAbstractButton>
+#include <QAction>
+#include <QClipboard>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QScrollBar>
+#include <QSettings>
+#include <QSplitter>
+#include <QTextBrowser>
+#include <QTreeWidget>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+/// Help, the command palette, and what the window remembers.
+class ComfortTest : public DeviceSuite {
+    Q_OBJECT
+
+    static void whenAskedToType(const QString& text, const std::function<void()>& next = {}) {
+        Driver::whenAsked([=](QWidget& dialog) {
+            auto* field = dialog.findChild<QLineEdit*>();
+            QTest::keyClicks(field, text);
+            Driver::keepScreenshot("typed " + text);
+            QTest::keyClick(field, Qt::Key_Return);
+            if (next) {
+                next();
+            }
+        });
+    }
+
+    static void command(const Driver& driver, const QString& words,
+                        const std::function<void()>& next = {}) {
+        whenAskedToType(words, next);
+        driver.press(Qt::Key_P, Qt::ControlModifier);
+    }
+
+    static void openGlow(Driver& driver) {
+        driver.open({driver.write("glow.nrrd", glowAt({20, 20, 24}))});
+    }
+
+private slots:
+    void initTestCase() { openDevice(); }
+
+    void cleanup() {
+        QSettings().clear();
+        ui::applyTheme(ui::Theme::Dark);
+    }
+
+    void thePaletteRunsOnlyWhatIsEnabled() {
+        Driver driver(device());
+        command(driver, "add median");
+        QVERIFY(driver.session().document().isEmpty());
+        openGlow(driver);
+        command(driver, "MEDIAN add");
+        QCOMPARE(driver.session().document().pipeline.step("median").id, "median");
+
+        Driver::whenAsked([](QWidget& dialog) {
+            auto* field = dialog.findChild<QLineEdit*>();
+            QTest::keyClicks(field, "task:");
+            QTest::keyClick(field, Qt::Key_Down);
+            Driver::keepScreenshot("palette");
+            QTest::keyClick(field, Qt::Key_Return);
+        });
+        driver.press(Qt::Key_P, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE(driver.session().document().task, tasks()[1].id);
+    }
+
+    void everyShortcutIsListed() {
+        Driver driver(device());
+        openGlow(driver);
+        QStringList keys;
+        Driver::whenAsked([&](QWidget& dialog) {
+            for (QTreeWidgetItemIterator row(dialog.findChild<QTreeWidget*>()); *row != nullptr;
+                 ++row) {
+                keys << (*row)->text(1).split(" or ");
+            }
+            Driver::keepScreenshot("shortcuts");
+            dialog.close();
+        });
+        driver.press(Qt::Key_Slash, Qt::ControlModifier);
+        for (const QAction* action : driver.window().findChildren<QAction*>()) {
+            for (const QKeySequence& own : action->shortcuts()) {
+                QVERIFY2(keys.contains(own.toString(QKeySequence::NativeText)),
+                         qPrintable(action->text()));
+            }
+        }
+    }
+
+    void eachTaskHasItsPageAndEachLinkItsPlace() {
+        Driver driver(device());
+        driver.open({driver.write("dot.nrrd", imageOf(gridOf({4, 4, 1}), Mask(16)))});
+        for (const Task& task : tasks()) {
+            driver.find<QAction>(QString::fromStdString("action.task." + task.id))->trigger();
+            driver.press(Qt::Key_F1);
+            const auto* page = driver.find<QTextBrowser>("manual");
+            QCOMPARE(page->source().fileName().toStdString(), task.page);
+            VERIFY_CONTAINS(page->toHtml(), "<img");
+            Driver::keepScreenshot(QString::fromStdString("help " + task.id));
+            page->window()->close();
+        }
+        driver.press(Qt::Key_F1);
+        auto* page = driver.find<QTextBrowser>("manual");
+        QSet<QString> places;
+        QSet<QString> links;
+        for (const QString& name : QDir(":/docs").entryList()) {
+            places << name;
+            if (name.endsWith(".md")) {
+                page->setSource(QUrl("qrc:/docs/" + name));
+                for (const auto& match :
+                     QRegularExpression("(name|href|src)=\"([^\"]+)").globalMatch(page->toHtml())) {
+                    const QString value = match.captured(2);
+                    if (match.captured(1) == "name") {
+                        places << name + '#' + value;
+                    } else {
+                        links << (value.startsWith('#') ? name + value : value);
+                    }
+                }
+            }
+        }
+        QCOMPARE_GT(links.size(), 20);
+        QCOMPARE(QStringList((links - places).values()).join(' '), "");
+        page->setSource(QUrl("qrc:/docs/using.md#layers"));
+        QCOMPARE_GT(page->verticalScrollBar()->value(), 0);
+    }
+
+    void aboutCopiesTheDeviceAndOpenGl() {
+        const Driver driver(device());
+        command(driver, "about", [] {
+            Driver::whenAsked([](QWidget& dialog) {
+                QTest::mouseClick(dialog.findChild<QAbstractButton*>("about.copy"), Qt::LeftButton);
+                Driver::keepScreenshot("about");
+                dialog.close();
+            });
+        });
+        VERIFY_CONTAINS(QApplication::clipboard()->text(), QString::fromStdString(device().name()));
+        VERIFY_CONTAINS(QApplication::clipboard()->text(),
+                        QRegularExpression("OpenGL: .*[0-9][.][0-9]"));
+    }
+
+    void theNextWindowHasTheLayoutAndTheFolder() {
+        QString folder;
+        int width = 0;
+        const Driver keeper(device());
+        {
+            Driver first(device());
+            folder = QFileInfo(keeper.pathOf("glow.nrrd")).absolutePath();
+            Driver::whenAskedForAPath(keeper.write("glow.nrrd", glowAt({20, 20, 24})));
+            first.press(Qt::Key_O, Qt::ControlModifier);
+            QWidget* handle = first.find<QSplitter>("splitter.panels")->handle(1);
+            QTest::mousePress(handle, Qt::LeftButton);
+            QTest::mouseMove(handle, handle->rect().center() + QPoint(60, 0));
+            QTest::mouseRelease(handle, Qt::LeftButton);
+            width = first.find<QSplitter>("splitter.panels")->sizes().front();
+            QCOMPARE_GT(width, 350);
+            command(first, "light");
+            first.window().resize(1150, 700);
+            QVERIFY(first.window().close());
+        }
+        ui::applyTheme(ui::Theme::Dark);
+        QCOMPARE(ui::MainWindow({"cpu"}).size(), QSize(1150, 700));
+        QCOMPARE_GT(QApplication::palette().base().color().value(), 200);
+
+        Driver second(device());
+        openGlow(second);
+        QCOMPARE(second.find<QSplitter>("splitter.panels")->sizes().front(), width);
+        Driver::whenAskedForAPath(second.pathOf("elsewhere.voxcal"));
+        second.press(Qt::Key_S, Qt::ControlModifier);
+        QString offered;
+        Driver::whenAsked([&](QWidget& dialog) {
+            offered = qobject_cast<QFileDialog*>(&dialog)->directory().path();
+            dialog.close();
+        });
+        second.press(Qt::Key_O, Qt::ControlModifier);
+        QCOMPARE(offered, folder);
+    }
+
+    void presetsOutlastTheWindow() {
+        Pipeline steps;
+        {
+            Driver first(device());
+            openGlow(first);
+            first.type("threshold.level.field", "123");
+            steps = first.session().document().pipeline;
+            command(first, "keep preset", [] { whenAskedToType("R&D a/b"); });
+            first.selectLayer("glow.nrrd");
+            first.type("layer.width", "50");
+            whenAskedToType("Narrow");
+            first.choose("layer.window", "Keep as a preset\u2026");
+        }
+        Driver second(device());
+        openGlow(second);
+        QVERIFY(second.session().document().pipeline != steps);
+        command(second, "presets: R&D");
+        QVERIFY(second.session().document().pipeline == steps);
+        command(second, "forget R&D");
+        second.press(Qt::Key_Z, Qt::ControlModifier);
+        command(second, "presets: R&D");
+        QVERIFY(second.session().document().pipeline != steps);
+
+        second.selectLayer("glow.nrrd");
+        second.choose("layer.window", "Narrow");
+        QCOMPARE(second.text("layer.width"), "50");
+        second.choose("layer.window", "Forget this preset");
+        QCOMPARE(second.find<QComboBox>("layer.window")->findText("Narrow"), -1);
+    }
+};
+
+TEST_SUITE(ComfortTest)
+#include "comfort_test.moc"

@@ -1,0 +1,157 @@
+#include "ui/help/commands.h"
+
+#include "ui/main_window.h"
+#include "ui/session.h"
+#include "ui/widgets.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QDialog>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QLineEdit>
+#include <QMenuBar>
+#include <QPushButton>
+#include <QTreeWidget>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+QString shownText(const QAction& action) {
+    return action.text().replace(QRegularExpression("&(.)"), "\\1").trimmed();
+}
+
+void collect(QMenu& menu, const QString& path, QList<MenuEntry>& entries) {
+    emit menu.aboutToShow(); // Some fill themselves then.
+    for (QAction* action : menu.actions()) {
+        const QString own = path + ": " + shownText(*action);
+        if (action->menu() != nullptr) {
+            collect(*action->menu(), own, entries);
+        } else if (!action->isSeparator() && action->isVisible()) {
+            entries << MenuEntry{own, action};
+        }
+    }
+}
+
+/// Rows of a name and its keys, under a field that narrows them.
+class KeyList : public QDialog {
+public:
+    KeyList(QWidget* parent, const QString& title, const QList<QStringList>& rows)
+        : QDialog(parent), field_(new QLineEdit), list_(new QTreeWidget) {
+        setWindowTitle(title);
+        resize(600, 480);
+        field_->setObjectName("keys.search");
+        field_->setPlaceholderText(MainWindow::tr("Type to search"));
+        field_->setAccessibleName(title);
+        list_->setObjectName("keys.list");
+        list_->setColumnCount(2);
+        list_->setHeaderHidden(true);
+        list_->setRootIsDecorated(false);
+        list_->setFocusPolicy(Qt::NoFocus);
+        list_->header()->setStretchLastSection(false);
+        list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+        list_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+        for (const QStringList& row : rows) {
+            list_->addTopLevelItem(new QTreeWidgetItem(row));
+        }
+        auto* column = new QVBoxLayout(this);
+        column->addWidget(field_);
+        column->addWidget(list_);
+        connect(field_, &QLineEdit::textChanged, this, &KeyList::narrow);
+        narrow({});
+    }
+
+    /// The index of the row that Enter or a click takes, or -1.
+    int choose() {
+        connect(field_, &QLineEdit::returnPressed, this, &QDialog::accept);
+        connect(list_, &QTreeWidget::itemClicked, this, &QDialog::accept);
+        return exec() == Accepted ? list_->currentIndex().row() : -1;
+    }
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override {
+        if (QList<int>{Qt::Key_Up, Qt::Key_Down, Qt::Key_PageUp, Qt::Key_PageDown}.contains(
+                event->key())) {
+            static_cast<QObject*>(list_)->event(event);
+            event->accept();
+        } else {
+            QDialog::keyPressEvent(event);
+        }
+    }
+
+private:
+    void narrow(const QString& typed) {
+        const QStringList words = typed.split(' ', Qt::SkipEmptyParts);
+        QTreeWidgetItem* first = nullptr;
+        for (int i = list_->topLevelItemCount() - 1; i >= 0; --i) {
+            QTreeWidgetItem* row = list_->topLevelItem(i);
+            row->setHidden(!std::ranges::all_of(words, [&](const QString& word) {
+                return (row->text(0) + ' ' + row->text(1)).contains(word, Qt::CaseInsensitive);
+            }));
+            first = row->isHidden() ? first : row;
+        }
+        list_->setCurrentItem(first);
+    }
+
+    QLineEdit* field_;
+    QTreeWidget* list_;
+};
+
+} // namespace
+
+QString MenuEntry::keys() const {
+    QStringList all;
+    for (const QKeySequence& keys : action->shortcuts()) {
+        all << keys.toString(QKeySequence::NativeText);
+    }
+    return all.join(MainWindow::tr(" or "));
+}
+
+QList<MenuEntry> menuEntriesOf(const MainWindow& window) {
+    QList<MenuEntry> entries;
+    for (const QAction* title : window.menuBar()->actions()) {
+        collect(*title->menu(), shownText(*title), entries);
+    }
+    if (const auto* add = window.findChild<QPushButton*>("addStep"); add->isVisible()) {
+        collect(*add->menu(), add->text(), entries);
+    }
+    return entries;
+}
+
+void askForCommand(MainWindow& window) {
+    submitTypedText(window);
+    QList<MenuEntry> entries = menuEntriesOf(window);
+    entries.removeIf([](const MenuEntry& entry) { return !entry.action->isEnabled(); });
+    QList<QStringList> rows;
+    for (const MenuEntry& entry : std::as_const(entries)) {
+        rows << QStringList{entry.path, entry.keys()};
+    }
+    const int chosen = KeyList(&window, MainWindow::tr("Commands"), rows).choose();
+    if (QAction* action = entries.value(chosen).action) {
+        action->trigger();
+    }
+}
+
+void showShortcuts(MainWindow& window) {
+    const auto row = [](const char* effect, const char* gesture) {
+        return QStringList{MainWindow::tr(effect), MainWindow::tr(gesture)};
+    };
+    QList<QStringList> rows{row("Step through slices, or zoom a 2D image", "Wheel, Up or Down"),
+                            row("Zoom", "Right-drag, Ctrl+wheel, + or -"),
+                            row("Pan", "Middle-drag or Space+drag"),
+                            row("Set the crosshair", "Click or Shift+move"),
+                            row("Turn the 3D view", "Drag or arrow keys"),
+                            row("Maximise a view, or restore it", "Double-click or M"),
+                            row("Remove from a painted object", "Alt+stroke"),
+                            row("Finish a polygon", "Enter"),
+                            row("Give up a gesture, or cancel the work", "Esc")};
+    for (const MenuEntry& entry : menuEntriesOf(window)) {
+        if (!entry.keys().isEmpty()) {
+            rows << QStringList{entry.path, entry.keys()};
+        }
+    }
+    KeyList(&window, MainWindow::tr("Mouse and keys"), rows).exec();
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,34 @@
+#include "ui/presets.h"
+
+#include "ui/dialogs.h"
+
+#include <QInputDialog>
+#include <QSettings>
+
+namespace voxcaliper::ui {
+
+QVariantMap Presets::all() const {
+    return QSettings().value(key_).toMap();
+}
+
+void Presets::askToKeep(QWidget* parent, const QVariant& value) const {
+    const QString name =
+        QInputDialog::getText(parent, QObject::tr("Keep as a preset"), QObject::tr("Its name"))
+            .simplified();
+    QVariantMap presets = all();
+    if (!name.isEmpty() && (!presets.contains(name) ||
+                            askToDecide(parent, QObject::tr("Replace \"%1\"?").arg(name),
+                                        QObject::tr("There is a preset of that name."),
+                                        {QObject::tr("Replace"), QObject::tr("Cancel")}) == 0)) {
+        presets[name] = value;
+        QSettings().setValue(key_, presets);
+    }
+}
+
+void Presets::forget(const QString& name) const {
+    QVariantMap presets = all();
+    presets.remove(name);
+    QSettings().setValue(key_, presets);
+}
+
+} // namespace voxcaliper::ui
