@@ -61,7 +61,9 @@ ResultsStrip::ResultsStrip(Session& session) : session_(session) {
     grid->setVerticalSpacing(4);
     layout()->setContentsMargins(16, 7, 16, 7);
     layout()->setSizeConstraint(QLayout::SetNoConstraint);
-    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    // However many numbers there are, they do not push the window off the screen.
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Maximum);
+    setMinimumHeight(50);
 
     // After a pause, so that a fast drag does not flicker.
     auto* lagging = new QTimer(this);

@@ -65,7 +65,10 @@ void askToSavePng(MainWindow& window, const QImage& image, const QString& title,
 void askForFigure(MainWindow& window) {
     submitTypedText(window);
     if (window.session().preview() && window.session().isPreviewCurrent()) {
-        askToSavePng(window, window.views().figure(), MainWindow::tr("Export figure"), "figure");
+        QApplication::setOverrideCursor(Qt::WaitCursor); // Software OpenGL takes a second or two.
+        const QImage figure = window.views().figure();
+        QApplication::restoreOverrideCursor();
+        askToSavePng(window, figure, MainWindow::tr("Export figure"), "figure");
     } else {
         emit window.session().informed(
             MainWindow::tr("The views are not up to date yet, so there is no figure."));

@@ -47,11 +47,9 @@ StartPage::StartPage() : recent_(new QVBoxLayout) {
     column->addSpacing(8);
     column->addWidget(makeDropZone());
     column->addSpacing(8);
+    column->addLayout(recent_);
     column->addWidget(makeLabel(tr("TRY A SAMPLE"), "heading"));
     column->addLayout(makeSamples());
-    column->addSpacing(8);
-    column->addWidget(makeLabel(tr("RECENT"), "heading"));
-    column->addLayout(recent_);
     recent_->setSpacing(0);
     auto* centred = new QWidget;
     auto* around = new QVBoxLayout(centred);
@@ -134,15 +132,15 @@ void StartPage::remember(const QString& path) {
 void StartPage::listRecent() {
     clearLayout(recent_);
     const QStringList paths = QSettings().value(recentKey).toStringList();
+    if (!paths.isEmpty()) {
+        recent_->addWidget(makeLabel(tr("RECENT"), "heading"));
+    }
     for (const QString& path : paths) {
         QPushButton* link =
             makeButton(fontMetrics().elidedText(path, Qt::ElideLeft, pageWidth - 80), "link");
         link->setObjectName("recent");
         connect(link, &QPushButton::clicked, this, [this, path] { emit pathChosen(path); });
         recent_->addWidget(link);
-    }
-    if (paths.isEmpty()) {
-        recent_->addWidget(makeLabel(tr("Files that you open will be listed here."), "help"));
     }
 }
 

@@ -21,10 +21,21 @@ public:
         if (hint == SH_Slider_AbsoluteSetButtons) {
             return Qt::LeftButton; // A click on the groove moves the handle there.
         }
-        if (hint == SH_DialogButtonBox_ButtonsHaveIcons) {
+        // Scrolling a panel must not change the choices that pass under the pointer.
+        if (hint == SH_DialogButtonBox_ButtonsHaveIcons ||
+            hint == SH_ComboBox_AllowWheelScrolling) {
             return 0;
         }
         return QProxyStyle::styleHint(hint, option, widget, result);
+    }
+
+    // The file dialog's own arrows are black, which a dark theme hides.
+    QIcon standardIcon(StandardPixmap which, const QStyleOption* option,
+                       const QWidget* widget) const override {
+        const QMap<StandardPixmap, QString> arrows{
+            {SP_ArrowBack, "left"}, {SP_ArrowForward, "right"}, {SP_FileDialogToParent, "up"}};
+        return arrows.contains(which) ? icon(arrows[which])
+                                      : QProxyStyle::standardIcon(which, option, widget);
     }
 };
 

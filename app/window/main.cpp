@@ -13,6 +13,7 @@
 #include <QApplication>
 #include <QCommandLineParser>
 #include <QFileInfo>
+#include <QScreen>
 #include <QTimer>
 
 #include <iostream>
@@ -131,7 +132,9 @@ int showWindow(const QCommandLineParser& parser, const Document& document) {
     const auto made =
         makeWindow({parser.value("device").toStdString(), !parser.isSet("no-interop"), isAttended});
     ui::MainWindow& window = *made;
-    window.show();
+    // On a small screen its frame would push the status bar out of sight.
+    const bool fillsScreen = window.height() >= window.screen()->availableSize().height();
+    isAttended&& fillsScreen ? window.showMaximized() : window.show();
     const QStringList paths = parser.positionalArguments();
     if (isAttended && window.opener().offerRecovery(!paths.isEmpty() || parser.isSet("task"))) {
         return QApplication::exec();

@@ -69,6 +69,17 @@ private slots:
         QCOMPARE(driver.session().document().task, tasks()[1].id);
     }
 
+    void arrowKeysAndTheWheelLeaveTheTaskAlone() {
+        Driver driver(device());
+        openGlow(driver);
+        const Index slice = driver.views().crosshairVoxel()[2];
+        driver.press(Qt::Key_Down);
+        QCOMPARE(std::abs(driver.views().crosshairVoxel()[2] - slice), 1);
+        QTest::wheelEvent(driver.window().windowHandle(),
+                          driver.find("task")->mapTo(&driver.window(), QPoint(9, 9)), {0, -120});
+        QCOMPARE(driver.session().document().task, "distance");
+    }
+
     void everyShortcutIsListed() {
         Driver driver(device());
         openGlow(driver);

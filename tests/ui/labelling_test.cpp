@@ -130,17 +130,18 @@ private slots:
     void polygonsBoxesFillsAndLocks() {
         Labeller driver(device(), "label", {picture()});
         driver.click("tool.outline");
-        for (const Vec3& corner : {Vec3{20, 20}, {60, 20}, {60, 80}}) {
+        // Between voxels, so that the zoom does not decide which are inside.
+        for (const Vec3& corner : {Vec3{20.5, 20.5}, {60.5, 20.5}, {60.5, 80.5}}) {
             driver.stroke({corner});
         }
-        driver.stroke({{60, 80}, {60, 60}});
+        driver.stroke({{60.5, 80.5}, {60.5, 60.5}});
         driver.press(Qt::Key_Return);
         const kernels::Ring corners = driver.labelling().objects.at(0).shape.polygon().at(0);
         QCOMPARE(corners.size(), 3U);
-        COMPARE_NEAR(std::hypot(corners[2][0] - 60.5, corners[2][1] - 60.5), 0, 0.3);
+        COMPARE_NEAR(std::hypot(corners[2][0] - 61, corners[2][1] - 61), 0, 0.3);
         driver.press(Qt::Key_1);
-        driver.stroke({{40, 40}, {20, 60}});
-        COMPARE_NEAR(driver.area(0), 1600, 50);
+        driver.stroke({{40.5, 40.5}, {20.5, 60.5}});
+        QCOMPARE(driver.area(0), 1600);
         QCOMPARE(driver.labelling().objects[0].shape.polygon().at(0).size(), 4U);
         Driver::keepScreenshot("polygon");
 

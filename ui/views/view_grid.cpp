@@ -177,6 +177,9 @@ void ViewGrid::takePreview() {
     if (isAnother && otherCameras_.contains(opening)) {
         takeCameras(otherCameras_.at(opening));
     }
+    if (isAnother && preview && !visibleViews().isEmpty()) {
+        visibleViews().front()->setFocus(); // Or the arrow keys would change the task.
+    }
     isPreviewUnseen_ = preview != nullptr;
     takeStyles();
     canvas_->present(); // Ahead of the panels.
