@@ -11,7 +11,6 @@
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QScrollArea>
 #include <QToolButton>
 
 namespace voxcaliper::ui {
@@ -19,6 +18,7 @@ namespace voxcaliper::ui {
 ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, LabelState& labels)
     : tools_(new QHBoxLayout) {
     setObjectName("objects");
+    setMinimumWidth(500); // The tools and tables of several tasks must not widen the window.
     auto* table = new ObjectTable(selection);
     auto* histogram = new ChartView(session, selection);
     auto* parts = new QHBoxLayout;
@@ -31,22 +31,13 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, LabelSt
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         parts->addWidget(part, stretch);
     }
-    table->setMinimumSize(395, 56);
+    table->setMinimumSize(240, 80);
     tools_->setSpacing(2);
-    auto* content = new QWidget;
-    auto* column = new QVBoxLayout(content);
-    column->setContentsMargins({});
-    column->setSpacing(4);
-    column->addLayout(tools_);
-    column->addLayout(parts, 1);
-    // The tools and tables of several tasks' steps can be wider than a screen.
-    QScrollArea* area = makeScrolling(content);
-    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAsNeeded);
-    area->setMinimumHeight(60);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(8, 4, 8, 6);
     layout->setSpacing(4);
-    layout->addWidget(area, 1);
+    layout->addLayout(tools_);
+    layout->addLayout(parts, 1);
     hide();
 
     connect(table, &ObjectTable::picked, this, &ObjectsPanel::picked);

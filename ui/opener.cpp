@@ -57,7 +57,12 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
     }
     const fs::path first = paths.front().toStdString();
     if (const std::optional<DetectionFiles> files = detectionFilesAmong(paths)) {
-        openDetections(window_, *files, steps, isAttended_);
+        if (paths.size() > 1 + (files->truth.empty() ? 0 : 1) + (files->images.empty() ? 0 : 1)) {
+            emit window_.session().failed(
+                tr("Open one detector's results, with at most one truth and one image or folder."));
+        } else {
+            openDetections(window_, *files, steps, isAttended_);
+        }
         return;
     }
     if (io::hasEnding(first, ".json")) {

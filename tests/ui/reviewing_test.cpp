@@ -74,6 +74,18 @@ class ReviewingTest : public DeviceSuite {
 private slots:
     void initTestCase() { openDevice(); }
 
+    void aFileTooManyIsNotLeftOutSilently() {
+        Driver driver(device());
+        QStringList paths{driver.write("glow.nrrd", glowAt({20, 20, 24}))};
+        for (const char* name : {"a.csv", "b.csv", "c.csv"}) {
+            paths << driver.pathOf(name);
+            writeBytes(paths.back().toStdString(), "x_min,y_min,x_max,y_max,score\n1,1,9,9,0.9\n");
+        }
+        driver.open(paths);
+        VERIFY_CONTAINS(driver.window().banner().text(), "at most one truth");
+        QVERIFY(driver.session().document().isEmpty());
+    }
+
     void reviewsTunesExportsAndReopens() {
         Reviewer driver(device());
         for (const char* name : {"a.png", "b.png"}) {

@@ -84,12 +84,18 @@ QImage SliceView::figure() {
     QImage image = picture(scale).copy(pixels);
     QPainter painter(&image);
     preparePainter(painter);
-    paintScaleBar(painter, {{}, frame.size()}, unitsPerPixel(), grid.unit);
+    // Legends take the same share of a figure, however small its view is.
+    const double legendUnit = side / 500;
+    const QRectF area({}, frame.size() / legendUnit);
+    painter.save();
+    painter.scale(legendUnit, legendUnit);
+    paintScaleBar(painter, area, unitsPerPixel() * legendUnit, grid.unit);
     if (const SceneLayer* layer = scene().legendLayer()) {
-        paintColourBar(painter, {{}, frame.size()}, *layer);
+        paintColourBar(painter, area, *layer);
     }
-    paintKey(painter, {{}, frame.size()}, scene().layers);
+    paintKey(painter, area, scene().layers);
     paintBoxKey(painter, scene());
+    painter.restore();
     painter.translate(-frame.topLeft());
     paintBoxes(painter, *this, scene());
     paintMarks(painter, *this, scene());
