@@ -65,6 +65,12 @@ std::string Document::nameOf(const Ref& ref) const {
     return step->label(step->operation->outputs[output]);
 }
 
+void Document::replaceSteps(const std::string& newTask, const Pipeline& steps) {
+    task = newTask;
+    pipeline = steps;
+    std::erase_if(styles, [](const auto& style) { return !namesSource(style.first); });
+}
+
 void Document::removeStep(const std::string& id) {
     std::erase_if(styles, [&](const auto& style) { return style.first.starts_with(id + '.'); });
     pipeline.remove(id);

@@ -80,6 +80,8 @@ struct Document {
 
     /// What the user calls a source or an output.
     std::string nameOf(const Ref& ref) const;
+    /// The styles of the old steps' layers go with them.
+    void replaceSteps(const std::string& newTask, const Pipeline& steps);
     void removeStep(const std::string& id);
     /// Removes a source other than the main one from the current item.
     void removeSource(const Ref& role);

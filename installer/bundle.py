@@ -27,6 +27,12 @@ COMPILED_IN = ["cli11", "cuda-cccl_linux-64", "cuda-cudart-static_linux-64", "nl
 LICENSED_IN = {"libfreetype6": "freetype"}
 
 
+def copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)  # A running program keeps the old one.
+    shutil.copyfile(source, target)
+
+
 def libraries_of(files: list[Path], environment: Path) -> set[Path]:
     """By the names that they are loaded under. The C library is the system's."""
     listing = subprocess.run(["ldd", *files], capture_output=True, text=True, check=True).stdout
@@ -68,17 +74,18 @@ def write_licences(packages: list[dict[str, Any]], environment: Path, folder: Pa
         info = Path(package["extracted_package_dir"]) / "info"
         if not info.is_dir():
             sys.exit(f"The licence of {package['name']} has been cleaned out of {info.parent}.")
-        own = folder / package["name"]
-        own.mkdir(parents=True, exist_ok=True)
-        texts = [
-            environment / name for name in package["files"] if name.startswith("share/licenses/")
-        ]
-        for file in [*texts, *info.glob("recipe/meta.yaml"), *info.glob("recipe/recipe.yaml")]:
-            shutil.copyfile(file, own / file.name)
-        if (info / "licenses").is_dir():
-            shutil.copytree(
-                info / "licenses", own, dirs_exist_ok=True, copy_function=shutil.copyfile
-            )
+        texts = {
+            Path(name).name: environment / name
+            for name in package["files"]
+            if name.startswith("share/licenses/")
+        }
+        for file in info.glob("licenses/**/*"):
+            if file.is_file():
+                texts[str(file.relative_to(info / "licenses"))] = file
+        for file in [*info.glob("recipe/meta.yaml"), *info.glob("recipe/recipe.yaml")]:
+            texts[file.name] = file
+        for name, file in texts.items():
+            copy(file, folder / package["name"] / name)
         lines.append(f"{package['name']} {package['version']}: {package['license']}")
     (folder / "README.txt").write_text("\n".join(lines) + "\n")
 
@@ -86,10 +93,7 @@ def write_licences(packages: list[dict[str, Any]], environment: Path, folder: Pa
 def main(environment: Path, folder: Path, programs: list[Path]) -> None:
     places = places_of(programs, environment)
     for place, source in places.items():
-        target = folder / place
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.unlink(missing_ok=True)  # A running program keeps the old one.
-        shutil.copyfile(source, target)
+        copy(source, folder / place)
     write_licences(
         packages_of(list(places.values()), environment),
         environment,

@@ -27,12 +27,12 @@ QStringList choiceIn(QFileDialog& dialog, const char* key) {
 }
 
 QStringList askToOpen(QWidget* parent, const QString& title, const QString& filters,
-                      QFileDialog::FileMode mode) {
-    QFileDialog dialog(parent, title, lastFolder(openingFolder), filters);
+                      QFileDialog::FileMode mode, const char* key = openingFolder) {
+    QFileDialog dialog(parent, title, lastFolder(key), filters);
     dialog.setFileMode(mode);
     dialog.setOption(mode == QFileDialog::Directory ? QFileDialog::ShowDirsOnly
                                                     : QFileDialog::HideNameFilterDetails);
-    return choiceIn(dialog, openingFolder);
+    return choiceIn(dialog, key);
 }
 
 } // namespace
@@ -47,6 +47,10 @@ QStringList askForFileList(QWidget* parent, const QString& title, const QString&
 
 QString askForDirectory(QWidget* parent, const QString& title) {
     return askToOpen(parent, title, {}, QFileDialog::Directory).value(0);
+}
+
+QString askForDirectoryToWrite(QWidget* parent, const QString& title) {
+    return askToOpen(parent, title, {}, QFileDialog::Directory, savingFolder).value(0);
 }
 
 QString askWhereToSave(QWidget* parent, const QString& title, const QString& name,
@@ -64,7 +68,7 @@ QString askWhereToSave(QWidget* parent, const QString& title, const QString& nam
 }
 
 QString askForExportFolder(QWidget* parent) {
-    const QString folder = askForDirectory(parent, QObject::tr("Export into"));
+    const QString folder = askForDirectoryToWrite(parent, QObject::tr("Export into"));
     const bool mayWrite =
         folder.isEmpty() || QDir(folder).isEmpty() ||
         askToDecide(parent, QObject::tr("Export into a folder that is not empty?"),

@@ -10,6 +10,7 @@ namespace voxcaliper::ui {
 QString askForFile(QWidget* parent, const QString& title, const QString& filters = {});
 QStringList askForFileList(QWidget* parent, const QString& title, const QString& filters = {});
 QString askForDirectory(QWidget* parent, const QString& title);
+QString askForDirectoryToWrite(QWidget* parent, const QString& title);
 
 /// Each filter ends in "(*.ending)", which a name without an ending gets.
 QString askWhereToSave(QWidget* parent, const QString& title, const QString& name,

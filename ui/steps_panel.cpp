@@ -37,13 +37,11 @@ std::string structureOf(const Document& document) {
 
 void switchTask(Session& session, const Task& task) {
     session.edit(StepsPanel::tr("Change task"), [&](Document& document) {
-        document.task = task.id;
-        document.pipeline = task.pipeline;
+        document.replaceSteps(task.id, task.pipeline);
         feedMasks(document.pipeline, {}, session.sourceKinds());
         if (!document.item().labelling.objects.empty()) {
             feedPaintedObjects(document.pipeline);
         }
-        std::erase_if(document.styles, [](const auto& style) { return !namesSource(style.first); });
     });
 }
 

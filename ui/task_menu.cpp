@@ -15,36 +15,41 @@ namespace voxcaliper::ui {
 
 namespace {
 
-/// A preset is a project on its task's sample, so that it opens wherever projects do.
+/// A preset is a project with samples in its sources' roles, so that it opens wherever projects do.
 QString presetOf(const Document& document) {
-    Document bare{.task = document.task, .pipeline = document.pipeline};
-    for (const Source& source : document.item().sources) {
-        bare.pipeline.forgetSource(source.role);
-    }
     Item item;
-    item.addSource(Source::ofSample(taskNamed(document.task).samples.front()));
-    bare.items = Items({item});
+    for (const Source& source : document.item().sources) {
+        item.sources.push_back(Source::ofSample(taskNamed(document.task).samples.front()));
+        item.sources.back().role = source.role;
+    }
+    const Document bare{
+        .task = document.task, .pipeline = document.pipeline, .items = Items({item})};
     return QString::fromStdString(formatProject({bare}, "/"));
 }
 
 void startTask(Session& session, const Task& task) {
     if (session.document().isEmpty()) {
-        session.open({Source::ofSample(task.samples.front())},
-                     Document{.task = task.id, .pipeline = task.pipeline});
+        session.open({Source::ofSample(task.samples.front())}, documentFor(task.id));
     } else {
         switchTask(session, task);
     }
 }
 
-void startPreset(Session& session, const QString& text) {
-    try {
+/// The steps stay wired as they were kept.
+void applyPreset(Session& session, const QString& text) {
+    session.edit(QObject::tr("Apply preset"), [&](Document& document) {
         const Document stored = parseProject(text.toStdString(), "/").document;
-        Task task = taskNamed(stored.task);
-        task.pipeline = stored.pipeline;
-        startTask(session, task);
-    } catch (const Error& error) {
-        emit session.failed(QObject::tr("Cannot open that preset. %1").arg(error.what()));
-    }
+        for (const Step& step : stored.pipeline.steps()) {
+            for (const Ref& ref : step.inputs | std::views::values) {
+                if (namesSource(ref) &&
+                    std::ranges::count(document.item().sources, ref, &Source::role) == 0) {
+                    throw Error("That preset reads a layer that is not open; add its files in the "
+                                "order that they had when it was kept.");
+                }
+            }
+        }
+        document.replaceSteps(stored.task, stored.pipeline);
+    });
 }
 
 class TaskMenu : public MenuBuilder {
@@ -65,21 +70,22 @@ public:
             submitTypedText(*window);
             presets.askToKeep(window, presetOf(window->session().document()));
         });
-        addList(presets, tr("&Presets"), [presets, session = session_](const QString& name) {
-            startPreset(*session, presets.all().value(name).toString());
+        addList(presets, tr("&Presets"), true, [presets, session = session_](const QString& name) {
+            applyPreset(*session, presets.all().value(name).toString());
         });
-        addList(presets, tr("&Forget a preset"), std::bind_front(&Presets::forget, presets));
+        addList(presets, tr("&Forget a preset"), false, std::bind_front(&Presets::forget, presets));
     }
 
 private:
-    void addList(const Presets& presets, const QString& title,
+    void addList(const Presets& presets, const QString& title, bool needsImage,
                  const std::function<void(const QString&)>& use) {
         QMenu* list = menu_->addMenu(title);
-        QObject::connect(menu_, &QMenu::aboutToShow, list, [=] {
+        QObject::connect(menu_, &QMenu::aboutToShow, list, [=, session = session_] {
             list->clear();
             for (QString& name : presets.all().keys()) {
                 const auto useIt = std::bind_front(use, name);
-                list->addAction(name.replace('&', "&&"), list, useIt);
+                list->addAction(name.replace('&', "&&"), list, useIt)
+                    ->setEnabled(!needsImage || !session->document().isEmpty());
             }
             list->setEnabled(!list->isEmpty());
         });

@@ -7,6 +7,11 @@ namespace voxcaliper::kernels::distance {
 namespace {
 
 constexpr int sweepThreads = 512;
+#if __CUDA_ARCH__ == 750
+constexpr int mostSweepBlocks = 2; // Its multiprocessors hold 1,024 threads.
+#else
+constexpr int mostSweepBlocks = 3;
+#endif
 
 /// Ballots up to 32 words of a row, from `firstWord` on, and gives each lane one of them.
 __device__ std::uint32_t ballotWords(const std::uint8_t* row, int width, int firstWord, int lane,
@@ -130,7 +135,7 @@ struct TileLine {
 /// The y or z pass. Threads run across neighbouring lines in x, so every global access coalesces
 /// without a transpose, and across a line's bands in y.
 template <class Key, class Source, class Sink, bool Staged>
-__global__ void __launch_bounds__(sweepThreads, sizeof(Key) == 4 ? 3 : 2)
+__global__ void __launch_bounds__(sweepThreads, sizeof(Key) == 4 ? mostSweepBlocks : 2)
     sweepKernel(const Pass<Key, Source, Sink> pass, unsigned tilesPerGroup) {
     const int length = pass.lines.length;
     const int bands = (length + bandLength - 1) / bandLength;

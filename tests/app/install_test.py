@@ -36,12 +36,16 @@ class InstallTest(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
-    def test_the_window_loads_no_library_of_the_build_environment(self):
+    def test_the_window_loads_nothing_of_the_build_environment(self):
         words = ["--task", "circles", "--screenshot", "window.png"]
-        done = self.run_bare("voxcaliper", *words, LD_DEBUG="libs")
+        done = self.run_bare(
+            "voxcaliper", *words, LD_DEBUG="libs", FC_DEBUG="1024", QT_QPA_PLATFORM="wayland"
+        )
         loaded = [Path(name).resolve() for name in re.findall(r"calling init: (.+)", done.stderr)]
         self.assertIn(self.prefix / "lib/voxcaliper/qt6/plugins/platforms/libqxcb.so", loaded)
         self.assertEqual([path for path in loaded if path.is_relative_to(ENVIRONMENT)], [])
+        self.assertIn(f"Loading config file from {self.prefix}", done.stdout)
+        self.assertNotIn(f"Loading config file from {ENVIRONMENT}", done.stdout)
         self.assertRegex(done.stdout, r"Count\D+[1-9]")
         width, _ = struct.unpack(">II", (self.home / "window.png").read_bytes()[16:24])
         self.assertGreater(width, 1000)

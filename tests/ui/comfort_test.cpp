@@ -52,8 +52,15 @@ private slots:
 
     void thePaletteRunsOnlyWhatIsEnabled() {
         Driver driver(device());
-        command(driver, "add median");
-        QVERIFY(driver.session().document().isEmpty());
+        Driver::whenAsked([&](QWidget& dialog) {
+            const auto* list = dialog.findChild<QTreeWidget*>();
+            const auto saves = list->findItems("Save", Qt::MatchContains).size();
+            const auto opens = list->findItems("Open", Qt::MatchContains).size();
+            dialog.close();
+            QCOMPARE(saves, 0);
+            QCOMPARE_GT(opens, 0);
+        });
+        driver.press(Qt::Key_P, Qt::ControlModifier);
         openGlow(driver);
         command(driver, "MEDIAN add");
         QCOMPARE(driver.session().document().pipeline.step("median").id, "median");
@@ -187,6 +194,25 @@ private slots:
         });
         second.press(Qt::Key_O, Qt::ControlModifier);
         QCOMPARE(offered, folder);
+    }
+
+    void aPresetKeepsItsWiringOrIsRefused() {
+        Driver driver(device());
+        const QString glow = driver.write("glow.nrrd", glowAt({20, 20, 24}));
+        driver.open({glow, driver.write("other.nrrd", glowAt({24, 20, 24}))});
+        driver.session().edit(
+            "", [](Document& document) { document.pipeline.connect("smooth", "image", "image2"); });
+        const Pipeline steps = driver.session().document().pipeline;
+        command(driver, "keep preset", [] { whenAskedToType("Second"); });
+        command(driver, "task: view");
+        command(driver, "presets: second");
+        QVERIFY(driver.session().document().pipeline == steps);
+
+        Driver alone(device());
+        alone.open({glow});
+        command(alone, "presets: second");
+        VERIFY_CONTAINS(alone.window().banner().text(), "a layer that is not open");
+        QVERIFY(alone.session().document().pipeline == taskNamed("distance").pipeline);
     }
 
     void presetsOutlastTheWindow() {

@@ -69,7 +69,7 @@ StudyForm::StudyForm(Session& session)
     addField(4, folder_, "folder", tr("Results"),
              tr("It gets summary.csv, report.html, and each input's tables, maps and picture."));
     addButton(tr("Folder\u2026"), 4, 2, [this] {
-        const QString path = askForDirectory(this, tr("Results"));
+        const QString path = askForDirectoryToWrite(this, tr("Results"));
         folder_->setText(path.isEmpty() ? folder_->text() : path);
     });
     inputs_->setFixedHeight(3 * fontMetrics().lineSpacing() + 8);
