@@ -9,7 +9,7 @@ namespace voxcaliper::ui {
 /// Values that the user has named, kept in the settings.
 class Presets {
 public:
-    explicit Presets(QString kind) : key_("presets/" + std::move(kind)) {}
+    explicit Presets(const QString& kind) : key_("presets/" + kind) {}
 
     QVariantMap all() const;
     /// Asks for its name, and before replacing another.

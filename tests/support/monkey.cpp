@@ -125,7 +125,7 @@ void Monkey::runCommand() {
     entries.removeIf([](const ui::MenuEntry& entry) { return !entry.action->isEnabled(); });
     const ui::MenuEntry entry = oneOf(entries);
     // Changes of file and task are a few entries among a hundred, and matter most.
-    const QString often = oneOf<QString>({"open", "addLayer", "undo", "undo", "redo"});
+    const auto often = oneOf<QString>({"open", "addLayer", "undo", "undo", "redo"});
     QAction* action = below(4) == 0 ? driver_.window().findChild<QAction*>("action." + often)
                                     : entry.action.get();
     note("command", action->text());
