@@ -1,10 +1,14 @@
 #include "kernels/suppress/buckets.h"
 
+#include <hwy/cache_control.h>
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/highway.h>
 
 namespace voxcaliper::kernels::suppression {
 
 namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::int32_t none = std::numeric_limits<std::int32_t>::max();
 
@@ -22,6 +26,47 @@ struct Sharing {
     }
 };
 
+/// A few of a bucket's shapes side by side, so that one pass over their bounds rules most out.
+template <class Shape>
+struct Block {
+    static constexpr bool holdsBoxes = std::is_same_v<Shape, Box<Shape::axes>>;
+    static constexpr hn::CappedTag<float, 4> tag{};
+    static constexpr int capacity = hn::MaxLanes(tag);
+
+    /// In the same bucket.
+    std::int32_t older = none;
+    std::int32_t size = 0;
+    std::int32_t places[capacity]{};
+    float low[Shape::axes][capacity]{};
+    float high[Shape::axes][capacity]{};
+
+    void add(const Shape& shape, std::int32_t place) {
+        for (int axis = 0; axis < Shape::axes; ++axis) {
+            low[axis][size] = static_cast<float>(shape.from(axis));
+            high[axis][size] = static_cast<float>(shape.to(axis));
+        }
+        places[size++] = place;
+    }
+
+    /// A bit for each that may be a rival, by the rule of `Sharing`. Rounded bounds could not
+    /// tell for round shapes that barely touch.
+    unsigned candidates(const Shape& shape, float share) const {
+        auto passes = hn::FirstN(tag, size);
+        if constexpr (holdsBoxes) {
+            for (int axis = 0; axis < Shape::axes; ++axis) {
+                const auto from = hn::LoadU(tag, low[axis]);
+                const auto to = hn::LoadU(tag, high[axis]);
+                const auto ownFrom = hn::Set(tag, shape.low[axis]);
+                const auto ownTo = hn::Set(tag, shape.high[axis]);
+                const auto shared = hn::Min(to, ownTo) - hn::Max(from, ownFrom);
+                const auto needed = hn::Set(tag, share) * hn::Max(to - from, ownTo - ownFrom);
+                passes = hn::AndNot(shared < needed, passes);
+            }
+        }
+        return static_cast<unsigned>(hn::BitsFromMask(tag, passes));
+    }
+};
+
 /// Only the kept shapes are filed, so a crowd of rejected ones costs nothing.
 template <class Shape>
 class KeptShapes {
@@ -31,8 +76,12 @@ public:
 
     void add(const Shape& shape, std::int32_t group) {
         std::int32_t& newest = newest_[buckets_.of(shape, group)];
-        kept_.push_back({shape, group, newest});
-        newest = static_cast<std::int32_t>(kept_.size() - 1);
+        if (newest == none || blocks_[newest].size == Block<Shape>::capacity) {
+            blocks_.push_back({.older = newest});
+            newest = static_cast<std::int32_t>(blocks_.size() - 1);
+        }
+        blocks_[newest].add(shape, static_cast<std::int32_t>(kept_.size()));
+        kept_.push_back({shape, group});
         levels_ |= Levels{1} << levelOf(shape);
     }
 
@@ -42,18 +91,21 @@ public:
             return entry.group == group &&
                    entry.shape.overlapWith(shape, options_.overlap) > options_.maxOverlap;
         };
+        constexpr double belowRounding = 0.999;
+        const bool isNarrow = Block<Shape>::holdsBoxes && options_.overlap == Overlap::OfUnion;
+        const double share = isNarrow ? belowRounding * options_.maxOverlap : 0;
         std::int32_t first = none;
         const auto visit = [&](std::uint32_t bucket) {
-            for (std::int32_t i = newest_[bucket]; i != none; i = kept_[i].older) {
-                first = i < first && isRival(kept_[i]) ? i : first;
+            for (std::int32_t i = newest_[bucket]; i != none; i = blocks_[i].older) {
+                for (unsigned left = blocks_[i].candidates(shape, static_cast<float>(share));
+                     left != 0; left &= left - 1) {
+                    const std::int32_t place = blocks_[i].places[std::countr_zero(left)];
+                    first = place < first && isRival(kept_[place]) ? place : first;
+                }
             }
         };
-        constexpr double belowRounding = 0.999;
-        const bool isNarrow =
-            std::is_same_v<Shape, Box<Shape::axes>> && options_.overlap == Overlap::OfUnion;
         if (options_.maxOverlap >= 1 ||
-            buckets_.visitNear(shape, group, levels_, std::ssize(kept_), visit,
-                               Sharing{isNarrow ? belowRounding * options_.maxOverlap : 0})) {
+            buckets_.visitNear(shape, group, levels_, std::ssize(kept_), visit, Sharing{share})) {
             return first;
         }
         const auto found = std::ranges::find_if(kept_, isRival);
@@ -64,13 +116,12 @@ private:
     struct Entry {
         Shape shape;
         std::int32_t group;
-        /// In the same bucket.
-        std::int32_t older;
     };
 
     SuppressOptions options_;
     Buckets buckets_;
     std::vector<std::int32_t> newest_;
+    std::vector<Block<Shape>> blocks_;
     std::vector<Entry> kept_;
     Levels levels_ = 0;
 };
@@ -98,6 +149,9 @@ Index resolve(const Device& device, const Shape* values, const Shapes& shapes,
         if (rank % 4096 == 0) {
             device.checkpoint(static_cast<double>(rank) / static_cast<double>(order.size()));
         }
+        // By score, the shapes come from all over memory.
+        const auto soon = static_cast<std::int32_t>(order[std::min(rank + 8, order.size() - 1)]);
+        hwy::Prefetch(values + soon);
         const auto index = static_cast<std::int32_t>(order[rank]);
         const std::int32_t group = shapes.classes != nullptr ? shapes.classes[index] : 0;
         if (const std::int32_t rival = filed.firstRival(values[index], group); rival != none) {
