@@ -16,6 +16,7 @@ from scipy import ndimage
 
 Step = dict[str, Any]
 
+RUNS = 3
 TILE = 64
 # Ten times the tiles, so that the objects and their density stay the same.
 USUAL, TENFOLD = (4, 4, 1), (8, 5, 4)
@@ -107,9 +108,12 @@ def measure(programs: Path, device: str, folder: Path, steps: list[Step]) -> tup
     project = {"format": "voxcaliper-project", "version": 2, "task": "view", "steps": steps}
     (folder / "scale.voxcal").write_text(json.dumps({**project, "items": [item]}))
     call = [command_line(programs), "run", folder / "scale.voxcal", "-o", folder / "out"]
-    printed, peak = run_measured([*call, "--device", device])
-    shutil.rmtree(folder / "out")
-    return printed["compute_ms"], peak
+    runs = []
+    for _ in range(RUNS):
+        printed, peak = run_measured([*call, "--device", device])
+        shutil.rmtree(folder / "out")
+        runs.append((printed["compute_ms"], peak))
+    return sorted(runs)[RUNS // 2]
 
 
 def print_table(programs: Path, device: str, only: str) -> None:
