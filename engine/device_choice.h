@@ -5,7 +5,7 @@
 namespace voxcaliper {
 
 /// For "auto", "cpu" or "cuda". "auto" takes the card where there is a usable one; "cuda" throws
-/// Error, with the reason, where there is none.
+/// Error, with the reason, where there is none. VOXCALIPER_CARD_MB caps the card's memory.
 Device chooseDevice(std::string_view choice, int ordinal = 0);
 
 } // namespace voxcaliper

@@ -24,11 +24,11 @@ const Param nearest{.key = "nearest",
                     .isAdvanced = true};
 
 /// Over the mask, whose voxels are the positive ones, or the negative ones of a signed map.
-Numbers depthsInMask(Context& context, const Image& distance) {
+Numbers depthsInMask(Context& context, const Device& device, const Image& distance) {
     constexpr double smallest = std::numeric_limits<float>::min();
     const bool negative = context.flag(isSigned);
     const kernels::Statistics inside = kernels::statistics(
-        context.device.share(0.95, 1), distance.pixels(context.device),
+        device.share(0.95, 1), distance.pixels(device),
         negative ? ValueRange{-infinity, -smallest} : ValueRange{smallest, infinity});
     const double deepest = negative ? -inside.minimum : inside.maximum;
 
@@ -56,21 +56,36 @@ Values run(Context& context) {
     const Image& mask = context.image("mask");
     const Geometry& grid = mask.geometry;
     const bool wantsNearest = context.flag(nearest);
+    // The steps before, and the textures, need their part of the card too.
+    const bool needsSlabs =
+        device.isCuda() &&
+        kernels::distanceTransformBytes(grid.size, wantsNearest) > device.memoryBytes() / 2;
+    const Device holder = needsSlabs ? device.cpu() : device;
 
-    ImageDraft<float> distances(device, grid);
-    ImageDraft<std::int32_t> sites(device, grid, wantsNearest ? 3 : 0);
+    ImageDraft<float> distances(holder, grid);
+    ImageDraft<std::int32_t> sites(holder, grid, wantsNearest ? 3 : 0);
     kernels::DistanceOutputs outputs{.distance = distances.data()};
     if (wantsNearest) {
         outputs.nearest = {sites.data(0), sites.data(1), sites.data(2)};
     }
-    kernels::distanceTransform(
-        device.share(0, 0.95), static_cast<const std::uint8_t*>(mask.pixels(device).data),
-        grid.size, grid.spacing,
-        {.invert = context.flag(invert), .isSigned = context.flag(isSigned)}, outputs);
+    const auto* voxels = static_cast<const std::uint8_t*>(mask.pixels(holder).data);
+    const kernels::DistanceOptions options{context.flag(invert), context.flag(isSigned)};
+    if (needsSlabs) {
+        const Index free = device.memoryBytes() - device.bytesOnCard();
+        kernels::distanceTransformInSlabs(device.share(0, 0.95), voxels, grid.size, grid.spacing,
+                                          options, outputs,
+                                          std::min(free, device.memoryBytes() / 2));
+        context.notices.emplace_back(
+            "The graphics card has too little memory for the whole distance map, so it measures "
+            "in slabs.");
+    } else {
+        kernels::distanceTransform(device.share(0, 0.95), voxels, grid.size, grid.spacing, options,
+                                   outputs);
+    }
 
     const Image distance = std::move(distances).finish(Content::Distance, grid.unit);
     return {distance, wantsNearest ? Value(std::move(sites).finish(Content::Coordinates)) : Value(),
-            depthsInMask(context, distance)};
+            depthsInMask(context, holder, distance)};
 }
 
 } // namespace

@@ -26,4 +26,13 @@ void distanceTransform(const Device& device, const std::uint8_t* mask, const Siz
                        const Vec3& spacing, const DistanceOptions& options,
                        const DistanceOutputs& outputs);
 
+/// The most memory that it takes, with the mask and outputs.
+Index distanceTransformBytes(const Size3& size, bool wantsNearest);
+
+/// The same bits, for a mask and outputs in the host's memory. It keeps within `mostBytes` of the
+/// device's, as long as those hold half a byte a voxel and a slab that is one voxel wide.
+void distanceTransformInSlabs(const Device& device, const std::uint8_t* mask, const Size3& size,
+                              const Vec3& spacing, const DistanceOptions& options,
+                              const DistanceOutputs& outputs, Index mostBytes);
+
 } // namespace voxcaliper::kernels

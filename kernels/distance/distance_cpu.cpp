@@ -57,7 +57,8 @@ void packRow(const std::uint8_t* row, int width, bool sitesAreSet, RowWord* word
 template <class Key>
 void loadRow(const RowKeys<Key>& source, Index row, Index column, int lanes, Key* keys) {
     const hn::CappedTag<std::uint32_t, wordBits> d;
-    const auto x = static_cast<int>(column);
+    const int skipped = source.firstColumn % wordBits;
+    const int x = source.firstColumn - skipped + static_cast<int>(column);
     const RowWord& word = source.word(row, x);
     const auto sites = hn::Set(d, word.sites);
     HWY_ALIGN std::array<std::uint32_t, wordBits> steps;
@@ -75,7 +76,7 @@ void loadRow(const RowKeys<Key>& source, Index row, Index column, int lanes, Key
     }
     const RowKeys<Key> local = source;
     for (int lane = 0; lane < lanes; ++lane) {
-        keys[lane] = local.keyOfStep(static_cast<int>(steps[lane]));
+        keys[lane] = local.keyOfStep(static_cast<int>(steps[skipped + lane]));
     }
 }
 
@@ -132,12 +133,66 @@ void sweepLine(Key* keys, std::uint16_t* owners, int length, Key weight, Parabol
     }
 }
 
+/// Takes each row's minimum straight from the definition, over the rows near enough to matter. For
+/// all lines at once, that beats the stack up to a depth of dozens of voxels. Past that it gives
+/// up.
+template <class Key>
+bool sweepByTrying(const Key* keys, int length, Key weight, Key* lowest) {
+    // A sum with `noSite` needs the sign's bit.
+    using Sum = std::make_unsigned_t<Key>;
+    constexpr hn::CappedTag<Sum, tileLanes> d;
+    constexpr int lanes = hn::MaxLanes(d);
+    constexpr int vectors = tileLanes / lanes;
+    constexpr int triesEachRow = 192 / vectors;
+    constexpr int triesEachCheck = 2;
+    const auto rowAt = [&](int at) { return reinterpret_cast<const Sum*>(keys + at * tileStride); };
+    const auto costOf = [&](int step) {
+        return hn::Set(d, static_cast<Sum>(weight * step * step));
+    };
+    int triesLeft = 8 * triesEachRow;
+    for (int at = 0; at < length; ++at, triesLeft += triesEachRow) {
+        std::array<hn::Vec<decltype(d)>, vectors> best;
+        for (int i = 0; i < vectors; ++i) {
+            best[i] = hn::LoadU(d, rowAt(at) + i * lanes);
+        }
+        for (int first = 1; first < length; first += triesEachCheck) {
+            auto highest = best[0];
+            for (int i = 1; i < vectors; ++i) {
+                highest = hn::Max(highest, best[i]);
+            }
+            if (hn::AllFalse(d, highest > costOf(first))) {
+                break;
+            }
+            if ((triesLeft -= triesEachCheck) < 0) {
+                return false;
+            }
+            for (int turn = 0; turn < triesEachCheck; ++turn) {
+                // An end that is met again costs more than it did before, so it does no harm.
+                const int step = std::min(first + turn, length - 1);
+                const Sum* before = rowAt(std::max(at - step, 0));
+                const Sum* after = rowAt(std::min(at + step, length - 1));
+                for (int i = 0; i < vectors; ++i) {
+                    const auto lower =
+                        hn::Min(hn::LoadU(d, before + i * lanes), hn::LoadU(d, after + i * lanes));
+                    best[i] = hn::Min(best[i], lower + costOf(step));
+                }
+            }
+        }
+        for (int i = 0; i < vectors; ++i) {
+            hn::StoreU(best[i], d, reinterpret_cast<Sum*>(lowest + at * tileStride) + i * lanes);
+        }
+    }
+    return true;
+}
+
 template <class Key, class Source, class Sink>
 void sweepTiles(const Pass<Key, Source, Sink> pass, Index firstTile, Index endTile) {
     const Lines lines = pass.lines;
     const Index tilesPerGroup = divideRoundingUp(lines.columns, tileLanes);
-    std::vector<Key> keys(lines.length * tileStride);
-    std::vector<std::uint16_t> owners(pass.owners != nullptr ? keys.size() : 0);
+    const Index tileKeys = lines.length * tileStride;
+    const Buffer both = Device().zeroedBytes(2 * tileKeys * Index{sizeof(Key)});
+    Key* keys = both.data<Key>();
+    std::vector<std::uint16_t> owners(pass.owners != nullptr ? tileKeys : 0);
     std::vector<Parabola<Key>> stack(lines.length + 1);
 
     for (Index tile = firstTile; tile < endTile; ++tile) {
@@ -150,13 +205,15 @@ void sweepTiles(const Pass<Key, Source, Sink> pass, Index firstTile, Index endTi
                 std::fill_n(&owners[at * tileStride], lanes, static_cast<std::uint16_t>(at));
             }
         }
-        for (int lane = 0; lane < lanes; ++lane) {
+        const bool isTried =
+            owners.empty() && sweepByTrying(keys, lines.length, pass.weight, keys + tileKeys);
+        for (int lane = 0; lane < lanes && !isTried; ++lane) {
             sweepLine(&keys[lane], owners.empty() ? nullptr : &owners[lane], lines.length,
                       pass.weight, stack.data());
         }
         for (int at = 0; at < lines.length; ++at) {
             const Index voxel = lines.voxel(group, at, column);
-            const Key* row = &keys[at * tileStride];
+            const Key* row = &keys[(isTried ? tileKeys : 0) + at * tileStride];
             for (int lane = 0; lane < lanes; ++lane) {
                 pass.sink(voxel + lane, row[lane]);
             }
@@ -168,18 +225,6 @@ void sweepTiles(const Pass<Key, Source, Sink> pass, Index firstTile, Index endTi
 }
 
 struct CpuLoops {
-    static void packRows(const Device& device, const Transform& transform, RowWord* words) {
-        const Index width = transform.size[0];
-        const Index wordsPerRow = divideRoundingUp(width, wordBits);
-        const Index rows = transform.size[1] * transform.size[2];
-        parallelFor(device, rows, width, [&](Index begin, Index end) {
-            for (Index row = begin; row < end; ++row) {
-                packRow(transform.mask + row * width, static_cast<int>(width),
-                        transform.sitesAreSet, words + row * wordsPerRow);
-            }
-        });
-    }
-
     template <class Key, class Source, class Sink>
     static void sweep(const Device& device, const Pass<Key, Source, Sink>& pass) {
         const Index tiles = divideRoundingUp(pass.lines.columns, tileLanes) * pass.lines.groups;
@@ -196,6 +241,15 @@ struct CpuLoops {
     }
 };
 
+void packWithVectors(const Device& device, const Packing& packing) {
+    parallelFor(device, packing.rows, packing.width, [&](Index begin, Index end) {
+        for (Index row = begin; row < end; ++row) {
+            packRow(packing.mask + row * packing.width, packing.width, packing.sitesAreSet,
+                    packing.words + row * wordsOfRow(packing.width));
+        }
+    });
+}
+
 void transformWithVectors(const Device& device, const Transform& transform) {
     runPasses<CpuLoops>(device, transform);
 }
@@ -207,7 +261,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace voxcaliper::kernels::distance {
 
+HWY_EXPORT(packWithVectors);
 HWY_EXPORT(transformWithVectors);
+
+void packOnCpu(const Device& device, const Packing& packing) {
+    HWY_DYNAMIC_DISPATCH(packWithVectors)(device, packing);
+}
 
 void transformOnCpu(const Device& device, const Transform& transform) {
     HWY_DYNAMIC_DISPATCH(transformWithVectors)(device, transform);

@@ -191,13 +191,6 @@ int linesPerBlock(const Lines& lines, Index bytesPerLine, Index sharedBytes) {
 }
 
 struct CudaLoops {
-    static void packRows(const Device& device, const Transform& transform, RowWord* words) {
-        const Index rows = transform.size[1] * transform.size[2];
-        launch(device, "finding sites along rows",
-               {divideRoundingUp(rows * warpLanes, blockThreads)}, packRowsKernel, transform.mask,
-               static_cast<int>(transform.size[0]), rows, transform.sitesAreSet, words);
-    }
-
     template <class Key, class Source, class Sink>
     static void sweep(const Device& device, const Pass<Key, Source, Sink>& pass) {
         // Several blocks to a multiprocessor let one's loads hide another's merging.
@@ -226,6 +219,12 @@ struct CudaLoops {
 };
 
 } // namespace
+
+void packOnCuda(const Device& device, const Packing& packing) {
+    launch(device, "finding sites along rows",
+           {divideRoundingUp(packing.rows * warpLanes, blockThreads)}, packRowsKernel, packing.mask,
+           packing.width, packing.rows, packing.sitesAreSet, packing.words);
+}
 
 void transformOnCuda(const Device& device, const Transform& transform) {
     runPasses<CudaLoops>(device, transform);

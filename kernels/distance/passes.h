@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/distance/parabola.h"
-#include "kernels/distance/row_word.h"
 #include "kernels/distance/transform.h"
 
 #include <algorithm>
@@ -16,8 +15,13 @@ template <class Key>
 struct RowKeys {
     const RowWord* words;
     int wordsPerRow;
+    int firstColumn;
     Key weight;
 
+    static RowKeys of(const Transform& transform, std::int64_t weight) {
+        return {transform.words, wordsOfRow(transform.size[0]), transform.firstColumn,
+                static_cast<Key>(weight)};
+    }
     HOST_DEVICE const RowWord& word(Index row, int x) const {
         return words[row * wordsPerRow + (x >> 5)];
     }
@@ -26,7 +30,7 @@ struct RowKeys {
         return length < maxAxisLength ? weight * length * length : noSite<Key>;
     }
     HOST_DEVICE Key operator()(Index row, Index column) const {
-        const auto x = static_cast<int>(column);
+        const int x = firstColumn + static_cast<int>(column);
         return keyOfStep(stepToSite(word(row, x), x));
     }
 };
@@ -91,16 +95,16 @@ struct TraceNearest {
     const std::uint16_t* ownersZ;
 
     HOST_DEVICE void operator()(Index voxel) const {
-        const Size3& size = transform.size;
-        if (transform.leavesSitesAlone && (transform.mask[voxel] != 0) == transform.sitesAreSet) {
+        const Size3 size = transform.slabSize();
+        const Index inSlice = voxel % (size[0] * size[1]);
+        const int x = transform.firstColumn + static_cast<int>(inSlice % size[0]);
+        if (transform.leavesSitesAlone && stepToSite(rows.word(voxel / size[0], x), x) == 0) {
             return;
         }
-        const Index inSlice = voxel % (size[0] * size[1]);
-        const auto x = static_cast<int>(inSlice % size[0]);
         const int z = ownersZ != nullptr ? ownersZ[voxel] : 0;
         const int y = ownersY[z * size[0] * size[1] + inSlice];
         const int siteX = x + stepToSite(rows.word(z * size[1] + y, x), x);
-        const bool exists = siteX >= 0 && siteX < size[0];
+        const bool exists = siteX >= 0 && siteX < transform.size[0];
         if (transform.outputs.nearest[0] != nullptr) {
             transform.outputs.nearest[0][voxel] = exists ? siteX : -1;
             transform.outputs.nearest[1][voxel] = exists ? y : -1;
@@ -118,36 +122,29 @@ struct TraceNearest {
     }
 };
 
-/// `Loops` has `packRows(device, transform, words)`, `sweep(device, pass)` and
-/// `trace(device, count, traceNearest)`.
+/// `Loops` has `sweep(device, pass)` and `trace(device, count, traceNearest)`.
 template <class Loops, class SliceKey, class VolumeKey>
 void runPassesWithKeys(const Device& device, const Transform& transform, std::int64_t sliceScale) {
-    const Size3& size = transform.size;
+    const Size3 size = transform.slabSize();
     const auto& weights = transform.weights.perAxis;
     const Index count = voxelCount(size);
     const bool isVolume = size[2] > 1;
     const bool wantsNearest =
         transform.outputs.nearest[0] != nullptr || transform.outputs.keys != nullptr;
 
-    const auto wordsPerRow = static_cast<int>(divideRoundingUp(size[0], wordBits));
-    const Buffer words = device.allocate<RowWord>(wordsPerRow * size[1] * size[2]);
     const Buffer ownersY = wantsNearest ? device.allocate<std::uint16_t>(count) : Buffer();
     const Buffer ownersZ =
         wantsNearest && isVolume ? device.allocate<std::uint16_t>(count) : Buffer();
-    Loops::packRows(device.share(0, 0.05), transform, words.data<RowWord>());
 
     const auto sweepY = [&]<class Sink>(const Device& part, const Sink& sink) {
         Loops::sweep(part, Pass<SliceKey, RowKeys<SliceKey>, Sink>{
-                               linesAlong(size, 1),
-                               static_cast<SliceKey>(weights[1] / sliceScale),
-                               {words.data<RowWord>(), wordsPerRow,
-                                static_cast<SliceKey>(weights[0] / sliceScale)},
-                               sink,
+                               linesAlong(size, 1), static_cast<SliceKey>(weights[1] / sliceScale),
+                               RowKeys<SliceKey>::of(transform, weights[0] / sliceScale), sink,
                                ownersY.data<std::uint16_t>()});
     };
     if (isVolume) {
         const Buffer keys = device.allocate<SliceKey>(count);
-        sweepY(device.share(0.05, 0.5), StoreKey<SliceKey>{keys.data<SliceKey>()});
+        sweepY(device.share(0, 0.5), StoreKey<SliceKey>{keys.data<SliceKey>()});
         Loops::sweep(
             device.share(0.5, 0.95),
             Pass<VolumeKey, SliceKeys<SliceKey, VolumeKey>, StoreDistance<VolumeKey>>{
@@ -158,17 +155,15 @@ void runPassesWithKeys(const Device& device, const Transform& transform, std::in
                  transform.leavesSitesAlone},
                 ownersZ.data<std::uint16_t>()});
     } else {
-        sweepY(device.share(0.05, 0.95),
+        sweepY(device.share(0, 0.95),
                StoreDistance<SliceKey>{transform.outputs.distance,
                                        transform.weights.unit * static_cast<double>(sliceScale),
                                        transform.sign, transform.leavesSitesAlone});
     }
     if (wantsNearest) {
         Loops::trace(device.share(0.95, 1), count,
-                     TraceNearest{transform,
-                                  {words.data<RowWord>(), wordsPerRow, 0},
-                                  ownersY.data<std::uint16_t>(),
-                                  ownersZ.data<std::uint16_t>()});
+                     TraceNearest{transform, RowKeys<std::int32_t>::of(transform, 0),
+                                  ownersY.data<std::uint16_t>(), ownersZ.data<std::uint16_t>()});
     }
 }
 

@@ -59,6 +59,16 @@ private slots:
                               std::filesystem::copy_options::recursive);
     }
 
+    void takesACapOnTheCardsMemory() {
+        const QString call = "distance row.nrrd -o capped.nrrd --json --device " + deviceName();
+        QCOMPARE(
+            start("voxcaliper-cli", call, {"VOXCALIPER_CARD_MB=2000"}).json()["device"].toString(),
+            deviceName());
+        const Run wrong = start("voxcaliper-cli", call, {"VOXCALIPER_CARD_MB=2 GB"});
+        QCOMPARE(wrong.status, 1);
+        VERIFY_CONTAINS(wrong.errors, "VOXCALIPER_CARD_MB must be a number from 1");
+    }
+
     void infoDescribesAVolume() {
         const Run run = cli("info files/times.nii.gz --time 1 --json");
         QCOMPARE(run.status, 0);

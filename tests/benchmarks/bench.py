@@ -131,6 +131,7 @@ def cases(library: Library) -> Iterator[Case]:
         yield Case("distance", "sparse", cube)
         yield Case("distance", "blobs", (512, 512, 40))
         yield Case("distance", "blobs", (4096, 4096, 1))
+        yield Case("distance", "blobs", (1024, 1024, 1024))
     yield Case("gaussian", "noise", cube, parameter=SIGMA)
     yield Case("components", "blobs", cube)
     yield Case("median", "noise", cube, (1, 1, 1), 1.8)

@@ -123,7 +123,7 @@ void runUntil(const std::function<bool()>& isDone) {
     loop.exec();
 }
 
-void printLatencies(std::vector<double> latencies, int frames) {
+void printLatencies(std::vector<double> latencies, Index frames) {
     std::ranges::sort(latencies);
     std::cout << fmt::format(
         "median {:.1f} ms, 95th percentile {:.1f} ms, {} frames for {} moves\n",
@@ -155,7 +155,7 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
     };
     std::vector<double> levels;
     std::vector<double> latencies;
-    int frames = 0;
+    std::vector<double> computing;
     moveTo(QEvent::MouseButtonPress, 0);
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
 
@@ -166,7 +166,7 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
     const QObject listener;
     QObject::connect(&window.views(), &ui::ViewGrid::presented, &listener,
                      [&](const Preview& shown) {
-                         ++frames;
+                         computing.push_back(shown.computeMs);
                          while (latencies.size() < levels.size() &&
                                 levels[latencies.size()] <= levelOf(shown.document)) {
                              latencies.push_back(millisecondsSince(dueTime(latencies.size())));
@@ -183,7 +183,10 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
         return latencies.size() == moveCount;
     });
     moveTo(QEvent::MouseButtonRelease, moveCount);
-    printLatencies(latencies, frames);
+    printLatencies(latencies, std::ssize(computing));
+    std::ranges::sort(computing);
+    std::cout << fmt::format("  Computing takes {:.1f} ms in the median and {:.1f} ms at most.\n",
+                             computing[computing.size() / 2], computing.back());
 }
 
 /// A brush winds over the image, and a move counts as shown when the canvas has presented it.

@@ -2,7 +2,7 @@
 #include "engine/task.h"
 #include "kernels/distance/distance.h"
 #include "kernels/gaussian/gaussian.h"
-#include "tests/support/testing.h"
+#include "tests/support/steps.h"
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -65,6 +65,19 @@ private slots:
         const Image distance = onCard.image("distance.distance", 0);
         QVERIFY(!distance.channels[0]->onHost());
         QVERIFY(valuesOf<float>(distance) == valuesOf<float>(onCpu.image("distance.distance", 0)));
+    }
+
+    void measuresInSlabsWhenTheMapDoesNotFit() {
+        const Geometry grid = gridOf({200, 150, 97}, {0.7, 0.7, 2.5});
+        const std::vector images{imageOf(grid, blobs(grid.size, 6))};
+        Steps onCpu(Device(), images);
+        Steps onSmallCard(Device::cuda(0, {.memoryBytes = 4 * voxelCount(grid.size)}), images);
+        for (Steps* steps : {&onCpu, &onSmallCard}) {
+            steps->asMasks().add("distance", {"signed=true"});
+        }
+        QVERIFY(onSmallCard.values("distance.distance") == onCpu.values("distance.distance"));
+        VERIFY_CONTAINS(onSmallCard.notices(), "in slabs");
+        QVERIFY(!onSmallCard.notices().contains("the CPU is used"));
     }
 
     void movesToTheCpuWhenTheCardIsFull() {

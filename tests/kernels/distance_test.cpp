@@ -19,22 +19,38 @@ struct Transformed {
     std::vector<Index> nearest;
 };
 
+/// With `slabBytes` it goes in slabs, from and to the host.
 Transformed transform(const Device& device, const Mask& mask, const Size3& size,
-                      const Vec3& spacing, const kernels::DistanceOptions& options = {}) {
+                      const Vec3& spacing, const kernels::DistanceOptions& options = {},
+                      Index slabBytes = 0) {
+    const Device holder = slabBytes > 0 ? Device() : device;
     const Index count = voxelCount(size);
-    const Buffer input = device.upload(mask);
-    const Buffer distance = device.upload(std::vector<float>(count, std::nanf("")));
+    const Buffer input = holder.upload(mask);
+    const auto distancesWith = [&](const std::array<int*, 3>& nearest) {
+        const Buffer distance = holder.upload(std::vector<float>(count, std::nanf("")));
+        const kernels::DistanceOutputs outputs{distance.data<float>(), nearest};
+        if (slabBytes > 0) {
+            kernels::distanceTransformInSlabs(device, mask.data(), size, spacing, options, outputs,
+                                              slabBytes);
+        } else {
+            kernels::distanceTransform(device, input.data<std::uint8_t>(), size, spacing, options,
+                                       outputs);
+        }
+        return holder.download<float>(distance);
+    };
     std::array<Buffer, 3> sites;
-    std::ranges::generate(sites, [&] { return device.upload(std::vector<int>(count, -7)); });
-    kernels::distanceTransform(
-        device, input.data<std::uint8_t>(), size, spacing, options,
-        {distance.data<float>(),
-         {sites[0].data<int>(), sites[1].data<int>(), sites[2].data<int>()}});
-
-    Transformed result{device.download<float>(distance), std::vector<Index>(count)};
-    const auto x = device.download<int>(sites[0]);
-    const auto y = device.download<int>(sites[1]);
-    const auto z = device.download<int>(sites[2]);
+    std::ranges::generate(sites, [&] { return holder.upload(std::vector<int>(count, -7)); });
+    Transformed result{
+        distancesWith({sites[0].data<int>(), sites[1].data<int>(), sites[2].data<int>()}),
+        std::vector<Index>(count)};
+    // The CPU has another method for distances alone.
+    if (distancesWith({}) != result.distance) {
+        QTest::qFail("The distances change when the nearest voxels are left out.", __FILE__,
+                     __LINE__);
+    }
+    const auto x = holder.download<int>(sites[0]);
+    const auto y = holder.download<int>(sites[1]);
+    const auto z = holder.download<int>(sites[2]);
     for (Index i = 0; i < count; ++i) {
         const Voxel site{x[i], y[i], z[i]};
         result.nearest[i] = site == Voxel{-1, -1, -1} ? -1 : linearIndex(size, site);
@@ -152,6 +168,20 @@ private slots:
             QCOMPARE_LE(
                 largestRelativeError(result.distance, lengthsToSites(result, size, spacing)),
                 float32Rounding);
+        }
+    }
+
+    void givesTheSameInSlabs() {
+        for (unsigned seed = 200; seed < 240; ++seed) {
+            const auto [size, mask, options] = randomCase(seed);
+            const Vec3 spacing = seed % 2 == 0 ? Vec3{0.7, 0.7, 2.5} : Vec3{0.31, 0.977, 1.837291};
+            const Transformed whole = transform(device(), mask, size, spacing, options);
+            for (const Index bytesEach : {1, 5, 14}) {
+                const Transformed inSlabs =
+                    transform(device(), mask, size, spacing, options, bytesEach * voxelCount(size));
+                QVERIFY(inSlabs.distance == whole.distance);
+                QVERIFY(inSlabs.nearest == whole.nearest);
+            }
         }
     }
 
