@@ -23,7 +23,7 @@ add_batch(kernels plans
     masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp watershed/prominence.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
-    runtime/parallel.cpp runtime/platform.cpp)
+    runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp)
 add_batch(kernels small
     gaussian/gaussian_cuda.cu histogram/histogram_cuda.cu suppress/suppress_cuda.cu
     threshold/threshold_cuda.cu)
@@ -37,8 +37,8 @@ set(label_loops
 add_batch(kernels voxels ${voxel_loops})
 add_batch(kernels labels ${label_loops})
 add_batch(kernels regions
-    masks/paint.cu superpixels/bass.cu superpixels/lab.cu superpixels/merge.cu superpixels/pieces.cu
-    superpixels/slic.cu superpixels/split.cu superpixels/superpixels.cu)
+    masks/paint.cu superpixels/bass.cu superpixels/grid.cu superpixels/lab.cu superpixels/merge.cu
+    superpixels/pieces.cu superpixels/slic.cu superpixels/split.cu superpixels/superpixels.cu)
 target_include_directories(kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(kernels PUBLIC fmt::fmt)
 target_precompile_headers(kernels PRIVATE ${standard_headers})

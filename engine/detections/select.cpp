@@ -87,9 +87,11 @@ private:
             values.insert(values.end(), corners_[i].low, corners_[i].low + axes);
             values.insert(values.end(), corners_[i].high, corners_[i].high + axes);
         }
+        // All threads work on images at once, and would queue for the card.
+        constexpr std::size_t fewestForACard = 2000;
         const Places suppressors =
             kernels::suppressOnHost(
-                device_,
+                ranks.size() < fewestForACard ? device_.cpu() : device_,
                 {axes == 3 ? kernels::ShapeKind::Box3D : kernels::ShapeKind::Box2D,
                  std::ssize(ranks), values.data(), ranks.data()},
                 {static_cast<float>(limitsOf(places_[0]).maxOverlap)})

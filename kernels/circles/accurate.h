@@ -8,15 +8,16 @@
 
 namespace voxcaliper::kernels::hough {
 
+template <int D>
 struct MarkEdge {
-    const Edge* edges;
+    const Edge<D>* edges;
     Place factor;
     Size3 size;
     std::uint8_t* mask;
 
     HOST_DEVICE void operator()(Index i) const {
         Voxel voxel{};
-        for (int axis = 0; axis < 3; ++axis) {
+        for (int axis = 0; axis < D; ++axis) {
             voxel[axis] = Index{edges[i].voxel[axis]} * factor[axis] + factor[axis] / 2;
         }
         mask[linearIndex(size, voxel)] = 1;
@@ -43,6 +44,15 @@ struct MapVotes {
     }
 };
 
+/// Brings together the centres that several bands found in one object.
+inline void sortForTheCache(std::span<Centre> centres) {
+    constexpr int side = 128;
+    std::ranges::sort(centres, {}, [](const Centre& centre) {
+        return std::tuple(static_cast<int>(centre.voxel[2]) / side,
+                          static_cast<int>(centre.voxel[1]) / side, centre.voxel[0]);
+    });
+}
+
 /// The accurate method on one level.
 template <class Loops, int D, int C>
 struct LevelSearch {
@@ -66,19 +76,19 @@ struct LevelSearch {
         return noiseOf(device.download<std::uint32_t>(bins), image);
     }
 
-    List<Edge> findEdges(const Device& device, float noise) const {
+    List<Edge<D>> findEdges(const Device& device, float noise) const {
         const FindEdge<D, C> finder{field, edgeLevel * edgeLevel * noise * noise};
-        List<Edge> edges = collect<Edge>(device, voxelCount(level.size) / 6, [&](auto sink) {
+        List<Edge<D>> edges = collect<Edge<D>>(device, voxelCount(level.size) / 6, [&](auto sink) {
             Loops::scan(device, placeOf(level.size), 1, finder, sink);
         });
         if (maps.edges != nullptr) {
             Loops::each(device, edges.count,
-                        MarkEdge{edges.data(), level.factor, image.size, maps.edges});
+                        MarkEdge<D>{edges.data(), level.factor, image.size, maps.edges});
         }
         return edges;
     }
 
-    List<Centre> findCentres(const Device& device, const List<Edge>& edges) const {
+    List<Centre> findCentres(const Device& device, const List<Edge<D>>& edges) const {
         Index cells = 0;
         for (const Band& band : level.bands) {
             cells = std::max(cells, band.grid.cells());
@@ -102,11 +112,15 @@ struct LevelSearch {
     }
 
     std::vector<Circle> run(const Device& device) const {
+        const Buffer directions = device.upload(rimDirections(D == 3));
+        const Buffer spokes = device.upload(spokesOf(level.spacing, D == 3));
         const float noise = measureNoise(device.share(0, 0));
         const List<Centre> centres =
             findCentres(device.share(0.2, 0.2), findEdges(device.share(0, 0.2), noise));
-        const Buffer directions = device.upload(rimDirections(D == 3));
-        const Buffer spokes = device.upload(spokesOf(level.spacing, D == 3));
+        if (!device.isCuda()) {
+            sortForTheCache(
+                {centres.buffer.data<Centre>(), static_cast<std::size_t>(centres.count)});
+        }
         const auto fit = [&](Sink<Circle> sink) {
             Loops::fit(device.share(0.3, 1), centres.count,
                        FitRim<D, C>{field, directions.data<Point>(), spokes.data<Spoke>(),

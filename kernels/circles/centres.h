@@ -5,10 +5,12 @@
 /// The accurate method's first half: from edges, through votes, to likely centres.
 namespace voxcaliper::kernels::hough {
 
-struct Edge {
-    Place voxel;
+/// In a picture it is 16 bytes, which loops over many take in vectors.
+template <int D>
+struct alignas(D == 2 ? 16 : 8) Edge {
+    std::array<int, D> voxel;
     /// A unit vector in space, towards the brighter side.
-    Point normal;
+    std::array<float, D> normal;
 };
 
 /// Voxels whose gradient is above a level, and the largest across the edge.
@@ -19,24 +21,49 @@ struct FindEdge {
 
     HOST_DEVICE bool mayHold(Index voxel) const { return field.energy(voxel) > minEnergy; }
 
-    HOST_DEVICE bool find(const Place& place, Index voxel, Edge& edge) const {
+    bool standsOut(Index voxel) const {
+        const Point gradient = field.uphill(voxel);
+        const float energy = field.energy(voxel);
+        float steepest = 0;
+        int crests = 0;
+        for (int axis = 0; axis < D; ++axis) {
+            const int rises = energy > field.energy(voxel - field.stride(axis)) ? 1 : 0;
+            const int falls = energy >= field.energy(voxel + field.stride(axis)) ? 1 : 0;
+            const float own = std::abs(gradient[axis]);
+            crests = own > steepest ? rises & falls : crests;
+            steepest = own > steepest ? own : steepest;
+        }
+        return crests != 0;
+    }
+
+    HOST_DEVICE bool find(const Place& place, Index voxel, Edge<D>& edge) const {
         const Point gradient = field.uphill(voxel);
         Index across = 0;
         float steepest = 0;
-        Point normal{};
         for (int axis = 0; axis < D; ++axis) {
             if (std::abs(gradient[axis]) > steepest) {
                 steepest = std::abs(gradient[axis]);
                 across =
                     place[axis] > 1 && place[axis] < field.size[axis] - 2 ? field.stride(axis) : 0;
             }
-            normal[axis] = gradient[axis] / field.spacing[axis];
         }
         const float energy = field.energy(voxel);
+        const bool isCrest =
+            energy > field.energy(voxel - across) && energy >= field.energy(voxel + across);
+        return isCrest && describe(place, gradient, edge);
+    }
+
+    HOST_DEVICE bool describe(const Place& place, const Point& gradient, Edge<D>& edge) const {
+        Point normal{};
+        for (int axis = 0; axis < D; ++axis) {
+            normal[axis] = gradient[axis] / field.spacing[axis];
+        }
         const float length = std::sqrt(dotOf<D>(normal, normal));
-        edge = {place, {normal[0] / length, normal[1] / length, normal[2] / length}};
-        return energy > field.energy(voxel - across) && energy >= field.energy(voxel + across) &&
-               length > 0 && length < 1e30F;
+        for (int axis = 0; axis < D; ++axis) {
+            edge.voxel[axis] = place[axis];
+            edge.normal[axis] = normal[axis] / length;
+        }
+        return length > 0 && length < 1e30F;
     }
 };
 
@@ -59,11 +86,11 @@ struct Band {
 
 template <int D>
 struct RayOfEdge {
-    const Edge* edges;
+    const Edge<D>* edges;
     Band band;
 
     HOST_DEVICE Ray operator()(Index i) const {
-        const Edge edge = edges[i];
+        const Edge<D>& edge = edges[i];
         Ray ray{.count = static_cast<int>(band.radius / band.stepLength) + 3};
         for (int axis = 0; axis < D; ++axis) {
             const float inwards = band.sign * edge.normal[axis] * band.cellsPerLength[axis];
@@ -93,40 +120,42 @@ struct FindCentre {
 
     HOST_DEVICE bool mayHold(Index cell) const { return band.grid.votes[cell] >= minVotes; }
 
-    template <class Visit>
-    HOST_DEVICE bool allAround(Index cell, int reach, Visit visit) const {
-        const int depth = D == 3 ? reach : 0;
+    template <int Reach, class Visit>
+    HOST_DEVICE void around(Index cell, Visit visit) const {
+        constexpr int depth = D == 3 ? Reach : 0;
         for (int z = -depth; z <= depth; ++z) {
-            for (int y = -reach; y <= reach; ++y) {
-                for (int x = -reach; x <= reach; ++x) {
+            for (int y = -Reach; y <= Reach; ++y) {
+                for (int x = -Reach; x <= Reach; ++x) {
                     const Index offset = band.grid.indexOf({x, y, z});
-                    if (!visit(Place{x, y, z}, offset, band.grid.votes[cell + offset])) {
-                        return false;
-                    }
+                    visit(Place{x, y, z}, offset, band.grid.votes[cell + offset]);
                 }
             }
         }
-        return true;
     }
 
     HOST_DEVICE bool find(const Place& place, Index cell, Centre& centre) const {
-        const std::uint32_t own = band.grid.votes[cell];
+        // Of equal neighbours the first wins.
+        std::uint32_t toMatch = 0;
+        around<1>(cell, [&](const Place&, Index offset, std::uint32_t votes) {
+            toMatch = std::max(toMatch, offset < 0 ? votes + 1 : votes);
+        });
+        if (band.grid.votes[cell] < toMatch) {
+            return false;
+        }
         float near = 0;
         Point moment{};
-        const auto addNear = [&](const Place& step, Index offset, std::uint32_t votes) {
+        around<1>(cell, [&](const Place& step, Index, std::uint32_t votes) {
             near += static_cast<float>(votes);
             for (int axis = 0; axis < D; ++axis) {
                 moment[axis] += static_cast<float>(step[axis]) * static_cast<float>(votes);
             }
-            return offset < 0 ? own > votes : own >= votes;
-        };
-        if (!allAround(cell, 1, addNear)) {
+        });
+        if (near < minExcess) {
             return false;
         }
         float all = 0;
-        allAround(cell, margin, [&](const Place&, Index, std::uint32_t votes) {
+        around<margin>(cell, [&](const Place&, Index, std::uint32_t votes) {
             all += static_cast<float>(votes);
-            return true;
         });
         centre = {{}, band.radius, band.sign};
         for (int axis = 0; axis < D; ++axis) {

@@ -1,5 +1,6 @@
 #include "kernels/circles/field.h"
 #include "kernels/circles/neighbours.h"
+#include "kernels/runtime/order.h"
 
 #include <numbers>
 #include <tuple>
@@ -21,6 +22,20 @@ std::vector<hough::Point> spreadDirections(bool isVolume) {
                               static_cast<float>(z)});
     }
     return directions;
+}
+
+/// Into an order that does not depend on the one they come in.
+void sortBestFirst(std::vector<Circle>& circles) {
+    sortByNumber(circles, [](const Circle& circle) { return -circle.score; });
+    for (auto first = circles.begin(); first != circles.end();) {
+        const auto end = std::find_if(first + 1, circles.end(), [&](const Circle& circle) {
+            return circle.score != first->score;
+        });
+        std::ranges::sort(first, end, {}, [](const Circle& own) {
+            return std::tie(own.centre, own.radius, own.sign, own.supported, own.visible);
+        });
+        first = end;
+    }
 }
 
 } // namespace
@@ -51,17 +66,14 @@ std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
                                 const CircleSearch& search, const CircleMaps& maps) {
     const auto run = device.isCuda() ? hough::accurateOnCuda : hough::accurateOnCpu;
     std::vector<Circle> circles = run(device.share(0, 0.96), image, search, maps);
-    std::ranges::sort(circles, [](const Circle& a, const Circle& b) {
-        return std::tie(b.score, a.centre, a.radius, a.sign, a.supported, a.visible) <
-               std::tie(a.score, b.centre, b.radius, b.sign, b.supported, b.visible);
-    });
+    sortBestFirst(circles);
     // Several peaks, and neighbouring octaves, lead to the same rim.
     circles = hough::thinned(
         device.share(0.96, 0.98), image, circles, {.maxOverlap = image.isVolume() ? 0.7F : 0.8F},
         [](const Circle& circle) { return std::pair{circle.score, circle.sign}; });
     hough::excuseHiddenRims(device.share(0.98, 1), image, circles);
     std::erase_if(circles, [&](const Circle& circle) { return !search.holds(circle.radius); });
-    std::ranges::stable_sort(circles, std::greater(), &Circle::score);
+    sortByNumber(circles, [](const Circle& circle) { return -circle.score; });
     return circles;
 }
 

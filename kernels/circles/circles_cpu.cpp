@@ -3,6 +3,7 @@
 #include "kernels/circles/slab_votes.h"
 #include "kernels/runtime/parallel.h"
 
+#include <bit>
 #include <cstring>
 
 namespace voxcaliper::kernels::hough {
@@ -17,6 +18,17 @@ struct OneThread {
         for (int i = 0; i < number; ++i) {
             element(i);
         }
+    }
+    template <int Sums, class Term>
+    void sum(int count, float* sums, const Term& term) const {
+        std::array<float, Sums> totals{};
+        for (int i = 0; i < count; ++i) {
+#pragma GCC unroll 20
+            for (int which = 0; which < Sums; ++which) {
+                totals[which] += term(which, i);
+            }
+        }
+        std::ranges::copy(totals, sums);
     }
     template <int D, int C, class Begin, class Visit>
     void cross(const Walk<D, C>& walk, const Begin& begin, const Visit& visit) const {
@@ -35,12 +47,45 @@ struct OneThread {
     static void count(std::uint32_t* counter) { ++*counter; }
 };
 
+constexpr int flagsAtOnce = 16;
+
+/// A bit for each of `flagsAtOnce` flags.
+unsigned bitsOf(const std::uint8_t* flags) {
+    std::uint64_t halves[2];
+    std::memcpy(halves, flags, sizeof halves);
+    constexpr std::uint64_t gathersLowBits = 0x0102040810204080;
+    return (halves[0] * gathersLowBits >> 56) | (halves[1] * gathersLowBits >> 56) << 8;
+}
+
+/// Lists the places in a row that pass the finder's tests, in vectors, and returns their count.
+/// `flags` has zeros beyond the row.
 template <class Finder>
-FOR_EACH_PROCESSOR void flagRun(const Finder finder, Index first, int count,
-                                std::uint8_t* __restrict flags) {
-    for (int i = 0; i < count; ++i) {
-        flags[i] = finder.mayHold(first + i) ? 1 : 0;
+FOR_EACH_PROCESSOR int listPassing(const Finder finder, Index first, int width, bool isInnerRow,
+                                   std::uint8_t* __restrict flags, int* __restrict passed) {
+    for (int x = 0; x < width; ++x) {
+        flags[x] = finder.mayHold(first + x) ? 1 : 0;
     }
+    int count = 0;
+    for (int x = 0; x < width; x += flagsAtOnce) {
+        unsigned bits = bitsOf(flags + x);
+        if (bits == 0) {
+            continue;
+        }
+        if constexpr (requires { finder.standsOut(first); }) {
+            if (isInnerRow && x > 0 && x + flagsAtOnce < width) {
+                unsigned stricter = 0;
+#pragma GCC unroll 1
+                for (int i = 0; i < flagsAtOnce; ++i) {
+                    stricter |= (finder.standsOut(first + x + i) ? 1U : 0U) << i;
+                }
+                bits &= stricter;
+            }
+        }
+        for (; bits != 0; bits &= bits - 1) {
+            passed[count++] = x + std::countr_zero(bits);
+        }
+    }
+    return count;
 }
 
 template <class Fitter>
@@ -75,19 +120,18 @@ struct CpuLoops {
             return;
         }
         parallelFor(device, Index{height} * depth, width, [&](Index begin, Index end) {
-            std::vector<std::uint8_t> flags(width);
+            std::vector<std::uint8_t> flags(width + flagsAtOnce);
+            std::vector<int> passed(width);
             std::vector<T> found;
             for (Index row = begin; row < end; ++row) {
                 const int y = static_cast<int>(row % height) + margin;
                 const int z = static_cast<int>(row / height) + depthMargin;
                 const Index first = (Index{z} * size[1] + y) * size[0] + margin;
-                flagRun(finder, first, width, flags.data());
-                const std::uint8_t* stop = flags.data() + width;
-                for (const std::uint8_t* at = flags.data();
-                     (at = static_cast<const std::uint8_t*>(std::memchr(at, 1, stop - at))) !=
-                     nullptr;
-                     ++at) {
-                    const auto x = static_cast<int>(at - flags.data());
+                const bool isInner = y > margin && y + 1 < size[1] - margin &&
+                                     (size[2] == 1 || (z > margin && z + 1 < size[2] - margin));
+                const int count =
+                    listPassing(finder, first, width, isInner, flags.data(), passed.data());
+                for (const int x : std::span(passed).first(count)) {
                     if (T value; finder.find({x + margin, y, z}, first + x, value)) {
                         found.push_back(value);
                     }

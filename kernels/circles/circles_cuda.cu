@@ -10,7 +10,8 @@ namespace {
 constexpr const char* activity = "finding circles";
 constexpr int teamThreads = 64;
 constexpr int scanWidth = 64;
-constexpr int scanRowsPerThread = 4;
+constexpr int scanRowsPerThread = 8;
+constexpr int scanHeight = blockThreads / scanWidth * scanRowsPerThread;
 
 /// The elements are compiled for the host too, where this is never called.
 struct Block {
@@ -24,6 +25,16 @@ struct Block {
         }
         __syncthreads();
 #endif
+    }
+    template <int Sums, class Term>
+    HOST_DEVICE void sum(int count, float* sums, const Term& term) const {
+        each(Sums, [&](int which) {
+            float total = 0;
+            for (int i = 0; i < count; ++i) {
+                total += term(which, i);
+            }
+            sums[which] = total;
+        });
     }
     template <int D, int C, class Begin, class Visit>
     HOST_DEVICE void cross(const Walk<D, C>& walk, const Begin& begin, const Visit& visit) const {
@@ -43,35 +54,63 @@ __global__ void eachKernel(Index count, const Element element) {
     }
 }
 
-/// A warp takes its places in the sink with one atomic.
+/// The place of this lane's value among those that the warp adds to `count`, with one atomic.
+template <class Count>
+__device__ Count placeInWarp(Count* count, bool adds) {
+    const unsigned lane = threadIdx.x % warpLanes;
+    const unsigned adders = __ballot_sync(wholeWarp, adds ? 1 : 0);
+    Count first = 0;
+    if (lane == 0 && adders != 0) {
+        first = atomicAdd(count, __popc(adders));
+    }
+    return __shfl_sync(wholeWarp, first, 0) + __popc(adders & ((1U << lane) - 1));
+}
+
+struct Passed {
+    unsigned count;
+    std::uint16_t inTile[blockThreads * scanRowsPerThread];
+};
+
+/// Few voxels pass the first test, so a block lists them, and then takes them with full warps.
 template <class Finder, class T>
 __global__ void scanKernel(const Place size, const Place margin, int firstSlice,
                            const Finder finder, const Sink<T> sink) {
-    const auto x = static_cast<int>(blockIdx.x * scanWidth + threadIdx.x);
-    const auto top = static_cast<int>((blockIdx.y * blockDim.y + threadIdx.y) * scanRowsPerThread);
-    const int z = firstSlice + static_cast<int>(blockIdx.z);
-    const auto indexAt = [&](int y) { return (Index{z} * size[1] + y) * size[0] + x; };
-    unsigned passed = 0;
+    const Place corner{static_cast<int>(blockIdx.x) * scanWidth,
+                       static_cast<int>(blockIdx.y) * scanHeight,
+                       firstSlice + static_cast<int>(blockIdx.z)};
+    const auto placeAt = [&](unsigned inTile) {
+        return Place{corner[0] + static_cast<int>(inTile % scanWidth),
+                     corner[1] + static_cast<int>(inTile / scanWidth), corner[2]};
+    };
+    const auto indexOf = [&](const Place& at) {
+        return (Index{at[2]} * size[1] + at[1]) * size[0] + at[0];
+    };
+    Passed& passed = *sharedMemory<Passed>();
+    if (threadIdx.x == 0) {
+        passed.count = 0;
+    }
+    unsigned rows = 0;
 #pragma unroll
     for (int row = 0; row < scanRowsPerThread; ++row) {
-        const int y = top + row;
-        if (x >= margin[0] && x < size[0] - margin[0] && y >= margin[1] &&
-            y < size[1] - margin[1]) {
-            passed |= (finder.mayHold(indexAt(y)) ? 1U : 0U) << row;
+        const Place at = placeAt(row * blockThreads + threadIdx.x);
+        if (at[0] >= margin[0] && at[0] < size[0] - margin[0] && at[1] >= margin[1] &&
+            at[1] < size[1] - margin[1]) {
+            rows |= (finder.mayHold(indexOf(at)) ? 1U : 0U) << row;
         }
     }
-    const unsigned lane = threadIdx.x % warpLanes;
-    for (; __any_sync(wholeWarp, passed != 0 ? 1 : 0) != 0; passed &= passed - 1) {
+    if (__syncthreads_or(static_cast<int>(rows)) == 0) {
+        return;
+    }
+    for (unsigned next = rows != 0 ? atomicAdd(&passed.count, __popc(rows)) : 0; rows != 0;
+         rows &= rows - 1) {
+        passed.inTile[next++] = lowestBit(rows) * blockThreads + threadIdx.x;
+    }
+    __syncthreads();
+    for (unsigned i = threadIdx.x; i - i % warpLanes < passed.count; i += blockThreads) {
         T value;
-        const int y = top + lowestBit(passed);
-        const bool isFound = passed != 0 && finder.find({x, y, z}, indexAt(y), value);
-        const unsigned finders = __ballot_sync(wholeWarp, isFound ? 1 : 0);
-        typename Sink<T>::Count place = 0;
-        if (lane == 0 && finders != 0) {
-            place = atomicAdd(sink.count, __popc(finders));
-        }
-        place = __shfl_sync(wholeWarp, place, 0) + __popc(finders & ((1U << lane) - 1));
-        if (isFound && place < sink.capacity) {
+        const Place at = placeAt(i < passed.count ? passed.inTile[i] : 0);
+        const bool isFound = i < passed.count && finder.find(at, indexOf(at), value);
+        if (const auto place = placeInWarp(sink.count, isFound); isFound && place < sink.capacity) {
             sink.values[place] = value;
         }
     }
@@ -159,11 +198,10 @@ struct CudaLoops {
     static void scan(const Device& device, const Place& size, int margin, const Finder& finder,
                      const Sink<T>& sink) {
         constexpr int mostSlices = 32768;
-        constexpr int rows = blockThreads / scanWidth;
         const Place margins{margin, margin, size[2] > 1 ? margin : 0};
         for (int first = margins[2]; first < size[2] - margins[2]; first += mostSlices) {
-            const LaunchShape shape{divideRoundingUp(size[0], scanWidth), dim3(scanWidth, rows), 0,
-                                    divideRoundingUp(size[1], Index{rows} * scanRowsPerThread),
+            const LaunchShape shape{divideRoundingUp(size[0], scanWidth), blockThreads,
+                                    sizeof(Passed), divideRoundingUp(size[1], scanHeight),
                                     std::min(mostSlices, size[2] - margins[2] - first)};
             launch(device, activity, shape, scanKernel<Finder, T>, size, margins, first, finder,
                    sink);

@@ -1,5 +1,6 @@
 #include "kernels/circles/neighbours.h"
 
+#include "kernels/runtime/order.h"
 #include "kernels/runtime/parallel.h"
 
 #include <bit>
@@ -97,14 +98,14 @@ void excuseHiddenRims(const Device& device, const CircleImage& image,
     // other.
     constexpr float leastNeighbour = 1.0F / 3;
     constexpr float excused = 0.7F;
-    constexpr Index voxelsEach = 256;
+    constexpr Index voxelsEach = 32;
     std::vector<Placed> others;
     for (const Circle& circle : circles) {
         if (circle.score >= leastNeighbour) {
             others.emplace_back(circle, image);
         }
     }
-    std::ranges::sort(others, {}, &Placed::x);
+    sortByNumber(others, &Placed::x);
     const float fewest = leastVisible * static_cast<float>(rimDirections(image.isVolume()).size());
     parallelFor(device.cpu(), std::ssize(circles), voxelsEach, [&](Index begin, Index end) {
         for (Circle& circle : std::span(circles).subspan(begin, end - begin)) {

@@ -5,12 +5,13 @@
 #include "kernels/circles/walk.h"
 
 /// The accurate method's second half: from a likely centre to a scored fit of its rim. A team's
-/// threads share the sectors; all of them then make the same sums in the same order.
+/// threads share the sectors, and each sum over those is made in one order.
 namespace voxcaliper::kernels::hough {
 
 template <int D, int C>
 struct FitRim {
     static constexpr int sectors = sectorCount<D>;
+    static constexpr int unknowns = D + 1;
     static constexpr int radiusBins = 24;
     /// In deviations of the noise: a crossing's slope, and a whole rim's evidence.
     static constexpr float leastSlope = 2;
@@ -32,6 +33,12 @@ struct FitRim {
         float weight[sectors];
         bool isVisible[sectors];
         bool isReversed[sectors];
+        /// By sector, the equation of a Gauss-Newton step; then their weighted sums.
+        float rows[sectors][unknowns + 1];
+        float normal[unknowns][unknowns + 1];
+        /// By sector, the squared distance from the fit in tolerances, and whether it counts.
+        float off[sectors];
+        bool isSupported[sectors];
     };
 
     Field<D, C> field;
@@ -146,23 +153,28 @@ struct FitRim {
         });
     }
 
+    template <class Team>
+    HOST_DEVICE void sumEquations(const Fit& fit, float tolerance, Team team,
+                                  Scratch& scratch) const {
+        team.each(sectors, [&](int sector) {
+            const bool isMet = scratch.slope[sector] > 0;
+            const float residual = isMet ? scratch.distance[sector] - fit.radius : 0;
+            scratch.rows[sector][unknowns] = residual;
+            scratch.weight[sector] = isMet ? weightOf(residual, 1.5F * tolerance) : 0;
+        });
+        team.template sum<unknowns*(unknowns + 1)>(
+            sectors, &scratch.normal[0][0], [&](int term, int sector) {
+                return scratch.weight[sector] * scratch.rows[sector][term / (unknowns + 1)] *
+                       scratch.rows[sector][term % (unknowns + 1)];
+            });
+    }
+
     /// One Gauss-Newton step on the crossings' distances. Returns the weight that it rests on.
-    HOST_DEVICE float improve(Fit& fit, float tolerance, const Scratch& scratch) const {
-        constexpr int unknowns = D + 1;
-        float normal[unknowns][unknowns + 1] = {};
-        for (int sector = 0; sector < sectors; ++sector) {
-            if (scratch.slope[sector] > 0) {
-                float row[unknowns + 1] = {1};
-                for (int axis = 0; axis < D; ++axis) {
-                    row[axis + 1] = directions[sector][axis];
-                }
-                row[unknowns] = scratch.distance[sector] - fit.radius;
-                const float weight = weightOf(row[unknowns], 1.5F * tolerance);
-                for (int i = 0; i < unknowns; ++i) {
-                    for (int j = i; j <= unknowns; ++j) {
-                        normal[i][j] += weight * row[i] * row[j];
-                    }
-                }
+    HOST_DEVICE float improve(Fit& fit, const Scratch& scratch) const {
+        float normal[unknowns][unknowns + 1];
+        for (int i = 0; i < unknowns; ++i) {
+            for (int j = 0; j <= unknowns; ++j) {
+                normal[i][j] = scratch.normal[i][j];
             }
         }
         const float total = normal[0][0];
@@ -189,14 +201,27 @@ struct FitRim {
         return total;
     }
 
+    template <class Team>
+    HOST_DEVICE void findSupport(const Fit& fit, Team team, Scratch& scratch) const {
+        team.each(sectors, [&](int sector) {
+            const float off = (scratch.distance[sector] - fit.radius) / toleranceOf(fit.radius);
+            scratch.off[sector] = scratch.slope[sector] > 0 ? off * off : 1;
+        });
+        team.each(sectors, [&](int sector) {
+            const auto holds = [&](int step) {
+                const int other = (sector + step) & (sectors - 1);
+                return scratch.off[other] < 1 &&
+                       scratch.isReversed[other] == scratch.isReversed[sector];
+            };
+            // On a circle, chance crossings are left out by asking for three in a row.
+            const bool isInRun =
+                D == 3 || (holds(-1) ? holds(-2) || holds(1) : holds(1) && holds(2));
+            scratch.isSupported[sector] = holds(0) && isInRun;
+        });
+    }
+
     /// Scores the traced fit, and adds it unless noise could have made it.
     HOST_DEVICE void judge(const Fit& fit, const Scratch& scratch) const {
-        const float tolerance = toleranceOf(fit.radius);
-        const auto offOf = [&](int sector) {
-            const int wrapped = sector & (sectors - 1);
-            const float off = (scratch.distance[wrapped] - fit.radius) / tolerance;
-            return scratch.slope[wrapped] > 0 ? off * off : 1;
-        };
         Circle circle{fit.voxel, fit.radius, 0, static_cast<int>(fit.sign), {}, {}};
         float visible = 0;
         float supported = 0;
@@ -204,23 +229,15 @@ struct FitRim {
         float sharpness = 0;
         for (int sector = 0; sector < sectors; ++sector) {
             const std::uint32_t bit = 1U << sector % 32;
-            const auto holds = [&](int step) {
-                return offOf(sector + step) < 1 &&
-                       scratch.isReversed[(sector + step) & (sectors - 1)] ==
-                           scratch.isReversed[sector];
-            };
-            // On a circle, chance crossings are left out by asking for three in a row.
-            const bool isInRun =
-                D == 3 || (holds(-1) ? holds(-2) || holds(1) : holds(1) && holds(2));
-            if (holds(0) && isInRun) {
+            if (scratch.isSupported[sector]) {
                 circle.supported[sector / 32] |= bit;
                 circle.score += (scratch.isReversed[sector] ? reversedWeight : 1) *
-                                (1 - penalty * (offOf(sector) + scratch.turn[sector]));
+                                (1 - penalty * (scratch.off[sector] + scratch.turn[sector]));
                 supported += 1;
                 slope += scratch.slope[sector];
                 sharpness += 1 / scratch.variance[sector];
             }
-            if (scratch.isVisible[sector] || (holds(0) && isInRun)) {
+            if (scratch.isVisible[sector] || scratch.isSupported[sector]) {
                 circle.visible[sector / 32] |= bit;
                 visible += 1;
             }
@@ -245,7 +262,8 @@ struct FitRim {
         for (const float widening : {1.8F, 1.3F, 1.0F, 1.0F}) {
             const float tolerance = widening * toleranceOf(fit.radius);
             trace(fit, tolerance, team, scratch);
-            const bool holds = improve(fit, tolerance, scratch) > 0.15F * sectors &&
+            sumEquations(fit, tolerance, team, scratch);
+            const bool holds = improve(fit, scratch) > 0.15F * sectors &&
                                fit.radius > 0.75F * bandRadius && fit.radius < 2.3F * bandRadius;
             if (!holds) {
                 return;
@@ -256,12 +274,19 @@ struct FitRim {
             trace({fit.voxel, fit.radius, -fit.sign}, toleranceOf(fit.radius), team, scratch, true);
         }
         review(fit, team, scratch);
+        findSupport(fit, team, scratch);
         team.each(1, [&](int) { judge(fit, scratch); });
     }
 
     template <class Team>
     HOST_DEVICE void operator()(Index i, Team team, Scratch& scratch) const {
         const Centre centre = centres[i];
+        team.each(sectors, [&](int sector) {
+            scratch.rows[sector][0] = 1;
+            for (int axis = 0; axis < D; ++axis) {
+                scratch.rows[sector][axis + 1] = directions[sector][axis];
+            }
+        });
         surveyRadii(centre, team, scratch);
         // An octave has room for two rings that count as different.
         float taken = 0;

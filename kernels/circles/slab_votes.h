@@ -42,6 +42,27 @@ FOR_EACH_PROCESSOR void gatherRays(const RayOf rayOf, Index first, int size,
     }
 }
 
+/// The cells that some rays reach along one axis.
+struct Span {
+    int first = std::numeric_limits<int>::max();
+    int last = std::numeric_limits<int>::min();
+
+    int width() const { return last - first + 1; }
+};
+
+template <int Axis, class RayOf>
+FOR_EACH_PROCESSOR Span spanOf(const RayOf rayOf, Index first, int size) {
+    Span span;
+    for (int i = 0; i < size; ++i) {
+        const Ray ray = rayOf(first + i);
+        const int from = ray.start[Axis];
+        const int to = from + (ray.count - 1) * ray.step[Axis];
+        span.first = std::min(span.first, std::min(from, to));
+        span.last = std::max(span.last, std::max(from, to));
+    }
+    return {span.first >> cellBits, span.last >> cellBits};
+}
+
 /// Voting on the CPU. A thread takes a slab of the grid and the rays that reach it, so none needs
 /// atomics. Rays come roughly in the order of their rows, so most runs of them miss a slab.
 template <int D, class RayOf>
@@ -50,29 +71,19 @@ struct SlabVotes {
     static constexpr Index runLength = RayRun::capacity;
     static constexpr Index voxelsEachRay = 16;
 
-    /// The cells that some rays reach along one axis.
-    struct Span {
-        int first = std::numeric_limits<int>::max();
-        int last = std::numeric_limits<int>::min();
-
-        void add(const Ray& ray, int axis) {
-            const int from = ray.start[axis] >> cellBits;
-            const int to = (ray.start[axis] + (ray.count - 1) * ray.step[axis]) >> cellBits;
-            first = std::min({first, from, to});
-            last = std::max({last, from, to});
-        }
-        int width() const { return last - first + 1; }
-    };
-
     RayOf rayOf;
     Index count;
     VoteGrid grid;
 
+    int sizeOf(Index run) const {
+        return static_cast<int>(std::min(runLength, count - run * runLength));
+    }
+
     void run(const Device& device) const {
         std::vector<Span> spans(divideRoundingUp(count, runLength));
         const auto measure = [&](Index begin, Index end) {
-            for (Index i = begin * runLength; i < std::min(count, end * runLength); ++i) {
-                spans[i / runLength].add(rayOf(i), across);
+            for (Index run = begin; run < end; ++run) {
+                spans[run] = spanOf<across>(rayOf, run * runLength, sizeOf(run));
             }
         };
         parallelFor(device.share(0, 0.1), std::ssize(spans), runLength, measure);
@@ -107,8 +118,7 @@ struct SlabVotes {
         RayRun rays;
         for (Index run = 0; run < std::ssize(spans); ++run) {
             if (spans[run].last >= first && spans[run].first < end) {
-                const auto size = static_cast<int>(std::min(runLength, count - run * runLength));
-                gatherRays<D>(rayOf, run * runLength, size, &rays);
+                gatherRays<D>(rayOf, run * runLength, sizeOf(run), &rays);
                 rays.vote<D>(grid, first, end);
             }
         }

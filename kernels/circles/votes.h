@@ -11,11 +11,14 @@
 ///   each(device, count, element)         element(i)
 ///   scan(device, size, margin, finder, sink)
 ///                                        adds what finder.find(place, i, found) gives for the
-///                                        voxels off the margin that pass finder.mayHold(i)
+///                                        voxels off the margin that pass finder.mayHold(i). A
+///                                        finder may offer standsOut(i), a stricter test without
+///                                        branches for the voxels one further in
 ///   vote(device, count, rayOf, grid)     clears the grid and adds 1 along each rayOf(i)
 ///   fit(device, count, fitter)           fitter(i, team, scratch), where the team's threads share
-///                                        team.each(count, element) and, for each sector that
-///                                        begin(sector) accepts, team.cross(walk, begin, visit)
+///                                        team.each(count, element), team.sum(count, sums, term)
+///                                        and, for each sector that begin(sector) accepts,
+///                                        team.cross(walk, begin, visit)
 ///   link(device, edges)                  raises the Weak pixels that touch a Strong one
 namespace voxcaliper::kernels::hough {
 

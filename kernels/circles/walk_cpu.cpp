@@ -19,11 +19,24 @@ constexpr hn::RebindToSigned<decltype(d)> di;
 constexpr hn::Repartition<Index, decltype(d)> wide;
 using Floats = hn::Vec<decltype(d)>;
 using Ints = hn::Vec<decltype(di)>;
-/// Of the lower and the upper lanes.
-using Indices = std::array<hn::Vec<decltype(wide)>, 2>;
+using Indices = std::array<Index, lanes>;
 
 HWY_INLINE Floats all(float value) {
     return hn::Set(d, value);
+}
+
+/// Fills a vector with the two values at each of some places. Plain loads beat a gather, on AMD's
+/// processors by far.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> pairsAt(Tag tag, const float* values, const Index* places) {
+    constexpr int count = hn::MaxLanes(Tag());
+    if constexpr (count == 2) {
+        return hn::LoadU(tag, values + *places);
+    } else {
+        constexpr hn::Half<Tag> half;
+        return hn::Combine(tag, pairsAt(half, values, places + count / 4),
+                           pairsAt(half, values, places));
+    }
 }
 
 /// `Walk` with a sector in each lane. Every value comes from the same operations in the same order.
@@ -99,19 +112,21 @@ private:
 
     /// Between each lane's voxel and the next along x. One load brings both.
     static HWY_INLINE Floats alongRow(const float* row, const Indices& voxels, Floats share) {
-        constexpr hn::Repartition<double, decltype(d)> pairs;
-        const auto* first = reinterpret_cast<const double*>(row);
-        const Floats low =
-            hn::BitCast(d, hn::GatherOffset(pairs, first, hn::ShiftLeft<2>(voxels[0])));
-        const Floats high =
-            hn::BitCast(d, hn::GatherOffset(pairs, first, hn::ShiftLeft<2>(voxels[1])));
+        const Floats low = pairsAt(d, row, voxels.data());
+        const Floats high = pairsAt(d, row, voxels.data() + lanes / 2);
         const Floats left = hn::ConcatEven(d, high, low);
         return left + share * (hn::ConcatOdd(d, high, low) - left);
     }
 
+    HWY_INLINE Floats inPlane(const float* plane, const Indices& voxels,
+                              const Points& share) const {
+        const Floats upper = alongRow(plane, voxels, share[0]);
+        return upper + share[1] * (alongRow(plane + walk_.field.size[0], voxels, share[0]) - upper);
+    }
+
     HWY_INLINE Colours at(const Points& voxel) const {
         const Field<D, C>& field = walk_.field;
-        Indices first{hn::Zero(wide), hn::Zero(wide)};
+        std::array halves{hn::Zero(wide), hn::Zero(wide)};
         Points share;
         for (int axis = 0; axis < D; ++axis) {
             const Floats within = hn::Min(hn::Max(voxel[axis], all(0)),
@@ -120,18 +135,19 @@ private:
                 hn::Min(hn::ConvertInRangeTo(di, within), hn::Set(di, field.size[axis] - 2));
             share[axis] = within - hn::ConvertTo(d, whole);
             const auto stride = hn::Set(wide, field.stride(axis));
-            first[0] += hn::PromoteLowerTo(wide, whole) * stride;
-            first[1] += hn::PromoteUpperTo(wide, whole) * stride;
+            halves[0] += hn::PromoteLowerTo(wide, whole) * stride;
+            halves[1] += hn::PromoteUpperTo(wide, whole) * stride;
         }
-        const auto inPlane = [&](const float* plane) {
-            const Floats upper = alongRow(plane, first, share[0]);
-            return upper + share[1] * (alongRow(plane + field.size[0], first, share[0]) - upper);
-        };
+        Indices first;
+        hn::StoreU(halves[0], wide, first.data());
+        hn::StoreU(halves[1], wide, first.data() + lanes / 2);
+        asm("" : "+m"(first)); // Taking them out of the registers one by one is slower.
         Colours colour;
         for (int c = 0; c < C; ++c) {
-            colour[c] = inPlane(field.planes[c]);
+            colour[c] = inPlane(field.planes[c], first, share);
             if constexpr (D == 3) {
-                colour[c] += share[2] * (inPlane(field.planes[c] + field.stride(2)) - colour[c]);
+                colour[c] += share[2] *
+                             (inPlane(field.planes[c] + field.stride(2), first, share) - colour[c]);
             }
         }
         return colour;

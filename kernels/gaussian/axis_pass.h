@@ -14,7 +14,8 @@ struct AxisPass {
     int radius;
 };
 
-void passOnCpu(const Device& device, const AxisPass& pass);
+/// With `alongRows`, a pass along y takes that one's output as it is made, and it is never stored.
+void passOnCpu(const Device& device, const AxisPass& pass, const AxisPass* alongRows = nullptr);
 void passOnCuda(const Device& device, const AxisPass& pass);
 
 } // namespace voxcaliper::kernels::smoothing

@@ -58,15 +58,26 @@ void gaussian(const Device& device, const float* input, const Size3& size, const
               double sigma, float* output) {
     const std::vector<AxisTaps> passes = plan(size, spacing, sigma);
     const auto count = static_cast<int>(passes.size());
-    const Buffer scratch = count > 1 ? device.allocate<float>(voxelCount(size)) : Buffer();
-    const auto run = device.isCuda() ? smoothing::passOnCuda : smoothing::passOnCpu;
-    for (int i = 0; i < count; ++i) {
+    const bool joinsRows =
+        !device.isCuda() && count > 1 && passes[0].axis == 0 && passes[1].axis == 1;
+    const int first = joinsRows ? 1 : 0;
+    const Buffer scratch = count - first > 1 ? device.allocate<float>(voxelCount(size)) : Buffer();
+    for (int i = first; i < count; ++i) {
         // Alternates, so that the last pass lands in the output.
         float* target = (count - i) % 2 == 1 ? output : scratch.data<float>();
-        const Buffer taps = device.upload(passes[i].taps);
-        run(device.share(1.0 * i / count, (i + 1.0) / count),
-            {input, target, linesAlong(size, passes[i].axis), taps.data<float>(),
-             static_cast<int>(passes[i].taps.size()) - 1});
+        const auto passOf = [&](const AxisTaps& own, const float* taps) {
+            return smoothing::AxisPass{input, target, linesAlong(size, own.axis), taps,
+                                       static_cast<int>(own.taps.size()) - 1};
+        };
+        const Device part = device.share(1.0 * i / count, (i + 1.0) / count);
+        if (device.isCuda()) {
+            const Buffer taps = device.upload(passes[i].taps);
+            smoothing::passOnCuda(part, passOf(passes[i], taps.data<float>()));
+        } else {
+            const smoothing::AxisPass rows = passOf(passes[0], passes[0].taps.data());
+            smoothing::passOnCpu(part, passOf(passes[i], passes[i].taps.data()),
+                                 joinsRows && i == 1 ? &rows : nullptr);
+        }
         input = target;
     }
 }

@@ -2,6 +2,8 @@
 #include "kernels/runtime/parallel.h"
 
 #include <algorithm>
+#include <numeric>
+#include <optional>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/gaussian/gaussian_cpu.cpp"
@@ -13,9 +15,6 @@ namespace voxcaliper::kernels::smoothing::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-/// Lines filtered together: few enough that the rows under the filter stay in the cache.
-constexpr Index stripColumns = 256;
 
 /// Filters `Vectors` vectors from `offset` on. `rows[k]` is the input k steps along the axis.
 template <int Vectors, class Tag>
@@ -55,43 +54,80 @@ void filterRun(const AxisPass& pass, const float* const* rows, Index count, floa
 }
 
 /// For lines that are contiguous in memory.
-void filterRows(const AxisPass& pass, Index begin, Index end) {
-    const Index length = pass.lines.length;
-    const Index radius = pass.radius;
-    std::vector<float> padded(length + 2 * radius);
-    std::vector<const float*> shifted(2 * radius + 1);
-    for (Index k = 0; k <= 2 * radius; ++k) {
-        shifted[k] = &padded[k];
+class RowFilter {
+public:
+    RowFilter(const AxisPass& pass, Index longest)
+        : pass_(pass), padded_(longest + Index{2} * pass.radius), shifted_(2 * pass.radius + 1) {
+        std::iota(shifted_.begin(), shifted_.end(), padded_.data());
     }
-    for (Index row = begin; row < end; ++row) {
-        const float* input = pass.input + row * length;
-        std::fill_n(padded.begin(), radius, input[0]);
-        std::copy_n(input, length, padded.begin() + radius);
-        std::fill_n(padded.end() - radius, radius, input[length - 1]);
-        filterRun(pass, &shifted[radius], length, pass.output + row * length);
-    }
-}
 
-void filterStrips(const AxisPass& pass, Index begin, Index end) {
+    /// Gives `count` of a row's values, from `first` on.
+    void run(Index row, Index first, Index count, float* output) {
+        const Index length = pass_.lines.length;
+        const float* input = pass_.input + row * length;
+        const Index begin = std::max<Index>(first - pass_.radius, 0);
+        const Index end = std::min(first + count + pass_.radius, length);
+        float* next = std::fill_n(padded_.data(), begin - (first - pass_.radius), input[0]);
+        next = std::copy(input + begin, input + end, next);
+        std::fill_n(next, first + count + pass_.radius - end, input[length - 1]);
+        filterRun(pass_, &shifted_[pass_.radius], count, output);
+    }
+
+private:
+    AxisPass pass_;
+    std::vector<float> padded_;
+    std::vector<const float*> shifted_;
+};
+
+/// How the other lines are shared out.
+struct Tiles {
+    /// As many as keep the rows under the filter in the cache, since memory is quickest in long
+    /// runs.
+    Index columns;
+    /// Of a line. Each tile reads a radius beyond both its ends.
+    int length;
+    Index across;
+    Index along;
+
+    explicit Tiles(const AxisPass& pass)
+        : columns(
+              std::min(pass.lines.columns, 64 * std::max<Index>(4, 600 / (2 * pass.radius + 1)))),
+          length(std::min(pass.lines.length, std::max(256, 64 * pass.radius))),
+          across(divideRoundingUp(pass.lines.columns, columns)),
+          along(divideRoundingUp(pass.lines.length, length)) {}
+};
+
+void filterTiles(const AxisPass& pass, const AxisPass* alongRows, Index begin, Index end) {
     const Lines& lines = pass.lines;
-    const Index stripsPerGroup = divideRoundingUp(lines.columns, stripColumns);
+    const Tiles tiles(pass);
     // Slices often lie a power of two apart and would share a few cache sets, so rows are copied
     // into a ring as they come under the filter.
     const int ringRows = std::min(lines.length, 2 * pass.radius + 1);
-    constexpr Index ringStride = stripColumns + 16;
-    std::vector<float> ring(ringRows * ringStride);
+    const Index ringStride = 16 * (divideRoundingUp(tiles.columns, 16) | 1);
+    const Buffer ring = Device().allocate<float>(ringRows * ringStride);
     std::vector<float*> rows(lines.length + 2 * pass.radius);
     for (int i = 0; i < std::ssize(rows); ++i) {
-        rows[i] = &ring[std::clamp(i - pass.radius, 0, lines.length - 1) % ringRows * ringStride];
+        rows[i] = ring.data<float>() +
+                  std::clamp(i - pass.radius, 0, lines.length - 1) % ringRows * ringStride;
     }
-    for (Index strip = begin; strip < end; ++strip) {
-        const Index group = strip / stripsPerGroup;
-        const Index column = strip % stripsPerGroup * stripColumns;
-        const Index count = std::min(stripColumns, lines.columns - column);
-        for (int at = 0, loaded = 0; at < lines.length; ++at) {
+    std::optional<RowFilter> rowFilter;
+    if (alongRows != nullptr) {
+        rowFilter.emplace(*alongRows, tiles.columns);
+    }
+    for (Index tile = begin; tile < end; ++tile) {
+        const Index group = tile / tiles.along / tiles.across;
+        const Index column = tile / tiles.along % tiles.across * tiles.columns;
+        const Index count = std::min(tiles.columns, lines.columns - column);
+        const auto first = static_cast<int>(tile % tiles.along) * tiles.length;
+        int loaded = std::max(first - pass.radius, 0);
+        for (int at = first; at < std::min(first + tiles.length, lines.length); ++at) {
             for (; loaded < std::min(lines.length, at + pass.radius + 1); ++loaded) {
-                std::copy_n(pass.input + lines.voxel(group, loaded, column), count,
-                            rows[loaded + pass.radius]);
+                float* row = rows[loaded + pass.radius];
+                if (rowFilter) {
+                    rowFilter->run(group * lines.length + loaded, column, count, row);
+                } else {
+                    std::copy_n(pass.input + lines.voxel(group, loaded, column), count, row);
+                }
             }
             filterRun(pass, &rows[at + pass.radius], count,
                       pass.output + lines.voxel(group, at, column));
@@ -99,16 +135,20 @@ void filterStrips(const AxisPass& pass, Index begin, Index end) {
     }
 }
 
-void passWithVectors(const Device& device, const AxisPass& pass) {
+void passWithVectors(const Device& device, const AxisPass& pass, const AxisPass* alongRows) {
     const Lines& lines = pass.lines;
     if (lines.columns == 1) {
-        parallelFor(device, lines.groups, lines.length,
-                    [&](Index begin, Index end) { filterRows(pass, begin, end); });
-    } else {
-        parallelFor(device, divideRoundingUp(lines.columns, stripColumns) * lines.groups,
-                    lines.length * stripColumns,
-                    [&](Index begin, Index end) { filterStrips(pass, begin, end); });
+        parallelFor(device, lines.groups, lines.length, [&](Index begin, Index end) {
+            RowFilter filter(pass, lines.length);
+            for (Index row = begin; row < end; ++row) {
+                filter.run(row, 0, lines.length, pass.output + row * lines.length);
+            }
+        });
+        return;
     }
+    const Tiles tiles(pass);
+    parallelFor(device, tiles.across * tiles.along * lines.groups, tiles.length * tiles.columns,
+                [&](Index begin, Index end) { filterTiles(pass, alongRows, begin, end); });
 }
 
 } // namespace
@@ -120,8 +160,8 @@ namespace voxcaliper::kernels::smoothing {
 
 HWY_EXPORT(passWithVectors);
 
-void passOnCpu(const Device& device, const AxisPass& pass) {
-    HWY_DYNAMIC_DISPATCH(passWithVectors)(device, pass);
+void passOnCpu(const Device& device, const AxisPass& pass, const AxisPass* alongRows) {
+    HWY_DYNAMIC_DISPATCH(passWithVectors)(device, pass, alongRows);
 }
 
 } // namespace voxcaliper::kernels::smoothing

@@ -59,11 +59,13 @@ CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordin
     checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keptBytes),
               "opening the card");
     checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "opening the card");
+    checkCuda(cudaMallocHost(&pinned_, fewBytes), "opening the card");
 }
 
 CudaContext::~CudaContext() {
     cudaStreamSynchronize(stream_);
     cudaStreamDestroy(stream_);
+    cudaFreeHost(pinned_);
 }
 
 void CudaContext::bindThread() const {
@@ -84,6 +86,13 @@ void* CudaContext::allocate(Index bytes) {
               "allocating memory");
     usedBytes_ += bytes;
     return memory;
+}
+
+void CudaContext::readFew(void* host, const void* card, Index bytes) {
+    const std::scoped_lock lock(pinnedMutex_);
+    checkCuda(cudaMemcpyAsync(pinned_, card, bytes, cudaMemcpyDeviceToHost, stream()), "computing");
+    checkCuda(cudaStreamSynchronize(stream_), "computing");
+    std::copy_n(static_cast<const std::byte*>(pinned_), bytes, static_cast<std::byte*>(host));
 }
 
 void CudaContext::release(void* memory, Index bytes) noexcept {

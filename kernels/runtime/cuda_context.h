@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include <atomic>
+#include <mutex>
 
 namespace voxcaliper {
 
@@ -26,6 +27,10 @@ public:
     void* allocate(Index bytes);
     void release(void* memory, Index bytes) noexcept;
 
+    static constexpr Index fewBytes = 64 << 10;
+    /// Copies up to `fewBytes` to the host behind the stream's work, and waits for them.
+    void readFew(void* host, const void* card, Index bytes);
+
     const std::string& name() const { return name_; }
     Index memoryBytes() const { return memoryBytes_; }
     Index usedBytes() const { return usedBytes_; }
@@ -40,6 +45,9 @@ private:
     int multiprocessors_ = 0;
     cudaStream_t stream_ = nullptr;
     cudaMemPool_t pool_ = nullptr;
+    /// A copy to pageable memory would hold up other threads' calls while it waits.
+    void* pinned_ = nullptr;
+    std::mutex pinnedMutex_;
     std::atomic<Index> usedBytes_ = 0;
 };
 

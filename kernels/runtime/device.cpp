@@ -87,6 +87,15 @@ void Device::finish() const {
     }
 }
 
+void Device::readWhenFinished(const Buffer& buffer, void* host, Index offset, Index bytes) const {
+    if (cuda_ && buffer.isOnCard() && bytes <= CudaContext::fewBytes) {
+        cuda_->readFew(host, buffer.data<std::byte>() + offset, bytes);
+        return;
+    }
+    finish();
+    buffer.read(host, offset, bytes);
+}
+
 Device Device::watchedBy(Watcher watcher) const {
     Device device;
     device.cuda_ = cuda_;

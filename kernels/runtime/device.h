@@ -63,6 +63,8 @@ public:
     Buffer zeroedBytes(Index bytes) const;
     Buffer upload(const void* host, Index bytes) const;
     void finish() const;
+    /// `finish` and then `Buffer::read`, with only one wait for a few bytes.
+    void readWhenFinished(const Buffer& buffer, void* host, Index offset, Index bytes) const;
 
     template <class T>
     Buffer allocate(Index count) const {
@@ -75,8 +77,7 @@ public:
     template <class T>
     std::vector<T> download(const Buffer& buffer) const {
         std::vector<T> values(buffer.bytes() / sizeof(T));
-        finish();
-        buffer.read(values.data(), 0, buffer.bytes());
+        readWhenFinished(buffer, values.data(), 0, buffer.bytes());
         return values;
     }
 

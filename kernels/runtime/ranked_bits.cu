@@ -20,7 +20,8 @@ struct CountBits {
 
 } // namespace
 
-RankedBits::RankedBits(const Device& device, Buffer words) : words_(std::move(words)) {
+RankedBits::RankedBits(const Device& device, Buffer words)
+    : device_(device), words_(std::move(words)) {
     const Index count = words_.bytes() / 4;
     setBefore_ = device.allocate<std::uint32_t>(count + 1);
     auto* sums = setBefore_.data<std::uint32_t>();
@@ -35,11 +36,15 @@ RankedBits::RankedBits(const Device& device, Buffer words) : words_(std::move(wo
         };
         scan(nullptr); // Only asks how much scratch memory it needs.
         scan(device.allocateBytes(static_cast<Index>(scratchBytes)).data());
-        device.finish();
     } else {
         std::exclusive_scan(sums, sums + count + 1, sums, 0U);
     }
-    setBefore_.read(&count_, 4 * count, 4);
+}
+
+std::uint32_t RankedBits::count() const {
+    std::uint32_t total = 0;
+    device_.readWhenFinished(setBefore_, &total, words_.bytes(), sizeof total);
+    return total;
 }
 
 } // namespace voxcaliper

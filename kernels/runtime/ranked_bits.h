@@ -25,13 +25,14 @@ public:
         return device.zeroedBytes(4 * divideRoundingUp(bits, 32));
     }
 
-    std::uint32_t count() const { return count_; }
+    /// Waits for the device.
+    std::uint32_t count() const;
     Ranks ranks() const { return {words_.data<std::uint32_t>(), setBefore_.data<std::uint32_t>()}; }
 
 private:
+    Device device_;
     Buffer words_;
     Buffer setBefore_;
-    std::uint32_t count_ = 0;
 };
 
 } // namespace voxcaliper

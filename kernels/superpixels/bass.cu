@@ -2,6 +2,8 @@
 #include "kernels/runtime/voxel_loops.cuh"
 #include "kernels/superpixels/bass.h"
 
+#include <utility>
+
 namespace voxcaliper::kernels::regions {
 
 namespace {
@@ -158,13 +160,14 @@ struct Sweep {
         return cost + colourWeight * square;
     }
 
-    template <bool OnlyFaces = false, class Visit>
+    /// `IsInner` promises that all neighbours are in the image.
+    template <bool IsInner, bool OnlyFaces = false, class Visit>
     HOST_DEVICE void eachNeighbour(const Place& place, Index i, Visit visit) const {
         unrolled<block>([&](auto bit) {
             const Place step{bit % 3 - 1, bit / 3 % 3 - 1, Axes == 3 ? bit / 9 - 1 : 0};
             const int moves = step[0] * step[0] + step[1] * step[1] + step[2] * step[2];
             bool isInside = OnlyFaces ? moves == 1 : moves > 0;
-            for (int axis = 0; axis < Axes; ++axis) {
+            for (int axis = 0; axis < Axes && !IsInner; ++axis) {
                 isInside &= step[axis] == 0 ||
                             (step[axis] < 0 ? place[axis] > 0 : place[axis] + 1 < size[axis]);
             }
@@ -174,25 +177,64 @@ struct Sweep {
         });
     }
 
+    HOST_DEVICE Place placeOf(const Place& half) const {
+        return {2 * half[0] + phase[0], 2 * half[1] + phase[1], 2 * half[2] + phase[2]};
+    }
+
+    HOST_DEVICE Index indexOf(const Place& place) const {
+        return (Index{place[2]} * size[1] + place[1]) * size[0] + place[0];
+    }
+
+    template <bool IsInner>
+    HOST_DEVICE bool isOnBorder(const Place& place, Index i) const {
+        Label differences = 0;
+        eachNeighbour<IsInner, true>(
+            place, i, [&](int /*unused*/, Index next) { differences |= labels[next] ^ labels[i]; });
+        return differences != 0;
+    }
+
     HOST_DEVICE void operator()(const Place& half, Index /*unused*/) const {
-        const Place place{2 * half[0] + phase[0], 2 * half[1] + phase[1], 2 * half[2] + phase[2]};
-        const Index i = (Index{place[2]} * size[1] + place[1]) * size[0] + place[0];
+        const Place place = placeOf(half);
+        const Index i = indexOf(place);
         if (!hasNewModels && isStale[i] == 0) {
             return;
         }
         isStale[i] = 0;
-        const Label own = labels[i];
-        bool isOnBorder = false;
-        eachNeighbour<true>(place, i,
-                            [&](int /*unused*/, Index next) { isOnBorder |= labels[next] != own; });
-        if (isOnBorder) {
-            choose(place, i, own);
+        if (isOnBorder<false>(place, i)) {
+            choose<false>(place, i);
         }
     }
 
-    HOST_DEVICE void choose(const Place& place, Index i, Label own) const {
+    /// The same for a row on the CPU. It lists the work first, with no branch to guess.
+    void takeRow(int y, int z, int halves, int* listed) const {
+        const Place first = placeOf({0, y, z});
+        const bool isInner = first[1] > 0 && first[1] + 1 < size[1] &&
+                             (Axes == 2 || (first[2] > 0 && first[2] + 1 < size[2]));
+        const Index row = indexOf(first) - first[0];
+        int count = 0;
+        for (int half = 0; half < halves; ++half) {
+            if (isInner && half > 0 && half + 1 < halves) {
+                const int x = listed[count] = first[0] + 2 * half;
+                count += (std::exchange(isStale[row + x], 0) | (hasNewModels ? 1 : 0)) != 0 ? 1 : 0;
+            } else {
+                (*this)({half, y, z}, 0);
+            }
+        }
+        int onBorder = 0;
+        for (int i = 0; i < count; ++i) {
+            const int x = listed[onBorder] = listed[i];
+            onBorder += isOnBorder<true>({}, row + x) ? 1 : 0;
+        }
+        for (int i = 0; i < onBorder; ++i) {
+            choose<true>({listed[i], first[1], first[2]}, row + listed[i]);
+        }
+    }
+
+    template <bool IsInner>
+    HOST_DEVICE void choose(const Place& place, Index i) const {
+        const Label own = labels[i];
         std::array<Label, block> around{};
-        eachNeighbour(place, i, [&](int bit, Index next) { around[bit] = labels[next]; });
+        eachNeighbour<IsInner>(place, i, [&](int bit, Index next) { around[bit] = labels[next]; });
         const auto holding = [&](Label label) {
             std::uint32_t bits = 0;
             unrolled<block>([&](auto bit) { bits |= around[bit] == label ? 1U << bit : 0; });
@@ -229,7 +271,8 @@ struct Sweep {
         if (best != own && staysConnected(ownBits) &&
             (Axes == 2 || (opensNoTunnel(ownBits) && staysConnected(holding(best))))) {
             labels[i] = best;
-            eachNeighbour(place, i, [&](int /*unused*/, Index next) { isStale[next] = 1; });
+            eachNeighbour<IsInner>(place, i,
+                                   [&](int /*unused*/, Index next) { isStale[next] = 1; });
         }
     }
 };
@@ -259,9 +302,21 @@ void sweep(const Device& device, const Partition& partition, const Model* models
         for (int axis = 0; axis < 3; ++axis) {
             halves[axis] = (size[axis] + 1 - element.phase[axis]) / 2;
         }
-        if (voxelCount(halves) > 0) {
-            forEachVoxel(device, activity, halves, element, 4);
+        if (voxelCount(halves) == 0) {
+            continue;
         }
+        if (device.isCuda()) {
+            forEachVoxelOnCard(device, activity, halves, element);
+            continue;
+        }
+        parallelFor(device, halves[1] * halves[2], 4 * halves[0], [&](Index begin, Index end) {
+            const Sweep<Axes> local = element;
+            std::vector<int> listed(halves[0]);
+            for (Index row = begin; row < end; ++row) {
+                local.takeRow(static_cast<int>(row % halves[1]), static_cast<int>(row / halves[1]),
+                              static_cast<int>(halves[0]), listed.data());
+            }
+        });
     }
 }
 

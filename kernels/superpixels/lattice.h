@@ -48,8 +48,34 @@ struct Lattice {
         return 1 + static_cast<Label>((Index{cell[2]} * cells[1] + cell[1]) * cells[0] + cell[0]);
     }
 
-    /// The nearest centre is in one of two rows or layers. Ties go to the higher label.
+    /// Along one axis, the nearest cell and the squared gap to it.
+    struct Offer {
+        int cell;
+        double square;
+    };
+    /// Of the even and the odd rows or layers.
+    struct Offers {
+        Offer even;
+        Offer odd;
+    };
+
+    HOST_DEVICE Offers offersAlong(int axis, int voxel) const {
+        const double along = voxel * scale[axis];
+        const auto offer = [&](double shift) {
+            const double rounded = along / pitch[axis] - shift + 0.5;
+            const int cell = std::min(static_cast<int>(rounded), cells[axis] - 1);
+            const double gap = along - (cell + shift) * pitch[axis];
+            return Offer{cell, gap * gap};
+        };
+        return {offer(0.5), offer(0)};
+    }
+
     HOST_DEVICE Cell cellAt(const Cell& voxel) const {
+        return cellAt(voxel, offersAlong(0, voxel[0]));
+    }
+
+    /// The nearest centre is in one of two rows or layers. Ties go to the higher label.
+    HOST_DEVICE Cell cellAt(const Cell& voxel, const Offers& alongX) const {
         Cell nearest{};
         if (!isStaggered) {
             for (int axis = 0; axis < 3; ++axis) {
@@ -61,21 +87,15 @@ struct Lattice {
         const bool isVolume = lastAxis == 2;
         const double across = isVolume ? voxel[2] * scale[2] : voxel[1] * scale[1];
         const double apart = isVolume ? pitch[2] : pitch[1];
+        const Offers alongY = isVolume ? offersAlong(1, voxel[1]) : Offers();
         double least = infinity;
         for (int turn = 0; turn < 2; ++turn) {
             const int layer = static_cast<int>(across / apart) + turn;
-            const double shift = layer % 2 == 0 ? 0.5 : 0;
-            Cell cell{0, layer, isVolume ? layer : 0};
-            double square = (across - layer * apart) * (across - layer * apart);
-            for (int axis = 0; axis < 2; ++axis) {
-                if (axis < lastAxis) {
-                    const double along = voxel[axis] * scale[axis];
-                    const double rounded = along / pitch[axis] - shift + 0.5;
-                    cell[axis] = std::min(static_cast<int>(rounded), cells[axis] - 1);
-                    const double gap = along - (cell[axis] + shift) * pitch[axis];
-                    square += gap * gap;
-                }
-            }
+            const Offer x = layer % 2 == 0 ? alongX.even : alongX.odd;
+            const Offer y = layer % 2 == 0 ? alongY.even : alongY.odd;
+            const Cell cell{x.cell, isVolume ? y.cell : layer, isVolume ? layer : 0};
+            const double square =
+                (across - layer * apart) * (across - layer * apart) + x.square + y.square;
             nearest = square <= least ? cell : nearest;
             least = std::min(least, square);
         }

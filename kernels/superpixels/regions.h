@@ -69,6 +69,12 @@ struct Partition {
 /// of fewer than `smallest` voxels joins the piece before its first voxel.
 Label numberPieces(const Device& device, const Size3& size, Index smallest, Label* labels);
 
+/// Gives each voxel the lattice's label of its cell.
+void paintCells(const Device& device, const Lattice& lattice, Label* labels);
+
+/// What `numberPieces` would make of those.
+Label numberCells(const Device& device, const Lattice& lattice, Label* labels);
+
 /// Moves the lattice's cells; they may fall apart.
 void runSlic(const Device& device, const Partition& partition, const SuperpixelOptions& options);
 

@@ -8,15 +8,6 @@ namespace voxcaliper::kernels {
 namespace regions {
 namespace {
 
-struct PaintCells {
-    Lattice lattice;
-    Label* labels;
-
-    HOST_DEVICE void operator()(const Place& place, Index i) const {
-        labels[i] = lattice.labelOf(lattice.cellAt(place));
-    }
-};
-
 /// Voxels that go from the same label to the same other one are moved together.
 struct Tally {
     Colours colours;
@@ -127,21 +118,21 @@ Label superpixels(const Device& device, const SuperpixelInput& input,
     if (std::max(count, lattice.count()) >= Index{1} << 31) {
         throw Error("Superpixels take images of fewer than 2^31 voxels; crop it first.");
     }
-    forEachVoxel(device.share(0, 0.03), activity, size, PaintCells{lattice, labels});
     if (options.method == SuperpixelMethod::Grid) {
-        return numberPieces(device.share(0.03, 1), size, 0, labels);
+        return numberCells(device, lattice, labels);
     }
     const bool isSlic = options.method == SuperpixelMethod::Slic;
-    const Buffer lab = toLab(device.share(0.03, 0.06), input, isSlic ? 1 : 1.25F);
+    const Buffer lab = toLab(device.share(0, 0.03), input, isSlic ? 1 : 1.25F);
     const Colours colours{lab.data<std::int16_t>(), count, input.channels.size() == 1};
     if (isSlic) {
+        paintCells(device.share(0.03, 0.06), lattice, labels);
         runSlic(device.share(0.06, 0.9),
                 {device, lattice, colours, labels, static_cast<Label>(lattice.count())}, options);
         const double cell = std::pow(options.side, lattice.lastAxis + 1);
         return numberPieces(device.share(0.9, 1), size, std::llround(cell / 4), labels);
     }
     Partition partition(device, lattice, colours, labels,
-                        numberPieces(device.share(0.06, 0.08), size, 0, labels));
+                        numberCells(device.share(0.03, 0.08), lattice, labels));
     runBass(device.share(0.08, 0.98), partition, options);
     const std::vector<Label> used =
         compactLabels(device.share(0.98, 1), {labels, PixelType::UInt32, count}, size, labels);

@@ -34,7 +34,7 @@ Suppression suppress(const Device& device, const Shapes& shapes, const SuppressO
 
 Survivors suppressOnHost(const Device& device, const Shapes& shapes,
                          const SuppressOptions& options) {
-    constexpr Index fewestForACard = 2000;
+    constexpr Index fewestForACard = 400;
     const Device chosen = shapes.count < fewestForACard ? device.cpu() : device;
     std::vector<Buffer> copies;
     const auto place = [&]<class T>(const T* values, Index count) -> const T* {

@@ -1,6 +1,7 @@
 // Every shape gets a thread, in the order of their ranks. A thread looks through the better shapes
 // near its own, and waits for the verdict on any that it overlaps. That is the greedy loop itself,
-// with only its true dependencies left in sequence.
+// with only its true dependencies left in sequence. Of a few shapes, each gets a whole block, which
+// looks through all the better ones.
 
 #include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/sort.h"
@@ -9,6 +10,8 @@
 namespace voxcaliper::kernels::suppression {
 
 namespace {
+
+constexpr const char* activity = "suppressing overlaps";
 
 using Rank = std::uint32_t;
 
@@ -54,6 +57,13 @@ struct Work {
         const std::uint32_t index = indices[rank];
         return {values[index], shapes.classes != nullptr ? shapes.classes[index] : 0, rank};
     }
+    __device__ bool isRival(const Filed<Shape>& better, const Filed<Shape>& own) const {
+        return options.maxOverlap < 1 && better.group == own.group &&
+               better.shape.overlapWith(own.shape, options.overlap) > options.maxOverlap;
+    }
+    __device__ void noteInvalid(Rank rank) const {
+        atomicMax(&tally->firstInvalid, shapes.count - indices[rank]);
+    }
 };
 
 __global__ void rankKeysKernel(const Shapes shapes, float minScore, std::uint32_t* keys) {
@@ -71,7 +81,7 @@ __global__ void bucketKeysKernel(const Work<Shape> work, std::uint32_t* buckets)
     const Filed<Shape> own = work.at(rank);
     buckets[rank] = work.buckets.count;
     if (!isFinite(own.shape)) {
-        atomicMax(&work.tally->firstInvalid, work.shapes.count - work.indices[rank]);
+        work.noteInvalid(rank);
     } else if (work.keys[rank] != leftOut) {
         buckets[rank] = work.buckets.of(own.shape, own.group);
         if (const Levels level = Levels{1} << levelOf(own.shape);
@@ -102,8 +112,7 @@ __device__ std::uint32_t verdictOn(const Work<Shape>& work, Rank rank) {
     const Filed<Shape> own = work.at(rank);
     Rank first = rank;
     const auto consider = [&](const Filed<Shape>& other) {
-        if (other.group == own.group &&
-            other.shape.overlapWith(own.shape, work.options.overlap) > work.options.maxOverlap) {
+        if (work.isRival(other, own)) {
             std::uint32_t verdict = Open;
             while ((verdict = work.verdicts[other.rank]) == Open) {
                 __nanosleep(20);
@@ -137,6 +146,43 @@ __global__ void resolveKernel(const Work<Shape> work) {
     if (const Rank rank = *block * blockDim.x + threadIdx.x; rank < work.shapes.count) {
         const bool isOut = work.keys[rank] == leftOut || work.tally->firstInvalid != 0;
         work.verdicts[rank] = isOut ? LeftOut : verdictOn(work, rank);
+    }
+}
+
+struct Search {
+    Rank rank;
+    /// Of the best kept rival so far, or else `rank`.
+    Rank first;
+};
+
+template <class Shape>
+__global__ void resolveFewKernel(const Work<Shape> work) {
+    auto& search = *sharedMemory<Search>();
+    if (threadIdx.x == 0) {
+        search.rank = search.first = atomicAdd(&work.tally->startedBlocks, 1);
+    }
+    __syncthreads();
+    const Rank rank = search.rank;
+    const Filed<Shape> own = work.at(rank);
+    const bool isOut = work.keys[rank] == leftOut;
+    const auto matters = [&](Rank other) { return other < atomicOr(&search.first, 0); };
+    for (Rank other = threadIdx.x; !isOut && other < rank; other += blockDim.x) {
+        if (work.isRival(work.at(other), own)) {
+            while (work.verdicts[other] == Open && matters(other)) {
+                __nanosleep(20);
+            }
+            if (work.verdicts[other] == Kept) {
+                atomicMin(&search.first, other);
+            }
+        }
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        work.verdicts[rank] =
+            isOut ? LeftOut : (search.first == rank ? Kept : Suppressed + search.first);
+        if (!isFinite(own.shape)) {
+            work.noteInvalid(rank);
+        }
     }
 }
 
@@ -178,34 +224,17 @@ __global__ void reportKernel(const Report report) {
     }
 }
 
+/// `keys` is scratch memory.
 template <class Shape>
-Index resolve(const Device& device, const Shape* values, const Shapes& shapes,
-              const SuppressOptions& options, Suppression& result) {
-    constexpr const char* activity = "suppressing overlaps";
-    const Index count = shapes.count;
+void resolveMany(const Device& device, Work<Shape> work, std::uint32_t* keys) {
+    const Index count = work.shapes.count;
     const LaunchShape each{divideRoundingUp(count, blockThreads)};
-    const Buffer keyBuffer = device.allocate<std::uint32_t>(count);
-    auto* keys = keyBuffer.data<std::uint32_t>();
-    launch(device, activity, each, rankKeysKernel, shapes, options.minScore, keys);
-    const Sorted ranked = sortOnCard(device, keys, count, 32);
-
-    const Buckets buckets(count, options);
-    const Buffer tally = device.zeroedBytes(sizeof(Tally));
-    const Buffer verdicts = device.zeroedBytes(count * Index{sizeof(std::uint32_t)});
-    const Buffer spans = device.zeroedBytes((buckets.count + 1) * Index{sizeof(Span)});
+    const Buffer spans = device.zeroedBytes((work.buckets.count + 1) * Index{sizeof(Span)});
     const Buffer filed = device.allocate<Filed<Shape>>(count);
-    const Work<Shape> work{values,
-                           shapes,
-                           options,
-                           buckets,
-                           tally.data<Tally>(),
-                           ranked.keys(),
-                           ranked.places(),
-                           verdicts.data<std::uint32_t>(),
-                           filed.data<Filed<Shape>>(),
-                           spans.data<Span>()};
+    work.filed = filed.data<Filed<Shape>>();
+    work.spans = spans.data<Span>();
     launch(device, activity, each, bucketKeysKernel<Shape>, work, keys);
-    const Sorted byBucket = sortOnCard(device, keys, count, std::bit_width(buckets.count));
+    const Sorted byBucket = sortOnCard(device, keys, count, std::bit_width(work.buckets.count));
     launch(device, activity, each, fileKernel<Shape>, work, byBucket.keys(), byBucket.places());
 
     // In parts, so that even one long chain of overlaps stays within a display's watchdog.
@@ -214,6 +243,35 @@ Index resolve(const Device& device, const Shape* values, const Shapes& shapes,
     for (Index left = divideRoundingUp(count, threads); left > 0; left -= blocksAtOnce) {
         launch(device, activity, {std::min(left, blocksAtOnce), threads, sizeof(unsigned)},
                resolveKernel<Shape>, work);
+    }
+}
+
+template <class Shape>
+Index resolve(const Device& device, const Shape* values, const Shapes& shapes,
+              const SuppressOptions& options, Suppression& result) {
+    constexpr Index mostForAllPairs = 2500;
+    const Index count = shapes.count;
+    const LaunchShape each{divideRoundingUp(count, blockThreads)};
+    const Buffer keyBuffer = device.allocate<std::uint32_t>(count);
+    auto* keys = keyBuffer.data<std::uint32_t>();
+    launch(device, activity, each, rankKeysKernel, shapes, options.minScore, keys);
+    const Sorted ranked = sortOnCard(device, keys, count, 32);
+
+    const Buffer tally = device.zeroedBytes(sizeof(Tally));
+    const Buffer verdicts = device.zeroedBytes(count * Index{sizeof(std::uint32_t)});
+    const Work<Shape> work{values,
+                           shapes,
+                           options,
+                           Buckets(count, options),
+                           tally.data<Tally>(),
+                           ranked.keys(),
+                           ranked.places(),
+                           verdicts.data<std::uint32_t>()};
+    if (count <= mostForAllPairs) {
+        launch(device, activity, {count, blockThreads, sizeof(Search)}, resolveFewKernel<Shape>,
+               work);
+    } else {
+        resolveMany(device, work, keys);
     }
     launch(device, activity, each, keptKeysKernel, count, verdicts.data<std::uint32_t>(), keys,
            work.tally);

@@ -83,6 +83,24 @@ private slots:
         QCOMPARE(std::ranges::max(squares), 33U * 22);
     }
 
+    void cellsOfAnyShapeAreOnePieceInRasterOrder() {
+        for (unsigned seed = 0; seed < 400; ++seed) {
+            const std::vector<float> any = noise(4, seed);
+            const Size3 size{1 + std::lround(70 * any[0]), 1 + std::lround(70 * any[1]), 1};
+            const Vec3 spacing{1, seed % 2 == 0 ? 1 : std::pow(30.0, 2 * any[2] - 1), 1};
+            const double side = std::pow(40.0, any[3]);
+            const Labels labels =
+                run(device(), imageOf(gridOf(size, spacing), Mask(voxelCount(size))),
+                    {seed % 3 == 0 ? std::round(side) : side, 20, SuperpixelMethod::Grid});
+            QVERIFY2(!labels.empty(), qPrintable(QString::number(seed)));
+            Label highest = 0;
+            for (const Label label : labels) {
+                QVERIFY(label <= highest + 1);
+                highest = std::max(highest, label);
+            }
+        }
+    }
+
     void regionsAreConnectedAndTheSameEverywhere() {
         int round = 0;
         for (const Geometry& grid :

@@ -140,8 +140,10 @@ private slots:
     void equalsPlainGreedy() {
         Index suppressed = 0;
         for (unsigned seed = 0; seed < 120; ++seed) {
+            // The card has one method for few shapes and another for many.
+            const int fewest = device().isCuda() && seed % 9 < 4 ? 2600 : 1;
             const Set set = randomSet(static_cast<ShapeKind>(seed % 4),
-                                      1 + static_cast<int>(seed * 37 % 900), seed);
+                                      fewest + static_cast<int>(seed * 37 % 900), seed);
             SuppressOptions options{std::array{0.0F, 0.125F, 0.25F, 0.5F, 1.0F}[seed % 5]};
             options.minScore = seed % 7 == 0 ? 0.2F : options.minScore;
             options.maxCount = seed % 11 < 3 ? Index{seed % 11} * 40 : -1;
@@ -172,16 +174,17 @@ private slots:
 
     // Each box's fate hangs on the one before, so every second one stays.
     void resolvesALongChain() {
-        constexpr int count = 3000;
-        Set set{ShapeKind::Box2D};
-        for (int i = 0; i < count; ++i) {
-            const auto x = static_cast<float>(i);
-            set.values.insert(set.values.end(), {x, 0, x + 4, 1});
-            set.scores.push_back(-x);
-        }
-        const Survivors result = run(set, {});
-        for (int i = 0; i < count; ++i) {
-            QCOMPARE(result.suppressors[i], i % 2 == 0 ? -1 : i - 1);
+        for (const int count : {2000, 3000}) {
+            Set set{ShapeKind::Box2D};
+            for (int i = 0; i < count; ++i) {
+                const auto x = static_cast<float>(i);
+                set.values.insert(set.values.end(), {x, 0, x + 4, 1});
+                set.scores.push_back(-x);
+            }
+            const Survivors result = run(set, {});
+            for (int i = 0; i < count; ++i) {
+                QCOMPARE(result.suppressors[i], i % 2 == 0 ? -1 : i - 1);
+            }
         }
     }
 
@@ -208,6 +211,9 @@ private slots:
     void refusesWhatIsNotANumber() {
         const Set set{ShapeKind::Box2D, {0, 0, 1, 1, 0, 0, INFINITY, 1}, {1, 1}};
         VERIFY_CONTAINS(errorOf([&] { run(set, {}); }), "Shape 1 has a value that is not finite");
+        Set many = randomSet(ShapeKind::Disc, 3000, 1);
+        many.values[21] = NAN;
+        VERIFY_CONTAINS(errorOf([&] { run(many, {}); }), "Shape 7 has a value that is not finite");
         VERIFY_CONTAINS(errorOf([&] { run(set, {.maxOverlap = NAN}); }), "from 0 to 1");
         VERIFY_CONTAINS(errorOf([&] { run(set, {.minScore = NAN}); }), "must be a number");
     }

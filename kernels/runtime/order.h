@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/runtime/grid.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace voxcaliper {
+
+/// The places of fewer than 2^32 numbers, from the lowest up. Equal ones keep their order.
+std::vector<std::uint32_t> risingOrder(const std::vector<float>& numbers);
+
+/// A stable sort by a float that is not NaN. It runs in vectors, several times as fast as one that
+/// compares the items.
+template <class T, class Number>
+void sortByNumber(std::vector<T>& items, Number numberOf) {
+    std::vector<float> numbers(items.size());
+    std::ranges::transform(items, numbers.begin(), numberOf);
+    std::vector<T> sorted;
+    sorted.reserve(items.size());
+    for (const std::uint32_t place : risingOrder(numbers)) {
+        sorted.push_back(items[place]);
+    }
+    items = std::move(sorted);
+}
+
+} // namespace voxcaliper
