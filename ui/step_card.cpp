@@ -36,16 +36,18 @@ QWidget* labelled(const QString& label, QWidget* control) {
 }
 
 QToolButton* makeFold(const QString& title, QWidget* content, bool isOpen) {
-    auto* fold = makeIconButton("right", title);
+    auto* fold = makeIconButton(isOpen ? "down" : "right", title);
     fold->setText(title);
     fold->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     fold->setCheckable(true);
-    content->hide();
+    fold->setChecked(isOpen);
+    if (!isOpen) {
+        content->hide();
+    }
     QObject::connect(fold, &QToolButton::toggled, content, [fold, content](bool open) {
         fold->setIcon(icon(open ? "down" : "right"));
         content->setVisible(open);
     });
-    fold->setChecked(isOpen);
     return fold;
 }
 
@@ -61,7 +63,9 @@ ParamValue valueOf(const Step& step, const Param& param, const StepReport* repor
 
 } // namespace
 
-StepCard::StepCard(Session& session, const Step& step) : session_(session), id_(step.id) {
+// Widgets get their parents early, since a new parent styles everything below it again.
+StepCard::StepCard(Session& session, const Step& step, QWidget* parent)
+    : QFrame(parent), session_(session), id_(step.id) {
     setObjectName("card");
     auto* body = new QWidget(this);
     auto* advanced = new QWidget(body);
@@ -77,7 +81,7 @@ StepCard::StepCard(Session& session, const Step& step) : session_(session), id_(
         bodyLayout->addWidget(makeClassChoice(*perClass));
     }
     for (const Param& param : params) {
-        auto* entry = new QWidget;
+        auto* entry = new QWidget(param.isAdvanced ? advanced : body);
         QVBoxLayout* layout = stackIn(entry, 1);
         layout->addWidget(makeControl(param));
         layout->addWidget(makeLabel(text(param.help), "help"));
@@ -226,47 +230,56 @@ QWidget* StepCard::makeControl(const Param& param) {
     return makeNumber(param);
 }
 
-// Where the data names its segments, a list of those stands in for the number.
 QWidget* StepCard::makeNumber(const Param& param) {
     auto* control = new NumberControl(session_, nameOf(param.key), text(param.label));
-    QComboBox* names = makeCombo(nameOf(param.key + ".names"));
-    QWidget* namesRow = labelled(text(param.label), names);
     // A step that fails reports no range, so the last one stays.
     const auto used = std::make_shared<UsedParam>();
     connect(control, &NumberControl::edited, this,
             [this, &param](std::optional<double> value) { set(param, value); });
+    updates_.emplace_back([=, this, &param](const Step& step, const StepReport* report) {
+        if (report != nullptr && report->params.contains(param.key)) {
+            *used = report->params.at(param.key);
+        }
+        const bool isAutomatic = !step.settings.contains(keyOf(param));
+        const auto typed = step.settings.find(isAutomatic ? param.key : keyOf(param));
+        used->value =
+            typed == step.settings.end() ? ParamValue(used->suggestion.value) : typed->second;
+        const auto* number = std::get_if<double>(&used->value);
+        control->display(number ? *number : used->suggestion.value, isAutomatic, used->suggestion,
+                         used->unit);
+    });
+    return param.kind == ParamKind::Segment ? withNames(param, control, used) : control;
+}
+
+// Where the data names its segments, a list of those stands in for the number.
+QWidget* StepCard::withNames(const Param& param, QWidget* number,
+                             const std::shared_ptr<const UsedParam>& used) {
+    QComboBox* names = makeCombo(nameOf(param.key + ".names"));
+    QWidget* namesRow = labelled(text(param.label), names);
     connect(names, &QComboBox::activated, this, [this, &param, used](int index) {
         set(param, used->suggestion.segments.at(index).second);
     });
-    updates_.emplace_back([=, this, &param](const Step& step, const StepReport* report) {
-        const auto& segments = used->suggestion.segments;
-        if (report != nullptr && report->params.contains(param.key)) {
-            if (std::exchange(*used, report->params.at(param.key)).suggestion.segments !=
-                segments) {
+    updates_.emplace_back(
+        [=, listed = used->suggestion.segments](const Step&, const StepReport*) mutable {
+            const auto& segments = used->suggestion.segments;
+            if (listed != segments) {
+                listed = segments;
                 names->clear();
                 for (const auto& [name, value] : segments) {
                     names->addItem(text(name));
                 }
             }
-        }
-        const bool isAutomatic = !step.settings.contains(keyOf(param));
-        const auto typed = step.settings.find(isAutomatic ? param.key : keyOf(param));
-        const ParamValue value =
-            typed == step.settings.end() ? ParamValue(used->suggestion.value) : typed->second;
-        const auto named = std::ranges::find_if(segments, [&](const auto& segment) {
-            return segment.second == value || ParamValue(segment.first) == value;
+            const auto named = std::ranges::find_if(segments, [&](const auto& segment) {
+                return segment.second == used->value || ParamValue(segment.first) == used->value;
+            });
+            names->setCurrentIndex(
+                named == segments.end() ? -1 : static_cast<int>(named - segments.begin()));
+            namesRow->setVisible(!segments.empty());
+            number->setVisible(segments.empty());
         });
-        names->setCurrentIndex(
-            named == segments.end() ? -1 : static_cast<int>(named - segments.begin()));
-        namesRow->setVisible(!segments.empty());
-        control->setVisible(segments.empty());
-        const auto* number = std::get_if<double>(&value);
-        control->display(number ? *number : used->suggestion.value, isAutomatic, used->suggestion,
-                         used->unit);
-    });
     auto* either = new QWidget;
     QVBoxLayout* layout = stackIn(either, 0);
-    layout->addWidget(control);
+    layout->addWidget(number);
     layout->addWidget(namesRow);
     return either;
 }

@@ -15,7 +15,7 @@ class StepCard : public QFrame {
     Q_OBJECT
 
 public:
-    StepCard(Session& session, const Step& step);
+    StepCard(Session& session, const Step& step, QWidget* parent);
 
     /// `report` is null until the step has run.
     void display(const Step& step, const StepReport* report);
@@ -25,6 +25,8 @@ private:
     QWidget* makeClassChoice(const Param& param);
     QWidget* makeControl(const Param& param);
     QWidget* makeNumber(const Param& param);
+    QWidget* withNames(const Param& param, QWidget* number,
+                       const std::shared_ptr<const UsedParam>& used);
     void set(const Param& param, const std::optional<ParamValue>& value);
     /// That of the chosen class, for one that is per class.
     std::string keyOf(const Param& param) const;

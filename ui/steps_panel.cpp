@@ -105,7 +105,7 @@ void StepsPanel::refresh() {
         cards_.clear();
         clearLayout(cardLayout_);
         for (const Step& step : document.pipeline.steps()) {
-            cardLayout_->addWidget(cards_[step.id] = new StepCard(session_, step));
+            cardLayout_->addWidget(cards_[step.id] = new StepCard(session_, step, this));
             for (QToolButton* fold : cards_[step.id]->findChildren<QToolButton*>()) {
                 fold->setChecked(folds.value(fold->objectName(), fold->isChecked()));
             }

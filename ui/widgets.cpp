@@ -1,5 +1,6 @@
 #include "ui/widgets.h"
 
+#include <QApplication>
 #include <QComboBox>
 #include <QFile>
 #include <QLabel>
@@ -14,6 +15,23 @@
 
 namespace voxcaliper::ui {
 
+namespace {
+
+/// Its width does not follow its entries.
+class CompactCombo : public QComboBox {
+protected:
+    // Any earlier, this would style its list, which each new parent would then style again.
+    bool event(QEvent* event) override {
+        if (event->type() == QEvent::Polish) {
+            setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+            setMinimumContentsLength(7);
+        }
+        return QComboBox::event(event);
+    }
+};
+
+} // namespace
+
 QByteArray readResource(const QString& path) {
     QFile file(path);
     if (!file.open(QIODevice::ReadOnly)) {
@@ -23,6 +41,11 @@ QByteArray readResource(const QString& path) {
 }
 
 QIcon icon(const QString& name) {
+    // The application keeps them, since pixmaps must not outlive it.
+    const QByteArray key = "icon." + name.toUtf8();
+    if (const QVariant known = qApp->property(key); known.isValid()) {
+        return known.value<QIcon>();
+    }
     QIcon drawn(":/icons/" + name + ".svg");
     QPixmap faded(64, 64);
     faded.fill(Qt::transparent);
@@ -31,6 +54,7 @@ QIcon icon(const QString& name) {
     drawn.paint(&painter, faded.rect());
     painter.end();
     drawn.addPixmap(faded, QIcon::Disabled);
+    qApp->setProperty(key, drawn);
     return drawn;
 }
 
@@ -56,10 +80,8 @@ QToolButton* makeIconButton(const QString& iconName, const QString& toolTip) {
 }
 
 QComboBox* makeCombo(const QString& name) {
-    auto* combo = new QComboBox;
+    auto* combo = new CompactCombo;
     combo->setObjectName(name);
-    combo->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    combo->setMinimumContentsLength(7);
     return combo;
 }
 
