@@ -220,7 +220,11 @@ def main() -> int:
     device = options.device or ("cuda" if importlib.util.find_spec("cupy") else "cpu")
 
     print(f"Device: {device}; CPU threads: {len(os.sched_getaffinity(0))}\n")
-    agreed = time_kernels(options.programs, Library(device), options.only)
+    library = Library(device)
+    agreed = time_kernels(options.programs, library, options.only)
+    if options.only in "slabs" and library.on_card:
+        blobs = library.to_host(scene(library, "blobs", (1024, 1024, 1024), 1))
+        agreed &= large.check_slabs(options.programs, blobs)
     if options.only in "slider to frame":
         print(flush=True)
         side = "512" if device == "cuda" else "128"

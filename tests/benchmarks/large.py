@@ -1,6 +1,7 @@
-"""Checks results past 2^31 voxels and on a 20000 x 20000 image. It needs 24 GB of memory."""
+"""Checks results past 2^31 voxels, on a 20000 x 20000 image, and in slabs. It needs 24 GB."""
 
 import csv
+import filecmp
 import math
 import tempfile
 from pathlib import Path
@@ -79,6 +80,21 @@ def check(programs: Path, device: str, folder: Path, shape: tuple[int, ...]) -> 
         run("circles", source, "--min-radius", 10, "--max-radius", 30, "-o", table)
         judge(lists_centres(0.1))
     return all(verdicts)
+
+
+def check_slabs(programs: Path, mask: Array) -> bool:
+    """A distance map on a card that is capped at 2 GB must be the same file as without the cap."""
+    with tempfile.TemporaryDirectory() as name:
+        source, whole, capped = (Path(name, f"{stem}.nrrd") for stem in ("in", "whole", "capped"))
+        write_nrrd(source, mask)
+        call = [command_line(programs), "distance", source, "--spacing", "0.7,0.7,2.5"]
+        call += ["--unit", "mm", "--device", "cuda", "-o"]
+        run_measured([*call, whole])
+        printed, _ = run_measured(["env", "VOXCALIPER_CARD_MB=2000", *call, capped])
+        in_slabs = any("in slabs" in notice for notice in printed["notices"])
+        is_right = in_slabs and filecmp.cmp(whole, capped, shallow=False)
+    print(f"Distance in slabs: {printed['compute_ms']:.0f} ms, right: {is_right}", flush=True)
+    return is_right
 
 
 def print_table(programs: Path, device: str) -> bool:

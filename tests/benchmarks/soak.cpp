@@ -8,6 +8,8 @@
 #include <QApplication>
 #include <QSlider>
 
+#include <malloc.h>
+
 #include <fmt/format.h>
 
 #include <fstream>
@@ -26,6 +28,12 @@ Index residentBytes() {
     return kibibytes * 1024;
 }
 
+/// Without the free memory that the allocator has kept.
+std::size_t allocatedBytes() {
+    const struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
 void waitForEngine(const ui::Session& session) {
     while (!session.isIdle()) {
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
@@ -36,17 +44,18 @@ void waitForEngine(const ui::Session& session) {
 void repeat(const ui::Session& session, const char* what, int count,
             const std::function<void(int)>& act) {
     constexpr int readings = 5;
-    std::string line =
-        fmt::format("Host and card MB after each {} of {} {}:", count / readings, count, what);
+    std::string line = fmt::format(
+        "Resident, allocated and card MB after each {} of {} {}:", count / readings, count, what);
     for (int i = 1; i <= count; ++i) {
         act(i);
         waitForEngine(session);
         if (i % (count / readings) == 0) {
-            line += fmt::format("  {} and {}", residentBytes() / 1'000'000,
+            line += fmt::format("  {}, {}, {};", residentBytes() / 1'000'000,
+                                allocatedBytes() / 1'000'000,
                                 session.device().bytesOnCard() / 1'000'000);
         }
     }
-    std::cout << line << '\n';
+    std::cout << line << '\n' << std::flush;
 }
 
 } // namespace
