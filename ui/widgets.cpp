@@ -19,7 +19,7 @@ namespace {
 
 /// Its width does not follow its entries.
 class CompactCombo : public QComboBox {
-protected:
+public:
     // Any earlier, this would style its list, which each new parent would then style again.
     bool event(QEvent* event) override {
         if (event->type() == QEvent::Polish) {

@@ -1,4 +1,5 @@
 #include "engine/io/readers.h"
+#include "engine/json.h"
 #include "engine/text.h"
 #include "kernels/convert/convert.h"
 
@@ -111,7 +112,14 @@ Loaded readImage(const fs::path& path, const ReadOptions& options, const Device&
     return namingTheFile("open", path, [&] {
         const std::optional<fs::path> folder = folderMeantBy(path);
         const Request request{folder.value_or(path), options, device, reference};
-        return folder ? readFolder(request) : readFile(request);
+        Loaded loaded = folder ? readFolder(request) : readFile(request);
+        if (const auto& named = loaded.image.segmentation;
+            named && !std::ranges::all_of(named->segments, isUtf8, &Segment::name)) {
+            loaded.notices.emplace_back(
+                "Some segment names are not in UTF-8, so their accented letters "
+                "show as \ufffd; select those by their label values.");
+        }
+        return loaded;
     });
 }
 

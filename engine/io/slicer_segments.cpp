@@ -1,6 +1,5 @@
 #include "engine/io/slicer_segments.h"
 
-#include "engine/json.h"
 #include "engine/labels.h"
 #include "kernels/runtime/error.h"
 
@@ -70,11 +69,6 @@ void applySlicerFields(const Fields& fields, const std::optional<Geometry>& refe
     for (const auto& [number, own] : numbered) {
         segmentation.segments.push_back(
             segmentFrom(own, number, isEmpty ? maxAxisLength : std::ssize(image.channels)));
-    }
-    if (!std::ranges::all_of(segmentation.segments, isUtf8, &Segment::name)) {
-        loaded.notices.emplace_back(
-            "Some segment names are not in UTF-8, so their accented letters "
-            "show as \ufffd; select those by their label values.");
     }
     if (isEmpty) {
         image.geometry = reference.value_or(image.geometry);

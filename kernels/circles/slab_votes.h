@@ -55,10 +55,9 @@ FOR_EACH_PROCESSOR Span spanOf(const RayOf rayOf, Index first, int size) {
     Span span;
     for (int i = 0; i < size; ++i) {
         const Ray ray = rayOf(first + i);
-        const int from = ray.start[Axis];
-        const int to = from + (ray.count - 1) * ray.step[Axis];
-        span.first = std::min(span.first, std::min(from, to));
-        span.last = std::max(span.last, std::max(from, to));
+        const int length = (ray.count - 1) * ray.step[Axis];
+        span.first = std::min(span.first, ray.start[Axis] + (length < 0 ? length : 0));
+        span.last = std::max(span.last, ray.start[Axis] + (length > 0 ? length : 0));
     }
     return {span.first >> cellBits, span.last >> cellBits};
 }

@@ -143,7 +143,7 @@ bool sweepByTrying(const Key* keys, int length, Key weight, Key* lowest) {
     constexpr hn::CappedTag<Sum, tileLanes> d;
     constexpr int lanes = hn::MaxLanes(d);
     constexpr int vectors = tileLanes / lanes;
-    constexpr int triesEachRow = 192 / vectors;
+    constexpr int triesEachRow = 128 / vectors;
     constexpr int triesEachCheck = 2;
     const auto rowAt = [&](int at) { return reinterpret_cast<const Sum*>(keys + at * tileStride); };
     const auto costOf = [&](int step) {
@@ -163,7 +163,8 @@ bool sweepByTrying(const Key* keys, int length, Key weight, Key* lowest) {
             if (hn::AllFalse(d, highest > costOf(first))) {
                 break;
             }
-            if ((triesLeft -= triesEachCheck) < 0) {
+            triesLeft -= triesEachCheck;
+            if (triesLeft < 0) {
                 return false;
             }
             for (int turn = 0; turn < triesEachCheck; ++turn) {
@@ -190,11 +191,13 @@ void sweepTiles(const Pass<Key, Source, Sink> pass, Index firstTile, Index endTi
     const Lines lines = pass.lines;
     const Index tilesPerGroup = divideRoundingUp(lines.columns, tileLanes);
     const Index tileKeys = lines.length * tileStride;
-    const Buffer both = Device().zeroedBytes(2 * tileKeys * Index{sizeof(Key)});
+    const Buffer both = Device().allocate<Key>(2 * tileKeys);
     Key* keys = both.data<Key>();
+    std::fill_n(keys, tileKeys, 0);
     std::vector<std::uint16_t> owners(pass.owners != nullptr ? tileKeys : 0);
     std::vector<Parabola<Key>> stack(lines.length + 1);
 
+    Index nextToTry = firstTile;
     for (Index tile = firstTile; tile < endTile; ++tile) {
         const Index group = tile / tilesPerGroup;
         const Index column = tile % tilesPerGroup * tileLanes;
@@ -205,8 +208,12 @@ void sweepTiles(const Pass<Key, Source, Sink> pass, Index firstTile, Index endTi
                 std::fill_n(&owners[at * tileStride], lanes, static_cast<std::uint16_t>(at));
             }
         }
+        const bool mayTry = owners.empty() && tile >= nextToTry;
         const bool isTried =
-            owners.empty() && sweepByTrying(keys, lines.length, pass.weight, keys + tileKeys);
+            mayTry && sweepByTrying(keys, lines.length, pass.weight, keys + tileKeys);
+        if (mayTry && !isTried) {
+            nextToTry = tile + 8; // Its neighbours are likely to be as deep.
+        }
         for (int lane = 0; lane < lanes && !isTried; ++lane) {
             sweepLine(&keys[lane], owners.empty() ? nullptr : &owners[lane], lines.length,
                       pass.weight, stack.data());

@@ -3,6 +3,8 @@
 #include "kernels/runtime/launch.cuh"
 
 #include <cub/device/device_scan.cuh>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 #include <numeric>
 
@@ -10,12 +12,14 @@ namespace voxcaliper {
 
 namespace {
 
-struct CountBits {
+/// One word more than there are, so that the sums end in the total.
+struct BitsOfWord {
     const std::uint32_t* words;
     Index count;
-    std::uint32_t* counts;
 
-    HOST_DEVICE void operator()(Index i) const { counts[i] = i < count ? countBits(words[i]) : 0; }
+    HOST_DEVICE std::uint32_t operator()(Index i) const {
+        return i < count ? countBits(words[i]) : 0;
+    }
 };
 
 } // namespace
@@ -25,11 +29,12 @@ RankedBits::RankedBits(const Device& device, Buffer words)
     const Index count = words_.bytes() / 4;
     setBefore_ = device.allocate<std::uint32_t>(count + 1);
     auto* sums = setBefore_.data<std::uint32_t>();
-    forEach(device, "numbering", count + 1, CountBits{words_.data<std::uint32_t>(), count, sums});
+    const auto counts = thrust::make_transform_iterator(
+        thrust::counting_iterator<Index>(0), BitsOfWord{words_.data<std::uint32_t>(), count});
     if (device.isCuda()) {
         std::size_t scratchBytes = 0;
         const auto scan = [&](void* scratch) {
-            checkCuda(cub::DeviceScan::ExclusiveSum(scratch, scratchBytes, sums,
+            checkCuda(cub::DeviceScan::ExclusiveSum(scratch, scratchBytes, counts, sums,
                                                     static_cast<int>(count + 1),
                                                     device.cudaContext().stream()),
                       "numbering");
@@ -37,7 +42,7 @@ RankedBits::RankedBits(const Device& device, Buffer words)
         scan(nullptr); // Only asks how much scratch memory it needs.
         scan(device.allocateBytes(static_cast<Index>(scratchBytes)).data());
     } else {
-        std::exclusive_scan(sums, sums + count + 1, sums, 0U);
+        std::exclusive_scan(counts, counts + count + 1, sums, 0U);
     }
 }
 

@@ -19,6 +19,8 @@ struct PaintCells {
     Label* labels;
     /// Optional: the complement of each cell's first index, so that 0 is an empty cell.
     std::uint32_t* firsts;
+    /// Optional: a bit for each voxel, which it clears on the way.
+    std::uint32_t* marks;
 
     HOST_DEVICE void operator()(const Place& column, Index /*unused*/) const {
         const int x = column[0];
@@ -33,7 +35,11 @@ struct PaintCells {
             const Index i = linearIndex(lattice.size, {x, y, z});
             const Label label = labels[i] = labelAt(y);
             if (firsts != nullptr && label != above) {
-                shared::raise(firsts[label], ~static_cast<std::uint32_t>(i));
+                shared::at(firsts[label])
+                    .fetch_max(~static_cast<std::uint32_t>(i), shared::relaxed);
+            }
+            if (marks != nullptr && i % 32 == 0) {
+                marks[i / 32] = 0;
             }
             above = label;
         }
@@ -54,15 +60,25 @@ struct MarkFirsts {
 struct NumberCells {
     const std::uint32_t* firsts;
     Ranks ranks;
+    Size3 size;
     Label* labels;
 
-    HOST_DEVICE void operator()(Index i) const { labels[i] = ranks.numberAt(~firsts[labels[i]]); }
+    HOST_DEVICE void operator()(const Place& column, Index /*unused*/) const {
+        const auto indexAt = [&](int row) {
+            return std::min<Index>(column[1] * columnRows + row, size[1] - 1) * size[0] + column[0];
+        };
+        // All are read before any is written, so that the card has their loads under way together.
+        std::array<Label, columnRows> numbers{};
+        unrolled<columnRows>(
+            [&](auto row) { numbers[row] = ranks.numberAt(~firsts[labels[indexAt(row)]]); });
+        unrolled<columnRows>([&](auto row) { labels[indexAt(row)] = numbers[row]; });
+    }
 };
 
 } // namespace
 
 void paintCells(const Device& device, const Lattice& lattice, Label* labels) {
-    forEachVoxel(device, activity, columnsOf(lattice.size), PaintCells{lattice, labels, nullptr},
+    forEachVoxel(device, activity, columnsOf(lattice.size), PaintCells{lattice, labels},
                  columnRows);
 }
 
@@ -77,13 +93,14 @@ Label numberCells(const Device& device, const Lattice& lattice, Label* labels) {
     const Index cells = lattice.count() + 1;
     const Buffer firstsBuffer = device.zeroedBytes(cells * Index{sizeof(std::uint32_t)});
     auto* firsts = firstsBuffer.data<std::uint32_t>();
-    forEachVoxel(device, activity, columnsOf(size), PaintCells{lattice, labels, firsts},
-                 columnRows);
+    const Buffer marks = device.allocate<std::uint32_t>(divideRoundingUp(voxelCount(size), 32));
+    forEachVoxel(device, activity, columnsOf(size),
+                 PaintCells{lattice, labels, firsts, marks.data<std::uint32_t>()}, columnRows);
     const Device rest = device.share(1, 1);
-    const Buffer marks = RankedBits::clearedWords(device, voxelCount(size));
     forEach(rest, activity, cells, MarkFirsts{firsts, marks.data<std::uint32_t>()});
     const RankedBits numbers(rest, marks);
-    forEach(rest, activity, voxelCount(size), NumberCells{firsts, numbers.ranks(), labels});
+    forEachVoxel(rest, activity, columnsOf(size),
+                 NumberCells{firsts, numbers.ranks(), size, labels}, columnRows);
     return numbers.count();
 }
 

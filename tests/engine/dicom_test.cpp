@@ -176,6 +176,16 @@ private slots:
         VERIFY_CONTAINS(noticesOf(loadReference("segments.dcm")), "open it with its image");
     }
 
+    void saysWhenNamesAreInNoKnownCharacterSet() {
+        for (const char* declared : {"          ", "ISO_IR 999"}) {
+            const fs::path path = folder() / "segments.dcm";
+            writeBytes(
+                path,
+                readBytes(referencePath("files/segments.dcm")).replace("ISO_IR 100", declared));
+            VERIFY_CONTAINS(noticesOf(io::readImage(path)), "not in UTF-8");
+        }
+    }
+
     void fillsStructuresAsScikitImageDoes() {
         const io::Loaded loaded = loadReference("structures/structures.dcm");
         const QByteArray mask = readBytes(referencePath("files/structures/mask.raw"));
