@@ -186,46 +186,65 @@ bool sweepByTrying(const Key* keys, int length, Key weight, Key* lowest) {
     return true;
 }
 
+/// One thread's room for tile after tile.
+template <class Key>
+class Tile {
+public:
+    Tile(int length, bool wantsOwners)
+        : length_(length), buffer_(Device().allocate<Key>(2 * tileStride * length)),
+          owners_(wantsOwners ? length * tileStride : 0), stack_(length + 1) {
+        std::fill_n(keysAt(0), length * tileStride, 0);
+    }
+
+    Key* keysAt(int at) const { return buffer_.data<Key>() + at * tileStride; }
+    const std::uint16_t* ownersAt(int at) const { return &owners_[at * tileStride]; }
+
+    /// Returns the first row of the envelopes.
+    const Key* sweep(int lanes, Key weight) {
+        if (owners_.empty() && --tilesToNextTry_ <= 0) {
+            if (sweepByTrying(keysAt(0), length_, weight, keysAt(length_))) {
+                return keysAt(length_);
+            }
+            tilesToNextTry_ = 8; // Its neighbours are likely to be as deep.
+        }
+        for (int at = 0; at < length_ && !owners_.empty(); ++at) {
+            std::fill_n(&owners_[at * tileStride], lanes, static_cast<std::uint16_t>(at));
+        }
+        for (int lane = 0; lane < lanes; ++lane) {
+            sweepLine(keysAt(0) + lane, owners_.empty() ? nullptr : &owners_[lane], length_, weight,
+                      stack_.data());
+        }
+        return keysAt(0);
+    }
+
+private:
+    int length_;
+    Buffer buffer_;
+    std::vector<std::uint16_t> owners_;
+    std::vector<Parabola<Key>> stack_;
+    int tilesToNextTry_ = 0;
+};
+
 template <class Key, class Source, class Sink>
 void sweepTiles(const Pass<Key, Source, Sink> pass, Index firstTile, Index endTile) {
     const Lines lines = pass.lines;
     const Index tilesPerGroup = divideRoundingUp(lines.columns, tileLanes);
-    const Index tileKeys = lines.length * tileStride;
-    const Buffer both = Device().allocate<Key>(2 * tileKeys);
-    Key* keys = both.data<Key>();
-    std::fill_n(keys, tileKeys, 0);
-    std::vector<std::uint16_t> owners(pass.owners != nullptr ? tileKeys : 0);
-    std::vector<Parabola<Key>> stack(lines.length + 1);
-
-    Index nextToTry = firstTile;
-    for (Index tile = firstTile; tile < endTile; ++tile) {
-        const Index group = tile / tilesPerGroup;
-        const Index column = tile % tilesPerGroup * tileLanes;
+    Tile<Key> tile(lines.length, pass.owners != nullptr);
+    for (Index number = firstTile; number < endTile; ++number) {
+        const Index group = number / tilesPerGroup;
+        const Index column = number % tilesPerGroup * tileLanes;
         const auto lanes = static_cast<int>(std::min<Index>(tileLanes, lines.columns - column));
         for (int at = 0; at < lines.length; ++at) {
-            loadRow(pass.source, group * lines.length + at, column, lanes, &keys[at * tileStride]);
-            if (!owners.empty()) {
-                std::fill_n(&owners[at * tileStride], lanes, static_cast<std::uint16_t>(at));
-            }
+            loadRow(pass.source, group * lines.length + at, column, lanes, tile.keysAt(at));
         }
-        const bool mayTry = owners.empty() && tile >= nextToTry;
-        const bool isTried =
-            mayTry && sweepByTrying(keys, lines.length, pass.weight, keys + tileKeys);
-        if (mayTry && !isTried) {
-            nextToTry = tile + 8; // Its neighbours are likely to be as deep.
-        }
-        for (int lane = 0; lane < lanes && !isTried; ++lane) {
-            sweepLine(&keys[lane], owners.empty() ? nullptr : &owners[lane], lines.length,
-                      pass.weight, stack.data());
-        }
-        for (int at = 0; at < lines.length; ++at) {
+        const Key* row = tile.sweep(lanes, pass.weight);
+        for (int at = 0; at < lines.length; ++at, row += tileStride) {
             const Index voxel = lines.voxel(group, at, column);
-            const Key* row = &keys[(isTried ? tileKeys : 0) + at * tileStride];
             for (int lane = 0; lane < lanes; ++lane) {
                 pass.sink(voxel + lane, row[lane]);
             }
-            if (!owners.empty()) {
-                std::copy_n(&owners[at * tileStride], lanes, pass.owners + voxel);
+            if (pass.owners != nullptr) {
+                std::copy_n(tile.ownersAt(at), lanes, pass.owners + voxel);
             }
         }
     }

@@ -37,6 +37,8 @@ GAUSSIAN_CASES: dict[str, tuple[tuple[int, int, int], Triple, float]] = {
     "narrower than a slice": ((40, 33, 6), (0.2, 0.2, 7.0), 0.5),
     "widest": ((300, 290, 1), (1.0, 1.0, 1.0), 256.0),
     "single column": ((1, 200, 3), (1.0, 1.0, 1.0), 2.0),
+    "several tiles": ((4301, 270, 1), (1.0, 1.0, 1.0), 1.0),
+    "deep volume": ((70, 66, 270), (1.0, 1.0, 1.0), 1.0),
 }
 
 
