@@ -201,11 +201,12 @@ def time_starts(programs: Path, device: str) -> None:
     command = finders.command_line(programs)
     with tempfile.TemporaryDirectory() as folder:
         picture = f"{folder}/start.png"
+        window = [command[: -len("-cli")], "--device", device, "--screenshot"]
         for title, call in (
-            ("The window, to a saved picture and exit", [command[: -len("-cli")], "--screenshot"]),
+            ("The window, to a saved picture and exit", window),
             ("info on that picture", [command, "info", "--quiet"]),
         ):
-            run = partial(subprocess.check_output, [*call, picture, "--device", device])
+            run = partial(subprocess.check_output, [*call, picture])
             print(f"{title}: {statistics.median(timeit.repeat(run, number=1)):.2f} s", flush=True)
 
 
