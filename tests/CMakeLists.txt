@@ -158,6 +158,7 @@ if(NOT VOXCALIPER_SANITIZE)
     set_tests_properties(app/install PROPERTIES RESOURCE_LOCK display)
 
     add_suite(ui/card_faults CUDA_ONLY)
+    set_tests_properties(ui/card_faults:cuda PROPERTIES RUN_SERIAL ON)
     add_suite(ui/comfort)
     add_suite(ui/counting BOTH_DEVICES)
     add_suite(ui/interop CUDA_ONLY)
