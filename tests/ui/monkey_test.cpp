@@ -39,6 +39,21 @@ class MonkeyTest : public DeviceSuite {
     /// A link in the manual, or a study's report, must start no browser.
     Q_INVOKABLE void ignore(const QUrl& /*address*/) {}
 
+    /// A file that was still opening may ask a question, which nobody else would answer.
+    static void openIfEmpty(Driver& driver, const QString& file) {
+        QTimer refuser;
+        connect(&refuser, &QTimer::timeout, &refuser, [] {
+            if (QWidget* dialog = QApplication::activeModalWidget()) {
+                dialog->close();
+            }
+        });
+        refuser.start(20);
+        driver.settle();
+        if (driver.session().document().isEmpty()) {
+            driver.open({file});
+        }
+    }
+
 private slots:
     void initTestCase() {
         openDevice();
@@ -68,7 +83,7 @@ private slots:
         for (int done = 0; done < actions; done += round) {
             const int turn = seed + done / round;
             if (driver.session().document().isEmpty()) {
-                driver.open({files[turn % 3]});
+                openIfEmpty(driver, files[turn % 3]);
             }
             const std::string& task = tasks()[turn % tasks().size()].id;
             driver.window()
@@ -85,19 +100,7 @@ private slots:
         qInfo() << monkey.tally();
         QCOMPARE_GE(monkey.tally().size(), 7);
 
-        // A file that was still opening may ask a question.
-        QTimer refuser;
-        connect(&refuser, &QTimer::timeout, this, [] {
-            if (QWidget* dialog = QApplication::activeModalWidget()) {
-                dialog->close();
-            }
-        });
-        refuser.start(20);
-        driver.settle();
-        if (driver.session().document().isEmpty()) {
-            driver.open({files.front()});
-        }
-        refuser.stop();
+        openIfEmpty(driver, files.front());
         Driver::keepScreenshot(QString("monkey%1").arg(seed));
         const QString path = driver.pathOf("last.voxcal");
         Driver::whenAskedForAPath(path);
