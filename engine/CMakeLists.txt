@@ -46,8 +46,8 @@ add_batch(engine operations
     ops/superpixels.cpp ops/thickness.cpp ops/two_masks.cpp)
 add_batch(engine annotations
     annotations/annotation.cpp annotations/dataset.cpp annotations/editing.cpp
-    annotations/exchange.cpp annotations/label_images.cpp annotations/shape.cpp
-    annotations/strokes.cpp)
+    annotations/exports.cpp annotations/imports.cpp annotations/label_images.cpp
+    annotations/shape.cpp annotations/strokes.cpp)
 add_batch(engine json
     annotations/read_coco.cpp annotations/read_labelme.cpp annotations/records.cpp
     annotations/stored.cpp annotations/write_coco.cpp annotations/yolo.cpp
@@ -63,7 +63,8 @@ add_batch(engine detections
     tuning/axes.cpp tuning/examples.cpp tuning/matching.cpp tuning/plateau.cpp tuning/sweep.cpp)
 add_batch(engine dicom
     io/dicom/decode.cpp io/dicom/parse.cpp io/dicom/plan.cpp io/dicom/read.cpp io/dicom/resample.cpp
-    io/dicom/scan.cpp io/dicom/segments.cpp io/dicom/stack.cpp io/find_images.cpp)
+    io/dicom/scan.cpp io/dicom/segments.cpp io/dicom/stack.cpp io/dicom/structures.cpp
+    io/find_images.cpp)
 add_batch(engine files
     io/formats.cpp io/itk_io.cpp io/nifti.cpp io/payload.cpp io/read_image.cpp
     io/read_nrrd_or_meta.cpp io/read_picture.cpp io/replace_file.cpp io/slice_folder.cpp

@@ -75,6 +75,8 @@ struct Document {
     const Item& item() const { return items[currentItem]; }
     /// Stays the same through every edit, until another image or project is opened; 0 when empty.
     std::uint64_t opening() const { return isEmpty() ? 0 : items[0].sources.front().opening; }
+    /// Likewise, until another item is shown.
+    std::uint64_t itemOpening() const { return isEmpty() ? 0 : item().sources.front().opening; }
 
     void changeItem(const std::function<void(Item&)>& change);
 

@@ -8,8 +8,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 namespace voxcaliper {
 
 namespace {
@@ -92,8 +90,8 @@ void resolveParams(const Step& step, Context& context) {
             entry.value = entry.isAutomatic ? ParamValue(entry.suggestion.value) : entry.value;
         }
         if (param.dimension != Dimension::None) {
-            entry.unit = unitOf(param.dimension,
-                                context.inputs.at(step.operation->inputs.front().key).front());
+            entry.unit =
+                unitOf(param.dimension, context.inputs.at(step.operation->inputs.front().key));
         }
     }
 }
@@ -191,18 +189,16 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
 
 Context Evaluator::contextOf(const Step& step, std::size_t item) {
     Context context;
-    for (const std::size_t seen : itemsSeenBy(step, item)) {
-        for (const Port& port : step.operation->inputs) {
-            const Ref& ref = step.inputs.at(port.key);
-            if (ref.empty()) {
-                throw Error(fmt::format(
-                    "{} needs {}.", step.label(),
-                    port.kind == Kind::Objects      ? "objects: add a step that finds them"
-                    : port.kind == Kind::Detections ? "detections: add a step that suppresses them"
-                                                    : "a mask: add a step that makes one"));
-            }
-            context.inputs[port.key].push_back(input(port.kind, ref, seen));
+    for (const Port& port : step.operation->inputs) {
+        const Ref& ref = step.inputs.at(port.key);
+        if (ref.empty()) {
+            throw Error(fmt::format(
+                "{} needs {}.", step.label(),
+                port.kind == Kind::Objects      ? "objects: add a step that finds them"
+                : port.kind == Kind::Detections ? "detections: add a step that suppresses them"
+                                                : "a mask: add a step that makes one"));
         }
+        context.inputs[port.key] = input(port.kind, ref, item);
     }
     if (step.operation->scope == Scope::Detections) {
         context.detections = detections();
@@ -220,18 +216,21 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
 
 std::vector<Edit> Evaluator::editsFor(const Step& step, std::size_t item) const {
     std::vector<Edit> edits;
-    for (const std::size_t seen : itemsSeenBy(step, item)) {
-        const Item& own = document_.items[seen];
-        if (step.operation->takes != Takes::Rulers) {
-            std::ranges::copy_if(own.edits, std::back_inserter(edits),
-                                 [&](const Edit& edit) { return edit.step == step.id; });
-            continue;
-        }
+    const Item& own = document_.items[item];
+    if (step.operation->takes == Takes::Rulers) {
         for (const Ruler& ruler : own.rulers) {
             edits.push_back({step.id, "ruler", {ruler.from, ruler.to}});
         }
+    } else {
+        std::ranges::copy_if(own.edits, std::back_inserter(edits),
+                             [&](const Edit& edit) { return edit.step == step.id; });
     }
     return edits;
+}
+
+Geometry Evaluator::gridOf(std::size_t item) const {
+    const double share = static_cast<double>(item) / static_cast<double>(document_.items.size());
+    return over(document_, share, share).allChannels(Ref(mainRole), item).geometry;
 }
 
 ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
@@ -335,15 +334,6 @@ bool Evaluator::tryOnDevice(const Device& device, const std::function<void(const
     return true;
 }
 
-std::vector<std::size_t> Evaluator::itemsSeenBy(const Step& step, std::size_t item) const {
-    if (step.operation->scope != Scope::AllItems) {
-        return {item};
-    }
-    std::vector<std::size_t> all(document_.items.size());
-    std::iota(all.begin(), all.end(), 0);
-    return all;
-}
-
 std::string Evaluator::keyOf(const Ref& ref, std::size_t item) const {
     if (namesSource(ref)) {
         const Source& source = document_.items[item].source(ref);
@@ -374,10 +364,8 @@ std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
 
 std::string Evaluator::inputsKey(const Step& step, std::size_t item) const {
     std::string key;
-    for (const std::size_t seen : itemsSeenBy(step, item)) {
-        for (const auto& [port, ref] : step.inputs) {
-            key += keyOf(ref, seen) + ',';
-        }
+    for (const auto& [port, ref] : step.inputs) {
+        key += keyOf(ref, item) + ',';
     }
     return key;
 }

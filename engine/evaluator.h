@@ -33,6 +33,9 @@ public:
     /// A calibrated source, whichever of its channels is measured.
     Image allChannels(const Ref& role, std::size_t item);
 
+    /// Of an item's main image, which is not held, so that thousands do not stay in memory.
+    Geometry gridOf(std::size_t item) const;
+
     /// Throws Error where the document has none, or they cannot be read.
     DetectionSetPtr detections();
     /// What the last step on them gives. Throws Error where there is none.
@@ -58,7 +61,7 @@ private:
     Result compute(const Device& device, const std::function<Result(const Device&)>& make);
     Value input(Kind kind, const Ref& ref, std::size_t item);
     Context contextOf(const Step& step, std::size_t item);
-    std::vector<std::size_t> itemsSeenBy(const Step& step, std::size_t item) const;
+
     std::vector<Edit> editsFor(const Step& step, std::size_t item) const;
     std::string keyOf(const Ref& ref, std::size_t item) const;
     std::string keyOf(const Step& step, std::size_t item) const;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 
 namespace voxcaliper {
 
@@ -17,6 +18,11 @@ double length(const Vec3& vector) {
 double Geometry::skew() const {
     return std::max({std::abs(dot(axes[0], axes[1])), std::abs(dot(axes[1], axes[2])),
                      std::abs(dot(axes[2], axes[0]))});
+}
+
+double Geometry::equivalentDiameter(double voxels) const {
+    const double share = voxels * voxelVolume() / std::numbers::pi;
+    return isVolume() ? std::cbrt(6 * share) : std::sqrt(4 * share);
 }
 
 double Geometry::voxelVolume() const {

@@ -62,6 +62,8 @@ struct Geometry {
     double skew() const;
     /// Area in 2D.
     double voxelVolume() const;
+    /// Of the sphere, or in 2D the disc, that is as large as so many voxels.
+    double equivalentDiameter(double voxels) const;
     std::string volumeUnit() const { return unit + (isVolume() ? "\u00b3" : "\u00b2"); }
 
     Vec3 positionOf(const Vec3& index) const;

@@ -7,6 +7,10 @@ namespace voxcaliper {
 /// Each further channel of a source is a layer of its own, named ROLE#CHANNEL.
 constexpr char channelMark = '#';
 
+/// Of the rings around round objects.
+constexpr Rgb detectedRingColour{0.16, 0.86, 0.96};
+constexpr Rgb manualRingColour{1, 0.64, 0.16};
+
 /// How a layer is drawn. Changing it needs no computation.
 struct LayerStyle {
     bool isVisible = true;
@@ -37,7 +41,8 @@ enum class LayerRole { LoneSource, MainSource, OtherSource, Intermediate, Result
 LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role,
                         std::optional<int> channel = {});
 
-/// The file's window, else the full range of a measurement, else percentiles 0.1 to 99.9.
+/// The file's window, else the full range of a measurement, else percentiles 0.1 to 99.9 of
+/// what is not a CT's padding.
 ValueRange automaticWindow(const Image& image, const Summary& summary);
 
 double automaticIsoInterval(const ValueRange& window);

@@ -10,8 +10,8 @@ namespace voxcaliper {
 /// Everything that one run of an operation may look at, and where it leaves its notices.
 struct Context {
     Device device;
-    /// Each port's value for the item, or for every item in order.
-    std::map<std::string, Values> inputs;
+    /// By port.
+    std::map<std::string, Value> inputs;
     /// The source or output that each port is connected to.
     std::map<std::string, std::string> origins;
     /// A run may refine a suggestion, once it knows the range of its result.
@@ -30,11 +30,9 @@ struct Context {
     /// depend on edits.
     std::function<Values(const std::string&, const std::function<Values()>&)> remember;
 
-    const Image& image(const std::string& port) const {
-        return std::get<Image>(inputs.at(port).front());
-    }
+    const Image& image(const std::string& port) const { return std::get<Image>(inputs.at(port)); }
     const Objects& objects(const std::string& port) const {
-        return *std::get<ObjectsPtr>(inputs.at(port).front());
+        return *std::get<ObjectsPtr>(inputs.at(port));
     }
     double number(const Param& param) const { return std::get<double>(valueOf(param)); }
     bool flag(const Param& param) const { return std::get<bool>(valueOf(param)); }
@@ -51,7 +49,7 @@ struct Port {
 };
 
 /// One on the document's detections runs once for all items, and reads none of them.
-enum class Scope { EachItem, AllItems, Detections };
+enum class Scope { EachItem, Detections };
 
 /// What an operation takes from the user's hand.
 enum class Takes { Nothing, BallsAndRegions, Regions, LabelEdits, Landmarks, Rulers, Annotations };

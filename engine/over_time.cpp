@@ -67,8 +67,7 @@ Table numberTable(Evaluator& evaluator) {
     for (const Step& step : evaluator.document().pipeline.steps()) {
         const UsedParams& used = evaluator.run(step, evaluator.document().currentItem)->params;
         for (const Param& param : step.operation->params) {
-            if (param.dimension != Dimension::None &&
-                param.matters([&](const std::string& key) { return used.at(key).value; })) {
+            if (param.dimension != Dimension::None && mattersIn(param, used)) {
                 const UsedParam& own = used.at(param.key);
                 table.set({step.id + '.' + param.key, {}, std::get<double>(own.value), own.unit});
             }

@@ -225,7 +225,7 @@ Image overlayOf(const Preview& preview) {
         }
         for (const Ball& ball : roundObjectsOf(layer)) {
             if (const Vec3 ring = raster.ringOf(ball, layer.objects->grid, grid); ring[2] > 0) {
-                painter.addRing(ring, ball.isManual() ? Rgb{1, 0.7, 0.2} : Rgb{0.2, 0.9, 1});
+                painter.addRing(ring, ball.isManual() ? manualRingColour : detectedRingColour);
             }
         }
     }

@@ -80,6 +80,10 @@ struct UsedParam {
 
 using UsedParams = std::map<std::string, UsedParam>;
 
+inline bool mattersIn(const Param& param, const UsedParams& used) {
+    return param.matters([&](const std::string& key) { return used.at(key).value; });
+}
+
 /// Throws Error, naming the parameter, for a value of another kind or outside its limits.
 void validate(const Param& param, const ParamValue& value);
 

@@ -76,6 +76,15 @@ bool Pipeline::isConsumed(const Ref& ref) const {
 }
 
 Ref Pipeline::latestOutput(Kind wanted, std::size_t before) const {
+    // What looks at a picture follows a filter or a crop, but no measurement.
+    if (wanted == Kind::Picture && before > 0) {
+        const Step& last = steps_[before - 1];
+        const Operation& filter = *last.operation;
+        if (!filter.inputs.empty() && accepts(filter.inputs.front().kind, Kind::Scalar) &&
+            filter.outputs.front().kind == Kind::Scalar) {
+            return last.output(filter.outputs.front());
+        }
+    }
     for (const Step& step : steps_ | std::views::take(before) | std::views::reverse) {
         const auto& outputs = step.operation->outputs;
         if (const auto port = std::ranges::find(outputs, wanted, &Port::kind);

@@ -45,7 +45,8 @@ std::optional<Progress> Scheduler::progress(Clock::duration elapsed) const {
     const Clock::time_point now = Clock::now();
     for (const Entry& entry : running_ | std::views::reverse) {
         if (now - entry.since >= elapsed) {
-            return Progress{entry.id, entry.job.label, entry.finishedShare, now - entry.since};
+            return Progress{entry.id, entry.job.priority, entry.job.label, entry.finishedShare,
+                            now - entry.since};
         }
     }
     return std::nullopt;

@@ -12,7 +12,7 @@
 namespace voxcaliper {
 
 /// Lowest first.
-enum class Priority { Batch, File, Preview };
+enum class Priority { Study, Sweep, File, Preview };
 
 struct Outcome {
     enum Status { Finished, Cancelled, Failed };
@@ -35,6 +35,7 @@ struct Job {
 
 struct Progress {
     std::uint64_t job;
+    Priority priority;
     std::string label;
     double finishedShare;
     std::chrono::steady_clock::duration elapsed;

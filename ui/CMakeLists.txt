@@ -7,9 +7,9 @@ add_batch(ui props
 add_batch(ui views
     views/annotations.cpp views/box_marks.cpp views/canvas.cpp views/example_tool.cpp
     views/object_marks.cpp views/object_tool.cpp views/paint_marks.cpp views/paint_tool.cpp
-    views/place_tool.cpp views/ruler_tool.cpp views/scene.cpp views/slice_view.cpp
-    views/texture.cpp views/texture_loader.cpp views/texture_store.cpp views/view.cpp
-    views/view_grid.cpp views/volume_view.cpp)
+    views/place_tool.cpp views/ruler_tool.cpp views/scene.cpp views/slice_tool.cpp
+    views/slice_view.cpp views/texture.cpp views/texture_loader.cpp views/texture_store.cpp
+    views/view.cpp views/view_grid.cpp views/volume_view.cpp)
 add_batch(ui labelling
     labelling/annotation_card.cpp labelling/film_strip.cpp labelling/label_files.cpp
     labelling/label_menu.cpp labelling/label_panel.cpp labelling/label_state.cpp thumbnails.cpp)

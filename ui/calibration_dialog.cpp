@@ -136,7 +136,7 @@ private:
 void askForCalibration(MainWindow& window) {
     Session& session = window.session();
     const Layer* layer = window.selectedLayer();
-    if (layer == nullptr || session.preview()->document.opening() != session.document().opening()) {
+    if (layer == nullptr || !session.showsCurrentItem()) {
         return;
     }
     // A layer on the main image's voxels follows that.
@@ -159,7 +159,8 @@ void askForCalibration(MainWindow& window) {
         session.edit(CalibrationDialog::tr("Calibrate"), [&](Document& document) {
             document.changeItem(
                 [&](Item& item) { item.source(role).calibration = dialog.calibration(); });
-            if (!isOwn) {
+            // Other items share the steps, and their results must not change.
+            if (!isOwn && document.items.size() == 1) {
                 Geometry grid = stored;
                 calibrate(document.item().source(role), grid);
                 document.pipeline.scaleLengths(grid.finestSpacing() / before.finestSpacing(),

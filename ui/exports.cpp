@@ -54,17 +54,20 @@ ImageMaker objectLabels(const MainWindow& window) {
 }
 
 /// The selected layer as the document now defines it, whether or not the preview has caught up.
-/// A source comes with all its channels.
-ImageMaker selectedImage(const MainWindow& window) {
+/// A source comes with all its channels, unless only the one that is measured is wanted.
+ImageMaker selectedImage(const MainWindow& window, bool wantsOneChannel = false) {
     const Layer* layer = window.selectedLayer();
     if (layer != nullptr && !layer->hasVoxels()) {
         return objectLabels(window);
     }
-    return [origin = layer ? layer->origin : Ref(mainRole),
+    return [origin = layer ? layer->origin : Ref(mainRole), wantsOneChannel,
             isLabels = layer != nullptr && layer->image.content == Content::Labels,
             item = window.session().document().currentItem](Evaluator& evaluator, const Device&) {
-        const Image image = namesSource(origin) ? evaluator.allChannels(origin, item)
-                                                : evaluator.image(origin, item);
+        Image image = namesSource(origin) ? evaluator.allChannels(origin, item)
+                                          : evaluator.image(origin, item);
+        if (wantsOneChannel && !image.segmentation) {
+            image = evaluator.image(origin, item);
+        }
         return isLabels ? asLabels(image) : image;
     };
 }
@@ -94,7 +97,7 @@ bool acceptsLosses(MainWindow& window, const std::filesystem::path& path, const 
 
 std::function<Table(Evaluator&, const Device&)> tableMaker(const MainWindow& window,
                                                            TableKind kind) {
-    return [kind, selected = selectedImage(window),
+    return [kind, selected = selectedImage(window, true),
             document = window.session().document()](Evaluator& evaluator, const Device& device) {
         Table table;
         if (kind == TableKind::Labels) {

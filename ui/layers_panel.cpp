@@ -15,7 +15,8 @@
 namespace voxcaliper::ui {
 
 LayersPanel::LayersPanel(Session& session)
-    : session_(session), list_(new QListWidget), source_(new SourceCard(session)),
+    : session_(session), list_(new QListWidget), card_(new QFrame),
+      source_(new SourceCard(session)),
       remove_(makeIconButton("close", tr("Remove this file's layer"))),
       editor_(new LayerEditor(session)) {
     list_->setObjectName("layers");
@@ -25,15 +26,14 @@ LayersPanel::LayersPanel(Session& session)
     auto* header = new QHBoxLayout;
     header->addWidget(makeLabel(tr("LAYERS"), "heading"), 1);
     header->addWidget(remove_);
-    auto* card = new QFrame;
-    card->setObjectName("card");
-    auto* cardLayout = new QVBoxLayout(card);
+    card_->setObjectName("card");
+    auto* cardLayout = new QVBoxLayout(card_);
     cardLayout->addWidget(source_);
     cardLayout->addWidget(editor_);
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(header);
     layout->addWidget(list_);
-    layout->addWidget(card);
+    layout->addWidget(card_);
     layout->addStretch();
 
     connect(list_, &QListWidget::currentRowChanged, this, &LayersPanel::refresh);
@@ -107,6 +107,8 @@ void LayersPanel::rebuildList() {
 
 void LayersPanel::refresh() {
     const std::shared_ptr<const Preview> preview = session_.preview();
+    list_->setVisible(preview != nullptr);
+    card_->setVisible(preview != nullptr);
     if (!preview) {
         return;
     }

@@ -36,6 +36,7 @@ private:
 
     Session& session_;
     QListWidget* list_;
+    QWidget* card_;
     SourceCard* source_;
     QToolButton* remove_;
     LayerEditor* editor_;

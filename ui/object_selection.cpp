@@ -23,7 +23,7 @@ void ObjectSelection::select(std::optional<std::size_t> index) {
 void ObjectSelection::takePreview() {
     const auto& preview = session_.preview();
     const Layer* layer = preview ? preview->objectLayer() : nullptr;
-    const std::uint64_t opening = preview ? preview->document.opening() : 0;
+    const std::uint64_t opening = preview ? preview->document.itemOpening() : 0;
     if (std::exchange(opening_, opening) != opening) {
         wanted_.reset();
     }

@@ -93,7 +93,7 @@ void askForScreenshot(MainWindow& window) {
         ->setObjectName("screenshot.save");
     copy->setObjectName("screenshot.copy");
     bool copies = false;
-    QObject::connect(copy, &QPushButton::pressed, &dialog, [&copies] { copies = true; });
+    QObject::connect(copy, &QPushButton::clicked, &dialog, [&copies] { copies = true; });
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
     auto* form = new QFormLayout(&dialog);

@@ -15,9 +15,8 @@ Document documentFor(std::string_view task) {
     return {.task = std::string(task), .pipeline = taskNamed(task).pipeline};
 }
 
-Session::Session(const Device& device, const DisplayTarget& target, QObject* parent)
-    : QObject(parent), device_(device), target_(target), cache_(Cache::budgetFor(device)),
-      scheduler_(device) {
+Session::Session(const Device& device, const DisplayTarget& target)
+    : device_(device), target_(target), cache_(Cache::budgetFor(device)), scheduler_(device) {
     scheduler_.onCardFailure([this](const std::string& cause) {
         cache_.dropCardOnly();
         QMetaObject::invokeMethod(this, &Session::leaveCard, Qt::QueuedConnection,
@@ -240,11 +239,11 @@ void Session::open(const std::vector<Source>& sources, const std::optional<Docum
 void Session::addSources(const std::vector<Source>& sources) {
     const std::size_t known = document().item().sources.size();
     load(document().item(), sources,
-         [this, known, opening = document().opening()](const Item& loaded,
-                                                       const SourceKinds& kinds) {
+         [this, known, opening = document().itemOpening()](const Item& loaded,
+                                                           const SourceKinds& kinds) {
              edit(tr("Add layer"), [&](Document& changed) {
-                 if (changed.opening() != opening) {
-                     throw Error("The image was closed before its new layer had loaded.");
+                 if (changed.itemOpening() != opening) {
+                     throw Error("The image was closed or left before its new layer had loaded.");
                  }
                  changed.changeItem([&](Item& item) {
                      for (std::size_t i = known; i < loaded.sources.size(); ++i) {
@@ -292,10 +291,10 @@ Session::evaluating(const std::function<void(Evaluator&, const Device&)>& work) 
     };
 }
 
-std::uint64_t Session::runInBackground(const std::string& label,
+std::uint64_t Session::runInBackground(Priority priority, const std::string& label,
                                        const std::function<void(Evaluator&, const Device&)>& work,
                                        const std::function<void(const Outcome&)>& done) {
-    return submit({Priority::Batch, label, evaluating(work)}, done);
+    return submit({priority, label, evaluating(work)}, done);
 }
 
 void Session::run(const std::string& label,

@@ -28,7 +28,7 @@ class Session : public QObject {
     Q_OBJECT
 
 public:
-    Session(const Device& device, const DisplayTarget& target, QObject* parent = nullptr);
+    Session(const Device& device, const DisplayTarget& target);
 
     const Device& device() const { return device_; }
     const History& history() const { return history_; }
@@ -36,6 +36,10 @@ public:
     /// Null while nothing is open. It lags the document until the engine catches up.
     const std::shared_ptr<const Preview>& preview() const { return preview_; }
     bool isPreviewCurrent() const { return shown_ == requested_; }
+    /// Whether the views show the image that edits would go to.
+    bool showsCurrentItem() const {
+        return preview_ && preview_->document.itemOpening() == document().itemOpening();
+    }
     bool isIdle() const { return pendingPreview_ == 0 && fileJobs_ == 0; }
     /// Of the sources on show.
     SourceKinds sourceKinds() const;
@@ -73,9 +77,9 @@ public:
     /// open `done` waits, so that the document never changes under one.
     void run(const std::string& label, const std::function<void(Evaluator&, const Device&)>& work,
              const std::function<void()>& done, bool outlivesShutdown = false);
-    /// Likewise below all other jobs, so that it delays none. It leaves the session idle, and
+    /// Likewise at a priority below files, so that it delays none. It leaves the session idle, and
     /// `done` comes whatever the outcome. Returns what `cancel` takes.
-    std::uint64_t runInBackground(const std::string& label,
+    std::uint64_t runInBackground(Priority priority, const std::string& label,
                                   const std::function<void(Evaluator&, const Device&)>& work,
                                   const std::function<void(const Outcome&)>& done);
     /// As `run`, and reports that `path` was saved.

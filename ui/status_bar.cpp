@@ -112,10 +112,9 @@ void StatusBar::addProgress() {
     auto* box = new QWidget;
     auto* bar = new QProgressBar;
     QLabel* label = makeLabel();
-    QToolButton* cancel = makeIconButton("close", tr("Cancel (Esc)"));
+    QToolButton* cancel = makeIconButton("close", tr("Cancel"));
     box->setObjectName("progress");
     cancel->setObjectName("cancel");
-    cancel->setShortcut(Qt::Key_Escape);
     cancel->setIconSize({12, 12});
     bar->setTextVisible(false);
     bar->setFixedWidth(140);
@@ -134,6 +133,10 @@ void StatusBar::addProgress() {
         const std::optional<Progress> progress = session_.progress();
         box->setVisible(progress.has_value());
         if (progress) {
+            // A study runs while people work on, and give up gestures with Esc.
+            const bool takesEscape = progress->priority != Priority::Study;
+            cancel->setShortcut(takesEscape ? Qt::Key_Escape : QKeySequence());
+            cancel->setToolTip(takesEscape ? tr("Cancel (Esc)") : tr("Cancel"));
             label->setText(QString::fromStdString(progress->label));
             bar->setMaximum(progress->finishedShare > 0 ? 100 : 0);
             bar->setValue(qRound(100 * progress->finishedShare));

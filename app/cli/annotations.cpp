@@ -131,13 +131,8 @@ Report rasterize(const Call& call) {
 
 Report vectorize(const Call& call) {
     const std::string& path = call.outputs.at(Ref(mainRole));
-    Item item;
-    if (!call.reference.empty()) {
-        item.addSource(Source::ofFile(call.reference));
-    }
-    item.addSource(call.source);
-    Work work(call, {.task = "view", .items = Items({item})},
-              call.device == "cuda" ? chooseDevice(call.device).cpu() : Device());
+    Work work(call, documentOf(call), idleDevice(call));
+    const Item item = work.document().item();
     const Ref& role = item.sources.back().role;
     const Image stored = work.evaluator().image(role, 0);
     const Image labels = stored.segmentation ? asLabels(stored) : work.evaluator().scalar(role, 0);

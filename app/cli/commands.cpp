@@ -29,16 +29,11 @@ Ref addMask(Pipeline& pipeline, const Ref& role, const std::string& masking,
     return id + ".mask";
 }
 
-/// The call's file is the last source, and `masking` makes a mask of it where it is not empty.
-Document documentOf(const Call& call, const std::string& masking) {
-    Item item;
-    if (!call.reference.empty()) {
-        item.addSource(Source::ofFile(call.reference));
-    }
-    item.addSource(call.source);
-    Document document{.task = "view", .items = Items({item})};
+/// `masking` makes a mask of the call's file, where it is not empty.
+Document maskedDocumentOf(const Call& call, const std::string& masking) {
+    Document document = documentOf(call);
     if (!masking.empty()) {
-        addMask(document.pipeline, item.sources.back().role, masking, call.maskingValue);
+        addMask(document.pipeline, document.item().sources.back().role, masking, call.maskingValue);
     }
     return document;
 }
@@ -67,11 +62,6 @@ void addStep(Document& document, const Operation& operation) {
         document.task = operation.id;
     }
     document.pipeline.add(operation);
-}
-
-/// The commands that compute next to nothing leave the card alone, unless it is asked for.
-Device idleDevice(const Call& call) {
-    return call.device == "cuda" ? chooseDevice(call.device).cpu() : Device();
 }
 
 Report describe(const Image& image, Work& work) {
@@ -147,8 +137,7 @@ Report computeAndWrite(Work& work, const std::map<Ref, std::string>& paths) {
 void reportLengths(Work& work, const Step& step, const Call& call, Report& report) {
     const UsedParams& used = work.evaluator().run(step, 0)->params;
     for (const Param& param : step.operation->params) {
-        const bool matters =
-            param.matters([&](const std::string& key) { return used.at(key).value; });
+        const bool matters = mattersIn(param, used);
         if (!matters && call.settings.contains(param.key)) {
             report.notices.push_back(fmt::format("--{} has no effect without --{} {}.", param.key,
                                                  param.onlyWith.first,
@@ -165,7 +154,7 @@ void reportLengths(Work& work, const Step& step, const Call& call, Report& repor
 } // namespace
 
 Report info(const Call& call) {
-    Work work(call, documentOf(call, {}), idleDevice(call));
+    Work work(call, documentOf(call), idleDevice(call));
     const Image image = work.evaluator().image(work.document().item().sources.back().role, 0);
     Report report = describe(image, work);
     kernels::Statistics values;
@@ -198,7 +187,7 @@ Report info(const Call& call) {
 Report convert(const Call& call) {
     const std::string& path = call.outputs.at(Ref(mainRole));
     io::checkWritable(path);
-    Work work(call, documentOf(call, call.masking), idleDevice(call));
+    Work work(call, maskedDocumentOf(call, call.masking), idleDevice(call));
     const Image image = work.evaluator().image(
         call.masking.empty() ? work.document().item().sources.back().role : call.masking + ".mask",
         0);
@@ -210,7 +199,7 @@ Report convert(const Call& call) {
 }
 
 Report measureMask(const Operation& operation, const Call& call) {
-    Document document = documentOf(call, call.masking.empty() ? "nonzero" : call.masking);
+    Document document = maskedDocumentOf(call, call.masking.empty() ? "nonzero" : call.masking);
     addStep(document, operation);
     const auto paths = configure(document.pipeline, 1, call);
     Work work(call, document, chooseDevice(call.device));
@@ -224,7 +213,7 @@ Report measureMask(const Operation& operation, const Call& call) {
 }
 
 Report measureMasks(const Operation& operation, const Call& call) {
-    Document document = documentOf(call, call.masking.empty() ? "nonzero" : call.masking);
+    Document document = maskedDocumentOf(call, call.masking.empty() ? "nonzero" : call.masking);
     document.changeItem([&](Item& item) {
         item.addSource(Source::ofFile(call.other));
         item.sources.back().channel = call.otherChannel;
@@ -262,7 +251,7 @@ Report measureLabels(const Call& call) {
         ordered.source.channel.reset();
         ordered.source.options = {};
     }
-    Document document = documentOf(ordered, {});
+    Document document = maskedDocumentOf(ordered, {});
     if (!call.other.empty()) {
         document.changeItem([&](Item& item) {
             Source& image = item.sources.front();

@@ -59,7 +59,8 @@ void printText(const Report& report) {
     }
     for (const auto& [key, value] : report.fields.items()) {
         const auto unit = report.units.find(key);
-        const bool hasUnit = unit != report.units.end() && !unit->second.empty();
+        const bool hasUnit = unit != report.units.end() && !unit->second.empty() &&
+                             !(value.is_number_float() && std::isnan(value.get<double>()));
         std::cout << fmt::format("{:<{}} {}{}\n", key, width, textOf(value),
                                  hasUnit ? ' ' + unit->second : "");
     }

@@ -5,6 +5,7 @@
 #include "engine/device_choice.h"
 #include "engine/io/formats.h"
 #include "engine/project.h"
+#include "engine/source_files.h"
 #include "engine/timing.h"
 #include "engine/tuning/examples.h"
 
@@ -14,19 +15,37 @@ namespace voxcaliper::cli {
 
 namespace {
 
-Document documentToSweep(const Call& call) {
+/// What the call says of its image goes before what a project has stored.
+void takeFlags(Source& stored, const Source& given) {
+    if (!given.calibration.spacing.empty()) {
+        stored.calibration.spacing = given.calibration.spacing;
+    }
+    if (!given.calibration.unit.empty()) {
+        stored.calibration.unit = given.calibration.unit;
+    }
+    stored.channel = given.channel ? given.channel : stored.channel;
+    stored.options.time = given.options.time > 0 ? given.options.time : stored.options.time;
+    if (given.options.series && given.options.series != stored.options.series) {
+        stored.options = {stored.options.time, given.options.series};
+        stored.sha256.clear();
+    }
+}
+
+Project projectToSweep(const Call& call) {
     if (io::hasEnding(call.source.path, projectEnding)) {
-        Document document = readProject(call.source.path).document;
+        Project project = readProject(call.source.path);
+        Document& document = project.document;
         if (!call.truth.empty() && document.pipeline.reviewsDetections()) {
             document.detections.truth = call.truth;
         }
-        return document;
+        document.changeItem([&](Item& item) { takeFlags(item.sources.front(), call.source); });
+        return project;
     }
     if (call.task == "detections" || (call.task.empty() && holdsDetections(call.source.path))) {
-        return documentOfDetections(call);
+        return {documentOfDetections(call)};
     }
     const Task& task = taskNamed(call.task.empty() ? "circles" : call.task);
-    return {.task = task.id, .pipeline = task.pipeline, .items = Items({{{call.source}}})};
+    return {{.task = task.id, .pipeline = task.pipeline, .items = Items({{{call.source}}})}};
 }
 
 void setRegion(Item& item, const std::string& text) {
@@ -116,7 +135,8 @@ void reportBest(const Sweep& grid, std::size_t best, Report& report) {
 
 Report sweep(const Call& call) {
     const std::string& path = call.outputs.at(Ref(mainRole));
-    Document document = documentToSweep(call);
+    Project project = projectToSweep(call);
+    Document& document = project.document;
     const std::vector<SweepRange> ranges = rangesOf(call, document);
     checkTableWritable(path);
     Work work(call, document, chooseDevice(call.device));
@@ -142,7 +162,10 @@ Report sweep(const Call& call) {
     report.fields["compute_ms"] = spent;
     writeTable(path, grid.table());
     if (!call.project.empty()) {
-        writeProject(call.project, {document});
+        if (document.detections.isEmpty() && document.item().sources.front().sha256.empty()) {
+            identifySources(document, evaluator, work.device());
+        }
+        writeProject(call.project, project);
     }
     return report;
 }

@@ -1,5 +1,6 @@
 #include "app/cli/work.h"
 
+#include "engine/device_choice.h"
 #include "engine/io/replace_file.h"
 #include "engine/project.h"
 #include "engine/source_files.h"
@@ -12,6 +13,19 @@ void checkIsNoInput(const Call& call, const std::filesystem::path& output,
     if (!call.mayOverwriteInput) {
         io::checkIsNoInput(output, inputs);
     }
+}
+
+Document documentOf(const Call& call) {
+    Item item;
+    if (!call.reference.empty()) {
+        item.addSource(Source::ofFile(call.reference));
+    }
+    item.addSource(call.source);
+    return {.task = "view", .items = Items({item})};
+}
+
+Device idleDevice(const Call& call) {
+    return call.device == "cuda" ? chooseDevice(call.device).cpu() : Device();
 }
 
 Work::Work(const Call& call, const Document& document, const Device& device)

@@ -9,6 +9,12 @@ namespace voxcaliper::cli {
 void checkIsNoInput(const Call& call, const std::filesystem::path& output,
                     const std::vector<std::filesystem::path>& inputs);
 
+/// With no steps. The call's file is its last source.
+Document documentOf(const Call& call);
+
+/// The commands that compute next to nothing leave the card alone, unless it is asked for.
+Device idleDevice(const Call& call);
+
 /// One command's document on one device, with its progress on the terminal.
 class Work {
 public:

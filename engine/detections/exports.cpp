@@ -43,7 +43,7 @@ std::string textOf(const Selection& selection, std::int32_t place) {
     return record.dump();
 }
 
-/// Every image gets its file, so that none of an earlier export stays.
+/// An image whose detections are all dropped gets an empty file, in place of an earlier export's.
 void writeYoloFolder(const std::filesystem::path& folder, const Selection& selection) {
     const DetectionSet& set = *selection.set;
     std::vector<std::string> texts(set.images.size());

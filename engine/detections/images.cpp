@@ -1,6 +1,6 @@
 #include "engine/detections/images.h"
 
-#include "engine/annotations/exchange.h"
+#include "engine/annotations/imports.h"
 #include "engine/io/formats.h"
 
 #include <fmt/format.h>

@@ -9,48 +9,68 @@ namespace voxcaliper::detections {
 
 namespace {
 
-/// The names of a box's two triples, with ? for the axis.
+/// What a box's two numbers along an axis are.
+enum class Pair { Ends, LowAndSide, CentreAndSide };
+
+/// With ? for the axis. A side is named width, height or depth.
 struct Layout {
+    Pair pair;
     std::string first;
     std::string second;
 };
 
-const std::array<Layout, 7> layouts{{{"?min", "?max"},
-                                     {"min?", "max?"},
-                                     {"?0", "?1"},
-                                     {"?1", "?2"},
-                                     {"c?", {}},
-                                     {"center?", {}},
-                                     {"centre?", {}}}};
+const std::array<Layout, 9> layouts{{{Pair::Ends, "?min", "?max"},
+                                     {Pair::Ends, "min?", "max?"},
+                                     {Pair::Ends, "?0", "?1"},
+                                     {Pair::Ends, "?1", "?2"},
+                                     {Pair::CentreAndSide, "c?"},
+                                     {Pair::CentreAndSide, "center?"},
+                                     {Pair::CentreAndSide, "centre?"},
+                                     {Pair::LowAndSide, "?min"},
+                                     {Pair::LowAndSide, "min?"}}};
 
 struct BoxColumns {
     /// Two for each axis.
     std::vector<std::size_t> places;
-    /// Centre and side, and otherwise low and high.
-    bool isCentred = false;
+    Pair pair = Pair::Ends;
 };
+
+BoxColumns columnsIn(const Sheet& sheet, const Layout& layout) {
+    BoxColumns columns{.pair = layout.pair};
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto named = [&](std::string name) {
+            std::ranges::replace(name, '?', "xyz"[axis]);
+            return sheet.column({name});
+        };
+        const std::string side = std::array{"width", "height", "depth"}[axis];
+        auto first = named(layout.first);
+        if (!first && layout.pair == Pair::LowAndSide) {
+            first = named(std::array{"left", "top", "front"}[axis]);
+        }
+        const auto second = layout.pair == Pair::Ends ? named(layout.second)
+                                                      : sheet.column({side, side.substr(0, 1)});
+        if (first && second) {
+            columns.places.insert(columns.places.end(), {*first, *second});
+        } else if (axis < 2 || first || second) {
+            return {};
+        }
+    }
+    return columns;
+}
 
 BoxColumns boxColumnsOf(const Sheet& sheet) {
     for (const Layout& layout : layouts) {
-        BoxColumns columns{.isCentred = layout.second.empty()};
-        bool isWhole = true;
-        for (int axis = 0; axis < 3; ++axis) {
-            const auto named = [&](std::string name) {
-                std::ranges::replace(name, '?', "xyz"[axis]);
-                return sheet.column({name});
-            };
-            const std::string side = std::array{"width", "height", "depth"}[axis];
-            const auto first = named(layout.first);
-            const auto second =
-                columns.isCentred ? sheet.column({side, side.substr(0, 1)}) : named(layout.second);
-            if (first && second) {
-                columns.places.insert(columns.places.end(), {*first, *second});
-            }
-            isWhole = isWhole && ((first && second) || (axis == 2 && !first && !second));
+        // Beside a corner's far end, a width is mostly the image's.
+        if (layout.pair == Pair::LowAndSide && sheet.column({"xmax", "maxx", "right"})) {
+            continue;
         }
-        if (isWhole) {
+        if (BoxColumns columns = columnsIn(sheet, layout); !columns.places.empty()) {
             return columns;
         }
+    }
+    if (!columnsIn(sheet, {Pair::CentreAndSide, "?"}).places.empty()) {
+        throw Error("Its x and y may be a corner or the centre of a box; name them x_min and "
+                    "y_min, or cx and cy.");
     }
     return {};
 }
@@ -60,8 +80,8 @@ DetectedBox boxOf(std::span<const double> numbers, const BoxColumns& columns) {
     for (std::size_t axis = 0; 2 * axis < columns.places.size(); ++axis) {
         const double first = numbers[2 * axis];
         const double second = numbers[2 * axis + 1];
-        box.low[axis] = columns.isCentred ? first - second / 2 : first;
-        box.size[axis] = columns.isCentred ? second : second - first;
+        box.low[axis] = columns.pair == Pair::CentreAndSide ? first - second / 2 : first;
+        box.size[axis] = columns.pair == Pair::Ends ? second - first : second;
     }
     return box;
 }

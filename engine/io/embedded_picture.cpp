@@ -9,7 +9,7 @@
 namespace voxcaliper::io {
 
 Loaded readEmbeddedPicture(const Request& request) {
-    const Json file = parseJson(readJsonText(request.path));
+    const Json file = parseJson(withNullForNonFinite(readJsonText(request.path)));
     if (!file.contains("imageData") || !file["imageData"].is_string()) {
         throw Error("It is JSON that holds no picture.");
     }

@@ -1,6 +1,7 @@
 #include "engine/io/find_images.h"
 
 #include "engine/io/dicom/series.h"
+#include "engine/io/slice_folder.h"
 
 #include <set>
 
@@ -26,21 +27,54 @@ std::string sortKeyOf(const FoundImage& image) {
     return key;
 }
 
-/// Of the files right in a folder. Several are told apart by their numbers.
+using SharedPaths = std::shared_ptr<const std::vector<fs::path>>;
+
+/// By series UID. A damaged file may be of any.
+std::map<std::string, SharedPaths> filesByUid(const DicomScan& scan) {
+    std::map<std::string, std::set<fs::path>> files;
+    for (const DicomSeries& series : scan.series) {
+        for (const DicomSlice& slice : series.slices) {
+            files[series.first->header.seriesUid].insert(slice.file->path);
+        }
+    }
+    std::map<std::string, SharedPaths> shared;
+    for (auto& [uid, own] : files) {
+        own.insert(scan.damaged.begin(), scan.damaged.end());
+        shared[uid] = std::make_shared<std::vector<fs::path>>(own.begin(), own.end());
+    }
+    return shared;
+}
+
+FoundImage loneDicom(const fs::path& file, const std::string& seriesId) {
+    return {file, {.seriesId = seriesId, .dicomFiles = std::make_shared<std::vector<fs::path>>()}};
+}
+
+/// Of the files right in a folder. Several are told apart by their numbers, or by their names where
+/// they are one file. Each is told its files, or every one would scan the whole folder again.
 std::vector<FoundImage> seriesAmong(const std::vector<fs::path>& files, const Device& device) {
     const fs::path folder = files.front().parent_path();
     DicomDecoder decoder;
-    std::vector<FoundImage> found;
-    for (const DicomSeries& series : scanDicom(files, decoder, device).series) {
-        if (!series.isSegmentation()) {
-            found.push_back(
-                {folder, {.series = static_cast<int>(found.size()), .seriesId = series.id}});
-        }
+    DicomScan scan = scanDicom(files, decoder, device);
+    std::erase_if(scan.series, std::mem_fn(&DicomSeries::isSegmentation));
+    if (scan.series.empty()) { // Reading them then says what is wrong.
+        return {{files.size() == 1 ? files.front() : folder}};
     }
-    if (found.empty()) { // Reading them then says what is wrong.
-        found.push_back({files.size() == 1 ? files.front() : folder});
-    } else if (found.size() == 1) {
-        found.front().options.series.reset();
+    if (scan.series.size() == 1) {
+        return {{folder, {.seriesId = scan.series.front().id}}};
+    }
+    const std::map<std::string, SharedPaths> known = filesByUid(scan);
+    std::vector<FoundImage> found;
+    for (const DicomSeries& series : scan.series) {
+        const ReadOptions numbered{.series = static_cast<int>(found.size()),
+                                   .seriesId = series.id,
+                                   .dicomFiles = known.at(series.first->header.seriesUid)};
+        found.push_back(series.isOneWholeFile() ? loneDicom(series.first->path, series.id)
+                                                : FoundImage{folder, numbered});
+    }
+    if (std::ranges::all_of(scan.series, &DicomSeries::isOneWholeFile)) {
+        for (const fs::path& file : scan.damaged) {
+            found.push_back(loneDicom(file, {}));
+        }
     }
     return found;
 }
@@ -55,16 +89,35 @@ bool isDicom(const fs::path& file) {
 
 struct FolderWalk {
     const std::function<bool(const fs::path&)>& isLeftOut;
+    const Format* stacked;
     const Device& device;
     std::vector<FoundImage> found;
     /// Links may lead in a circle.
     std::set<fs::path> entered;
+
+    /// Takes their files out of `paths`.
+    void addStacks(const fs::path& folder, std::set<fs::path>& paths) {
+        const std::vector<NumberedFiles> groups = findNumberedFiles(folder);
+        for (int number = 0; number < std::ssize(groups); ++number) {
+            const auto& [pattern, files] = groups[number];
+            if (endingOf(pattern).format == stacked) {
+                const auto series = groups.size() > 1 ? std::optional(number) : std::nullopt;
+                found.push_back({folder, {.series = series, .seriesId = pattern}});
+                for (const auto& [numbers, path] : files) {
+                    paths.erase(path);
+                }
+            }
+        }
+    }
 
     void enter(const fs::path& folder) {
         std::set<fs::path> paths;
         try {
             if (entered.insert(fs::canonical(folder)).second) {
                 paths.insert(fs::directory_iterator(folder), {});
+            }
+            if (stacked != nullptr && !paths.empty()) {
+                addStacks(folder, paths);
             }
         } catch (const fs::filesystem_error&) {
             found.push_back({folder}); // Reading it then says why.
@@ -94,8 +147,8 @@ struct FolderWalk {
 
 std::vector<FoundImage> findImages(const fs::path& folder,
                                    const std::function<bool(const fs::path&)>& isLeftOut,
-                                   const Device& device) {
-    FolderWalk walk{isLeftOut, device};
+                                   const Format* stacked, const Device& device) {
+    FolderWalk walk{isLeftOut, stacked, device};
     walk.enter(folder);
     std::ranges::stable_sort(walk.found, {}, sortKeyOf);
     return std::move(walk.found);

@@ -1,4 +1,5 @@
 #include "engine/io/readers.h"
+#include "engine/io/slice_folder.h"
 #include "engine/json.h"
 #include "engine/text.h"
 #include "kernels/convert/convert.h"
@@ -61,7 +62,8 @@ std::optional<fs::path> folderMeantBy(const fs::path& path) {
 }
 
 Loaded readFolder(const Request& request) {
-    if (std::optional<Loaded> dicom = readDicomFolder(request)) {
+    if (std::optional<Loaded> dicom =
+            namesSlices(request.options.seriesId) ? std::nullopt : readDicomFolder(request)) {
         return std::move(*dicom);
     }
     if (std::optional<Loaded> slices = readSliceFolder(request)) {

@@ -1,3 +1,5 @@
+#include "engine/io/slice_folder.h"
+
 #include "engine/io/readers.h"
 
 #include <fmt/format.h>
@@ -10,13 +12,6 @@ namespace voxcaliper::io {
 namespace fs = std::filesystem;
 
 namespace {
-
-/// Files whose names differ only in their numbers, by those numbers.
-struct NumberedFiles {
-    /// With # for each number.
-    std::string pattern;
-    std::multimap<std::vector<double>, fs::path> files;
-};
 
 /// Into a pattern and its numbers. Beside a z number, those of a channel or time point stay in the
 /// pattern, so that each makes a series of its own.
@@ -49,38 +44,7 @@ std::pair<std::string, std::vector<double>> splitName(std::string_view name) {
     return split;
 }
 
-/// Largest first. A file that no other is named like is a stray.
-std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder) {
-    std::map<std::string, NumberedFiles> byPattern;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-        const Ending ending = endingOf(entry.path());
-        std::string name = entry.path().filename().string();
-        if (!ending.format || !ending.format->isReadable() ||
-            ending.format->id == FormatId::Dicom || name.starts_with('.') ||
-            !entry.is_regular_file()) {
-            continue;
-        }
-        name.resize(name.size() - ending.text.size());
-        auto [pattern, numbers] = splitName(name);
-        pattern += ending.text;
-        if (!numbers.empty()) {
-            byPattern[pattern].pattern = pattern;
-            byPattern[pattern].files.emplace(numbers, entry.path());
-        }
-    }
-    std::vector<NumberedFiles> all;
-    for (auto& [pattern, group] : byPattern) {
-        if (group.files.size() > 1) {
-            all.push_back(std::move(group));
-        }
-    }
-    std::ranges::stable_sort(all, std::greater{},
-                             [](const auto& group) { return group.files.size(); });
-    return all;
-}
-
 std::vector<std::string> numberingNotices(const NumberedFiles& group) {
-
     std::optional<double> step;
     for (auto before = group.files.begin(), file = std::next(before); file != group.files.end();
          before = file++) {
@@ -188,6 +152,35 @@ std::vector<Series> seriesOf(const std::vector<NumberedFiles>& groups) {
 }
 
 } // namespace
+
+std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder) {
+    std::map<std::string, NumberedFiles> byPattern;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        const Ending ending = endingOf(entry.path());
+        std::string name = entry.path().filename().string();
+        if (!ending.format || !ending.format->isReadable() ||
+            ending.format->id == FormatId::Dicom || name.starts_with('.') ||
+            !entry.is_regular_file()) {
+            continue;
+        }
+        name.resize(name.size() - ending.text.size());
+        auto [pattern, numbers] = splitName(name);
+        pattern += ending.text;
+        if (!numbers.empty()) {
+            byPattern[pattern].pattern = pattern;
+            byPattern[pattern].files.emplace(numbers, entry.path());
+        }
+    }
+    std::vector<NumberedFiles> all;
+    for (auto& [pattern, group] : byPattern) {
+        if (group.files.size() > 1) {
+            all.push_back(std::move(group));
+        }
+    }
+    std::ranges::stable_sort(all, std::greater{},
+                             [](const auto& group) { return group.files.size(); });
+    return all;
+}
 
 std::vector<Series> listSliceSeries(const Request& request) {
     return seriesOf(findNumberedFiles(request.path));

@@ -1,18 +1,43 @@
 #include "engine/objects/edits.h"
 
+#include "engine/grids.h"
+
 namespace voxcaliper {
 
 namespace {
 
 Edit editFor(const std::string& step, const std::string& verb, const Ball& ball,
-             const Objects& shown) {
-    return {step,
-            shown.findOtherEdge(ball) ? verb : verb + "-whole",
-            {ball.centre},
-            ball.radius / shown.grid.spacing[0]};
+             const Objects& shown, const Geometry& mainGrid) {
+    return carriedOver(Edit{step,
+                            shown.findOtherEdge(ball) ? verb : verb + "-whole",
+                            {ball.centre},
+                            ball.radius / shown.grid.spacing[0]},
+                       shown.grid, mainGrid);
 }
 
 } // namespace
+
+Edit carriedOver(Edit edit, const Geometry& from, const Geometry& to) {
+    if (shareVoxels(from, to)) {
+        return edit;
+    }
+    for (Vec3& point : edit.points) {
+        point = carriedOver(point, from, to);
+    }
+    edit.radius *= unitRatio(from, to) * from.spacing[0] / to.spacing[0];
+    const auto alignment = [&](const Vec3& axis) {
+        return std::abs(dot(axis, from.axes.at(edit.axis)));
+    };
+    edit.axis =
+        static_cast<int>(std::ranges::max_element(to.axes, {}, alignment) - to.axes.begin());
+    return edit;
+}
+
+Ball carriedOver(Ball ball, const Geometry& from, const Geometry& to) {
+    ball.centre = carriedOver(ball.centre, from, to);
+    ball.radius *= unitRatio(from, to);
+    return ball;
+}
 
 std::optional<BallEdit> ballEditOf(const Edit& edit, const Geometry& grid) {
     const bool adds = edit.action == "add" || edit.action == "add-whole";
@@ -25,19 +50,21 @@ std::optional<BallEdit> ballEditOf(const Edit& edit, const Geometry& grid) {
     return BallEdit{ball, adds, edit.action.ends_with("-whole")};
 }
 
-void addBall(Document& document, const std::string& step, const Ball& ball, const Objects& shown) {
+void addBall(Document& document, const std::string& step, const Ball& ball, const Objects& shown,
+             const Geometry& mainGrid) {
     document.changeItem(
-        [&](Item& item) { item.edits.push_back(editFor(step, "add", ball, shown)); });
+        [&](Item& item) { item.edits.push_back(editFor(step, "add", ball, shown, mainGrid)); });
 }
 
-bool removeBall(Document& document, const std::string& step, const Ball& ball,
-                const Objects& shown) {
+bool removeBall(Document& document, const std::string& step, const Ball& ball, const Objects& shown,
+                const Geometry& mainGrid) {
     const auto madeIt = [&](const Edit& edit) {
-        const std::optional<BallEdit> made = ballEditOf(edit, shown.grid);
+        const std::optional<BallEdit> made =
+            ballEditOf(carriedOver(edit, mainGrid, shown.grid), shown.grid);
         return edit.step == step && made && made->adds && made->ball.centre == ball.centre &&
                made->ball.radius == ball.radius;
     };
-    const Edit removal = editFor(step, "remove", ball, shown);
+    const Edit removal = editFor(step, "remove", ball, shown, mainGrid);
     bool stands = false;
     document.changeItem([&](Item& item) {
         const bool isRemoved = std::ranges::count(item.edits, removal) > 0;

@@ -39,7 +39,8 @@ void takeOutDetections(Objects& objects, std::vector<BallEdit>& edits) {
 void applyEdits(Context& context, Objects& objects) {
     std::vector<BallEdit> edits;
     int unknown = 0;
-    for (const Edit& edit : context.edits) {
+    for (const Edit& stored : context.edits) {
+        const Edit edit = carriedOver(stored, context.mainGrid, objects.grid);
         if (const std::optional<Roi> roi = roiOf(edit, objects.grid)) {
             objects.regions.push_back(*roi);
         } else if (const std::optional<BallEdit> change = ballEditOf(edit, objects.grid)) {

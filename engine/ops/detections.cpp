@@ -143,7 +143,7 @@ Values suppress(Context& context) {
 }
 
 Values match(Context& context) {
-    Review review = std::get<Review>(context.inputs.at("detections").front());
+    Review review = std::get<Review>(context.inputs.at("detections"));
     if (!review.set().hasTruth) {
         return {review, Numbers()};
     }

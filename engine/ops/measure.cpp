@@ -59,9 +59,7 @@ Image addRows(const Device& device, const Image& labels, int layer,
 }
 
 double diameterOf(const Row& row, const Geometry& grid) {
-    const double share =
-        static_cast<double>(row.extent.voxels) * grid.voxelVolume() / std::numbers::pi;
-    return grid.isVolume() ? std::cbrt(6 * share) : std::sqrt(4 * share);
+    return grid.equivalentDiameter(static_cast<double>(row.extent.voxels));
 }
 
 struct TableMaker {

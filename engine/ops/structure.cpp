@@ -21,7 +21,7 @@ const Param from{.key = "from",
 /// The context for one of those operations, with the image under either's port.
 Context handedOver(const Context& context, const Image& image, const std::string& prefix = {}) {
     Context other = context;
-    other.inputs["image"] = other.inputs["labels"] = {image};
+    other.inputs["image"] = other.inputs["labels"] = image;
     other.notices.clear();
     other.remember = [&context, prefix](const std::string& stage, const auto& make) {
         return context.remember(prefix + stage, make);

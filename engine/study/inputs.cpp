@@ -1,7 +1,7 @@
 #include "engine/study/inputs.h"
 
 #include "engine/io/find_images.h"
-#include "engine/io/formats.h"
+#include "engine/io/slice_folder.h"
 #include "engine/source_files.h"
 #include "engine/study/records.h"
 #include "engine/text.h"
@@ -46,14 +46,25 @@ bool holdsResults(const fs::path& path) {
            (path.filename() == resultsFolder && isStudyFolder(path.parent_path()));
 }
 
-std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const Device& device,
-                              std::vector<std::string>& notices) {
+/// Of the numbered slices that the project reads; null where it reads none.
+const io::Format* stackedFormatOf(const Document& project) {
+    for (const Source& source :
+         project.item().sources | std::views::take(sourcesNeededBy(project))) {
+        if (io::namesSlices(source.options.seriesId)) {
+            return io::endingOf(source.options.seriesId).format;
+        }
+    }
+    return nullptr;
+}
+
+std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const io::Format* stacked,
+                              const Device& device, std::vector<std::string>& notices) {
     std::vector<Source> sources;
     std::set<std::pair<fs::path, std::string>> seen;
     for (const fs::path& path : paths) {
         std::error_code ignored;
         const auto images = fs::is_directory(path, ignored)
-                                ? io::findImages(path, holdsResults, device)
+                                ? io::findImages(path, holdsResults, stacked, device)
                                 : std::vector<io::FoundImage>{{path}};
         if (images.empty() && !isStudyFolder(path)) {
             notices.push_back(fmt::format("The folder \"{}\" holds no images.", path.string()));
@@ -254,7 +265,10 @@ bool isSameImage(const Source& a, const Source& b) {
     }
     const fs::path one = realPathOf(a.path);
     const fs::path other = realPathOf(b.path);
-    if (a.options.seriesId.empty() || b.options.seriesId.empty()) {
+    // The id of a DICOM file's series depends on which other files were scanned with it.
+    std::error_code ignored;
+    if (a.options.seriesId.empty() || b.options.seriesId.empty() ||
+        (one == other && fs::is_regular_file(one, ignored))) {
         return one == other && a.options.series.value_or(0) == b.options.series.value_or(0);
     }
     const auto [left, right] = std::ranges::mismatch(one, other);
@@ -325,7 +339,8 @@ Study planStudy(const Document& project, const InputChoice& choice, const Device
             pattern.erase(pattern.find_last_not_of('/') + 1);
         }
         checkPatterns(project, patterns);
-        const std::vector<Source> sources = sourcesIn(choice.paths, device, study.notices);
+        const std::vector<Source> sources =
+            sourcesIn(choice.paths, stackedFormatOf(project), device, study.notices);
         if (patterns.empty()) {
             std::ranges::transform(sources, std::back_inserter(items),
                                    [](const Source& source) { return Item{{source}}; });

@@ -82,7 +82,7 @@ std::vector<std::string> ownSettingsOf(Evaluator& evaluator) {
         for (const Param& param : step.operation->params) {
             const UsedParam& own = used.at(param.key);
             if ((param.suggest || param.suggestChoice) && own.isAutomatic &&
-                param.matters([&](const std::string& key) { return used.at(key).value; })) {
+                mattersIn(param, used)) {
                 settings.push_back(
                     fmt::format("{}.{}={}", step.id, param.key, formatValue(own.value)));
             }
@@ -138,9 +138,11 @@ void InputWork::read(const Device& cpu, bool keepsCorrections) {
         std::set<fs::path> places;
         for (const Source& source : item.sources) {
             record_.sources.push_back({source.name(), source.sha256, source.options.seriesId});
+            const auto& others = source.options.dicomFiles;
+            const bool standsAlone = source.options.seriesId.empty() || (others && others->empty());
             for (const fs::path& file : evaluator.stored(source.role, 0)->provenance.files) {
                 const fs::path whole = fs::absolute(file).lexically_normal();
-                places.insert(source.options.seriesId.empty() ? whole : whole.parent_path());
+                places.insert(standsAlone ? whole : whole.parent_path());
             }
         }
         for (const fs::path& place : places) {

@@ -110,7 +110,7 @@ std::vector<SweepAxis> axesFor(Evaluator& evaluator, const std::vector<SweepRang
         const Param& param = document.pipeline.paramOf(range.step(), range.key());
         const UsedParams all =
             automatic.run(document.pipeline.step(range.step()), document.currentItem)->params;
-        if (!param.matters([&](const std::string& key) { return all.at(key).value; }) &&
+        if (!mattersIn(param, all) &&
             std::ranges::count(ranges, range.step() + '.' + param.onlyWith.first,
                                &SweepRange::name) == 0) {
             throw Error(fmt::format("{} has no effect unless {} is {}.", range.name,

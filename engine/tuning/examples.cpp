@@ -1,6 +1,6 @@
 #include "engine/tuning/examples.h"
 
-#include "engine/annotations/exchange.h"
+#include "engine/annotations/imports.h"
 #include "engine/io/formats.h"
 #include "engine/json.h"
 
@@ -74,7 +74,7 @@ std::vector<Ball> marksInAnnotations(const std::filesystem::path& path, Evaluato
                 });
         }
         if (voxels > 0 && !object.isCrowd) {
-            marks.push_back({sum * (1 / voxels), equivalentRadius(voxels, grid)});
+            marks.push_back({sum * (1 / voxels), grid.equivalentDiameter(voxels) / 2});
         }
     }
     return marks;
@@ -82,11 +82,6 @@ std::vector<Ball> marksInAnnotations(const std::filesystem::path& path, Evaluato
 
 } // namespace
 } // namespace examples
-
-double equivalentRadius(double voxels, const Geometry& grid) {
-    const double share = voxels * grid.voxelVolume() / std::numbers::pi;
-    return grid.isVolume() ? std::cbrt(0.75 * share) : std::sqrt(share);
-}
 
 std::vector<Ball> Examples::counted() const {
     std::vector<Ball> inside = marks;

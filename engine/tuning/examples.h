@@ -30,7 +30,4 @@ void clearExamples(Item& item);
 /// It is a CSV with x, y and perhaps z and a radius, or anything that labelling imports.
 Item withExamplesFrom(const std::filesystem::path& path, Evaluator& evaluator, const Device& cpu);
 
-/// Of the disc or sphere that has so many voxels.
-double equivalentRadius(double voxels, const Geometry& grid);
-
 } // namespace voxcaliper

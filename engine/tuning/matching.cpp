@@ -1,7 +1,7 @@
 #include "engine/tuning/matching.h"
 
 #include "engine/detections/shown.h"
-#include "engine/grids.h"
+#include "engine/objects/edits.h"
 
 #include <numbers>
 
@@ -111,8 +111,7 @@ std::optional<Objects> objectsToMatch(Evaluator& evaluator) {
     if (!objects.empty()) {
         const auto own = std::get<ObjectsPtr>(evaluator.value(objects, document.currentItem));
         for (const Ball& ball : own->balls) {
-            found.balls.push_back({carriedOver(ball.centre, own->grid, found.grid),
-                                   ball.radius * unitRatio(own->grid, found.grid)});
+            found.balls.push_back(carriedOver(ball, own->grid, found.grid));
         }
         return found;
     }
@@ -123,7 +122,7 @@ std::optional<Objects> objectsToMatch(Evaluator& evaluator) {
         const double filled = std::numbers::pi / (found.grid.isVolume() ? 6 : 4);
         found.balls.push_back(
             {(box.low + box.high) * 0.5,
-             equivalentRadius(filled * std::abs(sides[0] * sides[1] * sides[2]), found.grid)});
+             found.grid.equivalentDiameter(filled * std::abs(sides[0] * sides[1] * sides[2])) / 2});
     }
     return found;
 }

@@ -314,6 +314,8 @@ private slots:
         QCOMPARE(conflict.status, 1);
         VERIFY_CONTAINS(conflict.errors, "Minimum radius (9 mm) exceeds maximum radius (3 mm).");
         QVERIFY(!std::filesystem::exists(pathOf("none.csv")));
+        QVERIFY(cli("circles row.nrrd -o none.csv")
+                    .output.contains(QRegularExpression("mean_diameter +none\n")));
     }
 
     void superpixelsWriteLabelsAndMeans() {

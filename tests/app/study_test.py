@@ -69,6 +69,15 @@ class StudyTest(unittest.TestCase):
         image.header.set_xyzt_units("mm")
         image.to_filename(self.path(name))
 
+    def save_dicom(self, name, pixels, series, z=0):
+        image = pydicom.Dataset()
+        image.SOPClassUID, image.Modality = pydicom.uid.CTImageStorage, "CT"
+        image.SeriesInstanceUID, image.PatientName = f"2.25.{series}", "Secret"
+        image.ImagePositionPatient, image.PixelSpacing = [0, 0, z], [1, 1]
+        image.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
+        image.set_pixel_data(pixels, "MONOCHROME2", 8)
+        image.save_as(self.path(name), enforce_file_format=True)
+
     def cli(self, *words, status=0):
         done = subprocess.run(
             [CLI, *map(str, words), "--json"], cwd=self.folder, capture_output=True, check=False
@@ -264,13 +273,7 @@ class StudyTest(unittest.TestCase):
     def test_a_folder_stands_for_its_series(self):
         for folder, series, side in (("p1", 1, 4), ("p2/scan", 2, 6), ("p2/scan", 3, 8)):
             for z, pixels in enumerate(cube(side)):
-                image = pydicom.Dataset()
-                image.SOPClassUID, image.Modality = pydicom.uid.CTImageStorage, "CT"
-                image.SeriesInstanceUID, image.PatientName = f"2.25.{series}", "Secret"
-                image.ImagePositionPatient, image.PixelSpacing = [0, 0, z], [1, 1]
-                image.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
-                image.set_pixel_data(pixels, "MONOCHROME2", 8)
-                image.save_as(self.path(f"ct/{folder}/{series}-{z}"), enforce_file_format=True)
+                self.save_dicom(f"ct/{folder}/{series}-{z}", pixels, series, z)
         self.path("ct/p3/cut.dcm").write_bytes(self.path("ct/p1/1-0").read_bytes()[:200])
         self.path("ct/notes.txt").write_text("No image.")
         self.path("ct/p1/loop").symlink_to("..")
@@ -293,6 +296,53 @@ class StudyTest(unittest.TestCase):
         self.assertEqual(
             self.cli("run", "d.voxcal", "sites", "-o", "out", "--resume")["resumed"], 1
         )
+
+    def test_dicom_files_that_stand_alone_are_a_row_each(self):
+        for count in (1, 2, 3):
+            self.save_dicom(f"x/{count}.dcm", discs(count), series=9 - count)
+        self.save_dicom("x/4.dcm", discs(4)[:, :150].copy(), series=6)
+        self.path("x/cut.dcm").write_bytes(self.path("x/1.dcm").read_bytes()[:200])
+        words = ["--min-radius", 5, "--max-radius", 12, "--save-project", "p.voxcal"]
+        self.cli("circles", "x/4.dcm", "-o", "4.csv", *words)
+        edit = {"step": "count", "action": "add", "points": [[135, 24, 0]], "radius": 6}
+        self.change_project(lambda project: project["items"][0].update(edits=[edit]))
+        run = ["run", "p.voxcal", "x", "-o", "out", "--resume"]
+        self.cli(*run, status=1)
+        wanted = {"1.dcm": "1", "2.dcm": "2", "3.dcm": "3", "4.dcm": "5", "cut.dcm": ""}
+        self.assertEqual(self.column("count"), wanted)
+        self.save_dicom("x/cut.dcm", discs(6), series=1)
+        self.assertEqual(self.cli(*run)["resumed"], 4)
+
+    def test_steps_tuned_on_numbered_slices_take_folders_of_them(self):
+        for name, side in (("a/s{}.tif", 4), ("b/one{}.tif", 6), ("b/two{}.tif", 8)):
+            for z, pixels in enumerate(cube(side)):
+                tifffile.imwrite(self.path("stacks/" + name.format(z)), pixels)
+        self.save_volume("stacks/c1.nii", cube(10))
+        self.save_volume("stacks/c2.nii", cube(12))
+        self.save_dicom("stacks/a/scout/view.dcm", cube(2)[8], series=1)
+        words = ["--threshold", 0.5, "-o", "d.nrrd", "--save-project", "d.voxcal"]
+        self.cli("distance", "stacks/b", "--series", 1, *words)
+        run = ["run", "d.voxcal", "stacks", "-o", "out", "--resume"]
+        self.cli(*run)
+        wanted = {"a": "2", "a/scout": "1", "b, series 0": "3", "b, series 1": "4"}
+        self.assertEqual(self.column("max"), wanted | {"c1.nii": "5", "c2.nii": "6"})
+        tifffile.imwrite(self.path("stacks/a/s16.tif"), cube(4)[0])
+        self.assertEqual(self.cli(*run)["resumed"], 5)
+
+    def test_a_sweep_takes_the_flags_of_a_projects_image_and_saves_all_of_it(self):
+        self.save_volume("v.nii", cube(4))
+        sweep = ["-o", "s.csv", "--vary", "threshold.level=0.4,0.5", "--save-project", "s.voxcal"]
+        self.cli("sweep", "v.nii", "--task", "distance", "--set", "smooth.sigma=0", *sweep)
+        project = json.loads(self.path("s.voxcal").read_text())
+        digest = hashlib.sha256(self.path("v.nii").read_bytes()).hexdigest()
+        self.assertEqual(project["items"][0]["sources"][0]["sha256"], digest)
+        project["cameras"] = {"volume": {"position": [9, 0, 0], "focus": [0] * 3, "up": [0, 0, 1]}}
+        self.path("s.voxcal").write_text(json.dumps(project))
+        self.cli("sweep", "s.voxcal", "--spacing", "3,3,3", *sweep)
+        rows = csv.DictReader(self.path("s.csv").read_text().splitlines())
+        self.assertEqual([row["max"] for row in rows], ["6", "6"])
+        saved = json.loads(self.path("s.voxcal").read_text())
+        self.assertEqual(saved["cameras"]["volume"], project["cameras"]["volume"])
 
     def test_the_report_stands_alone_and_names_stay_text(self):
         names = ["=1+1.png", '<script>"&#.png', os.fsdecode(b"caf\xe9.png")]

@@ -1,4 +1,5 @@
-#include "engine/annotations/exchange.h"
+#include "engine/annotations/exports.h"
+#include "engine/annotations/imports.h"
 #include "engine/annotations/label_images.h"
 #include "engine/project.h"
 #include "tests/support/masks.h"
@@ -22,6 +23,8 @@ constexpr const char* smallCoco = R"({"info": {"year": 2020},
   "segmentation": {"size": [5, 6], "counts": [0, 9, 21]}},
  {"id": 4, "image_id": 7, "category_id": 9, "iscrowd": 0, "area": 2, "bbox": [4, 3, 2, 1]}],
 "categories": [{"id": 3, "name": "cat", "supercategory": "pet"}, {"id": 9, "name": "=dog"}]})";
+
+constexpr const char* labelmeWithNaN = R"({"flags": {"sure": NaN}, "imageData": "DATA"})";
 
 constexpr const char* smallLabelme = R"({"imagePath": "..\\a.png", "imageWidth": 60,
 "imageHeight": 50, "shapes": [
@@ -226,6 +229,14 @@ private slots:
         writeBytes(pathOf("other.json"), smallLabelme);
         VERIFY_CONTAINS(errorOf([&] { imported(pictures, {pathOf("other.json")}); }),
                         "drawn on an image of 60 x 50, and this one is 4 x 4");
+    }
+
+    void labelmeGivesItsPictureBesidePythonsNaN() {
+        io::writeImage(pathOf("inside.png"), maskImage({}, {4, 3, 1}));
+        writeBytes(
+            pathOf("holder.json"),
+            QByteArray(labelmeWithNaN).replace("DATA", readBytes(pathOf("inside.png")).toBase64()));
+        QCOMPARE(io::readImage(pathOf("holder.json")).image.geometry.size, (Size3{4, 3, 1}));
     }
 
     void anUnreadablePictureDoesNotStopTheExportOfOthers() {

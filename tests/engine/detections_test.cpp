@@ -130,6 +130,17 @@ private slots:
                         "no column named score");
     }
 
+    void readsACornerWithItsSidesButNoBareXAndY() {
+        const auto read = [&](const std::string& header) {
+            return readDetections({write("a.csv", header + ",score\n2,3,10,20,0.9\n")}, {});
+        };
+        for (const char* header : {"x_min,y_min,width,height", "Left,Top,W,H"}) {
+            const DetectedBox box = read(header).found.all.at(0).box;
+            QVERIFY(box.low[0] == 2 && box.low[1] == 3 && box.size[0] == 10 && box.size[1] == 20);
+        }
+        VERIFY_CONTAINS(errorOf([&] { read("x,y,w,h"); }), "a corner or the centre");
+    }
+
     void neverPoolsImagesOrClassesInSilence() {
         const auto read = [&](const std::string& heading, const char* first, const char* second,
                               const std::filesystem::path& truth = {}) {

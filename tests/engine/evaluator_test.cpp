@@ -7,6 +7,8 @@
 
 #include <QTemporaryDir>
 
+#include <numeric>
+
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
 
@@ -125,23 +127,16 @@ private slots:
         QCOMPARE(numberAt(evaluator, "edits.numbers", 1), 2.0);
     }
 
-    void anOperationCanSeeAllItems() {
-        const auto sumOfFirstVoxels = [](Context& context) -> Values {
-            double sum = 0;
-            for (const Value& value : context.inputs.at("image")) {
-                sum += std::get<Image>(value).channels[0]->valueAt(0);
-            }
-            return {Numbers{{.value = sum}}};
-        };
-        const Operation total{.id = "total",
-                              .inputs = {{"image", "", Kind::Scalar}},
-                              .outputs = {{"numbers", "", Kind::NumberList}},
-                              .run = sumOfFirstVoxels,
-                              .scope = Scope::AllItems};
-        Document document{.items = Items({barOf(1, 0), barOf(20, 0), barOf(100, 0)})};
-        document.pipeline.add(total);
-        Evaluator evaluator(document, cache_, device());
-        QCOMPARE(numberAt(evaluator, "total.numbers", 1), 121.0);
+    void theAutomaticWindowLeavesOutTheCornersOfACt() {
+        for (const auto& [corner, lowest] : {std::pair{-3024, -1000}, {-1200, -1200}}) {
+            std::vector<std::int16_t> values(300, static_cast<std::int16_t>(corner));
+            std::iota(values.begin() + 60, values.begin() + 200, -1000);
+            std::iota(values.begin() + 200, values.end(), 0);
+            const Layer scan =
+                preview(distanceOf({itemOf(imageOf(gridOf({300, 1, 1}), values))})).layers.front();
+            COMPARE_NEAR(scan.windowIn({}).low, lowest, 3);
+            QCOMPARE(scan.windowIn({}).high, 99.0);
+        }
     }
 
     void loadsOnlyTheItemThatIsAskedFor() {

@@ -242,11 +242,12 @@ private slots:
     }
 
     void editsOutlastSettingsCalibrationAndSaving() {
-        removeBall(document_, "count", ballAt({50, 50}), objects());
-        removeBall(document_, "count", ballAt({150, 50}), objects());
-        addBall(document_, "count", {{155, 55}, 13}, objects());
-        addBall(document_, "count", {{251, 50}, 8.5}, objects()); // Where one is found anyway.
-        addBall(document_, "count", {{250, 130}, 5}, objects());
+        removeBall(document_, "count", ballAt({50, 50}), objects(), objects().grid);
+        removeBall(document_, "count", ballAt({150, 50}), objects(), objects().grid);
+        addBall(document_, "count", {{155, 55}, 13}, objects(), objects().grid);
+        addBall(document_, "count", {{251, 50}, 8.5}, objects(),
+                objects().grid); // Where one is found anyway.
+        addBall(document_, "count", {{250, 130}, 5}, objects(), objects().grid);
         const auto describe = [&] {
             QStringList balls;
             for (const Ball& ball : objects().balls) {
@@ -266,8 +267,8 @@ private slots:
         set("circles.min-radius=11");
         VERIFY_CONTAINS(notices(), "do not find: 1.");
         set("circles.min-radius=auto");
-        removeBall(document_, "count", ballAt({251, 50}), objects());
-        removeBall(document_, "count", ballAt({250, 130}), objects());
+        removeBall(document_, "count", ballAt({251, 50}), objects(), objects().grid);
+        removeBall(document_, "count", ballAt({250, 130}), objects(), objects().grid);
         document_.changeItem([](Item& item) { item.sources[0].calibration = {{1, 1}, "um"}; });
         document_ = parseProject(formatProject({document_}, "/"), "/").document;
         QCOMPARE(describe(), "155m 200 80");
@@ -279,16 +280,16 @@ private slots:
         openRings();
         set("circles.max-radius=20");
         set("circles.min-radius=12");
-        removeBall(document_, "count", ballAt({60, 60}), objects());
-        removeBall(document_, "count", ballAt({150, 60}), objects());
-        addBall(document_, "count", {{150, 60}, 16}, objects());
+        removeBall(document_, "count", ballAt({60, 60}), objects(), objects().grid);
+        removeBall(document_, "count", ballAt({150, 60}), objects(), objects().grid);
+        addBall(document_, "count", {{150, 60}, 16}, objects(), objects().grid);
         set("circles.min-radius=5");
         set("circles.max-radius=12");
         QCOMPARE(radii(), "9 16");
         QCOMPARE(notices(), "");
 
         set("circles.max-radius=6");
-        addBall(document_, "count", {{240, 60}, 14}, objects());
+        addBall(document_, "count", {{240, 60}, 14}, objects(), objects().grid);
         set("circles.max-radius=12");
         QCOMPARE(radii(), "14 16");
     }
@@ -301,8 +302,8 @@ private slots:
         QCOMPARE(radii(), "9 9 9 15 15 15");
         const Objects all = objects();
         removeBall(document_, "count", all.balls.at(all.find({{60, 60}, 9}).value_or(99)),
-                   objects());
-        addBall(document_, "count", {{150, 60}, 22}, objects());
+                   objects(), objects().grid);
+        addBall(document_, "count", {{150, 60}, 22}, objects(), objects().grid);
         QCOMPARE(radii(), "9 9 15 15 15 22");
         set("suppress.concentric=false");
         QCOMPARE(radii(), "15 15 15 22");

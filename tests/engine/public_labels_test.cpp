@@ -1,4 +1,4 @@
-#include "engine/annotations/exchange.h"
+#include "engine/annotations/imports.h"
 #include "engine/annotations/label_images.h"
 #include "engine/labels.h"
 #include "tests/support/masks.h"

@@ -112,11 +112,11 @@ private slots:
         Gate batch;
         Gate preview;
         Scheduler scheduler{Device()};
-        scheduler.submit(log.job(Priority::Batch, "batch 1", &batch));
+        scheduler.submit(log.job(Priority::Study, "batch 1", &batch));
         batch.waitUntilEntered();
         scheduler.submit(log.job(Priority::Preview, "preview", &preview));
         preview.waitUntilEntered();
-        scheduler.submit(log.job(Priority::Batch, "batch 2"));
+        scheduler.submit(log.job(Priority::Study, "batch 2"));
         scheduler.submit(log.job(Priority::File, "export 1"));
         scheduler.submit(log.job(Priority::File, "export 2"));
         batch.open();
@@ -163,7 +163,7 @@ private slots:
             Job saving = log.job(Priority::File, "export");
             saving.outlivesShutdown = true;
             scheduler.submit(saving);
-            scheduler.submit(log.job(Priority::Batch, "batch"));
+            scheduler.submit(log.job(Priority::Study, "batch"));
         }
         QCOMPARE(log.lines, (QStringList{"preview cancelled", "export", "batch cancelled"}));
     }

@@ -176,7 +176,7 @@ private slots:
             runSweep(evaluator, {{"split.prominence"}}, watched, onCell);
         };
         job.set_value(scheduler.submit(
-            {Priority::Batch, "", work, [&](const Outcome& own) { outcome = own; }}));
+            {Priority::Sweep, "", work, [&](const Outcome& own) { outcome = own; }}));
         scheduler.waitUntilIdle();
         QVERIFY(cellsAtThePreview == 3 && cells == 5 && outcome.status == Outcome::Cancelled);
     }

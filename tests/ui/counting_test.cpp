@@ -1,3 +1,4 @@
+#include "engine/catalog.h"
 #include "engine/project.h"
 #include "engine/table.h"
 #include "tests/support/driver.h"
@@ -107,6 +108,69 @@ class CountingTest : public DeviceSuite {
 
 private slots:
     void initTestCase() { openDevice(); }
+
+    void editsStayInPlaceBehindACrop() {
+        Counter driver(device(), dish());
+        driver.session().edit("", [](Document& document) {
+            Pipeline cropped;
+            for (const char* id : {"crop", "circles", "suppress", "count"}) {
+                cropped.add(operationNamed(id));
+            }
+            cropped.set("crop.first-x=150");
+            cropped.set("crop.first-y=20");
+            document.pipeline = cropped;
+        });
+        driver.settle();
+        QCOMPARE(driver.count(), "4");
+        driver.press(Qt::Key_3);
+        driver.dragAcross({380, 200}, {420, 200});
+        QCOMPARE_GT(driver.inkNear({400, 220}, Qt::white), 0);
+        driver.dragAcross({400, 200}, {400, 180});
+        driver.clickAt({380, 80}, Qt::ControlModifier);
+        QCOMPARE_GT(driver.inkNear({400, 160}, manualInk), 0);
+        QCOMPARE(driver.count(), "4");
+
+        driver.type("crop.first-x.field", "20");
+        QCOMPARE_GT(driver.inkNear({400, 160}, manualInk), 0);
+        QCOMPARE(driver.inkNear({414, 80}, detectedInk), 0);
+        driver.click("tool.rectangle");
+        driver.dragAcross({390, 170}, {410, 190});
+        QCOMPARE(driver.count(), "1");
+    }
+
+    void calibratingOneOfSeveralImagesLeavesTheOthersAlone() {
+        Counter driver(device(), dish());
+        driver.type("circles.max-radius.field", "29");
+        driver.session().edit("", [](Document& document) {
+            Item other{{Source::ofFile(document.item().sources[0].path)}};
+            document.items = Items({document.item(), other});
+        });
+        driver.settle();
+        const QString before = driver.count();
+        calibrateToHalfAMillimetre(driver);
+        driver.session().showItem(1);
+        driver.settle();
+        QCOMPARE(driver.count(), before);
+    }
+
+    void noEditGoesToAnImageThatIsNotOnShowYet() {
+        Counter driver(device(), dish());
+        driver.session().edit("", [](Document& document) {
+            Item other{{Source::ofFile(document.item().sources[0].path)}};
+            document.items = Items({document.item(), other});
+        });
+        for (const Qt::Key tool : {Qt::Key_2, Qt::Key_3}) {
+            driver.press(tool);
+            driver.session().showItem(1 - driver.session().document().currentItem);
+            driver.dragAtOnce({380, 200}, {420, 200});
+            QVERIFY(!driver.session().document().item().hasCorrections());
+        }
+        driver.settle();
+        driver.session().addSources({Source::ofFile(driver.pathOf("dish.nrrd").toStdString())});
+        driver.session().showItem(1);
+        driver.settle();
+        QCOMPARE(driver.session().document().item().sources.size(), 1);
+    }
 
     void doesTheWholeJob() {
         Counter driver(device(), dish());

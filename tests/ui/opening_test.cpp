@@ -62,6 +62,9 @@ private slots:
         QCOMPARE(driver.number("distance", 2), 0.0);
         driver.choose("source.channel", "GFP");
         QCOMPARE(driver.number("distance", 2), 60.0);
+        driver.find<QAction>("action.copyTable.labels")->trigger();
+        driver.settle();
+        VERIFY_CONTAINS(QApplication::clipboard()->text(), "\n11200\t");
     }
 
     void segmentsShowInTheirColoursAndAreChosenByName() {

@@ -101,6 +101,44 @@ private slots:
         QCOMPARE(rows->index(149, 2).data(), "5");
     }
 
+    void outlastsEscapeAndSaysWhenItHasEndedOutOfSight() {
+        Driver driver(device());
+        openAmong(driver, 150);
+        driver.press(Qt::Key_B, Qt::ControlModifier);
+        driver.click("study.run");
+        driver.find("study")->close();
+        driver.window().activateWindow();
+        const QWidget* progress = driver.window().findChild<QWidget*>("progress");
+        const ui::Banner& banner = driver.window().banner();
+        QTRY_VERIFY_WITH_TIMEOUT(progress->isVisible() || !banner.text().isEmpty(), 60'000);
+        QTest::keyClick(&driver.window(), Qt::Key_Escape);
+        QTRY_VERIFY_WITH_TIMEOUT(!banner.text().isEmpty(), 60'000);
+        VERIFY_CONTAINS(banner.text(), "Finished 150 of 150.");
+    }
+
+    void aLabelledRowStaysOutOfAnotherProject() {
+        Driver driver(device());
+        openAmong(driver, 2);
+        driver.session().edit("", [](Document& document) {
+            document.classes.categories = {{.id = "5", .name = "colony"}};
+            document.changeItem([](Item& item) {
+                item.labelling.size = {200, 60, 1};
+                item.labelling.objects = {{.category = "5"}};
+            });
+        });
+        driver.press(Qt::Key_B, Qt::ControlModifier);
+        QCOMPARE(runToItsEnd(driver), "Finished 2 of 2.");
+        driver.session().edit("", [&](Document& document) {
+            document = ui::documentFor("circles");
+            document.items = Items({{{Source::ofFile(driver.pathOf("dish1.nrrd").toStdString())}}});
+        });
+        auto* table = driver.find<QTableView>("study.table");
+        table->setCurrentIndex(table->model()->index(0, 0));
+        QTest::keyClick(table, Qt::Key_Return);
+        QCOMPARE(driver.session().document().items.size(), 1);
+        VERIFY_CONTAINS(driver.text("study.status"), "another project");
+    }
+
     void guessesThePatternsOfAPair() {
         using Names = std::vector<std::string>;
         for (const auto& [paths, patterns] : std::vector<std::pair<Names, Names>>{

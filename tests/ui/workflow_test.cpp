@@ -204,6 +204,9 @@ private slots:
         QCOMPARE(driver.colourAt("view.axial", spot), shown);
 
         Driver::whenAsked([&](QWidget& dialog) {
+            auto* regretted = dialog.findChild<QPushButton*>("screenshot.copy");
+            QTest::mousePress(regretted, Qt::LeftButton);
+            QTest::mouseRelease(regretted, Qt::LeftButton, {}, {-9, -9});
             dialog.findChild<QComboBox*>("screenshot.scale")->setCurrentIndex(1);
             QTest::mouseClick(dialog.findChild<QPushButton*>("screenshot.save"), Qt::LeftButton);
             Driver::whenAskedForAPath(driver.pathOf("window.png"));

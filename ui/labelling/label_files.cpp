@@ -1,6 +1,7 @@
 #include "ui/labelling/label_files.h"
 
-#include "engine/annotations/exchange.h"
+#include "engine/annotations/exports.h"
+#include "engine/annotations/imports.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
 #include "engine/off_thread.h"
@@ -150,8 +151,7 @@ void askToImportAnnotations(MainWindow& window) {
             document.items = made->items;
             document.classes = made->classes;
             if (document.pipeline.lastTaking({Takes::Annotations}) == nullptr) {
-                document.task = labelTask;
-                document.pipeline = taskNamed(labelTask).pipeline;
+                document.replaceSteps(std::string(labelTask), taskNamed(labelTask).pipeline);
             }
         });
         if (session.document().items == made->items) {

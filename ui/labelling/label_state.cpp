@@ -34,8 +34,7 @@ const Category* LabelState::category() const {
 
 // Undo may put an object back before the selected one, so a new count ends the selection.
 void LabelState::takeDocument() {
-    const Document& document = session_.document();
-    const std::uint64_t opening = document.isEmpty() ? 0 : document.item().sources.front().opening;
+    const std::uint64_t opening = session_.document().itemOpening();
     if (opening != opening_ || labelling().objects.size() != count_) {
         index_.reset();
     }

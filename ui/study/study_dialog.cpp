@@ -106,7 +106,7 @@ void StudyDialog::start() {
     }
     const auto run = run_ = std::make_shared<Run>(form_->folder());
     job_ = session_.runInBackground(
-        "Running the study",
+        Priority::Study, "Running the study",
         [run, choice](Evaluator& evaluator, const Device& device) {
             if (!run->study.inputs.empty()) { // The job starts again after a failure of the card.
                 throw Error("The card has failed; Run goes on from here on the CPU.");
@@ -170,6 +170,9 @@ void StudyDialog::finish(const Outcome& outcome) {
     }
     status_->setText(outcome.status == Outcome::Failed ? QString::fromStdString(outcome.error)
                                                        : sentences.join(' '));
+    if (isHidden() && outcome.status != Outcome::Failed) {
+        emit session_.informed(tr("%1 Ctrl+B shows the study.").arg(sentences.front()));
+    }
 }
 
 // It joins the document's items, so that its corrections undo, are saved, and reach the next run.
@@ -182,6 +185,16 @@ void StudyDialog::openInput(const StudyTable::Row& row) {
     for (std::size_t i = 0; i < item.sources.size(); ++i) {
         item.sources[i].sha256 = row.record.sources[i].sha256;
         item.sources[i].options.seriesId = row.record.sources[i].seriesId;
+    }
+    if (!session_.document().isEmpty() &&
+        std::ranges::any_of(item.labelling.objects, [&](const Annotation& object) {
+            const Category* now = session_.document().classes.find(object.category);
+            return now == nullptr ||
+                   now->name != run_->study.document.classes.find(object.category)->name;
+        })) {
+        status_->setText(tr("Its objects have the classes of another project; open that one, or "
+                            "run the study again."));
+        return;
     }
     hide(); // It would cover the views.
     parentWidget()->activateWindow();

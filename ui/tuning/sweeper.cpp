@@ -91,7 +91,8 @@ void Sweeper::start() {
         }
     };
     job_ = session_.runInBackground(
-        "Sweeping", work, [progress, self = QPointer(this)](const Outcome& outcome) {
+        Priority::Sweep, "Sweeping", work,
+        [progress, self = QPointer(this)](const Outcome& outcome) {
             if (self && self->progress_ == progress) {
                 self->takeProgress();
                 self->error_ = QString::fromStdString(progress->error + outcome.error);

@@ -35,9 +35,7 @@ AxisChooser::Choices parametersOf(const Preview& preview) {
         for (const Param& param : step.operation->params) {
             const bool isSweepable =
                 param.kind == ParamKind::Number || param.kind == ParamKind::Choice;
-            if (isSweepable && (used.empty() || param.matters([&](const std::string& key) {
-                    return used.at(key).value;
-                }))) {
+            if (isSweepable && (used.empty() || mattersIn(param, used))) {
                 const auto ofAClass = step.settings.lower_bound(param.key + classMark);
                 const bool isOverridden = ofAClass != step.settings.end() &&
                                           ofAClass->first.starts_with(param.key + classMark);

@@ -96,8 +96,13 @@ void BallProp::drawGroups() const {
     if (!settings_->isRayCast && scene.showsAids) {
         draw(counted, counted + uploaded_->leftOut.size(), {0.75F, 0.78F, 0.82F, 0.55F});
     }
-    draw(0, detectedEnd_, {0.16F, 0.86F, 0.96F, 1});
-    draw(detectedEnd_, counted, {1, 0.64F, 0.16F, 1});
+    const auto opaque = [](const Rgb& colour) {
+        std::array<float, 4> rgba{0, 0, 0, 1};
+        std::ranges::copy(colour, rgba.begin());
+        return rgba;
+    };
+    draw(0, detectedEnd_, opaque(detectedRingColour));
+    draw(detectedEnd_, counted, opaque(manualRingColour));
     if (settings_->isRayCast && scene.selected && scene.showsAids) {
         draw(*scene.selected, *scene.selected + 1, {0.4F, 1, 0.4F, 1});
     }

@@ -30,12 +30,8 @@ std::optional<std::pair<QPointF, double>> markInView(const Ball& mark, const Sli
 
 } // namespace
 
-ExampleTool::ExampleTool(Session& session, Scene& scene, const std::array<SliceView*, 3>& views,
-                         QObject* parent)
-    : QObject(parent), session_(session), scene_(scene), views_(views) {
-    for (SliceView* view : views) {
-        view->installEventFilter(this);
-    }
+ExampleTool::ExampleTool(Session& session, Scene& scene, const Views& views, QObject* parent)
+    : SliceTool(session, scene, views, parent) {
     connect(&session, &Session::documentChanged, this, &ExampleTool::endGesture);
     connect(&session, &Session::previewChanged, this, &ExampleTool::takeExamples);
 }
@@ -48,7 +44,7 @@ void ExampleTool::setMode(Mode mode, bool isOn) {
 void ExampleTool::showExamples(bool areShown) {
     areShown_ = areShown;
     takeExamples();
-    std::ranges::for_each(views_, &View::invalidateAnnotations);
+    redrawViews();
 }
 
 void ExampleTool::takeExamples() {
@@ -61,7 +57,7 @@ void ExampleTool::takeExamples() {
 void ExampleTool::endGesture() {
     if (std::exchange(pressedAt_, std::nullopt)) {
         scene_.draft = {};
-        std::ranges::for_each(views_, &View::invalidateAnnotations);
+        redrawViews();
     }
 }
 
@@ -119,21 +115,15 @@ bool ExampleTool::takeMouse(SliceView& view, const QMouseEvent& event) {
     return isLeft || (event.buttons().testFlag(Qt::LeftButton) && !view.isPanKeyDown());
 }
 
-bool ExampleTool::eventFilter(QObject* watched, QEvent* event) {
-    auto* view = qobject_cast<SliceView*>(watched);
-    if (mode_ == Mode::Off || view == nullptr) {
+bool ExampleTool::takeKey(int key) {
+    if (key != Qt::Key_Escape) {
         return false;
     }
-    if (const auto* key = dynamic_cast<QKeyEvent*>(event);
-        key && event->type() == QEvent::KeyPress && key->key() == Qt::Key_Escape) {
-        if (!pressedAt_) {
-            emit finished();
-        }
-        endGesture();
-        return true;
+    if (!pressedAt_) {
+        emit finished();
     }
-    const auto* mouse = dynamic_cast<QMouseEvent*>(event);
-    return mouse != nullptr && takeMouse(*view, *mouse);
+    endGesture();
+    return true;
 }
 
 void paintExamples(QPainter& painter, const SliceView& view, const Scene& scene) {

@@ -1,6 +1,7 @@
 #include "ui/views/object_marks.h"
 
 #include "engine/grids.h"
+#include "engine/objects/edits.h"
 #include "ui/views/annotations.h"
 #include "ui/views/slice_view.h"
 #include "ui/widgets.h"
@@ -47,8 +48,7 @@ QPolygonF onScreen(const std::vector<Vec3>& positions, const SliceView& view) {
     return line;
 }
 
-QColor supportAt(const Ball& ball, const Vec3& position, const Geometry& grid) {
-    const Vec3 outwards = position - grid.positionOf(ball.centre);
+QColor supportAt(const Ball& ball, const Vec3& outwards, const Geometry& grid) {
     const Vec3 along{dot(outwards, grid.axes[0]), dot(outwards, grid.axes[1]),
                      dot(outwards, grid.axes[2])};
     const auto& directions = kernels::rimDirections(grid.isVolume());
@@ -160,17 +160,19 @@ void paintObjectAids(QPainter& painter, const SliceView& view, const Scene& scen
             paintBox(painter, view, scene, extents.at(row));
         }
     } else if (scene.objects && scene.selected) {
-        const Ball& ball = scene.objects->balls.at(*scene.selected);
+        const Geometry& own = scene.objects->grid;
+        const Ball ball = carriedOver(scene.objects->balls.at(*scene.selected), own, grid);
         for (const Ball& rival : scene.objects->suppressed) {
             if (rival.suppressor == ball.detection) {
-                strokePolyline(painter, onScreen(sectionOf(rival, view, grid, sides), view),
+                const auto rim = sectionOf(carriedOver(rival, own, grid), view, grid, sides);
+                strokePolyline(painter, onScreen(rim, view),
                                QPen(QColor(255, 224, 120), 1.2, Qt::DashLine));
             }
         }
         const std::vector<Vec3> rim = sectionOf(ball, view, grid, sides);
         for (std::size_t i = 1; i < rim.size(); ++i) {
-            painter.setPen(QPen(supportAt(ball, (rim[i - 1] + rim[i]) * 0.5, grid), 3,
-                                Qt::SolidLine, Qt::RoundCap));
+            const Vec3 outwards = (rim[i - 1] + rim[i]) * 0.5 - grid.positionOf(ball.centre);
+            painter.setPen(QPen(supportAt(ball, outwards, own), 3, Qt::SolidLine, Qt::RoundCap));
             painter.drawLine(view.pixelOf(rim[i - 1]), view.pixelOf(rim[i]));
         }
     }

@@ -22,7 +22,7 @@ double usualRadius(const ObjectsPtr& objects, const Geometry& grid) {
     std::vector<Ball> balls = objects->balls;
     const auto middle = balls.begin() + std::ssize(balls) / 2;
     std::ranges::nth_element(balls, middle, {}, &Ball::radius);
-    return middle->radius;
+    return middle->radius * unitRatio(objects->grid, grid);
 }
 
 /// Whether a rectangle's two sides both show on the screen.
@@ -35,11 +35,8 @@ bool hasArea(const Scene::Draft& draft) {
 } // namespace
 
 ObjectTool::ObjectTool(Session& session, ObjectSelection& selection, Scene& scene,
-                       const std::array<SliceView*, 3>& views, QObject* parent)
-    : QObject(parent), session_(session), selection_(selection), scene_(scene) {
-    for (SliceView* view : views) {
-        view->installEventFilter(this);
-    }
+                       const Views& views, QObject* parent)
+    : SliceTool(session, scene, views, parent), selection_(selection) {
     connect(&session, &Session::documentChanged, this, &ObjectTool::endGesture);
 }
 
@@ -61,7 +58,7 @@ void ObjectTool::edit(const QString& label,
         if (step == nullptr) {
             throw Error("Changes by hand and regions need a Count step; add one.");
         }
-        if (session_.preview() && session_.preview()->document.opening() == document.opening()) {
+        if (session_.showsCurrentItem()) {
             change(document, step->id);
         }
     });
@@ -71,7 +68,7 @@ void ObjectTool::removeSelected() {
     if (const std::optional<Ball> ball = selection_.ball()) {
         selection_.select(std::nullopt);
         edit(tr("Delete object"), [&](Document& document, const std::string& step) {
-            removeBall(document, step, *ball, *selection_.objects());
+            removeBall(document, step, *ball, *selection_.objects(), scene_.grid);
         });
     }
 }
@@ -138,11 +135,15 @@ void ObjectTool::grab(const SliceView& view, const QMouseEvent& event) {
     if (const std::optional<Ball> ball = selection_.ball()) {
         held_ = *ball;
         heldAmong_ = selection_.objects();
-        const double depth =
-            held_.radius - length(pressedAt_ - scene_.grid.positionOf(held_.centre));
-        grip_ = depth < std::min(gripPixels * view.unitsPerPixel(), held_.radius / 3) ? Grip::Resize
-                                                                                      : Grip::Move;
+        const Ball held = heldOnScene();
+        const double depth = held.radius - length(pressedAt_ - scene_.grid.positionOf(held.centre));
+        grip_ = depth < std::min(gripPixels * view.unitsPerPixel(), held.radius / 3) ? Grip::Resize
+                                                                                     : Grip::Move;
     }
+}
+
+Ball ObjectTool::heldOnScene() const {
+    return heldAmong_ ? carriedOver(held_, heldAmong_->grid, scene_.grid) : held_;
 }
 
 // A polygon's last corner follows the pointer.
@@ -160,7 +161,8 @@ void ObjectTool::move(const Vec3& position) {
     Scene::Draft& draft = scene_.draft;
     const Geometry& grid = scene_.grid;
     const Vec3 step = position - pressedAt_;
-    const Vec3 centre = grid.positionOf(held_.centre);
+    const Ball held = heldOnScene();
+    const Vec3 centre = grid.positionOf(held.centre);
     if (mode_ == Mode::Polygon) {
         draft.outline.back() = position;
     } else if (mode_ == Mode::Rectangle) {
@@ -169,10 +171,10 @@ void ObjectTool::move(const Vec3& position) {
     } else if (grip_ == Grip::Across) {
         draft.ball = {grid.indexOf(pressedAt_ + step * 0.5), length(step) / 2};
     } else if (grip_ == Grip::Move) {
-        draft.ball = {grid.indexOf(centre + step), held_.radius};
+        draft.ball = {grid.indexOf(centre + step), held.radius};
     } else {
         const double growth = length(position - centre) - length(pressedAt_ - centre);
-        draft.ball = {held_.centre, std::max(held_.radius + growth, grid.finestSpacing() / 2)};
+        draft.ball = {held.centre, std::max(held.radius + growth, grid.finestSpacing() / 2)};
     }
     draft.view->invalidateAnnotations();
 }
@@ -191,17 +193,19 @@ void ObjectTool::addRegion(const std::string& action, const std::vector<Vec3>& p
     endGesture();
 }
 
-void ObjectTool::place(const Ball& ball) {
+void ObjectTool::place(const Ball& drawn) {
     const bool adds = grip_ == Grip::Across;
     const ObjectsPtr shown = adds ? selection_.objects() : heldAmong_;
     const Objects none{scene_.grid};
+    const Objects& among = shown ? *shown : none;
+    const Ball ball = carriedOver(drawn, scene_.grid, among.grid);
     selection_.expect(ball);
     edit(adds                  ? tr("Add object")
          : grip_ == Grip::Move ? tr("Move object")
                                : tr("Resize object"),
          [&](Document& document, const std::string& step) {
-             if (adds || removeBall(document, step, held_, *shown)) {
-                 addBall(document, step, ball, shown ? *shown : none);
+             if (adds || removeBall(document, step, held_, among, scene_.grid)) {
+                 addBall(document, step, ball, among, scene_.grid);
              }
          });
 }
@@ -210,7 +214,7 @@ void ObjectTool::release(bool isClick) {
     const Geometry& grid = scene_.grid;
     const Ball ball = isClick
                           ? Ball{grid.indexOf(pressedAt_), usualRadius(selection_.objects(), grid)}
-                          : scene_.draft.ball.value_or(held_);
+                          : scene_.draft.ball.value_or(heldOnScene());
     const bool adds = grip_ == Grip::Across;
     if (mode_ == Mode::Edit && (isClick ? adds && grid.voxelAt(pressedAt_) : true)) {
         place(ball);
@@ -227,6 +231,9 @@ void ObjectTool::release(bool isClick) {
 }
 
 bool ObjectTool::takeKey(int key) {
+    if (mode_ == Mode::Select) {
+        return false;
+    }
     const bool isDrawing = scene_.draft.view != nullptr;
     if (key == Qt::Key_Escape && isDrawing) {
         endGesture();
@@ -262,19 +269,6 @@ bool ObjectTool::takeMouse(SliceView& view, const QMouseEvent& event) {
         release(QLineF(pressedPixel_, event.position()).length() < gripPixels / 2);
     }
     return event.buttons().testFlag(Qt::LeftButton) && !view.isPanKeyDown();
-}
-
-bool ObjectTool::eventFilter(QObject* watched, QEvent* event) {
-    auto* view = qobject_cast<SliceView*>(watched);
-    if (mode_ == Mode::Off || view == nullptr) {
-        return false;
-    }
-    if (const auto* key = dynamic_cast<QKeyEvent*>(event);
-        key && event->type() == QEvent::KeyPress) {
-        return mode_ != Mode::Select && takeKey(key->key());
-    }
-    const auto* mouse = dynamic_cast<QMouseEvent*>(event);
-    return mouse != nullptr && takeMouse(*view, *mouse);
 }
 
 } // namespace voxcaliper::ui

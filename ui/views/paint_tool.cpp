@@ -33,13 +33,9 @@ bool isNearSegment(const QPointF& pixel, const QLineF& segment) {
 
 } // namespace
 
-PaintTool::PaintTool(Session& session, LabelState& state, Scene& scene,
-                     const std::array<SliceView*, 3>& views, QObject* parent)
-    : QObject(parent), session_(session), state_(state), scene_(scene), painting_(scene.painting),
-      views_(views) {
-    for (SliceView* view : views) {
-        view->installEventFilter(this);
-    }
+PaintTool::PaintTool(Session& session, LabelState& state, Scene& scene, const Views& views,
+                     QObject* parent)
+    : SliceTool(session, scene, views, parent), state_(state), painting_(scene.painting) {
     connect(&state, &LabelState::changed, this, &PaintTool::refresh);
     connect(&session, &Session::documentChanged, this, [this] {
         if (!isCommitting_) {
@@ -62,11 +58,7 @@ void PaintTool::setMode(Mode mode) {
 }
 
 bool PaintTool::isReady() const {
-    const Document& document = session_.document();
-    const auto& preview = session_.preview();
-    return isLabelling(document.pipeline) && preview && !document.isEmpty() &&
-           preview->document.item().sources.front().opening ==
-               document.item().sources.front().opening;
+    return isLabelling(session_.document().pipeline) && session_.showsCurrentItem();
 }
 
 void PaintTool::refresh() {
@@ -87,7 +79,7 @@ void PaintTool::refresh() {
         hasBrush ? (state_.brush().radius + 0.5) * scene_.grid.finestSpacing() : 0;
     // A frame for nothing would delay the result of a slider move.
     if (look() != before || showsGesture_) {
-        std::ranges::for_each(views_, &View::invalidateAnnotations);
+        redrawViews();
     }
     showsGesture_ = painting_.stroke != Shape() || !painting_.draft.empty();
 }
@@ -354,20 +346,12 @@ bool PaintTool::takeKey(int key) {
 }
 
 bool PaintTool::eventFilter(QObject* watched, QEvent* event) {
-    auto* view = qobject_cast<SliceView*>(watched);
-    if (mode_ == Mode::Off || view == nullptr || !isReady()) {
-        return false;
-    }
-    if (event->type() == QEvent::Leave) {
+    if (auto* view = qobject_cast<SliceView*>(watched);
+        view != nullptr && event->type() == QEvent::Leave && isOn()) {
         painting_.pointer = {};
         view->invalidateAnnotations();
     }
-    if (const auto* key = dynamic_cast<QKeyEvent*>(event);
-        key && event->type() == QEvent::KeyPress) {
-        return takeKey(key->key());
-    }
-    const auto* mouse = dynamic_cast<QMouseEvent*>(event);
-    return mouse != nullptr && takeMouse(*view, *mouse);
+    return SliceTool::eventFilter(watched, event);
 }
 
 } // namespace voxcaliper::ui

@@ -1,47 +1,38 @@
 #pragma once
 
 #include "engine/annotations/strokes.h"
-#include "ui/views/scene.h"
-
-#include <QObject>
-#include <QPointF>
-
-class QMouseEvent;
+#include "ui/views/slice_tool.h"
 
 namespace voxcaliper::ui {
 
 class LabelState;
-class Session;
-class SliceView;
 
 /// Labelling in the slice views. A gesture is drawn over the picture as it happens, without the
 /// engine, and becomes one edit when it ends. Esc gives up a gesture, then the object, then the
 /// mode.
-class PaintTool : public QObject {
+class PaintTool : public SliceTool {
     Q_OBJECT
 
 public:
     enum class Mode { Off, Pick, Superpixels, Brush, Eraser, Polygon, Box, Fill };
 
-    PaintTool(Session& session, LabelState& state, Scene& scene,
-              const std::array<SliceView*, 3>& views, QObject* parent);
+    PaintTool(Session& session, LabelState& state, Scene& scene, const Views& views,
+              QObject* parent);
 
     void setMode(Mode mode);
 
     bool eventFilter(QObject* watched, QEvent* event) override;
 
-signals:
-    /// The user is done with the mode.
-    void finished();
+protected:
+    bool isOn() const override { return mode_ != Mode::Off && isReady(); }
+    bool takeKey(int key) override;
+    bool takeMouse(SliceView& view, const QMouseEvent& event) override;
 
 private:
     /// A vertex, by its ring and its place there.
     using Vertex = std::pair<std::size_t, std::size_t>;
 
-    /// Whether the views show the image that edits would go to.
     bool isReady() const;
-    bool takeMouse(SliceView& view, const QMouseEvent& event);
-    bool takeKey(int key);
     /// Returns whether it began a gesture.
     bool press(SliceView& view, const QMouseEvent& event);
     void pressPolygon(const QMouseEvent& event);
@@ -58,11 +49,8 @@ private:
     void endGesture();
     void refresh();
 
-    Session& session_;
     LabelState& state_;
-    Scene& scene_;
     Painting& painting_;
-    std::array<SliceView*, 3> views_;
     Mode mode_ = Mode::Pick;
     bool isDragging_ = false;
     /// Whether the views may still show a stroke or a draft.

@@ -30,12 +30,9 @@ std::optional<Vec3> voxelWithin(const Objects& objects, std::size_t index) {
 
 } // namespace
 
-PlaceTool::PlaceTool(Session& session, ObjectSelection& selection, Scene& scene,
-                     const std::array<SliceView*, 3>& views, QObject* parent)
-    : QObject(parent), session_(session), selection_(selection), scene_(scene) {
-    for (SliceView* view : views) {
-        view->installEventFilter(this);
-    }
+PlaceTool::PlaceTool(Session& session, ObjectSelection& selection, Scene& scene, const Views& views,
+                     QObject* parent)
+    : SliceTool(session, scene, views, parent), selection_(selection) {
     connect(&session, &Session::documentChanged, this, &PlaceTool::endGesture);
 }
 
@@ -99,14 +96,13 @@ void PlaceTool::add(const QString& label, Edit edit) {
     session_.edit(label, [&](Document& document) {
         const Step* step = document.pipeline.lastTaking(
             {edit.action == "landmark" ? Takes::Landmarks : Takes::LabelEdits});
-        const auto& preview = session_.preview();
-        if (step == nullptr || !preview || preview->document.opening() != document.opening()) {
+        if (step == nullptr || !session_.showsCurrentItem()) {
             return;
         }
         edit.step = step->id;
         if (edit.action == "landmark") {
             // It stays with the mask, wherever the other pairs move that.
-            const Layer* moved = preview->findLayer(step->id + ".mask");
+            const Layer* moved = session_.preview()->findLayer(step->id + ".mask");
             if (moved == nullptr) {
                 throw Error("There is no mask to align yet.");
             }
@@ -205,21 +201,15 @@ bool PlaceTool::takeMouse(SliceView& view, const QMouseEvent& event) {
     return isLeft || (event.buttons().testFlag(Qt::LeftButton) && !view.isPanKeyDown());
 }
 
-bool PlaceTool::eventFilter(QObject* watched, QEvent* event) {
-    auto* view = qobject_cast<SliceView*>(watched);
-    if (mode_ == Mode::Off || view == nullptr) {
+bool PlaceTool::takeKey(int key) {
+    if (key != Qt::Key_Escape) {
         return false;
     }
-    if (const auto* key = dynamic_cast<QKeyEvent*>(event);
-        key && event->type() == QEvent::KeyPress && key->key() == Qt::Key_Escape) {
-        if (!first_) {
-            emit finished();
-        }
-        endGesture();
-        return true;
+    if (!first_) {
+        emit finished();
     }
-    const auto* mouse = dynamic_cast<QMouseEvent*>(event);
-    return mouse != nullptr && takeMouse(*view, *mouse);
+    endGesture();
+    return true;
 }
 
 } // namespace voxcaliper::ui

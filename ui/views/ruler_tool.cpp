@@ -14,12 +14,8 @@ constexpr double reachPixels = 7;
 
 } // namespace
 
-RulerTool::RulerTool(Session& session, Scene& scene, const std::array<SliceView*, 3>& views,
-                     QObject* parent)
-    : QObject(parent), session_(session), scene_(scene), views_(views) {
-    for (SliceView* view : views) {
-        view->installEventFilter(this);
-    }
+RulerTool::RulerTool(Session& session, Scene& scene, const Views& views, QObject* parent)
+    : SliceTool(session, scene, views, parent) {
     connect(&session, &Session::documentChanged, this, &RulerTool::takeRulers);
 }
 
@@ -29,7 +25,7 @@ void RulerTool::takeRulers() {
         document.isEmpty() ? std::vector<Ruler>() : document.item().rulers;
     held_.reset();
     if (std::exchange(scene_.rulers, rulers) != rulers) {
-        std::ranges::for_each(views_, &View::invalidateAnnotations);
+        redrawViews();
     }
 }
 
@@ -98,31 +94,26 @@ void RulerTool::finish(const SliceView& view) {
     }
 }
 
-bool RulerTool::eventFilter(QObject* watched, QEvent* event) {
-    auto* view = qobject_cast<SliceView*>(watched);
-    if (!isActive_ || view == nullptr) {
+bool RulerTool::takeKey(int key) {
+    if (key != Qt::Key_Escape) {
         return false;
     }
-    const QEvent::Type type = event->type();
-    if (const auto* key = dynamic_cast<QKeyEvent*>(event);
-        key && type == QEvent::KeyPress && key->key() == Qt::Key_Escape) {
-        setActive(held_.has_value() && !done_);
-        takeRulers();
-        return true;
-    }
-    const auto* mouse = dynamic_cast<QMouseEvent*>(event);
-    if (mouse == nullptr) {
-        return false;
-    }
-    if (type == QEvent::MouseButtonPress && mouse->button() == Qt::LeftButton &&
-        !view->isPanKeyDown()) {
-        view->setFocus();
-        begin(*view, mouse->position());
+    setActive(held_.has_value() && !done_);
+    takeRulers();
+    return true;
+}
+
+bool RulerTool::takeMouse(SliceView& view, const QMouseEvent& event) {
+    const QEvent::Type type = event.type();
+    const bool isLeft = event.button() == Qt::LeftButton;
+    if (type == QEvent::MouseButtonPress && isLeft && !view.isPanKeyDown()) {
+        view.setFocus();
+        begin(view, event.position());
     } else if (type == QEvent::MouseMove && held_) {
-        scene_.rulers.at(*held_).to = scene_.grid.indexOf(view->positionAt(mouse->position()));
-        view->invalidateAnnotations();
-    } else if (type == QEvent::MouseButtonRelease && mouse->button() == Qt::LeftButton && held_) {
-        finish(*view);
+        scene_.rulers.at(*held_).to = scene_.grid.indexOf(view.positionAt(event.position()));
+        view.invalidateAnnotations();
+    } else if (type == QEvent::MouseButtonRelease && isLeft && held_) {
+        finish(view);
     } else {
         return false;
     }

@@ -58,7 +58,8 @@ Loaded readSeries(const DicomSeries& series, const DicomScan& scan, DicomDecoder
 }
 
 DicomScan scanFolder(const Request& request, DicomDecoder& decoder) {
-    return scanDicom(dicomFilesIn(request.path, true, request.device), decoder,
+    const auto& known = request.options.dicomFiles;
+    return scanDicom(known ? *known : dicomFilesIn(request.path, true, request.device), decoder,
                      request.device.share(0, scanningShare));
 }
 
@@ -74,7 +75,9 @@ Loaded readDicomFile(const Request& request) {
         throw damagedData();
     }
     const fs::path path = fs::absolute(request.path);
-    std::vector<fs::path> paths = dicomFilesIn(path.parent_path(), false, request.device);
+    const auto& known = request.options.dicomFiles;
+    std::vector<fs::path> paths =
+        known ? *known : dicomFilesIn(path.parent_path(), false, request.device);
     std::erase(paths, path);
     paths.insert(paths.begin(), path);
     const DicomScan scan = scanDicom(paths, decoder, request.device.share(0, scanningShare));

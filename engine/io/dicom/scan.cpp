@@ -89,11 +89,15 @@ DicomScan scanDicom(const std::vector<fs::path>& paths, DicomDecoder& decoder,
         }
     });
     DicomScan scan;
-    if (const auto damaged = std::ranges::count(files, nullptr); damaged > 0) {
-        const fs::path& first = paths[std::ranges::find(files, nullptr) - files.begin()];
-        scan.notices.push_back(
-            fmt::format("The damaged DICOM file \"{}\"{} skipped.", first.filename().string(),
-                        damaged == 1 ? " is" : fmt::format(" and {} more are", damaged - 1)));
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        if (!files[i]) {
+            scan.damaged.push_back(paths[i]);
+        }
+    }
+    if (const std::size_t count = scan.damaged.size(); count > 0) {
+        scan.notices.push_back(fmt::format(
+            "The damaged DICOM file \"{}\"{} skipped.", scan.damaged.front().filename().string(),
+            count == 1 ? " is" : fmt::format(" and {} more are", count - 1)));
     }
     std::map<std::string, std::vector<DicomSeries>> byUid;
     std::set<std::tuple<std::string, std::string, Vec3, std::array<double, 4>>> seen;

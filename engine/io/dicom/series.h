@@ -20,11 +20,15 @@ struct DicomSeries {
     std::vector<DicomSlice> slices;
 
     bool isSegmentation() const { return first->header.kind != DicomHeader::Picture; }
+    bool isOneWholeFile() const {
+        return slices.size() == first->header.frames.size() && slices.back().file == first;
+    }
 };
 
 struct DicomScan {
     /// Images before segmentations, and the largest first.
     std::vector<DicomSeries> series;
+    std::vector<std::filesystem::path> damaged;
     std::vector<std::string> notices;
 };
 
@@ -60,6 +64,13 @@ Image resampleStack(const Image& slices, std::vector<Vec3> places, Geometry grid
                     const Device& device);
 
 Loaded readDicomStack(const StackPlan& plan, DicomDecoder& decoder, const Device& device);
+
+Segment segmentOf(const DicomSegment& stored, int label);
+/// The stored numbers, unless they cannot all be labels.
+std::vector<int> labelsFor(const std::vector<DicomSegment>& segments);
+
+/// Fills the contours of an RT Structure Set.
+Loaded readStructures(const DicomHeader& header, const Geometry& grid, const Device& device);
 
 /// A DICOM SEG or an RT Structure Set, which needs the reference.
 Loaded readDicomSegmentation(const DicomSeries& series, const std::optional<Geometry>& reference,

@@ -1,4 +1,4 @@
-#include "engine/annotations/exchange.h"
+#include "engine/annotations/imports.h"
 
 #include "engine/annotations/label_images.h"
 #include "engine/grids.h"
@@ -12,7 +12,7 @@
 
 namespace voxcaliper {
 
-namespace exchange {
+namespace imports {
 namespace {
 
 namespace fs = std::filesystem;
@@ -74,15 +74,6 @@ void addNoticesOf(const fs::path& file, const Dataset& dataset, Imported& import
     }
 }
 
-/// Through an evaluator of its own, so that thousands of images do not stay in memory.
-Geometry gridOf(const Evaluator& evaluator, std::size_t item) {
-    const auto count = static_cast<double>(evaluator.document().items.size());
-    const double share = static_cast<double>(item) / count;
-    return evaluator.over(evaluator.document(), share, share)
-        .allChannels(Ref(mainRole), item)
-        .geometry;
-}
-
 Dataset readLabelImage(const fs::path& path, const Geometry& grid, const Device& cpu) {
     Image labels = asLabels(io::readImage(path, {}, cpu.share(0, 0), grid).image);
     return io::namingTheFile("open", path, [&] {
@@ -95,31 +86,6 @@ Dataset readLabelImage(const fs::path& path, const Geometry& grid, const Device&
         dataset.images = {{labellingOf(labels, dataset.classes, cpu.share(0, 0))}};
         return dataset;
     });
-}
-
-bool isLabelled(const Item& item) {
-    return item.labelling.isDone || !item.labelling.objects.empty();
-}
-
-/// For each image. None may be one of the items' sources.
-std::vector<fs::path> labelPaths(const fs::path& folder, const Dataset& dataset, const Items& items,
-                                 LabelFiles kind) {
-    std::error_code ignored; // The write will name what is wrong with a path.
-    std::set<fs::path> sources;
-    for (std::size_t i = 0; i < items.size(); ++i) {
-        for (const Source& source : items[i].sources) {
-            sources.insert(fs::weakly_canonical(source.path, ignored));
-        }
-    }
-    std::vector<fs::path> paths;
-    for (const std::string& stem : stemsOf(dataset)) {
-        const char* flat = dataset.images[paths.size()].labelling.size[2] > 1 ? ".nii.gz" : ".png";
-        paths.push_back(folder / (stem + (kind == LabelFiles::Segmentations ? ".seg.nrrd" : flat)));
-        if (sources.contains(fs::weakly_canonical(paths.back(), ignored))) {
-            throw io::fileError("write", paths.back(), "It is an image; choose another folder.");
-        }
-    }
-    return paths;
 }
 
 class Importer {
@@ -142,7 +108,7 @@ public:
             if (!item) {
                 return;
             }
-            const Geometry grid = gridOf(evaluator_, *item);
+            const Geometry grid = evaluator_.gridOf(*item);
             dataset = io::hasEnding(file, ".txt") ? readYolo(file, grid.size)
                                                   : readLabelImage(file, grid, cpu_);
         }
@@ -182,7 +148,7 @@ private:
     void addTo(std::size_t item, const Labelling& more) {
         Labelling& own = items_[item].labelling;
         if (item == evaluator_.document().currentItem) {
-            more.checkFits(gridOf(evaluator_, item).size);
+            more.checkFits(evaluator_.gridOf(item).size);
         }
         if (own.objects.empty()) {
             own.size = more.size;
@@ -207,7 +173,7 @@ private:
 };
 
 } // namespace
-} // namespace exchange
+} // namespace imports
 
 std::vector<std::filesystem::path> usualImageFolders(const std::filesystem::path& file) {
     const std::string stem = file.stem().string();
@@ -241,7 +207,7 @@ Items picturesIn(const std::filesystem::path& folder) {
 
 std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>& files,
                                         const std::filesystem::path& folder, const Device& cpu) {
-    using namespace exchange;
+    using namespace imports;
     Imported made;
     std::vector<Item> items;
     for (const fs::path& file : files) {
@@ -279,84 +245,13 @@ std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>
 
 Imported importAnnotations(Evaluator& evaluator, const std::vector<std::filesystem::path>& files,
                            const Device& cpu) {
-    exchange::Importer importer(evaluator, cpu);
+    imports::Importer importer(evaluator, cpu);
     for (const std::filesystem::path& file : files) {
         if (file.filename() != "classes.txt") {
             importer.add(file, files.size() == 1);
         }
     }
     return std::move(importer).finish();
-}
-
-Dataset datasetOf(Evaluator& evaluator) {
-    const Document& document = evaluator.document();
-    Dataset dataset{document.classes};
-    Rejections unreadable;
-    for (std::size_t i = 0; i < document.items.size(); ++i) {
-        const Item& item = document.items[i];
-        Labelling labelling = item.labelling;
-        if (labelling.fileName.empty()) {
-            labelling.fileName = item.sources.front().name();
-        }
-        Geometry grid{labelling.size};
-        try {
-            // A picture that has been labelled need not be read, or even be there.
-            grid = labelling.size[2] == 1 ? grid : exchange::gridOf(evaluator, i);
-        } catch (const Error&) {
-            if (exchange::isLabelled(item)) {
-                throw;
-            }
-            unreadable.add("being unreadable", labelling.fileName);
-            continue;
-        }
-        labelling.checkFits(grid.size);
-        labelling.size = grid.size;
-        dataset.images.push_back({std::move(labelling), grid});
-    }
-    dataset.notices = unreadable.notices("Images");
-    return dataset;
-}
-
-std::vector<std::string> writeLabelImages(const std::filesystem::path& folder, Evaluator& evaluator,
-                                          LabelFiles kind, const Device& cpu) {
-    const Document& document = evaluator.document();
-    std::vector<Item> items;
-    for (std::size_t i = 0; i < document.items.size(); ++i) {
-        if (exchange::isLabelled(document.items[i])) {
-            items.push_back(document.items[i]);
-        }
-    }
-    if (items.empty()) {
-        throw Error("No image has objects or is marked as done, so there is nothing to export.");
-    }
-    Evaluator labelled = evaluator.over({.items = Items(items), .classes = document.classes}, 0, 1);
-    const Dataset dataset = datasetOf(labelled);
-    const auto paths = exchange::labelPaths(folder, dataset, document.items, kind);
-    Index hiding = 0;
-    for (std::size_t i = 0; i < paths.size(); ++i) {
-        const double share = static_cast<double>(i) / static_cast<double>(paths.size());
-        const Device own = cpu.share(share, share);
-        const auto& [labelling, grid, ids] = dataset.images[i];
-        if (kind == LabelFiles::Segmentations) {
-            const bool isThere = exchange::isThere(items[i].sources.front().path);
-            io::writeImage(paths[i],
-                           layeredLabels(own, labelling, dataset.classes,
-                                         isThere ? exchange::gridOf(labelled, i) : grid),
-                           own);
-            continue;
-        }
-        io::writeImage(paths[i],
-                       flatLabels(own, labelling, dataset.classes, grid, Stacking::SmallerOnTop,
-                                  kind == LabelFiles::ByClass),
-                       own);
-        hiding += labelling.hasOverlaps() ? 1 : 0;
-    }
-    if (hiding == 0) {
-        return {};
-    }
-    return {fmt::format("Images in which smaller objects hide parts of larger ones: {}. COCO and "
-                        ".seg.nrrd keep them whole.",
-                        hiding)};
 }
 
 } // namespace voxcaliper

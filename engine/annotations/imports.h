@@ -3,7 +3,7 @@
 #include "engine/annotations/dataset.h"
 #include "engine/evaluator.h"
 
-/// Between a document's items and files of annotations. All of it may read images.
+/// From files of annotations to a document's items. All of it may read images.
 namespace voxcaliper {
 
 struct Imported {
@@ -32,15 +32,5 @@ std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>
 /// where none has its image.
 Imported importAnnotations(Evaluator& evaluator, const std::vector<std::filesystem::path>& files,
                            const Device& cpu);
-
-/// Every item, those without objects too, unless they cannot be read.
-Dataset datasetOf(Evaluator& evaluator);
-
-enum class LabelFiles { ByObject, ByClass, Segmentations };
-
-/// A file for each image that has objects or is done: PNG for pictures and NIfTI for volumes, or
-/// .seg.nrrd. Returns notices of what is lost. Throws Error rather than replace a source.
-std::vector<std::string> writeLabelImages(const std::filesystem::path& folder, Evaluator& evaluator,
-                                          LabelFiles kind, const Device& cpu);
 
 } // namespace voxcaliper

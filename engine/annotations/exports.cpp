@@ -1,0 +1,115 @@
+#include "engine/annotations/exports.h"
+
+#include "engine/annotations/label_images.h"
+#include "engine/io/formats.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace voxcaliper {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool isLabelled(const Item& item) {
+    return item.labelling.isDone || !item.labelling.objects.empty();
+}
+
+/// For each image. None may be one of the items' sources.
+std::vector<fs::path> labelPaths(const fs::path& folder, const Dataset& dataset, const Items& items,
+                                 LabelFiles kind) {
+    std::error_code ignored; // The write will name what is wrong with a path.
+    std::set<fs::path> sources;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        for (const Source& source : items[i].sources) {
+            sources.insert(fs::weakly_canonical(source.path, ignored));
+        }
+    }
+    std::vector<fs::path> paths;
+    for (const std::string& stem : stemsOf(dataset)) {
+        const char* flat = dataset.images[paths.size()].labelling.size[2] > 1 ? ".nii.gz" : ".png";
+        paths.push_back(folder / (stem + (kind == LabelFiles::Segmentations ? ".seg.nrrd" : flat)));
+        if (sources.contains(fs::weakly_canonical(paths.back(), ignored))) {
+            throw io::fileError("write", paths.back(), "It is an image; choose another folder.");
+        }
+    }
+    return paths;
+}
+
+} // namespace
+
+Dataset datasetOf(Evaluator& evaluator) {
+    const Document& document = evaluator.document();
+    Dataset dataset{document.classes};
+    Rejections unreadable;
+    for (std::size_t i = 0; i < document.items.size(); ++i) {
+        const Item& item = document.items[i];
+        Labelling labelling = item.labelling;
+        if (labelling.fileName.empty()) {
+            labelling.fileName = item.sources.front().name();
+        }
+        Geometry grid{labelling.size};
+        try {
+            // A picture that has been labelled need not be read, or even be there.
+            grid = labelling.size[2] == 1 ? grid : evaluator.gridOf(i);
+        } catch (const Error&) {
+            if (isLabelled(item)) {
+                throw;
+            }
+            unreadable.add("being unreadable", labelling.fileName);
+            continue;
+        }
+        labelling.checkFits(grid.size);
+        labelling.size = grid.size;
+        dataset.images.push_back({std::move(labelling), grid});
+    }
+    dataset.notices = unreadable.notices("Images");
+    return dataset;
+}
+
+std::vector<std::string> writeLabelImages(const fs::path& folder, Evaluator& evaluator,
+                                          LabelFiles kind, const Device& cpu) {
+    const Document& document = evaluator.document();
+    std::vector<Item> items;
+    for (std::size_t i = 0; i < document.items.size(); ++i) {
+        if (isLabelled(document.items[i])) {
+            items.push_back(document.items[i]);
+        }
+    }
+    if (items.empty()) {
+        throw Error("No image has objects or is marked as done, so there is nothing to export.");
+    }
+    Evaluator labelled = evaluator.over({.items = Items(items), .classes = document.classes}, 0, 1);
+    const Dataset dataset = datasetOf(labelled);
+    const auto paths = labelPaths(folder, dataset, document.items, kind);
+    Index hiding = 0;
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+        const double share = static_cast<double>(i) / static_cast<double>(paths.size());
+        const Device own = cpu.share(share, share);
+        const auto& [labelling, grid, ids] = dataset.images[i];
+        if (kind == LabelFiles::Segmentations) {
+            std::error_code cannotTell;
+            const bool isThere = fs::exists(items[i].sources.front().path, cannotTell);
+            io::writeImage(
+                paths[i],
+                layeredLabels(own, labelling, dataset.classes, isThere ? labelled.gridOf(i) : grid),
+                own);
+            continue;
+        }
+        io::writeImage(paths[i],
+                       flatLabels(own, labelling, dataset.classes, grid, Stacking::SmallerOnTop,
+                                  kind == LabelFiles::ByClass),
+                       own);
+        hiding += labelling.hasOverlaps() ? 1 : 0;
+    }
+    if (hiding == 0) {
+        return {};
+    }
+    return {fmt::format("Images in which smaller objects hide parts of larger ones: {}. COCO and "
+                        ".seg.nrrd keep them whole.",
+                        hiding)};
+}
+
+} // namespace voxcaliper

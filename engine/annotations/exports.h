@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/annotations/dataset.h"
+#include "engine/evaluator.h"
+
+/// From a document's items to files of annotations. Both may read images.
+namespace voxcaliper {
+
+/// Every item, those without objects too, unless they cannot be read.
+Dataset datasetOf(Evaluator& evaluator);
+
+enum class LabelFiles { ByObject, ByClass, Segmentations };
+
+/// A file for each image that has objects or is done: PNG for pictures and NIfTI for volumes, or
+/// .seg.nrrd. Returns notices of what is lost. Throws Error rather than replace a source.
+std::vector<std::string> writeLabelImages(const std::filesystem::path& folder, Evaluator& evaluator,
+                                          LabelFiles kind, const Device& cpu);
+
+} // namespace voxcaliper
