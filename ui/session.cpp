@@ -6,10 +6,20 @@
 #include "engine/source_files.h"
 #include "kernels/runtime/error.h"
 
-#include <QGuiApplication>
+#include <QApplication>
 #include <QTimer>
+#include <QWidget>
 
 namespace voxcaliper::ui {
+
+namespace {
+
+/// A dialog that has closed stays modal until its caller has the answer.
+bool isAsking() {
+    return std::ranges::any_of(QApplication::topLevelWidgets(), &QWidget::isModal);
+}
+
+} // namespace
 
 Document documentFor(std::string_view task) {
     return {.task = std::string(task), .pipeline = taskNamed(task).pipeline};
@@ -313,7 +323,7 @@ void Session::run(const std::string& label,
 }
 
 void Session::finishFileJobs() {
-    while (!unfinished_.empty() && QGuiApplication::modalWindow() == nullptr) {
+    while (!unfinished_.empty() && !isAsking()) {
         const std::function<void()> done = std::move(unfinished_.front());
         unfinished_.pop_front();
         done();

@@ -196,7 +196,8 @@ private slots:
             driver.session().run("", [&](Evaluator&, const Device&) { isLoaded = true; }, [] {});
             QTRY_VERIFY(isLoaded);
             QApplication::processEvents();
-            Driver::whenAskedForAPath(driver.pathOf("glow"));
+            // It has closed, but its caller has not gone on yet.
+            Driver::whenAskedForAPath(driver.pathOf("glow"), [] { QTest::qWait(150); });
         });
         QVERIFY(driver.window().keeper().saveAs());
         QCOMPARE(readProject(driver.pathOf("glow.voxcal").toStdString()).document.nameOf("image"),
