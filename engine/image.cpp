@@ -4,6 +4,21 @@
 
 namespace voxcaliper {
 
+// Air is a peak, with little just below it.
+bool Summary::isPaddedCt() const {
+    constexpr double highestAir = -900;
+    constexpr double highestPadding = -1500;
+    Index air = 0;
+    Index below = 0;
+    for (Index bin = 0; bin < std::ssize(histogram.counts); ++bin) {
+        if (const double value = histogram.centre(bin);
+            value > highestPadding && value < highestAir) {
+            (value < lowestAir ? below : air) += histogram.counts[bin];
+        }
+    }
+    return statistics.minimum < highestPadding && air > std::max(statistics.count / 20, 3 * below);
+}
+
 Channel::Channel(Buffer buffer, PixelType type)
     : type_(type), count_(buffer.bytes() / bytesPerPixel(type)) {
     Buffer& home = buffer.isOnCard() ? card_ : host_;

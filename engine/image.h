@@ -12,6 +12,10 @@ namespace voxcaliper {
 struct Summary {
     kernels::Statistics statistics;
     kernels::Histogram histogram;
+
+    /// A CT scanner may fill the corners outside its view with a value far below this.
+    static constexpr double lowestAir = -1100;
+    bool isPaddedCt() const;
 };
 
 struct Footprint {

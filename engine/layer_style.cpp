@@ -6,16 +6,12 @@ namespace voxcaliper {
 
 namespace {
 
-/// A CT scanner fills the corners outside its view with one value far below air.
-kernels::Histogram withoutPadding(const kernels::Histogram& all) {
-    kernels::Histogram rest = all;
-    rest.counts.front() = 0;
-    const bool isCt = all.start < -1500 && std::abs(kernels::quantile(rest, 0.05) + 1000) < 100;
-    if (!isCt) {
-        return all;
-    }
-    for (Index bin = 0; rest.centre(bin) < -1100; ++bin) {
-        rest.counts[bin] = 0; // Resampling blurs the rim.
+kernels::Histogram withoutPadding(const Summary& summary) {
+    kernels::Histogram rest = summary.histogram;
+    if (summary.isPaddedCt()) {
+        for (Index bin = 0; rest.centre(bin) < Summary::lowestAir; ++bin) {
+            rest.counts[bin] = 0;
+        }
     }
     return rest;
 }
@@ -89,7 +85,7 @@ ValueRange automaticWindow(const Image& image, const Summary& summary) {
         const double reach = std::max(-window.low, window.high);
         window = {window.low < 0 ? -reach : 0, reach};
     } else if (image.content == Content::Intensity) {
-        const kernels::Histogram seen = withoutPadding(summary.histogram);
+        const kernels::Histogram seen = withoutPadding(summary);
         const ValueRange bulk{kernels::quantile(seen, 0.001), kernels::quantile(seen, 0.999)};
         window = bulk.high > bulk.low ? bulk : window;
     }

@@ -160,7 +160,8 @@ private:
         addExport(
             "map", tr("&Map\u2026"),
             [](const Pipeline& pipeline) {
-                return pipeline.lastOutput(Kind::Scalar).ends_with(".map");
+                const Ref last = pipeline.lastOutput(Kind::Scalar);
+                return last.ends_with(".map") || last.ends_with(".distance");
             },
             askToExportMap);
         addExport("figure", tr("&Figure\u2026"), {}, askForFigure);

@@ -1,36 +1,50 @@
 #include "ui/widgets.h"
 
+#include <QAbstractItemView>
 #include <QApplication>
-#include <QComboBox>
 #include <QFile>
 #include <QLabel>
 #include <QLayout>
 #include <QLineEdit>
 #include <QPainter>
 #include <QScrollArea>
-#include <QStyle>
+#include <QStylePainter>
 #include <QToolButton>
 
 #include <cmath>
 
 namespace voxcaliper::ui {
 
-namespace {
-
-/// Its width does not follow its entries.
-class CompactCombo : public QComboBox {
-public:
+bool CompactCombo::event(QEvent* event) {
     // Any earlier, this would style its list, which each new parent would then style again.
-    bool event(QEvent* event) override {
-        if (event->type() == QEvent::Polish) {
-            setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
-            setMinimumContentsLength(7);
-        }
-        return QComboBox::event(event);
+    if (event->type() == QEvent::Polish) {
+        setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+        setMinimumContentsLength(7);
     }
-};
+    return QComboBox::event(event);
+}
 
-} // namespace
+void CompactCombo::paintEvent(QPaintEvent* event) {
+    QStyleOptionComboBox look;
+    initStyleOption(&look);
+    const int room =
+        style()
+            ->subControlRect(QStyle::CC_ComboBox, &look, QStyle::SC_ComboBoxEditField, this)
+            .width();
+    look.currentText = fontMetrics().elidedText(currentText(), Qt::ElideMiddle, room);
+    if (look.currentText == currentText()) {
+        QComboBox::paintEvent(event);
+        return;
+    }
+    QStylePainter painter(this);
+    painter.drawComplexControl(QStyle::CC_ComboBox, look);
+    painter.drawControl(QStyle::CE_ComboBoxLabel, look);
+}
+
+void CompactCombo::showPopup() {
+    view()->setMinimumWidth(std::min(view()->sizeHintForColumn(0) + 24, window()->width()));
+    QComboBox::showPopup();
+}
 
 QByteArray readResource(const QString& path) {
     QFile file(path);

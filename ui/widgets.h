@@ -1,12 +1,11 @@
 #pragma once
 
-#include <QString>
+#include <QComboBox>
 
 #include <array>
 #include <optional>
 
 class QColor;
-class QComboBox;
 class QIcon;
 class QLabel;
 class QLayout;
@@ -17,6 +16,16 @@ class QWidget;
 /// Small pieces that every panel uses.
 namespace voxcaliper::ui {
 
+/// Long entries do not widen it: it shortens the one on show, and its list has them whole.
+class CompactCombo : public QComboBox {
+public:
+    bool event(QEvent* event) override;
+    void showPopup() override;
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+};
+
 QByteArray readResource(const QString& path);
 QIcon icon(const QString& name);
 /// From red, green and blue of 0 to 1.
@@ -25,7 +34,7 @@ QColor toColour(const std::array<double, 3>& rgb);
 /// Shows text as it is, never as markup. `role` picks a look from the style sheet.
 QLabel* makeLabel(const QString& text = {}, const char* role = nullptr);
 QToolButton* makeIconButton(const QString& iconName, const QString& toolTip);
-/// A combo box that long entries do not widen.
+/// A `CompactCombo`.
 QComboBox* makeCombo(const QString& name);
 /// Lets a side panel scroll on a small screen.
 QScrollArea* makeScrolling(QWidget* panel);

@@ -12,8 +12,6 @@ constexpr auto windowKind = "windows";
 
 WindowPresets::WindowPresets() {
     setObjectName("layer.window");
-    setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
-    setMinimumContentsLength(7);
     setPlaceholderText(tr("Custom"));
     connect(this, &QComboBox::activated, this, &WindowPresets::take);
     fill();

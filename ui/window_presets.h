@@ -1,8 +1,7 @@
 #pragma once
 
 #include "kernels/runtime/value_range.h"
-
-#include <QComboBox>
+#include "ui/widgets.h"
 
 #include <optional>
 
@@ -13,7 +12,7 @@ inline ValueRange windowOf(double width, double level) {
 }
 
 /// The automatic window, those for CT, and the user's own.
-class WindowPresets : public QComboBox {
+class WindowPresets : public CompactCombo {
     Q_OBJECT
 
 public:

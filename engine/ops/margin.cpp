@@ -123,6 +123,11 @@ Values run(Context& context) {
     const Geometry& grid = pair.masks[0].geometry;
     const double wanted = context.number(required);
     const std::span sorted = listIn<float>(stage[Sorted]);
+    if (sorted.front() == 0 && sorted.back() == 0 &&
+        pair.voxelsInBoth == voxelsIn(device.share(0, 0), pair.masks[1])) {
+        context.notices.emplace_back(
+            "The zone is the target itself; give it a file, label or level of its own.");
+    }
     if (inclusive(wanted) >= listIn<double>(stage[Room]).front()) {
         context.notices.emplace_back("The required margin reaches beyond the image, where no "
                                      "uncovered volume is counted.");

@@ -61,10 +61,15 @@ MaskPair pairOf(Context& context, const std::array<std::string, 2>& ports,
         if (voxelsIn(device, pair.surfaces[i]) == 0) {
             throw Error(fmt::format("The {} fills the image, so it has no surface.", names[i]));
         }
-        if (facts[i] != 0) {
-            context.notices.push_back(fmt::format(
-                "The image's border cuts the {}, which has no surface there.", names[i]));
-        }
+    }
+    if (facts[0] != 0 && facts[1] != 0) {
+        context.notices.push_back(
+            fmt::format("The image's border cuts the {} and the {}, which have no surface there.",
+                        names[0], names[1]));
+    } else if (facts[0] != 0 || facts[1] != 0) {
+        context.notices.push_back(
+            fmt::format("The image's border cuts the {}, which has no surface there.",
+                        names[facts[0] != 0 ? 0 : 1]));
     }
     if (pair.voxelsInBoth == 0) {
         context.notices.push_back(

@@ -108,7 +108,13 @@ Values markSide(const Context& context, const Image& image, double at) {
 }
 
 Values run(Context& context) {
-    return markSide(context, context.image("image"), context.number(level));
+    const Image& image = context.image("image");
+    if (context.params.at(level.key).isAutomatic && context.number(level) < Summary::lowestAir &&
+        image.channels.front()->summary(context.device)->isPaddedCt()) {
+        context.notices.emplace_back("The automatic level only parts this CT from its padded "
+                                     "corners; -500 gives the body, and 200 bone.");
+    }
+    return markSide(context, image, context.number(level));
 }
 
 Values runLocal(Context& context) {

@@ -198,6 +198,7 @@ private slots:
                         "Notice: The image's border cuts the zone");
         VERIFY_CONTAINS(outcome(ball, ballMask(scan_, {25, 25, 20}, 4), "margin"),
                         "The target and the zone do not overlap.");
+        VERIFY_CONTAINS(outcome(ball, ball, "margin"), "The zone is the target itself");
         VERIFY_CONTAINS(outcome(ball, empty, "thickness"), "The mask is empty");
         VERIFY_CONTAINS(outcome(ball, full, "thickness"), "has no background");
         VERIFY_CONTAINS(outcome(ball, empty, "split"), "Notice: The mask is empty");

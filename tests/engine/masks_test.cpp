@@ -97,6 +97,16 @@ private slots:
         }
     }
 
+    void saysWhenOtsuFindsOnlyTheCornersOfACt() {
+        const Geometry row = gridOf({5, 1, 1});
+        Steps scan(device(),
+                   {imageOf(row, std::vector<std::int16_t>{-3024, -3024, -1000, -990, 40})});
+        VERIFY_CONTAINS(scan.add("threshold").notices(), "padded corners");
+        QCOMPARE(scan.set("threshold.level=-2000").notices(), "");
+        Steps phase(device(), {imageOf(row, std::vector<std::int16_t>{-3000, -3000, -300, 0, 40})});
+        QCOMPARE(phase.add("threshold").notices(), "");
+    }
+
     void thresholdsBetweenValuesAndAgainstTheNeighbourhood() {
         Steps steps = row({1, 2, 3, NAN, 4, 5});
         QCOMPARE(steps.add("between", {"low=2", "high=4"}).values("between.mask"),

@@ -93,14 +93,14 @@ void paintMask(QPainter& painter, const ShownBox& box, const auto& pixelOf) {
 } // namespace
 } // namespace boxes
 
-void paintBoxes(QPainter& painter, const SliceView& view, const Scene& scene) {
+void paintBoxes(QPainter& painter, const QRectF& area, const SliceView& view, const Scene& scene) {
     using namespace boxes;
     const int axis = view.axes().sliceAxis;
     const double slice = scene.grid.indexOf(scene.crosshair).at(axis);
     const auto pixelOf = [&](const Vec3& voxel) {
         return view.pixelOf(scene.grid.positionOf(voxel));
     };
-    const QRectF inSight = QRectF(view.rect()).adjusted(-50, -50, 50, 50);
+    const QRectF inSight = area.adjusted(-50, -50, 50, 50);
     std::vector<std::pair<const ShownBox*, QRectF>> kept;
     painter.save();
     painter.setBrush(Qt::NoBrush);

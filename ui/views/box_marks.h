@@ -2,7 +2,7 @@
 
 #include "ui/views/scene.h"
 
-#include <QPointF>
+#include <QRectF>
 
 class QPainter;
 
@@ -12,7 +12,7 @@ namespace voxcaliper::ui {
 class SliceView;
 
 /// Those that the slice cuts.
-void paintBoxes(QPainter& painter, const SliceView& view, const Scene& scene);
+void paintBoxes(QPainter& painter, const QRectF& area, const SliceView& view, const Scene& scene);
 
 /// Their edges, through a projection that gives nothing for a position behind the camera.
 void paintWireBoxes(QPainter& painter, const Scene& scene,

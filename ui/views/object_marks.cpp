@@ -79,7 +79,7 @@ void paintBox(QPainter& painter, const SliceView& view, const Scene& scene,
 
 } // namespace
 
-void paintMarks(QPainter& painter, const SliceView& view, const Scene& scene) {
+void paintMarks(QPainter& painter, const QRectF& area, const SliceView& view, const Scene& scene) {
     const int axis = view.axes().sliceAxis;
     const double slice = scene.grid.indexOf(scene.crosshair).at(axis);
     for (const Mark& mark : scene.marks) {
@@ -96,10 +96,17 @@ void paintMarks(QPainter& painter, const SliceView& view, const Scene& scene) {
             painter.drawEllipse(end, 3.5, 3.5);
         }
         painter.setBrush(Qt::NoBrush);
+        // Above and to the right, unless the area ends there.
+        const QString text = formatQuantity(mark.length, mark.unit, 3);
+        const QRectF ends = QRectF(from, to).normalized().adjusted(-12, -8, 12, 8);
+        const QSizeF size = QFontMetricsF(painter.font()).size(0, text);
+        const bool fitsRight = ends.right() + size.width() < area.right();
+        const bool fitsAbove = ends.top() - size.height() > area.top();
         paintText(painter,
-                  {QPointF(std::max(from.x(), to.x()) + 12, std::min(from.y(), to.y()) - 8),
-                   QSizeF(0, 0)},
-                  Qt::AlignLeft | Qt::AlignBottom, formatQuantity(mark.length, mark.unit, 3));
+                  {QPointF(fitsRight ? ends.right() : ends.left() - size.width(),
+                           fitsAbove ? ends.top() - size.height() : ends.bottom()),
+                   size},
+                  Qt::AlignCenter, text);
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 class QPainter;
+class QRectF;
 
 namespace voxcaliper::ui {
 
@@ -14,6 +15,6 @@ void paintRegions(QPainter& painter, const SliceView& view, const Scene& scene);
 void paintObjectAids(QPainter& painter, const SliceView& view, const Scene& scene);
 
 /// In the slices through their first ends.
-void paintMarks(QPainter& painter, const SliceView& view, const Scene& scene);
+void paintMarks(QPainter& painter, const QRectF& area, const SliceView& view, const Scene& scene);
 
 } // namespace voxcaliper::ui

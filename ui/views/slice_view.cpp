@@ -72,8 +72,10 @@ void SliceView::aimCamera() {
 QImage SliceView::figure() {
     const Cameras::Slice framing = std::exchange(framing_, {});
     const Geometry& grid = scene().grid;
-    const QRectF frame =
-        QRectF(pixelOf(grid.corners().front()), pixelOf(grid.corners().back())).normalized();
+    const auto imageFrame = [&] {
+        return QRectF(pixelOf(grid.corners().front()), pixelOf(grid.corners().back())).normalized();
+    };
+    const QRectF frame = imageFrame();
     const double side = std::max(frame.width(), frame.height());
     const double voxels = side * unitsPerPixel() / grid.finestSpacing();
     // The view around the image is drawn too, and must fit a framebuffer.
@@ -84,21 +86,21 @@ QImage SliceView::figure() {
     QImage image = picture(scale).copy(pixels);
     QPainter painter(&image);
     preparePainter(painter);
-    // Legends take the same share of a figure, however small its view is.
-    const double legendUnit = side / 500;
-    const QRectF area({}, frame.size() / legendUnit);
-    painter.save();
-    painter.scale(legendUnit, legendUnit);
-    paintScaleBar(painter, area, unitsPerPixel() * legendUnit, grid.unit);
+    // Legends and marks take the same share of a figure, however small its view is.
+    framing_.magnification = 500 / side;
+    painter.scale(1 / framing_.magnification, 1 / framing_.magnification);
+    const QRectF area({}, imageFrame().size());
+    paintScaleBar(painter, area, unitsPerPixel(), grid.unit);
     if (const SceneLayer* layer = scene().legendLayer()) {
         paintColourBar(painter, area, *layer);
     }
+    painter.save();
     paintKey(painter, area, scene().layers);
     paintBoxKey(painter, scene());
     painter.restore();
-    painter.translate(-frame.topLeft());
-    paintBoxes(painter, *this, scene());
-    paintMarks(painter, *this, scene());
+    painter.translate(-imageFrame().topLeft());
+    paintBoxes(painter, imageFrame(), *this, scene());
+    paintMarks(painter, imageFrame(), *this, scene());
     if (scene().objects) {
         paintRegions(painter, *this, scene());
     }
@@ -119,7 +121,7 @@ void SliceView::annotate(QPainter& painter) const {
     if (scene().objects) {
         paintRegions(painter, *this, scene());
     }
-    paintBoxes(painter, *this, scene());
+    paintBoxes(painter, rect(), *this, scene());
     paintExamples(painter, *this, scene());
     if (!grid.isVolume()) {
         paintBoxKey(painter, scene());
@@ -143,7 +145,7 @@ void SliceView::annotate(QPainter& painter) const {
     if (grid.isAnatomical) {
         paintEdgeLetters(painter, rect(), axes());
     }
-    paintMarks(painter, *this, scene());
+    paintMarks(painter, rect(), *this, scene());
     for (const Ruler& ruler : scene().rulers) {
         if (shows(ruler)) {
             paintRuler(painter,
