@@ -61,7 +61,6 @@ private:
     Result compute(const Device& device, const std::function<Result(const Device&)>& make);
     Value input(Kind kind, const Ref& ref, std::size_t item);
     Context contextOf(const Step& step, std::size_t item);
-
     std::vector<Edit> editsFor(const Step& step, std::size_t item) const;
     std::string keyOf(const Ref& ref, std::size_t item) const;
     std::string keyOf(const Step& step, std::size_t item) const;

@@ -251,7 +251,7 @@ Report measureLabels(const Call& call) {
         ordered.source.channel.reset();
         ordered.source.options = {};
     }
-    Document document = maskedDocumentOf(ordered, {});
+    Document document = documentOf(ordered);
     if (!call.other.empty()) {
         document.changeItem([&](Item& item) {
             Source& image = item.sources.front();

@@ -26,8 +26,7 @@ void takeFlags(Source& stored, const Source& given) {
     stored.channel = given.channel ? given.channel : stored.channel;
     stored.options.time = given.options.time > 0 ? given.options.time : stored.options.time;
     if (given.options.series && given.options.series != stored.options.series) {
-        stored.options = {stored.options.time, given.options.series};
-        stored.sha256.clear();
+        throw CLI::ValidationError("--series", "That is another image than the project's.");
     }
 }
 

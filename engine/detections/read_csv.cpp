@@ -196,7 +196,8 @@ std::vector<std::size_t> numberColumnsOf(const Sheet& sheet) {
 void addCsvBoxes(Builder& builder, Side side, std::string_view text) {
     Sheet sheet(
         text, [](const Sheet& head) { return !boxColumnsOf(head).places.empty(); },
-        "x_min, y_min, z_min, x_max, y_max and z_max, or cx, cy, cz, width, height and depth");
+        "x_min, y_min, z_min, x_max, y_max and z_max, or width, height and depth with cx, cy and "
+        "cz or that corner");
     const BoxColumns columns = boxColumnsOf(sheet);
     if (side == Side::Results && !scoreColumnOf(sheet)) {
         throw Error("It has no column named score.");

@@ -27,22 +27,18 @@ std::string sortKeyOf(const FoundImage& image) {
     return key;
 }
 
-using SharedPaths = std::shared_ptr<const std::vector<fs::path>>;
-
-/// By series UID. A damaged file may be of any.
-std::map<std::string, SharedPaths> filesByUid(const DicomScan& scan) {
-    std::map<std::string, std::set<fs::path>> files;
-    for (const DicomSeries& series : scan.series) {
-        for (const DicomSlice& slice : series.slices) {
-            files[series.first->header.seriesUid].insert(slice.file->path);
-        }
+/// With the damaged ones, which may be its too. Null where a file is only partly its own.
+std::shared_ptr<const std::vector<fs::path>> filesOf(const DicomSeries& series,
+                                                     const DicomScan& scan) {
+    std::set<fs::path> files;
+    std::size_t frames = 0;
+    for (const DicomSlice& slice : series.slices) {
+        frames += files.insert(slice.file->path).second ? slice.file->header.frames.size() : 0;
     }
-    std::map<std::string, SharedPaths> shared;
-    for (auto& [uid, own] : files) {
-        own.insert(scan.damaged.begin(), scan.damaged.end());
-        shared[uid] = std::make_shared<std::vector<fs::path>>(own.begin(), own.end());
-    }
-    return shared;
+    files.insert(scan.damaged.begin(), scan.damaged.end());
+    return frames == series.slices.size()
+               ? std::make_shared<std::vector<fs::path>>(files.begin(), files.end())
+               : nullptr;
 }
 
 FoundImage loneDicom(const fs::path& file, const std::string& seriesId) {
@@ -55,23 +51,32 @@ std::vector<FoundImage> seriesAmong(const std::vector<fs::path>& files, const De
     const fs::path folder = files.front().parent_path();
     DicomDecoder decoder;
     DicomScan scan = scanDicom(files, decoder, device);
-    std::erase_if(scan.series, std::mem_fn(&DicomSeries::isSegmentation));
+    const bool hasImage = !std::ranges::all_of(scan.series, &DicomSeries::isSegmentation);
     if (scan.series.empty()) { // Reading them then says what is wrong.
-        return {{files.size() == 1 ? files.front() : folder}};
+        return {{files.size() == 1 ? files.front() : folder,
+                 {.dicomFiles = std::make_shared<std::vector<fs::path>>(files)}}};
     }
-    if (scan.series.size() == 1) {
-        return {{folder, {.seriesId = scan.series.front().id}}};
+    if (hasImage) {
+        std::erase_if(scan.series, std::mem_fn(&DicomSeries::isSegmentation));
     }
-    const std::map<std::string, SharedPaths> known = filesByUid(scan);
+    if (hasImage && scan.series.size() == 1) {
+        const DicomSeries& only = scan.series.front();
+        return {{folder, {.seriesId = only.id, .dicomFiles = filesOf(only, scan)}}};
+    }
     std::vector<FoundImage> found;
     for (const DicomSeries& series : scan.series) {
-        const ReadOptions numbered{.series = static_cast<int>(found.size()),
-                                   .seriesId = series.id,
-                                   .dicomFiles = known.at(series.first->header.seriesUid)};
-        found.push_back(series.isOneWholeFile() ? loneDicom(series.first->path, series.id)
-                                                : FoundImage{folder, numbered});
+        if (series.isSegmentation()) {
+            found.push_back({series.first->path});
+        } else if (series.isOneWholeFile()) {
+            found.push_back(loneDicom(series.first->path, series.id));
+        } else {
+            found.push_back({folder,
+                             {.series = static_cast<int>(found.size()),
+                              .seriesId = series.id,
+                              .dicomFiles = filesOf(series, scan)}});
+        }
     }
-    if (std::ranges::all_of(scan.series, &DicomSeries::isOneWholeFile)) {
+    if (!hasImage || std::ranges::all_of(scan.series, &DicomSeries::isOneWholeFile)) {
         for (const fs::path& file : scan.damaged) {
             found.push_back(loneDicom(file, {}));
         }
@@ -87,9 +92,14 @@ bool isDicom(const fs::path& file) {
     return format != nullptr && format->id == FormatId::Dicom && !hasEnding(file, "dicomdir");
 }
 
+std::string withoutDigits(std::string text) {
+    std::erase_if(text, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return text;
+}
+
 struct FolderWalk {
     const std::function<bool(const fs::path&)>& isLeftOut;
-    const Format* stacked;
+    const std::string& stacked;
     const Device& device;
     std::vector<FoundImage> found;
     /// Links may lead in a circle.
@@ -98,14 +108,21 @@ struct FolderWalk {
     /// Takes their files out of `paths`.
     void addStacks(const fs::path& folder, std::set<fs::path>& paths) {
         const std::vector<NumberedFiles> groups = findNumberedFiles(folder);
+        const bool hasOurs = std::ranges::count(groups, stacked, &NumberedFiles::pattern) > 0;
         for (int number = 0; number < std::ssize(groups); ++number) {
             const auto& [pattern, files] = groups[number];
-            if (endingOf(pattern).format == stacked) {
+            if (endingOf(pattern).format != endingOf(stacked).format ||
+                areVolumes(groups[number])) {
+                continue;
+            }
+            // The digits that stay in a pattern are a channel or a time point.
+            if (!hasOurs || pattern == stacked ||
+                withoutDigits(pattern) != withoutDigits(stacked)) {
                 const auto series = groups.size() > 1 ? std::optional(number) : std::nullopt;
                 found.push_back({folder, {.series = series, .seriesId = pattern}});
-                for (const auto& [numbers, path] : files) {
-                    paths.erase(path);
-                }
+            }
+            for (const auto& [numbers, path] : files) {
+                paths.erase(path);
             }
         }
     }
@@ -116,7 +133,7 @@ struct FolderWalk {
             if (entered.insert(fs::canonical(folder)).second) {
                 paths.insert(fs::directory_iterator(folder), {});
             }
-            if (stacked != nullptr && !paths.empty()) {
+            if (!stacked.empty() && !paths.empty()) {
                 addStacks(folder, paths);
             }
         } catch (const fs::filesystem_error&) {
@@ -147,7 +164,7 @@ struct FolderWalk {
 
 std::vector<FoundImage> findImages(const fs::path& folder,
                                    const std::function<bool(const fs::path&)>& isLeftOut,
-                                   const Format* stacked, const Device& device) {
+                                   const std::string& stacked, const Device& device) {
     FolderWalk walk{isLeftOut, stacked, device};
     walk.enter(folder);
     std::ranges::stable_sort(walk.found, {}, sortKeyOf);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/io/formats.h"
 #include "engine/io/image_file.h"
 
 namespace voxcaliper::io {
@@ -11,11 +10,12 @@ struct FoundImage {
 };
 
 /// Each image file and DICOM series in a folder and below it, in the order of their paths, where
-/// numbers count by their value. It skips what is hidden or `isLeftOut`. Numbered files of the
-/// format `stacked`, if one is given, are the slices of a series.
+/// numbers count by their value. It skips what is hidden or `isLeftOut`. `stacked` is empty, or the
+/// pattern of some numbered slices: files of its format are then stacked too, but not its other
+/// channels.
 std::vector<FoundImage>
 findImages(const std::filesystem::path& folder,
            const std::function<bool(const std::filesystem::path&)>& isLeftOut,
-           const Format* stacked, const Device& device);
+           const std::string& stacked, const Device& device);
 
 } // namespace voxcaliper::io

@@ -14,8 +14,8 @@ struct ReadOptions {
     std::optional<int> series;
     /// Goes before `series` where a series has this id, since a folder's numbering can change.
     std::string seriesId;
-    /// The only DICOM files that need a look, where a scan of the folder has found that out; else
-    /// null. It is not stored.
+    /// Where a scan of the folder has found that out, the only DICOM files that need a look beside
+    /// the one that is named; else null. It is not stored.
     std::shared_ptr<const std::vector<std::filesystem::path>> dicomFiles;
 
     bool operator==(const ReadOptions&) const = default;

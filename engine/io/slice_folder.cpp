@@ -182,6 +182,14 @@ std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder) {
     return all;
 }
 
+bool areVolumes(const NumberedFiles& group) {
+    try {
+        return readSlice(group.files.begin()->second, 0).image.geometry.isVolume();
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 std::vector<Series> listSliceSeries(const Request& request) {
     return seriesOf(findNumberedFiles(request.path));
 }

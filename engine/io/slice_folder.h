@@ -17,6 +17,9 @@ struct NumberedFiles {
 /// Largest first. A file that no other is named like is a stray.
 std::vector<NumberedFiles> findNumberedFiles(const std::filesystem::path& folder);
 
+/// Reads the first to tell; false where that fails.
+bool areVolumes(const NumberedFiles& group);
+
 inline bool namesSlices(const std::string& seriesId) {
     return seriesId.find('#') != std::string::npos;
 }

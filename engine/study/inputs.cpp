@@ -1,6 +1,8 @@
 #include "engine/study/inputs.h"
 
 #include "engine/io/find_images.h"
+#include "engine/io/formats.h"
+#include "engine/io/replace_file.h"
 #include "engine/io/slice_folder.h"
 #include "engine/source_files.h"
 #include "engine/study/records.h"
@@ -46,18 +48,18 @@ bool holdsResults(const fs::path& path) {
            (path.filename() == resultsFolder && isStudyFolder(path.parent_path()));
 }
 
-/// Of the numbered slices that the project reads; null where it reads none.
-const io::Format* stackedFormatOf(const Document& project) {
+/// Of the numbered slices that the project reads; empty where it reads none.
+std::string slicePatternOf(const Document& project) {
     for (const Source& source :
          project.item().sources | std::views::take(sourcesNeededBy(project))) {
         if (io::namesSlices(source.options.seriesId)) {
-            return io::endingOf(source.options.seriesId).format;
+            return source.options.seriesId;
         }
     }
-    return nullptr;
+    return {};
 }
 
-std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const io::Format* stacked,
+std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const std::string& stacked,
                               const Device& device, std::vector<std::string>& notices) {
     std::vector<Source> sources;
     std::set<std::pair<fs::path, std::string>> seen;
@@ -214,7 +216,8 @@ private:
     static std::vector<std::string> keysOf(const Source& source) {
         std::vector keys{source.sample.empty() ? realPathOf(source.path).string() : source.sample};
         if (!source.options.seriesId.empty()) {
-            keys.push_back(source.options.seriesId);
+            const std::string& id = source.options.seriesId;
+            keys.push_back(id.substr(0, id.find('/'))); // DICOM's UID, without the part.
         }
         return keys;
     }
@@ -270,6 +273,14 @@ bool isSameImage(const Source& a, const Source& b) {
     if (a.options.seriesId.empty() || b.options.seriesId.empty() ||
         (one == other && fs::is_regular_file(one, ignored))) {
         return one == other && a.options.series.value_or(0) == b.options.series.value_or(0);
+    }
+    if (io::namesSlices(a.options.seriesId)) {
+        return one == other && a.options.seriesId == b.options.seriesId;
+    }
+    for (const auto& [series, file] : {std::tie(a, other), std::tie(b, one)}) {
+        if (series.options.dicomFiles && fs::is_regular_file(file, ignored)) {
+            return io::isAmong(file, *series.options.dicomFiles);
+        }
     }
     const auto [left, right] = std::ranges::mismatch(one, other);
     return a.options.seriesId == b.options.seriesId && (left == one.end() || right == other.end());
@@ -340,7 +351,7 @@ Study planStudy(const Document& project, const InputChoice& choice, const Device
         }
         checkPatterns(project, patterns);
         const std::vector<Source> sources =
-            sourcesIn(choice.paths, stackedFormatOf(project), device, study.notices);
+            sourcesIn(choice.paths, slicePatternOf(project), device, study.notices);
         if (patterns.empty()) {
             std::ranges::transform(sources, std::back_inserter(items),
                                    [](const Source& source) { return Item{{source}}; });

@@ -6,8 +6,6 @@
 
 #include <fmt/format.h>
 
-#include <numbers>
-
 namespace voxcaliper {
 
 namespace examples {

@@ -320,14 +320,51 @@ class StudyTest(unittest.TestCase):
         self.save_volume("stacks/c1.nii", cube(10))
         self.save_volume("stacks/c2.nii", cube(12))
         self.save_dicom("stacks/a/scout/view.dcm", cube(2)[8], series=1)
+        for number in (1, 2):
+            tifffile.imwrite(
+                self.path(f"stacks/v{number}.tif"), cube(2), imagej=True, metadata={"axes": "ZYX"}
+            )
         words = ["--threshold", 0.5, "-o", "d.nrrd", "--save-project", "d.voxcal"]
         self.cli("distance", "stacks/b", "--series", 1, *words)
         run = ["run", "d.voxcal", "stacks", "-o", "out", "--resume"]
         self.cli(*run)
         wanted = {"a": "2", "a/scout": "1", "b, series 0": "3", "b, series 1": "4"}
-        self.assertEqual(self.column("max"), wanted | {"c1.nii": "5", "c2.nii": "6"})
+        self.assertEqual(
+            self.column("max"),
+            wanted | {"c1.nii": "5", "c2.nii": "6", "v1.tif": "1", "v2.tif": "1"},
+        )
         tifffile.imwrite(self.path("stacks/a/s16.tif"), cube(4)[0])
-        self.assertEqual(self.cli(*run)["resumed"], 5)
+        self.assertEqual(self.cli(*run)["resumed"], 7)
+        self.cli("sweep", "d.voxcal", "--series", 0, "-o", "s.csv", status=2)
+        self.assertIn("another image", self.errors)
+
+    def test_a_folder_is_no_more_than_its_own_files_and_the_projects_channel(self):
+        for z, pixels in enumerate(cube(8)):
+            self.save_dicom(f"ct/{z}" if z < 8 else f"ct/rest/{z}", pixels, series=1, z=z)
+            for channel, side in enumerate((4, 6)):
+                tifffile.imwrite(self.path(f"t/a/s1_z{z}_c{channel}.tif"), cube(side)[z])
+        words = ["--threshold", 0.5, "--series", 1, "--save-project", "d.voxcal"]
+        self.cli("distance", "t/a", "-o", "d.nrrd", *words)
+        self.cli("run", "d.voxcal", "ct", "t", "-o", "out")
+        wanted = {"ct": "256", "ct/rest": "256", "t/a, series 1": "216"}
+        self.assertEqual(self.column("voxels"), wanted)
+
+    def test_a_calibration_goes_to_no_other_series_of_that_name(self):
+        for z, pixels in enumerate(cube(4)):
+            tifffile.imwrite(self.path(f"t/a/s{z}.tif"), pixels)
+            tifffile.imwrite(self.path(f"t/a/b/s{z}.tif"), pixels)
+            self.save_dicom(f"ct/m{z}", pixels, series=1, z=z)
+        for scout in ("a", "z"):
+            self.save_dicom(f"ct/{scout}", np.pad(cube(4)[8], 1 + (scout == "z")), series=1)
+        for tuned, spacing, inputs, wanted in (
+            ("t/a", "3,3,3", "t", {"a": "6", "a/b": "2"}),
+            ("ct/z", "3,3", "ct", {"ct, series 0": "2", "ct/a": "2", "ct/z": "6"}),
+            ("ct/m5", "3,3,3", "ct", {"ct, series 0": "6", "ct/a": "2", "ct/z": "2"}),
+        ):
+            words = ["--threshold", 0.5, "--spacing", spacing, "--save-project", "d.voxcal"]
+            self.cli("distance", tuned, "-o", "d.nrrd", *words)
+            self.cli("run", "d.voxcal", inputs, "-o", "out")
+            self.assertEqual(self.column("max"), wanted)
 
     def test_a_sweep_takes_the_flags_of_a_projects_image_and_saves_all_of_it(self):
         self.save_volume("v.nii", cube(4))

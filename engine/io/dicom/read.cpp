@@ -32,7 +32,9 @@ std::optional<Geometry> referenceFor(const DicomSeries& segmentation, const Dico
 
 Loaded readSeries(const DicomSeries& series, const DicomScan& scan, DicomDecoder& decoder,
                   const Request& request) {
-    Provenance provenance{{series.first->path}, series.id};
+    // An id counts the parts of a UID, which only the scan of the whole folder has seen.
+    Provenance provenance{{series.first->path},
+                          request.options.dicomFiles ? request.options.seriesId : series.id};
     for (const DicomSlice& slice : series.slices) {
         if (slice.file->header.isCutOff) {
             throw fileError("read", slice.file->path.filename(), damagedData().what());
@@ -108,7 +110,8 @@ std::optional<Loaded> readDicomFolder(const Request& request) {
     if (scan.series.empty()) {
         return std::nullopt;
     }
-    const std::size_t chosen = chooseSeries(describeAll(scan), request.options);
+    const std::size_t chosen =
+        request.options.dicomFiles ? 0 : chooseSeries(describeAll(scan), request.options);
     Loaded loaded = readSeries(scan.series[chosen], scan, decoder, request);
     if (scan.series.size() > 1 && !request.options.series && request.options.seriesId.empty()) {
         loaded.notices.emplace_back(
