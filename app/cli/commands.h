@@ -5,10 +5,14 @@
 #include "engine/source.h"
 #include "engine/task.h"
 
+#include <set>
+
 namespace voxcaliper::cli {
 
 /// A command line, parsed.
 struct Call {
+    /// Those that were typed, by their long names.
+    std::set<std::string> flags;
     Source source;
     /// The image that a segmentation belongs to; empty for none.
     std::filesystem::path reference;

@@ -37,7 +37,10 @@ CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& n
                      "Let an output replace a file that was read");
     command.add_flag("--json", invocation.wantsJson, "Print the result as one JSON object");
     command.add_flag("--quiet", invocation.isQuiet, "Print only errors, and JSON if asked for");
-    command.callback([&invocation, run] {
+    command.callback([&invocation, &command, run] {
+        for (const CLI::Option* option : command.parse_order()) {
+            invocation.call.flags.insert(option->get_name());
+        }
         invocation.run = [&invocation, run] { return run(invocation.call); };
     });
     return command;

@@ -6,6 +6,7 @@
 #include "engine/io/formats.h"
 #include "engine/project.h"
 #include "engine/source_files.h"
+#include "engine/text.h"
 #include "engine/timing.h"
 #include "engine/tuning/examples.h"
 
@@ -16,7 +17,8 @@ namespace voxcaliper::cli {
 namespace {
 
 /// What the call says of its image goes before what a project has stored.
-void takeFlags(Source& stored, const Source& given) {
+void takeFlags(Source& stored, const Call& call) {
+    const Source& given = call.source;
     if (!given.calibration.spacing.empty()) {
         stored.calibration.spacing = given.calibration.spacing;
     }
@@ -24,7 +26,7 @@ void takeFlags(Source& stored, const Source& given) {
         stored.calibration.unit = given.calibration.unit;
     }
     stored.channel = given.channel ? given.channel : stored.channel;
-    stored.options.time = given.options.time > 0 ? given.options.time : stored.options.time;
+    stored.options.time = call.flags.contains("--time") ? given.options.time : stored.options.time;
     if (given.options.series && given.options.series != stored.options.series) {
         throw CLI::ValidationError("--series", "That is another image than the project's.");
     }
@@ -34,10 +36,13 @@ Project projectToSweep(const Call& call) {
     if (io::hasEnding(call.source.path, projectEnding)) {
         Project project = readProject(call.source.path);
         Document& document = project.document;
-        if (!call.truth.empty() && document.pipeline.reviewsDetections()) {
-            document.detections.truth = call.truth;
+        if (document.pipeline.reviewsDetections()) {
+            DetectionFiles& files = document.detections;
+            files.truth = call.truth.empty() ? files.truth : call.truth;
+            files.images = call.images.empty() ? files.images : call.images;
+        } else {
+            document.changeItem([&](Item& item) { takeFlags(item.sources.front(), call); });
         }
-        document.changeItem([&](Item& item) { takeFlags(item.sources.front(), call.source); });
         return project;
     }
     if (call.task == "detections" || (call.task.empty() && holdsDetections(call.source.path))) {
@@ -45,6 +50,27 @@ Project projectToSweep(const Call& call) {
     }
     const Task& task = taskNamed(call.task.empty() ? "circles" : call.task);
     return {{.task = task.id, .pipeline = task.pipeline, .items = Items({{{call.source}}})}};
+}
+
+std::vector<std::string> noticesOfIdleFlags(const Call& call, const Document& document) {
+    std::vector<std::string> notices;
+    const auto note = [&](const std::string& flag, const char* reason) {
+        if (call.flags.contains(flag)) {
+            notices.push_back(flag + " is not used: " + reason);
+        }
+    };
+    if (call.task != document.task) {
+        note("--task", "a project keeps its own steps.");
+    }
+    if (document.pipeline.reviewsDetections()) {
+        for (const char* flag :
+             {"--spacing", "--unit", "--channel", "--time", "--series", "--region"}) {
+            note(flag, "these steps read detections, and no image.");
+        }
+    } else {
+        note("--images", "these steps read no detections.");
+    }
+    return notices;
 }
 
 void setRegion(Item& item, const std::string& text) {
@@ -106,7 +132,7 @@ void addExamples(const Call& call, Work& work, Document& document) {
         document.items.replace(document.currentItem,
                                withExamplesFrom(call.truth, work.evaluator(), work.cpu()));
     }
-    if (!call.region.empty() && !document.isEmpty()) {
+    if (!call.region.empty() && !document.pipeline.reviewsDetections()) {
         document.changeItem([&](Item& item) { setRegion(item, call.region); });
     }
     if (!call.project.empty() && document.isEmpty()) {
@@ -151,6 +177,7 @@ Report sweep(const Call& call) {
     Report report{.fields = {{"settings", grid.cells.size()}, {"best", nullptr}},
                   .notices = work.evaluator().notices()};
     const double spent = millisecondsSince(start);
+    addNotices(report.notices, noticesOfIdleFlags(call, document));
     if (const std::optional<std::size_t> best = grid.winner().best()) {
         reportBest(grid.winner(), *best, report);
         grid.adoptBest(document.pipeline);

@@ -171,4 +171,32 @@ std::vector<FoundImage> findImages(const fs::path& folder,
     return std::move(walk.found);
 }
 
+std::map<fs::path, ReadOptions> seriesOfNamedFiles(const std::vector<fs::path>& paths,
+                                                   const Device& device) {
+    std::map<fs::path, int> namedIn;
+    for (const fs::path& path : paths) {
+        if (std::error_code ignored; fs::is_regular_file(path, ignored) && isDicom(path)) {
+            ++namedIn[fs::absolute(path).parent_path()];
+        }
+    }
+    std::erase_if(namedIn, [](const auto& folder) { return folder.second < 2; });
+    std::map<fs::path, ReadOptions> known;
+    for (const fs::path& folder : std::views::keys(namedIn)) {
+        DicomDecoder decoder;
+        const DicomScan scan = scanDicom(dicomFilesIn(folder, false, device), decoder, device);
+        for (const DicomSeries& series : scan.series) {
+            const ReadOptions options =
+                series.isOneWholeFile()
+                    ? loneDicom(series.first->path, series.id).options
+                    : ReadOptions{.seriesId = series.id, .dicomFiles = filesOf(series, scan)};
+            if (options.dicomFiles && !series.isSegmentation()) {
+                for (const DicomSlice& slice : series.slices) {
+                    known.emplace(slice.file->path, options);
+                }
+            }
+        }
+    }
+    return known;
+}
+
 } // namespace voxcaliper::io

@@ -2,6 +2,8 @@
 
 #include "engine/io/image_file.h"
 
+#include <map>
+
 namespace voxcaliper::io {
 
 struct FoundImage {
@@ -17,5 +19,10 @@ std::vector<FoundImage>
 findImages(const std::filesystem::path& folder,
            const std::function<bool(const std::filesystem::path&)>& isLeftOut,
            const std::string& stacked, const Device& device);
+
+/// For where `paths` name several DICOM files of a folder, as a shell's * does: how to read each of
+/// that folder's files, by its absolute path. Those of one series get one id.
+std::map<std::filesystem::path, ReadOptions>
+seriesOfNamedFiles(const std::vector<std::filesystem::path>& paths, const Device& device);
 
 } // namespace voxcaliper::io

@@ -63,16 +63,20 @@ std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const std::str
                               const Device& device, std::vector<std::string>& notices) {
     std::vector<Source> sources;
     std::set<std::pair<fs::path, std::string>> seen;
+    std::map<fs::path, io::ReadOptions> named = io::seriesOfNamedFiles(paths, device);
     for (const fs::path& path : paths) {
         std::error_code ignored;
         const auto images = fs::is_directory(path, ignored)
                                 ? io::findImages(path, holdsResults, stacked, device)
-                                : std::vector<io::FoundImage>{{path}};
+                                : std::vector<io::FoundImage>{{path, named[fs::absolute(path)]}};
         if (images.empty() && !isStudyFolder(path)) {
             notices.push_back(fmt::format("The folder \"{}\" holds no images.", path.string()));
         }
         for (const auto& [own, options] : images) {
-            if (seen.emplace(wholePathOf(own), options.seriesId).second) {
+            // Any file of a series stands for all of it.
+            const bool isOfSeries = !options.seriesId.empty() && !fs::is_directory(own, ignored);
+            const fs::path whole = wholePathOf(own);
+            if (seen.emplace(isOfSeries ? whole.parent_path() : whole, options.seriesId).second) {
                 sources.push_back(Source::ofFile(own, options));
             }
         }

@@ -313,6 +313,24 @@ class StudyTest(unittest.TestCase):
         self.save_dicom("x/cut.dcm", discs(6), series=1)
         self.assertEqual(self.cli(*run)["resumed"], 4)
 
+    def test_named_files_of_one_series_are_one_input(self):
+        for series, side in ((1, 4), (2, 6)):
+            for z, pixels in enumerate(cube(side)):
+                self.save_dicom(f"ct/{series}-{z:02}.dcm", pixels, series, z)
+        self.save_dicom("ct/scout.dcm", cube(2)[8], series=3)
+        words = ["--threshold", 0.5, "--spacing", "3,3,3", "--save-project", "d.voxcal"]
+        self.cli("distance", "ct/2-07.dcm", "-o", "d.nrrd", *words)
+        names = sorted(os.listdir(self.path("ct")))
+        for folder in ("ct", "./ct/../ct"):
+            self.cli("run", "d.voxcal", *(f"{folder}/{name}" for name in names[3:]), "-o", "out")
+            self.assertEqual(
+                self.column("max"), {"1-03.dcm": "2", "2-00.dcm": "9", "scout.dcm": "1"}
+            )
+            self.assertEqual(list(self.column("voxels").values()), ["64", "216", "4"])
+        self.path("ct/cut.dcm").write_bytes(self.path("ct/scout.dcm").read_bytes()[:200])
+        self.cli("run", "d.voxcal", "ct/cut.dcm", "ct/scout.dcm", "-o", "out", status=1)
+        self.assertEqual(self.column("max"), {"cut.dcm": "", "scout.dcm": "1"})
+
     def test_steps_tuned_on_numbered_slices_take_folders_of_them(self):
         for name, side in (("a/s{}.tif", 4), ("b/one{}.tif", 6), ("b/two{}.tif", 8)):
             for z, pixels in enumerate(cube(side)):
@@ -380,6 +398,37 @@ class StudyTest(unittest.TestCase):
         self.assertEqual([row["max"] for row in rows], ["6", "6"])
         saved = json.loads(self.path("s.voxcal").read_text())
         self.assertEqual(saved["cameras"]["volume"], project["cameras"]["volume"])
+
+    def test_a_sweep_names_the_flags_that_its_input_has_no_use_for(self):
+        record = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 4, 4], "score": 0.5}
+        self.path("r.json").write_text(json.dumps([record]))
+        for source, flag, value in (
+            ("p.voxcal", "--task", "split"),
+            ("p.voxcal", "--images", "in"),
+            ("in/1.png", "--images", "in"),
+            ("r.json", "--spacing", "2,2"),
+            ("r.json", "--unit", "mm"),
+            ("r.json", "--channel", 0),
+            ("r.json", "--time", 0),
+            ("r.json", "--series", 0),
+            ("r.json", "--region", "0,0,9,9"),
+        ):
+            with self.subTest(source=source, flag=flag):
+                sweep = ["sweep", source, "-o", "s.csv"]
+                self.assertNotIn(flag, str(self.cli(*sweep)["notices"]))
+                self.assertIn(flag, str(self.cli(*sweep, flag, value)["notices"]))
+
+    def test_a_sweep_goes_back_to_a_projects_first_time_point(self):
+        series = np.stack([cube(4), cube(8)])
+        tifffile.imwrite(self.path("t.tif"), series, imagej=True, metadata={"axes": "TZYX"})
+        words = ["--threshold", 0.5, "--time", 1, "--save-project", "d.voxcal"]
+        self.cli("distance", "t.tif", "-o", "d.nrrd", *words)
+        for flags, wanted in (([], "4"), (["--time", 0], "2")):
+            self.cli(
+                "sweep", "d.voxcal", "--vary", "threshold.level=0.4,0.5", "-o", "s.csv", *flags
+            )
+            rows = csv.DictReader(self.path("s.csv").read_text().splitlines())
+            self.assertEqual({row["max"] for row in rows}, {wanted})
 
     def test_the_report_stands_alone_and_names_stay_text(self):
         names = ["=1+1.png", '<script>"&#.png', os.fsdecode(b"caf\xe9.png")]
