@@ -19,9 +19,9 @@ add_batch(ui review
     tuning/sweeper.cpp tuning/tune_panel.cpp
     study/study_dialog.cpp study/study_form.cpp study/study_table.cpp)
 add_batch(ui frame
-    autosave.cpp banner.cpp calibration_dialog.cpp dialogs.cpp exports.cpp main_window.cpp
-    measure_menu.cpp menu_builder.cpp menus.cpp opener.cpp project_keeper.cpp screenshots.cpp
-    series_browser.cpp session.cpp start_page.cpp status_bar.cpp theme.cpp)
+    autosave.cpp banner.cpp calibration_dialog.cpp dialogs.cpp exports.cpp loading.cpp
+    main_window.cpp measure_menu.cpp menu_builder.cpp menus.cpp opener.cpp project_keeper.cpp
+    screenshots.cpp series_browser.cpp session.cpp start_page.cpp status_bar.cpp theme.cpp)
 add_batch(ui comfort
     file_dialogs.cpp help/commands.cpp help/help_menu.cpp help/manual.cpp presets.cpp
     remembered_layout.cpp task_menu.cpp window_presets.cpp)

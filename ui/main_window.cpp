@@ -10,6 +10,7 @@
 #include "ui/labelling/label_files.h"
 #include "ui/labelling/label_state.h"
 #include "ui/layers_panel.h"
+#include "ui/loading.h"
 #include "ui/menus.h"
 #include "ui/object_card.h"
 #include "ui/object_selection.h"
@@ -123,7 +124,7 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
             [this](const QString& path) { opener_->open({path}); });
     connect(start, &StartPage::sampleChosen, this,
             [this](const std::string& task, const std::string& sample) {
-                session_->open({Source::ofSample(sample)}, documentFor(task));
+                openSources(*session_, {Source::ofSample(sample)}, documentFor(task));
             });
     const auto remember = [start](const std::filesystem::path& path) {
         if (!path.empty()) {

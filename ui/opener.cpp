@@ -8,6 +8,7 @@
 #include "ui/dialogs.h"
 #include "ui/file_dialogs.h"
 #include "ui/labelling/label_files.h"
+#include "ui/loading.h"
 #include "ui/main_window.h"
 #include "ui/project_keeper.h"
 #include "ui/series_browser.h"
@@ -72,7 +73,7 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
     if (!io::hasEnding(first, projectEnding)) {
         const auto openAsOne = [=, this] {
             chooseSeries(paths, series, [this, steps](const Sources& sources) {
-                window_.session().open(sources, steps);
+                openSources(window_.session(), sources, steps);
             });
         };
         if (steps.value_or(window_.session().document()).task == labelTask && paths.size() == 1 &&
@@ -95,7 +96,7 @@ void Opener::addLayers(const QStringList& paths) {
     if (!paths.isEmpty()) {
         chooseSeries(paths, {}, [this](const Sources& sources) {
             if (!window_.session().document().isEmpty()) {
-                window_.session().addSources(sources);
+                addSources(window_.session(), sources);
             }
         });
     }
@@ -171,17 +172,18 @@ void Opener::openProject(Project project, const fs::path& path, bool isSaved,
         return;
     }
     isSaved = isSaved && project.document.items == stored;
-    window_.session().reopen(project.document, [=, this,
-                                                cameras = project.cameras](bool isUnchanged) {
-        if (cameras) {
-            window_.views().restore(*cameras);
-        }
-        window_.keeper().adopt(path.empty() ? path : fs::absolute(path), isSaved && isUnchanged);
-        emit window_.session().opened(path);
-        if (done) {
-            done();
-        }
-    });
+    reopen(window_.session(), project.document,
+           [=, this, cameras = project.cameras](bool isUnchanged) {
+               if (cameras) {
+                   window_.views().restore(*cameras);
+               }
+               window_.keeper().adopt(path.empty() ? path : fs::absolute(path),
+                                      isSaved && isUnchanged);
+               emit window_.session().opened(path);
+               if (done) {
+                   done();
+               }
+           });
 }
 
 bool Opener::offerRecovery(bool hasOtherPlans) {

@@ -1,9 +1,6 @@
 #include "ui/session.h"
 
-#include "engine/io/replace_file.h"
 #include "engine/project.h"
-#include "engine/samples.h"
-#include "engine/source_files.h"
 #include "kernels/runtime/error.h"
 
 #include <QApplication>
@@ -177,120 +174,9 @@ SourceKinds Session::sourceKinds() const {
     return kinds;
 }
 
-void Session::load(const Item& known, const std::vector<Source>& more,
-                   const std::function<void(const Item&, const SourceKinds&)>& adopt) {
-    struct Loading {
-        Item item;
-        SourceKinds kinds;
-        std::vector<ResultPtr> results;
-    };
-    const auto loading = std::make_shared<Loading>();
-    const auto work = [this, known, more, loading](Evaluator&, const Device& device) {
-        Item& item = loading->item = known;
-        std::vector<std::filesystem::path> seriesFiles;
-        for (const Source& source : more) {
-            // People select all files of a series, and each would bring the others along.
-            if (io::isAmong(source.path, seriesFiles)) {
-                continue;
-            }
-            item.addSource(source);
-            Evaluator evaluator({.items = Items({item})}, cache_, device);
-            identify(item.sources.back(), 0, evaluator, device);
-            if (const auto files = evaluator.stored(item.sources.back().role, 0)->provenance.files;
-                files.size() > 1) {
-                std::ranges::copy(files, std::back_inserter(seriesFiles));
-            }
-            std::ranges::copy(evaluator.touched(), std::back_inserter(loading->results));
-        }
-        Evaluator evaluator({.items = Items({item})}, cache_, device);
-        for (const Source& source : item.sources) {
-            loading->kinds.emplace_back(
-                source.role, evaluator.allChannels(source.role, 0).content == Content::Labels);
-        }
-    };
-    run("Opening " + more.front().name(), work, [this, loading, adopt] {
-        loaded_ = std::move(loading->results);
-        history_.endGesture();
-        adopt(loading->item, loading->kinds);
-    });
-}
-
-void Session::open(const std::vector<Source>& sources, const std::optional<Document>& steps) {
-    std::vector<Source> all = sources;
-    if (const std::string& id = sources.front().sample;
-        !id.empty() && !sampleNamed(id).companion.empty()) {
-        all.push_back(Source::ofSample(sampleNamed(id).companion));
-    }
-    load({}, all, [this, steps](const Item& item, const SourceKinds& kinds) {
-        if (!mayReplace_(!steps)) {
-            return;
-        }
-        const Document model =
-            steps.value_or(document().isEmpty() ? documentFor(defaultTask) : document());
-        Document fresh{.task = model.task,
-                       .pipeline = model.pipeline,
-                       .items = Items({item}),
-                       .classes = model.classes};
-        for (const Source& source :
-             model.isEmpty() ? std::vector<Source>() : model.item().sources) {
-            fresh.pipeline.forgetSource(source.role);
-        }
-        if (const std::string& id = item.sources.front().sample;
-            !id.empty() && sampleNamed(id).detections != nullptr) {
-            fresh.detections.sample = id;
-            fresh.changeItem([](Item& own) { own.imageId = "1"; });
-        }
-        feedMasks(fresh.pipeline, {}, kinds);
-        edit(tr("Open"), [&](Document& changed) { changed = fresh; });
-        emit opened(item.sources.front().path);
-    });
-}
-
-void Session::addSources(const std::vector<Source>& sources) {
-    const std::size_t known = document().item().sources.size();
-    load(document().item(), sources,
-         [this, known, opening = document().itemOpening()](const Item& loaded,
-                                                           const SourceKinds& kinds) {
-             edit(tr("Add layer"), [&](Document& changed) {
-                 if (changed.itemOpening() != opening) {
-                     throw Error("The image was closed or left before its new layer had loaded.");
-                 }
-                 changed.changeItem([&](Item& item) {
-                     for (std::size_t i = known; i < loaded.sources.size(); ++i) {
-                         item.addSource(loaded.sources[i]);
-                     }
-                 });
-                 feedMasks(changed.pipeline,
-                           {kinds.begin(), kinds.begin() + static_cast<std::ptrdiff_t>(known)},
-                           kinds);
-             });
-         });
-}
-
-void Session::reopen(const Document& stored, const std::function<void(bool)>& done) {
-    struct Reopening {
-        Document document;
-        std::vector<std::string> changes;
-        std::vector<ResultPtr> results;
-    };
-    const auto made = std::make_shared<Reopening>(stored);
-    const auto work = [this, made](Evaluator&, const Device& device) {
-        Evaluator evaluator(made->document, cache_, device);
-        made->changes = identifySources(made->document, evaluator, device);
-        made->results = evaluator.touched();
-    };
-    run("Opening " + stored.nameOf(Ref(mainRole)), work, [this, made, done] {
-        if (!mayReplace_(false)) {
-            return;
-        }
-        loaded_ = std::move(made->results);
-        history_.endGesture();
-        edit(tr("Open"), [&](Document& changed) { changed = made->document; });
-        done(made->changes.empty());
-        for (const std::string& change : made->changes) {
-            emit warned(QString::fromStdString(change));
-        }
-    });
+void Session::prepareOpening(std::vector<ResultPtr> read) {
+    loaded_ = std::move(read);
+    history_.endGesture();
 }
 
 std::function<void(const Device&)>

@@ -61,16 +61,11 @@ public:
     void guardOpeningsWith(std::function<bool(bool)> mayReplace) {
         mayReplace_ = std::move(mayReplace);
     }
+    bool mayReplace(bool keepsSteps) const { return mayReplace_(keepsSteps); }
+    /// Ends any gesture, and keeps what was `read` cached until a preview does.
+    void prepareOpening(std::vector<ResultPtr> read);
     /// Leaves nothing to undo.
     void forgetHistory();
-
-    /// Reads the sources and, only if all of them open, makes them the document. It takes the steps
-    /// of `steps`, or those that are open by then, or else the default task's.
-    void open(const std::vector<Source>& sources, const std::optional<Document>& steps = {});
-    /// Likewise, adding them to the current item.
-    void addSources(const std::vector<Source>& sources);
-    /// Likewise for a stored document. `done` is told whether all its sources are unchanged.
-    void reopen(const Document& stored, const std::function<void(bool)>& done);
 
     /// Runs `work` on the engine thread, over the document as it is now, and then `done` on this
     /// thread unless it failed. What waits for a disk belongs in `runOffThread`. While a dialog is
@@ -116,9 +111,6 @@ private:
     void requestPreview();
     void finishFileJobs();
     void leaveCard(const QString& cause);
-    /// Adds `more` to `known` as they are read, and hands the result to `adopt`.
-    void load(const Item& known, const std::vector<Source>& more,
-              const std::function<void(const Item&, const SourceKinds&)>& adopt);
     /// `finish` runs on the GUI thread.
     std::uint64_t submit(Job job, const std::function<void(const Outcome&)>& finish);
 
@@ -126,7 +118,6 @@ private:
     DisplayTarget target_;
     History history_;
     std::shared_ptr<const Preview> preview_;
-    /// Keeps freshly read files cached until a preview does.
     std::vector<ResultPtr> loaded_;
     std::uint64_t requested_ = 0;
     std::uint64_t shown_ = 0;

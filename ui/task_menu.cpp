@@ -2,6 +2,7 @@
 
 #include "engine/project.h"
 #include "kernels/runtime/error.h"
+#include "ui/loading.h"
 #include "ui/main_window.h"
 #include "ui/menu_builder.h"
 #include "ui/presets.h"
@@ -29,7 +30,7 @@ QString presetOf(const Document& document) {
 
 void startTask(Session& session, const Task& task) {
     if (session.document().isEmpty()) {
-        session.open({Source::ofSample(task.samples.front())}, documentFor(task.id));
+        openSources(session, {Source::ofSample(task.samples.front())}, documentFor(task.id));
     } else {
         switchTask(session, task);
     }

@@ -3,6 +3,7 @@
 #include "kernels/runtime/error.h"
 #include "ui/detections/detection_files.h"
 #include "ui/dialogs.h"
+#include "ui/loading.h"
 #include "ui/main_window.h"
 #include "ui/opener.h"
 #include "ui/results_strip.h"
@@ -148,8 +149,8 @@ int showWindow(const QCommandLineParser& parser, const Document& document) {
                              parser.isSet("series") ? std::optional(parser.value("series").toInt())
                                                     : std::nullopt);
     } else if (parser.isSet("task")) {
-        window.session().open({Source::ofSample(taskNamed(document.task).samples.front())},
-                              document);
+        ui::openSources(window.session(),
+                        {Source::ofSample(taskNamed(document.task).samples.front())}, document);
     }
     if (isAttended) {
         return QApplication::exec();

@@ -2,6 +2,7 @@
 #include "engine/project.h"
 #include "engine/table.h"
 #include "tests/support/driver.h"
+#include "ui/loading.h"
 #include "ui/object_selection.h"
 
 #include <QHeaderView>
@@ -166,7 +167,8 @@ private slots:
             QVERIFY(!driver.session().document().item().hasCorrections());
         }
         driver.settle();
-        driver.session().addSources({Source::ofFile(driver.pathOf("dish.nrrd").toStdString())});
+        ui::addSources(driver.session(),
+                       {Source::ofFile(driver.pathOf("dish.nrrd").toStdString())});
         driver.session().showItem(1);
         driver.settle();
         QCOMPARE(driver.session().document().item().sources.size(), 1);

@@ -1,4 +1,5 @@
 #include "tests/support/driver.h"
+#include "ui/loading.h"
 
 #include <QSlider>
 
@@ -184,7 +185,7 @@ private slots:
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
         Document slow = ui::documentFor("view");
         slow.pipeline.add(step.operation);
-        driver.session().open({Source::ofSample("cells")}, slow);
+        ui::openSources(driver.session(), {Source::ofSample("cells")}, slow);
         QTRY_VERIFY(step.hasStarted &&
                     driver.window().findChild<QWidget*>("progress")->isVisible());
         QTRY_VERIFY(driver.session().progress().value_or(Progress{}).label == "Computing");

@@ -1,4 +1,5 @@
 #include "tests/support/driver.h"
+#include "ui/loading.h"
 
 #include <QDir>
 #include <QLineEdit>
@@ -183,7 +184,7 @@ private slots:
     void aSlowOpeningWaitsForDialogsAndAsksAboutNewWork() {
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
-        driver.session().open({Source::ofFile(referencePath("files/grey.png"))});
+        ui::openSources(driver.session(), {Source::ofFile(referencePath("files/grey.png"))});
         const auto draw = [&] {
             driver.session().edit("", [](Document& document) {
                 document.changeItem([](Item& item) { item.rulers.emplace_back(); });

@@ -6,6 +6,7 @@
 #include "engine/io/replace_file.h"
 #include "engine/off_thread.h"
 #include "ui/file_dialogs.h"
+#include "ui/loading.h"
 #include "ui/main_window.h"
 #include "ui/session.h"
 #include "ui/widgets.h"
@@ -185,7 +186,7 @@ void openDetections(MainWindow& window, const DetectionFiles& files,
         Document whole = document;
         whole.items = found->made.items;
         whole.detections = found->files;
-        session.reopen(whole, [found, &session](bool) {
+        reopen(session, whole, [found, &session](bool) {
             emit session.opened({});
             for (const std::string& notice : found->made.notices) {
                 emit session.warned(QString::fromStdString(notice));

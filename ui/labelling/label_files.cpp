@@ -7,6 +7,7 @@
 #include "engine/off_thread.h"
 #include "engine/text.h"
 #include "ui/file_dialogs.h"
+#include "ui/loading.h"
 #include "ui/main_window.h"
 #include "ui/opener.h"
 #include "ui/session.h"
@@ -45,7 +46,7 @@ void openImported(Session& session, const Imported& imported, const std::filesys
     document.items = imported.items;
     document.currentItem = imported.first;
     document.classes = imported.classes;
-    session.reopen(document, [&session, path, notices = imported.notices](bool) {
+    reopen(session, document, [&session, path, notices = imported.notices](bool) {
         emit session.opened(path);
         warnOf(session, notices);
     });
