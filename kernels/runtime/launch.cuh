@@ -52,6 +52,15 @@ __device__ inline Index threadTotal() {
     return Index{gridDim.x} * blockDim.x;
 }
 
+/// Every lane of the warp must call it, and each gets the sum.
+template <class T>
+__device__ T warpSum(T own) {
+    for (int apart = 1; apart < warpLanes; apart *= 2) {
+        own += __shfl_xor_sync(wholeWarp, own, apart);
+    }
+    return own;
+}
+
 /// Enough blocks to fill the card, for kernels that stride over `count` elements.
 inline Index stridingBlocks(const Device& device, Index count) {
     constexpr Index blocksPerMultiprocessor = 8;

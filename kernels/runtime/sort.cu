@@ -29,9 +29,7 @@ __global__ void sortByCountingKernel(const std::uint32_t* keys, int count, std::
         const std::uint32_t key = keys[other] & mask;
         before += key < own || (key == own && other < place) ? 1 : 0;
     }
-    for (int apart = 1; apart < warpLanes; apart *= 2) {
-        before += __shfl_xor_sync(wholeWarp, before, apart);
-    }
+    before = warpSum(before);
     if (lane == 0) {
         sortedKeys[before] = keys[place];
         sortedPlaces[before] = place;

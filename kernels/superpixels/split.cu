@@ -23,12 +23,7 @@ struct Team {
         return atomicCAS(&voxel, label, label | reachedMark) == label;
     }
     static __device__ void meet() { __syncwarp(); }
-    static __device__ Moments::Word sum(Moments::Word own) {
-        for (int apart = 1; apart < warpLanes; apart *= 2) {
-            own += __shfl_xor_sync(wholeWarp, own, apart);
-        }
-        return own;
-    }
+    static __device__ Moments::Word sum(Moments::Word own) { return warpSum(own); }
 #else
     static constexpr int size = 1;
     static int lane() { return 0; }

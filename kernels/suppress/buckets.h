@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/runtime/bits.h"
 #include "kernels/suppress/overlap.h"
 
 #include <bit>
@@ -14,11 +15,10 @@ using Levels = unsigned long long;
 constexpr int topLevel = 63;
 constexpr int unitLevel = 24;
 
-/// Rises as the score falls, with -0 as +0. The scores that are left out come last.
+/// Rises as the score falls. The scores that are left out come last.
 constexpr std::uint32_t leftOut = 0xffffffffU;
 HOST_DEVICE std::uint32_t rankKey(float score, float minScore) {
-    const auto bits = std::bit_cast<std::uint32_t>(score + 0.0F);
-    return score >= minScore ? (bits >> 31 != 0 ? bits : bits ^ 0x7fffffffU) : leftOut;
+    return score >= minScore ? ~risingKey(score) : leftOut;
 }
 
 template <class Shape>

@@ -1,5 +1,7 @@
 #include "ui/views/patch_textures.h"
 
+#include "ui/views/texture.h"
+
 #include <vtk_glad.h>
 
 #include <utility>
@@ -12,17 +14,11 @@ unsigned PatchTextures::of(const ChannelPtr& channel, const Size3& size, const P
     if (std::exchange(entry.patch, patch) == patch) {
         return entry.name;
     }
-    if (entry.name == 0) {
-        glGenTextures(1, &entry.name);
-    }
     const GLenum target = size[2] > 1 ? GL_TEXTURE_3D : GL_TEXTURE_2D;
+    if (entry.name == 0) {
+        entry.name = makeTexture(target);
+    }
     glBindTexture(target, entry.name);
-    for (const GLenum filter : {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER}) {
-        glTexParameteri(target, filter, GL_LINEAR);
-    }
-    for (const GLenum wrap : {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T, GL_TEXTURE_WRAP_R}) {
-        glTexParameteri(target, wrap, GL_CLAMP_TO_EDGE);
-    }
     const std::vector<float> values = patch.valuesIn(channel->pixels(Device()), size);
     const auto side = [&](int axis) { return static_cast<int>(patch.size.at(axis)); };
     if (target == GL_TEXTURE_3D) {
