@@ -3,22 +3,45 @@
 #include "ui/session.h"
 #include "ui/widgets.h"
 
+#include <QAbstractTextDocumentLayout>
 #include <QHBoxLayout>
-#include <QLabel>
+#include <QTextEdit>
 #include <QToolButton>
+#include <QtMath>
 
 namespace voxcaliper::ui {
 
-Banner::Banner(Session& session) : label_(makeLabel()) {
+namespace {
+
+/// Unlike a label, it wraps within a long path, and scrolls where there is much to say.
+QTextEdit* makeWrappingText() {
+    static constexpr int tallest = 220;
+    auto* text = new QTextEdit;
+    text->setObjectName("banner.text");
+    text->setReadOnly(true);
+    text->setFrameStyle(QFrame::NoFrame);
+    text->setFocusPolicy(Qt::ClickFocus);
+    QObject::connect(
+        text->document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, text,
+        [text](const QSizeF& size) {
+            text->setFixedHeight(std::min(qCeil(size.height()), tallest));
+        },
+        Qt::QueuedConnection);
+    return text;
+}
+
+} // namespace
+
+Banner::Banner(Session& session) : text_(makeWrappingText()) {
     setObjectName("banner");
-    label_->setWordWrap(true);
-    label_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     QToolButton* dismiss = makeIconButton("close", tr("Dismiss"));
     dismiss->setObjectName("dismiss");
     auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(14, 5, 6, 5);
-    layout->addWidget(label_, 1);
-    layout->addWidget(dismiss);
+    layout->setContentsMargins(10, 5, 6, 5);
+    layout->setSpacing(0);
+    layout->addWidget(text_, 1);
+    layout->addWidget(dismiss, 0, Qt::AlignTop);
     hide();
 
     const auto say = [this](const QString& message, bool isError) {
@@ -48,7 +71,7 @@ Banner::Banner(Session& session) : label_(makeLabel()) {
                 notices << QString::fromStdString(notice);
             }
         }
-        notices_ = notices.join(' ');
+        notices_ = notices.join('\n');
         dismissed_ = dismissed_ == notices_ ? dismissed_ : QString();
         const std::string error = session.preview() ? session.preview()->error() : "";
         say(QString::fromStdString(error), !error.empty());
@@ -56,14 +79,16 @@ Banner::Banner(Session& session) : label_(makeLabel()) {
 }
 
 QString Banner::text() const {
-    return label_->text();
+    return text_->toPlainText();
 }
 
 void Banner::refresh() {
     QStringList parts =
         QStringList{message_} + warnings_ + QStringList{notices_ == dismissed_ ? "" : notices_};
     parts.removeAll(QString());
-    label_->setText(parts.join(' '));
+    if (const QString wanted = parts.join('\n'); wanted != text()) {
+        text_->setPlainText(wanted);
+    }
     setVisible(!text().isEmpty());
     setLook(this, "isError", isError_);
 }

@@ -2,7 +2,7 @@
 
 #include <QFrame>
 
-class QLabel;
+class QTextEdit;
 
 namespace voxcaliper::ui {
 
@@ -21,7 +21,7 @@ public:
 private:
     void refresh();
 
-    QLabel* label_;
+    QTextEdit* text_;
     /// About the last thing that the user did; it goes with the next result.
     QString message_;
     bool isError_ = false;

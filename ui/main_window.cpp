@@ -51,6 +51,8 @@ namespace voxcaliper::ui {
 
 namespace {
 
+/// At the top of the start page, or at the foot of the right column, where it takes no room from
+/// views or tables.
 void putInto(Banner& banner, QWidget& page, bool isOnTop) {
     if (banner.parentWidget() != &page) {
         qobject_cast<QBoxLayout*>(page.layout())->insertWidget(isOnTop ? 0 : -1, &banner);
@@ -134,15 +136,9 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     connect(session_.get(), &Session::opened, start, remember);
     connect(keeper_, &ProjectKeeper::saved, start, remember);
     connect(session_.get(), &Session::documentChanged, this, [this, pages, start] {
-        const Document& document = session_->document();
-        pages->setCurrentIndex(document.isEmpty() ? 0 : 1);
-        if (document.isEmpty()) {
-            putInto(*banner_, *start, true);
-        } else if (objectsPanel_->isHidden()) {
-            putInto(*banner_, *views_->parentWidget(), true);
-        } else {
-            putInto(*banner_, *objectsPanel_, false); // There it moves no view and no tool.
-        }
+        const bool isEmpty = session_->document().isEmpty();
+        pages->setCurrentIndex(isEmpty ? 0 : 1);
+        putInto(*banner_, isEmpty ? *start : *rightColumn_, isEmpty);
     });
 }
 
@@ -178,13 +174,18 @@ QWidget* MainWindow::makeWorkbench() {
     layers_->addCard(new ObjectCard(*selection_));
     layers_->addCard(new AnnotationCard(*session_, *labelState_, *views_));
     connect(layers_, &LayersPanel::calibrationWanted, this, [this] { askForCalibration(*this); });
+    rightColumn_ = new QWidget;
+    auto* right = new QVBoxLayout(rightColumn_);
+    right->setContentsMargins({});
+    right->setSpacing(0);
+    right->addWidget(makeScrolling(layers_), 1);
     auto* splitter = new QSplitter;
     splitter->setObjectName("splitter.panels");
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
     splitter->addWidget(makeScrolling(new StepsPanel(*session_)));
     splitter->addWidget(middle);
-    splitter->addWidget(makeScrolling(layers_));
+    splitter->addWidget(rightColumn_);
     splitter->setStretchFactor(1, 1);
     splitter->setSizes({310, 1000, 280});
     return splitter;

@@ -66,6 +66,7 @@ private:
     LabelState* labelState_ = nullptr;
     ViewGrid* views_ = nullptr;
     ObjectsPanel* objectsPanel_ = nullptr;
+    QWidget* rightColumn_ = nullptr;
     LayersPanel* layers_ = nullptr;
     TunePanel* tunePanel_ = nullptr;
     Banner* banner_ = nullptr;

@@ -87,6 +87,28 @@ private slots:
         QCOMPARE(driver.session().document().task, "distance");
     }
 
+    void aNoticeTakesNoRoomFromViewsOrTable() {
+        Driver driver(device());
+        driver.window().resize(1366, 700);
+        openGlow(driver);
+        for (const char* task : {"Split", "Distance"}) {
+            driver.choose("task", task);
+            const auto sizes = [&] {
+                QApplication::processEvents();
+                return QList{driver.find("view.axial")->size(),
+                             driver.window().findChild<QWidget*>("objects.table")->size()};
+            };
+            const QList<QSize> before = sizes();
+            emit driver.session().informed("Saved <b>" + QString("long_name_").repeated(12) + ".");
+            QCOMPARE(sizes(), before);
+            const auto* text = driver.find<QTextEdit>("banner.text");
+            VERIFY_CONTAINS(text->toPlainText(), "<b>");
+            QTRY_COMPARE_LE(text->document()->size().height(), text->viewport()->height());
+            QCOMPARE_LE(text->document()->size().width(), text->viewport()->width());
+            QCOMPARE(sizes(), before);
+        }
+    }
+
     void everyShortcutIsListed() {
         Driver driver(device());
         openGlow(driver);

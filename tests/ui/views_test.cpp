@@ -232,6 +232,20 @@ private slots:
         QCOMPARE(driver.text("layer.level"), "-600");
     }
 
+    void theWholeVolumeIsInTheFirstView() {
+        for (const Size3 size : {Size3{30, 30, 30}, {12, 12, 60}, {60, 60, 4}}) {
+            Driver driver(device());
+            const Image image = imageOf(gridOf(size), noise(voxelCount(size), 1));
+            showPlainly(driver, driver.write("box.nrrd", image));
+            const QImage picture = driver.onScreen(driver.find("view.3d"));
+            for (const int y : {2, picture.height() - 3}) {
+                for (int x = picture.width() / 4; x < picture.width() * 3 / 4; ++x) {
+                    QCOMPARE_LT(picture.pixelColor(x, y).value(), 30);
+                }
+            }
+        }
+    }
+
     void theCutOpensTheVolume() {
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});

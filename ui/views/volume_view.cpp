@@ -89,14 +89,13 @@ void VolumeView::fit() {
     camera().SetPosition((grid.centre() + eye).data());
     camera().SetViewUp(front.up.data());
     camera().OrthogonalizeViewUp();
-    // As near as keeps the middle of every face well inside the view; the corners may leave it.
+    // As near as keeps every corner in the view.
     const auto [right, up] = screenAxes();
     double distance = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-        const double halfSide = static_cast<double>(grid.size.at(axis)) * grid.spacing.at(axis) / 2;
-        const Vec3 face = grid.axes.at(axis) * halfSide;
-        const double reach = 1.4 * std::hypot(dot(face, right), dot(face, up));
-        distance = std::max(distance, reach / std::tan(halfViewAngle) + std::abs(dot(face, eye)));
+    for (const Vec3& corner : grid.corners()) {
+        const Vec3 ray = corner - grid.centre();
+        const double reach = 1.04 * std::max(std::abs(dot(ray, right)), std::abs(dot(ray, up)));
+        distance = std::max(distance, reach / std::tan(halfViewAngle) + dot(ray, eye));
     }
     camera().Dolly(camera().GetDistance() / distance);
     outline_->SetCorners(std::bit_cast<std::array<double, 24>>(grid.corners()).data());
