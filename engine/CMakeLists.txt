@@ -79,8 +79,8 @@ add_batch(engine pipeline
     catalog.cpp device_choice.cpp document.cpp history.cpp over_time.cpp param.cpp pipeline.cpp
     source.cpp source_files.cpp)
 add_batch(engine values
-    geometry.cpp labels.cpp layer_style.cpp objects/edits.cpp objects/objects.cpp
-    objects/raster.cpp objects/roi.cpp patch.cpp planes.cpp samples.cpp segmentation.cpp
+    geometry.cpp labels.cpp layer_style.cpp objects/edits.cpp objects/like_edges.cpp
+    objects/objects.cpp objects/raster.cpp objects/roi.cpp patch.cpp planes.cpp samples.cpp segmentation.cpp
     surface.cpp table.cpp)
 target_precompile_headers(engine PRIVATE ${standard_headers})
 if(VOXCALIPER_SANITIZE)

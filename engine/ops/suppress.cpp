@@ -1,5 +1,6 @@
 #include "kernels/suppress/suppress.h"
 
+#include "engine/objects/like_edges.h"
 #include "engine/operation.h"
 
 namespace voxcaliper {
@@ -41,8 +42,6 @@ const Param maxCount{.key = "max",
                      .isAdvanced = true};
 
 kernels::Survivors survivorsAmong(const Objects& objects, const Context& context) {
-    // A coin's relief or a droplet's highlight can be rounder than its rim.
-    constexpr double goodScore = 0.8;
     const bool prefersLarger = context.choice(prefer) == "larger";
     const double lowest = context.number(minScore);
     const Geometry& grid = objects.grid;
@@ -55,18 +54,27 @@ kernels::Survivors survivorsAmong(const Objects& objects, const Context& context
         }
         values.push_back(static_cast<float>(ball.radius / voxel));
         const double score = ball.isManual() ? infinity : ball.score;
-        const bool goesBySize = prefersLarger && ball.score >= goodScore;
+        const bool goesBySize = prefersLarger && ball.score >= clearEdgeScore;
         ranks.push_back(score < lowest ? NAN
                         : goesBySize   ? 1 + values.back()
                                        : static_cast<float>(score));
     }
-    return kernels::suppressOnHost(
-        context.device,
-        {grid.isVolume() ? kernels::ShapeKind::Sphere : kernels::ShapeKind::Disc, std::ssize(ranks),
-         values.data(), ranks.data()},
-        {.maxOverlap = static_cast<float>(context.number(overlap)),
-         .overlap = context.flag(concentric) ? kernels::Overlap::OfSmallerButRings
-                                             : kernels::Overlap::OfSmaller});
+    const auto suppress = [&] {
+        return kernels::suppressOnHost(
+            context.device,
+            {grid.isVolume() ? kernels::ShapeKind::Sphere : kernels::ShapeKind::Disc,
+             std::ssize(ranks), values.data(), ranks.data()},
+            {.maxOverlap = static_cast<float>(context.number(overlap)),
+             .overlap = context.flag(concentric) ? kernels::Overlap::OfSmallerButRings
+                                                 : kernels::Overlap::OfSmaller});
+    };
+    kernels::Survivors survivors = suppress();
+    const auto changes = prefersLarger ? changesToLikeEdges(objects, survivors.suppressors)
+                                       : std::vector<EdgeChange>();
+    for (const auto& [kept, wanted] : changes) {
+        std::swap(ranks[kept], ranks[wanted]);
+    }
+    return changes.empty() ? std::move(survivors) : suppress();
 }
 
 Values run(Context& context) {

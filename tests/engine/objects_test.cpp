@@ -178,6 +178,37 @@ private slots:
         QCOMPARE(notices(), "");
     }
 
+    void likeObjectsAreMeasuredAtTheSameEdge() {
+        const Geometry plate = gridOf({480, 240, 1});
+        const auto radiusOf = [](double x) { return 28 + x / 50; };
+        for (const auto& [flawed, share] : {std::pair{2, 1.0}, {7, 0.7}}) {
+            std::vector<Disc> discs;
+            for (int i = 0; const Vec3& centre : std::vector<Vec3>{{60, 60},
+                                                                   {180, 60},
+                                                                   {300, 60},
+                                                                   {420, 60},
+                                                                   {60, 180},
+                                                                   {180, 180},
+                                                                   {300, 180},
+                                                                   {420, 180}}) {
+                const double radius = radiusOf(centre[0]);
+                discs.push_back({centre, radius});
+                if (i++ < flawed) { // Bulges take a third of the outer edge.
+                    discs.push_back({centre + Vec3{radius, 0, 0}, 0.45 * radius});
+                    discs.push_back({centre - Vec3{radius, 0, 0}, 0.45 * radius});
+                }
+                discs.push_back({centre, 0.7 * radius, 20});
+            }
+            open(imageOf(plate, asBytes(paintDiscs(plate, discs, {.blur = 1}))));
+            set("circles.min-radius=18");
+            set("circles.max-radius=40");
+            QCOMPARE(objects().balls.size(), 8U);
+            for (const Ball& ball : objects().balls) {
+                COMPARE_NEAR(ball.radius, share * radiusOf(ball.centre[0]), 0.5);
+            }
+        }
+    }
+
     void saysWhatTheGuessLeavesOut() {
         std::vector<Disc> discs{{{60, 150}, 20}, {{200, 150}, 21}};
         for (int i = 0; i < 14; ++i) {

@@ -105,6 +105,9 @@ private slots:
                                  return length(ball.centre - real.centre) <= 15;
                              }),
                      96.0);
+            // All but the two pale rows have one clear edge in common.
+            const auto isAtThatEdge = [](const Ball& ball) { return ball.radius < 28.5; };
+            QCOMPARE_GE(std::ranges::count_if(found, isAtThatEdge), 80);
         }
     }
 

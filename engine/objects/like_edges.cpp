@@ -1,0 +1,84 @@
+#include "engine/objects/like_edges.h"
+
+#include <algorithm>
+#include <map>
+
+namespace voxcaliper {
+
+namespace {
+
+/// Of two radii, and of two ratios between radii.
+constexpr double alikeWithin = 1.07;
+
+struct TwoEdges {
+    /// Of the outer radius to the inner.
+    double ratio;
+    double innerScore;
+    double outerScore;
+    bool isOuterKept;
+    EdgeChange change;
+};
+
+/// For each kept ball, the best that it suppressed of another size around the same centre.
+std::map<std::size_t, std::size_t> otherEdges(const Objects& found,
+                                              std::span<const std::int32_t> suppressors) {
+    std::map<std::size_t, std::size_t> others;
+    for (std::size_t i = 0; i < suppressors.size(); ++i) {
+        if (suppressors[i] < 0) {
+            continue;
+        }
+        const Ball& own = found.balls[i];
+        const Ball& kept = found.balls[suppressors[i]];
+        const auto [inner, outer] = std::minmax(own.radius, kept.radius);
+        if (outer > alikeWithin * inner && found.distance(own.centre, kept.centre) < inner / 4 &&
+            !own.isManual() && !kept.isManual()) {
+            std::size_t& best = others.try_emplace(suppressors[i], i).first->second;
+            best = own.score > found.balls[best].score ? i : best;
+        }
+    }
+    return others;
+}
+
+void addChanges(std::vector<TwoEdges>& objects, std::vector<EdgeChange>& changes) {
+    std::ranges::stable_sort(objects, {}, &TwoEdges::ratio);
+    auto first = objects.begin();
+    auto end = objects.begin();
+    double inner = 0;
+    double outer = 0;
+    for (const TwoEdges& own : objects) {
+        for (; end != objects.end() && end->ratio < own.ratio * alikeWithin; ++end) {
+            inner += end->innerScore;
+            outer += end->outerScore;
+        }
+        for (; first->ratio * alikeWithin < own.ratio; ++first) {
+            inner -= first->innerScore;
+            outer -= first->outerScore;
+        }
+        const auto count = static_cast<double>(end - first);
+        const bool isOuterWanted = outer >= std::min(inner, clearEdgeScore * count);
+        if (count > 1 && isOuterWanted != own.isOuterKept) {
+            changes.push_back(own.change);
+        }
+    }
+}
+
+} // namespace
+
+std::vector<EdgeChange> changesToLikeEdges(const Objects& found,
+                                           std::span<const std::int32_t> suppressors) {
+    std::map<std::pair<int, int>, std::vector<TwoEdges>> bySigns;
+    for (const auto& [kept, other] : otherEdges(found, suppressors)) {
+        const bool isOuterKept = found.balls[kept].radius > found.balls[other].radius;
+        const Ball& inner = found.balls[isOuterKept ? other : kept];
+        const Ball& outer = found.balls[isOuterKept ? kept : other];
+        bySigns[{inner.sign, outer.sign}].push_back(
+            {outer.radius / inner.radius, inner.score, outer.score, isOuterKept, {kept, other}});
+    }
+    std::vector<EdgeChange> changes;
+    for (auto& [signs, objects] : bySigns) {
+        addChanges(objects, changes);
+    }
+    return changes;
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine/objects/objects.h"
+
+#include <span>
+
+namespace voxcaliper {
+
+/// From this score the outer of two edges counts, since a coin's relief or a droplet's highlight
+/// can be rounder than its rim.
+constexpr double clearEdgeScore = 0.8;
+
+/// An object's detection that was kept, and the one that should be, as places among the balls.
+struct EdgeChange {
+    std::size_t kept;
+    std::size_t wanted;
+};
+
+/// Like objects with an inner and an outer edge, such as a plate's wells, score on both sides of
+/// `clearEdgeScore`, and would fall into two sizes. This judges each by the mean scores of those
+/// whose edges have the same polarities and about the same ratio. `suppressors` has, for each ball,
+/// the place of the one that suppressed it, or -1.
+std::vector<EdgeChange> changesToLikeEdges(const Objects& found,
+                                           std::span<const std::int32_t> suppressors);
+
+} // namespace voxcaliper
