@@ -16,7 +16,9 @@ from scipy import ndimage
 
 Step = dict[str, Any]
 
-RUNS = 3
+# The quickest counts. In a virtual machine a first touch of memory costs ten times as much whenever
+# the host has taken the free pages back, which says nothing of the operation.
+RUNS = {"cpu": 5, "cuda": 3}
 TILE = 64
 # Ten times the tiles, so that the objects and their density stay the same.
 USUAL, TENFOLD = (4, 4, 1), (8, 5, 4)
@@ -109,11 +111,11 @@ def measure(programs: Path, device: str, folder: Path, steps: list[Step]) -> tup
     (folder / "scale.voxcal").write_text(json.dumps({**project, "items": [item]}))
     call = [command_line(programs), "run", folder / "scale.voxcal", "-o", folder / "out"]
     runs = []
-    for _ in range(RUNS):
+    for _ in range(RUNS[device]):
         printed, peak = run_measured([*call, "--device", device])
         shutil.rmtree(folder / "out")
         runs.append((printed["compute_ms"], peak))
-    return sorted(runs)[RUNS // 2]
+    return min(runs)
 
 
 def print_table(programs: Path, device: str, only: str) -> None:
