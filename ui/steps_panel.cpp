@@ -10,6 +10,7 @@
 #include <QLabel>
 #include <QMenu>
 #include <QPushButton>
+#include <QTimer>
 #include <QToolButton>
 #include <QVBoxLayout>
 
@@ -90,6 +91,11 @@ StepsPanel::StepsPanel(Session& session)
 void StepsPanel::refresh() {
     const Document& document = session_.document();
     if (document.isEmpty()) {
+        return;
+    }
+    // Building the cards and first showing the workbench would be too long for one event.
+    if (std::exchange(isFirstDocument_, false)) {
+        QTimer::singleShot(0, this, &StepsPanel::refresh);
         return;
     }
     task_->setCurrentIndex(task_->findData(QString::fromStdString(document.task)));

@@ -37,6 +37,7 @@ private:
     std::map<std::string, StepCard*> cards_;
     /// The steps, wiring and sources that the cards were made for.
     std::string structure_;
+    bool isFirstDocument_ = true;
 };
 
 } // namespace voxcaliper::ui
