@@ -83,8 +83,7 @@ QString Banner::text() const {
 }
 
 void Banner::refresh() {
-    QStringList parts =
-        QStringList{message_} + warnings_ + QStringList{notices_ == dismissed_ ? "" : notices_};
+    QStringList parts = QStringList{message_, notices_ == dismissed_ ? "" : notices_} + warnings_;
     parts.removeAll(QString());
     if (const QString wanted = parts.join('\n'); wanted != text()) {
         text_->setPlainText(wanted);

@@ -9,6 +9,11 @@ namespace {
 
 /// Of two radii, and of two ratios between radii.
 constexpr double alikeWithin = 1.07;
+/// Edges in up to this ratio are the sides of one wall. Beyond it, the inner one is a highlight or
+/// a core, which no clear rim may give way to.
+constexpr double thickestWall = 1.25;
+/// Weaker fits have no say, so that a higher sensitivity does not change the sizes.
+constexpr double leastScore = 0.5625;
 
 struct TwoEdges {
     /// Of the outer radius to the inner.
@@ -31,7 +36,7 @@ std::map<std::size_t, std::size_t> otherEdges(const Objects& found,
         const Ball& kept = found.balls[suppressors[i]];
         const auto [inner, outer] = std::minmax(own.radius, kept.radius);
         if (outer > alikeWithin * inner && found.distance(own.centre, kept.centre) < inner / 4 &&
-            !own.isManual() && !kept.isManual()) {
+            own.score >= leastScore && kept.score >= leastScore) {
             std::size_t& best = others.try_emplace(suppressors[i], i).first->second;
             best = own.score > found.balls[best].score ? i : best;
         }
@@ -39,24 +44,40 @@ std::map<std::size_t, std::size_t> otherEdges(const Objects& found,
     return others;
 }
 
+/// Sums over like objects.
+struct Family {
+    double count = 0;
+    double innerScore = 0;
+    double outerScore = 0;
+    double outerKept = 0;
+
+    void add(const TwoEdges& member, double times) {
+        count += times;
+        innerScore += times * member.innerScore;
+        outerScore += times * member.outerScore;
+        outerKept += member.isOuterKept ? times : 0;
+    }
+
+    bool wantsOuter(const TwoEdges& member) const {
+        return member.ratio > thickestWall
+                   ? member.isOuterKept || outerKept >= count / 4
+                   : outerScore >= std::min(innerScore, clearEdgeScore * count);
+    }
+};
+
 void addChanges(std::vector<TwoEdges>& objects, std::vector<EdgeChange>& changes) {
     std::ranges::stable_sort(objects, {}, &TwoEdges::ratio);
     auto first = objects.begin();
     auto end = objects.begin();
-    double inner = 0;
-    double outer = 0;
+    Family family;
     for (const TwoEdges& own : objects) {
         for (; end != objects.end() && end->ratio < own.ratio * alikeWithin; ++end) {
-            inner += end->innerScore;
-            outer += end->outerScore;
+            family.add(*end, 1);
         }
         for (; first->ratio * alikeWithin < own.ratio; ++first) {
-            inner -= first->innerScore;
-            outer -= first->outerScore;
+            family.add(*first, -1);
         }
-        const auto count = static_cast<double>(end - first);
-        const bool isOuterWanted = outer >= std::min(inner, clearEdgeScore * count);
-        if (count > 1 && isOuterWanted != own.isOuterKept) {
+        if (family.count > 1 && family.wantsOuter(own) != own.isOuterKept) {
             changes.push_back(own.change);
         }
     }

@@ -17,7 +17,7 @@ struct EdgeChange {
 };
 
 /// Like objects with an inner and an outer edge, such as a plate's wells, score on both sides of
-/// `clearEdgeScore`, and would fall into two sizes. This judges each by the mean scores of those
+/// `clearEdgeScore`, and would fall into two sizes. This judges each together with those
 /// whose edges have the same polarities and about the same ratio. `suppressors` has, for each ball,
 /// the place of the one that suppressed it, or -1.
 std::vector<EdgeChange> changesToLikeEdges(const Objects& found,

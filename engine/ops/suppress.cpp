@@ -22,7 +22,8 @@ const Param prefer{
     .key = "prefer",
     .label = "Prefer",
     .kind = ParamKind::Choice,
-    .help = "Which of two stays: the larger if both score 0.8 or more, or always the better.",
+    .help = "Which of two edges stays: the larger where it is clear, judged over like objects, or "
+            "always the better.",
     .initial = "larger",
     .choices = {"larger", "better"},
     .isAdvanced = true};

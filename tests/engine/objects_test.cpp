@@ -178,35 +178,43 @@ private slots:
         QCOMPARE(notices(), "");
     }
 
+    void likeObjectsAreMeasuredAtTheSameEdge_data() {
+        QTest::addColumn<double>("core");
+        QTest::addColumn<int>("flawed");
+        QTest::addColumn<int>("atTheRim");
+        QTest::newRow("walls, mostly clear") << 0.83 << 2 << 8;
+        QTest::newRow("walls, mostly flawed") << 0.83 << 7 << 0;
+        QTest::newRow("cores, some clear") << 0.6 << 5 << 8;
+        QTest::newRow("cores, one clear") << 0.6 << 7 << 1;
+    }
+
     void likeObjectsAreMeasuredAtTheSameEdge() {
+        QFETCH(const double, core);
+        QFETCH(const int, flawed);
+        QFETCH(const int, atTheRim);
         const Geometry plate = gridOf({480, 240, 1});
-        const auto radiusOf = [](double x) { return 28 + x / 50; };
-        for (const auto& [flawed, share] : {std::pair{2, 1.0}, {7, 0.7}}) {
-            std::vector<Disc> discs;
-            for (int i = 0; const Vec3& centre : std::vector<Vec3>{{60, 60},
-                                                                   {180, 60},
-                                                                   {300, 60},
-                                                                   {420, 60},
-                                                                   {60, 180},
-                                                                   {180, 180},
-                                                                   {300, 180},
-                                                                   {420, 180}}) {
-                const double radius = radiusOf(centre[0]);
-                discs.push_back({centre, radius});
-                if (i++ < flawed) { // Bulges take a third of the outer edge.
-                    discs.push_back({centre + Vec3{radius, 0, 0}, 0.45 * radius});
-                    discs.push_back({centre - Vec3{radius, 0, 0}, 0.45 * radius});
-                }
-                discs.push_back({centre, 0.7 * radius, 20});
+        const auto radiusAt = [](const Vec3& centre) { return 28 + centre[0] / 50; };
+        std::vector<Disc> discs;
+        for (int i = 0; i < 8; ++i) {
+            const Vec3 centre = asPoint(voxelAt({4, 2, 1}, i)) * 120 + Vec3{60, 60, 0};
+            const double radius = radiusAt(centre);
+            discs.push_back({centre, radius});
+            if (i < flawed) { // Bulges take a third of the outer edge.
+                discs.push_back({centre + Vec3{radius, 0, 0}, 0.45 * radius});
+                discs.push_back({centre - Vec3{radius, 0, 0}, 0.45 * radius});
             }
-            open(imageOf(plate, asBytes(paintDiscs(plate, discs, {.blur = 1}))));
-            set("circles.min-radius=18");
-            set("circles.max-radius=40");
-            QCOMPARE(objects().balls.size(), 8U);
-            for (const Ball& ball : objects().balls) {
-                COMPARE_NEAR(ball.radius, share * radiusOf(ball.centre[0]), 0.5);
-            }
+            discs.push_back({centre, core * radius, 20});
         }
+        open(imageOf(plate, asBytes(paintDiscs(plate, discs, {.blur = 1}))));
+        set("circles.min-radius=16.5");
+        set("circles.max-radius=40");
+        const auto countAt = [&](double share) {
+            return std::ranges::count_if(objects().balls, [&](const Ball& ball) {
+                return std::abs(ball.radius - share * radiusAt(ball.centre)) < 0.5;
+            });
+        };
+        QCOMPARE(countAt(1), atTheRim);
+        QCOMPARE(countAt(core), 8 - atTheRim);
     }
 
     void saysWhatTheGuessLeavesOut() {
