@@ -37,10 +37,10 @@ HOST_DEVICE int highestBit(std::uint32_t bits) {
     return 31 - zerosAbove(bits);
 }
 
-/// Rises with a number that is not NaN, and is the same for -0 and +0.
-HOST_DEVICE std::uint32_t risingKey(float number) {
+/// Rises as a number that is not NaN falls, and is the same for -0 and +0.
+HOST_DEVICE std::uint32_t fallingKey(float number) {
     const auto bits = std::bit_cast<std::uint32_t>(number + 0.0F);
-    return bits >> 31 != 0 ? ~bits : bits | 1U << 31;
+    return bits >> 31 != 0 ? bits : bits ^ 0x7fffffffU;
 }
 
 } // namespace voxcaliper

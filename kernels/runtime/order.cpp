@@ -9,7 +9,7 @@ namespace voxcaliper {
 std::vector<std::uint32_t> risingOrder(const std::vector<float>& numbers) {
     std::vector<std::uint64_t> keys(numbers.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
-        keys[i] = std::uint64_t{risingKey(numbers[i])} << 32 | i;
+        keys[i] = std::uint64_t{~fallingKey(numbers[i])} << 32 | i;
     }
     hwy::VQSort(keys.data(), keys.size(), hwy::SortAscending());
     return {keys.begin(), keys.end()};

@@ -18,7 +18,8 @@ constexpr int unitLevel = 24;
 /// Rises as the score falls. The scores that are left out come last.
 constexpr std::uint32_t leftOut = 0xffffffffU;
 HOST_DEVICE std::uint32_t rankKey(float score, float minScore) {
-    return score >= minScore ? ~risingKey(score) : leftOut;
+    const std::uint32_t key = fallingKey(score);
+    return score >= minScore ? key : leftOut;
 }
 
 template <class Shape>
