@@ -7,6 +7,7 @@
 #include <QAbstractSlider>
 #include <QAction>
 #include <QComboBox>
+#include <QDrag>
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QLoggingCategory>
@@ -61,6 +62,9 @@ void Monkey::play(int actions) {
 
 // An action that opens a dialog returns only once later ones have closed it.
 void Monkey::takeTurn() {
+    if (actionsLeft_ == 0) {
+        QDrag::cancel(); // Dragged text waits in a loop of its own, as a dialog does.
+    }
     QWidget* asking = askingWidget();
     if (actionsLeft_ == 0 && asking == nullptr && busyLevel_ < 0) {
         loop_.quit();

@@ -4,6 +4,8 @@
 #include <QAction>
 #include <QDesktopServices>
 #include <QDir>
+#include <QDrag>
+#include <QMimeData>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -60,6 +62,22 @@ private slots:
         for (const char* scheme : {"file", "http", "https"}) {
             QDesktopServices::setUrlHandler(scheme, this, "ignore");
         }
+    }
+
+    void endsADragThatItLeftOpen() {
+        Driver driver(device());
+        bool isAbandoned = false;
+        QTimer::singleShot(0, &driver.window(), [&] {
+            auto* drag = new QDrag(&driver.window());
+            drag->setMimeData(new QMimeData);
+            QTimer::singleShot(10'000, drag, [&] {
+                isAbandoned = true;
+                QDrag::cancel();
+            });
+            drag->exec();
+        });
+        Monkey(driver, {}, 1).play(0);
+        QVERIFY(!isAbandoned);
     }
 
     void leavesADocumentThatSavesAndReopens_data() {
