@@ -80,8 +80,8 @@ add_batch(engine pipeline
     source.cpp source_files.cpp)
 add_batch(engine values
     geometry.cpp labels.cpp layer_style.cpp objects/edits.cpp objects/like_edges.cpp
-    objects/objects.cpp objects/raster.cpp objects/roi.cpp patch.cpp planes.cpp samples.cpp segmentation.cpp
-    surface.cpp table.cpp)
+    objects/objects.cpp objects/raster.cpp objects/roi.cpp patch.cpp planes.cpp samples.cpp
+    segmentation.cpp surface.cpp table.cpp)
 target_precompile_headers(engine PRIVATE ${standard_headers})
 if(VOXCALIPER_SANITIZE)
     target_compile_options(engine PRIVATE -Og) # Quicker to build, and it has no hot loops.

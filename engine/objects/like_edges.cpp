@@ -12,7 +12,7 @@ constexpr double alikeWithin = 1.07;
 /// Edges in up to this ratio are the sides of one wall. Beyond it, the inner one is a highlight or
 /// a core, which no clear rim may give way to.
 constexpr double thickestWall = 1.25;
-/// Weaker fits have no say, so that a higher sensitivity does not change the sizes.
+/// Weaker fits have no say, so that a sensitivity above the default does not sway a family.
 constexpr double leastScore = 0.5625;
 
 struct TwoEdges {
@@ -61,7 +61,7 @@ struct Family {
     bool wantsOuter(const TwoEdges& member) const {
         return member.ratio > thickestWall
                    ? member.isOuterKept || outerKept >= count / 4
-                   : outerScore >= std::min(innerScore, clearEdgeScore * count);
+                   : outerScore >= std::min(innerScore, kernels::clearCircleScore * count);
     }
 };
 

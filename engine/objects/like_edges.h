@@ -6,10 +6,6 @@
 
 namespace voxcaliper {
 
-/// From this score the outer of two edges counts, since a coin's relief or a droplet's highlight
-/// can be rounder than its rim.
-constexpr double clearEdgeScore = 0.8;
-
 /// An object's detection that was kept, and the one that should be, as places among the balls.
 struct EdgeChange {
     std::size_t kept;
@@ -17,7 +13,7 @@ struct EdgeChange {
 };
 
 /// Like objects with an inner and an outer edge, such as a plate's wells, score on both sides of
-/// `clearEdgeScore`, and would fall into two sizes. This judges each together with those
+/// `kernels::clearCircleScore`, and would fall into two sizes. This judges each together with those
 /// whose edges have the same polarities and about the same ratio. `suppressors` has, for each ball,
 /// the place of the one that suppressed it, or -1.
 std::vector<EdgeChange> changesToLikeEdges(const Objects& found,

@@ -55,7 +55,7 @@ kernels::Survivors survivorsAmong(const Objects& objects, const Context& context
         }
         values.push_back(static_cast<float>(ball.radius / voxel));
         const double score = ball.isManual() ? infinity : ball.score;
-        const bool goesBySize = prefersLarger && ball.score >= clearEdgeScore;
+        const bool goesBySize = prefersLarger && ball.score >= kernels::clearCircleScore;
         ranks.push_back(score < lowest ? NAN
                         : goesBySize   ? 1 + values.back()
                                        : static_cast<float>(score));

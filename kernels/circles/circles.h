@@ -60,6 +60,9 @@ struct CircleSearch {
 };
 
 constexpr float lowestCircleScore = 0.25F;
+/// From this score the outer of two edges counts, since a coin's relief or a droplet's highlight
+/// can be rounder than its rim.
+constexpr float clearCircleScore = 0.8F;
 /// In voxels of the finest spacing.
 constexpr double smallestCircleRadius = 2;
 

@@ -7,8 +7,6 @@ namespace voxcaliper::kernels {
 
 namespace {
 
-constexpr float clearScore = 0.8F;
-
 /// The lowest and highest radius of the octave with the most good rim in it, so that neither a few
 /// specks nor the one dish around all of them win.
 std::pair<double, double> familyOf(const std::vector<Circle>& circles) {
@@ -63,9 +61,11 @@ CircleGuess guessCircles(const Device& device, const CircleImage& image) {
         findCircles(device, image, {3 * finest, std::max(side / 2, 4 * finest)});
     // Of a ring's two edges the outer one counts. Among the clear, ties keep this order.
     std::ranges::stable_sort(circles, std::greater(), &Circle::radius);
-    circles = hough::thinned(
-        device.share(1, 1), image, circles, {.minScore = 0.6F, .overlap = Overlap::OfSmaller},
-        [](const Circle& circle) { return std::pair{std::min(circle.score, clearScore), 0}; });
+    circles =
+        hough::thinned(device.share(1, 1), image, circles,
+                       {.minScore = 0.6F, .overlap = Overlap::OfSmaller}, [](const Circle& circle) {
+                           return std::pair{std::min(circle.score, clearCircleScore), 0};
+                       });
     if (circles.empty()) {
         return {{std::max(4 * finest, side / 100), std::max(12 * finest, side / 10)}};
     }
@@ -75,7 +75,7 @@ CircleGuess guessCircles(const Device& device, const CircleImage& image) {
         circles, [&](const Circle& circle) { return guess.search.holds(circle.radius); });
     for (const Circle& other : others) {
         device.checkpoint(1);
-        if (other.score >= clearScore &&
+        if (other.score >= clearCircleScore &&
             std::none_of(circles.begin(), others.begin(), [&](const Circle& member) {
                 return areNested(member, other, image.spacing);
             })) {
