@@ -2,7 +2,8 @@
 
 FOLDER holds Debian 12's unpacked sources: `apt-get source opencfu opencv visp`. The labels in
 photographs.json are model-labelled, from the pictures alone. They give outer rims as x, y and
-radius within the crop; the doubtful ones (fused, cut off, or inner rings) count neither way.
+radius within the crop; the doubtful ones (fused or cut off) count neither way. With `--concentric`
+the clear inner rings must be found as well, and the faint ones count neither way.
 """
 
 import argparse
@@ -66,6 +67,9 @@ def main() -> None:
             if source is None:
                 parser.error(f"{options.folder} has no {labels['file']}")
             Image.open(source).crop(labels.get("crop")).save(picture)
+            if "--concentric" in flags:
+                labels["circles"] += labels.get("rings", [])
+                labels["doubtful"] += labels.get("faint_rings", [])
             truth = labels["circles"]
             own, false, missed = score(find(options.program, picture, truth, flags), labels)
             print(f"| {source.name} | {len(truth)} | {false} | {missed} | {own:.3f} |")
