@@ -32,7 +32,8 @@ void sortBestFirst(std::vector<Circle>& circles) {
             return circle.score != first->score;
         });
         std::ranges::sort(first, end, {}, [](const Circle& own) {
-            return std::tie(own.centre, own.radius, own.sign, own.supported, own.visible);
+            return std::tie(own.centre, own.radius, own.sign, own.supported, own.visible,
+                            own.contrast);
         });
         first = end;
     }
@@ -66,10 +67,11 @@ std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
                                 const CircleSearch& search, const CircleMaps& maps) {
     const auto run = device.isCuda() ? hough::accurateOnCuda : hough::accurateOnCpu;
     std::vector<Circle> circles = run(device.share(0, 0.96), image, search, maps);
+    hough::discountFringes(device.share(0.96, 0.97), image, circles);
     sortBestFirst(circles);
     // Several peaks, and neighbouring octaves, lead to the same rim.
     circles = hough::thinned(
-        device.share(0.96, 0.98), image, circles, {.maxOverlap = image.isVolume() ? 0.7F : 0.8F},
+        device.share(0.97, 0.98), image, circles, {.maxOverlap = image.isVolume() ? 0.7F : 0.8F},
         [](const Circle& circle) { return std::pair{circle.score, circle.sign}; });
     hough::excuseHiddenRims(device.share(0.98, 1), image, circles);
     std::erase_if(circles, [&](const Circle& circle) { return !search.holds(circle.radius); });

@@ -27,6 +27,8 @@ struct Circle {
     std::int32_t sign;
     RimBits supported;
     RimBits visible;
+    /// The step in value across the supported rim, up to a constant factor.
+    float contrast = 0;
 
     bool operator==(const Circle&) const = default;
 };

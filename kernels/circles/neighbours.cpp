@@ -15,8 +15,10 @@ struct Placed {
     std::array<float, 3> centre;
     float radius;
     std::int32_t sign;
+    float contrast;
 
-    Placed(const Circle& circle, const CircleImage& image) : sign(circle.sign) {
+    Placed(const Circle& circle, const CircleImage& image)
+        : sign(circle.sign), contrast(circle.contrast) {
         const double finest = image.finestSpacing();
         for (int axis = 0; axis < 3; ++axis) {
             centre[axis] = static_cast<float>(circle.centre[axis] * image.spacing[axis] / finest);
@@ -66,6 +68,23 @@ RimBits hiddenSectors(const Placed& own, std::span<const Placed> others, bool is
         }
     }
     return hidden;
+}
+
+/// A rim has at least this many times the contrast of its fringes.
+constexpr float fringeFaintness = 4;
+
+/// `rims` are sorted along x.
+bool isFringe(const Placed& own, std::span<const Placed> rims) {
+    constexpr float widest = 1.6F;
+    const float offCentre = 0.15F * own.radius;
+    for (auto rim = std::ranges::lower_bound(rims, own.x() - offCentre, {}, &Placed::x);
+         rim != rims.end() && rim->x() < own.x() + offCentre; ++rim) {
+        if (own.squareTo(*rim) < offCentre * offCentre && rim->radius < own.radius &&
+            own.radius < widest * rim->radius && rim->contrast > fringeFaintness * own.contrast) {
+            return true;
+        }
+    }
+    return false;
 }
 
 } // namespace
@@ -121,6 +140,28 @@ void excuseHiddenRims(const Device& device, const CircleImage& image,
                     std::popcount(circle.visible[word] & hidden[word] & ~circle.supported[word]));
             }
             circle.score *= std::max(visible, fewest) / std::max(visible - excused * gaps, fewest);
+        }
+    });
+}
+
+void discountFringes(const Device& device, const CircleImage& image, std::vector<Circle>& circles) {
+    constexpr float leastRim = 0.5F;
+    float faintest = std::numeric_limits<float>::infinity();
+    for (const Circle& circle : circles) {
+        faintest = std::min(faintest, circle.contrast);
+    }
+    std::vector<Placed> rims;
+    for (const Circle& circle : circles) {
+        if (circle.score >= leastRim && circle.contrast > fringeFaintness * faintest) {
+            rims.emplace_back(circle, image);
+        }
+    }
+    sortByNumber(rims, &Placed::x);
+    parallelFor(device.cpu(), std::ssize(circles), 8, [&](Index begin, Index end) {
+        for (Circle& circle : std::span(circles).subspan(begin, end - begin)) {
+            if (isFringe({circle, image}, rims)) {
+                circle.score = std::max(circle.score / 2, lowestCircleScore);
+            }
         }
     });
 }

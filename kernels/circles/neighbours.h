@@ -17,4 +17,7 @@ std::vector<Circle> thinned(const Device& device, const CircleImage& image,
 /// Raises the score of a circle whose rim has gaps where a like neighbour touches or covers it.
 void excuseHiddenRims(const Device& device, const CircleImage& image, std::vector<Circle>& circles);
 
+/// Halves the score of a faint ring close around a strong rim, such as a bead's diffraction fringe.
+void discountFringes(const Device& device, const CircleImage& image, std::vector<Circle>& circles);
+
 } // namespace voxcaliper::kernels::hough

@@ -247,6 +247,7 @@ struct FitRim {
             return;
         }
         const float variance = supported / sharpness;
+        circle.contrast = slope / supported * std::sqrt(variance);
         const float widths = fit.radius / std::sqrt(variance);
         const float patches = supported / sectors * (D == 2 ? widths : widths * widths / 2);
         if (slope / supported * std::sqrt(patches) > leastEvidence * noise) {

@@ -162,6 +162,29 @@ private slots:
         }
     }
 
+    void passesOverAFringeButNotARingOfItsOwn() {
+        const Geometry grid = gridOf({160, 160, 1});
+        const Vec3 centre{80, 80};
+        const auto radiiOf = [&](const Disc& outer, const Disc& inner) {
+            std::vector<long> radii;
+            const Image image = imageOf(grid, paintDiscs(grid, {outer, inner}, {.noise = 1}));
+            for (const Circle& circle : find(image, {10, 70})) {
+                // Weak fits that touch both edges lie off centre, and are left to suppression.
+                if (std::hypot(circle.centre[0] - centre[0], circle.centre[1] - centre[1]) < 1) {
+                    radii.push_back(std::lround(circle.radius));
+                }
+            }
+            std::ranges::sort(radii);
+            return radii;
+        };
+        QCOMPARE(radiiOf({centre, 40, 80}, {centre, 30, 220}), std::vector{30L});
+        QCOMPARE(radiiOf({centre, 40, 35}, {centre, 30, 220}), std::vector{30L});
+        // As strong, far out, or inside.
+        QCOMPARE(radiiOf({centre, 40, 130}, {centre, 30, 220}), (std::vector{30L, 40L}));
+        QCOMPARE(radiiOf({centre, 60, 80}, {centre, 30, 220}), (std::vector{30L, 60L}));
+        QCOMPARE(radiiOf({centre, 40, 200}, {centre, 30, 220}), (std::vector{30L, 40L}));
+    }
+
     void takesAnyTypeAndScale() {
         const Geometry grid = gridOf({200, 100, 1});
         const auto discs = jitteredDiscs(grid, 50, {10, 18}, 1);
