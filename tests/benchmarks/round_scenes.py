@@ -4,14 +4,12 @@ import io
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from finders import Array
 from PIL import Image
 from scipy import ndimage
 
 KINDS = ("beads", "stones", "sweets")
 SCENES_EACH = 6
-
-Array = NDArray[np.float64]
 
 
 @dataclass
@@ -31,7 +29,8 @@ class _Canvas:
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.w, self.h = int(rng.integers(680, 900)), int(rng.integers(540, 700))
-        self.y, self.x = np.indices((self.h, self.w), dtype=float)
+        self.y: Array = np.indices((self.h, self.w), dtype=float)[0]
+        self.x: Array = np.indices((self.h, self.w), dtype=float)[1]
         self.rgb: Array = np.ones((self.h, self.w, 3))
         self.owner = np.full((self.h, self.w), -1)
         self.rims: list[tuple[list[float], bool]] = []
@@ -51,9 +50,9 @@ class _Canvas:
         placed = np.empty((0, 3))
         for _ in range(count * 50):
             r = radius * self.rng.uniform(1 - spread, 1 + spread)
-            x, y = self.rng.uniform(0, [self.w, self.h])
+            x, y = self.rng.uniform(0, self.w), self.rng.uniform(0, self.h)
             if len(placed) and self.rng.random() < cling:
-                px, py, pr = self.rng.choice(placed)
+                px, py, pr = placed[self.rng.integers(len(placed))]
                 turn, reach = self.rng.uniform(0, 2 * np.pi), (r + pr) * self.rng.uniform(gap, 1)
                 x, y = px + reach * np.cos(turn), py + reach * np.sin(turn)
             room = np.hypot(placed[:, 0] - x, placed[:, 1] - y) - gap * (placed[:, 2] + r)
@@ -94,7 +93,7 @@ class _Canvas:
         view += np.clip((1 - rho) * r + 0.5, 0, 1)[..., None] * (face - view)
 
     def lamp(self) -> Array:
-        turn, tilt = self.rng.uniform([0, 0.45], [2 * np.pi, 0.85])
+        turn, tilt = self.rng.uniform(0, 2 * np.pi), self.rng.uniform(0.45, 0.85)
         return np.array([np.cos(turn) * np.sin(tilt), np.sin(turn) * np.sin(tilt), np.cos(tilt)])
 
     def develop(self, photons: float, grey: bool = False, jpeg: bool = True) -> Scene:
