@@ -3,9 +3,10 @@ find_package(VTK 9.7 REQUIRED COMPONENTS FiltersSources GUISupportQt RenderingOp
 # VTK's OpenGL loader and Qt's cannot share a batch.
 add_library(ui STATIC "${PROJECT_SOURCE_DIR}/resources/resources.qrc")
 add_batch(ui props
-    views/ball_prop.cpp views/layer_prop.cpp views/patch_textures.cpp)
+    views/ball_prop.cpp views/layer_prop.cpp views/patch_textures.cpp views/picture.cpp)
 add_batch(ui views
-    views/annotations.cpp views/box_marks.cpp views/canvas.cpp views/example_tool.cpp
+    views/annotations.cpp views/box_marks.cpp views/canvas.cpp views/compositor.cpp
+    views/example_tool.cpp views/gl_thread.cpp
     views/object_marks.cpp views/object_tool.cpp views/paint_marks.cpp views/paint_tool.cpp
     views/place_tool.cpp views/ruler_tool.cpp views/scene.cpp views/slice_tool.cpp
     views/slice_view.cpp views/texture.cpp views/texture_loader.cpp views/texture_store.cpp

@@ -104,6 +104,7 @@ void Session::documentWasChanged(const Document& before) {
         scheduler_.cancel(std::exchange(pendingPreview_, 0));
         closedAt_ = shown_ = ++requested_;
         preview_.reset();
+        preloaded_.reset();
         emit previewChanged();
     } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
                now.currentItem != before.currentItem || now.classes != before.classes ||
@@ -143,6 +144,7 @@ void Session::requestPreview() {
         }
         if (outcome.status == Outcome::Finished && request > closedAt_) {
             preview_ = std::move(made->preview);
+            preloaded_ = std::move(made->textures);
             shown_ = request;
             changedAt_ = requestedAt;
             emit previewChanged();
@@ -152,6 +154,7 @@ void Session::requestPreview() {
         } else if (request == requested_) {
             if (preview_ && preview_->document.item() != document().item()) {
                 preview_.reset(); // One scan must never stay on show under another's name.
+                preloaded_.reset();
                 emit previewChanged();
             }
             if (outcome.status == Outcome::Cancelled) {

@@ -81,12 +81,15 @@ public:
     void save(const std::filesystem::path& path,
               const std::function<void(Evaluator&, const Device&)>& work);
 
+    const DisplayTarget& displayTarget() const { return target_; }
     void setDisplayTarget(const DisplayTarget& target);
     /// Where textures are filled from the host, `preload` gets each preview's layers on the engine
-    /// thread. Its result is held until the preview has been shown. Call this before any opening.
+    /// thread. Call this before any opening.
     void preloadWith(std::function<std::shared_ptr<void>(const std::vector<Layer>&)> preload) {
         preload_ = std::move(preload);
     }
+    /// What that gave for the preview.
+    const std::shared_ptr<void>& preloaded() const { return preloaded_; }
     /// Of work that has taken long enough to be worth showing.
     std::optional<Progress> progress() const;
     void cancel(std::uint64_t job) { scheduler_.cancel(job); }
@@ -118,6 +121,7 @@ private:
     DisplayTarget target_;
     History history_;
     std::shared_ptr<const Preview> preview_;
+    std::shared_ptr<void> preloaded_;
     std::vector<ResultPtr> loaded_;
     std::uint64_t requested_ = 0;
     std::uint64_t shown_ = 0;

@@ -207,7 +207,7 @@ void measureStroke(ui::MainWindow& window) {
         const Clock::time_point start = Clock::now();
         send(move == 0 ? QEvent::MouseButtonPress : QEvent::MouseMove, move);
         while (!window.views().isSettled()) {
-            QApplication::processEvents();
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
         }
         latencies.push_back(millisecondsSince(start));
     }
@@ -236,7 +236,7 @@ void benchmark(testing::WatchedApplication& application) {
     window.show();
     runUntil([&] { return window.windowHandle()->isExposed(); });
     const Clock::time_point start = Clock::now();
-    application.takeStalls();
+    application.takeLongestMs();
     QTimer::singleShot(0, &window, [&] { window.opener().open(path.split(':'), drag.document); });
     runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
     if (!window.session().preview()) {
@@ -246,7 +246,7 @@ void benchmark(testing::WatchedApplication& application) {
         testing::soak(window, path);
         return;
     }
-    const auto opening = application.takeStalls();
+    const double opening = application.takeLongestMs();
     const std::string what = scene == "open"     ? "File to frame"
                              : scene == "stroke" ? "Brush to frame"
                                                  : "Slider to frame, " + drag.key;
@@ -260,12 +260,9 @@ void benchmark(testing::WatchedApplication& application) {
     } else {
         measureDrag(window, drag);
     }
-    const auto later = application.takeStalls();
     std::cout << fmt::format(
-        "  The GUI thread's longest turns, opening and later: {:.0f} and {:.0f} "
-        "ms; without drawing the views, {:.0f} and {:.0f} ms.\n",
-        opening.longestMs, later.longestMs, opening.longestBesideDrawingMs,
-        later.longestBesideDrawingMs);
+        "  The GUI thread's longest turns, opening and later: {:.0f} and {:.0f} ms.\n", opening,
+        application.takeLongestMs());
     if (arguments.size() > 3) {
         ui::writePng(ui::captureWindow(window, 1), arguments[3]);
     }

@@ -184,6 +184,9 @@ QImage Driver::onScreen(const QWidget* widget) const {
     // Anything that is pending is presented first, and a round trip waits for the server.
     for (int i = 0; i < 3; ++i) {
         QCoreApplication::processEvents();
+        if (!QTest::qWaitFor([this] { return !views().isStale(); }, patienceMs)) {
+            throw std::runtime_error("The views were not presented.");
+        }
     }
     QGuiApplication::sync();
     const QPoint corner = widget->mapTo(&window_, QPoint());

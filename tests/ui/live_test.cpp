@@ -1,6 +1,7 @@
 #include "tests/support/driver.h"
 #include "ui/loading.h"
 
+#include <QOpenGLContext>
 #include <QSlider>
 
 #include <set>
@@ -114,6 +115,26 @@ private slots:
         QVERIFY(driver.session().document() == before);
         driver.type("threshold.level.field", QString::number(last));
         QCOMPARE(differingPixels(driver.onScreen(&driver.views()), dragged), 0);
+    }
+
+    void theGuiThreadDoesNotDraw() {
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        QWidget* view = driver.find("view.axial");
+        const QImage before = driver.onScreen(view);
+        for (int step = 0; step < 6; ++step) {
+            QTest::keyClick(view, Qt::Key_Up);
+            QCoreApplication::processEvents();
+        }
+        // What changed while a frame was under way is in the last one.
+        const QImage shown = driver.onScreen(view);
+        QCOMPARE_GT(differingPixels(shown, before), 100);
+        for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Up}) {
+            QTest::keyClick(view, key);
+            driver.settle();
+        }
+        QCOMPARE(differingPixels(driver.onScreen(view), shown), 0);
+        QCOMPARE(QOpenGLContext::currentContext(), nullptr);
     }
 
     void theGuiThreadNeitherComputesNorLoads() {

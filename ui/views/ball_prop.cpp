@@ -41,7 +41,7 @@ vtkStandardNewMacro(BallProp);
 
 // Positions are relative to the image's centre, so that float32 keeps its precision.
 void BallProp::upload() {
-    uploaded_ = settings_->scene->objects;
+    uploaded_ = settings_->subject->objects;
     const Geometry& grid = uploaded_->grid;
     const Vec3 middle = grid.centre();
     std::vector<std::array<float, 4>> texels;
@@ -71,29 +71,29 @@ void BallProp::aim(vtkRenderer& renderer) const {
         "projection",
         columnsOf(*camera.GetProjectionTransformMatrix(renderer.GetTiledAspectRatio(), -1, 1))
             .data());
-    if (settings_->isRayCast) {
-        const Vec3& normal = settings_->cutNormal;
+    if (settings_->shot->isRayCast) {
+        const Vec3& normal = settings_->shot->cutNormal;
         const std::array cut{static_cast<float>(normal[0]), static_cast<float>(normal[1]),
                              static_cast<float>(normal[2]),
-                             static_cast<float>(dot(normal, middle - settings_->cutPoint))};
+                             static_cast<float>(dot(normal, middle - settings_->shot->cutPoint))};
         program_->SetUniform4f("cut", cut.data());
     } else {
         set("sliceDepth", camera.GetDistance());
-        set("pixelRatio", settings_->pixelRatio);
+        set("pixelRatio", settings_->shot->pixelRatio);
         set("unitsPerPixel",
-            2 * camera.GetParallelScale() * settings_->pixelRatio / renderer.GetSize()[1]);
+            2 * camera.GetParallelScale() * settings_->shot->pixelRatio / renderer.GetSize()[1]);
     }
 }
 
 void BallProp::drawGroups() const {
-    const Scene& scene = *settings_->scene;
+    const Subject& subject = *settings_->subject;
     const auto draw = [&](std::size_t begin, std::size_t end, std::array<float, 4> colour) {
-        colour[3] *= static_cast<float>(scene.objectOpacity);
+        colour[3] *= static_cast<float>(subject.objectOpacity);
         program_->SetUniform4f("colour", colour.data());
         glDrawArrays(GL_TRIANGLES, 6 * static_cast<int>(begin), 6 * static_cast<int>(end - begin));
     };
     const std::size_t counted = uploaded_->balls.size();
-    if (!settings_->isRayCast && scene.showsAids) {
+    if (!settings_->shot->isRayCast && subject.showsAids) {
         draw(counted, counted + uploaded_->leftOut.size(), {0.75F, 0.78F, 0.82F, 0.55F});
     }
     const auto opaque = [](const Rgb& colour) {
@@ -103,13 +103,13 @@ void BallProp::drawGroups() const {
     };
     draw(0, detectedEnd_, opaque(detectedRingColour));
     draw(detectedEnd_, counted, opaque(manualRingColour));
-    if (settings_->isRayCast && scene.selected && scene.showsAids) {
-        draw(*scene.selected, *scene.selected + 1, {0.4F, 1, 0.4F, 1});
+    if (settings_->shot->isRayCast && subject.selected && subject.showsAids) {
+        draw(*subject.selected, *subject.selected + 1, {0.4F, 1, 0.4F, 1});
     }
 }
 
 int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
-    if (!settings_->scene->objects || settings_->scene->objects->measured) {
+    if (!settings_->subject->objects || settings_->subject->objects->measured) {
         uploaded_.reset();
         return 0;
     }
@@ -118,7 +118,7 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         *vtkOpenGLRenderWindow::SafeDownCast(renderer.GetRenderWindow());
     if (program_ == nullptr) {
         const std::string head =
-            fmt::format("//VTK::System::Dec\n#define IS_SOLID {}\n", settings_->isRayCast ? 1 : 0);
+            fmt::format("//VTK::System::Dec\n#define IS_SOLID {}\n", settings_->shot->isRayCast ? 1 : 0);
         program_ = window.GetShaderCache()->ReadyShaderProgram(
             (head + readResource(":/shaders/ball.vert").toStdString()).c_str(),
             (head + "//VTK::Output::Dec\n" + readResource(":/shaders/ball.frag").toStdString() +
@@ -133,7 +133,7 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         glGenTextures(1, &texture_);
     }
     window.GetShaderCache()->ReadyShaderProgram(program_);
-    if (uploaded_ != settings_->scene->objects) {
+    if (uploaded_ != settings_->subject->objects) {
         upload();
     }
     aim(renderer);
@@ -147,8 +147,8 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     const vtkOpenGLState::ScopedglEnableDisable depth(state, GL_DEPTH_TEST);
     const vtkOpenGLState::ScopedglEnableDisable blend(state, GL_BLEND);
     const vtkOpenGLState::ScopedglBlendFuncSeparate blending(state);
-    state->SetEnumState(GL_DEPTH_TEST, settings_->isRayCast);
-    state->SetEnumState(GL_BLEND, !settings_->isRayCast);
+    state->SetEnumState(GL_DEPTH_TEST, settings_->shot->isRayCast);
+    state->SetEnumState(GL_BLEND, !settings_->shot->isRayCast);
     state->vtkglBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
     glBindVertexArray(vertexArray_);
     drawGroups();

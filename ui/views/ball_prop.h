@@ -4,7 +4,7 @@
 
 namespace voxcaliper::ui {
 
-/// Draws a scene's objects, with one call for each colour: as rings where the camera's focal plane
+/// Draws a subject's objects, with one call for each colour: as rings where the camera's focal plane
 /// cuts them, or as solid spheres where the layers are ray cast.
 class BallProp : public vtkProp {
 public:

@@ -1,56 +1,68 @@
 #pragma once
 
 #include <QImage>
-#include <QOpenGLTextureBlitter>
-#include <QOpenGLWindow>
 #include <QSemaphore>
 #include <QThreadPool>
-
-class QOpenGLTexture;
+#include <QWindow>
 
 namespace voxcaliper::ui {
 
+class Compositor;
+struct Shot;
+struct Subject;
+class TextureStore;
 class View;
 
 /// The one native window that shows all views, each where its widget lies. Input passes through.
+/// It hands the render thread one frame at a time, and what changes meanwhile goes into the next.
 ///
 /// With OpenGL widgets Qt composes and presents the whole main window for every frame, and with a
 /// window for each view a frame pays for four context switches and swaps.
-class Canvas : public QOpenGLWindow {
+class Canvas : public QWindow {
     Q_OBJECT
 
 public:
-    /// The views must outlive it, and share the parent that it covers.
-    explicit Canvas(QList<View*> views);
+    /// All three must outlive it, and the views share the parent that it covers.
+    Canvas(QList<View*> views, const Subject& subject, TextureStore& textures);
     ~Canvas() override;
 
     /// Whether the screen lags what the views want to show.
-    bool isStale() const { return isStale_; }
-    /// Presents now if it is stale. Otherwise that happens when control returns to the event loop.
+    bool isStale() const { return isStale_ || isDrawing_; }
+    /// Starts a frame now if one is due. Otherwise that waits for the event loop.
     void present();
+    /// Waits for one picture. It takes the place of the view's last one.
+    QImage capture(const View& view, const Shot& shot);
+
+signals:
+    void presented(const voxcaliper::ui::Subject& subject);
+    /// Something went wrong with the textures.
+    void warned(const QString& notice);
 
 protected:
     bool event(QEvent* event) override;
-    void initializeGL() override;
-    void paintGL() override;
 
 private:
-    void prepareAnnotations(const QSize& pixels);
-    /// On another thread, while the next views are drawn.
-    void startAnnotating(const View& view, const QRect& area);
-    void blendAnnotations(const QSize& pixels);
+    void invalidate();
+    void annotate();
+    /// These two are for the render thread.
+    void takeTextures(const Subject& subject);
+    Compositor& compositor();
 
     QList<View*> views_;
+    const Subject& subject_;
+    TextureStore& textures_;
+    std::unique_ptr<Compositor> compositor_;
     /// Painted in software, so that they are the same on screen and in screenshots.
     QImage annotations_;
-    /// Of the views, when that was last cleared; null for a hidden one.
+    /// Hands those to the render thread, until its frame is done.
+    QSemaphore annotated_;
+    /// Of the views, when the annotations were last cleared; null for a hidden one.
     QList<QRect> places_;
-    int painting_ = 0;
     QSemaphore painted_;
     QThreadPool painters_;
-    std::unique_ptr<QOpenGLTexture> annotationTexture_;
-    QOpenGLTextureBlitter blitter_;
     bool isStale_ = false;
+    bool isScheduled_ = false;
+    bool isDrawing_ = false;
 };
 
 } // namespace voxcaliper::ui

@@ -84,9 +84,9 @@ public:
     Draw(vtkRenderer& renderer, vtkOpenGLQuadHelper& quad, const Settings& settings)
         : window_(windowOf(renderer)), quad_(quad), settings_(settings),
           focalPoint_(focalPointOf(renderer)) {
-        bind("colourRows", settings.scene->colourRows, GL_TEXTURE_2D);
-        bind("labelColours", settings.scene->labelColours, GL_TEXTURE_2D);
-        set("pixelRatio", settings.pixelRatio);
+        bind("colourRows", settings.textures->colourRows(), GL_TEXTURE_2D);
+        bind("labelColours", settings.textures->labelColours(), GL_TEXTURE_2D);
+        set("pixelRatio", settings.shot->pixelRatio);
     }
     ~Draw() {
         for (const int unit : units_) {
@@ -111,10 +111,10 @@ public:
 
     void set(const std::string& name, const SceneLayer& layer) const {
         const LayerStyle& style = layer.style;
-        const int kind = kindOf(layer, settings_.isRayCast);
+        const int kind = kindOf(layer, settings_.shot->isRayCast);
         // A preset's own colours and range are for intensities; a measurement keeps its colour bar.
         const VolumePreset& wanted = volumePresetNamed(style.volumePreset);
-        const bool usesPreset = settings_.isRayCast && (kind == 0 || !wanted.range);
+        const bool usesPreset = settings_.shot->isRayCast && (kind == 0 || !wanted.range);
         const ValueRange window = usesPreset ? wanted.range.value_or(layer.window) : layer.window;
         const std::array scale{static_cast<float>(window.low),
                                static_cast<float>(1 / (window.high - window.low))};
@@ -125,14 +125,14 @@ public:
                               layer.emphasis == Emphasis::Bordered ? 1 : 0);
         program().SetUniformi((name + ".isMesh").c_str(), layer.emphasis == Emphasis::Mesh ? 1 : 0);
         program().SetUniformi((name + ".isAdditive").c_str(), style.isAdditive ? 1 : 0);
-        program().SetUniformi((name + ".labelRow").c_str(), layer.labelRow);
+        program().SetUniformi((name + ".labelRow").c_str(), settings_.textures->labelRowOf(layer.ref));
         program().SetUniform2f((name + ".window").c_str(), scale.data());
         program().SetUniformMatrix4x4((name + ".toTexture").c_str(),
                                       toTexture(layer.geometry, focalPoint_).data());
         set(name + ".valueScale", layer.valueScale);
         set(name + ".colourRow",
             colourRowOf(style.colourMap, usesPreset ? style.volumePreset : ""));
-        set(name + ".selectedLabel", settings_.scene->showsAids ? layer.selectedLabel : 0);
+        set(name + ".selectedLabel", settings_.subject->showsAids ? layer.selectedLabel : 0);
         set(name + ".opacity", style.opacity);
         set(name + ".isoInterval",
             style.hasIsoLines && !style.isLabels
@@ -183,22 +183,21 @@ vtkOpenGLQuadHelper& LayerProp::quadFor(vtkRenderer& renderer, const std::string
     return *quad;
 }
 
-SceneLayer LayerProp::partInSight(SceneLayer layer, std::span<const Vec3> corners, Index pixels) {
-    if (!layer.wholeChannels.empty()) {
-        const Patch patch =
-            patchAround(layer.geometry, corners, 2 * pixels, settings_.scene->longestTextureAxis);
-        std::ranges::transform(layer.wholeChannels, layer.textures.begin(),
-                               [&](const ChannelPtr& channel) {
-                                   return patches_.of(channel, layer.geometry.size, patch);
-                               });
-        layer.geometry = patch.gridIn(layer.geometry);
-        layer.valueScale = 1;
+std::vector<unsigned> LayerProp::cutToSight(SceneLayer& layer, std::span<const Vec3> corners) {
+    const Index pixels = Index{settings_.shot->pixels.width()} * settings_.shot->pixels.height();
+    const Patch patch = patchAround(layer.geometry, corners, 2 * pixels,
+                                    settings_.textures->target().longestVolumeAxis);
+    std::vector<unsigned> textures;
+    for (const ChannelPtr& channel : layer.wholeChannels) {
+        textures.push_back(patches_.of(channel, layer.geometry.size, patch));
     }
-    return layer;
+    layer.geometry = patch.gridIn(layer.geometry);
+    layer.valueScale = 1;
+    return textures;
 }
 
 int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
-    if (settings_.isRayCast) {
+    if (settings_.shot->isRayCast) {
         return 0;
     }
     vtkRenderer& renderer = *vtkRenderer::SafeDownCast(viewport);
@@ -212,11 +211,15 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     const Vec3 middle = focalPointOf(renderer);
     const std::array corners{middle - right - up, middle - right + up, middle + right - up,
                              middle + right + up};
-    const Index pixels = Index{renderer.GetSize()[0]} * renderer.GetSize()[1];
 
-    for (const SceneLayer& whole : settings_.scene->layers) {
-        const bool isVolume = whole.geometry.isVolume();
-        const SceneLayer layer = partInSight(whole, corners, pixels);
+    for (SceneLayer layer : settings_.subject->layers) {
+        const bool isVolume = layer.geometry.isVolume();
+        const std::vector<unsigned> textures = layer.wholeChannels.empty()
+                                                   ? settings_.textures->texturesOf(layer.ref)
+                                                   : cutToSight(layer, corners);
+        if (textures.empty()) {
+            continue;
+        }
         const std::string definitions = fmt::format(
             "{}#define KIND {}\n", isVolume ? volumeSampler : imageSampler, kindOf(layer, false));
         Draw draw(renderer, quadFor(renderer, "slice.frag", definitions), settings_);
@@ -224,7 +227,7 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         draw.program().SetUniform3f("planeRight", right.data());
         draw.program().SetUniform3f("planeUp", up.data());
         for (std::size_t i = 0; const char* channel : {"red", "green", "blue"}) {
-            draw.bind(channel, layer.textures[i++ % layer.textures.size()],
+            draw.bind(channel, textures[i++ % textures.size()],
                       isVolume ? GL_TEXTURE_3D : GL_TEXTURE_2D);
         }
         draw.render();
@@ -250,15 +253,15 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     std::vector<const SceneLayer*> layers;
     std::string samplers;
     std::string forEachLayer = "#define FOR_EACH_LAYER(action)";
-    for (const SceneLayer& layer : settings_.scene->layers | std::views::reverse) {
+    for (const SceneLayer& layer : settings_.subject->layers | std::views::reverse) {
         if (layer.geometry.isVolume() && !layer.style.volumePreset.empty() &&
-            layers.size() < mostVolumeLayers) {
+            layers.size() < mostVolumeLayers && !settings_.textures->texturesOf(layer.ref).empty()) {
             samplers += fmt::format("uniform sampler3D voxels{};\n", layers.size());
             forEachLayer += fmt::format(" action({0}, voxels{0})", layers.size());
             layers.push_back(&layer);
         }
     }
-    if (!settings_.isRayCast || layers.empty()) {
+    if (!settings_.shot->isRayCast || layers.empty()) {
         return 0;
     }
     vtkRenderer& renderer = *vtkRenderer::SafeDownCast(viewport);
@@ -269,12 +272,13 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     draw.bind("opaqueDepth", opaqueDepth_->GetHandle(), GL_TEXTURE_2D);
     double diagonal = 0;
     for (std::size_t i = 0; i < layers.size(); ++i) {
+        const std::vector<unsigned> textures = settings_.textures->texturesOf(layers[i]->ref);
         // Green carries most of a colour volume's brightness.
-        draw.bind(fmt::format("voxels{}", i), layers[i]->textures[layers[i]->textures.size() / 2],
+        draw.bind(fmt::format("voxels{}", i), textures[textures.size() / 2],
                   GL_TEXTURE_3D);
         draw.set(fmt::format("layers[{}]", i), *layers[i]);
         for (const Vec3& corner : layers[i]->geometry.corners()) {
-            diagonal = std::max(diagonal, 2 * length(corner - settings_.scene->grid.centre()));
+            diagonal = std::max(diagonal, 2 * length(corner - settings_.subject->grid.centre()));
         }
     }
     const Vec3 focalPoint = focalPointOf(renderer);
@@ -289,13 +293,13 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
         columns[i] = static_cast<float>(screenToScene->GetElement(i % 4, i / 4) - shift);
     }
     draw.program().SetUniformMatrix4x4("screenToScene", columns.data());
-    draw.program().SetUniform3f("cutNormal", settings_.cutNormal.data());
-    draw.program().SetUniform3f("cutPoint", (settings_.cutPoint - focalPoint).data());
+    draw.program().SetUniform3f("cutNormal", settings_.shot->cutNormal.data());
+    draw.program().SetUniform3f("cutPoint", (settings_.shot->cutPoint - focalPoint).data());
 
     constexpr double slabsAlongDiagonal = 400;
     draw.set("unitLength", diagonal / slabsAlongDiagonal);
-    draw.set("stepLength", std::max(diagonal / settings_.raySamples,
-                                    0.5 * settings_.scene->grid.finestSpacing()));
+    draw.set("stepLength", std::max(diagonal / settings_.shot->raySamples,
+                                    0.5 * settings_.subject->grid.finestSpacing()));
     draw.render();
     return 1;
 }

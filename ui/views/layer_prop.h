@@ -2,6 +2,7 @@
 
 #include "ui/views/patch_textures.h"
 #include "ui/views/scene.h"
+#include "ui/views/shot.h"
 
 #include <vtkNew.h>
 #include <vtkProp.h>
@@ -14,23 +15,20 @@ class vtkTextureObject;
 
 namespace voxcaliper::ui {
 
-/// Draws a scene's layers into a VTK renderer, straight from the shared textures: as a slice on
+class TextureStore;
+
+/// Draws a subject's layers into a VTK renderer, straight from the shared textures: as a slice on
 /// the camera's focal plane, or ray cast together in front of the renderer's opaque actors.
 class LayerProp : public vtkProp {
 public:
     static LayerProp* New();
     vtkTypeMacro(LayerProp, vtkProp); // NOLINT(bugprone-derived-method-shadowing-base-method)
 
+    /// Set while a picture is drawn.
     struct Settings {
-        const Scene* scene = nullptr;
-        bool isRayCast = false;
-        /// Rendered pixels to a logical one, which keeps lines equally wide.
-        double pixelRatio = 1;
-        /// What lies beyond the point along the normal is cut away; nothing is for a zero normal.
-        Vec3 cutPoint{};
-        Vec3 cutNormal{};
-        /// The most samples along the image's diagonal.
-        int raySamples = 0;
+        const Subject* subject = nullptr;
+        const TextureStore* textures = nullptr;
+        const Shot* shot = nullptr;
     };
     Settings& settings() { return settings_; }
 
@@ -47,8 +45,8 @@ private:
 
     vtkOpenGLQuadHelper& quadFor(vtkRenderer& renderer, const std::string& shader,
                                  const std::string& definitions);
-    /// The layer as it is, or else cut down to what lies within the corners.
-    SceneLayer partInSight(SceneLayer layer, std::span<const Vec3> corners, Index pixels);
+    /// Cuts a reduced layer down to what lies within the corners, and gives that part's textures.
+    std::vector<unsigned> cutToSight(SceneLayer& layer, std::span<const Vec3> corners);
     void copyDepth(vtkRenderer& renderer);
 
     Settings settings_;

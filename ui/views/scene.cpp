@@ -1,7 +1,5 @@
 #include "ui/views/scene.h"
 
-#include "ui/views/texture_store.h"
-
 #include <ranges>
 
 namespace voxcaliper::ui {
@@ -18,13 +16,12 @@ const SceneLayer* Scene::legendLayer() const {
 }
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
-                                    const TextureStore& textures, bool showsOverlays,
+                                    bool showsOverlays,
                                     const std::vector<Ref>& withheld) {
     std::vector<SceneLayer> layers;
     for (const Layer& layer : preview.layers) {
         const LayerStyle& style = layer.styleIn(document);
-        std::vector<unsigned> names = textures.texturesOf(layer.ref);
-        if (!style.isVisible || names.empty() || (!showsOverlays && layer.origin != mainRole) ||
+        if (!style.isVisible || layer.texels.empty() || (!showsOverlays && layer.origin != mainRole) ||
             std::ranges::count(withheld, layer.origin) > 0) {
             continue;
         }
@@ -37,10 +34,10 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
         const bool isNamed = layer.image.content == Content::Measure && !quantity.empty();
         const std::string name = isNamed ? quantity.front() : layer.name;
         layers.push_back(
-            {namesSource(layer.origin) ? "" : name, layer.image.valueUnit, layer.image.content,
-             geometry, style, layer.windowIn(style), std::move(names),
+            {layer.ref, namesSource(layer.origin) ? "" : name, layer.image.valueUnit, layer.image.content,
+             geometry, style, layer.windowIn(style),
              layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F,
-             textures.labelRowOf(layer.ref), 0, layer.image.channels.front(), layer.image.emphasis,
+             0, layer.image.channels.front(), layer.image.emphasis,
              namesSource(layer.origin) ? nullptr : layer.image.segmentation});
         if (layer.isReduced()) {
             std::ranges::copy(layer.image.channels | std::views::take(layer.texels.size()),

@@ -9,10 +9,10 @@
 namespace voxcaliper::ui {
 
 class SliceView;
-class TextureStore;
 
 /// A visible layer as the views draw it.
 struct SceneLayer {
+    Ref ref;
     std::string name;
     std::string valueUnit;
     Content content;
@@ -20,11 +20,8 @@ struct SceneLayer {
     Geometry geometry;
     LayerStyle style;
     ValueRange window;
-    std::vector<unsigned> textures;
     /// What a texture's 1 stands for.
     float valueScale;
-    /// In the texture of label colours.
-    int labelRow;
     /// That of the selected object, where this layer has it; otherwise 0.
     double selectedLabel = 0;
     ChannelPtr values;
@@ -52,8 +49,27 @@ struct Painting {
     std::pair<const SliceView*, Vec3> pointer;
 };
 
-/// What all views show. Positions are the main image's.
-struct Scene {
+/// What the views' pictures show; each frame has a copy. Positions are the main image's.
+struct Subject {
+    /// Null while nothing is open.
+    std::shared_ptr<const Preview> preview;
+    /// Holds its textures, where they were uploaded ahead.
+    std::shared_ptr<void> preloaded;
+    /// Of the change behind it.
+    std::chrono::steady_clock::time_point changedAt;
+    Geometry grid;
+    /// Bottom first.
+    std::vector<SceneLayer> layers;
+    /// Null while none are on show.
+    ObjectsPtr objects;
+    double objectOpacity = 1;
+    std::optional<std::size_t> selected;
+    /// Whether to show the selection and the objects that are left out, as a figure does not.
+    bool showsAids = true;
+};
+
+/// That, and what is annotated over it.
+struct Scene : Subject {
     /// What a gesture in one view has drawn so far: a ball, or else a line through positions.
     struct Draft {
         SliceView* view = nullptr;
@@ -61,18 +77,8 @@ struct Scene {
         std::vector<Vec3> outline;
     };
 
-    Geometry grid;
-    /// Bottom first.
-    std::vector<SceneLayer> layers;
-    unsigned colourRows = 0;
-    unsigned labelColours = 0;
-    Index longestTextureAxis = 0;
     std::vector<Ruler> rulers;
     Marks marks;
-    /// Null while none are on show.
-    ObjectsPtr objects;
-    double objectOpacity = 1;
-    std::optional<std::size_t> selected;
     /// Null while none are on show.
     DetectionSetPtr detections;
     std::vector<ShownBox> boxes;
@@ -82,8 +88,6 @@ struct Scene {
     /// What a tool asks for next, and the sources and outputs that it keeps out of the way.
     std::string prompt;
     std::vector<Ref> withheld;
-    /// Whether to show the selection and the objects that are left out, as a figure does not.
-    bool showsAids = true;
     Vec3 crosshair{};
     bool showsCrosshair = true;
 
@@ -92,7 +96,7 @@ struct Scene {
 };
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
-                                    const TextureStore& textures, bool showsOverlays,
+                                    bool showsOverlays,
                                     const std::vector<Ref>& withheld);
 
 } // namespace voxcaliper::ui

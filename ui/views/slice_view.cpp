@@ -60,7 +60,7 @@ QPointF SliceView::pixelOf(const Vec3& position) const {
            QPointF(dot(fromCentre, axes().right), -dot(fromCentre, axes().up));
 }
 
-void SliceView::aimCamera() {
+void SliceView::aim(Shot& /*shot*/) {
     const double halfHeight = unitsPerPixel() * height() / 2;
     camera().SetFocalPoint(centre().data());
     camera().SetPosition((centre() + cross(axes().right, axes().up) * halfHeight).data());

@@ -35,7 +35,7 @@ signals:
 
 protected:
     void annotate(QPainter& painter) const override;
-    void aimCamera() override;
+    void aim(Shot& shot) override;
     void pan(const QPointF& pixels) override;
     void zoom(double factor, const QPointF& about) override;
     void drag(const QPointF& position, const QPointF& step) override;

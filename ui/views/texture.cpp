@@ -25,6 +25,9 @@ unsigned makeTexture(unsigned target) {
 Texture::Texture(const Size3& size, PixelType type)
     : size_(size), type_(type), target_(size[2] > 1 ? GL_TEXTURE_3D : GL_TEXTURE_2D),
       name_(makeTexture(target_)) {
+    while (gl().glGetError() != GL_NO_ERROR) {
+        // Those of earlier calls are not this texture's.
+    }
     const GLint format = type == PixelType::UInt8 ? GL_R8 : GL_R32F;
     if (target_ == GL_TEXTURE_3D) {
         gl().glTexImage3D(target_, 0, format, side(0), side(1), side(2), 0, GL_RED, glType(),

@@ -5,8 +5,6 @@
 #include "ui/views/texture_loader.h"
 #include "ui/volume_presets.h"
 
-#include <QOffscreenSurface>
-#include <QOpenGLContext>
 #include <QOpenGLExtraFunctions>
 
 #include <fmt/format.h>
@@ -21,16 +19,16 @@ float colourRowOf(const std::string& colourMap, const std::string& volumePreset)
            static_cast<float>(maps * std::ssize(volumePresets()));
 }
 
-TextureStore::TextureStore()
-    : surface_(std::make_unique<QOffscreenSurface>()),
-      context_(std::make_unique<QOpenGLContext>()) {
-    surface_->create();
-    context_->setShareContext(QOpenGLContext::globalShareContext());
-    if (!context_->create() || context_->format().version() < std::pair(3, 2) ||
-        !context_->makeCurrent(surface_.get())) {
+TextureStore::TextureStore() {
+    if (!thread_.isUsable()) {
         throw Error("The window needs OpenGL 3.2, which this display does not offer. Update the "
                     "graphics driver, or use voxcaliper-cli.");
     }
+    thread_.run([this] { prepare(); });
+    loader_ = std::make_unique<TextureLoader>();
+}
+
+void TextureStore::prepare() {
     gl().glGetIntegerv(GL_MAX_TEXTURE_SIZE, &longestImageAxis_);
     gl().glGetIntegerv(GL_MAX_3D_TEXTURE_SIZE, &longestVolumeAxis_);
     const QByteArrayView renderer(gl().glGetString(GL_RENDERER));
@@ -41,19 +39,14 @@ TextureStore::TextureStore()
     makeColourRows();
     labelColours_ = makeTexture(GL_TEXTURE_2D);
     fillLabelColours({});
-    loader_ = std::make_unique<TextureLoader>();
 }
 
 TextureStore::~TextureStore() {
-    makeCurrent();
-    textures_.clear();
-    gl().glDeleteTextures(1, &colourRows_);
-    gl().glDeleteTextures(1, &labelColours_);
-    context_->doneCurrent();
-}
-
-void TextureStore::makeCurrent() {
-    context_->makeCurrent(surface_.get());
+    thread_.run([this] {
+        textures_.clear();
+        gl().glDeleteTextures(1, &colourRows_);
+        gl().glDeleteTextures(1, &labelColours_);
+    });
 }
 
 void TextureStore::makeColourRows() {
@@ -75,7 +68,6 @@ void TextureStore::makeColourRows() {
     gl().glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA16, columns,
                       static_cast<int>(texels.size()) / columns, 0, GL_RGBA, GL_FLOAT,
                       texels.data());
-    gl().glFinish();
 }
 
 void TextureStore::fillLabelColours(const std::vector<Layer>& layers) {
@@ -111,14 +103,21 @@ int TextureStore::labelRowOf(const Ref& ref) const {
 }
 
 std::optional<int> TextureStore::card() {
-    makeCurrent();
-    return cardOfCurrentGlContext();
+    std::optional<int> ordinal;
+    thread_.run([&] { ordinal = cardOfCurrentGlContext(); });
+    return ordinal;
+}
+
+void TextureStore::shareWith(const Device& device) {
+    card_ = device;
+    usesInterop_ = true;
 }
 
 DisplayTarget TextureStore::target() const {
     // A layer of floats may take an eighth of the card. Mesa's software textures end at 2 GiB.
-    const Index mostTexels = interop_ ? interop_->memoryBytes() / 32 : Index{3} << 27;
-    return {usesInterop(), longestImageAxis_, longestVolumeAxis_,
+    const bool isShared = usesInterop();
+    const Index mostTexels = isShared ? card_.memoryBytes() / 32 : Index{3} << 27;
+    return {isShared, longestImageAxis_, longestVolumeAxis_,
             std::min<Index>(mostTexels, std::numeric_limits<int>::max())};
 }
 
@@ -132,8 +131,12 @@ std::shared_ptr<void> TextureStore::preload(const std::vector<Layer>& layers) co
     return textures;
 }
 
-std::vector<std::string> TextureStore::show(const std::vector<Layer>& layers) {
-    makeCurrent();
+std::vector<std::string> TextureStore::show(const std::shared_ptr<const Preview>& preview) {
+    if (std::exchange(shown_, preview).lock() == preview && preview) {
+        return {};
+    }
+    static const std::vector<Layer> none;
+    const std::vector<Layer>& layers = preview ? preview->layers : none;
     std::erase_if(textures_, [&](const auto& entry) {
         return std::ranges::count(layers, entry.first, &Layer::ref) == 0;
     });
@@ -165,14 +168,13 @@ std::vector<std::string> TextureStore::show(const std::vector<Layer>& layers) {
                 break;
             }
             try {
-                own->fill(layer.texels[i], interop_);
+                own->fill(layer.texels[i], usesInterop() ? std::optional(card_) : std::nullopt);
             } catch (const Error& error) {
-                interop_.reset();
+                stopSharing();
                 notices.push_back(fmt::format("{} Results are uploaded instead.", error.what()));
             }
         }
     }
-    gl().glFinish(); // The views' contexts see only finished work.
     return notices;
 }
 

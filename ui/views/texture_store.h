@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/preview.h"
+#include "ui/views/gl_thread.h"
 
-class QOffscreenSurface;
-class QOpenGLContext;
+#include <atomic>
 
 namespace voxcaliper::ui {
 
@@ -13,8 +13,7 @@ class TextureLoader;
 /// The row of the colour texture, from 0 to 1, that holds a colour map under a volume preset.
 float colourRowOf(const std::string& colourMap, const std::string& volumePreset);
 
-/// The textures that all views share, in an OpenGL context of their own. GUI thread only,
-/// but for `preload`.
+/// The textures that all views share, and the render thread whose context holds them.
 class TextureStore {
 public:
     /// Throws Error where OpenGL 3.2 is not to be had.
@@ -23,22 +22,26 @@ public:
     TextureStore(const TextureStore&) = delete;
     TextureStore& operator=(const TextureStore&) = delete;
 
+    GlThread& renderThread() { return thread_; }
     bool isSoftware() const { return isSoftware_; }
     /// The renderer, its version and its limits.
     const std::string& details() const { return details_; }
     /// The CUDA ordinal of the card that draws, if a CUDA card does.
     std::optional<int> card();
-    /// From now on, voxels on the card go straight into their textures.
-    void shareWith(const Device& device) { interop_ = device; }
-    void stopSharing() { interop_.reset(); }
-    bool usesInterop() const { return interop_.has_value(); }
+    /// From now on, voxels on the card go straight into their textures. Call before any `show`.
+    void shareWith(const Device& device);
+    void stopSharing() { usesInterop_ = false; }
+    bool usesInterop() const { return usesInterop_; }
     DisplayTarget target() const;
 
     /// Uploads the layers, which `show` then need not while the result is held.
     std::shared_ptr<void> preload(const std::vector<Layer>& layers) const;
+
+    // The rest is for the render thread.
+
     /// Brings the textures up to date, and returns a notice for each thing that went wrong.
-    /// Where interop fails it is given up, and `target` changes. No view may be drawing.
-    std::vector<std::string> show(const std::vector<Layer>& layers);
+    /// Where interop fails it is given up, and `target` changes. Null frees them.
+    std::vector<std::string> show(const std::shared_ptr<const Preview>& preview);
     /// One for each channel; empty for a layer that has none yet.
     std::vector<unsigned> texturesOf(const Ref& ref) const;
     unsigned colourRows() const { return colourRows_; }
@@ -53,13 +56,14 @@ private:
         std::shared_ptr<const Texture> loaded;
     };
 
-    void makeCurrent();
+    void prepare();
     void makeColourRows();
     void fillLabelColours(const std::vector<Layer>& layers);
 
-    std::unique_ptr<QOffscreenSurface> surface_;
-    std::unique_ptr<QOpenGLContext> context_;
-    std::optional<Device> interop_;
+    GlThread thread_;
+    Device card_;
+    std::atomic<bool> usesInterop_ = false;
+    std::weak_ptr<const Preview> shown_;
     std::unique_ptr<TextureLoader> loader_;
     std::map<Ref, std::vector<Slot>> textures_;
     unsigned colourRows_ = 0;

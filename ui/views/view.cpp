@@ -1,17 +1,11 @@
 #include "ui/views/view.h"
 
-#include "ui/views/ball_prop.h"
+#include "ui/views/canvas.h"
 
 #include <QMouseEvent>
-#include <QOpenGLWindow>
 #include <QPainter>
 
-#include <QVTKRenderWindowAdapter.h>
-#include <vtkGenericOpenGLRenderWindow.h>
-#include <vtkOpenGLShaderCache.h>
-#include <vtkOpenGLState.h>
-#include <vtkRenderer.h>
-#include <vtkUnsignedCharArray.h>
+#include <vtkCamera.h>
 
 namespace voxcaliper::ui {
 
@@ -22,16 +16,6 @@ constexpr double zoomPerNotch = 1.2;
 } // namespace
 
 View::View(const Scene& scene) : scene_(scene) {
-    settings().scene = &scene;
-    renderer_->SetBackground(0.043, 0.051, 0.063);
-    renderer_->AddViewProp(layers_);
-    const vtkNew<BallProp> balls;
-    balls->follow(settings());
-    renderer_->AddViewProp(balls);
-    window_->SetReadyForRendering(false);
-    window_->SetFrameBlitModeToNoBlit();
-    window_->SetMultiSamples(0);
-    window_->AddRenderer(renderer_);
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
     setMinimumSize(120, 100);
@@ -39,51 +23,21 @@ View::View(const Scene& scene) : scene_(scene) {
 
 View::~View() = default;
 
-void View::attach(QOpenGLWindow& canvas) {
-    canvas_ = &canvas;
-    adapter_ = std::make_unique<QVTKRenderWindowAdapter>(canvas.context(), window_, &canvas);
-    isStale_ = true;
-}
-
-void View::detach() {
-    adapter_.reset();
-    canvas_ = nullptr;
-}
-
-vtkRenderer& View::renderer() const {
-    return *renderer_;
-}
-
-vtkCamera& View::camera() const {
-    return *renderer_->GetActiveCamera();
-}
-
 void View::invalidate() {
     isStale_ = true;
     emit invalidated();
 }
 
-// The other views, and the canvas, change the context behind this render window's back.
-void View::resetVtkState() {
-    window_->GetState()->Reset();
-    window_->GetState()->vtkglDepthFunc(GL_LEQUAL);
-    window_->GetShaderCache()->ReleaseCurrentShader();
+Shot View::shotAt(double pixelRatio) {
+    Shot shot{(size() * pixelRatio).expandedTo({1, 1}), pixelRatio,
+              vtkSmartPointer<vtkCamera>::New()};
+    aim(shot);
+    shot.camera->DeepCopy(camera_);
+    return shot;
 }
 
-void View::drawAt(double pixelRatio) {
-    const QSize pixels = (size() * pixelRatio).expandedTo({1, 1});
-    settings().pixelRatio = pixelRatio;
-    aimCamera();
-    window_->SetSize(pixels.width(), pixels.height());
-    window_->Render();
-}
-
-void View::showIn(const QRect& pixels) {
-    resetVtkState();
-    if (std::exchange(isStale_, false)) {
-        draw();
-    }
-    adapter_->blit(canvas_->defaultFramebufferObject(), GL_BACK_LEFT, pixels);
+std::optional<Shot> View::takeShot() {
+    return std::exchange(isStale_, false) ? std::optional(shotForScreen()) : std::nullopt;
 }
 
 void View::preparePainter(QPainter& painter) const {
@@ -101,26 +55,12 @@ void View::annotateOn(QImage& image) const {
 
 QImage View::capture(double scale) {
     QImage image = picture(scale);
-    if (!image.isNull()) {
-        annotateOn(image);
-    }
+    annotateOn(image);
     return image;
 }
 
 QImage View::picture(double scale) {
-    if (canvas_ == nullptr) {
-        return {};
-    }
-    canvas_->makeCurrent();
-    resetVtkState();
-    drawAt(scale);
-    const QSize pixels = size() * scale;
-    const vtkNew<vtkUnsignedCharArray> values;
-    window_->GetRGBACharPixelData(0, 0, pixels.width() - 1, pixels.height() - 1, 1, values);
-    QImage image =
-        QImage(values->GetPointer(0), pixels.width(), pixels.height(), QImage::Format_RGBA8888)
-            .convertToFormat(QImage::Format_RGB32)
-            .flipped();
+    QImage image = canvas_->capture(*this, shotAt(scale));
     image.setDevicePixelRatio(scale);
     if (scale != devicePixelRatio()) {
         invalidate();

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "ui/views/layer_prop.h"
+#include "ui/views/scene.h"
+#include "ui/views/shot.h"
 
 #include <QWidget>
 
-class QOpenGLWindow;
-class QVTKRenderWindowAdapter;
-class vtkCamera;
-class vtkGenericOpenGLRenderWindow;
+#include <vtkNew.h>
 
 namespace voxcaliper::ui {
 
-/// A VTK view of the scene, with its annotations and the gestures that all views share. The widget
-/// holds its place and takes its input; the canvas shows its picture.
+class Canvas;
+
+/// A view of the scene, with its camera, its annotations and the gestures that all views share. The
+/// widget holds its place and takes its input; the canvas shows its picture.
 class View : public QWidget {
     Q_OBJECT
 
@@ -34,11 +34,9 @@ public:
     /// A picture to publish.
     virtual QImage figure() { return capture(3); }
 
-    /// For the canvas, with its context current.
-    void attach(QOpenGLWindow& canvas);
-    void detach();
-    /// Copies the picture, drawn anew only if it is stale, to these pixels from the bottom left.
-    void showIn(const QRect& pixels);
+    void attach(Canvas& canvas) { canvas_ = &canvas; }
+    /// For the screen. Nothing while the last one taken still holds.
+    std::optional<Shot> takeShot();
     void annotateOn(QImage& image) const;
 
 signals:
@@ -48,19 +46,16 @@ signals:
 
 protected:
     const Scene& scene() const { return scene_; }
-    vtkRenderer& renderer() const;
-    vtkCamera& camera() const;
-    LayerProp::Settings& settings() const { return layers_->settings(); }
-    void drawAt(double pixelRatio);
+    vtkCamera& camera() const { return *camera_; }
+    Shot shotAt(double pixelRatio);
     /// As `capture`, without annotations.
     QImage picture(double scale);
     void preparePainter(QPainter& painter) const;
-    /// Draws the picture for the screen.
-    virtual void draw() { drawAt(devicePixelRatio()); }
+    virtual Shot shotForScreen() { return shotAt(devicePixelRatio()); }
 
     virtual void annotate(QPainter& painter) const = 0;
-    /// Called before every picture.
-    virtual void aimCamera() = 0;
+    /// Aims the camera, and fills in what is particular to the view.
+    virtual void aim(Shot& shot) = 0;
     virtual void pan(const QPointF& pixels) = 0;
     virtual void zoom(double factor, const QPointF& about) = 0;
     /// The left button went down, or moved by `step`.
@@ -78,14 +73,9 @@ protected:
     void focusOutEvent(QFocusEvent* event) override;
 
 private:
-    void resetVtkState();
-
     const Scene& scene_;
-    vtkNew<vtkRenderer> renderer_;
-    vtkNew<LayerProp> layers_;
-    vtkNew<vtkGenericOpenGLRenderWindow> window_;
-    QOpenGLWindow* canvas_ = nullptr;
-    std::unique_ptr<QVTKRenderWindowAdapter> adapter_;
+    vtkNew<vtkCamera> camera_;
+    Canvas* canvas_ = nullptr;
     QPointF pressedAt_;
     QPointF lastPosition_;
     int wheelRemainder_ = 0;

@@ -1,6 +1,7 @@
 #include "ui/views/view_grid.h"
 
 #include "engine/grids.h"
+#include "engine/timing.h"
 #include "ui/object_selection.h"
 #include "ui/session.h"
 #include "ui/views/canvas.h"
@@ -41,9 +42,6 @@ void ViewGrid::prepareOpenGl() {
 ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& labels,
                    TextureStore& textures)
     : session_(session), selection_(selection), textures_(textures),
-      scene_{.colourRows = textures.colourRows(),
-             .labelColours = textures.labelColours(),
-             .longestTextureAxis = textures.target().longestVolumeAxis},
       volume_(new VolumeView(scene_, textures.isSoftware())) {
     auto* area = new QWidget;
     grid_ = new QGridLayout(area);
@@ -70,7 +68,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& lab
     paintTool_ = new PaintTool(session, labels, scene_, slices_, this);
     exampleTool_ = new ExampleTool(session, scene_, slices_, this);
     rulerTool_ = new RulerTool(session, scene_, slices_, this);
-    canvas_ = new Canvas(views_);
+    canvas_ = new Canvas(views_, scene_, textures);
     QWidget* holder = createWindowContainer(canvas_, area);
     holder->setAttribute(Qt::WA_TransparentForMouseEvents);
     holder->setFocusPolicy(Qt::NoFocus);
@@ -84,7 +82,13 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& lab
     column->addWidget(cutBar_);
 
     connect(placeTool_, &PlaceTool::withheldChanged, this, &ViewGrid::takeStyles);
-    connect(canvas_, &Canvas::frameSwapped, this, &ViewGrid::notePresented);
+    connect(canvas_, &Canvas::presented, this, &ViewGrid::notePresented);
+    connect(canvas_, &Canvas::warned, this, [this](const QString& notice) {
+        emit session_.warned(notice);
+        if (session_.displayTarget().readsFromCard != textures_.usesInterop()) {
+            session_.setDisplayTarget(textures_.target());
+        }
+    });
     connect(&session, &Session::cardFailed, this, [this] {
         textures_.stopSharing();
         session_.setDisplayTarget(textures_.target());
@@ -151,14 +155,6 @@ QWidget* ViewGrid::makeCutBar() {
 
 void ViewGrid::takePreview() {
     const std::shared_ptr<const Preview> preview = session_.preview();
-    const bool usedInterop = textures_.usesInterop();
-    for (const std::string& notice :
-         textures_.show(preview ? preview->layers : std::vector<Layer>())) {
-        emit session_.warned(QString::fromStdString(notice));
-    }
-    if (usedInterop != textures_.usesInterop()) {
-        session_.setDisplayTarget(textures_.target());
-    }
     const std::uint64_t opening = preview ? preview->document.opening() : 0;
     const bool isAnother = opening != shownOpening_;
     if (isAnother && shownOpening_ != 0) {
@@ -180,7 +176,6 @@ void ViewGrid::takePreview() {
     if (isAnother && preview && !visibleViews().isEmpty()) {
         visibleViews().front()->setFocus(); // Or the arrow keys would change the task.
     }
-    isPreviewUnseen_ = preview != nullptr;
     takeStyles();
     canvas_->present(); // Ahead of the panels.
 }
@@ -226,7 +221,10 @@ void ViewGrid::takeCameras(const Cameras& cameras) {
 void ViewGrid::takeStyles() {
     const auto& preview = session_.preview();
     styles_ = session_.document().styles;
-    scene_.layers = preview ? sceneLayers(*preview, session_.document(), textures_, showsOverlays_,
+    scene_.preview = preview;
+    scene_.preloaded = preview ? session_.preloaded() : nullptr;
+    scene_.changedAt = session_.changedAt();
+    scene_.layers = preview ? sceneLayers(*preview, session_.document(), showsOverlays_,
                                           scene_.withheld)
                             : std::vector<SceneLayer>();
     const Layer* layer = preview && showsOverlays_ ? preview->objectLayer() : nullptr;
@@ -355,13 +353,11 @@ void ViewGrid::showOverlays(bool areShown) {
     takeStyles();
 }
 
-void ViewGrid::notePresented() {
-    if (isPreviewUnseen_) {
-        isPreviewUnseen_ = false;
-        lastUpdateMs_ = std::chrono::duration<double, std::milli>(Scheduler::Clock::now() -
-                                                                  session_.changedAt())
-                            .count();
-        emit presented(*session_.preview());
+void ViewGrid::notePresented(const Subject& subject) {
+    volume_->refineAtRest();
+    if (subject.preview && std::exchange(seen_, subject.preview).lock() != subject.preview) {
+        lastUpdateMs_ = millisecondsSince(subject.changedAt);
+        emit presented(*subject.preview);
     }
 }
 
@@ -373,8 +369,12 @@ bool ViewGrid::usesInterop() const {
     return textures_.usesInterop();
 }
 
+bool ViewGrid::isStale() const {
+    return isVisible() && canvas_->isStale();
+}
+
 bool ViewGrid::isSettled() const {
-    return !isVisible() || (!isPreviewUnseen_ && !canvas_->isStale() && !volume_->isCoarse());
+    return !isStale() && !volume_->isCoarse();
 }
 
 QList<QWidget*> ViewGrid::visibleViews() const {

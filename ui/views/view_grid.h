@@ -71,6 +71,8 @@ public:
     Vec3 probe() const { return hover_.value_or(scene_.crosshair); }
     bool usesInterop() const;
     QString openGlDetails() const;
+    /// Whether a frame is still to come for what has changed so far.
+    bool isStale() const;
     /// Whether every visible view shows the latest preview, at full quality.
     bool isSettled() const;
     /// From the change behind the last preview to its picture on screen.
@@ -95,7 +97,7 @@ private:
     void reveal(const Vec3& voxel);
     void arrange();
 
-    void notePresented();
+    void notePresented(const Subject& subject);
 
     Session& session_;
     ObjectSelection& selection_;
@@ -122,7 +124,7 @@ private:
     std::optional<Vec3> hover_;
     bool showsOverlays_ = true;
     bool hadMargin_ = false;
-    bool isPreviewUnseen_ = false;
+    std::weak_ptr<const Preview> seen_;
     /// The styles that the scene was made with.
     std::map<Ref, LayerStyle> styles_;
     double lastUpdateMs_ = 0;

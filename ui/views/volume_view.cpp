@@ -6,12 +6,7 @@
 #include <QGuiApplication>
 #include <QKeyEvent>
 
-#include <vtkActor.h>
 #include <vtkCamera.h>
-#include <vtkOutlineSource.h>
-#include <vtkPolyDataMapper.h>
-#include <vtkProperty.h>
-#include <vtkRenderer.h>
 
 #include <numbers>
 
@@ -29,16 +24,6 @@ constexpr double halfViewAngle = viewAngleDegrees / 360 * std::numbers::pi;
 } // namespace
 
 VolumeView::VolumeView(const Scene& scene, bool isSoftware) : View(scene), isSoftware_(isSoftware) {
-    settings().isRayCast = true;
-    outline_->SetBoxTypeToOriented();
-    const vtkNew<vtkPolyDataMapper> mapper;
-    mapper->SetInputConnection(outline_->GetOutputPort());
-    const vtkNew<vtkActor> box;
-    box->SetMapper(mapper);
-    box->GetProperty()->SetColor(0.27, 0.31, 0.37);
-    box->GetProperty()->LightingOff();
-    renderer().AddActor(box);
-
     refine_.setInterval(300);
     connect(&refine_, &QTimer::timeout, this, [this] {
         if (QGuiApplication::mouseButtons() == Qt::NoButton) {
@@ -57,15 +42,21 @@ void VolumeView::cut(std::optional<Plane> plane, double share) {
     invalidate();
 }
 
-void VolumeView::draw() {
-    if (!isSoftware_ || std::exchange(isRefining_, false)) {
-        View::draw();
-        return;
+Shot VolumeView::shotForScreen() {
+    refine_.stop();
+    isCoarse_ = isSoftware_ && !std::exchange(isRefining_, false);
+    if (!isCoarse_) {
+        return View::shotForScreen();
     }
-    isDrawingCoarsely_ = true;
-    drawAt(coarsePixelRatio);
-    isDrawingCoarsely_ = false;
-    refine_.start();
+    Shot shot = shotAt(coarsePixelRatio);
+    shot.raySamples = coarseRaySamples;
+    return shot;
+}
+
+void VolumeView::refineAtRest() {
+    if (isCoarse_ && !isRefining_ && !refine_.isActive()) {
+        refine_.start();
+    }
 }
 
 double VolumeView::radius() const {
@@ -98,7 +89,6 @@ void VolumeView::fit() {
         distance = std::max(distance, reach / std::tan(halfViewAngle) + dot(ray, eye));
     }
     camera().Dolly(camera().GetDistance() / distance);
-    outline_->SetCorners(std::bit_cast<std::array<double, 24>>(grid.corners()).data());
     invalidate();
 }
 
@@ -117,7 +107,7 @@ void VolumeView::setPose(const Cameras::Volume& pose) {
     invalidate();
 }
 
-void VolumeView::aimCamera() {
+void VolumeView::aim(Shot& shot) {
     const Geometry& grid = scene().grid;
     Vec3 eye{};
     Vec3 forward{};
@@ -134,16 +124,15 @@ void VolumeView::aimCamera() {
                               std::max(depth, 0.0) + 1.1 * reach);
     camera().SetUseHorizontalViewAngle(width() < height() ? 1 : 0);
 
-    settings().cutNormal = {};
+    shot.isRayCast = true;
     if (cutPlane_) {
         const int axis = axesOf(grid, *cutPlane_).sliceAxis;
         Vec3 index = grid.indexOf(grid.centre());
         index.at(axis) = cutShare_ * static_cast<double>(grid.size.at(axis)) - 0.5;
-        settings().cutPoint = grid.positionOf(index);
-        settings().cutNormal = grid.axes.at(axis) * (dot(grid.axes.at(axis), forward) < 0 ? 1 : -1);
+        shot.cutPoint = grid.positionOf(index);
+        shot.cutNormal = grid.axes.at(axis) * (dot(grid.axes.at(axis), forward) < 0 ? 1 : -1);
     }
-    const int fineSamples = isSoftware_ ? softwareRaySamples : raySamples;
-    settings().raySamples = isDrawingCoarsely_ ? coarseRaySamples : fineSamples;
+    shot.raySamples = isSoftware_ ? softwareRaySamples : raySamples;
 }
 
 std::optional<QPointF> VolumeView::pixelOf(const Vec3& position) const {

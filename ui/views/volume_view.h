@@ -4,8 +4,6 @@
 
 #include <QTimer>
 
-class vtkOutlineSource;
-
 namespace voxcaliper::ui {
 
 /// The layers ray cast inside the image's outline, and cut open by a plane.
@@ -19,16 +17,18 @@ public:
 
     /// Removes the side that faces the camera. `share` runs from 0 to 1 along the voxel axis.
     void cut(std::optional<Plane> plane, double share);
-    bool isCoarse() const { return refine_.isActive() && isVisible(); }
+    bool isCoarse() const { return isCoarse_ && isVisible(); }
+    /// Call when a frame has been presented.
+    void refineAtRest();
 
     void fit() override;
     Cameras::Volume pose() const;
     void setPose(const Cameras::Volume& pose);
 
 protected:
-    void draw() override;
+    Shot shotForScreen() override;
     void annotate(QPainter& painter) const override;
-    void aimCamera() override;
+    void aim(Shot& shot) override;
     void pan(const QPointF& pixels) override;
     void zoom(double factor, const QPointF& about) override;
     void drag(const QPointF& position, const QPointF& step) override;
@@ -43,12 +43,11 @@ private:
     std::pair<Vec3, Vec3> screenAxes() const;
 
     bool isSoftware_;
-    bool isDrawingCoarsely_ = false;
+    bool isCoarse_ = false;
     bool isRefining_ = false;
     QTimer refine_;
     std::optional<Plane> cutPlane_;
     double cutShare_ = 0.5;
-    vtkNew<vtkOutlineSource> outline_;
 };
 
 } // namespace voxcaliper::ui
