@@ -183,12 +183,16 @@ QWidget* MainWindow::makeWorkbench() {
     splitter->setObjectName("splitter.panels");
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
-    splitter->addWidget(makeScrolling(new StepsPanel(*session_)));
+    splitter->addWidget(makeScrolling(steps_ = new StepsPanel(*session_)));
     splitter->addWidget(middle);
     splitter->addWidget(rightColumn_);
     splitter->setStretchFactor(1, 1);
     splitter->setSizes({310, 1000, 280});
     return splitter;
+}
+
+bool MainWindow::isSettled() const {
+    return session_->isIdle() && views_->isSettled() && steps_->isSettled();
 }
 
 const Layer* MainWindow::selectedLayer() const {

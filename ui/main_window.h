@@ -14,6 +14,7 @@ class ObjectsPanel;
 class Opener;
 class ProjectKeeper;
 class Session;
+class StepsPanel;
 class TextureStore;
 class TunePanel;
 class ViewGrid;
@@ -51,6 +52,8 @@ public:
     ProjectKeeper& keeper() const { return *keeper_; }
     /// Of the preview on show; null when there is none.
     const Layer* selectedLayer() const;
+    /// Whether the engine is idle, and the views and the cards show its result.
+    bool isSettled() const;
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -65,6 +68,7 @@ private:
     ObjectSelection* selection_ = nullptr;
     LabelState* labelState_ = nullptr;
     ViewGrid* views_ = nullptr;
+    StepsPanel* steps_ = nullptr;
     ObjectsPanel* objectsPanel_ = nullptr;
     QWidget* rightColumn_ = nullptr;
     LayersPanel* layers_ = nullptr;

@@ -10,28 +10,33 @@
 #include <QLabel>
 #include <QMenu>
 #include <QPushButton>
-#include <QTimer>
 #include <QToolButton>
 #include <QVBoxLayout>
+
+#include <ranges>
+#include <span>
 
 namespace voxcaliper::ui {
 
 namespace {
 
-std::string structureOf(const Document& document) {
+/// For each step, the sources, steps and wiring up to it.
+std::vector<std::string> structuresOf(const Document& document) {
     std::string structure;
     for (const Source& source : document.item().sources) {
         structure += source.role + ':' + source.name() + '\n';
     }
+    std::vector<std::string> structures;
     for (const Step& step : document.pipeline.steps()) {
-        structure += step.id + '\n';
+        structure += step.id + ':' + step.operation->id + '\n';
         for (const Port& port : step.operation->inputs) {
             for (const Ref& ref : document.pipeline.candidates(step.id, port)) {
-                structure += ref + ' ';
+                structure += ref + ':' + document.nameOf(ref) + '\n';
             }
         }
+        structures.push_back(structure);
     }
-    return structure;
+    return structures;
 }
 
 } // namespace
@@ -84,6 +89,8 @@ StepsPanel::StepsPanel(Session& session)
     layout->addWidget(add);
     layout->addStretch();
 
+    nextCard_.setSingleShot(true);
+    connect(&nextCard_, &QTimer::timeout, this, &StepsPanel::refresh);
     connect(&session, &Session::documentChanged, this, &StepsPanel::refresh);
     connect(&session, &Session::previewChanged, this, &StepsPanel::refresh);
 }
@@ -93,34 +100,58 @@ void StepsPanel::refresh() {
     if (document.isEmpty()) {
         return;
     }
-    // Building the cards and first showing the workbench would be too long for one event.
-    if (std::exchange(isFirstDocument_, false)) {
-        QTimer::singleShot(0, this, &StepsPanel::refresh);
-        return;
-    }
     task_->setCurrentIndex(task_->findData(QString::fromStdString(document.task)));
     question_->setText(QString::fromStdString(taskNamed(document.task).question));
-    if (std::string structure = structureOf(document); structure != structure_) {
-        structure_ = std::move(structure);
-        QMap<QString, bool> folds;
-        for (const auto& [id, card] : cards_) {
-            for (const QToolButton* fold : card->findChildren<QToolButton*>()) {
-                folds[fold->objectName()] = fold->isChecked();
-            }
-        }
-        cards_.clear();
-        clearLayout(cardLayout_);
-        for (const Step& step : document.pipeline.steps()) {
-            cardLayout_->addWidget(cards_[step.id] = new StepCard(session_, step, this));
-            for (QToolButton* fold : cards_[step.id]->findChildren<QToolButton*>()) {
-                fold->setChecked(folds.value(fold->objectName(), fold->isChecked()));
-            }
+    const std::vector<Step>& steps = document.pipeline.steps();
+    const std::vector<std::string> structures = structuresOf(document);
+    const auto countFitting = [&] {
+        const auto ends = std::ranges::mismatch(cards_, structures, {}, &Card::structure);
+        return static_cast<std::size_t>(ends.in1 - cards_.begin());
+    };
+    // Building a card takes several milliseconds, so each has an event of its own. So has first
+    // showing the workbench.
+    if (const std::size_t next = countFitting();
+        !std::exchange(isFirstDocument_, false) && next < steps.size()) {
+        putCard(next, steps[next], structures[next]);
+    }
+    const std::size_t fitting = countFitting();
+    const auto& preview = session_.preview();
+    for (const Step& step : std::span(steps).first(fitting)) {
+        const bool hasRun = preview && preview->steps.contains(step.id);
+        cards_[&step - steps.data()].widget->display(step,
+                                                     hasRun ? &preview->steps.at(step.id) : nullptr);
+    }
+    if (fitting < steps.size()) {
+        nextCard_.start(0);
+    } else {
+        for (; cards_.size() > fitting; cards_.pop_back()) {
+            dropCard(cards_.back().widget);
         }
     }
-    const auto& preview = session_.preview();
-    for (const Step& step : document.pipeline.steps()) {
-        const bool hasRun = preview && preview->steps.contains(step.id);
-        cards_.at(step.id)->display(step, hasRun ? &preview->steps.at(step.id) : nullptr);
+    setUpdatesEnabled(fitting == steps.size());
+}
+
+void StepsPanel::dropCard(StepCard* card) {
+    cardLayout_->removeWidget(card);
+    discard(card);
+}
+
+void StepsPanel::putCard(std::size_t place, const Step& step, const std::string& structure) {
+    for (const Card& card : cards_ | std::views::reverse) {
+        for (const QToolButton* fold : card.widget->findChildren<QToolButton*>()) {
+            folds_[fold->objectName()] = fold->isChecked();
+        }
+    }
+    if (place < cards_.size()) {
+        dropCard(cards_[place].widget);
+    } else {
+        cards_.emplace_back();
+    }
+    auto* card = new StepCard(session_, step, this);
+    cards_[place] = {card, structure};
+    cardLayout_->insertWidget(static_cast<int>(place), card);
+    for (QToolButton* fold : card->findChildren<QToolButton*>()) {
+        fold->setChecked(folds_.value(fold->objectName(), fold->isChecked()));
     }
 }
 

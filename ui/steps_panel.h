@@ -1,16 +1,17 @@
 #pragma once
 
+#include <QMap>
+#include <QTimer>
 #include <QWidget>
-
-#include <map>
 
 class QComboBox;
 class QLabel;
 class QVBoxLayout;
 
 namespace voxcaliper {
+struct Step;
 struct Task;
-}
+} // namespace voxcaliper
 
 namespace voxcaliper::ui {
 
@@ -27,16 +28,29 @@ class StepsPanel : public QWidget {
 public:
     explicit StepsPanel(Session& session);
 
+    /// Whether every step has its card.
+    bool isSettled() const { return !nextCard_.isActive(); }
+
 private:
+    struct Card {
+        StepCard* widget = nullptr;
+        /// What it was made for.
+        std::string structure;
+    };
+
     void refresh();
+    void dropCard(StepCard* card);
+    /// In the place of an outdated one, or at the end.
+    void putCard(std::size_t place, const Step& step, const std::string& structure);
 
     Session& session_;
     QComboBox* task_;
     QLabel* question_;
     QVBoxLayout* cardLayout_;
-    std::map<std::string, StepCard*> cards_;
-    /// The steps, wiring and sources that the cards were made for.
-    std::string structure_;
+    std::vector<Card> cards_;
+    /// Which are open, by name.
+    QMap<QString, bool> folds_;
+    QTimer nextCard_;
     bool isFirstDocument_ = true;
 };
 

@@ -111,15 +111,19 @@ QScrollArea* makeScrolling(QWidget* panel) {
     return area;
 }
 
+void discard(QWidget* widget) {
+    // Hiding a field would submit its half-typed text, in the middle of the rebuild.
+    for (QLineEdit* field : widget->findChildren<QLineEdit*>()) {
+        field->setModified(false);
+    }
+    widget->hide();
+    widget->deleteLater();
+}
+
 void clearLayout(QLayout* layout) {
     while (const std::unique_ptr<QLayoutItem> item{layout->takeAt(0)}) {
         if (QWidget* widget = item->widget()) {
-            // Hiding a field would submit its half-typed text, in the middle of the rebuild.
-            for (QLineEdit* field : widget->findChildren<QLineEdit*>()) {
-                field->setModified(false);
-            }
-            widget->hide();
-            widget->deleteLater();
+            discard(widget);
         }
     }
 }

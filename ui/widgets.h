@@ -40,6 +40,8 @@ QComboBox* makeCombo(const QString& name);
 QScrollArea* makeScrolling(QWidget* panel);
 /// Deletes the widgets once their own handlers have returned.
 void clearLayout(QLayout* layout);
+/// The same for one widget.
+void discard(QWidget* widget);
 /// As if Enter were pressed in the field that has the focus, if any.
 void submitTypedText(const QWidget& window);
 /// Sets a property that the style sheet selects on.

@@ -94,7 +94,7 @@ void saveScreenshot(ui::MainWindow& window, const QString& path) {
     // Panels lay themselves out a turn after the result, which can resize the views again.
     int quietPolls = 0;
     QObject::connect(&poll, &QTimer::timeout, &loop, [&] {
-        quietPolls = session.isIdle() && window.views().isSettled() ? quietPolls + 1 : 0;
+        quietPolls = window.isSettled() ? quietPolls + 1 : 0;
         if (quietPolls == 3) {
             loop.quit();
         }

@@ -157,7 +157,7 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
     std::vector<double> latencies;
     std::vector<double> computing;
     moveTo(QEvent::MouseButtonPress, 0);
-    runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
+    runUntil([&] { return window.isSettled(); });
 
     const Clock::time_point start = Clock::now();
     const auto dueTime = [&](std::size_t move) {
@@ -214,7 +214,7 @@ void measureStroke(ui::MainWindow& window) {
     printLatencies(latencies, moveCount);
     const Clock::time_point start = Clock::now();
     send(QEvent::MouseButtonRelease, moveCount);
-    runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
+    runUntil([&] { return window.isSettled(); });
     std::cout << fmt::format("  Its object is redrawn {:.1f} ms after the release.\n",
                              millisecondsSince(start));
 }
@@ -238,7 +238,7 @@ void benchmark(testing::WatchedApplication& application) {
     const Clock::time_point start = Clock::now();
     application.takeLongestMs();
     QTimer::singleShot(0, &window, [&] { window.opener().open(path.split(':'), drag.document); });
-    runUntil([&] { return window.session().isIdle() && window.views().isSettled(); });
+    runUntil([&] { return window.isSettled(); });
     if (!window.session().preview()) {
         throw std::runtime_error("The volume did not open.");
     }

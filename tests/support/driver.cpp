@@ -46,13 +46,12 @@ void Driver::open(const QStringList& paths) {
 }
 
 void Driver::settle() const {
-    const auto isSettled = [this] { return session().isIdle() && views().isSettled(); };
     // A result can change the layout, which then resizes the views.
     const auto staysSettled = [&] {
-        for (int i = 0; i < 3 && isSettled(); ++i) {
+        for (int i = 0; i < 3 && window_.isSettled(); ++i) {
             QCoreApplication::processEvents();
         }
-        return isSettled();
+        return window_.isSettled();
     };
     if (!QTest::qWaitFor(staysSettled, patienceMs)) {
         throw std::runtime_error("The window did not settle.");
