@@ -9,17 +9,21 @@ namespace voxcaliper {
 
 namespace {
 
-CardLimits limitsAskedFor() {
-    const Param megabytes{.label = "VOXCALIPER_CARD_MB", .limits = {1, 1e9}};
-    const char* text = std::getenv(megabytes.label.c_str());
-    const auto value = text != nullptr && *text != 0 ? parseValue(megabytes, text) : std::nullopt;
-    return value ? CardLimits{static_cast<Index>(std::get<double>(*value) * 1e6)} : CardLimits();
+void takeMegabytes(const char* variable, double least, Index& bytes) {
+    const Param megabytes{.label = variable, .limits = {least, 1e9}};
+    const char* text = std::getenv(variable);
+    if (const auto value =
+            text != nullptr && *text != 0 ? parseValue(megabytes, text) : std::nullopt) {
+        bytes = static_cast<Index>(std::get<double>(*value) * 1e6);
+    }
 }
 
 } // namespace
 
 Device chooseDevice(std::string_view choice, int ordinal) {
-    const CardLimits limits = limitsAskedFor();
+    CardLimits limits;
+    takeMegabytes("VOXCALIPER_CARD_MB", 1, limits.memoryBytes);
+    takeMegabytes("VOXCALIPER_CARD_SPARE_MB", 0, limits.spareBytes);
     try {
         return choice == "cpu" ? Device() : Device::cuda(ordinal, limits);
     } catch (const Error&) {

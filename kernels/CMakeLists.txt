@@ -23,10 +23,10 @@ add_batch(kernels plans
     masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp watershed/prominence.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
-    runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp)
+    runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp runtime/spare_blocks.cpp)
 add_batch(kernels small
-    gaussian/gaussian_cuda.cu histogram/histogram_cuda.cu suppress/suppress_cuda.cu
-    threshold/threshold_cuda.cu)
+    gaussian/gaussian_cuda.cu histogram/histogram_cuda.cu runtime/read_few.cu
+    suppress/suppress_cuda.cu threshold/threshold_cuda.cu)
 # These also hold loops for the CPU.
 set(voxel_loops
     combine/combine.cu convert/convert.cu filters/median.cu filters/top_hat.cu resample/resample.cu

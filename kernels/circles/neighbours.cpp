@@ -151,15 +151,17 @@ void discountFringes(const Device& device, const CircleImage& image, std::vector
         faintest = std::min(faintest, circle.contrast);
     }
     std::vector<Placed> rims;
+    float clearest = 0;
     for (const Circle& circle : circles) {
         if (circle.score >= leastRim && circle.contrast > fringeFaintness * faintest) {
             rims.emplace_back(circle, image);
+            clearest = std::max(clearest, circle.contrast);
         }
     }
     sortByNumber(rims, &Placed::x);
     parallelFor(device.cpu(), std::ssize(circles), 8, [&](Index begin, Index end) {
         for (Circle& circle : std::span(circles).subspan(begin, end - begin)) {
-            if (isFringe({circle, image}, rims)) {
+            if (clearest > fringeFaintness * circle.contrast && isFringe({circle, image}, rims)) {
                 circle.score = std::max(circle.score / 2, lowestCircleScore);
             }
         }

@@ -60,9 +60,14 @@ CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordin
               "opening the card");
     checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "opening the card");
     checkCuda(cudaMallocHost(&pinned_, fewBytes), "opening the card");
+    spare_ = std::make_unique<SpareBlocks>(limits.spareBytes, [this](void* memory) {
+        cudaSetDevice(ordinal_);
+        cudaFreeAsync(memory, stream_);
+    });
 }
 
 CudaContext::~CudaContext() {
+    spare_.reset();
     cudaStreamSynchronize(stream_);
     cudaStreamDestroy(stream_);
     cudaFreeHost(pinned_);
@@ -81,23 +86,17 @@ void* CudaContext::allocate(Index bytes) {
     if (usedBytes_ + bytes > memoryBytes_) {
         throw OutOfDeviceMemory(outOfMemory);
     }
-    void* memory = nullptr;
-    checkCuda(cudaMallocFromPoolAsync(&memory, std::max(bytes, Index{1}), pool_, stream()),
-              "allocating memory");
+    void* memory = spare_->take(bytes);
+    if (memory == nullptr) {
+        checkCuda(cudaMallocFromPoolAsync(&memory, std::max(bytes, Index{1}), pool_, stream()),
+                  "allocating memory");
+    }
     usedBytes_ += bytes;
     return memory;
 }
 
-void CudaContext::readFew(void* host, const void* card, Index bytes) {
-    const std::scoped_lock lock(pinnedMutex_);
-    checkCuda(cudaMemcpyAsync(pinned_, card, bytes, cudaMemcpyDeviceToHost, stream()), "computing");
-    checkCuda(cudaStreamSynchronize(stream_), "computing");
-    std::copy_n(static_cast<const std::byte*>(pinned_), bytes, static_cast<std::byte*>(host));
-}
-
 void CudaContext::release(void* memory, Index bytes) noexcept {
-    cudaSetDevice(ordinal_);
-    cudaFreeAsync(memory, stream_);
+    spare_->keep(memory, bytes);
     usedBytes_ -= bytes;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/runtime/device.h"
+#include "kernels/runtime/spare_blocks.h"
 
 #include <cuda_runtime_api.h>
 
@@ -45,6 +46,9 @@ private:
     int multiprocessors_ = 0;
     cudaStream_t stream_ = nullptr;
     cudaMemPool_t pool_ = nullptr;
+    /// Calls to the pool take as long as a small kernel. With one stream, a block may be handed on
+    /// while work on it is still queued.
+    std::unique_ptr<SpareBlocks> spare_;
     /// A copy to pageable memory would hold up other threads' calls while it waits.
     void* pinned_ = nullptr;
     std::mutex pinnedMutex_;

@@ -40,6 +40,8 @@ private:
 struct CardLimits {
     Index memoryBytes = std::numeric_limits<Index>::max();
     Index sharedMemoryBytes = std::numeric_limits<Index>::max();
+    /// Of released blocks that wait for a request of their size.
+    Index spareBytes = Index{32} << 20;
 };
 
 /// Where kernels run and take their memory: the CPU by default, or one stream of a card.

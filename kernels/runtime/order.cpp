@@ -6,6 +6,10 @@
 
 namespace voxcaliper {
 
+void sortRising(std::vector<std::uint32_t>& keys) {
+    hwy::VQSort(keys.data(), keys.size(), hwy::SortAscending());
+}
+
 std::vector<std::uint32_t> risingOrder(const std::vector<float>& numbers) {
     std::vector<std::uint64_t> keys(numbers.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {

@@ -7,6 +7,8 @@
 
 namespace voxcaliper {
 
+void sortRising(std::vector<std::uint32_t>& keys);
+
 /// The places of fewer than 2^32 numbers, from the lowest up. Equal ones keep their order.
 std::vector<std::uint32_t> risingOrder(const std::vector<float>& numbers);
 

@@ -1,6 +1,7 @@
 #include "kernels/runtime/platform.h"
 
 #include "kernels/runtime/error.h"
+#include "kernels/runtime/spare_blocks.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -12,7 +13,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
-#include <list>
 
 namespace voxcaliper::platform {
 
@@ -37,50 +37,12 @@ Error tooLittleMemory(Index bytes) {
                              static_cast<double>(availableMemory()) / bytesPerGigabyte)};
 }
 
-/// The latest large blocks that were released. The system would clear each anew, which costs as
-/// much as a pass over it, and a slider asks for the same sizes again and again.
-class SpareBlocks {
-public:
-    /// Null when there is none of this size.
-    void* take(Index bytes) {
-        const std::scoped_lock lock(mutex_);
-        const auto found = std::ranges::find(blocks_, bytes, &Block::bytes);
-        if (found == blocks_.end()) {
-            return nullptr;
-        }
-        void* memory = found->memory.release();
-        blocks_.erase(found);
-        return memory;
-    }
-
-    void keep(void* memory, Index bytes) {
-        std::list<Block> dropped;
-        dropped.push_back({{memory, std::free}, bytes});
-        const std::scoped_lock lock(mutex_);
-        if (bytes > mostBytes) {
-            return;
-        }
-        blocks_.splice(blocks_.begin(), dropped);
-        Index total = 0;
-        const auto excess = std::ranges::find_if(
-            blocks_, [&](const Block& block) { return (total += block.bytes) > mostBytes; });
-        dropped.splice(dropped.end(), blocks_, excess, blocks_.end());
-    }
-
-private:
-    struct Block {
-        std::unique_ptr<void, void (*)(void*)> memory;
-        Index bytes;
-    };
-
+// The system would clear each large block anew, which costs as much as a pass over it.
 #ifdef __SANITIZE_ADDRESS__
-    static constexpr Index mostBytes = 0; // A use after release must show.
+constexpr Index spareBytes = 0; // A use after release must show.
 #else
-    static constexpr Index mostBytes = Index{256} << 20;
+constexpr Index spareBytes = Index{256} << 20;
 #endif
-    std::mutex mutex_;
-    std::list<Block> blocks_;
-};
 
 } // namespace
 
@@ -96,7 +58,7 @@ void requireMemory(Index bytes) {
 
 std::shared_ptr<void> allocate(Index bytes) {
     const bool isLarge = bytes >= 2 * hugePageBytes;
-    static const auto spare = std::make_shared<SpareBlocks>();
+    static const auto spare = std::make_shared<SpareBlocks>(spareBytes, std::free);
     const auto release = [blocks = isLarge ? spare : nullptr, bytes](void* memory) {
         blocks ? blocks->keep(memory, bytes) : std::free(memory);
     };

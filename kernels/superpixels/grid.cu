@@ -10,76 +10,104 @@ namespace {
 /// A thread takes this many rows of a column, which have their place along x in common.
 constexpr int columnRows = 8;
 
-Size3 columnsOf(const Size3& size) {
-    return {size[0], divideRoundingUp(size[1], columnRows), size[2]};
-}
-
 struct PaintCells {
     Lattice lattice;
     Label* labels;
-    /// Optional: the complement of each cell's first index, so that 0 is an empty cell.
-    std::uint32_t* firsts;
-    /// Optional: a bit for each voxel, which it clears on the way.
-    std::uint32_t* marks;
 
     HOST_DEVICE void operator()(const Place& column, Index /*unused*/) const {
-        const int x = column[0];
-        const int z = column[2];
+        const auto [x, part, z] = column;
         const Lattice::Offers alongX = lattice.offersAlong(0, x);
-        const auto labelAt = [&](int y) {
-            return lattice.labelOf(lattice.cellAt({x, y, z}, alongX));
-        };
-        const int top = column[1] * columnRows;
-        Label above = firsts != nullptr && top > 0 ? labelAt(top - 1) : 0;
-        for (int y = top; y < top + columnRows && y < lattice.size[1]; ++y) {
-            const Index i = linearIndex(lattice.size, {x, y, z});
-            const Label label = labels[i] = labelAt(y);
-            if (firsts != nullptr && label != above) {
-                shared::at(firsts[label])
-                    .fetch_max(~static_cast<std::uint32_t>(i), shared::relaxed);
-            }
-            if (marks != nullptr && i % 32 == 0) {
-                marks[i / 32] = 0;
-            }
-            above = label;
+        for (int y = part * columnRows; y < (part + 1) * columnRows && y < lattice.size[1]; ++y) {
+            labels[linearIndex(lattice.size, {x, y, z})] =
+                lattice.labelOf(lattice.cellAt({x, y, z}, alongX));
         }
     }
 };
 
-struct MarkFirsts {
-    const std::uint32_t* firsts;
+/// The pixels of one column of a picture that lie in one row of cells. They end where the next
+/// row's begin, so a picture is numbered from these alone and then written once.
+struct Stretch {
+    int top;
+    /// 0 where there are none.
+    Label label;
+};
+
+struct FindStretch {
+    Lattice lattice;
+    Stretch* stretches;
+
+    HOST_DEVICE void operator()(const Place& place, Index i) const {
+        const int x = place[0];
+        const int row = place[1];
+        const Lattice::Offers alongX = lattice.offersAlong(0, x);
+        int low = lattice.bandTop(row);
+        int high = static_cast<int>(std::min(lattice.bandTop(row + 1) + Index{1}, lattice.size[1]));
+        Label label = 0;
+        while (low < high) {
+            const int y = low + (high - low) / 2;
+            if (const Lattice::Cell cell = lattice.cellAt({x, y, 0}, alongX); cell[1] < row) {
+                low = y + 1;
+            } else {
+                high = y;
+                label = cell[1] == row ? lattice.labelOf(cell) : 0;
+            }
+        }
+        stretches[i] = {low, label};
+    }
+};
+
+/// The thread at a cell's left end finds its first pixel.
+struct MarkFirst {
+    const Stretch* stretches;
+    Index width;
+    std::uint32_t* firsts;
     std::uint32_t* marks;
 
-    HOST_DEVICE void operator()(Index label) const {
-        if (firsts[label] != 0) {
-            shared::setBit(marks, ~firsts[label]);
+    HOST_DEVICE void operator()(const Place& place, Index i) const {
+        const Label label = stretches[i].label;
+        if (label == 0 || (place[0] > 0 && stretches[i - 1].label == label)) {
+            return;
         }
+        const Stretch* row = stretches + i - place[0];
+        Index first = std::numeric_limits<Index>::max();
+        for (Index x = place[0]; x < width && row[x].label == label; ++x) {
+            first = std::min(first, row[x].top * width + x);
+        }
+        firsts[label] = static_cast<std::uint32_t>(first);
+        shared::setBit(marks, first);
     }
 };
 
-struct NumberCells {
+/// By bands, so that neighbouring threads write the same rows.
+struct PaintBand {
+    Lattice lattice;
+    const Stretch* stretches;
     const std::uint32_t* firsts;
     Ranks ranks;
-    Size3 size;
     Label* labels;
 
-    HOST_DEVICE void operator()(const Place& column, Index /*unused*/) const {
-        const auto indexAt = [&](int row) {
-            return std::min<Index>(column[1] * columnRows + row, size[1] - 1) * size[0] + column[0];
-        };
-        // All are read before any is written, so that the card has their loads under way together.
-        std::array<Label, columnRows> numbers{};
-        unrolled<columnRows>(
-            [&](auto row) { numbers[row] = ranks.numberAt(~firsts[labels[indexAt(row)]]); });
-        unrolled<columnRows>([&](auto row) { labels[indexAt(row)] = numbers[row]; });
+    HOST_DEVICE Label numberOf(Label label) const {
+        return label == 0 ? 0 : ranks.numberAt(firsts[label]);
+    }
+
+    HOST_DEVICE void operator()(const Place& place, Index i) const {
+        const Index width = lattice.size[0];
+        const Stretch own = stretches[i];
+        const Label upper = numberOf(place[1] > 0 ? stretches[i - width].label : 0);
+        const Label lower = numberOf(own.label);
+        const int end = lattice.bandTop(place[1] + 1);
+        for (int y = lattice.bandTop(place[1]); y < end; ++y) {
+            labels[y * width + place[0]] = y < own.top ? upper : lower;
+        }
     }
 };
 
 } // namespace
 
 void paintCells(const Device& device, const Lattice& lattice, Label* labels) {
-    forEachVoxel(device, activity, columnsOf(lattice.size), PaintCells{lattice, labels},
-                 columnRows);
+    const Size3& size = lattice.size;
+    forEachVoxel(device, activity, {size[0], divideRoundingUp(size[1], columnRows), size[2]},
+                 PaintCells{lattice, labels}, columnRows);
 }
 
 Label numberCells(const Device& device, const Lattice& lattice, Label* labels) {
@@ -90,17 +118,20 @@ Label numberCells(const Device& device, const Lattice& lattice, Label* labels) {
         paintCells(device.share(0, 0.5), lattice, labels);
         return numberPieces(device.share(0.5, 1), size, 0, labels);
     }
-    const Index cells = lattice.count() + 1;
-    const Buffer firstsBuffer = device.zeroedBytes(cells * Index{sizeof(std::uint32_t)});
+    const Size3 places{size[0], lattice.cells[1], 1};
+    const Buffer stretchBuffer = device.allocate<Stretch>(voxelCount(places));
+    auto* stretches = stretchBuffer.data<Stretch>();
+    forEachVoxel(device.share(0, 0.5), activity, places, FindStretch{lattice, stretches}, 8);
+
+    const Buffer firstsBuffer = device.allocate<std::uint32_t>(lattice.count() + 1);
     auto* firsts = firstsBuffer.data<std::uint32_t>();
-    const Buffer marks = device.allocate<std::uint32_t>(divideRoundingUp(voxelCount(size), 32));
-    forEachVoxel(device, activity, columnsOf(size),
-                 PaintCells{lattice, labels, firsts, marks.data<std::uint32_t>()}, columnRows);
-    const Device rest = device.share(1, 1);
-    forEach(rest, activity, cells, MarkFirsts{firsts, marks.data<std::uint32_t>()});
-    const RankedBits numbers(rest, marks);
-    forEachVoxel(rest, activity, columnsOf(size),
-                 NumberCells{firsts, numbers.ranks(), size, labels}, columnRows);
+    const Buffer marks = RankedBits::clearedWords(device, voxelCount(size));
+    forEachVoxel(device.share(0.5, 0.6), activity, places,
+                 MarkFirst{stretches, size[0], firsts, marks.data<std::uint32_t>()});
+    const RankedBits numbers(device.share(0.6, 0.6), marks);
+    forEachVoxel(device.share(0.6, 1), activity, places,
+                 PaintBand{lattice, stretches, firsts, numbers.ranks(), labels},
+                 divideRoundingUp(size[1], places[1]));
     return numbers.count();
 }
 

@@ -48,6 +48,16 @@ struct Lattice {
         return 1 + static_cast<Label>((Index{cell[2]} * cells[1] + cell[1]) * cells[0] + cell[0]);
     }
 
+    /// In a picture, the first y of the band whose pixels lie in this row of cells or the one
+    /// before.
+    HOST_DEVICE int bandTop(int row) const {
+        if (!isStaggered) {
+            return static_cast<int>(divideRoundingUp(row * size[1], cells[1]));
+        }
+        const double y = std::ceil((row - 1) * pitch[1] / scale[1]);
+        return static_cast<int>(std::clamp(y, 0.0, static_cast<double>(size[1])));
+    }
+
     /// Along one axis, the nearest cell and the squared gap to it.
     struct Offer {
         int cell;
@@ -79,6 +89,7 @@ struct Lattice {
         Cell nearest{};
         if (!isStaggered) {
             for (int axis = 0; axis < 3; ++axis) {
+                // An axis has at most 2^16 voxels, so the product fits.
                 nearest[axis] = static_cast<int>(static_cast<unsigned>(voxel[axis]) * cells[axis] /
                                                  static_cast<unsigned>(size[axis]));
             }

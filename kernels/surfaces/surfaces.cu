@@ -2,6 +2,7 @@
 
 #include "kernels/histogram/histogram.h"
 #include "kernels/runtime/atomic.cuh"
+#include "kernels/runtime/order.h"
 #include "kernels/runtime/sink.h"
 #include "kernels/runtime/sort.h"
 #include "kernels/runtime/voxel_loops.cuh"
@@ -153,7 +154,7 @@ std::vector<float> sortedValues(const Device& device, const float* values,
             device.download<std::uint32_t>(sortOnCard(device, list.data(), marked, 32).sortedKeys);
     } else {
         keys = list.onHost();
-        std::sort(keys.begin(), keys.end());
+        sortRising(keys);
     }
     std::vector<float> sorted(keys.size());
     std::transform(keys.begin(), keys.end(), sorted.begin(), [](std::uint32_t key) {

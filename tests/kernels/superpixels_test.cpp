@@ -1,5 +1,5 @@
 #include "kernels/labels/measure.h"
-#include "kernels/superpixels/superpixels.h"
+#include "kernels/superpixels/regions.h"
 #include "tests/support/masks.h"
 #include "tests/support/steps.h"
 
@@ -98,6 +98,27 @@ private slots:
                 QVERIFY(label <= highest + 1);
                 highest = std::max(highest, label);
             }
+        }
+    }
+
+    void aPicturesCellsAreNumberedAsItsPiecesAre() {
+        for (unsigned seed = 0; seed < 2000; ++seed) {
+            const std::vector<float> any = noise(4, seed);
+            // The large ones have few and many words of bits to rank.
+            const Index longest = seed < 4 ? 1500 + 500 * seed : 90;
+            const Size3 size{longest - std::lround(89 * any[0]), longest - std::lround(89 * any[1]),
+                             1};
+            const Vec3 spacing{1, seed % 2 == 0 ? 1 : std::pow(30.0, 2 * any[2] - 1), 1};
+            const double side = std::pow(120.0, any[3]);
+            const regions::Lattice lattice(
+                size, spacing,
+                {.side = seed % 3 == 0 ? std::round(side) : side, .isStaggered = seed % 5 < 4});
+            Labels pieces(voxelCount(size));
+            regions::paintCells({}, lattice, pieces.data());
+            const Label count = regions::numberPieces({}, size, 0, pieces.data());
+            const Buffer cells = device().upload(Labels(pieces.size()));
+            QCOMPARE(regions::numberCells(device(), lattice, cells.data<Label>()), count);
+            QVERIFY2(device().download<Label>(cells) == pieces, qPrintable(QString::number(seed)));
         }
     }
 
