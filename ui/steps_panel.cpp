@@ -118,12 +118,16 @@ void StepsPanel::refresh() {
     const auto& preview = session_.preview();
     for (const Step& step : std::span(steps).first(fitting)) {
         const bool hasRun = preview && preview->steps.contains(step.id);
-        cards_[&step - steps.data()].widget->display(step,
-                                                     hasRun ? &preview->steps.at(step.id) : nullptr);
+        cards_[&step - steps.data()].widget->display(step, hasRun ? &preview->steps.at(step.id)
+                                                                  : nullptr);
     }
     if (fitting < steps.size()) {
+        for (const Card& outdated : std::span(cards_).subspan(fitting)) {
+            forgetTypedText(outdated.widget);
+        }
         nextCard_.start(0);
     } else {
+        folds_.clear();
         for (; cards_.size() > fitting; cards_.pop_back()) {
             dropCard(cards_.back().widget);
         }

@@ -48,7 +48,7 @@ private:
     QLabel* question_;
     QVBoxLayout* cardLayout_;
     std::vector<Card> cards_;
-    /// Which are open, by name.
+    /// Which are open, by name, while the cards are being replaced.
     QMap<QString, bool> folds_;
     QTimer nextCard_;
     bool isFirstDocument_ = true;

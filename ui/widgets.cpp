@@ -111,11 +111,14 @@ QScrollArea* makeScrolling(QWidget* panel) {
     return area;
 }
 
-void discard(QWidget* widget) {
-    // Hiding a field would submit its half-typed text, in the middle of the rebuild.
+void forgetTypedText(const QWidget* widget) {
     for (QLineEdit* field : widget->findChildren<QLineEdit*>()) {
         field->setModified(false);
     }
+}
+
+void discard(QWidget* widget) {
+    forgetTypedText(widget); // Hiding a field would submit it, in the middle of the rebuild.
     widget->hide();
     widget->deleteLater();
 }

@@ -42,6 +42,8 @@ QScrollArea* makeScrolling(QWidget* panel);
 void clearLayout(QLayout* layout);
 /// The same for one widget.
 void discard(QWidget* widget);
+/// What is half typed in its fields is then not submitted when they lose the focus.
+void forgetTypedText(const QWidget* widget);
 /// As if Enter were pressed in the field that has the focus, if any.
 void submitTypedText(const QWidget& window);
 /// Sets a property that the style sheet selects on.

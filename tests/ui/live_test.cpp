@@ -137,6 +137,22 @@ private slots:
         QCOMPARE(QOpenGLContext::currentContext(), nullptr);
     }
 
+    void theFirstFrameAtANewSizeIsWhole() {
+        Driver driver(device());
+        driver.click("sample.cells");
+        for (const QSize& size : {QSize(1100, 700), QSize(1500, 900), QSize(1250, 760)}) {
+            driver.window().resize(size);
+            driver.settle();
+            const QImage first = driver.onScreen(&driver.views());
+            driver.views().fit();
+            QCOMPARE(differingPixels(driver.onScreen(&driver.views()), first), 0);
+        }
+        const QImage before = driver.onScreen(&driver.views());
+        driver.window().hide();
+        driver.window().show();
+        QTRY_COMPARE(differingPixels(driver.onScreen(&driver.views()), before), 0);
+    }
+
     void theGuiThreadNeitherComputesNorLoads() {
         EndlessStep step;
         Driver driver(device());

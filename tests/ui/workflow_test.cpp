@@ -139,6 +139,30 @@ private slots:
         QCOMPARE(driver.text("smooth.sigma.field"), automatic);
     }
 
+    void theCardsFollowTheStepsAndKeepTheirFolds() {
+        Driver driver(device());
+        driver.open({driver.write("bars.nrrd", twoBars())});
+        const auto showsInOrder = [&](const QStringList& ids) {
+            QMap<int, QString> byHeight;
+            for (const QWidget* cross :
+                 driver.window().findChildren<QWidget*>(QRegularExpression("\\.remove$"))) {
+                if (cross->isVisible() && cross->updatesEnabled()) {
+                    byHeight[cross->parentWidget()->y()] = cross->objectName().section('.', 0, 0);
+                }
+            }
+            return byHeight.values() == ids;
+        };
+        driver.click("distance.advanced");
+        driver.click("smooth.remove");
+        QVERIFY(showsInOrder({"threshold", "distance"}));
+        driver.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(showsInOrder({"smooth", "threshold", "distance"}));
+        QVERIFY(driver.find<QAbstractButton>("distance.advanced")->isChecked());
+        QVERIFY(!driver.find<QAbstractButton>("threshold.advanced")->isChecked());
+        driver.click("distance.remove");
+        QVERIFY(showsInOrder({"smooth", "threshold"}));
+    }
+
     void halfTypedTextSurvivesNeitherUndoNorClose() {
         Driver driver(device());
         driver.open({driver.write("bars.nrrd", twoBars())});

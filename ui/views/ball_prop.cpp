@@ -117,8 +117,8 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     vtkOpenGLRenderWindow& window =
         *vtkOpenGLRenderWindow::SafeDownCast(renderer.GetRenderWindow());
     if (program_ == nullptr) {
-        const std::string head =
-            fmt::format("//VTK::System::Dec\n#define IS_SOLID {}\n", settings_->shot->isRayCast ? 1 : 0);
+        const std::string head = fmt::format("//VTK::System::Dec\n#define IS_SOLID {}\n",
+                                             settings_->shot->isRayCast ? 1 : 0);
         program_ = window.GetShaderCache()->ReadyShaderProgram(
             (head + readResource(":/shaders/ball.vert").toStdString()).c_str(),
             (head + "//VTK::Output::Dec\n" + readResource(":/shaders/ball.frag").toStdString() +

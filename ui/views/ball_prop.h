@@ -4,8 +4,8 @@
 
 namespace voxcaliper::ui {
 
-/// Draws a subject's objects, with one call for each colour: as rings where the camera's focal plane
-/// cuts them, or as solid spheres where the layers are ray cast.
+/// Draws a subject's objects, with one call for each colour: as rings where the camera's focal
+/// plane cuts them, or as solid spheres where the layers are ray cast.
 class BallProp : public vtkProp {
 public:
     static BallProp* New();

@@ -2,10 +2,12 @@
 
 #include "ui/views/compositor.h"
 #include "ui/views/gl_thread.h"
+#include "ui/views/texture.h"
 #include "ui/views/texture_store.h"
 #include "ui/views/view.h"
 
 #include <QOpenGLContext>
+#include <QOpenGLExtraFunctions>
 #include <QPainter>
 #include <QPlatformSurfaceEvent>
 #include <QTimer>
@@ -89,6 +91,10 @@ void Canvas::present() {
                 {views_.indexOf(view), {QPoint(corner.x(), bottom), own}, view->takeShot()});
         }
     }
+    if (annotations_.size() != size() * ratio) {
+        // NVIDIA's driver would draw this frame at the old size, unless it takes the window anew.
+        thread.post([&thread] { thread.drawOn(nullptr); });
+    }
     thread.post([this, &thread, subject = subject_, panes]() mutable {
         if (!thread.drawOn(this)) {
             qFatal("This OpenGL driver cannot draw in the window.");
@@ -98,6 +104,7 @@ void Canvas::present() {
         annotated_.acquire();
         compositor().cover(annotations_);
         QOpenGLContext::currentContext()->swapBuffers(this);
+        gl().glFinish(); // The loader's context may refill a texture as soon as it is released.
         const auto finish = [this, subject = std::move(subject)] {
             isDrawing_ = false;
             emit presented(subject);

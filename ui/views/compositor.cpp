@@ -73,7 +73,6 @@ void Compositor::cover(const QImage& annotations) {
     blitter_.bind();
     blitter_.blit(annotations_->textureId(), QMatrix4x4(), QOpenGLTextureBlitter::OriginTopLeft);
     blitter_.release();
-    gl().glFinish(); // The loader's context may refill a texture as soon as it is released.
 }
 
 QImage Compositor::capture(const Subject& subject, qsizetype view, const Shot& shot) {

@@ -36,14 +36,13 @@ GlThread::~GlThread() {
 
 bool GlThread::drawOn(QSurface* surface) {
     surface_ = surface;
-    QSurface* wanted = surface != nullptr ? surface : offscreen_.get();
-    return (QOpenGLContext::currentContext() == context_.get() && context_->surface() == wanted) ||
-           context_->makeCurrent(wanted);
+    return context_->makeCurrent(surface != nullptr ? surface : offscreen_.get());
 }
 
 GlThread::Job GlThread::inContext(Job job) {
     return [this, job = std::move(job)] {
-        if (drawOn(surface_) || drawOn(nullptr)) {
+        if (QOpenGLContext::currentContext() == context_.get() || drawOn(surface_) ||
+            drawOn(nullptr)) {
             job();
         }
     };

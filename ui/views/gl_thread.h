@@ -32,8 +32,8 @@ public:
     /// Returns when it has run.
     void run(const Job& job);
 
-    /// For a job: this one and the later ones draw on the surface, or on none for null. A window
-    /// must be left before it is destroyed.
+    /// For a job: this one and the later ones draw on the surface, or on none for null. Call it
+    /// for every frame, and leave a window before it is destroyed.
     bool drawOn(QSurface* surface);
 
 private:

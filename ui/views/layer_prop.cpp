@@ -125,7 +125,8 @@ public:
                               layer.emphasis == Emphasis::Bordered ? 1 : 0);
         program().SetUniformi((name + ".isMesh").c_str(), layer.emphasis == Emphasis::Mesh ? 1 : 0);
         program().SetUniformi((name + ".isAdditive").c_str(), style.isAdditive ? 1 : 0);
-        program().SetUniformi((name + ".labelRow").c_str(), settings_.textures->labelRowOf(layer.ref));
+        program().SetUniformi((name + ".labelRow").c_str(),
+                              settings_.textures->labelRowOf(layer.ref));
         program().SetUniform2f((name + ".window").c_str(), scale.data());
         program().SetUniformMatrix4x4((name + ".toTexture").c_str(),
                                       toTexture(layer.geometry, focalPoint_).data());
@@ -255,7 +256,8 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     std::string forEachLayer = "#define FOR_EACH_LAYER(action)";
     for (const SceneLayer& layer : settings_.subject->layers | std::views::reverse) {
         if (layer.geometry.isVolume() && !layer.style.volumePreset.empty() &&
-            layers.size() < mostVolumeLayers && !settings_.textures->texturesOf(layer.ref).empty()) {
+            layers.size() < mostVolumeLayers &&
+            !settings_.textures->texturesOf(layer.ref).empty()) {
             samplers += fmt::format("uniform sampler3D voxels{};\n", layers.size());
             forEachLayer += fmt::format(" action({0}, voxels{0})", layers.size());
             layers.push_back(&layer);
@@ -274,8 +276,7 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     for (std::size_t i = 0; i < layers.size(); ++i) {
         const std::vector<unsigned> textures = settings_.textures->texturesOf(layers[i]->ref);
         // Green carries most of a colour volume's brightness.
-        draw.bind(fmt::format("voxels{}", i), textures[textures.size() / 2],
-                  GL_TEXTURE_3D);
+        draw.bind(fmt::format("voxels{}", i), textures[textures.size() / 2], GL_TEXTURE_3D);
         draw.set(fmt::format("layers[{}]", i), *layers[i]);
         for (const Vec3& corner : layers[i]->geometry.corners()) {
             diagonal = std::max(diagonal, 2 * length(corner - settings_.subject->grid.centre()));

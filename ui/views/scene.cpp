@@ -16,12 +16,12 @@ const SceneLayer* Scene::legendLayer() const {
 }
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
-                                    bool showsOverlays,
-                                    const std::vector<Ref>& withheld) {
+                                    bool showsOverlays, const std::vector<Ref>& withheld) {
     std::vector<SceneLayer> layers;
     for (const Layer& layer : preview.layers) {
         const LayerStyle& style = layer.styleIn(document);
-        if (!style.isVisible || layer.texels.empty() || (!showsOverlays && layer.origin != mainRole) ||
+        if (!style.isVisible || layer.texels.empty() ||
+            (!showsOverlays && layer.origin != mainRole) ||
             std::ranges::count(withheld, layer.origin) > 0) {
             continue;
         }
@@ -33,12 +33,11 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
         const std::vector<std::string>& quantity = layer.image.channelNames;
         const bool isNamed = layer.image.content == Content::Measure && !quantity.empty();
         const std::string name = isNamed ? quantity.front() : layer.name;
-        layers.push_back(
-            {layer.ref, namesSource(layer.origin) ? "" : name, layer.image.valueUnit, layer.image.content,
-             geometry, style, layer.windowIn(style),
-             layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F,
-             0, layer.image.channels.front(), layer.image.emphasis,
-             namesSource(layer.origin) ? nullptr : layer.image.segmentation});
+        layers.push_back({layer.ref, namesSource(layer.origin) ? "" : name, layer.image.valueUnit,
+                          layer.image.content, geometry, style, layer.windowIn(style),
+                          layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F, 0,
+                          layer.image.channels.front(), layer.image.emphasis,
+                          namesSource(layer.origin) ? nullptr : layer.image.segmentation});
         if (layer.isReduced()) {
             std::ranges::copy(layer.image.channels | std::views::take(layer.texels.size()),
                               std::back_inserter(layers.back().wholeChannels));

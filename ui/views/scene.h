@@ -96,7 +96,6 @@ struct Scene : Subject {
 };
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
-                                    bool showsOverlays,
-                                    const std::vector<Ref>& withheld);
+                                    bool showsOverlays, const std::vector<Ref>& withheld);
 
 } // namespace voxcaliper::ui

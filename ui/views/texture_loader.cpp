@@ -56,9 +56,8 @@ TextureLoader::Loaded TextureLoader::loadHere(const ChannelPtr& channel, const S
 void TextureLoader::keepSpare(std::shared_ptr<Texture> texture) {
     constexpr std::chrono::seconds patience(1);
     texture->forgetContent();
-    thread_.postAfter(patience, [this, unwanted = std::weak_ptr(texture)] {
-        spares_.remove(unwanted.lock());
-    });
+    thread_.postAfter(
+        patience, [this, unwanted = std::weak_ptr(texture)] { spares_.remove(unwanted.lock()); });
     spares_.push_back(std::move(texture));
 }
 

@@ -30,11 +30,12 @@ private:
     Loaded loadHere(const ChannelPtr& channel, const Size3& size);
     void keepSpare(std::shared_ptr<Texture> texture);
 
-    GlThread thread_;
     std::mutex mutex_;
     std::map<std::pair<const Channel*, Size3>, std::weak_ptr<const Texture>> loaded_;
     /// Lately released, for the next slider move to refill. Only its own thread touches them.
     std::list<std::shared_ptr<Texture>> spares_;
+    /// Last, so that it stops before what its jobs use is gone.
+    GlThread thread_;
 };
 
 } // namespace voxcaliper::ui

@@ -224,9 +224,9 @@ void ViewGrid::takeStyles() {
     scene_.preview = preview;
     scene_.preloaded = preview ? session_.preloaded() : nullptr;
     scene_.changedAt = session_.changedAt();
-    scene_.layers = preview ? sceneLayers(*preview, session_.document(), showsOverlays_,
-                                          scene_.withheld)
-                            : std::vector<SceneLayer>();
+    scene_.layers =
+        preview ? sceneLayers(*preview, session_.document(), showsOverlays_, scene_.withheld)
+                : std::vector<SceneLayer>();
     const Layer* layer = preview && showsOverlays_ ? preview->objectLayer() : nullptr;
     const bool isShown = layer != nullptr && layer->isShownIn(session_.document());
     scene_.objects = isShown ? layer->objects : nullptr;
