@@ -1,7 +1,8 @@
 #include "tests/support/driver.h"
 #include "ui/loading.h"
+#include "ui/views/texture_store.h"
 
-#include <QOpenGLContext>
+#include <QSemaphore>
 #include <QSlider>
 
 #include <set>
@@ -117,24 +118,30 @@ private slots:
         QCOMPARE(differingPixels(driver.onScreen(&driver.views()), dragged), 0);
     }
 
-    void theGuiThreadDoesNotDraw() {
+    void theWindowGoesOnWhileAFrameIsHeldUp() {
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
-        QWidget* view = driver.find("view.axial");
-        const QImage before = driver.onScreen(view);
-        for (int step = 0; step < 6; ++step) {
-            QTest::keyClick(view, Qt::Key_Up);
-            QCoreApplication::processEvents();
+        const QImage before = driver.onScreen(&driver.views());
+        const auto gate = std::make_shared<QSemaphore>();
+        {
+            const QSemaphoreReleaser opener(*gate);
+            driver.views().textures().renderThread().post([gate] { gate->acquire(); });
+            for (const char* setting : {"threshold.level=150", "threshold.level=60"}) {
+                const QString shown = driver.text("result.distance.max");
+                driver.session().edit("",
+                                      [&](Document& changed) { changed.pipeline.set(setting); });
+                QTRY_VERIFY_WITH_TIMEOUT(driver.text("result.distance.max") != shown, 30'000);
+                QTest::keyClick(driver.find("view.axial"), Qt::Key_Up);
+            }
+            QVERIFY(driver.views().isStale());
         }
-        // What changed while a frame was under way is in the last one.
-        const QImage shown = driver.onScreen(view);
-        QCOMPARE_GT(differingPixels(shown, before), 100);
-        for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Up}) {
-            QTest::keyClick(view, key);
-            driver.settle();
-        }
-        QCOMPARE(differingPixels(driver.onScreen(view), shown), 0);
-        QCOMPARE(QOpenGLContext::currentContext(), nullptr);
+        // All that changed meanwhile is in the last frame.
+        driver.settle();
+        const QImage caughtUp = driver.onScreen(&driver.views());
+        QCOMPARE_GT(differingPixels(caughtUp, before), 1000);
+        driver.views().fit();
+        driver.settle();
+        QCOMPARE(differingPixels(driver.onScreen(&driver.views()), caughtUp), 0);
     }
 
     void theFirstFrameAtANewSizeIsWhole() {

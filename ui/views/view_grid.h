@@ -43,6 +43,7 @@ public:
     void showCrosshair(bool isShown);
     void showOverlays(bool areShown);
 
+    TextureStore& textures() const { return textures_; }
     RulerTool& rulerTool() const { return *rulerTool_; }
     ObjectTool& objectTool() const { return *objectTool_; }
     PlaceTool& placeTool() const { return *placeTool_; }
