@@ -189,6 +189,7 @@ std::vector<unsigned> LayerProp::cutToSight(SceneLayer& layer, std::span<const V
     const Patch patch = patchAround(layer.geometry, corners, 2 * pixels,
                                     settings_.textures->target().longestVolumeAxis);
     std::vector<unsigned> textures;
+    textures.reserve(layer.wholeChannels.size());
     for (const ChannelPtr& channel : layer.wholeChannels) {
         textures.push_back(patches_.of(channel, layer.geometry.size, patch));
     }

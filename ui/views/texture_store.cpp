@@ -135,8 +135,10 @@ std::vector<std::string> TextureStore::show(const std::shared_ptr<const Preview>
     if (std::exchange(shown_, preview).lock() == preview && preview) {
         return {};
     }
-    static const std::vector<Layer> none;
-    const std::vector<Layer>& layers = preview ? preview->layers : none;
+    return preview ? fill(preview->layers) : fill({});
+}
+
+std::vector<std::string> TextureStore::fill(const std::vector<Layer>& layers) {
     std::erase_if(textures_, [&](const auto& entry) {
         return std::ranges::count(layers, entry.first, &Layer::ref) == 0;
     });

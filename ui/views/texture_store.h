@@ -57,6 +57,7 @@ private:
     };
 
     void prepare();
+    std::vector<std::string> fill(const std::vector<Layer>& layers);
     void makeColourRows();
     void fillLabelColours(const std::vector<Layer>& layers);
 
