@@ -4,6 +4,7 @@
 #include "ui/number_control.h"
 #include "ui/opener.h"
 #include "ui/session.h"
+#include "ui/views/view_grid.h"
 
 #include <QApplication>
 #include <QSlider>
@@ -34,25 +35,25 @@ std::size_t allocatedBytes() {
     return heap.uordblks + heap.hblkhd;
 }
 
-void waitForEngine(const ui::Session& session) {
-    while (!session.isIdle()) {
+void waitForFrame(ui::MainWindow& window) {
+    while (!window.session().isIdle() || window.views().isStale()) {
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     }
     QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 
-void repeat(const ui::Session& session, const char* what, int count,
+void repeat(ui::MainWindow& window, const char* what, int count,
             const std::function<void(int)>& act) {
     constexpr int readings = 5;
     std::string line = fmt::format(
         "Resident, allocated and card MB after each {} of {} {}:", count / readings, count, what);
     for (int i = 1; i <= count; ++i) {
         act(i);
-        waitForEngine(session);
+        waitForFrame(window);
         if (i % (count / readings) == 0) {
             line += fmt::format("  {}, {}, {};", residentBytes() / 1'000'000,
                                 allocatedBytes() / 1'000'000,
-                                session.device().bytesOnCard() / 1'000'000);
+                                window.session().device().bytesOnCard() / 1'000'000);
         }
     }
     std::cout << line << '\n' << std::flush;
@@ -64,7 +65,7 @@ void soak(ui::MainWindow& window, const QString& path) {
     constexpr int moves = 10'000;
     constexpr int movesEachDrag = 100;
     ui::Session& session = window.session();
-    repeat(session, "slider moves", moves, [&](int move) {
+    repeat(window, "slider moves", moves, [&](int move) {
         if (move % movesEachDrag == 1) {
             session.endGesture();
             session.beginGesture();
@@ -75,7 +76,7 @@ void soak(ui::MainWindow& window, const QString& path) {
             ->edited(0.495 + 0.01 * move / moves);
     });
     session.endGesture();
-    repeat(session, "openings", 100, [&](int) {
+    repeat(window, "openings", 100, [&](int) {
         session.edit("Close", [](Document& document) { document = {}; });
         QApplication::processEvents();
         window.opener().open({path}, ui::documentFor("distance"));
