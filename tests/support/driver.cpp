@@ -180,14 +180,16 @@ double Driver::number(const std::string& step, std::size_t index) const {
 }
 
 QImage Driver::onScreen(const QWidget* widget) const {
-    // Anything that is pending is presented first, and a round trip waits for the server.
-    for (int i = 0; i < 3; ++i) {
-        QCoreApplication::processEvents();
-        if (!QTest::qWaitFor([this] { return !views().isStale(); }, patienceMs)) {
-            throw std::runtime_error("The views were not presented.");
+    // A round trip waits for the server, and may bring events that ask for another frame.
+    const auto isPresented = [this] {
+        for (int i = 0; i < 3 && !views().isStale(); ++i) {
+            QGuiApplication::sync();
         }
+        return !views().isStale();
+    };
+    if (!QTest::qWaitFor(isPresented, patienceMs)) {
+        throw std::runtime_error("The views were not presented.");
     }
-    QGuiApplication::sync();
     const QPoint corner = widget->mapTo(&window_, QPoint());
     return window_.screen()
         ->grabWindow(window_.winId(), corner.x(), corner.y(), widget->width(), widget->height())

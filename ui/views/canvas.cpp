@@ -35,6 +35,7 @@ Canvas::~Canvas() {
 
 bool Canvas::event(QEvent* event) {
     if (event->type() == QEvent::Expose || event->type() == QEvent::Resize) {
+        mayBeResized_ = true;
         invalidate();
     } else if (event->type() == QEvent::PlatformSurface &&
                static_cast<QPlatformSurfaceEvent*>(event)->surfaceEventType() ==
@@ -91,8 +92,9 @@ void Canvas::present() {
                 {views_.indexOf(view), {QPoint(corner.x(), bottom), own}, view->takeShot()});
         }
     }
-    if (annotations_.size() != size() * ratio) {
-        // NVIDIA's driver would draw this frame at the old size, unless it takes the window anew.
+    // A driver is sure to see a new size only when it takes the window anew. The display server may
+    // not have that size until its event has come.
+    if (std::exchange(mayBeResized_, false) || annotations_.size() != size() * ratio) {
         thread.post([&thread] { thread.drawOn(nullptr); });
     }
     thread.post([this, &thread, subject = subject_, panes]() mutable {

@@ -63,6 +63,7 @@ private:
     bool isStale_ = false;
     bool isScheduled_ = false;
     bool isDrawing_ = false;
+    bool mayBeResized_ = false;
 };
 
 } // namespace voxcaliper::ui
