@@ -97,7 +97,7 @@ void Canvas::present() {
     if (std::exchange(mayBeResized_, false) || annotations_.size() != size() * ratio) {
         thread.post([&thread] { thread.drawOn(nullptr); });
     }
-    thread.post([this, &thread, subject = subject_, panes]() mutable {
+    GlThread::Job draw = [this, &thread, subject = subject_, panes]() mutable {
         if (!thread.drawOn(this)) {
             qFatal("This OpenGL driver cannot draw in the window.");
         }
@@ -113,8 +113,15 @@ void Canvas::present() {
             present();
         };
         QMetaObject::invokeMethod(this, finish, Qt::QueuedConnection);
-    });
-    annotate();
+    };
+    // A card draws while the annotations are painted. Software would hold up their painters.
+    if (textures_.isSoftware()) {
+        annotate();
+        thread.post(std::move(draw));
+    } else {
+        thread.post(std::move(draw));
+        annotate();
+    }
     annotated_.release();
 }
 
