@@ -103,9 +103,7 @@ void Session::documentWasChanged(const Document& before) {
     if (now.isEmpty()) {
         scheduler_.cancel(std::exchange(pendingPreview_, 0));
         closedAt_ = shown_ = ++requested_;
-        preview_.reset();
-        preloaded_.reset();
-        emit previewChanged();
+        dropPreview();
     } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
                now.currentItem != before.currentItem || now.classes != before.classes ||
                now.detections != before.detections ||
@@ -113,6 +111,12 @@ void Session::documentWasChanged(const Document& before) {
         requestPreview();
     }
     emit documentChanged();
+}
+
+void Session::dropPreview() {
+    preview_.reset();
+    preloaded_.reset();
+    emit previewChanged();
 }
 
 void Session::setDisplayTarget(const DisplayTarget& target) {
@@ -153,9 +157,7 @@ void Session::requestPreview() {
             }
         } else if (request == requested_) {
             if (preview_ && preview_->document.item() != document().item()) {
-                preview_.reset(); // One scan must never stay on show under another's name.
-                preloaded_.reset();
-                emit previewChanged();
+                dropPreview(); // One scan must never stay on show under another's name.
             }
             if (outcome.status == Outcome::Cancelled) {
                 emit informed(

@@ -112,6 +112,7 @@ private:
     std::function<void(const Device&)>
     evaluating(const std::function<void(Evaluator&, const Device&)>& work);
     void requestPreview();
+    void dropPreview();
     void finishFileJobs();
     void leaveCard(const QString& cause);
     /// `finish` runs on the GUI thread.

@@ -31,7 +31,7 @@ std::vector<std::string> structuresOf(const Document& document) {
         structure += step.id + ':' + step.operation->id + '\n';
         for (const Port& port : step.operation->inputs) {
             for (const Ref& ref : document.pipeline.candidates(step.id, port)) {
-                structure += ref + ':' + document.nameOf(ref) + '\n';
+                structure += ref + ' ';
             }
         }
         structures.push_back(structure);
@@ -116,10 +116,10 @@ void StepsPanel::refresh() {
     }
     const std::size_t fitting = countFitting();
     const auto& preview = session_.preview();
-    for (const Step& step : std::span(steps).first(fitting)) {
+    for (std::size_t i = 0; i < fitting; ++i) {
+        const Step& step = steps[i];
         const bool hasRun = preview && preview->steps.contains(step.id);
-        cards_[&step - steps.data()].widget->display(step, hasRun ? &preview->steps.at(step.id)
-                                                                  : nullptr);
+        cards_[i].widget->display(step, hasRun ? &preview->steps.at(step.id) : nullptr);
     }
     if (fitting < steps.size()) {
         for (const Card& outdated : std::span(cards_).subspan(fitting)) {

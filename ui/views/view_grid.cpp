@@ -222,7 +222,7 @@ void ViewGrid::takeStyles() {
     const auto& preview = session_.preview();
     styles_ = session_.document().styles;
     scene_.preview = preview;
-    scene_.preloaded = preview ? session_.preloaded() : nullptr;
+    scene_.preloaded = session_.preloaded();
     scene_.changedAt = session_.changedAt();
     scene_.layers =
         preview ? sceneLayers(*preview, session_.document(), showsOverlays_, scene_.withheld)
