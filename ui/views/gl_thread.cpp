@@ -35,14 +35,12 @@ GlThread::~GlThread() {
 }
 
 bool GlThread::drawOn(QSurface* surface) {
-    surface_ = surface;
     return context_->makeCurrent(surface != nullptr ? surface : offscreen_.get());
 }
 
 GlThread::Job GlThread::inContext(Job job) {
     return [this, job = std::move(job)] {
-        if (QOpenGLContext::currentContext() == context_.get() || drawOn(surface_) ||
-            drawOn(nullptr)) {
+        if (QOpenGLContext::currentContext() == context_.get() || drawOn(nullptr)) {
             job();
         }
     };

@@ -32,8 +32,8 @@ public:
     /// Returns when it has run.
     void run(const Job& job);
 
-    /// For a job: this one and the later ones draw on the surface, or on none for null. Call it
-    /// for every frame, and leave a window before it is destroyed.
+    /// For a job, to draw on the surface, or on none for null. Call it for every frame, and leave
+    /// a window before it is destroyed.
     bool drawOn(QSurface* surface);
 
 private:
@@ -42,7 +42,6 @@ private:
     QThread thread_;
     std::unique_ptr<QOffscreenSurface> offscreen_;
     std::unique_ptr<QOpenGLContext> context_;
-    QSurface* surface_ = nullptr;
     bool isUsable_ = false;
 };
 

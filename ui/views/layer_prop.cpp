@@ -252,6 +252,9 @@ void LayerProp::copyDepth(vtkRenderer& renderer) {
 }
 
 int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
+    if (!settings_.shot->isRayCast) {
+        return 0;
+    }
     std::vector<const SceneLayer*> layers;
     std::string samplers;
     std::string forEachLayer = "#define FOR_EACH_LAYER(action)";
@@ -264,7 +267,7 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
             layers.push_back(&layer);
         }
     }
-    if (!settings_.shot->isRayCast || layers.empty()) {
+    if (layers.empty()) {
         return 0;
     }
     vtkRenderer& renderer = *vtkRenderer::SafeDownCast(viewport);
