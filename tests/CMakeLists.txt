@@ -1,4 +1,5 @@
 find_package(Python REQUIRED COMPONENTS Interpreter)
+find_package(CUDAToolkit REQUIRED)
 find_package(hwy REQUIRED)
 
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
@@ -135,10 +136,14 @@ if(NOT VOXCALIPER_SANITIZE)
     add_suite(engine/public_labels BOTH_DEVICES)
     add_suite(engine/public_measures BOTH_DEVICES)
 
-    add_test_program(window_tests support/driver.cpp support/monkey.cpp support/window_main.cpp)
-    target_link_libraries(window_tests PRIVATE ui)
+    add_test_program(window_tests
+        support/cuda_faults.cpp support/driver.cpp support/monkey.cpp support/window_main.cpp)
+    target_link_libraries(window_tests PRIVATE ui CUDA::toolkit)
     target_compile_options(window_tests PRIVATE -O0) # They take longer to build than to run.
-    target_link_options(window_tests PRIVATE "LINKER:--wrap=cudaGraphicsGLRegisterImage")
+    foreach(call GetLastError GraphicsGLRegisterImage GraphicsMapResources MallocFromPoolAsync
+            MemcpyAsync StreamSynchronize)
+        target_link_options(window_tests PRIVATE "LINKER:--wrap=cuda${call}")
+    endforeach()
     add_dependencies(window_tests voxcaliper voxcaliper-cli)
     add_suite(app/command_line BOTH_DEVICES)
     set_property(TEST app/command_line:cpu app/command_line:cuda
@@ -159,7 +164,6 @@ if(NOT VOXCALIPER_SANITIZE)
     set_tests_properties(app/install PROPERTIES RESOURCE_LOCK display)
 
     add_suite(ui/card_faults CUDA_ONLY)
-    set_tests_properties(ui/card_faults:cuda PROPERTIES RUN_SERIAL ON)
     add_suite(ui/comfort)
     add_suite(ui/counting BOTH_DEVICES)
     add_suite(ui/interop CUDA_ONLY)

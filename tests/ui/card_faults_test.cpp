@@ -1,29 +1,11 @@
-#include "kernels/convert/convert.h"
 #include "kernels/runtime/error.h"
+#include "tests/support/cuda_faults.h"
 #include "tests/support/driver.h"
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
 
-namespace {
-
-bool spoilsRegistration = false;
-
-} // namespace
-
-// The linker routes the product's calls through here, so that the driver itself refuses them.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" int __real_cudaGraphicsGLRegisterImage(void*, unsigned, unsigned, unsigned);
-extern "C" int __wrap_cudaGraphicsGLRegisterImage(void* resource, unsigned texture, unsigned target,
-                                                  unsigned flags) {
-    constexpr unsigned noSuchTexture = 999'999;
-    return __real_cudaGraphicsGLRegisterImage(
-        resource, spoilsRegistration ? noSuchTexture : texture, target, flags);
-}
-// NOLINTEND(readability-identifier-naming)
-
-/// Makes CUDA fail on purpose, so it is no suite for compute-sanitizer. Needs a display that the
-/// card draws.
+/// What the window does when CUDA fails. Needs a display that the card draws.
 class CardFaultsTest : public DeviceSuite {
     Q_OBJECT
 
@@ -50,19 +32,20 @@ private slots:
 
     void aFailedRegistrationGivesTheSamePixelsByUpload() {
         Driver driver(device());
-        spoilsRegistration = true;
-        driver.click("sample.organ");
-        spoilsRegistration = false;
+        {
+            const InjectedFault fault(CudaFault::Registration);
+            driver.click("sample.organ");
+        }
         VERIFY_CONTAINS(driver.window().banner().text(), "uploaded instead");
         QVERIFY(driver.text("path").startsWith("CUDA") && driver.text("path").endsWith("upload"));
         QCOMPARE(differingPixels(showOrgan(driver), expected_), 0);
     }
 
-    // Last, because nothing in this process can use the card afterwards.
     void afterAFatalErrorWorkGoesOnOnTheCpuAndCanBeSaved() {
+        std::optional<InjectedFault> fault; // The window must also close under it.
         Driver driver(device());
         driver.click("sample.organ");
-        kernels::toFloat(device(), {nullptr, PixelType::UInt8, 1024}, nullptr);
+        fault.emplace(CudaFault::Fatal);
         QVERIFY_THROWS_EXCEPTION(CardFailure, device().finish());
 
         driver.type("threshold.level.field", "149");
