@@ -88,7 +88,21 @@ struct LevelSearch {
         return edges;
     }
 
+    static FindCentre<D> finderOf(const Band& band) {
+        const float minExcess = leastRimShare * band.wholeRim;
+        return {band, static_cast<std::uint32_t>(minExcess / (D == 2 ? 5 : 12)) + 2, minExcess};
+    }
+
     List<Centre> findCentres(const Device& device, const List<Edge<D>>& edges) const {
+        if constexpr (requires { &Loops::template voteAndScan<D>; }) {
+            if (maps.votes == nullptr) {
+                std::vector<FindCentre<D>> finders(level.bands.size());
+                std::ranges::transform(level.bands, finders.begin(), finderOf);
+                return collect<Centre>(device, edges.count, [&](auto sink) {
+                    Loops::voteAndScan(device, edges, finders, sink);
+                });
+            }
+        }
         Index cells = 0;
         for (const Band& band : level.bands) {
             cells = std::max(cells, band.grid.cells());
@@ -99,10 +113,7 @@ struct LevelSearch {
                 band.grid.votes = votes.data<std::uint32_t>();
                 Loops::template vote<D>(device, edges.count, RayOfEdge<D>{edges.data(), band},
                                         band.grid);
-                const float minExcess = leastRimShare * band.wholeRim;
-                const auto minVotes = static_cast<std::uint32_t>(minExcess / (D == 2 ? 5 : 12)) + 2;
-                Loops::scan(device, band.grid.size, FindCentre<D>::margin,
-                            FindCentre<D>{band, minVotes, minExcess}, sink);
+                Loops::scan(device, band.grid.size, FindCentre<D>::margin, finderOf(band), sink);
                 if (maps.votes != nullptr) {
                     Loops::each(device, voxelCount(image.size),
                                 MapVotes{band, level.factor, image.size, maps.votes});

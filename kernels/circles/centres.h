@@ -84,9 +84,9 @@ struct Band {
     VoteGrid grid;
 };
 
-template <int D>
+template <int D, class Edges = const Edge<D>*>
 struct RayOfEdge {
-    const Edge<D>* edges;
+    Edges edges;
     Band band;
 
     HOST_DEVICE Ray operator()(Index i) const {
@@ -131,6 +131,15 @@ struct FindCentre {
                 }
             }
         }
+    }
+
+    bool standsOut(Index cell) const {
+        const std::uint32_t* at = band.grid.votes + cell;
+        std::uint32_t most = 0;
+        for (const Index row : {-band.grid.size[0], 0, band.grid.size[0]}) {
+            most = std::max({most, at[row - 1], at[row], at[row + 1]});
+        }
+        return *at == most;
     }
 
     HOST_DEVICE bool find(const Place& place, Index cell, Centre& centre) const {

@@ -1,10 +1,8 @@
 #include "kernels/circles/accurate.h"
 #include "kernels/circles/classic.h"
+#include "kernels/circles/row_scan.h"
 #include "kernels/circles/slab_votes.h"
 #include "kernels/runtime/parallel.h"
-
-#include <bit>
-#include <cstring>
 
 namespace voxcaliper::kernels::hough {
 
@@ -47,46 +45,29 @@ struct OneThread {
     static void count(std::uint32_t* counter) { ++*counter; }
 };
 
-constexpr int flagsAtOnce = 16;
+/// Edges as vectors take them with no shuffling.
+template <int D>
+struct EdgeColumns {
+    int* voxels;
+    float* normals;
+    Index count;
 
-/// A bit for each of `flagsAtOnce` flags.
-unsigned bitsOf(const std::uint8_t* flags) {
-    std::uint64_t halves[2];
-    std::memcpy(halves, flags, sizeof halves);
-    constexpr std::uint64_t gathersLowBits = 0x0102040810204080;
-    return (halves[0] * gathersLowBits >> 56) | (halves[1] * gathersLowBits >> 56) << 8;
-}
-
-/// Lists the places in a row that pass the finder's tests, in vectors, and returns their count.
-/// `flags` has zeros beyond the row.
-template <class Finder>
-FOR_EACH_PROCESSOR int listPassing(const Finder finder, Index first, int width, bool isInnerRow,
-                                   std::uint8_t* __restrict flags, int* __restrict passed) {
-    for (int x = 0; x < width; ++x) {
-        flags[x] = finder.mayHold(first + x) ? 1 : 0;
-    }
-    int count = 0;
-    for (int x = 0; x < width; x += flagsAtOnce) {
-        unsigned bits = bitsOf(flags + x);
-        if (bits == 0) {
-            continue;
-        }
-        if constexpr (requires { finder.standsOut(first); }) {
-            if (isInnerRow && x > 0 && x + flagsAtOnce < width) {
-                unsigned stricter = 0;
-#pragma GCC unroll 1
-                for (int i = 0; i < flagsAtOnce; ++i) {
-                    stricter |= (finder.standsOut(first + x + i) ? 1U : 0U) << i;
-                }
-                bits &= stricter;
-            }
-        }
-        for (; bits != 0; bits &= bits - 1) {
-            passed[count++] = x + std::countr_zero(bits);
+    void set(Index i, const Edge<D>& edge) const {
+        for (int axis = 0; axis < D; ++axis) {
+            voxels[axis * count + i] = edge.voxel[axis];
+            normals[axis * count + i] = edge.normal[axis];
         }
     }
-    return count;
-}
+
+    Edge<D> operator[](Index i) const {
+        Edge<D> edge{};
+        for (int axis = 0; axis < D; ++axis) {
+            edge.voxel[axis] = voxels[axis * count + i];
+            edge.normal[axis] = normals[axis * count + i];
+        }
+        return edge;
+    }
+};
 
 template <class Fitter>
 FOR_EACH_PROCESSOR void fitRun(const Fitter& fitter, Index begin, Index end) {
@@ -108,42 +89,39 @@ struct CpuLoops {
         });
     }
 
-    /// A row is first tested in vectors, since few voxels pass.
     template <class Finder, class T>
     static void scan(const Device& device, const Place& size, int margin, const Finder& finder,
                      const Sink<T>& sink) {
-        const int depthMargin = size[2] > 1 ? margin : 0;
-        const int width = size[0] - 2 * margin;
-        const int height = size[1] - 2 * margin;
-        const int depth = size[2] - 2 * depthMargin;
-        if (std::min({width, height, depth}) <= 0) {
-            return;
-        }
-        parallelFor(device, Index{height} * depth, width, [&](Index begin, Index end) {
-            std::vector<std::uint8_t> flags(width + flagsAtOnce);
-            std::vector<int> passed(width);
-            std::vector<T> found;
-            for (Index row = begin; row < end; ++row) {
-                const int y = static_cast<int>(row % height) + margin;
-                const int z = static_cast<int>(row / height) + depthMargin;
-                const Index first = (Index{z} * size[1] + y) * size[0] + margin;
-                const bool isInner = y > margin && y + 1 < size[1] - margin &&
-                                     (size[2] == 1 || (z > margin && z + 1 < size[2] - margin));
-                const int count =
-                    listPassing(finder, first, width, isInner, flags.data(), passed.data());
-                for (const int x : std::span(passed).first(count)) {
-                    if (T value; finder.find({x + margin, y, z}, first + x, value)) {
-                        found.push_back(value);
-                    }
-                }
-            }
-            sink.add(found.data(), found.size());
-        });
+        const RowScan scan{size, margin};
+        parallelFor(device, scan.rows(), size[0],
+                    [&](Index begin, Index end) { scan.run(begin, end, finder, sink); });
     }
 
     template <int D, class RayOf>
     static void vote(const Device& device, Index count, const RayOf& rayOf, const VoteGrid& grid) {
         SlabVotes<D, RayOf>{rayOf, count, grid}.run(device);
+    }
+
+    /// As `vote` and `scan` for each finder's band, but each slab is scanned while in the cache.
+    template <int D>
+    static void voteAndScan(const Device& device, const List<Edge<D>>& edges,
+                            const std::vector<FindCentre<D>>& finders, const Sink<Centre>& sink) {
+        const Buffer voxels = device.allocate<int>(D * edges.count);
+        const Buffer normals = device.allocate<float>(D * edges.count);
+        const EdgeColumns<D> columns{voxels.data<int>(), normals.data<float>(), edges.count};
+        each(device, edges.count,
+             [columns, all = edges.data()](Index i) { columns.set(i, all[i]); });
+        for (const FindCentre<D>& finder : finders) {
+            const SlabVotes<D, RayOfEdge<D, EdgeColumns<D>>> votes{
+                {columns, finder.band}, edges.count, finder.band.grid};
+            votes.pass(device, finder.margin, [&](const VoteGrid& slab, int firstLayer) {
+                FindCentre<D> inSlab = finder;
+                inSlab.band.grid = slab;
+                RowScan scan{slab.size, finder.margin};
+                scan.origin[D - 1] = firstLayer;
+                scan.run(0, scan.rows(), inSlab, sink);
+            });
+        }
     }
 
     template <class Fitter>

@@ -1,17 +1,10 @@
 #pragma once
 
+#include "kernels/circles/each_processor.h"
 #include "kernels/circles/votes.h"
 #include "kernels/runtime/parallel.h"
 
 namespace voxcaliper::kernels::hough {
-
-// The compiler vectorises these loops once for each of the processors that Highway's serve.
-#if defined(__clang__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define FOR_EACH_PROCESSOR
-#else
-#define FOR_EACH_PROCESSOR                                                                         \
-    [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
-#endif
 
 /// Rays side by side, as vectors take them.
 struct RayRun {
@@ -22,10 +15,10 @@ struct RayRun {
     std::int32_t step[3][capacity]{};
     std::int32_t count[capacity]{};
 
-    /// As `VoteGrid::follow` for each, in the layers of the last axis from `first` to before `end`.
-    /// Those must have under 2^32 cells.
+    /// As `VoteGrid::follow` for each, in a slab of under 2^32 cells: the grid's layers along its
+    /// last axis, from `firstLayer` on.
     template <int D>
-    void vote(const VoteGrid& grid, int first, int end) const;
+    void vote(const VoteGrid& slab, int firstLayer) const;
 };
 
 template <int D, class RayOf>
@@ -78,7 +71,27 @@ struct SlabVotes {
         return static_cast<int>(std::min(runLength, count - run * runLength));
     }
 
+    /// Fills the grid.
     void run(const Device& device) const {
+        forEachSlab(device, 0, [&](int first, int end, const std::vector<Span>& spans) {
+            voteInSlab(grid.votes + first * cellsInLayer(), first, end, spans);
+        });
+    }
+
+    /// Calls `visit(slab, firstLayer)` and stores no grid. Each layer off the grid's margin is off
+    /// the margin of one slab, so slabs overlap.
+    template <class Visit>
+    void pass(const Device& device, int margin, const Visit& visit) const {
+        forEachSlab(device, margin, [&](int first, int end, const std::vector<Span>& spans) {
+            const Buffer votes = Device().allocate<std::uint32_t>((end - first) * cellsInLayer());
+            visit(voteInSlab(votes.data<std::uint32_t>(), first, end, spans), first);
+        });
+    }
+
+    Index cellsInLayer() const { return grid.cells() / grid.size[across]; }
+
+    template <class Work>
+    void forEachSlab(const Device& device, int margin, const Work& work) const {
         std::vector<Span> spans(divideRoundingUp(count, runLength));
         const auto measure = [&](Index begin, Index end) {
             for (Index run = begin; run < end; ++run) {
@@ -87,13 +100,15 @@ struct SlabVotes {
         };
         parallelFor(device.share(0, 0.1), std::ssize(spans), runLength, measure);
 
-        const Index mostLayers = (Index{1} << 32) / (grid.cells() / grid.size[across] + 1);
-        const auto thickness = static_cast<int>(std::min<Index>(thicknessFor(spans), mostLayers));
-        const Index slabs = divideRoundingUp(grid.size[across], thickness);
+        const int layers = grid.size[across] - 2 * margin;
+        const Index mostLayers = (Index{1} << 32) / (cellsInLayer() + 1) - Index{2} * margin;
+        const auto thickness = static_cast<int>(
+            std::min<Index>(std::max(thicknessFor(layers, spans), 2 * margin), mostLayers));
+        const Index slabs = divideRoundingUp(layers, thickness);
         const auto vote = [&](Index begin, Index end) {
             for (auto slab = static_cast<int>(begin); slab < end; ++slab) {
-                voteInSlab(slab * thickness, std::min((slab + 1) * thickness, grid.size[across]),
-                           spans);
+                work(slab * thickness, std::min((slab + 1) * thickness, layers) + 2 * margin,
+                     spans);
             }
         };
         parallelFor(device.share(0.1, 1), slabs, (grid.cells() + voxelsEachRay * count) / slabs,
@@ -101,26 +116,29 @@ struct SlabVotes {
     }
 
     /// Thin slabs stay in the cache, but a ray is looked at once for each that its run reaches.
-    int thicknessFor(std::vector<Span> spans) const {
-        const auto oneEach = static_cast<int>(divideRoundingUp(grid.size[across], threadCount()));
+    static int thicknessFor(int layers, std::vector<Span> spans) {
+        const auto oneEach = static_cast<int>(divideRoundingUp(layers, threadCount()));
         if (spans.empty()) {
             return oneEach;
         }
         const auto middle = spans.begin() + std::ssize(spans) / 2;
         std::ranges::nth_element(spans, middle, {}, &Span::width);
-        return std::min(2 * middle->width(), oneEach);
+        return std::min(6 * middle->width(), oneEach);
     }
 
-    void voteInSlab(int first, int end, const std::vector<Span>& spans) const {
-        const Index layer = grid.cells() / grid.size[across];
-        std::fill(grid.votes + first * layer, grid.votes + end * layer, 0);
+    VoteGrid voteInSlab(std::uint32_t* votes, int first, int end,
+                        const std::vector<Span>& spans) const {
+        VoteGrid slab{votes, grid.size};
+        slab.size[across] = end - first;
+        std::fill_n(votes, slab.cells(), 0);
         RayRun rays;
         for (Index run = 0; run < std::ssize(spans); ++run) {
             if (spans[run].last >= first && spans[run].first < end) {
                 gatherRays<D>(rayOf, run * runLength, sizeOf(run), &rays);
-                rays.vote<D>(grid, first, end);
+                rays.vote<D>(slab, first);
             }
         }
+        return slab;
     }
 };
 

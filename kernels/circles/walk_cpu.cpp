@@ -1,43 +1,16 @@
 #include "kernels/circles/walk.h"
 
-#include <bit>
+#include <span>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/circles/walk_cpu.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "kernels/circles/vector_sampler.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace voxcaliper::kernels::hough::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr int lanes = hn::MaxLanes(hn::CappedTag<float, 16>());
-constexpr hn::FixedTag<float, lanes> d;
-constexpr hn::RebindToSigned<decltype(d)> di;
-constexpr hn::Repartition<Index, decltype(d)> wide;
-using Floats = hn::Vec<decltype(d)>;
-using Ints = hn::Vec<decltype(di)>;
-using Indices = std::array<Index, lanes>;
-
-HWY_INLINE Floats all(float value) {
-    return hn::Set(d, value);
-}
-
-/// Fills a vector with the two values at each of some places. Plain loads beat a gather, on AMD's
-/// processors by far.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> pairsAt(Tag tag, const float* values, const Index* places) {
-    constexpr int count = hn::MaxLanes(Tag());
-    if constexpr (count == 2) {
-        return hn::LoadU(tag, values + *places);
-    } else {
-        constexpr hn::Half<Tag> half;
-        return hn::Combine(tag, pairsAt(half, values, places + count / 4),
-                           pairsAt(half, values, places));
-    }
-}
 
 /// `Walk` with a sector in each lane. Every value comes from the same operations in the same order.
 template <int D, int C>
@@ -50,8 +23,22 @@ public:
         if (D == 2 && walk_.reach > walk_.fit.radius / 3) {
             prefetch();
         }
+        float headings[D][sectorCount<D>];
+        float lengths[sectorCount<D>];
+        std::int32_t steps[sectorCount<D>];
+        for (int sector = 0; sector < sectorCount<D>; ++sector) {
+            for (int axis = 0; axis < D; ++axis) {
+                headings[axis][sector] = walk_.spokes[sector].heading[axis];
+            }
+            lengths[sector] = walk_.spokes[sector].step;
+        }
         for (int first = 0; first < sectorCount<D>; first += lanes) {
-            findPeaks(hn::Iota(di, first));
+            const Floats exact = all(walk_.reach) / hn::LoadU(d, lengths + first) + all(1.5F);
+            hn::StoreU(hn::ConvertTo(di, exact), di, steps + first);
+        }
+        for (int first = 0; first < sectorCount<D>; first += lanes) {
+            walkSectors(first, load(headings, first), hn::LoadU(d, lengths + first),
+                        hn::LoadU(di, steps + first));
         }
         placePeaks();
     }
@@ -60,16 +47,23 @@ private:
     using Points = std::array<Floats, D>;
     using Colours = std::array<Floats, C>;
 
-    static constexpr int capacity = 128;
+    static constexpr int slots = Sampler<D, C>::capacity;
+    /// A step's three slopes need this many colours besides its own.
+    static constexpr int extraSlots = 3;
+    static constexpr int mostPeaks = slots / (2 * D) * lanes;
 
     /// Peaks are rare, so they wait here until they fill some vectors.
     struct Peaks {
-        std::int32_t sector[capacity];
-        float step[capacity];
-        float before[capacity];
-        float own[capacity];
-        float after[capacity];
-        float change[C][capacity];
+        int sector[mostPeaks];
+        float step[mostPeaks];
+        float before[mostPeaks];
+        float own[mostPeaks];
+        float after[mostPeaks];
+        float change[C][mostPeaks];
+        /// Of their spokes.
+        float length[mostPeaks];
+        float heading[D][mostPeaks];
+        float facing[D][mostPeaks];
     };
 
     /// A long walk is the first near its centre, and reads most of the square around it.
@@ -90,14 +84,11 @@ private:
         }
     }
 
-    HWY_INLINE Floats ofSpokes(const float& member, Ints sectors) const {
-        return hn::GatherIndex(d, &member, sectors * hn::Set(di, sizeof(Spoke) / sizeof(float)));
-    }
-
-    HWY_INLINE Points ofSpokes(const Point& member, Ints sectors) const {
+    template <int N>
+    static HWY_INLINE Points load(const float (&columns)[D][N], int first) {
         Points points;
         for (int axis = 0; axis < D; ++axis) {
-            points[axis] = ofSpokes(member[axis], sectors);
+            points[axis] = hn::LoadU(d, columns[axis] + first);
         }
         return points;
     }
@@ -108,49 +99,6 @@ private:
             voxel[axis] = all(walk_.fit.voxel[axis]) + length * heading[axis];
         }
         return voxel;
-    }
-
-    /// Between each lane's voxel and the next along x. One load brings both.
-    static HWY_INLINE Floats alongRow(const float* row, const Indices& voxels, Floats share) {
-        const Floats low = pairsAt(d, row, voxels.data());
-        const Floats high = pairsAt(d, row, voxels.data() + lanes / 2);
-        const Floats left = hn::ConcatEven(d, high, low);
-        return left + share * (hn::ConcatOdd(d, high, low) - left);
-    }
-
-    HWY_INLINE Floats inPlane(const float* plane, const Indices& voxels,
-                              const Points& share) const {
-        const Floats upper = alongRow(plane, voxels, share[0]);
-        return upper + share[1] * (alongRow(plane + walk_.field.size[0], voxels, share[0]) - upper);
-    }
-
-    HWY_INLINE Colours at(const Points& voxel) const {
-        const Field<D, C>& field = walk_.field;
-        std::array halves{hn::Zero(wide), hn::Zero(wide)};
-        Points share;
-        for (int axis = 0; axis < D; ++axis) {
-            const Floats within = hn::Min(hn::Max(voxel[axis], all(0)),
-                                          all(static_cast<float>(field.size[axis] - 1)));
-            const Ints whole =
-                hn::Min(hn::ConvertInRangeTo(di, within), hn::Set(di, field.size[axis] - 2));
-            share[axis] = within - hn::ConvertTo(d, whole);
-            const auto stride = hn::Set(wide, field.stride(axis));
-            halves[0] += hn::PromoteLowerTo(wide, whole) * stride;
-            halves[1] += hn::PromoteUpperTo(wide, whole) * stride;
-        }
-        Indices first;
-        hn::StoreU(halves[0], wide, first.data());
-        hn::StoreU(halves[1], wide, first.data() + lanes / 2);
-        asm("" : "+m"(first)); // Taking them out of the registers one by one is slower.
-        Colours colour;
-        for (int c = 0; c < C; ++c) {
-            colour[c] = inPlane(field.planes[c], first, share);
-            if constexpr (D == 3) {
-                colour[c] += share[2] *
-                             (inPlane(field.planes[c] + field.stride(2), first, share) - colour[c]);
-            }
-        }
-        return colour;
     }
 
     template <std::size_t N>
@@ -171,102 +119,135 @@ private:
         }
     }
 
-    void findPeaks(Ints sectors) {
-        const Points heading = ofSpokes(walk_.spokes->heading, sectors);
-        const Floats length = ofSpokes(walk_.spokes->step, sectors);
-        const Ints steps = hn::ConvertTo(di, all(walk_.reach) / length + all(1.5F));
+    void walkSectors(int first, const Points& heading, Floats length, Ints steps) {
         const int most = hn::ReduceMax(di, steps);
-        Colours inner{};
-        Colours change{};
-        Floats own = all(0);
-        Floats after = all(0);
-        for (int step = -most - 2; step < most; ++step) {
-            const Colours outer = at(fromCentre(
-                heading, all(walk_.fit.radius) + all(static_cast<float>(step) + 1.5F) * length));
-            Colours nextChange;
-            for (int c = 0; c < C; ++c) {
-                nextChange[c] = inner[c] - outer[c];
+        for (int from = 1 - most; from < most; from += slots - extraSlots) {
+            const int used = std::min(most - from + extraSlots, slots);
+            Floats offset = all(static_cast<float>(from) - 1.5F);
+            for (int slot = 0; slot < used; ++slot) {
+                sampler_.locate(slot, fromCentre(heading, all(walk_.fit.radius) + offset * length));
+                offset += all(1);
             }
-            const Floats before = own;
-            own = after;
-            after = slopeOf(nextChange);
-            const auto isPeak =
-                hn::And(hn::And(hn::RebindMask(d, hn::Set(di, std::abs(step)) < steps),
-                                own > all(walk_.leastSlope)),
-                        hn::And(own > before, own >= after));
-            const auto keep = [&](Floats values, float* column) {
-                hn::StoreU(hn::Compress(values, isPeak), d, column + count_);
-            };
-            hn::StoreU(hn::Compress(sectors, hn::RebindMask(di, isPeak)), di,
-                       peaks_.sector + count_);
-            hn::StoreU(all(static_cast<float>(step)), d, peaks_.step + count_);
-            keep(before, peaks_.before);
-            keep(own, peaks_.own);
-            keep(after, peaks_.after);
-            for (int c = 0; c < C && C > 1; ++c) {
-                keep(change[c], peaks_.change[c]);
-            }
-            count_ += static_cast<int>(hn::CountTrue(d, isPeak));
-            if (count_ > capacity - lanes) {
-                placePeaks();
-            }
-            inner = outer;
-            change = nextChange;
+            findPeaks(first, from, used, steps);
         }
     }
 
-    HWY_INLINE Floats turnAt(const Points& voxel, const Points& facing, int firstPeak) const {
+    /// Along the located slots, of which the third ends step `from`.
+    void findPeaks(int firstSector, int from, int used, Ints steps) {
+        float slopes[slots * lanes];
+        float changes[C][slots * lanes];
+        Colours inner = sampler_.read(0);
+        for (int slot = 1; slot < used; ++slot) {
+            const Colours outer = sampler_.read(slot);
+            Colours change;
+            for (int c = 0; c < C; ++c) {
+                change[c] = inner[c] - outer[c];
+                hn::StoreU(change[c], d, &changes[c][slot * lanes]);
+            }
+            hn::StoreU(slopeOf(change), d, &slopes[slot * lanes]);
+            inner = outer;
+        }
+        std::int32_t places[slots * lanes];
+        std::size_t count = 0;
+        for (int slot = 2; slot + 1 < used; ++slot) {
+            const float* here = &slopes[slot * lanes];
+            const Floats own = hn::LoadU(d, here);
+            const auto isNear = hn::RebindMask(d, hn::Set(di, std::abs(from + slot - 2)) < steps);
+            const auto isPeak =
+                hn::RebindMask(di, hn::And(hn::And(isNear, own > all(walk_.leastSlope)),
+                                           hn::And(own > hn::LoadU(d, here - lanes),
+                                                   own >= hn::LoadU(d, here + lanes))));
+            hn::StoreU(hn::Compress(hn::Iota(di, slot * lanes), isPeak), di, places + count);
+            count += hn::CountTrue(di, isPeak);
+        }
+        for (const int place : std::span(places, count)) {
+            const int i = count_++;
+            peaks_.sector[i] = firstSector + place % lanes;
+            peaks_.step[i] = static_cast<float>(from + (place / lanes) - 2);
+            peaks_.before[i] = slopes[place - lanes];
+            peaks_.own[i] = slopes[place];
+            peaks_.after[i] = slopes[place + lanes];
+            for (int c = 0; c < C && C > 1; ++c) {
+                peaks_.change[c][i] = changes[c][place];
+            }
+            copySpoke(i);
+            if (count_ == mostPeaks) {
+                placePeaks();
+            }
+        }
+    }
+
+    HWY_INLINE void copySpoke(int peak) {
+        const Spoke& spoke = walk_.spokes[peaks_.sector[peak]];
+        peaks_.length[peak] = spoke.step;
+        for (int axis = 0; axis < D; ++axis) {
+            peaks_.heading[axis][peak] = spoke.heading[axis];
+            peaks_.facing[axis][peak] = spoke.facing[axis];
+        }
+    }
+
+    /// Where a vector of peaks has its two slots for the gradient along an axis.
+    static int slotOf(int firstPeak, int axis) { return 2 * (firstPeak / lanes * D + axis); }
+
+    HWY_INLINE Floats turnOf(int firstPeak) const {
         Points gradient;
         for (int axis = 0; axis < D; ++axis) {
-            Points before = voxel;
-            Points after = voxel;
-            before[axis] -= all(0.75F);
-            after[axis] += all(0.75F);
-            const Colours from = at(before);
-            const Colours to = at(after);
+            const Colours from = sampler_.read(slotOf(firstPeak, axis));
+            const Colours to = sampler_.read(slotOf(firstPeak, axis) + 1);
             gradient[axis] = all(0);
             for (int c = 0; c < C; ++c) {
                 const Floats weight = C == 1 ? all(1) : hn::LoadU(d, peaks_.change[c] + firstPeak);
                 gradient[axis] += weight * (to[c] - from[c]);
             }
         }
+        const Points facing = load(peaks_.facing, firstPeak);
         const Floats agreement = dot(gradient, facing);
         const Floats cosineSquare =
             agreement / dot(gradient, gradient) * agreement / dot(facing, facing);
         return (all(1) - cosineSquare) / all(Walk<D, C>::mostTurn);
     }
 
+    /// For a vector of peaks, and the points for their gradients. One out of sight is at distance
+    /// 0.
+    HWY_INLINE void locatePeaks(int first, float* distances, float* variances) {
+        const Floats length = hn::LoadU(d, peaks_.length + first);
+        const Floats before = hn::LoadU(d, peaks_.before + first);
+        const Floats own = hn::LoadU(d, peaks_.own + first);
+        const Floats after = hn::LoadU(d, peaks_.after + first);
+        const Floats bend = (own - before) + (own - after);
+        const Floats unbounded = all(walk_.fit.radius) +
+                                 hn::LoadU(d, peaks_.step + first) * length +
+                                 length * (after - before) / (all(2) * bend);
+        auto holds = unbounded > all(0);
+        const Floats distance = hn::IfThenElseZero(holds, unbounded);
+        const Points voxel = fromCentre(load(peaks_.heading, first), distance);
+        for (int axis = 0; axis < D; ++axis) {
+            const float last = static_cast<float>(walk_.field.size[axis]) - 1.5F;
+            holds = hn::And(holds, hn::And(voxel[axis] >= all(0.5F), voxel[axis] <= all(last)));
+            Points beside = voxel;
+            beside[axis] = voxel[axis] - all(0.75F);
+            sampler_.locate(slotOf(first, axis), beside);
+            beside[axis] = voxel[axis] + all(0.75F);
+            sampler_.locate(slotOf(first, axis) + 1, beside);
+        }
+        hn::StoreU(hn::IfThenElseZero(holds, distance), d, distances + first);
+        hn::StoreU(length * length * own / bend, d, variances + first);
+    }
+
     HWY_NOINLINE void placePeaks() {
+        float distances[mostPeaks];
+        float variances[mostPeaks];
+        float turns[mostPeaks];
         for (int first = 0; first < count_; first += lanes) {
-            const auto isUsed = hn::FirstN(d, count_ - first);
-            const Ints sectors =
-                hn::MaskedLoad(hn::RebindMask(di, isUsed), di, peaks_.sector + first);
-            const Floats length = ofSpokes(walk_.spokes->step, sectors);
-            const Floats before = hn::LoadU(d, peaks_.before + first);
-            const Floats own = hn::LoadU(d, peaks_.own + first);
-            const Floats after = hn::LoadU(d, peaks_.after + first);
-            const Floats bend = (own - before) + (own - after);
-            const Floats unbounded = all(walk_.fit.radius) +
-                                     hn::LoadU(d, peaks_.step + first) * length +
-                                     length * (after - before) / (all(2) * bend);
-            auto holds = hn::And(isUsed, unbounded > all(0));
-            const Floats distance = hn::IfThenElseZero(holds, unbounded);
-            const Points voxel = fromCentre(ofSpokes(walk_.spokes->heading, sectors), distance);
-            for (int axis = 0; axis < D; ++axis) {
-                const float last = static_cast<float>(walk_.field.size[axis]) - 1.5F;
-                holds = hn::And(holds, hn::And(voxel[axis] >= all(0.5F), voxel[axis] <= all(last)));
-            }
-            const Floats turn = turnAt(voxel, ofSpokes(walk_.spokes->facing, sectors), first);
-            float values[3][lanes];
-            hn::StoreU(distance, d, values[0]);
-            hn::StoreU(length * length * own / bend, d, values[1]);
-            hn::StoreU(turn, d, values[2]);
-            for (std::uint64_t left = hn::BitsFromMask(d, hn::And(holds, turn < all(1))); left != 0;
-                 left &= left - 1) {
-                const int lane = std::countr_zero(left);
-                found_.push_back({peaks_.sector[first + lane],
-                                  {values[0][lane], peaks_.own[first + lane], values[1][lane],
-                                   values[2][lane]}});
+            locatePeaks(first, distances, variances);
+        }
+        for (int first = 0; first < count_; first += lanes) {
+            hn::StoreU(turnOf(first), d, turns + first);
+        }
+        for (int i = 0; i < count_; ++i) {
+            if (distances[i] > 0 && turns[i] < 1) {
+                found_.push_back(
+                    {peaks_.sector[i], {distances[i], peaks_.own[i], variances[i], turns[i]}});
             }
         }
         count_ = 0;
@@ -274,6 +255,7 @@ private:
 
     const Walk<D, C> walk_;
     std::vector<SectorCrossing>& found_;
+    Sampler<D, C> sampler_{walk_.field};
     Peaks peaks_{};
     int count_ = 0;
 };

@@ -242,6 +242,24 @@ private slots:
         QCOMPARE(find(readReference("colonies.jpg"), {2, 14}).size(), 16U);
     }
 
+    // Without that map the CPU votes in slabs, so there is a centre in every layer.
+    void aMapOfVotesChangesNoCircle() {
+        for (const Geometry& grid : {gridOf({900, 82, 1}), gridOf({420, 40, 48})}) {
+            const int across = grid.isVolume() ? 2 : 1;
+            std::vector<Disc> discs;
+            for (int i = 0; 14 * i + 20 < grid.size[0]; ++i) {
+                Vec3 centre{14.0 * i + 10, 20, 0};
+                centre[across] = 10.0 + i;
+                discs.push_back({centre, 5});
+            }
+            const Image image = imageOf(grid, paintDiscs(grid, discs, {}));
+            const Buffer votes = device().allocate<float>(voxelCount(grid.size));
+            QCOMPARE(find(image, {3, 7}).size(), discs.size());
+            QVERIFY(findAll(device(), image, {3, 7}) ==
+                    findAll(device(), image, {3, 7}, {nullptr, votes.data<float>()}));
+        }
+    }
+
     void mapsEdgesAndVotes() {
         const Geometry grid = gridOf({101, 90, 1});
         const Buffer edges = device().allocate<std::uint8_t>(voxelCount(grid.size));

@@ -30,7 +30,7 @@ void compareWalks() {
         const Fit fit{{45 * any[0] - 4, 37 * any[1] - 4, D == 2 ? 0 : 11 * any[2]},
                       2 + 12 * any[3],
                       seed % 2 == 0 ? 1.0F : -1.0F};
-        const Walk<D, C> walk{field, spokes.data(), fit, 10 * any[4], 0.05F};
+        const Walk<D, C> walk{field, spokes.data(), fit, 20 * any[4], 0.05F};
         const auto addTo = [](Rows& rows) {
             return [&rows](int sector, const Crossing& at) {
                 rows.emplace_back(sector, at.distance, at.slope, at.variance, at.turn);
@@ -53,15 +53,16 @@ void compareWalks() {
     QCOMPARE_GT(total, 200U);
 }
 
-/// Rays of many lengths, which enter and leave the grid.
+/// Rays enter and leave the grid. Those of an edge are equally long, and start near each other.
 template <int D>
-void compareVotes() {
-    constexpr Index count = 700;
+void compareVotes(bool areOfEdges) {
+    constexpr Index count = 3000;
     const std::vector<float> any = noise(7 * count, D);
-    const auto rayOf = [&any](Index i) {
-        Ray ray{.count = static_cast<int>(20 * any[7 * i])};
+    const auto rayOf = [&](Index i) {
+        Ray ray{.count = areOfEdges ? 4 : static_cast<int>(20 * any[7 * i])};
         for (int axis = 0; axis < D; ++axis) {
-            ray.start[axis] = static_cast<int>((45 * any[7 * i + 1 + axis] - 5) * cellScale);
+            const float share = any[7 * (areOfEdges ? i / 16 : i) + 1 + axis];
+            ray.start[axis] = static_cast<int>((45 * share - 5) * cellScale);
             ray.step[axis] = static_cast<int>((2 * any[7 * i + 4 + axis] - 1) * cellScale);
         }
         return ray;
@@ -129,8 +130,10 @@ private slots:
             compareWalks<2, 3>();
             compareWalks<3, 1>();
             compareWalks<3, 3>();
-            compareVotes<2>();
-            compareVotes<3>();
+            for (const bool areOfEdges : {false, true}) {
+                compareVotes<2>(areOfEdges);
+                compareVotes<3>(areOfEdges);
+            }
             compareCentres({67, 45, 1}, 21, false);
             compareCentres({23, 14, 9}, 4, true);
         }
