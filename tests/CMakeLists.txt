@@ -1,5 +1,4 @@
 find_package(Python REQUIRED COMPONENTS Interpreter)
-find_package(CUDAToolkit REQUIRED)
 find_package(hwy REQUIRED)
 
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
@@ -138,7 +137,7 @@ if(NOT VOXCALIPER_SANITIZE)
 
     add_test_program(window_tests
         support/cuda_faults.cpp support/driver.cpp support/monkey.cpp support/window_main.cpp)
-    target_link_libraries(window_tests PRIVATE ui CUDA::toolkit)
+    target_link_libraries(window_tests PRIVATE ui)
     target_compile_options(window_tests PRIVATE -O0) # They take longer to build than to run.
     foreach(call GetLastError GraphicsGLRegisterImage GraphicsMapResources MallocFromPoolAsync
             MemcpyAsync StreamSynchronize)

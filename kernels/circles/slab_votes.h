@@ -84,7 +84,8 @@ struct SlabVotes {
     void pass(const Device& device, int margin, const Visit& visit) const {
         forEachSlab(device, margin, [&](int first, int end, const std::vector<Span>& spans) {
             const Buffer votes = Device().allocate<std::uint32_t>((end - first) * cellsInLayer());
-            visit(voteInSlab(votes.data<std::uint32_t>(), first, end, spans), first);
+            voteInSlab(votes.data<std::uint32_t>(), first, end, spans);
+            visit(slabAt(votes.data<std::uint32_t>(), end - first), first);
         });
     }
 
@@ -101,9 +102,7 @@ struct SlabVotes {
         parallelFor(device.share(0, 0.1), std::ssize(spans), runLength, measure);
 
         const int layers = grid.size[across] - 2 * margin;
-        const Index mostLayers = (Index{1} << 32) / (cellsInLayer() + 1) - Index{2} * margin;
-        const auto thickness = static_cast<int>(
-            std::min<Index>(std::max(thicknessFor(layers, spans), 2 * margin), mostLayers));
+        const int thickness = std::max(thicknessFor(layers, spans), 2 * margin);
         const Index slabs = divideRoundingUp(layers, thickness);
         const auto vote = [&](Index begin, Index end) {
             for (auto slab = static_cast<int>(begin); slab < end; ++slab) {
@@ -126,19 +125,29 @@ struct SlabVotes {
         return std::min(6 * middle->width(), oneEach);
     }
 
-    VoteGrid voteInSlab(std::uint32_t* votes, int first, int end,
-                        const std::vector<Span>& spans) const {
+    VoteGrid slabAt(std::uint32_t* votes, Index layers) const {
         VoteGrid slab{votes, grid.size};
-        slab.size[across] = end - first;
-        std::fill_n(votes, slab.cells(), 0);
+        slab.size[across] = static_cast<int>(layers);
+        return slab;
+    }
+
+    void voteInSlab(std::uint32_t* votes, int first, int end,
+                    const std::vector<Span>& spans) const {
+        const Index layer = cellsInLayer();
+        const Index mostLayers = (Index{1} << 32) / (layer + 1);
+        std::fill_n(votes, (end - first) * layer, 0);
         RayRun rays;
         for (Index run = 0; run < std::ssize(spans); ++run) {
-            if (spans[run].last >= first && spans[run].first < end) {
-                gatherRays<D>(rayOf, run * runLength, sizeOf(run), &rays);
-                rays.vote<D>(slab, first);
+            if (spans[run].last < first || spans[run].first >= end) {
+                continue;
+            }
+            gatherRays<D>(rayOf, run * runLength, sizeOf(run), &rays);
+            for (Index from = first; from < end; from += mostLayers) {
+                rays.vote<D>(
+                    slabAt(votes + (from - first) * layer, std::min(mostLayers, end - from)),
+                    static_cast<int>(from));
             }
         }
-        return slab;
     }
 };
 

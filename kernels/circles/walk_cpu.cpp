@@ -162,8 +162,9 @@ private:
         }
         for (const int place : std::span(places, count)) {
             const int i = count_++;
+            const int step = from + place / lanes - 2;
             peaks_.sector[i] = firstSector + place % lanes;
-            peaks_.step[i] = static_cast<float>(from + (place / lanes) - 2);
+            peaks_.step[i] = static_cast<float>(step);
             peaks_.before[i] = slopes[place - lanes];
             peaks_.own[i] = slopes[place];
             peaks_.after[i] = slopes[place + lanes];

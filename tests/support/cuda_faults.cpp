@@ -1,16 +1,18 @@
 #include "tests/support/cuda_faults.h"
 
-#include <cuda_runtime_api.h>
-
 #include <atomic>
+#include <cstddef>
 #include <utility>
 
 namespace {
 
+/// As `cudaError_t`, whose header only the kernels include.
+enum class Status : int { Success = 0, InvalidValue = 1, IllegalAddress = 700 };
+
 std::atomic<bool> refusesTextures = false;
 std::atomic<bool> isCardLost = false;
 /// CUDA keeps a thread's error until it is asked for, so that a later launch may be blamed.
-thread_local cudaError_t unreadError = cudaSuccess;
+thread_local Status unreadError = Status::Success;
 
 } // namespace
 
@@ -31,50 +33,47 @@ InjectedFault::~InjectedFault() {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-decltype(cudaGetLastError) __real_cudaGetLastError;
-cudaError_t __wrap_cudaGetLastError() {
+Status __real_cudaGetLastError();
+Status __wrap_cudaGetLastError() {
     if (isCardLost) {
-        return cudaErrorIllegalAddress;
+        return Status::IllegalAddress;
     }
-    return unreadError != cudaSuccess ? std::exchange(unreadError, cudaSuccess)
-                                      : __real_cudaGetLastError();
+    return unreadError != Status::Success ? std::exchange(unreadError, Status::Success)
+                                          : __real_cudaGetLastError();
 }
 
-decltype(cudaStreamSynchronize) __real_cudaStreamSynchronize;
-cudaError_t __wrap_cudaStreamSynchronize(cudaStream_t stream) {
-    return isCardLost ? cudaErrorIllegalAddress : __real_cudaStreamSynchronize(stream);
+Status __real_cudaStreamSynchronize(void*);
+Status __wrap_cudaStreamSynchronize(void* stream) {
+    return isCardLost ? Status::IllegalAddress : __real_cudaStreamSynchronize(stream);
 }
 
-decltype(cudaMemcpyAsync) __real_cudaMemcpyAsync;
-cudaError_t __wrap_cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
-                                   cudaStream_t stream) {
-    return isCardLost ? cudaErrorIllegalAddress
+Status __real_cudaMemcpyAsync(void*, const void*, std::size_t, int, void*);
+Status __wrap_cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, int kind,
+                              void* stream) {
+    return isCardLost ? Status::IllegalAddress
                       : __real_cudaMemcpyAsync(to, from, bytes, kind, stream);
 }
 
-decltype(cudaMallocFromPoolAsync) __real_cudaMallocFromPoolAsync;
-cudaError_t __wrap_cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t pool,
-                                           cudaStream_t stream) {
-    return isCardLost ? cudaErrorIllegalAddress
+Status __real_cudaMallocFromPoolAsync(void**, std::size_t, void*, void*);
+Status __wrap_cudaMallocFromPoolAsync(void** memory, std::size_t bytes, void* pool, void* stream) {
+    return isCardLost ? Status::IllegalAddress
                       : __real_cudaMallocFromPoolAsync(memory, bytes, pool, stream);
 }
 
-decltype(cudaGraphicsMapResources) __real_cudaGraphicsMapResources;
-cudaError_t __wrap_cudaGraphicsMapResources(int count, cudaGraphicsResource_t* resources,
-                                            cudaStream_t stream) {
-    return isCardLost ? cudaErrorIllegalAddress
+Status __real_cudaGraphicsMapResources(int, void**, void*);
+Status __wrap_cudaGraphicsMapResources(int count, void** resources, void* stream) {
+    return isCardLost ? Status::IllegalAddress
                       : __real_cudaGraphicsMapResources(count, resources, stream);
 }
 
-cudaError_t __real_cudaGraphicsGLRegisterImage(cudaGraphicsResource_t*, unsigned, unsigned,
-                                               unsigned);
-cudaError_t __wrap_cudaGraphicsGLRegisterImage(cudaGraphicsResource_t* resource, unsigned texture,
-                                               unsigned target, unsigned flags) {
+Status __real_cudaGraphicsGLRegisterImage(void**, unsigned, unsigned, unsigned);
+Status __wrap_cudaGraphicsGLRegisterImage(void** resource, unsigned texture, unsigned target,
+                                          unsigned flags) {
     if (refusesTextures) {
-        unreadError = cudaErrorInvalidValue;
+        unreadError = Status::InvalidValue;
         return unreadError;
     }
-    return isCardLost ? cudaErrorIllegalAddress
+    return isCardLost ? Status::IllegalAddress
                       : __real_cudaGraphicsGLRegisterImage(resource, texture, target, flags);
 }
 
