@@ -67,7 +67,7 @@ struct LevelSearch {
     const Level& level;
     Field<D, C> field;
     /// Before the blur.
-    std::array<const float*, C> raw;
+    std::array<Pixels, C> raw;
 
     float measureNoise(const Device& device) const {
         constexpr Index samples = 16384;
@@ -141,8 +141,22 @@ struct LevelSearch {
     }
 };
 
+/// One channel of a level, before the blur.
+struct Plane {
+    Pixels pixels;
+    /// Holds them, unless they are the image's own.
+    Buffer buffer;
+
+    static Plane of(const Buffer& floats, Index count) {
+        return {{floats.data(), PixelType::Float32, count}, floats};
+    }
+};
+
 template <class Loops>
-Buffer floatsOf(const Device& device, const Pixels& pixels, const Size3& size) {
+Plane mended(const Device& device, const Pixels& pixels, const Size3& size) {
+    if (isInteger(pixels.type)) {
+        return {pixels, {}};
+    }
     Buffer converted;
     const auto* values = static_cast<const float*>(pixels.data);
     if (pixels.type != PixelType::Float32) {
@@ -150,23 +164,31 @@ Buffer floatsOf(const Device& device, const Pixels& pixels, const Size3& size) {
         toFloat(device, pixels, converted.data<float>());
         values = converted.data<float>();
     }
-    if (isInteger(pixels.type)) {
-        return converted;
-    }
-    Buffer mended = device.allocate<float>(pixels.count);
-    Loops::each(device, pixels.count, Mend{values, size, mended.data<float>()});
-    return mended;
+    const Buffer output = device.allocate<float>(pixels.count);
+    Loops::each(device, pixels.count, Mend{values, size, output.data<float>()});
+    return Plane::of(output, pixels.count);
+}
+
+template <class Loops>
+Plane reduced(const Device& device, const Pixels& pixels, const Level& finer, const Level& level) {
+    const Index count = voxelCount(level.size);
+    const Buffer output = device.allocate<float>(count);
+    const Place factor{level.factor[0] / finer.factor[0], level.factor[1] / finer.factor[1],
+                       level.factor[2] / finer.factor[2]};
+    visitPixels(pixels, [&]<class T>(const T* values) {
+        Loops::each(device, count,
+                    Reduce<T>{values, finer.size, factor, level.size, output.data<float>()});
+    });
+    return Plane::of(output, count);
 }
 
 /// Every fit, in no set order.
 template <class Loops, int D, int C>
 std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
                                  const CircleSearch& search, const CircleMaps& maps) {
-    std::array<Buffer, C> buffers;
-    std::array<const float*, C> planes{};
+    std::array<Plane, C> planes;
     for (int c = 0; c < C; ++c) {
-        buffers[c] = floatsOf<Loops>(device.share(0, 0), image.channels[c], image.size);
-        planes[c] = buffers[c].template data<float>();
+        planes[c] = mended<Loops>(device.share(0, 0), image.channels[c], image.size);
     }
     std::vector<Circle> circles;
     const std::vector<Level> levels = planLevels(image, search);
@@ -174,29 +196,23 @@ std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
         const Level& level = levels[i];
         const Device part = device.share(1 - std::pow(0.25, i), 1 - std::pow(0.25, i + 1));
         for (int c = 0; c < C && i > 0; ++c) {
-            const Level& finer = levels[i - 1];
-            const Buffer reduced = device.allocate<float>(voxelCount(level.size));
-            const Place factor{level.factor[0] / finer.factor[0], level.factor[1] / finer.factor[1],
-                               level.factor[2] / finer.factor[2]};
-            Loops::each(part.share(0, 0), voxelCount(level.size),
-                        Reduce{planes[c], finer.size, factor, level.size, reduced.data<float>()});
-            buffers[c] = reduced;
-            planes[c] = reduced.data<float>();
+            planes[c] = reduced<Loops>(part.share(0, 0), planes[c].pixels, levels[i - 1], level);
         }
         if (level.bands.empty()) {
             continue;
         }
+        std::array<Pixels, C> raw{};
         std::array<Buffer, C> smoothed;
         Field<D, C> field{{}, placeOf(level.size), level.spacing};
         for (int c = 0; c < C; ++c) {
+            raw[c] = planes[c].pixels;
             smoothed[c] = device.allocate<float>(voxelCount(level.size));
             field.planes[c] = smoothed[c].template data<float>();
-            gaussian(part.share(0.2 * c / C, 0.2 * (c + 1) / C), planes[c], level.size,
+            gaussian(part.share(0.2 * c / C, 0.2 * (c + 1) / C), raw[c], level.size,
                      {1 / level.sigma[0], 1 / level.sigma[1], 1 / level.sigma[2]}, 1,
                      smoothed[c].template data<float>());
         }
-        const LevelSearch<Loops, D, C> levelSearch{search.polarity, image, maps,
-                                                   level,           field, planes};
+        const LevelSearch<Loops, D, C> levelSearch{search.polarity, image, maps, level, field, raw};
         for (const Circle& circle : levelSearch.run(part.share(0.2, 1))) {
             circles.push_back(inImage(circle, level));
         }

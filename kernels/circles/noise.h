@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/circles/field.h"
+#include "kernels/runtime/any_pixel.h"
 
 #include <span>
 
@@ -16,18 +17,18 @@ constexpr int energyBins = 1 << (31 - energyShift);
 template <int D, int C>
 struct SampleNoise {
     Field<D, C> smoothed;
-    std::array<const float*, C> raw;
+    std::array<Pixels, C> raw;
     std::uint32_t* bins;
 
     /// The square of a second difference along both x and y. White noise gives its variance, and
     /// an edge little (Immerkaer, 1996).
     HOST_DEVICE float grainAt(Index voxel) const {
         const Index row = smoothed.stride(1);
-        const auto bend = [](const float* at) { return (at[-1] - at[0]) + (at[1] - at[0]); };
         float sum = 0;
         for (int c = 0; c < C; ++c) {
-            const float* at = raw[c] + voxel;
-            const float both = (bend(at - row) - 2 * bend(at) + bend(at + row)) / 6;
+            const auto at = [&](Index i) { return static_cast<float>(valueAt(raw[c], i)); };
+            const auto bend = [&](Index i) { return (at(i - 1) - at(i)) + (at(i + 1) - at(i)); };
+            const float both = (bend(voxel - row) - 2 * bend(voxel) + bend(voxel + row)) / 6;
             sum += both * both;
         }
         return sum / C;

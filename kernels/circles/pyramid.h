@@ -56,8 +56,9 @@ struct Mend {
 };
 
 /// Means over blocks of `factor`, with the border repeated outwards.
+template <class T>
 struct Reduce {
-    const float* input;
+    const T* input;
     Size3 size;
     Place factor;
     Size3 reducedSize;
@@ -69,10 +70,10 @@ struct Reduce {
         for (int z = 0; z < factor[2]; ++z) {
             for (int y = 0; y < factor[1]; ++y) {
                 for (int x = 0; x < factor[0]; ++x) {
-                    sum +=
-                        input[linearIndex(size, {std::min(block[0] * factor[0] + x, size[0] - 1),
-                                                 std::min(block[1] * factor[1] + y, size[1] - 1),
-                                                 std::min(block[2] * factor[2] + z, size[2] - 1)})];
+                    const Voxel voxel{std::min(block[0] * factor[0] + x, size[0] - 1),
+                                      std::min(block[1] * factor[1] + y, size[1] - 1),
+                                      std::min(block[2] * factor[2] + z, size[2] - 1)};
+                    sum += static_cast<float>(input[linearIndex(size, voxel)]);
                 }
             }
         }

@@ -116,13 +116,14 @@ struct SlabVotes {
 
     /// Thin slabs stay in the cache, but a ray is looked at once for each that its run reaches.
     static int thicknessFor(int layers, std::vector<Span> spans) {
-        const auto oneEach = static_cast<int>(divideRoundingUp(layers, threadCount()));
-        if (spans.empty()) {
-            return oneEach;
+        const Index threads = threadCount();
+        Index slabsEach = 1;
+        if (!spans.empty()) {
+            const auto middle = spans.begin() + std::ssize(spans) / 2;
+            std::ranges::nth_element(spans, middle, {}, &Span::width);
+            slabsEach = divideRoundingUp(layers, threads * 8 * middle->width());
         }
-        const auto middle = spans.begin() + std::ssize(spans) / 2;
-        std::ranges::nth_element(spans, middle, {}, &Span::width);
-        return std::min(6 * middle->width(), oneEach);
+        return static_cast<int>(divideRoundingUp(layers, threads * slabsEach));
     }
 
     VoteGrid slabAt(std::uint32_t* votes, Index layers) const {

@@ -1,5 +1,6 @@
 #include "kernels/gaussian/gaussian.h"
 
+#include "kernels/convert/convert.h"
 #include "kernels/gaussian/axis_pass.h"
 #include "kernels/runtime/error.h"
 
@@ -54,9 +55,15 @@ std::vector<AxisTaps> plan(const Size3& size, const Vec3& spacing, double sigma)
 
 } // namespace
 
-void gaussian(const Device& device, const float* input, const Size3& size, const Vec3& spacing,
+void gaussian(const Device& device, Pixels input, const Size3& size, const Vec3& spacing,
               double sigma, float* output) {
     const std::vector<AxisTaps> passes = plan(size, spacing, sigma);
+    Buffer converted;
+    if (device.isCuda() && input.type != PixelType::Float32) {
+        converted = device.allocate<float>(input.count);
+        toFloat(device, input, converted.data<float>());
+        input = {converted.data(), PixelType::Float32, input.count};
+    }
     const auto count = static_cast<int>(passes.size());
     const bool joinsRows =
         !device.isCuda() && count > 1 && passes[0].axis == 0 && passes[1].axis == 1;
@@ -78,7 +85,7 @@ void gaussian(const Device& device, const float* input, const Size3& size, const
             smoothing::passOnCpu(part, passOf(passes[i], passes[i].taps.data()),
                                  joinsRows && i == 1 ? &rows : nullptr);
         }
-        input = target;
+        input = {target, PixelType::Float32, input.count};
     }
 }
 

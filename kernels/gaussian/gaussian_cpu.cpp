@@ -53,6 +53,11 @@ void filterRun(const AxisPass& pass, const float* const* rows, Index count, floa
     }
 }
 
+void copyAsFloats(const Pixels& pixels, Index first, Index count, float* output) {
+    visitPixels(pixels,
+                [&]<class T>(const T* values) { std::copy_n(values + first, count, output); });
+}
+
 /// For lines that are contiguous in memory.
 class RowFilter {
 public:
@@ -64,12 +69,13 @@ public:
     /// Gives `count` of a row's values, from `first` on.
     void run(Index row, Index first, Index count, float* output) {
         const Index length = pass_.lines.length;
-        const float* input = pass_.input + row * length;
         const Index begin = std::max<Index>(first - pass_.radius, 0);
         const Index end = std::min(first + count + pass_.radius, length);
-        float* next = std::fill_n(padded_.data(), begin - (first - pass_.radius), input[0]);
-        next = std::copy(input + begin, input + end, next);
-        std::fill_n(next, first + count + pass_.radius - end, input[length - 1]);
+        float* copy = padded_.data() + (begin - (first - pass_.radius));
+        copyAsFloats(pass_.input, row * length + begin, end - begin, copy);
+        std::fill(padded_.data(), copy, copy[0]);
+        std::fill_n(copy + (end - begin), first + count + pass_.radius - end,
+                    copy[end - begin - 1]);
         filterRun(pass_, &shifted_[pass_.radius], count, output);
     }
 
@@ -126,7 +132,7 @@ void filterTiles(const AxisPass& pass, const AxisPass* alongRows, Index begin, I
                 if (rowFilter) {
                     rowFilter->run(group * lines.length + loaded, column, count, row);
                 } else {
-                    std::copy_n(pass.input + lines.voxel(group, loaded, column), count, row);
+                    copyAsFloats(pass.input, lines.voxel(group, loaded, column), count, row);
                 }
             }
             filterRun(pass, &rows[at + pass.radius], count,

@@ -15,6 +15,10 @@ HOST_DEVICE int clampToLine(int position, int length) {
     return std::min(std::max(position, 0), length - 1);
 }
 
+HOST_DEVICE const float* floatsOf(const AxisPass& pass) {
+    return static_cast<const float*>(pass.input.data);
+}
+
 /// For lines that are contiguous in memory: each warp stages a span of one, with its halo.
 __global__ void filterRowsKernel(const AxisPass pass, int spansPerRow) {
     const Index span = threadIndex() / warpLanes;
@@ -28,7 +32,7 @@ __global__ void filterRowsKernel(const AxisPass pass, int spansPerRow) {
     const int stagedLength = rowSpan + 2 * pass.radius;
     const int offset = static_cast<int>(threadIdx.x / warpLanes) * stagedLength;
     float* staged = sharedMemory<float>() + offset;
-    const float* input = pass.input + row * length;
+    const float* input = floatsOf(pass) + row * length;
 #pragma unroll 8
     for (int i = lane; i < stagedLength; i += warpLanes) {
         staged[i] = __ldg(input + clampToLine(first - pass.radius + i, length));
@@ -69,7 +73,8 @@ __global__ void filterColumnsKernel(const AxisPass pass, unsigned tilesAcross,
         const int offset = row * warpLanes;
         return tile[offset];
     };
-    const float* input = pass.input + lines.voxel(group, 0, std::min(column, lines.columns - 1));
+    const float* input =
+        floatsOf(pass) + lines.voxel(group, 0, std::min(column, lines.columns - 1));
 #pragma unroll 8
     for (int i = warp; i < columnSpan + 2 * pass.radius; i += warpsPerBlock) {
         staged(i) =
@@ -118,7 +123,8 @@ struct FilterUnstaged {
         const Lines& lines = pass.lines;
         const auto at = static_cast<int>(voxel / lines.columns % lines.length);
         const auto value = [&](int step) {
-            return pass.input[voxel + (clampToLine(at + step, lines.length) - at) * lines.columns];
+            return floatsOf(
+                pass)[voxel + (clampToLine(at + step, lines.length) - at) * lines.columns];
         };
         float sum = pass.taps[0] * value(0);
         for (int k = 1; k <= pass.radius; ++k) {

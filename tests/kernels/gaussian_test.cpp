@@ -12,8 +12,8 @@ class GaussianTest : public DeviceSuite {
     std::vector<float> smooth(const Image& image, double sigma) const {
         const Geometry& grid = image.geometry;
         const Buffer output = device().upload(std::vector(voxelCount(grid.size), std::nanf("")));
-        kernels::gaussian(device(), static_cast<const float*>(image.pixels(device()).data),
-                          grid.size, grid.spacing, sigma, output.data<float>());
+        kernels::gaussian(device(), image.pixels(device()), grid.size, grid.spacing, sigma,
+                          output.data<float>());
         return device().download<float>(output);
     }
 
@@ -34,6 +34,18 @@ private slots:
         const Image scipy =
             io::readImage(referencePath(name.toStdString() + " smoothed.nrrd")).image;
         QCOMPARE_LE(largestRelativeError(smooth(input, sigma), valuesOf<double>(scipy)), 1e-5);
+    }
+
+    void takesIntegersAsTheirFloats() {
+        for (const Size3& size : {Size3{70, 1, 1}, {70, 31, 1}, {1, 31, 9}, {70, 31, 9}}) {
+            std::vector<std::int16_t> whole;
+            for (const float value : noise(voxelCount(size), 2)) {
+                whole.push_back(static_cast<std::int16_t>(4000 * value - 1000));
+            }
+            const std::vector<float> floats(whole.begin(), whole.end());
+            QVERIFY(smooth(imageOf(gridOf(size), whole), 1.5) ==
+                    smooth(imageOf(gridOf(size), floats), 1.5));
+        }
     }
 
     void copiesAtSigmaZero() {
