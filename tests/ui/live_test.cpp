@@ -160,19 +160,57 @@ private slots:
         QTRY_COMPARE(differingPixels(driver.onScreen(&driver.views()), before), 0);
     }
 
+    void slicesOpacityAndWindowFollowWhileTheEngineIsBusy() {
+        EndlessStep step;
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        QVERIFY(step.startIn(driver));
+        QWidget* axial = driver.find("view.axial");
+        QImage before = driver.onScreen(axial);
+        const auto changes = [&] {
+            const bool hasChanged = QTest::qWaitFor(
+                [&] { return differingPixels(driver.onScreen(axial), before) > 1000; });
+            before = driver.onScreen(axial);
+            return hasChanged;
+        };
+
+        QTest::keyClick(axial, Qt::Key_Up);
+        QVERIFY(changes());
+        QVERIFY(driver.session().preview()->findLayer("distance.distance") != nullptr);
+
+        driver.selectLayer("Distance");
+        QTest::keyClick(driver.find("layer.opacity"), Qt::Key_Home);
+        QVERIFY(changes());
+
+        driver.selectLayer("glow.nrrd");
+        QWidget* histogram = driver.find("histogram");
+        Driver::drag(histogram, Qt::LeftButton, {histogram->width() - 6, 40},
+                     {histogram->width() / 2, 40});
+        QVERIFY(changes());
+        QVERIFY(!driver.session().isPreviewCurrent());
+    }
+
+    void withSoftwareOpenGlThe3dViewIsCoarseUntilTheDragEnds() {
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        QWidget* view = driver.find("view.3d");
+        const QPoint from = view->rect().center();
+        QTest::mousePress(view, Qt::LeftButton, {}, from);
+        QTest::mouseMove(view, from + QPoint(40, 10));
+        QTest::qWait(700); // Longer than the rest after which it is refined.
+        const QImage held = driver.onScreen(view);
+        QTest::mouseRelease(view, Qt::LeftButton, {}, from + QPoint(40, 10));
+        driver.settle();
+        QCOMPARE(differingPixels(driver.onScreen(view), held) > 500,
+                 driver.views().textures().isSoftware());
+    }
+
     void theGuiThreadNeitherComputesNorLoads() {
         EndlessStep step;
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
         QVERIFY(step.startIn(driver));
         QVERIFY(step.thread != std::this_thread::get_id());
-
-        // Slices and styles follow while the engine is busy, and the last overlay stays up.
-        QWidget* axial = driver.find("view.axial");
-        const QImage before = driver.onScreen(axial);
-        QTest::keyClick(axial, Qt::Key_Up);
-        QTRY_VERIFY(differingPixels(driver.onScreen(axial), before) > 1000);
-        QVERIFY(driver.session().preview()->findLayer("distance.distance") != nullptr);
 
         // With the engine held up, a file that the GUI thread read itself would be the first one.
         driver.window().opener().open(
