@@ -30,7 +30,7 @@ add_batch(kernels small
 # These also hold loops for the CPU.
 set(voxel_loops
     combine/combine.cu convert/convert.cu filters/median.cu filters/top_hat.cu resample/resample.cu
-    thickness/thickness.cu)
+    thickness/thickness.cu thickness/tiles.cu)
 set(label_loops
     labels/components.cu labels/measure.cu labels/relabel.cu runtime/ranked_bits.cu runtime/sort.cu
     surfaces/surfaces.cu watershed/basins.cu)

@@ -108,15 +108,17 @@ __global__ void forEachKernel(Index count, Element element) {
     }
 }
 
-/// Runs `element(i)` for every i below `count`, in any order, on either back end.
+/// Runs `element(i)` for every i below `count`, in any order, on either back end. `voxelsEach` is
+/// what one call costs.
 template <class Element>
-void forEach(const Device& device, const char* activity, Index count, const Element& element) {
+void forEach(const Device& device, const char* activity, Index count, const Element& element,
+             Index voxelsEach = 1) {
     if (device.isCuda()) {
         launch(device, activity, {stridingBlocks(device, count)}, forEachKernel<Element>, count,
                element);
         return;
     }
-    parallelFor(device, count, 1, [&element](Index begin, Index end) {
+    parallelFor(device, count, voxelsEach, [&element](Index begin, Index end) {
         const Element local = element; // Lets the compiler keep its fields in registers.
         for (Index i = begin; i < end; ++i) {
             local(i);

@@ -14,6 +14,15 @@ struct Ranks {
     HOST_DEVICE std::uint32_t numberAt(Index bit) const {
         return setBefore[bit >> 5] + countBits(words[bit >> 5] << (31 - (bit & 31)));
     }
+
+    /// Calls `visit(bit, setBefore)` for each set bit of one word.
+    template <class Visit>
+    HOST_DEVICE void inWord(Index word, Visit visit) const {
+        std::uint32_t before = setBefore[word];
+        for (std::uint32_t bits = words[word]; bits != 0; bits &= bits - 1) {
+            visit(32 * word + lowestBit(bits), before++);
+        }
+    }
 };
 
 class RankedBits {

@@ -1,3 +1,5 @@
+#include "kernels/distance/distance.h"
+#include "kernels/distance/weights.h"
 #include "kernels/thickness/thickness.h"
 #include "tests/support/steps.h"
 
@@ -31,6 +33,40 @@ std::vector<double> thicknessByDefinition(const Mask& mask, const Geometry& grid
     return thickness;
 }
 
+/// Paints every sphere of the distance transform whole, which is quick enough for larger shapes.
+std::vector<float> thicknessByPainting(const Image& mask) {
+    const Size3& size = mask.geometry.size;
+    const auto weights = kernels::distance::integerWeights(size, mask.geometry.spacing).perAxis;
+    std::vector<float> radii(voxelCount(size));
+    std::vector<std::int64_t> keys(radii.size());
+    kernels::distanceTransform({}, valuesOf<std::uint8_t>(mask).data(), size, mask.geometry.spacing,
+                               {}, {.distance = radii.data(), .keys = keys.data()});
+    std::vector<float> thickness(radii.size());
+    for (Index i = 0; i < std::ssize(keys); ++i) {
+        const Voxel centre = voxelAt(size, i);
+        const float diameter = 2 * radii[i];
+        const auto along = [&](int axis, std::int64_t room, const auto& visit) {
+            const auto left = [&](Index at) {
+                return room - weights[axis] * (at - centre[axis]) * (at - centre[axis]);
+            };
+            for (Index at = centre[axis]; at >= 0 && left(at) > 0; --at) {
+                visit(at, left(at));
+            }
+            for (Index at = centre[axis] + 1; at < size[axis] && left(at) > 0; ++at) {
+                visit(at, left(at));
+            }
+        };
+        along(2, keys[i], [&](Index z, std::int64_t inSlice) {
+            along(1, inSlice, [&](Index y, std::int64_t inRow) {
+                float* row = &thickness[linearIndex(size, {0, y, z})];
+                along(0, inRow,
+                      [&](Index x, std::int64_t) { row[x] = std::max(row[x], diameter); });
+            });
+        });
+    }
+    return thickness;
+}
+
 } // namespace
 
 class ThicknessTest : public DeviceSuite {
@@ -59,6 +95,31 @@ private slots:
                 QCOMPARE_LE(largestRelativeError(thicknessOf(imageOf(grid, mask), invert),
                                                  thicknessByDefinition(mask, grid, invert ? 0 : 1)),
                             float32Rounding);
+            }
+        }
+    }
+
+    /// Shapes that span many tiles, with spheres that tie, nearly tie, or are cut by the border.
+    void thickShapesEqualEverySpherePainted() {
+        unsigned seed = 0;
+        for (const Geometry& grid : {gridOf({131, 44, 24}), gridOf({290, 131, 1}, {1, 1.5, 1}),
+                                     gridOf({45, 70, 25}, {0.683594, 0.977, 1.25})}) {
+            const Vec3 middle = grid.positionOf(asPoint(grid.size) * 0.5);
+            const double half = std::min(middle[0], middle[1]);
+            const auto within = [&](double share, auto lengthOf) {
+                return maskWhere(
+                    grid, [&](const Vec3& at) { return lengthOf(at - middle) < share * half; });
+            };
+            for (const Image& mask :
+                 {within(0.7, [](const Vec3& at) { return std::abs(at[1]); }),
+                  within(
+                      0.7,
+                      [](const Vec3& at) { return std::abs(at[1] + 0.1 * at[0] + 0.3 * at[2]); }),
+                  within(0.7, [](const Vec3& at) { return std::abs(at[1]) + 0.07 * at[0]; }),
+                  within(0.9, [](const Vec3& at) { return length({at[0] / 2, at[1], at[2]}); }),
+                  imageOf(grid, randomMask(grid.size, 0.0005, ++seed)),
+                  imageOf(grid, randomShapes(grid, ++seed))}) {
+                QCOMPARE(thicknessOf(mask), thicknessByPainting(mask));
             }
         }
     }
