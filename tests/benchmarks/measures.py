@@ -53,6 +53,5 @@ def rows(
         yield split_row(programs, device, title, scene("blobs", side))
     if only in (title := f"thickness, {side}x{side}x{side} bone"):
         yield thickness_row(programs, device, title, scene("bone", side))
-    for each in (side // 2, side):
-        if only in (title := f"thickness, {each}x{each}x{each} solid"):
-            yield thickness_row(programs, device, title, solids(each))
+    if only in (title := f"thickness, {side}x{side}x{side} solid"):
+        yield thickness_row(programs, device, title, solids(side))

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from finders import Array, command_line
+from measures import solids
 from scipy import ndimage
 
 Step = dict[str, Any]
@@ -20,7 +21,6 @@ Step = dict[str, Any]
 # the host has taken the free pages back, which says nothing of the operation.
 RUNS = {"cpu": 5, "cuda": 3}
 TILE = 64
-# Ten times the tiles, so that the objects and their density stay the same.
 USUAL, TENFOLD = (4, 4, 1), (8, 5, 4)
 
 
@@ -29,7 +29,7 @@ def step(operation: str, settings: dict[str, Any] | None = None, **inputs: str) 
 
 
 def pipelines() -> dict[str, list[Step]]:
-    """Each ends in its operation. The sources are grey blobs, their labels, and colours."""
+    """Each ends in its operation. The sources are a grey image, its labels, and colours."""
     mask = step("nonzero", labels="image2")
     other = step("threshold", {"level": 120}, image="image")
     circles = step("circles", {"min-radius": 3, "max-radius": 10}, image="image")
@@ -68,11 +68,20 @@ def write_nrrd(path: Path, voxels: Array, is_colour: bool = False) -> None:
         voxels.tofile(file)
 
 
-def write_scene(folder: Path, tiles: tuple[int, int, int], side: int) -> None:
+def blobs(tiles: tuple[int, int, int], side: int) -> Array:
+    """More voxels hold more objects of the same size."""
     noise = np.random.default_rng(1).random((side,) * 3, dtype=np.float32)
     smooth = ndimage.gaussian_filter(noise, 4, mode="wrap")
     tile = (128 + 30 * (smooth - smooth.mean()) / smooth.std()).clip(0, 255).astype(np.uint8)
-    grey = np.tile(tile, tiles[::-1])
+    return np.tile(tile, tiles[::-1])
+
+
+def solid(tiles: tuple[int, int, int], side: int) -> Array:
+    """A cube of as many voxels, in which one object grows with the image."""
+    return 50 + 150 * solids(round(side * math.cbrt(math.prod(tiles))))[0]
+
+
+def write_scene(folder: Path, grey: Array) -> None:
     folder.mkdir()
     write_nrrd(folder / "image.nrrd", grey)
     write_nrrd(folder / "image2.nrrd", ndimage.label(grey > 160)[0].astype(np.uint32))
@@ -119,21 +128,24 @@ def measure(programs: Path, device: str, folder: Path, steps: list[Step]) -> tup
 
 
 def print_table(programs: Path, device: str, only: str) -> None:
-    wanted = {name: steps for name, steps in pipelines().items() if only in f"scale, {name}"}
-    if not wanted:
-        return
     side = TILE * (2 if device == "cuda" else 1)
     voxels = [f"{math.prod(tiles) * side**3 / 1e6:.0f} M voxels" for tiles in (USUAL, TENFOLD)]
-    print(f"\n| Scale | {voxels[0]}, ms | {voxels[1]}, ms | Ratio | Host MB | MB | Ratio |")
-    print("|---|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as name:
-        folders = Path(name, "usual"), Path(name, "tenfold")
-        write_scene(folders[0], USUAL, side)
-        write_scene(folders[1], TENFOLD, side)
-        for operation, steps in wanted.items():
-            (ms, mb), (more_ms, more_mb) = (measure(programs, device, f, steps) for f in folders)
-            times = f"{ms:.0f} | {more_ms:.0f} | {more_ms / ms:.1f}"
-            print(
-                f"| {operation} | {times} | {mb:.0f} | {more_mb:.0f} | {more_mb / mb:.1f} |",
-                flush=True,
-            )
+    for scene in (blobs, solid):
+        title = f"{scene.__name__} at scale"
+        wanted = {key: steps for key, steps in pipelines().items() if only in f"{title}, {key}"}
+        if not wanted:
+            continue
+        print(
+            f"\n| {title.capitalize()} | {voxels[0]}, ms | {voxels[1]}, ms | Ratio | Host MB | MB | Ratio |"
+        )
+        print("|---|---|---|---|---|---|---|")
+        with tempfile.TemporaryDirectory() as name:
+            folders = Path(name, "usual"), Path(name, "tenfold")
+            write_scene(folders[0], scene(USUAL, side))
+            write_scene(folders[1], scene(TENFOLD, side))
+            for operation, steps in wanted.items():
+                usual, tenfold = (measure(programs, device, folder, steps) for folder in folders)
+                cells = (
+                    f"{a:.0f} | {b:.0f} | {b / a:.1f}" for a, b in zip(usual, tenfold, strict=True)
+                )
+                print(f"| {operation} | {' | '.join(cells)} |", flush=True)
