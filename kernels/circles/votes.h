@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/circles/circles.h"
+#include "kernels/runtime/place.h"
 #include "kernels/runtime/sink.h"
 
 #include <algorithm>
@@ -25,7 +26,6 @@
 namespace voxcaliper::kernels::hough {
 
 using Point = std::array<float, 3>;
-using Place = std::array<int, 3>;
 
 constexpr int cellBits = 10;
 constexpr float cellScale = 1 << cellBits;
@@ -69,10 +69,6 @@ struct VoteGrid {
 /// Rounds ties to even. For sizes below 2^31.
 HOST_DEVICE int nearestInt(float value) {
     return static_cast<int>(std::lrint(value));
-}
-
-inline Place placeOf(const Size3& size) {
-    return {static_cast<int>(size[0]), static_cast<int>(size[1]), static_cast<int>(size[2])};
 }
 
 template <class T>

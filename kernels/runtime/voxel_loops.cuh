@@ -1,11 +1,10 @@
 #pragma once
 
 #include "kernels/runtime/launch.cuh"
+#include "kernels/runtime/place.h"
 
 /// Loops for elements that need to know where they are, with no division for each voxel.
 namespace voxcaliper {
-
-using Place = std::array<int, 3>;
 
 template <class Element>
 __global__ void voxelKernel(const Size3 size, const Element element) {
@@ -88,12 +87,11 @@ struct StrandElement {
 /// `rowsOnCard` of a column, so that a warp reads neighbouring voxels.
 template <class Element>
 void forEachStrand(const Device& device, const char* activity, const Size3& size, int rowsOnCard,
-                   const Element& element, Index voxelsEach = 1) {
+                   const Element& element) {
     const int rows = device.isCuda() ? rowsOnCard : 0;
     const Size3 strands = rows == 0 ? Size3{1, size[1], size[2]}
                                     : Size3{size[0], divideRoundingUp(size[1], rows), size[2]};
-    forEachVoxel(device, activity, strands, StrandElement<Element>{element, size, rows},
-                 size[0] * voxelsEach);
+    forEachVoxel(device, activity, strands, StrandElement<Element>{element, size, rows}, size[0]);
 }
 
 /// Calls `visit(step, index)` for the up to 26 neighbours in the image, in the order of their

@@ -48,10 +48,7 @@ struct GatherWide {
 
     HOST_DEVICE void operator()(Index word) const {
         wide.inWord(word, [&](Index i, std::uint32_t place) {
-            const Voxel at = voxelAt(inscribed.grid.size, i);
-            const Place centre{static_cast<int>(at[0]), static_cast<int>(at[1]),
-                               static_cast<int>(at[2])};
-            inscribed.find(centre, i, spheres[place]);
+            inscribed.find(placeOf(voxelAt(inscribed.grid.size, i)), i, spheres[place]);
         });
     }
 };
