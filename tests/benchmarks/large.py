@@ -74,6 +74,9 @@ def check(programs: Path, device: str, folder: Path, shape: tuple[int, ...]) -> 
     judge(printed["count"] == 2, holds_only("uint32", [ball, 2 * ball]))
     run("measure", output, "-o", table)
     judge(lists_centres(1e-6))
+    if len(shape) == 2 or device == "cuda":  # The volume's would not fit in 24 GB.
+        run("thickness", source, "-o", output)
+        judge(holds_only("float32", [2 * distances.max() * ball] * 2))
     if len(shape) == 2:
         printed = run("split", source, "-o", output)
         judge(printed["count"] == 2, holds_only("uint32", [ball, 2 * ball]))
