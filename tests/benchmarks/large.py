@@ -48,7 +48,9 @@ def check(programs: Path, device: str, folder: Path, shape: tuple[int, ...]) -> 
     def run(*words: object) -> dict[str, Any]:
         printed, peak = run_measured([command_line(programs), *words, "--device", device])
         title = f"{words[0]}, {'x'.join(map(str, shape[::-1]))}"
-        print(f"| {title} | {printed['compute_ms'] / 1000:.1f} | {peak / 1000:.1f} | ", end="")
+        cost = f"{printed['compute_ms'] / 1000:.1f} | {peak / 1000:.1f}"
+        # What does not fit on the card moves to the CPU.
+        print(f"| {title} | {printed['device']} | {cost} | ", end="")
         return printed
 
     def judge(*facts: object) -> None:
@@ -101,7 +103,7 @@ def check_slabs(programs: Path, mask: Array) -> bool:
 
 
 def print_table(programs: Path, device: str) -> bool:
-    print("\n| Large | Seconds | Host GB | Right |\n|---|---|---|---|")
+    print("\n| Large | Ran on | Seconds | Host GB | Right |\n|---|---|---|---|---|")
     verdicts = []
     for shape in ((20_000, 20_000), (2070, 1024, 1024)):
         with tempfile.TemporaryDirectory() as folder:
