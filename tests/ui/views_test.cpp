@@ -4,6 +4,8 @@
 #include <QSlider>
 #include <QWheelEvent>
 
+#include <ranges>
+
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
 
@@ -214,6 +216,29 @@ private slots:
         forVoxelsNearby([](int grey, const QColor& shown) {
             return (shown.saturation() > 20) == (grey > 128);
         });
+    }
+
+    void explainsOnlyTheColoursThatItCouldDraw() {
+        const Size3 size{40'000, 12, 1};
+        Mask values(voxelCount(size));
+        std::ranges::fill(values | std::views::take(values.size() / 2), 200);
+        Driver driver(device());
+        driver.open({driver.write("long.nrrd", imageOf(gridOf(size), values))});
+        const auto legendPixels = [&](const DisplayTarget& target) {
+            const auto foot = [&](bool showsOverlays) {
+                driver.views().showOverlays(showsOverlays);
+                driver.settle();
+                const QImage shown = driver.onScreen(driver.find("view.axial"));
+                return shown.copy(0, shown.height() - 100, shown.width(), 100);
+            };
+            driver.session().setDisplayTarget(target);
+            const QImage plain = foot(false);
+            return differingPixels(plain, foot(true));
+        };
+        const DisplayTarget usual = driver.session().displayTarget();
+        QCOMPARE(legendPixels({.readsFromCard = usual.readsFromCard}), 0);
+        VERIFY_CONTAINS(driver.window().banner().text(), "OpenGL has no room");
+        QCOMPARE_GT(legendPixels(usual), 1000);
     }
 
     void draggingTheHistogramSetsTheWindow() {

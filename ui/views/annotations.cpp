@@ -118,12 +118,13 @@ void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& lay
               formatQuantity(layer.window.high, layer.valueUnit, 3));
 }
 
-void paintKey(QPainter& painter, const QRectF& area, const std::vector<SceneLayer>& layers) {
+void paintKey(QPainter& painter, const QRectF& area, const Scene& scene) {
     constexpr std::size_t mostSegments = 4;
     painter.save();
     painter.translate(area.topLeft());
-    for (const SceneLayer& layer : layers) {
-        if (layer.segmentation && layer.segmentation->segments.size() <= mostSegments) {
+    for (const SceneLayer& layer : scene.layers) {
+        if (scene.isDrawn(layer) && layer.segmentation &&
+            layer.segmentation->segments.size() <= mostSegments) {
             for (const Segment& segment : layer.segmentation->segments) {
                 paintTitle(painter, QString::fromStdString(segment.name), toColour(segment.colour));
                 painter.translate(0, 18);

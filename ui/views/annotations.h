@@ -25,7 +25,7 @@ void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre
                     const QColor& vertical, const QColor& horizontal);
 void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& layer);
 /// Names the colours of the layers that have a few segments.
-void paintKey(QPainter& painter, const QRectF& area, const std::vector<SceneLayer>& layers);
+void paintKey(QPainter& painter, const QRectF& area, const Scene& scene);
 /// The image's three directions as seen by a camera with these axes.
 void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, const Vec3& right,
                 const Vec3& up);

@@ -14,6 +14,21 @@
 
 namespace voxcaliper::ui {
 
+namespace {
+
+/// A reduced layer's slices are drawn from patches, whatever became of its texture.
+std::vector<Ref> undrawnLayers(const Subject& subject, const TextureStore& textures) {
+    std::vector<Ref> undrawn;
+    for (const SceneLayer& layer : subject.layers) {
+        if (layer.wholeChannels.empty() && textures.texturesOf(layer.ref).empty()) {
+            undrawn.push_back(layer.ref);
+        }
+    }
+    return undrawn;
+}
+
+} // namespace
+
 Canvas::Canvas(QList<View*> views, const Subject& subject, TextureStore& textures)
     : views_(std::move(views)), subject_(subject), textures_(textures) {
     setSurfaceType(OpenGLSurface);
@@ -102,6 +117,7 @@ void Canvas::present() {
             qFatal("This OpenGL driver cannot draw in the window.");
         }
         takeTextures(subject);
+        subject.undrawn = undrawnLayers(subject, textures_);
         compositor().drawPanes(subject, panes);
         annotated_.acquire();
         compositor().cover(annotations_);

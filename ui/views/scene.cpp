@@ -4,9 +4,14 @@
 
 namespace voxcaliper::ui {
 
+bool Scene::isDrawn(const SceneLayer& layer) const {
+    return std::ranges::count(undrawn, layer.ref) == 0;
+}
+
 const SceneLayer* Scene::legendLayer() const {
     for (const SceneLayer& layer : layers | std::views::reverse) {
-        if (!layer.style.isLabels && !layer.style.isAdditive && layer.content != Content::Colour &&
+        if (isDrawn(layer) && !layer.style.isLabels && !layer.style.isAdditive &&
+            layer.content != Content::Colour &&
             ((layer.style.colourMap != "Grey" && layer.style.colourMap != "Inverted grey") ||
              layer.content == Content::Distance)) {
             return &layer;

@@ -60,6 +60,8 @@ struct Subject {
     Geometry grid;
     /// Bottom first.
     std::vector<SceneLayer> layers;
+    /// The layers that the last frame had no texture for.
+    std::vector<Ref> undrawn;
     /// Null while none are on show.
     ObjectsPtr objects;
     double objectOpacity = 1;
@@ -91,6 +93,7 @@ struct Scene : Subject {
     Vec3 crosshair{};
     bool showsCrosshair = true;
 
+    bool isDrawn(const SceneLayer& layer) const;
     /// The layer that the colour bar explains; null when none needs one.
     const SceneLayer* legendLayer() const;
 };

@@ -95,7 +95,7 @@ QImage SliceView::figure() {
         paintColourBar(painter, area, *layer);
     }
     painter.save();
-    paintKey(painter, area, scene().layers);
+    paintKey(painter, area, scene());
     paintBoxKey(painter, scene());
     painter.restore();
     painter.translate(-imageFrame().topLeft());

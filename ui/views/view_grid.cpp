@@ -355,6 +355,9 @@ void ViewGrid::showOverlays(bool areShown) {
 
 void ViewGrid::notePresented(const Subject& subject) {
     volume_->refineAtRest();
+    if (std::exchange(scene_.undrawn, subject.undrawn) != subject.undrawn) {
+        std::ranges::for_each(views_, &View::invalidateAnnotations);
+    }
     if (subject.preview && std::exchange(seen_, subject.preview).lock() != subject.preview) {
         lastUpdateMs_ = millisecondsSince(subject.changedAt);
         emit presented(*subject.preview);
