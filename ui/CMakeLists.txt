@@ -24,8 +24,8 @@ add_batch(ui frame
     main_window.cpp measure_menu.cpp menu_builder.cpp menus.cpp opener.cpp project_keeper.cpp
     screenshots.cpp series_browser.cpp session.cpp start_page.cpp status_bar.cpp theme.cpp)
 add_batch(ui comfort
-    file_dialogs.cpp help/commands.cpp help/help_menu.cpp help/manual.cpp presets.cpp
-    remembered_layout.cpp task_menu.cpp window_presets.cpp)
+    file_dialogs.cpp help/commands.cpp help/help_menu.cpp help/manual.cpp preferences.cpp
+    presets.cpp remembered_layout.cpp task_menu.cpp window_presets.cpp)
 add_batch(ui panels
     chart_view.cpp histogram_widget.cpp layer_editor.cpp layers_panel.cpp
     number_control.cpp object_card.cpp object_selection.cpp object_table.cpp objects_panel.cpp

@@ -1,9 +1,9 @@
 #include "ui/file_dialogs.h"
 
 #include "ui/dialogs.h"
+#include "ui/preferences.h"
 
 #include <QFileDialog>
-#include <QSettings>
 
 namespace voxcaliper::ui {
 
@@ -14,7 +14,7 @@ constexpr auto openingFolder = "folders/open";
 constexpr auto savingFolder = "folders/save";
 
 QString lastFolder(const char* key) {
-    const QString folder = QSettings().value(key, QSettings().value(openingFolder)).toString();
+    const QString folder = preference(key, preference(openingFolder)).toString();
     return QFileInfo(folder).isDir() ? folder : QString();
 }
 
@@ -22,7 +22,7 @@ QStringList choiceIn(QFileDialog& dialog, const char* key) {
     if (dialog.exec() != QDialog::Accepted || dialog.selectedFiles().isEmpty()) {
         return {};
     }
-    QSettings().setValue(key, QFileInfo(dialog.selectedFiles().front()).absolutePath());
+    storePreferences({{key, QFileInfo(dialog.selectedFiles().front()).absolutePath()}});
     return dialog.selectedFiles();
 }
 

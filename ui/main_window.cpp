@@ -16,6 +16,7 @@
 #include "ui/object_selection.h"
 #include "ui/objects_panel.h"
 #include "ui/opener.h"
+#include "ui/preferences.h"
 #include "ui/project_keeper.h"
 #include "ui/remembered_layout.h"
 #include "ui/results_strip.h"
@@ -147,6 +148,7 @@ MainWindow::~MainWindow() {
     delete keeper_;
     delete statusBar();
     delete takeCentralWidget();
+    waitForPreferences();
 }
 
 QWidget* MainWindow::makeWorkbench() {

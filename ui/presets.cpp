@@ -1,14 +1,14 @@
 #include "ui/presets.h"
 
 #include "ui/dialogs.h"
+#include "ui/preferences.h"
 
 #include <QInputDialog>
-#include <QSettings>
 
 namespace voxcaliper::ui {
 
 QVariantMap Presets::all() const {
-    return QSettings().value(key_).toMap();
+    return preference(key_).toMap();
 }
 
 void Presets::askToKeep(QWidget* parent, const QVariant& value) const {
@@ -21,14 +21,14 @@ void Presets::askToKeep(QWidget* parent, const QVariant& value) const {
                                         QObject::tr("There is a preset of that name."),
                                         {QObject::tr("Replace"), QObject::tr("Cancel")}) == 0)) {
         presets[name] = value;
-        QSettings().setValue(key_, presets);
+        storePreferences({{key_, presets}});
     }
 }
 
 void Presets::forget(const QString& name) const {
     QVariantMap presets = all();
     presets.remove(name);
-    QSettings().setValue(key_, presets);
+    storePreferences({{key_, presets}});
 }
 
 } // namespace voxcaliper::ui

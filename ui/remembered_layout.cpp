@@ -1,7 +1,8 @@
 #include "ui/remembered_layout.h"
 
+#include "ui/preferences.h"
+
 #include <QAction>
-#include <QSettings>
 #include <QSplitter>
 
 namespace voxcaliper::ui {
@@ -19,23 +20,20 @@ QList<QSplitter*> splittersOf(const QWidget& window) {
 } // namespace
 
 void restoreLayout(QWidget& window) {
-    QSettings settings;
-    settings.beginGroup("layout");
-    window.restoreGeometry(settings.value("geometry").toByteArray());
+    window.restoreGeometry(preference("layout/geometry").toByteArray());
     for (QSplitter* splitter : splittersOf(window)) {
-        splitter->restoreState(settings.value(splitter->objectName()).toByteArray());
+        splitter->restoreState(preference("layout/" + splitter->objectName()).toByteArray());
     }
-    lightThemeOf(window).setChecked(settings.value("isLight").toBool());
+    lightThemeOf(window).setChecked(preference("layout/isLight").toBool());
 }
 
 void storeLayout(const QWidget& window) {
-    QSettings settings;
-    settings.beginGroup("layout");
-    settings.setValue("geometry", window.saveGeometry());
+    QVariantMap layout{{"layout/geometry", window.saveGeometry()},
+                       {"layout/isLight", lightThemeOf(window).isChecked()}};
     for (const QSplitter* splitter : splittersOf(window)) {
-        settings.setValue(splitter->objectName(), splitter->saveState());
+        layout["layout/" + splitter->objectName()] = splitter->saveState();
     }
-    settings.setValue("isLight", lightThemeOf(window).isChecked());
+    storePreferences(layout);
 }
 
 } // namespace voxcaliper::ui

@@ -2,13 +2,13 @@
 
 #include "engine/samples.h"
 #include "engine/task.h"
+#include "ui/preferences.h"
 #include "ui/widgets.h"
 
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
 #include <QScrollArea>
-#include <QSettings>
 
 namespace voxcaliper::ui {
 
@@ -122,16 +122,16 @@ QLayout* StartPage::makeSamples() {
 
 void StartPage::remember(const QString& path) {
     constexpr int mostFiles = 5;
-    QStringList paths = QSettings().value(recentKey).toStringList();
+    QStringList paths = preference(recentKey).toStringList();
     paths.removeAll(path);
     paths.prepend(path);
-    QSettings().setValue(recentKey, paths.mid(0, mostFiles));
+    storePreferences({{recentKey, paths.mid(0, mostFiles)}});
     listRecent();
 }
 
 void StartPage::listRecent() {
     clearLayout(recent_);
-    const QStringList paths = QSettings().value(recentKey).toStringList();
+    const QStringList paths = preference(recentKey).toStringList();
     if (!paths.isEmpty()) {
         recent_->addWidget(makeLabel(tr("RECENT"), "heading"));
     }

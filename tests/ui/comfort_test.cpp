@@ -7,6 +7,7 @@
 #include <QComboBox>
 #include <QFileDialog>
 #include <QLineEdit>
+#include <QLockFile>
 #include <QScrollBar>
 #include <QSettings>
 #include <QSplitter>
@@ -48,6 +49,26 @@ private slots:
     void cleanup() {
         QSettings().clear();
         ui::applyTheme(ui::Theme::Dark);
+    }
+
+    void goesOnWhileItsSettingsWaitForTheDisk() {
+        const QString file = QSettings().fileName();
+        QFileInfo(file).dir().mkpath(".");
+        const auto isOnDisk = [&] {
+            QFile stored(file);
+            return stored.open(QFile::ReadOnly) && stored.readAll().contains("glow.nrrd");
+        };
+        {
+            Driver driver(device());
+            QLockFile anotherWriter(file + ".lock");
+            QVERIFY(anotherWriter.tryLock());
+            Driver::whenAskedForAPath(driver.write("glow.nrrd", glowAt({20, 20, 24})));
+            driver.press(Qt::Key_O, Qt::ControlModifier);
+            driver.press(Qt::Key_W, Qt::ControlModifier);
+            VERIFY_CONTAINS(driver.find<QAbstractButton>("recent")->text(), "glow.nrrd");
+            QVERIFY(!isOnDisk());
+        }
+        QVERIFY(isOnDisk());
     }
 
     void thePaletteRunsOnlyWhatIsEnabled() {

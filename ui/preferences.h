@@ -1,0 +1,14 @@
+#pragma once
+
+#include <QVariant>
+
+/// What the window keeps from one run to the next. For the GUI thread, which must not wait for the
+/// disk: another thread writes them, and they read back as written at once.
+namespace voxcaliper::ui {
+
+QVariant preference(const QString& key, const QVariant& otherwise = {});
+void storePreferences(const QVariantMap& values);
+/// Until all are written.
+void waitForPreferences();
+
+} // namespace voxcaliper::ui
