@@ -46,6 +46,12 @@ void addNumbers(Report& report, const Numbers& numbers) {
     }
 }
 
+void addCardMemory(Report& report, const Device& device) {
+    if (device.isCuda()) {
+        report.fields["card_mb"] = static_cast<double>(device.peakBytesOnCard()) / 1e6;
+    }
+}
+
 void printJson(const Report& report) {
     Json object = report.fields;
     object["notices"] = report.notices;

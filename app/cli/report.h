@@ -2,6 +2,7 @@
 
 #include "engine/json.h"
 #include "engine/value.h"
+#include "kernels/runtime/device.h"
 
 #include <string>
 #include <vector>
@@ -20,6 +21,9 @@ struct Report {
 
 /// With their units. A whole one that has none is a count.
 void addNumbers(Report& report, const Numbers& numbers);
+
+/// Adds nothing for the CPU.
+void addCardMemory(Report& report, const Device& device);
 
 /// One JSON object on standard output, with infinity as null.
 void printJson(const Report& report);

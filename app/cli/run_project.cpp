@@ -106,6 +106,7 @@ Report runOnInputs(const Call& call, Project& project, const Device& device) {
         report.fields["resumed"] = kept;
     }
     addDeviceAndTime(report, results.records);
+    addCardMemory(report, device);
     if (call.shards > 1) {
         report.notices.emplace_back(
             "The summary and the report are of this shard alone; merge makes the whole ones.");

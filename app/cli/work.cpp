@@ -71,6 +71,7 @@ void Work::reportNumbers(Report& report) {
 void Work::reportDevice(Report& report) const {
     report.fields["device"] = device_.isCuda() && !evaluator_.fellBackToCpu() ? "cuda" : "cpu";
     report.fields["compute_ms"] = evaluator_.computeMs();
+    addCardMemory(report, device_);
 }
 
 } // namespace voxcaliper::cli

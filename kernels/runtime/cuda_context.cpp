@@ -91,7 +91,9 @@ void* CudaContext::allocate(Index bytes) {
         checkCuda(cudaMallocFromPoolAsync(&memory, std::max(bytes, Index{1}), pool_, stream()),
                   "allocating memory");
     }
-    usedBytes_ += bytes;
+    const Index used = usedBytes_ += bytes;
+    for (Index peak = peakBytes_; peak < used && !peakBytes_.compare_exchange_weak(peak, used);) {
+    }
     return memory;
 }
 

@@ -35,6 +35,7 @@ public:
     const std::string& name() const { return name_; }
     Index memoryBytes() const { return memoryBytes_; }
     Index usedBytes() const { return usedBytes_; }
+    Index peakBytes() const { return peakBytes_; }
     Index sharedMemoryBytes() const { return sharedMemoryBytes_; }
     int multiprocessors() const { return multiprocessors_; }
 
@@ -53,6 +54,7 @@ private:
     void* pinned_ = nullptr;
     std::mutex pinnedMutex_;
     std::atomic<Index> usedBytes_ = 0;
+    std::atomic<Index> peakBytes_ = 0;
 };
 
 } // namespace voxcaliper

@@ -47,6 +47,10 @@ Index Device::bytesOnCard() const {
     return cuda_ ? cuda_->usedBytes() : 0;
 }
 
+Index Device::peakBytesOnCard() const {
+    return cuda_ ? cuda_->peakBytes() : 0;
+}
+
 Buffer Device::allocateBytes(Index bytes) const {
     if (!cuda_) {
         return {platform::allocate(bytes), bytes, nullptr};

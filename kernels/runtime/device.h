@@ -60,6 +60,8 @@ public:
     Index memoryBytes() const;
     /// Of all its buffers there; 0 for the CPU.
     Index bytesOnCard() const;
+    /// The most that those have been.
+    Index peakBytesOnCard() const;
 
     Buffer allocateBytes(Index bytes) const;
     Buffer zeroedBytes(Index bytes) const;

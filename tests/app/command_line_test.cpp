@@ -202,6 +202,7 @@ private slots:
         QCOMPARE(json["mean"].toDouble(), mean);
         QCOMPARE(json["device"].toString(), deviceName());
         QCOMPARE_GT(json["compute_ms"].toDouble(), 0);
+        QCOMPARE(json["card_mb"].toDouble() > 0, device().isCuda());
     }
 
     void distanceWritesTheNearestVoxel() {

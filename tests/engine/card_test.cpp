@@ -57,6 +57,15 @@ private slots:
         }
     }
 
+    void remembersTheMostThatItHeld() {
+        const Device card = Device::cuda();
+        const Buffer kept = card.allocateBytes(1000);
+        card.allocateBytes(5000);
+        card.allocateBytes(200);
+        QCOMPARE(card.bytesOnCard(), 1000);
+        QCOMPARE(card.peakBytesOnCard(), 6000);
+    }
+
     void runsATaskAsTheCpuDoes() {
         Cache cpuCache({});
         Cache cardCache({});
