@@ -186,11 +186,13 @@ def time_kernels(programs: Path, library: Library, only: str) -> bool:
     """Returns whether the outputs agree. What is NaN was not measured, for want of the peer."""
     bandwidth = library.bytes_per_ms()
     print(f"A copy moves {bandwidth / 1e6:.0f} GB/s; the floor is its time for a row's bytes.\n")
-    print("| Kernel | Ours, ms | MB | Floor | Peer | Peer, ms | Ratio | Largest difference |")
-    print("|---|---|---|---|---|---|---|---|")
+    print(
+        "| Kernel | Ours, ms | MB | Floor | Card MB | Peer | Peer, ms | Ratio | Largest difference |"
+    )
+    print("|---" * 9 + "|")
     agreed = True
-    for title, (ms, moved), name, peer, difference in kernel_rows(programs, library, only):
-        ours = f"{ms:.2f} | {moved / 1e6:.3g} | {moved / bandwidth / ms:.1%}"
+    for title, (ms, moved, held), name, peer, difference in kernel_rows(programs, library, only):
+        ours = f"{ms:.2f} | {moved / 1e6:.3g} | {moved / bandwidth / ms:.1%} | {held / 1e6:.0f}"
         theirs = f"{name} | {peer:.2f} | {peer / ms:.1f}x"
         print(f"| {title} | {ours} | {theirs} | {difference:.0e} |", flush=True)
         agreed &= difference <= 1e-5 or (name == "none" and bool(np.isnan(difference)))
@@ -229,7 +231,7 @@ def main() -> int:
     if options.only in "slider to frame":
         print(flush=True)
         side = "512" if device == "cuda" else "128"
-        for drag in (side, f"margin{side}", f"split{side}", "discs", "crowd"):
+        for drag in (side, f"margin{side}", f"split{side}", "discs", "search", "crowd"):
             subprocess.run([options.programs / "latency_bench", device, drag], check=True)
     if options.only in "slider to frame, labelling":
         labelling.time_window(options.programs, device)

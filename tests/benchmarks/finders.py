@@ -21,6 +21,8 @@ class Work(NamedTuple):
     ms: float
     # Of the input and the output, which any method must move. NaN where they are files.
     least_bytes: float = np.nan
+    # The most that it held there, with the input and the output.
+    card_bytes: float = np.nan
 
 
 # The title, our work, the peer's name, its milliseconds, and the difference.
@@ -68,7 +70,8 @@ def time_ours(
             [programs / "kernel_bench", *map(str, call), output, *paths]
         )
         result: Array = np.fromfile(output, kind)
-        return Work(float(printed), inputs[0].nbytes + result.nbytes), result
+        ms, card_bytes = map(float, printed.split())
+        return Work(ms, inputs[0].nbytes + result.nbytes, card_bytes), result
 
 
 def time_peer(function: Callable[[Array], Array], inputs: list[Array]) -> tuple[float, Array]:
@@ -81,7 +84,10 @@ def time_peer(function: Callable[[Array], Array], inputs: list[Array]) -> tuple[
 
 
 def circle_row(programs: Path, device: str, title: str) -> Row:
-    """The difference is the share of wrong circles, where a right one is within half a pixel."""
+    """The difference is the share of wrong circles, where a right one is within half a pixel.
+
+    OpenCV must find the same ones, to 3 pixels or a fifth of the radius.
+    """
     scenes = [discs(seed) for seed in SEEDS]
     images = [image for image, _ in scenes]
     ours, found = time_ours(
@@ -92,13 +98,16 @@ def circle_row(programs: Path, device: str, title: str) -> Row:
     if not importlib.util.find_spec("cv2"):
         return title, ours, "none", np.nan, wrong
     cv2 = importlib.import_module("cv2")
-    peer, _ = time_peer(
+    peer, theirs = time_peer(
         lambda image: cv2.HoughCircles(
             image, cv2.HOUGH_GRADIENT, 1, 30, param1=100, param2=20, minRadius=10, maxRadius=60
         ),
         images,
     )
-    return title, ours, "OpenCV on the CPU", peer, wrong
+    circles = found.reshape(-1, 3)
+    gaps = np.abs(theirs.reshape(-1, 1, 3) - circles).max(axis=2)
+    shared = (gaps.min(axis=0) <= np.maximum(3, 0.2 * circles[:, 2])).sum() / max(gaps.shape)
+    return title, ours, "OpenCV on the CPU", peer, max(wrong, 1 - shared)
 
 
 def suppression_row(programs: Path, device: str, title: str, count: int) -> Row:

@@ -2,7 +2,8 @@
 //
 //   kernel_bench KERNEL DEVICE X Y Z SX SY SZ PARAMETER OUTPUT INPUT...
 //
-// Inputs and the first input's output are raw values. It prints the median milliseconds.
+// Inputs and the first input's output are raw values. It prints the median milliseconds, and
+// the most bytes that one run held on the card, with its input and output.
 
 #include "engine/annotations/shape.h"
 #include "engine/device_choice.h"
@@ -207,6 +208,7 @@ void benchmark(const std::vector<std::string>& words) {
 
     std::ofstream output(words.at(9), std::ios::binary);
     std::vector<std::function<void()>> runs;
+    Index cardBytes = 0;
     for (const std::string& path : std::span(words).subspan(10)) {
         const Image input = readRaw(path, grid, type);
         if (!kernel) {
@@ -220,13 +222,14 @@ void benchmark(const std::vector<std::string>& words) {
         if (runs.empty()) {
             const auto bytes = device.download<char>(kernel(device, input, parameter));
             output.write(bytes.data(), std::ssize(bytes));
+            cardBytes = device.peakBytesOnCard();
         }
         runs.emplace_back([&, input] {
             const Buffer result = kernel(device, input, parameter);
             device.finish();
         });
     }
-    std::cout << medianMs(runs, device.isCuda() ? 31 : 7) << '\n';
+    std::cout << medianMs(runs, device.isCuda() ? 31 : 7) << ' ' << cardBytes << '\n';
 }
 
 } // namespace

@@ -1,15 +1,17 @@
 // Drags a slider in the real window and prints the time from each move to its picture.
 //
-//   latency_bench DEVICE [margin|split|soak]SIDE|discs|crowd|SCENE:FILE [SCREENSHOT.png]
+//   latency_bench DEVICE [margin|split|soak]SIDE|discs|search|crowd|SCENE:FILE [SCREENSHOT.png]
 //
 // A side drags the threshold on a cube of blobs, or the required margin between two thresholds of
 // it, or the prominence of its split. "discs" drags the maximum radius on a 4K image, and "crowd"
-// the same on 50,000 discs. A file opens for labelling: "superpixels" drags their compactness,
-// "stroke" drags the brush, and "open" times the opening alone. "soak" watches the memory.
+// the same on 50,000 discs. "search" drags a smoothing before the circles, so that every move
+// searches anew. A file opens for labelling: "superpixels" drags their compactness, "stroke" drags
+// the brush, and "open" times the opening alone. "soak" watches the memory.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's.
 
+#include "engine/catalog.h"
 #include "engine/device_choice.h"
 #include "engine/timing.h"
 #include "tests/benchmarks/soak.h"
@@ -93,6 +95,21 @@ Drag dragFor(const QString& scene, const Device& device) {
     }
     if (scene.startsWith("soak")) {
         return dragFor(scene.mid(4), device);
+    }
+    if (scene == "search") {
+        Drag discs = dragFor("discs", device);
+        Pipeline pipeline;
+        pipeline.add(operationNamed("smooth"));
+        const Ref smoothed = pipeline.lastOutput(Kind::Scalar);
+        for (Step step : discs.document.pipeline.steps()) {
+            if (step.id == "circles") {
+                step.inputs["image"] = smoothed;
+            }
+            pipeline.append(step);
+        }
+        pipeline.set("circles.max-radius=60");
+        discs.document.pipeline = pipeline;
+        return {discs.image, discs.document, "smooth", "sigma", false, 1.5};
     }
     if (scene != "discs" && scene != "crowd") {
         return {blobField(scene.toInt(), device), ui::documentFor("distance"), "threshold",

@@ -20,16 +20,14 @@ from PIL import Image
 IMAGES = 5000
 
 
-def write_data_set(folder: Path) -> tuple[Path, Path]:
+def write_data_set(folder: Path, count: int = IMAGES) -> tuple[Path, Path]:
     """Each image has 8 true objects of 80 classes, with 10 guesses at each and 20 at nothing."""
     random = np.random.default_rng(1)
     Image.fromarray(random.integers(0, 255, (480, 640, 3), np.uint8)).save(folder / "photo.jpg")
-    images = [
-        {"id": i, "file_name": f"{i}.jpg", "width": 640, "height": 480} for i in range(IMAGES)
-    ]
+    images = [{"id": i, "file_name": f"{i}.jpg", "width": 640, "height": 480} for i in range(count)]
     truths: list[dict[str, Any]] = []
     results = []
-    for image in range(IMAGES):
+    for image in range(count):
         (folder / f"{image}.jpg").symlink_to("photo.jpg")
         boxes = random.uniform((0, 0, 20, 20), (500, 340, 140, 140), (28, 4))
         classes = random.choice(random.integers(80, size=4), 28).tolist()

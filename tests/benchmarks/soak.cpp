@@ -7,6 +7,7 @@
 #include "ui/views/view_grid.h"
 
 #include <QApplication>
+#include <QProcess>
 #include <QSlider>
 
 #include <malloc.h>
@@ -35,6 +36,20 @@ std::size_t allocatedBytes() {
     return heap.uordblks + heap.hblkhd;
 }
 
+/// By the driver's account, which has textures and the pool too, and those of other programs.
+Index firstCardBytes() {
+    QProcess query;
+    query.start("nvidia-smi",
+                {"--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"});
+    query.waitForFinished();
+    bool isNumber = false;
+    const Index mebibytes = query.readAllStandardOutput().toLongLong(&isNumber);
+    if (!isNumber) {
+        throw std::runtime_error("nvidia-smi did not say how much memory is in use.");
+    }
+    return mebibytes << 20;
+}
+
 void waitForFrame(ui::MainWindow& window) {
     while (!window.session().isIdle() || window.views().isStale()) {
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
@@ -51,9 +66,9 @@ void repeat(ui::MainWindow& window, const char* what, int count,
         act(i);
         waitForFrame(window);
         if (i % (count / readings) == 0) {
-            line += fmt::format("  {}, {}, {};", residentBytes() / 1'000'000,
-                                allocatedBytes() / 1'000'000,
-                                window.session().device().bytesOnCard() / 1'000'000);
+            line += fmt::format(
+                "  {}, {}, {};", residentBytes() / 1'000'000, allocatedBytes() / 1'000'000,
+                window.session().device().isCuda() ? firstCardBytes() / 1'000'000 : 0);
         }
     }
     std::cout << line << '\n' << std::flush;
