@@ -62,7 +62,8 @@ class Library:
     def bytes_per_ms(self) -> float:
         """Read and written by a plain copy, on all threads."""
         threads = 1 if self.on_card else len(os.sched_getaffinity(0))
-        source, target = self.arrays.ones((2, threads, (1 << 29) // threads), np.uint8)
+        size = 1 << (31 if self.on_card else 29)  # Enough to outweigh the call itself.
+        source, target = self.arrays.ones((2, threads, size // threads), np.uint8)
         with ThreadPoolExecutor(threads) as pool:
             ms = self.median_ms(lambda _: list(pool.map(self.arrays.copyto, target, source)), [0])
         return float(2 * source.nbytes / ms)
