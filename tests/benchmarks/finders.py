@@ -21,7 +21,7 @@ class Work(NamedTuple):
     ms: float
     # Of the input and the output, which any method must move. NaN where they are files.
     least_bytes: float = np.nan
-    # The most that it held there, with the input and the output.
+    # The most that it held on the card, with the input and the output.
     card_bytes: float = np.nan
 
 
