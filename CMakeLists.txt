@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 4.1)
 set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "CUDA architectures to build")
 
 # ITK's CMake package needs C.
-project(Voxcaliper VERSION 0.1.0 LANGUAGES C CXX CUDA)
+project(Voxcaliper VERSION 0.2.0 LANGUAGES C CXX CUDA)
 
 set(VOXCALIPER_SANITIZE "" CACHE STRING "Sanitizers to build with; leaves out the programs")
 set(VOXCALIPER_PROGRAM_DIR "${PROJECT_BINARY_DIR}/bin" CACHE PATH "Where the programs are built")
@@ -39,11 +39,19 @@ set(CMAKE_AUTOMOC_INCLUDE_DIRECTORIES "${PROJECT_BINARY_DIR}")
 
 # add_batch(TARGET NAME SOURCE...)
 # Most of a source's time goes on its libraries' headers and templates, so sources that use the same
-# ones compile and lint as one unit. They share their anonymous namespace.
+# ones compile and lint as one unit. They share their anonymous namespace. A source with a * is a pattern.
 function(add_batch target name)
-    target_sources(${target} PRIVATE ${ARGN})
+    set(sources ${ARGN})
+    set(patterns ${ARGN})
+    list(FILTER sources EXCLUDE REGEX "[*]")
+    list(FILTER patterns INCLUDE REGEX "[*]")
+    if(patterns)
+        file(GLOB matches CONFIGURE_DEPENDS ${patterns})
+        list(APPEND sources ${matches})
+    endif()
+    target_sources(${target} PRIVATE ${sources})
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${name})
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
 endfunction()
 
 # Each library also precompiles these.

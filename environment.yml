@@ -29,6 +29,8 @@ dependencies:
   - nlohmann_json=3.12
   - fmt=12
   - zlib=1.3
+  - bzip2=1.0
+  - yaml=0.2
   # Lint. clang-tidy needs clang's own headers, and cuRAND's to parse CUDA.
   - clang-tools=22
   - clang-22
@@ -47,3 +49,4 @@ dependencies:
   - pillow=12
   - trimesh=4
   - pycocotools=2
+  - pyyaml=6

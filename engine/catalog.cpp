@@ -20,7 +20,6 @@ Operation localOperation();
 Operation splitOperation();
 Operation thicknessOperation();
 Operation marginOperation();
-Operation compareOperation();
 Operation alignOperation();
 Operation measureOperation();
 Operation superpixelOperation();
@@ -30,6 +29,7 @@ std::vector<Operation> reshapingOperations();
 std::vector<Operation> structureOperations(const std::vector<Operation>& ways);
 std::vector<Operation> morphologyOperations();
 std::vector<Operation> combiningOperations();
+std::vector<Operation> comparingOperations();
 std::vector<Operation> pieceOperations();
 std::vector<Operation> drawnOperations();
 std::vector<Operation> detectionOperations();
@@ -55,8 +55,9 @@ const std::vector<Operation>& catalog() {
         add("Pieces and objects", pieceOperations());
         add("Pieces and objects", {splitOperation(), circlesOperation(), suppressOperation()});
         add("Pieces and objects", {superpixelOperation(), paintedOperation()});
-        add("Measure", {distanceOperation(), thicknessOperation(), marginOperation(),
-                        compareOperation(), measureOperation(), countOperation()});
+        add("Measure", {distanceOperation(), thicknessOperation(), marginOperation()});
+        add("Measure", comparingOperations());
+        add("Measure", {measureOperation(), countOperation()});
         add("Measure", drawnOperations());
         add("Detections", detectionOperations());
         return all;

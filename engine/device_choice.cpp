@@ -9,6 +9,9 @@ namespace voxcaliper {
 
 namespace {
 
+/// Devices are chosen on the main thread, as a program starts.
+std::string reasonForCpu;
+
 void takeMegabytes(const char* variable, double least, Index& bytes) {
     const Param megabytes{.label = variable, .limits = {least, 1e9}};
     const char* text = std::getenv(variable);
@@ -24,14 +27,20 @@ Device chooseDevice(std::string_view choice, int ordinal) {
     CardLimits limits;
     takeMegabytes("VOXCALIPER_CARD_MB", 1, limits.memoryBytes);
     takeMegabytes("VOXCALIPER_CARD_SPARE_MB", 0, limits.spareBytes);
+    reasonForCpu.clear();
     try {
         return choice == "cpu" ? Device() : Device::cuda(ordinal, limits);
-    } catch (const Error&) {
+    } catch (const Error& error) {
         if (choice == "cuda") {
             throw;
         }
+        reasonForCpu = error.what();
         return {};
     }
+}
+
+std::string whyNoCard() {
+    return reasonForCpu;
 }
 
 } // namespace voxcaliper

@@ -8,4 +8,7 @@ namespace voxcaliper {
 /// Error, with the reason, where there is none. VOXCALIPER_CARD_MB caps the card's memory.
 Device chooseDevice(std::string_view choice, int ordinal = 0);
 
+/// Why the latest "auto" gave the CPU, as a sentence; empty where it did not.
+std::string whyNoCard();
+
 } // namespace voxcaliper

@@ -26,11 +26,13 @@ struct Item {
     Labelling labelling;
     /// Among the document's detections, as a JSON text.
     std::string imageId;
+    /// Of the main source's file when it was last read, so that a study can do without that file.
+    std::optional<Geometry> grid;
 
     bool operator==(const Item&) const = default;
 
     bool hasCorrections() const {
-        return !edits.empty() || !rulers.empty() || !labelling.objects.empty();
+        return !edits.empty() || !rulers.empty() || !labelling.objects.empty() || labelling.isDone;
     }
     /// Throws Error when no source has the role.
     const Source& source(const Ref& role) const;
@@ -56,6 +58,14 @@ private:
     std::shared_ptr<const List> list_ = std::make_shared<List>();
 };
 
+/// Of a document's detection files when they were last read; empty before.
+struct DetectionDigests {
+    std::string results;
+    std::string truth;
+
+    bool operator==(const DetectionDigests&) const = default;
+};
+
 /// All that the user has set up: one pipeline over any number of items. A cheap value, which the
 /// engine thread gets a copy of and the history keeps snapshots of.
 struct Document {
@@ -68,6 +78,7 @@ struct Document {
     std::size_t currentItem = 0;
     Classes classes;
     DetectionFiles detections;
+    DetectionDigests detectionDigests;
 
     bool operator==(const Document&) const = default;
 

@@ -1,7 +1,9 @@
 #include "engine/evaluator.h"
 
-#include "engine/labels.h"
+#include "engine/masks/placement.h"
+#include "engine/masks/reading.h"
 #include "engine/off_thread.h"
+#include "engine/source_units.h"
 #include "engine/text.h"
 #include "engine/timing.h"
 #include "kernels/runtime/error.h"
@@ -11,27 +13,6 @@
 namespace voxcaliper {
 
 namespace {
-
-std::string storedKey(const Item& item, const Source& source) {
-    if (!source.sample.empty()) {
-        return source.sample;
-    }
-    // A segmentation is put on the main image's grid.
-    const Source& main = item.sources.front();
-    return fmt::format("source({},{},{}{})", source.opening, source.options.time, main.sample,
-                       main.sample.empty() ? main.opening : 0);
-}
-
-std::string calibratedKey(const Item& item, const Source& source) {
-    std::string key = storedKey(item, source);
-    for (const Source* calibrated : {&item.sources.front(), &source}) {
-        key += '[' + calibrated->calibration.unit;
-        for (const double spacing : calibrated->calibration.spacing) {
-            key += fmt::format(",{}", spacing);
-        }
-    }
-    return key;
-}
 
 std::string detectionsKey(const DetectionFiles& files) {
     return fmt::format("detections({},{})", files.sample, files.opening);
@@ -96,6 +77,32 @@ void resolveParams(const Step& step, Context& context) {
     }
 }
 
+/// Throws Error where a step has used or given lengths in a volume with no slice spacing.
+void checkLengthsAreKnown(const Operation& operation, const Context& context,
+                          const Values& outputs) {
+    for (const Value& input : context.inputs | std::views::values) {
+        const auto* image = std::get_if<Image>(&input);
+        if (image == nullptr || !lacksSliceSpacing(image->geometry)) {
+            continue;
+        }
+        const auto isLength = [&](const Param& param) {
+            return (param.dimension == Dimension::Length || param.dimension == Dimension::Volume) &&
+                   mattersIn(param, context.params) && context.number(param) != 0;
+        };
+        const auto isMeasured = [&](const Value& output) {
+            const auto* numbers = std::get_if<Numbers>(&output);
+            return numbers != nullptr && std::ranges::any_of(*numbers, [&](const NamedNumber& own) {
+                       return own.unit == image->geometry.unit ||
+                              own.unit == image->geometry.volumeUnit();
+                   });
+        };
+        if (std::ranges::any_of(operation.params, isLength) ||
+            std::ranges::any_of(outputs, isMeasured)) {
+            checkSliceSpacing(image->geometry);
+        }
+    }
+}
+
 } // namespace
 
 Evaluator::Evaluator(Document document, Cache& cache, Device device)
@@ -142,16 +149,37 @@ Image Evaluator::derive(const Ref& ref, std::size_t item, const std::string& for
     }));
 }
 
-Value Evaluator::input(Kind kind, const Ref& ref, std::size_t item) {
+Image Evaluator::labels(const Ref& ref, std::size_t item) {
+    Image whole = image(ref, item);
+    if (!namesSource(ref) && whole.content == Content::Labels) {
+        return whole;
+    }
+    if (whole.content != Content::Colour && !whole.hasAlpha && !whole.segmentation) {
+        whole = scalar(ref, item);
+    }
+    return imageIn(cached(keyOf(ref, item) + ":labels", [&] {
+        return compute(device_.share(0, 0), [&](const Device& device) {
+            const LabelReading reading = readAsLabels(device, whole);
+            Result made{.outputs = {reading.labels}};
+            if (const std::string notice = reading.notice(); !notice.empty()) {
+                made.notices.push_back(notice);
+            }
+            return made;
+        });
+    }));
+}
+
+Value Evaluator::input(const Port& port, const Ref& ref, std::size_t item) {
+    const Kind kind = port.kind;
     if (std::holds_alternative<std::monostate>(value(ref, item))) {
         throw Error(fmt::format("{} is switched off in its step.", document_.nameOf(ref)));
     }
-    if (kind == Kind::Channels ||
+    if (port.isRaw || kind == Kind::Channels ||
         (kind == Kind::Picture && image(ref, item).content == Content::Colour)) {
         return value(ref, item);
     }
-    if (kind == Kind::Labels && image(ref, item).segmentation) {
-        return asLabels(image(ref, item));
+    if (kind == Kind::Labels) {
+        return labels(ref, item);
     }
     return accepts(kind, Kind::Scalar) ? scalar(ref, item) : value(ref, item);
 }
@@ -179,9 +207,10 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
                                ->outputs;
                        };
                        context.device = device.share(0, 0);
-                       resolveParams(step, context);
+                       resolveParams(withLengthsFor(step, *this, item), context);
                        context.device = device;
                        Values outputs = step.operation->run(context);
+                       checkLengthsAreKnown(*step.operation, context, outputs);
                        return Result{std::move(outputs), context.params, context.notices};
                    });
            });
@@ -198,7 +227,7 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
                 : port.kind == Kind::Detections ? "detections: add a step that suppresses them"
                                                 : "a mask: add a step that makes one"));
         }
-        context.inputs[port.key] = input(port.kind, ref, item);
+        context.inputs[port.key] = input(port, ref, item);
     }
     if (step.operation->scope == Scope::Detections) {
         context.detections = detections();
@@ -208,6 +237,7 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
         context.labelling = document_.items[item].labelling;
         context.classes = document_.classes;
     }
+    checkLinedUp(step, context, item);
     context.origins = step.inputs;
     context.edits = editsFor(step, item);
     context.mainGrid = allChannels(document_.items[item].sources.front().role, item).geometry;
@@ -233,22 +263,6 @@ Geometry Evaluator::gridOf(std::size_t item) const {
     return over(document_, share, share).allChannels(Ref(mainRole), item).geometry;
 }
 
-ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
-    const Item& all = document_.items[item];
-    return cached(storedKey(all, all.source(role)), [&] {
-        std::optional<Geometry> reference;
-        if (role != all.sources.front().role) {
-            reference = imageIn(stored(all.sources.front().role, item)).geometry;
-        }
-        io::Loaded loaded;
-        runOffThread(device_, [&](const Device& cpu) {
-            loaded = loadSource(all.source(role), reference, cpu);
-        });
-        return Result{
-            .outputs = {loaded.image}, .notices = loaded.notices, .provenance = loaded.provenance};
-    });
-}
-
 DetectionSetPtr Evaluator::detections() {
     const DetectionFiles& files = document_.detections;
     if (files.isEmpty()) {
@@ -271,31 +285,6 @@ Review Evaluator::review() {
     }
     return std::get<Review>(
         value(document_.pipeline.lastOutput(Kind::Detections), document_.currentItem));
-}
-
-Image Evaluator::allChannels(const Ref& role, std::size_t item) {
-    const Item& all = document_.items[item];
-    const Source& source = all.source(role);
-    const Ref& main = all.sources.front().role;
-    Image image = imageIn(stored(role, item));
-    return imageIn(cached(calibratedKey(all, source), [&] {
-        Geometry& grid = image.geometry;
-        std::vector<std::string> notices;
-        if (role != main) {
-            const Geometry before = imageIn(stored(main, item)).geometry;
-            const Geometry after = allChannels(main, item).geometry;
-            const Geometry own = std::exchange(grid, followCalibration(grid, before, after));
-            if (before.spacingIsKnown[0] && before != after && grid == own &&
-                source.calibration == Calibration()) {
-                notices.push_back(fmt::format(
-                    "\"{}\" is on another grid than the image that was calibrated, so it keeps its "
-                    "own scale, and the two may not line up.",
-                    source.name()));
-            }
-        }
-        addNotices(notices, calibrate(source, grid));
-        return Result{.outputs = {image}, .notices = std::move(notices)};
-    }));
 }
 
 ResultPtr Evaluator::cached(const std::string& key, const std::function<Result()>& make) {
@@ -334,20 +323,20 @@ bool Evaluator::tryOnDevice(const Device& device, const std::function<void(const
     return true;
 }
 
-std::string Evaluator::keyOf(const Ref& ref, std::size_t item) const {
+std::string Evaluator::keyOf(const Ref& ref, std::size_t item) {
     if (namesSource(ref)) {
         const Source& source = document_.items[item].source(ref);
-        return fmt::format("{}#{}", calibratedKey(document_.items[item], source),
-                           source.channel.value_or(-1));
+        return fmt::format("{}#{}", placed(ref, item).key, source.channel.value_or(-1));
     }
     const auto [step, output] = document_.pipeline.producerOf(ref);
     return fmt::format("{}.{}", keyOf(*step, item), output);
 }
 
 // Keys spell out the whole recipe instead of hashing it, so two results never collide.
-std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
+std::string Evaluator::keyOf(const Step& step, std::size_t item) {
     std::string key = step.operation->id + '(';
-    for (const auto& [name, value] : step.settings) {
+    const Step converted = withLengthsFor(step, *this, item);
+    for (const auto& [name, value] : converted.settings) {
         key += fmt::format("{:?}={},", name, formatValue(value));
     }
     if (step.operation->scope == Scope::Detections) {
@@ -362,7 +351,7 @@ std::string Evaluator::keyOf(const Step& step, std::size_t item) const {
     return key + inputsKey(step, item) + ')';
 }
 
-std::string Evaluator::inputsKey(const Step& step, std::size_t item) const {
+std::string Evaluator::inputsKey(const Step& step, std::size_t item) {
     std::string key;
     for (const auto& [port, ref] : step.inputs) {
         key += keyOf(ref, item) + ',';

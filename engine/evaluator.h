@@ -22,6 +22,8 @@ public:
     Image image(const Ref& ref, std::size_t item) { return std::get<Image>(value(ref, item)); }
     /// The image as single-channel operations see it.
     Image scalar(const Ref& ref, std::size_t item);
+    /// The image as operations on labels see it.
+    Image labels(const Ref& ref, std::size_t item);
     ResultPtr run(const Step& step, std::size_t item);
 
     /// Of every step. A key that an earlier step has used becomes STEP.KEY.
@@ -57,14 +59,26 @@ public:
     double computeMs() const { return computeMs_; }
 
 private:
+    /// A source in its place among the item's others.
+    struct Placed {
+        Image image;
+        std::string key;
+        /// Whether the main image was calibrated, and this could not follow.
+        bool isLeftBehind = false;
+    };
+
+    const Placed& placed(const Ref& role, std::size_t item);
+    /// Before calibration: the source's own grid, or that of another whose geometry it lacks.
+    Geometry storedGridOf(const Source& source, std::size_t item);
+    void checkLinedUp(const Step& step, const Context& context, std::size_t item);
     ResultPtr cached(const std::string& key, const std::function<Result()>& make);
     Result compute(const Device& device, const std::function<Result(const Device&)>& make);
-    Value input(Kind kind, const Ref& ref, std::size_t item);
+    Value input(const Port& port, const Ref& ref, std::size_t item);
     Context contextOf(const Step& step, std::size_t item);
     std::vector<Edit> editsFor(const Step& step, std::size_t item) const;
-    std::string keyOf(const Ref& ref, std::size_t item) const;
-    std::string keyOf(const Step& step, std::size_t item) const;
-    std::string inputsKey(const Step& step, std::size_t item) const;
+    std::string keyOf(const Ref& ref, std::size_t item);
+    std::string keyOf(const Step& step, std::size_t item);
+    std::string inputsKey(const Step& step, std::size_t item);
 
     Document document_;
     Cache& cache_;
@@ -72,6 +86,8 @@ private:
     std::vector<ResultPtr> touched_;
     /// By step and item.
     std::map<std::pair<std::string, std::size_t>, ResultPtr> ran_;
+    /// By role and item.
+    std::map<std::pair<Ref, std::size_t>, Placed> placed_;
     double computeMs_ = 0;
 };
 

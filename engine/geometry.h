@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace voxcaliper {
 
@@ -48,6 +49,9 @@ struct Geometry {
     bool isAnatomical = false;
     /// The scanner's frame of reference, where a DICOM file names it.
     std::string frame;
+    /// Where the slices are interpolated from uneven ones: the position of each of those along the
+    /// third axis, in mm and rising. A segment that was drawn on one reaches halfway to the next.
+    std::vector<double> scannedHeights;
 
     bool operator==(const Geometry&) const = default;
 

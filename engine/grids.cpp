@@ -31,6 +31,64 @@ std::array<Vec3, 2> spanOf(const Geometry& box, const Geometry& grid) {
     return span;
 }
 
+Geometry checkedPart(const Geometry& grid, const Vec3& low, const Vec3& high) {
+    const auto toVoxel = [](const Vec3& index) {
+        constexpr double farthest = 1e6;
+        Voxel voxel{};
+        std::ranges::transform(index, voxel.begin(), [=](double at) {
+            return static_cast<Index>(std::clamp(at, -farthest, farthest));
+        });
+        return voxel;
+    };
+    Geometry extended = partOf(grid, toVoxel(low), toVoxel(high));
+    try {
+        checkSize(extended.size);
+    } catch (const Error& error) {
+        throw Error(fmt::format("No grid can hold both masks. {}", error.what()));
+    }
+    return extended;
+}
+
+/// How far one goes in this direction to cross a voxel of the grid.
+double stepAlong(const Geometry& grid, const Vec3& direction) {
+    return 1 / length(grid.indexOf(grid.origin + direction));
+}
+
+/// The grid with the smaller voxels, in the unit of `a`, with its voxels cut where the other's are
+/// much shorter. Of a slice and a volume it is the slice. Which is given first matters only where
+/// both have the same voxels, shifted.
+Geometry finerOf(const Geometry& a, Geometry b) {
+    const double ratio = unitRatio(b, a);
+    b.spacing = b.spacing * ratio;
+    b.origin = b.origin * ratio;
+    b.unit = a.unit;
+    if (a.isVolume() != b.isVolume()) {
+        return a.isVolume() ? b : a;
+    }
+    const int axes = a.isVolume() ? 3 : 2;
+    const bool areAlike = std::ranges::all_of(std::views::iota(0, axes), [&](int axis) {
+        const Vec3 step = b.indexOf(b.origin + a.axes[axis] * a.spacing[axis]);
+        return std::abs(std::abs(step[0]) + std::abs(step[1]) + std::abs(step[2]) - 1) < 1e-4 &&
+               std::abs(length(step) - 1) < 1e-4;
+    });
+    const auto orderOf = [](const Geometry& grid) {
+        return std::tuple(static_cast<float>(grid.voxelVolume()), grid.spacing, grid.origin);
+    };
+    const bool takesFirst = areAlike || orderOf(a) <= orderOf(b);
+    Geometry finer = takesFirst ? a : b;
+    for (int axis = 0; axis < axes; ++axis) {
+        const double side = finer.spacing[axis];
+        const Index parts =
+            std::llround(side / stepAlong(takesFirst ? b : a, finer.axes[axis]) - 0.01);
+        if (parts > 1) {
+            finer.size[axis] *= parts;
+            finer.spacing[axis] /= static_cast<double>(parts);
+            finer.origin = finer.origin - finer.axes[axis] * ((side - finer.spacing[axis]) / 2);
+        }
+    }
+    return finer;
+}
+
 } // namespace
 
 Vec3 carriedOver(const Vec3& voxel, const Geometry& from, const Geometry& to) {
@@ -108,43 +166,39 @@ Geometry extendedOver(const Device& device, const Geometry& grid, const Image& m
     if (areApart && (voxels > mostWhenApart || !grid.isVolume())) {
         throw Error("The two images do not overlap in space; align them first.");
     }
-    const auto toVoxel = [](const Vec3& index) {
-        constexpr double farthest = 1e6;
-        Voxel voxel{};
-        std::ranges::transform(index, voxel.begin(), [=](double at) {
-            return static_cast<Index>(std::clamp(at, -farthest, farthest));
-        });
-        return voxel;
-    };
-    Geometry extended = partOf(grid, toVoxel(low), toVoxel(high));
-    try {
-        checkSize(extended.size);
-    } catch (const Error& error) {
-        throw Error(fmt::format("No grid can hold both masks. {}", error.what()));
+    return checkedPart(grid, low, high);
+}
+
+Geometry gridForBoth(const Device& device, const Image& first, const Image& second, double reach) {
+    const Geometry& own = first.geometry;
+    if (shareVoxels(own, second.geometry)) {
+        return own;
     }
-    return extended;
+    checkComparable(own, second.geometry);
+    const Geometry lattice = finerOf(own, second.geometry);
+    if (lattice == own) {
+        return extendedOver(device, own, second);
+    }
+    // The finer voxels could be far too many for the whole of the first image.
+    kernels::Extent box = kernels::extentsOf(device, {first.pixels(device), own.size, 1}).at(1);
+    for (int axis = 0; axis < 3; ++axis) {
+        const double voxels = (reach + lattice.coarsestSpacing()) / own.spacing[axis];
+        const auto pad = static_cast<Index>(std::min(voxels, 1.0 * maxAxisLength)) + 1;
+        box.low[axis] = std::max(box.low[axis] - pad, Index{0});
+        box.high[axis] = std::min(box.high[axis] + pad, own.size[axis] - 1);
+    }
+    auto [low, high] = spanOf(partOf(own, box.low, box.high), lattice);
+    if (!lattice.isVolume()) {
+        low[2] = high[2] = 0;
+    }
+    return extendedOver(device, checkedPart(lattice, low, high), second);
 }
 
 std::vector<std::string> noticesOfLiningUp(const Geometry& grid, const Geometry& other) {
-    std::vector<std::string> notices;
-    if (!grid.frame.empty() && !other.frame.empty() && grid.frame != other.frame) {
-        notices.emplace_back("The two come from scans with different frames of reference, so their "
-                             "positions may not match; landmarks can align them.");
-    }
-    if (!grid.spacingIsKnown[0] && other.spacingIsKnown[0] && grid.size == other.size) {
-        notices.emplace_back("The first of the two images has no spacing, so they are matched "
-                             "voxel for voxel, and the second one's spacing is not used.");
-    }
-    if (!grid.spacingIsKnown[0] && !other.spacingIsKnown[0] && grid.size != other.size &&
-        grid.origin == other.origin) {
-        notices.emplace_back("The two images differ in size and have no spacing, so they are lined "
-                             "up at their first pixels.");
-    }
     if (!grid.isVolume() && other.isVolume()) {
-        notices.emplace_back(
-            "The first of the two images is one slice, so the second counts only in that slice.");
+        return {"One of the two images is a single slice, so the other counts only in that slice."};
     }
-    return notices;
+    return {};
 }
 
 } // namespace voxcaliper

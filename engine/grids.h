@@ -26,7 +26,11 @@ Image valuesOnGrid(const Device& device, const Image& image, const Geometry& gri
 /// on, one more. Throws Error where they lie too far apart for that.
 Geometry extendedOver(const Device& device, const Geometry& grid, const Image& mask);
 
-/// A sentence for each doubt about bringing an image from `other` to `grid`.
+/// What two masks that are not empty are measured on: the finer voxels of the two, in the first
+/// one's unit. It holds both, and all that lies within `reach` of the first in that one's image.
+Geometry gridForBoth(const Device& device, const Image& first, const Image& second, double reach);
+
+/// What is left out in bringing an image from `other` to `grid`.
 std::vector<std::string> noticesOfLiningUp(const Geometry& grid, const Geometry& other);
 
 } // namespace voxcaliper

@@ -120,4 +120,22 @@ bool isUtf8(const std::string& text) {
            Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string asUtf8(std::string_view text) {
+    const auto isAscii = [](unsigned char byte) { return byte < 0x80; };
+    std::string valid;
+    for (const auto* next = text.begin(); next != text.end();) {
+        const auto* const start = std::find_if_not(next, text.end(), isAscii);
+        valid.append(next, start);
+        next = std::find_if(start, text.end(), isAscii);
+        if (const std::string letters(start, next); letters.empty() || isUtf8(letters)) {
+            valid += letters;
+        } else {
+            for (const unsigned char byte : letters) {
+                valid += fmt::format("\\x{:02X}", byte);
+            }
+        }
+    }
+    return valid;
+}
+
 } // namespace voxcaliper

@@ -35,4 +35,7 @@ std::optional<std::vector<std::string_view>> elementsOfJsonList(std::string_view
 /// Whether JSON can hold the text.
 bool isUtf8(const std::string& text);
 
+/// With the bytes that are not UTF-8 spelled as \xE9, so that file names stay apart.
+std::string asUtf8(std::string_view text);
+
 } // namespace voxcaliper

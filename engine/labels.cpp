@@ -10,13 +10,13 @@ namespace voxcaliper {
 
 namespace {
 
-int asLabel(double value) {
-    if (value < 0 || value > std::numeric_limits<int>::max() || value != std::floor(value)) {
+Index asLabel(double value) {
+    if (value < 0 || value > UINT32_MAX || value != std::floor(value)) {
         throw Error(fmt::format("Labels are whole numbers from 0, and this image holds {}; "
                                 "threshold it first.",
                                 value));
     }
-    return static_cast<int>(value);
+    return static_cast<Index>(value);
 }
 
 void include(Region& region, const Voxel& first, Index length) {
@@ -30,8 +30,8 @@ void include(Region& region, const Voxel& first, Index length) {
 }
 
 template <class T>
-std::map<int, Region> regionsIn(const T* values, const Size3& size, const Device& device) {
-    std::map<int, Region> regions;
+std::map<Index, Region> regionsIn(const T* values, const Size3& size, const Device& device) {
+    std::map<Index, Region> regions;
     for (Index row = 0; row < size[1] * size[2]; ++row) {
         device.checkpoint(static_cast<double>(row) / static_cast<double>(size[1] * size[2]));
         const T* line = values + row * size[0];
@@ -90,7 +90,7 @@ std::vector<Region> regionsOf(const Image& labels, const Device& device) {
     if (labels.channels.size() > 1 && !labels.segmentation) {
         throw Error("Labels have one channel, and this image has several; choose one.");
     }
-    std::vector<std::map<int, Region>> layers;
+    std::vector<std::map<Index, Region>> layers;
     layers.reserve(labels.channels.size());
     for (const ChannelPtr& layer : labels.channels) {
         layers.push_back(visitPixels(layer->pixels(Device()), [&](const auto* values) {

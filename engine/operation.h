@@ -46,6 +46,8 @@ struct Port {
     std::string key;
     std::string label;
     Kind kind;
+    /// Of an input: whether the operation gets the image as it is, and decides what it means.
+    bool isRaw = false;
 };
 
 /// One on the document's detections runs once for all items, and reads none of them.

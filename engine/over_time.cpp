@@ -34,6 +34,11 @@ Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>
                                     document.nameOf(role), own, count));
         }
     }
+    document.changeItem([&](Item& item) {
+        for (const Ref& role : changing) {
+            item.source(role).options.keptOverTime = std::make_shared<std::any>();
+        }
+    });
     Table all({"time", "status"});
     for (int time = 0, failures = 0; time < count; ++time) {
         document.changeItem([&](Item& item) {

@@ -79,6 +79,15 @@ std::optional<ParamValue> parseValue(const Param& param, std::string_view text) 
     return value;
 }
 
+void keepFormerDefaults(const std::vector<Param>& params, int format, Settings& settings) {
+    for (const Param& param : params) {
+        if (const auto former = param.formerDefaults.lower_bound(format);
+            former != param.formerDefaults.end()) {
+            settings.try_emplace(param.key, former->second);
+        }
+    }
+}
+
 std::string formatValue(const ParamValue& value) {
     return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }

@@ -54,6 +54,8 @@ struct Param {
     std::function<std::string(const Context&)> suggestChoice;
     /// Whether a class may have a value of its own, under KEY@CLASS.
     bool isPerClass = false;
+    /// By project format: the value that files up to that format meant by leaving this out.
+    std::map<int, ParamValue> formerDefaults;
 
     bool matters(const std::function<ParamValue(const std::string&)>& valueOf) const {
         return onlyWith.first.empty() ||
@@ -69,6 +71,9 @@ std::pair<std::string, std::string> splitClassKey(std::string_view key);
 
 /// The values that the user set. A parameter that is absent is automatic.
 using Settings = std::map<std::string, ParamValue>;
+
+/// Writes in the defaults that have changed since this project format, so that stored numbers hold.
+void keepFormerDefaults(const std::vector<Param>& params, int format, Settings& settings);
 
 /// What a run used for one parameter.
 struct UsedParam {

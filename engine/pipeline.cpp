@@ -60,6 +60,15 @@ std::pair<const Step*, std::size_t> Pipeline::producerOf(const Ref& ref) const {
     throw Error(fmt::format("There is no output \"{}\".", ref));
 }
 
+Ref Pipeline::sourceOf(const Step& step) const {
+    const std::vector<Port>& ports = step.operation->inputs;
+    const Ref first = ports.empty() ? Ref() : step.inputs.at(ports.front().key);
+    if (first.empty()) {
+        return Ref(mainRole);
+    }
+    return namesSource(first) ? first : sourceOf(*producerOf(first).first);
+}
+
 Kind Pipeline::kindOf(const Ref& ref) const {
     if (namesSource(ref)) {
         return Kind::Scalar;
@@ -145,6 +154,11 @@ void Pipeline::append(const Step& step) {
     for (const auto& [key, value] : step.settings) {
         set(step.id, key, value);
     }
+    for (const auto& [key, unit] : step.units) {
+        if (step.settings.contains(key)) {
+            setUnit(step.id, key, unit);
+        }
+    }
 }
 
 void Pipeline::remove(const std::string& id) {
@@ -223,18 +237,19 @@ void Pipeline::set(const std::string& id, const std::string& key,
     } else {
         settings.erase(key);
     }
+    steps_[indexOf(id)].units.erase(key);
 }
 
-void Pipeline::scaleLengths(double factor, double volumeFactor) {
-    for (Step& step : steps_) {
-        for (auto& [key, value] : step.settings) {
-            const Dimension dimension = step.operation->findParam(key)->dimension;
-            if (dimension == Dimension::Length || dimension == Dimension::Volume) {
-                const double own = dimension == Dimension::Length ? factor : volumeFactor;
-                value = withDigits(std::get<double>(value) * own, 10);
-            }
-        }
+void Pipeline::setUnit(const std::string& id, const std::string& key, const std::string& unit) {
+    const Param& param = paramOf(id, key);
+    const std::string side = unit.substr(0, unit.find("\u00b2")).substr(0, unit.find("\u00b3"));
+    const bool suits = param.dimension == Dimension::Volume
+                           ? unit == side + "\u00b2" || unit == side + "\u00b3"
+                           : param.dimension == Dimension::Length && unit == side;
+    if (!suits || standardUnit(side) != side) {
+        throw Error(fmt::format("{} cannot be in \"{}\".", param.label, unit));
     }
+    steps_[indexOf(id)].units[key] = unit;
 }
 
 const Step* Pipeline::lastTaking(std::initializer_list<Takes> kinds) const {

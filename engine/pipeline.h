@@ -20,6 +20,9 @@ struct Step {
     /// By port. An empty Ref is an input that nothing feeds.
     std::map<std::string, Ref> inputs;
     Settings settings;
+    /// By key, the unit that a length or volume was typed in. One that has none here is in the unit
+    /// of the current item.
+    std::map<std::string, std::string> units;
 
     bool operator==(const Step&) const = default;
 
@@ -43,6 +46,8 @@ public:
     const Param& paramOf(const std::string& id, const std::string& key) const;
     /// The step and the index of the output that `ref` names.
     std::pair<const Step*, std::size_t> producerOf(const Ref& ref) const;
+    /// The source that its first input is made from, whose unit it works in.
+    Ref sourceOf(const Step& step) const;
     bool isConsumed(const Ref& ref) const;
     /// Null when there is none.
     const Step* lastTaking(std::initializer_list<Takes> kinds) const;
@@ -71,9 +76,8 @@ public:
 
     /// Nothing makes the parameter automatic. Throws Error for an invalid value.
     void set(const std::string& id, const std::string& key, const std::optional<ParamValue>& value);
-    /// Keeps typed lengths and volumes the same in the image when its voxels change by these
-    /// factors.
-    void scaleLengths(double factor, double volumeFactor);
+    /// Of a typed length or volume. Throws Error for another setting, or an unknown unit.
+    void setUnit(const std::string& id, const std::string& key, const std::string& unit);
     /// Applies "STEP.KEY=VALUE".
     void set(std::string_view assignment);
 

@@ -61,6 +61,10 @@ struct PreviewBuilder {
             result = evaluator.run(step, document.currentItem);
         } catch (const CardFailure&) {
             throw;
+        } catch (const Question& question) {
+            report.error = question.what();
+            report.question = question;
+            return;
         } catch (const Error& error) {
             report.error = error.what();
             return;

@@ -49,6 +49,8 @@ struct StepReport {
     Numbers numbers;
     /// Empty when it ran.
     std::string error;
+    /// Where the error is one.
+    std::optional<Question> question;
 };
 
 /// Everything that the window shows of the current item. It never changes once made.

@@ -3,8 +3,10 @@
 #include "engine/catalog.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
-#include "engine/project_fields.h"
+#include "engine/io/slice_folder.h"
+#include "engine/project_json.h"
 #include "engine/samples.h"
+#include "engine/sha256.h"
 #include "engine/task.h"
 
 #include <fmt/format.h>
@@ -16,7 +18,8 @@ using namespace project_file;
 
 namespace {
 
-constexpr int projectVersion = 2;
+constexpr int projectVersion = 3;
+constexpr int firstWithHashedSeries = 3;
 constexpr const char* projectFormat = "voxcaliper-project";
 
 void require(bool holds, std::string_view what) {
@@ -69,7 +72,18 @@ std::string_view flawOfStepCount(std::size_t count) {
     return count <= mostSteps ? "" : "it is past the limit of 200 steps";
 }
 
-void checkAndOpen(Item& item) {
+bool isSpacing(double step) {
+    return step >= 1e-12 && step <= 1e12;
+}
+
+bool isAnswer(const Answers::value_type& answer) {
+    return std::ranges::any_of(doubts(), [&](const Doubt* doubt) {
+        return doubt->key == answer.first &&
+               std::ranges::count(doubt->answers, answer.second, &Doubt::Answer::value) > 0;
+    });
+}
+
+void checkAndOpen(Item& item, int version) {
     require(!item.sources.empty() && item.sources.front().role == mainRole,
             "an item's first source must have the role \"image\"");
     for (Source& source : item.sources) {
@@ -83,11 +97,20 @@ void checkAndOpen(Item& item) {
         }
         const auto& [spacing, unit] = source.calibration;
         require(spacing.size() != 1 && spacing.size() <= 3 &&
-                    std::ranges::all_of(spacing,
-                                        [](double step) { return step >= 1e-12 && step <= 1e12; }),
+                    std::ranges::all_of(spacing, isSpacing),
                 "a spacing is two or three positive numbers");
         require(unit.empty() || standardUnit(unit) == unit, "a unit is nm, um, mm, cm, m or px");
+        require(std::ranges::all_of(source.options.answers, isAnswer),
+                "a source has an answer that no flag gives");
+        if (std::string& id = source.options.seriesId;
+            version < firstWithHashedSeries && !id.empty() && !io::namesSlices(id)) {
+            id = hashedSeriesId(id);
+        }
         source.opening = Source::ofFile({}).opening;
+    }
+    if (item.grid && (standardUnit(item.grid->unit) != item.grid->unit ||
+                      !std::ranges::all_of(item.grid->spacing, isSpacing))) {
+        item.grid.reset(); // The file tells it again.
     }
     for (const Edit& edit : item.edits) {
         refuse(flawOf(edit));
@@ -106,7 +129,8 @@ std::string formatProject(const Project& project, const fs::path& folder) {
                                         : std::nullopt,
                          .savedAs = project.savedAs};
     for (const Step& step : document.pipeline.steps()) {
-        stored.steps.push_back({step.id, step.operation->id, step.inputs, step.settings});
+        stored.steps.push_back(
+            {step.id, step.operation->id, step.inputs, step.settings, step.units});
     }
     for (std::size_t i = 0; i < document.items.size(); ++i) {
         const Item& item = document.items[i];
@@ -117,16 +141,12 @@ std::string formatProject(const Project& project, const fs::path& folder) {
         stored.classes = document.classes;
     }
     if (!document.detections.isEmpty()) {
-        stored.detections = document.detections;
+        stored.detections = StoredDetections{document.detections, document.detectionDigests};
     }
     FieldWriter writer{fs::weakly_canonical(fs::absolute(folder)),
                        {{"format", projectFormat}, {"version", projectVersion}}};
     fields(writer, stored);
-    try {
-        return writer.object.dump(2) + '\n';
-    } catch (const Json::type_error&) {
-        throw Error("A source's path or a segment's name is not UTF-8; rename it.");
-    }
+    return writer.object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Project parseProject(std::string_view text, const fs::path& folder) {
@@ -152,7 +172,7 @@ Project parseProject(std::string_view text, const fs::path& folder) {
     checkStored(classes);
     std::vector<Item> items;
     for (StoredItem& item : stored.items) {
-        checkAndOpen(item);
+        checkAndOpen(item, version);
         item.labelling = item.labels ? labellingOf(*item.labels, classes) : Labelling();
         item.imageId = item.storedImageId.value_or("");
         items.push_back(std::move(item));
@@ -168,9 +188,10 @@ Project parseProject(std::string_view text, const fs::path& folder) {
                       std::move(stored.layers),
                       Items(std::move(items)),
                       static_cast<std::size_t>(stored.currentItem),
-                      classes,
-                      stored.detections.value_or(DetectionFiles())};
+                      classes};
     if (stored.detections) {
+        document.detections = static_cast<const DetectionFiles&>(*stored.detections);
+        document.detectionDigests = stored.detections->digests;
         const std::string& sample = document.detections.sample;
         require(sample.empty() ? !document.detections.isEmpty()
                                : sampleNamed(sample).detections != nullptr,
@@ -178,9 +199,10 @@ Project parseProject(std::string_view text, const fs::path& folder) {
         document.detections.opening = Source::ofFile({}).opening;
     }
     refuse(flawOfStepCount(stored.steps.size()));
-    for (const StoredStep& step : stored.steps) {
-        document.pipeline.append(
-            {step.id, &operationNamed(step.operation), step.inputs, step.settings});
+    for (StoredStep& step : stored.steps) {
+        const Operation& operation = operationNamed(step.operation);
+        keepFormerDefaults(operation.params, version, step.settings);
+        document.pipeline.append({step.id, &operation, step.inputs, step.settings, step.units});
     }
     return {std::move(document), stored.cameras, stored.savedAs};
 }

@@ -1,11 +1,7 @@
 #pragma once
 
 #include "engine/annotations/stored.h"
-#include "engine/json.h"
 #include "engine/project.h"
-#include "kernels/runtime/error.h"
-
-#include <fmt/format.h>
 
 /// The keys of a project file.
 namespace voxcaliper::project_file {
@@ -38,6 +34,14 @@ void fields(auto& field, Calibration& calibration) {
     field("unit", calibration.unit);
 }
 
+/// Only its scale.
+void fields(auto& field, Geometry& grid) {
+    field("size", grid.size);
+    field("spacing", grid.spacing);
+    field("spacing_known", grid.spacingIsKnown);
+    field("unit", grid.unit);
+}
+
 void fields(auto& field, Source& source) {
     field("role", source.role);
     field("path", source.path);
@@ -46,6 +50,7 @@ void fields(auto& field, Source& source) {
     field("series", source.options.series);
     field("series_id", source.options.seriesId);
     field("time", source.options.time);
+    field("answers", source.options.answers);
     field("channel", source.channel);
     field("calibration", source.calibration);
 }
@@ -102,6 +107,7 @@ struct StoredItem : Item {
 
 void fields(auto& field, StoredItem& item) {
     field("sources", item.sources);
+    field("grid", item.grid);
     field("edits", item.edits);
     field("rulers", item.rulers);
     field("labels", item.labels);
@@ -130,9 +136,15 @@ void fields(auto& field, Cameras& cameras) {
     field("shows_overlays", cameras.showsOverlays);
 }
 
-void fields(auto& field, DetectionFiles& files) {
+struct StoredDetections : DetectionFiles {
+    DetectionDigests digests;
+};
+
+void fields(auto& field, StoredDetections& files) {
     field("results", files.results);
+    field("results_sha256", files.digests.results);
     field("truth", files.truth);
+    field("truth_sha256", files.digests.truth);
     field("images", files.images);
     field("sample", files.sample);
 }
@@ -142,6 +154,7 @@ struct StoredStep {
     std::string operation;
     std::map<std::string, Ref> inputs;
     Settings settings;
+    std::map<std::string, std::string> units;
 };
 
 void fields(auto& field, StoredStep& step) {
@@ -149,13 +162,14 @@ void fields(auto& field, StoredStep& step) {
     field("operation", step.operation);
     field("inputs", step.inputs);
     field("settings", step.settings);
+    field("units", step.units);
 }
 
 struct StoredProject {
     std::string task;
     std::vector<StoredStep> steps;
     std::optional<Classes> classes;
-    std::optional<DetectionFiles> detections;
+    std::optional<StoredDetections> detections;
     std::vector<StoredItem> items;
     int currentItem = 0;
     std::map<Ref, LayerStyle> layers;
@@ -174,132 +188,5 @@ void fields(auto& field, StoredProject& project) {
     field("cameras", project.cameras);
     field("autosave_of", project.savedAs);
 }
-
-template <class T>
-concept Plain = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
-
-/// Through the links of its folder, because ".." does not lead back along one.
-inline fs::path realPath(const fs::path& path) {
-    fs::path whole = fs::absolute(path);
-    whole = whole.has_filename() ? whole : whole.parent_path();
-    return (fs::weakly_canonical(whole.parent_path()) / whole.filename()).lexically_normal();
-}
-
-struct FieldWriter {
-    fs::path folder;
-    Json object = Json::object();
-
-    void operator()(const char* key, auto& member) {
-        if (Json value = toJson(member); !value.is_null()) {
-            object[key] = std::move(value);
-        }
-    }
-
-    template <class T>
-    Json toJson(T& value) const {
-        if constexpr (Plain<T>) {
-            return value;
-        } else if constexpr (std::is_same_v<T, ParamValue>) {
-            return std::visit([](const auto& held) { return Json(held); }, value);
-        } else if constexpr (std::is_same_v<T, fs::path>) {
-            return value.empty()
-                       ? Json()
-                       : Json(realPath(value).lexically_relative(folder).generic_string());
-        } else if constexpr (requires { value.has_value(); }) {
-            return value ? toJson(*value) : Json();
-        } else if constexpr (requires { typename T::mapped_type; }) {
-            FieldWriter entries{folder};
-            for (auto& [key, entry] : value) {
-                entries(key.c_str(), entry);
-            }
-            return entries.object;
-        } else if constexpr (std::ranges::range<T>) {
-            Json list = Json::array();
-            for (auto& entry : value) {
-                list.push_back(toJson(entry));
-            }
-            return list;
-        } else {
-            FieldWriter members{folder};
-            fields(members, value);
-            return members.object;
-        }
-    }
-};
-
-/// A key that is absent or null leaves its member at the default.
-struct FieldReader {
-    const fs::path& folder;
-    const Json& json;
-    /// Such as items[0].sources.
-    std::string place;
-
-    void operator()(const std::string& key, auto& member) const {
-        expect(json.is_object(), "an object");
-        if (const auto found = json.find(key); found != json.end() && !found->is_null()) {
-            FieldReader{folder, *found, place.empty() ? key : place + '.' + key}.read(member);
-        }
-    }
-
-    void expect(bool holds, std::string_view what) const {
-        if (!holds) {
-            throw Error(fmt::format("Its \"{}\" must be {}.", place, what));
-        }
-    }
-
-    void read(bool& flag) const {
-        expect(json.is_boolean(), "true or false");
-        flag = json;
-    }
-    void read(int& count) const {
-        expect(json.is_number_unsigned() && json <= std::numeric_limits<int>::max(),
-               "a whole number from 0");
-        count = json;
-    }
-    void read(double& number) const {
-        expect(json.is_number(), "a number");
-        number = json;
-    }
-    void read(std::string& text) const {
-        expect(json.is_string(), "text");
-        text = json;
-    }
-    void read(fs::path& path) const {
-        std::string text;
-        read(text);
-        path = text.empty() ? fs::path() : (folder / text).lexically_normal();
-    }
-    void read(ParamValue& value) const {
-        value = json.is_boolean()  ? ParamValue(false)
-                : json.is_string() ? ParamValue("")
-                                   : ParamValue(0.0);
-        std::visit([&](auto& held) { read(held); }, value);
-    }
-
-    template <class T>
-    void read(T& value) const {
-        if constexpr (requires { value.has_value(); }) {
-            read(value.emplace());
-        } else if constexpr (requires { typename T::mapped_type; }) {
-            expect(json.is_object(), "an object");
-            for (const auto& [key, entry] : json.items()) {
-                if (!entry.is_null()) {
-                    FieldReader{folder, entry, place + '.' + key}.read(value[key]);
-                }
-            }
-        } else if constexpr (std::ranges::range<T>) {
-            expect(json.is_array(), "a list");
-            if constexpr (requires { value.resize(0); }) {
-                value.resize(json.size());
-            }
-            expect(json.size() == value.size(), fmt::format("a list of {}", value.size()));
-            for (std::size_t i = 0; i < value.size(); ++i) {
-                FieldReader{folder, json[i], fmt::format("{}[{}]", place, i)}.read(value[i]);
-            }
-        } else {
-            fields(*this, value);
-        }
-    }
-};
 
 } // namespace voxcaliper::project_file

@@ -7,7 +7,7 @@ namespace voxcaliper {
 
 const Segment* Segmentation::find(int layer, double label) const {
     const auto found = std::ranges::find_if(segments, [&](const Segment& segment) {
-        return segment.layer == layer && segment.label == label;
+        return segment.layer == layer && static_cast<double>(segment.label) == label;
     });
     return found == segments.end() ? nullptr : &*found;
 }

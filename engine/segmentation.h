@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -16,7 +17,8 @@ struct Segment {
     std::string name;
     Rgb colour{};
     int layer = 0;
-    int label = 1;
+    /// Up to 2^32 - 1.
+    std::int64_t label = 1;
     /// Whatever else a .seg.nrrd file says of it, kept for writing.
     std::map<std::string, std::string> fields;
 };

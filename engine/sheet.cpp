@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace voxcaliper {
 
@@ -155,18 +156,19 @@ Sheet::Sheet(std::string_view text, const std::function<bool(const Sheet&)>& isH
     throw Error(fmt::format("It has no header with the columns {}.", wanted));
 }
 
-std::optional<std::size_t> Sheet::column(const std::vector<std::string>& names) const {
-    const auto keyOf = [](const std::string& heading) {
-        std::string key;
-        for (const char letter : heading) {
-            const auto lower = static_cast<char>(letter | ('a' - 'A'));
-            const bool isLetter = lower >= 'a' && lower <= 'z';
-            if (isLetter || csv::digits.find(letter) != std::string_view::npos) {
-                key += lower;
-            }
+std::string Sheet::keyOf(const std::string& heading) {
+    std::string key;
+    for (const char letter : heading) {
+        const auto lower = static_cast<char>(letter | ('a' - 'A'));
+        const bool isLetter = lower >= 'a' && lower <= 'z';
+        if (isLetter || csv::digits.find(letter) != std::string_view::npos) {
+            key += lower;
         }
-        return key;
-    };
+    }
+    return key;
+}
+
+std::optional<std::size_t> Sheet::column(const std::vector<std::string>& names) const {
     for (const std::string& name : names) {
         if (const auto found = std::ranges::find(headings_, name, keyOf);
             found != headings_.end()) {

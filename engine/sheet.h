@@ -29,6 +29,9 @@ public:
     const std::vector<std::string>& headings() const { return headings_; }
     const std::vector<Row>& rows() const { return rows_; }
 
+    /// Its letters, in lower case, and its digits.
+    static std::string keyOf(const std::string& heading);
+
     /// The first of these names, which are in lower case. Only a heading's letters and digits
     /// count.
     std::optional<std::size_t> column(const std::vector<std::string>& names) const;

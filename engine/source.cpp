@@ -1,5 +1,6 @@
 #include "engine/source.h"
 
+#include "engine/masks/reading.h"
 #include "engine/samples.h"
 #include "kernels/runtime/error.h"
 
@@ -12,34 +13,6 @@ namespace voxcaliper {
 namespace {
 
 std::atomic<std::uint64_t> openings = 0;
-
-/// Label maps are whole numbers on a background of zero, in large patches of one value.
-bool looksLikeLabels(const Image& image) {
-    if (image.channels.size() != 1 || !isInteger(image.type()) || image.window ||
-        image.timepoints > 1) {
-        return false;
-    }
-    constexpr Index pairsToCheck = 200'000;
-    constexpr double leastShareEqual = 0.8;
-    const Pixels pixels = image.pixels(Device());
-    return visitPixels(pixels, [&](const auto* values) {
-        Index zeros = 0;
-        Index inside = 0;
-        Index equal = 0;
-        const Index stride = pixels.count / pairsToCheck | 1;
-        for (Index i = 0; i + 1 < pixels.count; i += stride) {
-            if (static_cast<double>(values[i]) < 0) {
-                return false;
-            }
-            const bool isInside = values[i] != 0 && values[i + 1] != 0;
-            zeros += values[i] == 0 ? 1 : 0;
-            inside += isInside ? 1 : 0;
-            equal += isInside && values[i] == values[i + 1] ? 1 : 0;
-        }
-        return zeros > 0 &&
-               static_cast<double>(equal) >= leastShareEqual * static_cast<double>(inside);
-    });
-}
 
 } // namespace
 
@@ -66,9 +39,7 @@ io::Loaded loadSource(const Source& source, const std::optional<Geometry>& refer
         return {sampleNamed(source.sample).generate(device)};
     }
     io::Loaded loaded = io::readImage(source.path, source.options, device, reference);
-    if (looksLikeLabels(loaded.image)) {
-        loaded.image.content = Content::Labels;
-    }
+    loaded.image.content = contentByValues(device.share(1, 1), loaded.image);
     return loaded;
 }
 
@@ -112,7 +83,8 @@ std::vector<std::string> calibrate(const Source& source, Geometry& grid) {
         notices.emplace_back("The spacing has no unit, so lengths say px; --unit names one.");
     }
     if (grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2]) {
-        notices.push_back(fmt::format("The slice spacing of \"{}\" is not known, so 1 {} is used.",
+        notices.push_back(fmt::format("The slice spacing of \"{}\" is not known, so its slices "
+                                      "are drawn 1 {} apart.",
                                       source.name(), grid.unit));
     }
     return notices;

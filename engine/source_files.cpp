@@ -2,13 +2,12 @@
 
 #include "engine/io/formats.h"
 #include "engine/off_thread.h"
-
-#include <openssl/evp.h>
+#include "engine/source_units.h"
+#include "engine/text.h"
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <sstream>
+#include <set>
 
 namespace voxcaliper {
 
@@ -16,55 +15,33 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::string sha256Of(std::istream& bytes, const Device& device) {
-    const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> state(EVP_MD_CTX_new(),
-                                                                   EVP_MD_CTX_free);
-    EVP_DigestInit(state.get(), EVP_sha256());
-    for (std::vector<char> block(1 << 18); bytes;) {
-        device.checkpoint(1);
-        bytes.read(block.data(), std::ssize(block));
-        EVP_DigestUpdate(state.get(), block.data(), bytes.gcount());
-    }
-    std::array<unsigned char, 32> digest{};
-    if (!bytes.eof() || EVP_DigestFinal(state.get(), digest.data(), nullptr) != 1) {
-        throw io::systemError();
-    }
-    std::string text;
-    for (const unsigned char byte : digest) {
-        text += fmt::format("{:02x}", byte);
-    }
-    return text;
-}
-
-bool isMissing(const Source& source) {
+/// A sample has no path.
+bool isMissing(const fs::path& path) {
     std::error_code cannotTell; // Opening it will say why.
-    return source.sample.empty() &&
-           fs::status(source.path, cannotTell).type() == fs::file_type::not_found;
+    return !path.empty() && fs::status(path, cannotTell).type() == fs::file_type::not_found;
 }
 
-} // namespace
+std::string noticeOfChange(const std::string& name) {
+    return fmt::format("\"{}\" has changed since the project was saved, and is used as it is now.",
+                       name);
+}
 
-std::string sha256Of(const std::vector<fs::path>& files, const Device& device) {
-    std::vector<std::string> digests;
-    for (const fs::path& path : files) {
-        std::ifstream file(path, std::ios::binary);
-        digests.push_back(io::namingTheFile("read", path, [&] { return sha256Of(file, device); }));
+/// The names of a folder's label files count, since they say which image each is of.
+std::string digestOfDetections(const fs::path& path, const Device& cpu) {
+    if (!fs::is_directory(path)) {
+        return sha256Of({path}, cpu);
     }
-    if (digests.size() == 1) {
-        return digests.front();
-    }
-    std::ranges::sort(digests);
     std::string lines;
-    for (const std::string& digest : digests) {
-        lines += digest + '\n';
+    for (const fs::path& file : std::set<fs::path>(fs::recursive_directory_iterator(path), {})) {
+        if (io::hasEnding(file, ".txt") && fs::is_regular_file(file)) {
+            lines += fmt::format("{}  {}\n", sha256Of({file}, cpu),
+                                 file.lexically_relative(path).generic_string());
+        }
     }
     return sha256OfText(lines);
 }
 
-std::string sha256OfText(const std::string& text) {
-    std::istringstream bytes(text);
-    return sha256Of(bytes, {});
-}
+} // namespace
 
 bool identify(Source& source, std::size_t item, Evaluator& evaluator, const Device& device) {
     evaluator.value(source.role, item);
@@ -79,17 +56,48 @@ bool identify(Source& source, std::size_t item, Evaluator& evaluator, const Devi
     return before.empty() || before == source.sha256;
 }
 
-std::vector<std::string> identifySources(Document& document, Evaluator& evaluator,
-                                         const Device& device) {
+std::vector<std::string> identifyItem(Document& document, Evaluator& evaluator,
+                                      const Device& device) {
     std::vector<std::string> notices;
     document.changeItem([&](Item& item) {
         for (Source& source : item.sources) {
             if (!identify(source, document.currentItem, evaluator, device)) {
-                notices.push_back(fmt::format(
-                    "\"{}\" has changed since the project was saved, so the numbers may differ.",
-                    source.name()));
+                notices.push_back(noticeOfChange(source.name()));
             }
         }
+        const ResultPtr main = evaluator.stored(item.sources.front().role, document.currentItem);
+        item.grid = std::get<Image>(main->outputs.front()).geometry;
+    });
+    return notices;
+}
+
+std::vector<std::string> identifyDetections(Document& document, const Device& device) {
+    std::vector<std::string> notices;
+    const auto identifyFile = [&](const fs::path& path, std::string& digest) {
+        const std::string before = digest;
+        if (path.empty() || isMissing(path)) {
+            return;
+        }
+        runOffThread(device, [&](const Device& cpu) {
+            digest = io::namingTheFile("read", path, [&] { return digestOfDetections(path, cpu); });
+        });
+        if (!before.empty() && before != digest) {
+            notices.push_back(noticeOfChange(Source::ofFile(path).name()));
+        }
+    };
+    identifyFile(document.detections.results, document.detectionDigests.results);
+    identifyFile(document.detections.truth, document.detectionDigests.truth);
+    return notices;
+}
+
+std::vector<std::string> identifySources(Document& document, Evaluator& evaluator,
+                                         const Device& device) {
+    std::vector<std::string> notices = identifyItem(document, evaluator, device);
+    addNotices(notices, identifyDetections(document, device));
+    const std::vector<Source>& sources = document.item().sources;
+    pinLengths(document.pipeline, [&](const Ref& role) {
+        const bool isOpen = std::ranges::count(sources, role, &Source::role) > 0;
+        return evaluator.allChannels(isOpen ? role : Ref(mainRole), document.currentItem).geometry;
     });
     return notices;
 }
@@ -104,9 +112,14 @@ std::vector<fs::path> filesOf(const Item& item, std::size_t index, Evaluator& ev
 }
 
 std::optional<fs::path> firstMissingSource(const Document& document) {
+    for (const fs::path& path : {document.detections.results, document.detections.truth}) {
+        if (isMissing(path)) {
+            return path;
+        }
+    }
     for (std::size_t i = 0; i < document.items.size(); ++i) {
         const std::vector<Source>& sources = document.items[i].sources;
-        if (const auto missing = std::ranges::find_if(sources, isMissing);
+        if (const auto missing = std::ranges::find_if(sources, isMissing, &Source::path);
             missing != sources.end()) {
             return missing->path;
         }
@@ -116,22 +129,27 @@ std::optional<fs::path> firstMissingSource(const Document& document) {
 
 void relocateSources(Document& document, const fs::path& from, const fs::path& place) {
     std::error_code ignored;
-    const bool holdsIt =
-        fs::is_directory(place, ignored) &&
-        (fs::exists(place / from.filename(), ignored) || io::endingOf(from).format != nullptr);
+    const bool wasFile = io::endingOf(from).format != nullptr || io::hasEnding(from, ".json") ||
+                         io::hasEnding(from, ".txt");
+    const bool holdsIt = fs::is_directory(place, ignored) &&
+                         (wasFile || fs::exists(place / from.filename(), ignored));
     const fs::path to = fs::absolute(holdsIt ? place / from.filename() : place);
+    const auto follow = [&](fs::path& path) {
+        const fs::path moved =
+            path == from ? to
+                         : (to.parent_path() / path.lexically_relative(from.parent_path()))
+                               .lexically_normal();
+        if (isMissing(path) && !isMissing(moved)) {
+            path = moved;
+        }
+    };
+    follow(document.detections.results);
+    follow(document.detections.truth);
+    follow(document.detections.images);
     std::vector<Item> items;
     for (std::size_t i = 0; i < document.items.size(); ++i) {
         for (Source& source : items.emplace_back(document.items[i]).sources) {
-            Source moved = source;
-            moved.path =
-                source.path == from
-                    ? to
-                    : (to.parent_path() / source.path.lexically_relative(from.parent_path()))
-                          .lexically_normal();
-            if (isMissing(source) && !isMissing(moved)) {
-                source = moved;
-            }
+            follow(source.path);
         }
     }
     document.items = Items(std::move(items));

@@ -52,14 +52,14 @@ std::vector<Loop> loopsOf(int inside) {
     return loops;
 }
 
+/// Builds the surfaces of all labels of one layer at once.
 class SurfaceBuilder {
 public:
-    SurfaceBuilder(const Geometry& grid, Surface& surface)
-        : grid_(grid), surface_(surface),
-          isMirrored_(dot(cross(grid.axes[0], grid.axes[1]), grid.axes[2]) < 0) {}
+    explicit SurfaceBuilder(const Geometry& grid)
+        : grid_(grid), isMirrored_(dot(cross(grid.axes[0], grid.axes[1]), grid.axes[2]) < 0) {}
 
     /// `cube` is the voxel at its lowest corner. Cubes come slice by slice.
-    void addCube(const Voxel& cube, int inside) {
+    void addCube(const Voxel& cube, int inside, Surface& surface) {
         static const auto cases = [] {
             std::array<std::vector<Loop>, 256> all;
             for (int i = 0; i < 256; ++i) {
@@ -69,15 +69,15 @@ public:
         }();
         if (std::exchange(slice_, cube[2]) != cube[2]) {
             std::erase_if(vertices_,
-                          [&](const auto& entry) { return entry.first >> 40 <= cube[2]; });
+                          [&](const auto& entry) { return entry.first >> 41 <= cube[2]; });
         }
         for (const Loop& loop : cases.at(inside)) {
-            addLoop(cube, loop);
+            addLoop(cube, inside, loop, surface);
         }
     }
 
 private:
-    void addLoop(const Voxel& cube, const Loop& loop) {
+    void addLoop(const Voxel& cube, int inside, const Loop& loop, Surface& surface) {
         std::array<std::int32_t, 12> ring{};
         Vec3 sum{};
         const auto count = static_cast<int>(loop.size());
@@ -88,57 +88,107 @@ private:
             Vec3 index = asPoint(from);
             index.at(axis) += 0.5;
             sum = sum + index;
-            const Index key = (from[2] + 1) << 40 | (from[1] + 1) << 21 | (from[0] + 1) << 2 | axis;
+            const Index edge =
+                (from[2] + 1) << 40 | (from[1] + 1) << 21 | (from[0] + 1) << 2 | axis;
+            const Index key = edge << 1 | (inside >> corner & 1);
             const auto [entry, isNew] = vertices_.try_emplace(key);
-            ring.at(i) = entry->second = isNew ? addVertex(index) : entry->second;
+            ring.at(i) = entry->second = isNew ? addVertex(index, surface) : entry->second;
         }
         // A fan from a corner of a long loop could lie in a face, against the neighbour's.
         const bool isLong = count > 4;
-        const std::int32_t hub = isLong ? addVertex(sum * (1.0 / count)) : ring[0];
+        const std::int32_t hub = isLong ? addVertex(sum * (1.0 / count), surface) : ring[0];
         for (int i = isLong ? 0 : 1; i < (isLong ? count : count - 1); ++i) {
             const std::int32_t following = ring.at((i + 1) % count);
-            surface_.triangles.push_back(isMirrored_ ? std::array{hub, following, ring.at(i)}
-                                                     : std::array{hub, ring.at(i), following});
+            surface.triangles.push_back(isMirrored_ ? std::array{hub, following, ring.at(i)}
+                                                    : std::array{hub, ring.at(i), following});
         }
     }
 
-    std::int32_t addVertex(const Vec3& index) {
+    std::int32_t addVertex(const Vec3& index, Surface& surface) const {
         const auto [x, y, z] = grid_.positionOf(index);
-        surface_.vertices.push_back(
+        surface.vertices.push_back(
             {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)});
-        return static_cast<std::int32_t>(surface_.vertices.size() - 1);
+        return static_cast<std::int32_t>(surface.vertices.size() - 1);
     }
 
     const Geometry& grid_;
-    Surface& surface_;
     bool isMirrored_;
     Index slice_ = 0;
-    /// By edge, for the slice in hand.
+    /// By edge and the end that is inside, for the slice in hand.
     std::unordered_map<Index, std::int32_t> vertices_;
 };
 
-template <class T>
-void marchSlice(const T* values, const Size3& size, const Region& region, Index z,
-                SurfaceBuilder& builder) {
-    for (Index y = region.low[1] - 1; y <= region.high[1]; ++y) {
-        std::array<const T*, 4> rows{};
-        for (int i = 0; i < 4; ++i) {
-            const Voxel start{0, y + i % 2, z + i / 2};
-            if (start[1] >= 0 && start[1] < size[1] && start[2] >= 0 && start[2] < size[2]) {
-                rows[i] = values + linearIndex(size, start);
-            }
-        }
+using Corners = std::array<double, 8>;
+
+/// Calls `visit(label, inside)` for each label that holds some of the corners, which are the bits.
+void forEachLabelAt(const Corners& corners, const auto& visit) {
+    for (int first = 0, seen = 0; seen != 255; ++first) {
         int inside = 0;
-        for (Index x = region.low[0]; x <= region.high[0] + 1; ++x) {
-            inside = inside >> 1 & 0b01010101;
-            for (int i = 0; i < 4 && x < size[0]; ++i) {
-                const bool isIn =
-                    rows[i] && static_cast<double>(rows[i][x]) == region.segment.label;
-                inside |= isIn ? 2 << 2 * i : 0;
-            }
-            if (inside != 0 && inside != 255) {
-                builder.addCube({x - 1, y, z}, inside);
-            }
+        for (int i = first; i < 8 && (seen >> first & 1) == 0; ++i) {
+            inside |= corners[i] == corners[first] ? 1 << i : 0;
+        }
+        seen |= inside;
+        if (inside != 0 && inside != 255 && corners[first] != 0) {
+            visit(corners[first], inside);
+        }
+    }
+}
+
+/// Calls `visit(x, corners)` for the cubes between this row of voxels and the next ones.
+template <class T>
+void marchRow(const T* values, const Size3& size, Index y, Index z, const auto& visit) {
+    std::array<const T*, 4> rows{};
+    for (int i = 0; i < 4; ++i) {
+        const Voxel start{0, y + i % 2, z + i / 2};
+        if (start[1] >= 0 && start[1] < size[1] && start[2] >= 0 && start[2] < size[2]) {
+            rows[i] = values + linearIndex(size, start);
+        }
+    }
+    Corners corners{};
+    for (Index x = 0; x <= size[0]; ++x) {
+        bool isEven = true;
+        for (std::size_t i = 0; i < 4; ++i) {
+            corners[2 * i] =
+                std::exchange(corners[2 * i + 1], rows[i] && x < size[0] ? rows[i][x] : 0);
+            isEven &= corners[2 * i] == corners[0] && corners[2 * i + 1] == corners[0];
+        }
+        if (!isEven) {
+            visit(x - 1, corners);
+        }
+    }
+}
+
+/// One pass for all labels, since a pass over each one's box is quadratic where they are scattered.
+void marchLayer(const Image& labels, int layer, const Device& device,
+                std::vector<Surface>& surfaces) {
+    constexpr std::size_t mostTriangles = 50'000'000;
+    std::unordered_map<double, Surface*> byLabel;
+    std::size_t triangles = 0;
+    for (Surface& surface : surfaces) {
+        triangles += surface.triangles.size();
+        if (surface.segment.layer == layer) {
+            byLabel[static_cast<double>(surface.segment.label)] = &surface;
+        }
+    }
+    const Size3& size = labels.geometry.size;
+    const Pixels pixels = labels.channels[layer]->pixels(Device());
+    SurfaceBuilder builder(labels.geometry);
+    const Index rows = (size[1] + 1) * (size[2] + 1);
+    for (Index row = 0; row < rows; ++row) {
+        device.checkpoint(static_cast<double>(row) / static_cast<double>(rows));
+        const Index y = row % (size[1] + 1) - 1;
+        const Index z = row / (size[1] + 1) - 1;
+        const auto addCube = [&](Index x, const Corners& corners) {
+            forEachLabelAt(corners, [&](double label, int inside) {
+                Surface& surface = *byLabel.at(label);
+                triangles -= surface.triangles.size();
+                builder.addCube({x, y, z}, inside, surface);
+                triangles += surface.triangles.size();
+            });
+        };
+        visitPixels(pixels, [&](const auto* values) { marchRow(values, size, y, z, addCube); });
+        if (triangles > mostTriangles) {
+            throw Error("The surfaces are past the limit of 50 million triangles.");
         }
     }
 }
@@ -146,29 +196,16 @@ void marchSlice(const T* values, const Size3& size, const Region& region, Index 
 } // namespace
 
 std::vector<Surface> surfacesOf(const Image& labels, const Device& device) {
-    constexpr std::size_t mostTriangles = 50'000'000;
-    const std::vector<Region> regions = regionsOf(labels, device.share(0, 0));
     std::vector<Surface> surfaces;
-    std::size_t triangles = 0;
-    for (const Region& region : regions) {
-        if (region.voxels == 0) {
-            continue;
+    for (Region& region : regionsOf(labels, device.share(0, 0))) {
+        if (region.voxels > 0) {
+            surfaces.emplace_back(std::move(region.segment));
         }
-        const double share =
-            static_cast<double>(surfaces.size()) / static_cast<double>(regions.size());
-        Surface& surface = surfaces.emplace_back(region.segment);
-        SurfaceBuilder builder(labels.geometry, surface);
-        const Pixels pixels = labels.channels[region.segment.layer]->pixels(Device());
-        for (Index z = region.low[2] - 1; z <= region.high[2]; ++z) {
-            device.checkpoint(share);
-            visitPixels(pixels, [&](const auto* values) {
-                marchSlice(values, labels.geometry.size, region, z, builder);
-            });
-            if (triangles + surface.triangles.size() > mostTriangles) {
-                throw Error("The surfaces are past the limit of 50 million triangles.");
-            }
-        }
-        triangles += surface.triangles.size();
+    }
+    const auto layers = static_cast<int>(labels.channels.size());
+    for (int layer = 0; layer < layers; ++layer) {
+        marchLayer(labels, layer, device.share(1.0 * layer / layers, (layer + 1.0) / layers),
+                   surfaces);
     }
     if (surfaces.empty()) {
         throw Error("Every voxel is 0, so there is no surface.");

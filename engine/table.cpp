@@ -3,9 +3,12 @@
 #include "engine/document.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
+#include "engine/json.h"
 #include "engine/labels.h"
 
 #include <fmt/format.h>
+
+#include <sstream>
 
 namespace voxcaliper {
 
@@ -30,7 +33,7 @@ std::string guarded(std::string text) {
 
 std::string cellText(const Table::Cell& cell, char decimalMark) {
     if (const auto* text = std::get_if<std::string>(&cell)) {
-        return guarded(*text);
+        return guarded(asUtf8(*text));
     }
     const double number = std::get<double>(cell);
     if (std::isnan(number)) {
@@ -52,7 +55,8 @@ Table measuredTable(const Objects& objects) {
         constexpr int digits = 12;
         table.addRow();
         for (const Column& column : measured.columns) {
-            table.set(column.key, withDigits(Objects::valueOf(ball, column), digits));
+            const double value = Objects::valueOf(ball, column);
+            table.set(column.key, value == std::floor(value) ? value : withDigits(value, digits));
         }
         table.set("unit", objects.grid.unit);
         if (ball.detection >= 0 && !measured.names.empty()) {
@@ -64,24 +68,66 @@ Table measuredTable(const Objects& objects) {
 
 } // namespace
 
-void Table::addColumn(const std::string& column) {
-    if (std::ranges::count(columns_, column) == 0) {
-        columns_.push_back(column);
+Table::Cell Table::Cells::at(std::size_t row) const {
+    if (row < numbers.size() && !std::isnan(numbers[row])) {
+        return numbers[row];
+    }
+    return row < texts.size() ? texts[row] : std::string();
+}
+
+void Table::Cells::set(std::size_t row, Cell cell) {
+    numbers.resize(row, NAN);
+    texts.resize(std::min(texts.size(), row));
+    if (const auto* number = std::get_if<double>(&cell)) {
+        numbers.push_back(*number);
+    } else if (auto& text = std::get<std::string>(cell); !text.empty()) {
+        texts.resize(row);
+        texts.push_back(std::move(text));
+    }
+}
+
+Table::Table(const std::vector<std::string>& headings) {
+    for (const std::string& heading : headings) {
+        columnNamed(heading);
+    }
+}
+
+Table::Cells& Table::columnNamed(const std::string& heading) {
+    const auto [entry, isNew] = places_.try_emplace(heading, columns_.size());
+    if (isNew) {
+        columns_.push_back({heading});
+    }
+    return columns_[entry->second];
+}
+
+void Table::moveToEnd(const std::string& column) {
+    columnNamed(column);
+    const auto place = std::ranges::find(columns_, column, &Cells::heading);
+    std::rotate(place, place + 1, columns_.end());
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+        places_[columns_[i].heading] = i;
     }
 }
 
 void Table::append(const Table& other, const std::map<std::string, Cell>& cells) {
-    for (const std::string& more : other.columns_) {
-        addColumn(more);
+    for (const Cells& theirs : other.columns_) {
+        columnNamed(theirs.heading);
     }
-    for (const auto& row : other.rows_) {
-        rows_.emplace_back(row).insert(cells.begin(), cells.end());
+    for (std::size_t row = 0; row < other.rows_; ++row) {
+        addRow();
+        for (const auto& [heading, cell] : cells) {
+            set(heading, cell);
+        }
+        for (const Cells& theirs : other.columns_) {
+            if (Cell cell = theirs.at(row); cell != Cell()) {
+                set(theirs.heading, std::move(cell));
+            }
+        }
     }
 }
 
 void Table::set(const std::string& column, Cell cell) {
-    addColumn(column);
-    rows_.back()[column] = std::move(cell);
+    columnNamed(column).set(rows_ - 1, std::move(cell));
 }
 
 void Table::set(const NamedNumber& number) {
@@ -92,18 +138,24 @@ void Table::set(const NamedNumber& number) {
 }
 
 std::string Table::asText(char separator, char decimalMark) const {
-    std::string text;
+    std::ostringstream text;
+    write(text, separator, decimalMark);
+    return std::move(text).str();
+}
+
+void Table::write(std::ostream& stream, char separator, char decimalMark) const {
     const auto addLine = [&](const auto& cellOf) {
-        for (const std::string& column : columns_) {
-            text += cellText(cellOf(column), decimalMark);
-            text += &column == &columns_.back() ? '\n' : separator;
+        std::string line;
+        for (const Cells& column : columns_) {
+            line += cellText(cellOf(column), decimalMark);
+            line += &column == &columns_.back() ? '\n' : separator;
         }
+        stream << line;
     };
-    addLine(std::identity());
-    for (const auto& row : rows_) {
-        addLine([&](const std::string& key) { return row.contains(key) ? row.at(key) : Cell(); });
+    addLine([](const Cells& column) { return column.heading; });
+    for (std::size_t row = 0; row < rows_; ++row) {
+        addLine([row](const Cells& column) { return column.at(row); });
     }
-    return text;
 }
 
 Table labelTable(const Image& labels, const Device& device) {
@@ -112,7 +164,7 @@ Table labelTable(const Image& labels, const Device& device) {
     for (const Region& region : regionsOf(labels, device)) {
         const auto voxels = static_cast<double>(region.voxels);
         table.addRow();
-        table.set("label", 1.0 * region.segment.label);
+        table.set("label", static_cast<double>(region.segment.label));
         table.set("name", region.segment.name);
         table.set("layer", 1.0 * region.segment.layer);
         table.set("voxels", voxels);
@@ -178,6 +230,9 @@ Table chartTable(const Chart& chart) {
 }
 
 std::optional<Table> tableOf(const Value& value) {
+    if (const auto* table = std::get_if<TablePtr>(&value)) {
+        return **table;
+    }
     if (const auto* objects = std::get_if<ObjectsPtr>(&value)) {
         return objectTable(**objects);
     }
@@ -194,7 +249,7 @@ void checkTableWritable(const std::filesystem::path& path) {
 
 void writeTable(const std::filesystem::path& path, const Table& table) {
     checkTableWritable(path);
-    io::replaceFile(path, [&](std::ostream& file) { file << table.asText(); });
+    io::replaceFile(path, [&](std::ostream& file) { table.write(file); });
 }
 
 Table rulerTable(const Item& item, const Geometry& grid) {

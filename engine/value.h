@@ -31,13 +31,17 @@ struct Mark {
 
 using Marks = std::vector<Mark>;
 
+class Table;
+using TablePtr = std::shared_ptr<const Table>;
+
 /// What flows between steps. An optional output that was not asked for is `std::monostate`.
-using Value = std::variant<std::monostate, Image, Numbers, ObjectsPtr, Chart, Marks, Review>;
+using Value =
+    std::variant<std::monostate, Image, Numbers, ObjectsPtr, Chart, Marks, Review, TablePtr>;
 using Values = std::vector<Value>;
 
 /// What a port gives or takes. An input of kind Scalar takes masks too, and gets one channel. One
-/// of kind Labels takes the same, and gets what `asLabels` gives; one of kind Picture keeps colour,
-/// and one of kind Channels every channel.
+/// of kind Labels takes the same, and gets what `readAsLabels` gives; one of kind Picture keeps
+/// colour, and one of kind Channels every channel.
 enum class Kind {
     Scalar,
     Labels,
@@ -49,7 +53,8 @@ enum class Kind {
     Objects,
     Chart,
     MarkList,
-    Detections
+    Detections,
+    Table
 };
 
 constexpr bool accepts(Kind input, Kind output) {

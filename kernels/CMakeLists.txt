@@ -23,7 +23,8 @@ add_batch(kernels plans
     masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp watershed/prominence.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
-    runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp runtime/spare_blocks.cpp)
+    runtime/memory_limits.cpp runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp
+    runtime/spare_blocks.cpp)
 add_batch(kernels small
     gaussian/gaussian_cuda.cu histogram/histogram_cuda.cu runtime/read_few.cu
     suppress/suppress_cuda.cu threshold/threshold_cuda.cu)

@@ -10,14 +10,17 @@ endif()
 
 # Inputs and answers from SciPy, scikit-image, nibabel and pydicom. Suites find them beside
 # themselves, so the folder of tests runs on another machine as it is.
+file(GLOB reference_scripts CONFIGURE_DEPENDS support/reference_*.py)
 add_custom_command(
     OUTPUT reference/answers.json
     COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/support/make_reference.py" reference
-    DEPENDS support/make_reference.py support/reference_dicom.py support/reference_files.py
-        support/reference_masks.py support/reference_measures.py)
+    DEPENDS support/make_reference.py ${reference_scripts})
 add_custom_target(reference DEPENDS reference/answers.json)
-configure_file(engine/version_1.voxcal reference/version_1.voxcal COPYONLY)
-configure_file(engine/version_2.voxcal reference/version_2.voxcal COPYONLY)
+file(GLOB stored_projects CONFIGURE_DEPENDS engine/version_*.voxcal)
+foreach(project IN LISTS stored_projects)
+    cmake_path(GET project FILENAME name)
+    configure_file("${project}" reference/${name} COPYONLY)
+endforeach()
 
 add_library(scenes STATIC support/scenes.cpp)
 target_link_libraries(scenes PUBLIC engine)
@@ -100,6 +103,8 @@ add_suite(kernels/components BOTH_DEVICES)
 add_suite(kernels/distance BOTH_DEVICES)
 add_suite(kernels/gaussian BOTH_DEVICES)
 add_suite(kernels/histogram BOTH_DEVICES)
+add_suite(kernels/memory_limits)
+add_suite(kernels/launches BOTH_DEVICES)
 add_suite(kernels/polygons BOTH_DEVICES)
 add_suite(kernels/spare_blocks)
 add_suite(kernels/superpixels BOTH_DEVICES)
@@ -157,6 +162,15 @@ if(NOT VOXCALIPER_SANITIZE)
                 $<TARGET_FILE:voxcaliper-cli> "${PROJECT_SOURCE_DIR}/../shared/data")
     endforeach()
 
+    # These make their own inputs, and run the command line on them.
+    file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cli/*_test.py)
+    foreach(script IN LISTS scripts)
+        string(REPLACE _test.py "" name ${script})
+        add_test(NAME ${name}
+            COMMAND Python::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}"
+                $<TARGET_FILE:voxcaliper-cli>)
+    endforeach()
+
     add_test(NAME app/install
         COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/install_test.py"
             "${PROJECT_BINARY_DIR}")
@@ -171,6 +185,7 @@ if(NOT VOXCALIPER_SANITIZE)
     add_suite(ui/monkey BOTH_DEVICES)
     add_suite(ui/opening BOTH_DEVICES)
     add_suite(ui/projects BOTH_DEVICES)
+    add_suite(ui/questions)
     add_suite(ui/reviewing BOTH_DEVICES)
     add_suite(ui/studies BOTH_DEVICES)
     add_suite(ui/sweeping BOTH_DEVICES)

@@ -11,14 +11,8 @@ add_batch(ui views
     views/place_tool.cpp views/ruler_tool.cpp views/scene.cpp views/slice_tool.cpp
     views/slice_view.cpp views/texture.cpp views/texture_loader.cpp views/texture_store.cpp
     views/view.cpp views/view_grid.cpp views/volume_view.cpp)
-add_batch(ui labelling
-    labelling/annotation_card.cpp labelling/film_strip.cpp labelling/label_files.cpp
-    labelling/label_menu.cpp labelling/label_panel.cpp labelling/label_state.cpp thumbnails.cpp)
-add_batch(ui review
-    detections/detection_files.cpp detections/image_card.cpp detections/review_panel.cpp
-    detections/score_table.cpp plot_frame.cpp tuning/axis_chooser.cpp tuning/sweep_plot.cpp
-    tuning/sweeper.cpp tuning/tune_panel.cpp
-    study/study_dialog.cpp study/study_form.cpp study/study_table.cpp)
+add_batch(ui labelling labelling/*.cpp thumbnails.cpp)
+add_batch(ui review detections/*.cpp plot_frame.cpp study/*.cpp tuning/*.cpp)
 add_batch(ui frame
     autosave.cpp banner.cpp calibration_dialog.cpp dialogs.cpp exports.cpp loading.cpp
     main_window.cpp measure_menu.cpp menu_builder.cpp menus.cpp opener.cpp project_keeper.cpp

@@ -1,6 +1,7 @@
 #include "ui/autosave.h"
 
 #include "engine/io/formats.h"
+#include "ui/preferences.h"
 
 #include <QDir>
 #include <QStandardPaths>
@@ -26,6 +27,9 @@ Autosave::Autosave(const QString& path) : path_(path), lock_(path + ".lock") {
 
 std::vector<std::shared_ptr<Autosave>> Autosave::orphans() {
     std::vector<std::shared_ptr<Autosave>> found;
+    if (autosaveFolder().exists()) {
+        makePrivateFolder(autosaveFolder().path()); // It may hold an earlier release's files.
+    }
     for (const QFileInfo& file :
          autosaveFolder().entryInfoList({"*.voxcal"}, QDir::Files, QDir::Time)) {
         if (auto orphan = std::make_shared<Autosave>(file.filePath()); orphan->lock_.tryLock()) {
@@ -36,10 +40,11 @@ std::vector<std::shared_ptr<Autosave>> Autosave::orphans() {
 }
 
 void Autosave::write(const Project& project) {
-    if (!lock_.isLocked() && !(autosaveFolder().mkpath(".") && lock_.tryLock())) {
+    if (!lock_.isLocked() && !(makePrivateFolder(autosaveFolder().path()) && lock_.tryLock())) {
         throw io::fileError("write", path(), "Its folder is full or cannot be written to.");
     }
     writeProject(path(), project);
+    QFile::setPermissions(path_, QFile::ReadOwner | QFile::WriteOwner);
 }
 
 void Autosave::remove() {

@@ -1,10 +1,12 @@
 #include "ui/banner.h"
 
+#include "engine/masks/placement.h"
 #include "ui/session.h"
 #include "ui/widgets.h"
 
 #include <QAbstractTextDocumentLayout>
 #include <QHBoxLayout>
+#include <QPushButton>
 #include <QTextEdit>
 #include <QToolButton>
 #include <QtMath>
@@ -32,7 +34,7 @@ QTextEdit* makeWrappingText() {
 
 } // namespace
 
-Banner::Banner(Session& session) : text_(makeWrappingText()) {
+Banner::Banner(Session& session) : text_(makeWrappingText()), answers_(new QVBoxLayout) {
     setObjectName("banner");
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     QToolButton* dismiss = makeIconButton("close", tr("Dismiss"));
@@ -40,11 +42,20 @@ Banner::Banner(Session& session) : text_(makeWrappingText()) {
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(10, 5, 6, 5);
     layout->setSpacing(0);
-    layout->addWidget(text_, 1);
+    auto* column = new QVBoxLayout;
+    column->addWidget(text_);
+    column->addLayout(answers_);
+    answers_->setSpacing(4);
+    layout->addLayout(column, 1);
     layout->addWidget(dismiss, 0, Qt::AlignTop);
     hide();
 
     const auto say = [this](const QString& message, bool isError) {
+        while (const QLayoutItem* item = answers_->takeAt(0)) {
+            item->widget()->hide();
+            item->widget()->deleteLater(); // Its own click may have led here.
+            delete item;
+        }
         message_ = message;
         isError_ = isError;
         refresh();
@@ -58,6 +69,17 @@ Banner::Banner(Session& session) : text_(makeWrappingText()) {
             [say](const QString& message) { say(message, true); });
     connect(&session, &Session::informed, this,
             [say](const QString& message) { say(message, false); });
+    connect(&session, &Session::asked, this,
+            [this, say](const Question& question, const Reply& reply) {
+                say(QString::fromStdString(question.cause()), true);
+                for (const auto& [value, label] : question.doubt().answers) {
+                    offer(QString::fromStdString(label),
+                          [say, reply, answers = Answers{{question.doubt().key, value}}] {
+                              say({}, false);
+                              reply(answers);
+                          });
+                }
+            });
     connect(&session, &Session::warned, this, [this](const QString& message) {
         warnings_.removeAll(message);
         warnings_ << message;
@@ -75,7 +97,18 @@ Banner::Banner(Session& session) : text_(makeWrappingText()) {
         dismissed_ = dismissed_ == notices_ ? dismissed_ : QString();
         const std::string error = session.preview() ? session.preview()->error() : "";
         say(QString::fromStdString(error), !error.empty());
+        if (session.preview() &&
+            lacksSliceSpacing(session.preview()->sources.at(Ref(mainRole)).geometry)) {
+            offer(tr("Enter the slice spacing\u2026"), [this] { emit calibrationWanted(); });
+        }
     });
+}
+
+void Banner::offer(const QString& label, const std::function<void()>& act) {
+    auto* button = new QPushButton(label);
+    button->setObjectName(QString("banner.answer.%1").arg(answers_->count()));
+    answers_->addWidget(button);
+    connect(button, &QPushButton::clicked, this, act);
 }
 
 QString Banner::text() const {

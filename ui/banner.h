@@ -2,13 +2,16 @@
 
 #include <QFrame>
 
+#include <functional>
+
 class QTextEdit;
+class QVBoxLayout;
 
 namespace voxcaliper::ui {
 
 class Session;
 
-/// Errors and notices; hidden when there are none.
+/// Errors, questions and notices; hidden when there are none.
 class Banner : public QFrame {
     Q_OBJECT
 
@@ -18,10 +21,16 @@ public:
     /// Empty when nothing is shown.
     QString text() const;
 
+signals:
+    void calibrationWanted();
+
 private:
     void refresh();
+    /// A button under the message, until the next one. They are named banner.answer.INDEX.
+    void offer(const QString& label, const std::function<void()>& act);
 
     QTextEdit* text_;
+    QVBoxLayout* answers_;
     /// About the last thing that the user did; it goes with the next result.
     QString message_;
     bool isError_ = false;

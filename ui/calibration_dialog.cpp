@@ -1,5 +1,6 @@
 #include "ui/calibration_dialog.h"
 
+#include "engine/source_units.h"
 #include "ui/main_window.h"
 #include "ui/session.h"
 #include "ui/views/ruler_tool.h"
@@ -131,6 +132,20 @@ private:
     Calibration calibration_;
 };
 
+/// Before any calibration.
+Geometry storedGridIn(const Preview& preview, const Ref& role) {
+    const Image& calibrated = preview.sources.at(role);
+    for (const ResultPtr& result : preview.results) {
+        const auto* image =
+            result->outputs.empty() ? nullptr : std::get_if<Image>(&result->outputs.front());
+        // Reading comes first, and calibrating keeps the voxels.
+        if (image != nullptr && image->channels == calibrated.channels) {
+            return image->geometry;
+        }
+    }
+    return calibrated.geometry;
+}
+
 } // namespace
 
 void askForCalibration(MainWindow& window) {
@@ -140,7 +155,8 @@ void askForCalibration(MainWindow& window) {
         return;
     }
     // A layer on the main image's voxels follows that.
-    const std::map<Ref, Image>& sources = session.preview()->sources;
+    const std::shared_ptr<const Preview> shown = session.preview();
+    const std::map<Ref, Image>& sources = shown->sources;
     const bool isOwn =
         namesSource(layer->origin) && layer->image.geometry != sources.at(Ref(mainRole)).geometry;
     const Ref role = isOwn ? layer->origin : Ref(mainRole);
@@ -148,8 +164,6 @@ void askForCalibration(MainWindow& window) {
     if (const std::vector<Ruler>& rulers = session.document().item().rulers; !isOwn) {
         dialog.offerLine(rulers.empty() ? nullptr : &rulers.back());
     }
-    const Geometry stored = session.preview()->storedGrid;
-    const Geometry before = sources.at(role).geometry;
     const int answer = dialog.ask();
     if (answer == CalibrationDialog::wantsLine) {
         emit session.informed(
@@ -159,12 +173,12 @@ void askForCalibration(MainWindow& window) {
         session.edit(CalibrationDialog::tr("Calibrate"), [&](Document& document) {
             document.changeItem(
                 [&](Item& item) { item.source(role).calibration = dialog.calibration(); });
+            pinLengths(document.pipeline, gridsOf(sources));
             // Other items share the steps, and their results must not change.
-            if (!isOwn && document.items.size() == 1) {
-                Geometry grid = stored;
+            if (document.items.size() == 1) {
+                Geometry grid = storedGridIn(*shown, role);
                 calibrate(document.item().source(role), grid);
-                document.pipeline.scaleLengths(grid.finestSpacing() / before.finestSpacing(),
-                                               grid.voxelVolume() / before.voxelVolume());
+                rescaleLengths(document.pipeline, gridsOf(sources), role, grid);
             }
         });
     }

@@ -18,7 +18,8 @@ Chart diametersOf(const Objects& objects) {
     const auto [smallest, largest] = std::ranges::minmax(balls, {}, &Ball::radius);
     Chart chart = barsOver({2 * smallest.radius, 2 * largest.radius},
                            std::clamp(std::sqrt(static_cast<double>(balls.size())), 5.0, 20.0));
-    chart.label = ChartView::tr("Diameter").toStdString();
+    chart.label = objects.measured ? objects.measured->find("diameter")->label
+                                   : ChartView::tr("Diameter").toStdString();
     chart.unit = objects.grid.unit;
     for (const Ball& ball : balls) {
         ++chart.heights.at(chart.barOf(2 * ball.radius));

@@ -103,7 +103,9 @@ std::function<Table(Evaluator&, const Device&)> tableMaker(const MainWindow& win
         if (kind == TableKind::Labels) {
             table = labelTable(asLabels(selected(evaluator, device)), device);
         } else if (kind == TableKind::Objects) {
-            return objectTable(*lastObjects(evaluator, document));
+            const Ref rows = document.pipeline.lastOutput(Kind::Table);
+            return rows.empty() ? objectTable(*lastObjects(evaluator, document))
+                                : *std::get<TablePtr>(evaluator.value(rows, document.currentItem));
         } else if (kind == TableKind::Rulers) {
             table = rulerTable(document.item(),
                                evaluator.image(Ref(mainRole), document.currentItem).geometry);

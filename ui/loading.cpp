@@ -1,8 +1,10 @@
 #include "ui/loading.h"
 
 #include "engine/io/replace_file.h"
+#include "engine/masks/reading.h"
 #include "engine/samples.h"
 #include "engine/source_files.h"
+#include "engine/source_units.h"
 #include "kernels/runtime/error.h"
 #include "ui/session.h"
 
@@ -37,15 +39,22 @@ void load(Session& session, const Item& known, const std::vector<Source>& more,
             std::ranges::copy(evaluator.touched(), std::back_inserter(loading->results));
         }
         Evaluator evaluator = open.over({.items = Items({item})}, 0, 1);
+        item.grid = std::get<Image>(evaluator.stored(Ref(mainRole), 0)->outputs.front()).geometry;
         for (const Source& source : item.sources) {
-            loading->kinds.emplace_back(
-                source.role, evaluator.allChannels(source.role, 0).content == Content::Labels);
+            loading->kinds.emplace_back(source.role,
+                                        isReadyMask(evaluator.allChannels(source.role, 0)));
         }
     };
-    session.run("Opening " + more.front().name(), work, [&session, loading, adopt] {
+    const auto done = [&session, loading, adopt] {
         session.prepareOpening(std::move(loading->results));
         adopt(loading->item, loading->kinds);
-    });
+    };
+    const auto retry = [&session, known, more, adopt](const Answers& answers) {
+        std::vector<Source> answered = more;
+        answerFor(answered, answers);
+        load(session, known, answered, adopt);
+    };
+    session.runOpening("Opening " + more.front().name(), work, done, retry);
 }
 
 } // namespace
@@ -67,6 +76,9 @@ void openSources(Session& session, const std::vector<Source>& sources,
                        .pipeline = model.pipeline,
                        .items = Items({item}),
                        .classes = model.classes};
+        if (!steps && session.showsCurrentItem()) {
+            pinLengths(fresh.pipeline, gridsOf(session.preview()->sources));
+        }
         for (const Source& source :
              model.isEmpty() ? std::vector<Source>() : model.item().sources) {
             fresh.pipeline.forgetSource(source.role);
@@ -115,7 +127,12 @@ void reopen(Session& session, const Document& stored, const std::function<void(b
         made->changes = identifySources(made->document, evaluator, device);
         made->results = evaluator.touched();
     };
-    session.run("Opening " + stored.nameOf(Ref(mainRole)), work, [&session, made, done] {
+    const auto retry = [&session, stored, done](const Answers& answers) {
+        Document answered = stored;
+        answered.changeItem([&](Item& item) { answerFor(item.sources, answers); });
+        reopen(session, answered, [done](bool) { done(false); });
+    };
+    const auto adopt = [&session, made, done] {
         if (!session.mayReplace(false)) {
             return;
         }
@@ -125,7 +142,8 @@ void reopen(Session& session, const Document& stored, const std::function<void(b
         for (const std::string& change : made->changes) {
             emit session.warned(QString::fromStdString(change));
         }
-    });
+    };
+    session.runOpening("Opening " + stored.nameOf(Ref(mainRole)), work, adopt, retry);
 }
 
 } // namespace voxcaliper::ui

@@ -24,6 +24,7 @@
 #include "ui/start_page.h"
 #include "ui/status_bar.h"
 #include "ui/steps_panel.h"
+#include "ui/study/study_dialog.h"
 #include "ui/theme.h"
 #include "ui/tuning/tune_panel.h"
 #include "ui/views/texture_store.h"
@@ -110,6 +111,7 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     pages->addWidget(makeWorkbench());
     setCentralWidget(pages);
     banner_ = new Banner(*session_);
+    connect(banner_, &Banner::calibrationWanted, this, [this] { askForCalibration(*this); });
     putInto(*banner_, *start, true);
     setStatusBar(new StatusBar(*session_, *views_));
     addMenus(*this);
@@ -202,7 +204,8 @@ const Layer* MainWindow::selectedLayer() const {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    event->setAccepted(keeper_->mayQuit());
+    const auto* study = findChild<StudyDialog*>();
+    event->setAccepted((study == nullptr || study->mayQuit()) && keeper_->mayQuit());
     storeLayout(*this);
 }
 

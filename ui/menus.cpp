@@ -140,7 +140,10 @@ private:
         const auto table = [](TableKind kind) {
             return [kind](MainWindow& window) { askToExportTable(window, kind); };
         };
-        addExport("table", tr("&Table\u2026"), giving(Kind::Objects), table(TableKind::Objects));
+        const Applies hasRows = [](const Pipeline& pipeline) {
+            return giving(Kind::Objects)(pipeline) || giving(Kind::Table)(pipeline);
+        };
+        addExport("table", tr("&Table\u2026"), hasRows, table(TableKind::Objects));
         addExport("chart", tr("Table of the &chart\u2026"), giving(Kind::Chart),
                   table(TableKind::Chart));
         const Applies reviews = &Pipeline::reviewsDetections;

@@ -144,8 +144,8 @@ void Opener::chooseSeries(const QStringList& paths, std::optional<int> first,
 
 bool Opener::locateSources(Document& document) {
     // Of many items some may never have been there, and each says so when its turn comes.
-    while (const std::optional<fs::path> missing =
-               firstMissingSource({.items = Items({document.item()})})) {
+    while (const std::optional<fs::path> missing = firstMissingSource(
+               {.items = Items({document.item()}), .detections = document.detections})) {
         const QString name = QString::fromStdString(missing->filename().string());
         const int answer =
             askToDecide(&window_, tr("Where is \"%1\" now?").arg(name),
@@ -167,11 +167,11 @@ bool Opener::locateSources(Document& document) {
 
 void Opener::openProject(Project project, const fs::path& path, bool isSaved,
                          const std::function<void()>& done) {
-    const Items stored = project.document.items;
+    const Document stored = project.document;
     if (isAttended_ && !locateSources(project.document)) {
         return;
     }
-    isSaved = isSaved && project.document.items == stored;
+    isSaved = isSaved && project.document == stored;
     reopen(window_.session(), project.document,
            [=, this, cameras = project.cameras](bool isUnchanged) {
                if (cameras) {

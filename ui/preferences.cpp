@@ -1,5 +1,6 @@
 #include "ui/preferences.h"
 
+#include <QDir>
 #include <QSettings>
 #include <QThreadPool>
 
@@ -44,12 +45,18 @@ void storePreferences(const QVariantMap& values) {
     writer.thread.start([&writer, values] {
         {
             QSettings stored;
+            makePrivateFolder(QFileInfo(stored.fileName()).path());
             for (const auto& [key, value] : values.asKeyValueRange()) {
                 stored.setValue(key, value);
             }
         }
         --writer.pending;
     });
+}
+
+bool makePrivateFolder(const QString& path) {
+    return QDir().mkpath(path) &&
+           QFile::setPermissions(path, QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
 }
 
 void waitForPreferences() {

@@ -11,4 +11,8 @@ void storePreferences(const QVariantMap& values);
 /// Until all are written.
 void waitForPreferences();
 
+/// Makes the folder if need be, and closes it to other users, since what the window keeps names the
+/// user's files. Returns whether that worked. Any thread may call it.
+bool makePrivateFolder(const QString& path);
+
 } // namespace voxcaliper::ui

@@ -1,6 +1,8 @@
 #include "ui/session.h"
 
+#include "engine/masks/reading.h"
 #include "engine/project.h"
+#include "engine/source_units.h"
 #include "kernels/runtime/error.h"
 
 #include <QApplication>
@@ -20,6 +22,12 @@ bool isAsking() {
 
 Document documentFor(std::string_view task) {
     return {.task = std::string(task), .pipeline = taskNamed(task).pipeline};
+}
+
+void answerFor(std::vector<Source>& sources, const Answers& answers) {
+    for (Source& source : sources) {
+        source.options.answers.insert(answers.begin(), answers.end());
+    }
 }
 
 Session::Session(const Device& device, const DisplayTarget& target)
@@ -45,6 +53,10 @@ void Session::edit(const QString& label, const std::function<void(Document&)>& c
     Document after = before;
     try {
         change(after);
+        if (preview_ && !after.isEmpty() &&
+            after.item().sources == preview_->document.item().sources) {
+            pinLengths(after.pipeline, gridsOf(preview_->sources));
+        }
         checkStorable(after);
     } catch (const Error& error) {
         emit failed(error.what());
@@ -152,6 +164,7 @@ void Session::requestPreview() {
             shown_ = request;
             changedAt_ = requestedAt;
             emit previewChanged();
+            askOfSteps();
             if (isPreviewCurrent() && preview_->lacksTexelsFor(document())) {
                 requestPreview();
             }
@@ -165,15 +178,32 @@ void Session::requestPreview() {
             }
         }
     };
-    pendingPreview_ = submit({Priority::Preview, "Computing", work}, finish);
+    pendingPreview_ = submit({Priority::Preview, "Computing", work}, finish, replyForItem());
+}
+
+void Session::askOfSteps() {
+    for (const StepReport& report : preview_->steps | std::views::values) {
+        if (report.question && report.error == preview_->error()) {
+            emit asked(*report.question, replyForItem());
+        }
+    }
+}
+
+Reply Session::replyForItem() {
+    return [this, opening = document().itemOpening()](const Answers& answers) {
+        if (document().itemOpening() == opening) {
+            edit(tr("Answer"), [&](Document& changed) {
+                changed.changeItem([&](Item& item) { answerFor(item.sources, answers); });
+            });
+        }
+    };
 }
 
 SourceKinds Session::sourceKinds() const {
     SourceKinds kinds;
     if (preview_) {
         for (const Source& source : preview_->document.item().sources) {
-            kinds.emplace_back(source.role,
-                               preview_->sources.at(source.role).content == Content::Labels);
+            kinds.emplace_back(source.role, isReadyMask(preview_->sources.at(source.role)));
         }
     }
     return kinds;
@@ -201,16 +231,26 @@ std::uint64_t Session::runInBackground(Priority priority, const std::string& lab
 void Session::run(const std::string& label,
                   const std::function<void(Evaluator&, const Device&)>& work,
                   const std::function<void()>& done, bool outlivesShutdown) {
+    runFileJob({.priority = Priority::File,
+                .label = label,
+                .work = evaluating(work),
+                .outlivesShutdown = outlivesShutdown},
+               done, {});
+}
+
+void Session::runOpening(const std::string& label,
+                         const std::function<void(Evaluator&, const Device&)>& work,
+                         const std::function<void()>& done, const Reply& retry) {
+    runFileJob({Priority::File, label, evaluating(work)}, done, retry);
+}
+
+void Session::runFileJob(Job job, const std::function<void()>& done, const Reply& reply) {
     ++fileJobs_;
-    submit({.priority = Priority::File,
-            .label = label,
-            .work = evaluating(work),
-            .outlivesShutdown = outlivesShutdown},
-           [this, done](const Outcome& outcome) {
-               unfinished_.push_back(outcome.status == Outcome::Finished ? done
-                                                                         : std::function([] {}));
-               finishFileJobs();
-           });
+    const auto finish = [this, done](const Outcome& outcome) {
+        unfinished_.push_back(outcome.status == Outcome::Finished ? done : std::function([] {}));
+        finishFileJobs();
+    };
+    submit(std::move(job), finish, reply);
 }
 
 void Session::finishFileJobs() {
@@ -233,12 +273,25 @@ void Session::save(const std::filesystem::path& path,
     run("Saving " + path.filename().string(), work, report, true);
 }
 
-std::uint64_t Session::submit(Job job, const std::function<void(const Outcome&)>& finish) {
-    job.done = [this, finish](const Outcome& outcome) {
-        const auto deliver = [this, finish, outcome] {
+std::uint64_t Session::submit(Job job, const std::function<void(const Outcome&)>& finish,
+                              const Reply& reply) {
+    const auto question = std::make_shared<std::optional<Question>>();
+    job.work = [work = std::move(job.work), question](const Device& device) {
+        try {
+            work(device);
+        } catch (const Question& thrown) {
+            *question = thrown;
+            throw;
+        }
+    };
+    job.done = [this, finish, reply, question](const Outcome& outcome) {
+        const auto deliver = [this, finish, reply, question, outcome] {
             finish(outcome);
             if (outcome.status == Outcome::Failed) {
                 emit failed(QString::fromStdString(outcome.error));
+            }
+            if (reply && question->has_value()) {
+                emit asked(**question, reply);
             }
         };
         QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);

@@ -22,6 +22,12 @@ constexpr std::string_view detectionsTask = "detections";
 /// A document with the task's steps and no items yet.
 Document documentFor(std::string_view task);
 
+/// Takes the answer to a Question.
+using Reply = std::function<void(const Answers&)>;
+
+/// Gives the answers to each of the sources.
+void answerFor(std::vector<Source>& sources, const Answers& answers);
+
 /// The open document and its latest preview. Widgets change the one and show the other; all
 /// loading and computing happens on the engine's threads.
 class Session : public QObject {
@@ -72,6 +78,10 @@ public:
     /// open `done` waits, so that the document never changes under one.
     void run(const std::string& label, const std::function<void(Evaluator&, const Device&)>& work,
              const std::function<void()>& done, bool outlivesShutdown = false);
+    /// Likewise for work that opens files. Where it throws a Question, `retry` gets the answer.
+    void runOpening(const std::string& label,
+                    const std::function<void(Evaluator&, const Device&)>& work,
+                    const std::function<void()>& done, const Reply& retry);
     /// Likewise at a priority below files, so that it delays none. It leaves the session idle, and
     /// `done` comes whatever the outcome. Returns what `cancel` takes.
     std::uint64_t runInBackground(Priority priority, const std::string& label,
@@ -100,6 +110,8 @@ signals:
     /// The path is empty for a sample.
     void opened(const std::filesystem::path& path);
     void failed(const QString& message);
+    /// Follows the failure that it explains.
+    void asked(const Question& question, const Reply& reply);
     void informed(const QString& message);
     /// Stays on show until it is dismissed or another image is opened.
     void warned(const QString& message);
@@ -116,7 +128,13 @@ private:
     void finishFileJobs();
     void leaveCard(const QString& cause);
     /// `finish` runs on the GUI thread.
-    std::uint64_t submit(Job job, const std::function<void(const Outcome&)>& finish);
+    std::uint64_t submit(Job job, const std::function<void(const Outcome&)>& finish,
+                         const Reply& reply = {});
+    void runFileJob(Job job, const std::function<void()>& done, const Reply& reply);
+    /// Where the preview's first error is a question.
+    void askOfSteps();
+    /// For the sources of the item on show.
+    Reply replyForItem();
 
     Device device_;
     DisplayTarget target_;

@@ -1,5 +1,6 @@
 #include "ui/status_bar.h"
 
+#include "engine/device_choice.h"
 #include "kernels/runtime/error.h"
 #include "ui/session.h"
 #include "ui/views/view_grid.h"
@@ -161,6 +162,7 @@ void StatusBar::showPath() {
                        .arg(onCard ? "CUDA" : "CPU",
                             QString::fromStdString((onCard ? session_.device() : Device()).name()),
                             onCard && views_.usesInterop() ? tr("interop") : tr("upload")));
+    path_->setToolTip(QString::fromStdString(whyNoCard()));
 }
 
 } // namespace voxcaliper::ui

@@ -237,13 +237,19 @@ QWidget* StepCard::makeNumber(const Param& param) {
     connect(control, &NumberControl::edited, this,
             [this, &param](std::optional<double> value) { set(param, value); });
     updates_.emplace_back([=, this, &param](const Step& step, const StepReport* report) {
-        if (report != nullptr && report->params.contains(param.key)) {
+        const bool hasRun = report != nullptr && report->params.contains(param.key);
+        if (hasRun) {
             *used = report->params.at(param.key);
         }
         const bool isAutomatic = !step.settings.contains(keyOf(param));
         const auto typed = step.settings.find(isAutomatic ? param.key : keyOf(param));
-        used->value =
-            typed == step.settings.end() ? ParamValue(used->suggestion.value) : typed->second;
+        // A length that was typed in another unit shows as the step took it.
+        const auto unit = step.units.find(param.key);
+        if (!hasRun || unit == step.units.end() || unit->second == used->unit) {
+            used->value =
+                typed == step.settings.end() ? ParamValue(used->suggestion.value) : typed->second;
+            used->unit = unit == step.units.end() ? used->unit : unit->second;
+        }
         const auto* number = std::get_if<double>(&used->value);
         control->display(number ? *number : used->suggestion.value, isAutomatic, used->suggestion,
                          used->unit);

@@ -1,6 +1,7 @@
 #include "ui/task_menu.h"
 
 #include "engine/project.h"
+#include "engine/source_units.h"
 #include "kernels/runtime/error.h"
 #include "ui/loading.h"
 #include "ui/main_window.h"
@@ -17,7 +18,11 @@ namespace voxcaliper::ui {
 namespace {
 
 /// A preset is a project with samples in its sources' roles, so that it opens wherever projects do.
-QString presetOf(const Document& document) {
+QString presetOf(const Session& session) {
+    Document document = session.document();
+    if (session.showsCurrentItem()) {
+        pinLengths(document.pipeline, gridsOf(session.preview()->sources));
+    }
     Item item;
     for (const Source& source : document.item().sources) {
         item.sources.push_back(Source::ofSample(taskNamed(document.task).samples.front()));
@@ -69,7 +74,7 @@ public:
         const Presets presets("steps");
         add({"keepPreset", tr("&Keep these steps as a preset\u2026")}, [presets, window = window_] {
             submitTypedText(*window);
-            presets.askToKeep(window, presetOf(window->session().document()));
+            presets.askToKeep(window, presetOf(window->session()));
         });
         addList(presets, tr("&Presets"), true, [presets, session = session_](const QString& name) {
             applyPreset(*session, presets.all().value(name).toString());

@@ -1,3 +1,4 @@
+#include "app/cli/flags.h"
 #include "app/cli/work.h"
 #include "engine/annotations/label_images.h"
 #include "engine/device_choice.h"
@@ -156,6 +157,45 @@ Report vectorize(const Call& call) {
     writeCoco(path, coco);
     work.saveProject();
     return report;
+}
+
+void addAnnotationCommands(CLI::App& app, Invocation& invocation) {
+    constexpr int largestBox = 4096;
+    Call& call = invocation.call;
+    CLI::App& raster =
+        addCommand(app, invocation, "rasterize",
+                   "Turn annotations into run lengths, or into a label image.", rasterize);
+    raster.remove_option(raster.get_option("--save-project"));
+    raster.add_option("ANNOTATIONS", call.source.path, "A COCO, labelme or YOLO file")->required();
+    addOutput(raster, call, "-o,--output", Ref(mainRole), "A .json file, or an image")->required();
+    raster.add_option("--image", call.imageId, "Only this image's objects")->type_name("ID");
+    raster.add_option("--annotation", call.annotationId, "Only this object")->type_name("ID");
+    raster.add_option("--box-size", call.boxSize, "Stretch the object's box over M x M pixels")
+        ->type_name("M")
+        ->check(CLI::Range(1, largestBox));
+    raster.add_option("--reference", call.reference, "The image of a YOLO file")
+        ->type_name("IMAGE");
+
+    CLI::App& vector = addCommand(app, invocation, "vectorize",
+                                  "Turn a label image into COCO annotations.", vectorize);
+    addSourceFlags(vector, "LABELS", call);
+    addOutput(vector, call, "-o,--output", Ref(mainRole), "The .json file to write")->required();
+    using enum CocoOptions::Encoding;
+    const auto setEncoding = [&call](const std::string& word) {
+        call.coco.encoding = word == "auto" ? Automatic : (word == "rle" ? RunLengths : Polygons);
+    };
+    vector
+        .add_option_function<std::string>("--as", setEncoding,
+                                          "auto is polygons unless there are holes")
+        ->check(CLI::IsMember({"auto", "polygon", "rle"}));
+    const auto setTolerance = [&call](const std::string& text) {
+        const Param param{.label = "The tolerance", .limits = {0, maxAxisLength}};
+        call.coco.tolerance = std::get<double>(parseFlag("--tolerance", param, text).value_or(0.0));
+    };
+    vector
+        .add_option_function<std::string>("--tolerance", setTolerance,
+                                          "Simplify polygons by up to this many pixels")
+        ->type_name("PX");
 }
 
 } // namespace voxcaliper::cli

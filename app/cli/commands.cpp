@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 
+#include "app/cli/choices.h"
 #include "app/cli/work.h"
 #include "engine/catalog.h"
 #include "engine/device_choice.h"
@@ -7,6 +8,7 @@
 #include "engine/io/replace_file.h"
 #include "engine/json.h"
 #include "engine/labels.h"
+#include "engine/masks/placement.h"
 #include "engine/over_time.h"
 #include "engine/table.h"
 #include "engine/text.h"
@@ -23,7 +25,9 @@ Ref addMask(Pipeline& pipeline, const Ref& role, const std::string& masking,
     const Operation& operation = operationNamed(masking.empty() ? "nonzero" : masking);
     const std::string id = pipeline.add(operation);
     pipeline.connect(id, operation.inputs.front().key, role);
-    if (value) {
+    if (masking == "threshold" && value == ParamValue("otsu")) {
+        pipeline.set(id, "method", value);
+    } else if (value) {
         pipeline.set(id, operation.params.front().key, value);
     }
     return id + ".mask";
@@ -82,7 +86,9 @@ Report describe(const Image& image, Work& work) {
                        {"direction", direction},
                        {"components", image.channels.size()},
                        {"timepoints", image.timepoints},
-                       {"type", nameOf(image.type())}},
+                       {"type", nameOf(image.type())},
+                       {"value_unit", image.valueUnit},
+                       {"channel_names", image.channelNames}},
             .notices = work.evaluator().notices()};
 }
 
@@ -108,16 +114,18 @@ std::map<Ref, std::string> configure(Pipeline& pipeline, std::size_t first, cons
         return paths;
     }
     const Step& last = pipeline.steps().back();
-    const Port& main = last.operation->outputs.front();
+    const std::vector<Port>& outputs = last.operation->outputs;
+    const Port& main = outputs.front().kind == Kind::NumberList ? outputs.back() : outputs.front();
     const std::string& path = paths[last.output(main)] = call.outputs.at(Ref(mainRole));
-    (main.kind == Kind::Objects ? checkTableWritable : io::checkWritable)(path);
+    const bool isTable = main.kind == Kind::Objects || main.kind == Kind::Table;
+    (isTable ? checkTableWritable : io::checkWritable)(path);
     return paths;
 }
 
-Report computeAndWrite(Work& work, const std::map<Ref, std::string>& paths) {
-    Report report;
+Report computeAndWrite(Work& work, const Call& call, const std::map<Ref, std::string>& paths) {
+    Report report{.notices = checkChoices(work.evaluator(), call)};
     work.reportNumbers(report);
-    report.notices = work.evaluator().notices();
+    addNotices(report.notices, work.evaluator().notices());
     // No output is written until all are known to be possible.
     for (const auto& [ref, path] : paths) {
         work.checkIsNoInput(path);
@@ -188,9 +196,15 @@ Report convert(const Call& call) {
     const std::string& path = call.outputs.at(Ref(mainRole));
     io::checkWritable(path);
     Work work(call, maskedDocumentOf(call, call.masking), idleDevice(call));
-    const Image image = work.evaluator().image(
-        call.masking.empty() ? work.document().item().sources.back().role : call.masking + ".mask",
-        0);
+    const Ref ref =
+        call.masking.empty() ? work.document().item().sources.back().role : call.masking + ".mask";
+    checkChoices(work.evaluator(), call);
+    const bool isMeasured = io::endingOf(path).format->isDerived();
+    const Image image =
+        isMeasured ? work.evaluator().labels(ref, 0) : work.evaluator().image(ref, 0);
+    if (isMeasured) {
+        checkSliceSpacing(image.geometry);
+    }
     work.checkIsNoInput(path);
     Report report = describe(image, work);
     addNotices(report.notices, io::writeImage(path, image, work.cpu()));
@@ -203,7 +217,7 @@ Report measureMask(const Operation& operation, const Call& call) {
     addStep(document, operation);
     const auto paths = configure(document.pipeline, 1, call);
     Work work(call, document, chooseDevice(call.device));
-    Report report = computeAndWrite(work, paths);
+    Report report = computeAndWrite(work, call, paths);
     reportLengths(work, document.pipeline.steps().back(), call, report);
     if (call.masking == "threshold") {
         const ResultPtr mask = work.evaluator().run(document.pipeline.steps().front(), 0);
@@ -213,18 +227,33 @@ Report measureMask(const Operation& operation, const Call& call) {
 }
 
 Report measureMasks(const Operation& operation, const Call& call) {
-    Document document = maskedDocumentOf(call, call.masking.empty() ? "nonzero" : call.masking);
+    Document document = documentOf(call);
+    const Ref first = document.item().sources.back().role;
     document.changeItem([&](Item& item) {
-        item.addSource(Source::ofFile(call.other));
+        item.addSource(Source::ofFile(call.other, {.answers = call.source.options.answers}));
         item.sources.back().channel = call.otherChannel;
     });
     shareTime(document, call);
-    addMask(document.pipeline, document.item().sources.back().role, call.otherMasking,
-            call.otherMaskingValue);
-    addStep(document, operation);
-    const auto paths = configure(document.pipeline, 2, call);
+    const Ref second = document.item().sources.back().role;
+    Pipeline& pipeline = document.pipeline;
+    const bool compares = operation.id == "compare";
+    if (compares && call.masking.empty() && call.otherMasking.empty()) {
+        const std::string id = pipeline.add(operationNamed("agreement"));
+        pipeline.connect(id, "labels", first);
+        pipeline.connect(id, "other", second);
+    } else {
+        addMask(pipeline, first, call.masking, call.maskingValue);
+        if (compares && call.masking == "label" && call.otherMasking.empty()) {
+            addMask(pipeline, second, call.masking, call.maskingValue);
+            pipeline.set(pipeline.steps().back().id, "or-only", true);
+        } else {
+            addMask(pipeline, second, call.otherMasking, call.otherMaskingValue);
+        }
+        addStep(document, operation);
+    }
+    const auto paths = configure(pipeline, pipeline.steps().size() - 1, call);
     Work work(call, document, chooseDevice(call.device));
-    Report report = computeAndWrite(work, paths);
+    Report report = computeAndWrite(work, call, paths);
     const Step& step = document.pipeline.steps().back();
     reportLengths(work, step, call, report);
     for (const Value& output : work.evaluator().run(step, 0)->outputs) {
@@ -249,7 +278,7 @@ Report measureLabels(const Call& call) {
     if (!call.other.empty()) {
         ordered.reference = call.other;
         ordered.source.channel.reset();
-        ordered.source.options = {};
+        ordered.source.options = {.answers = call.source.options.answers};
     }
     Document document = documentOf(ordered);
     if (!call.other.empty()) {
@@ -267,7 +296,7 @@ Report measureLabels(const Call& call) {
     document.pipeline.connect("measure", "image", call.other.empty() ? labels : Ref(mainRole));
     const auto paths = configure(document.pipeline, 0, call);
     Work work(call, document, chooseDevice(call.device));
-    return computeAndWrite(work, paths);
+    return computeAndWrite(work, call, paths);
 }
 
 Report runTask(const Task& task, const Call& call) {
@@ -277,7 +306,7 @@ Report runTask(const Task& task, const Call& call) {
                       .items = Items({{{call.source}}})};
     const auto paths = configure(document.pipeline, 0, call);
     Work work(call, document, chooseDevice(call.device));
-    Report report = computeAndWrite(work, paths);
+    Report report = computeAndWrite(work, call, paths);
     for (const Step& step : document.pipeline.steps()) {
         reportLengths(work, step, call, report);
     }

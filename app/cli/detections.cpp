@@ -1,5 +1,7 @@
 #include "app/cli/detections.h"
 
+#include "app/cli/flags.h"
+#include "engine/catalog.h"
 #include "engine/detections/exports.h"
 #include "engine/detections/images.h"
 #include "engine/device_choice.h"
@@ -114,6 +116,36 @@ Report writeReview(Work& work, const std::filesystem::path& folder, Table& summa
         summary.set("status", error.what());
         return {.errors = {error.what()}};
     }
+}
+
+void addDetectionCommands(CLI::App& app, Invocation& invocation) {
+    Call& call = invocation.call;
+    const auto add = [&](const char* id, const auto& run) -> CLI::App& {
+        const Operation& operation = operationNamed(id);
+        CLI::App& command = addCommand(app, invocation, id, operation.help, run);
+        command.remove_option(command.get_option("--save-project"));
+        command
+            .add_option("DETECTIONS", call.source.path,
+                        "COCO results, a CSV of boxes, or a folder of YOLO predictions")
+            ->required();
+        command.add_option("--images", call.images, "The folder of their images")->type_name("DIR");
+        addOperationFlags(command, call, operation);
+        addAssignments(command, call);
+        return command;
+    };
+    CLI::App& nms = add("nms", suppressDetections);
+    nms.remove_option(nms.get_option("--show-suppressed"));
+    addOutput(nms, call, "-o,--output", Ref(mainRole), "The kept ones, in the same format")
+        ->required();
+
+    CLI::App& evaluation = add("evaluate", evaluateDetections);
+    addOperationFlags(evaluation, call, operationNamed("nms"), "score");
+    evaluation.add_option("--truth", call.truth, "COCO instances, or the detections' format")
+        ->type_name("FILE")
+        ->required();
+    addOutput(evaluation, call, "-o,--output", "classes", "A .csv with a row for each class");
+    addOutput(evaluation, call, "--by-image", "images", "A .csv of each image's errors");
+    addOutput(evaluation, call, "--curve", "curve", "A .csv of the precision-recall curves");
 }
 
 } // namespace voxcaliper::cli

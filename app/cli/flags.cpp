@@ -3,6 +3,8 @@
 #include "engine/catalog.h"
 #include "engine/text.h"
 #include "kernels/runtime/error.h"
+#include "kernels/runtime/memory_limits.h"
+#include "kernels/runtime/parallel.h"
 
 namespace voxcaliper::cli {
 
@@ -34,7 +36,61 @@ std::filesystem::path resolved(const std::string& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
 }
 
+void addDoubtFlags(CLI::App& command, Answers& answers) {
+    for (const Doubt* doubt : doubts()) {
+        const std::string flag = "--" + doubt->key;
+        const auto store = [&answers, doubt](const std::string& value) {
+            answers[doubt->key] = value;
+        };
+        std::vector<std::string> values;
+        std::ranges::transform(doubt->answers, std::back_inserter(values), &Doubt::Answer::value);
+        if (values.size() == 1) {
+            command.add_flag_callback(flag, std::bind_front(store, values.front()), doubt->help);
+        } else {
+            command.add_option_function<std::string>(flag, store, doubt->help)
+                ->check(CLI::IsMember(values));
+        }
+    }
+}
+
 } // namespace
+
+CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& name,
+                     const std::string& help, const std::function<Report(const Call&)>& run) {
+    constexpr int mostThreads = 4096;
+    CLI::App& command = *app.add_subcommand(name, help);
+
+    command.add_option("--device", invocation.call.device, "Where to compute")
+        ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+    command.add_option_function<int>("--threads", limitThreads, "The most CPU threads to use")
+        ->check(CLI::Range(1, mostThreads));
+    const auto limitMemory = [](Index megabytes) { platform::limitMemory(megabytes * 1'000'000); };
+    command.add_option_function<Index>("--memory", limitMemory, "The most host memory to hold")
+        ->type_name("MB")
+        ->check(CLI::Range(Index{1}, Index{1'000'000'000}));
+    command
+        .add_option("--save-project", invocation.call.project,
+                    "Also save this call as a .voxcal project")
+        ->type_name("FILE");
+    command.add_flag("--overwrite-input", invocation.call.mayOverwriteInput,
+                     "Let an output replace a file that was read");
+    command.add_flag("--json", invocation.wantsJson, "Print the result as one JSON object");
+    command.add_flag("--quiet", invocation.isQuiet, "Print only errors, and JSON if asked for");
+    addDoubtFlags(command, invocation.call.source.options.answers);
+    command.callback([&invocation, &command, run] {
+        for (const CLI::Option* option : command.parse_order()) {
+            invocation.call.flags.insert(option->get_name());
+        }
+        invocation.run = [&invocation, run] { return run(invocation.call); };
+    });
+    return command;
+}
+
+void addAssignments(CLI::App& command, Call& call) {
+    command.add_option("--set", call.assignments, "Give a parameter a value")
+        ->type_name("STEP.KEY=VALUE")
+        ->allow_extra_args(false);
+}
 
 std::optional<ParamValue> parseFlag(const std::string& flag, const Param& param,
                                     const std::string& text) {
@@ -75,7 +131,7 @@ void addSourceFlags(CLI::App& command, const std::string& name, Call& call) {
     command.add_option("--time", source.options.time, "The time point, from 0")->check(fromZero);
     command
         .add_option("--series", source.options.series,
-                    "The series of a folder or TIFF file, from 0")
+                    "The series of a folder, a DICOM file or a TIFF file, from 0")
         ->check(fromZero);
 }
 
@@ -98,13 +154,16 @@ void addMaskFlags(CLI::App& command, Call& call, bool isOther) {
         const auto store = [&call, isOther, flag, operation](const std::string& text) {
             (isOther ? call.otherMasking : call.masking) = operation;
             (isOther ? call.otherMaskingValue : call.maskingValue) =
-                parseFlag(flag, operationNamed(operation).params.front(), text);
+                operation == "threshold" && text == "otsu"
+                    ? ParamValue(text)
+                    : parseFlag(flag, operationNamed(operation).params.front(), text);
         };
         return command.add_option_function<std::string>(
             flag, store, (isOther ? "The second mask is " : "The mask is ") + help);
     };
     CLI::Option* label = add("label", "this label, or the segment of this name");
-    CLI::Option* level = add("threshold", "the values above this; auto takes Otsu's");
+    CLI::Option* level = add(
+        "threshold", "the values above this; auto finds a level, and otsu is Otsu's on all values");
     label->type_name("N")->excludes(level->type_name("T"));
 }
 

@@ -7,6 +7,25 @@
 /// The flags that several commands share. Each fills its part of the call.
 namespace voxcaliper::cli {
 
+struct Invocation {
+    Call call{.source = Source::ofFile({})};
+    bool wantsJson = false;
+    bool isQuiet = false;
+    std::function<Report()> run;
+};
+
+/// With the flags of every command.
+CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& name,
+                     const std::string& help, const std::function<Report(const Call&)>& run);
+
+void addAnnotationCommands(CLI::App& app, Invocation& invocation);
+void addDetectionCommands(CLI::App& app, Invocation& invocation);
+void addStudyCommands(CLI::App& app, Invocation& invocation);
+void addSweep(CLI::App& app, Invocation& invocation);
+
+/// --set.
+void addAssignments(CLI::App& command, Call& call);
+
 /// Nothing for "auto". Text that is no valid value is a wrong call.
 std::optional<ParamValue> parseFlag(const std::string& flag, const Param& param,
                                     const std::string& text);

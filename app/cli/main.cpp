@@ -1,7 +1,7 @@
 #include "app/cli/flags.h"
 #include "engine/catalog.h"
+#include "engine/device_choice.h"
 #include "kernels/runtime/error.h"
-#include "kernels/runtime/parallel.h"
 #include "kernels/runtime/platform.h"
 
 #include <iostream>
@@ -12,39 +12,6 @@ namespace {
 
 constexpr int exitBadInput = 1;
 constexpr int exitWrongCall = 2;
-
-struct Invocation {
-    Call call{.source = Source::ofFile({})};
-    bool wantsJson = false;
-    bool isQuiet = false;
-    std::function<Report()> run;
-};
-
-CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& name,
-                     const std::string& help, const std::function<Report(const Call&)>& run) {
-    constexpr int mostThreads = 4096;
-    CLI::App& command = *app.add_subcommand(name, help);
-
-    command.add_option("--device", invocation.call.device, "Where to compute")
-        ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-    command.add_option_function<int>("--threads", limitThreads, "The most CPU threads to use")
-        ->check(CLI::Range(1, mostThreads));
-    command
-        .add_option("--save-project", invocation.call.project,
-                    "Also save this call as a .voxcal project")
-        ->type_name("FILE");
-    command.add_flag("--overwrite-input", invocation.call.mayOverwriteInput,
-                     "Let an output replace a file that was read");
-    command.add_flag("--json", invocation.wantsJson, "Print the result as one JSON object");
-    command.add_flag("--quiet", invocation.isQuiet, "Print only errors, and JSON if asked for");
-    command.callback([&invocation, &command, run] {
-        for (const CLI::Option* option : command.parse_order()) {
-            invocation.call.flags.insert(option->get_name());
-        }
-        invocation.run = [&invocation, run] { return run(invocation.call); };
-    });
-    return command;
-}
 
 /// An operation on one or two masks needs no more than that to be a command.
 void addMaskCommand(CLI::App& app, Invocation& invocation, const Operation& operation) {
@@ -70,6 +37,9 @@ void addMaskCommand(CLI::App& app, Invocation& invocation, const Operation& oper
     if (const Kind kind = operation.outputs.front().kind; kind != Kind::NumberList) {
         addOutput(command, call, "-o,--output", Ref(mainRole), "The file to write")
             ->required(!hasTwo || kind == Kind::Mask);
+    } else {
+        addOutput(command, call, "-o,--output", Ref(mainRole), "A .csv with a row for each label")
+            ->excludes("--label", "--threshold", "--other-label", "--other-threshold");
     }
     addOperationFlags(command, call, operation);
 }
@@ -83,6 +53,9 @@ void addMeasurement(CLI::App& app, Invocation& invocation) {
         ->type_name("FILE")
         ->excludes("--reference");
     addOutput(command, call, "-o,--output", Ref(mainRole), "The .csv file to write")->required();
+    for (const char* key : {"zeros", "surface"}) {
+        addOperationFlags(command, call, operationNamed("measure"), key);
+    }
 }
 
 /// With the flags of all its steps.
@@ -110,158 +83,6 @@ void addTaskCommands(CLI::App& app, Invocation& invocation) {
     Task lone{.id = operation.id, .question = operation.help};
     lone.pipeline.add(operation);
     addTaskCommand(app, invocation, lone, "The labels to write");
-}
-
-void addAnnotationCommands(CLI::App& app, Invocation& invocation) {
-    constexpr int largestBox = 4096;
-    Call& call = invocation.call;
-    CLI::App& raster =
-        addCommand(app, invocation, "rasterize",
-                   "Turn annotations into run lengths, or into a label image.", rasterize);
-    raster.remove_option(raster.get_option("--save-project"));
-    raster.add_option("ANNOTATIONS", call.source.path, "A COCO, labelme or YOLO file")->required();
-    addOutput(raster, call, "-o,--output", Ref(mainRole), "A .json file, or an image")->required();
-    raster.add_option("--image", call.imageId, "Only this image's objects")->type_name("ID");
-    raster.add_option("--annotation", call.annotationId, "Only this object")->type_name("ID");
-    raster.add_option("--box-size", call.boxSize, "Stretch the object's box over M x M pixels")
-        ->type_name("M")
-        ->check(CLI::Range(1, largestBox));
-    raster.add_option("--reference", call.reference, "The image of a YOLO file")
-        ->type_name("IMAGE");
-
-    CLI::App& vector = addCommand(app, invocation, "vectorize",
-                                  "Turn a label image into COCO annotations.", vectorize);
-    addSourceFlags(vector, "LABELS", call);
-    addOutput(vector, call, "-o,--output", Ref(mainRole), "The .json file to write")->required();
-    using enum CocoOptions::Encoding;
-    const auto setEncoding = [&call](const std::string& word) {
-        call.coco.encoding = word == "auto" ? Automatic : (word == "rle" ? RunLengths : Polygons);
-    };
-    vector
-        .add_option_function<std::string>("--as", setEncoding,
-                                          "auto is polygons unless there are holes")
-        ->check(CLI::IsMember({"auto", "polygon", "rle"}));
-    const auto setTolerance = [&call](const std::string& text) {
-        const Param param{.label = "The tolerance", .limits = {0, maxAxisLength}};
-        call.coco.tolerance = std::get<double>(parseFlag("--tolerance", param, text).value_or(0.0));
-    };
-    vector
-        .add_option_function<std::string>("--tolerance", setTolerance,
-                                          "Simplify polygons by up to this many pixels")
-        ->type_name("PX");
-}
-
-void addAssignments(CLI::App& command, Call& call) {
-    command.add_option("--set", call.assignments, "Give a parameter a value")
-        ->type_name("STEP.KEY=VALUE")
-        ->allow_extra_args(false);
-}
-
-void addDetectionCommands(CLI::App& app, Invocation& invocation) {
-    Call& call = invocation.call;
-    const auto add = [&](const char* id, const auto& run) -> CLI::App& {
-        const Operation& operation = operationNamed(id);
-        CLI::App& command = addCommand(app, invocation, id, operation.help, run);
-        command.remove_option(command.get_option("--save-project"));
-        command
-            .add_option("DETECTIONS", call.source.path,
-                        "COCO results, a CSV of boxes, or a folder of YOLO predictions")
-            ->required();
-        command.add_option("--images", call.images, "The folder of their images")->type_name("DIR");
-        addOperationFlags(command, call, operation);
-        addAssignments(command, call);
-        return command;
-    };
-    CLI::App& nms = add("nms", suppressDetections);
-    nms.remove_option(nms.get_option("--show-suppressed"));
-    addOutput(nms, call, "-o,--output", Ref(mainRole), "The kept ones, in the same format")
-        ->required();
-
-    CLI::App& evaluation = add("evaluate", evaluateDetections);
-    addOperationFlags(evaluation, call, operationNamed("nms"), "score");
-    evaluation.add_option("--truth", call.truth, "COCO instances, or the detections' format")
-        ->type_name("FILE")
-        ->required();
-    addOutput(evaluation, call, "-o,--output", "classes", "A .csv with a row for each class");
-    addOutput(evaluation, call, "--by-image", "images", "A .csv of each image's errors");
-    addOutput(evaluation, call, "--curve", "curve", "A .csv of the precision-recall curves");
-}
-
-void addSweep(CLI::App& app, Invocation& invocation) {
-    Call& call = invocation.call;
-    CLI::App& command = addCommand(app, invocation, "sweep",
-                                   "Try a grid of settings, and name the best for a truth.", sweep);
-    addSourceFlags(command, "INPUT", call);
-    command.remove_option(command.get_option("--reference"));
-    command.get_option("INPUT")->description("A project, an image, or a detector's results");
-    command.get_option("--save-project")->description("Also save a project, with the best setting");
-    addOutput(command, call, "-o,--output", Ref(mainRole), "The .csv file to write")->required();
-    std::vector<std::string> ids;
-    std::ranges::transform(tasks(), std::back_inserter(ids), &Task::id);
-    command.add_option("--task", call.task, "The steps for an image; circles by default")
-        ->check(CLI::IsMember(ids));
-    command.add_option("--vary", call.ranges, "A parameter, and perhaps its values; once or twice")
-        ->type_name("STEP.KEY[=FROM:TO[:COUNT]|=A,B,C]")
-        ->allow_extra_args(false);
-    command.add_option("--truth", call.truth, "The true objects")->type_name("FILE");
-    command
-        .add_option("--region", call.region,
-                    "Where the truth is whole, if not everywhere; marks for its objects alone")
-        ->type_name("X0,Y0,X1,Y1");
-    command.add_option("--images", call.images, "The folder of the detections' images")
-        ->type_name("DIR");
-    addAssignments(command, call);
-}
-
-void setShard(Call& call, const std::string& text) {
-    std::istringstream words(text);
-    int shard = 0;
-    int shards = 0;
-    if (char slash = 0; !(words >> shard >> slash >> shards) || !words.eof() || slash != '/' ||
-                        shard < 1 || shard > shards) {
-        throw CLI::ValidationError("--shard", "Give K/N, with K from 1 to N, such as 3/20.");
-    }
-    call.shard = shard - 1;
-    call.shards = shards;
-}
-
-void addStudyCommands(CLI::App& app, Invocation& invocation) {
-    Call& call = invocation.call;
-    CLI::App& runner =
-        addCommand(app, invocation, "run",
-                   "Compute a project on its own sources, or on each input.", runProject);
-    runner.add_option("PROJECT", call.source.path, "A .voxcal file")->required();
-    CLI::Option* inputs =
-        runner.add_option("INPUT", call.inputs, "Images, or folders of images and series");
-    addAssignments(runner, call);
-    addCalibrationFlags(runner, call.source.calibration);
-    runner
-        .add_option("--pattern", call.patterns,
-                    "The names of a source, with one *; once for each source")
-        ->type_name("NAME")
-        ->allow_extra_args(false)
-        ->needs(inputs);
-    runner
-        .add_option_function<std::string>(
-            "--shard", [&call](const std::string& text) { setShard(call, text); },
-            "Take every Nth input, from the Kth on")
-        ->type_name("K/N");
-    runner.add_flag("--resume", call.resumes, "Keep the results in DIR that are still right");
-    runner.add_option("--locate", call.places, "A moved source, or the folder that now holds it")
-        ->type_name("PATH")
-        ->allow_extra_args(false);
-    runner.add_flag("--all-times", call.wantsAllTimes,
-                    "Also write the numbers and tables of every time point");
-
-    CLI::App& merger =
-        addCommand(app, invocation, "merge", "Join shards as if they were one run.", merge);
-    merger.remove_option(merger.get_option("--save-project"));
-    merger.add_option("DIR", call.inputs, "The shards' folders")->required();
-    for (CLI::App* command : {&runner, &merger}) {
-        addOutput(*command, call, "-o,--output", Ref(mainRole), "The folder to write into")
-            ->type_name("DIR")
-            ->required();
-    }
 }
 
 void addCommands(CLI::App& app, Invocation& invocation) {
@@ -312,6 +133,10 @@ int run(int argc, char** argv) {
         }
         report = invocation.run();
     }
+    if (invocation.call.device == "auto" && report.fields.value("device", "") == "cpu" &&
+        !whyNoCard().empty()) {
+        report.fields["device_reason"] = whyNoCard();
+    }
     if (invocation.wantsJson) {
         printJson(report);
     } else if (!invocation.isQuiet) {
@@ -337,6 +162,9 @@ int main(int argc, char** argv) {
     voxcaliper::io::serveAsDecoderIfAsked(argc, argv);
     try {
         return voxcaliper::cli::run(argc, argv);
+    } catch (const std::bad_alloc&) {
+        std::cerr << "There is not enough memory.\n";
+        return voxcaliper::cli::exitBadInput;
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         const bool isWrongCall = dynamic_cast<const CLI::ParseError*>(&error) != nullptr;

@@ -54,6 +54,11 @@ void addCardMemory(Report& report, const Device& device) {
 
 void printJson(const Report& report) {
     Json object = report.fields;
+    for (const auto& [key, unit] : report.units) {
+        if (!unit.empty() && object.contains(key)) {
+            object[key + "_unit"] = unit;
+        }
+    }
     object["notices"] = report.notices;
     std::cout << object.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
 }

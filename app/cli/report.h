@@ -25,7 +25,7 @@ void addNumbers(Report& report, const Numbers& numbers);
 /// Adds nothing for the CPU.
 void addCardMemory(Report& report, const Device& device);
 
-/// One JSON object on standard output, with infinity as null.
+/// One JSON object on standard output, with infinity as null, and each unit as KEY_unit.
 void printJson(const Report& report);
 
 /// A line for each field on standard output.

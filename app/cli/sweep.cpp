@@ -1,11 +1,14 @@
 #include "engine/tuning/sweep.h"
 
 #include "app/cli/detections.h"
+#include "app/cli/flags.h"
 #include "engine/detections/images.h"
 #include "engine/device_choice.h"
 #include "engine/io/formats.h"
 #include "engine/project.h"
 #include "engine/source_files.h"
+#include "engine/source_units.h"
+#include "engine/study/results.h"
 #include "engine/text.h"
 #include "engine/timing.h"
 #include "engine/tuning/examples.h"
@@ -19,12 +22,6 @@ namespace {
 /// What the call says of its image goes before what a project has stored.
 void takeFlags(Source& stored, const Call& call) {
     const Source& given = call.source;
-    if (!given.calibration.spacing.empty()) {
-        stored.calibration.spacing = given.calibration.spacing;
-    }
-    if (!given.calibration.unit.empty()) {
-        stored.calibration.unit = given.calibration.unit;
-    }
     stored.channel = given.channel ? given.channel : stored.channel;
     stored.options.time = call.flags.contains("--time") ? given.options.time : stored.options.time;
     if (given.options.series && given.options.series != stored.options.series) {
@@ -38,10 +35,17 @@ Project projectToSweep(const Call& call) {
         Document& document = project.document;
         if (document.pipeline.reviewsDetections()) {
             DetectionFiles& files = document.detections;
-            files.truth = call.truth.empty() ? files.truth : call.truth;
+            if (!call.truth.empty()) {
+                files.truth = call.truth;
+                document.detectionDigests.truth.clear();
+            }
             files.images = call.images.empty() ? files.images : call.images;
         } else {
-            document.changeItem([&](Item& item) { takeFlags(item.sources.front(), call); });
+            document.changeItem([&](Item& item) {
+                takeFlags(item.sources.front(), call);
+                giveAnswers(item, call.source.options.answers);
+            });
+            recalibrate(document, call.source.calibration, {});
         }
         return project;
     }
@@ -164,12 +168,18 @@ Report sweep(const Call& call) {
     Document& document = project.document;
     const std::vector<SweepRange> ranges = rangesOf(call, document);
     checkTableWritable(path);
-    Work work(call, document, chooseDevice(call.device));
+    checkLandmarks(document);
+    // Whether the project may be saved is known only once it has its examples.
+    Call unsaved = call;
+    unsaved.project.clear();
+    Work work(unsaved, document, chooseDevice(call.device));
     work.checkIsNoInput(path);
+    const std::vector<std::string> changes = identifyDetections(document, work.device());
     if (!document.detections.isEmpty()) {
         work.evaluator().detections(); // Reading is not part of the time.
     }
     addExamples(call, work, document);
+    checkMaySave(call, document);
 
     Evaluator evaluator = work.evaluator().over(document, 0, 1);
     const auto start = std::chrono::steady_clock::now();
@@ -177,6 +187,7 @@ Report sweep(const Call& call) {
     Report report{.fields = {{"settings", grid.cells.size()}, {"best", nullptr}},
                   .notices = work.evaluator().notices()};
     const double spent = millisecondsSince(start);
+    addNotices(report.notices, changes);
     addNotices(report.notices, noticesOfIdleFlags(call, document));
     if (const std::optional<std::size_t> best = grid.winner().best()) {
         reportBest(grid.winner(), *best, report);
@@ -187,13 +198,41 @@ Report sweep(const Call& call) {
     work.reportDevice(report);
     report.fields["compute_ms"] = spent;
     writeTable(path, grid.table());
-    if (!call.project.empty()) {
-        if (document.detections.isEmpty() && document.item().sources.front().sha256.empty()) {
-            identifySources(document, evaluator, work.device());
+    if (!call.project.empty() && document.detections.isEmpty()) {
+        // Corrections keep the hash of the image that they were made on.
+        const Items items = document.items;
+        if (!identifySources(document, evaluator, work.device()).empty()) {
+            document.items = items;
         }
-        writeProject(call.project, project);
     }
+    saveIfAsked(call, project);
     return report;
+}
+
+void addSweep(CLI::App& app, Invocation& invocation) {
+    Call& call = invocation.call;
+    CLI::App& command = addCommand(app, invocation, "sweep",
+                                   "Try a grid of settings, and name the best for a truth.", sweep);
+    addSourceFlags(command, "INPUT", call);
+    command.remove_option(command.get_option("--reference"));
+    command.get_option("INPUT")->description("A project, an image, or a detector's results");
+    command.get_option("--save-project")->description("Also save a project, with the best setting");
+    addOutput(command, call, "-o,--output", Ref(mainRole), "The .csv file to write")->required();
+    std::vector<std::string> ids;
+    std::ranges::transform(tasks(), std::back_inserter(ids), &Task::id);
+    command.add_option("--task", call.task, "The steps for an image; circles by default")
+        ->check(CLI::IsMember(ids));
+    command.add_option("--vary", call.ranges, "A parameter, and perhaps its values; once or twice")
+        ->type_name("STEP.KEY[=FROM:TO[:COUNT]|=A,B,C]")
+        ->allow_extra_args(false);
+    command.add_option("--truth", call.truth, "The true objects")->type_name("FILE");
+    command
+        .add_option("--region", call.region,
+                    "Where the truth is whole, if not everywhere; marks for its objects alone")
+        ->type_name("X0,Y0,X1,Y1");
+    command.add_option("--images", call.images, "The folder of the detections' images")
+        ->type_name("DIR");
+    addAssignments(command, call);
 }
 
 } // namespace voxcaliper::cli

@@ -2,7 +2,7 @@
 
 #include "engine/device_choice.h"
 #include "engine/io/replace_file.h"
-#include "engine/project.h"
+#include "engine/project_hand_work.h"
 #include "engine/source_files.h"
 #include "engine/table.h"
 
@@ -15,10 +15,24 @@ void checkIsNoInput(const Call& call, const std::filesystem::path& output,
     }
 }
 
+void checkMaySave(const Call& call, const Document& document) {
+    if (!call.project.empty()) {
+        checkProjectWritable(call.project);
+        checkKeepsHandWork(call.project, document);
+    }
+}
+
+void saveIfAsked(const Call& call, const Project& project) {
+    if (!call.project.empty()) {
+        checkMaySave(call, project.document); // A window may have saved there meanwhile.
+        writeProject(call.project, project);
+    }
+}
+
 Document documentOf(const Call& call) {
     Item item;
     if (!call.reference.empty()) {
-        item.addSource(Source::ofFile(call.reference));
+        item.addSource(Source::ofFile(call.reference, {.answers = call.source.options.answers}));
     }
     item.addSource(call.source);
     return {.task = "view", .items = Items({item})};
@@ -31,9 +45,7 @@ Device idleDevice(const Call& call) {
 Work::Work(const Call& call, const Document& document, const Device& device)
     : call_(call), document_(document), bar_(call), device_(bar_.watching(device)),
       cache_(Cache::budgetFor(device)), evaluator_(document, cache_, device_) {
-    if (!call.project.empty()) {
-        checkProjectWritable(call.project);
-    }
+    checkMaySave(call, document);
 }
 
 void Work::checkIsNoInput(const std::filesystem::path& output) {
@@ -56,7 +68,7 @@ std::vector<std::string> Work::write(const std::filesystem::path& path, const Va
 void Work::saveProject() {
     if (!call_.project.empty()) {
         identifySources(document_, evaluator_, device_);
-        writeProject(call_.project, {document_});
+        saveIfAsked(call_, {document_});
     }
 }
 

@@ -2,12 +2,17 @@
 
 #include "app/cli/progress_bar.h"
 #include "engine/evaluator.h"
+#include "engine/project.h"
 
 namespace voxcaliper::cli {
 
 /// Throws Error for an output that is one of the inputs, unless the call allows that.
 void checkIsNoInput(const Call& call, const std::filesystem::path& output,
                     const std::vector<std::filesystem::path>& inputs);
+
+/// Throws Error where --save-project could not write the document, or would lose work done by hand.
+void checkMaySave(const Call& call, const Document& document);
+void saveIfAsked(const Call& call, const Project& project);
 
 /// With no steps. The call's file is its last source.
 Document documentOf(const Call& call);

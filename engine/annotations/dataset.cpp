@@ -1,7 +1,7 @@
 #include "engine/annotations/dataset.h"
 
-#include "engine/io/formats.h"
 #include "engine/text.h"
+#include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
 
@@ -29,11 +29,27 @@ std::vector<std::string> Rejections::notices(const std::string& kind) const {
     return all;
 }
 
-std::string stemOf(const std::string& fileName) {
-    const std::filesystem::path name = fileName.substr(fileName.find_last_of("/\\") + 1);
-    const std::size_t ending = io::endingOf(name).text.size();
-    return ending > 0 ? name.string().substr(0, name.string().size() - ending)
-                      : name.stem().string();
+void checkIsUsable(const Dataset& dataset, const Rejections& damaged) {
+    if (dataset.objectCount() == 0 && !damaged.isEmpty()) {
+        throw Error("None of its objects can be read. " + damaged.notices("They would be").front());
+    }
+    bool hasFraction = false;
+    for (const LabelledImage& image : dataset.images) {
+        for (const Annotation& object : image.labelling.objects) {
+            if (object.shape.polygon().empty()) {
+                return;
+            }
+            const auto [low, high] = kernels::extentOf(object.shape.polygon());
+            if (std::min(low[0], low[1]) < -0.5 || std::max(high[0], high[1]) > 1.5) {
+                return;
+            }
+            hasFraction = hasFraction || (high[0] - low[0] < 1 && image.labelling.size[0] > 2);
+        }
+    }
+    if (hasFraction) {
+        throw Error("Its coordinates run from 0 to 1, so that every object lies in the first "
+                    "pixel; multiply them by the image's width and height.");
+    }
 }
 
 std::vector<std::string> stemsOf(const Dataset& dataset) {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "engine/annotations/annotation.h"
+#include "engine/annotations/names.h"
+#include "engine/annotations/yolo.h"
 #include "engine/geometry.h"
 
 #include <filesystem>
 
 /// Files of annotations. What reads or writes one throws Error with a sentence that names the file
-/// and the cause. A bad annotation is no such failure: it is left out, with a notice.
+/// and the cause. A damaged annotation among good ones is left out, with a notice.
 namespace voxcaliper {
 
 struct LabelledImage {
@@ -32,12 +33,17 @@ class Rejections {
 public:
     /// The cause completes "it has ...".
     void add(const std::string& cause, const std::string& name) { names_[cause].push_back(name); }
+    bool isEmpty() const { return names_.empty(); }
     /// `kind` is a plural, such as "Annotations".
     std::vector<std::string> notices(const std::string& kind) const;
 
 private:
     std::map<std::string, std::vector<std::string>> names_;
 };
+
+/// Throws Error, with the bare cause, where no object could be read, or where all of them lie in
+/// the first pixel because their coordinates are shares of the image.
+void checkIsUsable(const Dataset& dataset, const Rejections& damaged);
 
 /// COCO instances or results, or labelme. The text's failures are bare causes.
 Dataset parseAnnotations(std::string_view text);
@@ -68,17 +74,17 @@ struct CocoText {
 CocoText formatCoco(const Dataset& dataset, const CocoOptions& options = {});
 void writeCoco(const std::filesystem::path& path, const CocoText& coco);
 
-/// One image's boxes or polygons. Classes are numbered as in `names`, which may be too short.
-Dataset parseYolo(std::string_view text, const Size3& size, const std::vector<std::string>& names);
-/// The names come from a classes.txt beside it, or one folder up.
+/// One image's boxes or polygons, without their keypoints and scores.
+Dataset parseYolo(std::string_view text, const Size3& size, const yolo::Description& description);
+/// With the description that lies near it.
 Dataset readYolo(const std::filesystem::path& path, const Size3& size);
 
-/// A file for each image, and classes.txt. Returns notices of what YOLO cannot hold.
+/// A file for each image, and classes.txt. Other label files in the folder stay, and so do the
+/// numbers of their classes. Returns notices of what YOLO cannot hold.
 std::vector<std::string> writeYolo(const std::filesystem::path& folder, const Dataset& dataset,
                                    bool asBoxes);
 
 /// Each image's file name without its folders and ending. Throws Error where two are the same.
 std::vector<std::string> stemsOf(const Dataset& dataset);
-std::string stemOf(const std::string& fileName);
 
 } // namespace voxcaliper

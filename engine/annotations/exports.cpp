@@ -43,29 +43,31 @@ std::vector<fs::path> labelPaths(const fs::path& folder, const Dataset& dataset,
 Dataset datasetOf(Evaluator& evaluator) {
     const Document& document = evaluator.document();
     Dataset dataset{document.classes};
-    Rejections unreadable;
     for (std::size_t i = 0; i < document.items.size(); ++i) {
         const Item& item = document.items[i];
         Labelling labelling = item.labelling;
-        if (labelling.fileName.empty()) {
-            labelling.fileName = item.sources.front().name();
-        }
-        Geometry grid{labelling.size};
-        try {
-            // A picture that has been labelled need not be read, or even be there.
-            grid = labelling.size[2] == 1 ? grid : evaluator.gridOf(i);
-        } catch (const Error&) {
-            if (isLabelled(item)) {
-                throw;
-            }
-            unreadable.add("being unreadable", labelling.fileName);
+        if (!isLabelled(item) && labelling.id.empty() && labelling.fileName.empty()) {
             continue;
         }
+        // The file's own name has the bytes that JSON had to escape.
+        const std::string name = item.sources.front().name();
+        if (labelling.fileName.empty() || labelling.fileName == withBytesEscaped(name)) {
+            labelling.fileName = name;
+        }
+        // A picture that has been labelled need not be read, or even be there.
+        const Geometry grid =
+            labelling.size[2] == 1 ? Geometry{labelling.size} : evaluator.gridOf(i);
         labelling.checkFits(grid.size);
         labelling.size = grid.size;
         dataset.images.push_back({std::move(labelling), grid});
     }
-    dataset.notices = unreadable.notices("Images");
+    if (dataset.images.empty()) {
+        throw Error("No image has objects or is marked as done, so there is nothing to export.");
+    }
+    if (const std::size_t others = document.items.size() - dataset.images.size(); others > 0) {
+        dataset.notices.push_back(fmt::format(
+            "Images left out, since they have no objects and are not marked as done: {}.", others));
+    }
     return dataset;
 }
 
@@ -77,9 +79,6 @@ std::vector<std::string> writeLabelImages(const fs::path& folder, Evaluator& eva
         if (isLabelled(document.items[i])) {
             items.push_back(document.items[i]);
         }
-    }
-    if (items.empty()) {
-        throw Error("No image has objects or is marked as done, so there is nothing to export.");
     }
     Evaluator labelled = evaluator.over({.items = Items(items), .classes = document.classes}, 0, 1);
     const Dataset dataset = datasetOf(labelled);

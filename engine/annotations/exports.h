@@ -6,7 +6,8 @@
 /// From a document's items to files of annotations. Both may read images.
 namespace voxcaliper {
 
-/// Every item, those without objects too, unless they cannot be read.
+/// The items that have objects, are done, or came from a file of annotations. Nobody has looked at
+/// the others, so they are no background.
 Dataset datasetOf(Evaluator& evaluator);
 
 enum class LabelFiles { ByObject, ByClass, Segmentations };

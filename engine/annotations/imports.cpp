@@ -32,9 +32,13 @@ std::vector<fs::path> findImages(const Dataset& dataset, const std::vector<fs::p
     for (const LabelledImage& probe : dataset.images) {
         for (std::size_t way = 0; way < 2 * folders.size(); ++way) {
             const auto placeOf = [&](const LabelledImage& image) {
-                const fs::path name = pathOf(image.labelling.fileName);
-                return (folders[way / 2] / (way % 2 == 0 ? name : name.filename()))
-                    .lexically_normal();
+                const auto under = [&](const fs::path& name) {
+                    return (folders[way / 2] / (way % 2 == 0 ? name : name.filename()))
+                        .lexically_normal();
+                };
+                const std::string& name = image.labelling.fileName;
+                const fs::path restored = under(pathOf(withBytesRestored(name)));
+                return isThere(restored) ? restored : under(pathOf(name));
             };
             if (!probe.labelling.fileName.empty() && isThere(placeOf(probe))) {
                 std::vector<fs::path> paths(dataset.images.size());
@@ -53,9 +57,15 @@ void adoptClasses(Classes& classes, Dataset& dataset) {
         return;
     }
     std::map<std::string, std::string> ids;
+    const Classes before = classes;
     for (Category category : dataset.classes.categories) {
         const std::size_t known = classes.categories.size();
-        category.id = ids[category.id] = classes.idFor(category.name, category.id);
+        // A data set that has both "Cat" and "cat" means two classes.
+        const std::string spelling = spellingAmong(before, category.name);
+        const bool isRespelt = spellingAmong(dataset.classes, spelling) == category.name;
+        const std::string id = classes.idFor(isRespelt ? spelling : category.name, category.id);
+        ids[category.id] = id;
+        category.id = id;
         if (classes.categories.size() > known) {
             category.colour = classes.categories.back().colour;
             classes.categories.back() = category;
@@ -95,7 +105,7 @@ public:
         const Items& items = evaluator.document().items;
         for (std::size_t i = 0; i < items.size(); ++i) {
             items_.push_back(items[i]);
-            byStem_.emplace(stemOf(items[i].sources.front().name()), i);
+            byStem_.emplace(withBytesEscaped(stemOf(items[i].sources.front().name())), i);
         }
     }
 
@@ -134,14 +144,16 @@ public:
 
 private:
     std::optional<std::size_t> itemNamed(const std::string& name, bool isAlone) {
-        const std::size_t namesakes = byStem_.count(stemOf(name));
+        const std::string stem = withBytesEscaped(stemOf(name));
+        const std::size_t namesakes = byStem_.count(stem);
         if (namesakes == 1) {
-            return byStem_.find(stemOf(name))->second;
+            return byStem_.find(stem)->second;
         }
         if (isAlone) {
             return evaluator_.document().currentItem;
         }
-        unmatched_.add(namesakes == 0 ? "not being open" : "a name that several images have", name);
+        unmatched_.add(namesakes == 0 ? "not being open" : "a name that several images have",
+                       withBytesEscaped(name));
         return std::nullopt;
     }
 
@@ -158,6 +170,8 @@ private:
             std::tie(own.id, own.fileName, own.fields) =
                 std::tie(more.id, more.fileName, more.fields);
         }
+        // An empty label file says that the image is background.
+        own.isDone = own.isDone || (more.objects.empty() && own.objects.empty() && more.id.empty());
         own.objects.insert(own.objects.end(), more.objects.begin(), more.objects.end());
         made_.added += std::ssize(more.objects);
         ++matches_;
@@ -247,7 +261,7 @@ Imported importAnnotations(Evaluator& evaluator, const std::vector<std::filesyst
                            const Device& cpu) {
     imports::Importer importer(evaluator, cpu);
     for (const std::filesystem::path& file : files) {
-        if (file.filename() != "classes.txt") {
+        if (!io::hasEnding(file, ".txt") || yolo::isLabelFile(file)) {
             importer.add(file, files.size() == 1);
         }
     }

@@ -148,7 +148,7 @@ Image layeredLabels(const Device& device, const Labelling& labelling, const Clas
         taken.resize(std::max<std::size_t>(taken.size(), segment.layer + 1));
         layers.resize(taken.size());
         taken[segment.layer] = combined(taken[segment.layer], own, kernels::Combination::Union);
-        layers[segment.layer].emplace_back(shape, segment.label);
+        layers[segment.layer].emplace_back(shape, static_cast<int>(segment.label));
     }
     Image image{.geometry = grid, .content = Content::Labels, .segmentation = segments};
     for (const auto& shapes : layers) {

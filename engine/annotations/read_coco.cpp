@@ -60,8 +60,12 @@ public:
             eachRecord(listOf(file, "images"), "Images", &CocoReader::addImage);
         }
         watch_ = watch;
-        eachRecord(isResults_ ? file : listOf(file, "annotations"), "Annotations",
-                   &CocoReader::addAnnotation);
+        const Rejections damaged = eachRecord(isResults_ ? file : listOf(file, "annotations"),
+                                              "Annotations", &CocoReader::addAnnotation);
+        if (!refusal_.empty()) {
+            throw Error(refusal_);
+        }
+        checkIsUsable(all_, damaged);
         if (!unlisted_.empty() && !isResults_) {
             all_.notices.push_back(fmt::format(
                 "Categories that annotations use and the file does not list are added: {}.",
@@ -84,7 +88,8 @@ private:
         return list;
     }
 
-    void eachRecord(const Json& list, const char* kind, void (CocoReader::*add)(const Json&)) {
+    Rejections eachRecord(const Json& list, const char* kind,
+                          void (CocoReader::*add)(const Json&)) {
         Rejections bad;
         for (place_ = 0; place_ < list.size(); ++place_) {
             try {
@@ -95,6 +100,7 @@ private:
             }
         }
         addNotices(all_.notices, bad.notices(kind));
+        return bad;
     }
 
     template <class Known>
@@ -132,6 +138,13 @@ private:
     }
 
     void addImage(const Json& record) {
+        const std::string given = idOf(member(record, "id"));
+        const auto [first, isNew] = fileNames_.emplace(given, textOf(member(record, "file_name")));
+        if (!isNew && !given.empty() && first->second != textOf(member(record, "file_name"))) {
+            refusal_ = fmt::format("Two of its images have the id {}, so their objects cannot be "
+                                   "told apart.",
+                                   given);
+        }
         const std::string id = newIdOf(record, images_);
         const Size3 size = sizeOf(member(record, "width"), member(record, "height"));
         if (const auto volume = volumes_.find(idOf(member(record, "volume_id")));
@@ -163,6 +176,10 @@ private:
             addImage({{"id", member(record, "image_id")}, {"width", size[0]}, {"height", size[1]}});
         }
         if (!images_.contains(id)) {
+            if (!id.empty() && fileNames_.contains(id)) {
+                refusal_ =
+                    fmt::format("Its image {} has objects, but no usable width and height.", id);
+            }
             throw Error("an unknown image id");
         }
         return images_.at(id);
@@ -229,8 +246,18 @@ private:
     std::vector<std::string> unlisted_;
     std::unordered_map<std::string, std::size_t> volumes_;
     std::unordered_map<std::string, Place> images_;
+    /// By id, also of the images that are left out.
+    std::unordered_map<std::string, std::string> fileNames_;
+    /// Why good annotations would be lost or misplaced; mostly empty.
+    std::string refusal_;
     std::map<std::pair<std::size_t, std::string>, std::size_t> instances_;
 };
+
+Json parseFile(std::string_view text) {
+    Json file = parseJson(withNullForNonFinite(text));
+    readFileAsNumbers(file);
+    return file;
+}
 
 bool isLabelme(const Json& file) {
     return member(file, "shapes").is_array() && !file.contains("images");
@@ -240,7 +267,7 @@ bool isLabelme(const Json& file) {
 } // namespace records
 
 Dataset parseAnnotations(std::string_view text) {
-    const Json file = parseJson(withNullForNonFinite(text));
+    const Json file = records::parseFile(text);
     return records::isLabelme(file) ? records::readLabelme(file) : records::CocoReader().read(file);
 }
 
@@ -249,8 +276,8 @@ Dataset readAnnotations(const std::filesystem::path& path) {
 }
 
 Dataset compressAnnotations(const std::filesystem::path& from, const std::filesystem::path& to) {
-    Json file = io::namingTheFile(
-        "open", from, [&] { return parseJson(withNullForNonFinite(readJsonText(from))); });
+    Json file =
+        io::namingTheFile("open", from, [&] { return records::parseFile(readJsonText(from)); });
     if (records::isLabelme(file)) {
         Dataset dataset =
             io::namingTheFile("open", from, [&] { return records::readLabelme(file); });

@@ -2,11 +2,17 @@
 
 #include "kernels/runtime/error.h"
 
+#include <numbers>
+
 namespace voxcaliper::records {
 
 namespace {
 
 kernels::Ring ringOf(const Json& numbers) {
+    const auto isPair = [](const Json& own) { return isNumbers(own) && own.size() == 2; };
+    if (numbers.is_array() && std::ranges::all_of(numbers, isPair)) {
+        return numbers.get<kernels::Ring>();
+    }
     if (!isNumbers(numbers)) {
         throw Error("a polygon that is not a list of numbers");
     }
@@ -40,6 +46,9 @@ Runs runsOf(const Json& segmentation, const Size3& size) {
 }
 
 Polygon boxOf(const Json& record) {
+    if (const kernels::Ring corners = turnedBoxOf(record); !corners.empty()) {
+        return {corners};
+    }
     const Json& box = member(record, "bbox");
     if (!isNumbers(box) || box.size() != 4) {
         throw Error("neither a segmentation nor a box of four numbers");
@@ -109,7 +118,37 @@ Size3 sizeOfRunLengths(const Json& segmentation) {
 }
 
 bool isBoxAlone(const Json& record) {
-    return member(record, "segmentation").empty();
+    const Json& segmentation = member(record, "segmentation");
+    return segmentation.empty() || isEmptyText(segmentation) ||
+           (segmentation.is_array() && std::ranges::all_of(segmentation, &Json::empty));
+}
+
+kernels::Ring turnedBox(const kernels::Point& centre, const kernels::Point& sides, double radians) {
+    const double cosine = std::cos(radians);
+    const double sine = std::sin(radians);
+    kernels::Ring ring = ringAround(-sides[0] / 2, -sides[1] / 2, sides[0] / 2, sides[1] / 2);
+    for (kernels::Point& point : ring) {
+        point = {centre[0] + point[0] * cosine - point[1] * sine,
+                 centre[1] + point[0] * sine + point[1] * cosine};
+    }
+    return ring;
+}
+
+kernels::Ring turnedBoxOf(const Json& record) {
+    if (!isBoxAlone(record)) {
+        return {};
+    }
+    if (const Json& corners = member(record, "poly"); isNumbers(corners) && corners.size() == 8) {
+        return ringOf(corners);
+    }
+    const Json& box = member(record, "bbox");
+    const Json& degrees = member(member(record, "attributes"), "rotation");
+    if (!degrees.is_number() || degrees == 0 || !isNumbers(box) || box.size() != 4) {
+        return {};
+    }
+    const auto [x, y, width, height] = box.get<std::array<double, 4>>();
+    return turnedBox({x + width / 2, y + height / 2}, {width, height},
+                     std::fmod(degrees.get<double>(), 360) * std::numbers::pi / 180);
 }
 
 Shape shapeOf(const Json& record, const Size3& size) {
@@ -121,6 +160,11 @@ Shape shapeOf(const Json& record, const Size3& size) {
         return Shape(slicesOf(runsOf(segmentation, size)));
     } else if (segmentation.front().is_array()) {
         std::ranges::transform(segmentation, std::back_inserter(polygon), ringOf);
+        // A part without area takes nothing from the others.
+        const auto isLine = [](const kernels::Ring& ring) { return ring.size() < 3; };
+        if (!std::ranges::all_of(polygon, isLine)) {
+            std::erase_if(polygon, isLine);
+        }
     } else {
         polygon = {ringOf(segmentation)};
     }
@@ -134,7 +178,8 @@ std::string textOf(const Json& value) {
 
 bool isCrowd(const Json& record) {
     const Json& crowd = member(record, "iscrowd");
-    return crowd == true || wholeNumberOf(crowd).value_or(0) != 0;
+    return crowd == true || crowd == "true" || crowd == "True" ||
+           wholeNumberOf(crowd).value_or(0) != 0;
 }
 
 Json runLengthsOf(const Runs& runs, const Size3& size, bool isCompressed) {

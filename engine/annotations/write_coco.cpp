@@ -99,7 +99,7 @@ private:
 
     static Json imageRecord(const Labelling& labelling, const Json& id) {
         return {{"id", id},
-                {"file_name", labelling.fileName},
+                {"file_name", withBytesEscaped(labelling.fileName)},
                 {"width", labelling.size[0]},
                 {"height", labelling.size[1]}};
     }
@@ -120,7 +120,7 @@ private:
             direction.push_back(grid.axes[i % 3][i / 3] + 0.0);
         }
         add("volumes", {{"id", ++volumes_},
-                        {"file_name", labelling.fileName},
+                        {"file_name", withBytesEscaped(labelling.fileName)},
                         {"size", labelling.size},
                         {"spacing", grid.spacing},
                         {"unit", grid.unit},

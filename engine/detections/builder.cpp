@@ -1,14 +1,13 @@
 #include "engine/detections/builder.h"
 
-#include "engine/annotations/dataset.h"
+#include "engine/annotations/names.h"
+#include "engine/detections/overlap.h"
 #include "engine/io/formats.h"
 #include "engine/json.h"
 #include "kernels/runtime/error.h"
 #include "kernels/suppress/suppress.h"
 
 #include <fmt/format.h>
-
-#include <numeric>
 
 namespace voxcaliper::detections {
 
@@ -27,19 +26,34 @@ std::string nameKey(const std::string& name) {
     return '=' + name;
 }
 
-/// Suppression works in float32.
-void checkFinite(const DetectedBox& box) {
-    const auto fits = [](double value) { return std::abs(value) < 1e38; };
-    if (!std::ranges::all_of(box.low, fits) || !std::ranges::all_of(box.size, fits)) {
-        throw Error("a box that is not finite numbers");
+std::string anyCaseKey(const std::string& name) {
+    return '~' + classKeyOf(name);
+}
+
+void checkAnyIsUsable(const DetectionList& list, const std::string& firstFault) {
+    if (list.all.empty() && !firstFault.empty()) {
+        throw Error(firstFault + " None of its records can be used.");
     }
+}
+
+void storeCorners(DetectionList& list, Detection& object, const kernels::Ring& corners) {
+    list.corners.resize(std::max<std::size_t>(list.corners.size(), object.record + 1));
+    list.corners[object.record] = cornersAround(corners);
+    object.hasCorners = true;
 }
 
 } // namespace
 
+void checkFinite(const DetectedBox& box) {
+    const auto fits = [](double value) { return std::abs(value) < 1e38; };
+    if (!std::ranges::all_of(box.low, fits) || !std::ranges::all_of(box.size, fits)) {
+        throw Unusable("a box that is not finite numbers");
+    }
+}
+
 std::string idOfName(const std::string& name) {
     if (!isUtf8(name)) {
-        throw Error("a name that is not in UTF-8");
+        throw Error("a name that is not in UTF-8; save the file as CSV UTF-8");
     }
     return Json(name).dump();
 }
@@ -55,26 +69,43 @@ void Builder::list(std::vector<DetectedImage> images, std::vector<DetectedClass>
     set_.images = std::move(images);
     set_.classes = std::move(classes);
     isListed_ = true;
-    endTruth();
+    enterNames();
 }
 
 void Builder::endTruth() {
+    checkAnyIsUsable(set_.truths, firstFaultOfTruth_);
+    if (!isListed_) {
+        enterNames();
+    }
+    arrange(set_.truths, set_.images.size());
+    const std::vector<Detection>& all = set_.truths.all;
+    const std::int32_t first = all.empty() ? 0 : all.front().category;
+    if (set_.classes.size() == 1 ||
+        (!all.empty() && std::ranges::count(all, first, &Detection::category) == std::ssize(all))) {
+        onlyTrueClass_ = first;
+    }
+    set_.hasTruth = true;
+}
+
+void Builder::enterNames() {
     const auto enter = [](Places& places, std::int32_t place, const std::string& id,
-                          std::initializer_list<std::string> names) {
+                          std::initializer_list<std::string> keys) {
         places[id] = place;
-        for (const std::string& name : names) {
-            std::int32_t& known = places.try_emplace(nameKey(name), place).first->second;
+        for (const std::string& key : keys) {
+            std::int32_t& known = places.try_emplace(key, place).first->second;
             known = known == place ? place : -1;
         }
     };
     for (std::int32_t i = 0; const DetectedImage& image : set_.images) {
         const std::string name = image.name();
-        enter(imagePlaces_, i++, image.id, {name, withoutFolders(name), stemOf(name)});
+        const std::string last = withoutFolders(name);
+        enter(
+            imagePlaces_, i++, image.id,
+            {nameKey(name), nameKey(last), nameKey(image.fileName.empty() ? last : stemOf(name))});
     }
     for (std::int32_t i = 0; const DetectedClass& own : set_.classes) {
-        enter(classPlaces_, i++, own.id, {own.name});
+        enter(classPlaces_, i++, own.id, {nameKey(own.name), anyCaseKey(own.name)});
     }
-    set_.hasTruth = true;
 }
 
 std::int32_t Builder::find(const Places& places, const std::string& id) {
@@ -84,6 +115,15 @@ std::int32_t Builder::find(const Places& places, const std::string& id) {
     found = found == places.end() && isText ? places.find(nameKey(plainOf(id))) : found;
     found = found == places.end() ? places.find(isText ? plainOf(id) : '"' + id + '"') : found;
     return found == places.end() ? -1 : found->second;
+}
+
+std::int32_t Builder::findCategory(const std::string& id) const {
+    const std::int32_t place = find(classPlaces_, id);
+    if (place >= 0 || !id.starts_with('"')) {
+        return place;
+    }
+    const auto found = classPlaces_.find(anyCaseKey(plainOf(id)));
+    return found == classPlaces_.end() ? -1 : found->second;
 }
 
 const DetectedImage* Builder::findFile(const std::string& path) const {
@@ -110,20 +150,27 @@ std::int32_t Builder::image(const std::string& id) {
     }
     if (isListed_) {
         unknown_ = "image " + id;
-        throw Error("an image that the truth does not list");
+        if (set_.hasTruth && misgivings_.unknownImage.empty()) {
+            misgivings_.unknownImage = id;
+        }
+        throw Unusable("an image that the truth does not list");
     }
+    return newImage(id);
+}
+
+std::int32_t Builder::newImage(const std::string& id) {
     set_.images.push_back({id});
     return imagePlaces_[id] = static_cast<std::int32_t>(set_.images.size() - 1);
 }
 
 std::int32_t Builder::category(const std::string& id, const std::string& name) {
     constexpr Index mostClasses = 10'000;
-    if (const std::int32_t place = find(classPlaces_, id); place >= 0) {
+    if (const std::int32_t place = findCategory(id); place >= 0) {
         return place;
     }
     if (isListed_) {
         unknown_ = "category " + id;
-        throw Error("a category that the truth does not list");
+        return -1;
     }
     if (std::ssize(set_.classes) == mostClasses) {
         throw Error("a class past the limit of 10,000");
@@ -131,7 +178,24 @@ std::int32_t Builder::category(const std::string& id, const std::string& name) {
     set_.classes.push_back({id, !name.empty()         ? name
                                 : id.starts_with('"') ? plainOf(id)
                                                       : "class " + id});
-    return classPlaces_[id] = static_cast<std::int32_t>(set_.classes.size() - 1);
+    const auto place = static_cast<std::int32_t>(set_.classes.size() - 1);
+    classPlaces_.emplace(anyCaseKey(set_.classes.back().name), place);
+    return classPlaces_[id] = place;
+}
+
+void Builder::turn(Side side, Detection& object, const kernels::Ring& corners) {
+    for (const auto& [x, y] : corners) {
+        checkFinite({{x, y, 0}});
+    }
+    kernels::checkPolygon({corners}, DetectedImage().frame());
+    DetectionList& list = side == Side::Truth ? set_.truths : set_.found;
+    storeCorners(list, object, corners);
+    object.box = boxAround(corners);
+    list.isOriented = true;
+}
+
+void Builder::offerCorners(Detection& truth, const kernels::Ring& corners) {
+    storeCorners(set_.truths, truth, corners);
 }
 
 void Builder::count(const std::string& what, const std::function<std::string()>& name) {
@@ -148,37 +212,46 @@ void Builder::add(Side side, const std::function<Detection()>& make,
                   const std::function<std::string()>& name) {
     const bool isTruth = side == Side::Truth;
     DetectionList& list = isTruth ? set_.truths : set_.found;
+    const char* boxes = isTruth ? "True boxes" : "Boxes";
     if (std::ssize(list.all) == kernels::maxShapes) {
         throw Error("It is past the limit of 10 million boxes.");
     }
     try {
         Detection object = make();
+        if (object.category < 0) {
+            constexpr std::size_t mostStrays = 200;
+            if (!isTruth && misgivings_.strays.size() < mostStrays) {
+                misgivings_.strays.emplace_back(object, unknown_.substr(unknown_.find(' ') + 1));
+            }
+            throw Unusable("a category that the truth does not list");
+        }
         checkFinite(object.box);
         if (!std::isfinite(object.score)) {
-            throw Error("a score that is not a finite number");
+            throw Unusable("a score that is not a finite number");
         }
         if (isTruth && object.box.isReversed()) {
-            throw Error("a reversed box");
+            throw Unusable("a reversed box");
         }
         if (object.box.isReversed()) {
             count("Reversed boxes, which overlap nothing and are not evaluated", name);
         } else if (std::ranges::min(object.box.size) == 0) {
-            count(fmt::format("{} with no width or height, which overlap nothing",
-                              isTruth ? "True boxes" : "Boxes"),
-                  name);
+            count(fmt::format("{} with no width or height, which overlap nothing", boxes), name);
         }
         constexpr Index usualBytes = 250;
         set_.bytes +=
             usualBytes + (object.mask ? Index{sizeof(Index)} * std::ssize(*object.mask) : 0);
         list.hasMasks = list.hasMasks || object.mask;
         list.all.push_back(std::move(object));
-    } catch (const Error& cause) {
-        if (!isTruth && set_.firstFault.empty()) {
-            set_.firstFault = fmt::format("Its {} has {}.", name(), cause.what());
+    } catch (const Unusable& cause) {
+        if (std::string& first = isTruth ? firstFaultOfTruth_ : set_.firstFault; first.empty()) {
+            first = fmt::format("Its {} has {}{}.", name(), cause.what(),
+                                unknown_.empty() ? "" : " (" + unknown_ + ')');
         }
         count(fmt::format("{} left out for {}", isTruth ? "True objects" : "Detections",
                           cause.what()),
               name);
+    } catch (const Error& cause) {
+        throw Error(fmt::format("Its {} has {}.", name(), cause.what()));
     }
 }
 
@@ -195,36 +268,9 @@ void Builder::noteClassesWithoutTruth() {
     }
 }
 
-void Builder::fitMasks(DetectionList& list) const {
-    for (Detection& object : list.all) {
-        const Size3& size = set_.images[object.image].size;
-        if (!object.isMaskUnbounded || size[0] == 0) {
-            continue;
-        }
-        Runs fitted;
-        kernels::forEachSpan(*object.mask, maxAxisLength, [&](Index x, Index top, Index end) {
-            if (x < size[0]) {
-                kernels::appendRun(fitted, x * size[1] + top, x * size[1] + std::min(end, size[1]));
-            }
-        });
-        object.mask = std::make_shared<const Runs>(std::move(fitted));
-    }
-}
-
-void Builder::sort(DetectionList& list) const {
-    std::ranges::sort(list.all, {}, [](const Detection& own) {
-        return std::tuple(own.image, own.category, -own.score, own.record);
-    });
-    list.starts.assign(set_.images.size() + 1, 0);
-    for (const Detection& object : list.all) {
-        ++list.starts[object.image + 1];
-    }
-    std::partial_sum(list.starts.begin(), list.starts.end(), list.starts.begin());
-}
-
-DetectionSet Builder::finish() && {
-    const std::vector<Detection>& found = set_.found.all;
-    if (found.empty() && set_.firstFault.empty()) {
+DetectionSet Builder::finish(const std::function<Size3(const DetectedImage&)>& sizeOf) && {
+    checkAnyIsUsable(set_.found, set_.firstFault);
+    if (set_.found.all.empty()) {
         set_.notices.emplace_back("The results are empty: 0 detections.");
     }
     if (set_.hasTruth && !isListed_) {
@@ -234,20 +280,9 @@ DetectionSet Builder::finish() && {
         set_.notices.push_back(
             fmt::format("{}: {}, the first being {}.", tally.what, tally.count, tally.first));
     }
-    for (DetectionList* list : {&set_.found, &set_.truths}) {
-        fitMasks(*list);
-        sort(*list);
-    }
-    std::vector<std::vector<std::pair<double, std::int32_t>>> scored(set_.classes.size());
-    for (const Detection& own : found) {
-        scored[own.category].emplace_back(-own.score, set_.found.placeOf(own));
-        set_.scores = {std::min(set_.scores.low, own.score), std::max(set_.scores.high, own.score)};
-    }
-    for (auto& ofClass : scored) {
-        std::ranges::sort(ofClass);
-        const auto places = std::views::values(ofClass);
-        set_.rankings.emplace_back(places.begin(), places.end());
-    }
+    convertShares(set_, sizeOf);
+    complete(set_);
+    checkAgreement(set_, misgivings_);
     return std::move(set_);
 }
 

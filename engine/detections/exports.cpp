@@ -1,14 +1,16 @@
 #include "engine/detections/exports.h"
 
-#include "engine/annotations/dataset.h"
-#include "engine/detections/builder.h"
+#include "engine/annotations/yolo.h"
+#include "engine/detections/box_columns.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
 #include "engine/json.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
+#include <sstream>
 
 namespace voxcaliper {
 
@@ -36,7 +38,11 @@ std::string textOf(const Selection& selection, std::int32_t place) {
         return text;
     }
     if (set.format == Format::Yolo) {
-        return fmt::format("{} {}", text.substr(0, text.find_last_of(" \t")), score);
+        std::istringstream line(text);
+        std::vector<std::string> words(std::istream_iterator<std::string>(line), {});
+        words.at(set.scoreWord + (set.scoreWord < 0 ? std::ssize(words) : 0)) =
+            fmt::to_string(score);
+        return fmt::to_string(fmt::join(words, " "));
     }
     Json record = parseJson(withNullForNonFinite(text));
     record["score"] = score;
@@ -46,18 +52,24 @@ std::string textOf(const Selection& selection, std::int32_t place) {
 /// An image whose detections are all dropped gets an empty file, in place of an earlier export's.
 void writeYoloFolder(const std::filesystem::path& folder, const Selection& selection) {
     const DetectionSet& set = *selection.set;
-    std::vector<std::string> texts(set.images.size());
-    for (const std::int32_t place : placesOf(selection)) {
-        texts[set.found.all[place].image] += textOf(selection, place) + '\n';
-    }
+    const auto write = [&](const std::filesystem::path& path, const std::string& text) {
+        io::namingTheFile("write", folder,
+                          [&] { std::filesystem::create_directories(path.parent_path()); });
+        io::replaceFile(path, [&](std::ostream& file) { file << text; });
+    };
     io::namingTheFile("write", folder, [&] { std::filesystem::create_directories(folder); });
-    for (std::size_t i = 0; i < texts.size(); ++i) {
-        const DetectedImage& image = set.images[i];
-        if (!set.found.of(i).empty()) {
-            const std::string stem = image.fileName.empty() ? image.name() : stemOf(image.fileName);
-            io::replaceFile(folder / (stem + ".txt"),
-                            [&](std::ostream& file) { file << texts[i]; });
+    const std::vector<std::int32_t> places = placesOf(selection);
+    auto next = places.begin();
+    for (const auto& [path, end] : set.labelFiles) {
+        std::string text;
+        for (; next != places.end() && set.found.all[*next].record < end; ++next) {
+            text += textOf(selection, *next) + '\n';
         }
+        write(folder / path, text);
+    }
+    // The numbers must mean the same classes in their new place.
+    if (!set.labelNames.empty() && yolo::descriptionNear(folder).names != set.labelNames) {
+        write(folder / yolo::namesFile, fmt::format("{}\n", fmt::join(set.labelNames, "\n")));
     }
 }
 
@@ -111,6 +123,7 @@ void setQuality(Table& table, const Quality& quality, const MatchRule& rule) {
     for (const NamedNumber& number : numbersOf(quality)) {
         table.set(number);
     }
+    table.set("max_detections", static_cast<double>(rule.mostDetections));
 }
 
 } // namespace
@@ -124,9 +137,9 @@ Numbers numbersOf(const MatchCounts& counts) {
 
 Numbers numbersOf(const Quality& quality) {
     Numbers numbers = numbersOf(quality.counts);
-    numbers.insert(numbers.end(), {{"AP", "AP", quality.ap, ""},
-                                   {"AP50", "AP50", quality.ap50, ""},
-                                   {"AP75", "AP75", quality.ap75, ""}});
+    for (const auto& [key, label, value] : cocoNumbers) {
+        numbers.push_back({key, label, quality.*value, ""});
+    }
     return numbers;
 }
 

@@ -4,7 +4,7 @@
 
 namespace voxcaliper {
 
-/// Precision, recall and F1; and then AP, AP50 and AP75.
+/// Precision, recall and F1; and then COCO's twelve numbers.
 Numbers numbersOf(const MatchCounts& counts);
 Numbers numbersOf(const Quality& quality);
 

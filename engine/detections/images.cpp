@@ -2,6 +2,7 @@
 
 #include "engine/annotations/imports.h"
 #include "engine/io/formats.h"
+#include "engine/io/picture_parts.h"
 
 #include <fmt/format.h>
 
@@ -19,6 +20,14 @@ std::string numberIn(const std::string& stem) {
         return {};
     }
     return digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+}
+
+Size3 sizeIfReadable(const fs::path& path, Size3 (*read)(const fs::path&)) {
+    try {
+        return path.empty() ? Size3() : read(path);
+    } catch (const Error&) {
+        return {};
+    }
 }
 
 } // namespace
@@ -54,7 +63,7 @@ const ImageFinder::Listing& ImageFinder::listingOf(const fs::path& folder) {
             if (format == nullptr || !format->isReadable()) {
                 continue;
             }
-            const std::string stem = stemOf(entry.path().filename().string());
+            const std::string stem = withBytesEscaped(stemOf(entry.path().filename().string()));
             for (const std::string& key : {stem, numberIn(stem)}) {
                 fs::path& path = known->second[key];
                 path = path.empty() ? entry.path() : std::min(path, entry.path());
@@ -68,18 +77,33 @@ const ImageFinder::Listing& ImageFinder::listingOf(const fs::path& folder) {
 fs::path ImageFinder::find(const DetectedImage& image) {
     std::string name = image.name();
     std::ranges::replace(name, '\\', '/');
+    const fs::path own = name;
     for (const fs::path& folder : folders_) {
-        for (const fs::path& path : {folder / name, folder / fs::path(name).filename()}) {
+        for (const fs::path& path :
+             {folder / name, folder / own.filename(), folder / withBytesRestored(name)}) {
             if (std::error_code cannotTell;
                 !image.fileName.empty() && fs::is_regular_file(path, cannotTell)) {
                 return path.lexically_normal();
             }
         }
-        if (image.fileName.empty() && listingOf(folder).contains(name)) {
-            return listingOf(folder).at(name);
+        if (image.fileName.empty()) {
+            const Listing& listing =
+                listingOf(folder / withBytesRestored(own.parent_path().string()));
+            if (const auto found = listing.find(own.filename().string()); found != listing.end()) {
+                return found->second;
+            }
         }
     }
     return {};
+}
+
+Size3 ImageFinder::sizeOf(const DetectedImage& image) {
+    return sizeIfReadable(
+        find(image), [](const fs::path& path) { return io::readImage(path).image.geometry.size; });
+}
+
+Size3 ImageFinder::storedSizeOf(const DetectedImage& image) {
+    return sizeIfReadable(find(image), io::storedSizeOf);
 }
 
 DetectedItems itemsFor(const DetectionSet& set, const DetectionFiles& files) {

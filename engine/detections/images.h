@@ -12,6 +12,10 @@ public:
     /// By its file name, or else by an id that is a file's stem or number. Empty where it is
     /// missing.
     std::filesystem::path find(const DetectedImage& image);
+    /// 0 where it is missing or cannot be read.
+    Size3 sizeOf(const DetectedImage& image);
+    /// Likewise but quicker, and perhaps with width and height swapped.
+    Size3 storedSizeOf(const DetectedImage& image);
 
 private:
     using Listing = std::map<std::string, std::filesystem::path>;

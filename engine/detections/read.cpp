@@ -1,4 +1,5 @@
 #include "engine/detections/builder.h"
+#include "engine/detections/images.h"
 #include "engine/io/formats.h"
 #include "engine/json.h"
 #include "engine/samples.h"
@@ -25,27 +26,84 @@ bool isBlank(std::string_view text) {
     return text.find_first_not_of(" \t\r\n\xef\xbb\xbf") == std::string_view::npos;
 }
 
-void addFile(Builder& builder, Side side, const DetectionFiles& files, const Device& cpu) {
-    const std::filesystem::path& path = side == Side::Truth ? files.truth : files.results;
-    const Format format = builder.set().format = formatOf(path);
-    if (format == Format::Yolo) {
-        addYoloFiles(builder, side, files, cpu);
-        return;
-    }
-    const std::string text = readText(path);
-    if (isBlank(text)) {
-        if (side == Side::Truth) {
-            throw Error("It is empty.");
+/// Reads the truth and then the results, each in the light of the other.
+class FileReader {
+public:
+    explicit FileReader(const DetectionFiles& files) : files_(files) {}
+
+    DetectionSet read(const Device& cpu) && {
+        if (!files_.truth.empty()) {
+            about(Side::Truth, [&] {
+                if (formatOf(files_.truth) != Format::Coco &&
+                    formatOf(files_.truth) != formatOf(files_.results)) {
+                    throw Error("The truth is either COCO or in the format of the detections.");
+                }
+                load(Side::Truth);
+            });
         }
-        builder.set().isBlank = true;
-    } else if (format == Format::Csv) {
-        addCsvBoxes(builder, side, text);
-    } else if (side == Side::Truth) {
-        addCocoTruth(builder, text);
-    } else {
-        addCocoResults(builder, text, cpu);
+        about(Side::Results, [&] { load(Side::Results); });
+        if (!files_.truth.empty()) {
+            about(Side::Truth, [&] {
+                add(Side::Truth, cpu.share(0, 0.2));
+                builder_.endTruth();
+            });
+        }
+        DetectionSet set;
+        about(Side::Results, [&] {
+            add(Side::Results, cpu.share(0.2, 1));
+            ImageFinder finder(files_);
+            set = std::move(builder_).finish(std::bind_front(&ImageFinder::sizeOf, &finder));
+        });
+        set.sheet = std::move(sheets_[Side::Results]);
+        return set;
     }
-}
+
+private:
+    const std::filesystem::path& pathOf(Side side) const {
+        return side == Side::Truth ? files_.truth : files_.results;
+    }
+
+    void about(Side side, const auto& work) { io::namingTheFile("open", pathOf(side), work); }
+
+    void load(Side side) {
+        const Format format = formatOf(pathOf(side));
+        if (format == Format::Yolo) {
+            return;
+        }
+        std::string text = readText(pathOf(side));
+        if (isBlank(text)) {
+            if (side == Side::Truth) {
+                throw Error("It is empty.");
+            }
+            builder_.set().isBlank = true;
+        } else if (format == Format::Csv) {
+            sheets_[side] = sheetOfBoxes(text);
+        } else {
+            texts_[side] = std::move(text);
+        }
+    }
+
+    void add(Side side, const Device& cpu) {
+        const Side other = side == Side::Truth ? Side::Results : Side::Truth;
+        builder_.set().format = formatOf(pathOf(side));
+        if (builder_.set().format == Format::Yolo) {
+            description_ = addYoloFiles(builder_, side, files_, description_, cpu);
+        } else if (sheets_.contains(side)) {
+            addCsvBoxes(builder_, side, sheets_.at(side),
+                        sheets_.contains(other) ? &sheets_.at(other) : nullptr);
+        } else if (side == Side::Truth) {
+            addCocoTruth(builder_, std::exchange(texts_.at(side), {}));
+        } else if (texts_.contains(side)) {
+            addCocoResults(builder_, std::exchange(texts_.at(side), {}), cpu);
+        }
+    }
+
+    const DetectionFiles& files_;
+    Builder builder_;
+    std::map<Side, std::string> texts_;
+    std::map<Side, Sheet> sheets_;
+    yolo::Description description_;
+};
 
 } // namespace
 } // namespace detections
@@ -65,29 +123,17 @@ DetectionSet readDetections(const DetectionFiles& files, const Device& cpu) {
         const auto [results, truth] = sampleNamed(files.sample).detections();
         return parseDetections(results, truth);
     }
-    Builder builder;
-    if (!files.truth.empty()) {
-        io::namingTheFile("open", files.truth, [&] {
-            if (formatOf(files.truth) != Format::Coco &&
-                formatOf(files.truth) != formatOf(files.results)) {
-                throw Error("The truth is either COCO or in the format of the detections.");
-            }
-            addFile(builder, Side::Truth, files, cpu.share(0, 0.2));
-        });
-        builder.endTruth();
-    }
-    io::namingTheFile("open", files.results,
-                      [&] { addFile(builder, Side::Results, files, cpu.share(0.2, 1)); });
-    return std::move(builder).finish();
+    return FileReader(files).read(cpu);
 }
 
 DetectionSet parseDetections(std::string_view results, std::string_view truth) {
     detections::Builder builder;
     if (!truth.empty()) {
         addCocoTruth(builder, truth);
+        builder.endTruth();
     }
     addCocoResults(builder, results, {});
-    return std::move(builder).finish();
+    return std::move(builder).finish([](const DetectedImage&) { return Size3(); });
 }
 
 bool holdsDetections(const std::filesystem::path& path) {

@@ -1,12 +1,11 @@
 #include "engine/annotations/records.h"
 #include "engine/detections/builder.h"
-#include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 #include "kernels/suppress/suppress.h"
 
 #include <fmt/format.h>
 
-#include <unordered_set>
+#include <unordered_map>
 
 namespace voxcaliper::detections {
 
@@ -21,20 +20,39 @@ struct Parsed {
     std::string categoryId;
     /// That its mask is scanned in.
     Size3 size{};
-    /// What leaves out all of it, and its mask alone.
-    std::string fault;
+    /// Of an oriented box, or of a true mask that could be one.
+    kernels::Ring corners;
+    /// What is wrong with all of it, and with its mask alone.
+    std::exception_ptr fault;
     std::string maskFault;
 };
 
 /// Of an element whose nesting is within the limit. Few need mending, so that is tried second.
 Json recordIn(std::string_view text) {
     Json record = Json::parse(text, nullptr, false);
-    return record.is_discarded() ? parseJson(withNullForNonFinite(text)) : std::move(record);
+    if (record.is_discarded()) {
+        record = parseJson(withNullForNonFinite(text));
+    }
+    records::readMeasuresAsNumbers(record);
+    return record;
+}
+
+/// "7" is the id 7 where there is one, before it is the image 7.png.
+std::string idIn(const Json& value, const auto& isKnown) {
+    const std::optional<Index> number =
+        value.is_string() ? records::wholeNumberOf(value) : std::nullopt;
+    return number && isKnown(std::to_string(*number)) ? std::to_string(*number)
+                                                      : records::idOf(value);
 }
 
 DetectedBox boxIn(const Json& numbers) {
-    if (!records::isNumbers(numbers) || numbers.size() != 4) {
+    const auto isNumberOrNan = [](const Json& own) { return own.is_number() || own.is_null(); };
+    if (!numbers.is_array() || numbers.size() != 4 ||
+        !std::ranges::all_of(numbers, isNumberOrNan)) {
         throw Error("a box that is not four finite numbers");
+    }
+    if (!records::isNumbers(numbers)) {
+        throw Unusable("a box that is not four finite numbers");
     }
     const auto [x, y, width, height] = numbers.get<std::array<double, 4>>();
     return {{x, y, 0}, {width, height, 1}};
@@ -46,15 +64,49 @@ void readMask(const Json& record, const DetectedImage& image, Parsed& parsed) {
         parsed.size = records::sizeOfRunLengths(segmentation);
     }
     const Size3 frame = parsed.size[0] > 0 ? parsed.size : image.frame();
-    const Slices voxels = records::shapeOf(record, frame).voxels(frame);
+    const Shape shape = records::shapeOf(record, frame);
+    const Slices voxels = shape.voxels(frame);
+    if (const Polygon& rings = shape.polygon();
+        rings.size() == 1 &&
+        (rings[0].size() == 4 || (rings[0].size() == 5 && rings[0][4] == rings[0][0]))) {
+        parsed.corners.assign(rings[0].begin(), rings[0].begin() + 4);
+    }
     parsed.size = frame;
     parsed.object.isMaskUnbounded = !segmentation.is_object() && image.size[0] == 0;
     parsed.object.mask = voxels.empty() ? std::make_shared<const Runs>() : voxels.begin()->second;
 }
 
+void readShape(const Json& record, const Builder& builder, Parsed& parsed) {
+    Detection& object = parsed.object;
+    const Json& box = member(record, "bbox");
+    if (records::isBoxAlone(record)) {
+        parsed.corners = records::turnedBoxOf(record);
+        object.box = parsed.corners.empty() ? boxIn(box) : DetectedBox();
+        return;
+    }
+    object.box = box.empty() ? DetectedBox() : boxIn(box);
+    const DetectedImage* known = builder.findImage(parsed.imageId);
+    try {
+        readMask(record, known != nullptr ? *known : DetectedImage(), parsed);
+    } catch (const Error& cause) {
+        if (box.empty()) {
+            throw;
+        }
+        parsed.maskFault = cause.what();
+    }
+    if (box.empty()) {
+        const auto [x, y, width, height] = kernels::boxOf(*object.mask, parsed.size[1]);
+        object.box = {asPoint({x, y, 0}), asPoint({width, height, 1})};
+        object.sizes = sizesOf(static_cast<double>(kernels::areaOf(*object.mask)));
+    }
+}
+
 Parsed parseRecord(const Json& record, Side side, const Builder& builder) {
-    Parsed parsed{.imageId = records::idOf(member(record, "image_id")),
-                  .categoryId = records::idOf(member(record, "category_id"))};
+    Parsed parsed{.imageId =
+                      idIn(member(record, "image_id"),
+                           [&](const std::string& id) { return builder.findImage(id) != nullptr; }),
+                  .categoryId = idIn(member(record, "category_id"),
+                                     std::bind_front(&Builder::knowsCategory, &builder))};
     // Some detectors make up their ids, and name the file beside them.
     if (const Json& name = member(record, "file_name"); name.is_string() && side == Side::Results) {
         const DetectedImage* named = builder.findFile(name);
@@ -65,32 +117,20 @@ Parsed parseRecord(const Json& record, Side side, const Builder& builder) {
         if (parsed.imageId.empty() || parsed.categoryId.empty()) {
             throw Error(parsed.imageId.empty() ? "no \"image_id\"" : "no \"category_id\"");
         }
-        const Json& box = member(record, "bbox");
-        const bool hasBox = !box.empty() || records::isBoxAlone(record);
-        object.box = hasBox ? boxIn(box) : DetectedBox();
-        if (!records::isBoxAlone(record)) {
-            const DetectedImage* known = builder.findImage(parsed.imageId);
-            try {
-                readMask(record, known != nullptr ? *known : DetectedImage(), parsed);
-            } catch (const Error& cause) {
-                if (!hasBox) {
-                    throw;
-                }
-                parsed.maskFault = cause.what();
-            }
-        }
-        if (!hasBox) {
-            const auto [x, y, width, height] = kernels::boxOf(*object.mask, parsed.size[1]);
-            object.box = {asPoint({x, y, 0}), asPoint({width, height, 1})};
-        }
-        if (side == Side::Results) {
-            const Json& score = member(record, "score");
-            object.score = score.is_number() ? score.get<double>() : NAN;
-        } else {
+        readShape(record, builder, parsed);
+        if (side == Side::Truth) {
+            const Json& area = member(record, "area");
+            object.sizes = area.is_number() ? sizesOf(area.get<double>()) : 0;
             object.isCrowd = records::isCrowd(record);
+        } else if (const Json& score = member(record, "score"); score.is_number()) {
+            object.score = score.get<double>();
+        } else if (score.is_null() && record.contains("score")) {
+            object.score = NAN;
+        } else {
+            throw Error("no number as its \"score\"");
         }
-    } catch (const Error& cause) {
-        parsed.fault = cause.what();
+    } catch (const Error&) {
+        parsed.fault = std::current_exception();
     }
     return parsed;
 }
@@ -98,39 +138,52 @@ Parsed parseRecord(const Json& record, Side side, const Builder& builder) {
 void addRecord(Builder& builder, Side side, Parsed& parsed, Index place,
                const std::function<std::string()>& name) {
     const auto make = [&] {
-        if (!parsed.fault.empty()) {
-            throw Error(parsed.fault);
+        if (parsed.fault) {
+            std::rethrow_exception(parsed.fault);
         }
+        DetectionSet& set = builder.set();
         Detection& object = parsed.object;
         object.record = static_cast<std::int32_t>(place);
         object.image = builder.image(parsed.imageId);
         object.category = builder.category(parsed.categoryId);
-        DetectedImage& image = builder.set().images[object.image];
+        if (!parsed.corners.empty() && !object.mask) {
+            builder.turn(side, object, parsed.corners);
+        } else if (!parsed.corners.empty() && side == Side::Truth) {
+            builder.offerCorners(object, parsed.corners);
+        }
+        DetectedImage& image = set.images[object.image];
         const bool hasSize = object.mask && !object.isMaskUnbounded;
         image.size = hasSize && image.size[0] == 0 ? parsed.size : image.size;
         if (hasSize && parsed.size != image.size) {
             object.mask.reset();
             parsed.maskFault = "a mask of another size than its image's";
         }
-        if (!parsed.maskFault.empty()) {
-            builder.count(fmt::format("{} that count by their box alone, for {}",
-                                      side == Side::Truth ? "True objects" : "Detections",
-                                      parsed.maskFault),
-                          name);
+        std::string& first = (side == Side::Truth ? set.truths : set.found).firstMaskFault;
+        if (!parsed.maskFault.empty() && first.empty() && object.category >= 0) {
+            first = fmt::format("Their {} has {}.", name(), parsed.maskFault);
         }
         return std::move(object);
     };
     builder.add(side, make, name);
 }
 
-/// The first of each id.
+/// A repeated entry counts once.
 template <class Entry>
-std::vector<Entry> entriesOf(const Json& list, const auto& make) {
+std::vector<Entry> entriesOf(const Json& list, const char* nameKey, const auto& make) {
     std::vector<Entry> entries;
-    for (std::unordered_set<std::string> seen; const Json& record : list) {
+    for (std::unordered_map<std::string, std::string> names; const Json& record : list) {
         const std::string id = records::idOf(member(record, "id"));
-        if (!id.empty() && seen.insert(id).second) {
+        const std::string name = records::textOf(member(record, nameKey));
+        if (id.empty()) {
+            continue;
+        }
+        if (names.emplace(id, name).second) {
             entries.push_back(make(id, record));
+        } else if (names.at(id) != name) {
+            throw Error(
+                fmt::format("Both \"{}\" and \"{}\" have the id {}, so their objects cannot "
+                            "be told apart.",
+                            names.at(id), name, id));
         }
     }
     return entries;
@@ -154,15 +207,16 @@ DetectedClass listedClass(const std::string& id, const Json& record) {
 } // namespace
 
 void addCocoTruth(Builder& builder, std::string_view text) {
-    const Json file = parseJson(withNullForNonFinite(text));
+    Json file = parseJson(withNullForNonFinite(text));
+    records::readFileAsNumbers(file);
     const Json& annotations = member(file, "annotations");
     if (!member(file, "images").is_array() || !member(file, "categories").is_array() ||
         !(annotations.is_array() || annotations.is_null())) {
         throw Error("It is not COCO instances, with lists of \"images\", \"annotations\" and "
                     "\"categories\".");
     }
-    builder.list(entriesOf<DetectedImage>(file["images"], listedImage),
-                 entriesOf<DetectedClass>(file["categories"], listedClass));
+    builder.list(entriesOf<DetectedImage>(file["images"], "file_name", listedImage),
+                 entriesOf<DetectedClass>(file["categories"], "name", listedClass));
     for (Index place = 0; const Json& record : annotations) {
         Parsed parsed = parseRecord(record, Side::Truth, builder);
         addRecord(builder, Side::Truth, parsed, place, [&] {

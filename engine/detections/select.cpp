@@ -1,17 +1,21 @@
 #include "engine/detections/select.h"
 
+#include "engine/detections/box_tree.h"
+#include "engine/detections/overlap.h"
 #include "kernels/runtime/error.h"
 #include "kernels/suppress/overlap.h"
+
+#include <queue>
 
 namespace voxcaliper {
 
 namespace {
 
-using Corners = kernels::suppression::Box<3>;
+using FloatBox = kernels::suppression::Box<3>;
 using Places = std::vector<std::int32_t>;
 
-Corners cornersOf(const DetectedBox& box) {
-    Corners corners{};
+FloatBox floatBoxOf(const DetectedBox& box) {
+    FloatBox corners{};
     for (int axis = 0; axis < 3; ++axis) {
         corners.low[axis] = static_cast<float>(box.low[axis]);
         corners.high[axis] = static_cast<float>(box.low[axis] + box.size[axis]);
@@ -28,17 +32,21 @@ public:
 
     void resolve(std::span<const Detection> group) {
         constexpr std::size_t fewestForAGrid = 500;
-        constexpr std::size_t mostForAllPairs = 20'000;
+        if (filter_.softSigma == 0 && !filter_.isClassAgnostic && !group.empty() &&
+            filter_.of(group.front().category).maxOverlap >= 1) {
+            keepAllThatScore(group);
+            return;
+        }
         gather(group);
-        if (places_.size() >= fewestForAGrid && !filter_.usesMasks && filter_.softSigma == 0 &&
+        if (places_.size() >= fewestForAGrid && comparesUprightBoxes() && filter_.softSigma == 0 &&
             std::ranges::all_of(places_, [&](std::int32_t place) {
                 return limitsOf(place).maxOverlap == limitsOf(places_[0]).maxOverlap;
             })) {
             suppressOnAGrid();
-        } else if (places_.size() > mostForAllPairs) {
-            throw Error("Over 20,000 detections of one image compete, which is past the limit for "
-                        "masks, soft suppression and differing overlaps; raise the lowest score.");
-        } else if (filter_.softSigma > 0) {
+            return;
+        }
+        tree_.fill(places_.size(), std::bind_front(&Rivals::boundsOf, this));
+        if (filter_.softSigma > 0) {
             suppressSoftly();
         } else {
             suppressGreedily();
@@ -48,6 +56,14 @@ public:
 private:
     const DetectionLimits& limitsOf(std::int32_t place) const {
         return filter_.of(found_[place].category);
+    }
+
+    void keepAllThatScore(std::span<const Detection> group) {
+        for (const Detection& own : group) {
+            if (own.score >= filter_.of(own.category).minScore) {
+                selection_.fates[selection_.set->found.placeOf(own)] = Selection::kept;
+            }
+        }
     }
 
     void gather(std::span<const Detection> group) {
@@ -65,17 +81,45 @@ private:
         }
         for (const std::int32_t place : places_) {
             const Detection& own = found_[place];
-            corners_.push_back(cornersOf(own.box));
+            corners_.push_back(floatBoxOf(own.box));
             if (filter_.usesMasks) {
-                masks_.emplace_back(own, set.images[own.image]);
+                masks_.emplace_back(set.found, own, set.images[own.image]);
             }
         }
     }
 
+    bool comparesUprightBoxes() const {
+        return !filter_.usesMasks && !selection_.set->found.isOriented;
+    }
+
+    DetectedBox boundsOf(std::size_t i) const {
+        return filter_.usesMasks ? masks_[i].bounds() : found_[places_[i]].box;
+    }
+
     double overlapOf(std::size_t winner, std::size_t other) const {
-        return filter_.usesMasks
-                   ? masks_[winner].overlapWith(masks_[other])
-                   : corners_[winner].overlapWith(corners_[other], kernels::Overlap::OfUnion);
+        if (comparesUprightBoxes()) {
+            return corners_[winner].overlapWith(corners_[other], kernels::Overlap::OfUnion);
+        }
+        const DetectionList& list = selection_.set->found;
+        return filter_.usesMasks ? masks_[winner].overlapWith(masks_[other])
+                                 : voxcaliper::overlapOf(list.cornersOf(found_[places_[winner]]),
+                                                         list.cornersOf(found_[places_[other]]));
+    }
+
+    /// Keeps one, and calls `visit` for those near it that are still waiting.
+    void keep(std::size_t winner, const auto& visit) {
+        isWaiting_[winner] = 0;
+        selection_.fates[places_[winner]] = Selection::kept;
+        for (const std::size_t other : tree_.near([&] { return boundsOf(winner); })) {
+            if (isWaiting_[other] != 0) {
+                visit(other);
+            }
+        }
+    }
+
+    void suppress(std::size_t loser, std::size_t winner) {
+        isWaiting_[loser] = 0;
+        selection_.fates[places_[loser]] = places_[winner];
     }
 
     void suppressOnAGrid() {
@@ -103,42 +147,54 @@ private:
     }
 
     void suppressGreedily() {
-        winners_.clear();
+        isWaiting_.assign(places_.size(), 1);
         for (std::size_t i = 0; i < places_.size(); ++i) {
             pace(i);
-            // Boxes are compared in float32, as the kernel does.
-            const double given = limitsOf(places_[i]).maxOverlap;
-            const double limit = filter_.usesMasks ? given : static_cast<float>(given);
-            const auto winner = limit >= 1 ? winners_.end()
-                                           : std::ranges::find_if(winners_, [&](std::size_t other) {
-                                                 return overlapOf(other, i) > limit;
-                                             });
-            const bool wins = winner == winners_.end();
-            selection_.fates[places_[i]] = wins ? Selection::kept : places_[*winner];
-            if (wins) {
-                winners_.push_back(i);
+            if (isWaiting_[i] == 0) {
+                continue;
             }
+            keep(i, [&](std::size_t other) {
+                // Upright boxes are compared in float32, as the kernel does.
+                const double given = limitsOf(places_[other]).maxOverlap;
+                const double limit = comparesUprightBoxes() ? static_cast<float>(given) : given;
+                if (limit < 1 && overlapOf(i, other) > limit) {
+                    suppress(other, i);
+                }
+            });
         }
     }
 
+    // Scores only fall, so an entry that is out of date can wait in the queue until its turn.
     void suppressSoftly() {
-        std::vector<std::size_t>& waiting = winners_;
-        waiting.resize(places_.size());
-        std::iota(waiting.begin(), waiting.end(), 0);
-        while (!waiting.empty()) {
-            pace(waiting.size());
-            const std::size_t best = std::ranges::min(waiting, [&](std::size_t a, std::size_t b) {
-                return selection_.outranks(places_[a], places_[b]);
-            });
-            selection_.fates[places_[best]] = Selection::kept;
-            std::erase_if(waiting, [&](std::size_t other) {
-                const double overlap = other == best ? 0 : overlapOf(best, other);
-                const std::int32_t place = places_[other];
-                double& score = selection_.softScores[place];
+        using Entry = std::pair<double, std::size_t>;
+        const auto isWeaker = [&](const Entry& own, const Entry& other) {
+            return outranks(other.first, found_[places_[other.second]], own.first,
+                            found_[places_[own.second]]);
+        };
+        std::priority_queue<Entry, std::vector<Entry>, decltype(isWeaker)> queue(isWeaker);
+        std::vector<double>& scores = selection_.softScores;
+        isWaiting_.assign(places_.size(), 1);
+        for (std::size_t i = 0; i < places_.size(); ++i) {
+            queue.emplace(scores[places_[i]], i);
+        }
+        for (std::size_t step = 0; !queue.empty(); pace(step++)) {
+            const Entry entry = queue.top();
+            const std::size_t best = entry.second;
+            queue.pop();
+            if (isWaiting_[best] == 0) {
+                continue;
+            }
+            if (scores[places_[best]] < entry.first) {
+                queue.emplace(scores[places_[best]], best);
+                continue;
+            }
+            keep(best, [&](std::size_t other) {
+                const double overlap = overlapOf(best, other);
+                double& score = scores[places_[other]];
                 score *= overlap > 0 ? std::exp(-overlap * overlap / filter_.softSigma) : 1;
-                const bool loses = score < limitsOf(place).minScore;
-                selection_.fates[place] = loses ? places_[best] : selection_.fates[place];
-                return loses || other == best;
+                if (score < limitsOf(places_[other]).minScore) {
+                    suppress(other, best);
+                }
             });
         }
     }
@@ -154,9 +210,11 @@ private:
     const std::vector<Detection>& found_;
     const Device& device_;
     Places places_;
-    std::vector<Corners> corners_;
+    std::vector<FloatBox> corners_;
     std::vector<MaskOf> masks_;
-    std::vector<std::size_t> winners_;
+    BoxTree tree_;
+    /// Whether each one's fate is still open.
+    std::vector<std::uint8_t> isWaiting_;
 };
 
 void keepTheBest(Selection& selection, std::span<const Detection> group, Index most) {
@@ -180,7 +238,10 @@ void keepTheBest(Selection& selection, std::span<const Detection> group, Index m
 Selection selectDetections(DetectionSetPtr set, const DetectionFilter& filter,
                            const Device& device) {
     const DetectionList& found = set->found;
-    if (filter.usesMasks && !found.hasMasks && !found.all.empty()) {
+    if (filter.usesMasks) {
+        found.checkMasks("detections");
+    }
+    if (filter.usesMasks && !found.hasMasks && !found.isOriented && !found.all.empty()) {
         throw Error("These detections have no masks; suppress them by their boxes.");
     }
     if (filter.softSigma > 0 && set->scores.low < 0) {

@@ -1,8 +1,11 @@
 #include "engine/detections/set.h"
 
-#include "engine/annotations/annotation.h"
+#include "engine/annotations/names.h"
 #include "engine/json.h"
+#include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
+
+#include <fmt/format.h>
 
 namespace voxcaliper {
 
@@ -12,13 +15,40 @@ std::string DetectedImage::name() const {
                                  : id;
 }
 
+void DetectedImage::assumeSizeIfUnknown() {
+    if (size[0] == 0) {
+        size = {1024, 1024, 1};
+        isSizeAssumed = true;
+    }
+}
+
+BoxCorners DetectionList::cornersOf(const Detection& own) const {
+    if (own.hasCorners) {
+        return corners[own.record];
+    }
+    const auto [left, top, front] = own.box.low;
+    const double right = left + std::max(own.box.size[0], 0.0);
+    const double bottom = top + std::max(own.box.size[1], 0.0);
+    return {{{left, top}, {right, top}, {right, bottom}, {left, bottom}}};
+}
+
+void DetectionList::checkMasks(const char* kind) const {
+    if (!firstMaskFault.empty()) {
+        throw Error(fmt::format("The masks of the {} cannot all be read. {} Mend that, or go by "
+                                "their boxes.",
+                                kind, firstMaskFault));
+    }
+}
+
 std::optional<std::size_t> DetectionSet::findClass(const std::string& name) const {
     for (const auto key : {&DetectedClass::name, &DetectedClass::id}) {
         if (const auto own = std::ranges::find(classes, name, key); own != classes.end()) {
             return own - classes.begin();
         }
     }
-    return std::nullopt;
+    const auto own = std::ranges::find(classes, classKeyOf(name),
+                                       [](const auto& other) { return classKeyOf(other.name); });
+    return own == classes.end() ? std::nullopt : std::optional(own - classes.begin());
 }
 
 void forEachImage(const DetectionSet& set, const Device& device,
@@ -41,27 +71,6 @@ void forEachImage(const DetectionSet& set, const Device& device,
             visit(image, device.share(1, 1));
         }
     }
-}
-
-MaskOf::MaskOf(const Detection& object, const DetectedImage& image) : runs_(object.mask) {
-    if (!runs_) {
-        const Size3 frame = image.frame();
-        // Far enough outside to round as the true edge does.
-        const auto edge = [&](int axis, double share) {
-            return std::clamp(object.box.low[axis] + share * std::max(object.box.size[axis], 0.0),
-                              -2.0, static_cast<double>(frame[axis]) + 2);
-        };
-        runs_ = std::make_shared<const Runs>(kernels::rasterize(
-            {ringAround(edge(0, 0), edge(1, 0), edge(0, 1), edge(1, 1))}, frame));
-    }
-}
-
-double MaskOf::overlapWith(const MaskOf& other, bool otherIsCrowd) const {
-    const Runs& own = *runs_;
-    const Runs& others = *other.runs_;
-    const bool areApart = own.empty() || others.empty() || own.back() <= others.front() ||
-                          others.back() <= own.front();
-    return areApart ? 0 : kernels::overlapOf(own, others, otherIsCrowd);
 }
 
 } // namespace voxcaliper

@@ -40,7 +40,22 @@ struct DetectedBox {
     Vec3 size{0, 0, 1};
 
     bool isReversed() const { return std::ranges::min(size) < 0; }
+    double volume() const { return size[0] * size[1] * size[2]; }
 };
+
+/// Of an oriented box: convex, and clockwise on the screen.
+using BoxCorners = std::array<kernels::Point, 4>;
+
+/// COCO's ranges: all, small, medium and large.
+constexpr int sizeRanges = 4;
+
+/// A bit for each range that holds this many pixels. Their ends belong to both sides.
+constexpr std::uint8_t sizesOf(double area) {
+    constexpr double small = 32 * 32;
+    constexpr double large = 96 * 96;
+    return 1 | (area <= small ? 2 : 0) | (area >= small && area <= large ? 4 : 0) |
+           (area >= large ? 8 : 0);
+}
 
 /// Or a true object, which has no score.
 struct Detection {
@@ -53,6 +68,10 @@ struct Detection {
     bool isCrowd = false;
     /// Whether it was rasterised before its image's size was known.
     bool isMaskUnbounded = false;
+    /// Whether its list has its corners, which `box` then lies around.
+    bool hasCorners = false;
+    /// As `sizesOf` gives them; only the first where areas are not known.
+    std::uint8_t sizes = 0;
     /// Null for a box alone.
     std::shared_ptr<const Runs> mask;
 };
@@ -72,9 +91,15 @@ struct DetectedImage {
     std::string fileName;
     /// What its boxes and masks are given in; 0 where no file tells.
     Size3 size{};
+    /// Whether that size stands in for an unknown one, under coordinates from 0 to 1.
+    bool isSizeAssumed = false;
+    /// Such as "frame 2", where its file holds several images.
+    std::string part;
 
     /// The file's name, or else the id without quotes.
     std::string name() const;
+    /// The overlap of two boxes is the same at any size, so shares need no true one.
+    void assumeSizeIfUnknown();
     /// What a mask is scanned in.
     Size3 frame() const { return size[0] > 0 ? size : Size3{maxAxisLength, maxAxisLength, 1}; }
 };
@@ -90,7 +115,16 @@ struct DetectionList {
     /// Where each image's begin, and the end.
     std::vector<std::int32_t> starts;
     bool hasMasks = false;
+    /// A sentence on the first mask that could not be read; empty where all could.
+    std::string firstMaskFault;
+    /// Whether its boxes are compared by their corners.
+    bool isOriented = false;
+    /// By record.
+    std::vector<BoxCorners> corners;
 
+    BoxCorners cornersOf(const Detection& own) const;
+    /// Throws Error where one could not be read. `kind` is a plural.
+    void checkMasks(const char* kind) const;
     std::span<const Detection> of(std::size_t image) const {
         return std::span(all).subspan(starts[image], starts[image + 1] - starts[image]);
     }
@@ -109,6 +143,8 @@ struct DetectionSet {
     DetectionList truths;
     bool hasTruth = false;
     bool isVolume = false;
+    /// Whether objects can be sorted into COCO's small, medium and large.
+    bool hasAreas = false;
     /// Each class's places in `found`, best first.
     std::vector<std::vector<std::int32_t>> rankings;
     ValueRange scores{0, 1};
@@ -117,6 +153,11 @@ struct DetectionSet {
     Format format = Format::Coco;
     std::vector<std::string> records;
     Sheet sheet;
+    /// Of YOLO: each file's path in its folder, and the end of its records.
+    std::vector<std::pair<std::filesystem::path, std::int32_t>> labelFiles;
+    std::vector<std::string> labelNames;
+    /// Which word of a line is its score; from the end where it is negative.
+    int scoreWord = -1;
 
     /// Roughly, in memory.
     Index bytes = 0;
@@ -132,8 +173,9 @@ struct DetectionSet {
 
 using DetectionSetPtr = std::shared_ptr<const DetectionSet>;
 
-/// What is wrong with single records goes into the notices, with a count and the first offender.
-/// Throws Error, naming file and cause, where a whole file cannot be used.
+/// Records that are no finite box, or that lie outside the truth's images and categories, go into
+/// the notices with a count and the first offender. Throws Error, naming file and cause, for any
+/// other record that cannot be read, and where the two files do not go together.
 DetectionSet readDetections(const DetectionFiles& files, const Device& cpu);
 
 /// Likewise for COCO results and, unless it is empty, COCO instances. Failures are bare causes.
@@ -156,17 +198,5 @@ void forEachClass(std::span<const Detection> ofImage, const auto& visit) {
         visit(std::span(std::exchange(first, last), last));
     }
 }
-
-/// An object as masks are compared: its own mask, or else its box filled as pycocotools does.
-class MaskOf {
-public:
-    MaskOf(const Detection& object, const DetectedImage& image);
-
-    /// As `kernels::overlapOf`.
-    double overlapWith(const MaskOf& other, bool otherIsCrowd = false) const;
-
-private:
-    std::shared_ptr<const Runs> runs_;
-};
 
 } // namespace voxcaliper

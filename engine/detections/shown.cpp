@@ -10,7 +10,12 @@ namespace {
 
 using Look = ShownBox::Look;
 
+bool isInShares(const DetectionSet& set, const DetectedImage& image) {
+    return set.format == DetectionSet::Format::Yolo || image.isSizeAssumed;
+}
+
 struct BoxPlacer {
+    const DetectionSet& set;
     const DetectedImage& image;
     Vec3 scale{1, 1, 1};
 
@@ -21,7 +26,13 @@ struct BoxPlacer {
     ShownBox place(const Detection& object, Look look, double score) const {
         ShownBox shown{look, voxelAt(object.box.low), voxelAt(object.box.low + object.box.size),
                        object.category, score};
-        if (object.mask && look != Look::Suppressed) {
+        const DetectionList& list = std::isnan(score) ? set.truths : set.found;
+        if (list.isOriented && object.hasCorners) {
+            for (const auto& [x, y] : list.cornersOf(object)) {
+                const Vec3 voxel = voxelAt({x, y, 0});
+                shown.corners.push_back({voxel[0], voxel[1]});
+            }
+        } else if (object.mask && look != Look::Suppressed) {
             kernels::Outline rings = kernels::outlineOf(*object.mask, image.frame()[1]);
             shown.outline = std::move(rings.outer);
             shown.outline.insert(shown.outline.end(), rings.holes.begin(), rings.holes.end());
@@ -64,11 +75,15 @@ std::vector<std::int32_t> placesToShow(const Review& review, std::size_t image) 
 
 std::vector<std::string> mismatchesOf(const DetectionSet& set, const DetectedImage& image,
                                       const Size3& size) {
+    if (!image.part.empty()) {
+        return {fmt::format("The boxes are those of {}, and are drawn over the file's first image.",
+                            image.part)};
+    }
     if (set.isVolume != (size[2] > 1)) {
         return {set.isVolume ? "The boxes are 3D, and the image is flat."
                              : "The boxes are flat, so they lie in the volume's first slice."};
     }
-    if (set.format != DetectionSet::Format::Yolo && image.size[0] > 0 && image.size != size) {
+    if (!isInShares(set, image) && image.size[0] > 0 && image.size != size) {
         return {fmt::format("The boxes are for an image of {} x {}, and this one is {} x {}.",
                             image.size[0], image.size[1], size[0], size[1])};
     }
@@ -84,8 +99,8 @@ ShownBoxes boxesOver(const Review& review, const Item& item, const Size3& size) 
     if (!image) {
         return {};
     }
-    BoxPlacer placer{set.images[*image]};
-    for (int axis = 0; axis < 2 && set.format == DetectionSet::Format::Yolo; ++axis) {
+    BoxPlacer placer{set, set.images[*image]};
+    for (int axis = 0; axis < 2 && isInShares(set, placer.image); ++axis) {
         const Index given = placer.image.size[axis];
         placer.scale[axis] =
             given > 0 ? static_cast<double>(size[axis]) / static_cast<double>(given) : 1;

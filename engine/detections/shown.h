@@ -19,6 +19,8 @@ struct ShownBox {
     Polygon outline;
     /// The centre of the one that suppressed it.
     Vec3 suppressor{};
+    /// Of an oriented box, in voxel coordinates; else empty.
+    kernels::Ring corners;
 };
 
 struct ShownBoxes {

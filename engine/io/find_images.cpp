@@ -3,6 +3,7 @@
 #include "engine/io/dicom/series.h"
 #include "engine/io/slice_folder.h"
 
+#include <numeric>
 #include <set>
 
 namespace voxcaliper::io {
@@ -97,11 +98,85 @@ std::string withoutDigits(std::string text) {
     return text;
 }
 
+/// Whether a file of no known format is plainly no image of its own.
+bool isCompanion(const fs::path& file) {
+    for (const char* ending :
+         {".txt", ".md", ".log", ".tsv", ".xlsx", ".docx", ".json", ".xml", ".yaml", ".yml",
+          ".html", ".ini", ".voxcal", ".ome", ".py", ".sh", "thumbs.db", "dicomdir"}) {
+        if (hasEnding(file, ending)) {
+            return true;
+        }
+    }
+    std::error_code ignored;
+    const fs::path data = hasEnding(file, ".gz") ? file.parent_path() / file.stem() : file;
+    return niftiHeaderBeside(file).has_value() ||
+           fs::exists(fs::path(data).replace_extension(".mhd"), ignored) ||
+           fs::exists(fs::path(data).replace_extension(".nhdr"), ignored);
+}
+
+/// Nothing unless the parts are one stack, and no copies or time points of each other.
+std::optional<FoundImage> wholeSeriesOf(const std::vector<FoundImage>& parts,
+                                        const Device& device) {
+    std::vector<fs::path> files;
+    for (const auto& [path, options] : parts) {
+        std::ranges::copy(options.dicomFiles->empty() ? std::vector{path} : *options.dicomFiles,
+                          std::back_inserter(files));
+    }
+    DicomDecoder decoder;
+    const DicomScan scan = scanDicom(files, decoder, device);
+    if (scan.series.size() != 1) {
+        return std::nullopt;
+    }
+    const DicomSeries& series = scan.series.front();
+    std::set<Vec3> positions;
+    for (const DicomSlice& slice : series.slices) {
+        if (!slice.frame().isPlaced || !positions.insert(slice.frame().position).second) {
+            return std::nullopt;
+        }
+    }
+    const auto own = filesOf(series, scan);
+    if (!own || own->size() != files.size()) {
+        return std::nullopt;
+    }
+    return FoundImage{commonFolderOf(files), {.seriesId = series.id, .dicomFiles = own}};
+}
+
+/// Scanners and discs spread a long series over several folders.
+void joinScatteredSeries(std::vector<FoundImage>& found, const Device& device) {
+    std::map<std::string, std::vector<FoundImage>> byId;
+    for (const FoundImage& image : found) {
+        if (image.options.dicomFiles && !image.options.seriesId.empty()) {
+            byId[image.options.seriesId].push_back(image);
+        }
+    }
+    std::set<std::string> scattered;
+    std::vector<FoundImage> joined;
+    for (const auto& [id, parts] : byId) {
+        if (auto whole = parts.size() > 1 ? wholeSeriesOf(parts, device) : std::nullopt) {
+            scattered.insert(id);
+            joined.push_back(std::move(*whole));
+        }
+    }
+    std::erase_if(
+        found, [&](const FoundImage& image) { return scattered.contains(image.options.seriesId); });
+    std::map<fs::path, int> freeNumbers;
+    for (const auto& [path, options] : found) {
+        freeNumbers[path] = std::max(freeNumbers[path], options.series.value_or(0) + 1);
+    }
+    for (FoundImage& whole : joined) {
+        if (const int number = freeNumbers[whole.path]++; number > 0) {
+            whole.options.series = number;
+        }
+        found.push_back(std::move(whole));
+    }
+}
+
 struct FolderWalk {
     const std::function<bool(const fs::path&)>& isLeftOut;
     const std::string& stacked;
     const Device& device;
     std::vector<FoundImage> found;
+    std::vector<fs::path> unread;
     /// Links may lead in a circle.
     std::set<fs::path> entered;
 
@@ -152,7 +227,18 @@ struct FolderWalk {
                 dicomFiles.push_back(path);
             } else if (named != nullptr && !named->isDerived()) {
                 found.push_back({path});
+            } else if (named == nullptr && !isCompanion(path)) {
+                unread.push_back(path);
             }
+        }
+        if (!dicomFiles.empty() && !unread.empty()) {
+            // A slice that a failed copy has emptied is known only by its name.
+            const std::vector<fs::path> alike = dicomFilesIn(folder, false, device);
+            const auto slices = std::ranges::stable_partition(unread, [&](const fs::path& path) {
+                return !std::ranges::binary_search(alike, path);
+            });
+            dicomFiles.insert(dicomFiles.end(), slices.begin(), slices.end());
+            unread.erase(slices.begin(), slices.end());
         }
         if (!dicomFiles.empty()) {
             std::ranges::copy(seriesAmong(dicomFiles, device), std::back_inserter(found));
@@ -162,13 +248,24 @@ struct FolderWalk {
 
 } // namespace
 
-std::vector<FoundImage> findImages(const fs::path& folder,
-                                   const std::function<bool(const fs::path&)>& isLeftOut,
-                                   const std::string& stacked, const Device& device) {
+FolderContents findImages(const fs::path& folder,
+                          const std::function<bool(const fs::path&)>& isLeftOut,
+                          const std::string& stacked, const Device& device) {
     FolderWalk walk{isLeftOut, stacked, device};
     walk.enter(folder);
+    joinScatteredSeries(walk.found, device);
     std::ranges::stable_sort(walk.found, {}, sortKeyOf);
-    return std::move(walk.found);
+    return {std::move(walk.found), std::move(walk.unread)};
+}
+
+fs::path commonFolderOf(const std::vector<fs::path>& paths) {
+    fs::path common = paths.front().parent_path();
+    for (const fs::path& path : paths) {
+        const fs::path folder = path.parent_path();
+        common = std::accumulate(common.begin(), std::ranges::mismatch(common, folder).in1,
+                                 fs::path(), std::divides());
+    }
+    return common;
 }
 
 std::map<fs::path, ReadOptions> seriesOfNamedFiles(const std::vector<fs::path>& paths,

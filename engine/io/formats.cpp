@@ -23,7 +23,11 @@ const std::vector<Format>& formats() {
     static const std::vector<Format> all{
         {Nrrd, "NRRD", {".nrrd"}, {".nhdr"}, {"NRRD000"}},
         {SlicerSegmentation, "3D Slicer segmentation", {".seg.nrrd"}},
-        {Nifti, "NIfTI", {".nii.gz", ".nii"}, {}, {"\x5c\x01\0\0"sv, "\0\0\x01\x5c"sv}},
+        {Nifti,
+         "NIfTI",
+         {".nii.gz", ".nii"},
+         {".hdr", ".hdr.gz"},
+         {"\x5c\x01\0\0"sv, "\0\0\x01\x5c"sv, "\x1c\x02\0\0"sv, "\0\0\x02\x1c"sv}},
         {MetaImage, "MetaImage", {".mha"}, {".mhd"}, {"ObjectType"}},
         {Tiff,
          "TIFF",
@@ -48,10 +52,19 @@ const std::vector<Format>& formats() {
     return all;
 }
 
+std::string inLowerCase(std::string text) {
+    std::ranges::transform(text, text.begin(), lowerCase);
+    return text;
+}
+
+std::string trimmed(std::string_view text) {
+    constexpr std::string_view spaces = " \t\r";
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of(spaces)));
+    return std::string(text.substr(0, text.find_last_not_of(spaces) + 1));
+}
+
 bool hasEnding(const fs::path& path, std::string_view ending) {
-    std::string name = path.filename().string();
-    std::ranges::transform(name, name.begin(), lowerCase);
-    return name.ends_with(ending);
+    return inLowerCase(path.filename().string()).ends_with(ending);
 }
 
 Ending endingOf(const fs::path& path) {

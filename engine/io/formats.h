@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/runtime/error.h"
+#include "engine/doubts.h"
 
 #include <filesystem>
 #include <string>
@@ -54,6 +54,10 @@ struct Ending {
 
 Ending endingOf(const std::filesystem::path& path);
 
+/// Only the letters A to Z change.
+std::string inLowerCase(std::string text);
+std::string trimmed(std::string_view text);
+
 /// Whatever the case of its letters. `ending` is in lower case.
 bool hasEnding(const std::filesystem::path& path, std::string_view ending);
 
@@ -70,6 +74,8 @@ auto namingTheFile(std::string_view verb, const std::filesystem::path& path, con
         return work();
     } catch (const CardFailure&) {
         throw;
+    } catch (const Question& question) {
+        throw Question(fileError(verb, path, question.cause()).what(), question.doubt());
     } catch (const Error& error) {
         throw fileError(verb, path, error.what());
     } catch (const std::system_error& error) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "engine/doubts.h"
 #include "engine/image.h"
 
+#include <any>
 #include <filesystem>
 
 /// What reads or writes a file throws Error with one sentence that names the file and the cause.
@@ -17,6 +19,11 @@ struct ReadOptions {
     /// Where a scan of the folder has found that out, the only DICOM files that need a look beside
     /// the one that is named; else null. It is not stored.
     std::shared_ptr<const std::vector<std::filesystem::path>> dicomFiles;
+    /// For `settle`.
+    Answers answers;
+    /// While each time point is read in turn, where a reader may keep what it has found out for the
+    /// next; else null. It is not stored.
+    std::shared_ptr<std::any> keptOverTime;
 
     bool operator==(const ReadOptions&) const = default;
 };

@@ -7,7 +7,6 @@
 #include <itkJPEGImageIO.h>
 #include <itkMetaDataObject.h>
 #include <itkMetaImageIO.h>
-#include <itkNrrdImageIO.h>
 #include <itkPNGImageIO.h>
 
 #include <fmt/format.h>
@@ -42,23 +41,18 @@ itk::ImageIOBase::Pointer makeImageIo(FormatId format) {
         return itk::PNGImageIO::New();
     case FormatId::Jpeg:
         return itk::JPEGImageIO::New();
-    case FormatId::Bmp:
-        return itk::BMPImageIO::New();
     default:
-        return itk::NrrdImageIO::New();
+        return itk::BMPImageIO::New();
     }
 }
 
-/// The NRRD library's innermost complaint, which is its last, as a clause; otherwise nothing.
-std::string complaintIn(std::string_view failure) {
-    constexpr std::size_t longest = 120;
-    const std::size_t start = failure.find(": ", failure.rfind("[nrrd] "));
-    if (start == std::string_view::npos) {
-        return "";
+StoredType storedTypeOfItk(const itk::ImageIOBase& header) {
+    for (const auto& [component, type] : componentTypes) {
+        if (component == header.GetComponentType()) {
+            return type;
+        }
     }
-    const std::string_view clause = failure.substr(start, failure.find('\n', start) - start);
-    const bool isPlain = std::ranges::all_of(clause, [](char c) { return c >= ' ' && c <= '~'; });
-    return std::string(isPlain && clause.size() <= longest ? clause : "");
+    throw Error("Its pixel type is not supported.");
 }
 
 void selectEverything(itk::ImageIOBase& file) {
@@ -75,62 +69,23 @@ itk::ImageIOBase::Pointer readHeader(const Format& format, const std::filesystem
     itk::ImageIOBase::Pointer header = makeImageIo(format.id);
     header->SetFileName(path.string());
     header->ExpandRGBPaletteOff();
-    std::optional<std::string> complaint;
+    bool isValid = true;
     try {
         header->ReadImageInformation();
-    } catch (const std::exception& failure) {
-        if (std::string_view(failure.what()).find("domain axes") != std::string_view::npos) {
-            throw Error("It has more or fewer axes than its space, channels aside, which is not "
-                        "supported; save it as NIfTI.");
-        }
-        complaint = complaintIn(failure.what());
+    } catch (const std::exception&) {
+        isValid = false;
     }
-    if (complaint || header->GetNumberOfDimensions() == 0 || header->GetNumberOfComponents() == 0 ||
+    if (!isValid || header->GetNumberOfDimensions() != 2 || header->GetNumberOfComponents() == 0 ||
         header->GetComponentType() == Component::UNKNOWNCOMPONENTTYPE) {
-        throw Error(
-            fmt::format("It is not a valid {} file{}.", format.name, complaint.value_or("")));
+        throw Error(fmt::format("It is not a valid {} file.", format.name));
     }
-    bytesOf(*header);
-    for (unsigned axis = 4; axis < header->GetNumberOfDimensions(); ++axis) {
-        if (extentOf(*header, axis) != 1) {
-            throw Error("It has more axes than x, y, z, time and channels.");
-        }
-    }
+    checkSize(sizeOf(*header));
     return header;
 }
 
-Index extentOf(const itk::ImageIOBase& header, unsigned axis) {
-    return axis < header.GetNumberOfDimensions() ? static_cast<Index>(header.GetDimensions(axis))
-                                                 : 1;
-}
-
 Size3 sizeOf(const itk::ImageIOBase& header) {
-    return {extentOf(header, 0), extentOf(header, 1), extentOf(header, 2)};
-}
-
-StoredType storedTypeOf(const itk::ImageIOBase& header) {
-    for (const auto& [component, type] : componentTypes) {
-        if (component == header.GetComponentType()) {
-            return type;
-        }
-    }
-    throw Error("Its pixel type is not supported.");
-}
-
-Index bytesOf(const itk::ImageIOBase& header) {
-    return bytesFor(sizeOf(header), header.GetNumberOfComponents(), extentOf(header, 3),
-                    storedTypeOf(header));
-}
-
-std::map<std::string, std::string> fieldsOf(const itk::ImageIOBase& header) {
-    std::map<std::string, std::string> fields;
-    for (const std::string& key : header.GetMetaDataDictionary().GetKeys()) {
-        if (std::string text; itk::ExposeMetaData(header.GetMetaDataDictionary(), key, text)) {
-            text.erase(text.find_last_not_of(" \r") + 1);
-            fields[key] = text.erase(0, text.find_first_not_of(' '));
-        }
-    }
-    return fields;
+    return {static_cast<Index>(header.GetDimensions(0)),
+            static_cast<Index>(header.GetDimensions(1)), 1};
 }
 
 Palette paletteOf(const itk::ImageIOBase& header) {
@@ -144,27 +99,23 @@ Palette paletteOf(const itk::ImageIOBase& header) {
     return palette;
 }
 
-Buffer decode(itk::ImageIOBase& header) {
+Image decode(itk::ImageIOBase& header) {
     selectEverything(header);
-    Buffer values = Device().allocateBytes(bytesOf(header));
+    const auto components = static_cast<int>(header.GetNumberOfComponents());
+    const StoredType type = storedTypeOfItk(header);
+    const Buffer values = Device().allocateBytes(bytesFor(sizeOf(header), components, 1, type));
     try {
         header.Read(values.data());
     } catch (const itk::ExceptionObject&) {
         throw damagedData();
     }
-    return values;
-}
-
-Image imageFrom(const itk::ImageIOBase& header, const Geometry& geometry, const Buffer& values) {
-    const auto components = static_cast<int>(header.GetNumberOfComponents());
     const bool isColour = (header.GetPixelType() == itk::IOPixelEnum::RGB ||
                            header.GetPixelType() == itk::IOPixelEnum::RGBA) &&
                           components >= 3;
-    return {.geometry = geometry,
-            .channels = channelsFrom(values, storedTypeOf(header), components),
-            .content = isColour ? Content::Colour : Content::Intensity,
-            .timepoints = static_cast<int>(extentOf(header, 3)),
-            .hasAlpha = isColour && components == 4};
+    // What ITK reports as a picture's spacing is its print density.
+    return {.geometry = {.size = sizeOf(header)},
+            .channels = channelsFrom(values, type, components),
+            .content = isColour ? Content::Colour : Content::Intensity};
 }
 
 void writeThroughItk(FormatId format, const std::filesystem::path& path, const Image& image) {
@@ -182,6 +133,13 @@ void writeThroughItk(FormatId format, const std::filesystem::path& path, const I
     }
     selectEverything(*writer);
     itk::EncapsulateMetaData<std::string>(writer->GetMetaDataDictionary(), unitKey, grid.unit);
+    if (!image.valueUnit.empty()) {
+        itk::EncapsulateMetaData(writer->GetMetaDataDictionary(), valueUnitKey, image.valueUnit);
+    }
+    if (lacksSliceSpacing(grid)) {
+        itk::EncapsulateMetaData<std::string>(writer->GetMetaDataDictionary(), sliceSpacingKey,
+                                              "unknown");
+    }
     const std::size_t components = image.channels.size();
     writer->SetComponentType(std::ranges::find(componentTypes, storedTypeOf(image.type()),
                                                &std::pair<Component, StoredType>::second)

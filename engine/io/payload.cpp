@@ -2,7 +2,10 @@
 
 #include "engine/io/readers.h"
 
+#include <bzlib.h>
 #include <zlib.h>
+
+#include <span>
 
 namespace voxcaliper::io {
 
@@ -12,30 +15,87 @@ constexpr Index blockBytes = Index{1} << 20;
 
 } // namespace
 
-Payload::Payload(const std::filesystem::path& path, Index offset, bool isDeflated, Device device)
-    : path_(path), offset_(offset), storedBytes_(static_cast<Index>(file_size(path)) - offset),
-      device_(std::move(device)), file_(path, std::ios::binary) {
-    file_.seekg(offset);
-    if (isDeflated) {
+class Payload::Unpacker {
+public:
+    explicit Unpacker(Packing packing) : isBzip2_(packing == Packing::Bzip2) { begin(); }
+    ~Unpacker() { end(); }
+    Unpacker(const Unpacker&) = delete;
+    Unpacker& operator=(const Unpacker&) = delete;
+
+    /// Returns how much of the room it filled.
+    Index unpack(std::istream& file, std::span<char> room) {
+        const Index wanted = std::ssize(room);
+        while (!room.empty()) {
+            if (waiting_.empty()) {
+                waiting_ =
+                    std::span(block_).first(file.read(block_.data(), std::ssize(block_)).gcount());
+            }
+            if (isAtChecksum_) {
+                // Another stream may follow; anything else is padding.
+                if (waiting_.empty() || waiting_.front() != (isBzip2_ ? 'B' : '\x1f')) {
+                    break;
+                }
+                end();
+                begin();
+            }
+            const std::size_t before = waiting_.size() + room.size();
+            const int status = isBzip2_ ? advance(bzip2_, room, BZ2_bzDecompress)
+                                        : advance(zlib_, room, [](z_stream* stream) {
+                                              return inflate(stream, Z_NO_FLUSH);
+                                          });
+            isAtChecksum_ = status == (isBzip2_ ? BZ_STREAM_END : Z_STREAM_END);
+            if (!isAtChecksum_ && (status != 0 || waiting_.size() + room.size() == before)) {
+                throw damagedData();
+            }
+        }
+        return wanted - std::ssize(room);
+    }
+
+private:
+    void begin() {
         constexpr int gzipOrZlib = 32 + MAX_WBITS;
-        block_.resize(blockBytes / 16);
-        stream_ = std::make_unique<z_stream>();
-        if (inflateInit2(stream_.get(), gzipOrZlib) != Z_OK) {
+        if ((isBzip2_ ? BZ2_bzDecompressInit(&bzip2_, 0, 0) : inflateInit2(&zlib_, gzipOrZlib)) !=
+            0) {
             throw std::bad_alloc();
         }
     }
+    int end() { return isBzip2_ ? BZ2_bzDecompressEnd(&bzip2_) : inflateEnd(&zlib_); }
+
+    template <class Stream, class Step>
+    int advance(Stream& stream, std::span<char>& room, Step step) {
+        stream.next_in = reinterpret_cast<decltype(stream.next_in)>(waiting_.data());
+        stream.avail_in = waiting_.size();
+        stream.next_out = reinterpret_cast<decltype(stream.next_out)>(room.data());
+        stream.avail_out = room.size();
+        const int status = step(&stream);
+        waiting_ = waiting_.last(stream.avail_in);
+        room = room.last(stream.avail_out);
+        return status;
+    }
+
+    bool isBzip2_;
+    z_stream zlib_{};
+    bz_stream bzip2_{};
+    std::vector<char> block_ = std::vector<char>(blockBytes / 16);
+    std::span<char> waiting_;
+    bool isAtChecksum_ = false;
+};
+
+Payload::Payload(const std::filesystem::path& path, Index offset, Packing packing, Device device)
+    : path_(path), offset_(offset), storedBytes_(static_cast<Index>(file_size(path)) - offset),
+      packing_(packing), device_(std::move(device)), file_(path, std::ios::binary),
+      unpacker_(packing == Packing::None ? nullptr : std::make_unique<Unpacker>(packing)) {
+    file_.seekg(offset);
 }
 
-Payload::~Payload() {
-    inflateEnd(stream_.get());
-}
+Payload::~Payload() = default;
 
 void Payload::require(Index bytes, bool isWhole) const {
     constexpr Index bestDeflateRatio = 1032;
-    if (bytes > storedBytes_ * (stream_ ? bestDeflateRatio : 1)) {
+    if (packing_ != Packing::Bzip2 && bytes > storedBytes_ * (unpacker_ ? bestDeflateRatio : 1)) {
         throw damagedData();
     }
-    if (!stream_ || isWhole || bytes < 32 * blockBytes) {
+    if (!unpacker_ || isWhole || bytes < 32 * blockBytes) {
         return;
     }
     // A gzip file ends with its length. Only where that differs is it unpacked twice.
@@ -44,37 +104,17 @@ void Payload::require(Index bytes, bool isWhole) const {
         .seekg(-4, std::ios::end)
         .read(reinterpret_cast<char*>(&stated), sizeof(stated));
     if (Index{stated} != bytes % (Index{1} << 32)) {
-        Payload(path_, offset_, true, device_.share(0, 0)).skip(bytes);
+        Payload(path_, offset_, packing_, device_.share(0, 0)).skipTo(bytes);
     }
 }
 
 Index Payload::readSome(char* target, Index bytes) {
     const Index consumed = file_ ? Index{file_.tellg()} - offset_ : storedBytes_;
     device_.checkpoint(static_cast<double>(consumed) / static_cast<double>(storedBytes_ + 1));
-    if (!stream_) {
-        return file_.read(target, bytes).gcount();
-    }
-    stream_->next_out = reinterpret_cast<Bytef*>(target);
-    stream_->avail_out = bytes;
-    while (stream_->avail_out > 0) {
-        if (stream_->avail_in == 0) {
-            stream_->next_in = reinterpret_cast<Bytef*>(block_.data());
-            stream_->avail_in = file_.read(block_.data(), std::ssize(block_)).gcount();
-        }
-        if (isAtChecksum_) {
-            // Another gzip member may follow; anything else is padding.
-            if (stream_->avail_in == 0 || *stream_->next_in != 0x1f) {
-                break;
-            }
-            inflateReset(stream_.get());
-        }
-        const int status = inflate(stream_.get(), Z_NO_FLUSH);
-        if (status != Z_OK && status != Z_STREAM_END) {
-            throw damagedData();
-        }
-        isAtChecksum_ = status == Z_STREAM_END;
-    }
-    return bytes - stream_->avail_out;
+    const Index count = unpacker_ ? unpacker_->unpack(file_, std::span(target, bytes))
+                                  : file_.read(target, bytes).gcount();
+    position_ += count;
+    return count;
 }
 
 void Payload::read(void* target, Index bytes) {
@@ -86,21 +126,22 @@ void Payload::read(void* target, Index bytes) {
     }
 }
 
-void Payload::skip(Index bytes) {
-    if (!stream_) {
-        file_.seekg(bytes, std::ios::cur);
-        return;
+void Payload::skipTo(Index position) {
+    if (!unpacker_) {
+        position_ = position;
+        file_.seekg(offset_ + position);
     }
-    std::vector<char> ignored(std::min(blockBytes, bytes));
-    for (; bytes > 0; bytes -= blockBytes) {
-        read(ignored.data(), std::min(blockBytes, bytes));
+    std::vector<char> ignored(std::min(blockBytes, position - position_));
+    while (position_ < position) {
+        read(ignored.data(), std::min(blockBytes, position - position_));
     }
 }
 
-void Payload::finish() {
-    std::vector<char> ignored(blockBytes);
-    while (stream_ && readSome(ignored.data(), blockBytes) > 0) {
+Index Payload::finish() {
+    std::vector<char> ignored(unpacker_ ? blockBytes : 0);
+    while (unpacker_ && readSome(ignored.data(), blockBytes) > 0) {
     }
+    return unpacker_ ? position_ : storedBytes_;
 }
 
 } // namespace voxcaliper::io

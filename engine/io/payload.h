@@ -5,16 +5,17 @@
 #include <filesystem>
 #include <fstream>
 
-struct z_stream_s;
-
 namespace voxcaliper::io {
 
-/// The bytes of a file from an offset on, unpacked as they are read if they are in a gzip or zlib
-/// stream. Members throw Error where the data ends early or is damaged. ITK's readers instead fill
-/// a cut-off file with zeros, and can neither show progress nor be cancelled.
+/// Deflate is a gzip or zlib stream.
+enum class Packing { None, Deflate, Bzip2 };
+
+/// The bytes of a file from an offset on, unpacked as they are read. Members throw Error where the
+/// data ends early or is damaged. ITK's readers instead fill a cut-off file with zeros, and can
+/// neither show progress nor be cancelled.
 class Payload {
 public:
-    Payload(const std::filesystem::path& path, Index offset, bool isDeflated, Device device);
+    Payload(const std::filesystem::path& path, Index offset, Packing packing, Device device);
     ~Payload();
     Payload(const Payload&) = delete;
     Payload& operator=(const Payload&) = delete;
@@ -23,23 +24,30 @@ public:
     /// `isWhole` says that the file is known not to be cut off.
     void require(Index bytes, bool isWhole = false) const;
     void read(void* target, Index bytes);
-    void skip(Index bytes);
-    /// Goes on to the stream's checksum.
-    void finish();
+    /// Of unpacked bytes.
+    Index position() const { return position_; }
+    /// Only forwards.
+    void skipTo(Index position);
+    /// Goes on to the end, where a stream has its checksum, and returns the whole length.
+    Index finish();
+
+    void reportTo(Device device) { device_ = std::move(device); }
 
 private:
+    class Unpacker;
+
     /// Fewer than asked for only at the end.
     Index readSome(char* target, Index bytes);
 
     std::filesystem::path path_;
     Index offset_;
     Index storedBytes_;
+    Packing packing_;
     Device device_;
     std::ifstream file_;
-    std::vector<char> block_;
     /// Null for plain bytes.
-    std::unique_ptr<z_stream_s> stream_;
-    bool isAtChecksum_ = false;
+    std::unique_ptr<Unpacker> unpacker_;
+    Index position_ = 0;
 };
 
 } // namespace voxcaliper::io

@@ -90,21 +90,24 @@ Loaded readFile(const Request& request) {
     if (hasEnding(request.path, ".json")) {
         return readEmbeddedPicture(request);
     }
+    if (const std::optional<fs::path> header = niftiHeaderBeside(request.path)) {
+        return readFile({*header, request.options, request.device, request.reference});
+    }
     const Format& format = formatToRead(request.path);
     const FormatId family = familyOf(format);
     if (family == FormatId::Tiff) {
         return readTiff(request);
     }
-    if (request.options.series.value_or(0) != 0) {
-        throw Error("Only a folder or a TIFF file has series to choose from.");
-    }
     if (family == FormatId::Dicom) {
         return readDicomFile(request);
     }
-    Loaded loaded = family == FormatId::Nifti ? readNifti(request)
-                    : family == FormatId::Nrrd || family == FormatId::MetaImage
-                        ? readNrrdOrMetaImage(format, request)
-                        : readPicture(format, request);
+    if (request.options.series.value_or(0) != 0) {
+        throw Error("Only a folder, a DICOM file or a TIFF file has series to choose from.");
+    }
+    Loaded loaded = family == FormatId::Nifti       ? readNifti(request)
+                    : family == FormatId::Nrrd      ? readNrrd(request)
+                    : family == FormatId::MetaImage ? readMetaImage(request)
+                                                    : readPicture(format, request);
     loaded.provenance.files.push_back(request.path);
     return loaded;
 }
@@ -115,6 +118,9 @@ Loaded readImage(const fs::path& path, const ReadOptions& options, const Device&
         const std::optional<fs::path> folder = folderMeantBy(path);
         const Request request{folder.value_or(path), options, device, reference};
         Loaded loaded = folder ? readFolder(request) : readFile(request);
+        if (!isUtf8(loaded.image.valueUnit)) {
+            loaded.image.valueUnit.clear();
+        }
         if (const auto& named = loaded.image.segmentation;
             named && !std::ranges::all_of(named->segments, isUtf8, &Segment::name)) {
             loaded.notices.emplace_back(
@@ -133,16 +139,24 @@ std::vector<Series> listSeries(const fs::path& path, const Device& device) {
         if (folder) {
             all = listDicomSeries(request);
             all = all.empty() ? listSliceSeries(request) : all;
-        } else if (familyOf(formatToRead(path)) == FormatId::Tiff) {
+        } else if (const FormatId family =
+                       familyOf(formatToRead(niftiHeaderBeside(path).value_or(path)));
+                   family == FormatId::Tiff) {
             all = listTiffSeries(request);
+        } else if (family == FormatId::Dicom) {
+            all = listDicomSeries(request);
         }
         return all.size() > 1 ? all : std::vector<Series>();
     });
 }
 
 std::size_t chooseSeries(const std::vector<Series>& all, const ReadOptions& options) {
-    if (const auto same = std::ranges::find(all, options.seriesId, &Series::id);
-        !options.seriesId.empty() && same != all.end()) {
+    if (!options.seriesId.empty()) {
+        const auto same = std::ranges::find(all, options.seriesId, &Series::id);
+        if (same == all.end()) {
+            throw Error("The series that was chosen is no longer in it; open it again to choose "
+                        "one of those that are.");
+        }
         return same - all.begin();
     }
     const bool isClear =
@@ -150,12 +164,16 @@ std::size_t chooseSeries(const std::vector<Series>& all, const ReadOptions& opti
     if (options.series ? *options.series < std::ssize(all) : isClear) {
         return options.series.value_or(0);
     }
-    std::string message =
-        fmt::format("It holds {} series, so choose one with --series:", all.size());
+    throw Error(fmt::format("It holds {} series, so choose one with --series:{}", all.size(),
+                            linesFor(all)));
+}
+
+std::string linesFor(const std::vector<Series>& all) {
+    std::string lines;
     for (std::size_t number = 0; number < all.size(); ++number) {
-        message += lineFor(all[number], number);
+        lines += lineFor(all[number], number);
     }
-    throw Error(message);
+    return lines;
 }
 
 std::optional<Image> thumbnailOf(const std::function<Image()>& read) {

@@ -1,20 +1,17 @@
 #include "engine/io/itk_io.h"
-#include "engine/io/readers.h"
+#include "engine/io/pictures.h"
 
 #include <libexif/exif-data.h>
-
-#include <png.h>
 
 #include <fmt/format.h>
 
 #include <fstream>
 
-// ITK fills a cut-off picture with zeros, so each file is first walked to its end.
+// ITK fills a cut-off picture with zeros, so a JPEG or BMP is first walked to its end.
 namespace voxcaliper::io {
 
 namespace {
 
-constexpr std::string_view exifMark{"Exif\0\0", 6};
 constexpr auto anyLength = std::numeric_limits<std::streamsize>::max();
 
 Index bigEndian(std::istream& file, int bytes) {
@@ -57,69 +54,88 @@ std::string walkJpeg(std::istream& file) {
     throw damagedData();
 }
 
-/// Likewise, and its palette.
-std::string walkPng(std::istream& file, Palette& palette) {
-    constexpr Index longestExif = 1 << 16;
-    std::string exif;
-    file.ignore(8);
-    for (std::string kind; kind != "IEND";) {
-        const Index length = bigEndian(file, 4);
-        kind = nextBytes(file, 4);
-        if (kind == "eXIf" && length < longestExif) {
-            exif = std::string(exifMark) + nextBytes(file, length);
-        } else if (kind == "PLTE" && length <= 768 && length % 3 == 0) {
-            palette.resize(length / 3);
-            file.read(reinterpret_cast<char*>(palette.data()), length);
-        } else {
-            file.seekg(length, std::ios::cur);
-        }
-        if (bigEndian(file, 4); !file) {
-            throw damagedData();
-        }
-    }
-    return exif;
-}
-
-/// Of a palette PNG; empty for another. ITK gives none where a colour is transparent.
-Buffer pngIndices(const std::filesystem::path& path) {
-    png_image png{.version = PNG_IMAGE_VERSION};
-    const std::unique_ptr<png_image, void (*)(png_image*)> closer(&png, png_image_free);
-    if (png_image_begin_read_from_file(&png, path.c_str()) == 0 ||
-        (png.format & PNG_FORMAT_FLAG_COLORMAP) == 0) {
-        return {};
-    }
-    png.format = PNG_FORMAT_RGBA_COLORMAP;
-    Buffer indices = Device().allocateBytes(Index{png.width} * png.height);
-    std::array<std::uint32_t, 256> colours{};
-    if (png_image_finish_read(&png, nullptr, indices.data(), 0, colours.data()) == 0) {
-        throw damagedData();
-    }
-    return indices;
-}
-
 Index littleEndian(std::istream& file, int offset, int bytes) {
     std::uint32_t value = 0;
     file.seekg(offset).read(reinterpret_cast<char*>(&value), bytes);
     return value;
 }
 
-void checkBmp(std::istream& file, Index fileBytes) {
+struct BmpHeader {
+    Size3 size;
+    bool isTopDown;
+    Index bits;
+    bool isRunLengthCoded;
+    Index paletteOffset;
+    Index bytesPerColour;
+    Index dataOffset;
+
+    Index rowBytes() const { return divideRoundingUp(size[0] * bits, 32) * 4; }
+};
+
+BmpHeader readBmpHeader(std::istream& file, Index fileBytes) {
     const auto word = [&](int offset, int bytes) { return littleEndian(file, offset, bytes); };
-    const bool isOldHeader = word(14, 4) == 12;
-    const bool isRunLengthCoded = !isOldHeader && (word(30, 4) == 1 || word(30, 4) == 2);
-    const Index bits = word(isOldHeader ? 24 : 28, 2);
-    if (bits == 1 || bits == 4 || bits == 16) {
-        throw Error(fmt::format("A {}-bit BMP is not supported; save it as PNG.", bits));
-    }
+    const bool isOld = word(14, 4) == 12;
     const auto side = [&](int axis) {
-        return isOldHeader ? word(18 + 2 * axis, 2)
-                           : std::abs(Index{static_cast<std::int32_t>(word(18 + 4 * axis, 4))});
+        return isOld ? word(18 + 2 * axis, 2)
+                     : Index{static_cast<std::int32_t>(word(18 + 4 * axis, 4))};
     };
-    checkSize({side(0), side(1), 1});
-    const Index rowBytes = divideRoundingUp(side(0) * bits, 32) * 4;
-    if (word(10, 4) + (isRunLengthCoded ? word(34, 4) : rowBytes * side(1)) > fileBytes) {
+    const BmpHeader header{.size = {std::abs(side(0)), std::abs(side(1)), 1},
+                           .isTopDown = side(1) < 0,
+                           .bits = word(isOld ? 24 : 28, 2),
+                           .isRunLengthCoded = !isOld && (word(30, 4) == 1 || word(30, 4) == 2),
+                           .paletteOffset = 14 + word(14, 4),
+                           .bytesPerColour = isOld ? 3 : 4,
+                           .dataOffset = word(10, 4)};
+    if (header.bits == 16 || (header.bits < 8 && header.isRunLengthCoded)) {
+        throw Error(
+            fmt::format("This kind of {}-bit BMP is not supported; save it as PNG.", header.bits));
+    }
+    checkSize(header.size);
+    if (header.bits == 0 ||
+        header.dataOffset +
+                (header.isRunLengthCoded ? word(34, 4) : header.rowBytes() * header.size[1]) >
+            fileBytes) {
         throw damagedData();
     }
+    return header;
+}
+
+/// With several pixels to a byte, as in many masks. ITK reads none of these.
+StoredPicture readPackedBmp(std::istream& file, const BmpHeader& header) {
+    const auto [width, height, depth] = header.size;
+    Palette palette(1 << header.bits);
+    file.seekg(header.paletteOffset);
+    for (auto& colour : palette) {
+        const std::string stored = nextBytes(file, header.bytesPerColour);
+        std::reverse_copy(stored.begin(), stored.begin() + 3, colour.begin());
+    }
+    ImageDraft<std::uint8_t> indices({}, {.size = header.size});
+    file.clear();
+    file.seekg(header.dataOffset);
+    for (Index row = 0; row < height; ++row) {
+        const std::string stored = nextBytes(file, header.rowBytes());
+        std::uint8_t* line = indices.data() + (header.isTopDown ? row : height - 1 - row) * width;
+        for (Index x = 0, bit = 0; x < width; ++x, bit += header.bits) {
+            line[x] = static_cast<std::uint8_t>(stored[bit / 8] << bit % 8) >> (8 - header.bits);
+        }
+    }
+    return {std::move(indices).finish(Content::Intensity), palette};
+}
+
+StoredPicture readJpegOrBmp(const Format& format, const std::filesystem::path& path) {
+    constexpr Index mostPixelsPerByte = 1024;
+    std::ifstream file(path, std::ios::binary);
+    if (format.id == FormatId::Bmp && formatInside(path) == &format) {
+        const BmpHeader bmp = readBmpHeader(file, static_cast<Index>(file_size(path)));
+        if (bmp.bits == 1 || bmp.bits == 2 || bmp.bits == 4) {
+            return readPackedBmp(file, bmp);
+        }
+    }
+    const itk::ImageIOBase::Pointer header = readHeader(format, path);
+    checkPictureSize(sizeOf(*header), path, mostPixelsPerByte);
+    const std::string exif = format.id == FormatId::Jpeg ? walkJpeg(file) : "";
+    const Palette palette = paletteOf(*header);
+    return {decode(*header), palette, exif};
 }
 
 int orientationIn(const std::string& exif) {
@@ -135,30 +151,18 @@ int orientationIn(const std::string& exif) {
 
 } // namespace
 
-Loaded readPicture(const Format& format, const Request& request) {
-    checkTime(request.options.time, 1);
-    const auto fileBytes = static_cast<Index>(file_size(request.path));
-    std::ifstream file(request.path, std::ios::binary);
-    if (format.id == FormatId::Bmp && formatInside(request.path) == &format) {
-        checkBmp(file, fileBytes);
-    }
-    const itk::ImageIOBase::Pointer header = readHeader(format, request.path);
-    // What ITK reports as a picture's spacing is its print density.
-    Image image{.geometry = {.size = sizeOf(*header)}};
-    const Index mostPixelsPerByte = format.id == FormatId::Png ? 8 * 1032 : 1024;
-    if (voxelCount(image.geometry.size) > mostPixelsPerByte * fileBytes) {
+void checkPictureSize(const Size3& size, const std::filesystem::path& path,
+                      Index mostPixelsPerByte) {
+    checkSize(size);
+    if (voxelCount(size) > mostPixelsPerByte * static_cast<Index>(file_size(path))) {
         throw damagedData();
     }
-    Palette palette = paletteOf(*header);
-    std::string exif;
-    if (format.id != FormatId::Bmp) {
-        exif = format.id == FormatId::Png ? walkPng(file, palette) : walkJpeg(file);
-    }
-    if (const Buffer indices = format.id == FormatId::Png ? pngIndices(request.path) : Buffer()) {
-        image.channels = channelsFrom(indices, {});
-    } else {
-        image = imageFrom(*header, image.geometry, decode(*header));
-    }
+}
+
+Loaded readPicture(const Format& format, const Request& request) {
+    checkTime(request.options.time, 1);
+    auto [image, palette, exif] =
+        format.id == FormatId::Png ? readPng(request) : readJpegOrBmp(format, request.path);
     image.hasAlpha = image.channels.size() % 2 == 0;
     if (!palette.empty() && image.channels.size() == 1) {
         applyPalette(image, palette);

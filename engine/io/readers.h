@@ -17,7 +17,10 @@ struct Request {
 Loaded readFile(const Request& request);
 
 Loaded readNifti(const Request& request);
-Loaded readNrrdOrMetaImage(const Format& format, const Request& request);
+/// The header of an .img file, where there is one.
+std::optional<std::filesystem::path> niftiHeaderBeside(const std::filesystem::path& path);
+Loaded readNrrd(const Request& request);
+Loaded readMetaImage(const Request& request);
 Loaded readPicture(const Format& format, const Request& request);
 /// From a labelme file.
 Loaded readEmbeddedPicture(const Request& request);
@@ -33,8 +36,11 @@ std::vector<Series> listDicomSeries(const Request& request);
 std::vector<Series> listSliceSeries(const Request& request);
 
 /// The series that the options name, or else the only one that is no segmentation. Throws Error,
-/// with the list, where that leaves several.
+/// with the list, where that leaves several, or the options' id is none of theirs.
 std::size_t chooseSeries(const std::vector<Series>& all, const ReadOptions& options);
+
+/// For a message: each on a new line, with its number.
+std::string linesFor(const std::vector<Series>& all);
 
 /// Of the middle slice of what `read` gives; nothing where it throws Error.
 std::optional<Image> thumbnailOf(const std::function<Image()>& read);

@@ -11,6 +11,20 @@ namespace voxcaliper::io {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// Those that it has, or else those that the umask or the folder gives a new file.
+fs::perms permissionsFor(const fs::path& target) {
+    constexpr auto readAndWriteForAll = static_cast<fs::perms>(0666);
+    if (fs::exists(target)) {
+        return fs::status(target).permissions();
+    }
+    return fs::status(TemporaryPath(target.parent_path(), "", readAndWriteForAll).path())
+        .permissions();
+}
+
+} // namespace
+
 void checkReplaceable(const fs::path& path) {
     std::error_code ignored;
     const fs::file_status status = fs::status(path, ignored);
@@ -32,14 +46,9 @@ void replaceFile(const fs::path& path, const std::string& ending,
     namingTheFile("write", path, [&] {
         const fs::path target = fs::weakly_canonical(fs::absolute(path)); // Writes through a link.
         const TemporaryPath staging(target.parent_path(), ending);
-        if (!std::ofstream(staging.path())) {
-            throw systemError();
-        }
         write(staging.path());
         platform::flushToDisk(staging.path());
-        if (fs::exists(target)) {
-            fs::permissions(staging.path(), fs::status(target).permissions());
-        }
+        fs::permissions(staging.path(), permissionsFor(target));
         fs::rename(staging.path(), target);
         platform::flushToDisk(target.parent_path());
     });

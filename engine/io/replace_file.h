@@ -7,8 +7,8 @@
 namespace voxcaliper::io {
 
 /// Has `write` fill a hidden sibling that ends in `ending`, and then moves that over `path`.
-/// Whatever fails, `path` is the whole old file or the whole new one.
-/// Throws Error with one sentence that names the file and the cause.
+/// Until then no other user can read it. Whatever fails, `path` is the whole old file or the whole
+/// new one. Throws Error with one sentence that names the file and the cause.
 void replaceFile(const std::filesystem::path& path, const std::string& ending,
                  const std::function<void(const std::filesystem::path&)>& write);
 

@@ -1,10 +1,12 @@
 #include "engine/io/slice_folder.h"
 
+#include "engine/io/fill_gaps.h"
+#include "engine/io/placement.h"
 #include "engine/io/readers.h"
+#include "engine/text.h"
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstring>
 
 namespace voxcaliper::io {
@@ -13,81 +15,67 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Into a pattern and its numbers. Beside a z number, those of a channel or time point stay in the
-/// pattern, so that each makes a series of its own.
-std::pair<std::string, std::vector<double>> splitName(std::string_view name) {
-    constexpr std::string_view digits = "0123456789";
-    std::vector<std::pair<std::string_view, std::string_view>> parts;
-    while (!name.empty()) {
-        const std::string_view text = name.substr(0, name.find_first_of(digits));
-        name.remove_prefix(text.size());
-        parts.emplace_back(text, name.substr(0, name.find_first_not_of(digits)));
-        name.remove_prefix(parts.back().second.size());
-    }
-    const auto isAfter = [](const auto& part, std::initializer_list<std::string_view> words) {
-        const std::string_view word = part.first.substr(part.first.find_last_of(" _-.") + 1);
-        return std::ranges::any_of(
-            words, [&](auto each) { return word.size() == each.size() && hasEnding(word, each); });
-    };
-    const bool hasZ =
-        std::ranges::any_of(parts, [&](const auto& part) { return isAfter(part, {"z"}); });
-    std::pair<std::string, std::vector<double>> split;
-    for (const auto& part : parts) {
-        split.first += part.first;
-        if (part.second.empty() || (hasZ && isAfter(part, {"c", "ch", "w", "t"}))) {
-            split.first += part.second;
-        } else {
-            split.first += '#';
-            std::from_chars(part.second.begin(), part.second.end(), split.second.emplace_back());
-        }
-    }
-    return split;
-}
-
-std::vector<std::string> numberingNotices(const NumberedFiles& group) {
-    std::optional<double> step;
-    for (auto before = group.files.begin(), file = std::next(before); file != group.files.end();
-         before = file++) {
-        const auto [was, is] = std::ranges::mismatch(before->first, file->first);
-        if (is == file->first.end()) {
-            throw Error(fmt::format("\"{}\" and \"{}\" in it have the same number.",
-                                    before->second.filename().string(),
-                                    file->second.filename().string()));
-        }
-        if (!std::equal(was + 1, before->first.end(), is + 1) ||
-            *is - *was != step.value_or(*is - *was)) {
-            return {
-                fmt::format("The numbering jumps from \"{}\" to \"{}\"; the files are stacked in "
-                            "order all the same, without a gap.",
-                            before->second.filename().string(), file->second.filename().string())};
-        }
-        step = *is - *was;
-    }
-    return {};
-}
-
 Loaded readSlice(const fs::path& path, int time) {
     return namingTheFile("read", path.filename(), [&] { return readFile({path, {time}}); });
 }
 
 /// Whether the slice gives its indices the colours that the ones before gave them.
-bool agreesInPalette(const Image& slice, std::map<int, Rgb>& colours) {
+bool agreesInPalette(const Image& slice, std::map<std::int64_t, Rgb>& colours) {
     return !slice.paletteIndices ||
            std::ranges::all_of(slice.segmentation->segments, [&](const Segment& entry) {
                return colours.try_emplace(entry.label, entry.colour).first->second == entry.colour;
            });
 }
 
+void checkFits(const Image& slice, const fs::path& path, const Image& model,
+               const fs::path& first) {
+    const Geometry& own = slice.geometry;
+    if (own.isVolume()) {
+        throw Error(
+            fmt::format("\"{}\" in it is a volume, not a slice.", path.filename().string()));
+    }
+    const auto isSpacedAlike = [&](int axis) {
+        return !own.isCalibrated() || !model.geometry.isCalibrated() ||
+               std::abs(own.spacing[axis] * unitRatio(own, model.geometry) /
+                            model.geometry.spacing[axis] -
+                        1) < 1e-3;
+    };
+    if (own.size != model.geometry.size || slice.channels.size() != model.channels.size() ||
+        slice.type() != model.type() || !isSpacedAlike(0) || !isSpacedAlike(1)) {
+        throw Error(fmt::format("\"{}\" in it differs from \"{}\" in size, type or spacing.",
+                                path.filename().string(), first.filename().string()));
+    }
+}
+
+/// Where the files give their positions, those decide; uneven ones leave the spacing unknown.
+void spaceSlices(Geometry& grid, const std::vector<Vec3>& origins,
+                 const std::vector<Index>& places) {
+    const Vec3 step = (origins.back() - origins.front()) * (1 / static_cast<double>(places.back()));
+    if (!grid.spacingIsKnown[0] || std::abs(dot(step, grid.axes[2])) <= 0.1 * length(step)) {
+        return;
+    }
+    const bool isEven = std::ranges::equal(origins, places, [&](const Vec3& origin, Index place) {
+        return length(origin - origins.front() - step * static_cast<double>(place)) <
+               0.05 * length(step);
+    });
+    setStep(grid, 2, isEven ? step : grid.axes[2], isEven ? length(step) : 0);
+}
+
 /// Nothing where palette indices are wanted and mean different colours from slice to slice.
-std::optional<Image> stackSlices(const NumberedFiles& group, const Request& request,
-                                 bool usesIndices) {
-    const fs::path& firstPath = group.files.begin()->second;
-    std::map<int, Rgb> colours;
+std::optional<Loaded> stackSlices(const NumberedFiles& group, const std::vector<Index>& places,
+                                  const Request& request, bool usesIndices) {
+    std::map<std::int64_t, Rgb> colours;
     std::vector<Buffer> volumes;
-    Image model;
-    for (Index z = 0; const auto& [numbers, path] : group.files) {
-        request.device.checkpoint(static_cast<double>(z) / static_cast<double>(group.files.size()));
-        Image slice = readSlice(path, request.options.time).image;
+    std::vector<Vec3> origins;
+    Loaded stack{.provenance = {.seriesId = group.pattern}};
+    Image& model = stack.image;
+    const Index depth = places.back() + 1;
+    for (const auto& [numbers, path] : group.files) {
+        const Index z = places[origins.size()];
+        request.device.checkpoint(static_cast<double>(z) / static_cast<double>(depth));
+        auto [slice, notices, provenance] = readSlice(path, request.options.time);
+        addNotices(stack.notices, notices);
+        std::ranges::copy(provenance.files, std::back_inserter(stack.provenance.files));
         if (usesIndices && !agreesInPalette(slice, colours)) {
             return std::nullopt;
         }
@@ -97,36 +85,27 @@ std::optional<Image> stackSlices(const NumberedFiles& group, const Request& requ
             slice = {slice.geometry, slice.channels, Content::Colour};
             slice.channels.resize(3, ChannelPtr(slice.channels.front()));
         }
-        if (slice.geometry.isVolume()) {
-            throw Error(
-                fmt::format("\"{}\" in it is a volume, not a slice.", path.filename().string()));
-        }
+        model = z == 0 ? slice : model;
+        checkFits(slice, path, model, group.files.begin()->second);
         const Index sliceBytes = voxelCount(slice.geometry.size) * bytesPerPixel(slice.type());
-        if (z == 0) {
-            model = slice;
-            checkSize({slice.geometry.size[0], slice.geometry.size[1], std::ssize(group.files)});
-            volumes.resize(slice.channels.size());
-            std::ranges::generate(volumes, [&] {
-                return Device().allocateBytes(sliceBytes * std::ssize(group.files));
-            });
-        }
-        if (slice.geometry.size != model.geometry.size || slice.channels.size() != volumes.size() ||
-            slice.type() != model.type()) {
-            throw Error(fmt::format("\"{}\" in it differs from \"{}\" in size or type.",
-                                    path.filename().string(), firstPath.filename().string()));
-        }
+        checkSize({slice.geometry.size[0], slice.geometry.size[1], depth});
+        volumes.resize(slice.channels.size());
         for (std::size_t i = 0; i < volumes.size(); ++i) {
+            volumes[i] = z == 0 ? Device().allocateBytes(sliceBytes * depth) : volumes[i];
             std::memcpy(volumes[i].data<char>() + z * sliceBytes,
                         slice.channels[i]->pixels({}).data, sliceBytes);
         }
-        ++z;
+        origins.push_back(slice.geometry.origin);
     }
-    model.geometry.size[2] = std::ssize(group.files);
+    model.geometry.size[2] = depth;
+    spaceSlices(model.geometry, origins, places);
+    fillGaps(volumes, model.type(), model.geometry.size, places,
+             (usesIndices && !colours.empty()) || model.content == Content::Labels, request.device);
     std::ranges::transform(volumes, model.channels.begin(),
                            [type = model.type()](const Buffer& volume) {
                                return std::make_shared<Channel>(volume, type);
                            });
-    return model;
+    return stack;
 }
 
 Series seriesOf(const NumberedFiles& group) {
@@ -153,35 +132,6 @@ std::vector<Series> seriesOf(const std::vector<NumberedFiles>& groups) {
 
 } // namespace
 
-std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder) {
-    std::map<std::string, NumberedFiles> byPattern;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-        const Ending ending = endingOf(entry.path());
-        std::string name = entry.path().filename().string();
-        if (!ending.format || !ending.format->isReadable() ||
-            ending.format->id == FormatId::Dicom || name.starts_with('.') ||
-            !entry.is_regular_file()) {
-            continue;
-        }
-        name.resize(name.size() - ending.text.size());
-        auto [pattern, numbers] = splitName(name);
-        pattern += ending.text;
-        if (!numbers.empty()) {
-            byPattern[pattern].pattern = pattern;
-            byPattern[pattern].files.emplace(numbers, entry.path());
-        }
-    }
-    std::vector<NumberedFiles> all;
-    for (auto& [pattern, group] : byPattern) {
-        if (group.files.size() > 1) {
-            all.push_back(std::move(group));
-        }
-    }
-    std::ranges::stable_sort(all, std::greater{},
-                             [](const auto& group) { return group.files.size(); });
-    return all;
-}
-
 bool areVolumes(const NumberedFiles& group) {
     try {
         return readSlice(group.files.begin()->second, 0).image.geometry.isVolume();
@@ -200,14 +150,15 @@ std::optional<Loaded> readSliceFolder(const Request& request) {
         return std::nullopt;
     }
     const NumberedFiles& group = groups[chooseSeries(seriesOf(groups), request.options)];
+    std::vector<std::string> notices;
+    const std::vector<Index> places = placesOf(group, request.options.answers, notices);
     // Palette slices are mostly label maps, or scans under one colour table, so their indices
     // count.
-    std::optional<Image> image = stackSlices(group, request, true);
-    Loaded loaded{image ? *image : stackSlices(group, request, false).value_or(Image()),
-                  numberingNotices(group),
-                  {.seriesId = group.pattern}};
-    for (const auto& [numbers, path] : group.files) {
-        loaded.provenance.files.push_back(path);
+    std::optional<Loaded> loaded = stackSlices(group, places, request, true);
+    loaded = loaded ? loaded : stackSlices(group, places, request, false);
+    if (loaded) {
+        addNotices(loaded->notices, notices);
+        makeUpright(*loaded);
     }
     return loaded;
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "engine/doubts.h"
+#include "kernels/runtime/grid.h"
+
 #include <filesystem>
 #include <map>
 #include <string>
@@ -16,6 +19,11 @@ struct NumberedFiles {
 
 /// Largest first. A file that no other is named like is a stray.
 std::vector<NumberedFiles> findNumberedFiles(const std::filesystem::path& folder);
+
+/// Each file's slice, from 0. Even steps, such as 0, 5, 10, leave no gap; any other needs an
+/// answer.
+std::vector<Index> placesOf(const NumberedFiles& group, const Answers& answers,
+                            std::vector<std::string>& notices);
 
 /// Reads the first to tell; false where that fails.
 bool areVolumes(const NumberedFiles& group);

@@ -1,5 +1,7 @@
 #include "engine/io/slicer_segments.h"
 
+#include "engine/io/placement.h"
+#include "engine/io/slicer_grid.h"
 #include "engine/labels.h"
 #include "kernels/runtime/error.h"
 
@@ -16,6 +18,7 @@ namespace {
 using Fields = std::map<std::string, std::string>;
 
 constexpr const char* offsetKey = "Segmentation_ReferenceImageExtentOffset";
+constexpr const char* parametersKey = "Segmentation_ConversionParameters";
 
 Segment segmentFrom(Fields fields, int number, Index layers) {
     const auto take = [&](const char* key, const std::string& otherwise) {
@@ -41,6 +44,47 @@ Segment segmentFrom(Fields fields, int number, Index layers) {
     fields.erase("Extent");
     segment.fields = std::move(fields);
     return segment;
+}
+
+std::optional<Geometry> namedGridOf(const Fields& fields, const Geometry& own) {
+    return fields.contains(parametersKey) && own.spacingIsKnown[2]
+               ? gridNamedIn(fields.at(parametersKey), own.unit)
+               : std::nullopt;
+}
+
+/// The offset says which voxel of its image is the first that is stored. How far the image went on
+/// is not known, but Slicer cuts off only background.
+void padByOffset(const std::string& offset, Loaded& loaded) {
+    std::istringstream numbers(offset);
+    std::array<int, 3> first{};
+    numbers >> first[0] >> first[1] >> first[2];
+    if (first == std::array<int, 3>{}) {
+        return;
+    }
+    const bool isVolume = loaded.image.geometry.isVolume() || first[2] != 0;
+    pad(loaded.image, {std::max(first[0], 0), std::max(first[1], 0), std::max(first[2], 0)},
+        {1, 1, isVolume ? 1 : 0});
+    loaded.notices.emplace_back(
+        "This segmentation was cut out of its image, so background was added around it; "
+        "--reference puts it on that image's grid.");
+}
+
+void undoCropping(const Fields& fields, const std::optional<Geometry>& reference, Loaded& loaded) {
+    Image& image = loaded.image;
+    const auto moveToReference = [&] {
+        const std::optional<Image> whole = reference ? uncropped(image, *reference) : std::nullopt;
+        image = whole.value_or(image);
+        return whole.has_value();
+    };
+    if (moveToReference()) {
+        return;
+    }
+    if (const auto named = namedGridOf(fields, image.geometry);
+        !named || !padToCover(image, *named)) {
+        padByOffset(fields.contains(offsetKey) ? fields.at(offsetKey) : "", loaded);
+    }
+    makeUpright(loaded);
+    moveToReference();
 }
 
 } // namespace
@@ -71,7 +115,9 @@ void applySlicerFields(const Fields& fields, const std::optional<Geometry>& refe
             segmentFrom(own, number, isEmpty ? maxAxisLength : std::ssize(image.channels)));
     }
     if (isEmpty) {
-        image.geometry = reference.value_or(image.geometry);
+        image.geometry =
+            reference.value_or(namedGridOf(fields, image.geometry).value_or(image.geometry));
+        checkSize(image.geometry.size);
         image.channels = {std::make_shared<Channel>(
             Device().zeroedBytes(voxelCount(image.geometry.size)), PixelType::UInt8)};
         for (int label = 0; Segment& segment : segmentation.segments) {
@@ -79,20 +125,10 @@ void applySlicerFields(const Fields& fields, const std::optional<Geometry>& refe
             segment.label = ++label;
         }
         loaded.notices.emplace_back("All of its segments are empty.");
-    }
-    // The origin is that of the first stored voxel. The offset says which voxel of its image that
-    // is.
-    std::string& offset = segmentation.fields[offsetKey];
-    const std::optional<Image> whole = reference ? uncropped(image, *reference) : std::nullopt;
-    if (whole || offset.find_first_of("123456789") == std::string::npos) {
-        image = whole.value_or(image);
-        offset = "0 0 0";
     } else {
-        loaded.notices.emplace_back(
-            "This segmentation was cut out of its image, so a cut is the image's border and does "
-            "not "
-            "count as an edge; open it with that image to measure it whole.");
+        undoCropping(fields, reference, loaded);
     }
+    segmentation.fields[offsetKey] = "0 0 0";
     image.content = Content::Labels;
     image.segmentation = std::make_shared<Segmentation>(std::move(segmentation));
 }
@@ -102,11 +138,14 @@ Fields slicerFieldsOf(const Image& labels, const Device& device) {
     fields.insert({{"Segmentation_ContainedRepresentationNames", "Binary labelmap|"},
                    {"Segmentation_MasterRepresentation", "Binary labelmap"},
                    {offsetKey, "0 0 0"}});
+    if (fields.contains(parametersKey)) {
+        fields[parametersKey] = namingGrid(fields[parametersKey], labels.geometry);
+    }
     std::set<std::string> ids;
     for (int number = 0; const auto& [segment, voxels, low, high] : regionsOf(labels, device)) {
         Fields own = segment.fields;
         std::string& id = own["ID"];
-        for (int suffix = segment.label; id.empty() || !ids.insert(id).second; ++suffix) {
+        for (Index suffix = segment.label; id.empty() || !ids.insert(id).second; ++suffix) {
             id = fmt::format("Segment_{}", suffix);
         }
         own["Name"] = segment.name.empty() ? id : segment.name;

@@ -5,7 +5,8 @@
 /// The key-value pairs that make a NRRD file a 3D Slicer segmentation.
 namespace voxcaliper::io {
 
-/// Leaves an image whose fields are not a segmentation's as it is.
+/// Leaves an image whose fields are not a segmentation's as it is. One that was cropped is put back
+/// on the whole grid.
 void applySlicerFields(const std::map<std::string, std::string>& fields,
                        const std::optional<Geometry>& reference, Loaded& loaded);
 

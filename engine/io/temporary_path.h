@@ -1,24 +1,21 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <filesystem>
-#include <random>
+#include <string>
 
 namespace voxcaliper::io {
 
 constexpr std::string_view temporaryPrefix = ".voxcaliper-";
 
-/// A hidden name in a folder. Whatever has that name is removed when this goes.
+/// A new, empty, hidden file in a folder. Whatever has its name is removed when this goes.
 class TemporaryPath {
 public:
-    TemporaryPath(const std::filesystem::path& folder, const std::string& ending)
-        : path_(folder /
-                fmt::format("{}{:08x}{}", temporaryPrefix, std::random_device()(), ending)) {}
-    ~TemporaryPath() {
-        std::error_code ignored;
-        std::filesystem::remove(path_, ignored);
-    }
+    /// Only its owner can read it, unless `permissions` says more; the umask still applies. Throws
+    /// Error with the cause.
+    TemporaryPath(const std::filesystem::path& folder, const std::string& ending,
+                  std::filesystem::perms permissions = std::filesystem::perms::owner_read |
+                                                       std::filesystem::perms::owner_write);
+    ~TemporaryPath();
     TemporaryPath(const TemporaryPath&) = delete;
     TemporaryPath& operator=(const TemporaryPath&) = delete;
 

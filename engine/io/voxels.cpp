@@ -84,6 +84,9 @@ std::vector<ChannelPtr> channelsFrom(const Buffer& values, StoredType type, int 
                    ? narrow(values.data<std::int64_t>(), count, components)
                    : narrow(values.data<std::uint64_t>(), count, components);
     }
+    if (type == StoredType{StoredType::Real, 2}) {
+        return deinterleave<float>(values.data<_Float16>(), count, components);
+    }
     for (int number = 0; number <= static_cast<int>(PixelType::Float64); ++number) {
         if (const auto ours = static_cast<PixelType>(number); storedTypeOf(ours) == type) {
             if (components == 1) {

@@ -23,7 +23,7 @@ Index bytesFor(const Size3& size, Index components, Index timepoints, StoredType
 void swapBytes(void* values, Index bytes, StoredType type);
 
 /// Splits interleaved values; one component keeps its buffer. 64-bit integers, which NumPy saves
-/// labels in, become int32 where they fit and otherwise float64.
+/// labels in, become int32 where they fit and otherwise float64. 16-bit floats become float32.
 std::vector<ChannelPtr> channelsFrom(const Buffer& values, StoredType type, int components = 1);
 
 Buffer interleave(const Image& image);

@@ -4,6 +4,7 @@
 #include "engine/io/writers.h"
 #include "engine/table.h"
 #include "engine/text.h"
+#include "kernels/runtime/platform.h"
 
 #include <fmt/format.h>
 
@@ -91,10 +92,10 @@ std::vector<std::string> geometryLosses(const Format& format, const Geometry& gr
         notices.push_back(fmt::format("{} has no unit {}, so other programs misread the spacing.",
                                       format.name, grid.unit));
     }
-    if (grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2] &&
-        !isTiff(format.id)) {
-        notices.push_back(
-            fmt::format("The slice spacing is not known, and is written as 1 {}.", grid.unit));
+    if (lacksSliceSpacing(grid) && !isTiff(format.id)) {
+        notices.push_back(fmt::format(
+            "The slice spacing is written as unknown, which other programs may take for 1 {}.",
+            grid.unit));
     }
     return notices;
 }
@@ -122,6 +123,9 @@ bool readsBackWhole(const fs::path& path, const Image& image, const Device& devi
         return ours.type == theirs.type && ours.count == theirs.count &&
                std::memcmp(ours.data, theirs.data, ours.count * bytesPerPixel(ours.type)) == 0;
     };
+    // Otherwise a lack of memory would pass for a failed write.
+    platform::requireMemory(voxelCount(image.geometry.size) * bytesPerPixel(image.type()) *
+                            std::ssize(image.channels));
     try {
         return std::ranges::equal(image.channels, readImage(path, {}, device).image.channels,
                                   sameValues);
@@ -167,6 +171,9 @@ std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
         throw fileError("write", path,
                         fmt::format("{} cannot hold {}; use .nrrd.", format.name, what));
     }
+    if (format.isDerived() && lacksSliceSpacing(image.geometry)) {
+        throw fileError("write", path, "The slice spacing is not known; give it with --spacing.");
+    }
     std::vector<std::string> notices = geometryLosses(format, image.geometry);
     const bool hasNames =
         image.segmentation && !image.segmentation->segments.empty() && !image.paletteIndices;
@@ -180,7 +187,8 @@ std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
             "The palette's colours are written, and not its indices; .seg.nrrd keeps those.");
     }
     if (image.timepoints > 1) {
-        notices.push_back(fmt::format("Only one of {} time points is written.", image.timepoints));
+        notices.push_back(fmt::format("Only one of {} time points is written; --time chooses it.",
+                                      image.timepoints));
     }
     return notices;
 }

@@ -1,7 +1,7 @@
 #include "engine/io/voxels.h"
 #include "engine/io/writers.h"
 
-#include <NrrdIO.h>
+#include "engine/io/nrrd_library.h"
 
 namespace voxcaliper::io {
 
@@ -31,9 +31,16 @@ void writeNrrd(const std::filesystem::path& path, const Image& image,
     for (unsigned axis = 0; axis < dimensions; ++axis) {
         nrrd->axis[first + axis].kind = nrrdKindDomain;
         const Vec3 step = grid.axes[axis] * grid.spacing[axis];
-        std::copy_n(step.begin(), dimensions, nrrd->axis[first + axis].spaceDirection);
+        if (axis < 2 || !lacksSliceSpacing(grid)) {
+            std::copy_n(step.begin(), dimensions, nrrd->axis[first + axis].spaceDirection);
+        }
         nrrd->spaceOrigin[axis] = grid.origin[axis];
         nrrd->spaceUnits[axis] = airStrdup(grid.unit.c_str());
+    }
+    if (std::ranges::any_of(image.valueUnit, [](unsigned char letter) { return letter > '~'; })) {
+        nrrdKeyValueAdd(nrrd.get(), valueUnitKey, image.valueUnit.c_str());
+    } else if (!image.valueUnit.empty()) {
+        nrrd->sampleUnits = airStrdup(image.valueUnit.c_str());
     }
     for (const auto& [key, value] : fields) {
         nrrdKeyValueAdd(nrrd.get(), key.c_str(), value.c_str());

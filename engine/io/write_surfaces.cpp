@@ -53,7 +53,7 @@ void writePly(std::ostream& file, const std::vector<Surface>& surfaces, const st
     file << fmt::format("ply\nformat binary_little_endian 1.0\ncomment SPACE=LPS UNIT={}\n"
                         "element vertex {}\nproperty float x\nproperty float y\nproperty float z\n"
                         "property uchar red\nproperty uchar green\nproperty uchar blue\n"
-                        "property int label\n"
+                        "property uint label\n"
                         "element face {}\nproperty list uchar int vertex_indices\nend_header\n",
                         unit, vertices, triangles);
     for (const Surface& surface : surfaces) {
@@ -63,7 +63,7 @@ void writePly(std::ostream& file, const std::vector<Surface>& surfaces, const st
         for (const auto& vertex : surface.vertices) {
             put(file, vertex);
             put(file, colour);
-            put(file, surface.segment.label);
+            put(file, static_cast<std::uint32_t>(surface.segment.label));
         }
     }
     for (std::int32_t first = 0; const Surface& surface : surfaces) {

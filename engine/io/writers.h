@@ -8,6 +8,13 @@
 /// failed write, which reading back then finds.
 namespace voxcaliper::io {
 
+/// Under these keys our MetaImage files carry their unit, and say that a slice spacing is unknown.
+constexpr const char* unitKey = "spacing_unit";
+constexpr const char* sliceSpacingKey = "slice_spacing";
+/// For the unit of values. NRRD needs it too, since its library writes "sample units" in ASCII
+/// alone.
+constexpr const char* valueUnitKey = "sample_units";
+
 void writeNifti(const std::filesystem::path& path, const Image& image, const Device& device);
 /// With `fields` as its key-value pairs, and then compressed.
 void writeNrrd(const std::filesystem::path& path, const Image& image,
@@ -20,6 +27,10 @@ void writeTiff(const std::filesystem::path& path, const Image& image, bool isOme
 /// These miss no failure.
 void writeStl(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);
 void writePly(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);
+
+inline bool lacksSliceSpacing(const Geometry& grid) {
+    return grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2];
+}
 
 /// Whether a file needs a third axis to say where the image lies.
 inline bool isPlacedIn3d(const Geometry& grid) {

@@ -1,5 +1,6 @@
 #include "engine/grids.h"
 #include "engine/pipeline.h"
+#include "kernels/runtime/error.h"
 
 namespace voxcaliper {
 
@@ -97,6 +98,17 @@ Image moved(Image image, const Motion& motion, const Geometry& main) {
     return image;
 }
 
+/// Whether the landmarks span a plane, or in 2D a line, by at least a voxel.
+bool fixesRotation(const Pairs& pairs, const Geometry& main) {
+    const auto offsetOf = [&](const auto& pair) { return pair.second - pairs.front().second; };
+    const Vec3 along = offsetOf(
+        std::ranges::max(pairs, {}, [&](const auto& pair) { return length(offsetOf(pair)); }));
+    return length(along) >= main.finestSpacing() &&
+           (!main.isVolume() || std::ranges::any_of(pairs, [&](const auto& pair) {
+               return length(cross(along, offsetOf(pair))) >= length(along) * main.finestSpacing();
+           }));
+}
+
 Values run(Context& context) {
     const Geometry& main = context.mainGrid;
     const Image& given = context.image("mask");
@@ -107,6 +119,10 @@ Values run(Context& context) {
             pairs.emplace_back(given.geometry.positionOf(edit.points[0]) * scale,
                                main.positionOf(edit.points[1]));
         }
+    }
+    if (!pairs.empty() && given.geometry.isCalibrated() != main.isCalibrated()) {
+        throw Error("Only one of the two images to align is calibrated, so their scales cannot be "
+                    "compared. Calibrate the other (--spacing and --unit).");
     }
     const Motion motion =
         pairs.empty() && context.flag(centre)
@@ -126,14 +142,16 @@ Values run(Context& context) {
     if (pairs.empty() && context.flag(centre)) {
         context.notices.emplace_back(
             "The two images are only centred on each other; landmark pairs align them.");
-    } else if (!pairs.empty() && count < (main.isVolume() ? 3 : 2)) {
+    } else if (pairs.empty()) {
+        context.notices.emplace_back("Nothing is aligned until there are landmark pairs.");
+    } else if (!fixesRotation(pairs, main)) {
         context.notices.emplace_back(
             "The rotation is not fixed yet: that takes three pairs off one line, or two in 2D.");
     }
     const Image& scan = context.image("scan");
     return {mask, context.origins.at("scan") == mainRole ? Value() : moved(scan, motion, main),
             Numbers{{"pairs", "Landmark pairs", count, ""},
-                    {"residual", "Residual, RMS", pairs.empty() ? 0 : std::sqrt(squares / count),
+                    {"residual", "Residual, RMS", pairs.empty() ? NAN : std::sqrt(squares / count),
                      main.unit}},
             marks};
 }

@@ -1,4 +1,5 @@
 #include "engine/operation.h"
+#include "kernels/circles/thorough.h"
 #include "kernels/convert/convert.h"
 #include "kernels/runtime/error.h"
 
@@ -8,11 +9,11 @@ namespace voxcaliper {
 
 namespace {
 
-kernels::CircleImage circleImage(const Context& context) {
+kernels::CircleImage circleImage(const Context& context, const Device& device) {
     const Image& image = context.image("image");
     kernels::CircleImage input{{}, image.geometry.size, image.geometry.spacing};
     for (int i = 0; i < (image.content == Content::Colour ? 3 : 1); ++i) {
-        input.channels.push_back(image.channels[i]->pixels(context.device));
+        input.channels.push_back(image.channels[i]->pixels(device));
     }
     // A mask that was saved as an image has nothing else to show for it.
     const auto isNarrow = [&] {
@@ -25,11 +26,38 @@ kernels::CircleImage circleImage(const Context& context) {
     return input;
 }
 
+const Param effort{.key = "search",
+                   .label = "Search",
+                   .kind = ParamKind::Choice,
+                   .help = "Quick guesses one family of sizes, and takes no second look at crowds, "
+                           "rafts and close rings.",
+                   .initial = "thorough",
+                   .choices = {"thorough", "quick"},
+                   .isAdvanced = true,
+                   .formerDefaults = {{2, "quick"}}};
+
+bool isThorough(const Context& context) {
+    return context.choice(effort) == "thorough";
+}
+
+kernels::CircleScene sceneOf(const Context& context) {
+    const Device cpu = context.device.cpu();
+    kernels::CircleScene scene{circleImage(context, context.device), circleImage(context, cpu)};
+    const Values share = context.remember("noise share", [&] {
+        return Values{Numbers{{.value = kernels::noiseShareOf(cpu, scene.onHost)}}};
+    });
+    scene.noiseShare = static_cast<float>(std::get<Numbers>(share[0])[0].value);
+    return scene;
+}
+
 enum Guessed { Low, High, OtherCount, OtherLow, OtherHigh };
 
 double guessed(const Context& context, Guessed which) {
-    const Values values = context.remember("guess", [&] {
-        const auto [range, others] = kernels::guessCircles(context.device, circleImage(context));
+    const Values values = context.remember("guess " + context.choice(effort), [&] {
+        const auto [range, others] =
+            isThorough(context)
+                ? kernels::guessEverySize(context.device, sceneOf(context))
+                : kernels::guessCircles(context.device, circleImage(context, context.device));
         return Values{Numbers{{.value = range.minRadius},
                               {.value = range.maxRadius},
                               {.value = static_cast<double>(others.size())},
@@ -46,7 +74,8 @@ Suggestion guessRadius(const Context& context) {
     const double smallest = kernels::smallestCircleRadius * grid.finestSpacing();
     const double side = std::max(static_cast<double>(grid.size[0]) * grid.spacing[0],
                                  static_cast<double>(grid.size[1]) * grid.spacing[1]);
-    Suggestion suggestion{.range = {smallest, std::max(side / 2, 4 * smallest)},
+    Suggestion suggestion{.range = {IsLow ? kernels::smallestFit * grid.finestSpacing() : smallest,
+                                    std::max(side / 2, 4 * smallest)},
                           .isLogarithmic = true};
     const UsedParam& own = context.params.at(IsLow ? "min-radius" : "max-radius");
     const UsedParam& other = context.params.at(IsLow ? "max-radius" : "min-radius");
@@ -168,19 +197,38 @@ void checkRange(Context& context) {
     }
     const double smallest = kernels::smallestCircleRadius * grid.finestSpacing();
     if (std::min(grid.size[0], grid.size[1]) < 3 || grid.size[2] == 2) {
-        context.notices.emplace_back(
-            "The image is under 3 voxels along an axis, so nothing round can be found.");
-    } else if (context.number(maxRadius) < smallest && context.choice(method) == "accurate") {
-        context.notices.push_back(
-            fmt::format("Radii below {:.4g} {} are too small to be found.", smallest, grid.unit));
+        throw Error(fmt::format("The image has {} x {} x {} voxels. Circles need 3 along x and y, "
+                                "and spheres along z too; crop a thin stack to one slice.",
+                                grid.size[0], grid.size[1], grid.size[2]));
+    }
+    if (context.number(maxRadius) < smallest && context.choice(method) == "accurate") {
+        throw Error(
+            fmt::format("Radii below {:.4g} {} are too small to be found. Raise the maximum "
+                        "radius (--max-radius), or check the calibration (--spacing).",
+                        smallest, grid.unit));
     }
     if (context.params.at(minRadius.key).isAutomatic &&
         context.params.at(maxRadius.key).isAutomatic && guessed(context, OtherCount) > 1) {
-        context.notices.push_back(fmt::format("{} clear round objects, with radii from {:.3g} to "
-                                              "{:.3g} {}, lie outside the guessed size range.",
-                                              guessed(context, OtherCount),
-                                              guessed(context, OtherLow),
-                                              guessed(context, OtherHigh), grid.unit));
+        context.notices.push_back(
+            fmt::format("{} {}, with radii from {:.3g} to {:.3g} {}, are left out. To count them, "
+                        "set the size range.",
+                        guessed(context, OtherCount),
+                        isThorough(context) ? "specks or spots unlike the other objects"
+                                            : "clear round objects of other sizes",
+                        guessed(context, OtherLow), guessed(context, OtherHigh), grid.unit));
+    }
+}
+
+/// The squares of other slopes do not fit in float32, so nothing would be found.
+void checkContrast(const Context& context) {
+    const kernels::Statistics values =
+        context.image("image").channels[0]->summary(context.device.share(1, 1))->statistics;
+    if (const double span = values.maximum - values.minimum;
+        span > 1e12 || (span > 0 && span < 1e-12)) {
+        throw Error(
+            fmt::format("The image's values span {:.3g}, and circles need a span from 1e-12 "
+                        "to 1e12. Rescale the image.",
+                        span));
     }
 }
 
@@ -256,15 +304,22 @@ Values run(Context& context) {
     const kernels::CircleSearch octaves =
         kernels::wholeOctaves(search, context.image("image").geometry.finestSpacing());
     const auto findAccurate = [&](const kernels::CircleMaps& maps) {
-        return kernels::findCircles(context.device, circleImage(context), octaves, maps);
+        return isThorough(context)
+                   ? kernels::findCirclesThoroughly(context.device, sceneOf(context), octaves, maps)
+                   : kernels::findCircles(context.device, circleImage(context, context.device),
+                                          octaves, maps);
     };
-    Values outputs = context.remember(fmt::format("{} {} {} {} {}", octaves.minRadius,
-                                                  octaves.maxRadius, context.choice(polarity),
-                                                  context.flag(edges), context.flag(votes)),
-                                      [&] { return findAll(context, findAccurate); });
+    Values outputs =
+        context.remember(fmt::format("{} {} {} {} {} {}", context.choice(effort), octaves.minRadius,
+                                     octaves.maxRadius, context.choice(polarity),
+                                     context.flag(edges), context.flag(votes)),
+                         [&] { return findAll(context, findAccurate); });
     // From 1 down to the kernel's lowest score.
     const double minScore = std::pow(1 - context.number(sensitivity) / 2, 2);
     const Objects& all = *std::get<ObjectsPtr>(outputs[0]);
+    if (all.balls.empty()) {
+        checkContrast(context);
+    }
     Objects selected{all.grid};
     selected.balls.reserve(all.balls.size());
     std::ranges::copy_if(all.balls, std::back_inserter(selected.balls), [&](const Ball& ball) {
@@ -284,8 +339,8 @@ Operation circlesOperation() {
             .outputs = {{"objects", "Candidates", Kind::Objects},
                         {"edges", "Edges", Kind::Mask},
                         {"votes", "Vote map", Kind::Scalar}},
-            .params = {minRadius, maxRadius, sensitivity, polarity, method, cellSize, minDistance,
-                       edgeLevel, minVotes, edges, votes},
+            .params = {minRadius, maxRadius, sensitivity, polarity, method, effort, cellSize,
+                       minDistance, edgeLevel, minVotes, edges, votes},
             .run = run};
 }
 

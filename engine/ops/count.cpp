@@ -38,7 +38,6 @@ void takeOutDetections(Objects& objects, std::vector<BallEdit>& edits) {
 /// An object placed by hand stands for a detection in the same place, which is not counted twice.
 void applyEdits(Context& context, Objects& objects) {
     std::vector<BallEdit> edits;
-    int unknown = 0;
     for (const Edit& stored : context.edits) {
         const Edit edit = carriedOver(stored, context.mainGrid, objects.grid);
         if (const std::optional<Roi> roi = roiOf(edit, objects.grid)) {
@@ -46,7 +45,9 @@ void applyEdits(Context& context, Objects& objects) {
         } else if (const std::optional<BallEdit> change = ballEditOf(edit, objects.grid)) {
             edits.push_back(*change);
         } else {
-            ++unknown;
+            throw Error(fmt::format("The edit \"{}\" is not understood, so the count could be "
+                                    "wrong. Remove it from the project.",
+                                    edit.action));
         }
     }
     std::ranges::stable_sort(edits, {}, &BallEdit::adds);
@@ -63,10 +64,6 @@ void applyEdits(Context& context, Objects& objects) {
         context.notices.push_back(fmt::format("Objects deleted or moved by hand that these "
                                               "settings do not find: {}. The edits are kept.",
                                               unmatched));
-    }
-    if (unknown > 0) {
-        context.notices.push_back(
-            fmt::format("Edits that are not understood are ignored: {}.", unknown));
     }
 }
 

@@ -33,7 +33,7 @@ Suggestion allOfThem(const Context& context) {
 
 const Param score{.key = "score",
                   .label = "Lowest score",
-                  .help = "Detections that score less are dropped.",
+                  .help = "Detections that score less are dropped. AP and AR take all scores.",
                   .suggest = usualScore,
                   .isPerClass = true};
 
@@ -101,6 +101,13 @@ const Param type{.key = "type",
                  .choices = {"bbox", "segm"},
                  .isAdvanced = true};
 
+const Param maxDetections{
+    .key = "max-detections",
+    .label = "Detections for AP",
+    .help = "COCO's maxDets: AP and AR take the best so many of each image and class.",
+    .suggest = [](const Context&) { return Suggestion{100, {1, 1000}, 1}; },
+    .limits = {1, 1e15}};
+
 void setLimit(DetectionLimits& limits, std::string_view key, double value) {
     if (key == most.key) {
         limits.most = static_cast<Index>(value);
@@ -135,10 +142,40 @@ DetectionFilter filterOf(Context& context) {
     return filter;
 }
 
+bool dropsByScore(const DetectionSet& set, const DetectionFilter& filter) {
+    return std::ranges::any_of(std::views::iota(std::size_t{0}, set.classes.size()), [&](auto i) {
+        const std::vector<std::int32_t>& ranking = set.rankings[i];
+        return !ranking.empty() &&
+               filter.of(i).minScore >
+                   (filter.softSigma > 0 ? 0 : set.found.all[ranking.back()].score);
+    });
+}
+
+/// COCO's numbers need all scores. This selection stays the same while the lowest one is dragged.
+std::shared_ptr<const Selection> uncutFor(const Context& context, DetectionFilter filter) {
+    if (!context.detections->hasTruth || !dropsByScore(*context.detections, filter)) {
+        return nullptr;
+    }
+    // The cached selection holds its set, so no other set can have that address.
+    std::string stage =
+        fmt::format("uncut {} {} {} {} {}", fmt::ptr(context.detections.get()),
+                    filter.isClassAgnostic, filter.usesMasks, filter.softSigma, filter.all.most);
+    for (DetectionLimits& limits : filter.byClass) {
+        limits.minScore = -infinity;
+        stage += fmt::format(" {} {}", limits.maxOverlap, limits.most);
+    }
+    const Values made = context.remember(stage, [&]() -> Values {
+        return {Review{std::make_shared<const Selection>(
+            selectDetections(context.detections, filter, context.device.share(0.5, 1)))}};
+    });
+    return std::get<Review>(made.front()).selection;
+}
+
 Values suppress(Context& context) {
     const auto selection = std::make_shared<const Selection>(
-        selectDetections(context.detections, filterOf(context), context.device));
-    return {Review{selection, nullptr, context.flag(showSuppressed)},
+        selectDetections(context.detections, filterOf(context), context.device.share(0, 0.5)));
+    return {Review{selection, nullptr, context.flag(showSuppressed),
+                   uncutFor(context, selection->filter)},
             Numbers{{"kept", "Kept", static_cast<double>(selection->keptCount()), ""}}};
 }
 
@@ -147,16 +184,32 @@ Values match(Context& context) {
     if (!review.set().hasTruth) {
         return {review, Numbers()};
     }
-    const MatchRule rule{context.number(matchIou), context.choice(type) == "segm"};
-    review.evaluation =
-        std::make_shared<const Evaluation>(evaluate(*review.selection, rule, context.device));
-    if (rule.usesMasks && !review.set().found.hasMasks && !review.set().found.all.empty()) {
+    const MatchRule rule{context.number(matchIou), context.choice(type) == "segm",
+                         static_cast<Index>(context.number(maxDetections))};
+    review.evaluation = std::make_shared<const Evaluation>(
+        evaluate(*review.selection, rule, context.device, review.uncut.get()));
+    if (rule.usesMasks && !review.set().found.hasMasks && !review.set().found.isOriented &&
+        !review.set().found.all.empty()) {
         context.notices.emplace_back("The detections have no masks, so their boxes are filled.");
     }
     if (const Index beyond = review.evaluation->beyondTheBest; beyond > 0) {
+        context.notices.push_back(fmt::format("COCO's AP and AR take the best {} detections of "
+                                              "each image and class, which leaves out "
+                                              "{}; --max-detections sets that number.",
+                                              rule.mostDetections, beyond));
+    }
+    if (const Index dropped = std::ssize(review.set().found.all) -
+                              (review.uncut ? review.uncut : review.selection)->keptCount();
+        dropped > 0) {
         context.notices.push_back(fmt::format(
-            "Detections that AP leaves out, beyond the best 100 of their image and class: {}.",
-            beyond));
+            "The numbers are of what suppression keeps, which leaves out {} of the detections. At "
+            "an overlap of 1, AP is that of the file as it is.",
+            dropped));
+    }
+    if (!review.set().hasAreas && !review.set().isVolume) {
+        context.notices.emplace_back(
+            "AP and AR by size are left empty, since they need the images; --images says where "
+            "those are.");
     }
     return {review, numbersOf(review.evaluation->overall)};
 }
@@ -166,23 +219,24 @@ Values match(Context& context) {
 
 std::vector<Operation> detectionOperations() {
     using namespace review;
-    return {{.id = "nms",
-             .label = "Suppress detections",
-             .help = "Keeps the detections that score enough, and the best of overlapping ones.",
-             .outputs = {{"detections", "Kept detections", Kind::Detections},
-                         {"numbers", "Numbers", Kind::NumberList}},
-             .params = {score, iou, sigma, most, showSuppressed, method, overlap, classAgnostic},
-             .run = suppress,
-             .scope = Scope::Detections},
-            {.id = "evaluate",
-             .label = "Match with the truth",
-             .help = "Sorts detections into hits, false alarms and misses, and gives COCO's AP.",
-             .inputs = {{"detections", "Detections", Kind::Detections}},
-             .outputs = {{"detections", "Matched detections", Kind::Detections},
-                         {"numbers", "Numbers", Kind::NumberList}},
-             .params = {matchIou, type},
-             .run = match,
-             .scope = Scope::Detections}};
+    return {
+        {.id = "nms",
+         .label = "Suppress detections",
+         .help = "Keeps the detections that score enough, and the best of overlapping ones.",
+         .outputs = {{"detections", "Kept detections", Kind::Detections},
+                     {"numbers", "Numbers", Kind::NumberList}},
+         .params = {score, iou, sigma, most, showSuppressed, method, overlap, classAgnostic},
+         .run = suppress,
+         .scope = Scope::Detections},
+        {.id = "evaluate",
+         .label = "Match with the truth",
+         .help = "Sorts detections into hits, false alarms and misses, and gives COCO's AP and AR.",
+         .inputs = {{"detections", "Detections", Kind::Detections}},
+         .outputs = {{"detections", "Matched detections", Kind::Detections},
+                     {"numbers", "Numbers", Kind::NumberList}},
+         .params = {matchIou, maxDetections, type},
+         .run = match,
+         .scope = Scope::Detections}};
 }
 
 } // namespace voxcaliper

@@ -1,6 +1,6 @@
 #include "kernels/distance/distance.h"
 
-#include "engine/operation.h"
+#include "engine/ops/maps.h"
 
 namespace voxcaliper {
 
@@ -83,7 +83,10 @@ Values run(Context& context) {
                                    outputs);
     }
 
-    const Image distance = std::move(distances).finish(Content::Distance, grid.unit);
+    Image distance = std::move(distances).finish(Content::Distance, grid.unit);
+    if (options.invert) {
+        distance.channelNames = {distanceFromMask};
+    }
     return {distance, wantsNearest ? Value(std::move(sites).finish(Content::Coordinates)) : Value(),
             depthsInMask(context, holder, distance)};
 }

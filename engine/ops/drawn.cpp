@@ -1,5 +1,5 @@
 #include "engine/grids.h"
-#include "engine/operation.h"
+#include "engine/ops/maps.h"
 #include "kernels/runtime/any_pixel.h"
 
 #include <fmt/format.h>
@@ -15,8 +15,15 @@ const Param through{.key = "through",
                     .kind = ParamKind::Flag,
                     .help = "Otherwise a region counts only in the slice that it was drawn in."};
 
+const Param zeros = zerosParam(isMeasuredInStructure);
+
+constexpr const char* zerosLeftOut =
+    "Voxels of 0 are taken for background, and left out of the statistics.";
+
 /// Welford's running mean and sum of squares.
 struct Tally {
+    bool skipsZeros;
+    bool hasSkipped = false;
     double voxels = 0;
     Vec3 places{};
     double count = 0;
@@ -27,7 +34,9 @@ struct Tally {
     void add(const Voxel& voxel, double value) {
         ++voxels;
         places = places + asPoint(voxel);
-        if (std::isfinite(value)) {
+        if (skipsZeros && value == 0) {
+            hasSkipped = true;
+        } else if (std::isfinite(value)) {
             const double change = value - mean;
             mean += change / ++count;
             squares += change * (value - mean);
@@ -37,14 +46,15 @@ struct Tally {
 };
 
 /// Over the voxels whose centres lie in the region.
-Tally tallyIn(const Device& device, const Image& image, const Roi& roi, const ValueRange& slices) {
+Tally tallyIn(const Device& device, const Image& image, const Roi& roi, const ValueRange& slices,
+              bool skipsZeros) {
     const Size3& size = image.geometry.size;
     const Pixels pixels = image.pixels(Device());
     const auto [along, down] = roi.planeAxes();
     const auto within = [&](double at, int axis) {
         return static_cast<Index>(std::clamp(std::ceil(at), 0.0, static_cast<double>(size[axis])));
     };
-    Tally tally;
+    Tally tally{skipsZeros};
     Voxel voxel{};
     for (voxel[down] = 0; voxel[down] < size[down]; ++voxel[down]) {
         device.checkpoint(static_cast<double>(voxel[down]) / static_cast<double>(size[down]));
@@ -79,6 +89,7 @@ Values measureRegions(Context& context) {
                         {"max", "Max", unit}}};
     Objects objects{grid};
     Numbers numbers;
+    bool hasSkipped = false;
     for (const Edit& edit : context.edits) {
         std::optional<Roi> roi = roiOf(edit, grid);
         if (!roi) {
@@ -88,7 +99,9 @@ Values measureRegions(Context& context) {
         roi->slice = isSolid || !grid.isVolume() ? std::nullopt : std::optional(slice);
         const Tally tally =
             tallyIn(context.device, image, *roi,
-                    roi->slice ? ValueRange{slice, slice + 1} : ValueRange{0, infinity});
+                    roi->slice ? ValueRange{slice, slice + 1} : ValueRange{0, infinity},
+                    context.choice(zeros) == "skip");
+        hasSkipped |= tally.hasSkipped;
         const PlanePoint sides = roi->project(grid.spacing);
         const int row = static_cast<int>(objects.regions.size());
         const double mean = tally.count > 0 ? tally.mean : NAN;
@@ -109,6 +122,9 @@ Values measureRegions(Context& context) {
              .detection = row});
         objects.regions.push_back(*roi);
     }
+    if (hasSkipped) {
+        context.notices.emplace_back(zerosLeftOut);
+    }
     if (objects.regions.empty()) {
         context.notices.emplace_back("Draw a rectangle, circle or polygon to measure it.");
     }
@@ -116,25 +132,38 @@ Values measureRegions(Context& context) {
     return {std::make_shared<const Objects>(std::move(objects)), numbers};
 }
 
-/// Linear between voxels; NaN outside the image.
-double valueBetween(const Pixels& pixels, const Size3& size, const Vec3& point) {
+/// Linear between voxels; NaN outside the image. With `skipsZeros` it is 0 in a voxel of 0, and
+/// those take no part elsewhere.
+double valueBetween(const Pixels& pixels, const Size3& size, const Vec3& point, bool skipsZeros) {
+    Vec3 at{};
+    Voxel nearest{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto last = static_cast<double>(size[axis] - 1);
+        if (std::isnan(point[axis]) || point[axis] < -0.5 || point[axis] > last + 0.5) {
+            return NAN;
+        }
+        at[axis] = std::clamp(point[axis], 0.0, last);
+        nearest[axis] = std::llround(at[axis]);
+    }
+    if (skipsZeros && valueAt(pixels, linearIndex(size, nearest)) == 0) {
+        return 0;
+    }
     double sum = 0;
+    double skipped = 0;
     for (int corner = 0; corner < 8; ++corner) {
         Voxel voxel{};
         double weight = 1;
         for (int axis = 0; axis < 3; ++axis) {
-            const auto last = static_cast<double>(size[axis] - 1);
-            if (std::isnan(point[axis]) || point[axis] < -0.5 || point[axis] > last + 0.5) {
-                return NAN;
-            }
-            const double at = std::clamp(point[axis], 0.0, last);
             const int above = corner >> axis & 1;
-            voxel[axis] = static_cast<Index>(at) + above;
-            weight *= above == 1 ? at - std::floor(at) : 1 - (at - std::floor(at));
+            const double share = at[axis] - std::floor(at[axis]);
+            voxel[axis] = static_cast<Index>(at[axis]) + above;
+            weight *= above == 1 ? share : 1 - share;
         }
-        sum += weight > 0 ? weight * valueAt(pixels, linearIndex(size, voxel)) : 0;
+        const double value = weight > 0 ? valueAt(pixels, linearIndex(size, voxel)) : 0;
+        sum += weight * value;
+        skipped += skipsZeros && value == 0 ? weight : 0;
     }
-    return sum;
+    return sum / (1 - skipped);
 }
 
 Values measureProfile(Context& context) {
@@ -153,10 +182,13 @@ Values measureProfile(Context& context) {
     const double steps = std::fmax(1, std::fmin(std::ceil(length(to - from) - 1e-6), mostSteps));
     chart.step = whole / steps;
     const Pixels pixels = image.pixels(Device());
-    Tally tally;
+    Tally tally{context.choice(zeros) == "skip"};
     for (int i = 0; i <= steps; ++i) {
-        tally.add({}, chart.heights.emplace_back(
-                          valueBetween(pixels, grid.size, from + (to - from) * (i / steps))));
+        tally.add({}, chart.heights.emplace_back(valueBetween(
+                          pixels, grid.size, from + (to - from) * (i / steps), tally.skipsZeros)));
+    }
+    if (tally.hasSkipped) {
+        context.notices.emplace_back(zerosLeftOut);
     }
     return {chart,
             Numbers{{"length", "Length", whole, grid.unit},
@@ -176,7 +208,7 @@ std::vector<Operation> drawnOperations() {
          .inputs = {{"image", "Image", Kind::Scalar}},
          .outputs = {{"objects", "Regions", Kind::Objects},
                      {"numbers", "Numbers", Kind::NumberList}},
-         .params = {drawn::through},
+         .params = {drawn::through, drawn::zeros},
          .run = drawn::measureRegions,
          .takes = Takes::Regions,
          .showsInputs = true},
@@ -185,6 +217,7 @@ std::vector<Operation> drawnOperations() {
          .help = "The values along the last ruler.",
          .inputs = {{"image", "Image", Kind::Scalar}},
          .outputs = {{"line", "Profile", Kind::Chart}, {"numbers", "Numbers", Kind::NumberList}},
+         .params = {drawn::zeros},
          .run = drawn::measureProfile,
          .takes = Takes::Rulers,
          .showsInputs = true}};

@@ -1,6 +1,7 @@
 #include "kernels/filters/filters.h"
 
 #include "engine/ops/common.h"
+#include "engine/ops/maps.h"
 #include "kernels/convert/convert.h"
 #include "kernels/runtime/error.h"
 
@@ -45,30 +46,33 @@ const Param component{.key = "component",
                       .initial = "red",
                       .choices = {"red", "green", "blue", "hue", "saturation", "brightness"}};
 
-Image filtered(const Context& context, const auto& filter) {
-    const Device& device = context.device;
-    const Image input = asFloat(device.share(0, 0.1), context.image("image"));
-    ImageDraft<float> output(device, input.geometry);
-    filter(device.share(0.1, 1), floatData(device, input), input.geometry, output.data());
-    return std::move(output).finish(Content::Intensity, input.valueUnit);
-}
-
 Values median(Context& context) {
-    Image result = filtered(context, [&](const Device& device, const float* input,
-                                         const Geometry& grid, float* output) {
-        kernels::median(device, input, grid.size, grid.spacing, context.number(medianRadius),
-                        output);
-    });
-    result.window = context.image("image").window;
-    return {result};
+    const Device& device = context.device;
+    const Image& image = context.image("image");
+    const Geometry& grid = image.geometry;
+    const double radius = context.number(medianRadius);
+    const Image input = asFloat(device.share(0, 0.1), image);
+    const double end = hasBlanks(device.share(0.1, 0.1), image) ? 0.5 : 1;
+    ImageDraft<float> output(device, grid);
+    kernels::median(device.share(0.1, end), floatData(device, input), grid.size, grid.spacing,
+                    radius, output.data());
+    if (end < 1) {
+        kernels::leaveBlanksOutOfMedian(device.share(end, 1), floatData(device, input), grid.size,
+                                        grid.spacing, radius, image.content == Content::Measure,
+                                        output.data());
+    }
+    return {filteredLike(image, std::move(output))};
 }
 
 Values subtractBackground(Context& context) {
-    return {filtered(context, [&](const Device& device, const float* input, const Geometry& grid,
-                                  float* output) {
-        kernels::topHat(device, input, grid.size, grid.spacing, context.number(backgroundRadius),
-                        context.choice(objects) == "dark", output);
-    })};
+    const Device& device = context.device;
+    const Image input = asFloat(device.share(0, 0.1), context.image("image"));
+    const Geometry& grid = input.geometry;
+    ImageDraft<float> output(device, grid);
+    kernels::topHat(device.share(0.1, 1), floatData(device, input), grid.size, grid.spacing,
+                    context.number(backgroundRadius), context.choice(objects) == "dark",
+                    output.data());
+    return {std::move(output).finish(Content::Intensity, input.valueUnit)};
 }
 
 Values chooseComponent(Context& context) {

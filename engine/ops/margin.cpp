@@ -1,7 +1,9 @@
 #include "engine/grids.h"
 #include "engine/ops/mask_pair.h"
+#include "engine/text.h"
 #include "kernels/distance/distance.h"
 #include "kernels/labels/measure.h"
+#include "kernels/runtime/error.h"
 #include "kernels/surfaces/surfaces.h"
 
 namespace voxcaliper {
@@ -23,6 +25,99 @@ const Param required{.key = "required",
                      .help = "How far the zone should reach beyond the target, all round.",
                      .suggest = usualMargin,
                      .limits = {0, kernels::finiteValues.high}};
+
+const Param border{.key = "border",
+                   .label = "At the border",
+                   .kind = ParamKind::Choice,
+                   .help = "Whether the masks end where the image does, or continue past it.",
+                   .initial = "unknown",
+                   .choices = {"unknown", "end", "continue"},
+                   .formerDefaults = {{2, "continue"}}};
+
+const Param inside{.key = "target-in-zone",
+                   .label = "Target is in zone",
+                   .kind = ParamKind::Choice,
+                   .help = "In one label map a voxel has one label. Yes counts the target's voxels "
+                           "as part of the zone that it was drawn over.",
+                   .initial = "unknown",
+                   .choices = {"unknown", "yes", "no"},
+                   .isAdvanced = true};
+
+/// With background all around.
+Image padded(const Device& device, const Image& mask) {
+    const Size3& size = mask.geometry.size;
+    const Index depth = mask.geometry.isVolume() ? 1 : 0;
+    return onGrid(device, mask,
+                  partOf(mask.geometry, {-1, -1, -depth}, {size[0], size[1], size[2] - 1 + depth}));
+}
+
+/// The pair with the target added to the zone, where the two share no voxel only because they
+/// come from one label map. That shows in how much of the target's surface lies against the zone.
+MaskPair withTargetInZone(const Context& context, const MaskPair& pair) {
+    constexpr double enclosed = 0.75;
+    constexpr double touching = 0.2;
+    const Device device = context.device.share(0, 0);
+    const auto surface = static_cast<double>(voxelsIn(device, pair.surfaces[0]));
+    if (pair.voxelsInBoth > 0 || surface == 0 || context.choice(inside) == "no") {
+        return pair;
+    }
+    using enum kernels::Combination;
+    MaskPair joined =
+        pairOf(device, pair.masks[0], combined(device, pair.masks[0], pair.masks[1], Union));
+    const Index exposed =
+        voxelsIn(device, combined(device, joined.surfaces[0], joined.surfaces[1], Intersection));
+    const double against = 1 - static_cast<double>(exposed) / surface;
+    if (against >= enclosed || context.choice(inside) == "yes") {
+        return joined;
+    }
+    if (against >= touching) {
+        throw Error(fmt::format(
+            "The zone lies against {:.0f} % of the target but holds none of it, as in one label "
+            "map; say whether the target is in the zone (--target-in-zone yes or no).",
+            100 * against));
+    }
+    return pair;
+}
+
+/// The pair, and the name of its stage.
+std::pair<MaskPair, std::string> pairIn(Context& context) {
+    const Device device = context.device.share(0, 0);
+    const std::array given{context.image("target"), context.image("zone")};
+    const std::array<std::string, 2> names{"target", "zone"};
+    const auto requireVoxels = [&](const std::array<Image, 2>& masks, std::string_view flaw) {
+        for (int i = 0; i < 2; ++i) {
+            if (voxelsIn(device, masks.at(i)) == 0) {
+                throw Error(fmt::format("The {} {}.", names.at(i), flaw));
+            }
+        }
+    };
+    requireVoxels(given, "is empty, so there is nothing to measure");
+    // In steps, so that a drag seldom changes the grid.
+    const double reach = shareVoxels(given[0].geometry, given[1].geometry)
+                             ? 0
+                             : std::exp2(std::ceil(std::log2(context.number(required))));
+    const bool ends = context.choice(border) == "end";
+    std::string stage = fmt::format("pair({},{})", reach, ends);
+    const MaskPair asGiven = rememberPair(context, stage, [&] {
+        const MaskPair own = pairOf(device, given[0], given[1], reach);
+        requireVoxels(own.masks, own.masks[0].geometry.isVolume()
+                                     ? "falls between the voxels of the other"
+                                     : "has no voxel in the one slice");
+        return ends ? pairOf(device, padded(device, own.masks[0]), padded(device, own.masks[1]))
+                    : own;
+    });
+    stage += context.choice(inside);
+    const MaskPair pair =
+        rememberPair(context, stage, [&] { return withTargetInZone(context, asGiven); });
+    requireVoxels(pair.surfaces, "fills the image, so it has no surface");
+    addNotices(context.notices, noticesOfPair(pair, given, names));
+    if (pair.voxelsInBoth != asGiven.voxelsInBoth) {
+        context.notices.emplace_back(
+            "The zone lies around the target and shares no voxel with it, as in one label map, so "
+            "the target counts as part of the zone.");
+    }
+    return {pair, stage};
+}
 
 /// What does not depend on the required margin.
 enum Stage { Map, FromTarget, Sorted, Histogram, Worst, Room };
@@ -117,8 +212,10 @@ Numbers summaryOf(std::span<const float> sorted, double wanted, const std::strin
 }
 
 Values run(Context& context) {
-    const MaskPair pair = pairOf(context, {"target", "zone"}, {"target", "zone"});
-    const Values stage = context.remember("margins", [&] { return measure(context, pair); });
+    const std::pair<MaskPair, std::string> named = pairIn(context);
+    const MaskPair& pair = named.first;
+    const Values stage =
+        context.remember("margins of " + named.second, [&] { return measure(context, pair); });
     const Device device = context.device.share(0.9, 1);
     const Geometry& grid = pair.masks[0].geometry;
     const double wanted = context.number(required);
@@ -128,7 +225,23 @@ Values run(Context& context) {
         context.notices.emplace_back(
             "The zone is the target itself; give it a file, label or level of its own.");
     }
-    if (inclusive(wanted) >= listIn<double>(stage[Room]).front()) {
+    if (sorted.back() < 0 && pair.voxelsInBoth == voxelsIn(device.share(0, 0), pair.masks[1])) {
+        context.notices.emplace_back("The whole zone lies inside the target; if the two are "
+                                     "swapped, exchange their files.");
+    }
+    const double room = listIn<double>(stage[Room]).front();
+    if (pair.isCut[1] && room <= inclusive(sorted.front()) && context.choice(border) == "unknown") {
+        throw Error("The image ends nearer to the target than the zone does, so the least margin "
+                    "is not known; say whether the masks end or continue at the border "
+                    "(--border end or continue).");
+    }
+    if (const Index missed = voxelsIn(device.share(0, 0), pair.masks[0]) - pair.voxelsInBoth;
+        missed > 0 && sorted.front() >= 0) {
+        context.notices.push_back(fmt::format(
+            "The zone has a hole within the target, of {:.4g} {}; margins are of the surface.",
+            static_cast<double>(missed) * grid.voxelVolume(), grid.volumeUnit()));
+    }
+    if (inclusive(wanted) >= room) {
         context.notices.emplace_back("The required margin reaches beyond the image, where no "
                                      "uncovered volume is counted.");
     }
@@ -140,6 +253,9 @@ Values run(Context& context) {
     Numbers numbers = summaryOf(sorted, wanted, grid.unit);
     numbers.push_back({"uncovered_volume", "Uncovered",
                        static_cast<double>(uncovered) * grid.voxelVolume(), grid.volumeUnit()});
+    const bool clears = sorted.front() >= exclusive(wanted) && uncovered == 0;
+    numbers.insert(numbers.begin(),
+                   {"clears", clears ? "Clears: yes" : "Clears: no", clears ? 1.0 : 0.0, ""});
     std::ranges::copy(voxelSizeOf(grid), std::back_inserter(numbers));
 
     // The required margin is the middle of the colours.
@@ -167,7 +283,7 @@ Operation marginOperation() {
                         {"numbers", "Numbers", Kind::NumberList},
                         {"histogram", "Histogram", Kind::Chart},
                         {"worst", "Worst point", Kind::MarkList}},
-            .params = {margin::required},
+            .params = {margin::required, margin::border, margin::inside},
             .run = margin::run};
 }
 

@@ -2,80 +2,67 @@
 
 #include "engine/grids.h"
 #include "engine/text.h"
-#include "kernels/combine/combine.h"
-#include "kernels/runtime/error.h"
 #include "kernels/surfaces/surfaces.h"
 
 #include <fmt/format.h>
 
 namespace voxcaliper {
 
-namespace {
-
-/// Both masks, both surfaces, and a list of whether each is cut and of the voxels in both.
-Values bringTogether(const Device& device, const Image& first, const Image& second) {
-    const Geometry grid = extendedOver(device, first.geometry, second);
-    const std::array masks{onGrid(device, first, grid), onGrid(device, second, grid)};
-    Values values{masks[0], masks[1]};
-    std::vector<Index> facts;
-    for (const Image& mask : masks) {
-        ImageDraft<std::uint8_t> surface(device, grid);
-        facts.push_back(
-            kernels::markSurface(device, maskData(device, mask), grid.size, surface.data()) ? 1
-                                                                                            : 0);
-        values.emplace_back(std::move(surface).finish(Content::Mask));
-    }
-    ImageDraft<std::uint8_t> both(device, grid);
-    kernels::combine(device, maskData(device, masks[0]), maskData(device, masks[1]),
-                     voxelCount(grid.size), kernels::Combination::Intersection, both.data());
-    facts.push_back(voxelsIn(device, std::move(both).finish(Content::Mask)));
-    values.emplace_back(listAsImage<double>(facts));
-    return values;
+Image combined(const Device& device, const Image& first, const Image& second,
+               kernels::Combination how) {
+    ImageDraft<std::uint8_t> mask(device, first.geometry);
+    kernels::combine(device, maskData(device, first), maskData(device, second),
+                     voxelCount(first.geometry.size), how, mask.data());
+    return std::move(mask).finish(Content::Mask);
 }
 
-} // namespace
+MaskPair pairOf(const Device& device, const Image& first, const Image& second, double reach) {
+    const Geometry grid = gridForBoth(device, first, second, reach);
+    MaskPair pair{{onGrid(device, first, grid), onGrid(device, second, grid)}};
+    for (int i = 0; i < 2; ++i) {
+        ImageDraft<std::uint8_t> surface(device, grid);
+        pair.isCut.at(i) = kernels::markSurface(device, maskData(device, pair.masks.at(i)),
+                                                grid.size, surface.data());
+        pair.surfaces.at(i) = std::move(surface).finish(Content::Mask);
+    }
+    pair.voxelsInBoth = voxelsIn(
+        device, combined(device, pair.masks[0], pair.masks[1], kernels::Combination::Intersection));
+    return pair;
+}
 
-MaskPair pairOf(Context& context, const std::array<std::string, 2>& ports,
-                const std::array<std::string, 2>& names) {
-    const Device device = context.device.share(0, 0);
-    const std::array given{context.image(ports[0]), context.image(ports[1])};
-    for (int i = 0; i < 2; ++i) {
-        if (voxelsIn(device, given[i]) == 0) {
-            throw Error(fmt::format("The {} is empty, so there is nothing to measure.", names[i]));
-        }
-    }
-    const Values made =
-        context.remember("pair", [&] { return bringTogether(device, given[0], given[1]); });
+MaskPair rememberPair(const Context& context, const std::string& stage,
+                      const std::function<MaskPair()>& make) {
+    const Values made = context.remember(stage, [&]() -> Values {
+        const auto [masks, surfaces, isCut, voxelsInBoth] = make();
+        return {masks[0], masks[1], surfaces[0], surfaces[1],
+                listAsImage<double>(
+                    std::vector<Index>{isCut[0] ? 1 : 0, isCut[1] ? 1 : 0, voxelsInBoth})};
+    });
     const std::span facts = listIn<Index>(made[4]);
-    const MaskPair pair{{std::get<Image>(made[0]), std::get<Image>(made[1])},
-                        {std::get<Image>(made[2]), std::get<Image>(made[3])},
-                        facts[2]};
-    if (voxelsIn(device, pair.masks[1]) == 0) {
-        const bool missesSlice = !given[0].geometry.isVolume() && given[1].geometry.isVolume();
-        throw Error(fmt::format(
-            "The {} {} of the {}, whose grid is used.", names[1],
-            missesSlice ? "has no voxel in the one slice" : "falls between the voxels", names[0]));
+    return {{std::get<Image>(made[0]), std::get<Image>(made[1])},
+            {std::get<Image>(made[2]), std::get<Image>(made[3])},
+            {facts[0] != 0, facts[1] != 0},
+            facts[2]};
+}
+
+std::vector<std::string> noticesOfPair(const MaskPair& pair, const std::array<Image, 2>& given,
+                                       const std::array<std::string, 2>& names) {
+    std::vector<std::string> notices;
+    for (const Image& mask : given) {
+        addNotices(notices, noticesOfLiningUp(pair.masks[0].geometry, mask.geometry));
     }
-    addNotices(context.notices, noticesOfLiningUp(given[0].geometry, given[1].geometry));
-    for (int i = 0; i < 2; ++i) {
-        if (voxelsIn(device, pair.surfaces[i]) == 0) {
-            throw Error(fmt::format("The {} fills the image, so it has no surface.", names[i]));
-        }
-    }
-    if (facts[0] != 0 && facts[1] != 0) {
-        context.notices.push_back(
+    if (pair.isCut[0] && pair.isCut[1]) {
+        notices.push_back(
             fmt::format("The image's border cuts the {} and the {}, which have no surface there.",
                         names[0], names[1]));
-    } else if (facts[0] != 0 || facts[1] != 0) {
-        context.notices.push_back(
-            fmt::format("The image's border cuts the {}, which has no surface there.",
-                        names[facts[0] != 0 ? 0 : 1]));
+    } else if (pair.isCut[0] || pair.isCut[1]) {
+        notices.push_back(fmt::format("The image's border cuts the {}, which has no surface there.",
+                                      names[pair.isCut[0] ? 0 : 1]));
     }
     if (pair.voxelsInBoth == 0) {
-        context.notices.push_back(
-            fmt::format("The {} and the {} do not overlap.", names[0], names[1]));
+        notices.push_back(fmt::format("The {} and the {} do not overlap.", names[0], names[1]));
     }
-    return pair;
+    return notices;
 }
 
 double percentileOf(std::span<const float> sorted, double share) {

@@ -1,21 +1,33 @@
 #pragma once
 
 #include "engine/ops/common.h"
+#include "kernels/combine/combine.h"
 
 /// What margins and comparisons share.
 namespace voxcaliper {
 
-/// Two inputs on the first one's grid, extended to cover both.
+/// Two masks on one grid.
 struct MaskPair {
     std::array<Image, 2> masks;
     std::array<Image, 2> surfaces;
+    /// Whether the image's border cuts each.
+    std::array<bool, 2> isCut;
     Index voxelsInBoth;
 };
 
-/// Messages call the masks by `names`. Adds the notices that the pair calls for, and
-/// throws Error where one has no surface.
-MaskPair pairOf(Context& context, const std::array<std::string, 2>& ports,
-                const std::array<std::string, 2>& names);
+/// On the `gridForBoth`. Neither may be empty.
+MaskPair pairOf(const Device& device, const Image& first, const Image& second, double reach = 0);
+
+/// Caches the pair as a stage.
+MaskPair rememberPair(const Context& context, const std::string& stage,
+                      const std::function<MaskPair()>& make);
+
+/// What the pair's numbers leave out. The sentences call the masks by `names`.
+std::vector<std::string> noticesOfPair(const MaskPair& pair, const std::array<Image, 2>& given,
+                                       const std::array<std::string, 2>& names);
+
+Image combined(const Device& device, const Image& first, const Image& second,
+               kernels::Combination how);
 
 /// Linear between the ranks of a sorted list that is not empty.
 double percentileOf(std::span<const float> sorted, double share);

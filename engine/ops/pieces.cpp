@@ -101,14 +101,10 @@ Values keepLargest(Context& context) {
     });
 }
 
-Values expand(Context& context) {
-    const Device& device = context.device;
-    const Image input = channelOf(context.image("labels"), 0);
+ChannelPtr grownLayer(const Context& context, const Device& device, int layer) {
+    const Image input = channelOf(context.image("labels"), layer);
     const Geometry& grid = input.geometry;
-    if (context.image("labels").channels.size() > 1) {
-        context.notices.emplace_back("The labels have several layers; the first is grown.");
-    }
-    const Values nearest = context.remember("nearest", [&]() -> Values {
+    const Values nearest = context.remember("nearest" + std::to_string(layer), [&]() -> Values {
         const ImageDraft<std::uint8_t> mask(device, grid);
         kernels::markNonZero(device.share(0, 0), input.pixels(device), mask.data());
         ImageDraft<float> distances(device, grid);
@@ -129,10 +125,24 @@ Values expand(Context& context) {
                           {sitesAlong(0), sitesAlong(1), sitesAlong(2)},
                           static_cast<float>(inclusive(context.number(radius))), grown.data());
     device.finish();
-    return {Image{.geometry = grid,
-                  .channels = {std::make_shared<Channel>(grown, input.type())},
-                  .content = Content::Labels,
-                  .segmentation = input.segmentation}};
+    return std::make_shared<Channel>(grown, input.type());
+}
+
+Values expand(Context& context) {
+    const Image& labels = context.image("labels");
+    Image grown{.geometry = labels.geometry,
+                .content = Content::Labels,
+                .segmentation = labels.segmentation};
+    const auto layers = static_cast<int>(labels.channels.size());
+    for (int layer = 0; layer < layers; ++layer) {
+        const Device part = context.device.share(1.0 * layer / layers, (layer + 1.0) / layers);
+        grown.channels.push_back(grownLayer(context, part, layer));
+    }
+    if (layers > 1) {
+        context.notices.emplace_back(
+            "The labels overlap in several layers, and each layer is grown on its own.");
+    }
+    return {grown};
 }
 
 } // namespace

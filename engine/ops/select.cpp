@@ -1,4 +1,9 @@
-#include "engine/operation.h"
+#include "engine/ops/select.h"
+
+#include "engine/labels.h"
+#include "engine/masks/reading.h"
+#include "engine/ops/common.h"
+#include "engine/pipeline.h"
 #include "engine/text.h"
 #include "kernels/combine/combine.h"
 #include "kernels/runtime/error.h"
@@ -10,11 +15,45 @@ namespace voxcaliper {
 
 namespace {
 
+LabelReading readingOf(const Context& context, const std::string& port = "labels") {
+    const Image& image = context.image(port);
+    if (image.content == Content::Labels && !namesSource(context.origins.at(port))) {
+        return {image};
+    }
+    if (image.channels.size() > (image.hasAlpha ? 2 : 1) && image.content != Content::Colour &&
+        !image.segmentation) {
+        throw Error(fmt::format("The image has {} channels, and any of them could be the mask; "
+                                "choose the one to measure (--channel).",
+                                image.channels.size()));
+    }
+    const Values made = context.remember("reading of " + port, [&]() -> Values {
+        const LabelReading reading = readAsLabels(context.device.share(0, 0), image);
+        return {reading.labels, listAsImage<double>(std::vector{static_cast<double>(reading.form),
+                                                                reading.fullScale})};
+    });
+    const std::span facts = listIn<double>(made[1]);
+    return {std::get<Image>(made[0]), static_cast<LabelReading::Form>(facts[0]), facts[1]};
+}
+
+/// A palette's label is its index, whichever of them is the background.
+LabelReading readingForOneLabel(const Context& context) {
+    const Image& image = context.image("labels");
+    const bool isTyped = !context.params.at("label").isAutomatic;
+    return image.paletteIndices && isTyped ? LabelReading{asLabels(image)} : readingOf(context);
+}
+
+void tell(Context& context, const LabelReading& reading) {
+    if (const std::string notice = reading.notice(); !notice.empty()) {
+        context.notices.push_back(notice);
+    }
+}
+
 /// The first with this name or label; null when there is none.
 const Segment* segmentFor(const Image& image, const ParamValue& wanted) {
     for (std::size_t i = 0; image.segmentation && i < image.segmentation->segments.size(); ++i) {
         const Segment& segment = image.segmentation->segments[i];
-        if (wanted == ParamValue(segment.name) || wanted == ParamValue(1.0 * segment.label)) {
+        if (wanted == ParamValue(segment.name) ||
+            wanted == ParamValue(static_cast<double>(segment.label))) {
             return &segment;
         }
     }
@@ -23,7 +62,7 @@ const Segment* segmentFor(const Image& image, const ParamValue& wanted) {
 
 Suggestion firstLabel(const Context& context) {
     const Device& device = context.device;
-    const Image& image = context.image("labels");
+    const Image image = readingForOneLabel(context).labels;
     const kernels::Statistics labels =
         kernels::statistics(device, image.pixels(device), {1, kernels::finiteValues.high});
     Suggestion first{1, {0, 1}, 1};
@@ -33,7 +72,7 @@ Suggestion firstLabel(const Context& context) {
     for (std::size_t i = 0; image.segmentation && i < image.segmentation->segments.size(); ++i) {
         // Layers may use the same label, which then means the first.
         if (const Segment& segment = image.segmentation->segments[i]; !segment.name.empty()) {
-            const ParamValue number = 1.0 * segment.label;
+            const ParamValue number = static_cast<double>(segment.label);
             first.segments.emplace_back(
                 segment.name, segmentFor(image, number) == &segment ? number : segment.name);
         }
@@ -47,8 +86,31 @@ const Param label{.key = "label",
                   .help = "The value, or the named segment, whose voxels form the mask.",
                   .suggest = firstLabel};
 
+const Param orOnly{.key = "or-only",
+                   .label = "Or the only one",
+                   .kind = ParamKind::Flag,
+                   .help = "An image with a single label is a mask, whatever its value or name.",
+                   .isAdvanced = true};
+
+Values selectNonZero(Context& context) {
+    return {maskOfAllLabels(context.device, readLabels(context, "labels"))};
+}
+
 Values selectLabel(Context& context) {
-    const Image& image = context.image("labels");
+    const LabelReading reading = readingForOneLabel(context);
+    if (context.params.contains(orOnly.key) && context.flag(orOnly) &&
+        !holdsSeveralLabels(context.device, readingOf(context).labels)) {
+        return selectNonZero(context);
+    }
+    const bool isSoft = reading.form == LabelReading::Soft;
+    if (const auto* value = std::get_if<double>(&context.valueOf(label));
+        isSoft && value != nullptr && (*value == 1 || *value == reading.fullScale)) {
+        return selectNonZero(context);
+    }
+    const Image image = isSoft ? asScalar(context.device, context.image("labels")) : reading.labels;
+    if (!isSoft) {
+        tell(context, reading);
+    }
     const Segment* segment = segmentFor(image, context.valueOf(label));
     if (const auto* name = std::get_if<std::string>(&context.valueOf(label)); name && !segment) {
         const auto& named = context.params.at(label.key).suggestion.segments;
@@ -63,35 +125,55 @@ Values selectLabel(Context& context) {
             segment->label, segment->name));
     }
     ImageDraft<std::uint8_t> mask(context.device, image.geometry);
-    kernels::markEqual(context.device,
-                       image.channels.at(segment ? segment->layer : 0)->pixels(context.device),
-                       segment ? segment->label : context.number(label), mask.data());
-    return {std::move(mask).finish(Content::Mask)};
-}
-
-Values selectNonZero(Context& context) {
-    const Device& device = context.device;
-    const Image& image = context.image("labels");
-    ImageDraft<std::uint8_t> mask(device, image.geometry);
-    kernels::markNonZero(device, image.pixels(device), mask.data());
-    for (std::size_t layer = 1; layer < image.channels.size(); ++layer) {
-        const ImageDraft<std::uint8_t> more(device, image.geometry);
-        kernels::markNonZero(device, image.channels[layer]->pixels(device), more.data());
-        kernels::combine(device, mask.data(), more.data(), voxelCount(image.geometry.size),
-                         kernels::Combination::Union, mask.data());
-    }
+    kernels::markEqual(
+        context.device, image.channels.at(segment ? segment->layer : 0)->pixels(context.device),
+        segment ? static_cast<double>(segment->label) : context.number(label), mask.data());
     return {std::move(mask).finish(Content::Mask)};
 }
 
 } // namespace
 
+Image readLabels(Context& context, const std::string& port) {
+    const LabelReading reading = readingOf(context, port);
+    if (reading.form == LabelReading::Unclear) {
+        throw Error("The image is neither a mask nor labels on a background of zero, so it is not "
+                    "clear where the mask ends; make it with a threshold (--threshold T, where 0 "
+                    "takes every positive voxel).");
+    }
+    tell(context, reading);
+    return reading.labels;
+}
+
+Image labelsIn(const Context& context) {
+    return readingForOneLabel(context).labels;
+}
+
+Image maskOfAllLabels(const Device& device, const Image& labels) {
+    ImageDraft<std::uint8_t> mask(device, labels.geometry);
+    kernels::markNonZero(device, labels.pixels(device), mask.data());
+    for (std::size_t layer = 1; layer < labels.channels.size(); ++layer) {
+        const ImageDraft<std::uint8_t> more(device, labels.geometry);
+        kernels::markNonZero(device, labels.channels[layer]->pixels(device), more.data());
+        kernels::combine(device, mask.data(), more.data(), voxelCount(labels.geometry.size),
+                         kernels::Combination::Union, mask.data());
+    }
+    return std::move(mask).finish(Content::Mask);
+}
+
+bool holdsSeveralLabels(const Device& device, const Image& labels) {
+    const kernels::Statistics values =
+        kernels::statistics(device, labels.pixels(device), {1, kernels::finiteValues.high});
+    return values.minimum < values.maximum ||
+           (labels.segmentation && labels.segmentation->segments.size() > 1);
+}
+
 Operation labelOperation() {
     return {.id = "label",
             .label = "Select label",
             .help = "Makes a mask of one label in a label map.",
-            .inputs = {{"labels", "Labels", Kind::Labels}},
+            .inputs = {{"labels", "Labels", Kind::Labels, true}},
             .outputs = {{"mask", "Selected label", Kind::Mask}},
-            .params = {label},
+            .params = {label, orOnly},
             .run = selectLabel};
 }
 
@@ -99,7 +181,7 @@ Operation nonZeroOperation() {
     return {.id = "nonzero",
             .label = "Select all labels",
             .help = "Makes a mask of every voxel that is not zero.",
-            .inputs = {{"labels", "Labels", Kind::Labels}},
+            .inputs = {{"labels", "Labels", Kind::Labels, true}},
             .outputs = {{"mask", "All labels", Kind::Mask}},
             .run = selectNonZero};
 }

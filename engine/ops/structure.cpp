@@ -1,5 +1,8 @@
 #include "engine/catalog.h"
+#include "engine/masks/colours.h"
 #include "engine/ops/common.h"
+#include "engine/ops/select.h"
+#include "engine/pipeline.h"
 #include "engine/text.h"
 
 #include <fmt/format.h>
@@ -14,7 +17,8 @@ namespace {
 const Param from{.key = "from",
                  .label = "From",
                  .kind = ParamKind::Choice,
-                 .help = "A threshold, a local one, a label, or all.",
+                 .help = "How to make the mask: by a global or a local threshold, from one label, "
+                         "or from all labels.",
                  .initial = "threshold",
                  .choices = {"threshold", "local", "label", "labels"}};
 
@@ -37,7 +41,7 @@ Context contextFor(const Context& context) {
     const std::string stage =
         fmt::format("smooth({})", formatValue(context.params.at("sigma").value));
     const Values smoothed = context.remember(stage, [&] {
-        Context smoothing = handedOver(context, channelOf(image, 0));
+        Context smoothing = handedOver(context, asScalar(context.device, image));
         return operationNamed("smooth").run(smoothing);
     });
     return handedOver(context, std::get<Image>(smoothed.front()), stage);
@@ -62,23 +66,61 @@ Param borrowed(const Operation& operation, const std::string& key,
 
 /// The zone is often the label after the target's.
 Suggestion secondLabel(Suggestion first, const Context& context) {
-    const Image& image = context.image("labels");
+    const Image image = labelsIn(contextFor(context));
     const kernels::Statistics later =
         kernels::statistics(context.device, image.pixels(context.device),
                             {first.value + 1, kernels::finiteValues.high});
     if (image.segmentation && image.segmentation->segments.size() > 1) {
-        first.value = image.segmentation->segments[1].label;
+        first.value = static_cast<double>(image.segmentation->segments[1].label);
     } else if (later.count > 0) {
         first.value = std::ceil(later.minimum);
     }
     return first;
 }
 
+/// A file of floats or colours may be a picture too, so a typed threshold setting counts as saying
+/// so.
+bool isReadyMade(const Context& context) {
+    const Image& image = context.image("labels");
+    const bool isLabels = image.content == Content::Labels || image.content == Content::Mask;
+    if (image.paletteIndices || (isLabels && isInteger(image.type()))) {
+        return true;
+    }
+    const auto isTyped = [&](const char* key) { return !context.params.at(key).isAutomatic; };
+    if (!namesSource(context.origins.at("labels")) ||
+        std::ranges::any_of(std::array{"sigma", "level", "keep"}, isTyped)) {
+        return false;
+    }
+    if (image.content != Content::Colour) {
+        return isLabels || image.content == Content::Heat;
+    }
+    const Values looks = context.remember("colours", [&]() -> Values {
+        return {listAsImage<int>(std::vector{looksLikeColourLabels(image) ? 1 : 0})};
+    });
+    return listIn<int>(looks.front()).front() != 0;
+}
+
+bool holdsSeveral(const Context& context) {
+    return holdsSeveralLabels(context.device.share(1, 1), labelsIn(context));
+}
+
 Values run(Context& context) {
     Context chosen = contextFor(context);
     const std::string& way = context.choice(from);
+    if (const Image& image = context.image("labels");
+        !way.starts_with("label") && image.channels.size() > 1 &&
+        image.content != Content::Colour && !image.hasAlpha) {
+        context.notices.push_back(fmt::format("The image has {} {}; the first is measured.",
+                                              image.channels.size(),
+                                              image.segmentation ? "layers" : "channels"));
+    }
     Values mask = operationNamed(way == "labels" ? "nonzero" : way).run(chosen);
     addNotices(context.notices, chosen.notices);
+    if (way == "labels" && context.params.at(from.key).isAutomatic && holdsSeveral(chosen)) {
+        context.notices.emplace_back(
+            "All labels are joined into one mask. For one of them, set From to label. To measure "
+            "each as it is, choose the task View only and add the step Measure labels.");
+    }
     return mask;
 }
 
@@ -94,23 +136,24 @@ std::vector<Operation> structureOperations(const std::vector<Operation>& ways) {
                           const char* ofLabels) {
         Param source = from;
         source.suggestChoice = [ofLabels](const Context& context) {
-            const Content content = context.image("labels").content;
-            return content == Content::Labels || content == Content::Mask ? ofLabels : "threshold";
+            return isReadyMade(context) ? ofLabels : "threshold";
         };
-        return Operation{.id = id,
-                         .label = label,
-                         .help = help,
-                         .inputs = {{"labels", "In", Kind::Labels}},
-                         .outputs = {{"mask", label, Kind::Mask}},
-                         .params = {source, borrowed(way("label"), "label", {"label"}),
-                                    borrowed(way("smooth"), "sigma", {"threshold", "local"}, true),
-                                    borrowed(way("threshold"), "level", {"threshold"}),
-                                    borrowed(way("local"), "radius", {"local"}),
-                                    borrowed(way("local"), "offset", {"local"}),
-                                    borrowed(way("threshold"), "keep", {"threshold", "local"})},
-                         .run = run,
-                         .showsInputs = std::string_view(ofLabels) == "label",
-                         .hidesLabels = true};
+        return Operation{
+            .id = id,
+            .label = label,
+            .help = help,
+            .inputs = {{"labels", "In", Kind::Labels, true}},
+            .outputs = {{"mask", label, Kind::Mask}},
+            .params = {source, borrowed(way("label"), "label", {"label"}),
+                       borrowed(way("smooth"), "sigma", {"threshold", "local"}, true),
+                       borrowed(way("threshold"), "level", {"threshold"}),
+                       borrowed(way("local"), "radius", {"local"}),
+                       borrowed(way("local"), "offset", {"local"}),
+                       borrowed(way("threshold"), "keep", {"threshold", "local"}),
+                       borrowed(way("threshold"), "method", {"threshold", "local"}, true)},
+            .run = run,
+            .showsInputs = std::string_view(ofLabels) == "label",
+            .hidesLabels = true};
     };
     std::vector all{
         make("structure", "Structure", "Makes a mask by a threshold, or from labels.", "labels"),

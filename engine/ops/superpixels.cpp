@@ -76,8 +76,17 @@ ValueRange windowOf(const Device& device, const Image& image) {
     return automaticWindow(image, *asScalar(device, image).channels.front()->summary(device));
 }
 
+/// On the GPU one warp searches a whole region for a split, and that cannot be interrupted.
+bool isTooCoarseForGpu(const Context& context) {
+    constexpr double mostVoxels = 1 << 20;
+    const Geometry& grid = context.image("image").geometry;
+    const double cell = std::min(std::pow(context.number(size), grid.isVolume() ? 3 : 2),
+                                 static_cast<double>(voxelCount(grid.size)));
+    return context.device.isCuda() && context.choice(method) == "bass" && cell > mostVoxels;
+}
+
 Values find(const Context& context, const Image& image) {
-    const Device& device = context.device;
+    const Device device = isTooCoarseForGpu(context) ? context.device.cpu() : context.device;
     const Geometry& grid = image.geometry;
     kernels::SuperpixelInput input{
         {}, windowOf(device.share(0, 0), image), grid.size, grid.spacing};
@@ -123,6 +132,9 @@ Values run(Context& context) {
         fmt::format("labels({},{},{},{})", context.number(size), context.number(compactness),
                     context.choice(method), context.choice(start)),
         [&] { return find(context, image); });
+    if (isTooCoarseForGpu(context)) {
+        context.notices.emplace_back("Superpixels of over a million voxels are found on the CPU.");
+    }
     if (!context.flag(means)) {
         return {found[0], Value(), found[1]};
     }

@@ -18,6 +18,15 @@ const Param concentric{.key = "concentric",
                        .kind = ParamKind::Flag,
                        .help = "Counts each ring around one centre."};
 
+const Param ringGap{.key = "ring-gap",
+                    .label = "Gap between rings",
+                    .help = "Concentric rings count apart where the outer radius exceeds the inner "
+                            "by this share.",
+                    .suggest = [](const Context&) { return Suggestion{0.03, {0, 0.25}}; },
+                    .limits = {0, 0.25},
+                    .isAdvanced = true,
+                    .formerDefaults = {{2, 0.25}}};
+
 const Param prefer{
     .key = "prefer",
     .label = "Prefer",
@@ -78,9 +87,45 @@ kernels::Survivors survivorsAmong(const Objects& objects, const Context& context
     return changes.empty() ? std::move(survivors) : suppress();
 }
 
+/// Takes back the rings that are closer than the quarter which suppression spares. They must be
+/// very clear, and far enough apart not to be the two sides of a thin line.
+void keepCloseRings(const Objects& found, double gap, kernels::Survivors& survivors) {
+    constexpr double leastScore = 0.9;
+    const double widestLine = 2.75 * found.grid.finestSpacing();
+    const auto areApart = [&](const Ball& a, const Ball& b) {
+        const auto [inner, outer] = std::minmax(a.radius, b.radius);
+        const double offCentre = found.distance(a.centre, b.centre);
+        return outer - inner > std::max({gap * inner, widestLine, offCentre}) &&
+               offCentre < 0.2 * inner;
+    };
+    std::map<std::int32_t, std::vector<std::int32_t>> rivals;
+    for (std::int32_t i = 0; i < std::ssize(found.balls); ++i) {
+        if (survivors.suppressors[i] >= 0 && found.balls[i].score >= leastScore) {
+            rivals[survivors.suppressors[i]].push_back(i);
+        }
+    }
+    for (auto& [winner, others] : rivals) {
+        std::ranges::stable_sort(others, std::greater(),
+                                 [&](std::int32_t i) { return found.balls[i].radius; });
+        std::vector<Ball> rings{found.balls[winner]};
+        for (const std::int32_t i : others) {
+            if (std::ranges::all_of(
+                    rings, [&](const Ball& ring) { return areApart(ring, found.balls[i]); })) {
+                rings.push_back(found.balls[i]);
+                survivors.kept.push_back(i);
+                survivors.suppressors[i] = -1;
+            }
+        }
+    }
+}
+
 Values run(Context& context) {
     const Objects& found = context.objects("objects");
-    const auto [kept, suppressors] = survivorsAmong(found, context);
+    kernels::Survivors survivors = survivorsAmong(found, context);
+    if (context.flag(concentric)) {
+        keepCloseRings(found, context.number(ringGap), survivors);
+    }
+    const auto& [kept, suppressors] = survivors;
     std::vector<bool> isKept(found.balls.size());
     for (const std::int32_t index : kept) {
         isKept[index] = true;
@@ -110,7 +155,7 @@ Operation suppressOperation() {
             .help = "Of objects that overlap too much, keeps one.",
             .inputs = {{"objects", "Objects", Kind::Objects}},
             .outputs = {{"objects", "Kept objects", Kind::Objects}},
-            .params = {overlap, concentric, prefer, minScore, maxCount},
+            .params = {overlap, concentric, ringGap, prefer, minScore, maxCount},
             .run = run};
 }
 

@@ -80,8 +80,8 @@ Values run(Context& context) {
     constexpr double fewVoxels = 6;
     if (numbers[0].value < fewVoxels * grid.coarsestSpacing()) {
         context.notices.emplace_back(
-            "The structure is only a few voxels thick. Thickness runs between voxel centres, and "
-            "so reads up to one voxel high.");
+            "The structure is only a few voxels thick, and its thickness is measured between the "
+            "centres of the background voxels on either side.");
     }
     const double largest = numbers[2].value;
     context.params.at(limit.key).suggestion =

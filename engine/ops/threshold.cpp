@@ -1,8 +1,12 @@
 #include "kernels/threshold/threshold.h"
 
+#include "engine/masks/level.h"
+#include "engine/masks/reading.h"
 #include "engine/ops/common.h"
+#include "engine/ops/maps.h"
+#include "engine/ops/select.h"
+#include "engine/pipeline.h"
 #include "kernels/combine/combine.h"
-#include "kernels/gaussian/gaussian.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
@@ -11,8 +15,44 @@ namespace voxcaliper {
 
 namespace {
 
-Suggestion otsuOf(const Device& device, const Image& image) {
-    const auto summary = image.channels.front()->summary(device);
+const Param method{.key = "method",
+                   .label = "Automatic level",
+                   .kind = ParamKind::Choice,
+                   .help = "Otsu's method on all values, or trimmed of a scanner's padding, "
+                           "no-data values and hot pixels.",
+                   .initial = "trimmed",
+                   .choices = {"trimmed", "otsu"},
+                   .isAdvanced = true,
+                   .formerDefaults = {{2, "otsu"}}};
+
+/// Whether a task's steps have handed on a mask or labels, whose numbers are no brightness.
+bool takesAllLabels(const Context& context, const Image& image) {
+    return context.choice(method) != "otsu" && image.content == Content::Labels &&
+           context.origins.contains("image") && !namesSource(context.origins.at("image"));
+}
+
+/// Where the mask ends. A compressed one can pass for labels, and ends at half.
+Level levelOfLabels(const Device& device, const Image& image) {
+    const LabelReading reading = readAsLabels(device, image);
+    return {reading.form == LabelReading::Soft ? reading.fullScale / 2 : 0,
+            otsuLevelOf(device, image).range};
+}
+
+/// `name` tells the image from the step's others.
+Level automaticLevel(const Context& context, const Image& image, const std::string& name) {
+    if (context.choice(method) == "otsu") {
+        return otsuLevelOf(context.device, image);
+    }
+    const Values made = context.remember(
+        fmt::format("level of {} {}", name, takesAllLabels(context, image)), [&]() -> Values {
+            const auto levelOf = takesAllLabels(context, image) ? levelOfLabels : trimmedLevelOf;
+            return {listAsImage<double>(std::vector{levelOf(context.device, image)})};
+        });
+    return listIn<Level>(made.front()).front();
+}
+
+Suggestion suggestLevel(const Context& context, const Image& image, const std::string& name) {
+    const auto summary = image.channels.front()->summary(context.device);
     const kernels::Statistics& values = summary->statistics;
     if (values.count == 0) {
         return {};
@@ -21,9 +61,8 @@ Suggestion otsuOf(const Device& device, const Image& image) {
         return {values.minimum, {values.minimum - 1, values.minimum + 1}, 1};
     }
     constexpr double sliderSteps = 1000;
-    const double step = roundStepBelow((values.maximum - values.minimum) / sliderSteps);
-    const double level = kernels::otsuLevel(summary->histogram);
-    const ValueRange range{values.minimum, values.maximum};
+    const auto [level, range] = automaticLevel(context, image, name);
+    const double step = roundStepBelow((range.high - range.low) / sliderSteps);
     if (isInteger(image.type())) {
         return {std::floor(level), range, std::max(1.0, step)};
     }
@@ -33,7 +72,7 @@ Suggestion otsuOf(const Device& device, const Image& image) {
 }
 
 Suggestion byOtsu(const Context& context) {
-    return otsuOf(context.device, context.image("image"));
+    return suggestLevel(context, context.image("image"), "image");
 }
 
 const Param level{.key = "level",
@@ -61,7 +100,10 @@ const Param highest{.key = "high",
                     .help = "The highest value that is kept.",
                     .suggest = [](const Context& context) {
                         Suggestion top = byOtsu(context);
-                        top.value = top.range.high;
+                        const Image& image = context.image("image");
+                        top.value = top.range.high = std::max(
+                            top.range.high,
+                            image.channels.front()->summary(context.device)->statistics.maximum);
                         return top;
                     }};
 
@@ -83,21 +125,22 @@ Image contrastOf(const Context& context) {
             const Image input = asFloat(device.share(0, 0.1), context.image("image"));
             const Geometry& grid = input.geometry;
             ImageDraft<float> contrast(device, grid);
-            kernels::gaussian(device.share(0.1, 0.9), floatData(device, input), grid.size,
-                              grid.spacing, context.number(radius), contrast.data());
-            kernels::subtract(device.share(0.9, 1), floatData(device, input), contrast.data(),
-                              voxelCount(grid.size), contrast.data());
+            const Image mean = smoothed(device.share(0.1, 0.9), input, context.number(radius));
+            kernels::subtract(device.share(0.9, 1), floatData(device, input),
+                              floatData(device, mean), voxelCount(grid.size), contrast.data());
             return {std::move(contrast).finish(Content::Intensity)};
         });
     return std::get<Image>(made.front());
 }
 
-const Param offset{
-    .key = "offset",
-    .label = "Offset",
-    .dimension = Dimension::Intensity,
-    .help = "The level, over the local mean. The first value is Otsu's.",
-    .suggest = [](const Context& context) { return otsuOf(context.device, contrastOf(context)); }};
+const Param offset{.key = "offset",
+                   .label = "Offset",
+                   .dimension = Dimension::Intensity,
+                   .help = "The level, over the local mean. The first value is Otsu's.",
+                   .suggest = [](const Context& context) {
+                       return suggestLevel(context, contrastOf(context),
+                                           fmt::format("contrast({})", context.number(radius)));
+                   }};
 
 Values markSide(const Context& context, const Image& image, double at) {
     const Device& device = context.device;
@@ -111,8 +154,13 @@ Values run(Context& context) {
     const Image& image = context.image("image");
     if (context.params.at(level.key).isAutomatic && context.number(level) < Summary::lowestAir &&
         image.channels.front()->summary(context.device)->isPaddedCt()) {
-        context.notices.emplace_back("The automatic level only parts this CT from its padded "
-                                     "corners; -500 gives the body, and 200 bone.");
+        context.notices.emplace_back("Otsu's level on all values parts this CT from its padded "
+                                     "corners; the trimmed one finds the body.");
+    }
+    if (context.params.at(level.key).isAutomatic && context.number(level) == 0 &&
+        takesAllLabels(context, image) && holdsSeveralLabels(context.device.share(0, 0), image)) {
+        context.notices.emplace_back("All labels are joined into one mask. For one of them, use "
+                                     "the step Select label in place of Threshold.");
     }
     return markSide(context, image, context.number(level));
 }
@@ -138,7 +186,7 @@ Operation betweenOperation() {
             .help = "Makes a mask of the voxels between two values, both included.",
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"mask", "Between", Kind::Mask}},
-            .params = {lowest, highest},
+            .params = {lowest, highest, method},
             .run = runBetween};
 }
 
@@ -148,7 +196,7 @@ Operation localOperation() {
             .help = "Makes a mask of the voxels that stand out from their neighbourhood.",
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"mask", "Local mask", Kind::Mask}},
-            .params = {radius, offset, keep},
+            .params = {radius, offset, keep, method},
             .run = runLocal};
 }
 
@@ -158,7 +206,7 @@ Operation thresholdOperation() {
             .help = "Makes a mask of the voxels on one side of a level.",
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"mask", "Mask", Kind::Mask}},
-            .params = {level, keep},
+            .params = {level, keep, method},
             .run = run};
 }
 

@@ -1,3 +1,4 @@
+#include "engine/json.h"
 #include "engine/study/summary.h"
 #include "engine/text.h"
 
@@ -31,7 +32,7 @@ code { font-size: 11px; }
 
 std::string escaped(std::string_view text) {
     std::string safe;
-    for (const char letter : text) {
+    for (const char letter : asUtf8(text)) {
         const bool isMarkup = std::string_view("&<>\"'").find(letter) != std::string::npos;
         safe += isMarkup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
     }

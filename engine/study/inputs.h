@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/document.h"
+#include "engine/study/calibrations.h"
 
 /// A study is one pipeline over many inputs. docs/studies.md describes it.
 namespace voxcaliper {
@@ -18,6 +18,9 @@ struct Study {
     /// Whether they are the project's own items, whose corrections outlast a change of their files.
     bool isOfProject = false;
     std::vector<std::string> notices;
+    std::vector<TypedCalibration> calibrations;
+    /// The project's own, where they were found.
+    Items projectItems;
 };
 
 struct InputChoice {
@@ -28,12 +31,20 @@ struct InputChoice {
     std::vector<std::string> patterns;
     /// For every main source, in place of its own.
     Calibration calibration;
+    /// For every source, over those that the project has stored.
+    Answers answers;
+    /// STEP.KEY=VALUE, with lengths in the unit of the project's image under that calibration.
+    std::vector<std::string> assignments;
 };
 
 /// Of the project's own items, where there are no paths. An input that is one of the project's
-/// items has that one's corrections and calibration, and any other only its channel, time point and
-/// series. Throws Error where there is nothing to run, or the patterns do not suit the steps.
-Study planStudy(const Document& project, const InputChoice& choice, const Device& device);
+/// items has that one's corrections and calibration, and any other only its channel, time point,
+/// series and answers. Throws Error where there is nothing to run, the patterns do not suit the
+/// steps, or the unit of a typed length cannot be found out.
+Study planStudy(Document project, const InputChoice& choice, const Device& device);
+
+/// Gives every source of the item these answers, over its own.
+void giveAnswers(Item& item, const Answers& answers);
 
 /// How many of the current item's sources an input must give.
 std::size_t sourcesNeededBy(const Document& project);

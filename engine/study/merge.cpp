@@ -27,6 +27,12 @@ Manifest commonManifestOf(const std::vector<fs::path>& shards) {
                                             shards.front().string()));
         }
     }
+    if (first.programVersion != VOXCALIPER_VERSION) {
+        throw io::fileError("merge", shards.front(),
+                            fmt::format("It was run by version {}, whose numbers may differ; run "
+                                        "the shards again with --resume.",
+                                        first.programVersion));
+    }
     return first;
 }
 
@@ -36,6 +42,7 @@ void copyResults(const fs::path& from, const fs::path& to, const InputRecord& re
     }
     io::namingTheFile("write", to, [&] { fs::create_directories(to); });
     removeResults(to, {});
+    writeRecord(to, {.files = record.files});
     for (const std::string& name : record.files) {
         io::replaceFile(to / name, "", [&](const fs::path& staging) {
             fs::copy_file(from / name, staging, fs::copy_options::overwrite_existing);
@@ -69,8 +76,7 @@ StudyResults mergeShards(const std::vector<fs::path>& shards, const fs::path& fo
                         std::ranges::count(holders, nullptr), inputs.size(),
                         lacking - holders.begin() + 1, inputs[lacking - holders.begin()].name));
     }
-    io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
-    writeManifest(folder, results.manifest);
+    const StudyFolder held(folder, results.manifest, {}, {}, cpu);
     for (const auto& [i, record] : results.records) {
         cpu.checkpoint(static_cast<double>(i) / static_cast<double>(inputs.size()));
         copyResults(*holders[i] / inputs[i].folder, folder / inputs[i].folder, record);

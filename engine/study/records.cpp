@@ -4,16 +4,22 @@
 #include "engine/io/replace_file.h"
 #include "engine/io/temporary_path.h"
 #include "engine/json.h"
+#include "engine/study/file_system.h"
 
 namespace voxcaliper {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedNumber, key, label, value, unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Input, name, folder, recipe)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, programVersion, task, settings, inputs, notices)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord::Digest, name, sha256, seriesId)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord::Stamp, path, bytes, changedAt)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, recipe, error, numbers, unit, notices, sources,
-                                   stamps, files, computeMs, usedCard, ownSettings, finishedAt)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, spacing, unit)
+// Keys may be absent, so that another version's record still says which files it wrote.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputRecord::Digest, name, sha256, seriesId,
+                                                calibration, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputRecord::Stamp, path, bytes, changedAt,
+                                                identity)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputRecord, recipe, error, numbers, unit, notices,
+                                                sources, stamps, files, fileBytes, computeMs,
+                                                usedCard, ownSettings, finishedAt)
 
 namespace {
 
@@ -67,11 +73,11 @@ std::optional<InputRecord> readRecord(const std::filesystem::path& study,
                                       const Manifest::Input& input) {
     const std::filesystem::path folder = study / input.folder;
     std::optional<InputRecord> record = readCbor<InputRecord>(folder / recordName);
-    const auto isThere = [&](const std::string& name) {
-        std::error_code ignored;
-        return staysInside(name) && std::filesystem::is_regular_file(folder / name, ignored);
+    const auto isWhole = [&](const std::string& name, std::int64_t bytes) {
+        return staysInside(name) && stateOf(folder / name).bytes == bytes;
     };
-    return record && record->recipe == input.recipe && std::ranges::all_of(record->files, isThere)
+    return record && record->recipe == input.recipe &&
+                   std::ranges::equal(record->files, record->fileBytes, isWhole)
                ? record
                : std::nullopt;
 }
@@ -80,23 +86,27 @@ void writeRecord(const std::filesystem::path& folder, const InputRecord& record)
     writeCbor(folder / recordName, record);
 }
 
-void removeRecord(const std::filesystem::path& folder) {
-    io::namingTheFile("write", folder, [&] { std::filesystem::remove(folder / recordName); });
+std::vector<std::string> resultsIn(const std::filesystem::path& folder) {
+    return readCbor<InputRecord>(folder / recordName).value_or(InputRecord()).files;
 }
 
 void removeResults(const std::filesystem::path& folder,
                    const std::vector<std::filesystem::path>& inputs) {
-    const std::vector<std::string> written =
-        readCbor<InputRecord>(folder / recordName).value_or(InputRecord()).files;
-    removeRecord(folder);
+    const std::vector<std::string> written = resultsIn(folder);
+    // Other programs may be writing into the study's own folder.
+    const bool isInputsAlone = !isStudyFolder(folder);
     io::namingTheFile("write", folder, [&] {
         for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
             const std::string name = file.filename().string();
-            if ((std::ranges::count(written, name) > 0 || name.starts_with(io::temporaryPrefix)) &&
-                !io::isAmong(file, inputs)) {
+            if (std::ranges::count(written, name) > 0 && !io::isAmong(file, inputs)) {
                 std::filesystem::remove(file);
+            } else if (isInputsAlone && name.starts_with(io::temporaryPrefix) &&
+                       name != recordName) {
+                std::filesystem::remove_all(file);
             }
         }
+        // Last, so that no result is ever there without the record that names it.
+        std::filesystem::remove(folder / recordName);
     });
 }
 

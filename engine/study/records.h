@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/value.h"
+#include "engine/source.h"
 
 #include <filesystem>
 
@@ -10,6 +10,7 @@ namespace voxcaliper {
 
 constexpr std::string_view resultsFolder = "results";
 constexpr const char* overlayName = "overlay.png";
+constexpr const char* summaryName = "summary.csv";
 constexpr const char* reportName = "report.html";
 
 /// What a study is, the same for all its shards.
@@ -37,16 +38,23 @@ struct InputRecord {
         std::string name;
         std::string sha256;
         std::string seriesId;
+        Calibration calibration;
+        /// What was hashed, named as in the stamps. It is empty for a series, whose files are often
+        /// named by their UIDs.
+        std::vector<std::string> files;
     };
     /// A file that was read, or a series' folder, from the folder of the main source.
     struct Stamp {
         std::string path;
         std::int64_t bytes = 0;
         std::int64_t changedAt = 0;
+        /// Differs for a copy, and for another file of the same size and time.
+        std::uint64_t identity = 0;
 
         bool operator==(const Stamp&) const = default;
     };
 
+    /// Empty while its files are being written.
     std::string recipe;
     /// Empty when all went well.
     std::string error;
@@ -58,6 +66,7 @@ struct InputRecord {
     std::vector<Digest> sources;
     std::vector<Stamp> stamps;
     std::vector<std::string> files;
+    std::vector<std::int64_t> fileBytes;
     double computeMs = 0;
     bool usedCard = false;
     /// In nanoseconds.
@@ -73,12 +82,14 @@ bool isStudyFolder(const std::filesystem::path& folder);
 Manifest readManifest(const std::filesystem::path& folder);
 void writeManifest(const std::filesystem::path& folder, const Manifest& manifest);
 
-/// Nothing unless the study's folder has a whole one of this recipe, and every file that it lists.
+/// Nothing unless the study's folder has a whole one of this recipe, and every file that it lists
+/// at its size.
 std::optional<InputRecord> readRecord(const std::filesystem::path& study,
                                       const Manifest::Input& input);
 /// These take the input's own folder.
 void writeRecord(const std::filesystem::path& folder, const InputRecord& record);
-void removeRecord(const std::filesystem::path& folder);
+/// The names of the files that a run of any recipe wrote there, or was about to.
+std::vector<std::string> resultsIn(const std::filesystem::path& folder);
 /// The record, the files that it lists and any that a killed run left half written, but no `input`.
 void removeResults(const std::filesystem::path& folder,
                    const std::vector<std::filesystem::path>& inputs);

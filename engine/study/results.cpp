@@ -5,11 +5,10 @@
 #include "engine/over_time.h"
 #include "engine/overlay.h"
 #include "engine/source_files.h"
+#include "engine/study/stamps.h"
 #include "engine/text.h"
 
 #include <fmt/ranges.h>
-
-#include <set>
 
 namespace voxcaliper {
 
@@ -18,33 +17,7 @@ namespace fs = std::filesystem;
 namespace {
 
 bool isTable(const Port& port) {
-    return port.kind == Kind::Objects || port.kind == Kind::Chart;
-}
-
-fs::path baseOf(const Item& item) {
-    return (fs::current_path() / item.sources.front().path).lexically_normal().parent_path();
-}
-
-/// A folder's covers all that may be slices, since one that was skipped as damaged may be mended.
-InputRecord::Stamp stampOf(const fs::path& base, const fs::path& path) {
-    std::error_code ignored; // A missing file gets a stamp unlike any other.
-    InputRecord::Stamp stamp{path.string(), 0, std::numeric_limits<std::int64_t>::min()};
-    const auto add = [&](const fs::path& file) {
-        stamp.bytes += static_cast<std::int64_t>(fs::file_size(file, ignored));
-        stamp.changedAt = std::max(stamp.changedAt,
-                                   fs::last_write_time(file, ignored).time_since_epoch().count());
-    };
-    if (!fs::is_directory(base / path, ignored)) {
-        add(base / path);
-    }
-    for (const fs::path& file : fs::directory_iterator(base / path, ignored)) {
-        const bool isOurs = file.filename().native().starts_with('.') ||
-                            file.filename() == reportName || io::hasEnding(file, ".csv");
-        if (!isOurs && fs::is_regular_file(file, ignored)) {
-            add(file);
-        }
-    }
-    return stamp;
+    return port.kind == Kind::Objects || port.kind == Kind::Chart || port.kind == Kind::Table;
 }
 
 std::vector<std::string> choicesOf(const Source& source) {
@@ -62,6 +35,9 @@ std::vector<std::string> choicesOf(const Source& source) {
         choices.push_back(fmt::format("calibrated as {} {}",
                                       fmt::join(source.calibration.spacing, " x "),
                                       source.calibration.unit));
+    }
+    for (const auto& [flag, answer] : source.options.answers) {
+        choices.push_back(fmt::format("{}={}", flag, answer));
     }
     return choices;
 }
@@ -93,11 +69,15 @@ std::vector<std::string> ownSettingsOf(Evaluator& evaluator) {
 
 } // namespace
 
-bool isUpToDate(const InputRecord& record, const Item& item) {
-    return std::ranges::all_of(record.stamps,
-                               [base = baseOf(item)](const InputRecord::Stamp& stamp) {
-                                   return stamp == stampOf(base, stamp.path);
-                               });
+void checkLandmarks(const Document& document) {
+    for (const Step& step : document.pipeline.steps()) {
+        if (step.operation->takes == Takes::Landmarks &&
+            std::ranges::count(document.item().edits, step.id, &Edit::step) == 0) {
+            throw Error(fmt::format("{} has no landmarks for this input. Place them in the window, "
+                                    "or remove that step.",
+                                    step.label()));
+        }
+    }
 }
 
 InputWork::InputWork(Document document, std::string recipe, const Device& device)
@@ -119,36 +99,50 @@ void InputWork::attempt(const std::function<void()>& stage) {
     }
 }
 
-void InputWork::read(const Device& cpu, bool keepsCorrections) {
+void InputWork::read(const Study& study, const Device& cpu) {
+    constexpr int mostReadings = 3;
+    for (const Source& source : document_.item().sources) {
+        inputFiles_.push_back(source.path);
+    }
     attempt([&] {
-        if (const auto missing = firstMissingSource(document_); missing && keepsCorrections) {
+        if (const auto missing = firstMissingSource(document_); missing && study.isOfProject) {
             throw io::fileError("open", *missing,
                                 "It has been moved or deleted; --locate says where it is now.");
         }
-        Evaluator evaluator(document_, *cache_, cpu);
-        record_.notices = identifySources(document_, evaluator, cpu);
-        loaded_ = evaluator.touched();
-        const Item item = document_.item();
-        if (!record_.notices.empty() && item.hasCorrections() && !keepsCorrections) {
-            document_.items = Items({Item{item.sources}});
-            record_.notices.emplace_back("The corrections that were made on it are not applied.");
-        }
-        inputFiles_ = filesOf(item, 0, evaluator);
-        const fs::path base = baseOf(item);
-        std::set<fs::path> places;
-        for (const Source& source : item.sources) {
-            record_.sources.push_back({source.name(), source.sha256, source.options.seriesId});
-            const auto& others = source.options.dicomFiles;
-            const bool standsAlone = source.options.seriesId.empty() || (others && others->empty());
-            for (const fs::path& file : evaluator.stored(source.role, 0)->provenance.files) {
-                const fs::path whole = fs::absolute(file).lexically_normal();
-                places.insert(standsAlone ? whole : whole.parent_path());
+        const Document unread = document_;
+        for (int readings = 1; !readOnce(study, cpu); ++readings) {
+            if (readings == mostReadings) {
+                throw io::fileError("open", unread.item().sources.front().path,
+                                    "It keeps changing while it is read.");
             }
-        }
-        for (const fs::path& place : places) {
-            record_.stamps.push_back(stampOf(base, place.lexically_relative(base)));
+            document_ = unread;
+            loaded_.clear();
+            cache_->dropUnused();
         }
     });
+}
+
+bool InputWork::readOnce(const Study& study, const Device& cpu) {
+    const ChangeWatch watch(inputFiles_);
+    // The files are read and held first, since their sizes decide on the calibration.
+    Evaluator files(document_, *cache_, cpu);
+    document_.changeItem([&](Item& item) {
+        for (Source& source : item.sources) {
+            const Image stored = std::get<Image>(files.stored(source.role, 0)->outputs.front());
+            source.calibration = calibrationFor(source, stored.geometry, study.calibrations);
+        }
+    });
+    Evaluator evaluator(document_, *cache_, cpu);
+    record_.notices = identifyItem(document_, evaluator, cpu);
+    loaded_ = evaluator.touched();
+    const Item item = document_.item();
+    if (!record_.notices.empty() && item.hasCorrections() && !study.isOfProject) {
+        document_.items = Items({Item{item.sources}});
+        record_.notices.emplace_back("The corrections that were made on it are not applied.");
+    }
+    inputFiles_ = filesOf(item, 0, evaluator);
+    stampSources(record_, item, evaluator);
+    return std::ranges::none_of(inputFiles_, std::bind_front(&ChangeWatch::hasChanged, &watch));
 }
 
 /// The numbers, and the tables that no further step uses.
@@ -203,6 +197,7 @@ void InputWork::compute(const Device& device, bool wantsAllTimes) {
     if (record_.error.empty()) {
         Evaluator evaluator(document_, *cache_, device);
         attempt([&] {
+            checkLandmarks(document_);
             if (wantsAllTimes) {
                 addAllTimes(evaluator);
             }
@@ -223,26 +218,36 @@ void InputWork::compute(const Device& device, bool wantsAllTimes) {
     cache_.reset();
 }
 
-InputRecord InputWork::write(const fs::path& folder, bool clearsFolder, bool mayOverwriteInput) {
+void InputWork::writeOutputs(const fs::path& folder, bool mayOverwriteInput) {
+    const auto outputs = std::exchange(outputs_, {});
+    // Named first, so that what a killed run leaves is never taken for an input.
+    InputRecord unfinished;
+    for (const std::string& name : outputs | std::views::keys) {
+        if (!mayOverwriteInput) {
+            io::checkIsNoInput(folder / name, inputFiles_);
+        }
+        unfinished.files.push_back(name);
+    }
+    writeRecord(folder, unfinished);
+    for (const auto& [name, output] : outputs) {
+        const fs::path path = folder / name;
+        if (const auto* table = std::get_if<Table>(&output)) {
+            writeTable(path, *table);
+        } else if (const auto* image = std::get_if<Image>(&output)) {
+            addNotices(record_.notices, io::writeImage(path, *image));
+        } else {
+            io::writeImage(path, overlayOf(std::get<Preview>(output)));
+        }
+        record_.files.push_back(name);
+        record_.fileBytes.push_back(stateOf(path).bytes);
+    }
+}
+
+InputRecord InputWork::write(const fs::path& folder, bool mayOverwriteInput) {
     attempt([&] {
         io::namingTheFile("write", folder, [&] { fs::create_directories(folder); });
-        clearsFolder ? removeResults(folder, inputFiles_) : removeRecord(folder);
-        attempt([&] {
-            for (const auto& [name, output] : std::exchange(outputs_, {})) {
-                const fs::path path = folder / name;
-                if (!mayOverwriteInput) {
-                    io::checkIsNoInput(path, inputFiles_);
-                }
-                if (const auto* table = std::get_if<Table>(&output)) {
-                    writeTable(path, *table);
-                } else if (const auto* image = std::get_if<Image>(&output)) {
-                    addNotices(record_.notices, io::writeImage(path, *image));
-                } else {
-                    io::writeImage(path, overlayOf(std::get<Preview>(output)));
-                }
-                record_.files.push_back(name);
-            }
-        });
+        removeResults(folder, inputFiles_);
+        attempt([&] { writeOutputs(folder, mayOverwriteInput); });
         record_.finishedAt =
             std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
         writeRecord(folder, record_);

@@ -2,6 +2,7 @@
 
 #include "engine/evaluator.h"
 #include "engine/preview.h"
+#include "engine/study/inputs.h"
 #include "engine/study/records.h"
 #include "engine/table.h"
 
@@ -14,20 +15,22 @@ public:
     /// The document has this input as its only item.
     InputWork(Document document, std::string recipe, const Device& device);
 
-    /// Unless it `keepsCorrections`, it drops those that were made on other contents.
-    void read(const Device& cpu, bool keepsCorrections);
+    /// Unless the study is of the project's own items, it drops corrections that were made on
+    /// other contents.
+    void read(const Study& study, const Device& cpu);
     void compute(const Device& device, bool wantsAllTimes);
-    /// What was computed, even in part, and then the record. Where it `clearsFolder`, no result of
-    /// an earlier run stays.
-    InputRecord write(const std::filesystem::path& folder, bool clearsFolder,
-                      bool mayOverwriteInput);
+    /// What was computed, even in part, and then the record. No result of an earlier run stays.
+    InputRecord write(const std::filesystem::path& folder, bool mayOverwriteInput);
 
 private:
     using Output = std::variant<Table, Image, Preview>;
 
     void attempt(const std::function<void()>& stage);
+    /// Returns false where a file changed meanwhile.
+    bool readOnce(const Study& study, const Device& cpu);
     void addAllTimes(Evaluator& evaluator);
     void addResults(Evaluator& evaluator);
+    void writeOutputs(const std::filesystem::path& folder, bool mayOverwriteInput);
 
     Document document_;
     InputRecord record_;
@@ -39,7 +42,8 @@ private:
     std::vector<std::pair<std::string, Output>> outputs_;
 };
 
-/// Whether every file that the record's numbers came from has its size and time of change still.
-bool isUpToDate(const InputRecord& record, const Item& item);
+/// Throws Error where the current item has no landmarks for a step that aligns by them. The window
+/// runs such a step all the same, so that they can be placed.
+void checkLandmarks(const Document& document);
 
 } // namespace voxcaliper

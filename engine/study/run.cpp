@@ -5,9 +5,12 @@
 #include "engine/project.h"
 #include "engine/source_files.h"
 #include "engine/study/results.h"
+#include "engine/study/stamps.h"
 #include "engine/study/summary.h"
 #include "engine/task.h"
 #include "kernels/runtime/platform.h"
+
+#include <fmt/ranges.h>
 
 #include <future>
 
@@ -23,15 +26,24 @@ Document documentOfInput(const Study& study, std::size_t input) {
 }
 
 /// Paths count only from the main source on, so that shards agree wherever the files are mounted.
-std::string recipeOf(Document one, const StudyOptions& options) {
+std::string recipeOf(const Study& study, std::size_t input, const StudyOptions& options) {
+    Document one = documentOfInput(study, input);
     std::string rest = fmt::format("{},{}", VOXCALIPER_VERSION, options.wantsAllTimes);
+    for (const auto& [role, grid, typed] : study.calibrations) {
+        rest += fmt::format(",{}{}{}{}{}{}", role, grid.size, grid.spacing, grid.unit,
+                            typed.spacing, typed.unit);
+    }
     one.changeItem([&](Item& item) {
+        item.grid.reset();
         const std::filesystem::path here = std::filesystem::current_path();
         const std::filesystem::path main = (here / item.sources.front().path).lexically_normal();
         for (Source& source : item.sources) {
             const std::filesystem::path own =
                 (here / std::exchange(source.path, {})).lexically_normal();
             rest += source.sample.empty() ? '\n' + own.lexically_relative(main).string() : "";
+            if (const auto& slices = source.options.dicomFiles) {
+                rest += fmt::format(",{}", slices->size());
+            }
             source.sha256 = item.hasCorrections() ? source.sha256 : "";
         }
     });
@@ -47,8 +59,10 @@ std::vector<std::array<std::string, 3>> settingsOf(const Pipeline& pipeline) {
         for (const Param& param : step.operation->params) {
             const auto typed = step.settings.find(param.key);
             const bool isWorkedOut = param.suggest || param.suggestChoice;
+            const std::string unit =
+                step.units.contains(param.key) ? ' ' + step.units.at(param.key) : "";
             settings.push_back({step.label(), param.label,
-                                typed != step.settings.end() ? formatValue(typed->second)
+                                typed != step.settings.end() ? formatValue(typed->second) + unit
                                 : isWorkedOut                ? "automatic"
                                                              : formatValue(param.initial)});
         }
@@ -65,7 +79,7 @@ Manifest manifestOf(const Study& study, const StudyOptions& options, const Devic
     for (std::size_t i = 0; i < study.inputs.size(); ++i) {
         device.checkpoint(0);
         manifest.inputs.push_back({study.inputs[i].name, study.inputs[i].folder.generic_string(),
-                                   recipeOf(documentOfInput(study, i), options)});
+                                   recipeOf(study, i, options)});
     }
     return manifest;
 }
@@ -125,16 +139,15 @@ private:
                     throw Cancelled();
                 }
             };
-            own->read(Device().watchedBy(watcher), study_.isOfProject);
+            own->read(study_, Device().watchedBy(watcher));
             return std::move(own);
         });
     }
 
     void startWriting(std::size_t input, std::unique_ptr<InputWork> work) {
         writing_ = std::async(std::launch::async, [this, input, own = std::move(work)] {
-            const InputRecord& record = results_.records[input] =
-                own->write(options_.folder / study_.inputs[input].folder, !study_.isOfProject,
-                           options_.mayOverwriteInput);
+            const InputRecord& record = results_.records[input] = own->write(
+                options_.folder / study_.inputs[input].folder, options_.mayOverwriteInput);
             if (options_.onFinished) {
                 options_.onFinished(input, record, false);
             }
@@ -149,34 +162,74 @@ private:
     std::future<void> writing_;
 };
 
+std::vector<std::filesystem::path> sourcePathsOf(const Items& items) {
+    std::vector<std::filesystem::path> paths;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        std::ranges::transform(items[i].sources, std::back_inserter(paths), &Source::path);
+    }
+    return paths;
+}
+
+/// Returns the shard's other inputs. Results whose files have changed go at once, so that a run
+/// that is stopped leaves none of them beside new ones.
+std::vector<std::size_t> keepWhatIsRight(const Study& study, const StudyOptions& options,
+                                         const StudyFolder& folder, StudyResults& results,
+                                         const Device& cpu) {
+    std::vector<std::size_t> due;
+    for (std::size_t i = options.shard.index; i < study.inputs.size(); i += options.shard.count) {
+        cpu.checkpoint(0);
+        std::optional<InputRecord> kept = readRecord(options.folder, results.manifest.inputs[i]);
+        const bool isRight =
+            kept && kept->error.empty() && isUpToDate(*kept, study.document.items[i], cpu);
+        if (!isRight) {
+            folder.removeResultsOf(results.manifest.inputs[i]);
+        }
+        if (!isRight || !options.resumes) {
+            due.push_back(i);
+            continue;
+        }
+        kept->computeMs = 0;
+        results.records[i] = *kept;
+        if (options.onFinished) {
+            options.onFinished(i, *kept, true);
+        }
+    }
+    return due;
+}
+
+/// With what other shards have finished in the same folder.
+StudyResults withOtherShards(StudyResults results, const Study& study, const StudyOptions& options,
+                             const Device& cpu) {
+    for (std::size_t i = 0; i < study.inputs.size(); ++i) {
+        if (results.records.contains(i)) {
+            continue;
+        }
+        if (const auto record = readRecord(options.folder, results.manifest.inputs[i]);
+            record && isUpToDate(*record, study.document.items[i], cpu)) {
+            results.records[i] = *record;
+        }
+    }
+    return results;
+}
+
 } // namespace
 
 StudyResults runStudy(const Study& study, const StudyOptions& options, const Device& device) {
     StudyResults results;
+    std::unique_ptr<StudyFolder> folder;
     std::vector<std::size_t> due;
     runOffThread(device, [&](const Device& cpu) {
         results.manifest = manifestOf(study, options, cpu);
-        io::namingTheFile("write", options.folder,
-                          [&] { std::filesystem::create_directories(options.folder); });
-        writeManifest(options.folder, results.manifest);
-        for (std::size_t i = options.shard; i < study.inputs.size(); i += options.shards) {
-            cpu.checkpoint(0);
-            std::optional<InputRecord> kept =
-                options.resumes ? readRecord(options.folder, results.manifest.inputs[i])
-                                : std::nullopt;
-            if (!kept || !kept->error.empty() || !isUpToDate(*kept, study.document.items[i])) {
-                due.push_back(i);
-                continue;
-            }
-            kept->computeMs = 0;
-            results.records[i] = *kept;
-            if (options.onFinished) {
-                options.onFinished(i, *kept, true);
-            }
-        }
+        folder = std::make_unique<StudyFolder>(options.folder, results.manifest, options.shard,
+                                               sourcePathsOf(study.document.items), cpu);
+        due = keepWhatIsRight(study, options, *folder, results, cpu);
     });
     Conveyor(study, options, results).run(due, device);
-    runOffThread(device.share(1, 1), [&](const Device&) { writeSummary(options.folder, results); });
+    runOffThread(device.share(1, 1), [&](const Device& cpu) {
+        folder->exclusively(cpu, [&] {
+            writeSummary(options.folder, withOtherShards(results, study, options, cpu));
+        });
+    });
     return results;
 }
 

@@ -1,15 +1,13 @@
 #pragma once
 
+#include "engine/study/folder.h"
 #include "engine/study/inputs.h"
-#include "engine/study/records.h"
 
 namespace voxcaliper {
 
 struct StudyOptions {
     std::filesystem::path folder;
-    /// Every `shards`th input is taken, starting with the one at `shard`, from 0.
-    std::size_t shard = 0;
-    std::size_t shards = 1;
+    Shard shard;
     /// Whether to keep the results that are still right.
     bool resumes = false;
     bool wantsAllTimes = false;
@@ -24,7 +22,8 @@ struct StudyResults {
 };
 
 /// Reads the next input and writes the last while one computes, and then writes the summary. An
-/// input that fails has the cause in its record. Throws Error where the folder cannot be written.
+/// input that fails has the cause in its record. Throws Error where the folder cannot be written,
+/// or another study is running in it.
 StudyResults runStudy(const Study& study, const StudyOptions& options, const Device& device);
 
 /// Copies the shards' results into `folder`, which may be one of them, and writes the summary.

@@ -4,7 +4,7 @@
 #include "engine/table.h"
 #include "engine/text.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
@@ -24,10 +24,8 @@ std::vector<std::string> noticesOf(const StudyResults& results) {
     }
     std::vector<std::string> notices = results.manifest.notices;
     if (units.size() > 1) {
-        notices.push_back(
-            fmt::format("The inputs are in different units ({}), and a typed length is "
-                        "taken in each one's own.",
-                        listed(units)));
+        notices.push_back(fmt::format(
+            "The inputs are in different units ({}), and each row names its own.", listed(units)));
     }
     for (const auto& [input, record] : results.records) {
         for (const std::string& notice : record.notices) {
@@ -47,6 +45,7 @@ void writeSummary(const std::filesystem::path& folder, const StudyResults& resul
         summary.addRow();
         summary.set("input", results.manifest.inputs[input].name);
         summary.set("status", record.error.empty() ? "ok" : record.error);
+        summary.set("notices", fmt::to_string(fmt::join(record.notices, " ")));
         if (record.error.empty()) {
             for (const NamedNumber& number : record.numbers) {
                 summary.set(number);
@@ -54,7 +53,8 @@ void writeSummary(const std::filesystem::path& folder, const StudyResults& resul
             summary.set("unit", record.unit);
         }
     }
-    writeTable(folder / "summary.csv", summary);
+    summary.moveToEnd("notices");
+    writeTable(folder / summaryName, summary);
     io::replaceFile(folder / reportName,
                     [&](std::ostream& file) { file << htmlReportOf(results); });
 }

@@ -3,8 +3,7 @@
 #include "engine/annotations/imports.h"
 #include "engine/io/formats.h"
 #include "engine/json.h"
-
-#include <fmt/format.h>
+#include "engine/tuning/truth_table.h"
 
 namespace voxcaliper {
 
@@ -15,43 +14,6 @@ constexpr const char* owner = "examples";
 
 bool isMark(const Edit& edit) {
     return edit.step == owner && edit.action == "mark" && edit.points.size() == 1;
-}
-
-std::vector<Ball> marksInSheet(std::string_view text, const Geometry& grid) {
-    const Sheet sheet(
-        text, [](const Sheet& head) { return head.column({"x"}) && head.column({"y"}); },
-        "x and y");
-    std::vector<std::size_t> columns;
-    for (const char axis : std::string_view("xyz").substr(0, grid.isVolume() ? 3 : 2)) {
-        const std::optional<std::size_t> column = sheet.column({{axis}});
-        if (!column) {
-            throw Error("It has no column z, and the image is a volume.");
-        }
-        columns.push_back(*column);
-    }
-    const std::size_t axes = columns.size();
-    const std::optional<std::size_t> radius = sheet.column({"radius", "r"});
-    if (const auto size = radius ? radius : sheet.column({"diameter", "equivalentdiameter"})) {
-        columns.push_back(*size);
-    }
-    const std::vector<double> numbers = sheet.numbersIn(columns);
-    std::vector<Ball> marks(sheet.rows().size());
-    for (std::size_t row = 0; row < marks.size(); ++row) {
-        const auto own = std::span(numbers).subspan(row * columns.size(), columns.size());
-        Ball& mark = marks[row];
-        std::ranges::copy(own.first(axes), mark.centre.begin());
-        if (own.size() > axes && !sheet.rows()[row].cells[columns.back()].empty()) {
-            mark.radius = own.back() / (radius ? 1 : 2);
-        }
-        const bool isValid = length(mark.centre) < 1e9 && mark.radius >= 0 &&
-                             mark.radius / grid.spacing[0] < 1e9 &&
-                             sheet.rows()[row].cells.size() == sheet.headings().size();
-        if (!isValid) {
-            throw Error(fmt::format("Its line {} is not a position and a size in numbers.",
-                                    sheet.rows()[row].line));
-        }
-    }
-    return marks;
 }
 
 std::vector<Ball> marksInAnnotations(const std::filesystem::path& path, Evaluator& evaluator,
@@ -129,9 +91,12 @@ Item withExamplesFrom(const std::filesystem::path& path, Evaluator& evaluator, c
     const Document& document = evaluator.document();
     const Geometry grid = evaluator.allChannels(Ref(mainRole), document.currentItem).geometry;
     const std::vector<Ball> marks =
-        Sheet::hasItsEnding(path)
+        truth::isTable(path)
             ? io::namingTheFile("open", path,
-                                [&] { return examples::marksInSheet(readJsonText(path), grid); })
+                                [&] {
+                                    return truth::marksIn(readJsonText(path),
+                                                          document.item().sources.front(), grid);
+                                })
             : examples::marksInAnnotations(path, evaluator, grid, cpu);
     if (marks.empty()) {
         throw io::fileError("open", path, "It has no object for this image.");

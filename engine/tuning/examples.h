@@ -27,7 +27,7 @@ void clearExampleRegion(Item& item);
 void clearExamples(Item& item);
 
 /// The evaluator's item with a file's objects as its examples, and the whole image as their region.
-/// It is a CSV with x, y and perhaps z and a radius, or anything that labelling imports.
+/// It is a table of points, or anything that labelling imports.
 Item withExamplesFrom(const std::filesystem::path& path, Evaluator& evaluator, const Device& cpu);
 
 } // namespace voxcaliper

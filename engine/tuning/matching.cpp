@@ -2,6 +2,7 @@
 
 #include "engine/detections/shown.h"
 #include "engine/objects/edits.h"
+#include "engine/tuning/pieces.h"
 
 #include <numbers>
 
@@ -60,61 +61,94 @@ std::vector<Pair> touchingPairs(const std::vector<Ball>& marks, const Objects& f
 }
 
 /// In a volume a region reaches only as deep as its marks do.
-std::vector<bool> inRegion(const Roi& region, const std::vector<Ball>& marks,
-                           const Objects& found) {
+std::vector<bool> inRegion(const Roi& region, const std::vector<Ball>& marks, const Objects& found,
+                           const Geometry& mainGrid) {
     const auto depthOf = [&](const Ball& ball) { return ball.centre.at(region.axis); };
     const auto [front, back] = std::ranges::minmax(marks | std::views::transform(depthOf));
     std::vector<bool> isIn;
-    for (const Ball& ball : found.balls) {
-        const double reach = 0.5 * ball.radius / found.grid.spacing.at(region.axis);
+    for (const Ball& own : found.balls) {
+        const Ball ball = carriedOver(own, found.grid, mainGrid);
+        const double reach = 0.5 * ball.radius / mainGrid.spacing.at(region.axis);
         isIn.push_back(region.contains(ball.centre) && depthOf(ball) >= front - reach &&
                        depthOf(ball) <= back + reach);
     }
     return isIn;
 }
 
+/// For each mark, the object that it takes. A click in a labelled object is for that one alone, and
+/// an object that holds two clicks is neither's.
+std::vector<std::optional<std::size_t>> matchesOf(const std::vector<Ball>& marks,
+                                                  const Objects& found, const Pieces& pieces) {
+    std::vector<std::optional<std::size_t>> clicked;
+    std::vector<int> clicks(found.balls.size());
+    for (const Ball& mark : marks) {
+        if (const auto own =
+                clicked.emplace_back(mark.radius == 0 ? pieces.at(mark.centre) : std::nullopt)) {
+            ++clicks[*own];
+        }
+    }
+    std::vector<std::optional<std::size_t>> matches(marks.size());
+    std::vector<bool> isTaken(found.balls.size());
+    for (const auto& [apart, mark, ball] : touchingPairs(marks, found)) {
+        if (!matches[mark] && !isTaken[ball] && clicked[mark].value_or(ball) == ball &&
+            clicks[ball] < 2 &&
+            isSameObject(marks[mark], found.balls[ball], apart, found.grid.finestSpacing())) {
+            matches[mark] = ball;
+            isTaken[ball] = true;
+        }
+    }
+    return matches;
+}
+
 } // namespace
 } // namespace examples
 
-MatchCounts matchExamples(const Examples& examples, const Objects& found) {
+MatchCounts matchExamples(const Examples& examples, const Objects& found,
+                          const Geometry& mainGrid) {
     using namespace examples;
-    const std::vector<Ball> marks = examples.counted();
+    std::vector<Ball> marks = examples.counted();
     if (marks.empty()) {
         return {};
     }
-    std::vector<bool> isAlarm = examples.region ? inRegion(*examples.region, marks, found)
+    std::vector<bool> isAlarm = examples.region ? inRegion(*examples.region, marks, found, mainGrid)
                                                 : std::vector<bool>(found.balls.size());
-    std::vector<bool> isHit(marks.size());
-    std::vector<bool> isTaken(found.balls.size());
-    std::vector<Ball> sized = marks; // A click is as large as its object.
-    for (const auto& [apart, mark, ball] : touchingPairs(marks, found)) {
-        if (!isHit[mark] && !isTaken[ball] &&
-            isSameObject(marks[mark], found.balls[ball], apart, found.grid.finestSpacing())) {
-            isHit[mark] = isTaken[ball] = true;
-            sized[mark] = marks[mark].radius > 0 ? marks[mark] : found.balls[ball];
+    for (Ball& mark : marks) {
+        mark = carriedOver(mark, mainGrid, found.grid);
+    }
+    const Pieces pieces(found);
+    const auto matches = matchesOf(marks, found, pieces);
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+        if (const auto own = matches[i] ? matches[i] : pieces.at(marks[i].centre)) {
+            isAlarm[*own] = true;
+            for (const std::size_t sibling : pieces.siblingsOf(*own, marks[i].centre)) {
+                isAlarm[sibling] = true;
+            }
+            // A click is as large as its object.
+            marks[i] = marks[i].radius > 0 ? marks[i] : found.balls[*own];
         }
     }
-    for (const Pair& pair : touchingPairs(sized, found)) {
-        isAlarm[pair.found] = !isTaken[pair.found];
+    for (const Pair& pair : touchingPairs(marks, found)) {
+        isAlarm[pair.found] = true;
     }
-    const Index hits = std::ranges::count(isHit, true);
+    Index hits = 0;
+    for (const std::optional<std::size_t>& match : matches) {
+        if (match) {
+            isAlarm[*match] = false;
+            ++hits;
+        }
+    }
     return {hits, std::ranges::count(isAlarm, true), std::ssize(marks) - hits};
 }
 
-std::optional<Objects> objectsToMatch(Evaluator& evaluator) {
+ObjectsPtr objectsToMatch(Evaluator& evaluator) {
     const Document& document = evaluator.document();
-    const Ref objects = document.pipeline.lastOutput(Kind::Objects);
-    if (objects.empty() && !document.pipeline.reviewsDetections()) {
-        return std::nullopt;
+    if (const Ref objects = document.pipeline.lastOutput(Kind::Objects); !objects.empty()) {
+        return std::get<ObjectsPtr>(evaluator.value(objects, document.currentItem));
+    }
+    if (!document.pipeline.reviewsDetections()) {
+        return nullptr;
     }
     Objects found{evaluator.allChannels(Ref(mainRole), document.currentItem).geometry};
-    if (!objects.empty()) {
-        const auto own = std::get<ObjectsPtr>(evaluator.value(objects, document.currentItem));
-        for (const Ball& ball : own->balls) {
-            found.balls.push_back(carriedOver(ball, own->grid, found.grid));
-        }
-        return found;
-    }
     const Review review = evaluator.review();
     for (const ShownBox& box :
          boxesOver({review.selection}, document.item(), found.grid.size).boxes) {
@@ -124,7 +158,7 @@ std::optional<Objects> objectsToMatch(Evaluator& evaluator) {
             {(box.low + box.high) * 0.5,
              found.grid.equivalentDiameter(filled * std::abs(sides[0] * sides[1] * sides[2])) / 2});
     }
-    return found;
+    return std::make_shared<const Objects>(std::move(found));
 }
 
 } // namespace voxcaliper

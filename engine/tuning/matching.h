@@ -5,11 +5,11 @@
 namespace voxcaliper {
 
 /// Each mark takes at most one object, the nearest pairs first. Other objects are false alarms in
-/// the region, or without one only on a marked object.
-MatchCounts matchExamples(const Examples& examples, const Objects& found);
+/// the region, or without one only on a marked object, whose fragments they are. The examples
+/// are in the voxels of `mainGrid`.
+MatchCounts matchExamples(const Examples& examples, const Objects& found, const Geometry& mainGrid);
 
-/// The last objects or detections of the pipeline, in the main image's voxels. Nothing where it
-/// finds none.
-std::optional<Objects> objectsToMatch(Evaluator& evaluator);
+/// The last objects or detections of the pipeline. Null where it finds none.
+ObjectsPtr objectsToMatch(Evaluator& evaluator);
 
 } // namespace voxcaliper

@@ -19,9 +19,10 @@ Numbers numbersOf(Evaluator& evaluator) {
         examplesOf(document.item(), {}).marks.empty()) {
         return numbers;
     }
-    if (const std::optional<Objects> found = objectsToMatch(evaluator)) {
+    if (const ObjectsPtr found = objectsToMatch(evaluator)) {
+        const Geometry grid = evaluator.allChannels(Ref(mainRole), document.currentItem).geometry;
         const Numbers scores =
-            voxcaliper::numbersOf(matchExamples(examplesOf(document.item(), found->grid), *found));
+            voxcaliper::numbersOf(matchExamples(examplesOf(document.item(), grid), *found, grid));
         numbers.insert(numbers.begin(), scores.begin(), scores.end());
     }
     return numbers;

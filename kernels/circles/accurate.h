@@ -68,12 +68,13 @@ struct LevelSearch {
     Field<D, C> field;
     /// Before the blur.
     std::array<Pixels, C> raw;
+    float noiseShare;
 
     float measureNoise(const Device& device) const {
         constexpr Index samples = 16384;
         const Buffer bins = device.zeroedBytes(Index{sizeof(std::uint32_t)} * 2 * energyBins);
         Loops::each(device, samples, SampleNoise<D, C>{field, raw, bins.data<std::uint32_t>()});
-        return noiseOf(device.download<std::uint32_t>(bins), image);
+        return noiseOf(device.download<std::uint32_t>(bins), image, noiseShare);
     }
 
     List<Edge<D>> findEdges(const Device& device, float noise) const {
@@ -185,7 +186,8 @@ Plane reduced(const Device& device, const Pixels& pixels, const Level& finer, co
 /// Every fit, in no set order.
 template <class Loops, int D, int C>
 std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
-                                 const CircleSearch& search, const CircleMaps& maps) {
+                                 const CircleSearch& search, const CircleMaps& maps,
+                                 float noiseShare) {
     std::array<Plane, C> planes;
     for (int c = 0; c < C; ++c) {
         planes[c] = mended<Loops>(device.share(0, 0), image.channels[c], image.size);
@@ -212,7 +214,8 @@ std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
                      {1 / level.sigma[0], 1 / level.sigma[1], 1 / level.sigma[2]}, 1,
                      smoothed[c].template data<float>());
         }
-        const LevelSearch<Loops, D, C> levelSearch{search.polarity, image, maps, level, field, raw};
+        const LevelSearch<Loops, D, C> levelSearch{search.polarity, image, maps,      level,
+                                                   field,           raw,   noiseShare};
         for (const Circle& circle : levelSearch.run(part.share(0.2, 1))) {
             circles.push_back(inImage(circle, level));
         }
@@ -222,7 +225,7 @@ std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
 
 template <class Loops>
 std::vector<Circle> accurate(const Device& device, const CircleImage& image,
-                             const CircleSearch& search, const CircleMaps& maps) {
+                             const CircleSearch& search, const CircleMaps& maps, float noiseShare) {
     if (maps.edges != nullptr) {
         Loops::each(device.share(0, 0), voxelCount(image.size), Clear<std::uint8_t>{maps.edges});
     }
@@ -233,7 +236,7 @@ std::vector<Circle> accurate(const Device& device, const CircleImage& image,
     const auto run = image.isVolume()
                          ? (isGrey ? searchLevels<Loops, 3, 1> : searchLevels<Loops, 3, 3>)
                          : (isGrey ? searchLevels<Loops, 2, 1> : searchLevels<Loops, 2, 3>);
-    return run(device, image, search, maps);
+    return run(device, image, search, maps, noiseShare);
 }
 
 } // namespace voxcaliper::kernels::hough

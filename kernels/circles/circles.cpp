@@ -1,5 +1,8 @@
+#include "kernels/circles/crowd.h"
 #include "kernels/circles/field.h"
-#include "kernels/circles/neighbours.h"
+#include "kernels/circles/raft.h"
+#include "kernels/circles/rings.h"
+#include "kernels/circles/thorough.h"
 #include "kernels/runtime/order.h"
 
 #include <numbers>
@@ -39,6 +42,23 @@ void sortBestFirst(std::vector<Circle>& circles) {
     }
 }
 
+/// Best first, and not yet selected by the range.
+std::vector<Circle> firstPass(const Device& device, const CircleImage& image,
+                              const CircleSearch& search, const CircleMaps& maps,
+                              float noiseShare) {
+    const auto run = device.isCuda() ? hough::accurateOnCuda : hough::accurateOnCpu;
+    std::vector<Circle> circles = run(device.share(0, 0.96), image, search, maps, noiseShare);
+    hough::discountFringes(device.share(0.96, 0.97), image, circles);
+    sortBestFirst(circles);
+    // Several peaks, and neighbouring octaves, lead to the same rim.
+    circles = hough::thinned(
+        device.share(0.97, 0.98), image, circles, {.maxOverlap = image.isVolume() ? 0.7F : 0.8F},
+        [](const Circle& circle) { return std::pair{circle.score, circle.sign}; });
+    hough::excuseHiddenRims(device.share(0.98, 1), image, circles);
+    sortByNumber(circles, [](const Circle& circle) { return -circle.score; });
+    return circles;
+}
+
 } // namespace
 
 const std::vector<std::array<float, 3>>& rimDirections(bool isVolume) {
@@ -65,17 +85,44 @@ CircleSearch wholeOctaves(CircleSearch search, double finestSpacing) {
 
 std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
                                 const CircleSearch& search, const CircleMaps& maps) {
-    const auto run = device.isCuda() ? hough::accurateOnCuda : hough::accurateOnCpu;
-    std::vector<Circle> circles = run(device.share(0, 0.96), image, search, maps);
-    hough::discountFringes(device.share(0.96, 0.97), image, circles);
-    sortBestFirst(circles);
-    // Several peaks, and neighbouring octaves, lead to the same rim.
-    circles = hough::thinned(
-        device.share(0.97, 0.98), image, circles, {.maxOverlap = image.isVolume() ? 0.7F : 0.8F},
-        [](const Circle& circle) { return std::pair{circle.score, circle.sign}; });
-    hough::excuseHiddenRims(device.share(0.98, 1), image, circles);
+    std::vector<Circle> circles = firstPass(device, image, search, maps, 1);
     std::erase_if(circles, [&](const Circle& circle) { return !search.holds(circle.radius); });
-    sortByNumber(circles, [](const Circle& circle) { return -circle.score; });
+    return circles;
+}
+
+float noiseShareOf(const Device& cpu, const CircleImage& onHost) {
+    using namespace hough;
+    const crowd::Sample sample(cpu, onHost);
+    const auto crowdAt = [&](float noiseShare) {
+        const Device part = cpu.share(0, 0);
+        std::vector<Circle> circles =
+            firstPass(part, sample.image, {0, 15.9 * onHost.finestSpacing()}, {}, noiseShare);
+        dropGaps(part, sample.image, circles);
+        return sample.coveredBy(crowd::crowdAmong(circles, sample));
+    };
+    constexpr float least = 0.125F;
+    const double whole = crowdAt(least);
+    float share = 1;
+    // Half of what the sample needs leaves room for fainter objects elsewhere.
+    while (whole > 0 && share > least && crowdAt(2 * share) < 0.98 * whole) {
+        share /= 2;
+    }
+    return share;
+}
+
+std::vector<Circle> findCirclesThoroughly(const Device& device, const CircleScene& scene,
+                                          const CircleSearch& search, const CircleMaps& maps) {
+    using namespace hough;
+    std::vector<Circle> circles =
+        firstPass(device.share(0, 0.9), scene.image, search, maps, scene.noiseShare);
+    if (!scene.image.isVolume()) {
+        raft::complete(device.share(0.9, 0.95).cpu(), scene.onHost, search, circles);
+        sortBestFirst(circles);
+    }
+    dropGaps(device.share(0.95, 0.95), scene.image, circles);
+    rings::part(device.share(0.95, 1).cpu(), scene.onHost, search.polarity, circles);
+    std::erase_if(circles, [&](const Circle& circle) { return !search.holds(circle.radius); });
+    sortBestFirst(circles);
     return circles;
 }
 

@@ -157,8 +157,9 @@ struct CpuLoops {
 } // namespace
 
 std::vector<Circle> accurateOnCpu(const Device& device, const CircleImage& image,
-                                  const CircleSearch& search, const CircleMaps& maps) {
-    return accurate<CpuLoops>(device, image, search, maps);
+                                  const CircleSearch& search, const CircleMaps& maps,
+                                  float noiseShare) {
+    return accurate<CpuLoops>(device, image, search, maps, noiseShare);
 }
 
 std::vector<Circle> classicOnCpu(const Device& device, const std::uint8_t* pixels,

@@ -48,8 +48,8 @@ struct Block {
 };
 
 template <class Element>
-__global__ void eachKernel(Index count, const Element element) {
-    for (Index i = threadIndex(); i < count; i += threadTotal()) {
+__global__ void eachKernel(Index begin, Index end, const Element element) {
+    for (Index i = begin + threadIndex(); i < end; i += threadTotal()) {
         element(i);
     }
 }
@@ -187,11 +187,12 @@ struct Link {
 
 struct CudaLoops {
     template <class Element>
-    static void each(const Device& device, Index count, const Element& element) {
-        if (count > 0) {
-            launch(device, activity, {stridingBlocks(device, count)}, eachKernel<Element>, count,
-                   element);
-        }
+    static void each(const Device& device, Index count, const Element& element,
+                     Index voxelsEach = 1) {
+        inLaunches(device, count, voxelsEach, [&](const Device& part, Index begin, Index end) {
+            launch(part, activity, {stridingBlocks(device, end - begin)}, eachKernel<Element>,
+                   begin, end, element);
+        });
     }
 
     template <class Finder, class T>
@@ -211,18 +212,18 @@ struct CudaLoops {
     template <int D, class RayOf>
     static void vote(const Device& device, Index count, const RayOf& rayOf, const VoteGrid& grid) {
         each(device, grid.cells(), Clear<std::uint32_t>{grid.votes});
-        each(device, count, Vote<D, RayOf>{rayOf, grid});
+        // The classic method's rays can cross a good part of the grid.
+        each(device, count, Vote<D, RayOf>{rayOf, grid},
+             std::max(grid.size[0], grid.size[1]) / 8 + 1);
     }
 
     template <class Fitter>
     static void fit(const Device& device, Index count, const Fitter& fitter) {
-        constexpr Index blocksAtOnce = 1 << 18;
-        for (Index first = 0; first < count; first += blocksAtOnce) {
-            launch(device, activity,
-                   {std::min(blocksAtOnce, count - first), teamThreads,
-                    sizeof(typename Fitter::Scratch)},
-                   fitKernel<Fitter>, first, fitter);
-        }
+        constexpr Index voxelsEach = 1 << 14;
+        inLaunches(device, count, voxelsEach, [&](const Device& part, Index begin, Index end) {
+            launch(part, activity, {end - begin, teamThreads, sizeof(typename Fitter::Scratch)},
+                   fitKernel<Fitter>, begin, fitter);
+        });
     }
 
     static void link(const Device& device, const CannyEdges& edges) {
@@ -236,8 +237,9 @@ struct CudaLoops {
 } // namespace
 
 std::vector<Circle> accurateOnCuda(const Device& device, const CircleImage& image,
-                                   const CircleSearch& search, const CircleMaps& maps) {
-    return accurate<CudaLoops>(device, image, search, maps);
+                                   const CircleSearch& search, const CircleMaps& maps,
+                                   float noiseShare) {
+    return accurate<CudaLoops>(device, image, search, maps, noiseShare);
 }
 
 std::vector<Circle> classicOnCuda(const Device& device, const std::uint8_t* pixels,

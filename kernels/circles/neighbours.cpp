@@ -1,5 +1,6 @@
 #include "kernels/circles/neighbours.h"
 
+#include "kernels/circles/placed.h"
 #include "kernels/runtime/order.h"
 #include "kernels/runtime/parallel.h"
 
@@ -10,43 +11,20 @@ namespace voxcaliper::kernels::hough {
 
 namespace {
 
-/// In voxels of the finest spacing.
-struct Placed {
-    std::array<float, 3> centre;
-    float radius;
-    std::int32_t sign;
-    float contrast;
-
-    Placed(const Circle& circle, const CircleImage& image)
-        : sign(circle.sign), contrast(circle.contrast) {
-        const double finest = image.finestSpacing();
-        for (int axis = 0; axis < 3; ++axis) {
-            centre[axis] = static_cast<float>(circle.centre[axis] * image.spacing[axis] / finest);
-        }
-        radius = static_cast<float>(circle.radius / finest);
-    }
-
-    float x() const { return centre[0]; }
-
-    /// From the point that lies `length` along `direction` from the centre.
-    float squareTo(const Placed& other, const std::array<float, 3>& direction = {},
-                   float length = 0) const {
-        float square = 0;
-        for (int axis = 0; axis < 3; ++axis) {
-            const float apart = centre[axis] + length * direction[axis] - other.centre[axis];
-            square += apart * apart;
-        }
-        return square;
-    }
-};
-
-/// Blur closes a narrower gap between two rims.
-constexpr float closedGap = 2;
 constexpr float mostRatio = 2;
+
+/// Adds the sectors of a rim whose distance from another circle's centre is in this range.
+void addSectors(const Placed& own, const Placed& other, float from, float to, bool isVolume,
+                RimBits& bits) {
+    const auto& directions = rimDirections(isVolume);
+    for (int sector = 0; sector < std::ssize(directions); ++sector) {
+        const float square = own.squareTo(other, directions[sector], own.radius);
+        setBit(bits, sector, square >= from * from && square < to * to);
+    }
+}
 
 /// `others` are sorted along x.
 RimBits hiddenSectors(const Placed& own, std::span<const Placed> others, bool isVolume) {
-    const auto& directions = rimDirections(isVolume);
     const float window = (1 + mostRatio) * own.radius + closedGap;
     RimBits hidden{};
     for (auto other = std::ranges::lower_bound(others, own.x() - window, {}, &Placed::x);
@@ -60,12 +38,7 @@ RimBits hiddenSectors(const Placed& own, std::span<const Placed> others, bool is
             own.radius > mostRatio * other->radius) {
             continue;
         }
-        const float reach = other->radius + closedGap;
-        for (unsigned sector = 0; sector < directions.size(); ++sector) {
-            const bool isCovered =
-                own.squareTo(*other, directions[sector], own.radius) < reach * reach;
-            hidden[sector / 32] |= (isCovered ? 1U : 0U) << sector % 32;
-        }
+        addSectors(own, *other, 0, other->radius + closedGap, isVolume, hidden);
     }
     return hidden;
 }
@@ -96,7 +69,7 @@ std::vector<Circle> thinned(const Device& device, const CircleImage& image,
     std::vector<float> scores;
     std::vector<std::int32_t> classes;
     for (const Circle& circle : circles) {
-        const Placed placed(circle, image);
+        const Placed placed = Placed::of(circle, image);
         values.insert(values.end(), placed.centre.begin(),
                       placed.centre.end() - (image.isVolume() ? 0 : 1));
         values.push_back(placed.radius);
@@ -121,7 +94,7 @@ void excuseHiddenRims(const Device& device, const CircleImage& image,
     std::vector<Placed> others;
     for (const Circle& circle : circles) {
         if (circle.score >= leastNeighbour) {
-            others.emplace_back(circle, image);
+            others.push_back(Placed::of(circle, image));
         }
     }
     sortByNumber(others, &Placed::x);
@@ -131,7 +104,8 @@ void excuseHiddenRims(const Device& device, const CircleImage& image,
             if (circle.supported == circle.visible) {
                 continue;
             }
-            const RimBits hidden = hiddenSectors({circle, image}, others, image.isVolume());
+            const RimBits hidden =
+                hiddenSectors(Placed::of(circle, image), others, image.isVolume());
             float visible = 0;
             float gaps = 0;
             for (std::size_t word = 0; word < hidden.size(); ++word) {
@@ -144,6 +118,40 @@ void excuseHiddenRims(const Device& device, const CircleImage& image,
     });
 }
 
+void dropGaps(const Device& device, const CircleImage& image, std::vector<Circle>& circles) {
+    const Nearby all(image, circles);
+    std::vector<RimBits> borrowed(circles.size());
+    std::vector<int> lenders(circles.size());
+    for (Index i = 0; i < all.size() && circles[i].score >= usualCircleScore; ++i) {
+        if (i % 1024 == 0) {
+            device.checkpoint(0);
+        }
+        const Placed& object = all[i];
+        all.around(object, 3 * object.radius + closedGap, [&](Index other) {
+            const Placed& gap = all[other];
+            const float reach = object.radius + closedGap + std::min(0.2F * gap.radius, 1.5F);
+            const bool isLesser = 1.5F * gap.radius < object.radius ||
+                                  (other > i && gap.radius < 1.5F * object.radius);
+            if (gap.sign != object.sign && isLesser && gap.distanceTo(object) > object.radius &&
+                gap.distanceTo(object) < reach + gap.radius) {
+                addSectors(gap, object, std::max(0.0F, object.radius - closedGap), reach,
+                           image.isVolume(), borrowed[other]);
+                ++lenders[other];
+            }
+        });
+    }
+    for (Index i = 0; i < all.size(); ++i) {
+        int own = 0;
+        int supported = 0;
+        for (std::size_t word = 0; word < borrowed[i].size(); ++word) {
+            supported += std::popcount(circles[i].supported[word]);
+            own += std::popcount(circles[i].supported[word] & ~borrowed[i][word]);
+        }
+        circles[i].score = lenders[i] >= 2 && 8 * own <= supported ? 0 : circles[i].score;
+    }
+    std::erase_if(circles, [](const Circle& circle) { return circle.score == 0; });
+}
+
 void discountFringes(const Device& device, const CircleImage& image, std::vector<Circle>& circles) {
     constexpr float leastRim = 0.5F;
     float faintest = std::numeric_limits<float>::infinity();
@@ -154,14 +162,15 @@ void discountFringes(const Device& device, const CircleImage& image, std::vector
     float clearest = 0;
     for (const Circle& circle : circles) {
         if (circle.score >= leastRim && circle.contrast > fringeFaintness * faintest) {
-            rims.emplace_back(circle, image);
+            rims.push_back(Placed::of(circle, image));
             clearest = std::max(clearest, circle.contrast);
         }
     }
     sortByNumber(rims, &Placed::x);
     parallelFor(device.cpu(), std::ssize(circles), 8, [&](Index begin, Index end) {
         for (Circle& circle : std::span(circles).subspan(begin, end - begin)) {
-            if (clearest > fringeFaintness * circle.contrast && isFringe({circle, image}, rims)) {
+            if (clearest > fringeFaintness * circle.contrast &&
+                isFringe(Placed::of(circle, image), rims)) {
                 circle.score = std::max(circle.score / 2, lowestCircleScore);
             }
         }

@@ -17,6 +17,10 @@ std::vector<Circle> thinned(const Device& device, const CircleImage& image,
 /// Raises the score of a circle whose rim has gaps where a like neighbour touches or covers it.
 void excuseHiddenRims(const Device& device, const CircleImage& image, std::vector<Circle>& circles);
 
+/// Drops a circle whose rim belongs to better or larger ones of the other polarity around it: that
+/// is the ground between them. `circles` are best first.
+void dropGaps(const Device& device, const CircleImage& image, std::vector<Circle>& circles);
+
 /// Halves the score of a faint ring close around a strong rim, such as a bead's diffraction fringe.
 void discountFringes(const Device& device, const CircleImage& image, std::vector<Circle>& circles);
 

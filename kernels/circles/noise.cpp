@@ -28,7 +28,7 @@ float roundingOf(const CircleImage& image) {
 
 } // namespace
 
-float noiseOf(std::span<const std::uint32_t> bins, const CircleImage& image) {
+float noiseOf(std::span<const std::uint32_t> bins, const CircleImage& image, float noiseShare) {
     const auto slopes = bins.first(energyBins);
     // The lower quartile holds even where most of the image is edges. These are chi's.
     const float measured = sizeAt(slopes, 0.25) / (image.isVolume() ? 1.101F : 0.758F);
@@ -37,7 +37,7 @@ float noiseOf(std::span<const std::uint32_t> bins, const CircleImage& image) {
     const float speckles =
         sizeAt(bins.last(energyBins), 0.95) / 1.96F * (image.isVolume() ? 0.048F : 0.095F);
     const float echoesOfEdges = 0.008F * sizeAt(slopes, 0.99);
-    return std::max({measured, speckles, echoesOfEdges, roundingOf(image)});
+    return std::max({noiseShare * measured, speckles, echoesOfEdges, roundingOf(image)});
 }
 
 } // namespace voxcaliper::kernels::hough

@@ -55,6 +55,8 @@ struct SampleNoise {
 };
 
 /// The deviation of one slope where the image is only noise, from what `SampleNoise` counted.
-float noiseOf(std::span<const std::uint32_t> bins, const CircleImage& image);
+/// `noiseShare` is how much of the gentlest slopes is noise: 1, unless objects leave no flat
+/// ground.
+float noiseOf(std::span<const std::uint32_t> bins, const CircleImage& image, float noiseShare);
 
 } // namespace voxcaliper::kernels::hough

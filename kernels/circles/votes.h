@@ -78,10 +78,13 @@ struct Clear {
     HOST_DEVICE void operator()(Index i) const { values[i] = 0; }
 };
 
+/// `noiseShare` is as for `noiseOf`.
 std::vector<Circle> accurateOnCpu(const Device& device, const CircleImage& image,
-                                  const CircleSearch& search, const CircleMaps& maps);
+                                  const CircleSearch& search, const CircleMaps& maps,
+                                  float noiseShare);
 std::vector<Circle> accurateOnCuda(const Device& device, const CircleImage& image,
-                                   const CircleSearch& search, const CircleMaps& maps);
+                                   const CircleSearch& search, const CircleMaps& maps,
+                                   float noiseShare);
 std::vector<Circle> classicOnCpu(const Device& device, const std::uint8_t* pixels,
                                  const Size3& size, const ClassicSearch& search,
                                  const CircleMaps& maps);

@@ -2,6 +2,8 @@
 
 #include "kernels/runtime/launch.cuh"
 
+#include <cmath>
+
 namespace voxcaliper::kernels {
 
 namespace {
@@ -30,6 +32,34 @@ struct Subtract {
     HOST_DEVICE void operator()(Index i) const { output[i] = first[i] - second[i]; }
 };
 
+struct Blanks {
+    const float* input;
+    bool zeroIsBlank;
+
+    HOST_DEVICE bool isBlank(Index i) const {
+        return std::isnan(input[i]) || (zeroIsBlank && input[i] == 0);
+    }
+};
+
+struct WeighPresent : Blanks {
+    float* values;
+    float* weights;
+
+    HOST_DEVICE void operator()(Index i) const {
+        values[i] = isBlank(i) ? 0 : input[i];
+        weights[i] = isBlank(i) ? 0 : 1;
+    }
+};
+
+struct DivideByWeights : Blanks {
+    float* values;
+    const float* weights;
+
+    HOST_DEVICE void operator()(Index i) const {
+        values[i] = isBlank(i) ? input[i] : values[i] / weights[i];
+    }
+};
+
 } // namespace
 
 void combine(const Device& device, const std::uint8_t* first, const std::uint8_t* second,
@@ -43,6 +73,18 @@ void combine(const Device& device, const std::uint8_t* first, const std::uint8_t
 void subtract(const Device& device, const float* first, const float* second, Index count,
               float* output) {
     forEach(device, "subtracting images", count, Subtract{first, second, output});
+}
+
+void weighPresent(const Device& device, const float* input, Index count, bool zeroIsBlank,
+                  float* values, float* weights) {
+    forEach(device, "leaving out blanks", count,
+            WeighPresent{{input, zeroIsBlank}, values, weights});
+}
+
+void divideByWeights(const Device& device, const float* input, Index count, bool zeroIsBlank,
+                     float* values, const float* weights) {
+    forEach(device, "leaving out blanks", count,
+            DivideByWeights{{input, zeroIsBlank}, values, weights});
 }
 
 } // namespace voxcaliper::kernels

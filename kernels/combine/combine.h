@@ -13,4 +13,13 @@ void combine(const Device& device, const std::uint8_t* first, const std::uint8_t
 void subtract(const Device& device, const float* first, const float* second, Index count,
               float* output);
 
+/// For a filter that must leave out blank voxels: NaN, or with `zeroIsBlank` 0 too. Both outputs
+/// are 0 there; elsewhere they are the value and 1.
+void weighPresent(const Device& device, const float* input, Index count, bool zeroIsBlank,
+                  float* values, float* weights);
+
+/// Divides the filtered values by the filtered weights. What is blank in the input stays so.
+void divideByWeights(const Device& device, const float* input, Index count, bool zeroIsBlank,
+                     float* values, const float* weights);
+
 } // namespace voxcaliper::kernels

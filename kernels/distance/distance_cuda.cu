@@ -136,13 +136,14 @@ struct TileLine {
 /// without a transpose, and across a line's bands in y.
 template <class Key, class Source, class Sink, bool Staged>
 __global__ void __launch_bounds__(sweepThreads, sizeof(Key) == 4 ? mostSweepBlocks : 2)
-    sweepKernel(const Pass<Key, Source, Sink> pass, unsigned tilesPerGroup) {
+    sweepKernel(unsigned firstBlock, const Pass<Key, Source, Sink> pass, unsigned tilesPerGroup) {
     const int length = pass.lines.length;
     const int bands = (length + bandLength - 1) / bandLength;
     const auto lanes = static_cast<int>(blockDim.x);
     const auto bandStep = static_cast<int>(blockDim.y);
-    const Index group = blockIdx.x / tilesPerGroup;
-    const Index column = Index{blockIdx.x % tilesPerGroup} * lanes + threadIdx.x;
+    const unsigned block = firstBlock + blockIdx.x;
+    const Index group = block / tilesPerGroup;
+    const Index column = Index{block % tilesPerGroup} * lanes + threadIdx.x;
     // Lanes past the last column get no band, but still meet the barriers.
     const int firstBand = column < pass.lines.columns ? static_cast<int>(threadIdx.y) : bands;
 
@@ -206,11 +207,12 @@ struct CudaLoops {
         const int lanes = std::max(1, linesPerBlock(pass.lines, bytesPerLine, sharedBytes));
         const Index tilesPerGroup = divideRoundingUp(pass.lines.columns, lanes);
         const dim3 threads(lanes, std::min<Index>(bands, sweepThreads / lanes));
-        launch(device, "measuring distances",
-               {tilesPerGroup * pass.lines.groups, threads, lanes * bytesPerLine},
-               staged ? sweepKernel<Key, Source, Sink, true>
-                      : sweepKernel<Key, Source, Sink, false>,
-               pass, static_cast<unsigned>(tilesPerGroup));
+        launchInParts(device, "measuring distances",
+                      {tilesPerGroup * pass.lines.groups, threads, lanes * bytesPerLine},
+                      Index{staged ? 1 : 4} * lanes * pass.lines.length,
+                      staged ? sweepKernel<Key, Source, Sink, true>
+                             : sweepKernel<Key, Source, Sink, false>,
+                      pass, static_cast<unsigned>(tilesPerGroup));
     }
 
     static void trace(const Device& device, Index count, const TraceNearest& traceNearest) {

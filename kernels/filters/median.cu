@@ -1,4 +1,5 @@
 #include "kernels/filters/filters.h"
+#include "kernels/runtime/bits.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/value_range.h"
 #include "kernels/runtime/voxel_loops.cuh"
@@ -126,11 +127,10 @@ struct Median {
     }
 };
 
-__global__ void medianKernel(const Median filter) {
+__global__ void medianKernel(unsigned firstBlock, const Median filter) {
     const auto lane = static_cast<int>(threadIdx.x);
-    for (Index part = blockIdx.x; part < filter.parts(); part += gridDim.x) {
-        filter.run(filter.placeOf(part), lane, lane + 1, sharedMemory<float[lanes]>());
-    }
+    filter.run(filter.placeOf(firstBlock + blockIdx.x), lane, lane + 1,
+               sharedMemory<float[lanes]>());
 }
 
 template <int Count>
@@ -181,12 +181,66 @@ bool runInRegisters(const Device& device, const Median& filter, const std::vecto
     SmallMedian<Room> small{.input = filter.input, .count = filter.count, .output = filter.output};
     std::ranges::copy(filter.size, small.size.begin());
     std::ranges::copy(steps, small.steps);
-    forEachVoxelOnCard(device, activity, filter.size, small);
+    forEachVoxelOnCard(device, activity, filter.size, small, 1 + Room / 4);
     return true;
 }
 
+/// Takes the median anew wherever the window holds a blank. It finds the middle value bit by bit.
+struct MedianAmongBlanks {
+    const float* input;
+    Size3 size;
+    const Place* steps;
+    int count;
+    bool zeroIsBlank;
+    float* output;
+
+    /// Of the window's values, how many have a `fallingKey` below the limit.
+    HOST_DEVICE int countBelow(const Place& place, std::uint32_t limit) const {
+        int below = 0;
+        for (int i = 0; i < count; ++i) {
+            Voxel at{};
+            for (int axis = 0; axis < 3; ++axis) {
+                at[axis] =
+                    std::min<Index>(std::max(place[axis] + steps[i][axis], 0), size[axis] - 1);
+            }
+            const float value = input[linearIndex(size, at)];
+            const bool isBlank = std::isnan(value) || (zeroIsBlank && value == 0);
+            below += !isBlank && fallingKey(value) < limit ? 1 : 0;
+        }
+        return below;
+    }
+
+    HOST_DEVICE void operator()(const Place& place, Index i) const {
+        if (zeroIsBlank && input[i] == 0) {
+            output[i] = 0;
+            return;
+        }
+        const int present = countBelow(place, ~0U);
+        if (std::isnan(input[i]) && present <= count / 2) {
+            output[i] = input[i];
+        } else if (present < count) {
+            std::uint32_t key = 0;
+            for (std::uint32_t bit = 1U << 31; bit != 0; bit >>= 1) {
+                key |= countBelow(place, key | bit) <= (present - 1) / 2 ? bit : 0;
+            }
+            output[i] = std::bit_cast<float>(key >> 31 != 0 ? key : key ^ 0x7fffffffU);
+        }
+    }
+};
+
 } // namespace
 } // namespace medians
+
+void leaveBlanksOutOfMedian(const Device& device, const float* input, const Size3& size,
+                            const Vec3& spacing, double radius, bool zeroIsBlank, float* output) {
+    using namespace medians;
+    const std::vector<Place> steps = stepsWithin(radius, size, spacing);
+    const auto count = static_cast<int>(steps.size());
+    const Buffer uploaded = device.upload(steps);
+    forEachVoxel(device, activity, size,
+                 MedianAmongBlanks{input, size, uploaded.data<Place>(), count, zeroIsBlank, output},
+                 Index{8} * count);
+}
 
 void median(const Device& device, const float* input, const Size3& size, const Vec3& spacing,
             double radius, float* output) {
@@ -207,10 +261,10 @@ void median(const Device& device, const float* input, const Size3& size, const V
             runInRegisters<49>(device, filter, steps)) {
             return;
         }
-        launch(
-            device, activity,
-            {std::min(filter.parts(), Index{1} << 20), lanes, Index{sizeof(float)} * lanes * count},
-            medianKernel, filter);
+        // A large window fills the shared memory, so that few warps run at once.
+        launchInParts(device, activity,
+                      {filter.parts(), lanes, Index{sizeof(float)} * lanes * count},
+                      Index{lanes} * (count + filter.exchanges / 8), medianKernel, filter);
         return;
     }
     parallelFor(device, filter.parts(), Index{lanes} * count, [&](Index begin, Index end) {

@@ -20,8 +20,8 @@ HOST_DEVICE const float* floatsOf(const AxisPass& pass) {
 }
 
 /// For lines that are contiguous in memory: each warp stages a span of one, with its halo.
-__global__ void filterRowsKernel(const AxisPass pass, int spansPerRow) {
-    const Index span = threadIndex() / warpLanes;
+__global__ void filterRowsKernel(unsigned firstBlock, const AxisPass pass, int spansPerRow) {
+    const Index span = Index{firstBlock} * warpsPerBlock + threadIndex() / warpLanes;
     const Index row = span / spansPerRow;
     if (row >= pass.lines.groups) {
         return;
@@ -62,12 +62,13 @@ __global__ void filterRowsKernel(const AxisPass pass, int spansPerRow) {
 
 /// For the other axes: a block stages a span of 32 neighbouring lines. A thread writes
 /// consecutive positions, so that two windows in registers need one new value each per tap.
-__global__ void filterColumnsKernel(const AxisPass pass, unsigned tilesAcross,
+__global__ void filterColumnsKernel(unsigned firstBlock, const AxisPass pass, unsigned tilesAcross,
                                     unsigned tilesAlong) {
     const Lines lines = pass.lines;
-    const Index column = Index{blockIdx.x / tilesAlong % tilesAcross} * warpLanes + threadIdx.x;
-    const Index group = blockIdx.x / tilesAlong / tilesAcross;
-    const auto first = static_cast<int>(blockIdx.x % tilesAlong * columnSpan);
+    const unsigned block = firstBlock + blockIdx.x;
+    const Index column = Index{block / tilesAlong % tilesAcross} * warpLanes + threadIdx.x;
+    const Index group = block / tilesAlong / tilesAcross;
+    const auto first = static_cast<int>(block % tilesAlong * columnSpan);
     const auto warp = static_cast<int>(threadIdx.y);
     const auto staged = [tile = sharedMemory<float>() + threadIdx.x](int row) -> float& {
         const int offset = row * warpLanes;
@@ -141,22 +142,24 @@ void passOnCuda(const Device& device, const AxisPass& pass) {
     const bool isRows = lines.columns == 1;
     const Index sharedBytes = Index{sizeof(float)} * (isRows ? warpsPerBlock : warpLanes) *
                               ((isRows ? rowSpan : columnSpan) + 2 * pass.radius);
+    const Index stagedCost = 1 + pass.radius / 16;
     if (sharedBytes > device.cudaContext().sharedMemoryBytes()) {
         forEach(device, "smoothing", lines.columns * lines.length * lines.groups,
-                FilterUnstaged{pass});
+                FilterUnstaged{pass}, 1 + pass.radius);
     } else if (isRows) {
         const Index spansPerRow = divideRoundingUp(lines.length, rowSpan);
-        launch(device, "smoothing",
-               {divideRoundingUp(spansPerRow * lines.groups, warpsPerBlock), blockThreads,
-                sharedBytes},
-               filterRowsKernel, pass, static_cast<int>(spansPerRow));
+        launchInParts(device, "smoothing",
+                      {divideRoundingUp(spansPerRow * lines.groups, warpsPerBlock), blockThreads,
+                       sharedBytes},
+                      stagedCost * warpsPerBlock * rowSpan, filterRowsKernel, pass,
+                      static_cast<int>(spansPerRow));
     } else {
         const Index across = divideRoundingUp(lines.columns, warpLanes);
         const Index along = divideRoundingUp(lines.length, columnSpan);
-        launch(device, "smoothing",
-               {across * along * lines.groups, dim3(warpLanes, warpsPerBlock), sharedBytes},
-               filterColumnsKernel, pass, static_cast<unsigned>(across),
-               static_cast<unsigned>(along));
+        launchInParts(device, "smoothing",
+                      {across * along * lines.groups, dim3(warpLanes, warpsPerBlock), sharedBytes},
+                      stagedCost * warpLanes * columnSpan, filterColumnsKernel, pass,
+                      static_cast<unsigned>(across), static_cast<unsigned>(along));
     }
 }
 

@@ -6,7 +6,6 @@
 
 #include <bit>
 #include <cmath>
-#include <numbers>
 
 namespace voxcaliper::kernels {
 
@@ -67,12 +66,12 @@ struct TallyLabels {
 
 template <class Rule>
 std::vector<typename Rule::Own> tallyLabels(const Device& device, const LabelMap& map,
-                                            const Rule& rule) {
+                                            const Rule& rule, Index voxelsEach = 4) {
     using Own = Rule::Own;
     constexpr int rowsOnCard = 128;
     const Buffer records = device.zeroedBytes((map.count + Index{1}) * Index{sizeof(Own)});
     forEachStrand(device, "measuring labels", map.size, rowsOnCard,
-                  TallyLabels<Rule>{map.labels, rule, records.data<Own>()});
+                  TallyLabels<Rule>{map.labels, rule, records.data<Own>()}, voxelsEach);
     return device.download<Own>(records);
 }
 
@@ -90,84 +89,66 @@ struct ExtentRule {
     }
 };
 
-constexpr int directionCount = 13;
-
-/// The steps that lead to later voxels.
-constexpr Place stepNumber(int direction) {
-    const int cell = direction + directionCount + 1;
-    return {cell % 3 - 1, cell / 3 % 3 - 1, cell / 9 - 1};
-}
+struct WeightedStep {
+    Place step;
+    std::int32_t weight;
+    Index offset;
+};
 
 struct SurfaceRule {
     using Own = Record<1, 0>;
 
     Pixels labels;
-    Size3 size;
-    std::array<std::uint32_t, directionCount> weights;
-    std::uint32_t total;
+    Place size;
+    const WeightedStep* steps;
+    int count;
+    /// Of all steps, along each axis.
+    Place reach;
+    std::int32_t total;
+
+    HOST_DEVICE bool holds(const Place& place, const Place& margin) const {
+        return place[0] >= margin[0] && place[0] + margin[0] < size[0] && place[1] >= margin[1] &&
+               place[1] + margin[1] < size[1] && place[2] >= margin[2] &&
+               place[2] + margin[2] < size[2];
+    }
 
     HOST_DEVICE void add(Own& own, Label label, const Place& place, Index i) const {
-        std::uint32_t leaving = total;
-        aroundVoxel<true>(size, place, i, [&](const Place& step, Index next) {
-            const std::uint32_t weight = weights[step[2] * 9 + step[1] * 3 + step[0] - 1];
-            leaving -= labelIn(labels, next) == label ? weight : 0;
-        });
-        own.sums[0] += leaving;
+        std::int32_t leaving = total;
+        if (holds(place, reach)) {
+            for (int k = 0; k < count; ++k) {
+                leaving -=
+                    steps[k].weight * (labelIn(labels, i + steps[k].offset) == label ? 1 : 0);
+            }
+        } else {
+            for (int k = 0; k < count; ++k) {
+                const auto [step, weight, offset] = steps[k];
+                const Place next{place[0] + step[0], place[1] + step[1], place[2] + step[2]};
+                leaving -= holds(next, {}) && labelIn(labels, i + offset) == label ? weight : 0;
+            }
+        }
+        own.sums[0] += static_cast<Word>(leaving); // A negative one wraps around.
     }
 };
 
-/// The surface that each exit stands for: the share of all directions that are nearest to its own,
-/// times the cross-section of one line.
-std::array<double, directionCount> exitAreas(const Vec3& spacing, bool isVolume) {
-    constexpr int samples = 20'000;
-    const int directions = isVolume ? directionCount : 4;
-    const auto along = [&](int direction, const Vec3& other) {
-        const Place step = stepNumber(direction);
-        return step[0] * spacing[0] * other[0] + step[1] * spacing[1] * other[1] +
-               step[2] * spacing[2] * other[2];
-    };
-    std::array<double, directionCount> lengths{};
-    for (int direction = 0; direction < directions; ++direction) {
-        const Place step = stepNumber(direction);
-        lengths[direction] =
-            std::hypot(step[0] * spacing[0], step[1] * spacing[1], step[2] * spacing[2]);
-    }
-    const double whole = spacing[0] * spacing[1] * (isVolume ? 4 * spacing[2] : std::numbers::pi);
-    std::array<double, directionCount> areas{};
-    for (int i = 0; i < samples; ++i) {
-        const double z = isVolume ? (i + 0.5) / samples : 0;
-        const double turn =
-            std::numbers::pi * (isVolume ? i * (3 - std::sqrt(5.0)) : (i + 0.5) / samples);
-        const Vec3 sample{std::sqrt(1 - z * z) * std::cos(turn),
-                          std::sqrt(1 - z * z) * std::sin(turn), z};
-        int nearest = 0;
-        double best = 0;
-        for (int direction = 0; direction < directions; ++direction) {
-            if (const double cosine = std::abs(along(direction, sample)) / lengths[direction];
-                cosine > best) {
-                best = cosine;
-                nearest = direction;
-            }
-        }
-        areas[nearest] += whole / lengths[nearest] / samples;
-    }
-    return areas;
-}
-
 constexpr Word signBit = Word{1} << 63;
 
-HOST_DEVICE bool isFiniteValue(double value) {
-    return std::abs(value) <= std::numeric_limits<double>::max();
-}
+struct Measured {
+    Pixels pixels;
+    bool skipsZeros;
+
+    HOST_DEVICE bool counts(double value) const {
+        return std::abs(value) <= std::numeric_limits<double>::max() && !(skipsZeros && value == 0);
+    }
+};
 
 /// Doubles as integers of the same order.
 struct RangeRule {
     using Own = Record<0, 2>;
 
-    Pixels values;
+    Measured values;
 
     HOST_DEVICE void add(Own& own, Label /*unused*/, const Place& /*unused*/, Index i) const {
-        if (const double value = valueAt(values, i); isFiniteValue(value)) {
+        if (const double value = valueAt(values.pixels, i); values.counts(value)) {
             const auto bits = std::bit_cast<Word>(value);
             const Word ordered = (bits & signBit) != 0 ? ~bits : bits | signBit;
             own.highs = {std::max(own.highs[0], ordered), std::max(own.highs[1], ~ordered)};
@@ -189,11 +170,11 @@ struct MomentRule {
     /// The count, the sum, and the upper and lower halves of the squares.
     using Own = Record<4, 0>;
 
-    Pixels values;
+    Measured values;
     const Levels* levels;
 
     HOST_DEVICE void add(Own& own, Label label, const Place& /*unused*/, Index i) const {
-        if (const double value = valueAt(values, i); isFiniteValue(value)) {
+        if (const double value = valueAt(values.pixels, i); values.counts(value)) {
             const Levels& scale = levels[label];
             const Word level =
                 static_cast<std::uint32_t>(value * scale.perUnit - scale.low * scale.perUnit + 0.5);
@@ -229,23 +210,40 @@ std::vector<Extent> extentsOf(const Device& device, const LabelMap& map) {
     return extents;
 }
 
-std::vector<double> surfacesOf(const Device& device, const LabelMap& map, const Vec3& spacing) {
-    const auto areas = exitAreas(spacing, map.size[2] > 1);
-    const double unit = std::ldexp(*std::max_element(areas.begin(), areas.end()), -27);
-    SurfaceRule rule{map.labels, map.size};
-    for (int direction = 0; direction < directionCount; ++direction) {
-        rule.weights[direction] = static_cast<std::uint32_t>(std::lround(areas[direction] / unit));
-        rule.total += rule.weights[direction];
+std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
+                               const std::vector<SurfaceStep>& steps) {
+    double unit = 0;
+    for (const SurfaceStep& each : steps) {
+        unit += std::ldexp(std::abs(each.area), -30);
     }
+    SurfaceRule rule{map.labels, placeOf(map.size)};
+    std::vector<WeightedStep> weighted;
+    for (const auto& [step, area] : steps) {
+        const auto weight = static_cast<std::int32_t>(std::lround(area / unit));
+        rule.total += weight;
+        // One that is longer than the image always leaves.
+        const Place span = placeOf({std::abs(step[0]), std::abs(step[1]), std::abs(step[2])});
+        if (std::ranges::equal(span, rule.size, std::less())) {
+            weighted.push_back({placeOf(step), weight, linearIndex(map.size, step)});
+            for (int axis = 0; axis < 3; ++axis) {
+                rule.reach[axis] = std::max(rule.reach[axis], span[axis]);
+            }
+        }
+    }
+    const Buffer uploaded = device.upload(weighted);
+    rule.steps = uploaded.data<WeightedStep>();
+    rule.count = static_cast<int>(weighted.size());
     std::vector<double> surfaces;
     surfaces.reserve(map.count + std::size_t{1});
-    for (const SurfaceRule::Own& record : tallyLabels(device, map, rule)) {
-        surfaces.push_back(unit * static_cast<double>(record.sums[0]));
+    for (const SurfaceRule::Own& record : tallyLabels(device, map, rule, 4 + rule.count / 4)) {
+        surfaces.push_back(unit * static_cast<double>(static_cast<Index>(record.sums[0])));
     }
     return surfaces;
 }
 
-std::vector<Spread> spreadsOf(const Device& device, const LabelMap& map, const Pixels& values) {
+std::vector<Spread> spreadsOf(const Device& device, const LabelMap& map, const Pixels& pixels,
+                              bool skipsZeros) {
+    const Measured values{pixels, skipsZeros};
     std::vector<Spread> spreads;
     std::vector<Levels> levels;
     for (const RangeRule::Own& range : tallyLabels(device.share(0, 0.5), map, RangeRule{values})) {

@@ -27,9 +27,16 @@ struct Extent {
 
 std::vector<Extent> extentsOf(const Device& device, const LabelMap& map);
 
-/// Surface area, or perimeter in 2D, by Crofton's formula: from how often lines in 13 directions,
-/// or 4, leave the object. The image's border counts as surface.
-std::vector<double> surfacesOf(const Device& device, const LabelMap& map, const Vec3& spacing);
+/// A step to another voxel, and the surface that it stands for each time that it leaves an object.
+struct SurfaceStep {
+    Voxel step;
+    double area;
+};
+
+/// The sum of those areas, over all steps from all of an object's voxels. A step out of the image
+/// leaves the object too.
+std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
+                               const std::vector<SurfaceStep>& steps);
 
 /// Of an object's finite values; NaN where it has too few.
 struct Spread {
@@ -42,6 +49,7 @@ struct Spread {
 };
 
 /// Values are summed to 2^-31 of each object's own range, which for 16-bit images is exact.
-std::vector<Spread> spreadsOf(const Device& device, const LabelMap& map, const Pixels& values);
+std::vector<Spread> spreadsOf(const Device& device, const LabelMap& map, const Pixels& pixels,
+                              bool skipsZeros = false);
 
 } // namespace voxcaliper::kernels

@@ -12,9 +12,11 @@ namespace {
 
 constexpr const char* relabelling = "numbering labels";
 
-/// Bit 0 is set by a value that is no whole number.
+/// Sets a bit for each label without its lowest `shift` bits, unless that is 0. Bit 0 is set by a
+/// value that is no whole number.
 struct NoteLabels {
     Pixels pixels;
+    int shift;
     Label* labels;
     std::uint32_t* present;
 
@@ -23,8 +25,10 @@ struct NoteLabels {
         strand.each([&](const Place&, Index i) {
             const double value = valueAt(pixels, i);
             const auto label = static_cast<Label>(value);
-            if (value != last && value != 0) {
-                shared::setBit(present, label == value ? label : 0);
+            if (label != value) {
+                shared::setBit(present, 0);
+            } else if (value != last && label >> shift != 0) {
+                shared::setBit(present, label >> shift);
             }
             labels[i] = label;
             last = value;
@@ -34,12 +38,45 @@ struct NoteLabels {
 
 struct RankLabels {
     Ranks ranks;
+    int shift;
     Label* labels;
 
     HOST_DEVICE void operator()(Index i) const {
-        labels[i] = labels[i] == 0 ? 0 : ranks.numberAt(labels[i]);
+        if (const Label upper = labels[i] >> shift; upper != 0) {
+            labels[i] = ranks.numberAt(upper) << shift | (labels[i] - (upper << shift));
+        }
     }
 };
+
+Error notLabels() {
+    return Error("Labels are whole numbers from 0, and this image holds other values or "
+                 "colours; threshold it, and number or split the pieces.");
+}
+
+/// Replaces all but the lowest `shift` bits of each value by their rank, and returns what the ranks
+/// stand for. It takes a bit for each of those up to `highest`.
+std::vector<Label> rankUpperBits(const Device& device, const Pixels& pixels, const Size3& size,
+                                 Index highest, int shift, Label* labels) {
+    const Buffer marks = RankedBits::clearedWords(device, (highest >> shift) + 1);
+    forEachStrand(device.share(0, 0.6), relabelling, size, 16,
+                  NoteLabels{pixels, shift, labels, marks.data<std::uint32_t>()});
+    const std::vector<std::uint32_t> words = device.download<std::uint32_t>(marks);
+    if ((words.front() & 1) != 0) {
+        throw notLabels();
+    }
+    std::vector<Label> present{0};
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        for (std::uint32_t word = words[i]; word != 0; word &= word - 1) {
+            present.push_back(static_cast<Label>(32 * i + lowestBit(word)));
+        }
+    }
+    if (present.back() + std::size_t{1} != present.size()) {
+        const RankedBits ranked(device.share(0.6, 0.6), marks);
+        forEach(device.share(0.6, 1), relabelling, pixels.count,
+                RankLabels{ranked.ranks(), shift, labels});
+    }
+    return present;
+}
 
 template <class T>
 struct LookUp {
@@ -84,33 +121,25 @@ struct SpreadLabels {
 
 std::vector<Label> compactLabels(const Device& device, const Pixels& pixels, const Size3& size,
                                  Label* labels) {
-    const auto notLabels = [] {
-        return Error("Labels are whole numbers from 0, and this image holds other values or "
-                     "colours; threshold it, and number or split the pieces.");
-    };
     checkCanLabel(size);
     const Statistics values =
         statistics(device.share(0, 0.2), pixels, {0, std::numeric_limits<Label>::max()});
     if (values.count < pixels.count) {
         throw notLabels();
     }
-    const Buffer marks = RankedBits::clearedWords(device, static_cast<Index>(values.maximum) + 1);
-    forEachStrand(device.share(0.2, 0.7), relabelling, size, 16,
-                  NoteLabels{pixels, labels, marks.data<std::uint32_t>()});
-    const std::vector<std::uint32_t> words = device.download<std::uint32_t>(marks);
-    if ((words.front() & 1) != 0) {
-        throw notLabels();
+    const auto highest = static_cast<Index>(values.maximum);
+    constexpr int pageBits = 8;
+    if (highest < Index{1} << (32 - pageBits)) {
+        return rankUpperBits(device.share(0.2, 1), pixels, size, highest, 0, labels);
     }
-    std::vector<Label> present{0};
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        for (std::uint32_t word = words[i]; word != 0; word &= word - 1) {
-            present.push_back(static_cast<Label>(32 * i + lowestBit(word)));
-        }
-    }
-    if (present.back() + std::size_t{1} != present.size()) {
-        const RankedBits ranked(device.share(0.7, 0.7), marks);
-        forEach(device.share(0.7, 1), relabelling, pixels.count,
-                RankLabels{ranked.ranks(), labels});
+    // A bit for every value would be up to 512 MB, so the unused pages of values go first.
+    const std::vector<Label> pages =
+        rankUpperBits(device.share(0.2, 0.6), pixels, size, highest, pageBits, labels);
+    std::vector<Label> present =
+        rankUpperBits(device.share(0.6, 1), {labels, PixelType::UInt32, pixels.count}, size,
+                      (std::ssize(pages) << pageBits) - 1, 0, labels);
+    for (Label& label : present) {
+        label = pages[label >> pageBits] << pageBits | label % (1U << pageBits);
     }
     return present;
 }

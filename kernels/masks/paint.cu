@@ -133,6 +133,7 @@ public:
         }
         boxes_.push_back({columns_, box});
         columns_ += columns;
+        tallest_ = std::max(tallest_, Index{32} * box.words);
         words_ += Index{columns} * box.words;
     }
 
@@ -145,10 +146,12 @@ public:
         const Buffer boxes = device.upload(boxes_);
         forEach(device, activity, crossings_,
                 FlipCrossings{edges.data<Numbered<BoxedEdge>>(), std::ssize(edges_),
-                              static_cast<int>(target.size[1]), bits.data<std::uint32_t>()});
+                              static_cast<int>(target.size[1]), bits.data<std::uint32_t>()},
+                8);
         forEach(device, activity, columns_,
                 PaintColumns{boxes.data<Numbered<Box>>(), std::ssize(boxes_),
-                             bits.data<std::uint32_t>(), target});
+                             bits.data<std::uint32_t>(), target},
+                tallest_);
     }
 
 private:
@@ -157,6 +160,7 @@ private:
     Index crossings_ = 0;
     Index columns_ = 0;
     Index words_ = 0;
+    Index tallest_ = 1;
 };
 
 } // namespace
@@ -168,12 +172,14 @@ void paintPatches(const Device& device, const std::vector<Patch>& all, const Siz
     const Target target{labels, size};
     const Device steady = device.share(0, 0);
     std::vector<Span> spans;
+    Index tallest = 1;
     RingBatch rings;
     for (const Patch& patch : all) {
         if (patch.runs != nullptr) {
             forEachSpan(*patch.runs, size[1], [&](Index x, Index top, Index end) {
                 spans.push_back({linearIndex(size, {x, top, patch.slice}),
                                  static_cast<int>(end - top), patch.label});
+                tallest = std::max(tallest, end - top);
             });
             continue;
         }
@@ -188,7 +194,8 @@ void paintPatches(const Device& device, const std::vector<Patch>& all, const Siz
     rings.paint(steady, target);
     if (!spans.empty()) {
         const Buffer uploaded = device.upload(spans);
-        forEach(device, activity, std::ssize(spans), PaintSpans{uploaded.data<Span>(), target});
+        forEach(device, activity, std::ssize(spans), PaintSpans{uploaded.data<Span>(), target},
+                tallest);
     }
 }
 

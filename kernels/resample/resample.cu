@@ -62,7 +62,8 @@ void projectMaximum(const Device& device, const Pixels& input, const Size3& size
                     void* output) {
     visitPixels(input, [&]<class T>(const T* values) {
         forEach(device, "projecting", input.count / size[axis],
-                ProjectMaximum<T>{values, linesAlong(size, axis), static_cast<T*>(output)});
+                ProjectMaximum<T>{values, linesAlong(size, axis), static_cast<T*>(output)},
+                size[axis]);
     });
 }
 

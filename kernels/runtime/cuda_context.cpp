@@ -30,6 +30,20 @@ cudaDeviceProp usableCard(int ordinal) {
     return card;
 }
 
+/// What the display and other programs leave, with what our own pool holds idle.
+Index freeBytesOf(cudaMemPool_t pool) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    std::uint64_t reserved = 0;
+    std::uint64_t used = 0;
+    checkCuda(cudaMemGetInfo(&free, &total), "opening the card");
+    checkCuda(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved),
+              "opening the card");
+    checkCuda(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used),
+              "opening the card");
+    return static_cast<Index>(free + reserved - used);
+}
+
 } // namespace
 
 void checkCuda(cudaError_t status, const char* activity) {
@@ -47,13 +61,13 @@ void checkCuda(cudaError_t status, const char* activity) {
 CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordinal) {
     const cudaDeviceProp card = usableCard(ordinal);
     name_ = card.name;
-    memoryBytes_ = std::min(limits.memoryBytes, static_cast<Index>(card.totalGlobalMem));
     sharedMemoryBytes_ =
         std::min(limits.sharedMemoryBytes, static_cast<Index>(card.sharedMemPerBlockOptin));
     multiprocessors_ = card.multiProcessorCount;
 
     bindThread();
     checkCuda(cudaDeviceGetDefaultMemPool(&pool_, ordinal), "opening the card");
+    memoryBytes_ = std::min(limits.memoryBytes, freeBytesOf(pool_));
     // Freed blocks stay in the pool, or every slider move would pay for mapping them again.
     auto keptBytes = static_cast<std::uint64_t>(memoryBytes_ / 2);
     checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keptBytes),

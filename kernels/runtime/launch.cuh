@@ -37,6 +37,19 @@ void launch(const Device& device, const char* activity, const LaunchShape& shape
     checkCuda(cudaGetLastError(), activity);
 }
 
+/// The same for a row of blocks that may be too much work for one launch. The kernel's first
+/// parameter is what it must add to `blockIdx.x`.
+template <class... Parameters, class... Arguments>
+void launchInParts(const Device& device, const char* activity, const LaunchShape& shape,
+                   Index voxelsPerBlock, void (*kernel)(Parameters...),
+                   const Arguments&... arguments) {
+    inLaunches(device, shape.blocks, voxelsPerBlock,
+               [&](const Device& part, Index begin, Index end) {
+                   launch(part, activity, {end - begin, shape.threads, shape.sharedBytes}, kernel,
+                          static_cast<unsigned>(begin), arguments...);
+               });
+}
+
 /// The block's dynamic shared memory.
 template <class T>
 __device__ T* sharedMemory() {
@@ -102,20 +115,22 @@ __device__ void visitStriding(const T* values, Index count, Visit& visit) {
 }
 
 template <class Element>
-__global__ void forEachKernel(Index count, Element element) {
-    for (Index i = threadIndex(); i < count; i += threadTotal()) {
+__global__ void forEachKernel(Index begin, Index end, Element element) {
+    for (Index i = begin + threadIndex(); i < end; i += threadTotal()) {
         element(i);
     }
 }
 
 /// Runs `element(i)` for every i below `count`, in any order, on either back end. `voxelsEach` is
-/// what one call costs.
+/// what one call costs; by that, long work is split so that it can be cancelled.
 template <class Element>
 void forEach(const Device& device, const char* activity, Index count, const Element& element,
              Index voxelsEach = 1) {
     if (device.isCuda()) {
-        launch(device, activity, {stridingBlocks(device, count)}, forEachKernel<Element>, count,
-               element);
+        inLaunches(device, count, voxelsEach, [&](const Device& part, Index begin, Index end) {
+            launch(part, activity, {stridingBlocks(device, end - begin)}, forEachKernel<Element>,
+                   begin, end, element);
+        });
         return;
     }
     parallelFor(device, count, voxelsEach, [&element](Index begin, Index end) {

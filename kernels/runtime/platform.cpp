@@ -1,6 +1,7 @@
 #include "kernels/runtime/platform.h"
 
 #include "kernels/runtime/error.h"
+#include "kernels/runtime/memory_limits.h"
 #include "kernels/runtime/spare_blocks.h"
 
 #include <fcntl.h>
@@ -10,31 +11,34 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 
 namespace voxcaliper::platform {
 
 namespace {
 
 constexpr Index hugePageBytes = Index{2} << 20;
-constexpr double bytesPerGigabyte = 1e9;
+/// In large blocks that are in use.
+std::atomic<Index> heldBytes = 0;
 
+/// Some is kept back for threads, tables and the sentence that refuses.
 Index availableMemory() {
-    std::ifstream table("/proc/meminfo");
-    for (std::string word; table >> word;) {
-        if (Index kibibytes = 0; word == "MemAvailable:" && table >> kibibytes) {
-            return kibibytes * 1024;
-        }
-    }
-    return totalMemory();
+    constexpr Index mostReserve = Index{128} << 20;
+    const MemoryLimit least = std::ranges::min(memoryLimits(heldBytes), {}, &MemoryLimit::left);
+    return std::max(least.left - std::min(least.bytes / 16, mostReserve), Index{0});
 }
 
 Error tooLittleMemory(Index bytes) {
-    return Error{fmt::format("This needs {:.1f} GB of memory, and only {:.1f} GB is free.",
-                             static_cast<double>(bytes) / bytesPerGigabyte,
-                             static_cast<double>(availableMemory()) / bytesPerGigabyte)};
+    const auto amount = [](Index count) {
+        const double megabytes = static_cast<double>(count) / 1e6;
+        return megabytes < 1000 ? fmt::format("{:.0f} MB", megabytes)
+                                : fmt::format("{:.1f} GB", megabytes / 1000);
+    };
+    return Error{fmt::format("This needs {} more memory, and only {} is free of the {} that the "
+                             "program may use.",
+                             amount(bytes), amount(availableMemory()), amount(totalMemory()))};
 }
 
 // The system would clear each large block anew, which costs as much as a pass over it.
@@ -47,7 +51,7 @@ constexpr Index spareBytes = Index{256} << 20;
 } // namespace
 
 Index totalMemory() {
-    return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return std::ranges::min(memoryLimits(0), {}, &MemoryLimit::bytes).bytes;
 }
 
 void requireMemory(Index bytes) {
@@ -58,24 +62,31 @@ void requireMemory(Index bytes) {
 
 std::shared_ptr<void> allocate(Index bytes) {
     const bool isLarge = bytes >= 2 * hugePageBytes;
-    static const auto spare = std::make_shared<SpareBlocks>(spareBytes, std::free);
-    const auto release = [blocks = isLarge ? spare : nullptr, bytes](void* memory) {
-        blocks ? blocks->keep(memory, bytes) : std::free(memory);
-    };
-    if (void* memory = isLarge ? spare->take(bytes) : nullptr) {
-        return {memory, release};
+    if (!isLarge) {
+        void* memory = nullptr;
+        if (posix_memalign(&memory, 64, bytes) != 0) {
+            throw tooLittleMemory(bytes);
+        }
+        return {memory, std::free};
     }
-    if (isLarge) {
+    static const auto spare =
+        std::make_shared<SpareBlocks>(std::min(spareBytes, totalMemory() / 32), std::free);
+    // Two threads must not both be granted the last free memory.
+    static std::mutex granting;
+    const std::scoped_lock lock(granting);
+    void* memory = spare->take(bytes);
+    if (memory == nullptr) {
         requireMemory(bytes); // Linux would grant it, and kill the process on first use.
-    }
-    void* memory = nullptr;
-    if (posix_memalign(&memory, isLarge ? hugePageBytes : 64, bytes) != 0) {
-        throw tooLittleMemory(bytes);
-    }
-    if (isLarge) {
+        if (posix_memalign(&memory, hugePageBytes, bytes) != 0) {
+            throw tooLittleMemory(bytes);
+        }
         madvise(memory, bytes, MADV_HUGEPAGE); // Faulting in small pages costs as much as a pass.
     }
-    return {memory, release};
+    heldBytes += bytes;
+    return {memory, [blocks = spare, bytes](void* block) {
+                heldBytes -= bytes;
+                blocks->keep(block, bytes);
+            }};
 }
 
 void releaseFreePages() {

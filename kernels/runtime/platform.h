@@ -8,6 +8,7 @@
 /// Everything that differs between operating systems.
 namespace voxcaliper::platform {
 
+/// The least of the `memoryLimits`.
 Index totalMemory();
 
 /// Throws Error when the system cannot supply this much more memory.

@@ -6,27 +6,40 @@
 /// Loops for elements that need to know where they are, with no division for each voxel.
 namespace voxcaliper {
 
+/// Takes whole rows, from the y and z of `first` to before those of `end`.
 template <class Element>
-__global__ void voxelKernel(const Size3 size, const Element element) {
+__global__ void voxelKernel(const Size3 size, const Place first, const Place end,
+                            const Element element) {
     const auto x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-    const auto y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
-    if (x < size[0] && y < size[1]) {
-        for (auto z = static_cast<int>(blockIdx.z); z < size[2]; z += static_cast<int>(gridDim.z)) {
+    const int y = first[1] + static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+    if (x < end[0] && y < end[1]) {
+        for (int z = first[2] + static_cast<int>(blockIdx.z); z < end[2];
+             z += static_cast<int>(gridDim.z)) {
             element(Place{x, y, z}, (z * size[1] + y) * size[0] + x);
         }
     }
 }
 
+/// Long work goes in slabs of slices, and a slice that is too much in bands of rows.
 template <class Element>
 void forEachVoxelOnCard(const Device& device, const char* activity, const Size3& size,
-                        const Element& element) {
+                        const Element& element, Index voxelsEach) {
     constexpr Index slicesEach = 4;
     const int width = size[0] > warpLanes / 2 ? warpLanes : warpLanes / 2;
     const int height = blockThreads / width;
-    launch(device, activity,
-           {divideRoundingUp(size[0], width), dim3(width, height), 0,
-            divideRoundingUp(size[1], height), divideRoundingUp(size[2], slicesEach)},
-           voxelKernel<Element>, size, element);
+    const Index voxelsPerRow = size[0] * voxelsEach;
+    inLaunches(device, size[2], size[1] * voxelsPerRow,
+               [&](const Device& slab, Index front, Index back) {
+                   inLaunches(slab, size[1], voxelsPerRow,
+                              [&](const Device& band, Index top, Index bottom) {
+                                  launch(band, activity,
+                                         {divideRoundingUp(size[0], width), dim3(width, height), 0,
+                                          divideRoundingUp(bottom - top, height),
+                                          divideRoundingUp(back - front, slicesEach)},
+                                         voxelKernel<Element>, size, placeOf({0, top, front}),
+                                         placeOf({size[0], bottom, back}), element);
+                              });
+               });
 }
 
 /// Runs `element(place, index)` for every voxel, in any order, on either back end. `voxelsEach` is
@@ -35,7 +48,7 @@ template <class Element>
 void forEachVoxel(const Device& device, const char* activity, const Size3& size,
                   const Element& element, Index voxelsEach = 1) {
     if (device.isCuda()) {
-        forEachVoxelOnCard(device, activity, size, element);
+        forEachVoxelOnCard(device, activity, size, element, voxelsEach);
         return;
     }
     parallelFor(device, size[1] * size[2], size[0] * voxelsEach, [&](Index begin, Index end) {
@@ -84,14 +97,16 @@ struct StrandElement {
 };
 
 /// Runs `element(strand)` over all voxels. A strand is a row on the CPU, and on the card up to
-/// `rowsOnCard` of a column, so that a warp reads neighbouring voxels.
+/// `rowsOnCard` of a column, so that a warp reads neighbouring voxels. `voxelsEach` is what one
+/// voxel costs.
 template <class Element>
 void forEachStrand(const Device& device, const char* activity, const Size3& size, int rowsOnCard,
-                   const Element& element) {
+                   const Element& element, Index voxelsEach = 1) {
     const int rows = device.isCuda() ? rowsOnCard : 0;
     const Size3 strands = rows == 0 ? Size3{1, size[1], size[2]}
                                     : Size3{size[0], divideRoundingUp(size[1], rows), size[2]};
-    forEachVoxel(device, activity, strands, StrandElement<Element>{element, size, rows}, size[0]);
+    forEachVoxel(device, activity, strands, StrandElement<Element>{element, size, rows},
+                 (rows == 0 ? size[0] : rows) * voxelsEach);
 }
 
 /// Calls `visit(step, index)` for the up to 26 neighbours in the image, in the order of their

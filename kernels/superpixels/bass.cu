@@ -306,7 +306,7 @@ void sweep(const Device& device, const Partition& partition, const Model* models
             continue;
         }
         if (device.isCuda()) {
-            forEachVoxelOnCard(device, activity, halves, element);
+            forEachVoxelOnCard(device, activity, halves, element, 4 * Axes);
             continue;
         }
         parallelFor(device, halves[1] * halves[2], 4 * halves[0], [&](Index begin, Index end) {
@@ -353,7 +353,8 @@ void runBass(const Device& device, Partition& partition, const SuperpixelOptions
         const Buffer models = device.allocate<Model>(partition.count + Index{1});
         forEach(own, activity, partition.count + Index{1},
                 FitModels{partition.moments.data<Moments>(), areas.data<float>(), lattice.scale,
-                          axes == 3, models.data<Model>()});
+                          axes == 3, models.data<Model>()},
+                16);
         (axes == 3 ? sweep<3> : sweep<2>)(own, partition, models.data<Model>(),
                                           isStale.data<std::uint8_t>(), options);
     }

@@ -54,7 +54,7 @@ void runSlic(const Device& device, const Partition& partition, const SuperpixelO
                                    cells.data<Label>(),
                                    partition.labels};
         if (device.isCuda()) {
-            forEachVoxelOnCard(own, activity, lattice.size, choice);
+            forEachVoxelOnCard(own, activity, lattice.size, choice, 8);
         } else {
             choice.runOnCpu(own);
         }

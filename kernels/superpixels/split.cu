@@ -158,8 +158,9 @@ struct TrySplit {
     }
 };
 
-__global__ void splitKernel(const TrySplit search, Label count) {
-    if (const Index label = threadIndex() / warpLanes + 1; label <= Index{count}) {
+__global__ void splitKernel(unsigned firstBlock, const TrySplit search, Label count) {
+    const Index thread = Index{firstBlock} * blockDim.x + threadIndex();
+    if (const Index label = thread / warpLanes + 1; label <= Index{count}) {
         search(static_cast<Label>(label));
     }
 }
@@ -214,11 +215,12 @@ void splitRegions(const Device& device, Partition& partition, Buffer& areas, int
                     placesTaken.data<Moments::Word>(),
                     accepted.data<std::uint32_t>()};
     std::ranges::copy(partition.lattice.size, search.size.begin());
+    const Index voxelsEach = 4 * voxels / count + 1;
     if (device.isCuda()) {
-        launch(device, activity, {divideRoundingUp(count, 2), 2 * warpLanes}, splitKernel, search,
-               count);
+        launchInParts(device, activity, {divideRoundingUp(count, 2), 2 * warpLanes}, 2 * voxelsEach,
+                      splitKernel, search, count);
     } else {
-        parallelFor(device, count, 4 * voxels / count + 1, [&](Index begin, Index end) {
+        parallelFor(device, count, voxelsEach, [&](Index begin, Index end) {
             for (Index label = begin + 1; label <= end; ++label) {
                 search(static_cast<Label>(label));
             }

@@ -100,7 +100,7 @@ void Partition::tally(const Device& device) const {
     const Size3& size = lattice.size;
     const Tally element{colours, labels, tallied.data<Label>(), moments.data<Moments>()};
     if (device.isCuda()) {
-        forEachStrand(device, activity, size, rowsOnCard, element);
+        forEachStrand(device, activity, size, rowsOnCard, element, 8);
         return;
     }
     parallelFor(device, size[1] * size[2], divideRoundingUp(size[0], 4),

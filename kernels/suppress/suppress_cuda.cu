@@ -237,13 +237,15 @@ void resolveMany(const Device& device, Work<Shape> work, std::uint32_t* keys) {
     const Sorted byBucket = sortOnCard(device, keys, count, std::bit_width(work.buckets.count));
     launch(device, activity, each, fileKernel<Shape>, work, byBucket.keys(), byBucket.places());
 
-    // In parts, so that even one long chain of overlaps stays within a display's watchdog.
+    // In parts, so that even a long chain of overlaps, or a crowd in which each shape meets many of
+    // the others, stays within a display's watchdog.
     constexpr Index threads = 64;
-    constexpr Index blocksAtOnce = 4096;
-    for (Index left = divideRoundingUp(count, threads); left > 0; left -= blocksAtOnce) {
-        launch(device, activity, {std::min(left, blocksAtOnce), threads, sizeof(unsigned)},
-               resolveKernel<Shape>, work);
-    }
+    constexpr Index leastCost = 1 << 19;
+    inLaunches(device, divideRoundingUp(count, threads), std::max(4 * count, leastCost),
+               [&](const Device& part, Index begin, Index end) {
+                   launch(part, activity, {end - begin, threads, sizeof(unsigned)},
+                          resolveKernel<Shape>, work);
+               });
 }
 
 template <class Shape>

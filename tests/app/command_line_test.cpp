@@ -75,7 +75,8 @@ private slots:
         QCOMPARE(run.json(), QJsonDocument::fromJson(R"({
             "size": [6, 5, 4], "spacing": [0.5, 0.75, 2], "unit": "mm", "origin": [10, -20, 30],
             "direction": [0, -1, 0, 1, 0, 0, 0, 0, 1], "components": 1, "timepoints": 2,
-            "type": "int16", "min": 1000, "max": 1345, "mean": 1172.5, "notices": []})")
+            "type": "int16", "value_unit": "", "channel_names": [],
+            "min": 1000, "max": 1345, "mean": 1172.5, "notices": []})")
                                  .object());
     }
 
@@ -160,7 +161,7 @@ private slots:
         two.channels.push_back(imageOf(two.geometry, Mask{0, 1, 1, 0}).channels[0]);
         io::writeImage(pathOf("two.nrrd"), two);
         const QString call = "compare two.nrrd two.nrrd --json --channel 1";
-        VERIFY_CONTAINS(cli(call).errors, "the first is measured");
+        VERIFY_CONTAINS(cli(call).errors, "any of them could be the mask");
         QCOMPARE(cli(call + " --other-channel 1").json()["dice"].toDouble(), 1.0);
     }
 
@@ -171,7 +172,7 @@ private slots:
         const QString call = "measure row.nrrd --image bare.png -o u.csv --save-project u.voxcal";
         QCOMPARE(cli(call + " --json").json()["unit"].toString(), "mm");
         QCOMPARE(cli("run u.voxcal -o unit").status, 0);
-        QVERIFY(readBytes(pathOf("unit/summary.csv")).endsWith(",mm\n"));
+        QVERIFY(readBytes(pathOf("unit/summary.csv")).endsWith(",mm,\n"));
     }
 
     void runKeepsTheNamesOfSegments() {
@@ -260,9 +261,11 @@ private slots:
             QVERIFY2(run.status == 0 && direct["max"].toDouble() > 0,
                      qPrintable(call + run.errors));
             const QStringList lines = QString(readBytes(pathOf("out/summary.csv"))).split('\n');
-            QCOMPARE(lines[0],
-                     "input,status,max,max_unit,mean,mean_unit,voxels,volume,volume_unit,unit");
-            QCOMPARE(lines[1].section(',', -6, -6).toDouble(), direct["mean"].toDouble());
+            QCOMPARE(
+                lines[0],
+                "input,status,max,max_unit,mean,mean_unit,voxels,volume,volume_unit,unit,notices");
+            QCOMPARE(lines[1].section(",ok,", 1).section(',', 2, 2).toDouble(),
+                     direct["mean"].toDouble());
             for (const char* key : {"max", "mean", "voxels", "volume", "unit"}) {
                 QCOMPARE(run.json()[key], direct[key]);
             }
@@ -315,7 +318,8 @@ private slots:
         QCOMPARE(conflict.status, 1);
         VERIFY_CONTAINS(conflict.errors, "Minimum radius (9 mm) exceeds maximum radius (3 mm).");
         QVERIFY(!std::filesystem::exists(pathOf("none.csv")));
-        QVERIFY(cli("circles row.nrrd -o none.csv")
+        VERIFY_CONTAINS(cli("circles row.nrrd -o none.csv").errors, "Circles need 3 along x and y");
+        QVERIFY(cli("circles discs.nrrd -o none.csv --min-radius 25")
                     .output.contains(QRegularExpression("mean_diameter +none\n")));
     }
 

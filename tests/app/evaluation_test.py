@@ -23,6 +23,10 @@ DATA = Path(os.environ.get("VOXCALIPER_DATA", sys.argv[2])) / "coco/detections"
 WIDTH, HEIGHT = 64, 48
 
 
+COCO_KEYS = ["AP", "AP50", "AP75", "AP_small", "AP_medium", "AP_large"]
+COCO_KEYS += ["AR1", "AR10", "AR", "AR_small", "AR_medium", "AR_large"]
+
+
 def diamond(box):
     x, y, w, h = box
     return [[x + w / 2, y, x + w, y + h / 3, x + w / 2, y + h, x, y + h / 2]]
@@ -59,7 +63,26 @@ def random_set(seed, guesses=6, has_masks=True):
     return results, {"info": {}, "images": images, "annotations": truths, "categories": categories}
 
 
-def theirs(results, truth, kind="bbox", overlap=None):
+def crowded_set(seed):
+    """One class in two images, with objects of every size and some at the ends of the ranges."""
+    random = np.random.default_rng(seed)
+    truths, results = [], []
+    for i in range(1, 241):
+        side = int(random.choice([12, 30, 32, 34, 60, 94, 96, 98]))
+        box = np.array([*random.integers(0, 700, 2), side, side])
+        record = {"image_id": i % 2, "category_id": 1}
+        area = side * side * random.choice([1, 1, 0.7])
+        truths.append(
+            {**record, "id": i, "bbox": box.tolist(), "area": area, "iscrowd": int(i < 9)}
+        )
+        for _ in range(random.integers(3)):
+            guess = (box + random.integers(-4, 5, 4)).tolist()
+            results.append({**record, "bbox": guess, "score": int(random.integers(1, 60)) / 64})
+    images = [{"id": i, "width": 800, "height": 800} for i in range(2)]
+    return results, {"info": {}, "images": images, "annotations": truths, "categories": [{"id": 1}]}
+
+
+def theirs(results, truth, kind="bbox", overlap=None, most=100):
     with contextlib.redirect_stdout(io.StringIO()):
         coco = COCO()
         coco.dataset = copy.deepcopy(truth)
@@ -67,9 +90,13 @@ def theirs(results, truth, kind="bbox", overlap=None):
         peer = COCOeval(coco, coco.loadRes(copy.deepcopy(results)), kind)
         if overlap:
             peer.params.iouThrs = np.array([overlap])
+        peer.params.maxDets = [1, 10, most]
         peer.evaluate()
         peer.accumulate()
         peer.summarize()
+    # Its summary looks for the first number under 100 detections alone.
+    precisions = peer.eval["precision"][..., 0, 2]
+    peer.stats[0] = precisions[precisions > -1].mean()
     return peer
 
 
@@ -120,9 +147,8 @@ class EvaluationTest(unittest.TestCase):
         return list(csv.DictReader((self.folder / name).read_text().splitlines()))
 
     def assert_ap(self, printed, peer):
-        np.testing.assert_allclose(
-            [printed[k] for k in ("AP", "AP50", "AP75")], peer.stats[:3], rtol=0, atol=1e-9
-        )
+        ours = [-1 if printed[k] in (None, "") else float(printed[k]) for k in COCO_KEYS]
+        np.testing.assert_allclose(ours, peer.stats, rtol=0, atol=1e-9)
 
     def test_ap_is_pycocotools(self):
         for seed in range(24):
@@ -141,7 +167,32 @@ class EvaluationTest(unittest.TestCase):
                     by_class, peer.eval["precision"][..., 0, 2].mean(axis=(0, 1))
                 )
 
-    def test_counts_and_curve_follow_the_score_and_the_matching_overlap(self):
+    def test_twelve_numbers_at_any_count_of_detections(self):
+        for seed, most in enumerate((100, 20, 300)):
+            results, truth = self.write(*crowded_set(seed))
+            printed = self.cli(f"evaluate r.json --truth t.json --max-detections {most} -o c.csv")
+            peer = theirs(results, truth, most=most)
+            self.assert_ap(printed, peer)
+            self.assert_ap(self.table("c.csv")[0], peer)
+        self.assertEqual([printed[k] for k in ("hits", "false_alarms", "misses")], counts_of(peer))
+
+    def test_a_crowded_image_is_suppressed_softly(self):
+        results, _ = self.write(*crowded_set(4))
+        self.cli("nms r.json -o k.json --method soft --sigma 0.3 --score 0.1")
+        kept = json.loads((self.folder / "k.json").read_text())
+        expected = suppressed(results, "bbox", sigma=0.3, lowest=0.1)
+        np.testing.assert_allclose([r["score"] for r in kept], [r["score"] for r in expected], 1e-5)
+
+    def test_one_image_may_have_any_number_of_boxes(self):
+        boxes = [[10 * (i % 200), 10 * (i // 200), 8, 8] for i in range(30_000)]
+        records = [{"image_id": 0, "category_id": 1, "bbox": box, "score": 0.5} for box in boxes]
+        self.write(records, {**crowded_set(0)[1], "annotations": records[::2]})
+        printed = self.cli("evaluate r.json --truth t.json --set nms.method=soft")
+        self.assertEqual(
+            [printed[k] for k in ("hits", "false_alarms", "misses")], [15_000] * 2 + [0]
+        )
+
+    def test_the_score_cuts_the_counts_but_not_ap_or_the_curve(self):
         results, truth = self.write(*random_set(1))
         for overlap in (0.2, 0.5, 0.8):
             printed = self.cli(
@@ -157,7 +208,8 @@ class EvaluationTest(unittest.TestCase):
             self.assertAlmostEqual(printed["precision"], hits / (hits + alarms))
             self.assertAlmostEqual(printed["recall"], hits / (hits + misses))
             self.assertAlmostEqual(printed["f1"], 2 * hits / (2 * hits + alarms + misses))
-            self.assert_ap(printed, theirs(scored, truth))
+            self.assert_ap(printed, theirs(results, truth))
+            peer = theirs(results, truth, overlap=overlap)
             curve = [float(r["precision"]) for r in self.table("p.csv") if r["class"] == "c2"]
             np.testing.assert_allclose(curve, peer.eval["precision"][0, :, 0, 0, 2])
             errors = [int(r["false_alarms"]) + int(r["misses"]) for r in self.table("i.csv")]
@@ -180,9 +232,10 @@ class EvaluationTest(unittest.TestCase):
                     [r["score"] for r in kept], [r["score"] for r in expected], rtol=1e-5
                 )
                 steps = f"--set nms.method=soft --set nms.sigma=0.3 --set nms.overlap={overlap}"
+                self.cli(f"nms r.json -o all.json --method soft --sigma 0.3 --overlap {overlap}")
                 self.assert_ap(
                     self.cli("evaluate r.json --truth t.json --score 0.1", steps),
-                    theirs(kept, truth),
+                    theirs(json.loads((self.folder / "all.json").read_text()), truth),
                 )
 
     def test_yolo_gives_what_coco_does(self):
@@ -264,10 +317,12 @@ class EvaluationTest(unittest.TestCase):
                 f"--set nms.score@2={row['nms.score@c2']}",
             )
             single = self.cli("evaluate k.json --truth t.json")
-            self.assertEqual([float(row[k]) for k in ("f1", "AP")], [single["f1"], single["AP"]])
+            self.assertEqual(float(row["f1"]), single["f1"])
+            uncut = self.cli(f"evaluate r.json --truth t.json --set nms.iou={row['nms.iou']}")
+            self.assertEqual(float(row["AP"]), uncut["AP"])
         self.assertEqual(best["f1"], max(float(row["f1"]) for row in rows))
         self.assertEqual(self.cli("run p.voxcal -o out")["f1"], best["f1"])
-        self.assertEqual(self.cli("evaluate out/kept.json --truth t.json")["AP"], best["AP"])
+        self.assertEqual(self.cli("evaluate out/kept.json --truth t.json")["f1"], best["f1"])
         self.assertEqual([row["status"] for row in self.table("out/summary.csv")], ["ok"])
         self.assertEqual(self.cli("sweep r.json -o s.csv --set nms.method=soft")["settings"], 32)
         for wrong in ("nms.nothing", "nms.iou=0:2", "nms.iou --vary nms.iou", "nms.method=1:2"):

@@ -87,7 +87,7 @@ class StudyTest(unittest.TestCase):
         return json.loads(done.stdout or "{}")
 
     def column(self, key, folder="out"):
-        with (self.folder / folder / "summary.csv").open(errors="surrogateescape") as file:
+        with (self.folder / folder / "summary.csv").open() as file:
             return {row["input"]: row[key] for row in csv.DictReader(file)}
 
     def results(self, folder):
@@ -290,8 +290,8 @@ class StudyTest(unittest.TestCase):
         last = self.path("sites/a/after/1-15")
         whole = last.read_bytes()
         last.write_bytes(whole[:200])
-        self.cli("run", "d.voxcal", "sites", "-o", "out")
-        self.assertEqual(list(self.column("max")), ["after", "before"])
+        self.cli("run", "d.voxcal", "sites", "-o", "out", status=1)
+        self.assertEqual(self.column("max"), {"after": "", "before": "2"})
         last.write_bytes(whole)
         self.assertEqual(
             self.cli("run", "d.voxcal", "sites", "-o", "out", "--resume")["resumed"], 1
@@ -356,7 +356,7 @@ class StudyTest(unittest.TestCase):
         self.cli("sweep", "d.voxcal", "--series", 0, "-o", "s.csv", status=2)
         self.assertIn("another image", self.errors)
 
-    def test_a_folder_is_no_more_than_its_own_files_and_the_projects_channel(self):
+    def test_a_folder_is_its_whole_series_and_the_projects_channel(self):
         for z, pixels in enumerate(cube(8)):
             self.save_dicom(f"ct/{z}" if z < 8 else f"ct/rest/{z}", pixels, series=1, z=z)
             for channel, side in enumerate((4, 6)):
@@ -364,18 +364,18 @@ class StudyTest(unittest.TestCase):
         words = ["--threshold", 0.5, "--series", 1, "--save-project", "d.voxcal"]
         self.cli("distance", "t/a", "-o", "d.nrrd", *words)
         self.cli("run", "d.voxcal", "ct", "t", "-o", "out")
-        wanted = {"ct": "256", "ct/rest": "256", "t/a, series 1": "216"}
+        wanted = {"ct": "512", "t/a, series 1": "216"}
         self.assertEqual(self.column("voxels"), wanted)
 
     def test_a_calibration_goes_to_no_other_series_of_that_name(self):
         for z, pixels in enumerate(cube(4)):
             tifffile.imwrite(self.path(f"t/a/s{z}.tif"), pixels)
-            tifffile.imwrite(self.path(f"t/a/b/s{z}.tif"), pixels)
+            tifffile.imwrite(self.path(f"t/a/b/s{z}.tif"), cube(6)[z, 1:])
             self.save_dicom(f"ct/m{z}", pixels, series=1, z=z)
         for scout in ("a", "z"):
             self.save_dicom(f"ct/{scout}", np.pad(cube(4)[8], 1 + (scout == "z")), series=1)
         for tuned, spacing, inputs, wanted in (
-            ("t/a", "3,3,3", "t", {"a": "6", "a/b": "2"}),
+            ("t/a", "3,3,3", "t", {"a": "6", "a/b": "3"}),
             ("ct/z", "3,3", "ct", {"ct, series 0": "2", "ct/a": "2", "ct/z": "6"}),
             ("ct/m5", "3,3,3", "ct", {"ct, series 0": "6", "ct/a": "2", "ct/z": "2"}),
         ):
@@ -435,8 +435,10 @@ class StudyTest(unittest.TestCase):
         for count, name in enumerate(names, 2):
             self.save(f"in/{name}", count)
         self.cli("run", "p.voxcal", "in", "-o", "out")
-        self.assertEqual(set(self.column("count")), {"1.png", "'=1+1.png", *names[1:]})
-        page = Page(self.path("out/report.html").read_text(errors="replace"))
+        self.assertEqual(
+            set(self.column("count")), {"1.png", "'=1+1.png", names[1], r"caf\xE9.png"}
+        )
+        page = Page(self.path("out/report.html").read_text())
         self.assertIn("svg", page.tags)
         self.assertFalse({"script", "img", "link"} & set(page.tags))
         self.assertIn("./results/%3Cscript%3E%22%26%23.png/overlay.png", page.addresses)

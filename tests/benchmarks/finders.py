@@ -83,7 +83,7 @@ def time_peer(function: Callable[[Array], Array], inputs: list[Array]) -> tuple[
     return statistics.median(times[len(inputs) :]), result
 
 
-def circle_row(programs: Path, device: str, title: str) -> Row:
+def circle_row(programs: Path, device: str, title: str, is_thorough: bool) -> Row:
     """The difference is the share of wrong circles, where a right one is within half a pixel.
 
     OpenCV must find the same ones, to 3 pixels or a fifth of the radius.
@@ -91,7 +91,7 @@ def circle_row(programs: Path, device: str, title: str) -> Row:
     scenes = [discs(seed) for seed in SEEDS]
     images = [image for image, _ in scenes]
     ours, found = time_ours(
-        programs, ["circles", device, 3840, 2160, 1, 1, 1, 1, 0], images, "float32"
+        programs, ["circles", device, 3840, 2160, 1, 1, 1, 1, int(is_thorough)], images, "float32"
     )
     errors = np.abs(found.reshape(-1, 1, 3) - scenes[0][1]).max(axis=2)
     wrong = 1 - (errors.min(axis=0) < 0.5).sum() / max(errors.shape)
@@ -132,8 +132,9 @@ def suppression_row(programs: Path, device: str, title: str, count: int) -> Row:
 
 
 def rows(programs: Path, device: str, only: str) -> Iterator[Row]:
-    if only in (title := "circles, 3840x2160 discs"):
-        yield circle_row(programs, device, title)
+    for search in ("quick", "thorough"):
+        if only in (title := f"circles, 3840x2160 discs, {search}"):
+            yield circle_row(programs, device, title, search == "thorough")
     for count in (1000, 10_000, 100_000):
         if only in (title := f"suppression, {count} boxes"):
             yield suppression_row(programs, device, title, count)

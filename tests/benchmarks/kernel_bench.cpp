@@ -7,7 +7,7 @@
 
 #include "engine/annotations/shape.h"
 #include "engine/device_choice.h"
-#include "kernels/circles/circles.h"
+#include "kernels/circles/thorough.h"
 #include "kernels/distance/distance.h"
 #include "kernels/filters/filters.h"
 #include "kernels/gaussian/gaussian.h"
@@ -97,11 +97,19 @@ Buffer median(const Device& device, const Image& image, double radius) {
 }
 
 /// All that the task does to find them at its defaults. Gives x, y and the radius of each.
-Buffer circles(const Device& device, const Image& image, double /*unused*/) {
+Buffer circles(const Device& device, const Image& image, double isThorough) {
+    const auto pictureOn = [&](const Device& side) {
+        return kernels::CircleImage{{image.pixels(side)}, image.geometry.size, {1, 1, 1}};
+    };
+    kernels::CircleScene scene{pictureOn(device), pictureOn({})};
+    if (isThorough != 0) {
+        scene.noiseShare = kernels::noiseShareOf({}, scene.onHost);
+    }
     std::vector<float> discs;
     std::vector<float> scores;
-    for (const kernels::Circle& circle : kernels::findCircles(
-             device, {{image.pixels(device)}, image.geometry.size, {1, 1, 1}}, {10, 60})) {
+    for (const kernels::Circle& circle :
+         isThorough != 0 ? kernels::findCirclesThoroughly(device, scene, {10, 60})
+                         : kernels::findCircles(device, scene.image, {10, 60})) {
         discs.insert(discs.end(), {circle.centre[0], circle.centre[1], circle.radius});
         scores.push_back(circle.score);
     }

@@ -67,7 +67,7 @@ def run_command(programs: Path, device: str, *words: object) -> tuple[dict[str, 
 
 
 def evaluation_rows(programs: Path, device: str, title: str, folder: Path) -> Iterator[Row]:
-    """pycocotools is asked only for what we compute: all sizes, and 100 detections."""
+    """pycocotools is asked only for all sizes together, and 100 detections."""
     results, truth = write_data_set(folder)
     printed, computing, whole = run_command(programs, device, "evaluate", results, "--truth", truth)
     if not importlib.util.find_spec("pycocotools"):

@@ -31,7 +31,7 @@ constexpr const char* smallLabelme = R"({"imagePath": "..\\a.png", "imageWidth":
  {"label": "cat", "group_id": 1, "shape_type": "rectangle", "points": [[9, 9], [1, 1]]},
  {"label": "cat", "group_id": 1, "points": [[20, 0], [22, 0], [22, 3], [20, 3]]},
  {"label": "ball", "shape_type": "circle", "points": [[30, 30], [30, 40]]},
- {"label": "cat", "shape_type": "line", "points": [[0, 0], [5, 5]]}]})";
+ {"label": "cat", "shape_type": "spline", "points": [[0, 0], [5, 5]]}]})";
 
 QString noticesIn(const std::vector<std::string>& notices) {
     return noticesOf({.notices = notices});
@@ -166,7 +166,7 @@ private slots:
         QCOMPARE(masks.size(), 2U);
         QCOMPARE(std::ranges::count(masks[0], 1), 70);
         COMPARE_NEAR(std::ranges::count(masks[1], 1), 314, 6);
-        VERIFY_CONTAINS(noticesIn(dataset.notices), "rectangle and circle: number 4.");
+        VERIFY_CONTAINS(noticesIn(dataset.notices), "for its type: number 4.");
     }
 
     void yoloKeepsPixelsAndClasses() {
@@ -190,6 +190,58 @@ private slots:
         QCOMPARE(std::ranges::count(masksOf(typed.images[0].labelling).at(0), 1), 8);
         VERIFY_CONTAINS(noticesIn(typed.notices), "from 0 to 1: line 3.");
         VERIFY_CONTAINS(noticesIn(typed.notices), "between spaces: line 4.");
+    }
+
+    void imagesThatNobodyLabelledAreNoBackground() {
+        Document document = documentWith(speckled({.size = {9, 8, 1}}, "drawn.png"));
+        std::vector<Item> items{document.item()};
+        for (const char* name : {"fresh.png", "older.png", "ticked.png", "listed.png"}) {
+            io::writeImage(pathOf(name), maskImage({}, {9, 8, 1}));
+            items.push_back({{Source::ofFile(pathOf(name))}});
+        }
+        items[3].labelling.isDone = true;
+        items[4].labelling.id = "4";
+        document.items = Items(items);
+        const QByteArray earlier = "1 0.5 0.5 0.2 0.2\n";
+        for (const char* name : {"older.txt", "ticked.txt", "listed.txt"}) {
+            writeBytes(pathOf(name), earlier);
+        }
+        writeBytes(pathOf("classes.txt"), "Even 2\nbird\n");
+        Evaluator evaluator(document, cache_, {});
+        const Dataset dataset = datasetOf(evaluator);
+        QCOMPARE(parseAnnotations(formatCoco(dataset).text).images.size(), 3U);
+        writeYolo(pathOf(""), dataset, true);
+        QVERIFY(!std::filesystem::exists(pathOf("fresh.txt")));
+        QCOMPARE(readBytes(pathOf("older.txt")), earlier);
+        QCOMPARE(readBytes(pathOf("listed.txt")), earlier);
+        QCOMPARE(readBytes(pathOf("ticked.txt")), "");
+        QCOMPARE(readBytes(pathOf("classes.txt")), "Even 2\nbird\nodd\n");
+        QVERIFY(readBytes(pathOf("drawn.txt")).startsWith("2 "));
+
+        std::filesystem::remove(pathOf("classes.txt"));
+        writeYolo(pathOf(""), dataset, true);
+        QVERIFY(readBytes(pathOf("classes.txt")).startsWith("class 0\nclass 1\n"));
+    }
+
+    void aFileNameThatIsNotUtf8GoesOutAndComesBack() {
+        const Dataset drawn = speckled({.size = {9, 8, 1}}, "a.png");
+        Document document = documentWith(drawn);
+        const std::filesystem::path picture = pathOf("") / "caf\xe9.png";
+        std::filesystem::rename(pathOf("a.png"), picture);
+        document.changeItem([&](Item& item) {
+            item.sources = {Source::ofFile(picture)};
+            item.labelling.fileName.clear();
+        });
+        Evaluator evaluator(document, cache_, {});
+        writeCoco(pathOf("all.json"), formatCoco(datasetOf(evaluator)));
+        const Imported opened = openAnnotations({pathOf("all.json")}, {}, {}).value_or(Imported());
+        QCOMPARE(opened.items.size(), 1U);
+        QCOMPARE(opened.items[0].sources[0].path, picture);
+        Evaluator again({.items = opened.items, .classes = opened.classes}, cache_, {});
+        writeYolo(pathOf(""), datasetOf(again), false);
+        // Qt cannot remove files of such names.
+        QVERIFY(std::filesystem::remove(pathOf("") / "caf\xe9.txt"));
+        std::filesystem::remove(picture);
     }
 
     void segmentationsKeepOverlapsAndLabelImagesSayWhatIsHidden() {
@@ -246,7 +298,7 @@ private slots:
         Evaluator evaluator(document, cache_, {});
         const Dataset dataset = datasetOf(evaluator);
         QCOMPARE(dataset.images.size(), 1U);
-        VERIFY_CONTAINS(noticesIn(dataset.notices), "left out for being unreadable: a.png.");
+        VERIFY_CONTAINS(noticesIn(dataset.notices), "are not marked as done: 1.");
         VERIFY_CONTAINS(
             errorOf([&] { writeLabelImages(pathOf(""), evaluator, LabelFiles::ByObject, {}); }),
             "it is an image");
@@ -285,7 +337,7 @@ private slots:
                          [](const std::string& text) { formatCoco(parseAnnotations(text)); }),
                     100);
         fuzz({"0 0.5 0.5 0.2 0.2\n3 0.1 0.1 0.9 0.2 0.4 0.8\n"},
-             [](const std::string& text) { formatCoco(parseYolo(text, {30, 20, 1}, {"a"})); });
+             [](const std::string& text) { formatCoco(parseYolo(text, {30, 20, 1}, {{"a"}})); });
         fuzz({"091J1O1O6", "0321OO2N:"}, [](const std::string& text) {
             const Runs runs = parseRuns(text, {6, 5, 1});
             QCOMPARE(kernels::rasterize(kernels::exactPolygon(runs, 5), {6, 5, 1}), runs);

@@ -37,6 +37,14 @@ class CardTest : public DeviceSuite {
 private slots:
     void initTestCase() { openDevice(); }
 
+    void budgetsByWhatIsFree() {
+        constexpr Index taken = Index{2} << 30;
+        const Index before = Device::cuda().memoryBytes();
+        const Buffer held = device().zeroedBytes(taken);
+        device().finish();
+        QCOMPARE_LT(Device::cuda().memoryBytes(), before - taken / 2);
+    }
+
     void givesTheSameBitsAsTheCpu_data() {
         QTest::addColumn<Size3>("size");
         QTest::addColumn<Vec3>("spacing");

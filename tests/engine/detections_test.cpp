@@ -152,8 +152,8 @@ private slots:
             QCOMPARE(read(heading, "p1/ct.nii.gz", "p2/ct.nii.gz").images.size(), 2);
         }
         QCOMPARE(read("cls", "a", "b").classes.size(), 2);
-        VERIFY_CONTAINS(noticesOf({.notices = read("mouse", "a", "b").notices}),
-                        "one image and one class; not used: mouse");
+        VERIFY_CONTAINS(noticesOf({.notices = read("area", "5", "6").notices}), "not used: area");
+        VERIFY_CONTAINS(errorOf([&] { read("mouse", "one", "two"); }), "which image or class");
         QCOMPARE(read("class", "a", "Total").found.all.size(), 1);
 
         const auto truth =
@@ -162,8 +162,8 @@ private slots:
         QCOMPARE(read("image", "a", "p2/ct.nrrd", truth).images.size(), 3);
         QCOMPARE(read("image", "a", "a", truth).classes.size(), 1);
         VERIFY_CONTAINS(
-            noticesOf({.notices = read("image,class", "a,Cat", "a,cat", truth).notices}),
-            "no true object: 1, the first being \"Cat\"");
+            noticesOf({.notices = read("image,class", "a,dog", "a,cat", truth).notices}),
+            "no true object: 1, the first being \"dog\"");
         const auto coco = write(
             "true.json",
             R"({"images": [{"id": "24", "file_name": "x/7.png"}, {"id": 7, "file_name": "8.png"}],
@@ -187,9 +187,8 @@ private slots:
             truth));
         QCOMPARE(evaluate(selectDetections(set, {}, {}), {1, true}, {}).overall.counts.hits, 1);
         const DetectionFiles yolo{write("a.txt", "0 0.5 0.5 0.1 0.1 0.9"), write("t.json", truth)};
-        const QString notices = noticesOf({.notices = readDetections(yolo, {}).notices});
-        VERIFY_CONTAINS(notices, "an image of unknown size");
-        VERIFY_CONTAINS(notices, "0 is \"cat\"");
+        VERIFY_CONTAINS(errorOf([&] { readDetections(yolo, {}); }),
+                        "whose size the truth does not");
     }
 
     void findsImagesByNameAndNumber() {
@@ -205,9 +204,10 @@ private slots:
         const std::filesystem::path picture = write("images/val/a.b.png", "");
         const DetectionFiles yolo{
             write("labels/val/a.b.txt", "0 0.5 0.25 0.5 0.1 0.9\n0 0.5 0.5 1 1\n").parent_path()};
+        VERIFY_CONTAINS(errorOf([&] { readDetections(yolo, {}); }),
+                        "line 2 of a.b.txt has no score");
+        write("labels/val/a.b.txt", "0 0.5 0.25 0.5 0.1 0.9\n");
         const DetectionSetPtr lines = shared(readDetections(yolo, {}));
-        VERIFY_CONTAINS(noticesOf({.notices = lines->notices}),
-                        "no score after its coordinates: 1, the first being line 2 of a.b.txt");
         const Item item = itemsFor(*lines, yolo).items[0];
         QCOMPARE(item.sources[0].path, picture);
         const Review review{
@@ -216,6 +216,15 @@ private slots:
         COMPARE_NEAR(length(box.low - Vec3{49.5, 19.5, -0.5}) +
                          length(box.high - Vec3{149.5, 29.5, 0.5}),
                      0, 1e-9);
+    }
+
+    void showsAnOrientedBoxByItsCorners() {
+        const DetectionFiles files{write("a.txt", "0 0.5 0.1 0.9 0.5 0.5 0.9 0.1 0.5 0.9\n")};
+        const Review review{std::make_shared<const Selection>(
+            selectDetections(shared(readDetections(files, {})), {}, device()))};
+        const ShownBox box = boxesOver(review, {.imageId = R"("a")"}, {200, 100, 1}).boxes.at(0);
+        QCOMPARE(box.corners.size(), 4U);
+        COMPARE_NEAR(kernels::areaOf(Polygon{box.corners}), 160 * 80 / 2.0, 1e-6);
     }
 
     void namesWhatIsWrong() {
@@ -232,16 +241,16 @@ private slots:
                  {'[' + good + ",\n]", "at line 2"},
                  {'[' + good + "][]", "not valid JSON"},
                  {fmt::format("[{0}{0}]", good), "not valid JSON"},
+                 {'[' + good + ",null]", "record 1 has no \"image_id\""},
+                 {with("bbox", "box"), "four finite"},
+                 {with("0, 0,", "0,"), "four finite"},
+                 {with("1}", "\"high\"}"), "no number as its \"score\""},
                  {std::string(99, '['), "64 levels"}}) {
             VERIFY_CONTAINS(errorOf([typed = text] { parseDetections(typed); }), cause);
         }
         for (const auto& [text, cause] : std::vector<std::pair<std::string, QString>>{
-                 {'[' + good + ",null]", "no \"image_id\""},
-                 {with("bbox", "box"), "four finite"},
-                 {with("0, 0,", "0,"), "four finite"},
                  {with("0, 0,", "0, 1e99,"), "not finite"},
                  {with("0, 0,", "0, -1E+999,"), "four finite"},
-                 {with("1}", "\"high\"}"), "a score"},
                  {with("1}", "NaN}"), "a score"}}) {
             const DetectionSet set = parseDetections(text);
             QCOMPARE(set.found.all.size(), 1);

@@ -82,10 +82,10 @@ private slots:
         QCOMPARE(checked, 4 * (16 + 5 * 15) - 1);
     }
 
-    void takesRepeatedPositionsAsTimeOrRefusesThem() {
+    void takesRepeatedPositionsAsTimeOrAsPasses() {
         QCOMPARE(readReference("times").timepoints, 2);
         QCOMPARE(valuesOf<double>(readReference("times", {.time = 1})), ramp(4, 1000));
-        VERIFY_CONTAINS(errorOf([] { readReference("repeated"); }), "share one position");
+        VERIFY_CONTAINS(errorOf([] { readReference("repeated"); }), "2 series");
     }
 
     void saysWhenItSortsByInstanceNumber() {
@@ -97,14 +97,16 @@ private slots:
 
     void saysWhatItLeavesOutOrCannotPlace() {
         VERIFY_CONTAINS(noticesOf(loadReference("zoomed/0")), "left out: 1");
-        VERIFY_CONTAINS(noticesOf(loadReference("gaps in px")), "2 to 12 mm apart");
+        VERIFY_CONTAINS(errorOf([] { readReference("gaps in px"); }), "gap of 12 mm");
         VERIFY_CONTAINS(errorOf([] { readReference("mosaic.dcm"); }), "mosaic");
         const fs::path series = copyOf("series");
         const QByteArray whole = readBytes(series / "1-6");
         for (const qsizetype length :
              {qsizetype{400}, whole.indexOf(QByteArray("\x20\0\x0e\0", 4))}) {
             writeBytes(series / "1-6", whole.first(length));
-            VERIFY_CONTAINS(noticesOf(io::readImage(series)), "\"1-6\" is skipped");
+            QVERIFY_THROWS_EXCEPTION(Question, io::readImage(series));
+            VERIFY_CONTAINS(noticesOf(io::readImage(series, {.answers = {{"gaps", "close"}}})),
+                            "\"1-6\" is skipped");
         }
     }
 
@@ -191,9 +193,9 @@ private slots:
         const QByteArray mask = readBytes(referencePath("files/structures/mask.raw"));
         QVERIFY(mask.count('\1') > 300);
         QCOMPARE(valuesOf<char>(loaded.image), std::vector<char>(mask.begin(), mask.end()));
-        QVERIFY(loaded.image.geometry == readReference("structures").geometry);
+        QCOMPARE(loaded.image.geometry.origin, readReference("structures").geometry.origin);
         QCOMPARE(loaded.image.segmentation->segments.at(0).colour, (Rgb{0, 1, 0.2}));
-        VERIFY_CONTAINS(noticesOf(loaded), "the image lacks are left out, 1 in all");
+        VERIFY_CONTAINS(noticesOf(loaded), "reach beyond the image");
         VERIFY_CONTAINS(noticesOf(loaded), "enclose nothing");
         fs::copy(referencePath("files/structures/structures.dcm"), folder());
         VERIFY_CONTAINS(errorOf([&] { io::readImage(folder() / "structures.dcm"); }),

@@ -8,6 +8,7 @@
 
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -185,6 +186,25 @@ private slots:
         QCOMPARE_GT(left.size(), 5);
         QCOMPARE(left.takeLast(), whole_);
         QCOMPARE(left.count("old"), left.size());
+    }
+
+    void noOtherUserCanReadWhatIsHalfWritten() {
+        const auto saveWithOpenUmask = [&] {
+            umask(0);
+            save_();
+        };
+        int halfWritten = 0;
+        for (int call = 1; saveWithFault(saveWithOpenUmask, call, Fault::Kill); ++call) {
+            for (const fs::directory_entry& left : fs::directory_iterator(path_.parent_path())) {
+                if (left.path() != path_ &&
+                    left.file_size() < static_cast<std::size_t>(whole_.size())) {
+                    QCOMPARE(left.status().permissions(),
+                             fs::perms::owner_read | fs::perms::owner_write);
+                    ++halfWritten;
+                }
+            }
+        }
+        QCOMPARE_GT(halfWritten, 0);
     }
 
     void aDiskThatFillsUpPartOfTheWay() {

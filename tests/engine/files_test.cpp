@@ -1,8 +1,11 @@
+#include "engine/io/temporary_path.h"
 #include "engine/labels.h"
 #include "kernels/runtime/error.h"
 #include "tests/support/testing.h"
 
 #include <QTemporaryDir>
+
+#include <sys/stat.h>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -73,12 +76,11 @@ private slots:
 
     void straightensASkewedSformWithoutReversingItsTurn() {
         qputenv("ITK_NIFTI_SFORM_PERMISSIVE", "1");
-        const io::Loaded loaded = loadReference("skewed.nii");
-        const Geometry& grid = loaded.image.geometry;
-        VERIFY_CONTAINS(noticesOf(loaded), "skewed by 1.1 degrees");
+        const Geometry grid = readReference("skewed.nii").geometry;
         QCOMPARE_LT(grid.skew(), 1e-6);
-        QCOMPARE_LT(length(grid.axes[0] - Vec3{-0.866, -0.5, 0}), 0.011);
-        QCOMPARE_LT(length(grid.axes[1] - Vec3{0.5, -0.866, 0}), 0.011);
+        QCOMPARE_LT(length(grid.axes[0] - Vec3{-0.866025, -0.5, 0}), 1e-5);
+        QCOMPARE_LT(length(grid.axes[1] - Vec3{0.5, -0.866025, 0}), 1e-5);
+        COMPARE_NEAR(grid.voxelVolume(), 1, 1e-5);
     }
 
     void saysWhichOfTwoFormsIsUsed() {
@@ -108,8 +110,7 @@ private slots:
             QCOMPARE(loaded.image.channels.back()->valueAt(29), 255.0 - 45);
             VERIFY_CONTAINS(noticesOf(loaded), "Transparent");
         }
-        VERIFY_CONTAINS(errorOf([] { readReference("bits.bmp"); }), "1-bit BMP");
-        for (const char* name : {"bits.png", "bits.tif"}) {
+        for (const char* name : {"bits.png", "bits.tif", "bits.bmp"}) {
             const auto values = valuesOf<int>(readReference(name));
             QVERIFY(values[0] == 0 && values[1] != 0 && std::ranges::count(values, 0) == 15);
         }
@@ -201,11 +202,9 @@ private slots:
         COMPARE_NEAR(gridOf(volume + "spacings: 500 500 2\nunits: \"nm\" \"nm\" \"um\"").spacing[2],
                      2000, 1e-9);
         QVERIFY(!gridOf(volume + "spacings: 0.5 0.5 nan").spacingIsKnown[2]);
-        VERIFY_CONTAINS(
-            errorOf([&] {
-                gridOf("dimension: 2\nsizes: 1 2\nspace: LPS\nspace directions: (1,0,0) (0,0,1)");
-            }),
-            "not supported");
+        QCOMPARE(gridOf("dimension: 2\nsizes: 1 2\nspace: LPS\nspace directions: (1,0,0) (0,0,1)")
+                     .axes[1],
+                 (Vec3{0, 0, 1}));
     }
 
     void readsTextHeadersHoweverTheyAreTyped() {
@@ -387,6 +386,14 @@ private slots:
         VERIFY_CONTAINS(refusal("65537 2 2"), "65,536 voxels an axis");
         VERIFY_CONTAINS(refusal("4096 4096 4096"), "2^33 voxels");
         VERIFY_CONTAINS(refusal("1000 1000 1000"), "cut short");
+    }
+
+    void keepsATemporaryCopyFromOtherUsers() {
+        const mode_t before = umask(0);
+        const io::TemporaryPath copy(pathOf(""), ".png");
+        umask(before);
+        QCOMPARE(fs::status(copy.path()).permissions(),
+                 fs::perms::owner_read | fs::perms::owner_write);
     }
 
     void namesWhatIsNoImage() {

@@ -78,7 +78,8 @@ private slots:
     void initTestCase() { openDevice(); }
 
     void aSegmentIsALayerAndALabel() {
-        const Source source = Source::ofFile(fileWith(cropped));
+        const Source source =
+            Source::ofFile(fileWith(QByteArray(cropped).replace(":=2 1 0", ":=0 0 0")));
         QCOMPARE(maskOf(source, "label", "1"), (std::vector{1, 1, 0}));
         QCOMPARE(maskOf(source, "label", "right"), (std::vector{0, 1, 1}));
         QCOMPARE(maskOf(source, "nonzero"), (std::vector{1, 1, 1}));
@@ -117,8 +118,8 @@ private slots:
         for (const char* line :
              {"kinds: list domain domain domain", "Segment0_ID:=a", "Segment0_Name:=@left, \"big\"",
               "Segment0_Color:=1 0.5 0", "Segment1_Layer:=1", "Segment1_LabelValue:=1",
-              "Segment1_Extent:=1 2 0 0 0 0", "Segment0_Tags:=Anything:at all|",
-              "Segmentation_Future:=kept", "Segmentation_ReferenceImageExtentOffset:=2 1 0"}) {
+              "Segment1_Extent:=3 4 1 1 0 0", "Segment0_Tags:=Anything:at all|",
+              "Segmentation_Future:=kept", "Segmentation_ReferenceImageExtentOffset:=0 0 0"}) {
             VERIFY_CONTAINS(header, QString("\n%1\n").arg(line));
         }
     }
@@ -191,6 +192,24 @@ private slots:
                 QVERIFY(count == 1 && edges.contains({edge.second, edge.first}));
             }
             QCOMPARE_GT(volumeOf(surface), 0);
+        }
+    }
+
+    void eachLabelHasTheSurfaceOfItsOwnMask() {
+        const Geometry grid = gridOf({9, 8, 7}, {0.5, 1, 3});
+        Mask labels;
+        for (const float value : noise(voxelCount(grid.size), 3)) {
+            labels.push_back(static_cast<std::uint8_t>(5 * value));
+        }
+        const std::vector<Surface> surfaces = surfacesOf(imageOf(grid, labels), {});
+        QCOMPARE(surfaces.size(), 4U);
+        for (const Surface& surface : surfaces) {
+            Mask own = labels;
+            std::ranges::replace_if(
+                own, [&](int label) { return label != surface.segment.label; }, 0);
+            const Surface alone = surfacesOf(imageOf(grid, own), {}).at(0);
+            QVERIFY(surface.vertices == alone.vertices);
+            QVERIFY(surface.triangles == alone.triangles);
         }
     }
 

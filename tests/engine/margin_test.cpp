@@ -140,7 +140,7 @@ private slots:
         }
     }
 
-    void bringsAnotherGridToTheFirstOnesExtended() {
+    void bringsACoarserGridToTheFirstOnesExtended() {
         const Geometry grid = gridOf({12, 10, 6}, {1, 1, 2});
         Geometry other = gridOf({8, 12, 14}, {2, 1, 1.4});
         other.axes = {Vec3{0, 0, 1}, {0, -1, 0}, {1, 0, 0}};
@@ -190,10 +190,13 @@ private slots:
         const Image full = ballMask(scan_, {}, 1000);
         Image far = ball;
         far.geometry.origin = {900, 900, 900};
+        Image near = ball;
+        near.geometry.origin = {1, 0, 0};
         VERIFY_CONTAINS(outcome(empty, ball, "margin"), "The target is empty");
-        VERIFY_CONTAINS(outcome(ball, empty, "compare"), "The second mask is empty");
+        VERIFY_CONTAINS(outcome(ball, empty, "compare"), "Notice: The second mask is empty");
         VERIFY_CONTAINS(outcome(ball, full, "margin"), "The zone fills the image");
-        VERIFY_CONTAINS(outcome(ball, far, "margin"), "do not overlap in space");
+        VERIFY_CONTAINS(outcome(ball, far, "margin"), "--match positions");
+        VERIFY_CONTAINS(outcome(near, far, "margin"), "do not overlap in space");
         VERIFY_CONTAINS(outcome(ball, ballMask(scan_, {25, 25, 0}, 4), "margin"),
                         "Notice: The image's border cuts the zone");
         VERIFY_CONTAINS(outcome(ball, ballMask(scan_, {25, 25, 20}, 4), "margin"),
@@ -218,14 +221,14 @@ private slots:
         const Geometry slice = gridOf({64, 64, 1}, scan_.spacing);
         VERIFY_CONTAINS(noticesOf(ballOn(slice), ballOn(scan_)), "only in that slice");
         VERIFY_CONTAINS(noticesOf(ballOn(slice), ballMask(scan_, {8, 8, 20}, 4)),
-                        "has no voxel in the one slice");
+                        "only in that slice");
         VERIFY_CONTAINS(noticesOf(ballOn({.size = slice.size}), ballOn(slice)),
-                        "spacing is not used");
+                        "takes the spacing");
         VERIFY_CONTAINS(noticesOf(ballOn({.size = slice.size}), ballOn({.size = {30, 30, 1}})),
-                        "lined up at their first");
+                        "--ignore-frame");
         const Image finer = ballOn(gridOf({64, 64, 1}, {0.3, 0.3, 1}));
         QCOMPARE(noticesOf(ballOn(slice), finer), "");
-        VERIFY_CONTAINS(noticesOf(ballOn(slice), finer, "cm"), "keeps its own scale");
+        VERIFY_CONTAINS(noticesOf(ballOn(slice), finer, "cm"), "may not line up");
         QCOMPARE(noticesOf(ballOn(slice), ballOn(slice), "cm"), "");
     }
 
@@ -262,13 +265,13 @@ private slots:
         COMPARE_NEAR(steps.number("residual"), std::sqrt(2.0 / 6), 1e-9);
     }
 
-    void saysWhenTwoScansHaveDifferentFrames() {
+    void asksWhenTwoScansHaveDifferentFrames() {
         const auto source = [](const char* name) {
             return Source::ofFile(referencePath("files") / name);
         };
         Steps steps(device(), {source("first frame"), source("second frame")}, "margin");
         feedMasks(steps.document().pipeline, {}, {{"image", false}, {"image2", false}});
-        VERIFY_CONTAINS(steps.notices(), "different frames of reference");
+        VERIFY_CONTAINS(steps.error(), "different frames of reference");
         steps.add("align").edit({"align", "landmark", {{1, 1, 1}, {1, 1, 1}}});
         steps.document().pipeline.connect("margin", "zone", "align.mask");
         QVERIFY(!steps.notices().contains("frames of reference"));

@@ -69,8 +69,6 @@ private slots:
         steps.set("sieve.exclude-border=true").add("largest");
         QCOMPARE(steps.values("sieve.mask"), (List{0, 0, 0, 0, 0, 0, 1, 1, 0, 1, 1, 0}));
         QCOMPARE(steps.values("largest.mask"), (List{0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0}));
-        steps.document().pipeline.scaleLengths(2, 4);
-        QCOMPARE(steps.document().pipeline.step("sieve").settings.at("min-size"), ParamValue(4.0));
     }
 
     void labelsGrowToTheNearest() {
@@ -88,7 +86,7 @@ private slots:
                                imageOf(mirrored, Mask{1, 0, 1})});
         steps.asMasks();
         for (const auto& [id, expected] :
-             {std::pair<std::string, List>{"union", {1, 0, 1, 1, 1, 0}},
+             {std::pair<std::string, List>{"union", {1, 0, 1, 1, 1, 0, 1, 1}},
               {"intersection", {0, 0, 1, 0, 0, 0}},
               {"difference", {1, 0, 0, 0, 1, 0}}}) {
             QCOMPARE(steps.add(id).values(id + ".mask"), expected);
@@ -101,10 +99,17 @@ private slots:
         const Geometry row = gridOf({5, 1, 1});
         Steps scan(device(),
                    {imageOf(row, std::vector<std::int16_t>{-3024, -3024, -1000, -990, 40})});
-        VERIFY_CONTAINS(scan.add("threshold").notices(), "padded corners");
+        QCOMPARE(scan.add("threshold").values("threshold.mask"), (List{0, 0, 0, 0, 1}));
+        VERIFY_CONTAINS(scan.set("threshold.method=otsu").notices(), "padded corners");
         QCOMPARE(scan.set("threshold.level=-2000").notices(), "");
         Steps phase(device(), {imageOf(row, std::vector<std::int16_t>{-3000, -3000, -300, 0, 40})});
         QCOMPARE(phase.add("threshold").notices(), "");
+    }
+
+    void aLocalThresholdLooksPastNan() {
+        Steps steps = row({0, 0, 9, 0, NAN, 0, 0, 9, 0});
+        QCOMPARE(steps.add("local", {"radius=2", "offset=3"}).values("local.mask"),
+                 (List{0, 0, 1, 0, 0, 0, 0, 1, 0}));
     }
 
     void thresholdsBetweenValuesAndAgainstTheNeighbourhood() {

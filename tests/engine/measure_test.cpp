@@ -30,7 +30,7 @@ private slots:
         for (const std::string shape : {"volume", "picture"}) {
             Steps steps(device(), {Source::ofFile(referencePath(shape + " image.nrrd")),
                                    Source::ofFile(referencePath(shape + " labels.nrrd"))});
-            steps.add("measure", {"labels<image2"});
+            steps.add("measure", {"labels<image2", "surface=classic"});
             const QJsonObject table =
                 referenceAnswers()["measures"].toObject()[shape.c_str()].toObject();
             QCOMPARE_GT(table.size(), 15);
@@ -56,6 +56,71 @@ private slots:
         COMPARE_NEAR(steps.column("sphericity").at(0), 1, 0.01);
         COMPARE_NEAR(steps.column("diameter").at(0), 40, 0.1);
         QVERIFY(std::isnan(steps.column("mean").at(0)));
+    }
+
+    void headingsSayWhichDiameterItIs() {
+        for (const auto& [depth, shape] : {std::pair{1, "disc"}, {3, "sphere"}}) {
+            Steps steps(device(), {ballMask(gridOf({9, 9, depth}), {4, 4, 0}, 3)});
+            steps.add("measure");
+            const auto objects = std::get<ObjectsPtr>(steps.value("measure.objects"));
+            QCOMPARE(objects->measured->find("diameter")->label,
+                     "Equal-" + std::string(shape) + " diameter");
+            const auto numbers = std::get<Numbers>(steps.value("measure.numbers"));
+            const auto mean = std::ranges::find(numbers, "mean_diameter", &NamedNumber::key);
+            VERIFY_CONTAINS(QString::fromStdString(mean->label), QString("equal-") + shape);
+        }
+    }
+
+    void numbersLabelsOfAnyHeight() {
+        const List labels{1, 255, 256, 257, 16777216, 16777471, 4e9, 4294967295};
+        List voxels{0};
+        for (std::size_t i = labels.size(); i > 0; --i) {
+            voxels.insert(voxels.end(), i, labels[i - 1]);
+        }
+        Steps steps(device(), {imageOf(gridOf({std::ssize(voxels), 1, 1}), voxels)});
+        QCOMPARE(steps.add("measure").column("label"), labels);
+        QCOMPARE(steps.column("voxels"), (List{1, 2, 3, 4, 5, 6, 7, 8}));
+    }
+
+    void growsEveryLayer() {
+        Image labels = imageOf(gridOf({5, 1, 1}), Mask{1, 0, 0, 0, 0}, Content::Labels);
+        labels.channels.push_back(imageOf(labels.geometry, Mask{0, 0, 0, 2, 0}).channels[0]);
+        labels.segmentation = std::make_shared<Segmentation>(
+            Segmentation{{{.name = "left"}, {.name = "right", .layer = 1, .label = 2}}});
+        const QTemporaryDir folder;
+        const std::string path = folder.filePath("parts.seg.nrrd").toStdString();
+        io::writeImage(path, labels);
+        Steps steps(device(), {Source::ofFile(path)});
+        const Image grown = steps.add("expand", {"radius=1"}).image("expand.labels");
+        QCOMPARE(valuesOf<int>(grown, 0), (std::vector{1, 1, 0, 0, 0}));
+        QCOMPARE(valuesOf<int>(grown, 1), (std::vector{0, 0, 2, 2, 2}));
+    }
+
+    void filtersLeaveOutNan() {
+        const Image row = imageOf(gridOf({9, 1, 1}), List{-3, -1, NAN, -2, 4, 8, NAN, NAN, NAN});
+        Steps steps(device(), {row});
+        const List medians = steps.add("median", {"radius=2"}).values("median.image");
+        QCOMPARE(List(medians.begin(), medians.begin() + 6), (List{-3, -2, -1, 4, 4, 4}));
+        QVERIFY(std::isnan(medians[6]));
+        const List means = steps.add("smooth", {"image<image", "sigma=0.5"}).values("smooth.image");
+        const double near = std::exp(-2.0);
+        const double far = std::exp(-8.0);
+        COMPARE_NEAR(means[3], (-2 + 4 * near + 7 * far) / (1 + near + 2 * far), 1e-6);
+        QVERIFY(std::isnan(means[2]));
+    }
+
+    void regionsOnAMapLeaveOutItsBackground() {
+        Steps steps(device(), {maskWhere(gridOf({30, 8, 1}), [](const Vec3& at) {
+                        return at[0] >= 10 && at[0] < 14;
+                    })});
+        steps.asMasks().add("thickness").add("smooth", {"image<thickness.map"});
+        steps.add("median", {"image<smooth.image"}).add("region", {"image<median.image"});
+        steps.edit({"region", "rectangle", {{-1, -1}, {30, 8}}});
+        COMPARE_NEAR(steps.column("mean").at(0), 4, 1e-5);
+        COMPARE_NEAR(steps.column("min").at(0), 4, 1e-5);
+        QCOMPARE(steps.column("voxels"), List{240});
+        VERIFY_CONTAINS(steps.notices(), "Voxels of 0 are taken for background");
+        COMPARE_NEAR(steps.set("region.zeros=count").column("mean").at(0), 16.0 / 30, 1e-5);
     }
 
     void measuresEveryChannelOnAnotherGrid() {

@@ -150,7 +150,7 @@ private slots:
             }
             document_ = start;
         }
-        QCOMPARE(tried, 40);
+        QCOMPARE(tried, 44);
     }
 
     void countsInAMaskOfZerosAndOnes() {
@@ -217,14 +217,18 @@ private slots:
         QCOMPARE(countAt(core), 8 - atTheRim);
     }
 
-    void saysWhatTheGuessLeavesOut() {
+    void theGuessTakesEverySizeOrSaysWhatItLeavesOut() {
         std::vector<Disc> discs{{{60, 150}, 20}, {{200, 150}, 21}};
         for (int i = 0; i < 14; ++i) {
             discs.push_back({{20.0 + 20 * i, 40}, 2.5});
         }
         open(imageOf(dish, asBytes(paintDiscs(dish, discs, {.blur = 0.5}))));
+        QCOMPARE(number("count"), 16.0);
+        QCOMPARE(notices(), "");
+        set("circles.search=quick");
         QCOMPARE(number("count"), 14.0);
-        VERIFY_CONTAINS(notices(), "2 clear round objects, with radii from 20 to 21 mm");
+        VERIFY_CONTAINS(notices(),
+                        "2 clear round objects of other sizes, with radii from 20 to 21 mm");
         set("circles.max-radius=25");
         QCOMPARE(number("count"), 16.0);
         QCOMPARE(notices(), "");

@@ -24,7 +24,7 @@ void verifyIsTheFixture(const Project& project) {
     QVERIFY(fs::equivalent(main.path, referencePath("files/two.ome.tif")));
     QVERIFY(main.options == (io::ReadOptions{2, 0}) && main.channel == 1 && main.sha256 == "0123");
     QVERIFY(main.calibration == (Calibration{{1, 1, 3}, "nm"}));
-    QCOMPARE(item.sources.at(1).options.seriesId, "2.25.60");
+    QCOMPARE(item.sources.at(1).options.seriesId, hashedSeriesId("2.25.60"));
     QCOMPARE(document.items[1].sources.at(0).sample, "cells");
     QVERIFY(item.edits == (std::vector<Edit>{{"threshold", "erase", {{1, 2, 3}}, 0.5, 1}}));
     QVERIFY(document.styles.at("image#1") ==
@@ -73,6 +73,27 @@ private slots:
 
     void opensVersionOne() { verifyIsTheFixture(readProject(fixture())); }
 
+    void opensVersionThreeAndSavesAllOfIt() {
+        const Project stored = readProject(referencePath("version_3.voxcal"));
+        const Document document = parseProject(formatProject(stored, "/"), "/").document;
+        const Item& item = document.item();
+        QCOMPARE(document.pipeline.step("smooth").units.at("sigma"), "um");
+        QVERIFY(document.detectionDigests == (DetectionDigests{"01", "23"}));
+        QCOMPARE(item.sources.at(0).options.seriesId, "dicom-00112233445566778899aabbccddeeff");
+        QVERIFY(item.sources.at(0).options.answers ==
+                (Answers{{"gaps", "close"}, {"ignore-frame", "yes"}}));
+        QVERIFY(item.sources.at(1).path.filename() == "\xe9.png");
+        QVERIFY(item.grid == (Geometry{{6, 5, 4}, {0.5, 0.5, 1}, {true, true, false}, "mm"}));
+    }
+
+    void refusesAnUnknownUnitOrAnswer() {
+        const auto changed = [](const char* from, const char* to) {
+            return readBytes(referencePath("version_3.voxcal")).replace(from, to);
+        };
+        VERIFY_CONTAINS(refusal(changed("\"um\"", "\"inch\"")), "cannot be in \"inch\"");
+        VERIFY_CONTAINS(refusal(changed("\"close\"", "\"skip\"")), "an answer that no flag");
+    }
+
     void keepsEverythingWhenSavedElsewhere() {
         fs::create_directories(pathOf("deep/er"));
         fs::create_directory_symlink(pathOf("deep/er"), pathOf("link"));
@@ -92,7 +113,7 @@ private slots:
                 "steps": [{"id": "smooth", "operation": "smooth", "inputs": {"image": "image"},
                            "settings": {"sigma": null}}]})",
             pathOf("."));
-        QVERIFY(project.document.pipeline.steps().at(0).settings.empty());
+        QVERIFY(!project.document.pipeline.steps().at(0).settings.contains("sigma"));
     }
 
     void movesWithItsSourcesFindsThemAgainAndSeesChanges() {
@@ -132,7 +153,7 @@ private slots:
         QTest::addColumn<QByteArray>("from");
         QTest::addColumn<QByteArray>("to");
         for (const auto& [cause, from, to] : std::initializer_list<std::array<const char*, 3>>{
-                 {"format version 3", "\"version\": 1", "\"version\": 3"},
+                 {"format version 4", "\"version\": 1", "\"version\": 4"},
                  {"not a Voxcaliper project", "voxcaliper-project", "other"},
                  {"not valid JSON in UTF-8 at line 4", "\"task\":", "\"task\""},
                  {"\"items[0].sources[0].time\" must be a whole number", "\"time\": 2",
@@ -162,7 +183,9 @@ private slots:
 
     void anyTextGivesAProjectThatSavesAsItIsOrAnError() {
         const fs::path folder = pathOf("");
-        const int taken = fuzz({readBytes(fixture()).toStdString()}, [&](const std::string& text) {
+        const std::vector seeds{readBytes(fixture()).toStdString(),
+                                readBytes(referencePath("version_3.voxcal")).toStdString()};
+        const int taken = fuzz(seeds, [&](const std::string& text) {
             const std::string saved = formatProject(parseProject(text, folder), folder);
             std::string again;
             QCOMPARE(errorOf([&] { again = formatProject(parseProject(saved, folder), folder); }),

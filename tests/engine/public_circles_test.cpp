@@ -95,6 +95,13 @@ private slots:
         QCOMPARE_GE(sum / 6, 0.96);
     }
 
+    // The model-labelled estimate is 450, some of them in lobed clumps.
+    void countsSmallColonies() {
+        const std::size_t count = find("../workflows/colonies_small.tif", {}).size();
+        qInfo("Small colonies: %zu", count);
+        COMPARE_NEAR(static_cast<double>(count), 450, 45);
+    }
+
     void findsEveryWell() {
         for (const auto& settings :
              {std::vector<std::string>(), {"circles.min-radius=20", "circles.max-radius=40"}}) {

@@ -28,12 +28,23 @@ class PublicDataTest : public DeviceSuite {
         }
     }
 
+    void calibrate(const QString& name, const QJsonArray& spacing, const QString& unit) {
+        QJsonObject facts = expected_[name].toObject();
+        facts["spacing"] = spacing;
+        facts["unit"] = unit;
+        expected_[name] = facts;
+    }
+
 private slots:
     void initTestCase() {
         if (!std::filesystem::exists(dataPath("expected.json"))) {
             QSKIP("The public sample data is absent; VOXCALIPER_DATA names its folder.");
         }
         expected_ = readJson(dataPath("expected.json"));
+        // The list knows only Pixel Spacing. By pydicom, the first has an ultrasound region of
+        // 0.0262288 cm a pixel, and the second a Pixel Aspect Ratio of 4 to 3.
+        calibrate("formats/dicom/palette_rle.dcm", {0.262288, 0.262288}, "mm");
+        calibrate("formats/dicom/rgb_planar.dcm", {1, 4.0 / 3}, "px");
         openDevice();
     }
 
@@ -88,7 +99,7 @@ private slots:
             for (const auto& [segment, voxels, low, high] : regionsOf(image, {})) {
                 segments << QJsonObject{{"name", segment.name.c_str()},
                                         {"layer", segment.layer},
-                                        {"value", segment.label},
+                                        {"value", qint64{segment.label}},
                                         {"voxels", qint64{voxels}}};
             }
             QCOMPARE(segments, facts["segments"].toArray());
@@ -97,12 +108,16 @@ private slots:
 
     void placesSegmentationsOnTheirSeries() {
         const auto voxelsOf = [](const std::string& name, const std::string& scan) {
-            const Geometry grid = io::readImage(dataPath("segmentations/" + scan)).image.geometry;
+            const io::ReadOptions options{.answers = {{gapsDoubt().key, "interpolate"}}};
+            const Geometry grid =
+                io::readImage(dataPath("segmentations/" + scan), options).image.geometry;
             const Image labels =
                 io::readImage(dataPath("segmentations/" + name), {}, {}, grid).image;
+            Geometry longer = grid; // Structures that go on past the last slice are kept whole.
+            longer.size[2] = std::max(grid.size[2], labels.geometry.size[2]);
             QStringList found;
             for (const Region& region :
-                 labels.geometry == grid ? regionsOf(labels, {}) : std::vector<Region>()) {
+                 labels.geometry == longer ? regionsOf(labels, {}) : std::vector<Region>()) {
                 found << QString("%1 in %2 to %3")
                              .arg(region.voxels)
                              .arg(region.low[2])
@@ -116,7 +131,7 @@ private slots:
                  "64 in 0 to 164, 16 in 0 to 164");
         // As scikit-image's points_in_poly counts the voxel centres.
         QCOMPARE(voxelsOf("rtstruct/structures.dcm", "rtstruct"),
-                 "4976 in 0 to 1, 3697 in 0 to 1, 4519 in 0 to 1, 6954 in 0 to 1");
+                 "5460 in 0 to 2, 5040 in 0 to 2, 4813 in 0 to 2, 9198 in 0 to 2");
         const auto series = io::listSeries(dataPath("segmentations/dicomdir/DICOMDIR"));
         QCOMPARE(series.at(1).description, "Routine Brain");
         QVERIFY(std::ranges::all_of(

@@ -44,7 +44,7 @@ private slots:
     void readsEachSeries() {
         const io::Loaded first = loadReference("two.ome.tif");
         QCOMPARE(first.image.channelNames, (std::vector<std::string>{"DAPI", "GFP"}));
-        VERIFY_CONTAINS(noticesOf(first), "first of its 2 series");
+        VERIFY_CONTAINS(noticesOf(first), "series 0, \"Well 1\", of its 2");
         const Image second = readReference("two.ome.tif", {.series = 1});
         QCOMPARE(second.content, Content::Colour);
         QCOMPARE(valuesOf<double>(second, 2), ramp(1, 200));
@@ -80,8 +80,8 @@ private slots:
         const fs::path folder = temporary.path().toStdString();
         fs::copy(referencePath("files/slices"), folder);
         fs::remove(folder / "slice 10.TIF");
-        VERIFY_CONTAINS(noticesOf(io::readImage(folder)),
-                        "jumps from \"slice 9.TIF\" to \"slice 11.TIF\"");
+        VERIFY_CONTAINS(errorOf([&] { io::readImage(folder); }),
+                        "between \"slice 9.TIF\" and \"slice 11.TIF\"");
         fs::copy(referencePath("files/colour.tif"), folder / "slice 10.TIF");
         VERIFY_CONTAINS(errorOf([&] { io::readImage(folder); }), "\"slice 10.TIF\" in it differs");
     }
@@ -89,8 +89,8 @@ private slots:
     void takesNoPrintDensityAndNoUnnamedAxesInSilence() {
         const io::Loaded printed = loadReference("imagej printed.tif");
         QCOMPARE(printed.image.geometry.unit, "px");
-        VERIFY_CONTAINS(noticesOf(printed), "\"inch\" is not taken");
-        VERIFY_CONTAINS(noticesOf(loadReference("unnamed axes.tif")), "more than three axes");
+        VERIFY_CONTAINS(noticesOf(printed), "print density");
+        VERIFY_CONTAINS(errorOf([] { readReference("unnamed axes.tif"); }), "--series");
     }
 
     void neverReadsACutFileDifferently() {

@@ -23,7 +23,7 @@ std::optional<std::size_t> bestAmong(const std::vector<std::string>& rows) {
 }
 
 std::array<Index, 3> tally(const Examples& examples, const Objects& found) {
-    const auto [hits, falseAlarms, misses] = matchExamples(examples, found);
+    const auto [hits, falseAlarms, misses] = matchExamples(examples, found, found.grid);
     return {hits, falseAlarms, misses};
 }
 

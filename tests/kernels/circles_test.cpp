@@ -1,4 +1,4 @@
-#include "kernels/circles/circles.h"
+#include "kernels/circles/thorough.h"
 #include "tests/support/testing.h"
 
 using namespace voxcaliper;
@@ -41,13 +41,17 @@ double largestError(const Geometry& grid, const std::vector<Disc>& discs,
     return std::max(errors.centre.back(), errors.radius.back());
 }
 
-std::vector<Circle> findAll(const Device& device, const Image& image, const CircleSearch& search,
-                            const CircleMaps& maps = {}) {
+CircleImage inputOf(const Device& device, const Image& image) {
     CircleImage input{{}, image.geometry.size, image.geometry.spacing};
     for (const ChannelPtr& channel : image.channels) {
         input.channels.push_back(channel->pixels(device));
     }
-    return findCircles(device, input, search, maps);
+    return input;
+}
+
+std::vector<Circle> findAll(const Device& device, const Image& image, const CircleSearch& search,
+                            const CircleMaps& maps = {}) {
+    return findCircles(device, inputOf(device, image), search, maps);
 }
 
 } // namespace
@@ -134,6 +138,28 @@ private slots:
             find(imageOf(grid, paintDiscs(grid, discs, {.blur = 1})), {14, 28, Polarity::Bright});
         QCOMPARE(circles.size(), discs.size());
         QCOMPARE_LT(largestError(grid, discs, circles), 0.5);
+    }
+
+    void findsCrowdsRaftsAndCloseRings() {
+        const Geometry grid = gridOf({180, 180, 1});
+        std::vector<Disc> raft;
+        for (const double row : {0, 1, 2, 3, 4, 5}) {
+            for (const double column : {0, 1, 2, 3, 4, 5}) {
+                raft.push_back({{30 + 20 * column + 10 * std::fmod(row, 2), 40 + 17.32 * row}, 10});
+            }
+        }
+        const std::vector<Disc> steps{{{90, 90}, 80, 120}, {{90, 90}, 76}};
+        for (const auto& discs : {jitteredDiscs(grid, 10, {2.8, 3.2}, 1), raft, steps}) {
+            const Image image = imageOf(grid, paintDiscs(grid, discs, {.noise = 3, .blur = 0.8}));
+            const CircleImage onHost = inputOf({}, image);
+            const float share = noiseShareOf({}, onHost);
+            auto circles =
+                findCirclesThoroughly(device(), {inputOf(device(), image), onHost, share}, {2, 90});
+            QVERIFY(circles == findCirclesThoroughly({}, {onHost, onHost, share}, {2, 90}));
+            std::erase_if(circles, [](const Circle& circle) { return circle.score < usualScore; });
+            QCOMPARE(circles.size(), discs.size());
+            QCOMPARE_LT(largestError(grid, discs, circles), 0.5);
+        }
     }
 
     void theRangeOnlySelects() {

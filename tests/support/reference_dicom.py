@@ -152,16 +152,18 @@ def write_segmentation(path: Path) -> None:
 
 
 def write_structures(folder: Path) -> None:
-    """A star with a hole on a 40 x 30 scan, and beside it the mask that scikit-image makes of it."""
+    """A star with a hole on a 40 x 30 x 3 scan and another beyond its end, and beside them the mask
+    that scikit-image makes of them."""
     for z in range(3):
         save(ct_slice(7, z, [-10, 20, 2 * z]), folder / f"{z}.dcm", np.zeros((30, 40), np.uint16))
     angles = np.linspace(0, 2 * np.pi, 14, endpoint=False)
     circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    star = ([0.3, 31.1] + circle * np.tile([13.0, 6.0], 7)[:, None]).round(3)
+    star = ([0.3, 31.1] + circle * np.tile([9.0, 5.0], 7)[:, None]).round(3)
     hole = ([0.3, 31.1] + circle * 2.7).round(3)
     centres = np.mgrid[:30, :40].reshape(2, -1).T[:, ::-1] * [0.5, 0.75] + [-10, 20]
-    mask: NDArray[np.uint8] = np.zeros((3, 30, 40), np.uint8)
+    mask: NDArray[np.uint8] = np.zeros((6, 30, 40), np.uint8)
     mask[1].flat = points_in_poly(centres, star) ^ points_in_poly(centres, hole)
+    mask[4].flat = points_in_poly(centres, star)
     (folder / "mask.raw").write_bytes(mask.tobytes())
 
     def contour(points: NDArray[Any], z: float, kind: str = "CLOSED_PLANAR") -> pydicom.Dataset:

@@ -231,13 +231,13 @@ private slots:
         const std::string coco = driver.exportAs("exportLabels.coco", "set/all.json");
         Driver::whenAskedToDecide("Discard");
         driver.open({coco.c_str()});
-        QCOMPARE(driver.session().document().items.size(), 3U);
-        QCOMPARE(driver.session().document().items[2].labelling.objects.size(), 1U);
+        QCOMPARE(driver.session().document().items.size(), 2U); // Nobody has labelled 2.png.
+        QCOMPARE(driver.session().document().items[1].labelling.objects.size(), 1U);
         const QPoint listAt = driver.find("label.classes")->mapToGlobal(QPoint());
         driver.exportAs("importLabels", "yolo/3.txt");
         VERIFY_CONTAINS(driver.window().banner().text(), "Imported objects: 1.");
         QCOMPARE(driver.find("label.classes")->mapToGlobal(QPoint()), listAt);
-        QCOMPARE(driver.session().document().items[2].labelling.objects.size(), 2U);
+        QCOMPARE(driver.session().document().items[1].labelling.objects.size(), 2U);
     }
 };
 

@@ -1,10 +1,12 @@
 #include "tests/support/driver.h"
 #include "ui/loading.h"
+#include "ui/preferences.h"
 
 #include <QDir>
 #include <QLineEdit>
 #include <QProcess>
 #include <QPushButton>
+#include <QSettings>
 #include <QSignalSpy>
 #include <QTreeWidget>
 
@@ -130,6 +132,13 @@ private slots:
         // It is still unsaved, in this window's own copy, which no other window is offered.
         QVERIFY(driver.window().isWindowModified() && !driver.session().history().canUndo());
         QCOMPARE(autosaves().size(), 1);
+        ui::storePreferences({{"folders/open", folder}});
+        ui::waitForPreferences();
+        for (const QString& file : {autosaves().front(), QSettings().fileName()}) {
+            const QFileInfo around(QFileInfo(file).path());
+            QVERIFY2(!around.permissions().testAnyFlags(QFile::ExeGroup | QFile::ExeOther),
+                     qPrintable(file));
+        }
         QVERIFY(ui::Autosave::orphans().empty());
         Driver::whenAskedToDecide("Cancel");
         QVERIFY(!driver.window().close());
@@ -244,7 +253,7 @@ private slots:
                      own.changeItem([](Item& item) { item.edits = {{.points = {{2e9, 0, 0}}}}; });
                  },
                  [](Document& own) { own.styles["image"].window = {0, INFINITY}; },
-                 [](Document& own) { own.pipeline.scaleLengths(INFINITY, 1); },
+                 [](Document& own) { own.pipeline.set("smooth", "sigma", double{INFINITY}); },
                  [](Document& own) {
                      for (int i = 0; i < 200; ++i) {
                          own.pipeline.add(*own.pipeline.step("smooth").operation);

@@ -119,6 +119,12 @@ private slots:
         driver.type("evaluate.match-iou.field", "0.7");
         QVERIFY(driver.figure("evaluate.recall") == 0.3333 && driver.figure("evaluate.AP") == ap);
         driver.click("evaluate.match-iou.reset");
+        driver.type("nms.score.field", "0.8");
+        QCOMPARE(driver.figure("evaluate.recall"), 0.3333);
+        QCOMPARE(driver.figure("evaluate.AP"), ap);
+        // Half of the cats at all ten overlaps, and the dog at three.
+        QCOMPARE(driver.figure("evaluate.AR_medium"), 0.4);
+        driver.click("nms.score.reset");
 
         const QImage overall = driver.onScreen(driver.find("review.curve"));
         driver.clickRow("review.classes", 2);

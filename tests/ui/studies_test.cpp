@@ -1,7 +1,10 @@
 #include "engine/study/inputs.h"
 #include "tests/support/driver.h"
+#include "ui/presets.h"
 
 #include <QAbstractButton>
+#include <QAction>
+#include <QInputDialog>
 #include <QTableView>
 
 using namespace voxcaliper;
@@ -114,6 +117,50 @@ private slots:
         QTest::keyClick(&driver.window(), Qt::Key_Escape);
         QTRY_VERIFY_WITH_TIMEOUT(!banner.text().isEmpty(), 60'000);
         VERIFY_CONTAINS(banner.text(), "Finished 150 of 150.");
+    }
+
+    void quittingAsksFirst() {
+        Driver driver(device());
+        openAmong(driver, 20);
+        driver.press(Qt::Key_B, Qt::ControlModifier);
+        // No event is handled in between, so the window has not heard of the study's end.
+        driver.find<QAbstractButton>("study.run")->click();
+        QString asked;
+        Driver::whenAskedToDecide("Cancel", &asked);
+        QVERIFY(!driver.window().close());
+        VERIFY_CONTAINS(asked, "study is running");
+    }
+
+    void typedLengthsKeepTheirUnitOnAnotherImageAndInAPreset() {
+        Driver driver(device());
+        const auto write = [&](const std::string& unit, double spacing) {
+            Geometry grid{.size = {200, 60, 1}};
+            const auto values = asBytes(paintDiscs(grid, {{{40, 30, 0}, 12}, {{90, 30, 0}, 12}}));
+            grid.unit = unit;
+            grid.spacing = {spacing, spacing, 1};
+            grid.spacingIsKnown = {grid.isCalibrated(), grid.isCalibrated(), false};
+            return driver.write(QString::fromStdString(unit + ".nrrd"), imageOf(grid, values));
+        };
+        driver.window().opener().open({write("mm", 0.05)}, ui::documentFor("circles"));
+        driver.settle();
+        driver.type("circles.min-radius.field", "0.4");
+        driver.type("circles.max-radius.field", "0.8");
+        Driver::whenAsked([](QWidget& dialog) {
+            qobject_cast<QInputDialog*>(&dialog)->setTextValue("Dishes");
+            qobject_cast<QInputDialog*>(&dialog)->accept();
+        });
+        driver.find<QAction>("action.keepPreset")->trigger();
+        const QString preset = ui::Presets("steps").all().value("Dishes").toString();
+        ui::Presets("steps").forget("Dishes");
+        QVERIFY(parseProject(preset.toStdString(), "/").document.pipeline.step("circles").units ==
+                (std::map<std::string, std::string>{{"min-radius", "mm"}, {"max-radius", "mm"}}));
+
+        driver.open({write("um", 50)});
+        QCOMPARE(driver.text("result.count.count"), "2");
+        QCOMPARE(driver.text("circles.max-radius.field").toDouble(), 800.0);
+        driver.open({write("px", 1)});
+        VERIFY_CONTAINS(QString::fromStdString(driver.session().preview()->error()),
+                        "not calibrated");
     }
 
     void aLabelledRowStaysOutOfAnotherProject() {

@@ -96,6 +96,7 @@ private slots:
     void stepsCanBeRemovedAddedAndRewired() {
         Driver driver(device());
         driver.open({driver.write("bars.nrrd", twoBars())});
+        driver.type("smooth.sigma.field", "2");
         driver.click("threshold.remove");
         VERIFY_CONTAINS(driver.window().banner().text(), "Distance needs a mask");
 
@@ -165,7 +166,7 @@ private slots:
 
     void halfTypedTextSurvivesNeitherUndoNorClose() {
         Driver driver(device());
-        driver.open({driver.write("bars.nrrd", twoBars())});
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
         const Document before = driver.session().document();
         driver.click("smooth.remove");
         for (const char* action : {"action.undo", "action.close"}) {
@@ -182,6 +183,7 @@ private slots:
     void eitherEndOfTheSliderGivesAResult() {
         Driver driver(device());
         driver.open({driver.write("bars.nrrd", twoBars())});
+        driver.type("smooth.sigma.field", "2");
         QTest::keyClick(driver.find("threshold.level"), Qt::Key_End);
         driver.settle();
         VERIFY_CONTAINS(driver.window().banner().text(), "The mask is empty");

@@ -40,10 +40,12 @@ bool isYoloLabels(const QString& path) {
     if (!QFileInfo(path).isDir()) {
         return path.endsWith(".txt", Qt::CaseInsensitive);
     }
-    QDirIterator texts(path, {"*.txt"});
+    QDirIterator texts(path, {"*.txt"}, QDir::Files, QDirIterator::Subdirectories);
     for (int i = 0; i < 50 && texts.hasNext(); ++i) {
         if (startOf(texts.next()).contains(line)) {
-            return !QDirIterator(path, {"*.jpg", "*.jpeg", "*.png", "*.tif*", "*.bmp"}).hasNext();
+            return !QDirIterator(path, {"*.jpg", "*.jpeg", "*.png", "*.tif*", "*.bmp"}, QDir::Files,
+                                 QDirIterator::Subdirectories)
+                        .hasNext();
         }
     }
     return false;

@@ -1,6 +1,6 @@
 #include "ui/detections/image_card.h"
 
-#include "engine/annotations/dataset.h"
+#include "engine/annotations/names.h"
 #include "engine/detections/images.h"
 #include "ui/detections/score_table.h"
 #include "ui/session.h"
@@ -17,8 +17,8 @@ ScoreTable::Contents imagesOf(const Review& review) {
     ScoreTable::Contents contents{
         ImageCard::tr("Image"), review.set().images.size(), [review](std::size_t row) {
             const DetectedImage& image = review.set().images.at(row);
-            return QString::fromStdString(image.fileName.empty() ? image.name()
-                                                                 : stemOf(image.fileName));
+            const std::string name = image.fileName.empty() ? image.name() : stemOf(image.fileName);
+            return QString::fromStdString(image.part.empty() ? name : name + ", " + image.part);
         }};
     if (!review.evaluation) {
         contents.columns = {{ImageCard::tr("Kept"), {}, 0, [review](std::size_t row) {

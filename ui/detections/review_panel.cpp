@@ -48,6 +48,7 @@ ScoreTable::Contents classesOf(const Review& review) {
     share("R", ReviewPanel::tr("Recall"), [](const Quality& own) { return own.counts.recall(); });
     share("F1", {}, [](const Quality& own) { return own.counts.f1(); });
     share("AP", ReviewPanel::tr("Average precision, over overlaps from 0.5 to 0.95"), &Quality::ap);
+    share("AR", ReviewPanel::tr("Average recall, over overlaps from 0.5 to 0.95"), &Quality::ar);
     return contents;
 }
 

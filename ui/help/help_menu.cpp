@@ -1,5 +1,6 @@
 #include "ui/help/help_menu.h"
 
+#include "engine/device_choice.h"
 #include "ui/help/commands.h"
 #include "ui/help/manual.h"
 #include "ui/main_window.h"
@@ -32,7 +33,9 @@ QString detailsOf(const MainWindow& window) {
     return QStringList{"Voxcaliper " + QApplication::applicationVersion(),
                        "System: " + QSysInfo::prettyProductName(),
                        "CPU: " + describe(Device()),
-                       "CUDA: " + (device.isCuda() ? describe(device) : "not in use"),
+                       "CUDA: " + (device.isCuda()
+                                       ? describe(device)
+                                       : "not in use. " + QString::fromStdString(whyNoCard())),
                        "OpenGL: " + window.views().openGlDetails(),
                        QString("Results reach the screen by ") +
                            (window.views().usesInterop() ? "interop" : "upload"),

@@ -1,9 +1,12 @@
 #include "ui/study/study_dialog.h"
 
+#include "engine/json.h"
 #include "engine/off_thread.h"
+#include "engine/source_units.h"
 #include "engine/study/summary.h"
 #include "engine/timing.h"
 #include "kernels/runtime/error.h"
+#include "ui/dialogs.h"
 #include "ui/session.h"
 #include "ui/study/study_form.h"
 #include "ui/widgets.h"
@@ -33,8 +36,8 @@ struct StudyDialog::Run {
     void add(std::size_t input, const InputRecord& record, bool isKept) {
         const std::scoped_lock lock(mutex);
         const StudyInput& own = study.inputs[input];
-        unseen.push_back({input, QString::fromStdString(own.name),
-                          QString::fromStdString(folder / own.folder / overlayName), record});
+        unseen.push_back({input, QString::fromStdString(asUtf8(own.name)),
+                          folder / own.folder / overlayName, record});
         ++finished;
         kept += isKept ? 1 : 0;
         failed += record.error.empty() ? 0 : 1;
@@ -94,6 +97,14 @@ StudyDialog::StudyDialog(Session& session, QWidget* parent)
             QUrl::fromLocalFile(QString::fromStdString(run_->folder / reportName)));
     });
     connect(table_, &StudyTable::chosen, this, &StudyDialog::openInput);
+}
+
+bool StudyDialog::mayQuit() const {
+    return job_ == 0 ||
+           askToDecide(parentWidget(), tr("Quit while the study is running?"),
+                       tr("The finished inputs are kept, but there is no summary until the study "
+                          "is run again to its end."),
+                       {tr("Quit"), tr("Cancel")}) == 0;
 }
 
 void StudyDialog::start() {
@@ -185,6 +196,7 @@ void StudyDialog::openInput(const StudyTable::Row& row) {
     for (std::size_t i = 0; i < item.sources.size(); ++i) {
         item.sources[i].sha256 = row.record.sources[i].sha256;
         item.sources[i].options.seriesId = row.record.sources[i].seriesId;
+        item.sources[i].calibration = row.record.sources[i].calibration;
     }
     if (!session_.document().isEmpty() &&
         std::ranges::any_of(item.labelling.objects, [&](const Annotation& object) {
@@ -211,6 +223,8 @@ void StudyDialog::openInput(const StudyTable::Row& row) {
     session_.edit(tr("Open result"), [&](Document& document) {
         if (document.isEmpty()) {
             document = run_->study.document;
+        } else if (session_.showsCurrentItem()) {
+            pinLengths(document.pipeline, gridsOf(session_.preview()->sources));
         }
         document.currentItem = items.size() - 1;
         document.items = Items(std::move(items));

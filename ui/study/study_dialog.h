@@ -23,6 +23,9 @@ class StudyDialog : public QDialog {
 public:
     StudyDialog(Session& session, QWidget* parent);
 
+    /// Asks first while a study runs.
+    bool mayQuit() const;
+
 private:
     struct Run;
 

@@ -8,11 +8,21 @@
 #include <QSortFilterProxyModel>
 #include <QThreadPool>
 
+#include <fstream>
+#include <sstream>
+
 namespace voxcaliper::ui {
 
 namespace {
 
 constexpr QSize thumbnailSize(72, 54);
+
+/// Qt cannot open a path that is not UTF-8.
+QImage pictureAt(const std::filesystem::path& path) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(path, std::ios::binary).rdbuf();
+    return QImage::fromData(QByteArray::fromStdString(bytes.str()));
+}
 
 QImage tileOf(const QImage& whole) {
     QImage tile(2 * thumbnailSize, QImage::Format_ARGB32_Premultiplied);
@@ -101,7 +111,10 @@ public:
         case Qt::DisplayRole:
             return text;
         case Qt::ToolTipRole:
-            return "<p>" + text.toHtmlEscaped() + "</p>";
+            for (const std::string& notice : row.record.notices) {
+                text += '\n' + QString::fromStdString(notice);
+            }
+            return "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";
         case sortRole:
             return index.column() == 0 ? QVariant(static_cast<int>(row.input)) : error;
         case Qt::ForegroundRole:
@@ -128,11 +141,11 @@ private:
         return role == Qt::DisplayRole ? formatQuantity(number->value, number->unit) : QVariant();
     }
 
-    QImage pictureOf(const QString& path) const {
+    QImage pictureOf(const std::string& path) const {
         if (!pictures_.contains(path)) {
             pictures_.insert(path, new QImage(tileOf({})));
             const auto read = [this, path, generation = generation_] {
-                QMetaObject::invokeMethod(table_, [=, this, picture = tileOf(QImage(path))] {
+                QMetaObject::invokeMethod(table_, [=, this, picture = tileOf(pictureAt(path))] {
                     if (generation == generation_) {
                         pictures_.insert(path, new QImage(picture));
                         table_->viewport()->update();
@@ -148,7 +161,7 @@ private:
     std::vector<Row> rows_;
     Numbers columns_;
     int generation_ = 0;
-    mutable QCache<QString, QImage> pictures_{200};
+    mutable QCache<std::string, QImage> pictures_{200};
     mutable int requests_ = 0;
     mutable QThreadPool readers_;
 };

@@ -14,7 +14,7 @@ public:
     struct Row {
         std::size_t input;
         QString name;
-        QString picture;
+        std::filesystem::path picture;
         InputRecord record;
     };
 

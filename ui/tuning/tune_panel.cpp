@@ -297,7 +297,7 @@ void TunePanel::askForExamples() {
     const std::filesystem::path path =
         askForFile(this, tr("Load the true objects"),
                    tr("Tables, annotations and label images "
-                      "(*.csv *.tsv *.json *.txt *.png *.tif *.tiff *.nrrd *.nii "
+                      "(*.csv *.tsv *.xls *.json *.txt *.png *.tif *.tiff *.nrrd *.nii "
                       "*.nii.gz);;All files (*)"))
             .toStdString();
     if (path.empty()) {

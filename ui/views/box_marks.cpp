@@ -72,6 +72,19 @@ void paintName(QPainter& painter, const ShownBox& box, const QRectF& frame, cons
     painter.drawText(plate, Qt::AlignCenter, name);
 }
 
+/// An oriented box, or else the upright one.
+void paintFrame(QPainter& painter, const ShownBox& box, const QRectF& frame, const auto& pixelOf) {
+    QPolygonF corners;
+    for (const auto& [x, y] : box.corners) {
+        corners << pixelOf({x, y, 0});
+    }
+    if (corners.isEmpty()) {
+        painter.drawRect(frame);
+    } else {
+        painter.drawPolygon(corners);
+    }
+}
+
 void paintMask(QPainter& painter, const ShownBox& box, const auto& pixelOf) {
     QPainterPath path;
     for (const kernels::Ring& ring : box.outline) {
@@ -112,7 +125,7 @@ void paintBoxes(QPainter& painter, const QRectF& area, const SliceView& view, co
                            std::abs(slice - middle) < 0.5;
         if (isCut && !frame.isNull() && box.look == Look::Suppressed) {
             painter.setPen(penOf(box, 1));
-            painter.drawRect(frame);
+            paintFrame(painter, box, frame, pixelOf);
             paintArrow(painter, frame.topLeft(), pixelOf(box.suppressor));
         } else if (isCut && !frame.isNull()) {
             kept.emplace_back(&box, frame);
@@ -125,10 +138,10 @@ void paintBoxes(QPainter& painter, const QRectF& area, const SliceView& view, co
         if (areFew) {
             painter.setPen(
                 QPen(QColor(11, 13, 16, 110), 4, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin));
-            painter.drawRect(frame);
+            paintFrame(painter, *box, frame, pixelOf);
         }
         painter.setPen(penOf(*box, areFew ? 2 : 1));
-        painter.drawRect(frame);
+        paintFrame(painter, *box, frame, pixelOf);
     }
     QRegion written;
     for (const auto& [box, frame] :

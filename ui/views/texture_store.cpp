@@ -73,7 +73,7 @@ void TextureStore::makeColourRows() {
 void TextureStore::fillLabelColours(const std::vector<Layer>& layers) {
     std::vector<std::array<float, 3>> texels;
     const auto addRow = [&](const Segmentation& own) {
-        const auto set = [&, first = texels.size()](int label, const Rgb& colour) {
+        const auto set = [&, first = texels.size()](Index label, const Rgb& colour) {
             std::ranges::copy(colour, texels[first + (label - 1) % labelColourCount].begin());
         };
         texels.resize(texels.size() + labelColourCount);

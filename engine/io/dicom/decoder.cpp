@@ -3,18 +3,51 @@
 #include "engine/io/readers.h"
 #include "kernels/runtime/child_process.h"
 
+#include <malloc.h>
 #include <nlohmann/json.hpp>
+
+#include <thread>
 
 namespace voxcaliper::io {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomFrame, isPlaced, position, across, down, spacing, slope,
-                                   intercept, order, segment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomSegment, number, name, colour, contours, openContours)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomHeader, kind, isCutOff, instanceUid, seriesUid, frameUid,
-                                   referencedSeriesUid, description, modality, width, height,
-                                   samples, bits, isShownInverted, isFilm, hasOnlyDetectorSpacing,
-                                   isMosaic, hasValueTable, window, sliceStep, thickness,
-                                   fullFraction, frames, segments)
+// As arrays, without their names, since a file may have tens of thousands of frames.
+auto fieldsOf(std::type_identity<FrameOrder>, auto& order) {
+    auto& [a, b, c, d, e, f, g, h, i, j] = order;
+    return std::tie(a, b, c, d, e, f, g, h, i, j);
+}
+auto fieldsOf(std::type_identity<DicomFrame>, auto& frame) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = frame;
+    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+}
+
+template <class T>
+concept SentAsArray = std::same_as<T, FrameOrder> || std::same_as<T, DicomFrame>;
+
+// NOLINTBEGIN(readability-identifier-naming): the library looks for these names.
+template <SentAsArray T>
+void to_json(nlohmann::json& json, const T& value) {
+    std::apply([&](const auto&... field) { (json.emplace_back(field), ...); },
+               fieldsOf(std::type_identity<T>(), value));
+}
+template <SentAsArray T>
+void from_json(const nlohmann::json& json, T& value) {
+    std::size_t next = 0;
+    std::apply([&](auto&... field) { (json.at(next++).get_to(field), ...); },
+               fieldsOf(std::type_identity<T>(), value));
+}
+// NOLINTEND(readability-identifier-naming)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueRule, slope, intercept, first, last, table, firstInTable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueMapping, rules, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomSegment, number, name, colour, isBackground, frameUid,
+                                   contours, isExclusive, openContours)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomHeader, kind, refusal, isCutOff, instanceUid, seriesUid,
+                                   frameUid, referencedSeriesUid, concatenationUid,
+                                   concatenatedFiles, description, modality, width, height, samples,
+                                   bits, hasPlainPixels, isShownInverted, isFilm, standsAlone,
+                                   matrix, storesEveryTile, pixelSize, isPixelSizeInMm, scaleNotice,
+                                   window, sliceStep, mappings, padding, isLabelMap, fullFraction,
+                                   frames, segments)
 
 namespace {
 
@@ -23,7 +56,7 @@ using platform::Link;
 
 constexpr const char* decoderFlag = "--serve-as-dicom-decoder";
 
-enum class Wish { Header, Contours, Pixels, Bits };
+enum class Wish { Header, Contours, Pixels, PlainPixels };
 
 // As CBOR, which takes names that are not UTF-8.
 bool sendMessage(const Link& link, const Json& message) {
@@ -61,7 +94,8 @@ Json ask(const Link& link, Wish wish, const std::filesystem::path& path, Index d
 }
 
 void answer(const Link& link, Wish wish, const std::filesystem::path& path, Index decodedBytes) {
-    constexpr Index baseBytes = Index{128} << 20;
+    // JPEG 2000 starts a thread for each core, whose stack counts as memory.
+    const Index baseBytes = (128 + Index{16} * std::thread::hardware_concurrency()) << 20;
     const auto fileBytes = static_cast<Index>(file_size(path));
     const Index work = fileBytes * (wish == Wish::Contours ? 4 : 1) + decodedBytes;
     platform::limitThisProcess(baseBytes + 16 * work, 1.5 + 1e-6 * static_cast<double>(work));
@@ -69,8 +103,9 @@ void answer(const Link& link, Wish wish, const std::filesystem::path& path, Inde
         sendMessage(link, parseDicom(path, wish == Wish::Contours));
         return;
     }
-    const DicomPixels pixels = wish == Wish::Bits ? readDicomBits(path) : decodeDicom(path);
-    sendMessage(link, {pixels.values.bytes(), pixels.type.kind, pixels.type.bytes, pixels.samples});
+    const DicomPixels pixels = wish == Wish::Pixels ? decodeDicom(path) : readPlainPixels(path);
+    sendMessage(link, {pixels.values.bytes(), pixels.type.kind, pixels.type.bytes, pixels.samples,
+                       pixels.isPacked});
     link.send(pixels.values.data(), pixels.values.bytes());
 }
 
@@ -80,6 +115,7 @@ void serveAsDecoderIfAsked(int argc, char** argv) {
     if (argc != 2 || std::string_view(argv[1]) != decoderFlag) {
         return;
     }
+    mallopt(M_ARENA_MAX, 1); // Or each of those threads would reserve 64 MiB of the limit.
     prepareDcmtk();
     const Link link;
     for (Json request; !(request = receiveMessage(link, {})).is_null();) {
@@ -122,14 +158,18 @@ DicomHeader DicomDecoder::header(const std::filesystem::path& path, bool withCon
 
 DicomPixels DicomDecoder::pixels(const DicomFile& file, const Device& device) {
     const DicomHeader& header = file.header;
+    if (const std::scoped_lock lock(mutex_); kept_.first == &file) {
+        return kept_.second;
+    }
     Child child = take();
-    const bool isPacked = header.bits == 1;
-    const Json sizes = ask(child->link(), isPacked ? Wish::Bits : Wish::Pixels, file.path,
-                           header.decodedBytes(), device.share(0, 0));
-    DicomPixels pixels{{}, {sizes[1], sizes[2]}, sizes[3], isPacked};
-    const Index count = header.width * header.height * std::ssize(header.frames) * pixels.samples;
+    const int bits = header.hasPlainPixels ? header.bits : std::max(header.bits, 8);
+    const Json sizes =
+        ask(child->link(), header.hasPlainPixels ? Wish::PlainPixels : Wish::Pixels, file.path,
+            header.pixelCount() * header.samples * bits / 8, device.share(0, 0));
+    DicomPixels pixels{{}, {sizes[1], sizes[2]}, sizes[3], sizes[4]};
+    const Index count = header.pixelCount() * pixels.samples;
     const Index bytes = sizes[0];
-    if (isPacked ? 8 * bytes < count : bytes != count * pixels.type.bytes) {
+    if (pixels.isPacked ? 8 * bytes < count : bytes != count * pixels.type.bytes) {
         throw damagedData();
     }
     pixels.values = Device().allocateBytes(bytes);
@@ -137,6 +177,10 @@ DicomPixels DicomDecoder::pixels(const DicomFile& file, const Device& device) {
         throw decoderCrashed();
     }
     putBack(std::move(child));
+    if (keepsFrames_ && header.frames.size() > 1) {
+        const std::scoped_lock lock(mutex_);
+        kept_ = {&file, pixels};
+    }
     return pixels;
 }
 

@@ -25,6 +25,9 @@ public:
     DicomHeader header(const std::filesystem::path& path, bool withContours = false);
     /// As many as the header promises.
     DicomPixels pixels(const DicomFile& file, const Device& device = {});
+    /// From now on a file of several frames is decoded only once in a row. The files must outlive
+    /// the decoder's use, and callers must leave the pixels unchanged.
+    void keepFrames() { keepsFrames_ = true; }
 
 private:
     using Child = std::unique_ptr<platform::ChildProcess>;
@@ -34,6 +37,8 @@ private:
 
     std::mutex mutex_;
     std::vector<Child> idle_;
+    bool keepsFrames_ = false;
+    std::pair<const DicomFile*, DicomPixels> kept_;
 };
 
 } // namespace voxcaliper::io

@@ -8,50 +8,51 @@ namespace voxcaliper::io {
 
 namespace {
 
-/// Scanners round positions, often to a hundredth of a millimetre.
-constexpr double rounding = 0.011;
-
 /// Leaves the slices of one time point, along the normal.
 void takeTimePoint(StackPlan& plan, int time) {
-    const Vec3 normal = plan.grid.axes[2];
-    const auto heightOf = [&](const DicomSlice& slice) {
-        return dot(slice.frame().position, normal);
-    };
-    std::ranges::stable_sort(plan.slices, {}, heightOf);
-    const double closest = std::min(rounding, 0.05 * plan.grid.spacing[0]);
-    std::vector<std::vector<DicomSlice>> positions;
-    for (const DicomSlice& slice : plan.slices) {
-        if (positions.empty() || heightOf(slice) - heightOf(positions.back().front()) > closest) {
-            positions.emplace_back();
-        }
-        positions.back().push_back(slice);
-    }
-    plan.timepoints = static_cast<int>(positions.front().size());
+    const std::vector<Slices> positions = byPosition(plan.slices);
+    const Slices& lowest = positions.front();
+    plan.timepoints = static_cast<int>(lowest.size());
     plan.slices.clear();
-    for (std::vector<DicomSlice>& repeats : positions) {
-        if (std::ssize(repeats) != plan.timepoints) {
+    for (const Slices& repeats : positions) {
+        if (repeats.size() != lowest.size()) {
             throw Error(
                 "Several slices of its series share one position, and others do not, so they "
-                "are neither one volume nor whole time points.");
+                "are neither one volume nor whole time points; some files may be missing.");
         }
         checkTime(time, plan.timepoints);
-        std::ranges::stable_sort(repeats, {},
-                                 [](const DicomSlice& slice) { return slice.frame().order; });
         plan.slices.push_back(repeats[time]);
     }
-    if (plan.timepoints > 1) {
+    if (plan.timepoints > 1 && !lowest.front().file->header.isFilm) {
+        const double echoTime = lowest[time].frame().order.echoTime;
+        const bool hasEchoes = std::ranges::any_of(lowest, [&](const DicomSlice& slice) {
+            return slice.frame().order.echoTime != echoTime;
+        });
         plan.notices.push_back(fmt::format(
-            "Its series has {} images at each position, which are taken as time points.",
-            plan.timepoints));
+            "Its series has {} images at each position, which are taken as time points.{}",
+            plan.timepoints,
+            hasEchoes ? fmt::format(" This one's echo time is {:.4g} ms.", echoTime) : ""));
     }
 }
 
-void placeSlices(StackPlan& plan) {
+/// `heights` rise from 0.
+bool areEven(const std::vector<double>& heights, const std::vector<double>& sortedGaps) {
+    const double meanGap = heights.back() / static_cast<double>(sortedGaps.size());
+    for (std::size_t i = 0; i < heights.size(); ++i) {
+        if (std::abs(heights[i] - meanGap * static_cast<double>(i)) >
+            positionRounding + 0.02 * meanGap) {
+            return false;
+        }
+    }
+    return sortedGaps.back() - sortedGaps.front() < meanGap / 2;
+}
+
+void placeSlices(StackPlan& plan, const std::vector<Vec3>& positions) {
     Geometry& grid = plan.grid;
     std::vector<double> heights;
     std::vector<double> gaps;
-    for (const DicomSlice& slice : plan.slices) {
-        const double height = dot(slice.frame().position - grid.origin, grid.axes[2]);
+    for (const Vec3& position : positions) {
+        const double height = dot(position - grid.origin, grid.axes[2]);
         if (!heights.empty()) {
             gaps.push_back(height - heights.back());
         }
@@ -59,15 +60,7 @@ void placeSlices(StackPlan& plan) {
     }
     std::ranges::sort(gaps);
     const double span = heights.back();
-    const double meanGap = span / static_cast<double>(gaps.size());
-    const bool isEven =
-        std::ranges::all_of(
-            heights,
-            [&](const double& height) {
-                return std::abs(height - meanGap * static_cast<double>(&height - heights.data())) <=
-                       rounding + 0.02 * meanGap;
-            }) &&
-        gaps.back() - gaps.front() < meanGap / 2;
+    const bool isEven = areEven(heights, gaps);
     // The finest gap loses nothing, unless it is a near repeat that would blow the image up.
     const double finest = *std::ranges::lower_bound(gaps, gaps[gaps.size() / 2] / 4);
     const double steps =
@@ -77,15 +70,14 @@ void placeSlices(StackPlan& plan) {
     grid.spacingIsKnown[2] = true;
 
     bool isSheared = false;
-    for (const DicomSlice& slice : plan.slices) {
-        Vec3& place = plan.places.emplace_back(grid.indexOf(slice.frame().position));
+    for (const Vec3& position : positions) {
+        Vec3& place = plan.places.emplace_back(grid.indexOf(position));
         place[2] = isEven ? std::round(place[2]) : place[2];
         isSheared |= grid.isCalibrated() &&
-                     std::hypot(place[0], place[1]) > 0.25 + rounding / grid.spacing[0];
+                     std::hypot(place[0], place[1]) > 0.25 + positionRounding / grid.spacing[0];
     }
     if (isSheared) {
-        const double shift =
-            length(cross(plan.slices.back().frame().position - grid.origin, grid.axes[2]));
+        const double shift = length(cross(positions.back() - grid.origin, grid.axes[2]));
         plan.notices.push_back(fmt::format("Its slices are sheared by a gantry tilt of {:.1f} "
                                            "degrees, and are resampled to an upright grid.",
                                            std::atan(shift / span) * 180 / std::numbers::pi));
@@ -97,69 +89,101 @@ void placeSlices(StackPlan& plan) {
             "Its slices are {:.4g} to {:.4g} mm apart, so some are missing or they are uneven; "
             "they are resampled to {:.4g} mm, and what lies between them is interpolated.",
             gaps.front(), gaps.back(), grid.spacing[2]));
+        for (const Vec3& position : positions) {
+            grid.scannedHeights.push_back(dot(position, grid.axes[2]));
+        }
     } else if (!isSheared) {
         plan.places.clear();
     }
     if (!grid.isCalibrated()) {
         grid.spacing[2] = 1;
         grid.spacingIsKnown[2] = false;
+        grid.scannedHeights.clear();
     }
 }
 
-void orderUnplaced(StackPlan& plan, const DicomHeader& header) {
-    std::ranges::stable_sort(plan.slices, {},
-                             [](const DicomSlice& slice) { return slice.frame().order; });
-    Geometry& grid = plan.grid;
-    grid.size[2] = std::ssize(plan.slices);
-    if (grid.isVolume() && grid.isCalibrated() && header.sliceStep != 0) {
-        grid.spacing[2] = std::abs(header.sliceStep);
-        grid.spacingIsKnown[2] = true;
+/// For files that give no positions, where a jump in the numbers is the only sign of a gap.
+void stackByNumber(StackPlan& plan, const Answers& answers) {
+    const auto numberOf = [](const DicomSlice& slice) { return slice.frame().order.instance; };
+    std::ranges::stable_sort(plan.slices, {}, [&](const DicomSlice& slice) {
+        return std::pair(slice.frame().order.acquisition, numberOf(slice));
+    });
+    plan.notices.emplace_back(
+        "Its images give no positions, so they are stacked by their instance numbers.");
+    std::vector<double> steps;
+    for (std::size_t i = 1; i < plan.slices.size(); ++i) {
+        steps.push_back(numberOf(plan.slices[i]) - numberOf(plan.slices[i - 1]));
     }
-    if (plan.slices.size() > header.frames.size()) {
-        plan.notices.emplace_back(
-            "Its images give no positions, so they are stacked by their instance numbers.");
+    const double usual = std::ranges::min(steps);
+    const auto jump = std::ranges::find_if(steps, [&](double step) { return step > usual; });
+    if (usual <= 0 || jump == steps.end()) {
+        return;
     }
+    const double before = numberOf(plan.slices[jump - steps.begin()]);
+    if (settle(answers, gapsDoubt(),
+               fmt::format("Its instance numbers jump from {} to {}, so slices are missing.",
+                           before, before + *jump)) == "close") {
+        plan.notices.emplace_back("The gaps in those numbers are closed.");
+        return;
+    }
+    for (const DicomSlice& slice : plan.slices) {
+        plan.places.push_back({0, 0, (numberOf(slice) - numberOf(plan.slices.front())) / usual});
+    }
+    plan.grid.size[2] = std::llround(std::min(plan.places.back()[2], 1e9)) + 1;
+    plan.notices.emplace_back("The slices that those numbers skip are interpolated.");
 }
 
 } // namespace
 
 Geometry gridOf(const DicomSlice& slice) {
+    const DicomHeader& header = slice.file->header;
     const DicomFrame& frame = slice.frame();
     const Vec3 normal = cross(frame.across, frame.down);
-    Geometry grid{.size = {slice.file->header.width, slice.file->header.height, 1},
+    Geometry grid{.size = header.isTiled() ? Size3{header.matrix[0], header.matrix[1], 1}
+                                           : Size3{header.width, header.height, 1},
                   .origin = frame.position,
                   .axes = {frame.across, frame.down, normal * (1 / length(normal))},
-                  .isAnatomical = frame.isPlaced};
-    if (frame.spacing[0] > 0) {
-        grid.spacing = {frame.spacing[0], frame.spacing[1], 1};
+                  .isAnatomical = frame.isPlaced,
+                  .frame = header.frameUid};
+    const bool hasOwn = frame.isPlaced && frame.spacing[0] > 0;
+    if (const auto [across, down] = hasOwn ? frame.spacing : header.pixelSize; across > 0) {
+        grid.spacing = {across, down, 1};
         grid.spacingIsKnown = {true, true, false};
-        grid.unit = "mm";
+        grid.unit = hasOwn || header.isPixelSizeInMm ? "mm" : pixelUnit;
     }
     checkPlacement(grid);
     return grid;
 }
 
-StackPlan planStack(const DicomSeries& series, int time) {
+StackPlan planStack(const DicomSeries& series, int time, const Answers& answers) {
     const DicomHeader& header = series.first->header;
-    if (header.isMosaic) {
-        throw Error("It is a Siemens mosaic of slices; convert it to NIfTI first, with dcm2niix.");
+    if (!header.refusal.empty()) {
+        throw Error(header.refusal);
     }
-    StackPlan plan{series.slices, gridOf(series.slices.front())};
-    if (header.isFilm) {
-        plan.timepoints = static_cast<int>(plan.slices.size());
-        checkTime(time, plan.timepoints);
-        plan.slices = {series.slices[time]};
-    } else if (!plan.grid.isAnatomical) {
+    if (header.isTiled()) {
         checkTime(time, 1);
-        orderUnplaced(plan, header);
+        return planTiles(series.slices);
+    }
+    StackPlan plan{series.slices};
+    const bool isPlaced = series.slices.front().frame().isPlaced;
+    const bool isNumbered = !isPlaced && header.frames.size() == 1 && series.slices.size() > 1;
+    if (isNumbered) {
+        checkTime(time, 1);
     } else {
         takeTimePoint(plan, time);
-        plan.grid = gridOf(plan.slices.front());
-        if (plan.slices.size() > 1) {
-            placeSlices(plan);
-        }
     }
-    checkSize(plan.grid.size);
+    Geometry& grid = plan.grid = gridOf(plan.slices.front());
+    grid.size[2] = std::ssize(plan.slices);
+    if (isNumbered) {
+        stackByNumber(plan, answers);
+    }
+    if (grid.isVolume() && isPlaced) {
+        placeSlices(plan, settleGaps(plan, answers));
+    } else if (grid.isVolume() && grid.isCalibrated() && header.sliceStep != 0) {
+        grid.spacing[2] = std::abs(header.sliceStep);
+        grid.spacingIsKnown[2] = true;
+    }
+    checkSize(grid.size);
     return plan;
 }
 

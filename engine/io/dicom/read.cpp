@@ -1,5 +1,9 @@
-#include "engine/io/dicom/series.h"
+#include "engine/io/dicom/drawn.h"
 #include "engine/text.h"
+
+#include <fmt/format.h>
+
+#include <set>
 
 namespace voxcaliper::io {
 
@@ -9,111 +13,169 @@ namespace {
 
 constexpr double scanningShare = 0.2;
 
-std::vector<Series> describeAll(const DicomScan& scan) {
+using SeriesList = std::vector<const DicomSeries*>;
+
+std::vector<Series> describeAll(const SeriesList& list) {
     std::vector<Series> all;
-    for (const DicomSeries& series : scan.series) {
-        const DicomHeader& header = series.first->header;
-        const Size3 size{header.width, header.height, std::ssize(series.slices)};
-        all.push_back({series.id, header.description, header.modality,
-                       series.isSegmentation() ? Size3{} : size, series.isSegmentation()});
+    for (const DicomSeries* series : list) {
+        const DicomHeader& header = series->first->header;
+        const Size3 size = header.isTiled()
+                               ? Size3{header.matrix[0], header.matrix[1], 1}
+                               : Size3{header.width, header.height, std::ssize(series->slices)};
+        const bool hasBoth = !header.description.empty() && !series->pass.empty();
+        all.push_back({series->id, header.description + (hasBoth ? ": " : "") + series->pass,
+                       header.modality, series->isSegmentation() ? Size3{} : size,
+                       series->isSegmentation()});
     }
     return all;
 }
 
-std::optional<Geometry> referenceFor(const DicomSeries& segmentation, const DicomScan& scan) {
+/// Those with frames of the request's file, or all of a folder's.
+SeriesList seriesMeantBy(const Request& request, const DicomScan& scan) {
+    const bool isFolder = fs::is_directory(request.path);
+    const fs::path path = fs::absolute(request.path);
+    SeriesList list;
     for (const DicomSeries& series : scan.series) {
-        if (!series.isSegmentation() &&
-            series.first->header.seriesUid == segmentation.first->header.referencedSeriesUid) {
-            return planStack(series, 0).grid;
+        if (isFolder || series.first->path == path ||
+            std::ranges::any_of(
+                series.slices, [&](const DicomSlice& slice) { return slice.file->path == path; })) {
+            list.push_back(&series);
         }
     }
-    return std::nullopt;
+    return list;
+}
+
+const DicomSeries& chosenAmong(const SeriesList& list, const ReadOptions& options) {
+    return *list[chooseSeries(describeAll(list), options)];
 }
 
 Loaded readSeries(const DicomSeries& series, const DicomScan& scan, DicomDecoder& decoder,
-                  const Request& request) {
+                  Request request) {
+    const std::vector<std::string> skipped = checkWhole(series, scan, request.options.answers);
+    request.device = request.device.share(scanningShare, 1);
+    Loaded loaded =
+        series.isSegmentation()
+            ? readDicomSegmentation(series, scan, decoder, request)
+            : readDicomStack(planStack(series, request.options.time, request.options.answers),
+                             decoder, request.device);
+    addNotices(loaded.notices, skipped);
     // An id counts the parts of a UID, which only the scan of the whole folder has seen.
-    Provenance provenance{{series.first->path},
-                          request.options.dicomFiles ? request.options.seriesId : series.id};
+    Provenance& provenance = loaded.provenance = {
+        {series.first->path}, request.options.dicomFiles ? request.options.seriesId : series.id};
+    std::set seen{series.first.get()};
     for (const DicomSlice& slice : series.slices) {
-        if (slice.file->header.isCutOff) {
-            throw fileError("read", slice.file->path.filename(), damagedData().what());
-        }
-        if (slice.file->path != provenance.files.back()) {
+        if (seen.insert(slice.file.get()).second) {
             provenance.files.push_back(slice.file->path);
         }
     }
-    const Device device = request.device.share(scanningShare, 1);
-    Loaded loaded;
-    if (series.isSegmentation()) {
-        checkTime(request.options.time, 1);
-        const bool isGiven = request.reference && request.reference->isAnatomical;
-        loaded = readDicomSegmentation(
-            series, isGiven ? request.reference : referenceFor(series, scan), decoder, device);
-    } else {
-        loaded = readDicomStack(planStack(series, request.options.time), decoder, device);
-    }
-    loaded.image.geometry.frame = series.first->header.frameUid;
-    addNotices(loaded.notices, scan.notices);
-    loaded.provenance = provenance;
     return loaded;
 }
 
-DicomScan scanFolder(const Request& request, DicomDecoder& decoder) {
+/// A folder's whole tree, or a file and those beside it.
+DicomScan scanFor(const Request& request, DicomDecoder& decoder) {
     const auto& known = request.options.dicomFiles;
-    return scanDicom(known ? *known : dicomFilesIn(request.path, true, request.device), decoder,
-                     request.device.share(0, scanningShare));
+    std::vector<fs::path> paths;
+    if (fs::is_directory(request.path)) {
+        paths = known ? *known : dicomFilesIn(request.path, true, request.device);
+    } else {
+        const fs::path path = fs::absolute(request.path);
+        paths = known ? *known : dicomFilesIn(path.parent_path(), false, request.device);
+        std::erase(paths, path);
+        paths.insert(paths.begin(), path);
+    }
+    return scanDicom(paths, decoder, request.device.share(0, scanningShare));
+}
+
+/// What all the time points of a series share.
+struct OpenSeries {
+    DicomDecoder decoder;
+    std::optional<DicomHeader> header;
+    std::optional<DicomScan> scan;
+
+    static std::shared_ptr<OpenSeries> of(const Request& request) {
+        std::any* kept = request.options.keptOverTime.get();
+        if (kept == nullptr) {
+            return std::make_shared<OpenSeries>();
+        }
+        if (!kept->has_value()) {
+            kept->emplace<std::shared_ptr<OpenSeries>>(std::make_shared<OpenSeries>())
+                ->decoder.keepFrames();
+        }
+        return std::any_cast<std::shared_ptr<OpenSeries>>(*kept);
+    }
+
+    const DicomHeader& headerOf(const Request& request) {
+        return header ? *header : header.emplace(decoder.header(request.path));
+    }
+    const DicomScan& scanOf(const Request& request) {
+        return scan ? *scan : scan.emplace(scanFor(request, decoder));
+    }
+};
+
+Image middleSliceOf(const DicomSeries& series, DicomDecoder& decoder, const Device& device) {
+    constexpr Index mostTilePixels = Index{1} << 24;
+    StackPlan plan = planStack(series, 0, {{gapsDoubt().key, "close"}});
+    if (const DicomHeader& header = series.first->header; !header.isTiled()) {
+        const DicomSlice middle = plan.slices[plan.slices.size() / 2];
+        plan = {{middle}, gridOf(middle)};
+    } else if (header.pixelCount() > mostTilePixels) {
+        throw Error("It is too large for a thumbnail.");
+    }
+    return readDicomStack(plan, decoder, device).image;
 }
 
 } // namespace
 
 Loaded readDicomFile(const Request& request) {
-    DicomDecoder decoder;
-    const DicomHeader header = decoder.header(request.path);
-    if (header.kind == DicomHeader::Other) {
-        throw Error("It is a DICOM file with no image that can be read.");
-    }
+    const std::shared_ptr<OpenSeries> open = OpenSeries::of(request);
+    DicomDecoder& decoder = open->decoder;
+    const DicomHeader& header = open->headerOf(request);
     if (header.isCutOff) {
         throw damagedData();
     }
-    const fs::path path = fs::absolute(request.path);
-    const auto& known = request.options.dicomFiles;
-    std::vector<fs::path> paths =
-        known ? *known : dicomFilesIn(path.parent_path(), false, request.device);
-    std::erase(paths, path);
-    paths.insert(paths.begin(), path);
-    const DicomScan scan = scanDicom(paths, decoder, request.device.share(0, scanningShare));
-    const auto own = std::ranges::find(
-        scan.series, path, [](const DicomSeries& series) { return series.first->path; });
-    if (own == scan.series.end()) {
+    if (header.kind == DicomHeader::Other || !header.refusal.empty()) {
+        throw Error(header.refusal.empty() ? "It is a DICOM file with no image that can be read."
+                                           : header.refusal);
+    }
+    const DicomScan& scan = open->scanOf(request);
+    const SeriesList own = seriesMeantBy(request, scan);
+    if (own.empty()) {
         throw Error("It changed while it was being read.");
     }
-    Loaded loaded = readSeries(*own, scan, decoder, request);
+    // A file of one series names it better than any id.
+    const DicomSeries& series = own.size() == 1 && request.options.series.value_or(0) == 0
+                                    ? *own.front()
+                                    : chosenAmong(own, request.options);
+    Loaded loaded = readSeries(series, scan, decoder, request);
     std::size_t others = 0;
     for (const DicomSeries& part : scan.series) {
-        others += &part != &*own && !part.isSegmentation() &&
-                          part.first->header.seriesUid == header.seriesUid
-                      ? part.slices.size()
-                      : 0;
+        const DicomHeader& theirs = part.first->header;
+        const bool isOfSeries =
+            !part.isSegmentation() && !theirs.standsAlone && theirs.seriesUid == header.seriesUid;
+        others += isOfSeries && std::ranges::count(own, &part) == 0 ? part.slices.size() : 0;
     }
     if (others > 0) {
         loaded.notices.push_back(
-            "Images of its series that differ in size, spacing or orientation are left out: " +
-            std::to_string(others) + ". Open the folder to see them.");
+            fmt::format("Images of its series that are of another size, orientation or pass are "
+                        "left out: {}. Open the folder to see them.",
+                        others));
     }
     return loaded;
 }
 
 std::optional<Loaded> readDicomFolder(const Request& request) {
-    DicomDecoder decoder;
-    const DicomScan scan = scanFolder(request, decoder);
+    const std::shared_ptr<OpenSeries> open = OpenSeries::of(request);
+    DicomDecoder& decoder = open->decoder;
+    const DicomScan& scan = open->scanOf(request);
     if (scan.series.empty()) {
         return std::nullopt;
     }
-    const std::size_t chosen =
-        request.options.dicomFiles ? 0 : chooseSeries(describeAll(scan), request.options);
-    Loaded loaded = readSeries(scan.series[chosen], scan, decoder, request);
-    if (scan.series.size() > 1 && !request.options.series && request.options.seriesId.empty()) {
+    const ReadOptions& options = request.options;
+    Loaded loaded =
+        readSeries(options.dicomFiles ? scan.series.front()
+                                      : chosenAmong(seriesMeantBy(request, scan), options),
+                   scan, decoder, request);
+    if (scan.series.size() > 1 && !options.series && options.seriesId.empty()) {
         loaded.notices.emplace_back(
             "The folder also holds segmentations, which --series 1 and up choose.");
     }
@@ -122,18 +184,21 @@ std::optional<Loaded> readDicomFolder(const Request& request) {
 
 std::vector<Series> listDicomSeries(const Request& request) {
     DicomDecoder decoder;
-    const DicomScan scan = scanFolder(request, decoder);
-    std::vector<Series> all = describeAll(scan);
+    if (!fs::is_directory(request.path)) {
+        // Spares the scan of the folder, where the file cannot hold several.
+        const DicomHeader header = decoder.header(request.path);
+        if (header.kind != DicomHeader::Picture || header.frames.size() == 1) {
+            return {};
+        }
+    }
+    const DicomScan scan = scanFor(request, decoder);
+    const SeriesList list = seriesMeantBy(request, scan);
+    std::vector<Series> all = describeAll(list);
     for (std::size_t i = 0; all.size() > 1 && i < all.size() && !all[i].isSegmentation; ++i) {
         const double share =
             std::lerp(scanningShare, 1, static_cast<double>(i) / static_cast<double>(all.size()));
-        all[i].thumbnail = thumbnailOf([&] {
-            const std::vector<DicomSlice> slices = planStack(scan.series[i], 0).slices;
-            const DicomSlice& middle = slices[slices.size() / 2];
-            return readDicomStack({{middle}, gridOf(middle)}, decoder,
-                                  request.device.share(share, share))
-                .image;
-        });
+        all[i].thumbnail = thumbnailOf(
+            [&] { return middleSliceOf(*list[i], decoder, request.device.share(share, share)); });
     }
     return all;
 }

@@ -41,48 +41,78 @@ void widen(Geometry& grid, std::vector<Vec3>& places) {
     checkSize(grid.size);
 }
 
-/// Adds `weight` times one row of the grid, as a slice that lies at `place` gives it.
+/// One slice's values, and where they go.
 template <class T>
-void addRow(const T* slice, const Size3& size, const Vec3& place, Index y, double weight,
-            double outside, std::vector<double>& row) {
-    const std::array shift{std::floor(-place[0]), std::floor(-place[1])};
+struct PlacedSlice {
+    const T* values;
+    Vec3 place;
+    ValueRange padding;
+
+    bool isReal(T value) const {
+        // The padding's limits have been rounded as its values have.
+        using Limit = std::conditional_t<std::is_same_v<T, float>, float, double>;
+        return value < static_cast<Limit>(padding.low) || value > static_cast<Limit>(padding.high);
+    }
+};
+
+/// Only real values are blended. Where they make up less than half, the voxel is padding.
+struct Blend {
+    double sum = 0;
+    double weight = 0;
+    double padding = 0;
+
+    double value() const { return weight >= 0.5 ? sum / weight : padding; }
+};
+
+/// Adds `weight` times one row of the grid, as the slice gives it.
+template <class T>
+void addRow(const PlacedSlice<T>& slice, const Size3& size, Index y, double weight,
+            std::vector<Blend>& row) {
+    const std::array shift{std::floor(-slice.place[0]), std::floor(-slice.place[1])};
     for (int corner = 0; corner < 4; ++corner) {
         const auto share = [&](int axis) {
-            const double beyond = -place[axis] - shift[axis];
+            const double beyond = -slice.place[axis] - shift[axis];
             return (corner >> axis & 1) == 1 ? beyond : 1 - beyond;
         };
         const double own = weight * share(0) * share(1);
         const Index fromY = y + std::llround(shift[1]) + corner / 2;
-        Index fromX = std::llround(shift[0]) + corner % 2;
-        for (std::size_t x = 0; own > 0 && x < row.size(); ++x, ++fromX) {
-            const bool isInside = fromX >= 0 && fromX < size[0] && fromY >= 0 && fromY < size[1];
-            row[x] += own * (isInside ? slice[fromY * size[0] + fromX] : outside);
+        const Index offset = std::llround(shift[0]) + corner % 2;
+        if (own <= 0 || fromY < 0 || fromY >= size[1]) {
+            continue;
+        }
+        const Index end = std::min(std::ssize(row), size[0] - offset);
+        for (Index x = std::max<Index>(0, -offset); x < end; ++x) {
+            if (const T value = slice.values[fromY * size[0] + x + offset]; slice.isReal(value)) {
+                row[x].sum += own * value;
+                row[x].weight += own;
+            } else {
+                row[x].padding = static_cast<double>(value);
+            }
         }
     }
 }
 
 template <class T>
-ChannelPtr resampled(const T* values, const Size3& size, const std::vector<Vec3>& places,
+ChannelPtr resampled(const std::vector<PlacedSlice<T>>& slices, const Size3& size,
                      const Size3& wanted, double outside, const Device& device) {
     const Buffer output = Device().allocate<T>(voxelCount(wanted));
     parallelFor(device, wanted[1] * wanted[2], wanted[0], [&](Index begin, Index end) {
-        std::vector<double> row(wanted[0]);
+        std::vector<Blend> row(wanted[0]);
         for (Index i = begin; i < end; ++i) {
             const Index slice = i / wanted[1];
             const auto z = static_cast<double>(slice);
-            const Index above =
-                std::partition_point(places.begin() + 1, places.end() - 1,
-                                     [&](const Vec3& place) { return place[2] < z; }) -
-                places.begin();
-            const double share = std::clamp(
-                (z - places[above - 1][2]) / (places[above][2] - places[above - 1][2]), 0.0, 1.0);
-            std::ranges::fill(row, 0);
-            for (const Index from : {above - 1, above}) {
-                addRow(values + from * size[0] * size[1], size, places[from], i % wanted[1],
-                       from == above ? share : 1 - share, outside, row);
-            }
-            std::ranges::transform(row, output.data<T>() + i * wanted[0], [](double value) {
-                return static_cast<T>(std::is_integral_v<T> ? std::nearbyint(value) : value);
+            const auto above =
+                std::partition_point(slices.begin() + 1, slices.end() - 1,
+                                     [&](const PlacedSlice<T>& each) { return each.place[2] < z; });
+            const auto below = above - 1;
+            const double share =
+                std::clamp((z - below->place[2]) / (above->place[2] - below->place[2]), 0.0, 1.0);
+            std::ranges::fill(row, Blend{.padding = outside});
+            addRow(*below, size, i % wanted[1], 1 - share, row);
+            addRow(*above, size, i % wanted[1], share, row);
+            std::ranges::transform(row, output.data<T>() + i * wanted[0], [](const Blend& blend) {
+                return static_cast<T>(std::is_integral_v<T> ? std::nearbyint(blend.value())
+                                                            : blend.value());
             });
         }
     });
@@ -91,22 +121,35 @@ ChannelPtr resampled(const T* values, const Size3& size, const std::vector<Vec3>
 
 } // namespace
 
-Image resampleStack(const Image& slices, std::vector<Vec3> places, Geometry grid,
-                    const Device& device) {
+Image resampleStack(const Image& slices, const StackPlan& plan, const Device& device) {
     constexpr double densestAir = -900;
     const Size3& size = slices.geometry.size;
     const kernels::Statistics range = kernels::statistics({}, slices.pixels({}));
-
-    if (slices.valueUnit != "HU" || visitPixels(slices.pixels({}), [&](const auto* values) {
+    const bool isCt = slices.valueUnit == "HU";
+    Image image = slices;
+    image.geometry = plan.grid;
+    std::vector<Vec3> places = plan.places;
+    if (!isCt || visitPixels(slices.pixels({}), [&](const auto* values) {
             return losesContent(values, size, places, densestAir);
         })) {
-        widen(grid, places);
+        widen(image.geometry, places);
     }
-    Image image = slices;
-    image.geometry = grid;
     for (ChannelPtr& channel : image.channels) {
-        channel = visitPixels(channel->pixels({}), [&](const auto* values) {
-            return resampled(values, size, places, grid.size,
+        channel = visitPixels(channel->pixels({}), [&]<class T>(const T* values) {
+            std::vector<PlacedSlice<T>> placed;
+            for (Index z = 0; z < size[2]; ++z) {
+                ValueRange padding = paddingOf(plan.slices[z]);
+                if (std::isnan(padding.low)) {
+                    padding = {infinity, -infinity};
+                }
+                // Many scanners pad without saying so, or name another value than they use.
+                if (isCt && range.minimum < Summary::lowestAir &&
+                    padding.high < Summary::lowestAir) {
+                    padding = {range.minimum, std::max(padding.high, range.minimum)};
+                }
+                placed.push_back({values + z * size[0] * size[1], places[z], padding});
+            }
+            return resampled(placed, size, image.geometry.size,
                              slices.isShownInverted ? range.maximum : range.minimum, device);
         });
     }

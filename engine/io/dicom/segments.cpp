@@ -1,155 +1,158 @@
-#include "engine/io/dicom/series.h"
-#include "engine/labels.h"
+#include "engine/io/dicom/drawn.h"
 
-#include <set>
+#include <fmt/format.h>
+
+#include <deque>
 
 namespace voxcaliper::io {
 
 namespace {
 
-/// Empty slices are left out of the file, so the step between slices is not simply its frames'.
-Geometry gridOfFrames(const std::vector<DicomSlice>& slices,
-                      const std::optional<Geometry>& reference) {
-    const DicomHeader& header = slices.front().file->header;
-    Geometry grid = gridOf(slices.front());
-    if (!grid.isAnatomical) {
-        return grid;
-    }
-    std::set<double> heights;
-    for (const DicomSlice& slice : slices) {
-        heights.insert(std::round(1e3 * dot(slice.frame().position - grid.origin, grid.axes[2])) /
-                       1e3);
-    }
-    const double span = *heights.rbegin() - *heights.begin();
-    double smallestGap = span;
-    for (auto height = heights.begin(); std::next(height) != heights.end(); ++height) {
-        smallestGap = std::min(smallestGap, *std::next(height) - *height);
-    }
-    const bool isParallel = reference && reference->spacingIsKnown[2] &&
-                            std::abs(dot(reference->axes[2], grid.axes[2])) > 0.9999;
-    for (const double step : {std::abs(header.sliceStep), isParallel ? reference->spacing[2] : 0,
-                              smallestGap, header.thickness, span == 0 ? 1.0 : 0}) {
-        const auto fits = [&](double height) {
-            return std::abs(std::remainder((height - *heights.begin()) / step, 1)) < 0.05;
-        };
-        if (step > 0 && std::ranges::all_of(heights, fits)) {
-            const double steps = std::min(std::round(span / step), 1e9);
-            grid.origin = grid.origin + grid.axes[2] * *heights.begin();
-            grid.size[2] = static_cast<Index>(steps) + 1;
-            grid.spacing[2] = steps > 0 ? span / steps : step;
-            grid.spacingIsKnown[2] = true;
-            checkSize(grid.size);
-            return grid;
+/// Gathers each segment's voxels, by its number.
+class SegmentSheet {
+public:
+    explicit SegmentSheet(const DicomHeader& header) : header_(&header) {
+        // A label map names its background by Pixel Padding Value, and is otherwise taken to use 0.
+        const bool namesBackground =
+            header.isLabelMap && !header.padding.empty() &&
+            std::ranges::count(header.segments, header.padding.front(), &DicomSegment::number) > 0;
+        for (const DicomSegment& segment : header.segments) {
+            const bool isPadding = namesBackground && segment.number == header.padding.front();
+            const bool isBackground =
+                header.isLabelMap &&
+                (isPadding || (segment.number == 0 && !namesBackground) ||
+                 (segment.isBackground && (segment.number == 0 || !namesBackground)));
+            if (indices_.emplace(segment.number, isBackground ? none : std::ssize(drawn_)).second &&
+                !isBackground) {
+                drawn_.push_back({&segment});
+            }
+        }
+        indices_.emplace(0, none);
+        if (header.isLabelMap && !header.padding.empty()) {
+            indices_.emplace(static_cast<int>(std::clamp(header.padding.front(), 0.0, 65535.0)),
+                             none);
         }
     }
-    throw Error("Its frames do not lie on evenly spaced slices.");
+
+    /// `count` pixels of a frame's row, from column `x`. Those of tiles may hang over the picture.
+    void add(int number, Index x, Index y, Index count, const FrameLayout::Place& place) {
+        const auto [entry, isNew] = indices_.try_emplace(number, std::ssize(drawn_));
+        if (isNew) {
+            drawn_.push_back({&undescribed_.emplace_back(number)});
+        }
+        if (header_->isTiled()) {
+            const Index row = place.first[1] + y;
+            const Index end = std::min(x + count, header_->matrix[0] - place.first[0]);
+            x = std::max(x, -place.first[0]);
+            count = row < 0 || row >= header_->matrix[1] ? 0 : end - x;
+        }
+        const bool isAlongX = place.across[1] == 0;
+        for (Index i = 0; entry->second != none && i < count; i += isAlongX ? count : 1) {
+            const Index column = place.across[0] < 0 ? x + count - 1 : x + i;
+            const auto at = [&](int axis) {
+                return place.first[axis] + column * place.across[axis] + y * place.down[axis];
+            };
+            for (Index z = place.slices.first; z < place.slices.end; ++z) {
+                drawn_[entry->second].rows.push_back({{at(0), at(1), z}, isAlongX ? count : 1});
+            }
+        }
+    }
+
+    const std::vector<DrawnSegment>& segments() const { return drawn_; }
+
+private:
+    static constexpr Index none = -1;
+
+    const DicomHeader* header_;
+    std::map<int, Index> indices_;
+    std::vector<DrawnSegment> drawn_;
+    std::deque<DicomSegment> undescribed_;
+};
+
+/// `numberAt` gives the segment of each of the file's pixels, or a negative number for none.
+void addFrame(const DicomSlice& slice, const FrameLayout::Place& place, const auto& numberAt,
+              SegmentSheet& sheet) {
+    const DicomHeader& header = slice.file->header;
+    for (Index y = 0; y < header.height; ++y) {
+        const Index row = (slice.index * header.height + y) * header.width;
+        for (Index x = 0, end = 0; x < header.width; x = end) {
+            const int number = numberAt(row + x);
+            for (end = x + 1; end < header.width && numberAt(row + end) == number; ++end) {
+            }
+            if (number >= 0) {
+                sheet.add(number, x, y, end - x, place);
+            }
+        }
+    }
 }
 
-void addRuns(Index start, Index count, const auto& isInside, std::vector<Run>& runs) {
-    for (Index i = 0; i < count; ++i) {
-        if (!isInside(i)) {
-            continue;
-        }
-        if (runs.empty() || runs.back().start + runs.back().length != start + i) {
-            runs.push_back({start + i, 0});
-        }
-        ++runs.back().length;
+void addStoredFrame(const DicomSlice& slice, const FrameLayout::Place& place,
+                    const DicomPixels& pixels, SegmentSheet& sheet) {
+    const DicomHeader& header = slice.file->header;
+    const int own = header.isLabelMap ? 1 : slice.frame().segment;
+    const auto addValues = [&](const auto* values) {
+        const auto half = static_cast<int>(std::clamp(header.fullFraction / 2, 0.0, 65535.0));
+        addFrame(
+            slice, place,
+            [&](Index at) {
+                const int value = values[at];
+                return header.isLabelMap ? value : value > half ? own : -1;
+            },
+            sheet);
+    };
+    const auto* bytes = pixels.values.data<std::uint8_t>();
+    if (pixels.samples != 1 || pixels.type.bytes > 2) {
+        throw Error("Its pixel type is not one that a segmentation may have.");
     }
-}
-
-Loaded readSegmentFrames(const DicomSeries& series, const std::optional<Geometry>& reference,
-                         DicomDecoder& decoder, const Device& device) {
-    const DicomHeader& header = series.first->header;
-    const Geometry grid = gridOfFrames(series.slices, reference);
-    const DicomPixels pixels = decoder.pixels(*series.first, device.share(0, 0.5));
-    const ChannelPtr values = channelsFrom(pixels.values, pixels.type, pixels.samples).front();
-    const Index count = header.width * header.height;
-    std::vector<DicomSegment> segments = header.segments;
-    std::erase_if(segments, [](const DicomSegment& segment) {
-        return segment.number == 0;
-    }); // A label map's background.
-    const std::vector<int> labels = labelsFor(segments);
-    LayerPacker packer(grid);
-    for (std::size_t i = 0; i < segments.size(); ++i) {
-        device.checkpoint(0.5 +
-                          0.5 * static_cast<double>(i) / static_cast<double>(segments.size()));
-        std::vector<Run> runs;
-        for (const DicomSlice& slice : series.slices) {
-            const DicomFrame& frame = slice.frame();
-            if (frame.segment != 0 && frame.segment != segments[i].number) {
-                continue;
-            }
-            const Vec3 place = grid.indexOf(frame.position);
-            if (std::hypot(place[0], place[1]) > 0.5 ||
-                length(frame.across - grid.axes[0]) + length(frame.down - grid.axes[1]) > 0.01) {
-                throw Error(
-                    "Its frames are tiles, or sheared by a gantry tilt, which is not supported.");
-            }
-            const Index z = std::clamp<Index>(std::llround(place[2]), 0, grid.size[2] - 1);
-            visitPixels(values->pixels({}), [&](const auto* stored) {
-                const auto isInside = [&](Index pixel) {
-                    const Index at = slice.index * count + pixel;
-                    if (pixels.isPacked) {
-                        return (static_cast<int>(stored[at / 8]) >> at % 8 & 1) == 1;
-                    }
-                    const auto value = static_cast<double>(stored[at]);
-                    return frame.segment == 0 ? value == segments[i].number
-                                              : value > header.fullFraction / 2;
-                };
-                addRuns(z * count, count, isInside, runs);
-            });
-        }
-        packer.add(segmentOf(segments[i], labels[i]), runs);
+    if (pixels.isPacked) {
+        addFrame(
+            slice, place, [&](Index at) { return (bytes[at / 8] >> at % 8 & 1) == 1 ? own : -1; },
+            sheet);
+    } else if (pixels.type.bytes == 1) {
+        addValues(bytes);
+    } else {
+        addValues(pixels.values.data<std::uint16_t>());
     }
-    Loaded loaded{std::move(packer).finish()};
-    if (const std::optional<Image> whole =
-            reference ? uncropped(loaded.image, *reference) : std::nullopt) {
-        loaded.image = *whole;
-    } else if (grid.isAnatomical) {
-        loaded.notices.emplace_back("This segmentation covers only the slices that it stores, and "
-                                    "their ends do not count as edges; "
-                                    "open it with its image to measure it whole.");
-    }
-    if (header.fullFraction > 1) {
-        loaded.notices.emplace_back(
-            "Its segments are fractions; a voxel counts where it is more than half inside.");
-    }
-    return loaded;
 }
 
 } // namespace
 
-Segment segmentOf(const DicomSegment& stored, int label) {
-    Segment segment{stored.name, labelColour(label), 0, label};
-    std::ranges::transform(stored.colour, segment.colour.begin(),
-                           [](double part) { return std::clamp(part, 0.0, 1.0); });
-    return segment;
-}
-
-std::vector<int> labelsFor(const std::vector<DicomSegment>& segments) {
-    std::vector<int> labels(segments.size());
-    std::ranges::transform(segments, labels.begin(), &DicomSegment::number);
-    const std::set distinct(labels.begin(), labels.end());
-    if (labels.size() > 65535) {
-        throw Error("It is past the limit of 65,535 segments.");
+Loaded readSegmentFrames(const DicomSeries& series, const Underlay& underlay, int time,
+                         DicomDecoder& decoder, const Device& device) {
+    const DicomHeader& header = series.first->header;
+    SegmentFrames all = arrangeFrames(series, underlay);
+    // Frames that are left out are empty, and the image may go on after the last that is stored.
+    if (all.timepoints > 1 && underlay.grid && underlay.series == nullptr) {
+        all.timepoints = std::max(all.timepoints, time + 1);
     }
-    if (!labels.empty() &&
-        (distinct.size() < labels.size() || *distinct.begin() < 1 || *distinct.rbegin() > 65535)) {
-        std::ranges::generate(labels, [label = 0]() mutable { return ++label; });
+    checkTime(time, all.timepoints);
+    const FrameLayout layout = layOutFrames(all, underlay.grid);
+    SegmentSheet sheet(header);
+    const DicomFile* decoded = nullptr;
+    DicomPixels pixels;
+    for (std::size_t i = 0; i < all.frames.size(); ++i) {
+        const DicomSlice& slice = all.frames[i].slice;
+        const double done = static_cast<double>(i) / static_cast<double>(all.frames.size());
+        device.checkpoint(done);
+        if (all.frames[i].time != time) {
+            continue;
+        }
+        if (decoded != slice.file.get()) {
+            decoded = slice.file.get();
+            pixels = decoder.pixels(*decoded, device.share(done, done));
+        }
+        addStoredFrame(slice, layout.places[i], pixels, sheet);
     }
-    return labels;
-}
-
-Loaded readDicomSegmentation(const DicomSeries& series, const std::optional<Geometry>& reference,
-                             DicomDecoder& decoder, const Device& device) {
-    if (series.first->header.kind == DicomHeader::Segmentation) {
-        return readSegmentFrames(series, reference, decoder, device);
+    Loaded loaded = packSegments(sheet.segments(), layout.grid, layout.sides);
+    loaded.image.timepoints = all.timepoints;
+    if (header.fullFraction > 1) {
+        loaded.notices.emplace_back(
+            "Its segments are fractions; a voxel counts where it is more than half inside.");
     }
-    if (!reference || !reference->isAnatomical) {
-        throw Error("An RT Structure Set needs the scan that it was drawn on: add it to that as a "
-                    "layer, put both in one folder, or name the scan with --reference.");
+    if (decoded == nullptr) {
+        loaded.notices.push_back(fmt::format("Nothing is drawn at time point {}.", time));
     }
-    return readStructures(decoder.header(series.first->path, true), *reference, device);
+    return loaded;
 }
 
 } // namespace voxcaliper::io

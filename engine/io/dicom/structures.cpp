@@ -1,51 +1,31 @@
-#include "engine/io/dicom/series.h"
-#include "engine/labels.h"
+#include "engine/io/dicom/drawn.h"
+#include "engine/text.h"
 
 #include <fmt/format.h>
+
+#include <ranges>
 
 namespace voxcaliper::io {
 
 namespace {
 
-/// The voxels of slice `z` whose centres lie inside an odd number of the contours, which are in
-/// voxel coordinates.
-void fillContours(const std::vector<Contour>& contours, const Size3& size, Index z,
-                  std::vector<Run>& runs) {
-    const auto firstAtOrAfter = [&](double place, int axis) {
-        return static_cast<Index>(
-            std::clamp(std::ceil(place), 0.0, static_cast<double>(size[axis])));
-    };
-    std::map<Index, std::vector<Index>> crossings;
-    for (const Contour& contour : contours) {
-        for (std::size_t i = 0; i < contour.size(); ++i) {
-            const auto [from, to] =
-                std::minmax(contour[i], contour[(i + 1) % contour.size()],
-                            [](const Vec3& a, const Vec3& b) { return a[1] < b[1]; });
-            for (Index y = firstAtOrAfter(from[1], 1); y < firstAtOrAfter(to[1], 1); ++y) {
-                const double share = (static_cast<double>(y) - from[1]) / (to[1] - from[1]);
-                crossings[y].push_back(firstAtOrAfter(std::lerp(from[0], to[0], share), 0));
-            }
-        }
-    }
-    for (auto& [y, xs] : crossings) {
-        std::ranges::sort(xs);
-        for (std::size_t i = 0; i + 1 < xs.size(); i += 2) {
-            runs.push_back({linearIndex(size, {xs[i], y, z}), xs[i + 1] - xs[i]});
-        }
-    }
-}
-
 /// In voxel coordinates, by their height.
-std::map<double, std::vector<Contour>> contoursByPlane(const DicomSegment& segment,
-                                                       const Geometry& grid) {
-    std::map<double, std::vector<Contour>> planes;
+using ContourPlanes = std::map<double, std::vector<Contour>>;
+
+ContourPlanes contoursByPlane(const DicomSegment& segment, const Geometry& grid) {
+    ContourPlanes planes;
     for (Contour contour : segment.contours) {
         std::ranges::transform(contour, contour.begin(),
                                [&](const Vec3& point) { return grid.indexOf(point); });
         const double height = contour.front()[2];
         for (const Vec3& point : contour) {
-            if (!std::isfinite(length(point)) || std::abs(point[2] - height) > 0.25) {
-                throw Error(fmt::format("The contours of \"{}\" do not lie in the image's slices.",
+            if (!std::isfinite(length(point)) || length(point) > 2 * maxAxisLength) {
+                throw Error(
+                    fmt::format("A contour of \"{}\" lies far outside the image.", segment.name));
+            }
+            if (std::abs(point[2] - height) > 0.25) {
+                throw Error(fmt::format("The contours of \"{}\" do not lie in the image's slices; "
+                                        "name the scan that they were drawn on with --reference.",
                                         segment.name));
             }
         }
@@ -56,47 +36,122 @@ std::map<double, std::vector<Contour>> contoursByPlane(const DicomSegment& segme
     return planes;
 }
 
+/// The contour on whole numbers, where it steps from one voxel centre to the next once `shift` is
+/// taken off y.
+std::optional<Contour> onVoxelCentres(Contour contour, double shift) {
+    constexpr double tolerance = 0.03;
+    for (Vec3& point : contour) {
+        const Vec3 centre{std::round(point[0]), std::round(point[1] - shift), point[2]};
+        if (std::hypot(point[0] - centre[0], point[1] - shift - centre[1]) > tolerance) {
+            return std::nullopt;
+        }
+        point = centre;
+    }
+    for (std::size_t i = 0; i < contour.size(); ++i) {
+        const Vec3 side = contour[(i + 1) % contour.size()] - contour[i];
+        if (side[0] != 0 && side[1] != 0 && std::abs(side[0]) != std::abs(side[1])) {
+            return std::nullopt;
+        }
+    }
+    return contour;
+}
+
+/// Programs that trace a mask run their outlines through the centres of its outermost voxels. Where
+/// all of a structure's do so, this puts them exactly there.
+bool snapTracedOutlines(ContourPlanes& planes) {
+    // A gantry tilt shifts the centres of each slice along y.
+    const auto shiftOf = [](const std::vector<Contour>& contours) {
+        return std::remainder(contours.front().front()[1], 1);
+    };
+    const bool isSheared = std::ranges::any_of(planes, [&](const auto& plane) {
+        return std::abs(std::remainder(shiftOf(plane.second) - shiftOf(planes.begin()->second),
+                                       1)) > 0.05;
+    });
+    ContourPlanes snapped;
+    for (const auto& [height, contours] : planes) {
+        for (const Contour& contour : contours) {
+            const auto centres = onVoxelCentres(contour, isSheared ? shiftOf(contours) : 0);
+            if (!centres) {
+                return false;
+            }
+            snapped[height].push_back(*centres);
+        }
+    }
+    planes = std::move(snapped);
+    return !planes.empty();
+}
+
+/// A contour has no thickness of its own, so it takes that of the steps to its neighbours.
+std::vector<SliceSpan> slicesOfContours(const ContourPlanes& contours, const Geometry& grid) {
+    std::vector<DrawnPlane> planes;
+    for (const double height : std::views::keys(contours)) {
+        planes.push_back({height});
+    }
+    for (std::size_t i = 0; i + 1 < planes.size(); ++i) {
+        if (const double gap = planes[i + 1].height - planes[i].height;
+            gap < 1.5 || isRepeatedGap(planes, i, grid)) {
+            planes[i].depth = std::max(planes[i].depth, gap);
+            planes[i + 1].depth = gap;
+        }
+    }
+    std::vector<SliceSpan> spans = slicesFilledBy(planes, grid);
+    const bool fillsNone =
+        std::ranges::all_of(spans, [](const SliceSpan& span) { return span.end <= span.first; });
+    if (fillsNone && !spans.empty() && grid.isVolume()) { // It lies between two slices.
+        const Index nearest = std::llround(planes[planes.size() / 2].height);
+        spans[spans.size() / 2] = {nearest, nearest + 1};
+    }
+    return spans;
+}
+
+DrawnSegment drawStructure(const DicomSegment& segment, const Geometry& grid,
+                           std::vector<std::string>& notices) {
+    ContourPlanes planes = contoursByPlane(segment, grid);
+    const bool isTraced = snapTracedOutlines(planes);
+    const std::vector<SliceSpan> spans = slicesOfContours(planes, grid);
+    DrawnSegment drawn{&segment};
+    auto span = spans.begin();
+    for (const auto& [height, contours] : planes) {
+        const auto [first, end] = *span++;
+        if (grid.isVolume() && (end != first + 1 || !liesOnSlice(height, grid))) {
+            addNotices(notices, {"Some contours are not spaced as the image's slices are; each "
+                                 "slice takes the nearest contour of a structure."});
+        }
+        for (const VoxelRow& row : filledContours(contours, segment.isExclusive, isTraced)) {
+            for (Index z = first; z < end; ++z) {
+                drawn.rows.push_back({{row.first[0], row.first[1], z}, row.length});
+            }
+        }
+    }
+    if (isTraced) {
+        addNotices(notices, {"Some outlines run through the centres of voxels, as those traced "
+                             "from a mask do; those voxels count as inside."});
+    }
+    return drawn;
+}
+
 } // namespace
 
 Loaded readStructures(const DicomHeader& header, const Geometry& grid, const Device& device) {
-    const std::vector<int> labels = labelsFor(header.segments);
-    LayerPacker packer(grid);
-    std::size_t outside = 0;
+    std::vector<DrawnSegment> drawn;
+    std::vector<std::string> notices;
     int open = 0;
-    bool isOffSlice = false;
-    bool skipsSlices = false;
-    for (std::size_t i = 0; i < labels.size(); ++i) {
-        device.checkpoint(static_cast<double>(i) / static_cast<double>(labels.size()));
-        std::vector<Run> runs;
-        std::optional<double> before;
-        for (const auto& [height, contours] : contoursByPlane(header.segments[i], grid)) {
-            const double z = std::round(height);
-            if (z < 0 || z >= static_cast<double>(grid.size[2])) {
-                outside += contours.size();
-                continue;
-            }
-            isOffSlice = isOffSlice || std::abs(height - z) > 0.25;
-            skipsSlices = skipsSlices || z > before.value_or(z) + 1;
-            before = z;
-            fillContours(contours, grid.size, static_cast<Index>(z), runs);
-        }
-        open += header.segments[i].openContours;
-        packer.add(segmentOf(header.segments[i], labels[i]), runs);
+    for (const DicomSegment& segment : header.segments) {
+        device.checkpoint(static_cast<double>(drawn.size()) /
+                          static_cast<double>(header.segments.size()));
+        drawn.push_back(drawStructure(segment, grid, notices));
+        open += segment.openContours;
     }
-    Loaded loaded{std::move(packer).finish()};
-    for (const auto& [applies, notice] : std::initializer_list<std::pair<bool, std::string>>{
-             {outside > 0,
-              fmt::format("Contours on slices that the image lacks are left out, {} in all.",
-                          outside)},
-             {open > 0,
-              fmt::format("Points and open lines enclose nothing, and are left out, {} in all.",
-                          open)},
-             {isOffSlice, "Some contours lie between the image's slices, and fill the nearest."},
-             {skipsSlices, "Some structures skip slices, which stay empty."}}) {
-        if (applies) {
-            loaded.notices.push_back(notice);
-        }
+    if (open > 0) {
+        notices.push_back(fmt::format(
+            "Points and open lines enclose nothing, and are left out, {} in all.", open));
     }
+    if (!grid.isVolume() && !grid.spacingIsKnown[2]) {
+        notices.emplace_back(
+            "The image is one slice, so these are the structures' sections in it.");
+    }
+    Loaded loaded = packSegments(drawn, grid, Sides::Borders);
+    addNotices(loaded.notices, notices);
     return loaded;
 }
 

@@ -1,53 +1,11 @@
 #include "engine/io/tiff/file.h"
 
-#include "engine/io/payload.h"
 #include "engine/io/readers.h"
-
-#include <tiffio.h>
+#include "engine/io/tiff/tags.h"
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 namespace voxcaliper::io {
-
-namespace {
-
-constexpr Index largestTileBytes = Index{128} << 20;
-
-template <class T>
-T tagOf(TIFF* file, std::uint32_t tag, T otherwise = {}) {
-    TIFFGetFieldDefaulted(file, tag, &otherwise);
-    return otherwise;
-}
-
-/// Inks and subsampled colours, which libtiff turns into RGB.
-bool needsConversion(int photometric) {
-    return photometric > PHOTOMETRIC_MASK;
-}
-
-/// Copies every `stride`th sample of a row, from `first` on.
-void copySamples(const std::byte* row, Index first, Index stride, Index count,
-                 const PageFormat& format, std::byte* target) {
-    const Index bytes = format.type.bytes;
-    if (format.bits == 8 * bytes && stride == 1) {
-        std::memcpy(target, row, count * bytes);
-        return;
-    }
-    for (Index i = 0, sample = first; i < count; ++i, sample += stride) {
-        if (format.bits == 8 * bytes) {
-            std::copy_n(row + sample * bytes, bytes, target + i * bytes);
-            continue;
-        }
-        std::uint16_t value = 0;
-        for (Index bit = sample * format.bits; bit < (sample + 1) * format.bits; ++bit) {
-            value = value << 1 | (std::to_integer<int>(row[bit / 8]) >> (7 - bit % 8) & 1);
-        }
-        std::memcpy(target + i * bytes, &value, bytes);
-    }
-}
-
-} // namespace
 
 TiffFile::TiffFile(const std::filesystem::path& path, const char* mode)
     : path_(path), handle_(nullptr, TIFFClose) {
@@ -77,44 +35,70 @@ TiffTags TiffFile::survey(const Device& device) {
                      tagOf<std::uint32_t>(file, TIFFTAG_IMAGELENGTH), 1};
     checkSize(size);
     tags.pagePixels = voxelCount(size);
+    const int unit = tagOf<std::uint16_t>(file, TIFFTAG_RESOLUTIONUNIT);
+    if (unit != RESUNIT_NONE && tags.resolution[0] > 0) {
+        tags.resolutionUnit =
+            unit == RESUNIT_CENTIMETER ? ResolutionUnit::Centimetre : ResolutionUnit::Inch;
+    }
+    const std::uint64_t start = TIFFGetStrileOffset(file, 0);
+    const std::uint64_t room = file_size(path_) - std::min<std::uint64_t>(start, file_size(path_));
+    if (const std::uint64_t bytes = plainPageBytes();
+        bytes > 0 && TIFFLastDirectory(file) != 0 && room > bytes &&
+        (TIFFCurrentDirOffset(file) < start || TIFFCurrentDirOffset(file) >= start + 2 * bytes)) {
+        tags.pagesInRow = static_cast<int>(std::min<std::uint64_t>(room / bytes, INT32_MAX));
+    }
 
     for (bool isLast = false; !isLast;) {
         device.checkpoint(0);
         if ((tagOf<std::uint32_t>(file, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
-            directories_.push_back(TIFFCurrentDirOffset(file));
+            pages_.push_back(static_cast<int>(directories_.size()));
         }
+        directories_.push_back(TIFFCurrentDirOffset(file));
         isLast = TIFFLastDirectory(file) != 0;
         if (hasCutTag_ || (!isLast && TIFFReadDirectory(file) == 0)) {
             throw damagedData();
         }
     }
-    tags.pages = static_cast<int>(directories_.size());
+    tags.pages = static_cast<int>(pages_.size());
     return tags;
 }
 
-// Past 4 GB ImageJ writes one directory, and all pages in a row behind the first.
-Index TiffFile::turnTo(int page) {
-    const bool hasDirectory = page < std::ssize(directories_);
-    if (page < 0 || (!hasDirectory && directories_.size() != 1)) {
-        throw Error("A page that its description names is missing.");
-    }
+Index TiffFile::plainPageBytes() const {
     TIFF* file = handle();
-    const std::uint64_t directory = directories_[hasDirectory ? page : 0];
-    if (TIFFCurrentDirOffset(file) != directory && TIFFSetSubDirectory(file, directory) == 0) {
-        throw damagedData();
-    }
-    if (hasDirectory) {
+    if (tagOf<std::uint16_t>(file, TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+        TIFFIsTiled(file) != 0 || tagOf<std::uint16_t>(file, TIFFTAG_BITSPERSAMPLE) % 8 != 0 ||
+        needsConversion(tagOf<std::uint16_t>(file, TIFFTAG_PHOTOMETRIC))) {
         return 0;
     }
-    if (tagOf<std::uint16_t>(file, TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
-        TIFFIsTiled(file) != 0 || tagOf<std::uint16_t>(file, TIFFTAG_SAMPLESPERPIXEL) != 1 ||
-        tagOf<std::uint16_t>(file, TIFFTAG_BITSPERSAMPLE) % 8 != 0) {
-        throw Error("A page that its description names is missing.");
-    }
-    return page * TIFFScanlineSize(file) * tagOf<std::uint32_t>(file, TIFFTAG_IMAGELENGTH);
+    const Index planes =
+        isInterleaved(file) ? 1 : tagOf<std::uint16_t>(file, TIFFTAG_SAMPLESPERPIXEL);
+    return planes * TIFFScanlineSize(file) * tagOf<std::uint32_t>(file, TIFFTAG_IMAGELENGTH);
 }
 
-PageFormat TiffFile::formatOf(int page) {
+Index TiffFile::turnTo(TiffPage page) {
+    const auto missing = [] { return Error("A page that its description names is missing."); };
+    const bool isNamed = page.directory >= 0 && page.number == 0;
+    const Index place = std::ranges::upper_bound(pages_, page.directory) - pages_.begin() +
+                        page.number - (page.directory >= 0 ? 1 : 0);
+    const bool isInRow = directories_.size() == 1 && place > 0;
+    if (page.number < 0 || page.directory >= std::ssize(directories_) ||
+        (!isNamed && !isInRow && place >= std::ssize(pages_))) {
+        throw missing();
+    }
+    const std::uint64_t directory = directories_[isNamed   ? page.directory
+                                                 : isInRow ? 0
+                                                           : pages_[place]];
+    if (TIFFCurrentDirOffset(handle()) != directory &&
+        TIFFSetSubDirectory(handle(), directory) == 0) {
+        throw damagedData();
+    }
+    if (isInRow && plainPageBytes() == 0) {
+        throw missing();
+    }
+    return isInRow ? place * plainPageBytes() : 0;
+}
+
+PageFormat TiffFile::formatOf(TiffPage page) {
     TIFF* file = handle();
     const Index shift = turnTo(page);
     const int compression = tagOf<std::uint16_t>(file, TIFFTAG_COMPRESSION);
@@ -140,7 +124,7 @@ PageFormat TiffFile::formatOf(int page) {
     if (kind > SAMPLEFORMAT_VOID ||
         !std::has_single_bit(static_cast<unsigned>(format.type.bytes)) || format.bits > 64 ||
         (isPacked && (format.bits > 16 || format.type.kind != StoredType::Unsigned)) ||
-        (format.type.kind == StoredType::Real && format.bits < 32)) {
+        (format.type.kind == StoredType::Real && format.bits < 16)) {
         throw Error("Its pixel type is not supported.");
     }
     std::uint16_t extras = 0;
@@ -154,7 +138,7 @@ PageFormat TiffFile::formatOf(int page) {
          i < (TIFFIsTiled(file) != 0 ? TIFFNumberOfTiles(file) : TIFFNumberOfStrips(file)); ++i) {
         const std::uint64_t bytes = TIFFGetStrileByteCount(file, i);
         const std::uint64_t start = TIFFGetStrileOffset(file, i);
-        if (bytes == 0 || bytes > fileBytes || start > fileBytes ||
+        if ((bytes == 0 && !isSparse(file, i)) || bytes > fileBytes || start > fileBytes ||
             start + shift + bytes > fileBytes) {
             throw damagedData();
         }
@@ -162,73 +146,12 @@ PageFormat TiffFile::formatOf(int page) {
     }
     if (needsConversion(format.photometric)) {
         format = {format.width, format.height, 3, 8, {}, format.photometric};
-    } else if (compression == COMPRESSION_NONE &&
+    } else if (compression == COMPRESSION_NONE && TIFFIsTiled(file) == 0 &&
                storedBits < static_cast<double>(format.width * format.height * format.samples *
                                                 format.bits)) {
         throw damagedData();
     }
     return format;
-}
-
-void TiffFile::read(int page, const std::vector<std::byte*>& planes) {
-    const PageFormat format = formatOf(page);
-    const Index count = format.width * format.height;
-    TIFF* file = handle();
-    if (const Index shift = turnTo(page); shift > 0) {
-        Payload(path_, static_cast<Index>(TIFFGetStrileOffset(file, 0)) + shift, false, {})
-            .read(planes.front(), count * format.type.bytes);
-        if (TIFFIsByteSwapped(file) != 0) {
-            swapBytes(planes.front(), count * format.type.bytes, format.type);
-        }
-    } else if (needsConversion(format.photometric)) {
-        const Buffer colours = Device().allocate<std::uint32_t>(count);
-        if (TIFFReadRGBAImageOriented(file, format.width, format.height,
-                                      colours.data<std::uint32_t>(), orientation(), 1) == 0) {
-            throw Error("Its colours are damaged, or of a kind that is not supported.");
-        }
-        for (int part = 0; part < 3; ++part) {
-            copySamples(colours.data<std::byte>(), part, 4, count, format, planes[part]);
-        }
-    } else {
-        readBlocks(format, planes);
-    }
-}
-
-// A block is a tile, or one row of a strip.
-void TiffFile::readBlocks(const PageFormat& format, const std::vector<std::byte*>& planes) const {
-    TIFF* file = handle();
-    const bool isTiled = TIFFIsTiled(file) != 0;
-    const Index width = isTiled ? tagOf<std::uint32_t>(file, TIFFTAG_TILEWIDTH) : format.width;
-    const Index height = isTiled ? tagOf<std::uint32_t>(file, TIFFTAG_TILELENGTH) : 1;
-    const Index rowBytes = isTiled ? TIFFTileRowSize(file) : TIFFScanlineSize(file);
-    if (rowBytes < 1 || rowBytes > largestTileBytes / height) {
-        throw Error("Its tiles are past the limit of 128 MB.");
-    }
-    std::vector<std::byte> block(rowBytes * height);
-    const int together = tagOf<std::uint16_t>(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG
-                             ? format.samples
-                             : 1;
-    const auto readBlock = [&](Index x, Index y, int first) {
-        if ((isTiled ? TIFFReadTile(file, block.data(), x, y, 0, first)
-                     : TIFFReadScanline(file, block.data(), y, first)) < 0) {
-            throw damagedData();
-        }
-        for (Index row = 0; row < std::min(height, format.height - y); ++row) {
-            for (int sample = 0; sample < together; ++sample) {
-                copySamples(&block[row * rowBytes], sample, together,
-                            std::min(width, format.width - x), format,
-                            planes[first + sample] +
-                                ((y + row) * format.width + x) * format.type.bytes);
-            }
-        }
-    };
-    for (int first = 0; first < format.samples; first += together) {
-        for (Index y = 0; y < format.height; y += height) {
-            for (Index x = 0; x < format.width; x += width) {
-                readBlock(x, y, first);
-            }
-        }
-    }
 }
 
 int TiffFile::orientation() const {

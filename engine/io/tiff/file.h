@@ -35,9 +35,9 @@ public:
     /// Walks the pages, leaving out reduced copies, and returns what the first says.
     TiffTags survey(const Device& device);
     /// Of a page that is there, and whose data lies within the file.
-    PageFormat formatOf(int page);
+    PageFormat formatOf(TiffPage page);
     /// Into one plane for each sample.
-    void read(int page, const std::vector<std::byte*>& planes);
+    void read(TiffPage page, const std::vector<std::byte*>& planes);
 
     /// Of the page used last.
     int orientation() const;
@@ -45,13 +45,19 @@ public:
 
 private:
     /// Returns how far the page's data lies behind that of the directory that is now current.
-    Index turnTo(int page);
+    Index turnTo(TiffPage page);
+    /// Of the current page, where others could follow it without directories; otherwise 0.
+    Index plainPageBytes() const;
+    void readInRow(Index shift, const PageFormat& format,
+                   const std::vector<std::byte*>& planes) const;
     void readBlocks(const PageFormat& format, const std::vector<std::byte*>& planes) const;
 
     std::filesystem::path path_;
     bool hasCutTag_ = false;
     std::unique_ptr<tiff, void (*)(tiff*)> handle_;
     std::vector<std::uint64_t> directories_;
+    /// Those of them that are no reduced copies.
+    std::vector<int> pages_;
 };
 
 } // namespace voxcaliper::io

@@ -1,15 +1,23 @@
 #pragma once
 
-#include "engine/image.h"
+#include "engine/io/tiff/value_curve.h"
 
 namespace voxcaliper::io {
+
+struct TiffPage {
+    /// Reduced copies are not counted. Negative for a page that is missing.
+    int number = -1;
+    /// Where the count starts: OME names a directory among all, whatever it holds. Negative for the
+    /// file's start.
+    int directory = -1;
+};
 
 /// Which of a TIFF's pages form one image, and how large its voxels are.
 struct TiffLayout {
     struct Plane {
         /// In `files`.
         int file = 0;
-        int page = -1;
+        TiffPage page;
     };
 
     std::string name;
@@ -19,15 +27,21 @@ struct TiffLayout {
     int channels = 1;
     int timepoints = 1;
     std::vector<std::string> channelNames;
-    /// From stored values to true ones.
-    double slope = 1;
-    double intercept = 0;
+    ValueCurve curve;
+    /// In a microscope's file a palette is only the colour map that it was shown with.
+    bool showsPalette = false;
+    /// Whether the description calls a page's samples channels.
+    bool holdsChannelsAsSamples = false;
+    /// Whether it is one of several ways to read the same pages.
+    bool isGuess = false;
     /// Channels run fastest, then slices, then time points.
     std::vector<Plane> planes;
     /// The first is empty and stands for the file itself; the others lie beside it.
     std::vector<std::string> files{""};
     std::vector<std::string> notices;
 };
+
+enum class ResolutionUnit { None, Inch, Centimetre };
 
 /// What a file's first page says.
 struct TiffTags {
@@ -38,10 +52,20 @@ struct TiffTags {
     int samples = 1;
     int pages = 1;
     Index pagePixels = 1;
+    ResolutionUnit resolutionUnit = ResolutionUnit::None;
+    /// Past 4 GB ImageJ writes one directory, and all pages in a row behind the first. This is how
+    /// many would fit, where anything follows the first; otherwise 0.
+    int pagesInRow = 0;
 };
 
 /// Empty where the description is not ImageJ's, OME's, or tifffile's of the whole file. Throws
 /// Error where it is damaged.
 std::vector<TiffLayout> parseTiffDescription(const TiffTags& tags);
+
+/// The file beside it that holds an OME set's description in its place; mostly empty.
+std::string omeMetadataFileOf(const std::string& description);
+
+/// By the resolution tags alone, which count only where they are finer than any print.
+void calibrateByResolution(TiffLayout& layout, const TiffTags& tags);
 
 } // namespace voxcaliper::io

@@ -1,5 +1,7 @@
+#include "engine/io/kept_open.h"
 #include "engine/io/readers.h"
 #include "engine/io/tiff/file.h"
+#include "engine/json.h"
 #include "kernels/runtime/platform.h"
 
 #include <tiff.h>
@@ -17,10 +19,17 @@ namespace {
 /// A TIFF, and the ones beside it that its description names.
 class TiffSet {
 public:
-    explicit TiffSet(const Request& request) : request_(request), own_(request.path, "rm") {
-        const TiffTags tags = own_.survey(request.device);
+    TiffSet(const fs::path& path, const Device& device)
+        : path_(fs::absolute(path)), own_(path, "rm") {
+        TiffTags tags = own_.survey(device);
+        const std::string holder = omeMetadataFileOf(tags.description);
+        if (!holder.empty()) {
+            tags.description = descriptionIn(holder);
+        }
         layouts_ = parseTiffDescription(tags);
-        isFromMicroscopy_ = !layouts_.empty() && !tags.description.starts_with('{');
+        for (TiffLayout& layout : layouts_) {
+            layout.files.front() = holder;
+        }
         if (layouts_.empty()) {
             groupPages(tags);
         }
@@ -28,15 +37,31 @@ public:
 
     const std::vector<TiffLayout>& layouts() const { return layouts_; }
 
-    std::vector<Series> series(bool withThumbnails) {
+    /// The series that have pages in this file, the largest pages first where only that tells an
+    /// image from its thumbnail. Every file of an OME set describes all of the set's series.
+    std::vector<int> ownSeries() const {
+        std::vector<int> own;
+        for (int i = 0; i < std::ssize(layouts_); ++i) {
+            if (std::ranges::any_of(layouts_[i].planes, [&](const TiffLayout::Plane& plane) {
+                    return isOwn(layouts_[i].files[plane.file]);
+                })) {
+                own.push_back(i);
+            }
+        }
+        std::ranges::stable_sort(own, std::greater(), [&](int i) {
+            return layouts_[i].grid.size[0] * layouts_[i].grid.size[1];
+        });
+        return own.empty() ? std::vector{0} : own;
+    }
+
+    std::vector<Series> series(bool withThumbnails, const Device& device) {
         std::vector<Series> all;
         for (const TiffLayout& layout : layouts_) {
             Series& series =
                 all.emplace_back(Series{.description = layout.name, .modality = "TIFF"});
             if (withThumbnails && layouts_.size() > 1) {
                 series.thumbnail = thumbnailOf([&] {
-                    Image middle =
-                        read(layout, layout.grid.size[2] / 2, 1, request_.device.share(0, 0));
+                    Image middle = read(layout, layout.grid.size[2] / 2, 1, device.share(0, 0));
                     series.size = {middle.geometry.size[0], middle.geometry.size[1],
                                    layout.grid.size[2]};
                     return middle;
@@ -76,13 +101,10 @@ public:
             fileOf(layout, planes[i]).read(planes[i].page, targets);
         }
         for (const Buffer& volume : volumes) {
-            const ChannelPtr stored = channelsFrom(volume, format.type).front();
-            const bool isScaled = layout.slope != 1 || layout.intercept != 0;
-            image.channels.push_back(isScaled ? rescaled(*stored, layout.slope, layout.intercept)
-                                              : stored);
+            image.channels.push_back(channelsFrom(volume, format.type).front());
         }
         unifyTypes(image.channels);
-        interpret(image, format, fileOf(layout, planes.back()));
+        interpret(image, format, layout, fileOf(layout, planes.back()));
         return image;
     }
 
@@ -91,13 +113,18 @@ private:
     void groupPages(const TiffTags& tags) {
         std::vector<PageFormat> formats;
         for (int page = 0; page < tags.pages; ++page) {
-            const PageFormat format = own_.formatOf(page);
+            const PageFormat format = own_.formatOf({page});
             const std::size_t group = std::ranges::find(formats, format) - formats.begin();
             if (group == formats.size()) {
                 formats.push_back(format);
-                layouts_.emplace_back(fmt::format("From page {}", page));
+                layouts_.push_back({.name = fmt::format("From page {}", page),
+                                    .grid = {.size = {format.width, format.height, 1}},
+                                    .showsPalette = true});
+                if (page == 0) { // The tags are this page's.
+                    calibrateByResolution(layouts_.back(), tags);
+                }
             }
-            layouts_[group].planes.push_back({0, page});
+            layouts_[group].planes.push_back({0, {page}});
             layouts_[group].grid.size[2] = std::ssize(layouts_[group].planes);
         }
         if (layouts_.empty()) {
@@ -105,31 +132,49 @@ private:
         }
     }
 
-    void interpret(Image& image, const PageFormat& format, const TiffFile& file) const {
+    static void interpret(Image& image, const PageFormat& format, const TiffLayout& layout,
+                          const TiffFile& file) {
         const bool isOnePage = std::ssize(image.channels) == format.samples;
+        // ImageJ saves a composite of three 16-bit channels as one colour page.
+        const bool isComposite = layout.holdsChannelsAsSamples && format.bits > 8;
         if (isOnePage && (format.samples == 3 || format.samples == 4) &&
-            format.photometric > PHOTOMETRIC_MINISBLACK) {
+            format.photometric > PHOTOMETRIC_MINISBLACK && !isComposite) {
             image.content = Content::Colour;
         }
         image.hasAlpha = isOnePage && format.hasAlpha;
         image.isShownInverted = format.photometric == PHOTOMETRIC_MINISWHITE;
-        // In a microscope's file a palette is only the colour map that it was shown with.
-        if (format.photometric == PHOTOMETRIC_PALETTE && !isFromMicroscopy_ &&
-            format.samples == 1 && format.bits <= 16) {
+        const bool hasPalette =
+            format.photometric == PHOTOMETRIC_PALETTE && format.samples == 1 && format.bits <= 16;
+        if (hasPalette && layout.showsPalette) {
             applyPalette(image, file.palette());
         }
+        const bool startsWhite = hasPalette && layout.curve.function >= 0 &&
+                                 file.palette().front() > file.palette().back();
+        applyValueCurve(image, layout.curve, image.isShownInverted || startsWhite);
         applyOrientation(image, file.orientation());
+    }
+
+    bool isOwn(const std::string& name) const { return name.empty() || name == path_.filename(); }
+
+    /// Of a companion file, or of the TIFF that holds it for the whole set.
+    std::string descriptionIn(const std::string& name) const {
+        const fs::path path = path_.parent_path() / name;
+        return namingTheFile("read", name, [&] {
+            checkReadable(path);
+            return formatInside(path) == nullptr ? readText(path)
+                                                 : TiffFile(path, "rm").survey({}).description;
+        });
     }
 
     TiffFile& fileOf(const TiffLayout& layout, const TiffLayout::Plane& plane) {
         const std::string& name = layout.files.at(plane.file);
-        if (name.empty() || name == request_.path.filename()) {
+        if (isOwn(name)) {
             return own_;
         }
         if (name != otherName_) {
             namingTheFile("read", name, [&] {
-                checkReadable(request_.path.parent_path() / name);
-                other_ = std::make_unique<TiffFile>(request_.path.parent_path() / name, "rm");
+                checkReadable(path_.parent_path() / name);
+                other_ = std::make_unique<TiffFile>(path_.parent_path() / name, "rm");
                 otherName_.clear();
                 other_->survey({});
             });
@@ -138,40 +183,55 @@ private:
         return *other_;
     }
 
-    const Request& request_;
+    fs::path path_;
     TiffFile own_;
     /// One at a time, since a set may have thousands.
     std::unique_ptr<TiffFile> other_;
     std::string otherName_;
     std::vector<TiffLayout> layouts_;
-    bool isFromMicroscopy_ = false;
 };
 
 } // namespace
 
 std::vector<Series> listTiffSeries(const Request& request) {
-    return TiffSet(request).series(true);
+    return TiffSet(request.path, request.device).series(true, request.device);
 }
 
 Loaded readTiff(const Request& request) {
-    TiffSet set(request);
+    static KeptOpen<TiffSet> surveyed;
+    const KeptOpen<TiffSet>::Version version(request.path);
+    std::unique_ptr<TiffSet> set = surveyed.take(version);
+    set = set ? std::move(set) : std::make_unique<TiffSet>(request.path, request.device);
+    const std::vector<TiffLayout>& layouts = set->layouts();
     ReadOptions options = request.options;
-    options.series = options.series.value_or(0);
-    const bool isPastTheEnd = options.series >= std::ssize(set.layouts());
-    const TiffLayout& layout = set.layouts()[chooseSeries(set.series(isPastTheEnd), options)];
+    if (!options.series && layouts.front().isGuess) {
+        throw Error("Its array does not name its axes, so choose their order with --series:" +
+                    linesFor(set->series(false, request.device)));
+    }
+    const std::vector<int> own = options.series ? std::vector{*options.series} : set->ownSeries();
+    options.series = own.front();
+    const TiffLayout& layout = layouts[chooseSeries(
+        set->series(own.front() >= std::ssize(layouts), request.device), options)];
     checkTime(options.time, layout.timepoints);
     const Index slices = layout.grid.size[2];
-    Loaded loaded{set.read(layout, options.time * slices, slices, request.device), layout.notices};
+    Loaded loaded{set->read(layout, options.time * slices, slices, request.device), layout.notices};
     std::ranges::copy(transparencyNotices(loaded.image), std::back_inserter(loaded.notices));
-    if (set.layouts().size() > 1 && !request.options.series) {
+    if (own.size() > 1) {
         loaded.notices.push_back(fmt::format(
-            "This is the first of its {} series; --series chooses another.", set.layouts().size()));
+            "This is series {}{} of its {}; --series chooses another.", own.front(),
+            layout.name.empty() ? "" : fmt::format(", \"{}\",", layout.name), layouts.size()));
     }
+    loaded.provenance.files = {request.path};
     for (const std::string& name : layout.files) {
-        if (const fs::path file = name.empty() ? request.path : request.path.parent_path() / name;
-            name != request.path.filename() && fs::exists(file)) {
+        if (const fs::path file = request.path.parent_path() / name;
+            !name.empty() && name != request.path.filename() && fs::exists(file)) {
             loaded.provenance.files.push_back(file);
         }
+    }
+    // Only this file's changes would be noticed.
+    if (layout.timepoints >= KeptOpen<TiffSet>::leastTimepoints &&
+        loaded.provenance.files.size() == 1) {
+        surveyed.keep(version, std::move(set));
     }
     return loaded;
 }

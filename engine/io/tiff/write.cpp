@@ -1,6 +1,7 @@
 #include "engine/io/tiff/file.h"
 #include "engine/io/writers.h"
 
+#include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 #include <tiffio.h>
 
@@ -12,7 +13,8 @@ namespace voxcaliper::io {
 
 namespace {
 
-std::string imageJDescription(const Geometry& grid, Index channels) {
+std::string imageJDescription(const Image& image, Index channels) {
+    const Geometry& grid = image.geometry;
     std::string text = fmt::format("ImageJ=1.54f\nimages={}\n", channels * grid.size[2]);
     text +=
         channels > 1 ? fmt::format("channels={}\nhyperstack=true\nmode=composite\n", channels) : "";
@@ -22,6 +24,12 @@ std::string imageJDescription(const Geometry& grid, Index channels) {
             {"um", "micron"}, {"m", "meter"}, {"px", "pixel"}};
         text += fmt::format("unit={}\n",
                             spellings.contains(grid.unit) ? spellings.at(grid.unit) : grid.unit);
+    }
+    if (!image.valueUnit.empty()) { // ImageJ escapes what is not ASCII as JSON does.
+        const std::string quoted =
+            nlohmann::json(image.valueUnit)
+                .dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+        text += fmt::format("vunit={}\n", quoted.substr(1, quoted.size() - 2));
     }
     return text + (grid.spacingIsKnown[2] ? fmt::format("spacing={}\n", grid.spacing[2]) : "");
 }
@@ -107,7 +115,7 @@ void writeTiff(const std::filesystem::path& path, const Image& image, bool isOme
     }
     const TiffFile file(path, channels * volumes.front().bytes() > mostClassicBytes ? "w8" : "w");
     const std::string description =
-        isOme ? omeDescription(image, samples) : imageJDescription(image.geometry, channels);
+        isOme ? omeDescription(image, samples) : imageJDescription(image, channels);
     TIFFSetField(file.handle(), TIFFTAG_IMAGEDESCRIPTION, description.c_str());
     for (Index page = 0; page < channels * size[2]; ++page) {
         device.checkpoint(static_cast<double>(page) / static_cast<double>(channels * size[2]));

@@ -1,0 +1,40 @@
+#include "engine/io/picture_parts.h"
+
+#include "engine/io/image_file.h"
+#include "engine/io/itk_io.h"
+
+#include <openssl/evp.h>
+
+#include <png.h>
+
+namespace voxcaliper::io {
+
+Size3 storedSizeOf(const std::filesystem::path& path) {
+    const Format* format = formatInside(path);
+    if (format != nullptr && (format->id == FormatId::Png || format->id == FormatId::Jpeg)) {
+        return sizeOf(*readHeader(*format, path));
+    }
+    return readImage(path).image.geometry.size;
+}
+
+GreyPicture decodeBase64Png(std::string_view text) {
+    constexpr Index mostPixelsPerByte = Index{8} * 1032; // Deflate's best, at a bit a pixel.
+    std::vector<unsigned char> bytes(text.size());
+    const int count =
+        EVP_DecodeBlock(bytes.data(), reinterpret_cast<const unsigned char*>(text.data()),
+                        static_cast<int>(text.size()));
+    png_image png{.version = PNG_IMAGE_VERSION};
+    const std::unique_ptr<png_image, void (*)(png_image*)> closer(&png, png_image_free);
+    if (count > 0 && png_image_begin_read_from_memory(&png, bytes.data(), count) != 0 &&
+        Index{png.width} * png.height <= mostPixelsPerByte * count) {
+        GreyPicture picture{{png.width, png.height, 1}};
+        picture.values.resize(voxelCount(picture.size));
+        png.format = PNG_FORMAT_GRAY;
+        if (png_image_finish_read(&png, nullptr, picture.values.data(), 0, nullptr) != 0) {
+            return picture;
+        }
+    }
+    throw Error("a mask that is not a PNG in base64");
+}
+
+} // namespace voxcaliper::io

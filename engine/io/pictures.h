@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/io/readers.h"
+#include "engine/io/voxels.h"
+
+namespace voxcaliper::io {
+
+constexpr std::string_view exifMark{"Exif\0\0", 6};
+
+/// Before its palette is looked up and it is turned upright.
+struct StoredPicture {
+    Image image;
+    Palette palette;
+    /// Empty, or from `exifMark` on.
+    std::string exif;
+};
+
+StoredPicture readPng(const Request& request);
+
+/// Throws Error for a size that is past a limit, or that the file is too short to hold.
+void checkPictureSize(const Size3& size, const std::filesystem::path& path,
+                      Index mostPixelsPerByte);
+
+} // namespace voxcaliper::io

@@ -1,0 +1,233 @@
+#include "engine/io/stored_array.h"
+
+#include "engine/io/kept_open.h"
+#include "engine/io/typed_text.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+namespace voxcaliper::io {
+
+namespace {
+
+/// Where the values of one time point lie: in `count` runs of equal length.
+struct TimeRuns {
+    Index count = 1;
+    Index bytes = 0;
+    Index timepoints = 1;
+
+    Index allBytes() const { return count * bytes * timepoints; }
+    Index startOf(Index run, int time) const { return (run * timepoints + time) * bytes; }
+};
+
+TimeRuns timeRunsOf(const StoredArray& array) {
+    TimeRuns runs{.bytes = array.type.bytes, .timepoints = array.extent(AxisRole::Time)};
+    bool isPastTime = false;
+    for (const auto& [size, role] : array.axes) {
+        (isPastTime ? runs.count : runs.bytes) *= role == AxisRole::Time ? 1 : size;
+        isPastTime = isPastTime || (role == AxisRole::Time && size > 1);
+    }
+    return runs;
+}
+
+/// Where a file's share begins among its unpacked bytes. Throws Error unless it is all there.
+Index startOfShare(const StoredArray& array, const StoredArray::File& file, Index bytes,
+                   const Device& device) {
+    Payload payload(file.path, file.offset, array.packing, device.share(0, 0));
+    const Index start = array.skippedBytes >= 0 ? array.skippedBytes
+                                                : payload.finish() - bytes + array.skippedBytes + 1;
+    if (start < 0 || start > std::numeric_limits<Index>::max() / 2) {
+        throw damagedData();
+    }
+    payload.require(start + bytes / (array.notation == Notation::Decimal ? array.type.bytes : 1),
+                    array.isWhole);
+    return start;
+}
+
+/// From one binary file, with no memory spent on the other time points.
+Buffer streamTimePoint(const StoredArray& array, const TimeRuns& runs, const Request& request) {
+    static KeptOpen<Payload> checked;
+    const StoredArray::File& file = array.files.front();
+    const KeptOpen<Payload>::Version version(file.path);
+    const bool isKept = array.packing != Packing::None && array.skippedBytes >= 0 &&
+                        runs.timepoints >= KeptOpen<Payload>::leastTimepoints;
+    std::unique_ptr<Payload> payload = isKept ? checked.take(version) : nullptr;
+    const bool isChecked = payload != nullptr;
+    const Index start =
+        isChecked ? array.skippedBytes : startOfShare(array, file, runs.allBytes(), request.device);
+    if (!payload || payload->position() > start + runs.startOf(0, request.options.time)) {
+        payload = std::make_unique<Payload>(file.path, file.offset, array.packing, Device());
+    }
+    payload->reportTo(request.device);
+    Buffer values = Device().allocateBytes(runs.count * runs.bytes);
+    for (Index run = 0; run < runs.count; ++run) {
+        payload->skipTo(start + runs.startOf(run, request.options.time));
+        payload->read(values.data<char>() + run * runs.bytes, runs.bytes);
+    }
+    if (!isChecked && payload->finish() < start + runs.allBytes()) {
+        throw damagedData();
+    }
+    if (isKept) {
+        payload->reportTo({});
+        checked.keep(version, std::move(payload));
+    }
+    return values;
+}
+
+Buffer readAllShares(const StoredArray& array, Index allBytes, const Device& device) {
+    const Index count = std::ssize(array.files);
+    if (count == 0 || allBytes / array.type.bytes % count != 0) {
+        throw Error("Its data files are not as many as its size needs.");
+    }
+    const Index bytes = allBytes / count;
+    std::vector<Index> starts(count);
+    std::ranges::transform(array.files, starts.begin(), [&](const StoredArray::File& file) {
+        return startOfShare(array, file, bytes, device);
+    });
+    Buffer all = Device().allocateBytes(allBytes);
+    for (Index i = 0; i < count; ++i) {
+        const auto& [path, offset] = array.files[i];
+        const std::span share(all.data<char>() + i * bytes, bytes);
+        const Device part = device.share(static_cast<double>(i) / static_cast<double>(count),
+                                         static_cast<double>(i + 1) / static_cast<double>(count));
+        if (array.notation == Notation::Binary) {
+            Payload payload(path, offset, array.packing, part);
+            payload.skipTo(starts[i]);
+            payload.read(share.data(), bytes);
+            payload.finish();
+        } else if (std::ifstream text(path, std::ios::binary);
+                   array.notation == Notation::Decimal) {
+            readDecimals(text.seekg(offset + starts[i]), array.type, share, part);
+        } else {
+            readHexadecimals(text.seekg(offset + starts[i]), share, part);
+        }
+    }
+    return all;
+}
+
+Buffer readTimePoint(const StoredArray& array, const Request& request) {
+    constexpr Index shortestStreamedRun = 4096;
+    const TimeRuns runs = timeRunsOf(array);
+    if (array.files.size() == 1 && array.notation == Notation::Binary &&
+        (runs.count == 1 || runs.bytes >= shortestStreamedRun)) {
+        return streamTimePoint(array, runs, request);
+    }
+    Buffer all = readAllShares(array, runs.allBytes(), request.device);
+    if (runs.timepoints == 1) {
+        return all;
+    }
+    Buffer values = Device().allocateBytes(runs.count * runs.bytes);
+    for (Index run = 0; run < runs.count; ++run) {
+        std::memcpy(values.data<char>() + run * runs.bytes,
+                    all.data<char>() + runs.startOf(run, request.options.time), runs.bytes);
+    }
+    return values;
+}
+
+/// Of one time point, wherever the axes of channels lie among the others.
+std::vector<ChannelPtr> splitChannels(const StoredArray& array, const Buffer& values) {
+    const Index bytes = array.type.bytes;
+    std::vector<Index> starts{0};
+    std::vector<Index> strides;
+    for (Index stride = bytes; const auto& [size, role] : array.axes) {
+        if (role == AxisRole::Space) {
+            strides.push_back(stride);
+        }
+        const Index earlier = std::ssize(starts);
+        for (Index i = earlier; role == AxisRole::Channel && i < earlier * size; ++i) {
+            starts.push_back(starts[i - earlier] + stride);
+        }
+        stride *= role == AxisRole::Time ? 1 : size;
+    }
+    if (starts.back() == (std::ssize(starts) - 1) * bytes) {
+        return channelsFrom(values, array.type, static_cast<int>(starts.size()));
+    }
+    strides.resize(3);
+    const Size3 size = array.size();
+    const Index together = strides[0] == bytes ? size[0] : 1;
+    std::vector<ChannelPtr> channels;
+    for (const Index start : starts) {
+        const Buffer plane = Device().allocateBytes(voxelCount(size) * bytes);
+        for (Index row = 0; row < size[1] * size[2]; ++row) {
+            const char* from = values.data<char>() + start + row % size[1] * strides[1] +
+                               row / size[1] * strides[2];
+            for (Index x = 0; x < size[0]; x += together) {
+                std::memcpy(plane.data<char>() + (row * size[0] + x) * bytes, from + x * strides[0],
+                            together * bytes);
+            }
+        }
+        channels.push_back(channelsFrom(plane, array.type).front());
+    }
+    unifyTypes(channels);
+    return channels;
+}
+
+} // namespace
+
+AxisRole StoredArray::addAxis(Index size, AxisRole role) {
+    if (role == AxisRole::Space && std::ranges::count(axes, role, &Axis::role) == 3) {
+        role = AxisRole::Time;
+    }
+    if (role == AxisRole::Time && extent(role) > 1) {
+        role = AxisRole::Channel;
+    }
+    return axes.emplace_back(size, role).role;
+}
+
+Size3 StoredArray::size() const {
+    Size3 size{1, 1, 1};
+    for (int next = 0; const Axis& axis : axes) {
+        if (axis.role == AxisRole::Space) {
+            size.at(next++) = axis.size;
+        }
+    }
+    return size;
+}
+
+Index StoredArray::extent(AxisRole role) const {
+    constexpr Index pastAnyLimit = Index{1} << 30;
+    Index product = 1;
+    for (const Axis& axis : axes) {
+        product *= axis.role == role ? std::clamp<Index>(axis.size, 0, pastAnyLimit) : 1;
+        product = std::min(product, pastAnyLimit);
+    }
+    return product;
+}
+
+Loaded readArray(const StoredArray& array, const Geometry& grid, const Request& request) {
+    constexpr Index pastAnyFile = Index{1} << 52;
+    const Index timepoints = array.extent(AxisRole::Time);
+    if (bytesFor(array.size(), array.extent(AxisRole::Channel), timepoints, array.type) >=
+        pastAnyFile) {
+        throw damagedData();
+    }
+    checkTime(request.options.time, timepoints);
+    Loaded loaded{{.geometry = grid, .timepoints = static_cast<int>(timepoints)}};
+    for (const StoredArray::File& file : array.files) {
+        if (file.path != request.path) {
+            checkDataFile(file.path);
+            loaded.provenance.files.push_back(file.path);
+        }
+    }
+    const Buffer values = readTimePoint(array, request);
+    if (array.isBigEndian && array.notation != Notation::Decimal) {
+        swapBytes(values.data(), values.bytes(), array.type);
+    }
+    loaded.image.channels = splitChannels(array, values);
+    if (array.slope != 1 || array.intercept != 0) {
+        for (ChannelPtr& channel : loaded.image.channels) {
+            channel = rescaled(*channel, array.slope, array.intercept);
+        }
+    }
+    return loaded;
+}
+
+void checkDataFile(const std::filesystem::path& path) {
+    if (!std::filesystem::exists(path)) {
+        throw Error(fmt::format("Its data file, \"{}\", is missing.", path.filename().string()));
+    }
+    namingTheFile("read", path.filename(), [&] { checkReadable(path); });
+}
+
+} // namespace voxcaliper::io

@@ -1,0 +1,112 @@
+#include "engine/io/payload.h"
+#include "engine/io/readers.h"
+#include "engine/io/tiff/file.h"
+#include "engine/io/tiff/tags.h"
+
+#include <cstring>
+
+namespace voxcaliper::io {
+
+namespace {
+
+constexpr Index largestTileBytes = Index{128} << 20;
+
+/// Copies every `stride`th sample of a row, from `first` on.
+void copySamples(const std::byte* row, Index first, Index stride, Index count,
+                 const PageFormat& format, std::byte* target) {
+    const Index bytes = format.type.bytes;
+    if (format.bits == 8 * bytes && stride == 1) {
+        std::memcpy(target, row, count * bytes);
+        return;
+    }
+    for (Index i = 0, sample = first; i < count; ++i, sample += stride) {
+        if (format.bits == 8 * bytes) {
+            std::copy_n(row + sample * bytes, bytes, target + i * bytes);
+            continue;
+        }
+        std::uint16_t value = 0;
+        for (Index bit = sample * format.bits; bit < (sample + 1) * format.bits; ++bit) {
+            value = value << 1 | (std::to_integer<int>(row[bit / 8]) >> (7 - bit % 8) & 1);
+        }
+        std::memcpy(target + i * bytes, &value, bytes);
+    }
+}
+
+} // namespace
+
+void TiffFile::read(TiffPage page, const std::vector<std::byte*>& planes) {
+    const PageFormat format = formatOf(page);
+    const Index count = format.width * format.height;
+    TIFF* file = handle();
+    if (const Index shift = turnTo(page); shift > 0) {
+        readInRow(shift, format, planes);
+    } else if (needsConversion(format.photometric)) {
+        const Buffer colours = Device().allocate<std::uint32_t>(count);
+        if (TIFFReadRGBAImageOriented(file, format.width, format.height,
+                                      colours.data<std::uint32_t>(), orientation(), 1) == 0) {
+            throw Error("Its colours are damaged, or of a kind that is not supported.");
+        }
+        for (int part = 0; part < 3; ++part) {
+            copySamples(colours.data<std::byte>(), part, 4, count, format, planes[part]);
+        }
+    } else {
+        readBlocks(format, planes);
+    }
+}
+
+void TiffFile::readInRow(Index shift, const PageFormat& format,
+                         const std::vector<std::byte*>& planes) const {
+    const Index count = format.width * format.height;
+    const Index together = isInterleaved(handle()) ? format.samples : 1;
+    Payload payload(path_, static_cast<Index>(TIFFGetStrileOffset(handle(), 0)) + shift,
+                    Packing::None, {});
+    std::vector<std::byte> stored(count * together * format.type.bytes);
+    for (int sample = 0; sample < format.samples; ++sample) {
+        if (sample % together == 0) {
+            payload.read(stored.data(), std::ssize(stored));
+        }
+        copySamples(stored.data(), sample % together, together, count, format, planes[sample]);
+        if (TIFFIsByteSwapped(handle()) != 0) {
+            swapBytes(planes[sample], count * format.type.bytes, format.type);
+        }
+    }
+}
+
+// A block is a tile, or one row of a strip.
+void TiffFile::readBlocks(const PageFormat& format, const std::vector<std::byte*>& planes) const {
+    TIFF* file = handle();
+    const bool isTiled = TIFFIsTiled(file) != 0;
+    const Index width = isTiled ? tagOf<std::uint32_t>(file, TIFFTAG_TILEWIDTH) : format.width;
+    const Index height = isTiled ? tagOf<std::uint32_t>(file, TIFFTAG_TILELENGTH) : 1;
+    const Index rowBytes = isTiled ? TIFFTileRowSize(file) : TIFFScanlineSize(file);
+    if (rowBytes < 1 || rowBytes > largestTileBytes / height) {
+        throw Error("Its tiles are past the limit of 128 MB.");
+    }
+    std::vector<std::byte> block(rowBytes * height);
+    const int together = isInterleaved(file) ? format.samples : 1;
+    const auto readBlock = [&](Index x, Index y, int first) {
+        if (isTiled && isSparse(file, TIFFComputeTile(file, x, y, 0, first))) {
+            std::ranges::fill(block, std::byte{0});
+        } else if ((isTiled ? TIFFReadTile(file, block.data(), x, y, 0, first)
+                            : TIFFReadScanline(file, block.data(), y, first)) < 0) {
+            throw damagedData();
+        }
+        for (Index row = 0; row < std::min(height, format.height - y); ++row) {
+            for (int sample = 0; sample < together; ++sample) {
+                copySamples(&block[row * rowBytes], sample, together,
+                            std::min(width, format.width - x), format,
+                            planes[first + sample] +
+                                ((y + row) * format.width + x) * format.type.bytes);
+            }
+        }
+    };
+    for (int first = 0; first < format.samples; first += together) {
+        for (Index y = 0; y < format.height; y += height) {
+            for (Index x = 0; x < format.width; x += width) {
+                readBlock(x, y, first);
+            }
+        }
+    }
+}
+
+} // namespace voxcaliper::io

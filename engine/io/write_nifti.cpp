@@ -1,0 +1,90 @@
+#include "engine/io/nifti_header.h"
+#include "engine/io/writers.h"
+
+#include <zlib.h>
+
+namespace voxcaliper::io {
+
+namespace {
+
+void describePlacement(nifti_1_header& header, const Geometry& grid) {
+    const bool inMicrons = grid.unit == "um" || grid.unit == "nm";
+    const double scale = millimetresPer(grid.unit).value_or(1) * (inMicrons ? 1000 : 1);
+    if (millimetresPer(grid.unit)) {
+        header.xyzt_units = inMicrons ? NIFTI_UNITS_MICRON : NIFTI_UNITS_MM;
+    } else {
+        pixelDescription.copy(header.descrip, pixelDescription.size());
+    }
+    mat44 affine{};
+    for (int row = 0; float* stored : {header.srow_x, header.srow_y, header.srow_z}) {
+        for (int column = 0; column < 4; ++column) {
+            const Vec3 lps = column < 3 ? grid.axes[column] * grid.spacing[column] : grid.origin;
+            stored[column] = affine.m[row][column] =
+                static_cast<float>(rasToLps[row] * lps[row] * scale);
+        }
+        header.pixdim[row + 1] = static_cast<float>(grid.spacing[row] * scale);
+        ++row;
+    }
+    nifti_mat44_to_quatern(affine, &header.quatern_b, &header.quatern_c, &header.quatern_d,
+                           &header.qoffset_x, &header.qoffset_y, &header.qoffset_z, nullptr,
+                           nullptr, nullptr, header.pixdim);
+    header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+    if (lacksSliceSpacing(grid)) {
+        header.pixdim[3] = 0;
+        header.sform_code = NIFTI_XFORM_UNKNOWN;
+    }
+}
+
+} // namespace
+
+void writeNifti(const std::filesystem::path& path, const Image& image, const Device& device) {
+    const Geometry& grid = image.geometry;
+    // NIfTI has colour in bytes only.
+    const bool isColour = image.content == Content::Colour && image.type() == PixelType::UInt8;
+    const auto channels = static_cast<short>(image.channels.size());
+    const bool isVector = channels > 1 && !isColour;
+    nifti_1_header header{.sizeof_hdr = sizeof(header),
+                          .vox_offset = sizeof(header) + 4,
+                          .scl_slope = 1,
+                          .magic = "n+1"};
+    std::ranges::fill(header.dim, 1);
+    std::ranges::fill(header.pixdim, 1);
+    std::ranges::transform(grid.size, header.dim + 1,
+                           [](Index side) { return static_cast<short>(side); });
+    header.dim[0] = static_cast<short>(isVector ? 5 : isPlacedIn3d(grid) ? 3 : 2);
+    header.dim[5] = isVector ? channels : short{1};
+    header.intent_code = isVector ? NIFTI_INTENT_VECTOR : NIFTI_INTENT_NONE;
+    header.datatype = std::ranges::find(niftiTypes, storedTypeOf(image.type()),
+                                        &std::pair<short, StoredType>::second)
+                          ->first;
+    header.bitpix = static_cast<short>(8 * (isColour ? channels : bytesPerPixel(image.type())));
+    if (isColour) {
+        header.datatype = channels == 3 ? DT_RGB24 : DT_RGBA32;
+    }
+    describePlacement(header, grid);
+
+    std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
+        gzopen(path.c_str(), hasEnding(path, ".gz") ? "wb1" : "wbT"), gzclose);
+    const auto write = [&](const void* data, Index bytes) {
+        constexpr Index blockBytes = Index{1} << 20;
+        for (Index done = 0; done < bytes; done += blockBytes) {
+            device.checkpoint(static_cast<double>(done) / static_cast<double>(bytes));
+            if (gzwrite(file.get(), static_cast<const char*>(data) + done,
+                        std::min(blockBytes, bytes - done)) <= 0) {
+                throw systemError();
+            }
+        }
+    };
+    write(&header, sizeof(header));
+    const std::uint32_t noExtensions = 0;
+    write(&noExtensions, sizeof(noExtensions));
+    for (int channel = 0; channel < header.dim[5]; ++channel) {
+        const Buffer values = interleave(isColour ? image : channelOf(image, channel));
+        write(values.data(), values.bytes());
+    }
+    if (gzclose(file.release()) != Z_OK) {
+        throw systemError();
+    }
+}
+
+} // namespace voxcaliper::io

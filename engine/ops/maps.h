@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/operation.h"
+
+/// What the steps that read values share: a map has none outside its structure, and any image of
+/// floats may hold NaN.
+namespace voxcaliper {
+
+/// The name of a distance map that was measured outside its mask.
+constexpr const char* distanceFromMask = "Distance from the mask";
+
+/// Whether 0 stands for a voxel that was not measured.
+inline bool isMeasuredInStructure(const Image& image) {
+    return image.content == Content::Measure || image.content == Content::Distance;
+}
+
+/// For the values of the input "image". It starts on "skip" where that passes the test.
+inline Param zerosParam(bool (*skipsAtFirst)(const Image&)) {
+    return {.key = "zeros",
+            .label = "Values of 0",
+            .kind = ParamKind::Choice,
+            .help = "Skip them in a thickness or distance map, where 0 marks the background.",
+            .initial = "count",
+            .choices = {"count", "skip"},
+            .suggestChoice = [skipsAtFirst](const Context& context) -> std::string {
+                return skipsAtFirst(context.image("image")) ? "skip" : "count";
+            }};
+}
+
+/// Whether a filter has voxels to leave out: NaN, or the background of a Measure. A distance falls
+/// to 0 at its structure's edge, so there the zeros take part.
+inline bool hasBlanks(const Device& device, const Image& image) {
+    return image.content == Content::Measure ||
+           (!isInteger(image.type()) && image.channels.front()->summary(device)->statistics.count <
+                                            voxelCount(image.geometry.size));
+}
+
+/// The output of a filter that keeps the meaning of the input's values.
+inline Image filteredLike(const Image& input, ImageDraft<float>&& draft) {
+    const bool isMap = isMeasuredInStructure(input) || input.content == Content::Margin;
+    Image result =
+        std::move(draft).finish(isMap ? input.content : Content::Intensity, input.valueUnit);
+    result.window = input.window;
+    if (isMap) {
+        result.channelNames = input.channelNames;
+    }
+    return result;
+}
+
+/// The Gaussian mean of the voxels that are not blank. Blank ones stay so.
+Image smoothed(const Device& device, const Image& image, double width);
+
+} // namespace voxcaliper

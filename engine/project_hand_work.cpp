@@ -1,0 +1,48 @@
+#include "engine/project_hand_work.h"
+
+#include "engine/io/formats.h"
+#include "engine/project_json.h"
+
+namespace voxcaliper {
+
+HandWork handWorkOf(const Items& items) {
+    HandWork pieces;
+    const auto add = [&](auto piece) {
+        pieces.insert(project_file::FieldWriter().toJson(piece).dump());
+    };
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        const Item& item = items[i];
+        std::ranges::for_each(item.edits, add);
+        std::ranges::for_each(item.rulers, add);
+        if (!item.labelling.objects.empty() || item.labelling.isDone) {
+            add(storedFormOf(item.labelling));
+        }
+    }
+    return pieces;
+}
+
+void checkKeepsHandWork(const std::filesystem::path& path, const Document& document) {
+    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+        return;
+    }
+    io::namingTheFile("replace", path, [&] {
+        const std::string text = readText(path);
+        if (text.find("voxcaliper-project") == std::string::npos) {
+            return;
+        }
+        HandWork stored;
+        try {
+            stored = handWorkOf(parseProject(text, "/").document.items);
+        } catch (const Error& error) {
+            throw Error(fmt::format("{} It may hold work done by hand, so give --save-project "
+                                    "another name, or delete it first.",
+                                    error.what()));
+        }
+        if (!std::ranges::includes(handWorkOf(document.items), stored)) {
+            throw Error("It holds corrections, rulers or painted objects, which would be lost. "
+                        "Give --save-project another name, or delete it first.");
+        }
+    });
+}
+
+} // namespace voxcaliper
