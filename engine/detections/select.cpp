@@ -5,6 +5,7 @@
 #include "kernels/runtime/error.h"
 #include "kernels/suppress/overlap.h"
 
+#include <atomic>
 #include <queue>
 
 namespace voxcaliper {
@@ -45,6 +46,10 @@ public:
             suppressOnAGrid();
             return;
         }
+        if (places_.size() <= few && comparesUprightBoxes() && filter_.softSigma == 0) {
+            suppressAFew();
+            return;
+        }
         tree_.fill(places_.size(), std::bind_front(&Rivals::boundsOf, this));
         if (filter_.softSigma > 0) {
             suppressSoftly();
@@ -54,6 +59,8 @@ public:
     }
 
 private:
+    static constexpr std::size_t few = 64;
+
     const DetectionLimits& limitsOf(std::int32_t place) const {
         return filter_.of(found_[place].category);
     }
@@ -71,6 +78,8 @@ private:
         places_.clear();
         corners_.clear();
         masks_.clear();
+        places_.reserve(group.size());
+        corners_.reserve(group.size());
         for (const Detection& own : group) {
             if (own.score >= filter_.of(own.category).minScore) {
                 places_.push_back(set.found.placeOf(own));
@@ -143,6 +152,40 @@ private:
         for (std::size_t i = 0; i < ranks.size(); ++i) {
             selection_.fates[places_[i]] =
                 suppressors[i] < 0 ? Selection::kept : places_[suppressors[i]];
+        }
+    }
+
+    /// The usual case. Whether two boxes meet cannot be predicted, so it has no branch on that.
+    void suppressAFew() {
+        std::array<std::uint8_t, few> waiting{};
+        std::array<float, few> volumes{};
+        std::array<float, few> limits{};
+        for (std::size_t i = 0; i < places_.size(); ++i) {
+            const auto& [low, high] = corners_[i];
+            const auto limit = static_cast<float>(limitsOf(places_[i]).maxOverlap);
+            waiting[i] = static_cast<std::uint8_t>(i);
+            volumes[i] = (high[0] - low[0]) * (high[1] - low[1]) * (high[2] - low[2]);
+            limits[i] = limit < 1 ? limit : std::numeric_limits<float>::infinity();
+        }
+        for (std::size_t count = places_.size(); count > 0;) {
+            const std::size_t best = waiting[0];
+            const FloatBox box = corners_[best];
+            selection_.fates[places_[best]] = Selection::kept;
+            std::size_t left = 0;
+            for (const std::uint8_t other : std::span(waiting).subspan(1, count - 1)) {
+                float both = 1;
+                for (int axis = 0; axis < 3; ++axis) {
+                    both *= std::max(std::min(box.high[axis], corners_[other].high[axis]) -
+                                         std::max(box.low[axis], corners_[other].low[axis]),
+                                     0.0F);
+                }
+                const float overlap = both / (volumes[best] + volumes[other] - both);
+                // One that goes on waiting is given another fate later.
+                selection_.fates[places_[other]] = places_[best];
+                waiting[left] = other;
+                left += overlap > limits[other] ? 0 : 1;
+            }
+            count = left;
         }
     }
 
@@ -253,6 +296,7 @@ Selection selectDetections(DetectionSetPtr set, const DetectionFilter& filter,
         std::ranges::transform(found.all, selection.softScores.begin(), &Detection::score);
     }
     selection.keptByImage.resize(selection.set->images.size());
+    selection.keptByClass.resize(selection.set->rankings.size());
     forEachImage(*selection.set, device, [&](std::size_t image, const Device& own) {
         Rivals rivals(selection, own);
         if (filter.isClassAgnostic) {
@@ -265,14 +309,14 @@ Selection selectDetections(DetectionSetPtr set, const DetectionFilter& filter,
             keepTheBest(selection, group, filter.of(group.front().category).most);
         });
         keepTheBest(selection, found.of(image), filter.all.most);
-        selection.keptByImage[image] =
-            std::count(selection.fates.begin() + found.starts[image],
-                       selection.fates.begin() + found.starts[image + 1], Selection::kept);
+        forEachClass(found.of(image), [&](std::span<const Detection> group) {
+            const Index kept = std::ranges::count(
+                std::span(selection.fates).subspan(found.placeOf(group.front()), group.size()),
+                Selection::kept);
+            selection.keptByImage[image] += kept;
+            std::atomic_ref(selection.keptByClass[group.front().category]) += kept;
+        });
     });
-    for (const Places& ranking : selection.set->rankings) {
-        selection.keptByClass.push_back(
-            std::ranges::count_if(ranking, std::bind_front(&Selection::isKept, &selection)));
-    }
     return selection;
 }
 
