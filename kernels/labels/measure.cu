@@ -66,9 +66,10 @@ struct TallyLabels {
 
 template <class Rule>
 std::vector<typename Rule::Own> tallyLabels(const Device& device, const LabelMap& map,
-                                            const Rule& rule, Index voxelsEach = 4) {
+                                            const Rule& rule) {
     using Own = Rule::Own;
     constexpr int rowsOnCard = 128;
+    constexpr Index voxelsEach = 4;
     const Buffer records = device.zeroedBytes((map.count + Index{1}) * Index{sizeof(Own)});
     forEachStrand(device, "measuring labels", map.size, rowsOnCard,
                   TallyLabels<Rule>{map.labels, rule, records.data<Own>()}, voxelsEach);
@@ -95,40 +96,110 @@ struct WeightedStep {
     Index offset;
 };
 
-struct SurfaceRule {
-    using Own = Record<1, 0>;
+/// Adds up the weights of the steps that leave each object. It takes a few voxels of a strand at
+/// once, which then share the work of reading a step and of checking it against the border.
+template <class T, int Axis>
+struct TallySurface {
+    static constexpr int width = Axis == 0 ? 32 : 8;
+    using Labels = std::array<T, width>;
+    using Weights = std::array<std::int32_t, width>;
 
-    Pixels labels;
+    const T* labels;
     Place size;
     const WeightedStep* steps;
     int count;
-    /// Of all steps, along each axis.
-    Place reach;
+    /// Of all steps, with those that always leave.
     std::int32_t total;
+    Word* sums;
 
-    HOST_DEVICE bool holds(const Place& place, const Place& margin) const {
-        return place[0] >= margin[0] && place[0] + margin[0] < size[0] && place[1] >= margin[1] &&
-               place[1] + margin[1] < size[1] && place[2] >= margin[2] &&
-               place[2] + margin[2] < size[2];
-    }
+    HOST_DEVICE Index stride() const { return Axis == 0 ? 1 : size[0]; }
 
-    HOST_DEVICE void add(Own& own, Label label, const Place& place, Index i) const {
-        std::int32_t leaving = total;
-        if (holds(place, reach)) {
-            for (int k = 0; k < count; ++k) {
-                leaving -=
-                    steps[k].weight * (labelIn(labels, i + steps[k].offset) == label ? 1 : 0);
+    /// Calls `visit(j, label)` for the voxels from `i` on that lie in the image. The first is at
+    /// `position` along the axis.
+    template <class Visit>
+    HOST_DEVICE void read(Index i, int position, Visit visit) const {
+        if (position >= 0 && position + width <= size[Axis]) {
+            for (int j = 0; j < width; ++j) {
+                visit(j, labels[i + j * stride()]);
+            }
+        } else if constexpr (Axis == 0) {
+            const int end = std::min(int{width}, size[Axis] - position);
+            for (int j = std::max(0, -position); j < end; ++j) {
+                visit(j, labels[i + j]);
             }
         } else {
-            for (int k = 0; k < count; ++k) {
-                const auto [step, weight, offset] = steps[k];
-                const Place next{place[0] + step[0], place[1] + step[1], place[2] + step[2]};
-                leaving -= holds(next, {}) && labelIn(labels, i + offset) == label ? weight : 0;
+            // A fixed count keeps the GPU's arrays in registers.
+            for (int j = 0; j < width; ++j) {
+                if (position + j >= 0 && position + j < size[Axis]) {
+                    visit(j, labels[i + j * stride()]);
+                }
             }
         }
-        own.sums[0] += static_cast<Word>(leaving); // A negative one wraps around.
+    }
+
+    HOST_DEVICE Weights staying(const Labels& own, const Place& place, Index i) const {
+        Weights weights{};
+        for (int k = 0; k < count; ++k) {
+            const WeightedStep step = steps[k];
+            const auto isInside = [&](int axis) {
+                return static_cast<unsigned>(place[axis] + step.step[axis]) <
+                       static_cast<unsigned>(size[axis]);
+            };
+            if (isInside(1 - Axis) && isInside(2)) {
+                read(i + step.offset, place[Axis] + step.step[Axis],
+                     [&](int j, T label) { weights[j] += label == own[j] ? step.weight : 0; });
+            }
+        }
+        return weights;
+    }
+
+    HOST_DEVICE void operator()(Strand strand) const {
+        T current = 0;
+        Word sum = 0;
+        Place place = strand.first;
+        for (int done = 0; done < strand.length; done += width, place[Axis] += width) {
+            const Index i = strand.firstIndex + done * stride();
+            Labels own{};
+            T any = 0;
+            read(i, place[Axis], [&](int j, T label) {
+                own[j] = label;
+                any |= label;
+            });
+            if (any == 0) {
+                continue;
+            }
+            const Weights weights = staying(own, place, i);
+            unrolled<width>([&](int j) {
+                if (own[j] == 0) {
+                    return;
+                }
+                if (own[j] != current && current != 0) {
+                    shared::add(sums[current], sum);
+                    sum = 0;
+                }
+                current = own[j];
+                sum += static_cast<Word>(total - weights[j]); // A negative one wraps around.
+            });
+        }
+        if (current != 0) {
+            shared::add(sums[current], sum);
+        }
     }
 };
+
+template <class T, int Axis>
+std::vector<Index> tallySurfaces(const Device& device, const LabelMap& map,
+                                 const std::vector<WeightedStep>& steps, std::int32_t total) {
+    constexpr int rowsOnCard = 8 * TallySurface<T, Axis>::width;
+    const Buffer uploaded = device.upload(steps);
+    const Buffer sums = device.zeroedBytes((map.count + Index{1}) * Index{sizeof(Word)});
+    forEachStrand(device, "measuring labels", map.size, rowsOnCard,
+                  TallySurface<T, Axis>{static_cast<const T*>(map.labels.data), placeOf(map.size),
+                                        uploaded.data<WeightedStep>(),
+                                        static_cast<int>(steps.size()), total, sums.data<Word>()},
+                  4 + std::ssize(steps) / 4);
+    return device.download<Index>(sums);
+}
 
 constexpr Word signBit = Word{1} << 63;
 
@@ -216,27 +287,26 @@ std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
     for (const SurfaceStep& each : steps) {
         unit += std::ldexp(std::abs(each.area), -30);
     }
-    SurfaceRule rule{map.labels, placeOf(map.size)};
+    std::int32_t total = 0;
     std::vector<WeightedStep> weighted;
     for (const auto& [step, area] : steps) {
         const auto weight = static_cast<std::int32_t>(std::lround(area / unit));
-        rule.total += weight;
+        total += weight;
         // One that is longer than the image always leaves.
         const Place span = placeOf({std::abs(step[0]), std::abs(step[1]), std::abs(step[2])});
-        if (std::ranges::equal(span, rule.size, std::less())) {
+        if (std::ranges::equal(span, placeOf(map.size), std::less())) {
             weighted.push_back({placeOf(step), weight, linearIndex(map.size, step)});
-            for (int axis = 0; axis < 3; ++axis) {
-                rule.reach[axis] = std::max(rule.reach[axis], span[axis]);
-            }
         }
     }
-    const Buffer uploaded = device.upload(weighted);
-    rule.steps = uploaded.data<WeightedStep>();
-    rule.count = static_cast<int>(weighted.size());
+    // A strand runs along y on the GPU, and along x on the CPU.
+    const bool isMask = map.labels.type == PixelType::UInt8;
+    const auto tally = device.isCuda()
+                           ? (isMask ? tallySurfaces<std::uint8_t, 1> : tallySurfaces<Label, 1>)
+                           : (isMask ? tallySurfaces<std::uint8_t, 0> : tallySurfaces<Label, 0>);
     std::vector<double> surfaces;
     surfaces.reserve(map.count + std::size_t{1});
-    for (const SurfaceRule::Own& record : tallyLabels(device, map, rule, 4 + rule.count / 4)) {
-        surfaces.push_back(unit * static_cast<double>(static_cast<Index>(record.sums[0])));
+    for (const Index sum : tally(device, map, weighted, total)) {
+        surfaces.push_back(unit * static_cast<double>(sum));
     }
     return surfaces;
 }
