@@ -7,6 +7,7 @@ find_package(fmt REQUIRED)
 add_library(kernels STATIC
     circles/circles_cpu.cpp
     circles/circles_cuda.cu
+    circles/samples.cu
     circles/votes_cpu.cpp
     circles/walk_cpu.cpp
     distance/distance_cpu.cpp
@@ -17,10 +18,11 @@ add_library(kernels STATIC
     suppress/suppress_cpu.cpp
     threshold/threshold_cpu.cpp)
 add_batch(kernels plans
-    circles/circles.cpp circles/classic.cpp circles/guess.cpp circles/neighbours.cpp
-    circles/noise.cpp circles/pyramid.cpp distance/distance.cpp distance/weights.cpp
-    gaussian/gaussian.cpp histogram/histogram.cpp masks/outlines.cpp masks/polygons.cpp
-    masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp watershed/prominence.cpp)
+    circles/circles.cpp circles/classic.cpp circles/guess.cpp circles/host_image.cpp
+    circles/neighbours.cpp circles/noise.cpp circles/pyramid.cpp distance/distance.cpp
+    distance/weights.cpp gaussian/gaussian.cpp histogram/histogram.cpp masks/outlines.cpp
+    masks/polygons.cpp masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp
+    watershed/prominence.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
     runtime/memory_limits.cpp runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp

@@ -41,10 +41,15 @@ bool isThorough(const Context& context) {
 }
 
 kernels::CircleScene sceneOf(const Context& context) {
-    const Device cpu = context.device.cpu();
-    kernels::CircleScene scene{circleImage(context, context.device), circleImage(context, cpu)};
+    kernels::CircleScene scene{circleImage(context, context.device)};
+    // Without a copy on the host, the search fetches only the parts that it needs.
+    const auto isOnHost = [](const ChannelPtr& channel) { return channel->onHost().bytes() > 0; };
+    if (!context.device.isCuda() ||
+        std::ranges::all_of(context.image("image").channels, isOnHost)) {
+        scene.onHost = circleImage(context, context.device.cpu());
+    }
     const Values share = context.remember("noise share", [&] {
-        return Values{Numbers{{.value = kernels::noiseShareOf(cpu, scene.onHost)}}};
+        return Values{Numbers{{.value = kernels::noiseShareOf(context.device, scene.image)}}};
     });
     scene.noiseShare = static_cast<float>(std::get<Numbers>(share[0])[0].value);
     return scene;

@@ -90,13 +90,13 @@ std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
     return circles;
 }
 
-float noiseShareOf(const Device& cpu, const CircleImage& onHost) {
+float noiseShareOf(const Device& device, const CircleImage& image) {
     using namespace hough;
-    const crowd::Sample sample(cpu, onHost);
+    const Device part = device.share(0, 0);
+    const crowd::Sample sample(part, image);
     const auto crowdAt = [&](float noiseShare) {
-        const Device part = cpu.share(0, 0);
         std::vector<Circle> circles =
-            firstPass(part, sample.image, {0, 15.9 * onHost.finestSpacing()}, {}, noiseShare);
+            firstPass(part, sample.image, {0, 15.9 * image.finestSpacing()}, {}, noiseShare);
         dropGaps(part, sample.image, circles);
         return sample.coveredBy(crowd::crowdAmong(circles, sample));
     };
@@ -115,14 +115,18 @@ std::vector<Circle> findCirclesThoroughly(const Device& device, const CircleScen
     using namespace hough;
     std::vector<Circle> circles =
         firstPass(device.share(0, 0.9), scene.image, search, maps, scene.noiseShare);
+    const HostImage onHost(device, scene);
     if (!scene.image.isVolume()) {
-        raft::complete(device.share(0.9, 0.95).cpu(), scene.onHost, search, circles);
+        raft::complete(device.share(0.9, 0.95).cpu(), onHost, search, circles);
         sortBestFirst(circles);
     }
     dropGaps(device.share(0.95, 0.95), scene.image, circles);
-    rings::part(device.share(0.95, 1).cpu(), scene.onHost, search.polarity, circles);
+    const bool hasRings =
+        rings::part(device.share(0.95, 1), scene.image, onHost, search.polarity, circles);
     std::erase_if(circles, [&](const Circle& circle) { return !search.holds(circle.radius); });
-    sortBestFirst(circles);
+    if (hasRings || scene.image.isVolume()) {
+        sortBestFirst(circles);
+    }
     return circles;
 }
 

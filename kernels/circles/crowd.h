@@ -1,39 +1,27 @@
 #pragma once
 
 #include "kernels/circles/neighbours.h"
+#include "kernels/circles/samples.h"
 #include "kernels/circles/votes.h"
 
-#include <cstring>
 #include <numbers>
 
 /// Small objects that fill an image leave no flat ground on which to measure its noise. They differ
 /// from coarse noise in that clear circles of one polarity cover much of the image.
 namespace voxcaliper::kernels::hough::crowd {
 
-/// The middle of an image, in the host's memory.
+/// The middle of an image, in the device's memory.
 struct Sample {
     CircleImage image;
     std::vector<Buffer> buffers;
 
-    Sample(const Device& cpu, const CircleImage& whole) : image(whole) {
+    Sample(const Device& device, const CircleImage& whole) : image(whole) {
         for (Index& length : image.size) {
             length = std::min<Index>(length, whole.isVolume() ? 32 : 96);
         }
         for (Pixels& channel : image.channels) {
-            const Index bytes = bytesPerPixel(channel.type);
-            const Index count = voxelCount(image.size);
-            auto* copy = buffers.emplace_back(cpu.allocate<char>(count * bytes)).data<char>();
-            for (Index i = 0; i < count; i += image.size[0]) {
-                Voxel voxel = voxelAt(image.size, i);
-                for (int axis = 0; axis < 3; ++axis) {
-                    voxel[axis] += (whole.size[axis] - image.size[axis]) / 2;
-                }
-                std::memcpy(copy + i * bytes,
-                            static_cast<const char*>(channel.data) +
-                                linearIndex(whole.size, voxel) * bytes,
-                            image.size[0] * bytes);
-            }
-            channel = {copy, channel.type, count};
+            buffers.push_back(middleOf(device, channel, whole.size, image.size));
+            channel = {buffers.back().data(), channel.type, voxelCount(image.size)};
         }
     }
 

@@ -4,6 +4,7 @@
 #include "kernels/runtime/order.h"
 #include "kernels/runtime/parallel.h"
 
+#include <atomic>
 #include <bit>
 #include <span>
 
@@ -119,13 +120,13 @@ void excuseHiddenRims(const Device& device, const CircleImage& image,
 }
 
 void dropGaps(const Device& device, const CircleImage& image, std::vector<Circle>& circles) {
+    if (std::ranges::adjacent_find(circles, std::not_equal_to(), &Circle::sign) == circles.end()) {
+        return;
+    }
     const Nearby all(image, circles);
     std::vector<RimBits> borrowed(circles.size());
     std::vector<int> lenders(circles.size());
-    for (Index i = 0; i < all.size() && circles[i].score >= usualCircleScore; ++i) {
-        if (i % 1024 == 0) {
-            device.checkpoint(0);
-        }
+    const auto lendFrom = [&](Index i) {
         const Placed& object = all[i];
         all.around(object, 3 * object.radius + closedGap, [&](Index other) {
             const Placed& gap = all[other];
@@ -134,12 +135,23 @@ void dropGaps(const Device& device, const CircleImage& image, std::vector<Circle
                                   (other > i && gap.radius < 1.5F * object.radius);
             if (gap.sign != object.sign && isLesser && gap.distanceTo(object) > object.radius &&
                 gap.distanceTo(object) < reach + gap.radius) {
+                RimBits lent{};
                 addSectors(gap, object, std::max(0.0F, object.radius - closedGap), reach,
-                           image.isVolume(), borrowed[other]);
-                ++lenders[other];
+                           image.isVolume(), lent);
+                for (std::size_t word = 0; word < lent.size(); ++word) {
+                    std::atomic_ref(borrowed[other][word]) |= lent[word];
+                }
+                ++std::atomic_ref(lenders[other]);
             }
         });
-    }
+    };
+    const auto isGood = [](const Circle& circle) { return circle.score >= usualCircleScore; };
+    parallelFor(device.cpu(), std::ranges::find_if_not(circles, isGood) - circles.begin(),
+                Nearby::searchVoxels, [&](Index begin, Index end) {
+                    for (Index i = begin; i < end; ++i) {
+                        lendFrom(i);
+                    }
+                });
     for (Index i = 0; i < all.size(); ++i) {
         int own = 0;
         int supported = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace voxcaliper::kernels::hough {
 
@@ -62,6 +63,9 @@ inline void setBit(RimBits& bits, int sector, bool isSet) {
 /// A list of circles, filed by x and y so that each meets only those near it.
 class Nearby {
 public:
+    /// The work of one call of `around`, in voxels.
+    static constexpr Index searchVoxels = 32;
+
     explicit Nearby(const CircleImage& image) {
         for (int axis = 0; axis < 2; ++axis) {
             const double length =
@@ -73,6 +77,8 @@ public:
     }
 
     Nearby(const CircleImage& image, const std::vector<Circle>& circles) : Nearby(image) {
+        all_.reserve(circles.size());
+        earlier_.reserve(circles.size());
         for (const Circle& circle : circles) {
             add(Placed::of(circle, image));
         }
@@ -82,8 +88,7 @@ public:
     const Placed& operator[](Index i) const { return all_[i]; }
 
     void add(const Placed& circle) {
-        earlier_.push_back(lastAt(circle));
-        lastAt(circle) = size();
+        earlier_.push_back(std::exchange(lastAt(circle), size()));
         all_.push_back(circle);
     }
 

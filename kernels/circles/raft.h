@@ -3,6 +3,7 @@
 #include "kernels/circles/raft_disc.h"
 #include "kernels/runtime/parallel.h"
 
+#include <ranges>
 #include <utility>
 
 /// Rafts of touching discs with no line between them. A raft is grown, neighbour by neighbour, from
@@ -21,8 +22,10 @@ inline bool areTouching(const Placed& a, const Placed& b) {
 }
 
 /// Whether a circle's middle is brighter than its rim.
-inline std::int32_t signAt(const CircleImage& image, const Placed& place) {
-    const Fan fan(image, place, 0.2F * place.radius, 1.3F * place.radius, place.radius / 2, 2);
+inline std::int32_t signAt(const HostImage& image, const Placed& place) {
+    const Fan fan(
+        image, fanShape(image, place, 0.2F * place.radius, 1.3F * place.radius, place.radius / 2),
+        2);
     float fall = 0;
     for (int sector = 0; sector < fan.sectors(); ++sector) {
         fall += fan.along(sector).front() - fan.along(sector).back();
@@ -30,26 +33,39 @@ inline std::int32_t signAt(const CircleImage& image, const Placed& place) {
     return fall < 0 ? -1 : 1;
 }
 
+/// The corners between one circle and those that it touches.
+inline std::vector<Placed> cornersOf(Index i, const std::vector<Circle>& circles,
+                                     const Nearby& found) {
+    std::vector<Placed> corners;
+    const Placed& own = found[i];
+    if (own.radius < smallest || circles[i].score < 0.4F) {
+        return corners;
+    }
+    found.around(own, 2.5F * own.radius + closedGap, [&](Index other) {
+        if (areTouching(own, found[other]) && circles[other].score >= 0.4F) {
+            const float x = found[other].x() - own.x();
+            const float y = found[other].centre[1] - own.centre[1];
+            Placed& corner = corners.emplace_back(own);
+            corner.centre[0] += x / 2 - 0.866F * y;
+            corner.centre[1] += y / 2 + 0.866F * x;
+        }
+    });
+    return corners;
+}
+
 /// Where to look for a first disc: in the corners between touching circles and, for a raft that
 /// fills the image and has shown none, around its middle at every size.
-inline std::vector<Placed> likelyPlaces(const CircleImage& image, const CircleSearch& search,
+inline std::vector<Placed> likelyPlaces(const Device& cpu, const HostImage& image,
+                                        const CircleSearch& search,
                                         const std::vector<Circle>& circles, const Nearby& found) {
-    std::vector<Placed> places;
-    for (Index i = 0; i < found.size(); ++i) {
-        const Placed& own = found[i];
-        if (own.radius < smallest || circles[i].score < 0.4F) {
-            continue;
+    std::vector<std::vector<Placed>> corners(circles.size());
+    parallelFor(cpu, found.size(), Nearby::searchVoxels, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            corners[i] = cornersOf(i, circles, found);
         }
-        found.around(own, 2.5F * own.radius + closedGap, [&](Index other) {
-            if (circles[other].score >= 0.4F && areTouching(own, found[other])) {
-                const float x = found[other].x() - own.x();
-                const float y = found[other].centre[1] - own.centre[1];
-                Placed& corner = places.emplace_back(own);
-                corner.centre[0] += x / 2 - 0.866F * y;
-                corner.centre[1] += y / 2 + 0.866F * x;
-            }
-        });
-    }
+    });
+    std::vector<Placed> places;
+    std::ranges::copy(corners | std::views::join, std::back_inserter(places));
     const double finest = image.finestSpacing();
     const Placed middle = Placed::of(
         {{static_cast<float>(image.size[0]) / 2, static_cast<float>(image.size[1]) / 2, 0}}, image);
@@ -73,7 +89,7 @@ inline std::vector<Placed> likelyPlaces(const CircleImage& image, const CircleSe
 }
 
 struct Rafts {
-    const CircleImage& image;
+    const HostImage& image;
     Nearby placed{image};
     std::vector<Disc> discs;
 
@@ -155,10 +171,10 @@ struct Rafts {
 };
 
 /// Adds the discs of rafts, in place of the circles that stood for them.
-inline void complete(const Device& cpu, const CircleImage& image, const CircleSearch& search,
+inline void complete(const Device& cpu, const HostImage& image, const CircleSearch& search,
                      std::vector<Circle>& circles) {
     const Nearby found(image, circles);
-    const std::vector<Placed> places = likelyPlaces(image, search, circles, found);
+    const std::vector<Placed> places = likelyPlaces(cpu.share(0, 0), image, search, circles, found);
     std::vector<std::optional<Disc>> firsts(places.size());
     parallelFor(cpu, std::ssize(places), fitVoxels, [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {

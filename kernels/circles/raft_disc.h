@@ -44,11 +44,12 @@ inline void smooth(Fan& fan) {
     }
 }
 
-inline Outline outlineOf(const CircleImage& image, const Placed& disc) {
+inline Outline outlineOf(const HostImage& image, const Placed& disc) {
     // The samples that lie inside, and the one just beyond the rim.
     constexpr int inner = 12;
     constexpr int beyond = 21;
-    Fan fan(image, disc, 0.05F * disc.radius, 1.46F * disc.radius, disc.radius / 20);
+    Fan fan(image,
+            fanShape(image, disc, 0.05F * disc.radius, 1.46F * disc.radius, disc.radius / 20));
     smooth(fan);
     std::vector<float> inside;
     for (int sector = 0; sector < sectors; ++sector) {
@@ -162,7 +163,7 @@ inline std::optional<Disc> judged(const Placed& placed, const Outline& outline) 
 }
 
 /// The disc within about 0.4 radii of a guess, and a quarter of its size.
-inline std::optional<Disc> discNear(const CircleImage& image, const Placed& guess) {
+inline std::optional<Disc> discNear(const HostImage& image, const Placed& guess) {
     Placed disc = guess;
     for (const float reach : {1.0F, 0.6F, 0.4F, 0.3F, 0.25F}) {
         const Outline outline = outlineOf(image, disc);

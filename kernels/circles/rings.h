@@ -20,8 +20,8 @@ inline float fallAt(std::span<const float> profile, int i, int reach = 1) {
     return profile[i - reach] - profile[i + reach];
 }
 
-inline Fan fanOf(const CircleImage& image, const Placed& own, int stride) {
-    return {image, own, (1 - band) * own.radius - 2, (1 + band) * own.radius + 2, step, stride};
+inline FanShape shapeOf(const CircleImage& image, const Placed& own) {
+    return fanShape(image, own, (1 - band) * own.radius - 2, (1 + band) * own.radius + 2, step);
 }
 
 /// The sectors that lie within the image.
@@ -150,37 +150,57 @@ inline std::vector<Circle> ringsIn(const CircleImage& image, const Placed& own, 
 }
 
 /// Nothing where the circle is right as it is.
-inline std::vector<Circle> ringsAround(const CircleImage& image, const Placed& own) {
-    // A few spokes show whether there is more than one edge.
-    if (edgesOf(fanOf(image, own, 9)).size() < 2 && own.radius < coarse) {
-        return {};
-    }
+inline std::vector<Circle> ringsAround(const HostImage& image, const Placed& own) {
     const auto isNews = [&](const std::vector<Circle>& rings) {
         return rings.size() > 1 ||
                (rings.size() == 1 && own.radius >= coarse && rings[0].sign == own.sign &&
                 std::abs(Placed::of(rings[0], image).radius - own.radius) > step);
     };
-    const Fan fan = fanOf(image, own, 1);
+    const Fan fan(image, shapeOf(image, own));
     std::vector<Circle> rings = ringsIn(image, own, fan);
     if (!isNews(rings)) {
         const Placed moved = centred(own, fan, image.isVolume());
-        rings = ringsIn(image, moved, fanOf(image, moved, 1));
+        rings = ringsIn(image, moved, Fan(image, shapeOf(image, moved)));
     }
     return isNews(rings) ? rings : std::vector<Circle>();
 }
 
-/// Puts the rings in place of the circles that stood for them. `circles` are best first.
-inline void part(const Device& cpu, const CircleImage& image, Polarity polarity,
-                 std::vector<Circle>& circles) {
-    const Nearby found(image, circles);
-    std::vector<std::vector<Circle>> ringsOf(circles.size());
-    parallelFor(cpu, found.size(), 1024, [&](Index begin, Index end) {
+/// The rings around each of the circles that are large and good enough, in their order.
+inline std::vector<std::vector<Circle>> ringsAroundAll(const Device& device,
+                                                       const CircleImage& onDevice,
+                                                       const HostImage& image,
+                                                       const std::vector<Circle>& circles) {
+    std::vector<Placed> tried;
+    std::vector<FanShape> shapes;
+    for (const Circle& circle : circles) {
+        if (const Placed own = Placed::of(circle, image);
+            own.radius >= smallest && circle.score >= usualCircleScore) {
+            tried.push_back(own);
+            shapes.push_back(shapeOf(image, own));
+        }
+    }
+    // A few spokes show whether there is more than one edge, so most need no pixels on the host.
+    const FanSums few = sampleFans(device.share(0, 0), onDevice, shapes, headingsOf(image, 9));
+    std::vector<std::vector<Circle>> rings(tried.size());
+    parallelFor(device.cpu(), std::ssize(tried), 1024, [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
-            if (found[i].radius >= smallest && circles[i].score >= usualCircleScore) {
-                ringsOf[i] = ringsAround(image, found[i]);
+            if (tried[i].radius >= coarse || edgesOf(Fan(image, shapes[i], few, i)).size() >= 2) {
+                rings[i] = ringsAround(image, tried[i]);
             }
         }
     });
+    return rings;
+}
+
+/// Puts the rings in place of the circles that stood for them. `circles` are best first, and the
+/// rings come last. Returns whether there were any.
+inline bool part(const Device& device, const CircleImage& onDevice, const HostImage& image,
+                 Polarity polarity, std::vector<Circle>& circles) {
+    const auto ringsOf = ringsAroundAll(device, onDevice, image, circles);
+    if (std::ranges::all_of(ringsOf, &std::vector<Circle>::empty)) {
+        return false;
+    }
+    const Nearby found(image, circles);
     Nearby added(image);
     for (const Circle& ring : ringsOf | std::views::join) {
         const Placed own = Placed::of(ring, image);
@@ -201,6 +221,7 @@ inline void part(const Device& cpu, const CircleImage& image, Polarity polarity,
         circles.push_back(ring);
     }
     std::erase_if(circles, [](const Circle& circle) { return circle.score == 0; });
+    return true;
 }
 
 } // namespace voxcaliper::kernels::hough::rings

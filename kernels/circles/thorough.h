@@ -11,14 +11,14 @@ constexpr double smallestFit = 0.75 * smallestCircleRadius;
 
 struct CircleScene {
     CircleImage image;
-    /// The same in the host's memory.
+    /// The same in the host's memory, or with no channels where the host has no copy.
     CircleImage onHost;
     /// From `noiseShareOf`.
     float noiseShare = 1;
 };
 
 /// How much of the image's gentlest slopes is noise: 1, or less where small objects fill it.
-float noiseShareOf(const Device& cpu, const CircleImage& onHost);
+float noiseShareOf(const Device& device, const CircleImage& image);
 
 /// As `findCircles`.
 std::vector<Circle> findCirclesThoroughly(const Device& device, const CircleScene& scene,

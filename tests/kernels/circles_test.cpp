@@ -156,9 +156,32 @@ private slots:
             auto circles =
                 findCirclesThoroughly(device(), {inputOf(device(), image), onHost, share}, {2, 90});
             QVERIFY(circles == findCirclesThoroughly({}, {onHost, onHost, share}, {2, 90}));
+            QCOMPARE(noiseShareOf(device(), inputOf(device(), image)), share);
             std::erase_if(circles, [](const Circle& circle) { return circle.score < usualScore; });
             QCOMPARE(circles.size(), discs.size());
             QCOMPARE_LT(largestError(grid, discs, circles), 0.5);
+        }
+    }
+
+    void needsNoCopyOnTheHost() {
+        // Large enough to be copied in several parts, with objects across their borders.
+        const Geometry flat = gridOf({2001, 403, 1});
+        std::vector<Disc> discs{{{300, 300}, 80, 120}, {{300, 300}, 76}, {{1900, 380}, 70}};
+        for (const double row : {0, 1, 2, 3, 4, 5}) {
+            for (const double column : {0, 1, 2, 3, 4, 5}) {
+                discs.push_back(
+                    {{940 + 20 * column + 10 * std::fmod(row, 2), 160 + 17.32 * row}, 10});
+            }
+        }
+        const Geometry volume = gridOf({101, 99, 61}, {1, 1, 1.5});
+        const std::vector<Disc> shell{{{50, 50, 30}, 34, 120}, {{50, 50, 30}, 30}};
+        for (const auto& [grid, shapes] : {std::pair{flat, discs}, {volume, shell}}) {
+            const Image image = imageOf(grid, paintDiscs(grid, shapes, {.noise = 3, .blur = 0.8}));
+            const CircleImage onHost = inputOf({}, image);
+            const auto circles =
+                findCirclesThoroughly(device(), {inputOf(device(), image)}, {8, 90});
+            QCOMPARE_GE(circles.size(), shapes.size());
+            QVERIFY(circles == findCirclesThoroughly({}, {onHost, onHost}, {8, 90}));
         }
     }
 
