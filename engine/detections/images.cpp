@@ -2,6 +2,7 @@
 
 #include "engine/annotations/imports.h"
 #include "engine/io/formats.h"
+#include "engine/io/opened_file.h"
 #include "engine/io/picture_parts.h"
 
 #include <fmt/format.h>
@@ -99,7 +100,7 @@ fs::path ImageFinder::find(const DetectedImage& image) {
 
 Size3 ImageFinder::sizeOf(const DetectedImage& image) {
     return sizeIfReadable(
-        find(image), [](const fs::path& path) { return io::readImage(path).image.geometry.size; });
+        find(image), [](const fs::path& path) { return io::open(path).header().geometry.size; });
 }
 
 Size3 ImageFinder::storedSizeOf(const DetectedImage& image) {

@@ -29,7 +29,7 @@ Loaded readEmbeddedPicture(const Request& request) {
     if (format == nullptr || (format->id != FormatId::Png && format->id != FormatId::Jpeg)) {
         throw Error("The picture in it is neither PNG nor JPEG.");
     }
-    Loaded loaded = readPicture(*format, {copy.path(), request.options, request.device});
+    Loaded loaded = openPicture(*format, {copy.path(), request.options, request.device}).readAll();
     loaded.provenance.files = {request.path};
     return loaded;
 }

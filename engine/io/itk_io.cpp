@@ -99,7 +99,7 @@ Palette paletteOf(const itk::ImageIOBase& header) {
     return palette;
 }
 
-Image decode(itk::ImageIOBase& header) {
+std::vector<ChannelPtr> decode(itk::ImageIOBase& header) {
     selectEverything(header);
     const auto components = static_cast<int>(header.GetNumberOfComponents());
     const StoredType type = storedTypeOfItk(header);
@@ -109,12 +109,17 @@ Image decode(itk::ImageIOBase& header) {
     } catch (const itk::ExceptionObject&) {
         throw damagedData();
     }
+    return channelsFrom(values, type, components);
+}
+
+Image imageOf(const itk::ImageIOBase& header) {
+    const Index components = header.GetNumberOfComponents();
     const bool isColour = (header.GetPixelType() == itk::IOPixelEnum::RGB ||
                            header.GetPixelType() == itk::IOPixelEnum::RGBA) &&
                           components >= 3;
     // What ITK reports as a picture's spacing is its print density.
     return {.geometry = {.size = sizeOf(header)},
-            .channels = channelsFrom(values, type, components),
+            .channels = standIns(storedTypeOfItk(header), components),
             .content = isColour ? Content::Colour : Content::Intensity};
 }
 

@@ -16,7 +16,10 @@ Size3 sizeOf(const itk::ImageIOBase& header);
 /// A BMP's; empty for anything else.
 Palette paletteOf(const itk::ImageIOBase& header);
 
+/// With stand-ins for channels.
+Image imageOf(const itk::ImageIOBase& header);
+
 /// Throws Error where ITK finds the data damaged.
-Image decode(itk::ImageIOBase& header);
+std::vector<ChannelPtr> decode(itk::ImageIOBase& header);
 
 } // namespace voxcaliper::io

@@ -23,12 +23,12 @@ public:
     Unpacker& operator=(const Unpacker&) = delete;
 
     /// Returns how much of the room it filled.
-    Index unpack(std::istream& file, std::span<char> room) {
+    Index unpack(Payload& payload, std::span<char> room) {
         const Index wanted = std::ssize(room);
         while (!room.empty()) {
             if (waiting_.empty()) {
                 waiting_ =
-                    std::span(block_).first(file.read(block_.data(), std::ssize(block_)).gcount());
+                    std::span(block_).first(payload.readStored(block_.data(), std::ssize(block_)));
             }
             if (isAtChecksum_) {
                 // Another stream may follow; anything else is padding.
@@ -108,11 +108,20 @@ void Payload::require(Index bytes, bool isWhole) const {
     }
 }
 
+Index Payload::readStored(char* target, Index bytes) {
+    const Index offset = file_.tellg();
+    const Index count = file_.read(target, bytes).gcount();
+    if (digest_ != nullptr && count > 0) {
+        digest_->add(offset, std::span(target, count), device_);
+    }
+    return count;
+}
+
 Index Payload::readSome(char* target, Index bytes) {
     const Index consumed = file_ ? Index{file_.tellg()} - offset_ : storedBytes_;
     device_.checkpoint(static_cast<double>(consumed) / static_cast<double>(storedBytes_ + 1));
-    const Index count = unpacker_ ? unpacker_->unpack(file_, std::span(target, bytes))
-                                  : file_.read(target, bytes).gcount();
+    const Index count =
+        unpacker_ ? unpacker_->unpack(*this, std::span(target, bytes)) : readStored(target, bytes);
     position_ += count;
     return count;
 }

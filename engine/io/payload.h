@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/io/digests.h"
 #include "kernels/runtime/device.h"
 
 #include <filesystem>
@@ -32,12 +33,16 @@ public:
     Index finish();
 
     void reportTo(Device device) { device_ = std::move(device); }
+    /// Null for none.
+    void hashInto(FileDigest* digest) { digest_ = digest; }
 
 private:
     class Unpacker;
 
     /// Fewer than asked for only at the end.
     Index readSome(char* target, Index bytes);
+    /// Likewise, of the bytes as the file holds them.
+    Index readStored(char* target, Index bytes);
 
     std::filesystem::path path_;
     Index offset_;
@@ -48,6 +53,7 @@ private:
     /// Null for plain bytes.
     std::unique_ptr<Unpacker> unpacker_;
     Index position_ = 0;
+    FileDigest* digest_ = nullptr;
 };
 
 } // namespace voxcaliper::io

@@ -1,7 +1,7 @@
 #include "engine/io/picture_parts.h"
 
-#include "engine/io/image_file.h"
 #include "engine/io/itk_io.h"
+#include "engine/io/opened_file.h"
 
 #include <openssl/evp.h>
 
@@ -14,7 +14,7 @@ Size3 storedSizeOf(const std::filesystem::path& path) {
     if (format != nullptr && (format->id == FormatId::Png || format->id == FormatId::Jpeg)) {
         return sizeOf(*readHeader(*format, path));
     }
-    return readImage(path).image.geometry.size;
+    return open(path).header().geometry.size;
 }
 
 GreyPicture decodeBase64Png(std::string_view text) {

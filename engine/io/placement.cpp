@@ -118,6 +118,12 @@ void makeUpright(Loaded& loaded) {
                     std::asin(skew) * 180 / std::numbers::pi, size[0], size[1], size[2]));
 }
 
+Geometry uprightGrid(const Geometry& grid) {
+    Loaded empty{{grid}};
+    makeUpright(empty);
+    return empty.image.geometry;
+}
+
 void pad(Image& image, const Voxel& before, const Voxel& after) {
     Size3 size = image.geometry.size;
     for (int axis = 0; axis < 3; ++axis) {

@@ -16,6 +16,9 @@ void completePlacement(Geometry& grid);
 /// voxel, so every value and volume is kept, and files with one header stay on one grid.
 void makeUpright(Loaded& loaded);
 
+/// The grid that `makeUpright` leaves.
+Geometry uprightGrid(const Geometry& grid);
+
 /// Adds `before` and `after` voxels of background along each axis.
 void pad(Image& image, const Voxel& before, const Voxel& after);
 

@@ -1,6 +1,5 @@
 #include "engine/io/readers.h"
 #include "engine/io/slice_folder.h"
-#include "engine/json.h"
 #include "engine/text.h"
 #include "kernels/convert/convert.h"
 
@@ -61,12 +60,12 @@ std::optional<fs::path> folderMeantBy(const fs::path& path) {
     return std::nullopt;
 }
 
-Loaded readFolder(const Request& request) {
-    if (std::optional<Loaded> dicom =
-            namesSlices(request.options.seriesId) ? std::nullopt : readDicomFolder(request)) {
+Reader openFolder(const Request& request) {
+    if (std::optional<Reader> dicom =
+            namesSlices(request.options.seriesId) ? std::nullopt : openDicomFolder(request)) {
         return std::move(*dicom);
     }
-    if (std::optional<Loaded> slices = readSliceFolder(request)) {
+    if (std::optional<Reader> slices = openSliceFolder(request)) {
         return std::move(*slices);
     }
     throw Error("The folder holds no DICOM images and no numbered slices.");
@@ -86,49 +85,37 @@ std::string lineFor(const Series& series, std::size_t number) {
 
 } // namespace
 
-Loaded readFile(const Request& request) {
+Reader openFile(const Request& request) {
     if (hasEnding(request.path, ".json")) {
-        return readEmbeddedPicture(request);
+        return alreadyRead(readEmbeddedPicture(request));
     }
     if (const std::optional<fs::path> header = niftiHeaderBeside(request.path)) {
-        return readFile({*header, request.options, request.device, request.reference});
+        return openFile(
+            {*header, request.options, request.device, request.reference, request.digests});
     }
     const Format& format = formatToRead(request.path);
     const FormatId family = familyOf(format);
     if (family == FormatId::Tiff) {
-        return readTiff(request);
+        return openTiff(request);
     }
     if (family == FormatId::Dicom) {
-        return readDicomFile(request);
+        return openDicomFile(request);
     }
     if (request.options.series.value_or(0) != 0) {
         throw Error("Only a folder, a DICOM file or a TIFF file has series to choose from.");
     }
-    Loaded loaded = family == FormatId::Nifti       ? readNifti(request)
-                    : family == FormatId::Nrrd      ? readNrrd(request)
-                    : family == FormatId::MetaImage ? readMetaImage(request)
-                                                    : readPicture(format, request);
-    loaded.provenance.files.push_back(request.path);
-    return loaded;
+    return followedBy(
+        family == FormatId::Nifti       ? openNifti(request)
+        : family == FormatId::Nrrd      ? openNrrd(request)
+        : family == FormatId::MetaImage ? openMetaImage(request)
+                                        : openPicture(format, request),
+        [path = request.path](Loaded& loaded) { loaded.provenance.files.push_back(path); });
 }
 
-Loaded readImage(const fs::path& path, const ReadOptions& options, const Device& device,
-                 const std::optional<Geometry>& reference) {
-    return namingTheFile("open", path, [&] {
-        const std::optional<fs::path> folder = folderMeantBy(path);
-        const Request request{folder.value_or(path), options, device, reference};
-        Loaded loaded = folder ? readFolder(request) : readFile(request);
-        if (!isUtf8(loaded.image.valueUnit)) {
-            loaded.image.valueUnit.clear();
-        }
-        if (const auto& named = loaded.image.segmentation;
-            named && !std::ranges::all_of(named->segments, isUtf8, &Segment::name)) {
-            loaded.notices.emplace_back(
-                "Some segment names are not in UTF-8, so their accented letters "
-                "show as \ufffd; select those by their label values.");
-        }
-        return loaded;
-    });
+Reader openFileOrFolder(Request request) {
+    const std::optional<fs::path> folder = folderMeantBy(request.path);
+    request.path = folder.value_or(request.path);
+    return folder ? openFolder(request) : openFile(request);
 }
 
 std::vector<Series> listSeries(const fs::path& path, const Device& device) {

@@ -177,7 +177,7 @@ Geometry metaGeometry(MetaHeader& header, const Size3& size) {
 
 } // namespace
 
-Loaded readMetaImage(const Request& request) {
+Reader openMetaImage(const Request& request) {
     const TypedHeader typed = readTypedHeader(
         request.path, [](const std::string& line) { return line.starts_with("ElementDataFile"); },
         {"elementspacing", "elementsize", "offset", "position", "origin", "transformmatrix",
@@ -203,10 +203,9 @@ Loaded readMetaImage(const Request& request) {
         checkDataFile(path);
         array.isWhole = header.compressedBytes() <= static_cast<Index>(file_size(path)) - offset;
     }
-    Loaded loaded = readArray(array, metaGeometry(header, array.size()), request);
-    loaded.image.valueUnit = header.text(valueUnitKey);
-    makeUpright(loaded);
-    return loaded;
+    return openArray(
+        array, metaGeometry(header, array.size()), request,
+        [unit = header.text(valueUnitKey)](Loaded& loaded) { loaded.image.valueUnit = unit; });
 }
 
 } // namespace voxcaliper::io

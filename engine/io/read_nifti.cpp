@@ -140,7 +140,7 @@ std::optional<fs::path> niftiHeaderBeside(const fs::path& path) {
     return fs::exists(header) ? std::optional(header) : std::nullopt;
 }
 
-Loaded readNifti(const Request& request) {
+Reader openNifti(const Request& request) {
     const bool isPair = endingOf(request.path).text.starts_with(".hdr");
     const NiftiHeader header = readNiftiHeader(request.path, isPair);
     StoredArray array = arrayOf(header);
@@ -150,11 +150,11 @@ Loaded readNifti(const Request& request) {
     // Bare voxels may begin with anything.
     array.packing = isPair && !hasEnding(data, ".gz") ? Packing::None : packingOf(data);
     std::vector<std::string> notices;
-    Loaded loaded = readArray(array, niftiGeometry(header, array.size(), notices), request);
-    loaded.notices = notices;
-    describeContent(header.fields, loaded.image);
-    makeUpright(loaded);
-    return loaded;
+    const Geometry grid = niftiGeometry(header, array.size(), notices);
+    return openArray(array, grid, request, [notices, fields = header.fields](Loaded& loaded) {
+        loaded.notices = notices;
+        describeContent(fields, loaded.image);
+    });
 }
 
 } // namespace voxcaliper::io

@@ -1,5 +1,4 @@
 #include "engine/io/nrrd_axes.h"
-#include "engine/io/placement.h"
 #include "engine/io/slicer_segments.h"
 #include "engine/io/typed_text.h"
 #include "engine/io/writers.h"
@@ -120,26 +119,27 @@ bool isColourAxis(const NrrdAxisInfo& axis) {
 
 } // namespace
 
-Loaded readNrrd(const Request& request) {
+Reader openNrrd(const Request& request) {
     const std::unique_ptr<Nrrd, Nrrd* (*)(Nrrd*)> nrrd(nrrdNew(), nrrdNuke);
     StoredArray array = readNrrdHeader(request.path, *nrrd);
     const std::map<std::string, std::string> pairs = keyValuePairsOf(*nrrd);
     // ITK's programs carry this key over from our MetaImage files.
     const Geometry grid =
         describeNrrdAxes(*nrrd, pairs.contains(unitKey) ? pairs.at(unitKey) : "mm", array);
-    Loaded loaded = readArray(array, grid, request);
-    Image& image = loaded.image;
-    if (std::ranges::any_of(std::span(nrrd->axis, nrrd->dim), isColourAxis) &&
-        image.channels.size() <= 4) {
-        image.content = Content::Colour;
-        image.hasAlpha = image.channels.size() == 4;
-    }
+    const bool isColour = std::ranges::any_of(std::span(nrrd->axis, nrrd->dim), isColourAxis);
     const std::string ownUnit = pairs.contains(valueUnitKey) ? pairs.at(valueUnitKey) : "";
-    image.valueUnit = nrrd->sampleUnits == nullptr ? ownUnit : trimmed(nrrd->sampleUnits);
-    std::erase(image.valueUnit, '"');
-    applySlicerFields(pairs, request.reference, loaded);
-    makeUpright(loaded);
-    return loaded;
+    std::string unit = nrrd->sampleUnits == nullptr ? ownUnit : trimmed(nrrd->sampleUnits);
+    std::erase(unit, '"');
+    const auto describe = [isColour, unit, pairs, reference = request.reference](Loaded& loaded) {
+        Image& image = loaded.image;
+        if (isColour && image.channels.size() <= 4) {
+            image.content = Content::Colour;
+            image.hasAlpha = image.channels.size() == 4;
+        }
+        image.valueUnit = unit;
+        applySlicerFields(pairs, reference, loaded);
+    };
+    return openArray(array, grid, request, describe, mayBeSlicerFields(pairs));
 }
 
 } // namespace voxcaliper::io

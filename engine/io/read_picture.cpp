@@ -13,6 +13,7 @@ namespace voxcaliper::io {
 namespace {
 
 constexpr auto anyLength = std::numeric_limits<std::streamsize>::max();
+constexpr int jpegMarker = 0xff;
 
 Index bigEndian(std::istream& file, int bytes) {
     Index value = 0;
@@ -28,27 +29,40 @@ std::string nextBytes(std::istream& file, Index count) {
     return bytes;
 }
 
-/// Returns its EXIF block, if any.
-std::string walkJpeg(std::istream& file) {
-    constexpr int marker = 0xff;
+/// Goes to the first scan, and returns the EXIF block, if any.
+std::string walkJpegHeader(std::istream& file) {
     constexpr int startOfScan = 0xda;
-    constexpr int endOfImage = 0xd9;
     std::string exif;
     file.ignore(2);
     // Header segments are skipped by their lengths, because a thumbnail has markers of its own.
     for (int kind = 0; file && kind != startOfScan;) {
-        file.ignore(anyLength, marker);
+        file.ignore(anyLength, jpegMarker);
         do {
             kind = file.get();
-        } while (kind == marker);
+        } while (kind == jpegMarker);
         std::string segment = nextBytes(file, std::max<Index>(0, bigEndian(file, 2) - 2));
         if (exif.empty() && segment.starts_with(exifMark)) {
             exif = std::move(segment);
         }
     }
-    while (file.ignore(anyLength, marker)) {
-        if (file.peek() == endOfImage) {
-            return exif;
+    if (!file) {
+        throw damagedData();
+    }
+    return exif;
+}
+
+void checkJpegEnds(const std::filesystem::path& path, Index firstScan) {
+    constexpr int endOfImage = 0xd9;
+    std::ifstream file(path, std::ios::binary);
+    // Most files end with the mark, which spares the walk.
+    for (const Index start :
+         {std::max(firstScan, static_cast<Index>(file_size(path)) - 2), firstScan}) {
+        file.clear();
+        file.seekg(start);
+        while (file.ignore(anyLength, jpegMarker)) {
+            if (file.peek() == endOfImage) {
+                return;
+            }
         }
     }
     throw damagedData();
@@ -101,16 +115,10 @@ BmpHeader readBmpHeader(std::istream& file, Index fileBytes) {
 }
 
 /// With several pixels to a byte, as in many masks. ITK reads none of these.
-StoredPicture readPackedBmp(std::istream& file, const BmpHeader& header) {
+std::vector<ChannelPtr> readPackedBmp(const std::filesystem::path& path, const BmpHeader& header) {
     const auto [width, height, depth] = header.size;
-    Palette palette(1 << header.bits);
-    file.seekg(header.paletteOffset);
-    for (auto& colour : palette) {
-        const std::string stored = nextBytes(file, header.bytesPerColour);
-        std::reverse_copy(stored.begin(), stored.begin() + 3, colour.begin());
-    }
+    std::ifstream file(path, std::ios::binary);
     ImageDraft<std::uint8_t> indices({}, {.size = header.size});
-    file.clear();
     file.seekg(header.dataOffset);
     for (Index row = 0; row < height; ++row) {
         const std::string stored = nextBytes(file, header.rowBytes());
@@ -119,23 +127,43 @@ StoredPicture readPackedBmp(std::istream& file, const BmpHeader& header) {
             line[x] = static_cast<std::uint8_t>(stored[bit / 8] << bit % 8) >> (8 - header.bits);
         }
     }
-    return {std::move(indices).finish(Content::Intensity), palette};
+    return std::move(indices).finish(Content::Intensity).channels;
 }
 
-StoredPicture readJpegOrBmp(const Format& format, const std::filesystem::path& path) {
+Palette packedPaletteOf(std::istream& file, const BmpHeader& header) {
+    Palette palette(1 << header.bits);
+    file.seekg(header.paletteOffset);
+    for (auto& colour : palette) {
+        const std::string stored = nextBytes(file, header.bytesPerColour);
+        std::reverse_copy(stored.begin(), stored.begin() + 3, colour.begin());
+    }
+    return palette;
+}
+
+StoredPicture openJpegOrBmp(const Format& format, const std::filesystem::path& path) {
     constexpr Index mostPixelsPerByte = 1024;
     std::ifstream file(path, std::ios::binary);
     if (format.id == FormatId::Bmp && formatInside(path) == &format) {
         const BmpHeader bmp = readBmpHeader(file, static_cast<Index>(file_size(path)));
         if (bmp.bits == 1 || bmp.bits == 2 || bmp.bits == 4) {
-            return readPackedBmp(file, bmp);
+            return {.image = {{.size = bmp.size}, standIns({}, 1)},
+                    .palette = packedPaletteOf(file, bmp),
+                    .decode = [path, bmp](StoredPicture& picture) {
+                        picture.image.channels = readPackedBmp(path, bmp);
+                    }};
         }
     }
     const itk::ImageIOBase::Pointer header = readHeader(format, path);
     checkPictureSize(sizeOf(*header), path, mostPixelsPerByte);
-    const std::string exif = format.id == FormatId::Jpeg ? walkJpeg(file) : "";
-    const Palette palette = paletteOf(*header);
-    return {decode(*header), palette, exif};
+    const bool isJpeg = format.id == FormatId::Jpeg;
+    const std::string exif = isJpeg ? walkJpegHeader(file) : "";
+    return {imageOf(*header), paletteOf(*header), exif,
+            [header, path, isJpeg, firstScan = Index{file.tellg()}](StoredPicture& picture) {
+                if (isJpeg) {
+                    checkJpegEnds(path, firstScan);
+                }
+                picture.image.channels = decode(*header);
+            }};
 }
 
 int orientationIn(const std::string& exif) {
@@ -159,16 +187,27 @@ void checkPictureSize(const Size3& size, const std::filesystem::path& path,
     }
 }
 
-Loaded readPicture(const Format& format, const Request& request) {
+Reader openPicture(const Format& format, const Request& request) {
     checkTime(request.options.time, 1);
-    auto [image, palette, exif] =
-        format.id == FormatId::Png ? readPng(request) : readJpegOrBmp(format, request.path);
-    image.hasAlpha = image.channels.size() % 2 == 0;
-    if (!palette.empty() && image.channels.size() == 1) {
-        applyPalette(image, palette);
+    StoredPicture stored =
+        format.id == FormatId::Png ? openPng(request) : openJpegOrBmp(format, request.path);
+    stored.image.hasAlpha = stored.image.channels.size() % 2 == 0;
+    const auto read = [stored](Slab) {
+        StoredPicture picture = stored;
+        stored.decode(picture);
+        Image& image = picture.image;
+        if (!picture.palette.empty() && image.channels.size() == 1) {
+            applyPalette(image, picture.palette);
+        }
+        applyOrientation(image, orientationIn(picture.exif));
+        return Loaded{image, transparencyNotices(image)};
+    };
+    // The entries that a picture uses decide whether it is grey or colour.
+    if (stored.hasLateExif || !isGreyRamp(stored.palette)) {
+        return alreadyRead(read({}));
     }
-    applyOrientation(image, orientationIn(exif));
-    return {image, transparencyNotices(image)};
+    stored.image.geometry = orientedGrid(stored.image.geometry, orientationIn(stored.exif));
+    return {stored.image, read};
 }
 
 } // namespace voxcaliper::io

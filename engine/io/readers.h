@@ -1,9 +1,12 @@
 #pragma once
 
+#include "engine/io/digests.h"
 #include "engine/io/formats.h"
 #include "engine/io/image_file.h"
 
-/// One reader for each kind of file. Their errors give the cause alone; `readImage` adds the path.
+#include <functional>
+
+/// One reader for each kind of file. Their errors give the cause alone; `open` adds the path.
 namespace voxcaliper::io {
 
 struct Request {
@@ -11,24 +14,50 @@ struct Request {
     ReadOptions options;
     Device device;
     std::optional<Geometry> reference;
+    /// Where a reader hands the bytes that it reads; null unless they are to be hashed.
+    std::shared_ptr<Digests> digests;
 };
 
-/// By its ending. A DICOM file brings the rest of its series.
-Loaded readFile(const Request& request);
+/// A run of slices.
+struct Slab {
+    Index first = 0;
+    Index count = 1;
+};
 
-Loaded readNifti(const Request& request);
+/// A header, and the function that reads its voxels.
+struct Reader {
+    /// The image that `readAll` gives, but its channels may be `standIns`.
+    Image header;
+    /// Gives the slab, of whose geometry only the size counts, or else the whole image.
+    std::function<Loaded(Slab)> read;
+    bool holdsVoxels = false;
+
+    Loaded readAll() const { return read({0, header.geometry.size[2]}); }
+};
+
+/// For an image whose header depends on its voxels.
+Reader alreadyRead(const Loaded& loaded);
+
+/// `step` must leave the header as it is.
+Reader followedBy(Reader reader, const std::function<void(Loaded&)>& step);
+
+Reader openFileOrFolder(Request request);
+/// By its ending. A DICOM file brings the rest of its series.
+Reader openFile(const Request& request);
+
+Reader openNifti(const Request& request);
 /// The header of an .img file, where there is one.
 std::optional<std::filesystem::path> niftiHeaderBeside(const std::filesystem::path& path);
-Loaded readNrrd(const Request& request);
-Loaded readMetaImage(const Request& request);
-Loaded readPicture(const Format& format, const Request& request);
+Reader openNrrd(const Request& request);
+Reader openMetaImage(const Request& request);
+Reader openPicture(const Format& format, const Request& request);
 /// From a labelme file.
 Loaded readEmbeddedPicture(const Request& request);
-Loaded readTiff(const Request& request);
-Loaded readDicomFile(const Request& request);
+Reader openTiff(const Request& request);
+Reader openDicomFile(const Request& request);
 /// Nothing where the folder holds none of their kind.
-std::optional<Loaded> readDicomFolder(const Request& request);
-std::optional<Loaded> readSliceFolder(const Request& request);
+std::optional<Reader> openDicomFolder(const Request& request);
+std::optional<Reader> openSliceFolder(const Request& request);
 
 /// These make thumbnails only where there are several series.
 std::vector<Series> listTiffSeries(const Request& request);

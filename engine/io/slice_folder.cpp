@@ -15,8 +15,11 @@ namespace fs = std::filesystem;
 
 namespace {
 
-Loaded readSlice(const fs::path& path, int time) {
-    return namingTheFile("read", path.filename(), [&] { return readFile({path, {time}}); });
+Loaded readSlice(const fs::path& path, const Request& folder) {
+    return namingTheFile("read", path.filename(), [&] {
+        return openFile({.path = path, .options = {folder.options.time}, .digests = folder.digests})
+            .readAll();
+    });
 }
 
 /// Whether the slice gives its indices the colours that the ones before gave them.
@@ -73,7 +76,7 @@ std::optional<Loaded> stackSlices(const NumberedFiles& group, const std::vector<
     for (const auto& [numbers, path] : group.files) {
         const Index z = places[origins.size()];
         request.device.checkpoint(static_cast<double>(z) / static_cast<double>(depth));
-        auto [slice, notices, provenance] = readSlice(path, request.options.time);
+        auto [slice, notices, provenance] = readSlice(path, request);
         addNotices(stack.notices, notices);
         std::ranges::copy(provenance.files, std::back_inserter(stack.provenance.files));
         if (usesIndices && !agreesInPalette(slice, colours)) {
@@ -108,25 +111,63 @@ std::optional<Loaded> stackSlices(const NumberedFiles& group, const std::vector<
     return stack;
 }
 
-Series seriesOf(const NumberedFiles& group) {
+/// Before it is made upright. Nothing where only reading tells what the stack is, or what is wrong.
+std::optional<Image> stackHeaderOf(const NumberedFiles& group, const std::vector<Index>& places,
+                                   const Request& request) {
+    try {
+        Image model;
+        std::vector<Vec3> origins;
+        for (const auto& [numbers, path] : group.files) {
+            request.device.checkpoint(0);
+            const Reader slice = openFile({path, {request.options.time}});
+            if (slice.holdsVoxels) {
+                return std::nullopt;
+            }
+            model = origins.empty() ? slice.header : model;
+            checkFits(slice.header, path, model, path);
+            origins.push_back(slice.header.geometry.origin);
+        }
+        model.geometry.size[2] = places.back() + 1;
+        checkSize(model.geometry.size);
+        spaceSlices(model.geometry, origins, places);
+        return model;
+    } catch (const std::runtime_error&) {
+        return std::nullopt;
+    }
+}
+
+Loaded readStack(const NumberedFiles& group, const std::vector<Index>& places,
+                 const Request& request) {
+    // Palette slices are mostly label maps, or scans under one colour table, so their indices
+    // count.
+    std::optional<Loaded> loaded = stackSlices(group, places, request, true);
+    return (loaded ? loaded : stackSlices(group, places, request, false)).value_or(Loaded());
+}
+
+Series seriesOf(const NumberedFiles& group, bool withThumbnail) {
     Series series{.id = group.pattern,
                   .description = group.pattern,
                   .modality = endingOf(group.pattern).format->name};
-    series.thumbnail = thumbnailOf([&] {
-        Image middle =
-            readSlice(std::next(group.files.begin(), std::ssize(group.files) / 2)->second, 0).image;
-        series.size = {middle.geometry.size[0], middle.geometry.size[1], std::ssize(group.files)};
-        return middle;
-    });
+    const Index count = std::ssize(group.files);
+    try {
+        const Reader middle = openFile({std::next(group.files.begin(), count / 2)->second});
+        series.size = {middle.header.geometry.size[0], middle.header.geometry.size[1], count};
+        if (withThumbnail) {
+            series.thumbnail = thumbnailOf([&] { return middle.readAll().image; });
+        }
+    } catch (const std::runtime_error&) {
+        series.size = {};
+    }
     return series;
 }
 
-std::vector<Series> seriesOf(const std::vector<NumberedFiles>& groups) {
+std::vector<Series> seriesOf(const std::vector<NumberedFiles>& groups, bool withThumbnails) {
     if (groups.size() == 1) {
         return {{.id = groups.front().pattern}};
     }
     std::vector<Series> all(groups.size());
-    std::ranges::transform(groups, all.begin(), [](const auto& group) { return seriesOf(group); });
+    std::ranges::transform(groups, all.begin(),
+                           [&](const auto& group) { return seriesOf(group, withThumbnails); });
     return all;
 }
 
@@ -134,33 +175,45 @@ std::vector<Series> seriesOf(const std::vector<NumberedFiles>& groups) {
 
 bool areVolumes(const NumberedFiles& group) {
     try {
-        return readSlice(group.files.begin()->second, 0).image.geometry.isVolume();
-    } catch (const Error&) {
+        return openFile({group.files.begin()->second}).header.geometry.isVolume();
+    } catch (const std::runtime_error&) {
         return false;
     }
 }
 
 std::vector<Series> listSliceSeries(const Request& request) {
-    return seriesOf(findNumberedFiles(request.path));
+    return seriesOf(findNumberedFiles(request.path), true);
 }
 
-std::optional<Loaded> readSliceFolder(const Request& request) {
+std::optional<Reader> openSliceFolder(const Request& request) {
     const std::vector<NumberedFiles> groups = findNumberedFiles(request.path);
     if (groups.empty()) {
         return std::nullopt;
     }
-    const NumberedFiles& group = groups[chooseSeries(seriesOf(groups), request.options)];
+    const NumberedFiles& group = groups[chooseSeries(seriesOf(groups, false), request.options)];
     std::vector<std::string> notices;
     const std::vector<Index> places = placesOf(group, request.options.answers, notices);
-    // Palette slices are mostly label maps, or scans under one colour table, so their indices
-    // count.
-    std::optional<Loaded> loaded = stackSlices(group, places, request, true);
-    loaded = loaded ? loaded : stackSlices(group, places, request, false);
-    if (loaded) {
-        addNotices(loaded->notices, notices);
-        makeUpright(*loaded);
+    const auto readAll = [group, places, request, notices] {
+        Loaded loaded = readStack(group, places, request);
+        addNotices(loaded.notices, notices);
+        makeUpright(loaded);
+        return loaded;
+    };
+    std::optional<Image> header = stackHeaderOf(group, places, request);
+    if (!header) {
+        return alreadyRead(readAll());
     }
-    return loaded;
+    const Size3 size = header->geometry.size;
+    header->geometry = uprightGrid(header->geometry);
+    const bool takesSlabs = header->geometry.size == size && size[2] == std::ssize(places);
+    return Reader{*header, [=](Slab slab) {
+                      if (!takesSlabs || slab.count == size[2]) {
+                          return readAll();
+                      }
+                      const auto first = std::next(group.files.begin(), slab.first);
+                      return readStack({group.pattern, {first, std::next(first, slab.count)}},
+                                       {places.begin(), places.begin() + slab.count}, request);
+                  }};
 }
 
 } // namespace voxcaliper::io

@@ -25,7 +25,7 @@ std::vector<NumberedFiles> findNumberedFiles(const std::filesystem::path& folder
 std::vector<Index> placesOf(const NumberedFiles& group, const Answers& answers,
                             std::vector<std::string>& notices);
 
-/// Reads the first to tell; false where that fails.
+/// Opens the first to tell; false where that fails.
 bool areVolumes(const NumberedFiles& group);
 
 inline bool namesSlices(const std::string& seriesId) {

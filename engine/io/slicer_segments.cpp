@@ -89,6 +89,11 @@ void undoCropping(const Fields& fields, const std::optional<Geometry>& reference
 
 } // namespace
 
+bool mayBeSlicerFields(const Fields& fields) {
+    return std::ranges::any_of(
+        fields, [](const auto& field) { return field.first.starts_with("Segment"); });
+}
+
 void applySlicerFields(const Fields& fields, const std::optional<Geometry>& reference,
                        Loaded& loaded) {
     Image& image = loaded.image;

@@ -1,6 +1,7 @@
 #include "engine/io/stored_array.h"
 
 #include "engine/io/kept_open.h"
+#include "engine/io/placement.h"
 #include "engine/io/typed_text.h"
 
 #include <fmt/format.h>
@@ -31,6 +32,28 @@ TimeRuns timeRunsOf(const StoredArray& array) {
     return runs;
 }
 
+/// Whether one time point can be read without the others.
+bool isStreamed(const StoredArray& array, const TimeRuns& runs) {
+    constexpr Index shortestStreamedRun = 4096;
+    return array.files.size() == 1 && array.notation == Notation::Binary &&
+           (runs.count == 1 || runs.bytes >= shortestStreamedRun);
+}
+
+/// Of all that varies faster than z; 0 where slices cannot be read alone.
+Index sliceBytesOf(const StoredArray& array) {
+    Index bytes = array.type.bytes;
+    for (int spatial = 0; const auto& [size, role] : array.axes) {
+        if (role == AxisRole::Time && size > 1) {
+            break;
+        }
+        if (role == AxisRole::Space && ++spatial == 3) {
+            return isStreamed(array, timeRunsOf(array)) ? bytes : 0;
+        }
+        bytes *= size;
+    }
+    return 0;
+}
+
 /// Where a file's share begins among its unpacked bytes. Throws Error unless it is all there.
 Index startOfShare(const StoredArray& array, const StoredArray::File& file, Index bytes,
                    const Device& device) {
@@ -45,8 +68,9 @@ Index startOfShare(const StoredArray& array, const StoredArray::File& file, Inde
     return start;
 }
 
-/// From one binary file, with no memory spent on the other time points.
-Buffer streamTimePoint(const StoredArray& array, const TimeRuns& runs, const Request& request) {
+/// From one binary file, with no memory spent on the other time points and slices.
+Buffer streamTimePoint(const StoredArray& array, const TimeRuns& runs, Slab slab,
+                       const Request& request) {
     static KeptOpen<Payload> checked;
     const StoredArray::File& file = array.files.front();
     const KeptOpen<Payload>::Version version(file.path);
@@ -56,26 +80,36 @@ Buffer streamTimePoint(const StoredArray& array, const TimeRuns& runs, const Req
     const bool isChecked = payload != nullptr;
     const Index start =
         isChecked ? array.skippedBytes : startOfShare(array, file, runs.allBytes(), request.device);
+    // A run holds one stack of slices, or one for each channel.
+    const Index depth = array.size()[2];
+    const Index sliceBytes = slab.count < depth ? sliceBytesOf(array) : 0;
+    const Index stackBytes = sliceBytes > 0 ? sliceBytes * depth : runs.bytes;
+    const Index wanted = sliceBytes > 0 ? sliceBytes * slab.count : runs.bytes;
+    const Index stacks = runs.bytes / stackBytes;
     if (!payload || payload->position() > start + runs.startOf(0, request.options.time)) {
         payload = std::make_unique<Payload>(file.path, file.offset, array.packing, Device());
     }
     payload->reportTo(request.device);
-    Buffer values = Device().allocateBytes(runs.count * runs.bytes);
-    for (Index run = 0; run < runs.count; ++run) {
-        payload->skipTo(start + runs.startOf(run, request.options.time));
-        payload->read(values.data<char>() + run * runs.bytes, runs.bytes);
+    payload->hashInto(digestOf(request.digests, file.path));
+    Buffer values = Device().allocateBytes(runs.count * stacks * wanted);
+    for (Index i = 0; i < runs.count * stacks; ++i) {
+        payload->skipTo(start + runs.startOf(i / stacks, request.options.time) +
+                        i % stacks * stackBytes + slab.first * sliceBytes);
+        payload->read(values.data<char>() + i * wanted, wanted);
     }
     if (!isChecked && payload->finish() < start + runs.allBytes()) {
         throw damagedData();
     }
     if (isKept) {
         payload->reportTo({});
+        payload->hashInto(nullptr);
         checked.keep(version, std::move(payload));
     }
     return values;
 }
 
-Buffer readAllShares(const StoredArray& array, Index allBytes, const Device& device) {
+Buffer readAllShares(const StoredArray& array, Index allBytes, const Request& request) {
+    const Device& device = request.device;
     const Index count = std::ssize(array.files);
     if (count == 0 || allBytes / array.type.bytes % count != 0) {
         throw Error("Its data files are not as many as its size needs.");
@@ -93,6 +127,7 @@ Buffer readAllShares(const StoredArray& array, Index allBytes, const Device& dev
                                          static_cast<double>(i + 1) / static_cast<double>(count));
         if (array.notation == Notation::Binary) {
             Payload payload(path, offset, array.packing, part);
+            payload.hashInto(digestOf(request.digests, path));
             payload.skipTo(starts[i]);
             payload.read(share.data(), bytes);
             payload.finish();
@@ -106,14 +141,12 @@ Buffer readAllShares(const StoredArray& array, Index allBytes, const Device& dev
     return all;
 }
 
-Buffer readTimePoint(const StoredArray& array, const Request& request) {
-    constexpr Index shortestStreamedRun = 4096;
+Buffer readTimePoint(const StoredArray& array, Slab slab, const Request& request) {
     const TimeRuns runs = timeRunsOf(array);
-    if (array.files.size() == 1 && array.notation == Notation::Binary &&
-        (runs.count == 1 || runs.bytes >= shortestStreamedRun)) {
-        return streamTimePoint(array, runs, request);
+    if (isStreamed(array, runs)) {
+        return streamTimePoint(array, runs, slab, request);
     }
-    Buffer all = readAllShares(array, runs.allBytes(), request.device);
+    Buffer all = readAllShares(array, runs.allBytes(), request);
     if (runs.timepoints == 1) {
         return all;
     }
@@ -163,6 +196,28 @@ std::vector<ChannelPtr> splitChannels(const StoredArray& array, const Buffer& va
     return channels;
 }
 
+void applySlope(const StoredArray& array, std::vector<ChannelPtr>& channels) {
+    if (array.slope != 1 || array.intercept != 0) {
+        for (ChannelPtr& channel : channels) {
+            channel = rescaled(*channel, array.slope, array.intercept);
+        }
+    }
+}
+
+/// The slab is all slices unless they can be read alone.
+std::vector<ChannelPtr> readSlab(StoredArray array, Slab slab, const Request& request) {
+    const Buffer values = readTimePoint(array, slab, request);
+    if (array.isBigEndian && array.notation != Notation::Decimal) {
+        swapBytes(values.data(), values.bytes(), array.type);
+    }
+    for (int spatial = 0; auto& [size, role] : array.axes) {
+        size = role == AxisRole::Space && ++spatial == 3 ? slab.count : size;
+    }
+    std::vector<ChannelPtr> channels = splitChannels(array, values);
+    applySlope(array, channels);
+    return channels;
+}
+
 } // namespace
 
 AxisRole StoredArray::addAxis(Index size, AxisRole role) {
@@ -195,7 +250,8 @@ Index StoredArray::extent(AxisRole role) const {
     return product;
 }
 
-Loaded readArray(const StoredArray& array, const Geometry& grid, const Request& request) {
+Reader openArray(const StoredArray& array, const Geometry& grid, const Request& request,
+                 const std::function<void(Loaded&)>& describe, bool needsVoxels) {
     constexpr Index pastAnyFile = Index{1} << 52;
     const Index timepoints = array.extent(AxisRole::Time);
     if (bytesFor(array.size(), array.extent(AxisRole::Channel), timepoints, array.type) >=
@@ -203,24 +259,32 @@ Loaded readArray(const StoredArray& array, const Geometry& grid, const Request& 
         throw damagedData();
     }
     checkTime(request.options.time, timepoints);
-    Loaded loaded{{.geometry = grid, .timepoints = static_cast<int>(timepoints)}};
+    Loaded bare{{.geometry = grid, .timepoints = static_cast<int>(timepoints)}};
     for (const StoredArray::File& file : array.files) {
         if (file.path != request.path) {
             checkDataFile(file.path);
-            loaded.provenance.files.push_back(file.path);
+            bare.provenance.files.push_back(file.path);
         }
     }
-    const Buffer values = readTimePoint(array, request);
-    if (array.isBigEndian && array.notation != Notation::Decimal) {
-        swapBytes(values.data(), values.bytes(), array.type);
+    const auto read = [array, request, describe, bare](Slab slab) {
+        Loaded loaded = bare;
+        loaded.image.channels = readSlab(array, slab, request);
+        loaded.image.geometry.size[2] = slab.count;
+        describe(loaded);
+        makeUpright(loaded);
+        return loaded;
+    };
+    const Slab all{0, grid.size[2]};
+    if (needsVoxels || isNarrowed(array.type)) {
+        return alreadyRead(read(all));
     }
-    loaded.image.channels = splitChannels(array, values);
-    if (array.slope != 1 || array.intercept != 0) {
-        for (ChannelPtr& channel : loaded.image.channels) {
-            channel = rescaled(*channel, array.slope, array.intercept);
-        }
-    }
-    return loaded;
+    bare.image.channels = standIns(array.type, array.extent(AxisRole::Channel));
+    applySlope(array, bare.image.channels);
+    describe(bare);
+    bare.image.geometry = uprightGrid(grid);
+    const bool takesSlabs = bare.image.geometry.size == grid.size && sliceBytesOf(array) > 0;
+    return {bare.image,
+            [read, all, takesSlabs](Slab slab) { return read(takesSlabs ? slab : all); }};
 }
 
 void checkDataFile(const std::filesystem::path& path) {

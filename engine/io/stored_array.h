@@ -43,8 +43,11 @@ struct StoredArray {
     Index extent(AxisRole role) const;
 };
 
-/// The time point that is asked for, on `grid`. The provenance has the files beside the header.
-Loaded readArray(const StoredArray& array, const Geometry& grid, const Request& request);
+/// The time point that is asked for, on `grid` made upright. `describe` adds what else the header
+/// says, and may get stand-ins for channels unless `needsVoxels`. The provenance has the files
+/// beside the header.
+Reader openArray(const StoredArray& array, const Geometry& grid, const Request& request,
+                 const std::function<void(Loaded&)>& describe, bool needsVoxels = false);
 
 /// Throws Error, naming it, for a header's data file that cannot be read.
 void checkDataFile(const std::filesystem::path& path);

@@ -79,7 +79,7 @@ void swapBytes(void* values, Index bytes, StoredType type) {
 
 std::vector<ChannelPtr> channelsFrom(const Buffer& values, StoredType type, int components) {
     const Index count = values.bytes() / type.bytes / components;
-    if (type.bytes == 8 && type.kind != StoredType::Real) {
+    if (isNarrowed(type)) {
         return type.kind == StoredType::Signed
                    ? narrow(values.data<std::int64_t>(), count, components)
                    : narrow(values.data<std::uint64_t>(), count, components);
@@ -98,6 +98,12 @@ std::vector<ChannelPtr> channelsFrom(const Buffer& values, StoredType type, int 
         }
     }
     throw Error("Its pixel type is not supported.");
+}
+
+std::vector<ChannelPtr> standIns(StoredType type, Index count) {
+    std::vector<ChannelPtr> channels(count,
+                                     channelsFrom(Device().zeroedBytes(type.bytes), type).front());
+    return channels;
 }
 
 Buffer interleave(const Image& image) {
@@ -140,6 +146,15 @@ void unifyTypes(std::vector<ChannelPtr>& channels) {
             });
         }
     }
+}
+
+bool isGreyRamp(const Palette& palette) {
+    for (int index = 0; index < std::ssize(palette); ++index) {
+        if (std::ranges::count(palette[index], index) < 3) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void applyPalette(Image& image, const Palette& palette) {
@@ -192,6 +207,12 @@ void applyOrientation(Image& image, int orientation) {
         std::swap(grid.size[0], grid.size[1]);
         std::swap(grid.spacing[0], grid.spacing[1]);
     }
+}
+
+Geometry orientedGrid(const Geometry& grid, int orientation) {
+    Image empty{grid};
+    applyOrientation(empty, orientation);
+    return empty.geometry;
 }
 
 std::vector<std::string> transparencyNotices(const Image& image) {

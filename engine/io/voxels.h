@@ -26,6 +26,14 @@ void swapBytes(void* values, Index bytes, StoredType type);
 /// labels in, become int32 where they fit and otherwise float64. 16-bit floats become float32.
 std::vector<ChannelPtr> channelsFrom(const Buffer& values, StoredType type, int components = 1);
 
+/// Channels of one voxel, in the type that `channelsFrom` gives, to stand for those of a header.
+std::vector<ChannelPtr> standIns(StoredType type, Index count);
+
+/// Whether the type that `channelsFrom` gives depends on the values.
+inline bool isNarrowed(StoredType type) {
+    return type.bytes == 8 && type.kind != StoredType::Real;
+}
+
 Buffer interleave(const Image& image);
 
 /// In float32, unless they are float64.
@@ -36,11 +44,17 @@ void unifyTypes(std::vector<ChannelPtr>& channels);
 
 using Palette = std::vector<std::array<std::uint8_t, 3>>;
 
+/// Whether it gives each index its own grey, so that looking up changes no image.
+bool isGreyRamp(const Palette& palette);
+
 /// Looks up an image of indices, which it keeps. A ramp of greys leaves it as it is.
 void applyPalette(Image& image, const Palette& palette);
 
 /// Turns and mirrors every slice as an EXIF or TIFF orientation, from 1 to 8, asks.
 void applyOrientation(Image& image, int orientation);
+
+/// The grid that `applyOrientation` leaves.
+Geometry orientedGrid(const Geometry& grid, int orientation);
 
 /// A notice if any pixel is not opaque.
 std::vector<std::string> transparencyNotices(const Image& image);

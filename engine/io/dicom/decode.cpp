@@ -148,9 +148,9 @@ void convertYbr(const Buffer& values) {
 
 } // namespace
 
-DicomPixels decodeDicom(const std::filesystem::path& path) {
+DicomPixels decodeDicom(std::istream& file) {
     AnyPixmapReader reader;
-    reader.SetFileName(path.c_str());
+    reader.SetStream(file);
     if (!reader.readPixels()) {
         throw damagedData();
     }

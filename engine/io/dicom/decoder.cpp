@@ -1,11 +1,14 @@
 #include "engine/io/dicom/decoder.h"
 
 #include "engine/io/readers.h"
+#include "engine/sha256.h"
 #include "kernels/runtime/child_process.h"
 
 #include <malloc.h>
 #include <nlohmann/json.hpp>
 
+#include <fstream>
+#include <sstream>
 #include <thread>
 
 namespace voxcaliper::io {
@@ -44,10 +47,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomSegment, number, name, colour, isBackgro
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomHeader, kind, refusal, isCutOff, instanceUid, seriesUid,
                                    frameUid, referencedSeriesUid, concatenationUid,
                                    concatenatedFiles, description, modality, width, height, samples,
-                                   bits, hasPlainPixels, isShownInverted, isFilm, standsAlone,
-                                   matrix, storesEveryTile, pixelSize, isPixelSizeInMm, scaleNotice,
-                                   window, sliceStep, mappings, padding, isLabelMap, fullFraction,
-                                   frames, segments)
+                                   bits, certainBits, isSigned, hasPlainPixels, isShownInverted,
+                                   isFilm, standsAlone, matrix, storesEveryTile, pixelSize,
+                                   isPixelSizeInMm, scaleNotice, window, sliceStep, mappings,
+                                   padding, isLabelMap, fullFraction, frames, segments)
 
 namespace {
 
@@ -56,7 +59,7 @@ using platform::Link;
 
 constexpr const char* decoderFlag = "--serve-as-dicom-decoder";
 
-enum class Wish { Header, Contours, Pixels, PlainPixels };
+enum class Wish { Header, Contours, Pixels, HashedPixels, PlainPixels };
 
 // As CBOR, which takes names that are not UTF-8.
 bool sendMessage(const Link& link, const Json& message) {
@@ -103,9 +106,22 @@ void answer(const Link& link, Wish wish, const std::filesystem::path& path, Inde
         sendMessage(link, parseDicom(path, wish == Wish::Contours));
         return;
     }
-    const DicomPixels pixels = wish == Wish::Pixels ? decodeDicom(path) : readPlainPixels(path);
+    std::ifstream file(path, std::ios::binary);
+    std::istringstream copy;
+    std::string sha256;
+    if (wish == Wish::HashedPixels) {
+        std::string bytes(fileBytes, '\0');
+        if (!file.read(bytes.data(), fileBytes)) {
+            throw damagedData();
+        }
+        sha256 = sha256OfText(bytes);
+        copy.str(std::move(bytes));
+    }
+    const DicomPixels pixels = wish == Wish::PlainPixels ? readPlainPixels(path)
+                               : wish == Wish::Pixels    ? decodeDicom(file)
+                                                         : decodeDicom(copy);
     sendMessage(link, {pixels.values.bytes(), pixels.type.kind, pixels.type.bytes, pixels.samples,
-                       pixels.isPacked});
+                       pixels.isPacked, sha256});
     link.send(pixels.values.data(), pixels.values.bytes());
 }
 
@@ -156,16 +172,21 @@ DicomHeader DicomDecoder::header(const std::filesystem::path& path, bool withCon
     return header;
 }
 
-DicomPixels DicomDecoder::pixels(const DicomFile& file, const Device& device) {
+DicomPixels DicomDecoder::pixels(const DicomFile& file, const Device& device, FileDigest* digest) {
     const DicomHeader& header = file.header;
     if (const std::scoped_lock lock(mutex_); kept_.first == &file) {
         return kept_.second;
     }
     Child child = take();
     const int bits = header.hasPlainPixels ? header.bits : std::max(header.bits, 8);
-    const Json sizes =
-        ask(child->link(), header.hasPlainPixels ? Wish::PlainPixels : Wish::Pixels, file.path,
-            header.pixelCount() * header.samples * bits / 8, device.share(0, 0));
+    const Wish wish = header.hasPlainPixels ? Wish::PlainPixels
+                      : digest != nullptr   ? Wish::HashedPixels
+                                            : Wish::Pixels;
+    const Json sizes = ask(child->link(), wish, file.path,
+                           header.pixelCount() * header.samples * bits / 8, device.share(0, 0));
+    if (wish == Wish::HashedPixels) {
+        digest->set(sizes[5]);
+    }
     DicomPixels pixels{{}, {sizes[1], sizes[2]}, sizes[3], sizes[4]};
     const Index count = header.pixelCount() * pixels.samples;
     const Index bytes = sizes[0];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/io/dicom/header.h"
+#include "engine/io/digests.h"
 
 namespace voxcaliper::platform {
 class ChildProcess;
@@ -24,7 +25,8 @@ public:
 
     DicomHeader header(const std::filesystem::path& path, bool withContours = false);
     /// As many as the header promises.
-    DicomPixels pixels(const DicomFile& file, const Device& device = {});
+    DicomPixels pixels(const DicomFile& file, const Device& device = {},
+                       FileDigest* digest = nullptr);
     /// From now on a file of several frames is decoded only once in a row. The files must outlive
     /// the decoder's use, and callers must leave the pixels unchanged.
     void keepFrames() { keepsFrames_ = true; }

@@ -114,6 +114,9 @@ struct DicomHeader {
     Index height = 0;
     int samples = 1;
     int bits = 16;
+    /// Bits Stored, where the tags alone say in what type the pixels are decoded; otherwise 0.
+    int certainBits = 0;
+    bool isSigned = false;
     /// Whether `readPlainPixels` reads it, and not `decodeDicom`.
     bool hasPlainPixels = false;
     bool isShownInverted = false;
@@ -159,7 +162,7 @@ struct DicomPixels {
 /// Each of these throws Error with the cause, and may crash on a bad file: only the decoder
 /// process calls them. `parseDicom` uses DCMTK, and `decodeDicom` GDCM, which has JPEG 2000.
 DicomHeader parseDicom(const std::filesystem::path& path, bool withContours);
-DicomPixels decodeDicom(const std::filesystem::path& path);
+DicomPixels decodeDicom(std::istream& file);
 /// For what GDCM lacks: single bits, floats, and frames that are deflated or only encapsulated.
 DicomPixels readPlainPixels(const std::filesystem::path& path);
 

@@ -42,6 +42,16 @@ void parseEncoding(DcmDataset& file, DicomHeader& header) {
     const bool needsConverting =
         colours.starts_with("YBR") || (colours == "PALETTE COLOR" && !header.isLabelMap) ||
         (header.samples > 1 && numberOf(file, DCM_PlanarConfiguration) == 1);
+    // A compressed stream may have another depth or sign than the tags say.
+    const int stored = wholeNumberOf(file, DCM_BitsStored);
+    const bool isGrey = colours.starts_with("MONOCHROME") && header.samples == 1;
+    if (syntax.usesNativeFormat() && !header.hasPlainPixels &&
+        (isGrey || (colours == "RGB" && header.samples == 3)) &&
+        (header.bits == 16 ? stored > 8 && stored <= 16
+                           : (header.bits == 8 || header.bits == 32) && stored == header.bits)) {
+        header.certainBits = stored;
+        header.isSigned = numberOf(file, DCM_PixelRepresentation) == 1;
+    }
     const std::string_view media = syntax.getMIMEType();
     if (media.starts_with("video/") || media.ends_with("jxl") ||
         (isFrameByFrame && needsConverting)) {

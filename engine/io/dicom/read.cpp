@@ -49,28 +49,6 @@ const DicomSeries& chosenAmong(const SeriesList& list, const ReadOptions& option
     return *list[chooseSeries(describeAll(list), options)];
 }
 
-Loaded readSeries(const DicomSeries& series, const DicomScan& scan, DicomDecoder& decoder,
-                  Request request) {
-    const std::vector<std::string> skipped = checkWhole(series, scan, request.options.answers);
-    request.device = request.device.share(scanningShare, 1);
-    Loaded loaded =
-        series.isSegmentation()
-            ? readDicomSegmentation(series, scan, decoder, request)
-            : readDicomStack(planStack(series, request.options.time, request.options.answers),
-                             decoder, request.device);
-    addNotices(loaded.notices, skipped);
-    // An id counts the parts of a UID, which only the scan of the whole folder has seen.
-    Provenance& provenance = loaded.provenance = {
-        {series.first->path}, request.options.dicomFiles ? request.options.seriesId : series.id};
-    std::set seen{series.first.get()};
-    for (const DicomSlice& slice : series.slices) {
-        if (seen.insert(slice.file.get()).second) {
-            provenance.files.push_back(slice.file->path);
-        }
-    }
-    return loaded;
-}
-
 /// A folder's whole tree, or a file and those beside it.
 DicomScan scanFor(const Request& request, DicomDecoder& decoder) {
     const auto& known = request.options.dicomFiles;
@@ -112,6 +90,36 @@ struct OpenSeries {
     }
 };
 
+/// `remark`, unless it is empty, becomes the last notice.
+Reader openSeries(const DicomSeries& series, const std::shared_ptr<OpenSeries>& open,
+                  Request request, const std::string& remark) {
+    const DicomScan& scan = open->scanOf(request);
+    const std::vector<std::string> skipped = checkWhole(series, scan, request.options.answers);
+    request.device = request.device.share(scanningShare, 1);
+    const Reader reader =
+        series.isSegmentation()
+            ? alreadyRead(readDicomSegmentation(series, scan, open->decoder, request))
+            : openDicomStack(planStack(series, request.options.time, request.options.answers),
+                             open->decoder, request);
+    // An id counts the parts of a UID, which only the scan of the whole folder has seen.
+    Provenance provenance{{series.first->path},
+                          request.options.dicomFiles ? request.options.seriesId : series.id};
+    std::set seen{series.first.get()};
+    for (const DicomSlice& slice : series.slices) {
+        if (seen.insert(slice.file.get()).second) {
+            provenance.files.push_back(slice.file->path);
+        }
+    }
+    // Holding `open` keeps the decoder alive.
+    return followedBy(reader, [open, skipped, provenance, remark](Loaded& loaded) {
+        addNotices(loaded.notices, skipped);
+        if (!remark.empty()) {
+            loaded.notices.push_back(remark);
+        }
+        loaded.provenance = provenance;
+    });
+}
+
 Image middleSliceOf(const DicomSeries& series, DicomDecoder& decoder, const Device& device) {
     constexpr Index mostTilePixels = Index{1} << 24;
     StackPlan plan = planStack(series, 0, {{gapsDoubt().key, "close"}});
@@ -121,14 +129,13 @@ Image middleSliceOf(const DicomSeries& series, DicomDecoder& decoder, const Devi
     } else if (header.pixelCount() > mostTilePixels) {
         throw Error("It is too large for a thumbnail.");
     }
-    return readDicomStack(plan, decoder, device).image;
+    return openDicomStack(plan, decoder, {.device = device}).readAll().image;
 }
 
 } // namespace
 
-Loaded readDicomFile(const Request& request) {
+Reader openDicomFile(const Request& request) {
     const std::shared_ptr<OpenSeries> open = OpenSeries::of(request);
-    DicomDecoder& decoder = open->decoder;
     const DicomHeader& header = open->headerOf(request);
     if (header.isCutOff) {
         throw damagedData();
@@ -146,7 +153,6 @@ Loaded readDicomFile(const Request& request) {
     const DicomSeries& series = own.size() == 1 && request.options.series.value_or(0) == 0
                                     ? *own.front()
                                     : chosenAmong(own, request.options);
-    Loaded loaded = readSeries(series, scan, decoder, request);
     std::size_t others = 0;
     for (const DicomSeries& part : scan.series) {
         const DicomHeader& theirs = part.first->header;
@@ -154,32 +160,28 @@ Loaded readDicomFile(const Request& request) {
             !part.isSegmentation() && !theirs.standsAlone && theirs.seriesUid == header.seriesUid;
         others += isOfSeries && std::ranges::count(own, &part) == 0 ? part.slices.size() : 0;
     }
-    if (others > 0) {
-        loaded.notices.push_back(
-            fmt::format("Images of its series that are of another size, orientation or pass are "
-                        "left out: {}. Open the folder to see them.",
-                        others));
-    }
-    return loaded;
+    return openSeries(
+        series, open, request,
+        others == 0
+            ? ""
+            : fmt::format("Images of its series that are of another size, orientation or pass are "
+                          "left out: {}. Open the folder to see them.",
+                          others));
 }
 
-std::optional<Loaded> readDicomFolder(const Request& request) {
+std::optional<Reader> openDicomFolder(const Request& request) {
     const std::shared_ptr<OpenSeries> open = OpenSeries::of(request);
-    DicomDecoder& decoder = open->decoder;
     const DicomScan& scan = open->scanOf(request);
     if (scan.series.empty()) {
         return std::nullopt;
     }
     const ReadOptions& options = request.options;
-    Loaded loaded =
-        readSeries(options.dicomFiles ? scan.series.front()
-                                      : chosenAmong(seriesMeantBy(request, scan), options),
-                   scan, decoder, request);
-    if (scan.series.size() > 1 && !options.series && options.seriesId.empty()) {
-        loaded.notices.emplace_back(
-            "The folder also holds segmentations, which --series 1 and up choose.");
-    }
-    return loaded;
+    const bool hasMore = scan.series.size() > 1 && !options.series && options.seriesId.empty();
+    return openSeries(
+        options.dicomFiles ? scan.series.front()
+                           : chosenAmong(seriesMeantBy(request, scan), options),
+        open, request,
+        hasMore ? "The folder also holds segmentations, which --series 1 and up choose." : "");
 }
 
 std::vector<Series> listDicomSeries(const Request& request) {

@@ -94,6 +94,10 @@ Geometry gridOf(const DicomSlice& slice);
 ChannelPtr mappedBySlice(const ChannelPtr& stored, const Slices& slices,
                          std::vector<std::string>& notices);
 
+/// The type that `mappedBySlice` gives for any stored values in the range; nothing where they
+/// decide it.
+std::optional<StoredType> mappedTypeOf(StoredType stored, ValueRange range, const Slices& slices);
+
 /// The real values of a slice's padding; `low` is above `high` where it has none.
 ValueRange paddingOf(const DicomSlice& slice);
 
@@ -104,6 +108,7 @@ Image resampleStack(const Image& slices, const StackPlan& plan, const Device& de
 /// Puts the plan's tiles in their places, with channels for each optical path.
 Image joinTiles(const Image& tiles, const StackPlan& plan);
 
-Loaded readDicomStack(const StackPlan& plan, DicomDecoder& decoder, const Device& device);
+/// The decoder must outlive the reader.
+Reader openDicomStack(const StackPlan& plan, DicomDecoder& decoder, const Request& request);
 
 } // namespace voxcaliper::io

@@ -21,7 +21,8 @@ DicomPixels withBytesForBits(const DicomPixels& pixels, Index count) {
 }
 
 /// The slices' stored values, one behind the other.
-DicomPixels readStored(const Slices& slices, DicomDecoder& decoder, const Device& device) {
+DicomPixels readStored(const Slices& slices, DicomDecoder& decoder, const Device& device,
+                       const std::shared_ptr<Digests>& digests) {
     std::map<std::filesystem::path, std::vector<Index>> byFile;
     for (Index z = 0; z < std::ssize(slices); ++z) {
         byFile[slices[z].file->path].push_back(z);
@@ -35,7 +36,8 @@ DicomPixels readStored(const Slices& slices, DicomDecoder& decoder, const Device
     const auto addFile = [&](Index i, const Device& watched) {
         const DicomFile& file = *slices[files[i].second.front()].file;
         const auto decode = [&] {
-            return withBytesForBits(decoder.pixels(file, watched), file.header.pixelCount());
+            return withBytesForBits(decoder.pixels(file, watched, digestOf(digests, file.path)),
+                                    file.header.pixelCount());
         };
         const DicomPixels own =
             files.size() == 1 ? decode() : namingTheFile("read", file.path.filename(), decode);
@@ -60,31 +62,60 @@ DicomPixels readStored(const Slices& slices, DicomDecoder& decoder, const Device
     return all;
 }
 
-} // namespace
+/// Nothing where only the voxels tell it, or the grid.
+std::optional<StoredType> certainTypeOf(const StackPlan& plan) {
+    const DicomHeader& model = plan.slices.front().file->header;
+    const bool areAlike = std::ranges::all_of(plan.slices, [&](const DicomSlice& slice) {
+        const DicomHeader& own = slice.file->header;
+        return own.certainBits == model.certainBits && own.isSigned == model.isSigned;
+    });
+    if (!areAlike || model.certainBits == 0 || model.isTiled() || !plan.places.empty()) {
+        return std::nullopt;
+    }
+    const StoredType stored{model.isSigned ? StoredType::Signed : StoredType::Unsigned,
+                            model.bits / 8};
+    const double count = std::exp2(model.certainBits);
+    const double lowest = model.isSigned ? -count / 2 : 0;
+    return model.samples == 3 ? stored
+                              : mappedTypeOf(stored, {lowest, lowest + count - 1}, plan.slices);
+}
 
-Loaded readDicomStack(const StackPlan& plan, DicomDecoder& decoder, const Device& device) {
+/// All but its channels, before it is joined or resampled.
+Image describeStack(const StackPlan& plan, Index channels) {
     const DicomSlice& middle = plan.slices[plan.slices.size() / 2];
     const DicomHeader& header = middle.file->header;
-    const double decodingShare = plan.places.empty() ? 1 : 0.7;
-    Loaded loaded{{.geometry = plan.grid,
-                   .valueUnit = middle.mapping().unit,
-                   .timepoints = plan.timepoints,
-                   .isShownInverted = header.isShownInverted},
-                  plan.notices};
-    Image& image = loaded.image;
+    Image image{.geometry = plan.grid,
+                .timepoints = plan.timepoints,
+                .isShownInverted = header.isShownInverted};
     image.geometry.size = {header.width, header.height, std::ssize(plan.slices)};
+    if (channels >= 3) {
+        image.content = Content::Colour;
+        return image;
+    }
+    image.valueUnit = middle.mapping().unit;
+    if (const auto [centre, width] = header.window; width > 0) {
+        image.window = {centre - width / 2, centre + width / 2};
+    }
+    return image;
+}
+
+Loaded readStack(const StackPlan& plan, Slab slab, DicomDecoder& decoder, const Request& request) {
+    const Device& device = request.device;
+    const DicomHeader& header = plan.slices[plan.slices.size() / 2].file->header;
+    const double decodingShare = plan.places.empty() ? 1 : 0.7;
+    const Slices slices(plan.slices.begin() + slab.first,
+                        plan.slices.begin() + slab.first + slab.count);
+    Loaded loaded{.notices = plan.notices};
+    Image& image = loaded.image;
     {
-        const DicomPixels stored = readStored(plan.slices, decoder, device.share(0, decodingShare));
+        const DicomPixels stored =
+            readStored(slices, decoder, device.share(0, decodingShare), request.digests);
+        image = describeStack(plan, stored.samples);
+        image.geometry.size[2] = slab.count;
         image.channels = channelsFrom(stored.values, stored.type, stored.samples);
     }
-    if (image.channels.size() >= 3) {
-        image.content = Content::Colour;
-        image.valueUnit.clear();
-    } else {
-        image.channels = {mappedBySlice(image.channels.front(), plan.slices, loaded.notices)};
-        if (const auto [centre, width] = header.window; width > 0) {
-            image.window = {centre - width / 2, centre + width / 2};
-        }
+    if (image.content != Content::Colour) {
+        image.channels = {mappedBySlice(image.channels.front(), slices, loaded.notices)};
     }
     if (header.isTiled()) {
         image = joinTiles(image, plan);
@@ -95,6 +126,25 @@ Loaded readDicomStack(const StackPlan& plan, DicomDecoder& decoder, const Device
         loaded.notices.push_back(header.scaleNotice);
     }
     return loaded;
+}
+
+} // namespace
+
+Reader openDicomStack(const StackPlan& plan, DicomDecoder& decoder, const Request& request) {
+    const Slab all{0, std::ssize(plan.slices)};
+    const std::optional<StoredType> type = certainTypeOf(plan);
+    if (!type) {
+        return alreadyRead(readStack(plan, all, decoder, request));
+    }
+    const int samples = plan.slices.front().file->header.samples;
+    Image header = describeStack(plan, samples);
+    header.channels = standIns(*type, samples);
+    return {header, [=, &decoder](Slab slab) {
+                const Loaded loaded = readStack(plan, slab, decoder, request);
+                // The other slices may be rescaled in a way that needs another type.
+                const bool fits = slab.count == all.count || loaded.image.type() == header.type();
+                return fits ? loaded : readStack(plan, all, decoder, request);
+            }};
 }
 
 } // namespace voxcaliper::io

@@ -52,15 +52,18 @@ ChannelPtr mappedTo(const From* values, const Buffer& stored, const Slices& slic
     return std::make_shared<Channel>(output, pixelTypeOf<To>());
 }
 
-} // namespace
-
-ChannelPtr mappedBySlice(const ChannelPtr& stored, const Slices& slices,
-                         std::vector<std::string>& notices) {
-    const kernels::Statistics range = kernels::statistics({}, stored->pixels({}));
+/// What the slices' mappings do to a range of stored values.
+struct MappingTraits {
     bool areLines = true;
     bool isIdentity = true;
-    bool isWhole = isInteger(stored->type());
+    bool isWhole = true;
     double reach = 0;
+};
+
+MappingTraits mappingTraitsOf(const Slices& slices, const kernels::Statistics& range,
+                              bool isStoredWhole) {
+    MappingTraits traits{.isWhole = isStoredWhole};
+    auto& [areLines, isIdentity, isWhole, reach] = traits;
     for (const DicomSlice& slice : slices) {
         const ValueRule& line = slice.mapping().rules.front();
         areLines = areLines && isLineOver(slice.mapping(), range);
@@ -71,6 +74,30 @@ ChannelPtr mappedBySlice(const ChannelPtr& stored, const Slices& slices,
             reach = std::max(reach, std::abs(value * line.slope + line.intercept + 0.5));
         }
     }
+    return traits;
+}
+
+} // namespace
+
+std::optional<StoredType> mappedTypeOf(StoredType stored, ValueRange range, const Slices& slices) {
+    kernels::Statistics widest{};
+    widest.minimum = range.low;
+    widest.maximum = range.high;
+    const MappingTraits traits = mappingTraitsOf(slices, widest, true);
+    if (!traits.isWhole) {
+        return StoredType{StoredType::Real, 4};
+    }
+    if (traits.areLines && (traits.isIdentity || traits.reach <= 0x1p15)) {
+        return traits.isIdentity ? stored : StoredType{StoredType::Signed, 2};
+    }
+    return std::nullopt;
+}
+
+ChannelPtr mappedBySlice(const ChannelPtr& stored, const Slices& slices,
+                         std::vector<std::string>& notices) {
+    const kernels::Statistics range = kernels::statistics({}, stored->pixels({}));
+    const auto [areLines, isIdentity, isWhole, reach] =
+        mappingTraitsOf(slices, range, isInteger(stored->type()));
     if (areLines && isIdentity) {
         return stored;
     }

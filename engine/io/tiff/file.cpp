@@ -7,6 +7,22 @@
 
 namespace voxcaliper::io {
 
+Index TiffFile::Input::read(char* target, Index wanted) {
+    file.clear();
+    const Index count = file.seekg(position).read(target, wanted).gcount();
+    try {
+        // A page far ahead would have the digest read all before it, with no way to cancel.
+        if (constexpr Index longestGap = Index{64} << 20;
+            digest != nullptr && position - digest->hashedBytes() < longestGap) {
+            digest->add(position, std::span(target, count), {});
+        }
+    } catch (const Error&) {
+        return -1;
+    }
+    position += count;
+    return count;
+}
+
 TiffFile::TiffFile(const std::filesystem::path& path, const char* mode)
     : path_(path), handle_(nullptr, TIFFClose) {
     const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
@@ -19,7 +35,27 @@ TiffFile::TiffFile(const std::filesystem::path& path, const char* mode)
     const auto ignore = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), noteCutTag, &hasCutTag_);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), ignore, nullptr);
-    handle_.reset(TIFFOpenExt(path.c_str(), mode, options.get()));
+    if (*mode == 'r') {
+        input_.file.rdbuf()->pubsetbuf(nullptr, 0);
+        input_.file.open(path, std::ios::binary | std::ios::ate);
+        input_.bytes = input_.file.tellg();
+        const auto read = [](void* input, void* target, tmsize_t bytes) -> tmsize_t {
+            return static_cast<Input*>(input)->read(static_cast<char*>(target), bytes);
+        };
+        const auto seek = [](void* own, toff_t offset, int from) {
+            Input& input = *static_cast<Input*>(own);
+            offset += from == SEEK_SET ? 0 : from == SEEK_CUR ? input.position : input.bytes;
+            input.position = static_cast<Index>(offset);
+            return offset;
+        };
+        const auto size = [](void* input) -> toff_t { return static_cast<Input*>(input)->bytes; };
+        handle_.reset(TIFFClientOpenExt(
+            path.c_str(), mode, &input_, read,
+            [](void*, void*, tmsize_t) -> tmsize_t { return -1; }, seek, [](void*) { return 0; },
+            size, nullptr, nullptr, options.get()));
+    } else {
+        handle_.reset(TIFFOpenExt(path.c_str(), mode, options.get()));
+    }
     if (!handle_) {
         throw *mode == 'r' ? Error("It is not a valid TIFF file.") : systemError();
     }

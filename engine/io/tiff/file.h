@@ -1,9 +1,11 @@
 #pragma once
 
+#include "engine/io/digests.h"
 #include "engine/io/tiff/layout.h"
 #include "engine/io/voxels.h"
 
 #include <filesystem>
+#include <fstream>
 
 struct tiff;
 
@@ -36,14 +38,26 @@ public:
     TiffTags survey(const Device& device);
     /// Of a page that is there, and whose data lies within the file.
     PageFormat formatOf(TiffPage page);
-    /// Into one plane for each sample.
-    void read(TiffPage page, const std::vector<std::byte*>& planes);
+    /// Into one plane for each sample. `digests` may be null.
+    void read(TiffPage page, const std::vector<std::byte*>& planes,
+              const std::shared_ptr<Digests>& digests);
 
     /// Of the page used last.
     int orientation() const;
     Palette palette() const;
 
 private:
+    /// What libtiff reads through, so that the bytes of pages can be hashed.
+    struct Input {
+        std::ifstream file;
+        Index bytes = 0;
+        Index position = 0;
+        /// Set only while a page's data is read, since directories may lie anywhere.
+        FileDigest* digest = nullptr;
+
+        Index read(char* target, Index wanted);
+    };
+
     /// Returns how far the page's data lies behind that of the directory that is now current.
     Index turnTo(TiffPage page);
     /// Of the current page, where others could follow it without directories; otherwise 0.
@@ -54,6 +68,7 @@ private:
 
     std::filesystem::path path_;
     bool hasCutTag_ = false;
+    Input input_;
     std::unique_ptr<tiff, void (*)(tiff*)> handle_;
     std::vector<std::uint64_t> directories_;
     /// Those of them that are no reduced copies.

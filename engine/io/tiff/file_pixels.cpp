@@ -34,11 +34,16 @@ void copySamples(const std::byte* row, Index first, Index stride, Index count,
 
 } // namespace
 
-void TiffFile::read(TiffPage page, const std::vector<std::byte*>& planes) {
+void TiffFile::read(TiffPage page, const std::vector<std::byte*>& planes,
+                    const std::shared_ptr<Digests>& digests) {
     const PageFormat format = formatOf(page);
     const Index count = format.width * format.height;
     TIFF* file = handle();
-    if (const Index shift = turnTo(page); shift > 0) {
+    const Index shift = turnTo(page);
+    const std::unique_ptr<Input, void (*)(Input*)> hashing(
+        &input_, [](Input* input) { input->digest = nullptr; });
+    input_.digest = digestOf(digests, path_);
+    if (shift > 0) {
         readInRow(shift, format, planes);
     } else if (needsConversion(format.photometric)) {
         const Buffer colours = Device().allocate<std::uint32_t>(count);
@@ -60,6 +65,7 @@ void TiffFile::readInRow(Index shift, const PageFormat& format,
     const Index together = isInterleaved(handle()) ? format.samples : 1;
     Payload payload(path_, static_cast<Index>(TIFFGetStrileOffset(handle(), 0)) + shift,
                     Packing::None, {});
+    payload.hashInto(input_.digest);
     std::vector<std::byte> stored(count * together * format.type.bytes);
     for (int sample = 0; sample < format.samples; ++sample) {
         if (sample % together == 0) {

@@ -61,7 +61,10 @@ public:
                 all.emplace_back(Series{.description = layout.name, .modality = "TIFF"});
             if (withThumbnails && layouts_.size() > 1) {
                 series.thumbnail = thumbnailOf([&] {
-                    Image middle = read(layout, layout.grid.size[2] / 2, 1, device.share(0, 0));
+                    Image middle =
+                        open(layout, {layout.grid.size[2] / 2, 1}, {.device = device.share(0, 0)})
+                            .readAll()
+                            .image;
                     series.size = {middle.geometry.size[0], middle.geometry.size[1],
                                    layout.grid.size[2]};
                     return middle;
@@ -71,44 +74,83 @@ public:
         return all;
     }
 
-    /// `first` counts the slices of all time points.
-    Image read(const TiffLayout& layout, Index first, Index slices, const Device& device) {
-        const std::span planes =
-            std::span(layout.planes).subspan(first * layout.channels, slices * layout.channels);
+    /// `all` counts the slices of all time points. The set must outlive the reader.
+    Reader open(const TiffLayout& layout, Slab all, const Request& request) {
+        const Planes planes = planesOf(layout, layout.planes, all);
         const PageFormat format = fileOf(layout, planes.front()).formatOf(planes.front().page);
         Image image{.geometry = layout.grid,
                     .timepoints = layout.timepoints,
                     .channelNames = layout.channelNames};
-        const Size3 size = image.geometry.size = {format.width, format.height, slices};
+        image.geometry.size = {format.width, format.height, all.count};
         const Index channels = Index{layout.channels} * format.samples;
-        const Index bytes = bytesFor(size, channels, 1, format.type);
+        bytesFor(image.geometry.size, channels, 1, format.type);
         for (const TiffLayout::Plane& plane : planes) {
             if (fileOf(layout, plane).formatOf(plane.page) != format) {
                 throw Error("Its pages differ in size or type.");
             }
         }
+        const int orientation = fileOf(layout, planes.back()).orientation();
+        const auto read = [=, this, &layout](Slab slab) {
+            Loaded loaded{image};
+            loaded.image.geometry.size[2] = slab.count;
+            loaded.image.channels =
+                readPlanes(layout, planesOf(layout, planes, slab), format, request);
+            interpret(loaded.image, format, layout, planes.back());
+            applyOrientation(loaded.image, orientation);
+            return loaded;
+        };
+        if (isNarrowed(format.type) || (hasPalette(format) && layout.showsPalette)) {
+            return alreadyRead(read({0, all.count}));
+        }
+        image.channels = standIns(format.type, channels);
+        interpret(image, format, layout, planes.back());
+        image.geometry = orientedGrid(image.geometry, orientation);
+        return {image, read};
+    }
+
+private:
+    using Planes = std::span<const TiffLayout::Plane>;
+
+    static Planes planesOf(const TiffLayout& layout, Planes planes, Slab slab) {
+        return planes.subspan(slab.first * layout.channels, slab.count * layout.channels);
+    }
+
+    static bool hasPalette(const PageFormat& format) {
+        return format.photometric == PHOTOMETRIC_PALETTE && format.samples == 1 &&
+               format.bits <= 16;
+    }
+
+    std::vector<ChannelPtr> readPlanes(const TiffLayout& layout, Planes planes,
+                                       const PageFormat& format, const Request& request) {
+        const Index slices = std::ssize(planes) / layout.channels;
+        const Index channels = Index{layout.channels} * format.samples;
+        const Index bytes =
+            bytesFor({format.width, format.height, slices}, channels, 1, format.type);
         platform::requireMemory(bytes);
         std::vector<Buffer> volumes(channels);
         std::ranges::generate(volumes, [&] { return Device().allocateBytes(bytes / channels); });
         for (Index i = 0; i < std::ssize(planes); ++i) {
-            device.checkpoint(static_cast<double>(i) / static_cast<double>(planes.size()));
+            request.device.checkpoint(static_cast<double>(i) / static_cast<double>(planes.size()));
             std::vector<std::byte*> targets;
             for (const Buffer& volume :
                  std::span(volumes).subspan(i % layout.channels * format.samples, format.samples)) {
                 targets.push_back(volume.data<std::byte>() +
                                   i / layout.channels * (volume.bytes() / slices));
             }
-            fileOf(layout, planes[i]).read(planes[i].page, targets);
+            TiffFile& file = fileOf(layout, planes[i]);
+            if (file.formatOf(planes[i].page) != format) {
+                throw Error("It changed while it was being read.");
+            }
+            file.read(planes[i].page, targets, request.digests);
         }
-        for (const Buffer& volume : volumes) {
-            image.channels.push_back(channelsFrom(volume, format.type).front());
-        }
-        unifyTypes(image.channels);
-        interpret(image, format, layout, fileOf(layout, planes.back()));
-        return image;
+        std::vector<ChannelPtr> all(channels);
+        std::ranges::transform(volumes, all.begin(), [&](const Buffer& volume) {
+            return channelsFrom(volume, format.type).front();
+        });
+        unifyTypes(all);
+        return all;
     }
 
-private:
     /// Pages of one size and type are the slices of one image.
     void groupPages(const TiffTags& tags) {
         std::vector<PageFormat> formats;
@@ -132,8 +174,9 @@ private:
         }
     }
 
-    static void interpret(Image& image, const PageFormat& format, const TiffLayout& layout,
-                          const TiffFile& file) {
+    /// The palette is that of the `last` plane.
+    void interpret(Image& image, const PageFormat& format, const TiffLayout& layout,
+                   const TiffLayout::Plane& last) {
         const bool isOnePage = std::ssize(image.channels) == format.samples;
         // ImageJ saves a composite of three 16-bit channels as one colour page.
         const bool isComposite = layout.holdsChannelsAsSamples && format.bits > 8;
@@ -143,15 +186,17 @@ private:
         }
         image.hasAlpha = isOnePage && format.hasAlpha;
         image.isShownInverted = format.photometric == PHOTOMETRIC_MINISWHITE;
-        const bool hasPalette =
-            format.photometric == PHOTOMETRIC_PALETTE && format.samples == 1 && format.bits <= 16;
-        if (hasPalette && layout.showsPalette) {
-            applyPalette(image, file.palette());
+        bool startsWhite = false;
+        if (hasPalette(format) && (layout.showsPalette || layout.curve.function >= 0)) {
+            TiffFile& file = fileOf(layout, last);
+            file.formatOf(last.page);
+            const Palette palette = file.palette();
+            if (layout.showsPalette) {
+                applyPalette(image, palette);
+            }
+            startsWhite = layout.curve.function >= 0 && palette.front() > palette.back();
         }
-        const bool startsWhite = hasPalette && layout.curve.function >= 0 &&
-                                 file.palette().front() > file.palette().back();
         applyValueCurve(image, layout.curve, image.isShownInverted || startsWhite);
-        applyOrientation(image, file.orientation());
     }
 
     bool isOwn(const std::string& name) const { return name.empty() || name == path_.filename(); }
@@ -197,7 +242,7 @@ std::vector<Series> listTiffSeries(const Request& request) {
     return TiffSet(request.path, request.device).series(true, request.device);
 }
 
-Loaded readTiff(const Request& request) {
+Reader openTiff(const Request& request) {
     static KeptOpen<TiffSet> surveyed;
     const KeptOpen<TiffSet>::Version version(request.path);
     std::unique_ptr<TiffSet> set = surveyed.take(version);
@@ -214,26 +259,36 @@ Loaded readTiff(const Request& request) {
         set->series(own.front() >= std::ssize(layouts), request.device), options)];
     checkTime(options.time, layout.timepoints);
     const Index slices = layout.grid.size[2];
-    Loaded loaded{set->read(layout, options.time * slices, slices, request.device), layout.notices};
-    std::ranges::copy(transparencyNotices(loaded.image), std::back_inserter(loaded.notices));
+    Reader reader = set->open(layout, {options.time * slices, slices}, request);
+    std::string choice;
     if (own.size() > 1) {
-        loaded.notices.push_back(fmt::format(
+        choice = fmt::format(
             "This is series {}{} of its {}; --series chooses another.", own.front(),
-            layout.name.empty() ? "" : fmt::format(", \"{}\",", layout.name), layouts.size()));
+            layout.name.empty() ? "" : fmt::format(", \"{}\",", layout.name), layouts.size());
     }
-    loaded.provenance.files = {request.path};
+    std::vector<fs::path> files{request.path};
     for (const std::string& name : layout.files) {
         if (const fs::path file = request.path.parent_path() / name;
             !name.empty() && name != request.path.filename() && fs::exists(file)) {
-            loaded.provenance.files.push_back(file);
+            files.push_back(file);
         }
     }
     // Only this file's changes would be noticed.
-    if (layout.timepoints >= KeptOpen<TiffSet>::leastTimepoints &&
-        loaded.provenance.files.size() == 1) {
-        surveyed.keep(version, std::move(set));
-    }
-    return loaded;
+    const bool isKept =
+        layout.timepoints >= KeptOpen<TiffSet>::leastTimepoints && files.size() == 1;
+    const std::shared_ptr<TiffSet> held(set.release(), [isKept, version](TiffSet* unused) {
+        if (std::unique_ptr<TiffSet> done(unused); isKept && std::uncaught_exceptions() == 0) {
+            surveyed.keep(version, std::move(done));
+        }
+    });
+    return followedBy(std::move(reader), [held, &layout, choice, files](Loaded& loaded) {
+        loaded.notices = layout.notices;
+        std::ranges::copy(transparencyNotices(loaded.image), std::back_inserter(loaded.notices));
+        if (!choice.empty()) {
+            loaded.notices.push_back(choice);
+        }
+        loaded.provenance.files = files;
+    });
 }
 
 } // namespace voxcaliper::io

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "engine/io/image_file.h"
+
+namespace voxcaliper::io {
+
+/// What is known of an image without its voxels.
+struct ImageHeader {
+    Geometry geometry;
+    PixelType type = PixelType::UInt8;
+    int channels = 1;
+    /// Of the first channels, where the file names them.
+    std::vector<std::string> channelNames;
+    int timepoints = 1;
+    std::string valueUnit;
+    /// How many resolutions can be read. Level 0 is the finest.
+    int levels = 1;
+
+    bool operator==(const ImageHeader&) const = default;
+};
+
+ImageHeader headerOf(const Image& image);
+
+/// The voxels from `low` to `high`, inclusive.
+struct VoxelRegion {
+    Voxel low{};
+    Voxel high{};
+};
+
+struct Reader;
+
+/// One series and time point of a file or folder. Only one thread may use it at a time.
+class OpenedFile {
+public:
+    const ImageHeader& header() const { return header_; }
+
+    /// Reads into host memory; with no region, everything. A region keeps its place in space, and
+    /// its notices and provenance may cover only the slices that it touches. Damaged voxels may be
+    /// noticed only here.
+    Loaded read(const std::optional<VoxelRegion>& region = {}, int level = 0) const;
+
+private:
+    friend OpenedFile open(const std::filesystem::path& path, const ReadOptions& options,
+                           const Device& device, const std::optional<Geometry>& reference);
+    OpenedFile() = default;
+
+    std::filesystem::path path_;
+    Device device_;
+    ImageHeader header_;
+    std::shared_ptr<const Reader> reader_;
+    std::shared_ptr<class Digests> digests_;
+};
+
+/// Reads the header; `device` also watches each later `read`. These kinds are read at once and
+/// kept, because their voxels decide their header or come with it:
+/// - 64-bit integers, palettes, Slicer and DICOM segmentations, and folders with such slices;
+/// - a PNG whose EXIF block follows its pixels;
+/// - DICOM that is compressed, tiled or resampled, or whose real values may not fit 16 bits.
+OpenedFile open(const std::filesystem::path& path, const ReadOptions& options = {},
+                const Device& device = {}, const std::optional<Geometry>& reference = {});
+
+} // namespace voxcaliper::io
