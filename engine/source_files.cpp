@@ -43,6 +43,17 @@ std::string digestOfDetections(const fs::path& path, const Device& cpu) {
 
 } // namespace
 
+Document hashedWhileRead(Document document) {
+    if (!document.isEmpty()) {
+        document.changeItem([](Item& item) {
+            for (Source& source : item.sources) {
+                source.options.wantsSha256 = true;
+            }
+        });
+    }
+    return document;
+}
+
 bool identify(Source& source, std::size_t item, Evaluator& evaluator, const Device& device) {
     evaluator.value(source.role, item);
     if (!source.sample.empty()) {
@@ -50,8 +61,10 @@ bool identify(Source& source, std::size_t item, Evaluator& evaluator, const Devi
     }
     const io::Provenance provenance = evaluator.stored(source.role, item)->provenance;
     const std::string before = source.sha256;
-    runOffThread(device,
-                 [&](const Device& cpu) { source.sha256 = sha256Of(provenance.files, cpu); });
+    runOffThread(device, [&](const Device& cpu) {
+        source.sha256 =
+            provenance.sha256.empty() ? sha256Of(provenance.files, cpu) : provenance.sha256;
+    });
     source.options.seriesId = provenance.seriesId;
     return before.empty() || before == source.sha256;
 }

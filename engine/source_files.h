@@ -6,6 +6,9 @@
 /// Ties a document's sources to the files on disk.
 namespace voxcaliper {
 
+/// For an evaluator whose current item will be identified, so that its files are read only once.
+Document hashedWhileRead(Document document);
+
 /// Reads a source of the evaluator's item, and records what it now is. Returns whether that agrees
 /// with its earlier record, if it had one.
 bool identify(Source& source, std::size_t item, Evaluator& evaluator, const Device& device);

@@ -30,7 +30,7 @@ void load(Session& session, const Item& known, const std::vector<Source>& more,
                 continue;
             }
             item.addSource(source);
-            Evaluator evaluator = open.over({.items = Items({item})}, 0, 1);
+            Evaluator evaluator = open.over(hashedWhileRead({.items = Items({item})}), 0, 1);
             identify(item.sources.back(), 0, evaluator, device);
             if (const auto files = evaluator.stored(item.sources.back().role, 0)->provenance.files;
                 files.size() > 1) {
@@ -123,7 +123,7 @@ void reopen(Session& session, const Document& stored, const std::function<void(b
     };
     const auto made = std::make_shared<Reopening>(stored);
     const auto work = [made](Evaluator& open, const Device& device) {
-        Evaluator evaluator = open.over(made->document, 0, 1);
+        Evaluator evaluator = open.over(hashedWhileRead(made->document), 0, 1);
         made->changes = identifySources(made->document, evaluator, device);
         made->results = evaluator.touched();
     };

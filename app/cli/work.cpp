@@ -44,7 +44,8 @@ Device idleDevice(const Call& call) {
 
 Work::Work(const Call& call, const Document& document, const Device& device)
     : call_(call), document_(document), bar_(call), device_(bar_.watching(device)),
-      cache_(Cache::budgetFor(device)), evaluator_(document, cache_, device_) {
+      cache_(Cache::budgetFor(device)),
+      evaluator_(call.project.empty() ? document : hashedWhileRead(document), cache_, device_) {
     checkMaySave(call, document);
 }
 

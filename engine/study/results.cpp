@@ -125,7 +125,7 @@ void InputWork::read(const Study& study, const Device& cpu) {
 bool InputWork::readOnce(const Study& study, const Device& cpu) {
     const ChangeWatch watch(inputFiles_);
     // The files are read and held first, since their sizes decide on the calibration.
-    Evaluator files(document_, *cache_, cpu);
+    Evaluator files(hashedWhileRead(document_), *cache_, cpu);
     document_.changeItem([&](Item& item) {
         for (Source& source : item.sources) {
             const Image stored = std::get<Image>(files.stored(source.role, 0)->outputs.front());

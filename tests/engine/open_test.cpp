@@ -1,0 +1,252 @@
+#include "engine/grids.h"
+#include "engine/io/opened_file.h"
+#include "engine/sha256.h"
+#include "engine/source_files.h"
+#include "tests/support/testing.h"
+
+#include <QTemporaryDir>
+#include <QtEndian>
+
+#include <fstream>
+#include <random>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// By this process, and by those of its children that have ended.
+Index bytesReadBy(const std::function<void()>& action) {
+    const auto soFar = [] {
+        std::string key;
+        Index bytes = 0;
+        std::ifstream("/proc/self/io") >> key >> bytes;
+        return bytes;
+    };
+    const Index before = soFar();
+    action();
+    return soFar() - before;
+}
+
+Index bytesOnDisk(const fs::path& path) {
+    if (!fs::is_directory(path)) {
+        return static_cast<Index>(file_size(path));
+    }
+    Index bytes = 0;
+    for (const fs::path& file : fs::directory_iterator(path)) {
+        bytes += bytesOnDisk(file);
+    }
+    return bytes;
+}
+
+/// No compression makes it smaller.
+Image noiseImage(const Size3& size, int channels = 1) {
+    std::mt19937 random(size[0] + channels);
+    ImageDraft<std::uint16_t> draft({},
+                                    {.size = size,
+                                     .spacing = {0.5, 0.75, 2},
+                                     .spacingIsKnown = {true, true, true},
+                                     .unit = "mm",
+                                     .origin = {3, -4, 5}},
+                                    channels);
+    for (int channel = 0; channel < channels; ++channel) {
+        std::generate_n(draft.data(channel), voxelCount(size), std::ref(random));
+    }
+    return std::move(draft).finish(Content::Intensity);
+}
+
+template <class T>
+QByteArray littleEndianBytes(T value) {
+    QByteArray bytes(sizeof(T), 0);
+    qToLittleEndian(value, bytes.data());
+    return bytes;
+}
+
+/// A reference slice with 1024 rows and columns of 16 bits.
+QByteArray enlargedDicom(QByteArray bytes) {
+    constexpr std::uint16_t side = 1024;
+    constexpr int pixelBytes = 2 * side * side;
+    for (const char* rowsOrColumns : {"2800100055530200", "2800110055530200"}) {
+        bytes.replace(bytes.indexOf(QByteArray::fromHex(rowsOrColumns)) + 8, 2,
+                      littleEndianBytes(side));
+    }
+    bytes.truncate(bytes.indexOf(QByteArray::fromHex("e07f1000")) + 8);
+    return bytes + littleEndianBytes(pixelBytes) + QByteArray(pixelBytes, 1);
+}
+
+std::vector<double> valuesIn(const Image& image, const Voxel& low, const Size3& size) {
+    std::vector<double> values;
+    for (const ChannelPtr& channel : image.channels) {
+        for (Index i = 0; i < voxelCount(size); ++i) {
+            const double value = channel->valueAt(linearIndex(
+                image.geometry.size, {low[0] + i % size[0], low[1] + i / size[0] % size[1],
+                                      low[2] + i / size[0] / size[1]}));
+            values.push_back(std::isnan(value) ? -12345 : value);
+        }
+    }
+    return values;
+}
+
+void compareWithWhole(const fs::path& path, int time) {
+    const io::OpenedFile file =
+        io::open(path, {.time = time, .answers = {{"gaps", "interpolate"}}, .wantsSha256 = true});
+    const io::Loaded whole = file.read();
+    QVERIFY(file.header() == io::headerOf(whole.image));
+    QCOMPARE(whole.provenance.sha256, sha256Of(whole.provenance.files, {}));
+    const auto [width, height, depth] = whole.image.geometry.size;
+    for (const auto& [low, high] :
+         {io::VoxelRegion{{}, {width - 1, height - 1, depth - 1}}, io::VoxelRegion{},
+          io::VoxelRegion{{width / 3, height / 2, depth / 2}, {width / 2, height - 1, depth - 1}},
+          io::VoxelRegion{{0, 0, depth / 3}, {width - 1, height - 1, depth / 3}}}) {
+        const Image part = file.read({{low, high}}).image;
+        io::ImageHeader expected = file.header();
+        expected.geometry = partOf(expected.geometry, low, high);
+        QVERIFY(io::headerOf(part) == expected);
+        QCOMPARE(valuesIn(part, {}, part.geometry.size),
+                 valuesIn(whole.image, low, part.geometry.size));
+    }
+}
+
+} // namespace
+
+class OpenTest : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir folder_;
+
+    fs::path pathOf(const QString& name) const { return folder_.filePath(name).toStdString(); }
+
+    /// What one pass reads. DICOM pixels are read again from the decoder's socket.
+    Index bytesOfOnePass(const QString& name) const {
+        return bytesOnDisk(pathOf(name)) * (name == "dicom" ? 2 : 1);
+    }
+
+    static void addLargeFiles() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<bool>("readsSlicesAlone");
+        for (const char* name :
+             {"large.nii", "large.mha", "large.tif", "large.ome.tif", "stack", "dicom"}) {
+            QTest::newRow(name) << name << true;
+        }
+        for (const char* name : {"large.nii.gz", "large.nrrd", "large.png"}) {
+            QTest::newRow(name) << name << false;
+        }
+    }
+
+private slots:
+    void initTestCase() {
+        const Image large = noiseImage({512, 384, 12});
+        for (const std::string ending : {"nii", "nii.gz", "nrrd", "mha", "tif", "ome.tif"}) {
+            io::writeImage(pathOf("large.").concat(ending), large);
+            io::writeImage(pathOf("channels.").concat(ending), noiseImage({7, 5, 6}, 2));
+        }
+        io::writeImage(pathOf("large.png"), noiseImage({1500, 1400, 1}));
+        fs::create_directory(pathOf("dicom"));
+        for (const fs::path& slice : fs::directory_iterator(referencePath("files/series"))) {
+            if (!slice.has_extension()) {
+                writeBytes(pathOf("dicom") / slice.filename(), enlargedDicom(readBytes(slice)));
+            }
+        }
+        fs::create_directory(pathOf("stack"));
+        for (int z = 0; z < 10; ++z) {
+            io::writeImage(pathOf(QString("stack/%1.png").arg(z)), noiseImage({1024, 768, 1}));
+        }
+    }
+
+    void agreesWithTheWholeImage_data() {
+        QTest::addColumn<QString>("path");
+        for (const fs::path& folder : {referencePath("files"), pathOf("")}) {
+            for (const fs::path& path : fs::directory_iterator(folder)) {
+                if (errorOf([&] {
+                        io::readImage(path, {.answers = {{"gaps", "interpolate"}}});
+                    }).isEmpty()) {
+                    QTest::newRow(path.filename().c_str()) << path.c_str();
+                }
+            }
+        }
+    }
+    void agreesWithTheWholeImage() {
+        QFETCH(const QString, path);
+        compareWithWhole(path.toStdString(), 0);
+    }
+
+    void readsRegionsOfLaterTimePoints() {
+        compareWithWhole(referencePath("files/times.nii.gz"), 1);
+        compareWithWhole(referencePath("files/imagej.tif"), 2);
+        compareWithWhole(referencePath("files/times"), 1);
+    }
+
+    void refusesBadRegionsAndLevels() {
+        const io::OpenedFile file = io::open(pathOf("channels.nii"));
+        const auto refusalOf = [&](const Voxel& low, const Voxel& high) {
+            return errorOf([&] { file.read({{low, high}}); });
+        };
+        QCOMPARE(file.header().levels, 1);
+        VERIFY_CONTAINS(errorOf([&] { file.read({}, 1); }), "channels.nii\": it has no level 1");
+        VERIFY_CONTAINS(errorOf([&] { file.read({}, -1); }), "no level -1");
+        VERIFY_CONTAINS(refusalOf({-1, 0, 0}, {}), "from -1 to 0 along x");
+        VERIFY_CONTAINS(refusalOf({0, 3, 0}, {0, 2, 0}), "from 3 to 2 along y");
+        VERIFY_CONTAINS(refusalOf({}, {0, 0, 6}), "along z: its voxels run from 0 to 5.");
+    }
+
+    void noticesCutOffVoxelsWhenItReadsThem() {
+        const QTemporaryDir other;
+        const fs::path path = other.filePath("cut.nii").toStdString();
+        writeBytes(path, readBytes(pathOf("channels.nii")).chopped(2));
+        const io::OpenedFile file = io::open(path);
+        VERIFY_CONTAINS(errorOf([&] { file.read(); }), "cut.nii\": its pixel data is missing");
+    }
+
+    void readsLittleForTheHeaderOrOneSlice_data() { addLargeFiles(); }
+    void readsLittleForTheHeaderOrOneSlice() {
+        QFETCH(const QString, name);
+        QFETCH(const bool, readsSlicesAlone);
+        const Index bytes = bytesOnDisk(pathOf(name));
+        QCOMPARE_LT(bytesReadBy([&] { io::open(pathOf(name)); }), bytes / 10);
+        if (readsSlicesAlone) {
+            QCOMPARE_LT(bytesReadBy([&] { io::open(pathOf(name)).read({{{0, 0, 2}, {9, 9, 2}}}); }),
+                        bytesOfOnePass(name) / 3);
+        }
+    }
+
+    void readsLittleForTheHeaderOfJpegAndBmp() {
+        const QTemporaryDir other;
+        const QByteArray filling(1 << 20, 0);
+        const fs::path jpeg = other.filePath("long.jpg").toStdString();
+        QByteArray bytes = readBytes(referencePath("files/colour.jpg"));
+        writeBytes(jpeg, bytes.insert(bytes.size() - 2, filling));
+        QCOMPARE_LT(bytesReadBy([&] { io::open(jpeg); }), filling.size() / 10);
+
+        const fs::path bmp = other.filePath("tall.bmp").toStdString();
+        bytes = readBytes(referencePath("files/colour.bmp"));
+        writeBytes(bmp, bytes.replace(22, 4, littleEndianBytes(40000)) + filling);
+        QCOMPARE_LT(bytesReadBy([&] { io::open(bmp); }), filling.size() / 10);
+    }
+
+    void readsEachFileOnceToShowAndIdentifyIt_data() { addLargeFiles(); }
+    void readsEachFileOnceToShowAndIdentifyIt() {
+        QFETCH(const QString, name);
+        Item item;
+        item.addSource(Source::ofFile(pathOf(name)));
+        Cache cache(Cache::budgetFor({}));
+        Evaluator evaluator(hashedWhileRead({.items = Items({item})}), cache, {});
+        const Index bytes = bytesReadBy([&] {
+            io::listSeries(pathOf(name));
+            identify(item.sources.front(), 0, evaluator, {});
+        });
+        QCOMPARE_GE(bytes, bytesOfOnePass(name));
+        QCOMPARE_LT(bytes, bytesOfOnePass(name) * 11 / 10);
+        QCOMPARE(item.sources.front().sha256, sha256Of(filesOf(item, 0, evaluator), {}));
+    }
+
+    void hashesOnlyWholeImagesAndOnRequest() {
+        QVERIFY(io::readImage(pathOf("large.nii")).provenance.sha256.empty());
+        const io::OpenedFile file = io::open(pathOf("large.nii"), {.wantsSha256 = true});
+        QVERIFY(file.read(io::VoxelRegion{}).provenance.sha256.empty());
+        QCOMPARE(file.read().provenance.sha256, sha256Of({pathOf("large.nii")}, {}));
+    }
+};
+
+TEST_SUITE(OpenTest)
+#include "open_test.moc"
