@@ -8,6 +8,7 @@ project(Voxcaliper VERSION 0.2.0 LANGUAGES C CXX CUDA)
 
 set(VOXCALIPER_SANITIZE "" CACHE STRING "Sanitizers to build with; leaves out the programs")
 set(VOXCALIPER_PROGRAM_DIR "${PROJECT_BINARY_DIR}/bin" CACHE PATH "Where the programs are built")
+option(VOXCALIPER_CORE_ONLY "Build only the image operations, which need no Qt, VTK or ITK" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -31,8 +32,6 @@ if(VOXCALIPER_SANITIZE)
     # That check writes to a pipe, and would die among the writes that a test makes fail.
     string(APPEND CMAKE_CXX_FLAGS " -fno-sanitize=vptr")
 endif()
-
-find_package(Qt6 REQUIRED COMPONENTS Core Test)
 
 # moc needs no header, and would take a second to read them for each source.
 set(CMAKE_AUTOMOC_INCLUDE_DIRECTORIES "${PROJECT_BINARY_DIR}")
@@ -60,6 +59,13 @@ set(standard_headers <algorithm> <cmath> <filesystem> <fmt/format.h> <fstream> <
 
 add_subdirectory(kernels)
 add_subdirectory(engine)
+enable_testing()
+add_subdirectory(tests/core)
+if(VOXCALIPER_CORE_ONLY)
+    return()
+endif()
+
+find_package(Qt6 REQUIRED COMPONENTS Core Test)
 if(NOT VOXCALIPER_SANITIZE)
     find_package(Qt6 REQUIRED COMPONENTS Widgets OpenGL)
     add_subdirectory(ui)
@@ -67,5 +73,4 @@ if(NOT VOXCALIPER_SANITIZE)
     add_subdirectory(installer)
 endif()
 
-enable_testing()
 add_subdirectory(tests)

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(voxcaliper-cli)
-add_batch(voxcaliper-cli cli cli/*.cpp)
+add_batch(voxcaliper-cli cli cli/*.cpp cli/commands/*.cpp)
 target_compile_options(voxcaliper-cli PRIVATE -O1) # Mostly CLI11, which is slow to optimise.
 target_link_libraries(voxcaliper-cli PRIVATE engine CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -1,5 +1,28 @@
-find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+# The core: values, the graph and the image operations, with no library for files or windows.
+# The operations on circles share the names of their helpers, so they are not batched.
+add_library(core STATIC ops/circles/circles.cpp ops/circles/count.cpp ops/circles/suppress.cpp)
+add_batch(core data data/*.cpp)
+add_batch(core graph graph/*.cpp)
+add_batch(core objects masks/*.cpp objects/*.cpp)
+add_batch(core masks ops/*.cpp ops/filters/*.cpp ops/masks/*.cpp)
+add_batch(core measures ops/labels/*.cpp ops/measures/*.cpp)
+target_precompile_headers(core PRIVATE ${standard_headers})
+target_link_libraries(core PUBLIC kernels Threads::Threads PRIVATE OpenSSL::Crypto)
+if(VOXCALIPER_CORE_ONLY)
+    return()
+endif()
+
+# What threads share. The tests build these once more, under ThreadSanitizer, and those copies can
+# take only the place of whole batches.
+file(GLOB threaded_sources data/image.cpp display/preview.cpp graph/cache.cpp graph/evaluator*.cpp
+    graph/off_thread.cpp graph/scheduler.cpp)
+set(threaded_sources ${threaded_sources} PARENT_SCOPE)
+set_source_files_properties(${threaded_sources} PROPERTIES UNITY_GROUP threads)
+
+find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS
     ITKGDCM ITKIOBMP ITKIOJPEG ITKIOMeta ITKIONRRD ITKIOPNG ITKNIFTI ITKNrrdIO)
@@ -7,7 +30,6 @@ find_package(BZip2 REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(pugixml REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_library(exif_library exif REQUIRED)
 find_library(yaml_library yaml REQUIRED)
 
@@ -25,47 +47,27 @@ file(READ "${colour_file}" colour_text)
 file(CONFIGURE OUTPUT generated/colour_maps.inc CONTENT "R\"json(@colour_text@)json\"" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${task_files} "${colour_file}")
 
-# These operations share the names of their helpers, so they are not batched.
-add_library(engine STATIC
-    ops/circles.cpp
-    ops/count.cpp
-    ops/distance.cpp
-    ops/select.cpp
-    ops/smooth.cpp
-    ops/suppress.cpp
-    ops/threshold.cpp)
-add_batch(engine operations
-    chart.cpp grids.cpp ops/align.cpp ops/common.cpp ops/compare.cpp ops/drawn.cpp
-    ops/filters.cpp ops/margin.cpp ops/mask_pair.cpp ops/measure.cpp ops/morphology.cpp
-    ops/painted.cpp ops/pieces.cpp ops/reshape.cpp ops/split.cpp ops/structure.cpp
-    ops/superpixels.cpp ops/thickness.cpp ops/two_masks.cpp)
-add_batch(engine masks masks/*.cpp)
+add_library(engine STATIC)
 add_batch(engine annotations annotations/*.cpp)
-add_batch(engine json colour_maps.cpp json.cpp project*.cpp task.cpp)
-add_batch(engine study overlay.cpp study/*.cpp)
-add_batch(engine detections detections/*.cpp ops/detections.cpp)
-add_batch(engine tuning sheet.cpp tuning/*.cpp)
+add_batch(engine project catalog.cpp project/*.cpp tasks/*.cpp)
+add_batch(engine display display/*.cpp sources/*.cpp)
+add_batch(engine study study/*.cpp)
+add_batch(engine detections detections/*.cpp ops/annotations/*.cpp)
+add_batch(engine tuning tuning/*.cpp)
 add_batch(engine files io/*.cpp)
 add_batch(engine tiff io/tiff/*.cpp)
-# What threads share. The tests build these once more, under ThreadSanitizer.
-set(threaded_sources cache.cpp evaluator.cpp evaluator_sources.cpp image.cpp off_thread.cpp preview.cpp scheduler.cpp)
-add_batch(engine threads ${threaded_sources})
-list(TRANSFORM threaded_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-set(threaded_sources ${threaded_sources} PARENT_SCOPE)
-add_batch(engine pipeline
-    catalog.cpp device_choice.cpp document.cpp doubts.cpp history.cpp over_time.cpp param.cpp pipeline.cpp
-    sha256.cpp source*.cpp)
-add_batch(engine values
-    geometry.cpp labels.cpp layer_style.cpp objects/*.cpp patch.cpp planes.cpp samples.cpp
-    segmentation.cpp surface.cpp table.cpp)
+
+set_source_files_properties(display/preview.cpp PROPERTIES UNITY_GROUP preview)
 target_precompile_headers(engine PRIVATE ${standard_headers})
 if(VOXCALIPER_SANITIZE)
-    target_compile_options(engine PRIVATE -Og) # Quicker to build, and it has no hot loops.
+    # Quicker to build, and they have no hot loops.
+    target_compile_options(core PRIVATE -Og)
+    target_compile_options(engine PRIVATE -Og)
 endif()
 target_compile_definitions(engine PRIVATE VOXCALIPER_VERSION="${PROJECT_VERSION}")
 target_include_directories(engine PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_link_libraries(engine
-    PUBLIC kernels Threads::Threads
+    PUBLIC core
     PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} BZip2::BZip2 PNG::PNG
         TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}")
 include(io/dicom/dicom.cmake)

@@ -1,13 +1,15 @@
 #pragma once
 
-#include "engine/operation.h"
+#include "engine/graph/registry.h"
 
 namespace voxcaliper {
 
-/// Every operation, in the order of the Add step menu.
-const std::vector<Operation>& catalog();
+/// The program's, which starts with every built-in operation.
+Registry& registry();
 
 /// Throws Error for an unknown id.
-const Operation& operationNamed(std::string_view id);
+inline const Operation& operationNamed(std::string_view id) {
+    return registry().named(id);
+}
 
 } // namespace voxcaliper

@@ -1,9 +1,9 @@
 #include "app/cli/choices.h"
 
+#include "engine/data/text.h"
 #include "engine/io/formats.h"
-#include "engine/ops/mask_pair.h"
-#include "engine/ops/select.h"
-#include "engine/text.h"
+#include "engine/ops/masks/select.h"
+#include "engine/ops/measures/mask_pair.h"
 
 #include <fmt/format.h>
 

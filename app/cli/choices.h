@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/cli/commands.h"
-#include "engine/evaluator.h"
+#include "app/cli/call.h"
+#include "engine/graph/evaluator.h"
 
 namespace voxcaliper::cli {
 

@@ -1,10 +1,11 @@
 #include "app/cli/flags.h"
-
 #include "engine/catalog.h"
-#include "engine/text.h"
+#include "engine/data/text.h"
+#include "engine/sources/sources.h"
+#include "engine/tasks/switching.h"
 #include "kernels/runtime/error.h"
-#include "kernels/runtime/memory_limits.h"
-#include "kernels/runtime/parallel.h"
+#include <fmt/ranges.h>
+#include <sstream>
 
 namespace voxcaliper::cli {
 
@@ -36,58 +37,45 @@ std::filesystem::path resolved(const std::string& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
 }
 
-void addDoubtFlags(CLI::App& command, Answers& answers) {
-    for (const Doubt* doubt : doubts()) {
-        const std::string flag = "--" + doubt->key;
-        const auto store = [&answers, doubt](const std::string& value) {
-            answers[doubt->key] = value;
-        };
-        std::vector<std::string> values;
-        std::ranges::transform(doubt->answers, std::back_inserter(values), &Doubt::Answer::value);
-        if (values.size() == 1) {
-            command.add_flag_callback(flag, std::bind_front(store, values.front()), doubt->help);
+/// ACTION:X,Y[,Z]:X,Y[,Z]..., where a lone number is the radius.
+Edit parseEdit(const std::string& text) {
+    const Param number{.label = "Each number of an edit", .limits = {-1e8, 1e8}};
+    std::istringstream parts(text);
+    Edit edit;
+    std::getline(parts, edit.action, ':');
+    for (std::string part; std::getline(parts, part, ':');) {
+        std::vector<double> numbers;
+        std::istringstream words(part);
+        for (std::string word; std::getline(words >> std::ws, word, ',');) {
+            numbers.push_back(std::get<double>(parseFlag("--edit", number, word).value_or(0.0)));
+        }
+        if (numbers.empty() || numbers.size() > 3 || (numbers.size() == 1 && numbers[0] < 0)) {
+            throw CLI::ValidationError(
+                "--edit", "Give each point as X,Y or X,Y,Z, and a radius as one number from 0.");
+        }
+        if (numbers.size() == 1) {
+            edit.radius = numbers[0];
         } else {
-            command.add_option_function<std::string>(flag, store, doubt->help)
-                ->check(CLI::IsMember(values));
+            edit.points.push_back({numbers[0], numbers[1], numbers.size() > 2 ? numbers[2] : 0});
         }
     }
+    if (edit.points.empty()) {
+        throw CLI::ValidationError("--edit",
+                                   "Give an action and its points, such as rectangle:10,10:40,30.");
+    }
+    return edit;
 }
 
 } // namespace
 
-CLI::App& addCommand(CLI::App& app, Invocation& invocation, const std::string& name,
-                     const std::string& help, const std::function<Report(const Call&)>& run) {
-    constexpr int mostThreads = 4096;
-    CLI::App& command = *app.add_subcommand(name, help);
-
-    command.add_option("--device", invocation.call.device, "Where to compute")
-        ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-    command.add_option_function<int>("--threads", limitThreads, "The most CPU threads to use")
-        ->check(CLI::Range(1, mostThreads));
-    const auto limitMemory = [](Index megabytes) { platform::limitMemory(megabytes * 1'000'000); };
-    command.add_option_function<Index>("--memory", limitMemory, "The most host memory to hold")
-        ->type_name("MB")
-        ->check(CLI::Range(Index{1}, Index{1'000'000'000}));
-    command
-        .add_option("--save-project", invocation.call.project,
-                    "Also save this call as a .voxcal project")
-        ->type_name("FILE");
-    command.add_flag("--overwrite-input", invocation.call.mayOverwriteInput,
-                     "Let an output replace a file that was read");
-    command.add_flag("--json", invocation.wantsJson, "Print the result as one JSON object");
-    command.add_flag("--quiet", invocation.isQuiet, "Print only errors, and JSON if asked for");
-    addDoubtFlags(command, invocation.call.source.options.answers);
-    command.callback([&invocation, &command, run] {
-        for (const CLI::Option* option : command.parse_order()) {
-            invocation.call.flags.insert(option->get_name());
-        }
-        invocation.run = [&invocation, run] { return run(invocation.call); };
-    });
-    return command;
+void addTaskFlag(CLI::App& command, std::string& task, const std::string& help) {
+    std::vector<std::string> ids;
+    std::ranges::transform(tasks(), std::back_inserter(ids), &Task::id);
+    command.add_option("--task", task, help)->check(CLI::IsMember(ids));
 }
 
-void addAssignments(CLI::App& command, Call& call) {
-    command.add_option("--set", call.assignments, "Give a parameter a value")
+void addAssignments(CLI::App& command, std::vector<std::string>& assignments) {
+    command.add_option("--set", assignments, "Give a parameter a value")
         ->type_name("STEP.KEY=VALUE")
         ->allow_extra_args(false);
 }
@@ -116,47 +104,59 @@ void addCalibrationFlags(CLI::App& command, Calibration& calibration) {
         ->type_name("U");
 }
 
-void addSourceFlags(CLI::App& command, const std::string& name, Call& call) {
-    Source& source = call.source;
+void InputFlags::addTo(CLI::App& command, const std::string& name) {
     const CLI::Range fromZero(0, std::numeric_limits<int>::max(), "");
-    command
-        .add_option(name, source.path,
-                    "An image file, or a folder of DICOM files or numbered slices")
+    command.add_option(name, path, "An image file, or a folder of DICOM files or numbered slices")
         ->required();
-    command.add_option("--reference", call.reference, "The image that a segmentation was drawn on")
+    command.add_option("--reference", reference, "The image that a segmentation was drawn on")
         ->type_name("IMAGE");
-    addCalibrationFlags(command, source.calibration);
-    command.add_option("--channel", source.channel, "Use only this channel, from 0")
-        ->check(fromZero);
-    command.add_option("--time", source.options.time, "The time point, from 0")->check(fromZero);
+    addCalibrationFlags(command, calibration);
+    command.add_option("--channel", channel, "Use only this channel, from 0")->check(fromZero);
+    command.add_option("--time", options.time, "The time point, from 0")->check(fromZero);
     command
-        .add_option("--series", source.options.series,
+        .add_option("--series", options.series,
                     "The series of a folder, a DICOM file or a TIFF file, from 0")
         ->check(fromZero);
 }
 
-CLI::Option* addOutput(CLI::App& command, Call& call, const std::string& flag,
-                       const std::string& port, const std::string& help) {
-    const auto store = [&call, flag, port](const std::string& path) {
-        for (const auto& [otherPort, otherPath] : call.outputs) {
-            if (resolved(otherPath) == resolved(path)) {
+Source InputFlags::source(const Call& call) const {
+    Source made = fileSource(path, options);
+    made.options.answers = call.answers;
+    made.channel = channel;
+    made.calibration = calibration;
+    return made;
+}
+
+Document InputFlags::document(const Call& call) const {
+    Item item;
+    if (!reference.empty()) {
+        item.addSource(fileSource(reference, {.answers = call.answers}));
+    }
+    item.addSource(source(call));
+    return documentFor("view", Items({item}));
+}
+
+CLI::Option* OutputFlags::add(CLI::App& command, const std::string& flag, const std::string& name,
+                              const std::string& help) {
+    const auto store = [this, flag, name](const std::string& path) {
+        for (const std::string& other : paths | std::views::values) {
+            if (resolved(other) == resolved(path)) {
                 throw CLI::ValidationError(flag, "Each output needs a file of its own.");
             }
         }
-        call.outputs[port] = path;
+        paths[name] = path;
     };
     return command.add_option_function<std::string>(flag, store, help)->type_name("OUT");
 }
 
-void addMaskFlags(CLI::App& command, Call& call, bool isOther) {
-    const auto add = [&](const std::string& operation, const std::string& help) {
-        const std::string flag = (isOther ? "--other-" : "--") + operation;
-        const auto store = [&call, isOther, flag, operation](const std::string& text) {
-            (isOther ? call.otherMasking : call.masking) = operation;
-            (isOther ? call.otherMaskingValue : call.maskingValue) =
-                operation == "threshold" && text == "otsu"
-                    ? ParamValue(text)
-                    : parseFlag(flag, operationNamed(operation).params.front(), text);
+void MaskFlags::addTo(CLI::App& command, bool isOther) {
+    const auto add = [&](const std::string& id, const std::string& help) {
+        const std::string flag = (isOther ? "--other-" : "--") + id;
+        const auto store = [this, flag, id](const std::string& text) {
+            operation = id;
+            value = id == "threshold" && text == "otsu"
+                        ? ParamValue(text)
+                        : parseFlag(flag, operationNamed(id).params.front(), text);
         };
         return command.add_option_function<std::string>(
             flag, store, (isOther ? "The second mask is " : "The mask is ") + help);
@@ -167,27 +167,68 @@ void addMaskFlags(CLI::App& command, Call& call, bool isOther) {
     label->type_name("N")->excludes(level->type_name("T"));
 }
 
-void addOperationFlags(CLI::App& command, Call& call, const Operation& operation,
-                       std::string_view onlyKey) {
+Ref MaskFlags::addStep(Pipeline& pipeline, const Ref& role) const {
+    const Operation& maker = operationNamed(operation.empty() ? "nonzero" : operation);
+    const std::string id = pipeline.add(maker);
+    pipeline.connect(id, maker.inputs.front().key, role);
+    if (operation == "threshold" && value == ParamValue("otsu")) {
+        pipeline.set(id, "method", value);
+    } else if (value) {
+        pipeline.set(id, maker.params.front().key, value);
+    }
+    return pipeline.step(id).mainOutput();
+}
+
+void StepFlags::addTo(CLI::App& command, const Operation& operation, std::string_view onlyKey) {
     for (const Param& param : operation.params) {
         if (!onlyKey.empty() && param.key != onlyKey) {
             continue;
         }
         const std::string flag = "--" + param.key;
         if (std::ranges::count(operation.outputs, param.key, &Port::key) > 0) {
-            addOutput(command, call, flag, param.key, param.help);
+            outputs.add(command, flag, param.key, param.help);
         } else if (param.kind == ParamKind::Flag) {
-            command.add_flag_callback(flag, [&] { call.settings[param.key] = true; }, param.help);
+            command.add_flag_callback(flag, [&] { settings[param.key] = true; }, param.help);
         } else {
-            const auto store = [&call, &param, flag](const std::string& text) {
+            const auto store = [this, &param, flag](const std::string& text) {
                 if (const auto value = parseFlag(flag, param, text)) {
-                    call.settings[param.key] = *value;
+                    settings[param.key] = *value;
                 }
             };
             command.add_option_function<std::string>(flag, store, param.help)
                 ->type_name(param.choices.empty() ? "N" : '{' + listed(param.choices) + '}');
         }
     }
+}
+
+void StepFlags::addEditsTo(CLI::App& command, const Operation& operation) {
+    const auto port = std::ranges::find(operation.attached, Kind::HandWork, &Port::kind);
+    if (port == operation.attached.end()) {
+        return;
+    }
+    std::vector<std::string> verbs;
+    for (const ToolSpec& tool : operation.tools) {
+        if (tool.port == port->key) {
+            std::ranges::copy(tool.verbs.empty() ? std::vector{tool.verb()} : tool.verbs,
+                              std::back_inserter(verbs));
+        }
+    }
+    const std::string owner = port->type.empty() ? operation.id : port->type;
+    const std::string actions = verbs.empty() ? "ruler" : fmt::to_string(fmt::join(verbs, ", "));
+    const auto store = [=, this](const std::vector<std::string>& texts) {
+        for (const std::string& text : texts) {
+            Edit& edit = edits.emplace_back(parseEdit(text));
+            edit.step = owner;
+            if (!verbs.empty() && std::ranges::count(verbs, edit.action) == 0) {
+                throw CLI::ValidationError("--edit", "The actions are: " + actions + '.');
+            }
+        }
+    };
+    command
+        .add_option_function<std::vector<std::string>>(
+            "--edit", store, port->label + "; may be repeated. The actions are: " + actions)
+        ->type_name("ACTION:X,Y[,Z]:...")
+        ->allow_extra_args(false);
 }
 
 } // namespace voxcaliper::cli

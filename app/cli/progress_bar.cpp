@@ -1,6 +1,6 @@
 #include "app/cli/progress_bar.h"
 
-#include "engine/timing.h"
+#include "engine/data/timing.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include "app/cli/report.h"
 
-#include "engine/text.h"
+#include "engine/data/text.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/json.h"
-#include "engine/value.h"
+#include "engine/data/value.h"
+#include "engine/io/json.h"
 #include "kernels/runtime/device.h"
 
 #include <string>

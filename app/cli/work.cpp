@@ -1,10 +1,12 @@
 #include "app/cli/work.h"
 
-#include "engine/device_choice.h"
+#include "engine/detections/review.h"
+#include "engine/graph/device_choice.h"
+#include "engine/io/csv.h"
+#include "engine/io/image_file.h"
 #include "engine/io/replace_file.h"
-#include "engine/project_hand_work.h"
-#include "engine/source_files.h"
-#include "engine/table.h"
+#include "engine/project/hand_work.h"
+#include "engine/sources/source_files.h"
 
 namespace voxcaliper::cli {
 
@@ -29,15 +31,6 @@ void saveIfAsked(const Call& call, const Project& project) {
     }
 }
 
-Document documentOf(const Call& call) {
-    Item item;
-    if (!call.reference.empty()) {
-        item.addSource(Source::ofFile(call.reference, {.answers = call.source.options.answers}));
-    }
-    item.addSource(call.source);
-    return {.task = "view", .items = Items({item})};
-}
-
 Device idleDevice(const Call& call) {
     return call.device == "cuda" ? chooseDevice(call.device).cpu() : Device();
 }
@@ -50,9 +43,9 @@ Work::Work(const Call& call, const Document& document, const Device& device)
 }
 
 void Work::checkIsNoInput(const std::filesystem::path& output) {
-    cli::checkIsNoInput(call_, output,
-                        {document_.detections.results, document_.detections.truth, call_.truth});
-    if (document_.detections.isEmpty()) {
+    const auto& files = document_.attached.get<DetectionFiles>();
+    cli::checkIsNoInput(call_, output, {files.results, files.truth});
+    if (files.isEmpty()) {
         cli::checkIsNoInput(call_, output,
                             filesOf(document_.item(), document_.currentItem, evaluator_));
     }
@@ -75,7 +68,7 @@ void Work::saveProject() {
 
 void Work::reportNumbers(Report& report) {
     addNumbers(report, evaluator_.numbers(document_.currentItem));
-    if (!document_.pipeline.reviewsDetections()) {
+    if (reviewIn(document_.pipeline).empty()) {
         report.fields["unit"] = evaluator_.unit(document_.currentItem);
     }
     reportDevice(report);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/cli/progress_bar.h"
-#include "engine/evaluator.h"
-#include "engine/project.h"
+#include "engine/graph/evaluator.h"
+#include "engine/project/project.h"
 
 namespace voxcaliper::cli {
 
@@ -13,9 +13,6 @@ void checkIsNoInput(const Call& call, const std::filesystem::path& output,
 /// Throws Error where --save-project could not write the document, or would lose work done by hand.
 void checkMaySave(const Call& call, const Document& document);
 void saveIfAsked(const Call& call, const Project& project);
-
-/// With no steps. The call's file is its last source.
-Document documentOf(const Call& call);
 
 /// The commands that compute next to nothing leave the card alone, unless it is asked for.
 Device idleDevice(const Call& call);

@@ -1,15 +1,15 @@
 #include "engine/io/formats.h"
-#include "engine/task.h"
+#include "engine/tasks/task.h"
 #include "kernels/runtime/error.h"
-#include "ui/detections/detection_files.h"
-#include "ui/dialogs.h"
-#include "ui/loading.h"
-#include "ui/main_window.h"
-#include "ui/opener.h"
-#include "ui/results_strip.h"
-#include "ui/screenshots.h"
-#include "ui/session.h"
+#include "ui/panels/results_strip.h"
+#include "ui/session/session.h"
+#include "ui/shell/loading.h"
+#include "ui/shell/main_window.h"
+#include "ui/shell/opener.h"
+#include "ui/shell/screenshots.h"
+#include "ui/tasks/detections/detection_files.h"
 #include "ui/views/view_grid.h"
+#include "ui/widgets/dialogs.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
@@ -17,6 +17,8 @@
 #include <QScreen>
 #include <QTimer>
 
+#include "engine/sources/sources.h"
+#include "ui/tasks/labelling/label_state.h"
 #include <iostream>
 
 using namespace voxcaliper;
@@ -74,8 +76,8 @@ Document startingDocument(const QCommandLineParser& parser) {
                                    : paths.value(0).endsWith(".json", Qt::CaseInsensitive)
                                        ? ui::labelTask
                                        : ui::defaultTask;
-    Document document = ui::documentFor(parser.isSet("task") ? parser.value("task").toStdString()
-                                                             : std::string(usual));
+    Document document =
+        documentFor(parser.isSet("task") ? parser.value("task").toStdString() : std::string(usual));
     applySettings(parser, document);
     return document;
 }
@@ -111,7 +113,7 @@ void saveScreenshot(ui::MainWindow& window, const QString& path) {
     if (!failure.isEmpty()) {
         throw Error(failure.toStdString());
     }
-    ui::writePng(ui::captureWindow(window, window.devicePixelRatio()), path);
+    ui::writePng(ui::captureWindow(window.bench(), window.devicePixelRatio()), path);
     std::cout << "Screenshot: " << QFileInfo(path).absoluteFilePath().toStdString() << '\n';
 }
 
@@ -150,7 +152,7 @@ int showWindow(const QCommandLineParser& parser, const Document& document) {
                                                     : std::nullopt);
     } else if (parser.isSet("task")) {
         ui::openSources(window.session(),
-                        {Source::ofSample(taskNamed(document.task).samples.front())}, document);
+                        {sampleSource(taskNamed(taskOf(document)).samples.front())}, document);
     }
     if (isAttended) {
         return QApplication::exec();

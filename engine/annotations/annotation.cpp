@@ -74,4 +74,20 @@ kernels::Ring ringAround(double left, double top, double right, double bottom) {
     return {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
 }
 
+std::string Classes::cacheKey() const {
+    std::string key;
+    for (const auto& [id, name, colour, more] : categories) {
+        key += fmt::format("{:?}{:?}{},{},{},", id, name, colour[0], colour[1], colour[2]);
+    }
+    return key;
+}
+
+std::string Labelling::cacheKey() const {
+    std::string key;
+    for (const Annotation& object : objects) {
+        key += fmt::format("{}:{:?},", object.shape.serial(), object.category);
+    }
+    return key;
+}
+
 } // namespace voxcaliper

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/annotations/shape.h"
-#include "engine/segmentation.h"
+#include "engine/data/segmentation.h"
 
 /// Objects that are labelled by hand. Ids are JSON texts, since COCO's may be numbers or strings,
 /// and an empty one is given on export. Each `fields` is a JSON object, or empty: whatever else the
@@ -19,10 +19,15 @@ struct Category {
 
 /// What all images of a data set share.
 struct Classes {
+    static constexpr const char* attachedAs = "classes";
+
     std::vector<Category> categories;
     std::string fields;
 
     bool operator==(const Classes&) const = default;
+
+    std::string cacheKey() const;
+    bool isHandWork() const { return !categories.empty(); }
 
     /// Null when there is none.
     const Category* find(const std::string& id) const;
@@ -49,6 +54,8 @@ struct Annotation {
 
 /// One image's objects, which may overlap.
 struct Labelling {
+    static constexpr const char* attachedAs = "labelling";
+
     std::vector<Annotation> objects;
     /// Of the image that they were drawn on; 0 until there is one.
     Size3 size{};
@@ -59,6 +66,9 @@ struct Labelling {
     std::string fields;
 
     bool operator==(const Labelling&) const = default;
+
+    std::string cacheKey() const;
+    bool isHandWork() const { return isDone || !objects.empty(); }
 
     /// Throws Error where the objects are of an image of another size.
     void checkFits(const Size3& imageSize) const;

@@ -1,6 +1,6 @@
 #include "engine/annotations/dataset.h"
 
-#include "engine/text.h"
+#include "engine/data/text.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 
 #include "engine/annotations/names.h"
 #include "engine/annotations/yolo.h"
-#include "engine/geometry.h"
+#include "engine/data/geometry.h"
 
 #include <filesystem>
 

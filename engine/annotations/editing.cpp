@@ -47,7 +47,7 @@ std::string categoryFor(Classes& classes, const std::string& wanted) {
 std::optional<std::size_t> applyStroke(Document& document, const Stroke& stroke) {
     std::optional<std::size_t> changed = stroke.object;
     document.changeItem([&](Item& item) {
-        Labelling& labelling = item.labelling;
+        auto& labelling = item.attached.change<Labelling>();
         labelling.checkFits(stroke.size);
         if (stroke.erases) {
             changed = erase(labelling.objects, stroke);
@@ -62,7 +62,7 @@ std::optional<std::size_t> applyStroke(Document& document, const Stroke& stroke)
         if (stroke.object) {
             change(labelling.objects.at(*stroke.object), voxels, Combination::Union, stroke.size);
         } else if (!voxels.empty()) {
-            drawn.category = categoryFor(document.classes, stroke.category);
+            drawn.category = categoryFor(document.attached.change<Classes>(), stroke.category);
             changed = labelling.objects.size();
             labelling.objects.push_back(drawn);
             labelling.size = stroke.size;
@@ -98,14 +98,16 @@ std::vector<std::size_t> objectsAt(const Labelling& labelling, const Voxel& voxe
 void removeCategory(Document& document, const std::string& id) {
     Index uses = 0;
     for (std::size_t i = 0; i < document.items.size(); ++i) {
-        uses += std::ranges::count(document.items[i].labelling.objects, id, &Annotation::category);
+        uses += std::ranges::count(document.items[i].attached.get<Labelling>().objects, id,
+                                   &Annotation::category);
     }
     if (uses > 0) {
         throw Error(fmt::format("That class is in use. Objects to delete, or to give another "
                                 "class, first: {}.",
                                 uses));
     }
-    std::erase_if(document.classes.categories, [&](const Category& own) { return own.id == id; });
+    std::erase_if(document.attached.change<Classes>().categories,
+                  [&](const Category& own) { return own.id == id; });
 }
 
 } // namespace voxcaliper

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/document.h"
+#include "engine/annotations/annotation.h"
+#include "engine/graph/document.h"
 
 /// Changes by hand to the current item's objects, which are named by their places in its list.
 namespace voxcaliper {

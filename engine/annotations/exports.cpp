@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/io/image_file.h"
 #include <set>
 
 namespace voxcaliper {
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 namespace {
 
 bool isLabelled(const Item& item) {
-    return item.labelling.isDone || !item.labelling.objects.empty();
+    return item.attached.get<Labelling>().isHandWork();
 }
 
 /// For each image. None may be one of the items' sources.
@@ -42,10 +43,10 @@ std::vector<fs::path> labelPaths(const fs::path& folder, const Dataset& dataset,
 
 Dataset datasetOf(Evaluator& evaluator) {
     const Document& document = evaluator.document();
-    Dataset dataset{document.classes};
+    Dataset dataset{document.attached.get<Classes>()};
     for (std::size_t i = 0; i < document.items.size(); ++i) {
         const Item& item = document.items[i];
-        Labelling labelling = item.labelling;
+        Labelling labelling = item.attached.get<Labelling>();
         if (!isLabelled(item) && labelling.id.empty() && labelling.fileName.empty()) {
             continue;
         }
@@ -80,7 +81,8 @@ std::vector<std::string> writeLabelImages(const fs::path& folder, Evaluator& eva
             items.push_back(document.items[i]);
         }
     }
-    Evaluator labelled = evaluator.over({.items = Items(items), .classes = document.classes}, 0, 1);
+    Evaluator labelled =
+        evaluator.over({.items = Items(items), .attached = document.attached}, 0, 1);
     const Dataset dataset = datasetOf(labelled);
     const auto paths = labelPaths(folder, dataset, document.items, kind);
     Index hiding = 0;

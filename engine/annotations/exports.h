@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/annotations/dataset.h"
-#include "engine/evaluator.h"
+#include "engine/graph/evaluator.h"
 
 /// From a document's items to files of annotations. Both may read images.
 namespace voxcaliper {

@@ -1,13 +1,14 @@
 #include "engine/annotations/imports.h"
 
 #include "engine/annotations/label_images.h"
-#include "engine/grids.h"
+#include "engine/data/grids.h"
+#include "engine/data/labels.h"
+#include "engine/data/text.h"
 #include "engine/io/formats.h"
-#include "engine/labels.h"
-#include "engine/text.h"
 
 #include <fmt/format.h>
 
+#include "engine/sources/sources.h"
 #include <set>
 
 namespace voxcaliper {
@@ -101,7 +102,8 @@ Dataset readLabelImage(const fs::path& path, const Geometry& grid, const Device&
 class Importer {
 public:
     Importer(Evaluator& evaluator, Device cpu)
-        : evaluator_(evaluator), cpu_(std::move(cpu)), made_{evaluator.document().classes} {
+        : evaluator_(evaluator), cpu_(std::move(cpu)),
+          made_{evaluator.document().attached.get<Classes>()} {
         const Items& items = evaluator.document().items;
         for (std::size_t i = 0; i < items.size(); ++i) {
             items_.push_back(items[i]);
@@ -158,7 +160,7 @@ private:
     }
 
     void addTo(std::size_t item, const Labelling& more) {
-        Labelling& own = items_[item].labelling;
+        auto& own = items_[item].attached.change<Labelling>();
         if (item == evaluator_.document().currentItem) {
             more.checkFits(evaluator_.gridOf(item).size);
         }
@@ -215,7 +217,7 @@ Items picturesIn(const std::filesystem::path& folder) {
     });
     std::vector<Item> items(paths.size());
     std::ranges::transform(paths, items.begin(),
-                           [](const auto& path) { return Item{{Source::ofFile(path)}}; });
+                           [](const auto& path) { return Item{{fileSource(path)}}; });
     return Items(std::move(items));
 }
 
@@ -240,8 +242,8 @@ std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>
         addNoticesOf(file, dataset, made);
         adoptClasses(made.classes, dataset);
         for (std::size_t i = 0; i < paths.size(); ++i) {
-            items.push_back({.sources = {Source::ofFile(paths[i])},
-                             .labelling = std::move(dataset.images[i].labelling)});
+            items.push_back({.sources = {fileSource(paths[i])},
+                             .attached = Attachments::of(std::move(dataset.images[i].labelling))});
         }
     }
     const auto hasImage = [](const Item& item) { return isThere(item.sources.front().path); };

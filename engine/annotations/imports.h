@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/annotations/dataset.h"
-#include "engine/evaluator.h"
+#include "engine/graph/evaluator.h"
 
 /// From files of annotations to a document's items. All of it may read images.
 namespace voxcaliper {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/annotations/annotation.h"
-#include "engine/image.h"
+#include "engine/data/image.h"
 
 /// Between objects and label images, whose segments carry the names and colours.
 namespace voxcaliper {

@@ -1,7 +1,7 @@
 #include "engine/annotations/names.h"
 
 #include "engine/io/formats.h"
-#include "engine/json.h"
+#include "engine/io/json.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "engine/annotations/records.h"
+#include "engine/data/text.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
-#include "engine/text.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/annotations/dataset.h"
-#include "engine/json.h"
+#include "engine/io/json.h"
 
 /// What the readers and the writer of JSON annotations share. A record's failures throw Error with
 /// a cause that completes "it has ...".

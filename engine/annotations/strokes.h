@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/annotations/shape.h"
-#include "engine/image.h"
+#include "engine/data/image.h"
 
 /// The voxels that each tool covers. Places are voxel coordinates.
 namespace voxcaliper {

@@ -1,6 +1,6 @@
 #include "engine/annotations/yolo.h"
 #include "engine/io/formats.h"
-#include "engine/json.h"
+#include "engine/io/json.h"
 
 #include <fmt/format.h>
 

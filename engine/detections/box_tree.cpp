@@ -1,6 +1,6 @@
 #include "engine/detections/box_tree.h"
 
-#include "engine/geometry.h"
+#include "engine/data/geometry.h"
 
 namespace voxcaliper {
 

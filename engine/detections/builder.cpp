@@ -3,7 +3,7 @@
 #include "engine/annotations/names.h"
 #include "engine/detections/overlap.h"
 #include "engine/io/formats.h"
-#include "engine/json.h"
+#include "engine/io/json.h"
 #include "kernels/runtime/error.h"
 #include "kernels/suppress/suppress.h"
 

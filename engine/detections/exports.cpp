@@ -3,12 +3,14 @@
 #include "engine/annotations/yolo.h"
 #include "engine/detections/box_columns.h"
 #include "engine/io/formats.h"
+#include "engine/io/json.h"
 #include "engine/io/replace_file.h"
-#include "engine/json.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "engine/io/csv.h"
+#include "kernels/histogram/histogram.h"
 #include <numeric>
 #include <sstream>
 

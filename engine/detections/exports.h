@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/table.h"
+#include "engine/data/table.h"
+#include "engine/detections/evaluate.h"
 
 namespace voxcaliper {
 

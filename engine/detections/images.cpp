@@ -5,6 +5,7 @@
 #include "engine/io/opened_file.h"
 #include "engine/io/picture_parts.h"
 
+#include "engine/sources/sources.h"
 #include <fmt/format.h>
 
 namespace voxcaliper {
@@ -120,12 +121,13 @@ DetectedItems itemsFor(const DetectionSet& set, const DetectionFiles& files) {
         if (path.empty()) {
             missing.push_back(image.name());
         } else {
-            items.push_back({.sources = {Source::ofFile(path)}, .imageId = image.id});
+            items.push_back({.sources = {fileSource(path)},
+                             .attached = Attachments::of(DetectedImageId{image.id})});
         }
     }
     if (set.images.empty() && !files.images.empty()) {
         const Items pictures = isOneFile ? Items() : picturesIn(files.images);
-        return {pictures.size() > 0 ? pictures : Items({{{Source::ofFile(files.images)}}})};
+        return {pictures.size() > 0 ? pictures : Items({{{fileSource(files.images)}}})};
     }
     DetectedItems made{Items(std::move(items))};
     if (!missing.empty()) {
@@ -137,7 +139,8 @@ DetectedItems itemsFor(const DetectionSet& set, const DetectionFiles& files) {
 }
 
 std::optional<std::size_t> imageOf(const DetectionSet& set, const Item& item) {
-    const auto own = std::ranges::find(set.images, item.imageId, &DetectedImage::id);
+    const auto own =
+        std::ranges::find(set.images, item.attached.get<DetectedImageId>().id, &DetectedImage::id);
     return own == set.images.end() ? std::nullopt : std::optional(own - set.images.begin());
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/document.h"
+#include "engine/detections/review.h"
 
 namespace voxcaliper {
 

@@ -1,9 +1,9 @@
 #include "engine/detections/name_columns.h"
 
+#include "engine/data/text.h"
 #include "engine/detections/box_columns.h"
 #include "engine/io/formats.h"
-#include "engine/json.h"
-#include "engine/text.h"
+#include "engine/io/json.h"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,9 @@
 #include "engine/detections/builder.h"
 #include "engine/detections/images.h"
+#include "engine/graph/source.h"
 #include "engine/io/formats.h"
-#include "engine/json.h"
-#include "engine/samples.h"
-#include "engine/source.h"
+#include "engine/io/json.h"
+#include "engine/sources/samples.h"
 
 #include <fstream>
 
@@ -111,10 +111,7 @@ private:
 DetectionFiles DetectionFiles::of(const std::filesystem::path& results,
                                   const std::filesystem::path& truth,
                                   const std::filesystem::path& images) {
-    return {.results = results,
-            .truth = truth,
-            .images = images,
-            .opening = Source::ofFile({}).opening};
+    return {.results = results, .truth = truth, .images = images, .opening = newOpening()};
 }
 
 DetectionSet readDetections(const DetectionFiles& files, const Device& cpu) {

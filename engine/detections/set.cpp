@@ -1,7 +1,7 @@
 #include "engine/detections/set.h"
 
 #include "engine/annotations/names.h"
-#include "engine/json.h"
+#include "engine/io/json.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "engine/annotations/shape.h"
-#include "engine/sheet.h"
+#include "engine/io/sheet.h"
 #include "kernels/runtime/value_range.h"
 
+#include "engine/data/handle.h"
 #include <filesystem>
 #include <span>
 #include <utility>
@@ -13,6 +14,8 @@ namespace voxcaliper {
 
 /// Where they come from, as a document holds it.
 struct DetectionFiles {
+    static constexpr const char* attachedAs = "detections";
+
     /// COCO results, a CSV of boxes, or YOLO's .txt file or folder.
     std::filesystem::path results;
     /// Likewise, with COCO instances; empty for none.
@@ -32,6 +35,10 @@ struct DetectionFiles {
                              const std::filesystem::path& images = {});
 
     bool isEmpty() const { return results.empty() && sample.empty(); }
+
+    std::string cacheKey() const;
+    /// Gives a DetectionSet.
+    Handle load(const Device& cpu, std::vector<std::string>& notices) const;
 };
 
 /// Voxel i spans i to i + 1, as in COCO. A flat box is one voxel deep.

@@ -8,8 +8,6 @@ namespace voxcaliper {
 
 namespace {
 
-using Look = ShownBox::Look;
-
 bool isInShares(const DetectionSet& set, const DetectedImage& image) {
     return set.format == DetectionSet::Format::Yolo || image.isSizeAssumed;
 }
@@ -23,7 +21,7 @@ struct BoxPlacer {
         return {point[0] * scale[0] - 0.5, point[1] * scale[1] - 0.5, point[2] - 0.5};
     }
 
-    ShownBox place(const Detection& object, Look look, double score) const {
+    ShownBox place(const Detection& object, ShownBox::Look look, double score) const {
         ShownBox shown{look, voxelAt(object.box.low), voxelAt(object.box.low + object.box.size),
                        object.category, score};
         const DetectionList& list = std::isnan(score) ? set.truths : set.found;
@@ -32,7 +30,7 @@ struct BoxPlacer {
                 const Vec3 voxel = voxelAt({x, y, 0});
                 shown.corners.push_back({voxel[0], voxel[1]});
             }
-        } else if (object.mask && look != Look::Suppressed) {
+        } else if (object.mask && look != ShownBox::Look::Suppressed) {
             kernels::Outline rings = kernels::outlineOf(*object.mask, image.frame()[1]);
             shown.outline = std::move(rings.outer);
             shown.outline.insert(shown.outline.end(), rings.holes.begin(), rings.holes.end());
@@ -45,17 +43,17 @@ struct BoxPlacer {
     }
 };
 
-Look lookOf(const Review& review, std::int32_t place) {
+ShownBox::Look lookOf(const Review& review, std::int32_t place) {
     if (!review.selection->isKept(place)) {
-        return Look::Suppressed;
+        return ShownBox::Look::Suppressed;
     }
     if (!review.evaluation) {
-        return Look::Unjudged;
+        return ShownBox::Look::Unjudged;
     }
     const Verdict verdict = review.evaluation->ofFound[place];
-    return verdict == Verdict::Hit          ? Look::Hit
-           : verdict == Verdict::FalseAlarm ? Look::FalseAlarm
-                                            : Look::Ignored;
+    return verdict == Verdict::Hit          ? ShownBox::Look::Hit
+           : verdict == Verdict::FalseAlarm ? ShownBox::Look::FalseAlarm
+                                            : ShownBox::Look::Ignored;
 }
 
 /// Kept ones before suppressed ones, and the best first.
@@ -110,7 +108,7 @@ ShownBoxes boxesOver(const Review& review, const Item& item, const Size3& size) 
     for (const std::int32_t place : places | std::views::take(mostShown)) {
         ShownBox& box = shown.boxes.emplace_back(placer.place(
             set.found.all[place], lookOf(review, place), review.selection->scoreOf(place)));
-        if (box.look == Look::Suppressed) {
+        if (box.look == ShownBox::Look::Suppressed) {
             const DetectedBox& winner = set.found.all[review.selection->fates[place]].box;
             box.suppressor = placer.voxelAt(winner.low + winner.size * 0.5);
         }
@@ -120,8 +118,8 @@ ShownBoxes boxesOver(const Review& review, const Item& item, const Size3& size) 
         if (review.evaluation &&
             review.evaluation->ofTruths[set.truths.placeOf(truth)] != Verdict::Hit &&
             ++unmatched <= mostShown) {
-            shown.boxes.push_back(
-                placer.place(truth, truth.isCrowd ? Look::Ignored : Look::Miss, NAN));
+            shown.boxes.push_back(placer.place(
+                truth, truth.isCrowd ? ShownBox::Look::Ignored : ShownBox::Look::Miss, NAN));
         }
     }
     if (std::max(places.size(), unmatched) > mostShown) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/document.h"
+#include "engine/detections/review.h"
 
 namespace voxcaliper {
 
@@ -31,5 +31,9 @@ struct ShownBoxes {
 
 /// Of an item whose image has this size.
 ShownBoxes boxesOver(const Review& review, const Item& item, const Size3& size);
+
+/// The same as boxes, with their masks, for the views.
+Shapes shapesOver(const Review& review, const Item& item, const Geometry& grid,
+                  std::vector<std::string>& notices);
 
 } // namespace voxcaliper

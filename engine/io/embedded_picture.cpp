@@ -1,6 +1,6 @@
+#include "engine/io/json.h"
 #include "engine/io/readers.h"
 #include "engine/io/temporary_path.h"
-#include "engine/json.h"
 
 #include <openssl/evp.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/doubts.h"
+#include "engine/data/doubts.h"
 
 #include <filesystem>
 #include <string>

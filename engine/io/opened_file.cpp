@@ -1,9 +1,9 @@
 #include "engine/io/opened_file.h"
 
-#include "engine/grids.h"
+#include "engine/data/grids.h"
 #include "engine/io/digests.h"
 #include "engine/io/readers.h"
-#include "engine/json.h"
+#include "engine/io/json.h"
 
 #include <fmt/format.h>
 

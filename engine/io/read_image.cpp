@@ -1,6 +1,7 @@
+#include "engine/data/text.h"
+#include "engine/io/json.h"
 #include "engine/io/readers.h"
 #include "engine/io/slice_folder.h"
-#include "engine/text.h"
 #include "kernels/convert/convert.h"
 
 #include <fmt/format.h>

@@ -1,9 +1,9 @@
 #include "engine/io/slice_folder.h"
 
+#include "engine/data/text.h"
 #include "engine/io/fill_gaps.h"
 #include "engine/io/placement.h"
 #include "engine/io/readers.h"
-#include "engine/text.h"
 
 #include <fmt/format.h>
 

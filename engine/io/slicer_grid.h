@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/image.h"
+#include "engine/data/image.h"
 
 /// The grid of the image that a 3D Slicer segmentation was drawn on, which its conversion
 /// parameters name.

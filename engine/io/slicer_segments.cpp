@@ -1,8 +1,8 @@
 #include "engine/io/slicer_segments.h"
 
+#include "engine/data/labels.h"
 #include "engine/io/placement.h"
 #include "engine/io/slicer_grid.h"
-#include "engine/labels.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>

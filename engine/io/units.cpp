@@ -1,6 +1,6 @@
 #include "engine/io/units.h"
 
-#include "engine/geometry.h"
+#include "engine/data/geometry.h"
 #include "engine/io/formats.h"
 
 #include <cmath>

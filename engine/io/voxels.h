@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/image.h"
+#include "engine/data/image.h"
 
 /// Between the ways in which files lay out their values, and channels.
 namespace voxcaliper::io {

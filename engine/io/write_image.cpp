@@ -1,9 +1,9 @@
+#include "engine/data/text.h"
+#include "engine/io/csv.h"
 #include "engine/io/image_file.h"
 #include "engine/io/replace_file.h"
 #include "engine/io/slicer_segments.h"
 #include "engine/io/writers.h"
-#include "engine/table.h"
-#include "engine/text.h"
 #include "kernels/runtime/platform.h"
 
 #include <fmt/format.h>
@@ -207,7 +207,7 @@ std::vector<std::string> writeImage(const fs::path& path, const Image& image,
     }
     replaceFile(path, [&](std::ostream& file) {
         if (format.id == FormatId::Csv) {
-            file << labelTable(asLabels(image), device).asText();
+            file << csvOf(labelTable(asLabels(image), device));
         } else {
             const auto write = format.id == FormatId::Stl ? writeStl : writePly;
             write(file, surfacesOf(asLabels(image), device), image.geometry.unit);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/image.h"
+#include "engine/data/image.h"
+#include "engine/data/surface.h"
 #include "engine/io/formats.h"
-#include "engine/surface.h"
 
 /// One writer for each kind of file. They fill a path that `replaceFile` gives, and may miss a
 /// failed write, which reading back then finds.

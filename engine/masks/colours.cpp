@@ -1,6 +1,6 @@
 #include "engine/masks/colours.h"
 
-#include "engine/labels.h"
+#include "engine/data/labels.h"
 
 #include <fmt/format.h>
 

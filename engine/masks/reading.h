@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/image.h"
+#include "engine/data/image.h"
 
 /// What an image's values mean when it is given as a mask or as labels. People store those as
 /// probabilities, as JPEG, in colour and with a scale, where "not zero" would be wrong.

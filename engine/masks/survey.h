@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/image.h"
+#include "engine/data/image.h"
 
 namespace voxcaliper {
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/graph/channels.h"
+#include "engine/objects/nearest.h"
 #include <numbers>
 
 namespace voxcaliper {
@@ -12,10 +14,17 @@ struct TableMaker {
     const std::vector<LabelRow>& rows;
     const Geometry& grid;
     std::vector<Column>& columns;
+    std::vector<std::string>& shown;
 
-    void add(Column column, const std::function<double(const LabelRow&)>& valueOf) const {
+    void add(Column column, const std::function<double(const LabelRow&)>& valueOf,
+             bool isShown = true) const {
+        constexpr int digits = 12;
+        column.digits = digits;
         column.values.resize(rows.size());
         std::ranges::transform(rows, column.values.begin(), valueOf);
+        if (isShown) {
+            shown.push_back(column.key);
+        }
         columns.push_back(std::move(column));
     }
 
@@ -40,7 +49,9 @@ struct TableMaker {
         std::ranges::transform(rows, std::back_inserter(centres), [&](const LabelRow& row) {
             return grid.positionOf(row.extent.centre);
         });
-        columns.push_back({"nearest", "Nearest", grid.unit, nearestDistances(centres)});
+        const std::vector<double> nearest = nearestDistances(centres);
+        add({"nearest", "Nearest", grid.unit},
+            [&](const LabelRow& row) { return nearest[&row - rows.data()]; });
     }
 
     void addValues(const Image& image) const {
@@ -51,14 +62,14 @@ struct TableMaker {
                                                      {"sd", "SD", &Spread::deviation},
                                                      {"min", "Min", &Spread::minimum},
                                                      {"max", "Max", &Spread::maximum}}) {
-                add({key + (channel > 0 ? fmt::format("_{}", channel) : ""),
-                     label + (channels > 1 ? fmt::format(" {}", channel) : ""),
-                     image.valueUnit,
-                     {},
-                     channels > 0},
+                add(
+                    {key + (channel > 0 ? fmt::format("_{}", channel) : ""),
+                     label + (channels > 1 ? " of " + channelName(image, channel) : ""),
+                     image.valueUnit},
                     [&, part = member](const LabelRow& row) {
                         return channels > 0 ? row.spreads[channel].*part : NAN;
-                    });
+                    },
+                    channels > 0);
             }
         }
     }
@@ -68,8 +79,10 @@ struct TableMaker {
                                  const std::function<Vec3(const kernels::Extent&)>& pointOf) {
             for (int axis = 0; axis < 3; ++axis) {
                 const std::string name = key + std::string(1, "xyz"[axis]);
-                add({name, name, unit, {}, isShown && (axis < 2 || grid.isVolume())},
-                    [&](const LabelRow& row) { return pointOf(row.extent)[axis] + 0.0; });
+                add(
+                    {name, name, unit},
+                    [&](const LabelRow& row) { return pointOf(row.extent)[axis] + 0.0; },
+                    isShown && (axis < 2 || grid.isVolume()));
             }
         };
         addAxes("", "", true, &kernels::Extent::centre);
@@ -77,8 +90,10 @@ struct TableMaker {
                 [&](const kernels::Extent& extent) { return grid.positionOf(extent.centre); });
         addAxes("first_", "", false, [](const kernels::Extent& box) { return asPoint(box.low); });
         addAxes("last_", "", false, [](const kernels::Extent& box) { return asPoint(box.high); });
-        add({"on_border", "On border", "", {}, false},
-            [&](const LabelRow& row) { return row.extent.touchesBorder(grid.size) ? 1 : 0; });
+        add(
+            {"on_border", "On border"},
+            [&](const LabelRow& row) { return row.extent.touchesBorder(grid.size) ? 1 : 0; },
+            false);
     }
 };
 
@@ -107,10 +122,10 @@ double equalSphereSurface(const kernels::Extent& extent, const Geometry& grid) {
     return std::numbers::pi * diameter * (grid.isVolume() ? diameter : 1);
 }
 
-Measurements measurementsOf(const std::vector<LabelRow>& rows, const Image& labels,
-                            const Image& image) {
-    Measurements table{.labels = labels.channels.front()};
-    const TableMaker maker{rows, labels.geometry, table.columns};
+Shapes shapesOf(const std::vector<LabelRow>& rows, const Image& labels, const Image& image) {
+    std::vector<Column> columns;
+    std::vector<std::string> shown;
+    const TableMaker maker{rows, labels.geometry, columns, shown};
     maker.add({"label", "Label"}, &LabelRow::label);
     if (labels.channels.size() > 1) {
         maker.add({"layer", "Layer"}, &LabelRow::layer);
@@ -118,12 +133,26 @@ Measurements measurementsOf(const std::vector<LabelRow>& rows, const Image& labe
     maker.addShapes();
     maker.addValues(image);
     maker.addPlaces();
-    if (labels.segmentation) {
-        table.names = segmentNamesOf(rows, *labels.segmentation);
+    columns.push_back(constantColumn("unit", labels.geometry.unit));
+    if (auto names = labels.segmentation ? segmentNamesOf(rows, *labels.segmentation)
+                                         : std::vector<std::string>();
+        !names.empty()) {
+        columns.push_back({.key = "name", .label = "Name", .texts = std::move(names)});
+        shown.insert(shown.begin() + 1, "name");
     }
-    table.extents.resize(rows.size());
-    std::ranges::transform(rows, table.extents.begin(), &LabelRow::extent);
-    return table;
+    Shapes shapes{.form = Shapes::Form::Labels,
+                  .grid = labels.geometry,
+                  .labels = labels.channels.front(),
+                  .table = {rows.size(), std::move(columns)}};
+    shapes.table.showOnly(std::move(shown));
+    shapes.centres.reserve(rows.size());
+    shapes.bounds.reserve(rows.size());
+    constexpr Vec3 half{0.5, 0.5, 0.5};
+    for (const LabelRow& row : rows) {
+        shapes.centres.push_back(row.extent.centre);
+        shapes.bounds.push_back({asPoint(row.extent.low) - half, asPoint(row.extent.high) + half});
+    }
+    return shapes;
 }
 
 } // namespace voxcaliper

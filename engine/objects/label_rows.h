@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/objects/measurements.h"
+#include "engine/data/shapes.h"
+#include "kernels/labels/measure.h"
 
 namespace voxcaliper {
 
@@ -17,9 +18,8 @@ struct LabelRow {
 /// Of the sphere, or in 2D the disc, that is as large.
 double equalSphereSurface(const kernels::Extent& extent, const Geometry& grid);
 
-/// The table of Measure labels. The rows have the values of each of the image's channels; with no
-/// channels those columns are there, and empty.
-Measurements measurementsOf(const std::vector<LabelRow>& rows, const Image& labels,
-                            const Image& image);
+/// With the table of Measure labels. The rows have the values of each of the image's channels; with
+/// no channels those columns are there, and empty.
+Shapes shapesOf(const std::vector<LabelRow>& rows, const Image& labels, const Image& image);
 
 } // namespace voxcaliper

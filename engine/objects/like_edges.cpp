@@ -25,7 +25,7 @@ struct TwoEdges {
 };
 
 /// For each kept ball, the best that it suppressed of another size around the same centre.
-std::map<std::size_t, std::size_t> otherEdges(const Objects& found,
+std::map<std::size_t, std::size_t> otherEdges(const RoundObjects& found,
                                               std::span<const std::int32_t> suppressors) {
     std::map<std::size_t, std::size_t> others;
     for (std::size_t i = 0; i < suppressors.size(); ++i) {
@@ -35,8 +35,9 @@ std::map<std::size_t, std::size_t> otherEdges(const Objects& found,
         const Ball& own = found.balls[i];
         const Ball& kept = found.balls[suppressors[i]];
         const auto [inner, outer] = std::minmax(own.radius, kept.radius);
-        if (outer > alikeWithin * inner && found.distance(own.centre, kept.centre) < inner / 4 &&
-            own.score >= leastScore && kept.score >= leastScore) {
+        if (outer > alikeWithin * inner &&
+            found.grid.distance(own.centre, kept.centre) < inner / 4 && own.score >= leastScore &&
+            kept.score >= leastScore) {
             std::size_t& best = others.try_emplace(suppressors[i], i).first->second;
             best = own.score > found.balls[best].score ? i : best;
         }
@@ -85,7 +86,7 @@ void addChanges(std::vector<TwoEdges>& objects, std::vector<EdgeChange>& changes
 
 } // namespace
 
-std::vector<EdgeChange> changesToLikeEdges(const Objects& found,
+std::vector<EdgeChange> changesToLikeEdges(const RoundObjects& found,
                                            std::span<const std::int32_t> suppressors) {
     std::map<std::pair<int, int>, std::vector<TwoEdges>> bySigns;
     for (const auto& [kept, other] : otherEdges(found, suppressors)) {

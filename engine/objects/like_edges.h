@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/objects/objects.h"
+#include "engine/objects/round_objects.h"
 
 #include <span>
 
@@ -16,7 +16,7 @@ struct EdgeChange {
 /// `kernels::clearCircleScore`, and would fall into two sizes. This judges each together with those
 /// whose edges have the same polarities and about the same ratio. `suppressors` has, for each ball,
 /// the place of the one that suppressed it, or -1.
-std::vector<EdgeChange> changesToLikeEdges(const Objects& found,
+std::vector<EdgeChange> changesToLikeEdges(const RoundObjects& found,
                                            std::span<const std::int32_t> suppressors);
 
 } // namespace voxcaliper

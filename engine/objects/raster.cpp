@@ -18,7 +18,7 @@ struct Chord {
 using Chords = std::vector<Chord>;
 
 /// The balls that may reach each sheet, which is a slice, or in 2D a band of `height` rows.
-std::vector<std::vector<std::size_t>> ballsBySheet(const Objects& objects, Index height) {
+std::vector<std::vector<std::size_t>> ballsBySheet(const RoundObjects& objects, Index height) {
     const Geometry& grid = objects.grid;
     const int axis = grid.isVolume() ? 2 : 1;
     const Index thickness = grid.isVolume() ? 1 : height;
@@ -40,7 +40,7 @@ std::vector<std::vector<std::size_t>> ballsBySheet(const Objects& objects, Index
 }
 
 /// Calls `visit(y, z, chords)` for every row, on several threads.
-void visitRows(const Objects& objects, const Device& device,
+void visitRows(const RoundObjects& objects, const Device& device,
                const std::function<void(Index, Index, Chords&)>& visit) {
     const Geometry& grid = objects.grid;
     const Index height = grid.isVolume() ? grid.size[1] : 128;
@@ -113,7 +113,7 @@ struct RoiRows {
 };
 
 template <class T>
-Image paintLabels(const Objects& objects, const Device& device) {
+Image paintLabels(const RoundObjects& objects, const Device& device) {
     const Size3& size = objects.grid.size;
     ImageDraft<T> labels(device.cpu(), objects.grid);
     visitRows(objects, device, [&](Index y, Index z, Chords& chords) {
@@ -135,7 +135,7 @@ Image paintLabels(const Objects& objects, const Device& device) {
 
 } // namespace
 
-Coverage coverageOf(const Objects& objects, const Device& device) {
+Coverage coverageOf(const RoundObjects& objects, const Device& device) {
     const Size3& size = objects.grid.size;
     std::vector<RoiRows> regions;
     for (const Roi& roi : objects.regions) {
@@ -164,14 +164,15 @@ Coverage coverageOf(const Objects& objects, const Device& device) {
     });
 }
 
-PixelType labelTypeOf(const Objects& objects) {
-    return objects.balls.size() <= std::numeric_limits<std::uint16_t>::max() ? PixelType::UInt16
-                                                                             : PixelType::UInt32;
+PixelType labelTypeFor(std::size_t count) {
+    return count <= std::numeric_limits<std::uint16_t>::max() ? PixelType::UInt16
+                                                              : PixelType::UInt32;
 }
 
-Image labelsOf(const Objects& objects, const Device& device) {
-    return labelTypeOf(objects) == PixelType::UInt16 ? paintLabels<std::uint16_t>(objects, device)
-                                                     : paintLabels<std::uint32_t>(objects, device);
+Image labelsOf(const RoundObjects& objects, const Device& device) {
+    return labelTypeFor(objects.balls.size()) == PixelType::UInt16
+               ? paintLabels<std::uint16_t>(objects, device)
+               : paintLabels<std::uint32_t>(objects, device);
 }
 
 } // namespace voxcaliper

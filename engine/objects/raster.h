@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/image.h"
-#include "engine/objects/objects.h"
+#include "engine/data/image.h"
+#include "engine/objects/round_objects.h"
 
 /// Objects on their grid, row by row. `device` is watched for progress; the work is the CPU's.
 namespace voxcaliper {
@@ -14,12 +14,12 @@ struct Coverage {
     double covered = 0;
 };
 
-Coverage coverageOf(const Objects& objects, const Device& device);
+Coverage coverageOf(const RoundObjects& objects, const Device& device);
 
-/// uint16 where that is enough, and otherwise uint32.
-PixelType labelTypeOf(const Objects& objects);
+/// For so many objects: uint16 where that is enough, and otherwise uint32.
+PixelType labelTypeFor(std::size_t count);
 
 /// Each voxel whose centre lies in a ball has that ball's place, from 1. Smaller balls lie on top.
-Image labelsOf(const Objects& objects, const Device& device);
+Image labelsOf(const RoundObjects& objects, const Device& device);
 
 } // namespace voxcaliper

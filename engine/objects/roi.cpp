@@ -77,4 +77,41 @@ std::optional<Roi> roiOf(const Edit& edit, const Geometry& grid) {
     return roi;
 }
 
+std::vector<ToolSpec> regionTools(const std::string& port) {
+    const auto tool = [&](const char* id, const char* label, const std::string& help,
+                          const char* key) {
+        return ToolSpec{.id = id,
+                        .gesture = id,
+                        .label = label,
+                        .port = port,
+                        .help = help + " Only what is in a region counts. Ctrl+click removes one.",
+                        .shortcut = key,
+                        .isForAllTimes = true};
+    };
+    return {tool("rectangle", "Rectangle", "Drag from corner to corner.", "5"),
+            tool("circle", "Circle", "Drag across.", "6"),
+            tool("polygon", "Polygon", "Click the corners, then press Enter.", "7")};
+}
+
+Shapes shapesOf(const std::vector<Roi>& regions, const Geometry& grid) {
+    Shapes shapes{.form = Shapes::Form::Polygons,
+                  .grid = grid,
+                  .captions = {"region"},
+                  .captionStart = "Region"};
+    for (const Roi& roi : regions) {
+        std::vector<Vec3> ring(roi.outline.size());
+        for (std::size_t i = 0; i < ring.size(); ++i) {
+            ring[i][roi.planeAxes()[0]] = roi.outline[i][0];
+            ring[i][roi.planeAxes()[1]] = roi.outline[i][1];
+            ring[i][roi.axis] =
+                roi.slice.value_or(static_cast<double>(grid.size[roi.axis] - 1) / 2);
+        }
+        shapes.addPath(
+            {{ring}, roi.slice ? Path::Reach::AllPoints : Path::Reach::ThroughVolume, roi.axis});
+        shapes.table.addRow();
+        shapes.table.set("region", static_cast<double>(shapes.size()));
+    }
+    return shapes;
+}
+
 } // namespace voxcaliper

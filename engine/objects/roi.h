@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/edit.h"
-#include "engine/geometry.h"
+#include "engine/graph/operation.h"
 
 namespace voxcaliper {
 
@@ -29,5 +28,11 @@ struct Roi {
 
 /// Nothing for an edit that is no rectangle, circle or polygon, or has too few points for one.
 std::optional<Roi> roiOf(const Edit& edit, const Geometry& grid);
+
+/// The tools that draw those, into this port.
+std::vector<ToolSpec> regionTools(const std::string& port);
+
+/// Polygons, with the one column "region", which numbers them.
+Shapes shapesOf(const std::vector<Roi>& regions, const Geometry& grid);
 
 } // namespace voxcaliper

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/geometry.h"
+#include "engine/data/geometry.h"
 #include "kernels/labels/measure.h"
 
 /// By Crofton's formula, a surface or perimeter follows from how often lines leave the object.

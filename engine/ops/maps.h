@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/operation.h"
+#include "engine/graph/operation.h"
 
 /// What the steps that read values share: a map has none outside its structure, and any image of
 /// floats may hold NaN.
@@ -37,7 +37,7 @@ inline bool hasBlanks(const Device& device, const Image& image) {
 
 /// The output of a filter that keeps the meaning of the input's values.
 inline Image filteredLike(const Image& input, ImageDraft<float>&& draft) {
-    const bool isMap = isMeasuredInStructure(input) || input.content == Content::Margin;
+    const bool isMap = isMeasuredInStructure(input) || input.content == Content::Clearance;
     Image result =
         std::move(draft).finish(isMap ? input.content : Content::Intensity, input.valueUnit);
     result.window = input.window;

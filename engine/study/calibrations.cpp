@@ -1,6 +1,6 @@
 #include "engine/study/calibrations.h"
 
-#include "engine/source_units.h"
+#include "engine/graph/typed_lengths.h"
 
 #include <fmt/ranges.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/document.h"
+#include "engine/graph/document.h"
 
 namespace voxcaliper {
 

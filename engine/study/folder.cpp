@@ -84,7 +84,7 @@ bool StudyFolder::join(const Manifest& manifest, const Shard& shard) const {
     const bool hasCompany = locks_.isAnyHeld(first, end);
     if (locks_.isAnyHeld(doorLock + 1, first) ||
         locks_.isAnyHeld(end, std::numeric_limits<std::int64_t>::max()) ||
-        (hasCompany && formerManifestOf(path_).inputs != manifest.inputs) ||
+        (hasCompany && !formerManifestOf(path_).isSameStudyAs(manifest)) ||
         !locks_.take(first + static_cast<std::int64_t>(shard.index))) {
         throw io::fileError("write", path_,
                             "Another study is running in it. Wait for that to end, or choose "

@@ -1,6 +1,6 @@
-#include "engine/json.h"
+#include "engine/data/text.h"
+#include "engine/io/json.h"
 #include "engine/study/summary.h"
-#include "engine/text.h"
 
 #include <fmt/format.h>
 

@@ -1,13 +1,14 @@
 #include "engine/study/inputs.h"
 
+#include "engine/data/text.h"
+#include "engine/graph/typed_lengths.h"
 #include "engine/io/find_images.h"
 #include "engine/io/slice_folder.h"
-#include "engine/source_files.h"
-#include "engine/source_units.h"
+#include "engine/sources/source_files.h"
 #include "engine/study/planning.h"
 #include "engine/study/records.h"
-#include "engine/text.h"
 
+#include "engine/detections/review.h"
 #include <fmt/format.h>
 
 namespace voxcaliper {
@@ -30,7 +31,7 @@ std::string slicePatternOf(const Document& project) {
 /// That of a TIFF file. A folder's has an id.
 void takeSeries(Item& item, const Item& model) {
     for (std::size_t i = 0; i < item.sources.size(); ++i) {
-        if (io::ReadOptions& options = item.sources[i].options;
+        if (ReadOptions& options = item.sources[i].options;
             options.seriesId.empty() && model.sources.at(i).options.seriesId.empty()) {
             options.series = model.sources[i].options.series;
         }
@@ -107,7 +108,7 @@ std::vector<Item> itemsOfProject(Study& study) {
 
 std::vector<Item> itemsOfInputs(Study& study, const InputChoice& choice, const Device& device) {
     Document& project = study.document;
-    if (project.pipeline.reviewsDetections()) {
+    if (!reviewIn(project.pipeline).empty()) {
         throw Error("Steps on detections run once for all their images, and take no inputs.");
     }
     std::vector<std::string> patterns = choice.patterns;
@@ -157,6 +158,27 @@ void giveAnswers(Item& item, const Answers& answers) {
             source.options.answers[key] = answer;
         }
     }
+}
+
+Document documentOfTask(const Task& task, const InputChoice& choice, const Device& cpu) {
+    Document document = documentFor(task.id);
+    std::vector<std::string> notices;
+    const std::vector<Source> sources = sourcesIn(choice.paths, {}, cpu, notices);
+    const Item first = choice.patterns.empty()
+                           ? Item{{sources.front()}}
+                           : itemsByPattern(sources, choice.patterns, notices).at(0);
+    Item item;
+    for (const Source& source : first.sources) {
+        item.addSource(source);
+    }
+    giveAnswers(item, choice.answers);
+    document.items = Items({item});
+    if (item.sources.size() > 1) {
+        Cache cache({});
+        Evaluator evaluator(document, cache, cpu);
+        feedMasks(document.pipeline, {}, sourceKindsOf(evaluator));
+    }
+    return document;
 }
 
 Study planStudy(Document project, const InputChoice& choice, const Device& device) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/study/calibrations.h"
+#include "engine/tasks/switching.h"
 
 /// A study is one pipeline over many inputs. docs/studies.md describes it.
 namespace voxcaliper {
@@ -42,6 +43,9 @@ struct InputChoice {
 /// series and answers. Throws Error where there is nothing to run, the patterns do not suit the
 /// steps, or the unit of a typed length cannot be found out.
 Study planStudy(Document project, const InputChoice& choice, const Device& device);
+
+/// The task as the window would start it on the first of the inputs.
+Document documentOfTask(const Task& task, const InputChoice& choice, const Device& cpu);
 
 /// Gives every source of the item these answers, over its own.
 void giveAnswers(Item& item, const Answers& answers);

@@ -1,6 +1,6 @@
 #include "engine/io/replace_file.h"
 #include "engine/io/slice_folder.h"
-#include "engine/source_files.h"
+#include "engine/sources/source_files.h"
 #include "engine/study/planning.h"
 
 namespace voxcaliper {

@@ -15,7 +15,7 @@ Manifest commonManifestOf(const std::vector<fs::path>& shards) {
     Manifest first = readManifest(shards.front());
     for (const fs::path& shard : shards) {
         const Manifest own = readManifest(shard);
-        if (own.inputs != first.inputs) {
+        if (!own.isSameStudyAs(first)) {
             const bool hasSameInputs = std::ranges::equal(
                 own.inputs, first.inputs, {}, &Manifest::Input::name, &Manifest::Input::name);
             throw io::fileError("merge", shard,

@@ -1,6 +1,7 @@
 #include "engine/io/find_images.h"
 #include "engine/study/planning.h"
 
+#include "engine/sources/sources.h"
 #include <fmt/format.h>
 
 namespace voxcaliper {
@@ -50,7 +51,7 @@ std::vector<Item> itemsByPattern(const std::vector<Source>& sources,
             items.emplace_back();
             for (std::string name : patterns) {
                 items.back().addSource(
-                    Source::ofFile(key->first / name.replace(name.find('*'), 1, key->second)));
+                    fileSource(key->first / name.replace(name.find('*'), 1, key->second)));
             }
         }
         items[place->second].sources[pattern - patterns.begin()] = source;

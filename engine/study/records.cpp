@@ -1,9 +1,9 @@
 #include "engine/study/records.h"
 
 #include "engine/io/formats.h"
+#include "engine/io/json.h"
 #include "engine/io/replace_file.h"
 #include "engine/io/temporary_path.h"
-#include "engine/json.h"
 #include "engine/study/file_system.h"
 
 namespace voxcaliper {
@@ -12,9 +12,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedNumber, key, label, value, unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Input, name, folder, recipe)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, programVersion, task, settings, inputs, notices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, spacing, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, size, spacing, spacingIsKnown, unit)
 // Keys may be absent, so that another version's record still says which files it wrote.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputRecord::Digest, name, sha256, seriesId,
-                                                calibration, files)
+                                                calibration, files, grid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputRecord::Stamp, path, bytes, changedAt,
                                                 identity)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputRecord, recipe, error, numbers, unit, notices,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/source.h"
+#include "engine/graph/source.h"
 
 #include <filesystem>
 
@@ -30,6 +30,10 @@ struct Manifest {
     std::vector<std::array<std::string, 3>> settings;
     std::vector<Input> inputs;
     std::vector<std::string> notices;
+
+    bool isSameStudyAs(const Manifest& other) const {
+        return inputs == other.inputs && settings == other.settings;
+    }
 };
 
 /// What became of one input. It is written last, so it vouches for the files that it lists.
@@ -42,6 +46,8 @@ struct InputRecord {
         /// What was hashed, named as in the stamps. It is empty for a series, whose files are often
         /// named by their UIDs.
         std::vector<std::string> files;
+        /// Only its scale, as the file gives it.
+        Geometry grid;
     };
     /// A file that was read, or a series' folder, from the folder of the main source.
     struct Stamp {

@@ -1,13 +1,16 @@
 #include "engine/study/results.h"
 
+#include "engine/data/text.h"
+#include "engine/display/overlay.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
-#include "engine/over_time.h"
-#include "engine/overlay.h"
-#include "engine/source_files.h"
+#include "engine/sources/source_files.h"
+#include "engine/study/over_time.h"
 #include "engine/study/stamps.h"
-#include "engine/text.h"
 
+#include "engine/graph/tools.h"
+#include "engine/io/csv.h"
+#include "engine/objects/rulers.h"
 #include <fmt/ranges.h>
 
 namespace voxcaliper {
@@ -15,10 +18,6 @@ namespace voxcaliper {
 namespace fs = std::filesystem;
 
 namespace {
-
-bool isTable(const Port& port) {
-    return port.kind == Kind::Objects || port.kind == Kind::Chart || port.kind == Kind::Table;
-}
 
 std::vector<std::string> choicesOf(const Source& source) {
     std::vector<std::string> choices;
@@ -68,17 +67,6 @@ std::vector<std::string> ownSettingsOf(Evaluator& evaluator) {
 }
 
 } // namespace
-
-void checkLandmarks(const Document& document) {
-    for (const Step& step : document.pipeline.steps()) {
-        if (step.operation->takes == Takes::Landmarks &&
-            std::ranges::count(document.item().edits, step.id, &Edit::step) == 0) {
-            throw Error(fmt::format("{} has no landmarks for this input. Place them in the window, "
-                                    "or remove that step.",
-                                    step.label()));
-        }
-    }
-}
 
 InputWork::InputWork(Document document, std::string recipe, const Device& device)
     : document_(std::move(document)), record_{.recipe = std::move(recipe)},
@@ -163,7 +151,7 @@ void InputWork::addAllTimes(Evaluator& evaluator) {
     for (const Step& step : document_.pipeline.steps()) {
         for (const Port& port : step.operation->outputs) {
             if (const Ref ref = step.output(port);
-                isTable(port) && !document_.pipeline.isConsumed(ref)) {
+                port.kind != Kind::Handle && isListed(document_.pipeline, step, port)) {
                 add(ref + ".times.csv",
                     [&](Evaluator& one) { return tableOf(one.value(ref, 0)).value_or(Table()); });
             }
@@ -182,12 +170,12 @@ void InputWork::addResults(Evaluator& evaluator) {
             }
             if (const auto* image = std::get_if<Image>(&value)) {
                 outputs_.emplace_back(ref + (image->segmentation ? ".seg.nrrd" : ".nrrd"), *image);
-            } else if (std::optional<Table> table = tableOf(value)) {
+            } else if (std::optional<Table> table = port.isAside ? std::nullopt : tableOf(value)) {
                 outputs_.emplace_back(ref + ".csv", std::move(*table));
             }
         }
     }
-    if (!document_.item().rulers.empty()) {
+    if (!rulersOf(document_.item()).empty()) {
         outputs_.emplace_back(
             "rulers.csv", rulerTable(document_.item(), evaluator.image(Ref(mainRole), 0).geometry));
     }
@@ -197,7 +185,7 @@ void InputWork::compute(const Device& device, bool wantsAllTimes) {
     if (record_.error.empty()) {
         Evaluator evaluator(document_, *cache_, device);
         attempt([&] {
-            checkLandmarks(document_);
+            checkRequiredHandWork(document_);
             if (wantsAllTimes) {
                 addAllTimes(evaluator);
             }

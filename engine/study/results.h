@@ -1,10 +1,10 @@
 #pragma once
 
-#include "engine/evaluator.h"
-#include "engine/preview.h"
+#include "engine/data/table.h"
+#include "engine/display/preview.h"
+#include "engine/graph/evaluator.h"
 #include "engine/study/inputs.h"
 #include "engine/study/records.h"
-#include "engine/table.h"
 
 namespace voxcaliper {
 
@@ -41,9 +41,5 @@ private:
     /// By file name.
     std::vector<std::pair<std::string, Output>> outputs_;
 };
-
-/// Throws Error where the current item has no landmarks for a step that aligns by them. The window
-/// runs such a step all the same, so that they can be placed.
-void checkLandmarks(const Document& document);
 
 } // namespace voxcaliper

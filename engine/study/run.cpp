@@ -1,13 +1,13 @@
 #include "engine/study/run.h"
 
+#include "engine/graph/off_thread.h"
 #include "engine/io/formats.h"
-#include "engine/off_thread.h"
-#include "engine/project.h"
-#include "engine/source_files.h"
+#include "engine/project/project.h"
+#include "engine/sources/source_files.h"
 #include "engine/study/results.h"
 #include "engine/study/stamps.h"
 #include "engine/study/summary.h"
-#include "engine/task.h"
+#include "engine/tasks/task.h"
 #include "kernels/runtime/platform.h"
 
 #include <fmt/ranges.h>
@@ -22,17 +22,16 @@ Document documentOfInput(const Study& study, std::size_t input) {
     Document one = study.document;
     one.items = Items({study.document.items[input]});
     one.currentItem = 0;
+    one.attached.change<TaskState>().shelved.clear();
     return one;
 }
 
 /// Paths count only from the main source on, so that shards agree wherever the files are mounted.
+/// Which typed calibration an input gets depends on its file, so its record holds that.
 std::string recipeOf(const Study& study, std::size_t input, const StudyOptions& options) {
     Document one = documentOfInput(study, input);
     std::string rest = fmt::format("{},{}", VOXCALIPER_VERSION, options.wantsAllTimes);
-    for (const auto& [role, grid, typed] : study.calibrations) {
-        rest += fmt::format(",{}{}{}{}{}{}", role, grid.size, grid.spacing, grid.unit,
-                            typed.spacing, typed.unit);
-    }
+
     one.changeItem([&](Item& item) {
         item.grid.reset();
         const std::filesystem::path here = std::filesystem::current_path();
@@ -50,9 +49,19 @@ std::string recipeOf(const Study& study, std::size_t input, const StudyOptions& 
     return sha256OfText(formatProject({one}, "/") + rest);
 }
 
-std::vector<std::array<std::string, 3>> settingsOf(const Pipeline& pipeline) {
+std::vector<std::array<std::string, 3>> settingsOf(const Study& study) {
     std::vector<std::array<std::string, 3>> settings;
-    for (const Step& step : pipeline.steps()) {
+    for (const auto& [role, grid, typed] : study.calibrations) {
+        settings.push_back(
+            {"Typed calibration",
+             fmt::format("For an {} of {} voxels at {} {}", role, fmt::join(grid.size, " x "),
+                         fmt::join(grid.spacing, " x "), grid.unit),
+             fmt::format("{} {}", fmt::join(typed.spacing, " x "), typed.unit)});
+    }
+    for (const Step& step : study.document.pipeline.steps()) {
+        for (const auto& [port, channel] : step.channels) {
+            settings.push_back({step.label(), "Channel of " + port, channel});
+        }
         if (step.operation->params.empty()) {
             settings.push_back({step.label(), "", ""});
         }
@@ -72,8 +81,8 @@ std::vector<std::array<std::string, 3>> settingsOf(const Pipeline& pipeline) {
 
 Manifest manifestOf(const Study& study, const StudyOptions& options, const Device& device) {
     Manifest manifest{VOXCALIPER_VERSION,
-                      taskNamed(study.document.task).label,
-                      settingsOf(study.document.pipeline),
+                      taskNamed(taskOf(study.document)).label,
+                      settingsOf(study),
                       {},
                       study.notices};
     for (std::size_t i = 0; i < study.inputs.size(); ++i) {
@@ -179,8 +188,8 @@ std::vector<std::size_t> keepWhatIsRight(const Study& study, const StudyOptions&
     for (std::size_t i = options.shard.index; i < study.inputs.size(); i += options.shard.count) {
         cpu.checkpoint(0);
         std::optional<InputRecord> kept = readRecord(options.folder, results.manifest.inputs[i]);
-        const bool isRight =
-            kept && kept->error.empty() && isUpToDate(*kept, study.document.items[i], cpu);
+        const bool isRight = kept && kept->error.empty() &&
+                             isUpToDate(*kept, study.document.items[i], study.calibrations, cpu);
         if (!isRight) {
             folder.removeResultsOf(results.manifest.inputs[i]);
         }
@@ -205,7 +214,7 @@ StudyResults withOtherShards(StudyResults results, const Study& study, const Stu
             continue;
         }
         if (const auto record = readRecord(options.folder, results.manifest.inputs[i]);
-            record && isUpToDate(*record, study.document.items[i], cpu)) {
+            record && isUpToDate(*record, study.document.items[i], study.calibrations, cpu)) {
             results.records[i] = *record;
         }
     }

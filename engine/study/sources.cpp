@@ -1,11 +1,12 @@
+#include "engine/data/text.h"
 #include "engine/io/find_images.h"
 #include "engine/io/formats.h"
 #include "engine/study/planning.h"
 #include "engine/study/records.h"
-#include "engine/text.h"
 
 #include <fmt/format.h>
 
+#include "engine/sources/sources.h"
 #include <set>
 
 namespace voxcaliper {
@@ -73,7 +74,7 @@ std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const std::str
     std::vector<Source> sources;
     std::vector<fs::path> unread;
     std::set<std::pair<fs::path, std::string>> seen;
-    std::map<fs::path, io::ReadOptions> named = io::seriesOfNamedFiles(paths, device);
+    std::map<fs::path, ReadOptions> named = io::seriesOfNamedFiles(paths, device);
     for (const fs::path& path : paths) {
         std::error_code ignored;
         const io::FolderContents found =
@@ -89,7 +90,7 @@ std::vector<Source> sourcesIn(const std::vector<fs::path>& paths, const std::str
             const bool isOfSeries = !options.seriesId.empty() && !fs::is_directory(own, ignored);
             const fs::path whole = wholePathOf(own);
             if (seen.emplace(isOfSeries ? whole.parent_path() : whole, options.seriesId).second) {
-                sources.push_back(Source::ofFile(own, options));
+                sources.push_back(fileSource(own, options));
             }
         }
     }

@@ -1,7 +1,7 @@
 #include "engine/study/stamps.h"
 
 #include "engine/io/formats.h"
-#include "engine/sha256.h"
+#include "engine/io/sha256.h"
 
 #include <set>
 
@@ -62,6 +62,7 @@ void stampSources(InputRecord& record, const Item& item, Evaluator& evaluator) {
     for (const Source& source : item.sources) {
         InputRecord::Digest& digest = record.sources.emplace_back(
             source.name(), source.sha256, source.options.seriesId, source.calibration);
+        digest.grid = std::get<Image>(evaluator.stored(source.role, 0)->outputs.front()).geometry;
         const auto& others = source.options.dicomFiles;
         const bool standsAlone = source.options.seriesId.empty() || (others && others->empty());
         for (const fs::path& file : evaluator.stored(source.role, 0)->provenance.files) {
@@ -78,7 +79,14 @@ void stampSources(InputRecord& record, const Item& item, Evaluator& evaluator) {
     }
 }
 
-bool isUpToDate(const InputRecord& record, const Item& item, const Device& cpu) {
+bool isUpToDate(const InputRecord& record, const Item& item,
+                const std::vector<TypedCalibration>& typed, const Device& cpu) {
+    for (std::size_t i = 0; i < std::min(record.sources.size(), item.sources.size()); ++i) {
+        if (calibrationFor(item.sources[i], record.sources[i].grid, typed) !=
+            record.sources[i].calibration) {
+            return false;
+        }
+    }
     const fs::path base = baseOf(item);
     bool areTheVerySame = true;
     for (const InputRecord::Stamp& stamp : record.stamps) {

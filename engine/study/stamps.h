@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/evaluator.h"
+#include "engine/graph/evaluator.h"
+#include "engine/study/calibrations.h"
 #include "engine/study/file_system.h"
 #include "engine/study/records.h"
 
@@ -10,8 +11,10 @@ namespace voxcaliper {
 /// Fills in the record's sources and stamps, for the evaluator's one item once it is identified.
 void stampSources(InputRecord& record, const Item& item, Evaluator& evaluator);
 
-/// It reads only files that look alike but are copies or were touched, and compares their hashes.
-bool isUpToDate(const InputRecord& record, const Item& item, const Device& cpu);
+/// Also whether its files would still get the same calibration. It reads only files that look alike
+/// but are copies or were touched, and compares their hashes.
+bool isUpToDate(const InputRecord& record, const Item& item,
+                const std::vector<TypedCalibration>& typed, const Device& cpu);
 
 /// Notices files that change while they are being read.
 class ChangeWatch {

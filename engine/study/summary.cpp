@@ -1,11 +1,12 @@
 #include "engine/study/summary.h"
 
+#include "engine/data/table.h"
+#include "engine/data/text.h"
 #include "engine/io/replace_file.h"
-#include "engine/table.h"
-#include "engine/text.h"
 
 #include <fmt/ranges.h>
 
+#include "engine/io/csv.h"
 #include <set>
 
 namespace voxcaliper {

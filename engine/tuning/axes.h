@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/evaluator.h"
+#include "engine/graph/evaluator.h"
 
 /// The values that a sweep tries.
 namespace voxcaliper {

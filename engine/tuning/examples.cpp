@@ -2,7 +2,7 @@
 
 #include "engine/annotations/imports.h"
 #include "engine/io/formats.h"
-#include "engine/json.h"
+#include "engine/io/json.h"
 #include "engine/tuning/truth_table.h"
 
 namespace voxcaliper {
@@ -12,8 +12,17 @@ namespace {
 
 constexpr const char* owner = "examples";
 
-bool isMark(const Edit& edit) {
-    return edit.step == owner && edit.action == "mark" && edit.points.size() == 1;
+int timeOf(const Item& item) {
+    return item.sources.empty() ? 0 : item.sources.front().options.time;
+}
+
+/// Of the time point on show.
+bool isOwn(const Edit& edit, const Item& item) {
+    return edit.step == owner && edit.time.value_or(timeOf(item)) == timeOf(item);
+}
+
+bool isMark(const Edit& edit, const Item& item) {
+    return isOwn(edit, item) && edit.action == "mark" && edit.points.size() == 1;
 }
 
 std::vector<Ball> marksInAnnotations(const std::filesystem::path& path, Evaluator& evaluator,
@@ -22,7 +31,7 @@ std::vector<Ball> marksInAnnotations(const std::filesystem::path& path, Evaluato
     Evaluator alone = evaluator.over({.items = Items({bare})}, 0, 1);
     const Imported imported = importAnnotations(alone, {path}, cpu);
     std::vector<Ball> marks;
-    for (const Annotation& object : imported.items[0].labelling.objects) {
+    for (const Annotation& object : imported.items[0].attached.get<Labelling>().objects) {
         Vec3 sum{};
         double voxels = 0;
         for (const auto& [z, runs] : object.shape.voxels(grid.size)) {
@@ -53,9 +62,9 @@ std::vector<Ball> Examples::counted() const {
 Examples examplesOf(const Item& item, const Geometry& grid) {
     Examples all;
     for (const Edit& edit : item.edits) {
-        if (examples::isMark(edit)) {
+        if (examples::isMark(edit, item)) {
             all.marks.push_back({edit.points.front(), edit.radius * grid.spacing[0]});
-        } else if (edit.step == examples::owner) {
+        } else if (examples::isOwn(edit, item)) {
             all.region = roiOf(edit, grid);
         }
     }
@@ -63,28 +72,35 @@ Examples examplesOf(const Item& item, const Geometry& grid) {
 }
 
 void addExample(Item& item, const Ball& mark, const Geometry& grid) {
-    item.edits.push_back({examples::owner, "mark", {mark.centre}, mark.radius / grid.spacing[0]});
+    item.edits.push_back({examples::owner,
+                          "mark",
+                          {mark.centre},
+                          mark.radius / grid.spacing[0],
+                          2,
+                          examples::timeOf(item)});
 }
 
 void removeExample(Item& item, std::size_t place) {
     std::size_t passed = 0;
-    std::erase_if(item.edits,
-                  [&](const Edit& edit) { return examples::isMark(edit) && passed++ == place; });
+    std::erase_if(item.edits, [&](const Edit& edit) {
+        return examples::isMark(edit, item) && passed++ == place;
+    });
 }
 
 void clearExampleRegion(Item& item) {
-    std::erase_if(item.edits, [](const Edit& edit) {
-        return edit.step == examples::owner && !examples::isMark(edit);
+    std::erase_if(item.edits, [&](const Edit& edit) {
+        return examples::isOwn(edit, item) && !examples::isMark(edit, item);
     });
 }
 
 void setExampleRegion(Item& item, const Vec3& from, const Vec3& to, int axis) {
     clearExampleRegion(item);
-    item.edits.push_back({examples::owner, "rectangle", {from, to}, 0, axis});
+    item.edits.push_back(
+        {examples::owner, "rectangle", {from, to}, 0, axis, examples::timeOf(item)});
 }
 
 void clearExamples(Item& item) {
-    std::erase_if(item.edits, [](const Edit& edit) { return edit.step == examples::owner; });
+    std::erase_if(item.edits, [&](const Edit& edit) { return examples::isOwn(edit, item); });
 }
 
 Item withExamplesFrom(const std::filesystem::path& path, Evaluator& evaluator, const Device& cpu) {

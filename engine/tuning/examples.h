@@ -1,9 +1,10 @@
 #pragma once
 
-#include "engine/evaluator.h"
+#include "engine/graph/evaluator.h"
+#include "engine/objects/round_objects.h"
 
-/// The true objects that a user marks in one image, to tune settings by. They are edits of no step,
-/// so they are stored and undone with the others, and outlast a change of task.
+/// The true objects that a user marks in one image at one time point, to tune settings by. They are
+/// edits of no step, so they are stored and undone with the others, and outlast a change of task.
 namespace voxcaliper {
 
 struct Examples {

@@ -1,7 +1,7 @@
 #include "engine/tuning/matching.h"
 
 #include "engine/detections/shown.h"
-#include "engine/objects/edits.h"
+
 #include "engine/tuning/pieces.h"
 
 #include <numbers>
@@ -29,7 +29,7 @@ struct Pair {
 };
 
 /// Those in which either holds the other's centre, or nearly; the nearest first.
-std::vector<Pair> touchingPairs(const std::vector<Ball>& marks, const Objects& found) {
+std::vector<Pair> touchingPairs(const std::vector<Ball>& marks, const RoundObjects& found) {
     const double slack = 3 * found.grid.finestSpacing();
     std::vector<Pair> pairs;
     // Each pair is met from its larger side, so that one huge object does not widen every search.
@@ -48,7 +48,7 @@ std::vector<Pair> touchingPairs(const std::vector<Ball>& marks, const Objects& f
             for (auto next = std::ranges::lower_bound(alongX, std::pair(own.centre[0] - half, 0UL));
                  next != alongX.end() && next->first <= own.centre[0] + half; ++next) {
                 const Ball& other = smaller[next->second];
-                const double apart = found.distance(own.centre, other.centre);
+                const double apart = found.grid.distance(own.centre, other.centre);
                 if (apart <= reach && other.radius <= own.radius) {
                     pairs.push_back(fromMarks ? Pair{apart, i, next->second}
                                               : Pair{apart, next->second, i});
@@ -61,8 +61,8 @@ std::vector<Pair> touchingPairs(const std::vector<Ball>& marks, const Objects& f
 }
 
 /// In a volume a region reaches only as deep as its marks do.
-std::vector<bool> inRegion(const Roi& region, const std::vector<Ball>& marks, const Objects& found,
-                           const Geometry& mainGrid) {
+std::vector<bool> inRegion(const Roi& region, const std::vector<Ball>& marks,
+                           const RoundObjects& found, const Geometry& mainGrid) {
     const auto depthOf = [&](const Ball& ball) { return ball.centre.at(region.axis); };
     const auto [front, back] = std::ranges::minmax(marks | std::views::transform(depthOf));
     std::vector<bool> isIn;
@@ -78,7 +78,7 @@ std::vector<bool> inRegion(const Roi& region, const std::vector<Ball>& marks, co
 /// For each mark, the object that it takes. A click in a labelled object is for that one alone, and
 /// an object that holds two clicks is neither's.
 std::vector<std::optional<std::size_t>> matchesOf(const std::vector<Ball>& marks,
-                                                  const Objects& found, const Pieces& pieces) {
+                                                  const RoundObjects& found, const Pieces& pieces) {
     std::vector<std::optional<std::size_t>> clicked;
     std::vector<int> clicks(found.balls.size());
     for (const Ball& mark : marks) {
@@ -103,9 +103,11 @@ std::vector<std::optional<std::size_t>> matchesOf(const std::vector<Ball>& marks
 } // namespace
 } // namespace examples
 
-MatchCounts matchExamples(const Examples& examples, const Objects& found,
+MatchCounts matchExamples(const Examples& examples, const ShapesPtr& shapes,
                           const Geometry& mainGrid) {
     using namespace examples;
+    const auto balls = roundObjectsOf(shapes);
+    const RoundObjects& found = *balls;
     std::vector<Ball> marks = examples.counted();
     if (marks.empty()) {
         return {};
@@ -115,7 +117,7 @@ MatchCounts matchExamples(const Examples& examples, const Objects& found,
     for (Ball& mark : marks) {
         mark = carriedOver(mark, mainGrid, found.grid);
     }
-    const Pieces pieces(found);
+    const Pieces pieces(*shapes);
     const auto matches = matchesOf(marks, found, pieces);
     for (std::size_t i = 0; i < marks.size(); ++i) {
         if (const auto own = matches[i] ? matches[i] : pieces.at(marks[i].centre)) {
@@ -140,25 +142,18 @@ MatchCounts matchExamples(const Examples& examples, const Objects& found,
     return {hits, std::ranges::count(isAlarm, true), std::ssize(marks) - hits};
 }
 
-ObjectsPtr objectsToMatch(Evaluator& evaluator) {
+ShapesPtr objectsToMatch(Evaluator& evaluator) {
     const Document& document = evaluator.document();
-    if (const Ref objects = document.pipeline.lastOutput(Kind::Objects); !objects.empty()) {
-        return std::get<ObjectsPtr>(evaluator.value(objects, document.currentItem));
+    if (const Ref objects = document.pipeline.lastOutput(Kind::Shapes); !objects.empty()) {
+        return std::get<ShapesPtr>(evaluator.value(objects, document.currentItem));
     }
-    if (!document.pipeline.reviewsDetections()) {
+    if (reviewIn(document.pipeline).empty()) {
         return nullptr;
     }
-    Objects found{evaluator.allChannels(Ref(mainRole), document.currentItem).geometry};
-    const Review review = evaluator.review();
-    for (const ShownBox& box :
-         boxesOver({review.selection}, document.item(), found.grid.size).boxes) {
-        const Vec3 sides = box.high - box.low;
-        const double filled = std::numbers::pi / (found.grid.isVolume() ? 6 : 4);
-        found.balls.push_back(
-            {(box.low + box.high) * 0.5,
-             found.grid.equivalentDiameter(filled * std::abs(sides[0] * sides[1] * sides[2])) / 2});
-    }
-    return std::make_shared<const Objects>(std::move(found));
+    const Geometry grid = evaluator.allChannels(Ref(mainRole), document.currentItem).geometry;
+    std::vector<std::string> notices;
+    return std::make_shared<const Shapes>(
+        shapesOver({reviewOf(evaluator).selection}, document.item(), grid, notices));
 }
 
 } // namespace voxcaliper

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/detections/evaluate.h"
 #include "engine/tuning/examples.h"
 
 namespace voxcaliper {
@@ -7,9 +8,10 @@ namespace voxcaliper {
 /// Each mark takes at most one object, the nearest pairs first. Other objects are false alarms in
 /// the region, or without one only on a marked object, whose fragments they are. The examples
 /// are in the voxels of `mainGrid`.
-MatchCounts matchExamples(const Examples& examples, const Objects& found, const Geometry& mainGrid);
+MatchCounts matchExamples(const Examples& examples, const ShapesPtr& shapes,
+                          const Geometry& mainGrid);
 
 /// The last objects or detections of the pipeline. Null where it finds none.
-ObjectsPtr objectsToMatch(Evaluator& evaluator);
+ShapesPtr objectsToMatch(Evaluator& evaluator);
 
 } // namespace voxcaliper

@@ -6,15 +6,15 @@
 
 namespace voxcaliper {
 
-Pieces::Pieces(const Objects& found) : found_(found) {
-    if (!found.measured || !found.measured->labels) {
+Pieces::Pieces(const Shapes& found) : found_(found) {
+    if (found.form != Shapes::Form::Labels) {
         return;
     }
-    labels_ = found.measured->labels->pixels(Device());
+    labels_ = found.labels->pixels(Device());
     // Further layers use the same labels again, but come later.
-    for (std::size_t i = 0; i < found.balls.size(); ++i) {
-        if (found.balls[i].detection >= 0) {
-            byLabel_.emplace(Objects::valueOf(found.balls[i], found.measured->columns.front()), i);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        if (const double label = found.labelOf(i); !std::isnan(label)) {
+            byLabel_.emplace(label, i);
         }
     }
 }
@@ -37,14 +37,16 @@ std::optional<std::size_t> Pieces::at(const Vec3& voxel) const {
 
 std::map<std::size_t, Vec3> Pieces::contactsOf(std::size_t object) const {
     const Geometry& grid = found_.grid;
-    const Ball& ball = found_.balls[object];
-    const kernels::Extent& extent = found_.measured->extents.at(ball.detection);
+    const Bounds& bounds = found_.bounds.at(object);
     Voxel low{};
     Size3 box{};
     for (int axis = 0; axis < 3; ++axis) {
-        const Index reach = 1 + static_cast<Index>(ball.radius / 2 / grid.spacing[axis]);
-        low[axis] = std::max<Index>(0, extent.low[axis] - reach);
-        box[axis] = std::min(grid.size[axis], extent.high[axis] + reach + 1) - low[axis];
+        const Index reach =
+            1 + static_cast<Index>(found_.diameterOf(object) / 4 / grid.spacing[axis]);
+        low[axis] = std::max<Index>(0, std::llround(bounds.low[axis] + 0.5) - reach);
+        box[axis] =
+            std::min<Index>(grid.size[axis], std::llround(bounds.high[axis] + 0.5) + reach) -
+            low[axis];
     }
     std::map<std::size_t, Vec3> contacts;
     for (Index i = 0; i < voxelCount(box); ++i) {
@@ -68,21 +70,22 @@ std::map<std::size_t, Vec3> Pieces::contactsOf(std::size_t object) const {
 }
 
 std::vector<std::size_t> Pieces::siblingsOf(std::size_t object, const Vec3& mark) const {
-    const Ball& own = found_.balls[object];
+    const Vec3& centre = found_.centres[object];
+    const double radius = found_.diameterOf(object) / 2;
+    const int axes = found_.grid.isVolume() ? 3 : 2;
     std::vector<std::size_t> siblings;
-    if (byLabel_.empty() || own.detection < 0) {
+    if (byLabel_.empty() || std::isnan(found_.labelOf(object))) {
         return siblings;
     }
-    const double offCentre = found_.distance(own.centre, mark);
+    const double offCentre = found_.grid.distance(centre, mark);
     for (const auto& [other, faces] : contactsOf(object)) {
-        const Ball& piece = found_.balls[other];
-        const double neckless = 0.85 * std::min(own.radius, piece.radius);
+        const double pieceRadius = found_.diameterOf(other) / 2;
+        const double neckless = 0.85 * std::min(radius, pieceRadius);
         const double section =
             found_.grid.isVolume() ? std::numbers::pi * neckless * neckless : 2 * neckless;
-        const double share =
-            found_.volumeOf(piece) / (found_.volumeOf(piece) + found_.volumeOf(own));
-        const Vec3 joint = own.centre + (piece.centre - own.centre) * share;
-        if (length(faces) >= section || found_.distance(joint, mark) < 0.6 * offCentre) {
+        const double share = 1 / (1 + std::pow(radius / pieceRadius, axes));
+        const Vec3 joint = centre + (found_.centres[other] - centre) * share;
+        if (length(faces) >= section || found_.grid.distance(joint, mark) < 0.6 * offCentre) {
             siblings.push_back(other);
         }
     }

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "engine/objects/objects.h"
+#include "engine/data/shapes.h"
 
 #include <map>
 
 namespace voxcaliper {
 
 /// What a label image tells of marked objects that their centres and sizes do not. Objects are
-/// places among the balls, and round ones have no voxels here.
+/// rows of the shapes, and only labels have voxels here.
 class Pieces {
 public:
-    explicit Pieces(const Objects& found);
+    explicit Pieces(const Shapes& found);
 
     std::optional<std::size_t> at(const Vec3& voxel) const;
 
@@ -23,7 +23,7 @@ private:
     /// For each object near this one, the faces that they share, by the way in which those face.
     std::map<std::size_t, Vec3> contactsOf(std::size_t object) const;
 
-    const Objects& found_;
+    const Shapes& found_;
     Pixels labels_{};
     std::map<double, std::size_t> byLabel_;
 };

@@ -19,10 +19,10 @@ Numbers numbersOf(Evaluator& evaluator) {
         examplesOf(document.item(), {}).marks.empty()) {
         return numbers;
     }
-    if (const ObjectsPtr found = objectsToMatch(evaluator)) {
+    if (const ShapesPtr found = objectsToMatch(evaluator)) {
         const Geometry grid = evaluator.allChannels(Ref(mainRole), document.currentItem).geometry;
         const Numbers scores =
-            voxcaliper::numbersOf(matchExamples(examplesOf(document.item(), grid), *found, grid));
+            voxcaliper::numbersOf(matchExamples(examplesOf(document.item(), grid), found, grid));
         numbers.insert(numbers.begin(), scores.begin(), scores.end());
     }
     return numbers;
@@ -41,7 +41,7 @@ Plateau topOf(const Sweep& sweep) {
 std::vector<std::string> othersTyped(const Document& document,
                                      const std::vector<SweepRange>& ranges) {
     std::vector<std::string> names;
-    if (document.pipeline.lastOutput(Kind::Objects).empty() ||
+    if (document.pipeline.lastOutput(Kind::Shapes).empty() ||
         examplesOf(document.item(), {}).marks.empty()) {
         return names;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/table.h"
+#include "engine/data/table.h"
 #include "engine/tuning/axes.h"
 
 /// A pipeline's numbers over a grid of one or two of its parameters.

@@ -1,6 +1,6 @@
 #include "engine/tuning/table_columns.h"
 
-#include "engine/geometry.h"
+#include "engine/data/geometry.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/sheet.h"
+#include "engine/io/sheet.h"
 
 #include <array>
 

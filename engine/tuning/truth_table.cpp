@@ -1,7 +1,7 @@
 #include "engine/tuning/truth_table.h"
 
 #include "engine/io/formats.h"
-#include "engine/json.h"
+#include "engine/io/json.h"
 #include "engine/tuning/table_columns.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/objects/objects.h"
-#include "engine/source.h"
+#include "engine/graph/source.h"
+#include "engine/objects/round_objects.h"
 
 namespace voxcaliper::truth {
 

@@ -238,6 +238,9 @@ def main() -> int:
         labelling.time_window(options.programs, device)
     if options.only in "slider to frame, detections":
         reviewing.time_window(options.programs, device)
+    if options.only in "long lists of steps":
+        for steps in ("chain200", "rejoin30"):
+            subprocess.run([options.programs / "latency_bench", device, steps], check=True)
     if options.only in "start":
         time_starts(options.programs, device)
     if options.only in "soak":

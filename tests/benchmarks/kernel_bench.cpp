@@ -6,7 +6,7 @@
 // the most bytes that one run held on the card, with its input and output.
 
 #include "engine/annotations/shape.h"
-#include "engine/device_choice.h"
+#include "engine/graph/device_choice.h"
 #include "kernels/circles/thorough.h"
 #include "kernels/distance/distance.h"
 #include "kernels/filters/filters.h"
@@ -103,7 +103,7 @@ Buffer circles(const Device& device, const Image& image, double isThorough) {
     };
     kernels::CircleScene scene{pictureOn(device), pictureOn({})};
     if (isThorough != 0) {
-        scene.noiseShare = kernels::noiseShareOf({}, scene.onHost);
+        scene.noiseShare = kernels::noiseShareOf(device, scene.image);
     }
     std::vector<float> discs;
     std::vector<float> scores;

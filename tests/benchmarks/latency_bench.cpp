@@ -6,23 +6,21 @@
 // it, or the prominence of its split. "discs" drags the maximum radius on a 4K image, and "crowd"
 // the same on 50,000 discs. "search" drags a smoothing before the circles, so that every move
 // searches anew. A file opens for labelling: "superpixels" drags their compactness, "stroke" drags
-// the brush, and "open" times the opening alone. "soak" watches the memory.
+// the brush, and "open" times the opening alone. "soak" watches the memory. "chainN" and
+// "rejoinN" time the opening with N steps.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's.
 
 #include "engine/catalog.h"
-#include "engine/device_choice.h"
-#include "engine/timing.h"
+#include "engine/data/timing.h"
+#include "engine/graph/device_choice.h"
 #include "tests/benchmarks/soak.h"
 #include "tests/benchmarks/watched_application.h"
 #include "tests/support/scenes.h"
-#include "ui/main_window.h"
-#include "ui/number_control.h"
-#include "ui/opener.h"
-#include "ui/screenshots.h"
-#include "ui/session.h"
-#include "ui/views/view_grid.h"
+#include "tests/support/window.h"
+#include "ui/shell/screenshots.h"
+#include "ui/widgets/number_control.h"
 
 #include <QApplication>
 #include <QLabel>
@@ -35,6 +33,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/io/image_file.h"
 #include <iostream>
 
 using namespace voxcaliper;
@@ -67,21 +66,37 @@ struct Drag {
     double span = 0;
 };
 
+/// "chainN" has N steps in a row, and in "rejoinN" each of N steps reads the one before twice.
+Document longListOfSteps(const QString& scene) {
+    const bool rejoins = scene.startsWith("rejoin");
+    Document document = documentFor("view");
+    Pipeline& pipeline = document.pipeline;
+    pipeline.add(operationNamed("threshold"));
+    for (int i = rejoins ? 0 : 1; i < scene.mid(rejoins ? 6 : 5).toInt(); ++i) {
+        const Ref last = pipeline.lastOutput(Kind::Mask);
+        const Step step = pipeline.step(pipeline.add(operationNamed(rejoins ? "union" : "grow")));
+        for (const Port& port : step.operation->inputs) {
+            pipeline.connect(step.id, port.key, last);
+        }
+    }
+    return document;
+}
+
 Drag dragFor(const QString& scene, const Device& device) {
     if (scene.startsWith("detections")) {
-        Document document = ui::documentFor("detections");
+        Document document = documentFor("detections");
         document.pipeline.set("nms.score=0");
         return {{}, document, "nms", "iou", false, 0.9};
     }
     if (scene.contains(':')) {
-        Document document = ui::documentFor("label");
+        Document document = documentFor("label");
         if (scene.startsWith("superpixels")) {
             document.pipeline.set("superpixels.compactness=4");
         }
         return {{}, document, "superpixels", "compactness", true};
     }
     if (scene.startsWith("margin")) {
-        Document document = ui::documentFor("margin");
+        Document document = documentFor("margin");
         for (const char* setting :
              {"target.level=0.503", "zone.level=0.499", "margin.required=0"}) {
             document.pipeline.set(setting);
@@ -89,9 +104,12 @@ Drag dragFor(const QString& scene, const Device& device) {
         return {blobField(scene.mid(6).toInt(), device), document, "margin", "required", true};
     }
     if (scene.startsWith("split")) {
-        Document document = ui::documentFor("split");
+        Document document = documentFor("split");
         document.pipeline.set("split.prominence=0.9");
         return {blobField(scene.mid(5).toInt(), device), document, "split", "prominence", true};
+    }
+    if (scene.startsWith("chain") || scene.startsWith("rejoin")) {
+        return {blobField(32, device), longListOfSteps(scene)};
     }
     if (scene.startsWith("soak")) {
         return dragFor(scene.mid(4), device);
@@ -112,14 +130,13 @@ Drag dragFor(const QString& scene, const Device& device) {
         return {discs.image, discs.document, "smooth", "sigma", false, 1.5};
     }
     if (scene != "discs" && scene != "crowd") {
-        return {blobField(scene.toInt(), device), ui::documentFor("distance"), "threshold",
-                "level"};
+        return {blobField(scene.toInt(), device), documentFor("distance"), "threshold", "level"};
     }
     const bool isCrowd = scene == "crowd";
     const Geometry grid = testing::gridOf(isCrowd ? Size3{5000, 4000, 1} : Size3{3840, 2160, 1});
     const auto discs = isCrowd ? testing::jitteredDiscs(grid, 20, {5, 8}, 1)
                                : testing::jitteredDiscs(grid, 110, {15, 44}, 1);
-    Document document = ui::documentFor("circles");
+    Document document = documentFor("circles");
     document.pipeline.set("circles", "min-radius", isCrowd ? 4.0 : 10.0);
     document.pipeline.set("circles", "max-radius", isCrowd ? 10.0 : 46.0);
 
@@ -264,13 +281,14 @@ void benchmark(testing::WatchedApplication& application) {
         return;
     }
     const double opening = application.takeLongestMs();
-    const std::string what = scene == "open"     ? "File to frame"
+    const bool onlyOpens = scene == "open" || drag.step.empty();
+    const std::string what = onlyOpens           ? "File to frame"
                              : scene == "stroke" ? "Brush to frame"
                                                  : "Slider to frame, " + drag.key;
     std::cout << fmt::format("{}, {}, {}x{} window, {}: ", what, scene.toStdString(),
                              window.width(), window.height(),
                              window.findChild<QLabel*>("path")->text().toStdString());
-    if (scene == "open") {
+    if (onlyOpens) {
         std::cout << fmt::format("{:.0f} ms\n", millisecondsSince(start));
     } else if (scene == "stroke") {
         measureStroke(window);
@@ -281,7 +299,7 @@ void benchmark(testing::WatchedApplication& application) {
         "  The GUI thread's longest turns, opening and later: {:.0f} and {:.0f} ms.\n", opening,
         application.takeLongestMs());
     if (arguments.size() > 3) {
-        ui::writePng(ui::captureWindow(window, 1), arguments[3]);
+        ui::writePng(ui::captureWindow(window.bench(), 1), arguments[3]);
     }
 }
 

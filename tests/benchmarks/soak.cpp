@@ -1,10 +1,7 @@
 #include "tests/benchmarks/soak.h"
 
-#include "ui/main_window.h"
-#include "ui/number_control.h"
-#include "ui/opener.h"
-#include "ui/session.h"
-#include "ui/views/view_grid.h"
+#include "tests/support/window.h"
+#include "ui/widgets/number_control.h"
 
 #include <QApplication>
 #include <QProcess>
@@ -94,7 +91,7 @@ void soak(ui::MainWindow& window, const QString& path) {
     repeat(window, "openings", 100, [&](int) {
         session.edit("Close", [](Document& document) { document = {}; });
         QApplication::processEvents();
-        window.opener().open({path}, ui::documentFor("distance"));
+        window.opener().open({path}, documentFor("distance"));
     });
 }
 

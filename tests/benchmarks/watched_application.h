@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/timing.h"
+#include "engine/data/timing.h"
 
 #include <QApplication>
 #include <QThread>

@@ -1,9 +1,11 @@
 #include "engine/annotations/exports.h"
 #include "engine/annotations/imports.h"
 #include "engine/annotations/label_images.h"
-#include "engine/project.h"
+#include "engine/project/project.h"
 #include "tests/support/masks.h"
 
+#include "engine/detections/review.h"
+#include "engine/tasks/switching.h"
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QTemporaryDir>
@@ -72,13 +74,15 @@ class AnnotationsTest : public QObject {
         for (const auto& [labelling, grid, ids] : dataset.images) {
             const std::filesystem::path path = pathOf(labelling.fileName.c_str());
             io::writeImage(path, imageOf(grid, Mask(voxelCount(grid.size), 9)));
-            items.push_back({.sources = {Source::ofFile(path)}, .labelling = labelling});
+            items.push_back(
+                {.sources = {fileSource(path)}, .attached = Attachments::of(labelling)});
         }
-        return {.task = "label", .items = Items(items), .classes = dataset.classes};
+        return {.items = Items(items),
+                .attached = Attachments::of(TaskState{"label"}, dataset.classes)};
     }
     Imported imported(Document document, const std::vector<std::filesystem::path>& files) {
-        document.classes = {};
-        document.changeItem([](Item& item) { item.labelling = {}; });
+        document.attached.change<Classes>() = {};
+        document.changeItem([](Item& item) { item.attached.change<Labelling>() = {}; });
         Evaluator evaluator(document, cache_, {});
         return importAnnotations(evaluator, files, {});
     }
@@ -174,8 +178,9 @@ private slots:
         const Document document = documentWith(drawn);
         QCOMPARE(noticesIn(writeYolo(pathOf(""), drawn, false)), "");
         const Imported back = imported(document, {pathOf("a.txt"), pathOf("classes.txt")});
-        QVERIFY(masksOf(back.items[0].labelling) == masksOf(drawn.images[0].labelling));
-        QVERIFY(back.items[0].labelling.names(back.classes) ==
+        QVERIFY(masksOf(back.items[0].attached.get<Labelling>()) ==
+                masksOf(drawn.images[0].labelling));
+        QVERIFY(back.items[0].attached.get<Labelling>().names(back.classes) ==
                 drawn.images[0].labelling.names(drawn.classes));
 
         VERIFY_CONTAINS(noticesIn(writeYolo(pathOf(""), parseAnnotations(smallCoco), true)),
@@ -197,10 +202,10 @@ private slots:
         std::vector<Item> items{document.item()};
         for (const char* name : {"fresh.png", "older.png", "ticked.png", "listed.png"}) {
             io::writeImage(pathOf(name), maskImage({}, {9, 8, 1}));
-            items.push_back({{Source::ofFile(pathOf(name))}});
+            items.push_back({{fileSource(pathOf(name))}});
         }
-        items[3].labelling.isDone = true;
-        items[4].labelling.id = "4";
+        items[3].attached.change<Labelling>().isDone = true;
+        items[4].attached.change<Labelling>().id = "4";
         document.items = Items(items);
         const QByteArray earlier = "1 0.5 0.5 0.2 0.2\n";
         for (const char* name : {"older.txt", "ticked.txt", "listed.txt"}) {
@@ -229,15 +234,16 @@ private slots:
         const std::filesystem::path picture = pathOf("") / "caf\xe9.png";
         std::filesystem::rename(pathOf("a.png"), picture);
         document.changeItem([&](Item& item) {
-            item.sources = {Source::ofFile(picture)};
-            item.labelling.fileName.clear();
+            item.sources = {fileSource(picture)};
+            item.attached.change<Labelling>().fileName.clear();
         });
         Evaluator evaluator(document, cache_, {});
         writeCoco(pathOf("all.json"), formatCoco(datasetOf(evaluator)));
         const Imported opened = openAnnotations({pathOf("all.json")}, {}, {}).value_or(Imported());
         QCOMPARE(opened.items.size(), 1U);
         QCOMPARE(opened.items[0].sources[0].path, picture);
-        Evaluator again({.items = opened.items, .classes = opened.classes}, cache_, {});
+        Evaluator again({.items = opened.items, .attached = Attachments::of(opened.classes)},
+                        cache_, {});
         writeYolo(pathOf(""), datasetOf(again), false);
         // Qt cannot remove files of such names.
         QVERIFY(std::filesystem::remove(pathOf("") / "caf\xe9.txt"));
@@ -250,7 +256,7 @@ private slots:
         Evaluator evaluator(document, cache_, {});
         writeLabelImages(pathOf(""), evaluator, LabelFiles::Segmentations, {});
         const Imported back = imported(document, {pathOf("scan.seg.nrrd")});
-        QVERIFY(std::ranges::is_permutation(masksOf(back.items[0].labelling),
+        QVERIFY(std::ranges::is_permutation(masksOf(back.items[0].attached.get<Labelling>()),
                                             masksOf(drawn.images[0].labelling)));
         QVERIFY(back.classes.categories.size() == 2 && back.classes.categories[1].name == "even 2");
 
@@ -261,8 +267,11 @@ private slots:
         VERIFY_CONTAINS(
             noticesIn(writeLabelImages(pathOf("out"), evaluator, LabelFiles::ByObject, {})),
             "hide parts");
-        QCOMPARE(masksOf(imported(document, {pathOf("out/scan.nii.gz")}).items[0].labelling).at(0),
-                 masksOf(drawn.images[0].labelling).at(0));
+        QCOMPARE(
+            masksOf(
+                imported(document, {pathOf("out/scan.nii.gz")}).items[0].attached.get<Labelling>())
+                .at(0),
+            masksOf(drawn.images[0].labelling).at(0));
     }
 
     void aDataSetFindsItsImages() {
@@ -294,7 +303,7 @@ private slots:
     void anUnreadablePictureDoesNotStopTheExportOfOthers() {
         Document document = documentWith(speckled({.size = {9, 8, 1}}, "a.tif"));
         writeBytes(pathOf("a.png"), "This is no image.");
-        document.items = Items({{{Source::ofFile(pathOf("a.png"))}}, document.item()});
+        document.items = Items({{{fileSource(pathOf("a.png"))}}, document.item()});
         Evaluator evaluator(document, cache_, {});
         const Dataset dataset = datasetOf(evaluator);
         QCOMPARE(dataset.images.size(), 1U);
@@ -309,12 +318,14 @@ private slots:
 
     void opensAProjectOfVersionTwo() {
         const Document document = readProject(referencePath("version_2.voxcal")).document;
-        const Labelling& labelling = document.item().labelling;
+        const Labelling& labelling = document.item().attached.get<Labelling>();
         QVERIFY(labelling.isDone);
-        QVERIFY(document.classes.categories.at(1).colour == (Rgb{0, 0.5, 1}));
-        const auto [results, truth, images, sample, opening] = document.detections;
+        QVERIFY(document.attached.get<Classes>().categories.at(1).colour == (Rgb{0, 0.5, 1}));
+        const auto [results, truth, images, sample, opening] =
+            document.attached.get<DetectionFiles>();
         QVERIFY(results == truth.parent_path() / "runs/a.json" && truth.filename() == "t.json" &&
-                images.filename() == "pictures" && document.items[1].imageId == R"("b")");
+                images.filename() == "pictures" &&
+                document.items[1].attached.get<DetectedImageId>().id == R"("b")");
         Evaluator evaluator(document, cache_, {});
         QCOMPARE(QJsonDocument::fromJson(formatCoco(datasetOf(evaluator)).text.c_str()),
                  QJsonDocument::fromJson(smallCoco));
@@ -345,7 +356,8 @@ private slots:
         fuzz({readBytes(referencePath("version_2.voxcal")).toStdString()},
              [](const std::string& text) {
                  const Document document = parseProject(text, "/").document;
-                 formatCoco({document.classes, {{document.item().labelling}}});
+                 formatCoco({document.attached.get<Classes>(),
+                             {{document.item().attached.get<Labelling>()}}});
              });
     }
 };

@@ -1,4 +1,4 @@
-#include "engine/cache.h"
+#include "engine/graph/cache.h"
 
 #include "tests/support/testing.h"
 

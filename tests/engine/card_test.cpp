@@ -1,5 +1,5 @@
-#include "engine/evaluator.h"
-#include "engine/task.h"
+#include "engine/graph/evaluator.h"
+#include "engine/tasks/task.h"
 #include "kernels/distance/distance.h"
 #include "kernels/gaussian/gaussian.h"
 #include "tests/support/steps.h"
@@ -25,7 +25,7 @@ std::vector<std::uint32_t> bitsOn(const Device& device, const Size3& size, const
 
 Document organ() {
     return {.pipeline = taskNamed("distance").pipeline,
-            .items = Items({{.sources = {Source::ofSample("organ")}}})};
+            .items = Items({{.sources = {sampleSource("organ")}}})};
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "engine/detections/shown.h"
 #include "tests/support/steps.h"
 
+#include "engine/detections/review.h"
 #include <fmt/format.h>
 
 using namespace voxcaliper;
@@ -222,7 +223,10 @@ private slots:
         const DetectionFiles files{write("a.txt", "0 0.5 0.1 0.9 0.5 0.5 0.9 0.1 0.5 0.9\n")};
         const Review review{std::make_shared<const Selection>(
             selectDetections(shared(readDetections(files, {})), {}, device()))};
-        const ShownBox box = boxesOver(review, {.imageId = R"("a")"}, {200, 100, 1}).boxes.at(0);
+        const ShownBox box =
+            boxesOver(review, {.attached = Attachments::of(DetectedImageId{R"("a")"})},
+                      {200, 100, 1})
+                .boxes.at(0);
         QCOMPARE(box.corners.size(), 4U);
         COMPARE_NEAR(kernels::areaOf(Polygon{box.corners}), 160 * 80 / 2.0, 1e-6);
     }
@@ -274,7 +278,7 @@ private slots:
                 selection,
                 std::make_shared<const Evaluation>(evaluate(*selection, {0.5, usesMasks}, {})),
                 true};
-            boxesOver(review, {.imageId = "1"}, {6, 5, 1});
+            boxesOver(review, {.attached = Attachments::of(DetectedImageId{"1"})}, {6, 5, 1});
             classTable(review);
         };
         QCOMPARE_GT(

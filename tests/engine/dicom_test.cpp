@@ -1,5 +1,5 @@
-#include "engine/labels.h"
-#include "engine/layer_style.h"
+#include "engine/data/labels.h"
+#include "engine/data/layer_style.h"
 #include "kernels/runtime/error.h"
 #include "tests/support/testing.h"
 
@@ -31,7 +31,7 @@ private slots:
 
     void stacksByPositionWithEachSlicesRescale() {
         for (const char* name : {"series", "series/1-7", "enhanced.dcm"}) {
-            const io::Loaded loaded = loadReference(name);
+            const Loaded loaded = loadReference(name);
             QCOMPARE(valuesOf<double>(loaded.image), ramp(4));
             QCOMPARE(loaded.image.geometry.spacing, (Vec3{0.5, 0.75, 2}));
             QCOMPARE(loaded.image.geometry.origin, (Vec3{-10, 20, 5}));
@@ -54,17 +54,17 @@ private slots:
     }
 
     void fillsInMissingAndUnevenSlices() {
-        const io::Loaded missing = loadReference("missing slice");
+        const Loaded missing = loadReference("missing slice");
         QCOMPARE(valuesOf<double>(missing.image), ramp(4));
         VERIFY_CONTAINS(noticesOf(missing), "2 to 4 mm apart");
-        const io::Loaded uneven = loadReference("uneven");
+        const Loaded uneven = loadReference("uneven");
         QCOMPARE(uneven.image.geometry.spacing[2], 2.0);
         QCOMPARE(valuesOf<double>(uneven.image), ramp(6));
         VERIFY_CONTAINS(noticesOf(uneven), "resampled to 2 mm");
     }
 
     void putsATiltedScanUprightAndLosesNoneOfIt() {
-        const io::Loaded loaded = loadReference("tilted");
+        const Loaded loaded = loadReference("tilted");
         VERIFY_CONTAINS(noticesOf(loaded), "tilt of 25.0 degrees");
         const Geometry& grid = loaded.image.geometry;
         COMPARE_NEAR(grid.spacing[2], 2 * 0.906308, 1e-5);
@@ -89,7 +89,7 @@ private slots:
     }
 
     void saysWhenItSortsByInstanceNumber() {
-        const io::Loaded loaded = loadReference("unplaced");
+        const Loaded loaded = loadReference("unplaced");
         QCOMPARE(valuesOf<double>(loaded.image), ramp(4));
         QCOMPARE(loaded.image.geometry.unit, "px");
         VERIFY_CONTAINS(noticesOf(loaded), "instance numbers");
@@ -189,7 +189,7 @@ private slots:
     }
 
     void fillsStructuresAsScikitImageDoes() {
-        const io::Loaded loaded = loadReference("structures/structures.dcm");
+        const Loaded loaded = loadReference("structures/structures.dcm");
         const QByteArray mask = readBytes(referencePath("files/structures/mask.raw"));
         QVERIFY(mask.count('\1') > 300);
         QCOMPARE(valuesOf<char>(loaded.image), std::vector<char>(mask.begin(), mask.end()));

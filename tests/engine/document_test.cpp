@@ -1,7 +1,7 @@
 #include "engine/catalog.h"
-#include "engine/history.h"
-#include "engine/task.h"
-#include "engine/text.h"
+#include "engine/data/text.h"
+#include "engine/graph/history.h"
+#include "engine/tasks/task.h"
 #include "tests/support/testing.h"
 
 using namespace voxcaliper;
@@ -82,7 +82,7 @@ private slots:
         QTest::newRow("level") << "STEP.KEY=VALUE";
         QTest::newRow("blur.sigma=1") << "the steps are: smooth, threshold, distance";
         QTest::newRow("smooth.width=1") << "its parameters are: sigma";
-        QTest::newRow("smooth.sigma=-1") << "Sigma must be a number from 0 up";
+        QTest::newRow("smooth.sigma=-1") << "Smoothing must be a number from 0 up";
         QTest::newRow("smooth.sigma=1,5") << "not \"1,5\"";
         QTest::newRow("threshold.level=nan") << "Level must be a number";
         QTest::newRow("threshold.keep=both") << "one of above, below";

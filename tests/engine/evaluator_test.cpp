@@ -1,8 +1,8 @@
-#include "engine/evaluator.h"
+#include "engine/graph/evaluator.h"
 
 #include "engine/catalog.h"
-#include "engine/preview.h"
-#include "engine/task.h"
+#include "engine/display/preview.h"
+#include "engine/tasks/task.h"
 #include "tests/support/testing.h"
 
 #include <QTemporaryDir>
@@ -34,7 +34,7 @@ class EvaluatorTest : public DeviceSuite {
         const std::string path =
             folder_.filePath(QString::number(++files_) + ".nrrd").toStdString();
         io::writeImage(path, image);
-        return {.sources = {Source::ofFile(path)}};
+        return {.sources = {fileSource(path)}};
     }
     /// A bar nine pixels wide, half a millimetre each, on a darker background.
     Item barOf(std::uint8_t background, std::uint8_t bar) {
@@ -102,7 +102,7 @@ private slots:
     }
 
     void takesLuminanceOrOneChannel() {
-        Item photograph{.sources = {Source::ofFile(referencePath("files/colour.png"))}};
+        Item photograph{.sources = {fileSource(referencePath("files/colour.png"))}};
         Item blue = photograph;
         blue.sources[0].channel = 2;
         Evaluator evaluator(distanceOf({photograph, blue}), cache_, device());
@@ -114,9 +114,11 @@ private slots:
     void editsReachTheirOwnStepAndItem() {
         const Operation countEdits{
             .id = "edits",
+            .attached = {{"work", "", Kind::HandWork}},
             .outputs = {{"numbers", "", Kind::NumberList}},
             .run = [](Context& context) -> Values {
-                return {Numbers{{.value = static_cast<double>(context.edits.size())}}};
+                return {
+                    Numbers{{.value = static_cast<double>(context.handWork("work").edits.size())}}};
             }};
         Item edited = barOf(0, 1);
         edited.edits = {{"edits", "add", {{1, 2, 3}}}, {"other", "add"}, {"edits", "delete"}};
@@ -140,7 +142,7 @@ private slots:
     }
 
     void loadsOnlyTheItemThatIsAskedFor() {
-        const Item missing{.sources = {Source::ofFile("no such file.nrrd")}};
+        const Item missing{.sources = {fileSource("no such file.nrrd")}};
         Evaluator evaluator(distanceOf({missing, barOf(10, 200)}), cache_, device());
         QCOMPARE(numberAt(evaluator, "distance.numbers", 1), 2.5);
         VERIFY_CONTAINS(errorOf([&] { evaluator.value("image", 0); }), "no such file.nrrd");
@@ -150,7 +152,8 @@ private slots:
         Document document = distanceOf({barOf(10, 200)});
         document.removeStep("threshold");
         const Preview shown = preview(document);
-        QCOMPARE(shown.error(), "Distance needs a mask: add a step that makes one.");
+        QCOMPARE(shown.error(),
+                 "Distance needs a mask: add a step that makes one, or switch that on.");
         QCOMPARE(shown.layers.size(), 2U);
     }
 

@@ -1,6 +1,6 @@
 #include "engine/detections/exports.h"
 #include "engine/io/formats.h"
-#include "engine/project.h"
+#include "engine/project/project.h"
 #include "kernels/runtime/parallel.h"
 #include "tests/support/testing.h"
 

@@ -1,5 +1,5 @@
+#include "engine/data/labels.h"
 #include "engine/io/temporary_path.h"
-#include "engine/labels.h"
 #include "kernels/runtime/error.h"
 #include "tests/support/testing.h"
 
@@ -84,7 +84,7 @@ private slots:
     }
 
     void saysWhichOfTwoFormsIsUsed() {
-        const io::Loaded loaded = loadReference("two forms.nii");
+        const Loaded loaded = loadReference("two forms.nii");
         VERIFY_CONTAINS(noticesOf(loaded), "disagree; the sform is used");
         QVERIFY(loaded.image.geometry == readReference("turned.nii").geometry);
         QCOMPARE(noticesOf(loadReference("turned.nii")), "");
@@ -106,7 +106,7 @@ private slots:
             QVERIFY(readReference(name).geometry == (Geometry{.size = {6, 5, 1}}));
         }
         for (const char* name : {"alpha.png", "grey alpha.png"}) {
-            const io::Loaded loaded = loadReference(name);
+            const Loaded loaded = loadReference(name);
             QCOMPARE(loaded.image.channels.back()->valueAt(29), 255.0 - 45);
             VERIFY_CONTAINS(noticesOf(loaded), "Transparent");
         }
@@ -149,7 +149,7 @@ private slots:
         writeBytes(pathOf("data.raw"), QByteArray("\0\1\0\2\0\3\1\0", 8));
         const QByteArray nrrd =
             "NRRD0004\ntype: uint16\nendian: big\nencoding: raw\ndata file: data.raw\n";
-        const io::Loaded swapped = read("a.nhdr", nrrd + "dimension: 2\nsizes: 2 2\n");
+        const Loaded swapped = read("a.nhdr", nrrd + "dimension: 2\nsizes: 2 2\n");
         QCOMPARE(valuesOf<int>(swapped.image), (std::vector{1, 2, 3, 256}));
         QCOMPARE(swapped.provenance.files.size(), 2U);
         QCOMPARE(valuesOf<int>(read("a.nhdr", nrrd + "dimension: 4\nsizes: 2 1 1 2\n", 1).image),
@@ -260,7 +260,7 @@ private slots:
             "NRRD0004\ntype: uint8\ndimension: 2\nsizes: 2 1\nencoding: ascii\nspacings: 2 2\n"
             "units: \"\xb5m\" \"\xb5m\"\nSegment0_Name:=L\xe4sion\n"
             "Segment0_Color:=0,5 0,25 1\n\n0 1\n");
-        const io::Loaded loaded = io::readImage(pathOf("old.seg.nrrd"));
+        const Loaded loaded = io::readImage(pathOf("old.seg.nrrd"));
         QCOMPARE(loaded.image.geometry.unit, "um");
         QCOMPARE(loaded.image.segmentation->segments.at(0).colour[1], 0.25);
         VERIFY_CONTAINS(noticesOf(loaded), "not in UTF-8");

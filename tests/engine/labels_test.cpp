@@ -1,9 +1,10 @@
 #include "engine/catalog.h"
-#include "engine/evaluator.h"
-#include "engine/surface.h"
-#include "engine/table.h"
+#include "engine/data/surface.h"
+#include "engine/data/table.h"
+#include "engine/graph/evaluator.h"
 #include "tests/support/testing.h"
 
+#include "engine/io/csv.h"
 #include <QTemporaryDir>
 
 using namespace voxcaliper;
@@ -79,7 +80,7 @@ private slots:
 
     void aSegmentIsALayerAndALabel() {
         const Source source =
-            Source::ofFile(fileWith(QByteArray(cropped).replace(":=2 1 0", ":=0 0 0")));
+            fileSource(fileWith(QByteArray(cropped).replace(":=2 1 0", ":=0 0 0")));
         QCOMPARE(maskOf(source, "label", "1"), (std::vector{1, 1, 0}));
         QCOMPARE(maskOf(source, "label", "right"), (std::vector{0, 1, 1}));
         QCOMPARE(maskOf(source, "nonzero"), (std::vector{1, 1, 1}));
@@ -88,7 +89,7 @@ private slots:
 
     void aPaletteGivesItsIndices() {
         const std::vector<int> mask =
-            maskOf(Source::ofFile(referencePath("files/palette 8.png")), "label", "2");
+            maskOf(fileSource(referencePath("files/palette 8.png")), "label", "2");
         QCOMPARE(std::vector(mask.begin(), mask.begin() + 6), (std::vector{0, 0, 1, 0, 0, 1}));
     }
 
@@ -100,7 +101,7 @@ private slots:
     }
 
     void aSingleVoxelMeansEmpty() {
-        const io::Loaded loaded = io::readImage(fileWith(
+        const Loaded loaded = io::readImage(fileWith(
             QByteArray(cropped).replace("2 3 1 1", "2 1 1 1").replace("1 0 1 1 0 1", "1 1")));
         QCOMPARE(regionsOf(loaded.image, {}).size(), 2U);
         QCOMPARE(valuesOf<int>(loaded.image), std::vector{0});
@@ -126,8 +127,8 @@ private slots:
 
     void aMaskOnTheImagesPixelsFollowsItsCalibration() {
         Item item;
-        item.addSource(Source::ofFile(referencePath("files/grey.png")));
-        item.addSource(Source::ofFile(referencePath("files/palette 8.png")));
+        item.addSource(fileSource(referencePath("files/grey.png")));
+        item.addSource(fileSource(referencePath("files/palette 8.png")));
         item.sources[0].calibration = {{0.1, 0.2}, "mm"};
         Cache cache({});
         Evaluator evaluator({.items = Items({item})}, cache, device());
@@ -141,8 +142,8 @@ private slots:
         part.axes[1] = {0, -1, 0};
         io::writeImage(folder_.filePath("part.nii").toStdString(), imageOf(part, Mask(16, 1)));
         Item item;
-        item.addSource(Source::ofFile(referencePath("files/series")));
-        item.addSource(Source::ofFile(folder_.filePath("part.nii").toStdString()));
+        item.addSource(fileSource(referencePath("files/series")));
+        item.addSource(fileSource(folder_.filePath("part.nii").toStdString()));
         item.sources[0].calibration = {{1, 3, 5}, "um"};
         Cache cache({});
         const Geometry moved =
@@ -153,7 +154,7 @@ private slots:
     }
 
     void saysWhichSegmentASharedLabelMeans() {
-        Document document{.items = Items({{.sources = {Source::ofFile(fileWith(cropped))}}})};
+        Document document{.items = Items({{.sources = {fileSource(fileWith(cropped))}}})};
         document.pipeline.add(operationNamed("label"));
         Cache cache({});
         Evaluator evaluator(document, cache, device());
@@ -163,7 +164,7 @@ private slots:
     }
 
     void tablesHaveUnitsAndKeepTextAsText() {
-        QCOMPARE(labelTable(io::readImage(fileWith(cropped)).image, {}).asText(),
+        QCOMPARE(csvOf(labelTable(io::readImage(fileWith(cropped)).image, {})),
                  "label,name,layer,voxels,volume,volume_unit\n1,\"'@left, "
                  "\"\"big\"\"\",0,2,8,mm\u00b2\n1,right,1,2,8,mm\u00b2\n");
         Table table;
@@ -172,7 +173,7 @@ private slots:
             table.set("name", name);
         }
         table.set("depth", -0.5);
-        QCOMPARE(table.asText('\t', ','),
+        QCOMPARE(csvOf(table, '\t', ','),
                  "name\tdepth\n'=1+1\t\n' +A1\t\n'-2\t\n\"'\t=x\"\t\n\"a;=b\"\t\na=b\t-0,5\n");
     }
 

@@ -1,5 +1,5 @@
-#include "engine/project.h"
-#include "engine/task.h"
+#include "engine/project/project.h"
+#include "engine/tasks/task.h"
 #include "tests/support/steps.h"
 
 #include <numbers>
@@ -125,13 +125,13 @@ private slots:
                 steps.asMasks().add("margin", {"required=" + formatValue(required)}).add("compare");
                 checkNumbers(steps, byDefinition(target, zone, grid, required));
 
-                const Mark worst = std::get<Marks>(steps.value("margin.worst")).at(0);
-                COMPARE_NEAR(length(grid.positionOf(worst.from) - grid.positionOf(worst.to)),
+                const std::vector<Vec3> worst = firstLineOf(steps.value("margin.worst"));
+                COMPARE_NEAR(length(grid.positionOf(worst.front()) - grid.positionOf(worst.back())),
                              std::abs(steps.number("min")), 1e-5);
                 QVERIFY(std::ranges::count(positionsIn(target, grid, true),
-                                           grid.positionOf(worst.from)));
-                QVERIFY(
-                    std::ranges::count(positionsIn(zone, grid, true), grid.positionOf(worst.to)));
+                                           grid.positionOf(worst.front())));
+                QVERIFY(std::ranges::count(positionsIn(zone, grid, true),
+                                           grid.positionOf(worst.back())));
                 const std::vector<double> bars =
                     std::get<Chart>(steps.value("margin.histogram")).heights;
                 QCOMPARE(std::accumulate(bars.begin(), bars.end(), 0.0),
@@ -176,7 +176,7 @@ private slots:
         QCOMPARE(offset.number("min"), -2.0);
         COMPARE_NEAR(offset.number("max"), 12, 1.5);
         COMPARE_NEAR(offset.number("hausdorff"), 14, 0.01);
-        QCOMPARE_GT(std::get<Marks>(offset.value("margin.worst")).at(0).from[0], 60);
+        QCOMPARE_GT(firstLineOf(offset.value("margin.worst")).front()[0], 60);
     }
 
     void hopelessMasksGetASentence() {
@@ -267,7 +267,7 @@ private slots:
 
     void asksWhenTwoScansHaveDifferentFrames() {
         const auto source = [](const char* name) {
-            return Source::ofFile(referencePath("files") / name);
+            return fileSource(referencePath("files") / name);
         };
         Steps steps(device(), {source("first frame"), source("second frame")}, "margin");
         feedMasks(steps.document().pipeline, {}, {{"image", false}, {"image2", false}});

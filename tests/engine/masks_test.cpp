@@ -1,5 +1,5 @@
 #include "engine/catalog.h"
-#include "engine/preview.h"
+#include "engine/display/preview.h"
 #include "tests/support/steps.h"
 
 using namespace voxcaliper;
@@ -188,9 +188,9 @@ private slots:
             for (const int value : {0, 1}) {
                 Steps steps(device(), {imageOf(gridOf(size), Mask(voxelCount(size), value))});
                 steps.asMasks();
-                for (const Operation& operation : catalog()) {
+                for (const Operation* operation : registry().all()) {
                     Document document = steps.document();
-                    const std::string id = document.pipeline.add(operation);
+                    const std::string id = document.pipeline.add(*operation);
                     Cache cache({});
                     const Preview preview = makePreview(document, cache, device(), {});
                     const StepReport& report = preview.steps.at(id);

@@ -1,10 +1,12 @@
-#include "engine/over_time.h"
-#include "engine/project.h"
+#include "engine/project/project.h"
+#include "engine/study/over_time.h"
 #include "kernels/runtime/error.h"
 #include "tests/support/steps.h"
 
 #include <QJsonArray>
 
+#include "engine/io/csv.h"
+#include "engine/objects/rulers.h"
 #include <numbers>
 
 using namespace voxcaliper;
@@ -28,8 +30,8 @@ private slots:
 
     void agreesWithScikitImage() {
         for (const std::string shape : {"volume", "picture"}) {
-            Steps steps(device(), {Source::ofFile(referencePath(shape + " image.nrrd")),
-                                   Source::ofFile(referencePath(shape + " labels.nrrd"))});
+            Steps steps(device(), {fileSource(referencePath(shape + " image.nrrd")),
+                                   fileSource(referencePath(shape + " labels.nrrd"))});
             steps.add("measure", {"labels<image2", "surface=classic"});
             const QJsonObject table =
                 referenceAnswers()["measures"].toObject()[shape.c_str()].toObject();
@@ -62,8 +64,8 @@ private slots:
         for (const auto& [depth, shape] : {std::pair{1, "disc"}, {3, "sphere"}}) {
             Steps steps(device(), {ballMask(gridOf({9, 9, depth}), {4, 4, 0}, 3)});
             steps.add("measure");
-            const auto objects = std::get<ObjectsPtr>(steps.value("measure.objects"));
-            QCOMPARE(objects->measured->find("diameter")->label,
+            const auto objects = std::get<ShapesPtr>(steps.value("measure.objects"));
+            QCOMPARE(objects->table.find("diameter")->label,
                      "Equal-" + std::string(shape) + " diameter");
             const auto numbers = std::get<Numbers>(steps.value("measure.numbers"));
             const auto mean = std::ranges::find(numbers, "mean_diameter", &NamedNumber::key);
@@ -90,7 +92,7 @@ private slots:
         const QTemporaryDir folder;
         const std::string path = folder.filePath("parts.seg.nrrd").toStdString();
         io::writeImage(path, labels);
-        Steps steps(device(), {Source::ofFile(path)});
+        Steps steps(device(), {fileSource(path)});
         const Image grown = steps.add("expand", {"radius=1"}).image("expand.labels");
         QCOMPARE(valuesOf<int>(grown, 0), (std::vector{1, 1, 0, 0, 0}));
         QCOMPARE(valuesOf<int>(grown, 1), (std::vector{0, 0, 2, 2, 2}));
@@ -179,7 +181,7 @@ private slots:
         steps.edit({"split", "delete", {{85, 25}}}).set("split.prominence=2");
         steps.document() = parseProject(formatProject({steps.document()}, "/"), "/").document;
         QCOMPARE(centres(), (List{32, 76}));
-        QCOMPARE(steps.column("label"), (List{1, 2}));
+        QCOMPARE(steps.column("label"), (List{1, 4})); // They keep their numbers.
         QCOMPARE(steps.notices(), "");
         QCOMPARE(steps.set("split.min-size=1000").number("count"), 0.0);
         VERIFY_CONTAINS(steps.notices(), "do not find: 4.");
@@ -198,7 +200,7 @@ private slots:
         QCOMPARE(steps.number("thin_fraction"), 0.25);
         VERIFY_CONTAINS(steps.notices(), "only a few voxels thick");
         const QString bars = QString::fromStdString(
-            chartTable(std::get<Chart>(steps.value("thickness.histogram"))).asText());
+            csvOf(tableOf(steps.value("thickness.histogram")).value_or(Table())));
         for (const char* row : {"\n0,0.2,0,mm", "\n1.4,1.6,20,mm", "\n4.2,4.4,60,mm"}) {
             VERIFY_CONTAINS(bars, row);
         }
@@ -218,7 +220,7 @@ private slots:
         COMPARE_NEAR(steps.set("region.through=true").column("mean").at(0), 176.5, 1e-12);
         QCOMPARE(steps.column("volume"), (List{192, 72}));
 
-        steps.document().changeItem([](Item& item) { item.rulers = {{{0, 0, 1}, {3, 4, 1}}}; });
+        steps.document().changeItem([](Item& item) { setRulers(item, {{{0, 0, 1}, {3, 4, 1}}}); });
         const Chart line = std::get<Chart>(steps.value("profile.line"));
         QCOMPARE(line.heights.size(), 6U);
         COMPARE_NEAR(line.heights[2], 117.2, 1e-12);
@@ -227,10 +229,10 @@ private slots:
     }
 
     void measuresAtAllTimePoints() {
-        Steps steps(device(), {Source::ofFile(referencePath("files/growing.nii"))});
+        Steps steps(device(), {fileSource(referencePath("files/growing.nii"))});
         steps.asMasks().add("components").add("measure");
         Evaluator evaluator = steps.evaluator();
-        const std::string text = tableOverTime(evaluator, numberTable).asText();
+        const std::string text = csvOf(tableOverTime(evaluator, numberTable));
         const QStringList rows = QString::fromStdString(text).trimmed().split('\n');
         QCOMPARE(rows.size(), 4);
         const qsizetype volume = rows[0].split(',').indexOf("mean_volume");
@@ -241,7 +243,7 @@ private slots:
     }
 
     void aTimePointThatFailsCostsOnlyItsRow() {
-        Steps steps(device(), {Source::ofFile(referencePath("files/growing.nii"))});
+        Steps steps(device(), {fileSource(referencePath("files/growing.nii"))});
         Evaluator evaluator = steps.evaluator();
         const auto failingBefore = [&](int first) {
             const auto make = [=](Evaluator& one) {
@@ -253,7 +255,7 @@ private slots:
                 table.set("value", 7.0);
                 return table;
             };
-            return tableOverTime(evaluator, make).asText();
+            return csvOf(tableOverTime(evaluator, make));
         };
         QCOMPARE(failingBefore(1), "time,status,value\n0,It is empty.,\n1,ok,7\n2,ok,7\n");
         QVERIFY_THROWS_EXCEPTION(Error, failingBefore(3));

@@ -1,13 +1,15 @@
-#include "engine/evaluator.h"
-#include "engine/objects/edits.h"
+#include "engine/data/table.h"
+#include "engine/graph/evaluator.h"
+#include "engine/objects/ball_edits.h"
 #include "engine/objects/raster.h"
-#include "engine/project.h"
-#include "engine/table.h"
-#include "engine/task.h"
+#include "engine/project/project.h"
+#include "engine/tasks/switching.h"
 #include "tests/support/testing.h"
 
 #include <QTemporaryDir>
 
+#include "engine/io/csv.h"
+#include "engine/objects/round_objects.h"
 #include <numbers>
 
 using namespace voxcaliper;
@@ -23,7 +25,7 @@ const std::vector<Disc> beads{
     {{50, 50}, 10}, {{150, 50}, 12}, {{250, 50}, 8}, {{80, 140}, 15}, {{200, 199.5}, 10}};
 
 /// The label that each voxel's centre should get.
-std::vector<int> plainLabels(const Objects& objects) {
+std::vector<int> plainLabels(const RoundObjects& objects) {
     std::vector<int> labels(voxelCount(objects.grid.size));
     for (Index i = 0; i < std::ssize(labels); ++i) {
         double smallest = infinity;
@@ -52,8 +54,7 @@ class ObjectsTest : public DeviceSuite {
     void open(const Image& image) {
         const std::string path = folder_.filePath("image.nrrd").toStdString();
         io::writeImage(path, image);
-        document_ = {
-            "circles", taskNamed("circles").pipeline, {}, Items({{{Source::ofFile(path)}}})};
+        document_ = documentFor("circles", Items({{{fileSource(path)}}}));
     }
     void openRings() {
         std::vector<Disc> rings;
@@ -69,10 +70,11 @@ class ObjectsTest : public DeviceSuite {
             [&](Item& item) { item.edits.push_back({"count", action, points, radius, axis}); });
     }
     Evaluator evaluator() { return {document_, cache_, device()}; }
-    Objects objects() { return *std::get<ObjectsPtr>(evaluator().value("count.objects", 0)); }
+    ShapesPtr shapes() { return std::get<ShapesPtr>(evaluator().value("count.objects", 0)); }
+    RoundObjects objects() { return *roundObjectsOf(shapes()); }
     Ball ballAt(const Vec3& voxel) {
-        const Objects all = objects();
-        return all.balls.at(all.at(voxel, 0).value_or(all.balls.size()));
+        const RoundObjects all = objects();
+        return all.balls.at(shapes()->at(voxel, 0).value_or(all.balls.size()));
     }
     QString radii() {
         std::vector<Ball> balls = objects().balls;
@@ -123,7 +125,7 @@ private slots:
         QCOMPARE(number("count"), 0.0);
         QCOMPARE(number("area_fraction"), 0.0);
         QVERIFY(std::isnan(number("d50")) && std::isnan(number("cv")));
-        QCOMPARE(objectTable(objects()).asText(),
+        QCOMPARE(csvOf(shapes()->table),
                  "id,x,y,z,radius,diameter,score,area,physical_x,physical_y,physical_z,unit,"
                  "polarity,region,manual\n");
     }
@@ -254,7 +256,7 @@ private slots:
     void recordsWhatSuppressedWhat() {
         open(imageOf(dish, paintDiscs(dish, {{{99, 99}, 30}, {{99, 99}, 20, 90}}, {.blur = 0.5})));
         set("circles.min-radius=10");
-        const Objects one = objects();
+        const RoundObjects one = objects();
         QCOMPARE(one.balls.size(), 1U);
         COMPARE_NEAR(one.balls[0].radius, 30, 0.1);
         COMPARE_NEAR(one.suppressed.at(0).radius, 20, 0.1);
@@ -279,8 +281,7 @@ private slots:
         QCOMPARE((std::array{number("region_1_count"), number("region_2_count"),
                              number("region_3_count")}),
                  (std::array{1.0, 1.0, 0.0}));
-        removeRegion(document_, "count", dish, Vec3{20, 20});
-        removeRegion(document_, "count", dish);
+        document_.changeItem([](Item& item) { item.edits = {Edit(item.edits.at(1))}; });
         COMPARE_NEAR(number("area_fraction"), 24.0 * 24 / (30 * 30), 0.005);
     }
 
@@ -315,7 +316,7 @@ private slots:
         document_.changeItem([](Item& item) { item.sources[0].calibration = {{1, 1}, "um"}; });
         document_ = parseProject(formatProject({document_}, "/"), "/").document;
         QCOMPARE(describe(), "155m 200 80");
-        VERIFY_CONTAINS(QString::fromStdString(objectTable(objects()).asText()),
+        VERIFY_CONTAINS(QString::fromStdString(csvOf(shapes()->table)),
                         "\n3,155,55,0,26,52,,2123.717,155,55,0,um,,,1\n");
     }
 
@@ -343,7 +344,7 @@ private slots:
         set("circles.min-radius=5");
         set("circles.max-radius=20");
         QCOMPARE(radii(), "9 9 9 15 15 15");
-        const Objects all = objects();
+        const RoundObjects all = objects();
         removeBall(document_, "count", all.balls.at(all.find({{60, 60}, 9}).value_or(99)),
                    objects(), objects().grid);
         addBall(document_, "count", {{150, 60}, 22}, objects(), objects().grid);
@@ -354,7 +355,7 @@ private slots:
 
     void labelsAndCoverageEqualBruteForce() {
         for (unsigned seed = 0; seed < 8; ++seed) {
-            Objects all{
+            RoundObjects all{
                 gridOf({37, seed % 2 == 0 ? 150 : 41, seed % 2 == 0 ? 1 : 23}, {0.5, 0.7, 1.1})};
             const std::vector<float> chance = noise(120, seed);
             for (std::size_t i = 0; i < chance.size(); i += 4) {
@@ -381,7 +382,7 @@ private slots:
 
     void theSamplesGiveAllTheirObjects() {
         for (const auto& [sample, count] : {std::pair{"droplets", 170.0}, {"pores", 110.0}}) {
-            document_.items = Items({{{Source::ofSample(sample)}}});
+            document_.items = Items({{{sampleSource(sample)}}});
             QCOMPARE(number("count"), count);
         }
     }

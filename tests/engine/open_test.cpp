@@ -1,7 +1,7 @@
-#include "engine/grids.h"
+#include "engine/data/grids.h"
 #include "engine/io/opened_file.h"
-#include "engine/sha256.h"
-#include "engine/source_files.h"
+#include "engine/io/sha256.h"
+#include "engine/sources/source_files.h"
 #include "tests/support/testing.h"
 
 #include <QTemporaryDir>
@@ -91,7 +91,7 @@ std::vector<double> valuesIn(const Image& image, const Voxel& low, const Size3& 
 void compareWithWhole(const fs::path& path, int time) {
     const io::OpenedFile file =
         io::open(path, {.time = time, .answers = {{"gaps", "interpolate"}}, .wantsSha256 = true});
-    const io::Loaded whole = file.read();
+    const Loaded whole = file.read();
     QVERIFY(file.header() == io::headerOf(whole.image));
     QCOMPARE(whole.provenance.sha256, sha256Of(whole.provenance.files, {}));
     const auto [width, height, depth] = whole.image.geometry.size;
@@ -228,7 +228,7 @@ private slots:
     void readsEachFileOnceToShowAndIdentifyIt() {
         QFETCH(const QString, name);
         Item item;
-        item.addSource(Source::ofFile(pathOf(name)));
+        item.addSource(fileSource(pathOf(name)));
         Cache cache(Cache::budgetFor({}));
         Evaluator evaluator(hashedWhileRead({.items = Items({item})}), cache, {});
         const Index bytes = bytesReadBy([&] {

@@ -1,8 +1,11 @@
-#include "engine/project.h"
+#include "engine/project/project.h"
 
-#include "engine/source_files.h"
+#include "engine/sources/source_files.h"
 #include "tests/support/testing.h"
 
+#include "engine/detections/review.h"
+#include "engine/objects/rulers.h"
+#include "engine/tasks/switching.h"
 #include <QCryptographicHash>
 #include <QTemporaryDir>
 
@@ -22,11 +25,12 @@ void verifyIsTheFixture(const Project& project) {
     const Item& item = document.item();
     const Source& main = item.sources.at(0);
     QVERIFY(fs::equivalent(main.path, referencePath("files/two.ome.tif")));
-    QVERIFY(main.options == (io::ReadOptions{2, 0}) && main.channel == 1 && main.sha256 == "0123");
+    QVERIFY(main.options == (ReadOptions{2, 0}) && main.channel == 1 && main.sha256 == "0123");
     QVERIFY(main.calibration == (Calibration{{1, 1, 3}, "nm"}));
     QCOMPARE(item.sources.at(1).options.seriesId, hashedSeriesId("2.25.60"));
     QCOMPARE(document.items[1].sources.at(0).sample, "cells");
-    QVERIFY(item.edits == (std::vector<Edit>{{"threshold", "erase", {{1, 2, 3}}, 0.5, 1}}));
+    QVERIFY(item.edits.at(0) == (Edit{"threshold", "erase", {{1, 2, 3}}, 0.5, 1}));
+    QCOMPARE(item.edits.size(), 2U); // The other is its ruler.
     QVERIFY(document.styles.at("image#1") ==
             (LayerStyle{false, 0.25, "Cyan", "", ValueRange{-5, 7.5}, false, true, true, true, true,
                         2}));
@@ -46,7 +50,7 @@ void verifyIsTheFixture(const Project& project) {
     QCOMPARE(evaluator.numbers(0).at(2).value, 30.0);
     QCOMPARE(evaluator.image("distance.distance", 0).channels[0]->valueAt(119), -3.0);
     QCOMPARE(std::ranges::count(valuesOf<int>(evaluator.image("label.mask", 0)), 1), 6);
-    QCOMPARE(item.rulers.at(0).lengthIn(evaluator.image("image", 0).geometry), 5.0);
+    QCOMPARE(rulersOf(item).at(0).lengthIn(evaluator.image("image", 0).geometry), 5.0);
 }
 
 std::vector<std::string> changesIn(Document& document) {
@@ -75,15 +79,37 @@ private slots:
 
     void opensVersionThreeAndSavesAllOfIt() {
         const Project stored = readProject(referencePath("version_3.voxcal"));
-        const Document document = parseProject(formatProject(stored, "/"), "/").document;
-        const Item& item = document.item();
+        Document document = parseProject(formatProject(stored, "/"), "/").document;
+        const Item item = document.item();
+        const Step step = document.pipeline.step("smooth");
+        QVERIFY(step.name == "Blur" && step.channelOf("image") == "DAPI" && !step.isOn);
         QCOMPARE(document.pipeline.step("smooth").units.at("sigma"), "um");
-        QVERIFY(document.detectionDigests == (DetectionDigests{"01", "23"}));
+        QVERIFY(document.attached.get<DetectionDigests>() == (DetectionDigests{"01", "23"}));
         QCOMPARE(item.sources.at(0).options.seriesId, "dicom-00112233445566778899aabbccddeeff");
         QVERIFY(item.sources.at(0).options.answers ==
                 (Answers{{"gaps", "close"}, {"ignore-frame", "yes"}}));
         QVERIFY(item.sources.at(1).path.filename() == "\xe9.png");
         QVERIFY(item.grid == (Geometry{{6, 5, 4}, {0.5, 0.5, 1}, {true, true, false}, "mm"}));
+        switchTask(document, taskNamed("view"), {});
+        QCOMPARE(document.styles.at("components.labels").opacity, 0.25);
+        QVERIFY(document.item().edits.at(0) ==
+                (Edit{"components", "delete", {{1, 2, 3}}, 0, 2, 4}));
+    }
+
+    void givesOlderCorrectionsTheirTimeAndOlderStepsTheirChannel() {
+        const Document document =
+            parseProject(
+                R"({"format": "voxcaliper-project", "version": 2, "task": "split",
+                "items": [{"sources": [{"role": "image", "path": "a.tif", "time": 3, "channel": 1}],
+                           "edits": [{"step": "split", "action": "delete", "points": [[1, 2, 0]]},
+                                     {"step": "region", "action": "circle", "points": [[1, 2, 0]]}]}],
+                "steps": [{"id": "measure", "operation": "measure",
+                           "inputs": {"labels": "image", "image": "image"}}]})",
+                "/")
+                .document;
+        QCOMPARE(document.item().edits.at(0).time, 3);
+        QVERIFY(!document.item().edits.at(1).time);
+        QCOMPARE(document.pipeline.step("measure").channelOf("image"), "1");
     }
 
     void refusesAnUnknownUnitOrAnswer() {
@@ -121,9 +147,9 @@ private slots:
         fs::copy(referencePath("files/series"), pathOf("a/series"));
         fs::copy(referencePath("files/grey.png"), pathOf("a"));
         Item item;
-        item.addSource(Source::ofFile(pathOf("a/series/")));
-        item.addSource(Source::ofFile(pathOf("a/grey.png")));
-        Document document{.task = "view", .items = Items({item})};
+        item.addSource(fileSource(pathOf("a/series/")));
+        item.addSource(fileSource(pathOf("a/grey.png")));
+        Document document = documentFor("view", Items({item}));
         QVERIFY(changesIn(document).empty());
         QCOMPARE(
             document.item().sources[1].sha256,
@@ -160,7 +186,7 @@ private slots:
                   "\"time\": -2"},
                  {"\"cameras.crosshair\" must be a list of 3", "[1.0, 2.0, 3.0],\n", "[1.0],"},
                  {"no operation \"blur\"", "\"operation\": \"smooth\"", "\"operation\": \"blur\""},
-                 {"sigma must be a number", "\"sigma\": 0.0", "\"sigma\": \"0,5\""},
+                 {"smoothing must be a number", "\"sigma\": 0.0", "\"sigma\": \"0,5\""},
                  {"own result", "\"smooth.image\"", "\"threshold.mask\""},
                  {"positive numbers", "[1.0, 1.0, 3.0]", "[1.0, 0.0]"},
                  {"current item", "\"current_item\": 0", "\"current_item\": 2"}}) {

@@ -1,11 +1,12 @@
-#include "engine/evaluator.h"
-#include "engine/task.h"
+#include "engine/graph/evaluator.h"
+#include "engine/tasks/task.h"
 #include "engine/tuning/examples.h"
 #include "engine/tuning/sweep.h"
 #include "tests/support/steps.h"
 
 #include <QJsonArray>
 
+#include "engine/objects/round_objects.h"
 #include <fmt/format.h>
 
 using namespace voxcaliper;
@@ -49,12 +50,13 @@ class PublicCirclesTest : public DeviceSuite {
     std::vector<Ball> find(const std::string& image,
                            const std::vector<std::string>& settings) const {
         Document document{.pipeline = taskNamed("circles").pipeline,
-                          .items = Items({{{Source::ofFile(dataPath("circles/" + image))}}})};
+                          .items = Items({{{fileSource(dataPath("circles/" + image))}}})};
         for (const std::string& setting : settings) {
             document.pipeline.set(setting);
         }
         Cache cache({});
-        return std::get<ObjectsPtr>(Evaluator(document, cache, device()).value("count.objects", 0))
+        return roundObjectsOf(std::get<ShapesPtr>(
+                                  Evaluator(document, cache, device()).value("count.objects", 0)))
             ->balls;
     }
 
@@ -133,7 +135,7 @@ private slots:
         const auto isNear = [](const Ball& a, const Ball& b) {
             return length(a.centre - b.centre) < 5;
         };
-        Steps steps(device(), {Source::ofFile(dataPath("circles/coins.png"))}, "circles");
+        Steps steps(device(), {fileSource(dataPath("circles/coins.png"))}, "circles");
         for (const QString& setting : poor.split(' ')) {
             steps.set("circles." + setting.toStdString());
         }
@@ -152,7 +154,7 @@ private slots:
             runSweep(evaluator, {{"circles.max-radius"}, {"circles.sensitivity"}}, device())
                 .adoptBest(steps.document().pipeline);
             const std::vector<Ball> found =
-                std::get<ObjectsPtr>(steps.value("count.objects"))->balls;
+                roundObjectsOf(std::get<ShapesPtr>(steps.value("count.objects")))->balls;
             QCOMPARE(found.size(), 24);
             QCOMPARE(matches(found, coins, isNear), 24.0);
         }

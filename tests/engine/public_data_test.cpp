@@ -1,6 +1,6 @@
 #include "engine/catalog.h"
-#include "engine/evaluator.h"
-#include "engine/labels.h"
+#include "engine/data/labels.h"
+#include "engine/graph/evaluator.h"
 #include "tests/support/testing.h"
 
 #include <QJsonArray>
@@ -108,7 +108,7 @@ private slots:
 
     void placesSegmentationsOnTheirSeries() {
         const auto voxelsOf = [](const std::string& name, const std::string& scan) {
-            const io::ReadOptions options{.answers = {{gapsDoubt().key, "interpolate"}}};
+            const ReadOptions options{.answers = {{gapsDoubt().key, "interpolate"}}};
             const Geometry grid =
                 io::readImage(dataPath("segmentations/" + scan), options).image.geometry;
             const Image labels =
@@ -150,7 +150,7 @@ private slots:
     void measuresAsScipyDoes() {
         QFETCH(const QJsonObject, facts);
         // The answers were computed from the spacing as it is listed, to six decimals.
-        Source source = Source::ofFile(dataPath(QTest::currentDataTag()));
+        Source source = fileSource(dataPath(QTest::currentDataTag()));
         for (const auto spacing : facts["spacing"].toArray()) {
             source.calibration.spacing.push_back(spacing.toDouble());
         }

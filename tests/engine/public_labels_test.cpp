@@ -1,6 +1,6 @@
 #include "engine/annotations/imports.h"
 #include "engine/annotations/label_images.h"
-#include "engine/labels.h"
+#include "engine/data/labels.h"
 #include "tests/support/masks.h"
 #include "tests/support/steps.h"
 
@@ -98,12 +98,12 @@ private slots:
         double explained = 0;
         double onBoundaries = 0;
         for (const QFileInfo& photo : photos) {
-            Steps steps(device(), {Source::ofFile(photo.filesystemFilePath())}, "label");
+            Steps steps(device(), {fileSource(photo.filesystemFilePath())}, "label");
             const LabelList labels = valuesOf<std::uint32_t>(steps.image("superpixels.labels"));
             const Size3 size = steps.image("image").geometry.size;
             QVERIFY(areConnectedPieces(labels, size, std::llround(steps.number("count"))));
             if (device().isCuda()) {
-                Steps onCpu({}, {Source::ofFile(photo.filesystemFilePath())}, "label");
+                Steps onCpu({}, {fileSource(photo.filesystemFilePath())}, "label");
                 QVERIFY(valuesOf<std::uint32_t>(onCpu.image("superpixels.labels")) == labels);
             }
             const Mask boundary = boundaryOf(labels, size[0]);
@@ -141,7 +141,7 @@ private slots:
             if (labelling.objects.empty()) {
                 continue;
             }
-            Steps steps(device(), {Source::ofFile(dataPath("coco/images") / labelling.fileName)},
+            Steps steps(device(), {fileSource(dataPath("coco/images") / labelling.fileName)},
                         "label");
             const LabelList labels = valuesOf<std::uint32_t>(steps.image("superpixels.labels"));
             const LabelList truth = valuesOf<std::uint32_t>(
@@ -186,7 +186,7 @@ private slots:
                 .value_or(Imported());
         Steps steps(device(), opened.items[0].sources, "view");
         steps.add("painted").document().items = opened.items;
-        steps.document().classes = opened.classes;
+        steps.document().attached.change<Classes>() = opened.classes;
         QCOMPARE(steps.number("objects"), 4.0);
         QCOMPARE(steps.image("image").geometry.size, (Size3{1210, 907, 1}));
         // labelme's own label map takes in the pixels that an edge passes through.

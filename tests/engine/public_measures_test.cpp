@@ -1,4 +1,4 @@
-#include "engine/task.h"
+#include "engine/tasks/task.h"
 #include "tests/support/steps.h"
 
 using namespace voxcaliper;
@@ -7,7 +7,7 @@ using namespace voxcaliper::testing;
 class PublicMeasuresTest : public DeviceSuite {
     Q_OBJECT
 
-    static Source source(const char* name) { return Source::ofFile(dataPath(name)); }
+    static Source source(const char* name) { return fileSource(dataPath(name)); }
 
 private slots:
     void initTestCase() {

@@ -1,8 +1,8 @@
-#include "engine/scheduler.h"
+#include "engine/graph/scheduler.h"
 
-#include "engine/off_thread.h"
-#include "engine/preview.h"
-#include "engine/task.h"
+#include "engine/display/preview.h"
+#include "engine/graph/off_thread.h"
+#include "engine/tasks/task.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 #include "tests/support/testing.h"
@@ -189,7 +189,7 @@ private slots:
 
     void aDragOfRealPreviewsEndsOnItsLastValue() {
         Document document{.pipeline = taskNamed("distance").pipeline,
-                          .items = Items({{.sources = {Source::ofSample("cells")}}})};
+                          .items = Items({{.sources = {sampleSource("cells")}}})};
         Cache cache({.hostBytes = 16 << 20});
         std::mutex showing;
         Preview shown;

@@ -1,4 +1,4 @@
-#include "engine/sheet.h"
+#include "engine/io/sheet.h"
 
 #include "tests/support/testing.h"
 

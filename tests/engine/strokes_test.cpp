@@ -1,7 +1,7 @@
 #include "engine/annotations/editing.h"
 #include "engine/annotations/strokes.h"
-#include "engine/history.h"
-#include "engine/task.h"
+#include "engine/graph/history.h"
+#include "engine/tasks/task.h"
 #include "tests/support/masks.h"
 #include "tests/support/steps.h"
 
@@ -83,23 +83,24 @@ private slots:
 
     void strokesAddEraseAndRespectLocks() {
         const Size3 size{30, 20, 1};
-        Document document{.items = Items({{{Source::ofSample("cells")}}})};
+        Document document{.items = Items({{{sampleSource("cells")}}})};
         const auto areas = [&] {
             std::vector<Index> all;
-            for (const Annotation& object : document.item().labelling.objects) {
+            for (const Annotation& object : document.item().attached.get<Labelling>().objects) {
                 all.push_back(voxelsOf(object.shape.voxels(size)));
             }
             return all;
         };
         using Areas = std::vector<Index>;
         QCOMPARE(applyStroke(document, {box(0, 0, 10, 10), size}), 0U);
-        QCOMPARE(document.classes.categories.at(0).name, "object");
+        QCOMPARE(document.attached.change<Classes>().categories.at(0).name, "object");
         QCOMPARE(applyStroke(document, {box(5, 0, 15, 10), size}), 1U);
         QCOMPARE(
             applyStroke(document, {.shape = box(0, 5, 20, 15), .size = size, .locksOthers = true}),
             2U);
         QCOMPARE(areas(), (Areas{100, 100, 125}));
-        QCOMPARE(objectsAt(document.item().labelling, {7, 2, 0}), (std::vector<std::size_t>{0, 1}));
+        QCOMPARE(objectsAt(document.item().attached.get<Labelling>(), {7, 2, 0}),
+                 (std::vector<std::size_t>{0, 1}));
         applyStroke(document, {box(0, 0, 10, 12), size, 0});
         applyStroke(document, {.shape = box(0, 0, 30, 1), .size = size, .erases = true});
         QCOMPARE(areas(), (Areas{110, 90, 125}));
@@ -112,15 +113,17 @@ private slots:
     }
 
     void undoStepsShareWhatAStrokeLeavesAlone() {
-        Document document{.items = Items({{{Source::ofSample("organ")}}})};
+        Document document{.items = Items({{{sampleSource("organ")}}})};
         applyStroke(document, {Shape(ballAt({20, 18, 9}, 9)), volume_.size});
         History history;
         history.record(document, "");
         applyStroke(document, {Shape(ballAt({2, 2, 9}, 1, 2)), volume_.size, 0});
         history.record(document, "");
         history.undo();
-        const Slices& before = history.current().item().labelling.objects.at(0).shape.slices();
-        for (const auto& [z, runs] : document.item().labelling.objects.at(0).shape.slices()) {
+        const Slices& before =
+            history.current().item().attached.get<Labelling>().objects.at(0).shape.slices();
+        for (const auto& [z, runs] :
+             document.item().attached.get<Labelling>().objects.at(0).shape.slices()) {
             QCOMPARE(before.at(z) == runs, z != 9);
         }
     }
@@ -135,6 +138,10 @@ private slots:
             applyStroke(document, {Shape(zone), volume_.size});
             document.pipeline = taskNamed(task).pipeline;
             feedPaintedObjects(document.pipeline);
+            if (task == "split") {
+                VERIFY_CONTAINS(steps.error(), "labels overlap");
+                steps.set("structure.from=labels");
+            }
             QCOMPARE(steps.error(), "");
             const Ref mask = task == "margin" ? "zone.mask" : "structure.mask";
             QCOMPARE(valuesOf<std::uint8_t>(steps.image(mask)), pixelsOf(zone, volume_.size));

@@ -42,7 +42,7 @@ private slots:
     }
 
     void readsEachSeries() {
-        const io::Loaded first = loadReference("two.ome.tif");
+        const Loaded first = loadReference("two.ome.tif");
         QCOMPARE(first.image.channelNames, (std::vector<std::string>{"DAPI", "GFP"}));
         VERIFY_CONTAINS(noticesOf(first), "series 0, \"Well 1\", of its 2");
         const Image second = readReference("two.ome.tif", {.series = 1});
@@ -55,7 +55,7 @@ private slots:
     void readsBigTiffSetsOfFilesAndFoldersOfSlices() {
         for (const char* name :
              {"stack.tif", "big tiles.tif", "one directory.tif", "part 2.ome.tif", "slices"}) {
-            const io::Loaded loaded = loadReference(name);
+            const Loaded loaded = loadReference(name);
             QCOMPARE(valuesOf<double>(loaded.image), ramp(4));
             QVERIFY(loaded.image.geometry == (Geometry{.size = {6, 5, 4}}));
             QCOMPARE(noticesOf(loaded), "");
@@ -87,7 +87,7 @@ private slots:
     }
 
     void takesNoPrintDensityAndNoUnnamedAxesInSilence() {
-        const io::Loaded printed = loadReference("imagej printed.tif");
+        const Loaded printed = loadReference("imagej printed.tif");
         QCOMPARE(printed.image.geometry.unit, "px");
         VERIFY_CONTAINS(noticesOf(printed), "print density");
         VERIFY_CONTAINS(errorOf([] { readReference("unnamed axes.tif"); }), "--series");

@@ -1,10 +1,12 @@
 #include "engine/catalog.h"
-#include "engine/scheduler.h"
-#include "engine/text.h"
+#include "engine/data/text.h"
+#include "engine/graph/scheduler.h"
 #include "engine/tuning/matching.h"
 #include "engine/tuning/sweep.h"
 #include "tests/support/steps.h"
 
+#include "engine/io/csv.h"
+#include "engine/objects/round_objects.h"
 #include <future>
 
 using namespace voxcaliper;
@@ -22,8 +24,8 @@ std::optional<std::size_t> bestAmong(const std::vector<std::string>& rows) {
     return sweep.best();
 }
 
-std::array<Index, 3> tally(const Examples& examples, const Objects& found) {
-    const auto [hits, falseAlarms, misses] = matchExamples(examples, found, found.grid);
+std::array<Index, 3> tally(const Examples& examples, const RoundObjects& found) {
+    const auto [hits, falseAlarms, misses] = matchExamples(examples, shapesOf(found), found.grid);
     return {hits, falseAlarms, misses};
 }
 
@@ -53,7 +55,7 @@ private slots:
     }
 
     void countsFalseAlarmsOnlyWhereTheTruthIsKnown() {
-        const Objects found{
+        const RoundObjects found{
             gridOf({200, 100, 1}, {2, 2, 1}),
             {{{20, 20}, 20}, {{26, 23}, 4}, {{50, 20}, 20}, {{90, 20}, 40}, {{150, 80}, 20}}};
         Examples examples{{{{21, 20}, 0}, {{90, 20}, 20}, {{20, 60}, 0}}};
@@ -63,8 +65,8 @@ private slots:
         examples.marks[1].radius = 35;
         QCOMPARE(tally(examples, found), (std::array<Index, 3>{2, 2, 0}));
 
-        const Objects spheres{gridOf({50, 50, 50}),
-                              {{{10, 10, 10}, 5}, {{30, 30, 11}, 5}, {{30, 30, 40}, 5}}};
+        const RoundObjects spheres{gridOf({50, 50, 50}),
+                                   {{{10, 10, 10}, 5}, {{30, 30, 11}, 5}, {{30, 30, 40}, 5}}};
         QCOMPARE(tally({{{{10, 10, 11}, 0}}, examples.region}, spheres),
                  (std::array<Index, 3>{1, 1, 0}));
     }
@@ -99,8 +101,8 @@ private slots:
             scores.push_back(sweep.numberAt(cell, "f1"));
         }
         QCOMPARE(scores, (std::vector{1.0, 1.0, 0.4, 0.4, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0}));
-        QVERIFY(sweep.table().asText().starts_with(
-            "split.prominence,split.prominence_unit,split.min-size,"));
+        QVERIFY(csvOf(sweep.table())
+                    .starts_with("split.prominence,split.prominence_unit,split.min-size,"));
     }
 
     void freesOtherSettingsOnlyWhereTheyHarm() {

@@ -117,7 +117,7 @@ private slots:
 
     void splitSearchesFindTheSameCircles() {
         const auto foundOn = [](const Device& chosen) {
-            Steps steps(chosen, {Source::ofSample("droplets")}, "circles");
+            Steps steps(chosen, {sampleSource("droplets")}, "circles");
             return std::pair(steps.number("count"), steps.number("mean_diameter"));
         };
         const auto whole = foundOn(Device());

@@ -1,7 +1,8 @@
-"""Checks that each library's headers stay in their folders, and that layers depend one way."""
+"""Checks that layers depend one way, and that the core knows no task and no large library."""
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,10 +20,38 @@ RULES = {
     "test": (r"tests/", ("tests/",)),
 }
 
+GENERAL = ("engine/data/", "engine/graph/")
+IMAGE_OPERATIONS = ("engine/masks/", "engine/objects/", "engine/ops/")
+NEEDS_FILES = ("engine/ops/annotations/",)
+# By folder, the only folders of the same layer that it may reach. The first that fits holds.
+REACH = {
+    ("engine/data/",): ("engine/data/",),
+    ("engine/graph/",): (*GENERAL, "engine/masks/"),
+    NEEDS_FILES: ("engine/",),
+    IMAGE_OPERATIONS: GENERAL + IMAGE_OPERATIONS,
+    ("ui/views/",): ("ui/session/", "ui/views/", "ui/widgets/"),
+    ("ui/tools/",): ("ui/session/", "ui/tools/", "ui/views/", "ui/widgets/"),
+    ("ui/panels/",): (
+        "ui/panels/",
+        "ui/session/",
+        "ui/shell/",
+        "ui/tools/",
+        "ui/views/",
+        "ui/widgets/",
+    ),
+}
+TASK_WORDS = re.compile(r"task|margin|thickness|circles|detect|annotat|labelling", re.I)
+MOST_LOOSE_FILES = 3
+MOST_USERS_OF_THE_WINDOW = 3
+
+
+def direct_includes_of(path: Path) -> list[str]:
+    return re.findall(r'^\s*#\s*include\s*[<"](.+?)[>"]', path.read_text(), re.MULTILINE)
+
 
 def includes_of(path: Path, seen: set[Path]) -> Iterator[str]:
     """Also those that arrive through our own headers."""
-    for name in re.findall(r'^\s*#\s*include\s*[<"](.+?)[>"]', path.read_text(), re.MULTILINE):
+    for name in direct_includes_of(path):
         yield name
         header = Path(name)
         if header not in seen and header.is_file():
@@ -31,12 +60,29 @@ def includes_of(path: Path, seen: set[Path]) -> Iterator[str]:
 
 
 def violations(path: Path) -> Iterator[str]:
+    own = path.as_posix()
+    reach = next((to for folders, to in REACH.items() if own.startswith(folders)), None)
     for name in sorted(set(includes_of(path, set()))):
         for library, (pattern, allowed) in RULES.items():
-            if re.match(pattern, name) and not path.as_posix().startswith(allowed):
-                yield f"{path}: reaches {name}, but {library} headers belong in {', '.join(allowed)}"
+            if re.match(pattern, name) and not own.startswith(allowed):
+                yield f"{own}: reaches {name}, but {library} headers belong in {', '.join(allowed)}"
+        if reach and name.startswith(f"{path.parts[0]}/") and not name.startswith(reach):
+            yield f"{own}: reaches {name}, but may only reach {', '.join(reach)}"
+    if own.startswith(GENERAL) and (word := TASK_WORDS.search(path.read_text())):
+        yield f'{own}: says "{word[0]}", but the core knows no task'
+
+
+def crowding(paths: list[Path]) -> Iterator[str]:
+    loose = Counter(path.parent.as_posix() for path in paths)
+    for folder in ("engine", "ui"):
+        if loose[folder] + 1 > MOST_LOOSE_FILES:  # With its CMakeLists.txt.
+            yield f"{folder}/ holds over {MOST_LOOSE_FILES} files; give the new ones a folder"
+    users = [str(path) for path in paths if "ui/shell/main_window.h" in direct_includes_of(path)]
+    if len(users) > MOST_USERS_OF_THE_WINDOW:
+        yield f"main_window.h is included by {', '.join(users)}; take a Workbench instead"
 
 
 if __name__ == "__main__":
-    problems = [problem for name in sys.argv[1:] for problem in violations(Path(name))]
-    sys.exit("\n".join(problems) or None)
+    sources = [Path(name) for name in sys.argv[1:]]
+    problems = [problem for source in sources for problem in violations(source)]
+    sys.exit("\n".join([*problems, *crowding(sources)]) or None)

@@ -1,12 +1,7 @@
 #pragma once
 
 #include "tests/support/testing.h"
-#include "ui/banner.h"
-#include "ui/main_window.h"
-#include "ui/opener.h"
-#include "ui/project_keeper.h"
-#include "ui/session.h"
-#include "ui/views/view_grid.h"
+#include "tests/support/window.h"
 
 #include <QApplication>
 #include <QTemporaryDir>

@@ -14,7 +14,7 @@ public:
         for (const Image& image : images) {
             paths << write(QString("%1.nrrd").arg(paths.size()), image);
         }
-        window().opener().open(paths, ui::documentFor(task));
+        window().opener().open(paths, documentFor(task));
         settle();
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/image.h"
+#include "engine/data/image.h"
 
 /// Seeded inputs, and ways in and out of images, for tests and benchmarks.
 namespace voxcaliper::testing {

@@ -1,8 +1,5 @@
 #include "tests/support/steps.h"
 
-#include "engine/catalog.h"
-#include "engine/task.h"
-
 namespace voxcaliper::testing {
 
 Steps::Steps(Device device, const std::vector<Image>& images) : device_(std::move(device)) {
@@ -11,9 +8,9 @@ Steps::Steps(Device device, const std::vector<Image>& images) : device_(std::mov
         const std::string path =
             folder_.filePath(QString("%1.nrrd").arg(item.sources.size())).toStdString();
         io::writeImage(path, image);
-        item.addSource(Source::ofFile(path));
+        item.addSource(fileSource(path));
     }
-    document_ = {.task = "view", .items = Items({item})};
+    document_ = documentFor("view", Items({item}));
 }
 
 Steps::Steps(Device device, const std::vector<Source>& sources, const std::string& task)
@@ -22,7 +19,7 @@ Steps::Steps(Device device, const std::vector<Source>& sources, const std::strin
     for (const Source& source : sources) {
         item.addSource(source);
     }
-    document_ = {.task = task, .pipeline = taskNamed(task).pipeline, .items = Items({item})};
+    document_ = documentFor(task, Items({item}));
 }
 
 Steps& Steps::add(const std::string& operation, const std::vector<std::string>& choices) {
@@ -60,9 +57,13 @@ double Steps::number(const std::string& key) {
 }
 
 std::vector<double> Steps::column(const std::string& key) {
-    const auto objects = std::get<ObjectsPtr>(value(document_.pipeline.lastOutput(Kind::Objects)));
-    const Column* found = objects->measured->find(key);
-    return found != nullptr ? found->values : std::vector<double>();
+    const auto objects = std::get<ShapesPtr>(value(document_.pipeline.lastOutput(Kind::Shapes)));
+    const Column* found = objects->table.find(key);
+    std::vector<double> values(found != nullptr ? objects->size() : 0);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+        values[row] = found->numberAt(row);
+    }
+    return values;
 }
 
 QString Steps::notices() {

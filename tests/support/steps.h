@@ -1,8 +1,11 @@
 #pragma once
 
-#include "engine/evaluator.h"
+#include "engine/graph/evaluator.h"
 #include "tests/support/testing.h"
 
+#include "engine/catalog.h"
+#include "engine/detections/review.h"
+#include "engine/tasks/switching.h"
 #include <QTemporaryDir>
 
 namespace voxcaliper::testing {
@@ -38,6 +41,10 @@ private:
     Cache cache_{{.hostBytes = 1 << 30, .cardBytes = 1 << 30}};
     Document document_;
 };
+
+inline std::vector<Vec3> firstLineOf(const Value& shapes) {
+    return std::get<ShapesPtr>(shapes)->paths.at(0).lines.at(0);
+}
 
 /// Their places in their file, rising.
 std::vector<int> keptRecordsOf(const Selection& selection);

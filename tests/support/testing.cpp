@@ -1,7 +1,7 @@
 #include "tests/support/testing.h"
 
-#include "engine/device_choice.h"
-#include "engine/text.h"
+#include "engine/data/text.h"
+#include "engine/graph/device_choice.h"
 #include "kernels/runtime/error.h"
 
 #include <QFile>
@@ -28,11 +28,11 @@ QJsonObject referenceAnswers() {
     return readJson(referencePath("answers.json"));
 }
 
-io::Loaded loadReference(const std::string& name, const io::ReadOptions& options) {
+Loaded loadReference(const std::string& name, const ReadOptions& options) {
     return io::readImage(referencePath("files/" + name), options);
 }
 
-Image readReference(const std::string& name, const io::ReadOptions& options) {
+Image readReference(const std::string& name, const ReadOptions& options) {
     return loadReference(name, options).image;
 }
 
@@ -45,7 +45,7 @@ std::vector<double> ramp(int slices, double offset) {
     return values;
 }
 
-QString noticesOf(const io::Loaded& loaded) {
+QString noticesOf(const Loaded& loaded) {
     return QString::fromStdString(listed(loaded.notices));
 }
 

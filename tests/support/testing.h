@@ -7,6 +7,7 @@
 #include <QJsonObject>
 #include <QTest>
 
+#include "engine/sources/sources.h"
 #include <filesystem>
 
 namespace voxcaliper::testing {
@@ -25,11 +26,11 @@ private:
 std::filesystem::path referencePath(const std::string& name);
 QJsonObject referenceAnswers();
 /// One of the files that reference_files.py and reference_dicom.py write.
-io::Loaded loadReference(const std::string& name, const io::ReadOptions& options = {});
-Image readReference(const std::string& name, const io::ReadOptions& options = {});
+Loaded loadReference(const std::string& name, const ReadOptions& options = {});
+Image readReference(const std::string& name, const ReadOptions& options = {});
 /// What most of those hold: x + 10y + 100z over 6 x 5 voxels a slice.
 std::vector<double> ramp(int slices, double offset = 0);
-QString noticesOf(const io::Loaded& loaded);
+QString noticesOf(const Loaded& loaded);
 
 /// Runs `use` on seeded mutations of each text. It may throw Error and nothing else. Returns how
 /// many it took without. VOXCALIPER_FUZZ_ROUNDS asks for more than the usual few thousand.

@@ -1,5 +1,5 @@
 #include "tests/support/driver.h"
-#include "ui/theme.h"
+#include "ui/shell/theme.h"
 
 #include <QAbstractButton>
 #include <QAction>
@@ -94,7 +94,7 @@ private slots:
             QTest::keyClick(field, Qt::Key_Return);
         });
         driver.press(Qt::Key_P, Qt::ControlModifier | Qt::ShiftModifier);
-        QCOMPARE(driver.session().document().task, tasks()[1].id);
+        QCOMPARE(taskOf(driver.session().document()), tasks()[1].id);
     }
 
     void arrowKeysAndTheWheelLeaveTheTaskAlone() {
@@ -105,7 +105,7 @@ private slots:
         QCOMPARE(std::abs(driver.views().crosshairVoxel()[2] - slice), 1);
         QTest::wheelEvent(driver.window().windowHandle(),
                           driver.find("task")->mapTo(&driver.window(), QPoint(9, 9)), {0, -120});
-        QCOMPARE(driver.session().document().task, "distance");
+        QCOMPARE(taskOf(driver.session().document()), "distance");
     }
 
     void aNoticeTakesNoRoomFromViewsOrTable() {

@@ -1,10 +1,12 @@
 #include "engine/catalog.h"
-#include "engine/project.h"
-#include "engine/table.h"
+#include "engine/data/table.h"
+#include "engine/project/project.h"
 #include "tests/support/driver.h"
-#include "ui/loading.h"
-#include "ui/object_selection.h"
+#include "ui/session/object_selection.h"
+#include "ui/shell/loading.h"
 
+#include "engine/io/csv.h"
+#include "engine/objects/round_objects.h"
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QMouseEvent>
@@ -47,7 +49,7 @@ int pixelsLike(const QImage& image, const QColor& colour, int tolerance = 50) {
 class Counter : public Driver {
 public:
     Counter(const Device& device, const Image& image) : Driver(device) {
-        window().opener().open({write("dish.nrrd", image)}, ui::documentFor("circles"));
+        window().opener().open({write("dish.nrrd", image)}, documentFor("circles"));
         settle();
     }
 
@@ -81,7 +83,11 @@ public:
             colour, 70);
     }
     QString count() const { return text("result.count.count"); }
-    Ball selected() { return window().selection().ball().value_or(Ball()); }
+    std::vector<Ball> balls() { return roundObjectsOf(window().selection().shapes())->balls; }
+    Ball selected() {
+        const auto row = window().selection().index();
+        return row ? balls().at(*row) : Ball();
+    }
     QString exported(const QString& what, const QString& name) const {
         whenAskedForAPath(pathOf(name));
         find<QAction>("action.exportObjects." + what)->trigger();
@@ -143,7 +149,7 @@ private slots:
         Counter driver(device(), dish());
         driver.type("circles.max-radius.field", "29");
         driver.session().edit("", [](Document& document) {
-            Item other{{Source::ofFile(document.item().sources[0].path)}};
+            Item other{{fileSource(document.item().sources[0].path)}};
             document.items = Items({document.item(), other});
         });
         driver.settle();
@@ -157,7 +163,7 @@ private slots:
     void noEditGoesToAnImageThatIsNotOnShowYet() {
         Counter driver(device(), dish());
         driver.session().edit("", [](Document& document) {
-            Item other{{Source::ofFile(document.item().sources[0].path)}};
+            Item other{{fileSource(document.item().sources[0].path)}};
             document.items = Items({document.item(), other});
         });
         for (const Qt::Key tool : {Qt::Key_2, Qt::Key_3}) {
@@ -167,8 +173,7 @@ private slots:
             QVERIFY(!driver.session().document().item().hasCorrections());
         }
         driver.settle();
-        ui::addSources(driver.session(),
-                       {Source::ofFile(driver.pathOf("dish.nrrd").toStdString())});
+        ui::addSources(driver.session(), {fileSource(driver.pathOf("dish.nrrd").toStdString())});
         driver.session().showItem(1);
         driver.settle();
         QCOMPARE(driver.session().document().item().sources.size(), 1);
@@ -233,7 +238,7 @@ private slots:
         driver.press(Qt::Key_S, Qt::ControlModifier);
         Cache cache({});
         Evaluator saved(readProject(driver.pathOf("job.voxcal").toStdString()).document, cache, {});
-        QCOMPARE(objectTable(*std::get<ObjectsPtr>(saved.value("count.objects", 0))).asText(),
+        QCOMPARE(csvOf(std::get<ShapesPtr>(saved.value("count.objects", 0))->table),
                  table.toStdString());
     }
 
@@ -304,7 +309,7 @@ private slots:
         driver.dragAtOnce({380, 80}, {430, 230}); // It is no longer there.
         driver.settle();
         QCOMPARE(driver.count(), "4");
-        COMPARE_NEAR(driver.window().selection().objects()->balls.back().centre[1], 180, 1.5);
+        COMPARE_NEAR(driver.balls().back().centre[1], 180, 1.5);
 
         driver.click("tool.rectangle");
         driver.dragAtOnce({10, 10}, {140, 130});

@@ -1,7 +1,7 @@
 #include "engine/annotations/dataset.h"
 #include "tests/support/masks.h"
 #include "tests/support/measurer.h"
-#include "ui/labelling/label_state.h"
+#include "ui/tasks/labelling/label_state.h"
 
 #include <QLabel>
 #include <QLineEdit>
@@ -18,7 +18,9 @@ class Labeller : public Measurer {
 public:
     using Measurer::Measurer;
 
-    const Labelling& labelling() const { return session().document().item().labelling; }
+    const Labelling& labelling() const {
+        return session().document().item().attached.get<Labelling>();
+    }
     Slices voxels(std::size_t object) const {
         return labelling().objects.at(object).shape.voxels(labelling().size);
     }
@@ -223,7 +225,7 @@ private slots:
         QVERIFY(strip->currentIndex().row() == 2 && driver.labelling().objects.empty());
         driver.press(Qt::Key_PageUp);
         driver.press(Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
-        QCOMPARE(driver.session().document().items[2].labelling.objects.size(), 1U);
+        QCOMPARE(driver.session().document().items[2].attached.get<Labelling>().objects.size(), 1U);
 
         driver.exportAs("exportLabels.yoloBoxes", "yolo");
         QCOMPARE(readBytes(driver.pathOf("yolo/1.txt").toStdString()),
@@ -232,12 +234,12 @@ private slots:
         Driver::whenAskedToDecide("Discard");
         driver.open({coco.c_str()});
         QCOMPARE(driver.session().document().items.size(), 2U); // Nobody has labelled 2.png.
-        QCOMPARE(driver.session().document().items[1].labelling.objects.size(), 1U);
+        QCOMPARE(driver.session().document().items[1].attached.get<Labelling>().objects.size(), 1U);
         const QPoint listAt = driver.find("label.classes")->mapToGlobal(QPoint());
         driver.exportAs("importLabels", "yolo/3.txt");
         VERIFY_CONTAINS(driver.window().banner().text(), "Imported objects: 1.");
         QCOMPARE(driver.find("label.classes")->mapToGlobal(QPoint()), listAt);
-        QCOMPARE(driver.session().document().items[1].labelling.objects.size(), 2U);
+        QCOMPARE(driver.session().document().items[1].attached.get<Labelling>().objects.size(), 2U);
     }
 };
 

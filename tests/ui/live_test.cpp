@@ -1,5 +1,5 @@
 #include "tests/support/driver.h"
-#include "ui/loading.h"
+#include "ui/shell/loading.h"
 #include "ui/views/texture_store.h"
 
 #include <QSemaphore>
@@ -265,9 +265,9 @@ private slots:
         EndlessStep step;
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
-        Document slow = ui::documentFor("view");
+        Document slow = documentFor("view");
         slow.pipeline.add(step.operation);
-        ui::openSources(driver.session(), {Source::ofSample("cells")}, slow);
+        ui::openSources(driver.session(), {sampleSource("cells")}, slow);
         QTRY_VERIFY(step.hasStarted &&
                     driver.window().findChild<QWidget*>("progress")->isVisible());
         QTRY_VERIFY(driver.session().progress().value_or(Progress{}).label == "Computing");

@@ -1,5 +1,5 @@
 #include "tests/support/measurer.h"
-#include "ui/object_selection.h"
+#include "ui/session/object_selection.h"
 
 #include <QHeaderView>
 #include <QSlider>
@@ -40,9 +40,10 @@ private slots:
         QCOMPARE(driver.figure("margin.covered"), coveredAtFive);
 
         driver.click("tool.worst");
-        const Mark worst = driver.session().preview()->marks.at(0);
-        QCOMPARE(driver.views().crosshair(), volume_.positionOf(worst.from));
-        QCOMPARE_GT(worst.from[0], 38);
+        const std::vector<Vec3> worst =
+            firstLineOf(driver.session().preview()->outputOf("margin.worst"));
+        QCOMPARE(driver.views().crosshair(), volume_.positionOf(worst.front()));
+        QCOMPARE_GT(worst.front()[0], 38);
         QCOMPARE_LT(colourDifference(driver.axialAt(driver.views().crosshair()), Qt::white), 10);
         Driver::keepScreenshot("margin");
 
@@ -190,7 +191,8 @@ private slots:
         QCOMPARE(rows.count('\n'), 5);
         const Image labels =
             io::readImage(driver.exportAs("exportObjects.labels", "labels.nrrd")).image;
-        QCOMPARE(std::ranges::max(valuesOf<int>(labels)), 4);
+        const std::vector<int> values = valuesOf<int>(labels);
+        QCOMPARE(std::set(values.begin(), values.end()).size(), 5U); // With the background.
 
         const std::string project = driver.exportAs("saveAs", "work.voxcal");
         driver.trigger("action.close");

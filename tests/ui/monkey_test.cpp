@@ -1,4 +1,4 @@
-#include "engine/project.h"
+#include "engine/project/project.h"
 #include "tests/support/monkey.h"
 
 #include <QAction>

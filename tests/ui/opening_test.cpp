@@ -1,5 +1,6 @@
 #include "tests/support/driver.h"
 
+#include "engine/objects/rulers.h"
 #include <QClipboard>
 #include <QFileDialog>
 #include <QLabel>
@@ -30,7 +31,7 @@ class OpeningTest : public DeviceSuite {
     Q_OBJECT
 
     static void view(Driver& driver, const QStringList& paths) {
-        driver.window().opener().open(paths, ui::documentFor("view"));
+        driver.window().opener().open(paths, documentFor("view"));
         driver.settle();
         driver.views().showCrosshair(false);
     }
@@ -52,7 +53,7 @@ private slots:
                     2);
         QCOMPARE_LE(colourDifference(driver.colourAt("view.axial", {1, 0, 0}), Qt::white), 2);
 
-        driver.window().opener().open({reference("two.ome.tif")}, ui::documentFor("distance"), 0);
+        driver.window().opener().open({reference("two.ome.tif")}, documentFor("distance"), 0);
         driver.settle();
         driver.type("smooth.sigma.field", "0");
         driver.type("threshold.level.field", "11199");
@@ -142,7 +143,7 @@ private slots:
             return ui::ViewGrid::pixelOf(axial, {x, y, 24}).toPoint();
         };
         const auto length = [&] {
-            return driver.session().document().item().rulers.at(0).lengthIn(glowAt({}).geometry);
+            return rulersOf(driver.session().document().item()).at(0).lengthIn(glowAt({}).geometry);
         };
         const QImage plain = driver.onScreen(axial);
         const Vec3 crosshair = driver.views().crosshair();

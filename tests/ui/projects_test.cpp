@@ -1,6 +1,6 @@
 #include "tests/support/driver.h"
-#include "ui/loading.h"
-#include "ui/preferences.h"
+#include "ui/shell/loading.h"
+#include "ui/shell/preferences.h"
 
 #include <QDir>
 #include <QLineEdit>
@@ -10,6 +10,7 @@
 #include <QSignalSpy>
 #include <QTreeWidget>
 
+#include "engine/objects/rulers.h"
 #include <csignal>
 
 using namespace voxcaliper;
@@ -193,10 +194,12 @@ private slots:
     void aSlowOpeningWaitsForDialogsAndAsksAboutNewWork() {
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
-        ui::openSources(driver.session(), {Source::ofFile(referencePath("files/grey.png"))});
+        ui::openSources(driver.session(), {fileSource(referencePath("files/grey.png"))});
         const auto draw = [&] {
             driver.session().edit("", [](Document& document) {
-                document.changeItem([](Item& item) { item.rulers.emplace_back(); });
+                document.changeItem([](Item& item) {
+                    setRulers(item, std::vector<Ruler>(rulersOf(item).size() + 1));
+                });
             });
         };
         draw();
@@ -215,7 +218,7 @@ private slots:
         draw();
         Driver::whenAskedToDecide("Cancel");
         driver.settle();
-        QCOMPARE(driver.session().document().item().rulers.size(), 2U);
+        QCOMPARE(rulersOf(driver.session().document().item()).size(), 2U);
     }
 
     void savingTakesTypedTextKeepsCamerasAndSparesAChangedFile() {

@@ -13,7 +13,7 @@ class QuestionsTest : public DeviceSuite {
     Q_OBJECT
 
     static void openAs(Driver& driver, const QStringList& paths, const char* task) {
-        driver.window().opener().open(paths, ui::documentFor(task));
+        driver.window().opener().open(paths, documentFor(task));
         driver.settle();
     }
 

@@ -189,7 +189,7 @@ private slots:
     void saysWhatIsMissing() {
         Reviewer driver(device());
         driver.window().opener().open({driver.write("a.png", blank({.size = {9, 9, 1}}))},
-                                      ui::documentFor("detections"));
+                                      documentFor("detections"));
         driver.settle();
         VERIFY_CONTAINS(driver.window().banner().text(), "No detections are open");
         QString asked;

@@ -1,7 +1,8 @@
 #include "engine/study/inputs.h"
 #include "tests/support/driver.h"
-#include "ui/presets.h"
+#include "ui/shell/presets.h"
 
+#include "engine/annotations/annotation.h"
 #include <QAbstractButton>
 #include <QAction>
 #include <QInputDialog>
@@ -23,7 +24,7 @@ class StudiesTest : public DeviceSuite {
             driver.write(QString("dish%1.nrrd").arg(i),
                          imageOf(grid, asBytes(paintDiscs(grid, discs))));
         }
-        Document steps = ui::documentFor("circles");
+        Document steps = documentFor("circles");
         steps.pipeline.set("circles.min-radius=8");
         steps.pipeline.set("circles.max-radius=16");
         driver.window().opener().open({driver.pathOf("dish0.nrrd")}, steps);
@@ -141,7 +142,7 @@ private slots:
             grid.spacingIsKnown = {grid.isCalibrated(), grid.isCalibrated(), false};
             return driver.write(QString::fromStdString(unit + ".nrrd"), imageOf(grid, values));
         };
-        driver.window().opener().open({write("mm", 0.05)}, ui::documentFor("circles"));
+        driver.window().opener().open({write("mm", 0.05)}, documentFor("circles"));
         driver.settle();
         driver.type("circles.min-radius.field", "0.4");
         driver.type("circles.max-radius.field", "0.8");
@@ -167,17 +168,17 @@ private slots:
         Driver driver(device());
         openAmong(driver, 2);
         driver.session().edit("", [](Document& document) {
-            document.classes.categories = {{.id = "5", .name = "colony"}};
+            document.attached.change<Classes>().categories = {{.id = "5", .name = "colony"}};
             document.changeItem([](Item& item) {
-                item.labelling.size = {200, 60, 1};
-                item.labelling.objects = {{.category = "5"}};
+                item.attached.change<Labelling>().size = {200, 60, 1};
+                item.attached.change<Labelling>().objects = {{.category = "5"}};
             });
         });
         driver.press(Qt::Key_B, Qt::ControlModifier);
         QCOMPARE(runToItsEnd(driver), "Finished 2 of 2.");
         driver.session().edit("", [&](Document& document) {
-            document = ui::documentFor("circles");
-            document.items = Items({{{Source::ofFile(driver.pathOf("dish1.nrrd").toStdString())}}});
+            document = documentFor("circles");
+            document.items = Items({{{fileSource(driver.pathOf("dish1.nrrd").toStdString())}}});
         });
         auto* table = driver.find<QTableView>("study.table");
         table->setCurrentIndex(table->model()->index(0, 0));
@@ -195,10 +196,10 @@ private slots:
                  {{"/a/p1/tumour.nii", "/a/p1/zone.nii"}, {"*/tumour.nii", "*/zone.nii"}},
                  {{"/a/tumours/p1.nii.gz", "/a/zones/p1.nii.gz"},
                   {"tumours/*.gz", "zones/*.gz"}}}) {
-            Document document = ui::documentFor("margin");
+            Document document = documentFor("margin");
             Item item;
-            item.addSource(Source::ofFile(paths[0]));
-            item.addSource(Source::ofFile(paths[1]));
+            item.addSource(fileSource(paths[0]));
+            item.addSource(fileSource(paths[1]));
             document.items = Items({item});
             document.pipeline.connect("zone", "labels", "image2");
             QCOMPARE(guessPatterns(document), patterns);

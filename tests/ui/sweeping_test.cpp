@@ -17,7 +17,7 @@ class Tuner : public Measurer {
 public:
     using Measurer::Measurer;
 
-    const ui::Sweeper& sweeper() { return window().tunePanel().sweeper(); }
+    const ui::Sweeper& sweeper() { return window().findChild<ui::TunePanel*>()->sweeper(); }
     const Sweep& finishedSweep() {
         settle();
         if (!QTest::qWaitFor([&] { return sweeper().state() != SweepState::Running; }, 120'000) ||

@@ -128,7 +128,7 @@ private slots:
         const QString automatic = driver.text("smooth.sigma.field");
         for (const char* bad : {"-1", "wide"}) {
             driver.type("smooth.sigma.field", bad);
-            VERIFY_CONTAINS(driver.window().banner().text(), "Sigma must be a number");
+            VERIFY_CONTAINS(driver.window().banner().text(), "Smoothing must be a number");
             QCOMPARE(driver.text("smooth.sigma.field"), automatic);
         }
         QLocale::setDefault(QLocale::German);

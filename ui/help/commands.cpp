@@ -1,8 +1,8 @@
 #include "ui/help/commands.h"
 
-#include "ui/main_window.h"
-#include "ui/session.h"
-#include "ui/widgets.h"
+#include "ui/session/session.h"
+#include "ui/widgets/widgets.h"
+#include <QMainWindow>
 
 #include <QApplication>
 #include <QBoxLayout>
@@ -42,7 +42,7 @@ public:
         setWindowTitle(title);
         resize(600, 480);
         field_->setObjectName("keys.search");
-        field_->setPlaceholderText(MainWindow::tr("Type to search"));
+        field_->setPlaceholderText(QObject::tr("Type to search"));
         field_->setAccessibleName(title);
         list_->setObjectName("keys.list");
         list_->setColumnCount(2);
@@ -105,10 +105,10 @@ QString MenuEntry::keys() const {
     for (const QKeySequence& keys : action->shortcuts()) {
         all << keys.toString(QKeySequence::NativeText);
     }
-    return all.join(MainWindow::tr(" or "));
+    return all.join(QObject::tr(" or "));
 }
 
-QList<MenuEntry> menuEntriesOf(const MainWindow& window) {
+QList<MenuEntry> menuEntriesOf(const QMainWindow& window) {
     QList<MenuEntry> entries;
     for (const QAction* title : window.menuBar()->actions()) {
         collect(*title->menu(), shownText(*title), entries);
@@ -119,7 +119,7 @@ QList<MenuEntry> menuEntriesOf(const MainWindow& window) {
     return entries;
 }
 
-void askForCommand(MainWindow& window) {
+void askForCommand(QMainWindow& window) {
     submitTypedText(window);
     QList<MenuEntry> entries = menuEntriesOf(window);
     entries.removeIf([](const MenuEntry& entry) { return !entry.action->isEnabled(); });
@@ -127,15 +127,15 @@ void askForCommand(MainWindow& window) {
     for (const MenuEntry& entry : std::as_const(entries)) {
         rows << QStringList{entry.path, entry.keys()};
     }
-    const int chosen = KeyList(&window, MainWindow::tr("Commands"), rows).choose();
+    const int chosen = KeyList(&window, QObject::tr("Commands"), rows).choose();
     if (QAction* action = entries.value(chosen).action) {
         action->trigger();
     }
 }
 
-void showShortcuts(MainWindow& window) {
+void showShortcuts(QMainWindow& window) {
     const auto row = [](const char* effect, const char* gesture) {
-        return QStringList{MainWindow::tr(effect), MainWindow::tr(gesture)};
+        return QStringList{QObject::tr(effect), QObject::tr(gesture)};
     };
     QList<QStringList> rows{row("Step through slices, or zoom a 2D image", "Wheel, Up or Down"),
                             row("Zoom", "Right-drag, Ctrl+wheel, + or -"),
@@ -151,7 +151,7 @@ void showShortcuts(MainWindow& window) {
             rows << QStringList{entry.path, entry.keys()};
         }
     }
-    KeyList(&window, MainWindow::tr("Mouse and keys"), rows).exec();
+    KeyList(&window, QObject::tr("Mouse and keys"), rows).exec();
 }
 
 } // namespace voxcaliper::ui

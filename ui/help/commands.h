@@ -4,10 +4,9 @@
 #include <QPointer>
 
 class QAction;
+class QMainWindow;
 
 namespace voxcaliper::ui {
-
-class MainWindow;
 
 struct MenuEntry {
     /// With the menus above it: "File: Export table: Numbers".
@@ -18,11 +17,11 @@ struct MenuEntry {
 };
 
 /// Of the menu bar and of Add step, enabled or not.
-QList<MenuEntry> menuEntriesOf(const MainWindow& window);
+QList<MenuEntry> menuEntriesOf(const QMainWindow& window);
 
 /// Finds a command by some letters of its words, and runs it.
-void askForCommand(MainWindow& window);
+void askForCommand(QMainWindow& window);
 
-void showShortcuts(MainWindow& window);
+void showShortcuts(QMainWindow& window);
 
 } // namespace voxcaliper::ui

@@ -1,11 +1,9 @@
 #pragma once
 
-class QToolBar;
-
 namespace voxcaliper::ui {
 
-class MainWindow;
+struct Workbench;
 
-void addHelpMenu(MainWindow& window, QToolBar& toolBar);
+void addHelpMenu(Workbench& bench);
 
 } // namespace voxcaliper::ui

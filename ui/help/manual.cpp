@@ -1,6 +1,6 @@
 #include "ui/help/manual.h"
 
-#include "ui/widgets.h"
+#include "ui/widgets/widgets.h"
 
 #include <QBoxLayout>
 #include <QDialog>

@@ -1,16 +1,17 @@
 #include "ui/study/study_dialog.h"
 
-#include "engine/json.h"
-#include "engine/off_thread.h"
-#include "engine/source_units.h"
+#include "engine/data/timing.h"
+#include "engine/graph/off_thread.h"
+#include "engine/graph/typed_lengths.h"
+#include "engine/io/json.h"
 #include "engine/study/summary.h"
-#include "engine/timing.h"
 #include "kernels/runtime/error.h"
-#include "ui/dialogs.h"
-#include "ui/session.h"
+#include "ui/session/session.h"
 #include "ui/study/study_form.h"
-#include "ui/widgets.h"
+#include "ui/widgets/dialogs.h"
+#include "ui/widgets/widgets.h"
 
+#include "engine/annotations/annotation.h"
 #include <QBoxLayout>
 #include <QDesktopServices>
 #include <QLabel>
@@ -198,11 +199,13 @@ void StudyDialog::openInput(const StudyTable::Row& row) {
         item.sources[i].options.seriesId = row.record.sources[i].seriesId;
         item.sources[i].calibration = row.record.sources[i].calibration;
     }
+    item.grid = row.record.sources.front().grid;
     if (!session_.document().isEmpty() &&
-        std::ranges::any_of(item.labelling.objects, [&](const Annotation& object) {
-            const Category* now = session_.document().classes.find(object.category);
+        std::ranges::any_of(item.attached.get<Labelling>().objects, [&](const Annotation& object) {
+            const Category* now = session_.document().attached.get<Classes>().find(object.category);
             return now == nullptr ||
-                   now->name != run_->study.document.classes.find(object.category)->name;
+                   now->name !=
+                       run_->study.document.attached.get<Classes>().find(object.category)->name;
         })) {
         status_->setText(tr("Its objects have the classes of another project; open that one, or "
                             "run the study again."));

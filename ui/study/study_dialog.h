@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/scheduler.h"
+#include "engine/graph/scheduler.h"
 #include "ui/study/study_table.h"
 
 #include <QDialog>

@@ -1,8 +1,8 @@
 #include "ui/study/study_form.h"
 
-#include "ui/file_dialogs.h"
-#include "ui/session.h"
-#include "ui/widgets.h"
+#include "ui/session/session.h"
+#include "ui/widgets/file_dialogs.h"
+#include "ui/widgets/widgets.h"
 
 #include <QDir>
 #include <QGridLayout>
@@ -119,7 +119,7 @@ void StudyForm::showEvent(QShowEvent* /*event*/) {
     }
     inputs_->setPlainText(QString::fromStdString(above));
     if (folder_->text().isEmpty()) {
-        folder_->setText(QString::fromStdString(above / (document.task + " study")));
+        folder_->setText(QString::fromStdString(above / (taskOf(document) + " study")));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "ui/study/study_table.h"
 
-#include "ui/widgets.h"
+#include "ui/widgets/widgets.h"
 
 #include <QCache>
 #include <QHeaderView>

@@ -1,7 +1,7 @@
 #include "ui/tuning/axis_chooser.h"
 
-#include "ui/session.h"
-#include "ui/widgets.h"
+#include "ui/session/session.h"
+#include "ui/widgets/widgets.h"
 
 #include <QComboBox>
 #include <QGridLayout>

@@ -1,8 +1,8 @@
 #include "ui/tuning/sweep_plot.h"
 
-#include "engine/colour_maps.h"
-#include "ui/plot_frame.h"
-#include "ui/widgets.h"
+#include "engine/display/colour_maps.h"
+#include "ui/widgets/plot_frame.h"
+#include "ui/widgets/widgets.h"
 
 #include <QMouseEvent>
 #include <QPainter>

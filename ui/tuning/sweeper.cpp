@@ -2,7 +2,7 @@
 
 #include "engine/tuning/examples.h"
 #include "kernels/runtime/error.h"
-#include "ui/session.h"
+#include "ui/session/session.h"
 
 #include <QPointer>
 
@@ -37,8 +37,8 @@ Document Sweeper::basis() const {
             document.pipeline.set(range.step(), range.key(), std::nullopt);
         }
     }
-    if (!document.isEmpty() && document.pipeline.readsNoImage() &&
-        examplesOf(document.item(), {}).marks.empty()) {
+    if (!document.isEmpty() && !document.pipeline.steps().empty() &&
+        !document.pipeline.readsSources() && examplesOf(document.item(), {}).marks.empty()) {
         document.items = {};
         document.currentItem = 0;
     }

@@ -1,15 +1,17 @@
 #include "ui/tuning/tune_panel.h"
 
-#include "engine/off_thread.h"
+#include "engine/graph/off_thread.h"
 #include "engine/tuning/examples.h"
 #include "kernels/runtime/error.h"
-#include "ui/file_dialogs.h"
-#include "ui/session.h"
+#include "ui/session/session.h"
 #include "ui/tuning/axis_chooser.h"
 #include "ui/tuning/sweep_plot.h"
 #include "ui/tuning/sweeper.h"
-#include "ui/widgets.h"
+#include "ui/widgets/file_dialogs.h"
+#include "ui/widgets/widgets.h"
 
+#include "engine/detections/review.h"
+#include "engine/io/csv.h"
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
@@ -177,7 +179,7 @@ void TunePanel::takeDocument() {
         return;
     }
     const Document& document = preview->document;
-    if (std::exchange(task_, document.task) != task_) {
+    if (std::exchange(task_, taskOf(document)) != task_) {
         wanted_.clear();
         std::ranges::for_each(axes_, &AxisChooser::forgetChoice);
     }
@@ -189,8 +191,9 @@ void TunePanel::takeDocument() {
     axes_[1]->offer(choices, usual[1]);
 
     const Examples marked = examplesOf(document.item(), preview->layers.front().image.geometry);
-    examples_->setVisible(!document.pipeline.lastOutput(Kind::Objects).empty() ||
-                          (preview->review && !preview->review->evaluation));
+    const auto review = heldIn<Review>(preview->outputOf(reviewIn(document.pipeline)));
+    examples_->setVisible(!document.pipeline.lastOutput(Kind::Shapes).empty() ||
+                          (review && !review->evaluation));
     examplesHelp_->setText(
         marked.marks.empty() ? tr("Mark some true objects, to find the settings that agree.")
         : marked.region ? tr("Marked in the region: %1. Any other object there is a false alarm.")

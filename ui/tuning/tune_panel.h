@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/value.h"
+#include "engine/data/value.h"
 
 #include <QFrame>
 

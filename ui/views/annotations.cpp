@@ -1,7 +1,7 @@
 #include "ui/views/annotations.h"
 
-#include "engine/colour_maps.h"
-#include "ui/widgets.h"
+#include "engine/display/colour_maps.h"
+#include "ui/widgets/widgets.h"
 
 #include <QPainter>
 
@@ -64,21 +64,6 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
               formatQuantity(span, unit));
 }
 
-void paintRuler(QPainter& painter, const QLineF& line, const QString& length) {
-    const QLineF normal = line.normalVector().unitVector();
-    const QPointF side = line.isNull() ? QPointF(0, -1) : normal.p2() - normal.p1();
-    for (const auto& [colour, width] : {std::pair{backing, 3.5}, {QColor(255, 214, 90), 1.5}}) {
-        painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::RoundCap));
-        painter.drawLine(line);
-        for (const QPointF& end : {line.p1(), line.p2()}) {
-            painter.drawLine(end - 5 * side, end + 5 * side);
-        }
-    }
-    const QPointF up = side.y() > 0 ? -side : side;
-    paintText(painter, {line.center() + QPointF(34 * up.x(), 14 * up.y()), QSizeF(0, 0)},
-              Qt::AlignCenter, length);
-}
-
 void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre,
                     const QColor& vertical, const QColor& horizontal) {
     constexpr double gap = 7;
@@ -118,10 +103,8 @@ void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& lay
               formatQuantity(layer.window.high, layer.valueUnit, 3));
 }
 
-void paintKey(QPainter& painter, const QRectF& area, const Scene& scene) {
+void paintKey(QPainter& painter, const Scene& scene) {
     constexpr std::size_t mostSegments = 4;
-    painter.save();
-    painter.translate(area.topLeft());
     for (const SceneLayer& layer : scene.layers) {
         if (scene.isDrawn(layer) && layer.segmentation &&
             layer.segmentation->segments.size() <= mostSegments) {
@@ -131,7 +114,6 @@ void paintKey(QPainter& painter, const QRectF& area, const Scene& scene) {
             }
         }
     }
-    painter.restore();
 }
 
 void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, const Vec3& right,

@@ -4,7 +4,6 @@
 
 #include <QColor>
 
-class QLineF;
 class QPainter;
 class QPointF;
 class QRectF;
@@ -20,12 +19,12 @@ void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, co
 void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& axes);
 void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
                    const std::string& unit);
-void paintRuler(QPainter& painter, const QLineF& line, const QString& length);
+
 void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre,
                     const QColor& vertical, const QColor& horizontal);
 void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& layer);
-/// Names the colours of the layers that have a few segments.
-void paintKey(QPainter& painter, const QRectF& area, const Scene& scene);
+/// Names the colours of the layers that have a few segments. It moves the painter down as it goes.
+void paintKey(QPainter& painter, const Scene& scene);
 /// The image's three directions as seen by a camera with these axes.
 void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, const Vec3& right,
                 const Vec3& up);

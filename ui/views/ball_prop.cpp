@@ -1,6 +1,6 @@
 #include "ui/views/ball_prop.h"
 
-#include "ui/widgets.h"
+#include "ui/widgets/widgets.h"
 
 #include <vtkCamera.h>
 #include <vtkMatrix4x4.h>
@@ -40,20 +40,25 @@ std::array<float, 16> columnsOf(const vtkMatrix4x4& matrix, const Vec3& origin =
 vtkStandardNewMacro(BallProp);
 
 // Positions are relative to the image's centre, so that float32 keeps its precision.
-void BallProp::upload() {
-    uploaded_ = settings_->subject->objects;
-    const Geometry& grid = uploaded_->grid;
-    const Vec3 middle = grid.centre();
+void BallProp::upload(const std::vector<ShapesPtr>& sets) {
+    const Geometry& main = settings_->subject->grid;
+    uploaded_ = sets;
+    middle_ = main.centre();
+    groups_.clear();
     std::vector<std::array<float, 4>> texels;
-    for (const std::vector<Ball>* balls : {&uploaded_->balls, &uploaded_->leftOut}) {
-        for (const Ball& ball : *balls) {
-            const auto [x, y, z] = grid.positionOf(ball.centre) - middle;
+    for (const ShapesPtr& balls : sets) {
+        const double scale = unitRatio(balls->grid, main);
+        const std::size_t start = texels.size();
+        for (std::size_t row = 0; row < balls->size(); ++row) {
+            const auto [x, y, z] = balls->grid.positionOf(balls->centres[row]) * scale - middle_;
             texels.push_back({static_cast<float>(x), static_cast<float>(y), static_cast<float>(z),
-                              static_cast<float>(ball.radius)});
+                              static_cast<float>(balls->radii[row] * scale)});
+            if (row == 0 || groups_.back().look != &balls->look(row)) {
+                groups_.push_back({balls.get(), &balls->look(row), start, row});
+            }
+            groups_.back().end = row + 1;
         }
     }
-    detectedEnd_ = static_cast<int>(std::ranges::find_if(uploaded_->balls, &Ball::isManual) -
-                                    uploaded_->balls.begin());
     glBindBuffer(GL_TEXTURE_BUFFER, buffer_);
     glBufferData(GL_TEXTURE_BUFFER, std::ssize(texels) * Index{sizeof(texels[0])}, texels.data(),
                  GL_DYNAMIC_DRAW);
@@ -61,7 +66,7 @@ void BallProp::upload() {
 
 void BallProp::aim(vtkRenderer& renderer) const {
     vtkCamera& camera = *renderer.GetActiveCamera();
-    const Vec3 middle = uploaded_->grid.centre();
+    const Vec3& middle = middle_;
     const auto set = [&](const char* name, double value) {
         program_->SetUniformf(name, static_cast<float>(value));
     };
@@ -87,30 +92,36 @@ void BallProp::aim(vtkRenderer& renderer) const {
 
 void BallProp::drawGroups() const {
     const Subject& subject = *settings_->subject;
-    const auto draw = [&](std::size_t begin, std::size_t end, std::array<float, 4> colour) {
-        colour[3] *= static_cast<float>(subject.objectOpacity);
-        program_->SetUniform4f("colour", colour.data());
+    const bool isSolid = settings_->shot->isRayCast;
+    const auto draw = [&](std::size_t begin, std::size_t end, const Rgb& colour, double opacity) {
+        std::array<float, 4> rgba{0, 0, 0, static_cast<float>(opacity)};
+        std::ranges::copy(colour, rgba.begin());
+        program_->SetUniform4f("colour", rgba.data());
         glDrawArrays(GL_TRIANGLES, 6 * static_cast<int>(begin), 6 * static_cast<int>(end - begin));
     };
-    const std::size_t counted = uploaded_->balls.size();
-    if (!settings_->shot->isRayCast && subject.showsAids) {
-        draw(counted, counted + uploaded_->leftOut.size(), {0.75F, 0.78F, 0.82F, 0.55F});
-    }
-    const auto opaque = [](const Rgb& colour) {
-        std::array<float, 4> rgba{0, 0, 0, 1};
-        std::ranges::copy(colour, rgba.begin());
-        return rgba;
-    };
-    draw(0, detectedEnd_, opaque(detectedRingColour));
-    draw(detectedEnd_, counted, opaque(manualRingColour));
-    if (settings_->shot->isRayCast && subject.selected && subject.showsAids) {
-        draw(*subject.selected, *subject.selected + 1, {0.4F, 1, 0.4F, 1});
+    for (const Group& group : groups_) {
+        const SceneShapes& shown = *std::ranges::find(
+            subject.shapes, group.shapes, [](const SceneShapes& own) { return own.shapes.get(); });
+        if (!group.look->isAid || (subject.showsAids && !isSolid)) {
+            draw(group.start + group.begin, group.start + group.end, group.look->colour,
+                 group.look->opacity * shown.opacity);
+        }
+        if (const std::size_t row = shown.selected.value_or(group.end);
+            isSolid && subject.showsAids && row >= group.begin && row < group.end) {
+            draw(group.start + row, group.start + row + 1, {0.4, 1, 0.4}, shown.opacity);
+        }
     }
 }
 
 int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
-    if (!settings_->subject->objects || settings_->subject->objects->measured) {
-        uploaded_.reset();
+    std::vector<ShapesPtr> sets;
+    for (const SceneShapes& each : settings_->subject->shapes) {
+        if (each.shapes->form == Shapes::Form::Balls) {
+            sets.push_back(each.shapes);
+        }
+    }
+    if (sets.empty()) {
+        uploaded_.clear();
         return 0;
     }
     vtkRenderer& renderer = *vtkRenderer::SafeDownCast(viewport);
@@ -133,8 +144,8 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         glGenTextures(1, &texture_);
     }
     window.GetShaderCache()->ReadyShaderProgram(program_);
-    if (uploaded_ != settings_->subject->objects) {
-        upload();
+    if (uploaded_ != sets) {
+        upload(sets);
     }
     aim(renderer);
     vtkOpenGLState* state = window.GetState();
@@ -163,7 +174,7 @@ void BallProp::ReleaseGraphicsResources(vtkWindow* /*window*/) {
         glDeleteVertexArrays(1, &vertexArray_);
         glDeleteBuffers(1, &buffer_);
         glDeleteTextures(1, &texture_);
-        uploaded_.reset();
+        uploaded_.clear();
     }
 }
 

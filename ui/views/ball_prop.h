@@ -4,7 +4,7 @@
 
 namespace voxcaliper::ui {
 
-/// Draws a subject's objects, with one call for each colour: as rings where the camera's focal
+/// Draws a subject's balls, with one call for each colour: as rings where the camera's focal
 /// plane cuts them, or as solid spheres where the layers are ray cast.
 class BallProp : public vtkProp {
 public:
@@ -22,7 +22,7 @@ protected:
     ~BallProp() override = default;
 
 private:
-    void upload();
+    void upload(const std::vector<ShapesPtr>& sets);
     void aim(vtkRenderer& renderer) const;
     void drawGroups() const;
 
@@ -31,9 +31,19 @@ private:
     unsigned vertexArray_ = 0;
     unsigned buffer_ = 0;
     unsigned texture_ = 0;
-    ObjectsPtr uploaded_;
-    /// In the buffer, the counted objects in their order and then those that are left out.
-    int detectedEnd_ = 0;
+    /// The balls of one look that follow each other in the buffer.
+    struct Group {
+        const Shapes* shapes;
+        const Look* look;
+        /// Of its shapes' first ball in the buffer, and its own rows among them.
+        std::size_t start;
+        std::size_t begin;
+        std::size_t end;
+    };
+
+    std::vector<ShapesPtr> uploaded_;
+    Vec3 middle_{};
+    std::vector<Group> groups_;
 };
 
 } // namespace voxcaliper::ui

@@ -1,8 +1,8 @@
 #include "ui/views/layer_prop.h"
 
 #include "ui/views/texture_store.h"
-#include "ui/volume_presets.h"
-#include "ui/widgets.h"
+#include "ui/views/volume_presets.h"
+#include "ui/widgets/widgets.h"
 
 #include <vtkCamera.h>
 #include <vtkMatrix4x4.h>
@@ -54,7 +54,7 @@ int kindOf(const SceneLayer& layer, bool isRayCast) {
     if (layer.content == Content::Distance) {
         return 3;
     }
-    if (layer.content == Content::Measure || layer.content == Content::Margin) {
+    if (layer.content == Content::Measure || layer.content == Content::Clearance) {
         return layer.content == Content::Measure ? 4 : 5;
     }
     return layer.content == Content::Colour && !isRayCast ? 1 : 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/patch.h"
+#include "engine/display/patch.h"
 
 #include <map>
 

@@ -51,4 +51,18 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
     return layers;
 }
 
+std::vector<SceneShapes> sceneShapes(const Preview& preview, const Document& document) {
+    std::vector<SceneShapes> all;
+    for (const Layer& layer : preview.layers) {
+        if (layer.shapes && layer.isShownIn(document)) {
+            const double opacity = layer.styleIn(document).opacity;
+            for (const ShapesPtr& companion : layer.shapes->companions) {
+                all.push_back({companion, opacity});
+            }
+            all.push_back({layer.shapes, opacity});
+        }
+    }
+    return all;
+}
+
 } // namespace voxcaliper::ui

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "engine/annotations/strokes.h"
-#include "engine/cameras.h"
-#include "engine/planes.h"
-#include "engine/preview.h"
-#include "engine/tuning/examples.h"
+#include "engine/display/cameras.h"
+#include "engine/display/planes.h"
+#include "engine/display/preview.h"
+#include "ui/views/slice.h"
 
 namespace voxcaliper::ui {
-
-class SliceView;
 
 /// A visible layer as the views draw it.
 struct SceneLayer {
@@ -32,21 +29,11 @@ struct SceneLayer {
     std::vector<ChannelPtr> wholeChannels;
 };
 
-/// What labelling draws over the picture.
-struct Painting {
-    Shape selected;
-    Shape selectedVoxels;
-    bool showsVertices = false;
-    /// The gesture's view and slice, and what it has covered or outlined so far.
-    const SliceView* view = nullptr;
-    Section section{};
-    Shape stroke;
-    Polygon draft;
-    bool erases = false;
-    Rgb colour{};
-    /// 0 for no brush.
-    double brushRadius = 0;
-    std::pair<const SliceView*, Vec3> pointer;
+/// A visible layer's shapes, or their companions.
+struct SceneShapes {
+    ShapesPtr shapes;
+    double opacity = 1;
+    std::optional<std::size_t> selected;
 };
 
 /// What the views' pictures show; each frame has a copy. Positions are the main image's.
@@ -62,34 +49,16 @@ struct Subject {
     std::vector<SceneLayer> layers;
     /// The layers that the last frame had no texture for.
     std::vector<Ref> undrawn;
-    /// Null while none are on show.
-    ObjectsPtr objects;
-    double objectOpacity = 1;
-    std::optional<std::size_t> selected;
-    /// Whether to show the selection and the objects that are left out, as a figure does not.
+    /// Bottom first.
+    std::vector<SceneShapes> shapes;
+    /// Whether to show the selection and other aids, as a figure does not.
     bool showsAids = true;
 };
 
 /// That, and what is annotated over it.
 struct Scene : Subject {
-    /// What a gesture in one view has drawn so far: a ball, or else a line through positions.
-    struct Draft {
-        SliceView* view = nullptr;
-        std::optional<Ball> ball;
-        std::vector<Vec3> outline;
-    };
-
-    std::vector<Ruler> rulers;
-    Marks marks;
-    /// Null while none are on show.
-    DetectionSetPtr detections;
-    std::vector<ShownBox> boxes;
-    Examples examples;
-    Draft draft;
-    Painting painting;
-    /// What a tool asks for next, and the sources and outputs that it keeps out of the way.
-    std::string prompt;
-    std::vector<Ref> withheld;
+    /// Null while there is none.
+    const SliceUser* user = nullptr;
     Vec3 crosshair{};
     bool showsCrosshair = true;
 
@@ -100,5 +69,6 @@ struct Scene : Subject {
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
                                     bool showsOverlays, const std::vector<Ref>& withheld);
+std::vector<SceneShapes> sceneShapes(const Preview& preview, const Document& document);
 
 } // namespace voxcaliper::ui

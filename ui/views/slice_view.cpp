@@ -1,15 +1,12 @@
 #include "ui/views/slice_view.h"
 
 #include "ui/views/annotations.h"
-#include "ui/views/box_marks.h"
-#include "ui/views/example_tool.h"
-#include "ui/views/object_marks.h"
-#include "ui/views/paint_marks.h"
-#include "ui/widgets.h"
+#include "ui/widgets/widgets.h"
 
 #include <QMouseEvent>
 #include <QPainter>
 
+#include "ui/views/shape_painter.h"
 #include <vtkCamera.h>
 
 namespace voxcaliper::ui {
@@ -28,12 +25,6 @@ void SliceView::setFraming(const Cameras::Slice& framing) {
     invalidate();
 }
 
-bool SliceView::shows(const Ruler& ruler) const {
-    const int axis = axes().sliceAxis;
-    const double slice = scene().grid.indexOf(scene().crosshair).at(axis);
-    return std::abs(ruler.from.at(axis) - slice) < 0.5 && std::abs(ruler.to.at(axis) - slice) < 0.5;
-}
-
 double SliceView::unitsPerPixel() const {
     constexpr double filledShare = 0.94;
     const std::array<Vec3, 8> corners = scene().grid.corners();
@@ -49,15 +40,51 @@ Vec3 SliceView::centre() const {
     return middle + normal * dot(scene().crosshair - middle, normal);
 }
 
-Vec3 SliceView::positionAt(const QPointF& pixel) const {
-    const QPointF fromCentre = (pixel - QRectF(rect()).center()) * unitsPerPixel();
-    return centre() + axes().right * fromCentre.x() - axes().up * fromCentre.y();
+Slice SliceView::slice() const {
+    return {this, scene().grid, axes(), centre(), QRectF(rect()).center(), unitsPerPixel(), rect()};
 }
 
-QPointF SliceView::pixelOf(const Vec3& position) const {
-    const Vec3 fromCentre = (position - centre()) * (1 / unitsPerPixel());
-    return QRectF(rect()).center() +
-           QPointF(dot(fromCentre, axes().right), -dot(fromCentre, axes().up));
+std::optional<Pointer> SliceView::pointerOf(const QEvent& event) const {
+    using enum Pointer::Phase;
+    if (event.type() == QEvent::Leave) {
+        return Pointer{.phase = Leave, .plane = slice()};
+    }
+    const auto* mouse = dynamic_cast<const QMouseEvent*>(&event);
+    if (mouse == nullptr) {
+        return std::nullopt;
+    }
+    const Pointer::Phase phase = event.type() == QEvent::MouseButtonPress      ? Press
+                                 : event.type() == QEvent::MouseButtonDblClick ? DoublePress
+                                 : event.type() == QEvent::MouseButtonRelease  ? Release
+                                                                               : Move;
+    if (phase != Move &&
+        (mouse->button() != Qt::LeftButton || (phase != Release && isPanKeyDown()))) {
+        return std::nullopt;
+    }
+    const Slice plane = slice();
+    return Pointer{phase,
+                   mouse->buttons().testFlag(Qt::LeftButton) && !isPanKeyDown(),
+                   mouse->modifiers(),
+                   mouse->position(),
+                   plane.positionAt(mouse->position()),
+                   plane.normal() * -1,
+                   plane};
+}
+
+// The picture has the balls and the labels already.
+void SliceView::paintShapesOver(QPainter& painter, const Slice& slice) const {
+    for (const auto& [shapes, opacity, selected] : scene().shapes) {
+        painter.save();
+        painter.setOpacity(opacity);
+        if (shapes->form != Shapes::Form::Balls && shapes->form != Shapes::Form::Labels &&
+            (scene().showsAids || !shapes->looks.front().isAid)) {
+            paintShapes(painter, slice, *shapes);
+        }
+        if (selected && scene().showsAids) {
+            paintSelected(painter, slice, *shapes, *selected);
+        }
+        painter.restore();
+    }
 }
 
 void SliceView::aim(Shot& /*shot*/) {
@@ -95,15 +122,15 @@ QImage SliceView::figure() {
         paintColourBar(painter, area, *layer);
     }
     painter.save();
-    paintKey(painter, area, scene());
-    paintBoxKey(painter, scene());
+    paintKey(painter, scene());
+    for (const SceneShapes& each : scene().shapes) {
+        paintLookKey(painter, *each.shapes);
+    }
     painter.restore();
     painter.translate(-imageFrame().topLeft());
-    paintBoxes(painter, imageFrame(), *this, scene());
-    paintMarks(painter, imageFrame(), *this, scene());
-    if (scene().objects) {
-        paintRegions(painter, *this, scene());
-    }
+    Slice whole = slice();
+    whole.area = imageFrame();
+    paintShapesOver(painter, whole);
     painter.end();
     setFraming(framing);
     return image;
@@ -118,16 +145,15 @@ void SliceView::reveal(const Vec3& position) {
 
 void SliceView::annotate(QPainter& painter) const {
     const Geometry& grid = scene().grid;
-    if (scene().objects) {
-        paintRegions(painter, *this, scene());
+    paintShapesOver(painter, slice());
+    painter.save();
+    for (std::size_t i = 0; i < scene().shapes.size() && !grid.isVolume(); ++i) {
+        paintLookKey(painter, *scene().shapes[i].shapes);
     }
-    paintBoxes(painter, rect(), *this, scene());
-    paintExamples(painter, *this, scene());
-    if (!grid.isVolume()) {
-        paintBoxKey(painter, scene());
+    painter.restore();
+    if (scene().user != nullptr) {
+        scene().user->paint(painter, slice());
     }
-    paintObjectAids(painter, *this, scene());
-    paintLabelling(painter, *this, scene());
     if (grid.isVolume()) {
         if (scene().showsCrosshair) {
             paintCrosshair(painter, rect(), pixelOf(scene().crosshair),
@@ -144,14 +170,6 @@ void SliceView::annotate(QPainter& painter) const {
     }
     if (grid.isAnatomical) {
         paintEdgeLetters(painter, rect(), axes());
-    }
-    paintMarks(painter, rect(), *this, scene());
-    for (const Ruler& ruler : scene().rulers) {
-        if (shows(ruler)) {
-            paintRuler(painter,
-                       {pixelOf(grid.positionOf(ruler.from)), pixelOf(grid.positionOf(ruler.to))},
-                       formatQuantity(ruler.lengthIn(grid), grid.unit));
-        }
     }
     paintScaleBar(painter, rect(), unitsPerPixel(), grid.unit);
     if (const SceneLayer* layer = scene().legendLayer()) {

@@ -16,17 +16,18 @@ public:
     const Cameras::Slice& framing() const { return framing_; }
     void setFraming(const Cameras::Slice& framing);
 
-    /// The whole slice with its regions, marks and bars, at its own resolution up to 4096 pixels.
+    /// The whole slice with its shapes and bars, at its own resolution up to 4096 pixels.
     QImage figure() override;
     /// Pans to the position if that is out of sight.
     void reveal(const Vec3& position);
 
     double unitsPerPixel() const;
     PlaneAxes axes() const { return axesOf(scene().grid, plane_); }
-    Vec3 positionAt(const QPointF& pixel) const;
-    QPointF pixelOf(const Vec3& position) const;
-    /// Whether the ruler lies in the slice on show.
-    bool shows(const Ruler& ruler) const;
+    Slice slice() const;
+    Vec3 positionAt(const QPointF& pixel) const { return slice().positionAt(pixel); }
+    QPointF pixelOf(const Vec3& position) const { return slice().pixelOf(position); }
+    /// Nothing for an event that is not of the left button or of a move, or that pans the view.
+    std::optional<Pointer> pointerOf(const QEvent& event) const;
 
 signals:
     void crosshairWanted(const voxcaliper::Vec3& position);
@@ -45,6 +46,7 @@ protected:
 
 private:
     Vec3 centre() const;
+    void paintShapesOver(QPainter& painter, const Slice& slice) const;
 
     Plane plane_;
     Cameras::Slice framing_;

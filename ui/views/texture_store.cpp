@@ -3,7 +3,7 @@
 #include "kernels/runtime/error.h"
 #include "ui/views/texture.h"
 #include "ui/views/texture_loader.h"
-#include "ui/volume_presets.h"
+#include "ui/views/volume_presets.h"
 
 #include <QOpenGLExtraFunctions>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/preview.h"
+#include "engine/display/preview.h"
 #include "ui/views/gl_thread.h"
 
 #include <atomic>

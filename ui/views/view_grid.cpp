@@ -1,19 +1,14 @@
 #include "ui/views/view_grid.h"
 
-#include "engine/grids.h"
-#include "engine/timing.h"
-#include "ui/object_selection.h"
-#include "ui/session.h"
+#include "engine/data/grids.h"
+#include "engine/data/timing.h"
+#include "ui/session/object_selection.h"
+#include "ui/session/session.h"
 #include "ui/views/canvas.h"
-#include "ui/views/example_tool.h"
-#include "ui/views/object_tool.h"
-#include "ui/views/paint_tool.h"
-#include "ui/views/place_tool.h"
-#include "ui/views/ruler_tool.h"
 #include "ui/views/slice_view.h"
 #include "ui/views/texture_store.h"
 #include "ui/views/volume_view.h"
-#include "ui/widgets.h"
+#include "ui/widgets/widgets.h"
 
 #include <QComboBox>
 #include <QCoreApplication>
@@ -22,6 +17,7 @@
 #include <QSlider>
 #include <QSurfaceFormat>
 
+#include <QKeyEvent>
 #include <QVTKRenderWindowAdapter.h>
 
 namespace voxcaliper::ui {
@@ -39,8 +35,7 @@ void ViewGrid::prepareOpenGl() {
     QSurfaceFormat::setDefaultFormat(format);
 }
 
-ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& labels,
-                   TextureStore& textures)
+ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& textures)
     : session_(session), selection_(selection), textures_(textures),
       volume_(new VolumeView(scene_, textures.isSoftware())) {
     auto* area = new QWidget;
@@ -53,6 +48,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& lab
         auto* view = slices_.at(static_cast<int>(plane)) = new SliceView(scene_, plane);
 
         adopt(view, name);
+        view->installEventFilter(this);
         connect(view, &SliceView::crosshairWanted, this, &ViewGrid::moveCrosshair);
         connect(view, &SliceView::hovered, this, [this](std::optional<Vec3> position) {
             hover_ = position;
@@ -63,11 +59,6 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& lab
     adopt(volume_, "3d");
     volume_->setAccessibleName(tr("3D"));
 
-    objectTool_ = new ObjectTool(session, selection, scene_, slices_, this);
-    placeTool_ = new PlaceTool(session, selection, scene_, slices_, this);
-    paintTool_ = new PaintTool(session, labels, scene_, slices_, this);
-    exampleTool_ = new ExampleTool(session, scene_, slices_, this);
-    rulerTool_ = new RulerTool(session, scene_, slices_, this);
     canvas_ = new Canvas(views_, scene_, textures);
     QWidget* holder = createWindowContainer(canvas_, area);
     holder->setAttribute(Qt::WA_TransparentForMouseEvents);
@@ -81,7 +72,6 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& lab
     column->addWidget(area, 1);
     column->addWidget(cutBar_);
 
-    connect(placeTool_, &PlaceTool::withheldChanged, this, &ViewGrid::takeStyles);
     connect(canvas_, &Canvas::presented, this, &ViewGrid::notePresented);
     connect(canvas_, &Canvas::warned, this, [this](const QString& notice) {
         emit session_.warned(notice);
@@ -104,11 +94,6 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, LabelState& lab
 
 // Each goes before what it uses.
 ViewGrid::~ViewGrid() {
-    delete rulerTool_;
-    delete exampleTool_;
-    delete paintTool_;
-    delete placeTool_;
-    delete objectTool_;
     delete canvas_;
     qDeleteAll(views_);
 }
@@ -164,11 +149,14 @@ void ViewGrid::takePreview() {
     if (preview && preview->layers.front().image.geometry != scene_.grid) {
         takeGrid(preview->layers.front().image.geometry);
     }
-    // A margin is read off its target's surface, so that starts out whole.
-    const bool hasMargin =
-        preview && !preview->document.pipeline.lastOutput(Kind::MarkList).empty();
-    if (std::exchange(hadMargin_, hasMargin) != hasMargin) {
-        cutPlane_->setCurrentIndex(hasMargin ? std::ssize(planes) : static_cast<int>(Plane::Axial));
+    // A clearance is read off its structure's surface, so that starts out whole.
+    const bool hasClearance =
+        preview && std::ranges::count(preview->layers, Content::Clearance,
+                                      [](const Layer& layer) { return layer.image.content; }) > 0;
+    if ((hasClearance || !preview || preview->error().empty()) &&
+        std::exchange(hadClearance_, hasClearance) != hasClearance) {
+        cutPlane_->setCurrentIndex(hasClearance ? std::ssize(planes)
+                                                : static_cast<int>(Plane::Axial));
     }
     if (isAnother && otherCameras_.contains(opening)) {
         takeCameras(otherCameras_.at(opening));
@@ -224,31 +212,23 @@ void ViewGrid::takeStyles() {
     scene_.preview = preview;
     scene_.preloaded = session_.preloaded();
     scene_.changedAt = session_.changedAt();
-    scene_.layers =
-        preview ? sceneLayers(*preview, session_.document(), showsOverlays_, scene_.withheld)
-                : std::vector<SceneLayer>();
-    const Layer* layer = preview && showsOverlays_ ? preview->objectLayer() : nullptr;
-    const bool isShown = layer != nullptr && layer->isShownIn(session_.document());
-    scene_.objects = isShown ? layer->objects : nullptr;
-    scene_.objectOpacity = isShown ? layer->styleIn(session_.document()).opacity : 1;
-    scene_.marks = preview && showsOverlays_ ? preview->marks : Marks();
-    const Review* review =
-        preview && showsOverlays_ && preview->review ? &*preview->review : nullptr;
-    scene_.detections = review ? review->selection->set : nullptr;
-    scene_.boxes = review ? preview->boxes : std::vector<ShownBox>();
+    scene_.layers = preview ? sceneLayers(*preview, session_.document(), showsOverlays_, withheld_)
+                            : std::vector<SceneLayer>();
+    scene_.shapes = preview && showsOverlays_ ? sceneShapes(*preview, session_.document())
+                                              : std::vector<SceneShapes>();
     takeSelection();
     std::ranges::for_each(views_, &View::invalidate);
 }
 
 void ViewGrid::takeSelection() {
-    scene_.selected = scene_.objects == selection_.objects() ? selection_.index() : std::nullopt;
-    const Measurements* measured = scene_.objects ? scene_.objects->measured.get() : nullptr;
+    const ShapesPtr& shapes = selection_.shapes();
+    const std::optional<std::size_t> row = shows(shapes) ? selection_.index() : std::nullopt;
+    for (SceneShapes& each : scene_.shapes) {
+        each.selected = each.shapes == shapes ? row : std::nullopt;
+    }
     for (SceneLayer& layer : scene_.layers) {
         const double label =
-            scene_.selected && measured != nullptr && measured->labels == layer.values
-                ? Objects::valueOf(scene_.objects->balls.at(*scene_.selected),
-                                   measured->columns.front())
-                : 0;
+            row && shapes->labels == layer.values ? std::fmax(shapes->labelOf(*row), 0) : 0;
         if (std::exchange(layer.selectedLabel, label) != label) {
             std::ranges::for_each(slices_, &View::invalidate);
         }
@@ -257,21 +237,56 @@ void ViewGrid::takeSelection() {
     volume_->invalidate();
 }
 
+void ViewGrid::setUser(SliceUser* user) {
+    scene_.user = user_ = user;
+}
+
+bool ViewGrid::eventFilter(QObject* watched, QEvent* event) {
+    const auto* view = qobject_cast<SliceView*>(watched);
+    if (view == nullptr || user_ == nullptr) {
+        return false;
+    }
+    if (const auto* key = dynamic_cast<QKeyEvent*>(event);
+        key && event->type() == QEvent::KeyPress) {
+        return user_->takeKey(key->key());
+    }
+    // Edits would go to another image than the one that the user sees.
+    const std::optional<Pointer> pointer =
+        session_.showsCurrentItem() ? view->pointerOf(*event) : std::nullopt;
+    return pointer && user_->takePointer(*pointer);
+}
+
+void ViewGrid::repaintSlices(const QWidget* view) {
+    for (SliceView* own : slices_) {
+        if (view == nullptr || view == own) {
+            own->invalidateAnnotations();
+        }
+    }
+}
+
+void ViewGrid::focusSlice(const QWidget* view) {
+    const auto* found = std::ranges::find_if(slices_, [&](const SliceView* own) {
+        return view != nullptr ? own == view : own->isVisible();
+    });
+    if (found != slices_.end()) {
+        (*found)->setFocus();
+    }
+}
+
+void ViewGrid::withhold(const std::vector<Ref>& refs) {
+    if (std::exchange(withheld_, refs) != refs) {
+        takeStyles();
+    }
+}
+
 void ViewGrid::revealSelection() {
-    if (const std::optional<Ball> ball = selection_.ball()) {
-        reveal(carriedOver(ball->centre, selection_.objects()->grid, scene_.grid));
+    if (const std::optional<std::size_t> row = selection_.index(); row && selection_.shapes()) {
+        reveal(selection_.shapes()->centres.at(*row), selection_.shapes()->grid);
     }
 }
 
-void ViewGrid::revealWorstPoint() {
-    const Marks marks = session_.preview() ? session_.preview()->marks : Marks();
-    if (const auto worst = std::ranges::find(marks, "worst", &Mark::key); worst != marks.end()) {
-        reveal(worst->from);
-    }
-}
-
-void ViewGrid::reveal(const Vec3& voxel) {
-    moveCrosshair(scene_.grid.positionOf(voxel));
+void ViewGrid::reveal(const Vec3& voxel, const Geometry& grid) {
+    moveCrosshair(scene_.grid.positionOf(carriedOver(voxel, grid, scene_.grid)));
     for (SliceView* view : slices_) {
         view->reveal(scene_.crosshair);
     }

@@ -11,13 +11,7 @@ class QSlider;
 namespace voxcaliper::ui {
 
 class Canvas;
-class ExampleTool;
-class LabelState;
 class ObjectSelection;
-class ObjectTool;
-class PaintTool;
-class PlaceTool;
-class RulerTool;
 class Session;
 class SliceView;
 class TextureStore;
@@ -33,8 +27,7 @@ public:
     /// Call before the QApplication is made.
     static void prepareOpenGl();
 
-    ViewGrid(Session& session, ObjectSelection& selection, LabelState& labels,
-             TextureStore& textures);
+    ViewGrid(Session& session, ObjectSelection& selection, TextureStore& textures);
     ~ViewGrid() override;
 
     void fit();
@@ -44,14 +37,25 @@ public:
     void showOverlays(bool areShown);
 
     TextureStore& textures() const { return textures_; }
-    RulerTool& rulerTool() const { return *rulerTool_; }
-    ObjectTool& objectTool() const { return *objectTool_; }
-    PlaceTool& placeTool() const { return *placeTool_; }
-    PaintTool& paintTool() const { return *paintTool_; }
-    ExampleTool& exampleTool() const { return *exampleTool_; }
-    /// Brings the selected object into every slice view.
+    /// The user must outlive the views, or be replaced.
+    void setUser(SliceUser* user);
+    /// Asks for what the user paints anew: in one view, or else in all.
+    void repaintSlices(const QWidget* view = nullptr);
+    /// Gives the keyboard to this slice view, or else to the first one that shows.
+    void focusSlice(const QWidget* view = nullptr);
+    /// Keeps these sources and outputs out of the views.
+    void withhold(const std::vector<Ref>& refs);
+
+    /// Brings a voxel of this grid into every slice view.
+    void reveal(const Vec3& voxel, const Geometry& grid);
     void revealSelection();
-    void revealWorstPoint();
+    /// Of the main image on show.
+    const Geometry& grid() const { return scene_.grid; }
+    bool shows(const ShapesPtr& shapes) const {
+        return std::ranges::count(scene_.shapes, shapes, &SceneShapes::shapes) > 0;
+    }
+
+    bool eventFilter(QObject* watched, QEvent* event) override;
 
     /// Nothing until the open image is on show.
     std::optional<Cameras> cameras() const;
@@ -95,7 +99,7 @@ private:
     void takeSelection();
     void takeGrid(const Geometry& grid);
     void moveCrosshair(const Vec3& position);
-    void reveal(const Vec3& voxel);
+
     void arrange();
 
     void notePresented(const Subject& subject);
@@ -112,11 +116,6 @@ private:
     QWidget* cutBar_ = nullptr;
     QComboBox* cutPlane_ = nullptr;
     QSlider* cutPosition_ = nullptr;
-    RulerTool* rulerTool_ = nullptr;
-    ObjectTool* objectTool_ = nullptr;
-    PlaceTool* placeTool_ = nullptr;
-    PaintTool* paintTool_ = nullptr;
-    ExampleTool* exampleTool_ = nullptr;
     std::uint64_t shownOpening_ = 0;
     /// By opening, for documents that are yet to be shown or that undo may bring back.
     std::map<std::uint64_t, Cameras> otherCameras_;
@@ -124,7 +123,9 @@ private:
     const QWidget* maximised_ = nullptr;
     std::optional<Vec3> hover_;
     bool showsOverlays_ = true;
-    bool hadMargin_ = false;
+    SliceUser* user_ = nullptr;
+    std::vector<Ref> withheld_;
+    bool hadClearance_ = false;
     std::weak_ptr<const Preview> seen_;
     /// The styles that the scene was made with.
     std::map<Ref, LayerStyle> styles_;

@@ -1,7 +1,7 @@
 #include "ui/views/volume_view.h"
 
 #include "ui/views/annotations.h"
-#include "ui/views/box_marks.h"
+#include "ui/views/shape_painter.h"
 
 #include <QGuiApplication>
 #include <QKeyEvent>
@@ -148,8 +148,16 @@ std::optional<QPointF> VolumeView::pixelOf(const Vec3& position) const {
 
 void VolumeView::annotate(QPainter& painter) const {
     const auto [right, up] = screenAxes();
-    paintWireBoxes(painter, scene(), std::bind_front(&VolumeView::pixelOf, this));
-    paintBoxKey(painter, scene());
+    for (const SceneShapes& each : scene().shapes) {
+        paintWires(painter, scene().grid, *each.shapes,
+                   std::bind_front(&VolumeView::pixelOf, this));
+    }
+    painter.save();
+    painter.translate(0, 22);
+    for (const SceneShapes& each : scene().shapes) {
+        paintLookKey(painter, *each.shapes);
+    }
+    painter.restore();
     paintTitle(painter, accessibleName(), QColor(110, 150, 235));
     paintTriad(painter, rect(), scene().grid, right, up);
     if (const SceneLayer* layer = scene().legendLayer()) {

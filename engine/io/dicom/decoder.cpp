@@ -1,7 +1,7 @@
 #include "engine/io/dicom/decoder.h"
 
 #include "engine/io/readers.h"
-#include "engine/sha256.h"
+#include "engine/io/sha256.h"
 #include "kernels/runtime/child_process.h"
 
 #include <malloc.h>

@@ -1,7 +1,7 @@
 #include "engine/io/dicom/drawn.h"
 
-#include "engine/grids.h"
-#include "engine/labels.h"
+#include "engine/data/grids.h"
+#include "engine/data/labels.h"
 #include "kernels/runtime/platform.h"
 
 #include <set>

@@ -1,5 +1,5 @@
+#include "engine/data/text.h"
 #include "engine/io/dicom/drawn.h"
-#include "engine/text.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
+#include "engine/data/text.h"
 #include "engine/io/dicom/series.h"
-#include "engine/sha256.h"
-#include "engine/text.h"
+#include "engine/io/sha256.h"
 #include "kernels/runtime/parallel.h"
 
 #include <fmt/format.h>

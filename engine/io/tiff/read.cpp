@@ -1,7 +1,7 @@
+#include "engine/io/json.h"
 #include "engine/io/kept_open.h"
 #include "engine/io/readers.h"
 #include "engine/io/tiff/file.h"
-#include "engine/json.h"
 #include "kernels/runtime/platform.h"
 
 #include <tiff.h>

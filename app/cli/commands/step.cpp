@@ -1,0 +1,147 @@
+#include "app/cli/steps.h"
+#include "engine/annotations/imports.h"
+#include "engine/catalog.h"
+#include "engine/data/grids.h"
+#include "engine/graph/tools.h"
+#include "engine/tasks/switching.h"
+
+namespace voxcaliper::cli {
+
+// An operation needs no more than its declaration to be a command.
+namespace step_command {
+namespace {
+
+struct Flags {
+    InputFlags input;
+    OtherFlags other;
+    std::array<MaskFlags, 2> masks;
+    StepFlags step;
+    /// For an operation on painted objects.
+    std::filesystem::path annotations;
+};
+
+/// What a port is fed of a file: a mask or objects that are made of it, or else itself.
+Ref feedFor(const Port& port, const Ref& role, const MaskFlags& mask, Pipeline& pipeline) {
+    if (port.kind == Kind::Mask) {
+        return mask.addStep(pipeline, role);
+    }
+    if (port.kind != Kind::Shapes) {
+        return role;
+    }
+    const std::string id = pipeline.add(operationNamed("measure"));
+    pipeline.connect(id, "labels", role);
+    pipeline.connect(id, "image", role);
+    return pipeline.step(id).mainOutput();
+}
+
+/// The places that the step points out, in voxels of the main image.
+void reportHighlights(Work& work, const Step& step, Report& report) {
+    const Geometry main = work.evaluator().allChannels(Ref(mainRole), 0).geometry;
+    for (const Port& port : step.operation->outputs) {
+        const Value output = work.evaluator().value(step.output(port), 0);
+        const auto* shapes = std::get_if<ShapesPtr>(&output);
+        if (shapes == nullptr || !(*shapes)->isHighlight || (*shapes)->paths.empty()) {
+            continue;
+        }
+        const auto rounded = [&](const Vec3& point) {
+            Vec3 voxel = carriedOver(point, (*shapes)->grid, main);
+            std::ranges::transform(voxel, voxel.begin(),
+                                   [](double at) { return std::round(at * 1e4) / 1e4 + 0.0; });
+            return voxel;
+        };
+        const std::vector<Vec3>& line = (*shapes)->paths.front().lines.at(0);
+        report.fields[port.key + "_from"] = rounded(line.front());
+        report.fields[port.key + "_to"] = rounded(line.back());
+    }
+}
+
+std::vector<std::string> importInto(Document& document, const std::filesystem::path& path,
+                                    const Call& call) {
+    Work work(call, document, Device());
+    const Imported imported = importAnnotations(work.evaluator(), {path}, work.cpu());
+    document.items = imported.items;
+    document.attached.change<Classes>() = imported.classes;
+    return imported.notices;
+}
+
+Report run(const Operation& operation, const Call& call, const Flags& flags) {
+    Document document = flags.input.document(call);
+    std::vector<Ref> roles{document.item().sources.back().role};
+    if (operation.inputs.size() > 1) {
+        roles.push_back(flags.other.addSource(document, call, flags.input.options.time));
+    }
+    const auto notices = flags.annotations.empty() ? std::vector<std::string>()
+                                                   : importInto(document, flags.annotations, call);
+    Pipeline& pipeline = document.pipeline;
+    Step step{.id = operation.id, .operation = &operation};
+    for (std::size_t i = 0; i < roles.size(); ++i) {
+        const Port& port = operation.inputs[i];
+        step.inputs[port.key] = feedFor(port, roles[i], flags.masks.at(i), pipeline);
+        if (const auto channel = document.item().source(roles[i]).channel;
+            channel && port.kind == Kind::Channels) {
+            step.channels[port.key] = std::to_string(*channel);
+        }
+    }
+    pipeline.append(step);
+    if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {
+        document.attached.change<TaskState>().current = operation.id;
+    }
+    const auto isUndrawn = [&](const Port& port) {
+        return port.kind == Kind::HandWork && (port.isRequired || operation.isProbe) &&
+               flags.step.edits.empty();
+    };
+    if (std::ranges::any_of(operation.attached, isUndrawn)) {
+        throw CLI::RequiredError("--edit");
+    }
+    return runSteps(
+        document, pipeline.steps().size() - 1, flags.step, call, [&](Work& work, Report& report) {
+            std::ranges::copy(notices, std::back_inserter(report.notices));
+            reportHighlights(work, step, report);
+            if (roles.size() == 1 && flags.masks[0].operation == "threshold") {
+                const ResultPtr mask = work.evaluator().run(pipeline.steps().front(), 0);
+                report.fields["threshold"] = std::get<double>(mask->params.at("level").value);
+            }
+        });
+}
+
+std::string capitals(std::string key) {
+    std::ranges::transform(key, key.begin(), [](char letter) { return letter - 'a' + 'A'; });
+    return key;
+}
+
+void add(Commands& commands, const Operation& operation) {
+    const auto [command, flags] = commands.add<Flags>(operation.id, operation.help,
+                                                      std::bind_front(run, std::cref(operation)));
+    const std::vector<Port>& ports = operation.inputs;
+    flags.input.addTo(command, capitals(ports[0].key));
+    if (ports.size() > 1) {
+        flags.other.addTo(command, capitals(ports[1].key));
+    }
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+        if (ports[i].kind == Kind::Mask) {
+            flags.masks.at(i).addTo(command, i > 0);
+        }
+    }
+    if (std::ranges::count(operation.attached, Labelling::attachedAs, &Port::type) > 0) {
+        command.add_option("ANNOTATIONS", flags.annotations, "A COCO, labelme or YOLO file")
+            ->required();
+    }
+    // Between two files, the numbers may be all that is wanted.
+    flags.step.outputs.addMain(command, "The file to write")
+        ->required(ports.size() == 1 || operation.outputs.front().kind == Kind::Mask);
+    flags.step.addTo(command, operation);
+    flags.step.addEditsTo(command, operation);
+}
+
+} // namespace
+} // namespace step_command
+
+void addStepCommands(Commands& commands) {
+    for (const Operation* operation : registry().all()) {
+        if (!commands.has(operation->id)) {
+            step_command::add(commands, *operation);
+        }
+    }
+}
+
+} // namespace voxcaliper::cli

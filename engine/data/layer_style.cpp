@@ -1,0 +1,100 @@
+#include "engine/data/layer_style.h"
+
+#include "engine/data/numbers.h"
+
+namespace voxcaliper {
+
+namespace {
+
+kernels::Histogram withoutPadding(const Summary& summary) {
+    kernels::Histogram rest = summary.histogram;
+    if (summary.isPaddedCt()) {
+        for (Index bin = 0; rest.centre(bin) < Summary::lowestAir; ++bin) {
+            rest.counts[bin] = 0;
+        }
+    }
+    return rest;
+}
+
+} // namespace
+
+LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role,
+                        std::optional<int> channel) {
+    LayerStyle style;
+    style.isVisible = role != LayerRole::Intermediate && image.content != Content::Coordinates;
+    const bool isOverlay = role != LayerRole::MainSource && role != LayerRole::LoneSource;
+    switch (image.content) {
+    case Content::Labels:
+    case Content::Mask:
+        style.isLabels = true;
+        style.opacity = isOverlay || channel > 0 || image.emphasis != Emphasis::Full ? 0.5 : 1;
+        style.isOutlined = image.emphasis == Emphasis::Outline || image.emphasis == Emphasis::Mesh;
+        style.volumePreset =
+            style.isOutlined || image.emphasis == Emphasis::SlicesOnly ? "" : "Solid";
+        break;
+    case Content::Measure:
+    case Content::Clearance:
+        style.colourMap = image.content == Content::Clearance ? "Red to blue" : "Viridis";
+        style.opacity = 0.85;
+        style.isInterpolated = false;
+        break;
+    case Content::Distance:
+        style.colourMap =
+            summary != nullptr && summary->statistics.minimum < 0 ? "Blue to red" : "Viridis";
+        style.opacity = 0.7;
+        style.hasIsoLines = true;
+        break;
+    case Content::Heat:
+        style.colourMap = "Inferno";
+        style.opacity = 0.8;
+        style.volumePreset = "";
+        break;
+    default:
+        style.volumePreset = role == LayerRole::LoneSource ? "Solid" : "Glass";
+        if (channel) {
+            constexpr std::array tints{"Green", "Magenta", "Blue", "Yellow", "Cyan", "Red"};
+            style.colourMap = tints.at(*channel % tints.size());
+            style.isAdditive = true;
+            style.isVisible = *channel < std::ssize(tints);
+            style.volumePreset = "Glass";
+        } else if (role == LayerRole::OtherSource) {
+            style.colourMap = "Inferno";
+            style.opacity = 0.5;
+            style.isLabels = image.paletteIndices != nullptr;
+        } else if (image.isShownInverted) {
+            style.colourMap = "Inverted grey";
+        }
+    }
+    return style;
+}
+
+ValueRange automaticWindow(const Image& image, const Summary& summary) {
+    if (image.window) {
+        return *image.window;
+    }
+    if (image.content == Content::Colour && image.type() == PixelType::UInt8) {
+        return {0, 255};
+    }
+    const kernels::Statistics& values = summary.statistics;
+    if (values.count == 0) {
+        return {0, 1};
+    }
+    ValueRange window{values.minimum, values.maximum};
+    if (image.content == Content::Distance) {
+        // A signed map has zero in the middle of its colours.
+        const double reach = std::max(-window.low, window.high);
+        window = {window.low < 0 ? -reach : 0, reach};
+    } else if (image.content == Content::Intensity) {
+        const kernels::Histogram seen = withoutPadding(summary);
+        const ValueRange bulk{kernels::quantile(seen, 0.001), kernels::quantile(seen, 0.999)};
+        window = bulk.high > bulk.low ? bulk : window;
+    }
+    return window.high > window.low ? window : ValueRange{window.low, window.low + 1};
+}
+
+double automaticIsoInterval(const ValueRange& window) {
+    constexpr double fewestLines = 4;
+    return roundStepBelow(std::max(std::abs(window.low), std::abs(window.high)) / fewestLines);
+}
+
+} // namespace voxcaliper

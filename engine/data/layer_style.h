@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/data/image.h"
+
+namespace voxcaliper {
+
+/// Each further channel of a source is a layer of its own, named ROLE#CHANNEL.
+constexpr char channelMark = '#';
+
+/// How a layer is drawn. Changing it needs no computation.
+struct LayerStyle {
+    bool isVisible = true;
+    double opacity = 1;
+    /// Names an entry of resources/colour_maps.json.
+    std::string colourMap = "Grey";
+    /// Names an entry of resources/volume_presets.json; empty keeps the layer out of the 3D view.
+    std::string volumePreset = "Solid";
+    /// The values at the ends of the colour map; automatic when absent.
+    std::optional<ValueRange> window;
+    bool isInterpolated = true;
+    /// Whether its light adds to what lies below, instead of covering it.
+    bool isAdditive = false;
+    /// Whether each whole number is a region with a colour of its own.
+    bool isLabels = false;
+    bool isOutlined = false;
+    bool hasIsoLines = false;
+    /// The distance between iso-lines; automatic when absent.
+    std::optional<double> isoInterval;
+
+    bool operator==(const LayerStyle&) const = default;
+};
+
+/// A lone source is a main one that no step measures.
+enum class LayerRole { LoneSource, MainSource, OtherSource, Intermediate, Result };
+
+/// `channel` is given for one of several channels that are shown together.
+LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role,
+                        std::optional<int> channel = {});
+
+/// The file's window, else the full range of a measurement, else percentiles 0.1 to 99.9 of
+/// what is not a CT's padding.
+ValueRange automaticWindow(const Image& image, const Summary& summary);
+
+double automaticIsoInterval(const ValueRange& window);
+
+} // namespace voxcaliper

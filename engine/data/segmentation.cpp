@@ -1,0 +1,25 @@
+#include "engine/data/segmentation.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace voxcaliper {
+
+const Segment* Segmentation::find(int layer, double label) const {
+    const auto found = std::ranges::find_if(segments, [&](const Segment& segment) {
+        return segment.layer == layer && static_cast<double>(segment.label) == label;
+    });
+    return found == segments.end() ? nullptr : &*found;
+}
+
+// Successive labels lie a golden angle apart in hue.
+Rgb labelColour(long long label) {
+    const double hue = 0.08 + static_cast<double>((label - 1) & (labelColourCount - 1)) * 0.618034;
+    const auto part = [hue](double shift) {
+        const double pure = std::abs(std::fmod(hue + shift, 1) * 6 - 3) - 1;
+        return std::lerp(0.98, std::clamp(pure, 0.0, 1.0), 0.72);
+    };
+    return {part(0), part(2.0 / 3), part(1.0 / 3)};
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/data/labels.h"
+
+namespace voxcaliper {
+
+/// A closed surface in physical space. Seen from outside, triangles run anticlockwise.
+struct Surface {
+    Segment segment;
+    std::vector<std::array<float, 3>> vertices;
+    std::vector<std::array<std::int32_t, 3>> triangles;
+};
+
+/// Marching cubes around each label, halfway between voxel centres and without smoothing. Voxels
+/// that share no face are apart. Throws Error for an image that holds no labels, or past the limit
+/// of 50 million triangles.
+std::vector<Surface> surfacesOf(const Image& labels, const Device& device);
+
+} // namespace voxcaliper

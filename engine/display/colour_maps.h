@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/data/segmentation.h"
+
+namespace voxcaliper {
+
+/// Colours at even steps.
+struct ColourMap {
+    std::string name;
+    std::vector<Rgb> stops;
+
+    Rgb at(double share) const;
+};
+
+/// Those of resources/colour_maps.json.
+const std::vector<ColourMap>& colourMaps();
+
+/// The first one, for an unknown name.
+const ColourMap& colourMapNamed(const std::string& name);
+
+/// From "#rrggbb".
+Rgb colourOfHex(const std::string& text);
+
+} // namespace voxcaliper

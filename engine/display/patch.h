@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/data/image.h"
+
+#include <span>
+
+/// The part of an image that a slice view shows, for images that no texture holds whole.
+namespace voxcaliper {
+
+/// A box of blocks of voxels, each of which its middle voxel stands for.
+struct Patch {
+    Voxel first{};
+    /// In blocks.
+    Size3 size{};
+    /// The voxels along each side of a block.
+    Size3 stride{1, 1, 1};
+
+    bool operator==(const Patch&) const = default;
+
+    /// Where its blocks lie, in an image on `whole`.
+    Geometry gridIn(const Geometry& whole) const;
+    /// From host memory.
+    std::vector<float> valuesIn(const Pixels& pixels, const Size3& wholeSize) const;
+};
+
+/// The finest one within the limits that has every voxel between the positions. Blocks start at
+/// multiples of their size, so a picture does not shimmer as it is panned.
+Patch patchAround(const Geometry& grid, std::span<const Vec3> positions, Index mostBlocks,
+                  Index longestAxis);
+
+} // namespace voxcaliper

@@ -1,0 +1,282 @@
+#include "engine/display/preview.h"
+
+#include "engine/data/labels.h"
+#include "engine/data/text.h"
+#include "engine/graph/evaluator.h"
+#include "kernels/convert/convert.h"
+#include "kernels/runtime/error.h"
+
+#include "engine/graph/channels.h"
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace {
+
+/// Past the display's limits only the 3D view draws from the texels, and a few are enough for it.
+Size3 sizeOnScreen(const Geometry& grid, const DisplayTarget& target) {
+    const Index limit = grid.isVolume() ? target.longestVolumeAxis : target.longestImageAxis;
+    if (std::ranges::max(grid.size) <= limit && voxelCount(grid.size) <= target.mostTexels) {
+        return grid.size;
+    }
+    const Index side = std::min(limit, Index{512});
+    return {std::min(grid.size[0], side), std::min(grid.size[1], side),
+            std::min(grid.size[2], side)};
+}
+
+Image convertForScreen(const Device& device, const Image& image, int channels, const Size3& size) {
+    ImageDraft<float> texels(device, {.size = size}, channels);
+    for (int channel = 0; channel < channels; ++channel) {
+        const Pixels pixels = image.channels[channel]->pixels(device);
+        if (size == image.geometry.size) {
+            kernels::toFloat(device, pixels, texels.data(channel));
+        } else {
+            kernels::subsample(device, pixels, image.geometry.size, size, texels.data(channel));
+        }
+    }
+    return std::move(texels).finish(image.content);
+}
+
+/// Outlines are drawn over every image, and a margin over the shell that it lies in.
+int heightOf(const Layer& layer) {
+    if (layer.shapes) {
+        return 3;
+    }
+    if (layer.image.emphasis == Emphasis::Outline || layer.image.emphasis == Emphasis::Mesh) {
+        return 2;
+    }
+    return layer.image.content == Content::Clearance ? 1 : 0;
+}
+
+struct PreviewBuilder {
+    const Document& document;
+    const Device& device;
+    const DisplayTarget& target;
+    Evaluator& evaluator;
+    Preview& preview;
+
+    void addStep(const Step& step) const {
+        StepReport& report = preview.steps[step.id];
+        ResultPtr result;
+        try {
+            for (const Port& port : step.operation->inputs) {
+                const Ref& ref = step.inputs.at(port.key);
+                const Value input =
+                    ref.empty() ? Value() : evaluator.offered(ref, document.currentItem);
+                if (holdsValues(port.kind) && std::holds_alternative<Image>(input)) {
+                    report.inputs[port.key] = std::get<Image>(input);
+                }
+            }
+            result = evaluator.run(step, document.currentItem);
+        } catch (const CardFailure&) {
+            throw;
+        } catch (const Question& question) {
+            report.error = question.what();
+            report.question = question;
+            return;
+        } catch (const Error& error) {
+            report.error = error.what();
+            return;
+        }
+        report.params = result->params;
+        report.outputs = result->outputs;
+        for (std::size_t i = 0; i < result->outputs.size(); ++i) {
+            if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {
+                report.numbers = *numbers;
+
+            } else {
+                addOutput(step, step.operation->outputs[i], result->outputs[i]);
+            }
+        }
+    }
+
+    /// Null for a value that has none.
+    ShapesPtr shapesIn(const Port& port, const Value& value) const {
+        if (const auto* handle = std::get_if<Handle>(&value); handle != nullptr && port.shapesOf) {
+            return std::make_shared<const Shapes>(port.shapesOf(
+                *handle, document.item(), preview.layers.front().image.geometry, preview.notices));
+        }
+        const auto* shapes = std::get_if<ShapesPtr>(&value);
+        return shapes != nullptr ? *shapes : nullptr;
+    }
+
+    void addOutput(const Step& step, const Port& port, const Value& value) const {
+        const Ref ref = step.output(port);
+        const bool isConsumed = document.pipeline.isConsumed(ref);
+        Layer layer{ref, ref, document.nameOf(ref), {preview.layers.front().image.geometry}};
+        if (step.operation->findParam(port.key) != nullptr && accepts({}, port)) {
+            layer.switchKey = port.key;
+        }
+        if (const auto* image = std::get_if<Image>(&value)) {
+            layer.image = *image;
+            addLayer(layer, isConsumed ? LayerRole::Intermediate : LayerRole::Result);
+        } else if (layer.shapes = isConsumed ? nullptr : shapesIn(port, value); layer.shapes) {
+            layer.image.geometry = layer.shapes->grid;
+            layer.isListed = !port.isAside && port.kind == Kind::Shapes &&
+                             layer.shapes->form != Shapes::Form::Labels;
+            preview.layers.push_back(layer);
+        } else if (!layer.switchKey.empty()) {
+            preview.layers.push_back(layer);
+        }
+    }
+
+    bool isReplaced(const Ref& role) const {
+        return std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
+            return step.operation->hidesLabels && step.mainInput() == role;
+        });
+    }
+
+    /// Channels that are not colours, and a segmentation's layers, get a layer each.
+    void addSource(const Source& source, LayerRole role) const {
+        constexpr int mostChannels = 32;
+        Image image = evaluator.allChannels(source.role, document.currentItem);
+        preview.sources[source.role] = image;
+        if (image.content == Content::Labels && isReplaced(source.role)) {
+            image.emphasis = Emphasis::SlicesOnly;
+            role = role == LayerRole::OtherSource ? LayerRole::Intermediate : role;
+        }
+        const int channels = static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0);
+        if (image.content == Content::Colour || channels == 1) {
+            addLayer({source.role, source.role, source.name(), image}, role);
+            return;
+        }
+        if (channels > mostChannels) {
+            preview.notices.push_back(
+                fmt::format("The first {} of the {} channels of \"{}\" are listed.", mostChannels,
+                            channels, source.name()));
+        }
+        for (int i = 0; i < std::min(channels, mostChannels); ++i) {
+            addLayer({i == 0 ? source.role : fmt::format("{}{}{}", source.role, channelMark, i),
+                      source.role, channelName(image, i) + ": " + source.name(),
+                      channelOf(image, i)},
+                     role, i);
+        }
+    }
+
+    void addLayer(Layer layer, LayerRole role, std::optional<int> channel = {}) const {
+        layer.defaultStyle = defaultStyle(layer.image, nullptr, role, channel);
+        const LayerStyle& style = layer.styleIn(document);
+        if (style.isLabels) {
+            layer.image = asLabels(layer.image);
+        }
+        if (style.isVisible) {
+            addTexels(layer);
+            const Image& image = layer.image;
+            const ChannelPtr values = image.content != Content::Colour
+                                          ? image.channels.front()
+                                          : derive(layer, "luminance", [&](const Device& chosen) {
+                                                return asScalar(chosen, image);
+                                            }).channels.front();
+            evaluator.tryOnDevice(device.share(1, 1), [&](const Device& chosen) {
+                layer.summary = values->summary(chosen);
+                for (const ChannelPtr& texels : layer.texels) {
+                    texels->pixels(target.readsFromCard ? chosen : chosen.cpu());
+                }
+                for (std::size_t i = 0; i < layer.texels.size() && layer.isReduced(); ++i) {
+                    image.channels[i]->pixels(chosen.cpu());
+                }
+            });
+            if (image.content == Content::Distance) {
+                layer.defaultStyle = defaultStyle(image, layer.summary.get(), role);
+            }
+        }
+        preview.layers.push_back(std::move(layer));
+    }
+
+    Image derive(const Layer& layer, const std::string& form,
+                 const std::function<Image(const Device&)>& make) const {
+        return evaluator.derive(layer.origin, document.currentItem, layer.ref + form, make);
+    }
+
+    void addTexels(Layer& layer) const {
+        const Image& image = layer.image;
+        const int channels = image.content == Content::Colour ? 3 : 1;
+        const Size3 size = layer.texelSize = sizeOnScreen(image.geometry, target);
+        const bool isReduced = size != image.geometry.size;
+        if (isReduced && image.geometry.isVolume()) {
+            addNotices(preview.notices,
+                       {fmt::format("The 3D view shows {} x {} x {} of the image's voxels; "
+                                    "slices and measurements use them all.",
+                                    size[0], size[1], size[2])});
+        }
+        layer.texels = image.channels;
+        if (isReduced || (image.type() != PixelType::UInt8 && image.type() != PixelType::Float32)) {
+            const std::string form =
+                fmt::format("texels{},{},{},{}", size[0], size[1], size[2], channels);
+            layer.texels = derive(layer, form, [&](const Device& chosen) {
+                               return convertForScreen(chosen, image, channels, size);
+                           }).channels;
+        }
+        layer.texels.resize(channels);
+    }
+};
+
+} // namespace
+
+bool Preview::lacksTexelsFor(const Document& restyled) const {
+    return std::ranges::any_of(layers, [&](const Layer& layer) {
+        const LayerStyle& style = layer.styleIn(restyled);
+        const bool hasPalette =
+            namesSource(layer.origin) && sources.at(layer.origin).paletteIndices;
+        return style.isVisible && layer.hasVoxels() &&
+               (layer.texels.empty() ||
+                (hasPalette && style.isLabels != (layer.texels.size() == 1)));
+    });
+}
+
+const LayerStyle& Layer::styleIn(const Document& document) const {
+    const auto found = document.styles.find(ref);
+    return found == document.styles.end() ? defaultStyle : found->second;
+}
+
+ValueRange Layer::windowIn(const LayerStyle& style) const {
+    return style.window.value_or(summary ? automaticWindow(image, *summary) : ValueRange{0, 1});
+}
+
+const Layer* Preview::findLayer(const Ref& ref) const {
+    const auto found = std::ranges::find(layers, ref, &Layer::ref);
+    return found == layers.end() ? nullptr : &*found;
+}
+
+Value Preview::outputOf(const Ref& ref) const {
+    const auto report = steps.find(stepIdOf(ref));
+    return report == steps.end() || report->second.outputs.empty()
+               ? Value()
+               : report->second.outputs.at(document.pipeline.producerOf(ref).second);
+}
+
+std::string Preview::error() const {
+    for (const Step& step : document.pipeline.steps()) {
+        if (const std::string& error = steps.at(step.id).error; !error.empty()) {
+            return error;
+        }
+    }
+    return {};
+}
+
+Preview makePreview(const Document& document, Cache& cache, const Device& device,
+                    const DisplayTarget& target) {
+    Preview preview{.document = document};
+    Evaluator evaluator(document, cache, device);
+    const PreviewBuilder builder{document, device, target, evaluator, preview};
+    const bool isLone = document.pipeline.steps().empty() && document.item().sources.size() == 1;
+    const LayerRole mainLayerRole = isLone ? LayerRole::LoneSource : LayerRole::MainSource;
+    for (const Source& source : document.item().sources) {
+        builder.addSource(source, source.role == mainRole ? mainLayerRole : LayerRole::OtherSource);
+    }
+    for (const Step& step : document.pipeline.steps()) {
+        builder.addStep(step);
+    }
+    std::ranges::stable_sort(preview.layers, {}, heightOf);
+    preview.storedGrid =
+        std::get<Image>(evaluator.stored(Ref(mainRole), document.currentItem)->outputs.front())
+            .geometry;
+    addNotices(preview.notices, evaluator.notices());
+
+    preview.computeMs = evaluator.computeMs();
+    preview.fellBackToCpu = evaluator.fellBackToCpu();
+    preview.results = evaluator.touched();
+    return preview;
+}
+
+} // namespace voxcaliper

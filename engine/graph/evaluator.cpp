@@ -1,0 +1,257 @@
+#include "engine/graph/evaluator.h"
+
+#include "engine/data/text.h"
+#include "engine/data/timing.h"
+#include "engine/graph/lining_up.h"
+#include "engine/graph/typed_lengths.h"
+#include "kernels/runtime/error.h"
+
+#include "engine/graph/tools.h"
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace {
+
+const Image& imageIn(const ResultPtr& result) {
+    return std::get<Image>(result->outputs.front());
+}
+
+std::string whatFeeds(const Port& port) {
+    if (port.kind == Kind::Mask) {
+        return "a mask: add a step that makes one, or switch that on";
+    }
+    return fmt::format("{}: add a step that gives them, or switch that on", port.key);
+}
+
+std::string unitOf(Dimension dimension, const Value& input) {
+    if (const auto* shapes = std::get_if<ShapesPtr>(&input)) {
+        return (*shapes)->grid.unit;
+    }
+    const auto& image = std::get<Image>(input);
+    if (dimension == Dimension::Volume) {
+        return image.geometry.volumeUnit();
+    }
+    return dimension == Dimension::Length ? image.geometry.unit : image.valueUnit;
+}
+
+void resolveParams(const Step& step, Context& context) {
+    for (const Param& param : step.operation->params) {
+        const auto typed = step.settings.find(param.key);
+        const bool isAutomatic = typed == step.settings.end();
+        context.params[param.key] = {isAutomatic ? param.initial : typed->second, isAutomatic};
+    }
+    for (const auto& [key, value] : step.settings) {
+        context.params.try_emplace(key, value, false); // Those of single classes.
+    }
+    for (const Param& param : step.operation->params) {
+        UsedParam& entry = context.params.at(param.key);
+        if (param.suggestChoice && entry.isAutomatic) {
+            entry.value = param.suggestChoice(context);
+        }
+        if (param.suggest) {
+            entry.suggestion = param.suggest(context);
+            entry.value = entry.isAutomatic ? ParamValue(entry.suggestion.value) : entry.value;
+        }
+        if (param.dimension != Dimension::None) {
+            entry.unit =
+                unitOf(param.dimension, context.inputs.at(step.operation->inputs.front().key));
+        }
+    }
+}
+
+/// Throws Error where a step has used or given lengths in a volume with no slice spacing.
+void checkLengthsAreKnown(const Operation& operation, const Context& context,
+                          const Values& outputs) {
+    for (const Value& input : context.inputs | std::views::values) {
+        const auto* image = std::get_if<Image>(&input);
+        if (image == nullptr || !lacksSliceSpacing(image->geometry)) {
+            continue;
+        }
+        const auto isLength = [&](const Param& param) {
+            return (param.dimension == Dimension::Length || param.dimension == Dimension::Volume) &&
+                   mattersIn(param, context.params) && context.number(param) != 0;
+        };
+        const auto isMeasured = [&](const Value& output) {
+            const auto* numbers = std::get_if<Numbers>(&output);
+            return numbers != nullptr && std::ranges::any_of(*numbers, [&](const NamedNumber& own) {
+                       return own.unit == image->geometry.unit ||
+                              own.unit == image->geometry.volumeUnit();
+                   });
+        };
+        if (std::ranges::any_of(operation.params, isLength) ||
+            std::ranges::any_of(outputs, isMeasured)) {
+            checkSliceSpacing(image->geometry);
+        }
+    }
+}
+
+} // namespace
+
+Evaluator::Evaluator(Document document, Cache& cache, Device device)
+    : document_(std::move(document)), cache_(cache), device_(std::move(device)) {}
+
+Value Evaluator::value(const Ref& ref, std::size_t item) {
+    Value whole = offered(ref, item);
+    const auto* image = std::get_if<Image>(&whole);
+    return namesSource(ref) && image->mainChannel ? channelOf(*image, *image->mainChannel) : whole;
+}
+
+Value Evaluator::offered(const Ref& ref, std::size_t item) {
+    if (!namesSource(ref)) {
+        const auto [step, output] = document_.pipeline.producerOf(ref);
+        return run(*step, item)->outputs.at(output);
+    }
+    const Source& source = document_.items[item].source(ref);
+    Image whole = allChannels(ref, item);
+    if (source.channel >= std::ssize(whole.channels)) {
+        throw Error(fmt::format("\"{}\" has no channel {}: its channels are 0 to {}.",
+                                source.path.string(), source.channel.value_or(0),
+                                whole.channels.size() - 1));
+    }
+    whole.mainChannel = source.channel;
+    return whole;
+}
+
+Image Evaluator::derive(const Ref& ref, std::size_t item, const std::string& form,
+                        const std::function<Image(const Device&)>& make) {
+    return imageIn(cached(keyOf(ref, item) + ':' + form, [&] {
+        return compute(device_.share(1, 1),
+                       [&](const Device& device) { return Result{.outputs = {make(device)}}; });
+    }));
+}
+
+ResultPtr Evaluator::run(const Step& step, std::size_t item) {
+    ResultPtr& known = ran_[{step.id, item}];
+    if (known) {
+        return known;
+    }
+    // Inputs are fetched even for a hit, so that their notices are reported and they stay cached.
+    const Context prepared = contextOf(step, item);
+    return known = cached(keysOf(step, item).whole, [&] {
+               const auto& steps = document_.pipeline.steps();
+               const auto place = static_cast<double>(std::ranges::find(steps, step.id, &Step::id) -
+                                                      steps.begin());
+               const auto count = static_cast<double>(steps.size());
+               return compute(
+                   device_.share(place / count, (place + 1) / count), [&](const Device& device) {
+                       Context context = prepared;
+                       context.remember = [&](const std::string& stage,
+                                              const std::function<Values()>& make) {
+                           return cached(fmt::format("{}:{}({})", step.operation->id, stage,
+                                                     keysOf(step, item).ofInputs),
+                                         [&] { return Result{make()}; })
+                               ->outputs;
+                       };
+                       context.device = device.share(0, 0);
+                       resolveParams(withLengthsFor(step, *this, item), context);
+                       context.device = device;
+                       Values outputs = step.operation->run(context);
+                       checkLengthsAreKnown(*step.operation, context, outputs);
+                       return Result{std::move(outputs), context.params, context.notices};
+                   });
+           });
+}
+
+Context Evaluator::contextOf(const Step& step, std::size_t item) {
+    Context context{.origins = step.inputs};
+    for (const Port& port : step.operation->inputs) {
+        if (step.inputs.at(port.key).empty()) {
+            throw Error(fmt::format("{} needs {}.", step.label(), whatFeeds(port)));
+        }
+        context.inputs[port.key] = input(step, port, item);
+    }
+    for (const Port& port : step.operation->attached) {
+        if (port.kind != Kind::HandWork) {
+            context.inputs[port.key] = attached(port.type, item);
+            continue;
+        }
+        const Item& own = document_.items[item];
+        context.inputs[port.key] =
+            Handle::of(HandWork{allChannels(own.sources.front().role, item).geometry,
+                                editsFor(document_.pipeline, step, port, own)});
+    }
+    checkLinedUp(step, context, item);
+    return context;
+}
+
+Geometry Evaluator::gridOf(std::size_t item) const {
+    const double share = static_cast<double>(item) / static_cast<double>(document_.items.size());
+    return over(document_, share, share).allChannels(Ref(mainRole), item).geometry;
+}
+
+ResultPtr Evaluator::cached(const std::string& key, const std::function<Result()>& make) {
+    ResultPtr result = cache_.find(key);
+    if (!result) {
+        result = std::make_shared<const Result>(make());
+        cache_.insert(key, result);
+    }
+    if (std::ranges::find(touched_, result) == touched_.end()) {
+        touched_.push_back(result);
+    }
+    return result;
+}
+
+Result Evaluator::compute(const Device& device, const std::function<Result(const Device&)>& make) {
+    const auto start = std::chrono::steady_clock::now();
+    Result result;
+    if (tryOnDevice(device, [&](const Device& chosen) { result = make(chosen); })) {
+        result.fellBackToCpu = true;
+        result.notices.emplace_back("The graphics card has too little memory, so the CPU is used.");
+    }
+    computeMs_ += millisecondsSince(start);
+    return result;
+}
+
+bool Evaluator::tryOnDevice(const Device& device, const std::function<void(const Device&)>& work) {
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        try {
+            work(device);
+            return false;
+        } catch (const OutOfDeviceMemory&) {
+            cache_.dropUnused();
+        }
+    }
+    work(device.cpu());
+    return true;
+}
+
+std::vector<std::string> Evaluator::notices() const {
+    std::vector<std::string> all;
+    for (const ResultPtr& result : touched_) {
+        addNotices(all, result->notices);
+    }
+    return all;
+}
+
+Numbers Evaluator::numbers(std::size_t item) {
+    Numbers all;
+    for (const Step& step : document_.pipeline.steps()) {
+        for (const Value& output : run(step, item)->outputs) {
+            const auto* numbers = std::get_if<Numbers>(&output);
+            for (NamedNumber number : numbers ? *numbers : Numbers()) {
+                const bool isTaken = std::ranges::count(all, number.key, &NamedNumber::key) > 0;
+                number.key.insert(0, isTaken ? step.id + '.' : "");
+                all.push_back(std::move(number));
+            }
+        }
+    }
+    return all;
+}
+
+std::string Evaluator::unit(std::size_t item) {
+    const std::vector<Step>& steps = document_.pipeline.steps();
+    const Ref read = steps.empty() ? Ref(mainRole) : steps.back().mainInput();
+    const Value measured = read.empty() ? Value() : value(read, item);
+    if (const auto* shapes = std::get_if<ShapesPtr>(&measured)) {
+        return (*shapes)->grid.unit;
+    }
+    const auto* image = std::get_if<Image>(&measured);
+    return image != nullptr ? image->geometry.unit : std::string(pixelUnit);
+}
+
+bool Evaluator::fellBackToCpu() const {
+    return std::ranges::any_of(touched_, &Result::fellBackToCpu);
+}
+
+} // namespace voxcaliper

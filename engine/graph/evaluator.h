@@ -1,0 +1,104 @@
+#pragma once
+
+#include "engine/graph/cache.h"
+#include "engine/graph/document.h"
+
+namespace voxcaliper {
+
+/// Computes a document's values on demand, through the cache. It serves one job on one thread,
+/// and keeps everything it touched out of eviction's reach for as long as it lives.
+class Evaluator {
+public:
+    Evaluator(Document document, Cache& cache, Device device);
+
+    const Document& document() const { return document_; }
+    /// One with the same cache, whose progress counts as `from` to `to` of this one's.
+    Evaluator over(Document document, double from, double to) const {
+        return {std::move(document), cache_, device_.share(from, to)};
+    }
+
+    /// Throws Error where a file cannot be read or a step fails.
+    Value value(const Ref& ref, std::size_t item);
+    Image image(const Ref& ref, std::size_t item) { return std::get<Image>(value(ref, item)); }
+    /// The image as single-channel operations see it.
+    Image scalar(const Ref& ref, std::size_t item);
+    /// The image as operations on labels see it.
+    Image labels(const Ref& ref, std::size_t item);
+    ResultPtr run(const Step& step, std::size_t item);
+
+    /// Of every step. A key that an earlier step has used becomes STEP.KEY.
+    Numbers numbers(std::size_t item);
+    /// Of the lengths in what the last step measures.
+    std::string unit(std::size_t item);
+    /// A source as its file holds it.
+    ResultPtr stored(const Ref& role, std::size_t item);
+    /// A calibrated source, whichever of its channels is measured.
+    Image allChannels(const Ref& role, std::size_t item);
+
+    /// Of an item's main image, which is not held, so that thousands do not stay in memory.
+    Geometry gridOf(std::size_t item) const;
+
+    /// What a port gets of the item's attachment of this name, or else of the document's.
+    Value attached(const std::string& name, std::size_t item);
+    /// With every channel, as a step that chooses among them sees it.
+    Value offered(const Ref& ref, std::size_t item);
+
+    /// Another form of an image, cached under `form`.
+    Image derive(const Ref& ref, std::size_t item, const std::string& form,
+                 const std::function<Image(const Device&)>& make);
+
+    /// Runs `work` on the device, or on the CPU where the card has too little memory for it.
+    /// Returns whether it took the CPU.
+    bool tryOnDevice(const Device& device, const std::function<void(const Device&)>& work);
+
+    /// In the order of first use.
+    const std::vector<ResultPtr>& touched() const { return touched_; }
+    std::vector<std::string> notices() const;
+    bool fellBackToCpu() const;
+    /// Time spent in operations; reading files and cache hits add nothing.
+    double computeMs() const { return computeMs_; }
+
+private:
+    /// A source in its place among the item's others.
+    struct Placed {
+        Image image;
+        std::string key;
+        /// Whether the main image was calibrated, and this could not follow.
+        bool isLeftBehind = false;
+    };
+
+    const Placed& placed(const Ref& role, std::size_t item);
+    /// Before calibration: the source's own grid, or that of another whose geometry it lacks.
+    Geometry storedGridOf(const Source& source, std::size_t item);
+    void checkLinedUp(const Step& step, const Context& context, std::size_t item);
+    ResultPtr cached(const std::string& key, const std::function<Result()>& make);
+    Result compute(const Device& device, const std::function<Result(const Device&)>& make);
+    /// `key` names the image, and `name` is for notices.
+    Image scalarOf(const Image& image, const std::string& key, const std::string& name);
+    Image labelsOf(Image image, const std::string& key, const std::string& name);
+    Value input(const Step& step, const Port& port, std::size_t item);
+    Context contextOf(const Step& step, std::size_t item);
+    const Attachments::Entry* attachment(const std::string& name, std::size_t item) const;
+    std::string keyOf(const Ref& ref, std::size_t item);
+
+    /// Hashes of all that a step's result depends on.
+    struct Keys {
+        /// Without its settings and hand work, for its stages.
+        std::string ofInputs;
+        std::string whole;
+    };
+    const Keys& keysOf(const Step& step, std::size_t item);
+
+    Document document_;
+    Cache& cache_;
+    Device device_;
+    std::vector<ResultPtr> touched_;
+    /// By step and item.
+    std::map<std::pair<std::string, std::size_t>, ResultPtr> ran_;
+    std::map<std::pair<std::string, std::size_t>, Keys> keys_;
+    /// By role and item.
+    std::map<std::pair<Ref, std::size_t>, Placed> placed_;
+    double computeMs_ = 0;
+};
+
+} // namespace voxcaliper

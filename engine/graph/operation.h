@@ -1,0 +1,114 @@
+#pragma once
+
+#include "engine/data/edit.h"
+#include "engine/graph/param.h"
+#include "engine/graph/port.h"
+
+namespace voxcaliper {
+
+/// Everything that one run of an operation may look at, and where it leaves its notices.
+struct Context {
+    Device device;
+    /// By port.
+    std::map<std::string, Value> inputs;
+    /// The source or output that each wired port is connected to.
+    std::map<std::string, std::string> origins;
+    /// A run may refine a suggestion, once it knows the range of its result.
+    UsedParams params;
+    std::vector<std::string> notices;
+    /// Caches a stage under a name, for these inputs, so that a slider reruns only what follows it.
+    /// The name must spell out every parameter that the stage depends on, and the stage must not
+    /// depend on hand work.
+    std::function<Values(const std::string&, const std::function<Values()>&)> remember;
+
+    const Image& image(const std::string& port) const { return std::get<Image>(inputs.at(port)); }
+    const ShapesPtr& shapes(const std::string& port) const {
+        return std::get<ShapesPtr>(inputs.at(port));
+    }
+    /// Of a handle or an attachment. An attachment that is absent is an empty one.
+    template <class T>
+    const T& held(const std::string& port) const {
+        static const T none{};
+        const std::shared_ptr<const T> value = heldIn<T>(inputs.at(port));
+        return value ? *value : none;
+    }
+    const HandWork& handWork(const std::string& port) const { return held<HandWork>(port); }
+
+    /// As `remember`, for one small value of any type.
+    template <class Make>
+    auto rememberOne(const std::string& stage, const Make& make) const {
+        return *heldIn<decltype(make())>(
+            remember(stage, [&] { return Values{Handle::of(make())}; }).front());
+    }
+
+    double number(const Param& param) const { return std::get<double>(valueOf(param)); }
+    bool flag(const Param& param) const { return std::get<bool>(valueOf(param)); }
+    const std::string& choice(const Param& param) const {
+        return std::get<std::string>(valueOf(param));
+    }
+    const ParamValue& valueOf(const Param& param) const { return params.at(param.key).value; }
+};
+
+/// A way to work on a step in the views. Its menu entry and button derive from it.
+struct ToolSpec {
+    /// What its places must lie on, among the step's objects.
+    enum class Aim { Anywhere, EachOnAnObject, MiddleOnAnObject };
+
+    /// Also names its icon. Operations that declare the same id share one button.
+    std::string id;
+    /// "click", "pair", "rectangle", "circle", "polygon", or one that a part of the window adds.
+    std::string gesture;
+    std::string label;
+    /// The port that its work goes to; empty for a tool that only sets parameters or moves the
+    /// view.
+    std::string port;
+    std::string help;
+    std::string shortcut;
+    /// The verb of its edits; empty for the id.
+    std::string action;
+    Aim aim = Aim::Anywhere;
+    /// Whether its edits hold at every time point, and not just at the one on show.
+    bool isForAllTimes = false;
+    /// Of a gesture that makes several kinds of edit, their verbs in place of `action`.
+    std::vector<std::string> verbs;
+
+    const std::string& verb() const { return action.empty() ? id : action; }
+};
+
+/// A description and a pure function. Forms, flags, tools and cache keys all derive from it.
+struct Operation {
+    /// Lives in users' scripts and files; keep it stable.
+    std::string id;
+    std::string label;
+    std::string help;
+    /// The ports that are wired to sources and to other steps. The first is the main one.
+    std::vector<Port> inputs;
+    /// The ports that the document feeds: hand work, and attachments by their type.
+    std::vector<Port> attached;
+    /// The first is the main one. One that shares its key with a Flag is made only when that is
+    /// set.
+    std::vector<Port> outputs;
+    std::vector<Param> params;
+    std::vector<ToolSpec> tools;
+    /// Returns a value for each output, in order.
+    std::function<Values(Context&)> run;
+    /// Whether it works where the user draws. It starts on the main image, and leaves that on show.
+    bool isProbe = false;
+    /// Whether it puts its inputs in another place, so that they need not line up beforehand.
+    bool movesImages = false;
+    /// Whether what follows from it takes the place of a label map that it reads, on screen.
+    bool hidesLabels = false;
+    /// Its heading in menus.
+    std::string group;
+
+    /// Null when there is none.
+    const Param* findParam(std::string_view key) const {
+        const auto [own, className] = splitClassKey(key);
+        const auto found = std::ranges::find(params, own, &Param::key);
+        const bool isFound =
+            found != params.end() && (own == key || (found->isPerClass && !className.empty()));
+        return isFound ? &*found : nullptr;
+    }
+};
+
+} // namespace voxcaliper

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "engine/data/image.h"
+
+#include "engine/data/numbers.h"
+#include <map>
+#include <variant>
+
+namespace voxcaliper {
+
+struct Context;
+
+/// A Number is a double, a Flag a bool, a Choice one of its words, and a Segment a label or a name.
+using ParamValue = std::variant<double, bool, std::string>;
+
+enum class ParamKind { Number, Segment, Choice, Flag };
+
+/// What a number is measured in: nothing, the first input's unit of length or of volume, or that of
+/// its values.
+enum class Dimension { None, Length, Volume, Intensity };
+
+/// A first value, and the span and step of its slider, as the data suggests them.
+struct Suggestion {
+    double value = 0;
+    ValueRange range{0, 1};
+    double step = 0.01;
+    /// For a Segment: each name in the data, and the value that picks it.
+    std::vector<std::pair<std::string, ParamValue>> segments;
+    /// Whether the step is one of the natural logarithm.
+    bool isLogarithmic = false;
+    /// For one that is per class: their names.
+    std::vector<std::string> classes;
+};
+
+/// The one declaration behind a parameter's control, flag, validation and cache key.
+struct Param {
+    /// Lives in users' scripts and files; keep it stable.
+    std::string key;
+    std::string label;
+    ParamKind kind = ParamKind::Number;
+    Dimension dimension = Dimension::None;
+    std::string help;
+    /// The default of a Flag or Choice.
+    ParamValue initial = false;
+    /// The default of a Number or Segment, worked out anew for each input. The context has the
+    /// typed values and those of the earlier parameters.
+    std::function<Suggestion(const Context&)> suggest;
+    /// What may be typed. The slider's span is usually narrower.
+    ValueRange limits = kernels::finiteValues;
+    std::vector<std::string> choices;
+    bool isAdvanced = false;
+    /// The key of a Choice and the words that make this matter; empty for always.
+    std::pair<std::string, std::vector<std::string>> onlyWith;
+    /// The default of a Choice, where that depends on the input.
+    std::function<std::string(const Context&)> suggestChoice;
+    /// Whether a class may have a value of its own, under KEY@CLASS.
+    bool isPerClass = false;
+    /// By project format: the value that files up to that format meant by leaving this out.
+    std::map<int, ParamValue> formerDefaults;
+
+    bool matters(const std::function<ParamValue(const std::string&)>& valueOf) const {
+        return onlyWith.first.empty() ||
+               std::ranges::count(onlyWith.second, std::get<std::string>(valueOf(onlyWith.first))) >
+                   0;
+    }
+};
+
+constexpr char classMark = '@';
+
+/// The parameter's key, and the class, which is empty for all.
+std::pair<std::string, std::string> splitClassKey(std::string_view key);
+
+/// The values that the user set. A parameter that is absent is automatic.
+using Settings = std::map<std::string, ParamValue>;
+
+/// Writes in the defaults that have changed since this project format, so that stored numbers hold.
+void keepFormerDefaults(const std::vector<Param>& params, int format, Settings& settings);
+
+/// What a run used for one parameter.
+struct UsedParam {
+    ParamValue value;
+    bool isAutomatic = true;
+    Suggestion suggestion;
+    std::string unit;
+};
+
+using UsedParams = std::map<std::string, UsedParam>;
+
+inline bool mattersIn(const Param& param, const UsedParams& used) {
+    return param.matters([&](const std::string& key) { return used.at(key).value; });
+}
+
+/// Throws Error, naming the parameter, for a value of another kind or outside its limits.
+void validate(const Param& param, const ParamValue& value);
+
+/// Nothing for "auto". Throws Error for text that is no valid value. Ignores the locale.
+std::optional<ParamValue> parseValue(const Param& param, std::string_view text);
+
+/// Text that `parseValue` reads back exactly.
+std::string formatValue(const ParamValue& value);
+
+} // namespace voxcaliper

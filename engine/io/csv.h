@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/data/table.h"
+
+#include <filesystem>
+
+namespace voxcaliper {
+
+/// RFC 4180 with a header, in UTF-8. NaN is empty. Text that a spreadsheet would run gets an
+/// apostrophe first.
+std::string csvOf(const Table& table, char separator = ',', char decimalMark = '.');
+
+/// Throws Error unless the ending is .csv.
+void checkTableWritable(const std::filesystem::path& path);
+void writeTable(const std::filesystem::path& path, const Table& table);
+
+} // namespace voxcaliper

@@ -1,0 +1,132 @@
+#include "kernels/filters/filters.h"
+
+#include "engine/ops/common.h"
+#include "engine/ops/maps.h"
+#include "kernels/convert/convert.h"
+#include "kernels/runtime/error.h"
+
+namespace voxcaliper {
+
+namespace filters {
+namespace {
+
+const Param medianRadius{.key = "radius",
+                         .label = "Radius",
+                         .dimension = Dimension::Length,
+                         .help = "Specks smaller than this go, and edges stay.",
+                         .suggest =
+                             [](const Context& context) {
+                                 const Geometry& grid = context.image("image").geometry;
+                                 return lengthInVoxels(grid, 1.5, grid.isVolume() ? 4 : 10);
+                             },
+                         .limits = {0, kernels::finiteValues.high}};
+
+const Param backgroundRadius{
+    .key = "radius",
+    .label = "Radius",
+    .dimension = Dimension::Length,
+    .help = "Larger than that of any object; what is wider counts as background.",
+    .suggest =
+        [](const Context& context) {
+            return lengthInVoxels(context.image("image").geometry, 25, 200);
+        },
+    .limits = {0, kernels::finiteValues.high}};
+
+const Param objects{.key = "objects",
+                    .label = "Objects",
+                    .kind = ParamKind::Choice,
+                    .help = "Against their background. Either kind comes out bright, on 0.",
+                    .initial = "bright",
+                    .choices = {"bright", "dark"}};
+
+const Param component{.key = "component",
+                      .label = "Component",
+                      .kind = ParamKind::Choice,
+                      .help = "Hue is in degrees from red, and saturation from 0 to 1.",
+                      .initial = "red",
+                      .choices = {"red", "green", "blue", "hue", "saturation", "brightness"}};
+
+Values median(Context& context) {
+    const Device& device = context.device;
+    const Image& image = context.image("image");
+    const Geometry& grid = image.geometry;
+    const double radius = context.number(medianRadius);
+    const Image input = asFloat(device.share(0, 0.1), image);
+    const double end = hasBlanks(device.share(0.1, 0.1), image) ? 0.5 : 1;
+    ImageDraft<float> output(device, grid);
+    kernels::median(device.share(0.1, end), floatData(device, input), grid.size, grid.spacing,
+                    radius, output.data());
+    if (end < 1) {
+        kernels::leaveBlanksOutOfMedian(device.share(end, 1), floatData(device, input), grid.size,
+                                        grid.spacing, radius, image.content == Content::Measure,
+                                        output.data());
+    }
+    Image result = filteredLike(image, std::move(output));
+    if (image.content == Content::Labels) { // A median is one of the labels around it.
+        result.content = Content::Labels;
+        result.isAsStored = image.isAsStored;
+        result.segmentation = image.segmentation;
+    }
+    return {result};
+}
+
+Values subtractBackground(Context& context) {
+    const Device& device = context.device;
+    const Image input = asFloat(device.share(0, 0.1), context.image("image"));
+    const Geometry& grid = input.geometry;
+    ImageDraft<float> output(device, grid);
+    kernels::topHat(device.share(0.1, 1), floatData(device, input), grid.size, grid.spacing,
+                    context.number(backgroundRadius), context.choice(objects) == "dark",
+                    output.data());
+    return {std::move(output).finish(Content::Intensity, input.valueUnit)};
+}
+
+Values chooseComponent(Context& context) {
+    const Device& device = context.device;
+    const Image& image = context.image("image");
+    if (image.content != Content::Colour) {
+        throw Error("The image is not in colour, so it has no colour components.");
+    }
+    const auto chosen =
+        static_cast<int>(std::ranges::find(component.choices, context.choice(component)) -
+                         component.choices.begin());
+    if (chosen < 3) {
+        return {channelOf(image, chosen)};
+    }
+    ImageDraft<float> output(device, image.geometry);
+    kernels::hsvPart(device,
+                     {image.channels[0]->pixels(device), image.channels[1]->pixels(device),
+                      image.channels[2]->pixels(device)},
+                     static_cast<kernels::HsvPart>(chosen - 3), output.data());
+    return {std::move(output).finish(Content::Intensity)};
+}
+
+} // namespace
+} // namespace filters
+
+std::vector<Operation> filterOperations() {
+    using namespace filters;
+    return {{.id = "median",
+             .label = "Median",
+             .help = "Each voxel takes the middle value of those within a radius.",
+             .inputs = {{"image", "Image", Kind::Scalar}},
+             .outputs = {{"image", "Median", Kind::Scalar}},
+             .params = {medianRadius},
+             .run = median},
+            {.id = "background",
+             .label = "Subtract background",
+             .help = "Removes uneven light: whatever a box of twice the radius fits under.",
+             .inputs = {{"image", "Image", Kind::Scalar}},
+             .outputs = {{"image", "Without background", Kind::Scalar}},
+             .params = {backgroundRadius, objects},
+             .run = subtractBackground},
+            {.id = "component",
+             .label = "Colour component",
+             .help = "One component of a colour picture, in place of its luminance.",
+             .inputs = {{"image", "Image", Kind::Picture}},
+             .outputs = {{"image", "Component", Kind::Scalar}},
+             .params = {component},
+             .run = chooseComponent}};
+}
+
+} // namespace voxcaliper

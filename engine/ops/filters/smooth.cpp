@@ -1,0 +1,82 @@
+#include "engine/masks/reading.h"
+#include "engine/ops/common.h"
+#include "engine/ops/maps.h"
+#include "kernels/combine/combine.h"
+#include "kernels/gaussian/gaussian.h"
+
+namespace voxcaliper {
+
+namespace smoothing {
+namespace {
+
+const Param masksToo{.key = "masks-too",
+                     .label = "Smooth masks too",
+                     .kind = ParamKind::Flag,
+                     .help = "Without this, the automatic sigma is 0 for a mask or label file.",
+                     .isAdvanced = true,
+                     .formerDefaults = {{2, true}}};
+
+Suggestion aboutOneVoxel(const Context& context) {
+    const double voxel = context.image("image").geometry.finestSpacing();
+    const double step = roundStepBelow(voxel / 10);
+    // A step that borrows the sigma has no such flag.
+    const bool isSpared = context.params.contains(masksToo.key) && !context.flag(masksToo) &&
+                          isReadyMask(context.image("image"));
+    return {isSpared ? 0 : std::round(voxel / step) * step,
+            {0, std::round(10 * voxel / step) * step},
+            step};
+}
+
+const Param sigma{
+    .key = "sigma",
+    .label = "Smoothing",
+    .dimension = Dimension::Length,
+    .help = "The sigma of a Gaussian that blurs away smaller detail; 0 leaves the image as it is.",
+    .suggest = aboutOneVoxel,
+    .limits = {0, kernels::finiteValues.high}};
+
+Values run(Context& context) {
+    const Image& image = context.image("image");
+    return {context.number(sigma) == 0 ? image
+                                       : smoothed(context.device, image, context.number(sigma))};
+}
+
+} // namespace
+} // namespace smoothing
+
+Image smoothed(const Device& device, const Image& image, double width) {
+    const Geometry& grid = image.geometry;
+    const Image input = asFloat(device.share(0, 0.1), image);
+    const float* values = floatData(device, input);
+    ImageDraft<float> output(device, grid);
+    if (!hasBlanks(device.share(0.1, 0.1), image)) {
+        kernels::gaussian(device.share(0.1, 1), values, grid.size, grid.spacing, width,
+                          output.data());
+        return filteredLike(image, std::move(output));
+    }
+    const Index count = voxelCount(grid.size);
+    const bool zeroIsBlank = image.content == Content::Measure;
+    const ImageDraft<float> scratch(device, grid, 2);
+    kernels::weighPresent(device.share(0.1, 0.1), values, count, zeroIsBlank, scratch.data(0),
+                          scratch.data(1));
+    kernels::gaussian(device.share(0.1, 0.55), scratch.data(0), grid.size, grid.spacing, width,
+                      output.data());
+    kernels::gaussian(device.share(0.55, 1), scratch.data(1), grid.size, grid.spacing, width,
+                      scratch.data(0));
+    kernels::divideByWeights(device.share(1, 1), values, count, zeroIsBlank, output.data(),
+                             scratch.data(0));
+    return filteredLike(image, std::move(output));
+}
+
+Operation smoothOperation() {
+    using namespace smoothing;
+    return {.id = "smooth",
+            .label = "Smooth",
+            .help = "Gaussian smoothing, equally wide in every direction.",
+            .inputs = {{"image", "Image", Kind::Scalar}},
+            .outputs = {{"image", "Smoothed", Kind::Scalar}},
+            .params = {sigma, masksToo},
+            .run = run};
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/graph/registry.h"
+
+namespace voxcaliper {
+
+/// Those that need no library for files or windows.
+void addImageOperations(Registry& registry);
+
+// Each is defined in the folder of its family.
+Operation smoothOperation();
+Operation thresholdOperation();
+Operation labelOperation();
+Operation nonZeroOperation();
+Operation distanceOperation();
+Operation circlesOperation();
+Operation suppressOperation();
+Operation countOperation();
+Operation betweenOperation();
+Operation localOperation();
+Operation splitOperation();
+Operation thicknessOperation();
+Operation marginOperation();
+Operation alignOperation();
+Operation measureOperation();
+Operation superpixelOperation();
+std::vector<Operation> filterOperations();
+std::vector<Operation> reshapingOperations();
+std::vector<Operation> structureOperations();
+std::vector<Operation> morphologyOperations();
+std::vector<Operation> combiningOperations();
+std::vector<Operation> comparingOperations();
+std::vector<Operation> pieceOperations();
+std::vector<Operation> drawnOperations();
+
+} // namespace voxcaliper

@@ -1,0 +1,144 @@
+#include "engine/ops/labels/label_draft.h"
+
+#include "engine/data/grids.h"
+#include "kernels/watershed/watershed.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace voxcaliper {
+
+using kernels::Label;
+
+namespace {
+
+std::vector<Label> labelsUpTo(Label highest) {
+    std::vector<Label> labels(highest + std::size_t{1});
+    std::iota(labels.begin(), labels.end(), 0);
+    return labels;
+}
+
+} // namespace
+
+LabelDraft::LabelDraft(const Device& device, const Image& labels, const std::vector<Label>& becomes)
+    : device_(device), grid_(labels.geometry),
+      voxels_(device.allocate<Label>(voxelCount(grid_.size))), table_(becomes),
+      count_(std::ranges::max(becomes)) {
+    apply(static_cast<const Label*>(labels.pixels(device).data));
+}
+
+LabelDraft::LabelDraft(const Device& device, const Image& labels, Label count)
+    : LabelDraft(device, labels, labelsUpTo(count)) {}
+
+std::vector<kernels::Extent> LabelDraft::extents() {
+    flush();
+    return kernels::extentsOf(
+        device_,
+        {{voxels_.data(), PixelType::UInt32, voxelCount(grid_.size)}, grid_.size, highest()});
+}
+
+void LabelDraft::keepIf(const std::function<bool(const kernels::Extent&)>& isWanted) {
+    const std::vector<kernels::Extent> all = extents();
+    count_ = 0;
+    for (Label label = 1; label < table_.size(); ++label) {
+        table_[label] = all[label].voxels > 0 && isWanted(all[label]) ? ++count_ : 0;
+    }
+    flush();
+}
+
+void LabelDraft::applyEdits(Context& context) {
+    const HandWork& hand = context.handWork(labelEditsPort().key);
+    if (hand.edits.empty()) {
+        return;
+    }
+    const auto carried = [&](const Vec3& voxel) { return carriedOver(voxel, hand.grid, grid_); };
+    int unmatched = 0;
+    for (Edit edit : hand.edits) {
+        std::ranges::transform(edit.points, edit.points.begin(), carried);
+        Vec3 across{};
+        across.at(edit.axis) = 1;
+        unmatched += take(edit, carried(across) - carried({})) ? 0 : 1;
+    }
+    const std::vector<kernels::Extent> all = extents();
+    count_ = static_cast<Label>(std::ranges::count_if(
+        all | std::views::drop(1), [](const kernels::Extent& own) { return own.voxels > 0; }));
+    if (unmatched > 0) {
+        context.notices.push_back(fmt::format(
+            "Changes by hand whose objects these settings do not find: {}. The edits are kept.",
+            unmatched));
+    }
+}
+
+bool LabelDraft::take(const Edit& edit, const Vec3& acrossSlice) {
+    const std::vector<Vec3>& points = edit.points;
+    const Label first = points.empty() ? 0 : labelAt(points.front());
+    if (edit.action == "delete" && points.size() == 1 && first != 0) {
+        std::ranges::replace(table_, first, 0);
+        return true;
+    }
+    if (edit.action == "merge" && points.size() == 2) {
+        const Label second = labelAt(points[1]);
+        const bool isFound = first != 0 && second != 0;
+        std::ranges::replace(table_, isFound ? std::max(first, second) : 0,
+                             std::min(first, second));
+        return isFound;
+    }
+    return edit.action == "cut" && points.size() == 2 && cut(points[0], points[1], acrossSlice);
+}
+
+Values LabelDraft::finish() const {
+    device_.finish();
+    return {Image{grid_, {std::make_shared<Channel>(voxels_, PixelType::UInt32)}, Content::Labels},
+            Numbers{{"count", "Count", 1.0 * count_, ""}}};
+}
+
+void LabelDraft::apply(const Label* from) {
+    kernels::lookUp(device_, from, voxelCount(grid_.size), table_, voxels_.data<Label>());
+    table_ = labelsUpTo(std::max(count_, std::ranges::max(table_)));
+}
+
+void LabelDraft::flush() {
+    if (!std::ranges::equal(table_, std::views::iota(Label{0}, highest() + 1))) {
+        apply(voxels_.data<Label>());
+    }
+}
+
+Label LabelDraft::labelAt(const Vec3& point) const {
+    Label stored = 0;
+    if (const std::optional<Voxel> voxel = grid_.voxelAt(grid_.positionOf(point))) {
+        device_.finish();
+        voxels_.read(&stored, linearIndex(grid_.size, *voxel) * Index{sizeof(Label)},
+                     sizeof(Label));
+    }
+    return table_[stored];
+}
+
+bool LabelDraft::cut(const Vec3& from, const Vec3& to, const Vec3& acrossSlice) {
+    const Label label = labelAt((from + to) * 0.5);
+    if (label == 0) {
+        return false;
+    }
+    flush();
+    const Vec3 normal = cross(to - from, acrossSlice);
+    table_.push_back(highest() + 1);
+    kernels::cutLabel(device_, voxels_.data<Label>(), grid_.size, label, normal, dot(normal, from),
+                      highest());
+    return true;
+}
+
+Port labelEditsPort() {
+    return {"edits", "Corrections", Kind::HandWork};
+}
+
+std::vector<ToolSpec> labelTools() {
+    using enum ToolSpec::Aim;
+    return {
+        {"merge", "pair", "Merge", "edits", "Drag from one object to another.", "8", "",
+         EachOnAnObject},
+        {"cut", "pair", "Cut", "edits", "Drag a line whose middle lies in the object.", "9", "",
+         MiddleOnAnObject},
+        {"erase", "click", "Delete", "edits", "Click an object.", "0", "delete", EachOnAnObject}};
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,242 @@
+#include "engine/ops/labels/pieces.h"
+
+#include "kernels/distance/distance.h"
+#include "kernels/threshold/threshold.h"
+
+#include "engine/ops/labels/label_draft.h"
+#include <numeric>
+
+namespace voxcaliper {
+
+using kernels::Label;
+
+namespace pieces {
+namespace {
+
+const Param connectivity{.key = "connectivity",
+                         .label = "Touching",
+                         .kind = ParamKind::Choice,
+                         .help = "Whether voxels join only at a face, or at edges and corners too.",
+                         .initial = "face",
+                         .choices = {"face", "full"}};
+
+const Param howMany{.key = "count",
+                    .label = "How many",
+                    .help = "Of pieces that are equally large, the first ones stay.",
+                    .suggest = [](const Context&) { return Suggestion{1, {1, 20}, 1}; },
+                    .limits = {1, kernels::finiteValues.high}};
+
+const Param radius{.key = "radius",
+                   .label = "Radius",
+                   .dimension = Dimension::Length,
+                   .help = "How far labels grow, unless they meet another.",
+                   .suggest =
+                       [](const Context& context) {
+                           return lengthInVoxels(context.image("labels").geometry, 2, 100);
+                       },
+                   .limits = {0, kernels::finiteValues.high}};
+
+std::pair<Image, Label> piecesOf(const Device& device, const Image& mask,
+                                 kernels::Connectivity touching, bool ofBackground) {
+    ImageDraft<Label> labels(device, mask.geometry);
+    const Label count = kernels::labelComponents(device, maskData(device, mask), mask.geometry.size,
+                                                 touching, ofBackground, labels.data());
+    return {std::move(labels).finish(Content::Labels), count};
+}
+
+kernels::Connectivity connectivityIn(const Context& context) {
+    return context.choice(connectivity) == "full" ? kernels::Connectivity::Full
+                                                  : kernels::Connectivity::Face;
+}
+
+Image maskOf(const Device& device, const Image& labels, const std::vector<std::uint8_t>& isKept) {
+    ImageDraft<std::uint8_t> mask(device, labels.geometry);
+    const Pixels pixels = labels.pixels(device);
+    kernels::lookUp(device, static_cast<const Label*>(pixels.data), pixels.count, isKept,
+                    mask.data());
+    return std::move(mask).finish(Content::Mask);
+}
+
+Values label(Context& context) {
+    const auto [labels, count] =
+        piecesOf(context.device, context.image("mask"), connectivityIn(context), false);
+    if (context.handWork(labelEditsPort().key).edits.empty()) {
+        return {labels, Numbers{{"count", "Count", 1.0 * count, ""}}};
+    }
+    LabelDraft draft(context.device.share(1, 1), labels, count);
+    draft.applyEdits(context);
+    return draft.finish();
+}
+
+using Extents = std::span<const kernels::Extent>;
+
+/// `choose` sets the entry of each piece that stays.
+Values keepPieces(Context& context,
+                  const std::function<void(Extents, std::vector<std::uint8_t>&)>& choose) {
+    const Device& device = context.device;
+    const Values found = context.remember(context.choice(connectivity), [&]() -> Values {
+        const auto [labels, count] =
+            piecesOf(device.share(0, 0.5), context.image("mask"), connectivityIn(context), false);
+        return {labels,
+                listAsImage<double>(kernels::extentsOf(
+                    device.share(0.5, 0.8), {labels.pixels(device), labels.geometry.size, count}))};
+    });
+    const Extents extents = listIn<kernels::Extent>(found[1]);
+    std::vector<std::uint8_t> isKept(extents.size());
+    choose(extents, isKept);
+    return {maskOf(device.share(0.8, 1), std::get<Image>(found[0]), isKept)};
+}
+
+Values sieve(Context& context) {
+    return keepPieces(context, [&](Extents extents, std::vector<std::uint8_t>& isKept) {
+        const Geometry& grid = context.image("mask").geometry;
+        for (std::size_t i = 1; i < extents.size(); ++i) {
+            isKept[i] = passesSieve(context, extents[i], grid) ? 1 : 0;
+        }
+    });
+}
+
+Values keepLargest(Context& context) {
+    return keepPieces(context, [&](Extents extents, std::vector<std::uint8_t>& isKept) {
+        std::vector<Label> order(extents.size() - 1);
+        std::iota(order.begin(), order.end(), 1);
+        std::ranges::stable_sort(order, std::greater(), [&](Label i) { return extents[i].voxels; });
+        for (Label i = 0; i < order.size() && i < context.number(howMany); ++i) {
+            isKept[order[i]] = 1;
+        }
+    });
+}
+
+ChannelPtr grownLayer(const Context& context, const Device& device, int layer) {
+    const Image input = channelOf(context.image("labels"), layer);
+    const Geometry& grid = input.geometry;
+    const Values nearest = context.remember("nearest" + std::to_string(layer), [&]() -> Values {
+        const ImageDraft<std::uint8_t> mask(device, grid);
+        kernels::markNonZero(device.share(0, 0), input.pixels(device), mask.data());
+        ImageDraft<float> distances(device, grid);
+        ImageDraft<std::int32_t> sites(device, grid, 3);
+        kernels::distanceTransform(
+            device.share(0, 0.9), mask.data(), grid.size, grid.spacing, {.invert = true},
+            {distances.data(), {sites.data(0), sites.data(1), sites.data(2)}});
+        return {std::move(distances).finish(Content::Distance),
+                std::move(sites).finish(Content::Coordinates)};
+    });
+    const auto sitesAlong = [&](int axis) {
+        return static_cast<const std::int32_t*>(
+            std::get<Image>(nearest[1]).channels.at(axis)->pixels(device).data);
+    };
+    const Buffer grown = device.allocateBytes(voxelCount(grid.size) * bytesPerPixel(input.type()));
+    kernels::spreadLabels(device.share(0.9, 1), input.pixels(device), grid.size,
+                          floatData(device, std::get<Image>(nearest[0])),
+                          {sitesAlong(0), sitesAlong(1), sitesAlong(2)},
+                          static_cast<float>(inclusive(context.number(radius))), grown.data());
+    device.finish();
+    return std::make_shared<Channel>(grown, input.type());
+}
+
+Values expand(Context& context) {
+    const Image& labels = context.image("labels");
+    Image grown{.geometry = labels.geometry,
+                .content = Content::Labels,
+                .segmentation = labels.segmentation};
+    const auto layers = static_cast<int>(labels.channels.size());
+    for (int layer = 0; layer < layers; ++layer) {
+        const Device part = context.device.share(1.0 * layer / layers, (layer + 1.0) / layers);
+        grown.channels.push_back(grownLayer(context, part, layer));
+    }
+    if (layers > 1) {
+        context.notices.emplace_back(
+            "The labels overlap in several layers, and each layer is grown on its own.");
+    }
+    return {grown};
+}
+
+} // namespace
+} // namespace pieces
+
+Param minSizeParam() {
+    const auto suggest = [](const Context& context) {
+        const Geometry& grid = context.image("mask").geometry;
+        const double step = roundStepBelow(grid.voxelVolume() * (grid.isVolume() ? 10 : 1));
+        return Suggestion{0, {0, 1000 * step}, step};
+    };
+    return {.key = "min-size",
+            .label = "Minimum size",
+            .dimension = Dimension::Volume,
+            .help = "Objects of less volume, or area in 2D, are dropped.",
+            .suggest = suggest,
+            .limits = {0, kernels::finiteValues.high}};
+}
+
+Param excludeBorderParam() {
+    return {.key = "exclude-border",
+            .label = "Leave out border objects",
+            .kind = ParamKind::Flag,
+            .help = "Those that touch the edge of the image."};
+}
+
+bool passesSieve(const Context& context, const kernels::Extent& extent, const Geometry& grid) {
+    static const Param minSize = minSizeParam();
+    static const Param excludeBorder = excludeBorderParam();
+    return inclusive(static_cast<double>(extent.voxels) * grid.voxelVolume()) >=
+               context.number(minSize) &&
+           !(context.flag(excludeBorder) && extent.touchesBorder(grid.size));
+}
+
+Image withoutHoles(const Device& device, const Image& mask) {
+    const Size3& size = mask.geometry.size;
+    const auto [gaps, count] =
+        pieces::piecesOf(device.share(0, 0.5), mask, kernels::Connectivity::Face, true);
+    std::vector<std::uint8_t> isFilled;
+    for (const kernels::Extent& gap :
+         kernels::extentsOf(device.share(0.5, 0.8), {gaps.pixels(device), size, count})) {
+        isFilled.push_back(gap.touchesBorder(size) ? 0 : 1);
+    }
+    return pieces::maskOf(device.share(0.8, 1), gaps, isFilled);
+}
+
+std::vector<Operation> pieceOperations() {
+    using namespace pieces;
+    const std::vector<Port> mask{{"mask", "Mask", Kind::Mask}};
+    return {
+        {.id = "fill",
+         .label = "Fill holes",
+         .help = "Fills the pieces of background that do not reach the edge of the image.",
+         .inputs = mask,
+         .outputs = {{"mask", "Filled", Kind::Mask}},
+         .run = [](Context& context) -> Values {
+             return {withoutHoles(context.device, context.image("mask"))};
+         }},
+        {.id = "sieve",
+         .label = "Remove small or border pieces",
+         .help = "Drops the connected pieces that are too small, or touch the image's edge.",
+         .inputs = mask,
+         .outputs = {{"mask", "Kept pieces", Kind::Mask}},
+         .params = {minSizeParam(), excludeBorderParam(), connectivity},
+         .run = sieve},
+        {.id = "largest",
+         .label = "Keep the largest",
+         .help = "Keeps the largest connected pieces.",
+         .inputs = mask,
+         .outputs = {{"mask", "Largest", Kind::Mask}},
+         .params = {howMany, connectivity},
+         .run = keepLargest},
+        {.id = "components",
+         .label = "Number pieces",
+         .help = "Gives each connected piece a label, in the order of their first voxels.",
+         .inputs = mask,
+         .attached = {labelEditsPort()},
+         .outputs = {{"labels", "Pieces", Kind::Labels}, {"numbers", "Numbers", Kind::NumberList}},
+         .params = {connectivity},
+         .tools = labelTools(),
+         .run = label},
+        {.id = "expand",
+         .label = "Grow labels",
+         .help = "Gives the background around labels to the nearest one.",
+         .inputs = {{"labels", "Labels", Kind::Labels}},
+         .outputs = {{"labels", "Grown labels", Kind::Labels}},
+         .params = {radius},
+         .run = expand}};
+}
+
+} // namespace voxcaliper

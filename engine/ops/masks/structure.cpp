@@ -1,0 +1,166 @@
+#include "engine/data/text.h"
+#include "engine/masks/colours.h"
+#include "engine/ops/common.h"
+#include "engine/ops/image_operations.h"
+#include "engine/ops/masks/select.h"
+
+#include <fmt/format.h>
+
+// One step for every way to a mask, so that a task suits scans and label maps alike. The work is
+// that of the operations for each way.
+namespace voxcaliper {
+
+namespace structure {
+namespace {
+
+const Operation& way(std::string_view id) {
+    static const std::array all{smoothOperation(), thresholdOperation(), localOperation(),
+                                labelOperation(), nonZeroOperation()};
+    return *std::ranges::find(all, id, &Operation::id);
+}
+
+const Param from{.key = "from",
+                 .label = "From",
+                 .kind = ParamKind::Choice,
+                 .help = "How to make the mask: by a global or a local threshold, from one label, "
+                         "or from all labels.",
+                 .initial = "threshold",
+                 .choices = {"threshold", "local", "label", "labels"}};
+
+/// The context for one of those operations, with the image under either's port.
+Context handedOver(const Context& context, const Image& image, const std::string& prefix = {}) {
+    Context other = context;
+    other.inputs["image"] = other.inputs["labels"] = image;
+    other.notices.clear();
+    other.remember = [&context, prefix](const std::string& stage, const auto& make) {
+        return context.remember(prefix + stage, make);
+    };
+    return other;
+}
+
+Context contextFor(const Context& context) {
+    const Image& image = context.image("labels");
+    if (context.choice(from).starts_with("label")) {
+        return handedOver(context, image);
+    }
+    const std::string stage =
+        fmt::format("smooth({})", formatValue(context.params.at("sigma").value));
+    const Values smoothed = context.remember(stage, [&] {
+        Context smoothing = handedOver(context, asScalar(context.device, image));
+        return way("smooth").run(smoothing);
+    });
+    return handedOver(context, std::get<Image>(smoothed.front()), stage);
+}
+
+Param borrowed(const Operation& operation, const std::string& key,
+               const std::vector<std::string>& ways, bool isAdvanced = false) {
+    Param param = *operation.findParam(key);
+    param.onlyWith = {from.key, ways};
+    param.isAdvanced = isAdvanced;
+    if (param.suggest) {
+        param.suggest = [own = param.suggest, key, ways](const Context& context) {
+            if (std::ranges::count(ways, context.choice(from)) == 0) {
+                return Suggestion();
+            }
+            return own(key == "sigma" ? handedOver(context, context.image("labels"))
+                                      : contextFor(context));
+        };
+    }
+    return param;
+}
+
+/// The zone is often the label after the target's.
+Suggestion secondLabel(Suggestion first, const Context& context) {
+    const Image image = labelsIn(contextFor(context));
+    const kernels::Statistics later =
+        kernels::statistics(context.device, image.pixels(context.device),
+                            {first.value + 1, kernels::finiteValues.high});
+    if (image.segmentation && image.segmentation->segments.size() > 1) {
+        first.value = static_cast<double>(image.segmentation->segments[1].label);
+    } else if (later.count > 0) {
+        first.value = std::ceil(later.minimum);
+    }
+    return first;
+}
+
+/// A file of floats or colours may be a picture too, so a typed threshold setting counts as saying
+/// so.
+bool isReadyMade(const Context& context) {
+    const Image& image = context.image("labels");
+    const bool isLabels = image.content == Content::Labels || image.content == Content::Mask;
+    if (image.paletteIndices || (isLabels && isInteger(image.type()))) {
+        return true;
+    }
+    const auto isTyped = [&](const char* key) { return !context.params.at(key).isAutomatic; };
+    if (!image.isAsStored || std::ranges::any_of(std::array{"sigma", "level", "keep"}, isTyped)) {
+        return false;
+    }
+    if (image.content != Content::Colour) {
+        return isLabels || image.content == Content::Heat;
+    }
+    return context.rememberOne("colours", [&] { return looksLikeColourLabels(image); });
+}
+
+bool holdsSeveral(const Context& context) {
+    return holdsSeveralLabels(context.device.share(1, 1), labelsIn(context));
+}
+
+Values run(Context& context) {
+    Context chosen = contextFor(context);
+    const std::string& chosenWay = context.choice(from);
+    if (const Image& image = context.image("labels");
+        !chosenWay.starts_with("label") && image.channels.size() > 1 &&
+        image.content != Content::Colour && !image.hasAlpha) {
+        context.notices.push_back(fmt::format("The image has {} {}; the first is measured.",
+                                              image.channels.size(),
+                                              image.segmentation ? "layers" : "channels"));
+    }
+    Values mask = way(chosenWay == "labels" ? "nonzero" : chosenWay).run(chosen);
+    addNotices(context.notices, chosen.notices);
+    if (chosenWay == "labels" && context.params.at(from.key).isAutomatic && holdsSeveral(chosen)) {
+        std::get<Image>(mask.front()).joinedLabels =
+            std::make_shared<const Image>(labelsIn(chosen));
+    }
+    return mask;
+}
+
+} // namespace
+} // namespace structure
+
+std::vector<Operation> structureOperations() {
+    using namespace structure;
+    const auto make = [&](const char* id, const char* label, const char* help,
+                          const char* ofLabels) {
+        Param source = from;
+        source.suggestChoice = [ofLabels](const Context& context) {
+            return isReadyMade(context) ? ofLabels : "threshold";
+        };
+        return Operation{
+            .id = id,
+            .label = label,
+            .help = help,
+            .inputs = {{"labels", "Image", Kind::Picture, true}},
+            .outputs = {{"mask", label, Kind::Mask}},
+            .params = {source, borrowed(way("label"), "label", {"label"}),
+                       borrowed(way("smooth"), "sigma", {"threshold", "local"}),
+                       borrowed(way("threshold"), "level", {"threshold"}),
+                       borrowed(way("local"), "radius", {"local"}),
+                       borrowed(way("local"), "offset", {"local"}),
+                       borrowed(way("threshold"), "keep", {"threshold", "local"}),
+                       borrowed(way("threshold"), "method", {"threshold", "local"}, true)},
+            .run = run,
+
+            .hidesLabels = true};
+    };
+    std::vector all{
+        make("structure", "Structure", "Makes a mask by a threshold, or from labels.", "labels"),
+        make("target", "Target", "Likewise, for what a margin is measured around.", "label"),
+        make("zone", "Zone", "Likewise, for what should cover the target.", "label")};
+    Param& label = all.back().params[1];
+    label.suggest = [own = label.suggest](const Context& context) {
+        return context.choice(from) == "label" ? secondLabel(own(context), context) : Suggestion();
+    };
+    return all;
+}
+
+} // namespace voxcaliper

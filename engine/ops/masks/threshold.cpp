@@ -1,0 +1,214 @@
+#include "kernels/threshold/threshold.h"
+
+#include "engine/masks/level.h"
+#include "engine/masks/reading.h"
+#include "engine/ops/common.h"
+#include "engine/ops/maps.h"
+#include "engine/ops/masks/select.h"
+#include "kernels/combine/combine.h"
+#include "kernels/runtime/error.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace thresholds {
+namespace {
+
+const Param method{.key = "method",
+                   .label = "Automatic level",
+                   .kind = ParamKind::Choice,
+                   .help = "Otsu's method on all values, or trimmed of a scanner's padding, "
+                           "no-data values and hot pixels.",
+                   .initial = "trimmed",
+                   .choices = {"trimmed", "otsu"},
+                   .isAdvanced = true,
+                   .formerDefaults = {{2, "otsu"}}};
+
+/// Whether it is a mask or labels, whose numbers are no brightness.
+bool takesAllLabels(const Context& context, const Image& image) {
+    return context.choice(method) != "otsu" && image.content == Content::Labels;
+}
+
+/// Where the mask ends. A compressed one can pass for labels, and ends at half.
+Level levelOfLabels(const Device& device, const Image& image) {
+    const LabelReading reading = readAsLabels(device, image);
+    return {reading.form == LabelReading::Soft ? reading.fullScale / 2 : 0,
+            otsuLevelOf(device, image).range};
+}
+
+/// `name` tells the image from the step's others.
+Level automaticLevel(const Context& context, const Image& image, const std::string& name) {
+    if (context.choice(method) == "otsu") {
+        return otsuLevelOf(context.device, image);
+    }
+    return context.rememberOne("level of " + name, [&] {
+        return (takesAllLabels(context, image) ? levelOfLabels : trimmedLevelOf)(context.device,
+                                                                                 image);
+    });
+}
+
+Suggestion suggestLevel(const Context& context, const Image& image, const std::string& name) {
+    const auto summary = image.channels.front()->summary(context.device);
+    const kernels::Statistics& values = summary->statistics;
+    if (values.count == 0) {
+        return {};
+    }
+    if (values.minimum == values.maximum) {
+        return {values.minimum, {values.minimum - 1, values.minimum + 1}, 1};
+    }
+    constexpr double sliderSteps = 1000;
+    const auto [level, range] = automaticLevel(context, image, name);
+    const double step = roundStepBelow((range.high - range.low) / sliderSteps);
+    if (isInteger(image.type())) {
+        return {std::floor(level), range, std::max(1.0, step)};
+    }
+    // A value that the field shows in full, so that typing it gives the same mask.
+    const double digits = std::pow(10.0, -std::floor(std::log10(step)));
+    return {std::round(level * digits) / digits, range, step};
+}
+
+Suggestion byOtsu(const Context& context) {
+    return suggestLevel(context, context.image("image"), "image");
+}
+
+const Param level{.key = "level",
+                  .label = "Level",
+                  .dimension = Dimension::Intensity,
+                  .help = "Where the structure ends. The first value is Otsu's.",
+                  .suggest = byOtsu};
+
+const Param keep{.key = "keep",
+                 .label = "Keep",
+                 .kind = ParamKind::Choice,
+                 .help = "Whether the structure is above the level, or at and below it.",
+                 .initial = "above",
+                 .choices = {"above", "below"}};
+
+const Param lowest{.key = "low",
+                   .label = "From",
+                   .dimension = Dimension::Intensity,
+                   .help = "The lowest value that is kept.",
+                   .suggest = byOtsu};
+
+const Param highest{.key = "high",
+                    .label = "To",
+                    .dimension = Dimension::Intensity,
+                    .help = "The highest value that is kept.",
+                    .suggest = [](const Context& context) {
+                        Suggestion top = byOtsu(context);
+                        const Image& image = context.image("image");
+                        top.value = top.range.high = std::max(
+                            top.range.high,
+                            image.channels.front()->summary(context.device)->statistics.maximum);
+                        return top;
+                    }};
+
+const Param radius{.key = "radius",
+                   .label = "Neighbourhood",
+                   .dimension = Dimension::Length,
+                   .help = "The sigma of the local mean; somewhat more than an object's radius.",
+                   .suggest =
+                       [](const Context& context) {
+                           return lengthInVoxels(context.image("image").geometry, 20, 100);
+                       },
+                   .limits = {0, kernels::finiteValues.high}};
+
+/// The image minus its local mean.
+Image contrastOf(const Context& context) {
+    const Values made =
+        context.remember(fmt::format("contrast({})", context.number(radius)), [&]() -> Values {
+            const Device& device = context.device;
+            const Image input = asFloat(device.share(0, 0.1), context.image("image"));
+            const Geometry& grid = input.geometry;
+            ImageDraft<float> contrast(device, grid);
+            const Image mean = smoothed(device.share(0.1, 0.9), input, context.number(radius));
+            kernels::subtract(device.share(0.9, 1), floatData(device, input),
+                              floatData(device, mean), voxelCount(grid.size), contrast.data());
+            return {std::move(contrast).finish(Content::Intensity)};
+        });
+    return std::get<Image>(made.front());
+}
+
+const Param offset{.key = "offset",
+                   .label = "Offset",
+                   .dimension = Dimension::Intensity,
+                   .help = "The level, over the local mean. The first value is Otsu's.",
+                   .suggest = [](const Context& context) {
+                       return suggestLevel(context, contrastOf(context),
+                                           fmt::format("contrast({})", context.number(radius)));
+                   }};
+
+Values markSide(const Context& context, const Image& image, double at) {
+    const Device& device = context.device;
+    ImageDraft<std::uint8_t> mask(device, image.geometry);
+    const auto mark = context.choice(keep) == "above" ? kernels::markAbove : kernels::markAtOrBelow;
+    mark(device, image.pixels(device), at, mask.data());
+    return {std::move(mask).finish(Content::Mask)};
+}
+
+Values run(Context& context) {
+    const Image& image = context.image("image");
+    if (context.params.at(level.key).isAutomatic && context.number(level) < Summary::lowestAir &&
+        image.channels.front()->summary(context.device)->isPaddedCt()) {
+        context.notices.emplace_back("Otsu's level on all values parts this CT from its padded "
+                                     "corners; the trimmed one finds the body.");
+    }
+    if (context.params.at(level.key).isAutomatic && context.number(level) == 0 &&
+        takesAllLabels(context, image) && holdsSeveralLabels(context.device.share(0, 0), image)) {
+        context.notices.emplace_back("All labels are joined into one mask. For one of them, use "
+                                     "the step Select label in place of Threshold.");
+    }
+    return markSide(context, image, context.number(level));
+}
+
+Values runLocal(Context& context) {
+    return markSide(context, contrastOf(context), context.number(offset));
+}
+
+Values runBetween(Context& context) {
+    const ValueRange range{context.number(lowest), context.number(highest)};
+    if (range.low > range.high) {
+        throw Error(
+            fmt::format("The lowest value, {}, is above the highest, {}.", range.low, range.high));
+    }
+    return {maskWithin(context.device, context.image("image"), range)};
+}
+
+} // namespace
+} // namespace thresholds
+
+Operation betweenOperation() {
+    using namespace thresholds;
+    return {.id = "between",
+            .label = "Two-sided threshold",
+            .help = "Makes a mask of the voxels between two values, both included.",
+            .inputs = {{"image", "Image", Kind::Scalar}},
+            .outputs = {{"mask", "Between", Kind::Mask}},
+            .params = {lowest, highest, method},
+            .run = runBetween};
+}
+
+Operation localOperation() {
+    using namespace thresholds;
+    return {.id = "local",
+            .label = "Local threshold",
+            .help = "Makes a mask of the voxels that stand out from their neighbourhood.",
+            .inputs = {{"image", "Image", Kind::Scalar}},
+            .outputs = {{"mask", "Local mask", Kind::Mask}},
+            .params = {radius, offset, keep, method},
+            .run = runLocal};
+}
+
+Operation thresholdOperation() {
+    using namespace thresholds;
+    return {.id = "threshold",
+            .label = "Threshold",
+            .help = "Makes a mask of the voxels on one side of a level.",
+            .inputs = {{"image", "Image", Kind::Scalar}},
+            .outputs = {{"mask", "Mask", Kind::Mask}},
+            .params = {level, keep, method},
+            .run = run};
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,112 @@
+#include "kernels/distance/distance.h"
+
+#include "engine/ops/maps.h"
+
+namespace voxcaliper {
+
+namespace distances {
+namespace {
+
+const Param invert{.key = "invert",
+                   .label = "Measure outside",
+                   .kind = ParamKind::Flag,
+                   .help =
+                       "Swaps mask and background, to measure how far things are from the mask."};
+
+const Param isSigned{.key = "signed",
+                     .label = "Signed",
+                     .kind = ParamKind::Flag,
+                     .help = "Measures on both sides, negative inside the mask."};
+
+const Param nearest{.key = "nearest",
+                    .label = "Nearest voxel",
+                    .kind = ParamKind::Flag,
+                    .help = "Also gives the x, y and z of the voxel that each distance leads to.",
+                    .isAdvanced = true};
+
+/// Over the mask, whose voxels are the positive ones, or the negative ones of a signed map.
+Numbers depthsInMask(Context& context, const Device& device, const Image& distance) {
+    constexpr double smallest = std::numeric_limits<float>::min();
+    const bool negative = context.flag(isSigned);
+    const kernels::Statistics inside = kernels::statistics(
+        device.share(0.95, 1), distance.pixels(device),
+        negative ? ValueRange{-infinity, -smallest} : ValueRange{smallest, infinity});
+    const double deepest = negative ? -inside.minimum : inside.maximum;
+
+    const bool inverted = context.flag(invert);
+    const auto describe = [inverted](bool measuredEverywhere) -> std::string {
+        return measuredEverywhere != inverted ? "The mask has no background" : "The mask is empty";
+    };
+    if (inside.count == 0) {
+        context.notices.push_back(describe(false) + (negative ? ", so every distance is infinite."
+                                                              : ", so every distance is zero."));
+    } else if (std::isinf(deepest)) {
+        context.notices.push_back(describe(true) + ", so every distance is infinite.");
+    }
+    const Geometry& grid = distance.geometry;
+    const auto voxels = static_cast<double>(inside.count);
+    return {{"max", "Maximum", inside.count > 0 ? deepest : 0, grid.unit},
+            {"mean", "Mean", std::abs(inside.mean()), grid.unit},
+            {"voxels", grid.isVolume() ? "Voxels" : "Pixels", voxels, ""},
+            {"volume", grid.isVolume() ? "Volume" : "Area", voxels * grid.voxelVolume(),
+             grid.volumeUnit()}};
+}
+
+Values run(Context& context) {
+    const Device& device = context.device;
+    const Image& mask = context.image("mask");
+    const Geometry& grid = mask.geometry;
+    const bool wantsNearest = context.flag(nearest);
+    // The steps before, and the textures, need their part of the card too.
+    const bool needsSlabs =
+        device.isCuda() &&
+        kernels::distanceTransformBytes(grid.size, wantsNearest) > device.memoryBytes() / 2;
+    const Device holder = needsSlabs ? device.cpu() : device;
+
+    ImageDraft<float> distances(holder, grid);
+    ImageDraft<std::int32_t> sites(holder, grid, wantsNearest ? 3 : 0);
+    kernels::DistanceOutputs outputs{.distance = distances.data()};
+    if (wantsNearest) {
+        outputs.nearest = {sites.data(0), sites.data(1), sites.data(2)};
+    }
+    const auto* voxels = static_cast<const std::uint8_t*>(mask.pixels(holder).data);
+    const kernels::DistanceOptions options{context.flag(invert), context.flag(isSigned)};
+    if (needsSlabs) {
+        const Index free = device.memoryBytes() - device.bytesOnCard();
+        kernels::distanceTransformInSlabs(device.share(0, 0.95), voxels, grid.size, grid.spacing,
+                                          options, outputs,
+                                          std::min(free, device.memoryBytes() / 2));
+        context.notices.emplace_back(
+            "The graphics card has too little memory for the whole distance map, so it measures "
+            "in slabs.");
+    } else {
+        kernels::distanceTransform(device.share(0, 0.95), voxels, grid.size, grid.spacing, options,
+                                   outputs);
+    }
+
+    Image distance = std::move(distances).finish(Content::Distance, grid.unit);
+    if (options.invert) {
+        distance.channelNames = {distanceFromMask};
+    }
+    return {distance, wantsNearest ? Value(std::move(sites).finish(Content::Coordinates)) : Value(),
+            depthsInMask(context, holder, distance)};
+}
+
+} // namespace
+} // namespace distances
+
+Operation distanceOperation() {
+    using namespace distances;
+    return {.id = "distance",
+            .label = "Distance",
+            .help =
+                "The exact distance from each mask voxel to the nearest voxel outside the mask.",
+            .inputs = {{"mask", "Mask", Kind::Mask}},
+            .outputs = {{"distance", "Distance", Kind::Scalar},
+                        {"nearest", "Nearest voxel", Kind::Coordinates},
+                        {"numbers", "Numbers", Kind::NumberList}},
+            .params = {invert, isSigned, nearest},
+            .run = run};
+}
+
+} // namespace voxcaliper

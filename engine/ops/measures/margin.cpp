@@ -1,0 +1,299 @@
+#include "engine/data/grids.h"
+#include "engine/data/text.h"
+#include "engine/ops/measures/mask_pair.h"
+#include "kernels/distance/distance.h"
+#include "kernels/labels/measure.h"
+#include "kernels/runtime/error.h"
+#include "kernels/surfaces/surfaces.h"
+
+namespace voxcaliper {
+
+namespace margin {
+namespace {
+
+/// Five millimetres, where that suits the voxels.
+Suggestion usualMargin(const Context& context) {
+    const Geometry& grid = context.image("target").geometry;
+    const double voxels = 5 / millimetresPer(grid.unit).value_or(infinity) / grid.finestSpacing();
+    const double first = voxels >= 1 && voxels <= 50 ? voxels : 5;
+    return lengthInVoxels(grid, first, 4 * first);
+}
+
+const Param required{.key = "required",
+                     .label = "Required margin",
+                     .dimension = Dimension::Length,
+                     .help = "How far the zone should reach beyond the target, all round.",
+                     .suggest = usualMargin,
+                     .limits = {0, kernels::finiteValues.high}};
+
+const Param border{.key = "border",
+                   .label = "At the border",
+                   .kind = ParamKind::Choice,
+                   .help = "Whether the masks end where the image does, or continue past it.",
+                   .initial = "unknown",
+                   .choices = {"unknown", "end", "continue"},
+                   .formerDefaults = {{2, "continue"}}};
+
+const Param inside{.key = "target-in-zone",
+                   .label = "Target is in zone",
+                   .kind = ParamKind::Choice,
+                   .help = "In one label map a voxel has one label. Yes counts the target's voxels "
+                           "as part of the zone that it was drawn over.",
+                   .initial = "unknown",
+                   .choices = {"unknown", "yes", "no"},
+                   .isAdvanced = true};
+
+/// With background all around.
+Image padded(const Device& device, const Image& mask) {
+    const Size3& size = mask.geometry.size;
+    const Index depth = mask.geometry.isVolume() ? 1 : 0;
+    return onGrid(device, mask,
+                  partOf(mask.geometry, {-1, -1, -depth}, {size[0], size[1], size[2] - 1 + depth}));
+}
+
+/// The pair with the target added to the zone, where the two share no voxel only because they
+/// come from one label map. That shows in how much of the target's surface lies against the zone.
+MaskPair withTargetInZone(const Context& context, const MaskPair& pair) {
+    constexpr double enclosed = 0.75;
+    constexpr double touching = 0.2;
+    const Device device = context.device.share(0, 0);
+    const auto surface = static_cast<double>(voxelsIn(device, pair.surfaces[0]));
+    if (pair.voxelsInBoth > 0 || surface == 0 || context.choice(inside) == "no") {
+        return pair;
+    }
+    using enum kernels::Combination;
+    MaskPair joined =
+        pairOf(device, pair.masks[0], combined(device, pair.masks[0], pair.masks[1], Union));
+    const Index exposed =
+        voxelsIn(device, combined(device, joined.surfaces[0], joined.surfaces[1], Intersection));
+    const double against = 1 - static_cast<double>(exposed) / surface;
+    if (against >= enclosed || context.choice(inside) == "yes") {
+        return joined;
+    }
+    if (against >= touching) {
+        throw Error(fmt::format(
+            "The zone lies against {:.0f} % of the target but holds none of it, as in one label "
+            "map; say whether the target is in the zone (--target-in-zone yes or no).",
+            100 * against));
+    }
+    return pair;
+}
+
+/// The pair, and the name of its stage.
+std::pair<MaskPair, std::string> pairIn(Context& context) {
+    const Device device = context.device.share(0, 0);
+    const std::array given{context.image("target"), context.image("zone")};
+    const std::array<std::string, 2> names{"target", "zone"};
+    const auto requireVoxels = [&](const std::array<Image, 2>& masks, std::string_view flaw) {
+        for (int i = 0; i < 2; ++i) {
+            if (voxelsIn(device, masks.at(i)) == 0) {
+                throw Error(fmt::format("The {} {}.", names.at(i), flaw));
+            }
+        }
+    };
+    requireVoxels(given, "is empty, so there is nothing to measure");
+    // In steps, so that a drag seldom changes the grid.
+    const double reach = shareVoxels(given[0].geometry, given[1].geometry)
+                             ? 0
+                             : std::exp2(std::ceil(std::log2(context.number(required))));
+    const bool ends = context.choice(border) == "end";
+    std::string stage = fmt::format("pair({},{})", reach, ends);
+    const MaskPair asGiven = rememberPair(context, stage, [&] {
+        const MaskPair own = pairOf(device, given[0], given[1], reach);
+        requireVoxels(own.masks, own.masks[0].geometry.isVolume()
+                                     ? "falls between the voxels of the other"
+                                     : "has no voxel in the one slice");
+        return ends ? pairOf(device, padded(device, own.masks[0]), padded(device, own.masks[1]))
+                    : own;
+    });
+    stage += context.choice(inside);
+    const MaskPair pair =
+        rememberPair(context, stage, [&] { return withTargetInZone(context, asGiven); });
+    requireVoxels(pair.surfaces, "fills the image, so it has no surface");
+    addNotices(context.notices, noticesOfPair(pair, given, names));
+    if (pair.voxelsInBoth != asGiven.voxelsInBoth) {
+        context.notices.emplace_back(
+            "The zone lies around the target and shares no voxel with it, as in one label map, so "
+            "the target counts as part of the zone.");
+    }
+    return {pair, stage};
+}
+
+/// What does not depend on the required margin.
+enum Stage { Map, FromTarget, Sorted, Histogram, Worst, Room };
+
+ShapesPtr worstPair(const Context& context, const MaskPair& pair, const float* margins,
+                    float lowest) {
+    const Device device = context.device.share(0.5, 0.5);
+    const Geometry& grid = pair.masks[0].geometry;
+    const Voxel worst =
+        kernels::firstWith(device, margins, maskData(device, pair.surfaces[0]), grid.size, lowest)
+            .value_or(Voxel());
+    const Voxel nearest =
+        kernels::firstWithin(device, maskData(device, pair.surfaces[1]), grid.size, grid.spacing,
+                             worst, inclusive(std::abs(lowest)))
+            .value_or(worst);
+    Shapes line = distanceLines(grid, {{asPoint(worst), asPoint(nearest)}}, "Margin", {lowest});
+    line.isHighlight = true;
+    return std::make_shared<const Shapes>(std::move(line));
+}
+
+/// How far from the target the nearest voxel beyond the image lies.
+double roomAround(const Device& device, const Image& target) {
+    const Geometry& grid = target.geometry;
+    const kernels::Extent box =
+        kernels::extentsOf(device, {target.pixels(device), grid.size, 1}).at(1);
+    double room = infinity;
+    for (int axis = 0; axis < 3; ++axis) {
+        const Index voxels = std::min(box.low[axis] + 1, grid.size[axis] - box.high[axis]);
+        if (grid.size[axis] > 1) {
+            room = std::min(room, static_cast<double>(voxels) * grid.spacing[axis]);
+        }
+    }
+    return room;
+}
+
+Values measure(const Context& context, const MaskPair& pair) {
+    const Device& device = context.device;
+    const Geometry& grid = pair.masks[0].geometry;
+    const Index count = voxelCount(grid.size);
+    ImageDraft<float> margins(device, grid);
+    kernels::distanceTransform(device.share(0, 0.4), maskData(device, pair.surfaces[1]), grid.size,
+                               grid.spacing, {.invert = true}, {margins.data()});
+    const Device between = device.share(0.5, 0.5);
+    kernels::signMargins(between, maskData(device, pair.masks[0]), maskData(device, pair.masks[1]),
+                         count, margins.data());
+    const std::vector<float> sorted =
+        kernels::sortedValues(between, margins.data(), maskData(device, pair.surfaces[0]), count);
+    const ShapesPtr worst = worstPair(context, pair, margins.data(), sorted.front());
+
+    Chart chart = barsOver({sorted.front(), sorted.back()}, 15);
+    chart.label = "Margin";
+    chart.unit = grid.unit;
+    for (auto first = sorted.begin(); first != sorted.end();) {
+        const Index bar = chart.barOf(*first);
+        const auto end = std::partition_point(
+            first, sorted.end(), [&](float value) { return chart.barOf(value) == bar; });
+        chart.heights.at(bar) = static_cast<double>(end - first);
+        first = end;
+    }
+    return {onGrid(between, std::move(margins).finish(Content::Clearance, grid.unit),
+                   context.image("target").geometry),
+            distanceIn(device.share(0.5, 0.9), pair.masks[0], true),
+            listAsImage<float>(sorted),
+            chart,
+            worst,
+            listAsImage<double>(std::vector{roomAround(between, pair.masks[0])})};
+}
+
+Image shellOf(const Device& device, const Image& fromTarget, const Image& zone, double reach) {
+    ImageDraft<std::uint8_t> shell(device, zone.geometry);
+    kernels::markShell(device, floatData(device, fromTarget), maskData(device, zone),
+                       voxelCount(zone.geometry.size), static_cast<float>(inclusive(reach)),
+                       shell.data());
+    Image image = withSegments(std::move(shell).finish(Content::Labels),
+                               {{"Covered", {0.25, 0.8, 0.45}}, {"Not covered", {1, 0.1, 0.55}}});
+    image.emphasis = Emphasis::SlicesOnly;
+    return image;
+}
+
+Numbers summaryOf(std::span<const float> sorted, double wanted, const std::string& unit) {
+    const auto shareBelow = [&](double value) {
+        return static_cast<double>(std::ranges::lower_bound(sorted, value) - sorted.begin()) /
+               static_cast<double>(sorted.size());
+    };
+    const double wanting = shareBelow(exclusive(wanted));
+    return {{"min", "Minimum", sorted.front(), unit},
+            {"q1", "Lower quartile", percentileOf(sorted, 0.25), unit},
+            {"median", "Median", percentileOf(sorted, 0.5), unit},
+            {"q3", "Upper quartile", percentileOf(sorted, 0.75), unit},
+            {"max", "Maximum", sorted.back(), unit},
+            {"covered", "Covered share", 1 - wanting, ""},
+            {"short", "Short share", wanting - shareBelow(0), ""},
+            {"outside", "Outside share", shareBelow(0), ""}};
+}
+
+Values run(Context& context) {
+    const std::pair<MaskPair, std::string> named = pairIn(context);
+    const MaskPair& pair = named.first;
+    const Values stage =
+        context.remember("margins of " + named.second, [&] { return measure(context, pair); });
+    const Device device = context.device.share(0.9, 1);
+    const Geometry& grid = pair.masks[0].geometry;
+    const double wanted = context.number(required);
+    const std::span sorted = listIn<float>(stage[Sorted]);
+    if (sorted.front() == 0 && sorted.back() == 0 &&
+        pair.voxelsInBoth == voxelsIn(device.share(0, 0), pair.masks[1])) {
+        context.notices.emplace_back(
+            "The zone is the target itself; give it a file, label or level of its own.");
+    }
+    if (sorted.back() < 0 && pair.voxelsInBoth == voxelsIn(device.share(0, 0), pair.masks[1])) {
+        context.notices.emplace_back("The whole zone lies inside the target; if the two are "
+                                     "swapped, exchange their files.");
+    }
+    const double room = listIn<double>(stage[Room]).front();
+    if (pair.isCut[1] && room <= inclusive(sorted.front()) && context.choice(border) == "unknown") {
+        throw Error("The image ends nearer to the target than the zone does, so the least margin "
+                    "is not known; say whether the masks end or continue at the border "
+                    "(--border end or continue).");
+    }
+    if (const Index missed = voxelsIn(device.share(0, 0), pair.masks[0]) - pair.voxelsInBoth;
+        missed > 0 && sorted.front() >= 0) {
+        context.notices.push_back(fmt::format(
+            "The zone has a hole within the target, of {:.4g} {}; margins are of the surface.",
+            static_cast<double>(missed) * grid.voxelVolume(), grid.volumeUnit()));
+    }
+    if (inclusive(wanted) >= room) {
+        context.notices.emplace_back("The required margin reaches beyond the image, where no "
+                                     "uncovered volume is counted.");
+    }
+
+    const Image shell = shellOf(device, std::get<Image>(stage[FromTarget]), pair.masks[1], wanted);
+    const Index uncovered =
+        kernels::statistics(device, shell.pixels(device), {kernels::Uncovered, kernels::Uncovered})
+            .count;
+    Numbers numbers = summaryOf(sorted, wanted, grid.unit);
+    numbers.push_back({"uncovered_volume", "Uncovered",
+                       static_cast<double>(uncovered) * grid.voxelVolume(), grid.volumeUnit()});
+    const bool clears = sorted.front() >= exclusive(wanted) && uncovered == 0;
+    numbers.insert(numbers.begin(),
+                   {"clears", clears ? "Clears: yes" : "Clears: no", clears ? 1.0 : 0.0, ""});
+    std::ranges::copy(voxelSizeOf(grid), std::back_inserter(numbers));
+
+    // The required margin is the middle of the colours.
+    auto map = std::get<Image>(stage[Map]);
+    const double reach = std::max({wanted, wanted - sorted.front(), 2 * grid.finestSpacing()});
+    map.window = {wanted - reach, wanted + reach};
+    auto chart = std::get<Chart>(stage[Histogram]);
+    chart.limit = wanted;
+    Image zone = withSegments(pair.masks[1], {{"Zone", {1, 0.85, 0.3}}});
+    zone.emphasis = Emphasis::Outline;
+    return {map, shell, zone, numbers, chart, stage[Worst]};
+}
+
+} // namespace
+} // namespace margin
+
+Operation marginOperation() {
+    return {.id = "margin",
+            .label = "Margin",
+            .help = "How far a zone reaches beyond each part of a target's surface.",
+            .inputs = {{"target", "Target", Kind::Mask}, {"zone", "Zone", Kind::Mask}},
+            .outputs =
+                {{"map", "Margin", Kind::Scalar},
+                 {.key = "shell", .label = "Required shell", .kind = Kind::Labels, .isAside = true},
+                 {.key = "outline", .label = "Zone outline", .kind = Kind::Labels, .isAside = true},
+                 {"numbers", "Numbers", Kind::NumberList},
+                 {"histogram", "Histogram", Kind::Chart},
+                 {.key = "worst", .label = "Worst point", .kind = Kind::Shapes, .isAside = true}},
+            .params = {margin::required, margin::border, margin::inside},
+            .tools = {{.id = "worst",
+                       .gesture = "reveal",
+                       .label = "Worst point",
+                       .help = "Goes to the smallest margin, and its nearest point on the zone.",
+                       .shortcut = "W"},
+                      landmarkTool()},
+            .run = margin::run};
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,42 @@
+#include "engine/sources/sources.h"
+
+#include "engine/masks/reading.h"
+#include "engine/sources/samples.h"
+
+namespace voxcaliper {
+
+namespace {
+
+Loaded loadFile(const Source& source, const std::optional<Geometry>& reference,
+                const Device& device) {
+    Loaded loaded = io::readImage(source.path, source.options, device, reference);
+    loaded.image.content = contentByValues(device.share(1, 1), loaded.image);
+    return loaded;
+}
+
+Loaded loadSample(const Source& source, const std::optional<Geometry>& /*reference*/,
+                  const Device& device) {
+    return {sampleNamed(source.sample).generate(device)};
+}
+
+} // namespace
+
+Source fileSource(std::filesystem::path path, const ReadOptions& options) {
+    Source source{.path = std::move(path), .options = options};
+    reopenSource(source);
+    return source;
+}
+
+Source sampleSource(const std::string& id) {
+    Source source{.sample = id};
+    reopenSource(source);
+    return source;
+}
+
+void reopenSource(Source& source) {
+    source.opening = newOpening();
+    source.label = source.sample.empty() ? "" : sampleNamed(source.sample).label;
+    source.load = source.sample.empty() ? loadFile : loadSample;
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/data/table.h"
+#include "engine/graph/evaluator.h"
+
+namespace voxcaliper {
+
+/// The current item's sources that have several time points.
+std::vector<Ref> rolesWithTime(Evaluator& evaluator);
+
+/// The tables that `make` gives with all of those at each time point, one below the other, after
+/// the columns `time`, from 0, and `status`. One that fails is a row with the cause as its status.
+/// Throws Error where all do.
+Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>& make);
+
+/// The current item's numbers as one row, and then the lengths and levels that gave them.
+Table numberTable(Evaluator& evaluator);
+
+} // namespace voxcaliper

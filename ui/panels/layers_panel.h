@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/display/preview.h"
+
+#include <QWidget>
+
+class QListWidget;
+class QToolButton;
+
+namespace voxcaliper::ui {
+
+class LayerEditor;
+class Session;
+class SourceCard;
+
+/// The layers, top first, and the style of the selected one.
+class LayersPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit LayersPanel(Session& session);
+
+    /// Below the selected layer's.
+    void addCard(QWidget* card);
+    void addCardOnTop(QWidget* card);
+    /// Of the preview on show; null when there is none.
+    const Layer* selectedLayer() const;
+
+signals:
+    void calibrationWanted();
+
+private:
+    /// Empty when there is none.
+    Ref selected() const;
+    void refresh();
+    void showLayer(const Ref& ref, bool isShown);
+    void rebuildList();
+
+    Session& session_;
+    QListWidget* list_;
+    QWidget* card_;
+    SourceCard* source_;
+    QToolButton* remove_;
+    LayerEditor* editor_;
+    std::vector<std::pair<Ref, std::string>> listed_;
+};
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,144 @@
+#include "ui/panels/object_table.h"
+
+#include "ui/session/object_selection.h"
+#include "ui/widgets/widgets.h"
+
+#include <QHeaderView>
+
+#include <numeric>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+class ObjectModel : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void show(TablePtr table) {
+        beginResetModel();
+        table_ = std::move(table);
+        columns_ = table_ ? table_->shown() : std::vector<const Column*>();
+        sortColumn_ = sortColumn_ < columnCount({}) ? sortColumn_ : 0;
+        order_.resize(table_ ? table_->rows() : 0);
+        std::iota(order_.begin(), order_.end(), 0);
+        if (!columns_.empty() && (sortColumn_ != 0 || !isRising_)) {
+            sortBy(*columns_[sortColumn_]);
+        }
+        endResetModel();
+    }
+
+    std::size_t objectAt(int row) const { return order_.at(row); }
+    int rowOf(std::size_t object) const {
+        return static_cast<int>(std::ranges::find(order_, object) - order_.begin());
+    }
+
+    int rowCount(const QModelIndex& /*parent*/) const override {
+        return static_cast<int>(order_.size());
+    }
+    int columnCount(const QModelIndex& /*parent*/) const override {
+        return static_cast<int>(columns_.size());
+    }
+
+    QVariant data(const QModelIndex& index, int role) const override {
+        if (role != Qt::DisplayRole) {
+            return role == Qt::TextAlignmentRole ? QVariant(Qt::AlignRight | Qt::AlignVCenter)
+                                                 : QVariant();
+        }
+        return formatCell(*columns_.at(index.column()), objectAt(index.row()));
+    }
+
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+        if (role != Qt::DisplayRole || orientation != Qt::Horizontal) {
+            return {};
+        }
+        return headingOf(*columns_.at(section));
+    }
+
+    void sort(int column, Qt::SortOrder order) override {
+        sortColumn_ = column;
+        isRising_ = order == Qt::AscendingOrder;
+        show(table_);
+    }
+
+private:
+    /// Cells with no value go last.
+    void sortBy(const Column& column) {
+        std::vector<Cell> cells(order_.size());
+        for (std::size_t row = 0; row < cells.size(); ++row) {
+            const double number = column.numberAt(row);
+            cells[row] = std::isnan(number) && column.texts.empty() ? Cell() : column.at(row);
+        }
+        std::ranges::stable_sort(order_, [&](std::size_t a, std::size_t b) {
+            return cells[a] != Cell() &&
+                   (cells[b] == Cell() || (isRising_ ? cells[a] < cells[b] : cells[b] < cells[a]));
+        });
+    }
+
+    TablePtr table_;
+    std::vector<const Column*> columns_;
+    std::vector<std::size_t> order_;
+    int sortColumn_ = 0;
+    bool isRising_ = true;
+};
+
+} // namespace
+
+// Widths are worked out only when the headings change, since that is too slow for a drag.
+void ObjectTable::arrangeColumns() {
+    QStringList headings{QString::number(model()->rowCount() == 0 ? 0 : 1)};
+    for (int column = 0; column < model()->columnCount(); ++column) {
+        headings << model()->headerData(column, Qt::Horizontal).toString();
+    }
+    if (model()->columnCount() > 0 && std::exchange(headings_, headings) != headings) {
+        constexpr int narrowest = 64;
+        resizeColumnsToContents();
+        for (int column = 0; column < model()->columnCount(); ++column) {
+            setColumnWidth(column, std::max(columnWidth(column), narrowest));
+        }
+    }
+}
+
+ObjectTable::ObjectTable(ObjectSelection& selection) {
+    auto* objects = new ObjectModel(this);
+    setObjectName("objects.table");
+    setAccessibleName(tr("Objects"));
+    setModel(objects);
+    setSelectionBehavior(SelectRows);
+    setSelectionMode(SingleSelection);
+    setShowGrid(false);
+    setTabKeyNavigation(false);
+    verticalHeader()->hide();
+    verticalHeader()->setDefaultSectionSize(22);
+    horizontalHeader()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    horizontalHeader()->setHighlightSections(false);
+    horizontalHeader()->setMinimumSectionSize(40);
+    horizontalHeader()->setResizeContentsPrecision(50);
+    setHorizontalScrollMode(ScrollPerPixel);
+    sortByColumn(0, Qt::AscendingOrder);
+    setSortingEnabled(true);
+
+    const auto follow = [this, objects, &selection] {
+        if (const std::optional<std::size_t> index = selection.index()) {
+            selectRow(objects->rowOf(*index));
+        } else {
+            clearSelection();
+        }
+    };
+    connect(&selection, &ObjectSelection::rowsChanged, this, [this, objects, &selection] {
+        objects->show(selection.table());
+        arrangeColumns();
+    });
+    connect(&selection, &ObjectSelection::changed, this, follow);
+    connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, follow);
+    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [this, objects, &selection] {
+                const QModelIndexList rows = selectionModel()->selectedRows();
+                if (!rows.isEmpty() && selection.index() != objects->objectAt(rows.front().row())) {
+                    selection.select(objects->objectAt(rows.front().row()));
+                    emit picked();
+                }
+            });
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QTableView>
+
+namespace voxcaliper::ui {
+
+class ObjectSelection;
+
+/// The current tab's table. A click on a heading sorts by it.
+class ObjectTable : public QTableView {
+    Q_OBJECT
+
+public:
+    explicit ObjectTable(ObjectSelection& selection);
+
+signals:
+    /// The user has selected a row.
+    void picked();
+
+private:
+    void arrangeColumns();
+
+    QStringList headings_;
+};
+
+} // namespace voxcaliper::ui

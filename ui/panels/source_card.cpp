@@ -1,0 +1,133 @@
+#include "ui/panels/source_card.h"
+
+#include "ui/session/session.h"
+#include "ui/widgets/number_control.h"
+#include "ui/widgets/widgets.h"
+
+#include "engine/graph/channels.h"
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QListWidget>
+#include <QPushButton>
+#include <QSlider>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+QString factsOf(const Image& image) {
+    const Geometry& grid = image.geometry;
+    QStringList size;
+    QStringList spacing;
+    for (int axis = 0; axis < (grid.isVolume() ? 3 : 2); ++axis) {
+        size << QString::number(grid.size[axis]);
+        spacing << (grid.spacingIsKnown[axis] ? formatNumber(grid.spacing[axis]) : "?");
+    }
+    const QString times = " \u00d7 ";
+    const QString type =
+        image.channels.empty() ? "" : ", " + QString::fromUtf8(nameOf(image.type()));
+    return size.join(times) + type + '\n' +
+           (grid.isCalibrated() ? spacing.join(times) + ' ' + formatUnit(grid.unit)
+                                : SourceCard::tr("Not calibrated: lengths are in px"));
+}
+
+} // namespace
+
+SourceCard::SourceCard(Session& session)
+    : session_(session), form_(new QFormLayout(this)), facts_(makeLabel({}, "help")),
+      calibrate_(new QPushButton(tr("Calibrate\u2026"))), channel_(makeCombo("source.channel")),
+      timeLabel_(makeLabel()), time_(makeSlider(session, "source.time")),
+      segments_(new QListWidget) {
+    facts_->setObjectName("source.facts");
+    calibrate_->setObjectName("source.calibrate");
+    calibrate_->setProperty("role", "link");
+    channel_->setToolTip(tr("The channel of each step that takes one and has not chosen its own"));
+    segments_->setObjectName("segments");
+    segments_->setSelectionMode(QAbstractItemView::NoSelection);
+    segments_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    segments_->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+    segments_->setIconSize({11, 11});
+    form_->setContentsMargins({});
+    form_->addRow(facts_);
+    form_->addRow(calibrate_);
+    form_->addRow(tr("Main channel"), channel_);
+    form_->addRow(timeLabel_, time_);
+    form_->addRow(segments_);
+
+    connect(calibrate_, &QPushButton::clicked, this, &SourceCard::calibrationWanted);
+    connect(channel_, &QComboBox::activated, this, [this](int index) {
+        change(tr("Channel"), [&](Source& source) {
+            source.channel = index > 0 ? std::optional(index - 1) : std::nullopt;
+        });
+    });
+    connect(time_, &QSlider::valueChanged, this, [this](int time) {
+        change(tr("Time point"), [&](Source& source) { source.options.time = time; });
+    });
+}
+
+void SourceCard::change(const QString& label, const std::function<void(Source&)>& change) {
+    session_.edit(label, [&](Document& document) {
+        document.changeItem([&](Item& item) { change(item.source(role_)); });
+    });
+}
+
+void SourceCard::display(const Layer& layer, const Preview& preview) {
+    role_ = layer.origin;
+    const Document& document = session_.document();
+    const bool isSource = !document.isEmpty() &&
+                          std::ranges::count(document.item().sources, role_, &Source::role) > 0;
+    const Image& whole = isSource ? preview.sources.at(role_) : layer.image;
+    facts_->setText(factsOf(whole));
+    listSegments(layer.image);
+    form_->setRowVisible(calibrate_, isSource || !whole.geometry.isCalibrated());
+    form_->setRowVisible(channel_, isSource && whole.channels.size() > 1);
+    form_->setRowVisible(time_, isSource && whole.timepoints > 1);
+    if (isSource) {
+        const Source& source = document.item().source(role_);
+        listChannels(whole);
+        channel_->setCurrentIndex(source.channel.value_or(-1) + 1);
+        const QSignalBlocker blocker(time_);
+        time_->setMaximum(whole.timepoints - 1);
+        time_->setValue(source.options.time);
+        timeLabel_->setText(tr("Time %1 / %2").arg(source.options.time).arg(whole.timepoints - 1));
+        timeLabel_->setMinimumWidth(
+            fontMetrics().horizontalAdvance(tr("Time %1 / %1").arg(whole.timepoints)));
+    }
+}
+
+void SourceCard::listChannels(const Image& image) {
+    QStringList names{image.content == Content::Colour ? tr("Luminance")
+                      : image.segmentation             ? tr("All layers")
+                                                       : tr("The first")};
+    for (int channel = 0; channel < std::ssize(image.channels); ++channel) {
+        names << QString::fromStdString(channelName(image, channel));
+    }
+    if (std::exchange(channelNames_, names) != names) {
+        channel_->clear();
+        channel_->addItems(names);
+    }
+}
+
+void SourceCard::listSegments(const Image& image) {
+    constexpr int mostRows = 8;
+    const ChannelPtr first = image.channels.empty() ? nullptr : image.channels.front();
+    if (first && listed_.lock() == first) {
+        return;
+    }
+    listed_ = first;
+    segments_->clear();
+    for (const Segment& segment :
+         image.segmentation ? image.segmentation->segments : std::vector<Segment>()) {
+        if (!segment.name.empty()) {
+            QPixmap swatch(22, 22);
+            swatch.fill(toColour(segment.colour));
+            segments_->addItem(new QListWidgetItem(swatch, QString::fromStdString(segment.name)));
+        }
+    }
+    segments_->setFixedHeight(
+        std::min(segments_->count(), mostRows) * std::max(0, segments_->sizeHintForRow(0)) + 4);
+    form_->setRowVisible(segments_, segments_->count() > 0);
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/display/preview.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QFormLayout;
+class QLabel;
+class QListWidget;
+class QPushButton;
+class QSlider;
+
+namespace voxcaliper::ui {
+
+class Session;
+
+/// What the selected layer holds and, for a file, which channel and time point are measured.
+/// Controls are named source.SETTING.
+class SourceCard : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit SourceCard(Session& session);
+
+    void display(const Layer& layer, const Preview& preview);
+
+signals:
+    void calibrationWanted();
+
+private:
+    void change(const QString& label, const std::function<void(Source&)>& change);
+    void listChannels(const Image& image);
+    void listSegments(const Image& image);
+
+    Session& session_;
+    Ref role_;
+    QFormLayout* form_;
+    QLabel* facts_;
+    QPushButton* calibrate_;
+    QComboBox* channel_;
+    QLabel* timeLabel_;
+    QSlider* time_;
+    QListWidget* segments_;
+    QStringList channelNames_;
+    /// The voxels whose segments are listed.
+    std::weak_ptr<const Channel> listed_;
+};
+
+} // namespace voxcaliper::ui

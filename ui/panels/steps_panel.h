@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QTimer>
+#include <QWidget>
+
+class QComboBox;
+class QLabel;
+class QMenu;
+class QScrollArea;
+class QVBoxLayout;
+
+namespace voxcaliper::ui {
+
+class Session;
+class StepCard;
+
+/// As one undo step. The task that is left keeps its steps.
+void changeTask(Session& session, const std::string& task);
+
+/// The task, a card for each step, and the Add step menu.
+class StepsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit StepsPanel(Session& session);
+
+    /// Whether every step has its card.
+    bool isSettled() const { return !nextCards_.isActive(); }
+
+private:
+    void refresh();
+    /// Returns whether every step now has its card, in its place.
+    bool arrangeCards();
+    void listOperations();
+    /// Among all cards, for a global place.
+    std::size_t gapAt(const QPoint& place) const;
+    void showGap(const QPoint& place);
+    void drop(const std::string& step, const QPoint& place);
+
+    Session& session_;
+    QComboBox* task_;
+    QLabel* question_;
+    QVBoxLayout* cardLayout_;
+    QScrollArea* area_ = nullptr;
+    QMenu* operations_;
+    QWidget* dropLine_;
+    /// In the steps' order.
+    std::vector<StepCard*> cards_;
+    QTimer nextCards_;
+    /// The step to scroll to.
+    std::string added_;
+    std::size_t listedOperations_ = 0;
+    /// The task and the opening that the cards were last shown for.
+    std::pair<std::string, std::uint64_t> shownFor_;
+    bool isFirstDocument_ = true;
+};
+
+} // namespace voxcaliper::ui

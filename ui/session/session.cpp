@@ -1,0 +1,301 @@
+#include "ui/session/session.h"
+
+#include "engine/graph/typed_lengths.h"
+#include "engine/masks/reading.h"
+#include "engine/project/project.h"
+#include "kernels/runtime/error.h"
+
+#include <QApplication>
+#include <QTimer>
+#include <QWidget>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+/// A dialog that has closed stays modal until its caller has the answer.
+bool isAsking() {
+    return std::ranges::any_of(QApplication::topLevelWidgets(), &QWidget::isModal);
+}
+
+} // namespace
+
+void answerFor(std::vector<Source>& sources, const Answers& answers) {
+    for (Source& source : sources) {
+        source.options.answers.insert(answers.begin(), answers.end());
+    }
+}
+
+Session::Session(const Device& device, const DisplayTarget& target)
+    : device_(device), target_(target), cache_(Cache::budgetFor(device)), scheduler_(device) {
+    scheduler_.onCardFailure([this](const std::string& cause) {
+        cache_.dropCardOnly();
+        QMetaObject::invokeMethod(this, &Session::leaveCard, Qt::QueuedConnection,
+                                  QString::fromStdString(cause));
+    });
+}
+
+void Session::leaveCard(const QString& cause) {
+    if (std::exchange(device_, {}).isCuda()) {
+        emit cardFailed();
+        emit warned(tr("%1 Nothing is lost, and the work goes on on the CPU; restart Voxcaliper to "
+                       "use the card again.")
+                        .arg(cause));
+    }
+}
+
+void Session::edit(const QString& label, const std::function<void(Document&)>& change) {
+    const Document before = document();
+    Document after = before;
+    try {
+        change(after);
+        if (preview_ && !after.isEmpty() &&
+            after.item().sources == preview_->document.item().sources) {
+            pinLengths(after.pipeline, gridsOf(preview_->sources));
+        }
+        checkStorable(after);
+    } catch (const Error& error) {
+        emit failed(error.what());
+        emit documentChanged(); // Puts the control back.
+        return;
+    }
+    if (history_.record(std::move(after), label.toStdString())) {
+        documentWasChanged(before);
+    }
+}
+
+void Session::restyle(const Ref& ref, const std::function<void(LayerStyle&)>& change) {
+    if (const Layer* layer = preview_ ? preview_->findLayer(ref) : nullptr) {
+        LayerStyle style = layer->styleIn(document());
+        change(style);
+        edit(tr("Layer settings"), [&](Document& changed) {
+            changed.styles[ref] = style;
+            if (style == layer->defaultStyle) {
+                changed.styles.erase(ref); // It follows the data again.
+            }
+        });
+    }
+}
+
+void Session::showItem(std::size_t item) {
+    const Document before = document();
+    history_.showItem(item);
+    documentWasChanged(before);
+}
+
+void Session::endGesture() {
+    history_.endGesture();
+    emit documentChanged();
+}
+
+void Session::forgetHistory() {
+    history_.forget();
+    emit documentChanged();
+}
+
+void Session::undo() {
+    const Document before = document();
+    history_.undo();
+    documentWasChanged(before);
+}
+
+void Session::redo() {
+    const Document before = document();
+    history_.redo();
+    documentWasChanged(before);
+}
+
+void Session::documentWasChanged(const Document& before) {
+    const Document& now = document();
+
+    if (now.isEmpty()) {
+        scheduler_.cancel(std::exchange(pendingPreview_, 0));
+        closedAt_ = shown_ = ++requested_;
+        dropPreview();
+    } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
+               now.currentItem != before.currentItem || now.attached != before.attached ||
+               (pendingPreview_ == 0 && preview_->lacksTexelsFor(now))) {
+        requestPreview();
+    }
+    emit documentChanged();
+}
+
+void Session::dropPreview() {
+    preview_.reset();
+    preloaded_.reset();
+    emit previewChanged();
+}
+
+void Session::setDisplayTarget(const DisplayTarget& target) {
+    target_ = target;
+    if (!document().isEmpty()) {
+        requestPreview();
+    }
+}
+
+void Session::requestPreview() {
+    const std::uint64_t request = ++requested_;
+    const auto requestedAt = Scheduler::Clock::now();
+    struct Made {
+        std::shared_ptr<const Preview> preview;
+        std::shared_ptr<void> textures;
+    };
+    const auto made = std::make_shared<Made>();
+    const auto work = [this, made, snapshot = document(), target = target_](const Device& device) {
+        made->preview =
+            std::make_shared<const Preview>(makePreview(snapshot, cache_, device, target));
+        if (preload_ && !target.readsFromCard) {
+            made->textures = preload_(made->preview->layers);
+        }
+    };
+    const auto finish = [this, made, request, requestedAt](const Outcome& outcome) {
+        if (request == requested_) {
+            pendingPreview_ = 0;
+            loaded_.clear();
+        }
+        if (outcome.status == Outcome::Finished && request > closedAt_) {
+            preview_ = std::move(made->preview);
+            preloaded_ = std::move(made->textures);
+            shown_ = request;
+            changedAt_ = requestedAt;
+            emit previewChanged();
+            askOfSteps();
+            if (isPreviewCurrent() && preview_->lacksTexelsFor(document())) {
+                requestPreview();
+            }
+        } else if (request == requested_) {
+            if (preview_ && preview_->document.item() != document().item()) {
+                dropPreview(); // One scan must never stay on show under another's name.
+            }
+            if (outcome.status == Outcome::Cancelled) {
+                emit informed(
+                    tr("Cancelled. Change a setting or undo to bring the views up to date."));
+            }
+        }
+    };
+    pendingPreview_ = submit({Priority::Preview, "Computing", work}, finish, replyForItem());
+}
+
+void Session::askOfSteps() {
+    for (const StepReport& report : preview_->steps | std::views::values) {
+        if (report.question && report.error == preview_->error()) {
+            emit asked(*report.question, replyForItem());
+        }
+    }
+}
+
+Reply Session::replyForItem() {
+    return [this, opening = document().itemOpening()](const Answers& answers) {
+        if (document().itemOpening() == opening) {
+            edit(tr("Answer"), [&](Document& changed) {
+                changed.changeItem([&](Item& item) { answerFor(item.sources, answers); });
+            });
+        }
+    };
+}
+
+SourceKinds Session::sourceKinds() const {
+    SourceKinds kinds;
+    if (preview_) {
+        for (const Source& source : preview_->document.item().sources) {
+            kinds.emplace_back(source.role, isReadyMask(preview_->sources.at(source.role)));
+        }
+    }
+    return kinds;
+}
+
+void Session::prepareOpening(std::vector<ResultPtr> read) {
+    loaded_ = std::move(read);
+    history_.endGesture();
+}
+
+std::function<void(const Device&)>
+Session::evaluating(const std::function<void(Evaluator&, const Device&)>& work) {
+    return [this, work, snapshot = document()](const Device& device) {
+        Evaluator evaluator(snapshot, cache_, device);
+        work(evaluator, device);
+    };
+}
+
+std::uint64_t Session::runInBackground(Priority priority, const std::string& label,
+                                       const std::function<void(Evaluator&, const Device&)>& work,
+                                       const std::function<void(const Outcome&)>& done) {
+    return submit({priority, label, evaluating(work)}, done);
+}
+
+void Session::run(const std::string& label,
+                  const std::function<void(Evaluator&, const Device&)>& work,
+                  const std::function<void()>& done, bool outlivesShutdown) {
+    runFileJob({.priority = Priority::File,
+                .label = label,
+                .work = evaluating(work),
+                .outlivesShutdown = outlivesShutdown},
+               done, {});
+}
+
+void Session::runOpening(const std::string& label,
+                         const std::function<void(Evaluator&, const Device&)>& work,
+                         const std::function<void()>& done, const Reply& retry) {
+    runFileJob({Priority::File, label, evaluating(work)}, done, retry);
+}
+
+void Session::runFileJob(Job job, const std::function<void()>& done, const Reply& reply) {
+    ++fileJobs_;
+    const auto finish = [this, done](const Outcome& outcome) {
+        unfinished_.push_back(outcome.status == Outcome::Finished ? done : std::function([] {}));
+        finishFileJobs();
+    };
+    submit(std::move(job), finish, reply);
+}
+
+void Session::finishFileJobs() {
+    while (!unfinished_.empty() && !isAsking()) {
+        const std::function<void()> done = std::move(unfinished_.front());
+        unfinished_.pop_front();
+        done();
+        --fileJobs_;
+    }
+    if (!unfinished_.empty()) {
+        QTimer::singleShot(50, this, &Session::finishFileJobs);
+    }
+}
+
+void Session::save(const std::filesystem::path& path,
+                   const std::function<void(Evaluator&, const Device&)>& work) {
+    const auto report = [this, path] {
+        emit informed(tr("Saved \"%1\".").arg(QString::fromStdString(path.string())));
+    };
+    run("Saving " + path.filename().string(), work, report, true);
+}
+
+std::uint64_t Session::submit(Job job, const std::function<void(const Outcome&)>& finish,
+                              const Reply& reply) {
+    const auto question = std::make_shared<std::optional<Question>>();
+    job.work = [work = std::move(job.work), question](const Device& device) {
+        try {
+            work(device);
+        } catch (const Question& thrown) {
+            *question = thrown;
+            throw;
+        }
+    };
+    job.done = [this, finish, reply, question](const Outcome& outcome) {
+        const auto deliver = [this, finish, reply, question, outcome] {
+            finish(outcome);
+            if (outcome.status == Outcome::Failed) {
+                emit failed(QString::fromStdString(outcome.error));
+            }
+            if (reply && question->has_value()) {
+                emit asked(**question, reply);
+            }
+        };
+        QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
+    };
+    return scheduler_.submit(std::move(job));
+}
+
+std::optional<Progress> Session::progress() const {
+    return scheduler_.progress(std::chrono::milliseconds(500));
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,133 @@
+#include "ui/shell/loading.h"
+
+#include "engine/graph/typed_lengths.h"
+#include "engine/io/replace_file.h"
+#include "engine/sources/samples.h"
+#include "engine/sources/source_files.h"
+#include "engine/sources/sources.h"
+#include "kernels/runtime/error.h"
+#include "ui/session/session.h"
+
+namespace voxcaliper::ui {
+
+namespace {
+
+/// Adds `more` to `known` as they are read, and hands the result to `adopt`.
+void load(Session& session, const Item& known, const std::vector<Source>& more,
+          const std::function<void(const Item&, const SourceKinds&)>& adopt) {
+    struct Loading {
+        Item item;
+        SourceKinds kinds;
+        std::vector<ResultPtr> results;
+    };
+    const auto loading = std::make_shared<Loading>();
+    const auto work = [known, more, loading](Evaluator& open, const Device& device) {
+        Item& item = loading->item = known;
+        std::vector<std::filesystem::path> seriesFiles;
+        for (const Source& source : more) {
+            // People select all files of a series, and each would bring the others along.
+            if (io::isAmong(source.path, seriesFiles)) {
+                continue;
+            }
+            item.addSource(source);
+            Evaluator evaluator = open.over(hashedWhileRead({.items = Items({item})}), 0, 1);
+            identify(item.sources.back(), 0, evaluator, device);
+            if (const auto files = evaluator.stored(item.sources.back().role, 0)->provenance.files;
+                files.size() > 1) {
+                std::ranges::copy(files, std::back_inserter(seriesFiles));
+            }
+            std::ranges::copy(evaluator.touched(), std::back_inserter(loading->results));
+        }
+        Evaluator evaluator = open.over({.items = Items({item})}, 0, 1);
+        item.grid = std::get<Image>(evaluator.stored(Ref(mainRole), 0)->outputs.front()).geometry;
+        loading->kinds = sourceKindsOf(evaluator);
+    };
+    const auto done = [&session, loading, adopt] {
+        session.prepareOpening(std::move(loading->results));
+        adopt(loading->item, loading->kinds);
+    };
+    const auto retry = [&session, known, more, adopt](const Answers& answers) {
+        std::vector<Source> answered = more;
+        answerFor(answered, answers);
+        load(session, known, answered, adopt);
+    };
+    session.runOpening("Opening " + more.front().name(), work, done, retry);
+}
+
+} // namespace
+
+void openSources(Session& session, const std::vector<Source>& sources,
+                 const std::optional<Document>& steps) {
+    std::vector<Source> all = sources;
+    if (const std::string& id = sources.front().sample;
+        !id.empty() && !sampleNamed(id).companion.empty()) {
+        all.push_back(sampleSource(sampleNamed(id).companion));
+    }
+    load(session, {}, all, [&session, steps](const Item& item, const SourceKinds& kinds) {
+        if (!session.mayReplace(!steps)) {
+            return;
+        }
+        Document model = steps.value_or(session.document().isEmpty() ? documentFor(defaultTask)
+                                                                     : session.document());
+        if (!steps && session.showsCurrentItem()) {
+            pinLengths(model.pipeline, gridsOf(session.preview()->sources));
+        }
+        const Document fresh = documentOn(item, kinds, model);
+        session.edit(Session::tr("Open"), [&](Document& changed) { changed = fresh; });
+        emit session.opened(item.sources.front().path);
+    });
+}
+
+void addSources(Session& session, const std::vector<Source>& sources) {
+    const std::size_t known = session.document().item().sources.size();
+    load(session, session.document().item(), sources,
+         [&session, known, opening = session.document().itemOpening()](const Item& loaded,
+                                                                       const SourceKinds& kinds) {
+             session.edit(Session::tr("Add layer"), [&](Document& changed) {
+                 if (changed.itemOpening() != opening) {
+                     throw Error("The image was closed or left before its new layer had loaded.");
+                 }
+                 changed.changeItem([&](Item& item) {
+                     for (std::size_t i = known; i < loaded.sources.size(); ++i) {
+                         item.addSource(loaded.sources[i]);
+                     }
+                 });
+                 feedMasks(changed.pipeline,
+                           {kinds.begin(), kinds.begin() + static_cast<std::ptrdiff_t>(known)},
+                           kinds);
+             });
+         });
+}
+
+void reopen(Session& session, const Document& stored, const std::function<void(bool)>& done) {
+    struct Reopening {
+        Document document;
+        std::vector<std::string> changes;
+        std::vector<ResultPtr> results;
+    };
+    const auto made = std::make_shared<Reopening>(stored);
+    const auto work = [made](Evaluator& open, const Device& device) {
+        Evaluator evaluator = open.over(hashedWhileRead(made->document), 0, 1);
+        made->changes = identifySources(made->document, evaluator, device);
+        made->results = evaluator.touched();
+    };
+    const auto retry = [&session, stored, done](const Answers& answers) {
+        Document answered = stored;
+        answered.changeItem([&](Item& item) { answerFor(item.sources, answers); });
+        reopen(session, answered, [done](bool) { done(false); });
+    };
+    const auto adopt = [&session, made, done] {
+        if (!session.mayReplace(false)) {
+            return;
+        }
+        session.prepareOpening(std::move(made->results));
+        session.edit(Session::tr("Open"), [&](Document& changed) { changed = made->document; });
+        done(made->changes.empty());
+        for (const std::string& change : made->changes) {
+            emit session.warned(QString::fromStdString(change));
+        }
+    };
+    session.runOpening("Opening " + stored.nameOf(Ref(mainRole)), work, adopt, retry);
+}
+
+} // namespace voxcaliper::ui

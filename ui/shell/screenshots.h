@@ -1,0 +1,21 @@
+#pragma once
+
+#include <QImage>
+
+namespace voxcaliper::ui {
+
+struct Workbench;
+
+/// The whole window at `scale` times its size in logical pixels, with the views drawn anew.
+QImage captureWindow(Workbench& bench, double scale);
+
+/// Throws Error. Replaces an existing file only once the new one is whole.
+void writePng(const QImage& image, const QString& path);
+
+/// Asks where to save the whole image with its outlines and a scale bar.
+void askForFigure(Workbench& bench);
+
+/// Asks what to capture and how large, and saves or copies it.
+void askForScreenshot(Workbench& bench);
+
+} // namespace voxcaliper::ui

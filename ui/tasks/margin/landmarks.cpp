@@ -1,0 +1,135 @@
+#include "engine/catalog.h"
+#include "kernels/runtime/error.h"
+#include "ui/session/object_selection.h"
+#include "ui/session/session.h"
+#include "ui/shell/workbench.h"
+#include "ui/tasks/tasks.h"
+#include "ui/tools/pair_tool.h"
+#include "ui/tools/tool_box.h"
+#include "ui/views/annotations.h"
+#include "ui/views/view_grid.h"
+#include <QPainter>
+
+namespace voxcaliper::ui {
+
+namespace {
+
+/// Pairs of landmarks, for the step that aligns. Offered by a step of two masks, it works on the
+/// one that aligns the second, and adds that where there is none.
+class LandmarkTool : public PairTool {
+public:
+    explicit LandmarkTool(const ToolSite& site) : PairTool(site) {
+        QObject::connect(&session_, &Session::documentChanged, &watcher_,
+                         [this] { halfChanged(); });
+    }
+
+    void paint(QPainter& painter, const Slice& slice) const override {
+        PairTool::paint(painter, slice);
+        if (isActive() && aligner() != nullptr) {
+            paintText(painter, slice.area.adjusted(0, 30, 0, 0), Qt::AlignHCenter | Qt::AlignTop,
+                      isHalfDone() ? tr("Click the same feature in the main image")
+                                   : tr("Click a feature of the scan that is to move"));
+        }
+    }
+
+    bool removeOne() override {
+        const Step* step = aligner();
+        const std::optional<std::size_t> row =
+            step != nullptr && selection_.step() == step->id ? selection_.index() : std::nullopt;
+        if (step == nullptr || !(isActive() || row)) {
+            return false;
+        }
+        session_.edit(tr("Remove landmarks"), [&, id = step->id](Document& document) {
+            document.changeItem([&](Item& item) {
+                const std::size_t meant =
+                    row.value_or(std::ranges::count(item.edits, id, &Edit::step) - 1);
+                std::size_t passed = 0;
+                std::erase_if(item.edits, [&](const Edit& edit) {
+                    return edit.step == id && passed++ == meant;
+                });
+            });
+        });
+        return true;
+    }
+
+protected:
+    void activated() override {
+        if (isActive() && aligner() == nullptr) {
+            addAligner();
+        }
+        halfChanged();
+        views_.repaintSlices();
+    }
+
+    /// Shows the scan that the next landmark belongs in.
+    void halfChanged() override {
+        std::vector<Ref> withheld;
+        if (const Step* step = isActive() ? aligner() : nullptr) {
+            withheld = {step->inputs.at("scan"), isHalfDone() ? step->id + ".scan" : Ref()};
+            std::erase(withheld, Ref(mainRole));
+        }
+        views_.withhold(withheld);
+    }
+
+    void finish(Edit edit) override {
+        const Step* step = aligner();
+        const Layer* moved =
+            step != nullptr ? session_.preview()->findLayer(step->mainOutput()) : nullptr;
+        session_.edit(tr("Add landmarks"), [&](Document& document) {
+            if (moved == nullptr) {
+                throw Error("There is no mask to align yet.");
+            }
+            // It stays with the mask, wherever the other pairs move that.
+            const Geometry& main = views_.grid();
+            const Geometry& grid = moved->image.geometry;
+            edit.points[0] = grid.indexOf(main.positionOf(edit.points[0]) * unitRatio(main, grid));
+            const Edit made = madeWith({step->id, step->operation->tools.data()}, edit, document);
+            document.changeItem([&](Item& item) { item.edits.push_back(made); });
+        });
+    }
+
+private:
+    /// Null when there is none.
+    const Step* aligner() const {
+        const Pipeline& pipeline = session_.document().pipeline;
+        if (!pipeline.has(offer().step)) {
+            return nullptr;
+        }
+        const std::set<std::string> upstream = pipeline.upstreamOf(offer().step);
+        const auto found = std::ranges::find_if(
+            pipeline.steps().rbegin(), pipeline.steps().rend(), [&](const Step& step) {
+                return step.operation->id == "align" && upstream.contains(step.id);
+            });
+        return found == pipeline.steps().rend() ? nullptr : &*found;
+    }
+
+    void addAligner() {
+        const SourceKinds sources = session_.sourceKinds();
+        session_.edit(tr("Add step"), [&, reader = offer().step](Document& document) {
+            Pipeline& pipeline = document.pipeline;
+            const std::string& port = pipeline.step(reader).operation->inputs.back().key;
+            const Ref mask = pipeline.step(reader).inputs.at(port);
+            if (mask.empty()) {
+                throw Error("There is no mask to align yet.");
+            }
+            const std::string id = pipeline.add(operationNamed("align"));
+            Ref scan(mainRole);
+            for (const auto& [role, isLabels] : sources) {
+                scan = isLabels ? scan : role;
+            }
+            pipeline.connect(id, "mask", mask);
+            pipeline.connect(id, "scan", scan);
+            pipeline.connect(reader, port, id + ".mask");
+        });
+    }
+
+    QObject watcher_;
+};
+
+} // namespace
+
+void addMargin(Workbench& bench) {
+    bench.tools->addGesture("landmarks", makeTool<LandmarkTool>);
+}
+
+} // namespace voxcaliper::ui

@@ -1,0 +1,12 @@
+#include "ui/tasks/tasks.h"
+
+namespace voxcaliper::ui {
+
+void addTasks(Workbench& bench) {
+    addCircles(bench);
+    addMargin(bench);
+    addDetections(bench); // Before labelling, which takes every other .json file.
+    addLabelling(bench);
+}
+
+} // namespace voxcaliper::ui

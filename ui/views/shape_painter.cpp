@@ -1,0 +1,383 @@
+#include "ui/views/shape_painter.h"
+#include "engine/data/grids.h"
+#include "ui/views/annotations.h"
+#include "ui/widgets/widgets.h"
+#include <QPainter>
+#include <QPainterPath>
+#include <numbers>
+
+namespace voxcaliper::ui {
+
+namespace shape_painter {
+namespace {
+
+using Form = Shapes::Form;
+
+constexpr QColor dark(11, 13, 16);
+/// Beyond this many, captions would hide the picture and wide lines take too long.
+constexpr std::size_t mostCaptioned = 60;
+
+QColor inkOf(const Look& look) {
+    QColor ink = toColour(look.colour);
+    ink.setAlphaF(static_cast<float>(look.opacity));
+    return ink;
+}
+
+QPen penOf(const Look& look, double width) {
+    return {inkOf(look), width, look.isDashed ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap,
+            Qt::MiterJoin};
+}
+
+/// Turns the shapes into lines on the screen.
+class Cutter {
+public:
+    using Lines = QList<QPolygonF>;
+
+    Cutter(const Slice& slice, const Shapes& shapes)
+        : slice_(slice), shapes_(shapes), isOnMainGrid_(shareVoxels(shapes.grid, slice.grid)),
+          axis_(slice.axes.sliceAxis), index_(slice.index()) {}
+
+    /// None where the slice misses it.
+    Lines linesOf(std::size_t row) const {
+        switch (shapes_.form) {
+        case Form::Points:
+            return crossAt(onMain(shapes_.centres[row]));
+        case Form::Balls:
+            if (const QPolygonF rim =
+                    rimOf(slice_, shapes_.grid, shapes_.centres[row], shapes_.radii[row]);
+                !rim.isEmpty()) {
+                return {rim};
+            }
+            return {};
+        case Form::Boxes:
+        case Form::Labels:
+            return frameOf(row);
+        default:
+            return linesOf(shapes_.paths[row]);
+        }
+    }
+
+private:
+    Vec3 onMain(const Vec3& voxel) const {
+        return isOnMainGrid_ ? voxel : carriedOver(voxel, shapes_.grid, slice_.grid);
+    }
+    QPointF pixelOf(const Vec3& voxel) const { return slice_.pixelOfVoxel(onMain(voxel)); }
+    bool liesInSlice(const Vec3& voxel) const {
+        return !slice_.grid.isVolume() || std::abs(onMain(voxel).at(axis_) - index_) <= 0.501;
+    }
+
+    Lines crossAt(const Vec3& voxel) const {
+        const QPointF arm(shapes_.size() > mostCaptioned ? 2 : 6, 0);
+        const QPointF middle = slice_.pixelOfVoxel(voxel);
+        if (std::abs(voxel.at(axis_) - index_) > 0.5) {
+            return {};
+        }
+        return {{middle - arm, middle + arm},
+                {middle - arm.transposed(), middle + arm.transposed()}};
+    }
+
+    Lines frameOf(std::size_t row) const {
+        const Vec3 low = onMain(shapes_.bounds[row].low);
+        const Vec3 high = onMain(shapes_.bounds[row].high);
+        const QRectF frame =
+            QRectF(slice_.pixelOfVoxel(low), slice_.pixelOfVoxel(high)).normalized();
+        // One that lies between two slices' centres shows in the nearer.
+        const double middle = std::round((low.at(axis_) + high.at(axis_)) / 2);
+        if ((index_ - low.at(axis_)) * (index_ - high.at(axis_)) > 0 &&
+            std::abs(index_ - middle) >= 0.5) {
+            return {};
+        }
+        if (!shapes_.paths.empty() && !shapes_.paths[row].lines.empty()) {
+            return linesOf(shapes_.paths[row]);
+        }
+        const double room = shapes_.form == Form::Labels ? 3 : 0;
+        const QRectF seen =
+            frame.adjusted(-room, -room, room, room) & slice_.area.adjusted(-50, -50, 50, 50);
+        return seen.isNull() ? Lines() : Lines{QPolygonF(seen)};
+    }
+
+    Lines linesOf(const Path& path) const {
+        const auto points = path.lines | std::views::join;
+        const auto isIn = std::bind_front(&Cutter::liesInSlice, this);
+        if (path.reach == Path::Reach::ThroughVolume && !isSeenAlong(path.axis)) {
+            return wallsOf(path);
+        }
+        if ((path.reach == Path::Reach::AnyPoint && std::ranges::none_of(points, isIn)) ||
+            (path.reach == Path::Reach::AllPoints && !std::ranges::all_of(points, isIn))) {
+            return {};
+        }
+        Lines lines;
+        for (const std::vector<Vec3>& line : path.lines) {
+            QPolygonF pixels;
+            for (const Vec3& point : line) {
+                pixels << pixelOf(point);
+            }
+            if (!line.empty()) {
+                lines << (shapes_.form == Form::Polylines ? pixels
+                                                          : pixels << pixelOf(line.front()));
+            }
+        }
+        return lines;
+    }
+
+    bool isSeenAlong(int axis) const {
+        return std::abs(dot(shapes_.grid.axes.at(axis), slice_.normal())) > 0.7;
+    }
+
+    /// Seen from the side, a polygon that runs through the volume is the walls of its prism.
+    Lines wallsOf(const Path& path) const {
+        const int down =
+            isSeenAlong((path.axis + 1) % 3) ? (path.axis + 1) % 3 : (path.axis + 2) % 3;
+        const int along = 3 - path.axis - down;
+        Vec3 voxel = carriedOver(slice_.grid.indexOf(slice_.centre), slice_.grid, shapes_.grid);
+        Lines lines;
+        for (const std::vector<Vec3>& ring : path.lines) {
+            for (const double wall : crossingsOf(ring, along, down, voxel.at(down))) {
+                voxel.at(along) = wall;
+                voxel.at(path.axis) = -0.5;
+                const QPointF start = pixelOf(voxel);
+                voxel.at(path.axis) += static_cast<double>(shapes_.grid.size.at(path.axis));
+                lines << QPolygonF{start, pixelOf(voxel)};
+            }
+        }
+        return lines;
+    }
+
+    const Slice& slice_;
+    const Shapes& shapes_;
+    bool isOnMainGrid_;
+    int axis_;
+    double index_;
+};
+
+/// Of one pixel, across the line from its first point to its last, and pointing up.
+QPointF sideOf(const QPolygonF& line) {
+    const QLineF normal = QLineF(line.front(), line.back()).normalVector().unitVector();
+    const QPointF side = line.front() == line.back() ? QPointF(0, -1) : normal.p2() - normal.p1();
+    return side.y() > 0 ? -side : side;
+}
+
+void addEnds(Cutter::Lines& lines, Look::Ends ends) {
+    const QPolygonF line = lines.front();
+    if (ends == Look::Ends::Ticks) {
+        for (const QPointF& end : {line.front(), line.back()}) {
+            lines << QPolygonF{end - 5 * sideOf(line), end + 5 * sideOf(line)};
+        }
+    } else if (QLineF barb(line.back(), line.front());
+               ends == Look::Ends::Arrow && barb.length() > 4) {
+        barb.setLength(5);
+        for (const double turn : {25, -50}) {
+            barb.setAngle(barb.angle() + turn);
+            lines << QPolygonF{barb.p1(), barb.p2()};
+        }
+    }
+}
+
+/// Where there are few, a dark edge keeps a line in sight on any image.
+void paintLines(QPainter& painter, Cutter::Lines lines, const Look& look, bool areFew) {
+    if (look.isFilled) {
+        QPainterPath inside;
+        std::ranges::for_each(lines, [&](const QPolygonF& ring) { inside.addPolygon(ring); });
+        QColor fill = inkOf(look);
+        fill.setAlpha(70);
+        painter.fillPath(inside, fill);
+    }
+    addEnds(lines, look.ends);
+    const auto draw = [&](const QPen& pen) {
+        painter.setPen(pen);
+        std::ranges::for_each(lines, [&](const QPolygonF& line) { painter.drawPolyline(line); });
+    };
+    if (areFew && look.width > 1) {
+        draw(QPen(QColor(11, 13, 16, 140), look.width + 2, Qt::SolidLine, Qt::FlatCap,
+                  Qt::MiterJoin));
+    }
+    draw(penOf(look, areFew ? look.width : std::min(look.width, 1.0)));
+    if (look.ends == Look::Ends::Dots) {
+        painter.setPen(QPen(dark, 1));
+        for (const auto& [end, colour] : {std::pair{lines.front().back(), QColor(255, 217, 77)},
+                                          {lines.front().front(), inkOf(look)}}) {
+            painter.setBrush(colour);
+            painter.drawEllipse(end, 3.5, 3.5);
+        }
+    }
+}
+
+QString captionOf(const Shapes& shapes, std::size_t row) {
+    QStringList words{QString::fromStdString(shapes.captionStart)};
+    for (const std::string& key : shapes.captions) {
+        if (const Column* column = shapes.table.find(key);
+            column != nullptr && formatCell(*column, row) != formatNumber(NAN)) {
+            words << formatCell(*column, row) +
+                         (column->unit.empty() ? "" : ' ' + formatUnit(column->unit));
+        }
+    }
+    words.removeAll("");
+    return words.join(' ');
+}
+
+/// Unless it would cover one of those `written` before.
+void paintPlate(QPainter& painter, const QRectF& frame, const QString& text, const Look& look,
+                QRegion& written) {
+    const QSizeF size(painter.fontMetrics().horizontalAdvance(text) + 6, 15);
+    const QRectF plate(look.caption == Look::Caption::PlateBelow
+                           ? frame.bottomLeft()
+                           : frame.topLeft() - QPointF(0, size.height()),
+                       size);
+    if (!written.intersects(plate.toRect())) {
+        written += plate.toRect();
+        painter.fillRect(plate, inkOf(look));
+        painter.setPen(dark);
+        painter.drawText(plate, Qt::AlignCenter, text);
+    }
+}
+
+void paintBeside(QPainter& painter, const QPolygonF& line, const QString& text,
+                 const Shapes& shapes, const Look& look, const QRectF& area) {
+    if (look.ends == Look::Ends::Ticks) {
+        const QPointF up = sideOf(line);
+        paintText(painter,
+                  {line.boundingRect().center() + QPointF(34 * up.x(), 14 * up.y()), QSizeF(0, 0)},
+                  Qt::AlignCenter, text);
+    } else if (shapes.form == Form::Polygons) {
+        const QPointF top =
+            std::ranges::min(line, {}, [](const QPointF& p) { return p.y() + p.x() / 1000; });
+        paintText(painter, {top + QPointF(6, 3), QSizeF(0, 0)}, Qt::AlignLeft | Qt::AlignTop, text);
+    } else { // Above and to the right, unless the area ends there.
+        const QRectF around = line.boundingRect().adjusted(-12, -8, 12, 8);
+        const QSizeF size = QFontMetricsF(painter.font()).size(0, text);
+        const bool fitsRight = around.right() + size.width() < area.right();
+        const bool fitsAbove = around.top() - size.height() > area.top();
+        paintText(painter,
+                  {QPointF(fitsRight ? around.right() : around.left() - size.width(),
+                           fitsAbove ? around.top() - size.height() : around.bottom()),
+                   size},
+                  Qt::AlignCenter, text);
+    }
+}
+
+/// Each bit picks the high side of an axis.
+Vec3 cornerOf(const Bounds& box, int bits) {
+    Vec3 voxel{};
+    for (int axis = 0; axis < 3; ++axis) {
+        voxel[axis] = ((bits >> axis & 1) != 0 ? box.high : box.low)[axis];
+    }
+    return voxel;
+}
+
+void forEachEdge(const Shapes& shapes, std::size_t row, const auto& visit) {
+    for (int bits = 0; bits < 8 && shapes.form == Form::Boxes; ++bits) {
+        for (const int bit : {1, 2, 4}) {
+            if ((bits & bit) == 0) {
+                visit(cornerOf(shapes.bounds[row], bits), cornerOf(shapes.bounds[row], bits | bit));
+            }
+        }
+    }
+    for (std::size_t line = 0;
+         shapes.form == Form::Polylines && line < shapes.paths[row].lines.size(); ++line) {
+        const std::vector<Vec3>& points = shapes.paths[row].lines[line];
+        for (std::size_t i = 1; i < points.size(); ++i) {
+            visit(points[i - 1], points[i]);
+        }
+    }
+}
+
+} // namespace
+} // namespace shape_painter
+
+QPolygonF rimOf(const Slice& slice, const Geometry& grid, const Vec3& centre, double radius) {
+    constexpr int sides = 64;
+    const Vec3 position = slice.grid.positionOf(carriedOver(centre, grid, slice.grid));
+    const double depth = slice.grid.isVolume() ? dot(position - slice.centre, slice.normal()) : 0;
+    const double square = std::pow(radius * unitRatio(grid, slice.grid), 2) - depth * depth;
+    QPolygonF rim;
+    for (int i = 0; i <= sides && square > 0; ++i) {
+        const double angle = 2 * std::numbers::pi * (i + 0.5) / sides;
+        rim << slice.pixelOf(position) + QPointF(std::cos(angle), -std::sin(angle)) *
+                                             (std::sqrt(square) / slice.unitsPerPixel);
+    }
+    return rim;
+}
+
+void paintShapes(QPainter& painter, const Slice& slice, const Shapes& shapes) {
+    using namespace shape_painter;
+    const Cutter cutter(slice, shapes);
+    std::vector<std::pair<std::size_t, Cutter::Lines>> seen;
+    for (std::size_t row = 0; row < shapes.size(); ++row) {
+        if (Cutter::Lines lines = cutter.linesOf(row); !lines.isEmpty()) {
+            seen.emplace_back(row, std::move(lines));
+        }
+    }
+    const bool areFew = std::ranges::count_if(seen, [&](const auto& own) {
+                            return shapes.look(own.first).width > 1;
+                        }) <= Index{mostCaptioned};
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing, areFew && shapes.form != Form::Boxes);
+    for (const auto& [row, lines] : seen) {
+        paintLines(painter, lines, shapes.look(row), areFew);
+    }
+    QRegion written;
+    for (const auto& [row, lines] :
+         seen | std::views::reverse | std::views::take(areFew ? seen.size() : 0)) {
+        const Look& look = shapes.look(row);
+        const QString text = captionOf(shapes, row);
+        const bool isWall = shapes.form == Form::Polygons && lines.front().size() == 2;
+        if (!text.isEmpty() && look.caption != Look::Caption::Beside) {
+            paintPlate(painter, lines.front().boundingRect(), text, look, written);
+        } else if (!text.isEmpty() && !isWall) {
+            paintBeside(painter, lines.front(), text, shapes, look, slice.area);
+        }
+    }
+    painter.restore();
+}
+
+void paintSelected(QPainter& painter, const Slice& slice, const Shapes& shapes, std::size_t row) {
+    using namespace shape_painter;
+    if (const Cutter::Lines lines = Cutter(slice, shapes).linesOf(row); !lines.isEmpty()) {
+        paintLines(painter, lines,
+                   {.colour = {1, 1, 1}, .width = shapes.form == Form::Labels ? 1.2 : 2}, true);
+    }
+}
+
+void paintWires(QPainter& painter, const Geometry& mainGrid, const Shapes& shapes,
+                const std::function<std::optional<QPointF>(const Vec3&)>& pixelOf) {
+    using namespace shape_painter;
+    const auto onScreen = [&](const Vec3& voxel) {
+        return pixelOf(mainGrid.positionOf(carriedOver(voxel, shapes.grid, mainGrid)));
+    };
+    for (std::size_t row = 0;
+         row < shapes.size() && (shapes.form == Form::Boxes || shapes.form == Form::Polylines);
+         ++row) {
+        painter.setPen(penOf(shapes.look(row), 1));
+        forEachEdge(shapes, row, [&](const Vec3& from, const Vec3& to) {
+            const std::optional<QPointF> start = onScreen(from);
+            const std::optional<QPointF> end = onScreen(to);
+            if (start && end) {
+                painter.drawLine(*start, *end);
+            }
+        });
+    }
+}
+
+void paintLookKey(QPainter& painter, const Shapes& shapes) {
+    if (std::ranges::all_of(shapes.looks, &std::string::empty, &Look::name)) {
+        return;
+    }
+    // What is drawn last is on top, and comes first.
+    std::vector<std::pair<const Look*, int>> counts;
+    for (std::size_t row = shapes.size(); row-- > 0;) {
+        const Look& look = shapes.look(row);
+        const auto known =
+            std::ranges::find(counts, look.name, [](const auto& own) { return own.first->name; });
+        ++(known != counts.end() ? *known : counts.emplace_back(&look, 0)).second;
+    }
+    for (const auto& [look, count] : counts) {
+        if (!look->name.empty()) {
+            paintTitle(painter,
+                       QString("%1: %2").arg(QString::fromStdString(look->name)).arg(count),
+                       shape_painter::inkOf(*look));
+            painter.translate(0, 18);
+        }
+    }
+}
+
+} // namespace voxcaliper::ui

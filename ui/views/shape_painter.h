@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/data/shapes.h"
+#include "ui/views/slice.h"
+
+class QPolygonF;
+
+namespace voxcaliper::ui {
+
+/// Those that the slice cuts, with their captions, but without their companions.
+void paintShapes(QPainter& painter, const Slice& slice, const Shapes& shapes);
+
+/// Over that, the outline of one of them.
+void paintSelected(QPainter& painter, const Slice& slice, const Shapes& shapes, std::size_t row);
+
+/// Boxes and polylines, through a projection that gives nothing for a position behind the camera.
+void paintWires(QPainter& painter, const Geometry& mainGrid, const Shapes& shapes,
+                const std::function<std::optional<QPointF>(const Vec3&)>& pixelOf);
+
+/// Names the looks that have a name, with their counts. It moves the painter down as it goes.
+void paintLookKey(QPainter& painter, const Shapes& shapes);
+
+/// Pixels around where the slice cuts a ball of the shapes, the first one twice; none where it
+/// misses.
+QPolygonF rimOf(const Slice& slice, const Geometry& grid, const Vec3& centre, double radius);
+
+} // namespace voxcaliper::ui

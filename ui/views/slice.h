@@ -1,0 +1,75 @@
+#pragma once
+
+#include "engine/display/planes.h"
+#include <QPointF>
+#include <QRectF>
+
+class QPainter;
+class QWidget;
+
+namespace voxcaliper::ui {
+
+/// A plane as a view shows it. Positions are the main image's, and pixels are logical ones.
+struct Slice {
+    /// Tells one view from another.
+    const QWidget* view = nullptr;
+    /// The main image's.
+    Geometry grid;
+    PlaneAxes axes{};
+    /// The position in the middle of the view.
+    Vec3 centre{};
+    QPointF middle;
+    double unitsPerPixel = 1;
+    /// The part that is painted on.
+    QRectF area;
+
+    Vec3 normal() const { return cross(axes.right, axes.up); }
+    /// Along the voxel axis that it cuts across.
+    double index() const { return grid.indexOf(centre).at(axes.sliceAxis); }
+
+    Vec3 positionAt(const QPointF& pixel) const {
+        const QPointF fromMiddle = (pixel - middle) * unitsPerPixel;
+        return centre + axes.right * fromMiddle.x() - axes.up * fromMiddle.y();
+    }
+    QPointF pixelOf(const Vec3& position) const {
+        const Vec3 fromCentre = (position - centre) * (1 / unitsPerPixel);
+        return middle + QPointF(dot(fromCentre, axes.right), -dot(fromCentre, axes.up));
+    }
+    QPointF pixelOfVoxel(const Vec3& voxel) const { return pixelOf(grid.positionOf(voxel)); }
+};
+
+/// What the left button does over a view: a line of sight, and the plane that it works in.
+struct Pointer {
+    enum class Phase { Press, DoublePress, Move, Release, Leave };
+
+    Phase phase = Phase::Move;
+    bool isDown = false;
+    Qt::KeyboardModifiers modifiers;
+    QPointF pixel;
+    Vec3 rayOrigin{};
+    Vec3 rayDirection{};
+    Slice plane;
+
+    bool isPress() const { return phase == Phase::Press || phase == Phase::DoublePress; }
+    /// Where the ray meets the plane.
+    Vec3 position() const {
+        const Vec3 normal = plane.normal();
+        return rayOrigin +
+               rayDirection * (dot(plane.centre - rayOrigin, normal) / dot(rayDirection, normal));
+    }
+    Vec3 voxel() const { return plane.grid.indexOf(position()); }
+};
+
+/// Whatever works in the slice views gets their input first, and paints over them last.
+class SliceUser {
+public:
+    virtual ~SliceUser() = default;
+
+    /// These return whether the view is to be kept from seeing it.
+    virtual bool takePointer(const Pointer& pointer) = 0;
+    virtual bool takeKey(int key) = 0;
+    /// Any thread may call it, while the GUI thread waits.
+    virtual void paint(QPainter& painter, const Slice& slice) const = 0;
+};
+
+} // namespace voxcaliper::ui
