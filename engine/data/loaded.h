@@ -23,8 +23,8 @@ struct ReadOptions {
     /// While each time point is read in turn, where a reader may keep what it has found out for the
     /// next; else null. It is not stored.
     std::shared_ptr<std::any> keptOverTime;
-/// Whether to hash the files while they are read, for `Provenance::sha256`. It is not stored.
-bool wantsSha256 = false;
+    /// Whether to hash the files while they are read, for `Provenance::sha256`. It is not stored.
+    bool wantsSha256 = false;
 
     bool operator==(const ReadOptions&) const = default;
 };
@@ -33,8 +33,8 @@ bool wantsSha256 = false;
 struct Provenance {
     std::vector<std::filesystem::path> files;
     std::string seriesId;
-/// As `sha256Of(files)`, where the options ask for it and all voxels are read; else empty.
-std::string sha256;
+    /// As `sha256Of(files)`, where the options ask for it and all voxels are read; else empty.
+    std::string sha256;
 };
 
 struct Loaded {

@@ -6,6 +6,7 @@
 #include "engine/graph/typed_lengths.h"
 #include "kernels/runtime/error.h"
 
+#include "engine/graph/names.h"
 #include "engine/graph/tools.h"
 #include <fmt/format.h>
 
@@ -226,14 +227,25 @@ std::vector<std::string> Evaluator::notices() const {
 
 Numbers Evaluator::numbers(std::size_t item) {
     Numbers all;
+    std::vector<const Step*> steps;
+    std::map<std::string, int> labelCounts;
     for (const Step& step : document_.pipeline.steps()) {
         for (const Value& output : run(step, item)->outputs) {
             const auto* numbers = std::get_if<Numbers>(&output);
             for (NamedNumber number : numbers ? *numbers : Numbers()) {
                 const bool isTaken = std::ranges::count(all, number.key, &NamedNumber::key) > 0;
-                number.key.insert(0, isTaken ? step.id + '.' : "");
+                if (isTaken || !step.name.empty()) {
+                    number.key.insert(0, stemOf(document_.pipeline, step) + '.');
+                }
+                ++labelCounts[number.label];
                 all.push_back(std::move(number));
+                steps.push_back(&step);
             }
+        }
+    }
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        if (labelCounts[all[i].label] > 1 || !steps[i]->name.empty()) {
+            all[i].label += " (" + steps[i]->label() + ')';
         }
     }
     return all;

@@ -27,9 +27,9 @@ Image Evaluator::scalarOf(const Image& image, const std::string& key, const std:
         return compute(device_.share(0, 0), [&](const Device& device) {
             Result made{.outputs = {asScalar(device, image)}};
             if (image.content != Content::Colour && !image.hasAlpha) {
-                made.notices.push_back(fmt::format("\"{}\" has {} {}; the first is measured.", name,
-                                                   image.channels.size(),
-                                                   image.segmentation ? "layers" : "channels"));
+                made.notices.push_back(fmt::format(
+                    "\"{}\" has {} {}; the first is measured unless a step chooses another.", name,
+                    image.channels.size(), image.segmentation ? "layers" : "channels"));
             }
             return made;
         });

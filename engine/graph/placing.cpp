@@ -107,13 +107,25 @@ void putFilter(Pipeline& pipeline, const Step& filter, std::size_t place) {
     handOver(pipeline, filter, filter.mainInput(), place + 1);
 }
 
-/// Before the last step that works on a picture, that of the main image if there is one. Returns
-/// false where no step does.
-bool insertFilter(Pipeline& pipeline, const Step& filter) {
+/// All steps, where `served` is no measurement of a picture or another step is still unused.
+std::vector<Step> chainOf(const Pipeline& pipeline, const std::string& served) {
+    std::vector<Step> steps = pipeline.allSteps();
+    if (pipeline.has(served) && !pipeline.step(served).operation->isProbe &&
+        pipeline.idleSteps().empty()) {
+        const std::set<std::string> upstream = pipeline.upstreamOf(served);
+        std::erase_if(steps, [&](const Step& step) { return !upstream.contains(step.id); });
+    }
+    return steps;
+}
+
+/// Before the chain's last step that works on a picture, that of the main image if there is one.
+/// Returns false where no step does.
+bool insertFilter(Pipeline& pipeline, const Step& filter, const std::vector<Step>& chain) {
     const std::vector<Step> steps = pipeline.allSteps();
     const Step* reader = nullptr;
     for (const Step& step : steps) {
         if (!isFilter(*step.operation) && readsPicture(pipeline, step) &&
+            std::ranges::count(chain, step.id, &Step::id) > 0 &&
             (reader == nullptr || pipeline.sourceOf(step) == mainRole ||
              pipeline.sourceOf(*reader) != mainRole)) {
             reader = &step;
@@ -216,9 +228,15 @@ Step wiredAt(const Pipeline& pipeline, Step step, std::size_t place) {
         port.kind = placing::keepsChannels(*step.operation) ? Kind::Picture : port.kind;
         Ref latest = step.operation->isProbe && holdsValues(port.kind) ? Ref(mainRole)
                                                                        : latestFor(above, port);
-        // Of two masks, the first is the one before the latest.
+        // Of two masks, the first is one that the latest is not made of, or else the one before it.
         if (latest == taken && !stepIdOf(latest).empty() && placing::combinesTwo(*step.operation)) {
-            const Ref earlier = latestFor(above.first(pipeline.indexOf(stepIdOf(latest))), port);
+            const std::set<std::string> upstream = pipeline.upstreamOf(stepIdOf(latest));
+            const Ref other = latestOutput(above, [&](const Step& maker, const Port& output) {
+                return output.kind == port.kind && !upstream.contains(maker.id);
+            });
+            const Ref earlier =
+                other.empty() ? latestFor(above.first(pipeline.indexOf(stepIdOf(latest))), port)
+                              : other;
             latest = earlier.empty() ? latest : earlier;
         }
         taken = step.inputs[port.key] = latest;
@@ -226,14 +244,22 @@ Step wiredAt(const Pipeline& pipeline, Step step, std::size_t place) {
     return step;
 }
 
-std::string insertStep(Pipeline& pipeline, const Operation& operation) {
+std::string insertStep(Pipeline& pipeline, const Operation& operation, const std::string& served) {
     using namespace placing;
     const Step fresh = newStep(pipeline, operation);
-    if (isFilter(operation) && insertFilter(pipeline, fresh)) {
+    const std::vector<Step> chain = chainOf(pipeline, served);
+    if (isFilter(operation) && insertFilter(pipeline, fresh, chain)) {
         return fresh.id;
     }
     const Pipeline before = pipeline;
-    const Step added = pipeline.step(pipeline.add(operation));
+    const std::string id = pipeline.add(operation);
+    if (passesThrough(operation) && !isFilter(operation) && operation.inputs.size() == 1 &&
+        chain.size() < before.allSteps().size()) {
+        if (const Ref own = latestFor(chain, operation.inputs[0]); !stepIdOf(own).empty()) {
+            pipeline.connect(id, operation.inputs[0].key, own);
+        }
+    }
+    const Step added = pipeline.step(id);
     const Ref input = added.mainInput();
     if (combinesTwo(operation) && passesThrough(operation)) {
         handOverToCombination(pipeline, before, added);
@@ -250,6 +276,11 @@ std::string insertStep(Pipeline& pipeline, const Operation& operation) {
         }
     }
     return added.id;
+}
+
+void handOverTo(Pipeline& pipeline, const std::string& id) {
+    const Step step = pipeline.step(id);
+    placing::handOver(pipeline, step, step.mainInput(), 0);
 }
 
 void moveStep(Pipeline& pipeline, const std::string& id, std::size_t place) {

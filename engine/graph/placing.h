@@ -10,8 +10,13 @@ namespace voxcaliper {
 
 /// Adds a step where its kind belongs, and returns its id. One that changes a picture, a mask,
 /// labels or objects goes in after the latest of those, and what read that reads its result. Any
-/// other goes to the end.
-std::string insertStep(Pipeline& pipeline, const Operation& operation);
+/// other goes to the end. Of several chains it joins that of the step `served`, unless the user is
+/// still building another.
+std::string insertStep(Pipeline& pipeline, const Operation& operation,
+                       const std::string& served = {});
+
+/// Has every step that reads the main input of this one read its result instead.
+void handOverTo(Pipeline& pipeline, const std::string& id);
 
 /// Moves a step to this place among the others. It reads what comes before it there, and what
 /// follows reads its result. Throws Error where it cannot work there.

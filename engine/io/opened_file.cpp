@@ -2,8 +2,8 @@
 
 #include "engine/data/grids.h"
 #include "engine/io/digests.h"
-#include "engine/io/readers.h"
 #include "engine/io/json.h"
+#include "engine/io/readers.h"
 
 #include <fmt/format.h>
 

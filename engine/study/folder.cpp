@@ -3,7 +3,11 @@
 #include "engine/io/formats.h"
 #include "engine/study/planning.h"
 
+#include "engine/data/hash.h"
+#include "engine/io/replace_file.h"
+#include <fstream>
 #include <set>
+#include <sstream>
 #include <thread>
 
 namespace voxcaliper {
@@ -23,12 +27,28 @@ FileLocks locksOf(const fs::path& folder) {
     });
 }
 
+/// It has the hash of each summary and report that was written since a run last began.
+constexpr const char* overviewsName = ".voxcaliper.overviews";
+
+std::string contentsOf(const fs::path& path) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(path, std::ios::binary).rdbuf();
+    return std::move(bytes).str();
+}
+
 void checkHoldsNoOthersSummary(const fs::path& folder) {
+    std::error_code ignored;
+    const auto isOurs = [&](const fs::path& file) {
+        return isStudyFolder(folder) &&
+               (!fs::exists(folder / overviewsName, ignored) || // Release 0.1.0 noted none.
+                contentsOf(folder / overviewsName).find(sha256OfText(contentsOf(file))) !=
+                    std::string::npos);
+    };
     for (const char* name : {summaryName, reportName}) {
-        if (std::error_code ignored; !isStudyFolder(folder) && fs::exists(folder / name, ignored)) {
+        if (fs::exists(folder / name, ignored) && !isOurs(folder / name)) {
             throw io::fileError("write", folder / name,
-                                "It is there already, and no study wrote it. Move it, or choose "
-                                "another folder for the results.");
+                                "It is there already, and is not as a study wrote it. Move it, or "
+                                "choose another folder for the results.");
         }
     }
 }
@@ -43,6 +63,13 @@ Manifest formerManifestOf(const fs::path& folder) {
 }
 
 } // namespace
+
+void writeOverview(const fs::path& folder, const char* name, const std::string& text) {
+    const std::string known = contentsOf(folder / overviewsName);
+    io::replaceFile(folder / overviewsName,
+                    [&](std::ostream& file) { file << known << sha256OfText(text) << '\n'; });
+    io::replaceFile(folder / name, [&](std::ostream& file) { file << text; });
+}
 
 StudyFolder::StudyFolder(fs::path path, const Manifest& manifest, const Shard& shard,
                          const std::vector<fs::path>& inputs, const Device& cpu)
@@ -61,6 +88,7 @@ StudyFolder::StudyFolder(fs::path path, const Manifest& manifest, const Shard& s
                 fs::remove(path_ / reportName);
             });
         }
+        io::replaceFile(path_ / overviewsName, [](std::ostream&) {});
         if (hasCompany) {
             return;
         }

@@ -11,6 +11,9 @@ struct Shard {
     std::size_t count = 1;
 };
 
+/// Writes the summary or the report, and notes that it is a study's, which a later one may replace.
+void writeOverview(const std::filesystem::path& folder, const char* name, const std::string& text);
+
 /// One run's hold on its output folder. Only other shards of the same study may be there meanwhile.
 class StudyFolder {
 public:

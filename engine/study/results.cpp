@@ -8,6 +8,7 @@
 #include "engine/study/over_time.h"
 #include "engine/study/stamps.h"
 
+#include "engine/graph/names.h"
 #include "engine/graph/tools.h"
 #include "engine/io/csv.h"
 #include "engine/objects/rulers.h"
@@ -152,7 +153,7 @@ void InputWork::addAllTimes(Evaluator& evaluator) {
         for (const Port& port : step.operation->outputs) {
             if (const Ref ref = step.output(port);
                 port.kind != Kind::Handle && isListed(document_.pipeline, step, port)) {
-                add(ref + ".times.csv",
+                add(stemOf(document_.pipeline, step) + '.' + port.key + ".times.csv",
                     [&](Evaluator& one) { return tableOf(one.value(ref, 0)).value_or(Table()); });
             }
         }
@@ -168,10 +169,11 @@ void InputWork::addResults(Evaluator& evaluator) {
             if (document_.pipeline.isConsumed(ref)) {
                 continue;
             }
+            const std::string name = stemOf(document_.pipeline, step) + '.' + port.key;
             if (const auto* image = std::get_if<Image>(&value)) {
-                outputs_.emplace_back(ref + (image->segmentation ? ".seg.nrrd" : ".nrrd"), *image);
+                outputs_.emplace_back(name + (image->segmentation ? ".seg.nrrd" : ".nrrd"), *image);
             } else if (std::optional<Table> table = port.isAside ? std::nullopt : tableOf(value)) {
-                outputs_.emplace_back(ref + ".csv", std::move(*table));
+                outputs_.emplace_back(name + ".csv", std::move(*table));
             }
         }
     }

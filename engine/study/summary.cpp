@@ -2,11 +2,11 @@
 
 #include "engine/data/table.h"
 #include "engine/data/text.h"
-#include "engine/io/replace_file.h"
 
 #include <fmt/ranges.h>
 
 #include "engine/io/csv.h"
+#include "engine/study/folder.h"
 #include <set>
 
 namespace voxcaliper {
@@ -55,9 +55,8 @@ void writeSummary(const std::filesystem::path& folder, const StudyResults& resul
         }
     }
     summary.moveToEnd("notices");
-    writeTable(folder / summaryName, summary);
-    io::replaceFile(folder / reportName,
-                    [&](std::ostream& file) { file << htmlReportOf(results); });
+    writeOverview(folder, summaryName, csvOf(summary));
+    writeOverview(folder, reportName, htmlReportOf(results));
 }
 
 } // namespace voxcaliper

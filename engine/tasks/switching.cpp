@@ -170,20 +170,12 @@ void replaceSteps(Document& document, const Pipeline& steps) {
 Document documentOn(const Item& item, const SourceKinds& sources, const Document& model) {
     Document fresh{.pipeline = model.pipeline,
                    .items = Items({item}),
-                   .attached = Attachments::of(model.attached.get<TaskState>(),
-                                               model.attached.get<Classes>())};
-    const auto refeed = [&](Pipeline& pipeline) {
-        for (const Source& source :
-             model.isEmpty() ? std::vector<Source>() : model.item().sources) {
-            pipeline.forgetSource(source.role);
-        }
-        feedMasks(pipeline, {}, sources);
-    };
-    refeed(fresh.pipeline);
-    for (auto& [task, shelved] : fresh.attached.change<TaskState>().shelved) {
-        refeed(shelved.pipeline);
-        shelved.styles.clear();
+                   .attached =
+                       Attachments::of(TaskState{taskOf(model)}, model.attached.get<Classes>())};
+    for (const Source& source : model.isEmpty() ? std::vector<Source>() : model.item().sources) {
+        fresh.pipeline.forgetSource(source.role);
     }
+    feedMasks(fresh.pipeline, {}, sources);
     if (const std::string& id = item.sources.front().sample;
         !id.empty() && sampleNamed(id).detections != nullptr) {
         fresh.attached.change<DetectionFiles>().sample = id;

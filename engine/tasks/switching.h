@@ -43,7 +43,7 @@ void restartTask(Document& document, const SourceKinds& sources);
 /// Hand work stays for the steps that the new pipeline has too.
 void replaceSteps(Document& document, const Pipeline& steps);
 
-/// Another image under the steps of all the model's tasks, and with its classes.
+/// Another image under the steps of the model's current task, and with its classes.
 Document documentOn(const Item& item, const SourceKinds& sources, const Document& model);
 
 } // namespace voxcaliper

@@ -1,5 +1,7 @@
 """Every step is a command, and a task runs as the window starts it."""
 
+import html
+import json
 import os
 import re
 from pathlib import Path
@@ -69,6 +71,19 @@ class Steps(ImageCase):
         self.stack("in/b.tif", cells(4, 1)[::-1], ("Golgi", "DAPI"))
         self.cli("run", "--task", "split", "in", "--set", "structure.channel=Golgi", "-o", "out")
         self.assertEqual([row["count"] for row in self.rows("out/summary.csv")], ["2", "1"])
+
+    def test_results_take_the_names_of_their_steps(self):
+        self.stack("in/a.tif", cells(3, 2))
+        self.cli("run", "--task", "split", "in", "-o", "first", "--save-project", "p.voxcal")
+        project = json.loads((self.folder / "p.voxcal").read_text())
+        project["steps"][-1]["name"] = "../Nuclei <b>"
+        (self.folder / "p.voxcal").write_text(json.dumps(project))
+        self.cli("run", "p.voxcal", "in", "-o", "out")
+        self.assertEqual(self.rows("out/summary.csv")[0]["Nuclei_b.count"], "3")
+        self.assertEqual(len(self.rows("out/results/a.tif/Nuclei_b.objects.csv")), 3)
+        report = (self.folder / "out/report.html").read_text()
+        self.assertIn("Count (../Nuclei <b>)", html.unescape(report))
+        self.assertNotIn("Nuclei <b>", report)
 
     def test_split_keeps_apart_the_labels_of_a_map(self):
         labels = np.zeros((20, 30), np.uint8)

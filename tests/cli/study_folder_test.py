@@ -90,7 +90,7 @@ class StudyFolder(StudyCase):
 
     def test_a_summary_that_no_study_wrote_is_not_replaced(self):
         self.path("in/summary.csv").write_text("mine")
-        self.assertIn("no study wrote it", self.refusal("run", "p.voxcal", "in", "-o", "in"))
+        self.assertIn("not as a study wrote it", self.refusal("run", "p.voxcal", "in", "-o", "in"))
         self.assertEqual(self.path("in/summary.csv").read_text(), "mine")
 
     def test_shards_of_one_study_share_a_folder(self):
@@ -115,6 +115,16 @@ class StudyFolder(StudyCase):
         self.cli(*RUN)
         own = {"results/1.bmp/count.objects.csv", "results/1.bmp/overlay.png"}
         self.assertEqual(self.visible_files(), kept | own)
+
+    def test_a_summary_that_the_user_has_changed_is_not_replaced(self):
+        self.cli(*RUN)
+        for name in ("summary.csv", "report.html"):
+            mine = self.path(f"out/{name}").read_text() + "My notes."
+            self.path(f"out/{name}").write_text(mine)
+            self.assertIn(name, self.refusal(*RUN))
+            self.assertEqual(self.path(f"out/{name}").read_text(), mine)
+            self.path(f"out/{name}").unlink()
+            self.cli(*RUN)
 
     def test_a_stopped_rerun_leaves_no_old_summary_or_map(self):
         self.dish("in/60.bmp", 2)

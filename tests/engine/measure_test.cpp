@@ -187,6 +187,31 @@ private slots:
         VERIFY_CONTAINS(steps.notices(), "do not find: 4.");
     }
 
+    void aDeletedFragmentDoesNotTakeTheObjectThatItJoins() {
+        const Geometry grid = gridOf({70, 50, 1});
+        Steps steps(device(), {maskWhere(grid, [](const Vec3& at) {
+                        return length(at - Vec3{25, 25}) <= 15 || length(at - Vec3{45, 25}) <= 7;
+                    })});
+        steps.asMasks().add("split", {"prominence=0.5"});
+        QCOMPARE(steps.number("count"), 2.0);
+        steps.edit({"split", "delete", {{45, 25}}, 7});
+        QCOMPARE(steps.number("count"), 1.0);
+        QCOMPARE(steps.set("split.prominence=20").number("count"), 1.0);
+        VERIFY_CONTAINS(steps.notices(), "do not find: 1.");
+    }
+
+    void splitKeepsTheNumbersOfALabelImage() {
+        const Geometry grid = gridOf({12, 1, 1});
+        Steps steps(
+            device(),
+            {arraySource(imageOf(grid, std::vector<int>{0, 90, 90, 90, 5, 5, 0, 7, 0, 900, 900, 0},
+                                 Content::Labels))},
+            "split");
+        QCOMPARE(steps.column("label"), (List{5, 7, 90, 900}));
+        steps.set("split.min-size=1.5").edit({"split", "cut", {{2.4, -1}, {2.4, 1}}});
+        QCOMPARE(steps.column("label"), (List{5, 90, 900, 901}));
+    }
+
     void thicknessSummarisesAndMarks() {
         const Geometry grid = gridOf({40, 10, 1}, {0.7, 0.7, 1});
         Steps steps(device(), {maskWhere(grid, [](const Vec3& at) {

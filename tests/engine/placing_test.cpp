@@ -80,6 +80,27 @@ private slots:
         }
     }
 
+    void aStepJoinsTheChainWhoseResultIsOnShow() {
+        Steps steps = task("split");
+        steps.add("threshold", {"image<image", "channel=1"}).add("components").add("measure");
+        Pipeline& pipeline = steps.document().pipeline;
+        insertStep(pipeline, operationNamed("median"), "measure");
+        insertStep(pipeline, operationNamed("close"), "measure");
+        insertStep(pipeline, operationNamed("open"), "measure2");
+        QCOMPARE(wiringOf(steps),
+                 "image>median, median>structure, structure>close, close>split, split>measure, "
+                 "image>threshold, threshold>open, open>components, components>measure2");
+    }
+
+    void twoMasksAreComparedAsTheyAreAligned() {
+        Steps steps = task("margin");
+        insert(steps, "align");
+        insert(steps, "compare");
+        const auto inputs = steps.document().pipeline.step("compare").inputs | std::views::values;
+        QCOMPARE(std::set(inputs.begin(), inputs.end()),
+                 (std::set<Ref>{"target.mask", "align.mask"}));
+    }
+
     void aMovedStepWorksInItsNewPlace() {
         Steps steps = task("thickness");
         insert(steps, "shrink");

@@ -71,6 +71,15 @@ private slots:
         QVERIFY(document.pipeline.has("fill"));
     }
 
+    void anotherImageTakesOnlyTheCurrentTasksSteps() {
+        Document document = sampleUnder("thickness");
+        insertStep(document.pipeline, operationNamed("median"));
+        goTo(document, "circles");
+        document = documentOn({{sampleSource("cells")}}, kinds_, document);
+        goTo(document, "thickness");
+        QVERIFY(!document.pipeline.has("median"));
+    }
+
     void anotherTasksCorrectionsDoNotApply() {
         Steps steps({}, {sampleSource("nuclei")}, "split");
         const double all = steps.number("count");

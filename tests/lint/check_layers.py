@@ -40,7 +40,7 @@ REACH = {
         "ui/widgets/",
     ),
 }
-TASK_WORDS = re.compile(r"task|margin|thickness|circles|detect|annotat|labelling", re.I)
+TASK_WORDS = re.compile(r"task|margin|thickness|circles|detect|annotat|labelling", re.IGNORECASE)
 MOST_LOOSE_FILES = 3
 MOST_USERS_OF_THE_WINDOW = 3
 

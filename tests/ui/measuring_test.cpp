@@ -79,6 +79,20 @@ private slots:
         QCOMPARE(driver.figure("margin.min"), 6.0);
     }
 
+    void landmarksAlignEveryMeasurementOfTheMask() {
+        const Geometry grid = gridOf({120, 80, 1});
+        Measurer driver(device(), "margin",
+                        {ballMask(grid, {30, 40}, 10), ballMask(grid, {80, 40}, 10)});
+        driver.trigger("add.compare");
+        driver.click("tool.landmark");
+        driver.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(!driver.find<QAction>("action.landmark")->isChecked());
+        driver.click("tool.landmark");
+        driver.dragOver({80, 40}, {30, 40});
+        QCOMPARE_GT(driver.figure("compare.dice"), 0.9);
+        QCOMPARE_GT(driver.figure("margin.min"), -1.5);
+    }
+
     void landmarksShowTheScanThatIsAskedFor() {
         const Geometry grid = gridOf({120, 80, 1});
         const auto scan = [&](double x) {

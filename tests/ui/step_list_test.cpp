@@ -52,11 +52,11 @@ private slots:
         driver.trigger("add.shrink");
         driver.type("shrink.radius.field", "2");
         QCOMPARE(driver.figure("thickness.max"), 8.0);
-        VERIFY_CONTAINS(driver.find<QComboBox>("thickness.input.mask")->currentText(), "Shrink");
+        VERIFY_CONTAINS(driver.find<QComboBox>("thickness.input.mask")->currentText(), "Shrunk");
         for (const QString step : {"structure", "shrink", "thickness"}) {
             driver.click(step + ".title");
         }
-        VERIFY_CONTAINS(driver.text("thickness.reads"), "Reads Shrink");
+        VERIFY_CONTAINS(driver.text("thickness.reads"), "Reads Shrunk");
 
         driver.click("shrink.on");
         QCOMPARE(driver.figure("thickness.max"), 12.0);
@@ -99,7 +99,8 @@ private slots:
         QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(0).center());
         const Vec3 kept = driver.window().selection().shapes()->centres.back() + Vec3{0, 8, 0};
         const QColor colour = driver.axialAt(kept);
-        deleteFirstRow(driver);
+        driver.window().selection().select(0);
+        driver.click("tool.erase");
         QCOMPARE(counts(), (std::pair{2.0, 1.0}));
         QCOMPARE(driver.axialAt(kept), colour);
         const QByteArray table = readBytes(driver.exportAs("exportObjects.table", "nuclei.csv"));

@@ -90,7 +90,7 @@ void ObjectTable::arrangeColumns() {
     for (int column = 0; column < model()->columnCount(); ++column) {
         headings << model()->headerData(column, Qt::Horizontal).toString();
     }
-    if (model()->columnCount() > 0 && std::exchange(headings_, headings) != headings) {
+    if (std::exchange(headings_, headings) != headings) {
         constexpr int narrowest = 64;
         resizeColumnsToContents();
         for (int column = 0; column < model()->columnCount(); ++column) {

@@ -27,12 +27,18 @@ std::vector<Figure> figuresOf(const Preview& preview) {
                                               : preview.document.pipeline.upstreamOf(step.id);
         for (const NamedNumber& number : numbers) {
             // A later step may count what an earlier one has.
-            if (number.key == "count" && step.name.empty() &&
-                std::ranges::any_of(figures, [&](const Figure& known) {
-                    return known.number.key == number.key && known.number.value == number.value &&
-                           upstream.contains(steps[&known - figures.data()]->id);
-                })) {
+            const auto twin = std::ranges::find_if(figures, [&](const Figure& known) {
+                const Step& earlier = *steps[&known - figures.data()];
+                return number.key == "count" && known.number.key == number.key &&
+                       known.number.value == number.value && upstream.contains(earlier.id) &&
+                       earlier.name.empty();
+            });
+            if (twin != figures.end() && step.name.empty()) {
                 continue;
+            }
+            if (twin != figures.end()) {
+                steps.erase(steps.begin() + (twin - figures.begin()));
+                figures.erase(twin);
             }
             figures.push_back({QString::fromStdString("result." + step.id + '.' + number.key),
                                QString::fromStdString(number.label), number});

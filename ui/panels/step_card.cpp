@@ -94,9 +94,9 @@ void StepCard::display(const Step& step, const StepReport* report, bool isIdle) 
                                  : whatItReads(session_.document(), step));
     reads_->setVisible(!reads_->text().isEmpty());
     note_->setText(hasFailed ? QString::fromStdString(report->error)
-                   : isIdle ? tr("No measurement uses this step. Drag it by its title to above the "
-                                 "step that should read it.")
-                            : "");
+                   : isIdle  ? tr("No measurement uses this step yet. Add one, or drag this by its "
+                                  "title to above the step that should read it.")
+                             : "");
     note_->setVisible(!note_->text().isEmpty());
     setLook(note_, "failed", hasFailed);
     setLook(this, "idle", isIdle || !step.isOn);

@@ -3,6 +3,7 @@
 #include "engine/data/timing.h"
 #include "engine/graph/placing.h"
 #include "ui/panels/step_card.h"
+#include "ui/session/object_selection.h"
 #include "ui/session/session.h"
 #include "ui/widgets/widgets.h"
 #include <QBoxLayout>
@@ -19,9 +20,10 @@ void changeTask(Session& session, const std::string& task) {
     });
 }
 
-StepsPanel::StepsPanel(Session& session)
-    : session_(session), task_(makeCombo("task")), question_(makeLabel({}, "help")),
-      cardLayout_(new QVBoxLayout), operations_(new QMenu(this)), dropLine_(new QFrame(this)) {
+StepsPanel::StepsPanel(Session& session, const ObjectSelection& selection)
+    : session_(session), selection_(selection), task_(makeCombo("task")),
+      question_(makeLabel({}, "help")), cardLayout_(new QVBoxLayout), operations_(new QMenu(this)),
+      dropLine_(new QFrame(this)) {
     for (const Task& task : tasks()) {
         task_->addItem(QString::fromStdString(task.label), QString::fromStdString(task.id));
     }
@@ -77,7 +79,7 @@ void StepsPanel::listOperations() {
         action->setToolTip(QString::fromStdString(operation->help));
         connect(action, &QAction::triggered, this, [this, operation] {
             session_.edit(tr("Add step"), [&](Document& document) {
-                added_ = insertStep(document.pipeline, *operation);
+                added_ = insertStep(document.pipeline, *operation, selection_.step());
             });
         });
     }

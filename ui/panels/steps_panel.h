@@ -11,6 +11,7 @@ class QVBoxLayout;
 
 namespace voxcaliper::ui {
 
+class ObjectSelection;
 class Session;
 class StepCard;
 
@@ -22,7 +23,7 @@ class StepsPanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit StepsPanel(Session& session);
+    StepsPanel(Session& session, const ObjectSelection& selection);
 
     /// Whether every step has its card.
     bool isSettled() const { return !nextCards_.isActive(); }
@@ -38,6 +39,7 @@ private:
     void drop(const std::string& step, const QPoint& place);
 
     Session& session_;
+    const ObjectSelection& selection_;
     QComboBox* task_;
     QLabel* question_;
     QVBoxLayout* cardLayout_;

@@ -13,6 +13,7 @@
 #include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/widgets.h"
 
+#include "engine/graph/names.h"
 #include "engine/io/csv.h"
 #include "engine/io/image_file.h"
 #include "engine/objects/rulers.h"
@@ -237,9 +238,13 @@ void askToExportMap(Workbench& bench) {
 
 void askToExportTable(Workbench& bench, const TableMaker& make) {
     submitTypedText(*bench.window);
-
+    const Pipeline& pipeline = bench.session->document().pipeline;
+    const std::string& tab = bench.selection->step();
+    const bool isNamed = pipeline.has(tab) && !pipeline.step(tab).name.empty();
+    const QString name =
+        isNamed ? QString::fromStdString(stemOf(pipeline, pipeline.step(tab))) : "table";
     const std::filesystem::path path =
-        askWhereToSave(bench.window, QObject::tr("Export table"), "table", {"CSV (*.csv)"})
+        askWhereToSave(bench.window, QObject::tr("Export table"), name, {"CSV (*.csv)"})
             .toStdString();
     if (!path.empty()) {
         bench.session->save(path, [path, make](Evaluator& evaluator, const Device& device) {

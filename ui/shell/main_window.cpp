@@ -181,7 +181,7 @@ QWidget* MainWindow::makeWorkbench() {
     splitter->setObjectName("splitter.panels");
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
-    splitter->addWidget(steps_ = new StepsPanel(*session_));
+    splitter->addWidget(steps_ = new StepsPanel(*session_, *bench_.selection));
     splitter->addWidget(middle);
     splitter->addWidget(rightColumn_);
     splitter->setStretchFactor(1, 1);

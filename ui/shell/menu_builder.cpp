@@ -32,8 +32,9 @@ void MenuBuilder::addExport(const QString& name, const QString& text,
                             const std::function<bool()>& applies,
                             const std::function<void(Workbench&)>& run) {
     QAction* action = add({"exportObjects." + name, text}, [run, bench = bench_] { run(*bench); });
-    QObject::connect(bench_->tools, &ToolBox::offersChanged, action,
-                     [=] { action->setVisible(!applies || applies()); });
+    const auto update = [=] { action->setVisible(!applies || applies()); };
+    QObject::connect(bench_->tools, &ToolBox::offersChanged, action, update);
+    QObject::connect(session_, &Session::previewChanged, action, update);
 }
 
 QAction* MenuBuilder::make(const Command& command) {

@@ -133,6 +133,14 @@ private:
         addExport(
             "table", tr("&Table\u2026"), [=] { return !rowsToExport(*bench).empty(); },
             table(TableKind::Objects));
+        const auto isSeries = [=] {
+            const auto& preview = bench->session->preview();
+            return preview && preview->sources.at(Ref(mainRole)).timepoints > 1;
+        };
+        addExport(
+            "times", tr("Table of &all time points\u2026"),
+            [=] { return isSeries() && !rowsToExport(*bench).empty(); },
+            table(TableKind::ObjectsOverTime));
         addExport(
             "chart", tr("Table of the &chart\u2026"),
             [=] { return !chartToExport(*bench).empty(); }, table(TableKind::Chart));

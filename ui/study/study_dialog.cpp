@@ -22,9 +22,23 @@
 
 namespace voxcaliper::ui {
 
+namespace {
+
+/// Without the units of their lengths, which opening a row writes in.
+std::vector<Step> runningStepsOf(const Document& document) {
+    std::vector<Step> steps = document.pipeline.steps();
+    for (Step& step : steps) {
+        step.units.clear();
+    }
+    return steps;
+}
+
+} // namespace
+
 /// Shared with the engine's threads.
 struct StudyDialog::Run {
     std::filesystem::path folder;
+    std::vector<Step> steps;
     std::mutex mutex;
     Study study;
     std::vector<StudyTable::Row> unseen;
@@ -97,6 +111,10 @@ StudyDialog::StudyDialog(Session& session, QWidget* parent)
         QDesktopServices::openUrl(
             QUrl::fromLocalFile(QString::fromStdString(run_->folder / reportName)));
     });
+    connect(&session, &Session::documentChanged, this, [this] {
+        table_->setOutdated(run_ && !session_.document().isEmpty() &&
+                            run_->steps != runningStepsOf(session_.document()));
+    });
     connect(table_, &StudyTable::chosen, this, &StudyDialog::openInput);
 }
 
@@ -116,7 +134,8 @@ void StudyDialog::start() {
                              : tr("Choose the inputs, and a folder for the results."));
         return;
     }
-    const auto run = run_ = std::make_shared<Run>(form_->folder());
+    const auto run = run_ =
+        std::make_shared<Run>(form_->folder(), runningStepsOf(session_.document()));
     job_ = session_.runInBackground(
         Priority::Study, "Running the study",
         [run, choice](Evaluator& evaluator, const Device& device) {

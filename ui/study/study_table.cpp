@@ -51,6 +51,8 @@ public:
     Model(const Model&) = delete;
     Model& operator=(const Model&) = delete;
 
+    bool isOutdated = false;
+
     const Row& rowAt(int row) const { return rows_.at(row); }
 
     void clear() {
@@ -105,8 +107,8 @@ public:
                               role);
         }
         const QString error = QString::fromStdString(row.record.error);
-        QString text =
-            index.column() == 0 ? row.name : (error.isEmpty() ? StudyTable::tr("Done") : error);
+        const QString done = isOutdated ? StudyTable::tr("Outdated") : StudyTable::tr("Done");
+        QString text = index.column() == 0 ? row.name : (error.isEmpty() ? done : error);
         switch (role) {
         case Qt::DisplayRole:
             return text;
@@ -118,7 +120,7 @@ public:
         case sortRole:
             return index.column() == 0 ? QVariant(static_cast<int>(row.input)) : error;
         case Qt::ForegroundRole:
-            return error.isEmpty() ? QVariant() : QColor(226, 92, 80);
+            return error.isEmpty() && !isOutdated ? QVariant() : QColor(226, 92, 80);
         case Qt::DecorationRole:
             return index.column() == 0 && error.isEmpty() ? pictureOf(row.picture) : QVariant();
         default:
@@ -194,7 +196,13 @@ StudyTable::StudyTable() : model_(new Model(this)) {
 void StudyTable::clear() {
     model_->clear();
     setColumnWidth(0, 250);
-    setColumnWidth(1, 70);
+    setColumnWidth(1, 80);
+    setOutdated(false);
+}
+
+void StudyTable::setOutdated(bool isOutdated) {
+    model_->isOutdated = isOutdated;
+    viewport()->update();
 }
 
 void StudyTable::add(std::vector<Row> rows) {
@@ -202,7 +210,12 @@ void StudyTable::add(std::vector<Row> rows) {
         setColumnWidth(1, std::max(columnWidth(1), 260));
     }
     if (!rows.empty()) {
+        const int known = model()->columnCount();
         model_->add(std::move(rows));
+        for (int column = known; column < model()->columnCount(); ++column) {
+            setColumnWidth(
+                column, std::max(columnWidth(column), horizontalHeader()->sectionSizeHint(column)));
+        }
         model()->sort(horizontalHeader()->sortIndicatorSection(),
                       horizontalHeader()->sortIndicatorOrder());
     }

@@ -21,6 +21,8 @@ public:
     StudyTable();
 
     void clear();
+    /// Whether the steps have changed since the rows were computed.
+    void setOutdated(bool isOutdated);
     void add(std::vector<Row> rows);
 
 signals:

@@ -3,12 +3,30 @@
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
 #include "ui/views/view_grid.h"
+#include <QTimer>
 
 namespace voxcaliper::ui {
 
+double ClickTool::radiusToDelete(std::optional<std::size_t> row) const {
+    if (offer().spec->verb() != "delete" || !row) {
+        return 0;
+    }
+    const Shapes& shapes = *selection_.shapes();
+    return shapes.diameterOf(*row) / 2 * unitRatio(shapes.grid, views_.grid()) /
+           views_.grid().spacing[0];
+}
+
+void ClickTool::activated() {
+    if (isActive() && offer().spec != nullptr && removeOne()) {
+        QTimer::singleShot(0, &session_, finish_);
+    }
+}
+
 bool ClickTool::take(const Pointer& pointer) {
     if (pointer.isPress() && isAimed({pointer.voxel()})) {
-        addEdit({.points = {pointer.voxel()}, .axis = pointer.plane.axes.sliceAxis});
+        addEdit({.points = {pointer.voxel()},
+                 .radius = radiusToDelete(shapeAt(pointer)),
+                 .axis = pointer.plane.axes.sliceAxis});
     }
     return true;
 }
@@ -21,7 +39,8 @@ bool ClickTool::removeOne() {
     }
     if (const std::optional<Vec3> voxel = shapes->voxelWithin(*row)) {
         selection_.select(std::nullopt);
-        addEdit({.points = {carriedOver(*voxel, shapes->grid, views_.grid())}});
+        addEdit({.points = {carriedOver(*voxel, shapes->grid, views_.grid())},
+                 .radius = radiusToDelete(row)});
     } else {
         emit session_.informed(tr("Click that object with the Delete tool."));
     }

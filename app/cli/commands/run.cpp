@@ -9,6 +9,7 @@
 #include "engine/study/summary.h"
 
 #include "engine/io/csv.h"
+#include "engine/study/folder.h"
 #include <fmt/ranges.h>
 
 namespace voxcaliper::cli {
@@ -71,7 +72,7 @@ Report runReview(const Call& call, const RunFlags& flags, Document& document,
     writeRecord(folder, written);
     addNotices(report.notices, changes);
     summary.set("notices", fmt::to_string(fmt::join(report.notices, " ")));
-    writeTable(folder / summaryName, summary);
+    writeOverview(folder, summaryName, csvOf(summary));
     return report;
 }
 

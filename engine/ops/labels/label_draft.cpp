@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <numbers>
 #include <numeric>
 
 namespace voxcaliper {
@@ -43,7 +44,11 @@ void LabelDraft::keepIf(const std::function<bool(const kernels::Extent&)>& isWan
     count_ = 0;
     for (Label label = 1; label < table_.size(); ++label) {
         table_[label] = all[label].voxels > 0 && isWanted(all[label]) ? ++count_ : 0;
+        if (!numbers_.empty() && table_[label] != 0) {
+            numbers_[count_] = numbers_[label];
+        }
     }
+    numbers_.resize(numbers_.empty() ? 0 : count_ + 1);
     flush();
 }
 
@@ -54,10 +59,13 @@ void LabelDraft::applyEdits(Context& context) {
     }
     const auto carried = [&](const Vec3& voxel) { return carriedOver(voxel, hand.grid, grid_); };
     int unmatched = 0;
-    for (Edit edit : hand.edits) {
-        std::ranges::transform(edit.points, edit.points.begin(), carried);
+    for (const Edit& made : hand.edits) {
+        const Edit edit = carriedOver(made, hand.grid, grid_);
+        if (edit.radius > 0 && sizes_.empty()) {
+            sizes_ = extents();
+        }
         Vec3 across{};
-        across.at(edit.axis) = 1;
+        across.at(made.axis) = 1;
         unmatched += take(edit, carried(across) - carried({})) ? 0 : 1;
     }
     const std::vector<kernels::Extent> all = extents();
@@ -73,7 +81,8 @@ void LabelDraft::applyEdits(Context& context) {
 bool LabelDraft::take(const Edit& edit, const Vec3& acrossSlice) {
     const std::vector<Vec3>& points = edit.points;
     const Label first = points.empty() ? 0 : labelAt(points.front());
-    if (edit.action == "delete" && points.size() == 1 && first != 0) {
+    if (edit.action == "delete" && points.size() == 1 && first != 0 &&
+        !hasOutgrown(first, edit.radius)) {
         std::ranges::replace(table_, first, 0);
         return true;
     }
@@ -87,7 +96,28 @@ bool LabelDraft::take(const Edit& edit, const Vec3& acrossSlice) {
     return edit.action == "cut" && points.size() == 2 && cut(points[0], points[1], acrossSlice);
 }
 
+// A fragment that was deleted may have joined an object that the user wants.
+bool LabelDraft::hasOutgrown(Label label, double radius) const {
+    if (radius == 0) {
+        return false;
+    }
+    Index voxels = 0;
+    for (std::size_t own = 1; own < sizes_.size(); ++own) {
+        voxels += table_[own] == label ? sizes_[own].voxels : 0;
+    }
+    const double reach = radius * grid_.spacing[0] + grid_.finestSpacing();
+    const double ball = std::numbers::pi * reach * reach * (grid_.isVolume() ? 4 * reach / 3 : 1);
+    return static_cast<double>(voxels) * grid_.voxelVolume() > 2 * ball;
+}
+
 Values LabelDraft::finish() const {
+    if (std::vector<Label> numbers = numbers_; !numbers.empty()) {
+        while (numbers.size() < table_.size()) {
+            numbers.push_back(numbers.back() + 1);
+        }
+        kernels::lookUp(device_, voxels_.data<Label>(), voxelCount(grid_.size), numbers,
+                        voxels_.data<Label>());
+    }
     device_.finish();
     return {Image{grid_, {std::make_shared<Channel>(voxels_, PixelType::UInt32)}, Content::Labels},
             Numbers{{"count", "Count", 1.0 * count_, ""}}};
@@ -120,6 +150,7 @@ bool LabelDraft::cut(const Vec3& from, const Vec3& to, const Vec3& acrossSlice) 
         return false;
     }
     flush();
+    sizes_.clear();
     const Vec3 normal = cross(to - from, acrossSlice);
     table_.push_back(highest() + 1);
     kernels::cutLabel(device_, voxels_.data<Label>(), grid_.size, label, normal, dot(normal, from),

@@ -17,6 +17,10 @@ public:
 
     kernels::Label count() const { return count_; }
 
+    /// From 0 on, what each label is to be called in the result. Parts that are cut off follow
+    /// those.
+    void callThem(std::vector<kernels::Label> numbers) { numbers_ = std::move(numbers); }
+
     /// The others go, and those that stay are numbered anew.
     void keepIf(const std::function<bool(const kernels::Extent&)>& isWanted);
     /// Takes what `labelTools` make. Every label that stays keeps its number, and so its colour.
@@ -33,6 +37,8 @@ private:
     kernels::Label labelAt(const Vec3& point) const;
     /// These return whether they found their objects. Points are in this grid's voxels.
     bool take(const Edit& edit, const Vec3& acrossSlice);
+    /// Whether the object is far larger than one of this radius, in voxels along x; 0 fits any.
+    bool hasOutgrown(kernels::Label label, double radius) const;
     bool cut(const Vec3& from, const Vec3& to, const Vec3& acrossSlice);
 
     Device device_;
@@ -40,6 +46,10 @@ private:
     Buffer voxels_;
     std::vector<kernels::Label> table_;
     kernels::Label count_ = 0;
+    /// By label as the voxels hold it, while edits are applied.
+    std::vector<kernels::Extent> sizes_;
+    /// Empty for their own.
+    std::vector<kernels::Label> numbers_;
 };
 
 /// Merge, Cut and Delete, and the port that they go to.

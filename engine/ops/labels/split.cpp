@@ -57,19 +57,19 @@ LabelDraft asLabelled(Context& context, const Image& labels) {
     const Label pieces =
         kernels::labelComponents(device.share(0, 0.5), maskData(device, context.image("mask")),
                                  grid.size, kernels::Connectivity::Full, false, compact.data());
-    const auto count =
-        static_cast<Label>(kernels::compactLabels(device.share(0.5, 0.9), labels.pixels(device),
-                                                  grid.size, compact.data())
-                               .size() -
-                           1);
+    const std::vector<Label> numbers = kernels::compactLabels(
+        device.share(0.5, 0.9), labels.pixels(device), grid.size, compact.data());
+    const auto count = static_cast<Label>(numbers.size() - 1);
     if (labels.channels.size() > 1 || pieces > 1.25 * count) {
         throw Error(
             "The image's labels overlap or lie in several pieces, so they may be classes. Set From "
-            "to label to split one of them, or to labels to split them all as one mask.");
+            "to label to split one of them, or move Prominence to split them all as one mask.");
     }
     context.notices.emplace_back("The image's labels are kept as the objects. To join them and "
-                                 "split them anew, choose labels under From.");
-    return {device.share(0.9, 1), std::move(compact).finish(Content::Labels), count};
+                                 "split them anew, move Prominence.");
+    LabelDraft draft(device.share(0.9, 1), std::move(compact).finish(Content::Labels), count);
+    draft.callThem(numbers);
+    return draft;
 }
 
 LabelDraft flooded(const Context& context) {

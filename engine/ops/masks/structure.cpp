@@ -111,9 +111,9 @@ Values run(Context& context) {
     if (const Image& image = context.image("labels");
         !chosenWay.starts_with("label") && image.channels.size() > 1 &&
         image.content != Content::Colour && !image.hasAlpha) {
-        context.notices.push_back(fmt::format("The image has {} {}; the first is measured.",
-                                              image.channels.size(),
-                                              image.segmentation ? "layers" : "channels"));
+        context.notices.push_back(
+            fmt::format("The image has {} {}; the first is measured unless a step chooses another.",
+                        image.channels.size(), image.segmentation ? "layers" : "channels"));
     }
     Values mask = way(chosenWay == "labels" ? "nonzero" : chosenWay).run(chosen);
     addNotices(context.notices, chosen.notices);

@@ -1,4 +1,5 @@
 #include "engine/catalog.h"
+#include "engine/graph/placing.h"
 #include "kernels/runtime/error.h"
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
@@ -19,8 +20,12 @@ namespace {
 class LandmarkTool : public PairTool {
 public:
     explicit LandmarkTool(const ToolSite& site) : PairTool(site) {
-        QObject::connect(&session_, &Session::documentChanged, &watcher_,
-                         [this] { halfChanged(); });
+        QObject::connect(&session_, &Session::documentChanged, &watcher_, [this] {
+            if (isActive() && aligner() == nullptr) {
+                finish_(); // Its step has been undone or removed.
+            }
+            halfChanged();
+        });
     }
 
     void paint(QPainter& painter, const Slice& slice) const override {
@@ -113,13 +118,13 @@ private:
                 throw Error("There is no mask to align yet.");
             }
             const std::string id = pipeline.add(operationNamed("align"));
-            Ref scan(mainRole);
+            Ref scan = pipeline.sourceOf(pipeline.step(stepIdOf(mask)));
             for (const auto& [role, isLabels] : sources) {
                 scan = isLabels ? scan : role;
             }
             pipeline.connect(id, "mask", mask);
             pipeline.connect(id, "scan", scan);
-            pipeline.connect(reader, port, id + ".mask");
+            handOverTo(pipeline, id);
         });
     }
 
