@@ -37,7 +37,7 @@ bool encloses(const Path& polygon, const Vec3& voxel) {
         if (polygon.reach == Path::Reach::ThroughVolume ||
             std::abs(ring.front()[polygon.axis] - voxel[polygon.axis]) <= 0.5) {
             for (const double place : crossingsOf(ring, along, down, voxel[down])) {
-                isInside ^= place <= voxel[along];
+                isInside = isInside != (place <= voxel[along]);
             }
         }
     }

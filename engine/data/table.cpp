@@ -51,9 +51,9 @@ Index Table::bytes() const {
 }
 
 std::vector<const Column*> Table::shown() const {
-    std::vector<const Column*> list;
-    for (std::size_t i = 0; i < (shownKeys_.empty() ? columns_.size() : shownKeys_.size()); ++i) {
-        list.push_back(&columns_[shownKeys_.empty() ? i : places_.at(shownKeys_[i])]);
+    std::vector<const Column*> list(shownKeys_.empty() ? columns_.size() : shownKeys_.size());
+    for (std::size_t i = 0; i < list.size(); ++i) {
+        list[i] = &columns_[shownKeys_.empty() ? i : places_.at(shownKeys_[i])];
     }
     return list;
 }

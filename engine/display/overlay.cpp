@@ -178,9 +178,9 @@ Index amountShown(const Preview& preview, const Raster& raster, const Geometry& 
         if (namesSource(layer.origin) || !layer.isShownIn(preview.document)) {
             continue;
         }
-        amount += std::ranges::count_if(rowsOfBalls(layer), [&](std::size_t row) {
-            return raster.ringOf(*layer.shapes, row, grid)[2] > 0;
-        });
+        for (const std::size_t row : rowsOfBalls(layer)) {
+            amount += raster.ringOf(*layer.shapes, row, grid)[2] > 0 ? 1 : 0;
+        }
         if (const LayerStyle& style = layer.styleIn(preview.document); layer.hasVoxels()) {
             amount += std::ranges::count_if(raster.valuesOf(layer, 0, grid), [&](float value) {
                 return !isBlank(value, layer, style);

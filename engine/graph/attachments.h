@@ -69,6 +69,8 @@ public:
     bool holdsHandWork() const;
 
 private:
+    // Every member compiles for any type, so it does not matter which a compiler instantiates.
+    // NOLINTBEGIN(portability-template-virtual-member-function)
     template <class T>
     struct Held : Entry {
         T value{};
@@ -106,6 +108,7 @@ private:
             return false;
         }
     };
+    // NOLINTEND(portability-template-virtual-member-function)
 
     std::map<std::string, std::unique_ptr<Entry>, std::less<>> entries_;
 };

@@ -25,8 +25,9 @@ void giveTimePoints(StoredItem& item) {
 void keepChosenChannels(StoredStep& step, const std::vector<Source>& sources) {
     for (const Port& port : operationNamed(step.operation).inputs) {
         const auto source = std::ranges::find(sources, step.inputs[port.key], &Source::role);
-        if (port.kind == Kind::Channels && source != sources.end() && source->channel) {
-            step.channels[port.key] = std::to_string(*source->channel);
+        const std::optional<int> channel = source == sources.end() ? std::nullopt : source->channel;
+        if (port.kind == Kind::Channels && channel) {
+            step.channels[port.key] = std::to_string(*channel);
         }
     }
 }

@@ -100,7 +100,7 @@ std::vector<std::string> identifyDetections(Document& document, const Device& de
             notices.push_back(noticeOfChange(fileSource(path).name()));
         }
     };
-    const DetectionFiles& files = document.attached.get<DetectionFiles>();
+    const auto& files = document.attached.get<DetectionFiles>();
     auto& digests = document.attached.change<DetectionDigests>();
     identifyFile(files.results, digests.results);
     identifyFile(files.truth, digests.truth);

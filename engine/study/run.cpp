@@ -51,6 +51,7 @@ std::string recipeOf(const Study& study, std::size_t input, const StudyOptions& 
 
 std::vector<std::array<std::string, 3>> settingsOf(const Study& study) {
     std::vector<std::array<std::string, 3>> settings;
+    settings.reserve(study.calibrations.size());
     for (const auto& [role, grid, typed] : study.calibrations) {
         settings.push_back(
             {"Typed calibration",

@@ -318,7 +318,7 @@ private slots:
 
     void opensAProjectOfVersionTwo() {
         const Document document = readProject(referencePath("version_2.voxcal")).document;
-        const Labelling& labelling = document.item().attached.get<Labelling>();
+        const auto& labelling = document.item().attached.get<Labelling>();
         QVERIFY(labelling.isDone);
         QVERIFY(document.attached.get<Classes>().categories.at(1).colour == (Rgb{0, 0.5, 1}));
         const auto [results, truth, images, sample, opening] =

@@ -133,7 +133,7 @@ void Opener::chooseSeries(const QStringList& paths, std::optional<int> first,
     });
 }
 
-bool Opener::locateSources(Document& document) {
+bool Opener::locateSources(Document& document) const {
     // Of many items some may never have been there, and each says so when its turn comes.
     while (const std::optional<fs::path> missing = firstMissingSource(
                {.items = Items({document.item()}), .attached = document.attached})) {

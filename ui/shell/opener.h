@@ -53,7 +53,7 @@ private:
     void chooseSeries(const QStringList& paths, std::optional<int> first,
                       const std::function<void(const Sources&)>& done);
     /// Returns false where the user gives up.
-    bool locateSources(Document& document);
+    bool locateSources(Document& document) const;
 
     Workbench& bench_;
     bool isAttended_;

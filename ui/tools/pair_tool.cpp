@@ -26,7 +26,7 @@ bool PairTool::take(const Pointer& pointer) {
     return true;
 }
 
-void PairTool::finish(Edit edit) {
+void PairTool::finish(const Edit& edit) {
     if (isAimed(edit.points)) {
         addEdit(edit);
     }

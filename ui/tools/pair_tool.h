@@ -15,7 +15,7 @@ public:
 
 protected:
     /// Its points are in the main image's voxels.
-    virtual void finish(Edit edit);
+    virtual void finish(const Edit& edit);
     /// After the first point has been set or dropped.
     virtual void halfChanged() {}
     bool isHalfDone() const { return first_.has_value(); }

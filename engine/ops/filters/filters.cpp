@@ -1,6 +1,7 @@
 #include "kernels/filters/filters.h"
 
 #include "engine/ops/common.h"
+#include "engine/ops/image_operations.h"
 #include "engine/ops/maps.h"
 #include "kernels/convert/convert.h"
 #include "kernels/runtime/error.h"

@@ -1,5 +1,6 @@
 #include "engine/masks/reading.h"
 #include "engine/ops/common.h"
+#include "engine/ops/image_operations.h"
 #include "engine/ops/maps.h"
 #include "kernels/combine/combine.h"
 #include "kernels/gaussian/gaussian.h"

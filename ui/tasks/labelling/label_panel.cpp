@@ -216,7 +216,7 @@ void LabelPanel::askForColour() {
 }
 
 void LabelPanel::refresh() {
-    const Classes& classes = session_.document().attached.get<Classes>();
+    const auto& classes = session_.document().attached.get<Classes>();
     std::vector<std::pair<std::string, Rgb>> rows;
     rows.reserve(classes.categories.size());
     for (const Category& category : classes.categories) {

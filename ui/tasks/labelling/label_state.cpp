@@ -27,7 +27,7 @@ const Annotation* LabelState::object() const {
 }
 
 const Category* LabelState::category() const {
-    const Classes& classes = session_.document().attached.get<Classes>();
+    const auto& classes = session_.document().attached.get<Classes>();
     const Category* chosen = classes.find(object() != nullptr ? object()->category : category_);
     return chosen != nullptr || classes.categories.empty() ? chosen : classes.categories.data();
 }

@@ -76,7 +76,8 @@ protected:
         views_.withhold(withheld);
     }
 
-    void finish(Edit edit) override {
+    void finish(const Edit& drawn) override {
+        Edit edit = drawn;
         const Step* step = aligner();
         const Layer* moved =
             step != nullptr ? session_.preview()->findLayer(step->mainOutput()) : nullptr;
