@@ -29,6 +29,13 @@ Index bytesReadBy(const std::function<void()>& action) {
     return soFar() - before;
 }
 
+/// What starting the DICOM decoder reads, whatever the files: a megabyte under the sanitizers.
+Index bytesToStartOn(const QString& name) {
+    return name == "dicom"
+               ? bytesReadBy([] { io::listSeries(referencePath("files/white is low.dcm")); })
+               : 0;
+}
+
 Index bytesOnDisk(const fs::path& path) {
     if (!fs::is_directory(path)) {
         return static_cast<Index>(file_size(path));
@@ -203,9 +210,12 @@ private slots:
         QFETCH(const QString, name);
         QFETCH(const bool, readsSlicesAlone);
         const Index bytes = bytesOnDisk(pathOf(name));
-        QCOMPARE_LT(bytesReadBy([&] { io::open(pathOf(name)); }), bytes / 10);
+        QCOMPARE_LT(bytesReadBy([&] { io::open(pathOf(name)); }) - bytesToStartOn(name),
+                    bytes / 10);
         if (readsSlicesAlone) {
-            QCOMPARE_LT(bytesReadBy([&] { io::open(pathOf(name)).read({{{0, 0, 2}, {9, 9, 2}}}); }),
+            QCOMPARE_LT(bytesReadBy([&] {
+                            io::open(pathOf(name)).read({{{0, 0, 2}, {9, 9, 2}}});
+                        }) - bytesToStartOn(name),
                         bytesOfOnePass(name) / 3);
         }
     }
@@ -236,7 +246,7 @@ private slots:
             identify(item.sources.front(), 0, evaluator, {});
         });
         QCOMPARE_GE(bytes, bytesOfOnePass(name));
-        QCOMPARE_LT(bytes, bytesOfOnePass(name) * 11 / 10);
+        QCOMPARE_LT(bytes - 2 * bytesToStartOn(name), bytesOfOnePass(name) * 11 / 10);
         QCOMPARE(item.sources.front().sha256, sha256Of(filesOf(item, 0, evaluator), {}));
     }
 

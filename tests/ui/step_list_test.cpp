@@ -109,7 +109,7 @@ private slots:
     }
 
     void aDeletionHoldsForItsTimePointAlone() {
-        Driver driver(device());
+        Measurer driver(device(), "view", {cells()});
         openUnder(driver, "split", referencePath("files/growing.nii").c_str());
         const auto countAt = [&](int time) {
             driver.session().edit("Time", [&](Document& document) {
@@ -122,6 +122,8 @@ private slots:
         deleteFirstRow(driver);
         QCOMPARE(countAt(2), 1.0);
         QCOMPARE(countAt(1), 0.0);
+        const QByteArray table = readBytes(driver.exportAs("exportObjects.times", "all.csv"));
+        QCOMPARE(table.count('\n'), 3); // The heading, and two of the three time points.
     }
 
     void aChangeOfTaskKeepsTypedValuesAndSteps() {

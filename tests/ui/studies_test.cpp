@@ -42,6 +42,19 @@ class StudiesTest : public DeviceSuite {
 private slots:
     void initTestCase() { openDevice(); }
 
+    void rowsAreOutdatedWhileTheStepsDiffer() {
+        Driver driver(device());
+        openAmong(driver, 2);
+        driver.press(Qt::Key_B, Qt::ControlModifier);
+        QCOMPARE(runToItsEnd(driver), "Finished 2 of 2.");
+        const QAbstractItemModel* rows = driver.find<QTableView>("study.table")->model();
+        QCOMPARE(rows->index(0, 1).data(), "Done");
+        driver.type("circles.max-radius.field", "20");
+        QCOMPARE(rows->index(0, 1).data(), "Outdated");
+        QCOMPARE(runToItsEnd(driver), "Finished 2 of 2.");
+        QCOMPARE(rows->index(0, 1).data(), "Done");
+    }
+
     void runsAFolderAndRedoesOnlyACorrectedRow() {
         Driver driver(device());
         openAmong(driver, 4);
