@@ -38,9 +38,10 @@ void Labelling::checkFits(const Size3& imageSize) const {
     if (!objects.empty() && size != imageSize) {
         const bool isTurned = size == Size3{imageSize[1], imageSize[0], imageSize[2]};
         throw Error(
-            fmt::format("The objects were drawn on an image of {}, and this one is {}{}.",
+            fmt::format("The objects were drawn on an image of {}, and this one is {}{}. Open the "
+                        "image that they were drawn on.",
                         text(size), text(imageSize),
-                        isTurned ? ", perhaps because its file asks for it to be turned" : ""));
+                        isTurned ? ", perhaps because the file's orientation tag rotates it" : ""));
     }
 }
 

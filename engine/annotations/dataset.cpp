@@ -47,8 +47,8 @@ void checkIsUsable(const Dataset& dataset, const Rejections& damaged) {
         }
     }
     if (hasFraction) {
-        throw Error("Its coordinates run from 0 to 1, so that every object lies in the first "
-                    "pixel; multiply them by the image's width and height.");
+        throw Error("Its coordinates run from 0 to 1, so every object would lie in the first "
+                    "pixel. Multiply them by the image's width and height.");
     }
 }
 
@@ -56,8 +56,8 @@ std::vector<std::string> stemsOf(const Dataset& dataset) {
     std::vector<std::string> stems;
     for (std::set<std::string> seen; const LabelledImage& image : dataset.images) {
         if (!seen.insert(stems.emplace_back(stemOf(image.labelling.fileName))).second) {
-            throw Error(fmt::format("Two images are named \"{}\", so their files would be one; "
-                                    "export COCO, or rename one.",
+            throw Error(fmt::format("Two images are named \"{}\", so one's file would overwrite "
+                                    "the other's. Rename one of them, or export as COCO.",
                                     stems.back()));
         }
     }

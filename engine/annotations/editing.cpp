@@ -102,9 +102,9 @@ void removeCategory(Document& document, const std::string& id) {
                                    &Annotation::category);
     }
     if (uses > 0) {
-        throw Error(fmt::format("That class is in use. Objects to delete, or to give another "
-                                "class, first: {}.",
-                                uses));
+        throw Error(fmt::format(
+            "That class is in use. First delete its objects ({}), or give them another class.",
+            uses));
     }
     std::erase_if(document.attached.change<Classes>().categories,
                   [&](const Category& own) { return own.id == id; });

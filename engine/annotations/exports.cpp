@@ -33,7 +33,8 @@ std::vector<fs::path> labelPaths(const fs::path& folder, const Dataset& dataset,
         const char* flat = dataset.images[paths.size()].labelling.size[2] > 1 ? ".nii.gz" : ".png";
         paths.push_back(folder / (stem + (kind == LabelFiles::Segmentations ? ".seg.nrrd" : flat)));
         if (sources.contains(fs::weakly_canonical(paths.back(), ignored))) {
-            throw io::fileError("write", paths.back(), "It is an image; choose another folder.");
+            throw io::fileError("write", paths.back(),
+                                "It is an image that you are labelling. Choose another folder.");
         }
     }
     return paths;
@@ -108,8 +109,8 @@ std::vector<std::string> writeLabelImages(const fs::path& folder, Evaluator& eva
     if (hiding == 0) {
         return {};
     }
-    return {fmt::format("Images in which smaller objects hide parts of larger ones: {}. COCO and "
-                        ".seg.nrrd keep them whole.",
+    return {fmt::format("In {} of the label images, smaller objects hide parts of larger ones. To "
+                        "keep them whole, export as COCO or .seg.nrrd.",
                         hiding)};
 }
 

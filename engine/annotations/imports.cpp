@@ -89,7 +89,8 @@ Dataset readLabelImage(const fs::path& path, const Geometry& grid, const Device&
     Image labels = asLabels(io::readImage(path, {}, cpu.share(0, 0), grid).image);
     return io::namingTheFile("open", path, [&] {
         if (!labels.geometry.spacingIsKnown[0] && labels.geometry.size != grid.size) {
-            throw Error("It differs in size from its image.");
+            throw Error(
+                "It differs in size from its image. Choose a label image of the same size.");
         }
         labels =
             onGrid(cpu.share(0, 0), labels.segmentation ? labels : asScalar(cpu, labels), grid);
@@ -136,8 +137,8 @@ public:
 
     Imported finish() && {
         if (matches_ == 0) {
-            throw Error("None of these annotations is for an image that is open; they go by the "
-                        "images' file names.");
+            throw Error("None of these annotations is for an image that is open. They are matched "
+                        "by file name, so open the images that they name.");
         }
         addNotices(made_.notices, unmatched_.notices("Annotated images"));
         made_.items = Items(std::move(items_));
@@ -231,7 +232,7 @@ std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>
                        static_cast<double>(files.size()));
         Dataset dataset = readAnnotations(file);
         if (dataset.images.empty()) {
-            throw io::fileError("open", file, "It lists no image.");
+            throw io::fileError("open", file, "It lists no images, so there is nothing to label.");
         }
         std::vector<fs::path> paths = findImages(
             dataset, folder.empty() ? usualImageFolders(fs::absolute(file)) : std::vector{folder});
@@ -251,9 +252,8 @@ std::optional<Imported> openAnnotations(const std::vector<std::filesystem::path>
     if (const Index missing = std::ssize(items) - std::ranges::count_if(items, hasImage);
         missing > 0) {
         made.notices.push_back(fmt::format(
-            "Images that are missing, whose objects are kept all the same: {}, the first being "
-            "\"{}\".",
-            missing, std::ranges::find_if_not(items, hasImage)->sources.front().path.string()));
+            "Some images are missing: {}, the first being \"{}\". Their objects are kept.", missing,
+            std::ranges::find_if_not(items, hasImage)->sources.front().path.string()));
     }
     made.items = Items(std::move(items));
     return made;

@@ -37,7 +37,7 @@ Geometry gridOf(const Json& volume) {
         checkSize(grid.size);
         checkPlacement(grid);
     } catch (const Error&) {
-        throw Error("a size or geometry that no volume can have");
+        throw Error("an impossible size or geometry for a volume");
     }
     return grid;
 }
@@ -51,7 +51,8 @@ public:
         isResults_ = file.is_array();
         if (!isResults_) {
             if (!member(file, "images").is_array()) {
-                throw Error("It is neither COCO, with its list of \"images\", nor labelme.");
+                throw Error("It is neither COCO, which has a list of \"images\", nor labelme. "
+                            "Choose a file in one of these formats.");
             }
             all_.classes.fields =
                 fieldsOf(file, {"images", "annotations", "categories", "volumes"});
@@ -67,9 +68,9 @@ public:
         }
         checkIsUsable(all_, damaged);
         if (!unlisted_.empty() && !isResults_) {
-            all_.notices.push_back(fmt::format(
-                "Categories that annotations use and the file does not list are added: {}.",
-                listed(unlisted_ | std::views::take(50))));
+            all_.notices.push_back(fmt::format("The annotations use categories that the file does "
+                                               "not list, so these are added: {}.",
+                                               listed(unlisted_ | std::views::take(50))));
         }
         return std::move(all_);
     }
@@ -107,7 +108,7 @@ private:
     static std::string newIdOf(const Json& record, const Known& known) {
         const std::string id = idOf(member(record, "id"));
         if (id.empty() || known.contains(id)) {
-            throw Error(id.empty() ? "no id" : "an id that an earlier one has");
+            throw Error(id.empty() ? "no id" : "an id that is already used");
         }
         return id;
     }
@@ -142,7 +143,7 @@ private:
         const auto [first, isNew] = fileNames_.emplace(given, textOf(member(record, "file_name")));
         if (!isNew && !given.empty() && first->second != textOf(member(record, "file_name"))) {
             refusal_ = fmt::format("Two of its images have the id {}, so their objects cannot be "
-                                   "told apart.",
+                                   "told apart. Give each image its own id.",
                                    given);
         }
         const std::string id = newIdOf(record, images_);
@@ -153,7 +154,7 @@ private:
             const Index slice = wholeNumberOf(member(record, "slice")).value_or(-1);
             if (slice < 0 || slice >= whole.grid.size[2] || size[0] != whole.grid.size[0] ||
                 size[1] != whole.grid.size[1]) {
-                throw Error("a slice that its volume lacks");
+                throw Error("a slice that does not fit its volume");
             }
             images_[id] = {volume->second, slice};
             whole.recordIds.push_back(id);
@@ -177,8 +178,9 @@ private:
         }
         if (!images_.contains(id)) {
             if (!id.empty() && fileNames_.contains(id)) {
-                refusal_ =
-                    fmt::format("Its image {} has objects, but no usable width and height.", id);
+                refusal_ = fmt::format("Its image {} has objects, but no usable width and height. "
+                                       "Add them to that image's record.",
+                                       id);
             }
             throw Error("an unknown image id");
         }

@@ -38,7 +38,7 @@ Runs runsOf(const Json& segmentation, const Size3& size) {
     for (const Json& count : given) {
         const std::optional<Index> whole = wholeNumberOf(count);
         if (!whole) {
-            throw Error("a run length that is no whole number");
+            throw Error("a run length that is not a whole number");
         }
         counts.push_back(*whole);
     }
@@ -94,7 +94,7 @@ bool isNumbers(const Json& value) {
 Size3 sizeOf(const Json& width, const Json& height) {
     const Size3 size{wholeNumberOf(width).value_or(0), wholeNumberOf(height).value_or(0), 1};
     if (std::ranges::min(size) < 1 || std::ranges::max(size) > maxAxisLength) {
-        throw Error("a width or height that is no whole number from 1 to 65,536");
+        throw Error("a width or height that is not a whole number from 1 to 65,536");
     }
     return size;
 }

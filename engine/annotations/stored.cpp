@@ -43,7 +43,7 @@ Shape shapeOf(const StoredObject& stored, const Size3& size) {
         setSlice(slices, z, parseRuns(counts, size));
     }
     if (!polygon.empty() && (size[2] > 1 || !slices.empty())) {
-        throw Error("rings beside slices, or in a volume");
+        throw Error("a polygon in a volume, or together with a painted mask");
     }
     return polygon.empty() ? Shape(std::move(slices)) : Shape(std::move(polygon));
 }

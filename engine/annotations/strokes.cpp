@@ -226,7 +226,8 @@ Slices betweenSlices(const Slices& mask, const Geometry& grid, const Device& cpu
     };
     Section section{grid.size, std::ranges::max({2, 1, 0}, {}, gapsAlong)};
     if (!grid.isVolume() || gapsAlong(section.axis) == 0) {
-        throw Error("There is nothing to fill: label the object in two slices that lie apart.");
+        throw Error("There is nothing to fill. First label the object in two slices that have "
+                    "empty slices between them.");
     }
     Box box{{}, {0, 0, 1}};
     for (int i = 0; i < 2; ++i) {

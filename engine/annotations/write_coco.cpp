@@ -231,7 +231,8 @@ CocoText formatCoco(const Dataset& dataset, const CocoOptions& options) {
     const Dataset read = parseAnnotations(coco.text);
     coco.leastOverlap = records::leastOverlapOf(dataset, read);
     if (!read.notices.empty() || (coco.leastOverlap < 1 && options.tolerance == 0)) {
-        throw Error("The COCO text does not read back as the objects are, so it is not written." +
+        throw Error("The COCO file was not written, because reading it back did not give the same "
+                    "objects." +
                     (read.notices.empty() ? "" : ' ' + read.notices.front()));
     }
     return coco;
@@ -239,7 +240,7 @@ CocoText formatCoco(const Dataset& dataset, const CocoOptions& options) {
 
 void writeCoco(const std::filesystem::path& path, const CocoText& coco) {
     if (!io::hasEnding(path, ".json")) {
-        throw io::fileError("write", path, "The ending of COCO files is .json.");
+        throw io::fileError("write", path, "The name of a COCO file must end in .json.");
     }
     io::replaceFile(path, [&](std::ostream& file) { file << coco.text; });
 }

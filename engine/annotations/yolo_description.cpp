@@ -110,7 +110,7 @@ Description descriptionIn(const fs::path& file) {
         names.pop_back();
     }
     if (!std::ranges::all_of(names, isUtf8)) {
-        throw Error("It is not text in UTF-8.");
+        throw Error("It is not text in UTF-8. Save it with that encoding.");
     }
     return {names};
 }

@@ -68,7 +68,8 @@ std::string polygonLine(const Annotation& object, const Runs& runs, const Size3&
     }
     std::string line = lineOf(kernels::exactRing(runs, size[1]), size);
     if (!readsBack(line)) {
-        throw Error("A YOLO polygon does not read back as its object is, so nothing is written.");
+        throw Error("Nothing was written, because reading a YOLO polygon back did not give the "
+                    "same object. Export as COCO instead.");
     }
     return line;
 }
@@ -93,8 +94,9 @@ std::size_t placeAmong(const std::vector<std::string>& names, const Category& ca
 void checkCanHold(const Labelling& labelling, const std::string& name) {
     if (labelling.size[2] > 1 || name == yolo::namesFile) {
         throw Error(labelling.size[2] > 1
-                        ? "YOLO is for 2D images; export a volume as COCO or .seg.nrrd."
-                        : "An image is named \"classes\", as the list of those is; rename it.");
+                        ? "YOLO is for 2D images. Export a volume as COCO or .seg.nrrd."
+                        : "An image is named \"classes\", so its label file would overwrite the "
+                          "class list, classes.txt. Rename the image.");
     }
 }
 
@@ -187,7 +189,8 @@ Dataset parseYolo(std::string_view text, const Size3& size, const yolo::Descript
     checkIsUsable(dataset, bad);
     dataset.notices = bad.notices("Objects");
     if (layout.keypointNumbers > 0) {
-        dataset.notices.emplace_back("Its lines have keypoints; the objects are their boxes.");
+        dataset.notices.emplace_back(
+            "The file has keypoints. They are ignored, and each object is read as its box.");
     }
     return dataset;
 }
@@ -231,7 +234,8 @@ std::vector<std::string> writeYolo(const std::filesystem::path& folder, const Da
         for (const Annotation& object : labelling->objects) {
             const Runs runs = sliceOf(object.shape.voxels(labelling->size), 0);
             if (object.isCrowd || runs.empty()) {
-                unfit.add(object.isCrowd ? "being crowds, which YOLO lacks" : "having no pixel",
+                unfit.add(object.isCrowd ? "being crowds, which YOLO cannot store"
+                                         : "having no pixels",
                           "one in " + withBytesEscaped(stemOf(name)));
                 continue;
             }
@@ -245,9 +249,10 @@ std::vector<std::string> writeYolo(const std::filesystem::path& folder, const Da
     }
     std::vector<std::string> notices = unfit.notices("Objects");
     if (!spared.empty()) {
-        notices.push_back(fmt::format("Label files that stay as they were, since their images have "
-                                      "no objects here and no tick: {}, the first being \"{}\".",
-                                      spared.size(), spared.front()));
+        notices.push_back(
+            fmt::format("Some label files stay as they were, because their images have no objects "
+                        "here and are not marked as done: {}, the first being \"{}\".",
+                        spared.size(), spared.front()));
     }
     return notices;
 }

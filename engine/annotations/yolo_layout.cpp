@@ -31,8 +31,8 @@ std::vector<std::size_t> possibleExtras(std::span<const Numbers> lines, Scores s
     }
     if (lines.front().size() == 6 && anyEndsIn([](double last) { return last == 1; }) &&
         anyEndsIn([](double last) { return last == 2; })) {
-        throw Error("Its lines end in the numbers of tracks, and have no score; predict with "
-                    "save_conf=True.");
+        throw Error(
+            "Its lines end in track ids, and have no score. Predict again with save_conf=True.");
     }
     return {1, 2};
 }
@@ -159,8 +159,8 @@ bool isPose(const Sample& sample, const Pose& pose, std::size_t plainExtras) {
     });
     const bool mayBePolygons = isBoxOrPolygon(*sample.front(), plainExtras);
     if (mayBePolygons && 2 * votes <= std::ssize(sample) && 10 * votes > std::ssize(sample)) {
-        throw Error("Its lines may be polygons, or boxes with keypoints; give the kpt_shape, or "
-                    "\"task: segment\", in a data.yaml beside them.");
+        throw Error("Its lines could be polygons, or boxes with keypoints. Put kpt_shape or "
+                    "\"task: segment\" in a data.yaml beside the label files.");
     }
     return mayBePolygons ? 2 * votes > std::ssize(sample) : votes > 0;
 }

@@ -22,7 +22,7 @@ std::vector<std::string> linesOf(std::string_view text) {
 std::string textIn(const std::filesystem::path& path) {
     std::string text = readText(path);
     if (text.find('\0') != std::string::npos) {
-        throw Error("It is not text in UTF-8.");
+        throw Error("It is not text in UTF-8. Save it with that encoding.");
     }
     return text;
 }
@@ -65,12 +65,12 @@ kernels::Ring Entry::pixelsIn(const Size3& size) const {
 Entry entryOf(const Numbers& line, const Layout& layout) {
     constexpr double mostClasses = 10'000;
     if (line.empty() || line[0] < 0 || line[0] >= mostClasses || line[0] != std::floor(line[0])) {
-        throw Error("a class that is no whole number from 0 to 9,999");
+        throw Error("a class that is not a whole number from 0 to 9,999");
     }
     const Index count = std::ssize(line) - 1 - static_cast<Index>(layout.extras);
     const auto keypoints = static_cast<Index>(layout.keypointNumbers);
     if (keypoints > 0 && count != 4 && count != 4 + keypoints) {
-        throw Error("another number of keypoints than the data set");
+        throw Error("a different number of keypoints from the rest of the data set");
     }
     if (keypoints == 0 && count % 2 != 0) {
         throw Error(layout.hasScore ? "no score after its coordinates, as save_conf=True writes it"
@@ -88,7 +88,7 @@ Entry entryOf(const Numbers& line, const Layout& layout) {
     // Some tools let shapes stick out a little.
     if (std::ranges::any_of(shares,
                             [](double at) { return std::isfinite(at) && (at < -1 || at > 2); })) {
-        throw Error("coordinates that are not shares of the image, from 0 to 1");
+        throw Error("coordinates that are not fractions of the image size, from 0 to 1");
     }
     for (std::size_t i = 0; i < shares.size(); i += 2) {
         entry.points.push_back({shares[i], shares[i + 1]});

@@ -38,11 +38,11 @@ void checkImagesAgree(const DetectionSet& set, const Misgivings& misgivings) {
     }
     const bool areApart = shared == 0 && onlyTrue.size() > 1 && onlyFound.size() > 1;
     if (areApart || (!misgivings.unknownImage.empty() && onlyTrue.size() > shared)) {
-        throw Error(
-            fmt::format("It names its images in another way than the truth: it has {}, and "
-                        "nothing for the truth's {}. Give both the same names or ids.",
-                        areApart ? set.images[onlyFound.front()].id : misgivings.unknownImage,
-                        set.images[onlyTrue.front()].id));
+        throw Error(fmt::format(
+            "It names its images differently from the ground truth: it has {}, and nothing for the "
+            "ground truth's {}. Use the same names or ids in both files.",
+            areApart ? set.images[onlyFound.front()].id : misgivings.unknownImage,
+            set.images[onlyTrue.front()].id));
     }
 }
 
@@ -50,8 +50,8 @@ void checkImagesAgree(const DetectionSet& set, const Misgivings& misgivings) {
 void checkIsNoSynonym(const DetectionSet& set, const Detection& stray, const std::string& id) {
     const Detection* truth = trueObjectAt(set, stray.image, stray.box);
     if (truth != nullptr && set.rankings[truth->category].empty()) {
-        throw Error(fmt::format("Its class {} is not in the truth, which calls such objects \"{}\" "
-                                "(id {}). Give both the same names or ids.",
+        throw Error(fmt::format("Its class {} is not in the ground truth, which calls such objects "
+                                "\"{}\" (id {}). Use the same names or ids in both files.",
                                 id, set.classes[truth->category].name,
                                 set.classes[truth->category].id));
     }
@@ -86,10 +86,11 @@ void checkClassesAgree(const DetectionSet& set, const std::vector<Detection>& su
     }
     if (balance < 0) {
         throw Error(fmt::format(
-            "Its classes are numbered in another way than the truth's, since most of its surest "
-            "detections lie on objects of another class. {}",
-            misgivings.hasNoNames ? "Put their names in a classes.txt or data.yaml beside them."
-                                  : "Give both the same ids."));
+            "Its classes seem to be numbered differently from the ground truth's, because most of "
+            "its best detections lie on objects of another class. {}",
+            misgivings.hasNoNames
+                ? "Put the class names in a classes.txt or data.yaml beside the detections."
+                : "Use the same class ids in both files."));
     }
 }
 
@@ -104,15 +105,14 @@ void checkBoxesAgree(const DetectionSet& set, const std::vector<Detection>& sure
     const auto refuseIf = [&](const char* form, const auto& read) {
         if (needed <= std::ssize(surest) &&
             hitsAs(read) >= std::max(needed, std::ssize(surest) / 2)) {
-            throw Error(
-                fmt::format("Its boxes meet the truth's only as {}; a COCO box is the left, "
-                            "top, width and height.",
-                            form));
+            throw Error(fmt::format("Its boxes match the ground truth only when they are read as "
+                                    "{}. Write each COCO box as left, top, width and height.",
+                                    form));
         }
     };
     refuseIf("two corners",
              [](const DetectedBox& box) { return DetectedBox{box.low, box.size - box.low}; });
-    refuseIf("a centre and two sides", [](const DetectedBox& box) {
+    refuseIf("a centre, width and height", [](const DetectedBox& box) {
         return DetectedBox{box.low - Vec3{box.size[0] / 2, box.size[1] / 2, 0}, box.size};
     });
 }
@@ -166,8 +166,8 @@ void checkAgreement(const DetectionSet& set, const Misgivings& misgivings) {
     const auto isReversed = [](const Detection& own) { return own.box.isReversed(); };
     if (std::ranges::count_if(set.found.all, isReversed) >
         std::max(std::ssize(set.found.all) / 2, Index{2})) {
-        throw Error(
-            "Most of its boxes end before they begin, so its numbers are in another order.");
+        throw Error("Most of its boxes have a negative width or height. Check the order of their "
+                    "coordinates.");
     }
     checkImagesAgree(set, misgivings);
     const std::vector<Detection> surest = surestOf(set);
@@ -187,27 +187,28 @@ void convertShares(DetectionSet& set, const std::function<Size3(const DetectedIm
             hasPixels = hasPixels || !list->all.empty();
         }
     }
-    const char* otherWay = set.isVolume ? "" : ", or the images with --images";
+    const char* otherWay = set.isVolume ? "" : ", or choose the folder of the images (--images)";
     for (DetectionList* list : lists) {
-        const char* whose = list == &set.found ? "detections'" : "truth's";
+        const char* whose = list == &set.found ? "detections'" : "ground truth's";
         for (const Detection& object : list->all) {
             DetectedImage& image = set.images[object.image];
             image.size = image.size[0] > 0 ? image.size : sizeOf(image);
             if (hasPixels && (image.size[0] == 0 || set.isVolume)) {
                 throw Error(fmt::format("The {} coordinates run from 0 to 1, and the other file's "
-                                        "are in pixels; give both in pixels{}.",
+                                        "are in pixels. Give both in pixels{}.",
                                         whose, otherWay));
             }
             image.assumeSizeIfUnknown();
             if (object.mask && kernels::areaOf(*object.mask) <= 1 && list->firstMaskFault.empty()) {
-                list->firstMaskFault = "They have polygons from 0 to 1, in place of pixels.";
+                list->firstMaskFault =
+                    "Their polygons have coordinates from 0 to 1 instead of pixels.";
             }
         }
         if (!set.isVolume) {
             scaleUp(*list, set.images);
-            set.notices.push_back(fmt::format(
-                "The {} coordinates run from 0 to 1, and are taken as shares of the image.",
-                whose));
+            set.notices.push_back(fmt::format("The {} coordinates run from 0 to 1, so they are "
+                                              "read as fractions of the image's width and height.",
+                                              whose));
         }
     }
 }

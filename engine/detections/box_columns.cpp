@@ -108,8 +108,8 @@ BoxColumns uprightColumnsIn(const Headings& headings) {
     BoxColumns bare = pairsIn(headings, Form::LowAndSide, {"?"}, sideNames);
     // COCO's bbox_x is a corner.
     if (!bare.places.empty() && !headings.find({"?"}, 0, true)) {
-        throw Error("Its x and y may be a corner or the centre of a box; name them x_min and "
-                    "y_min, or cx and cy.");
+        throw Error("Its columns x and y could be a corner or the centre of a box. Rename them "
+                    "x_min and y_min for a corner, or cx and cy for the centre.");
     }
     return bare;
 }
@@ -175,9 +175,9 @@ void checkHasNoBareAngle(const Sheet& sheet, const BoxColumns& columns) {
         if (isAngle && std::ranges::any_of(sheet.rows(), [&](const Sheet::Row& row) {
                 return row.cells[i].find_first_of("123456789") != std::string::npos;
             })) {
-            throw Error(fmt::format("Its column {} turns the boxes by an angle of unknown unit and "
-                                    "direction; name it clockwise_degrees or clockwise_radians, or "
-                                    "give the corners x1, y1 to x4, y4.",
+            throw Error(fmt::format("Its column {} rotates the boxes, but the unit and direction "
+                                    "of the angle are unknown. Rename it clockwise_degrees or "
+                                    "clockwise_radians, or give the corners as x1, y1 to x4, y4.",
                                     sheet.headings()[i]));
         }
     }

@@ -153,7 +153,7 @@ std::int32_t Builder::image(const std::string& id) {
         if (set_.hasTruth && misgivings_.unknownImage.empty()) {
             misgivings_.unknownImage = id;
         }
-        throw Unusable("an image that the truth does not list");
+        throw Unusable("an image that the ground truth does not list");
     }
     return newImage(id);
 }
@@ -212,9 +212,9 @@ void Builder::add(Side side, const std::function<Detection()>& make,
                   const std::function<std::string()>& name) {
     const bool isTruth = side == Side::Truth;
     DetectionList& list = isTruth ? set_.truths : set_.found;
-    const char* boxes = isTruth ? "True boxes" : "Boxes";
+    const char* boxes = isTruth ? "Ground-truth boxes" : "Boxes";
     if (std::ssize(list.all) == kernels::maxShapes) {
-        throw Error("It is past the limit of 10 million boxes.");
+        throw Error("It has more boxes than the limit of 10 million. Split it into smaller files.");
     }
     try {
         Detection object = make();
@@ -223,7 +223,7 @@ void Builder::add(Side side, const std::function<Detection()>& make,
             if (!isTruth && misgivings_.strays.size() < mostStrays) {
                 misgivings_.strays.emplace_back(object, unknown_.substr(unknown_.find(' ') + 1));
             }
-            throw Unusable("a category that the truth does not list");
+            throw Unusable("a category that the ground truth does not list");
         }
         checkFinite(object.box);
         if (!std::isfinite(object.score)) {
@@ -247,7 +247,7 @@ void Builder::add(Side side, const std::function<Detection()>& make,
             first = fmt::format("Its {} has {}{}.", name(), cause.what(),
                                 unknown_.empty() ? "" : " (" + unknown_ + ')');
         }
-        count(fmt::format("{} left out for {}", isTruth ? "True objects" : "Detections",
+        count(fmt::format("{} left out for {}", isTruth ? "Ground-truth objects" : "Detections",
                           cause.what()),
               name);
     } catch (const Error& cause) {
@@ -262,7 +262,7 @@ void Builder::noteClassesWithoutTruth() {
     }
     for (std::size_t i = 0; i < hasTruth.size(); ++i) {
         if (!hasTruth[i]) {
-            count("Classes that have no true object",
+            count("Classes with no ground-truth object",
                   [&] { return '"' + set_.classes[i].name + '"'; });
         }
     }

@@ -74,8 +74,8 @@ void complete(DetectionSet& set) {
     }
     if (!set.truths.all.empty() && !set.found.all.empty() &&
         set.found.isOriented != set.truths.isOriented) {
-        set.notices.emplace_back("Only one of the detections and the truth has oriented boxes, so "
-                                 "the upright boxes around those are matched.");
+        set.notices.emplace_back("Only one of the two files has oriented boxes, so the upright "
+                                 "boxes around them are compared.");
     }
     set.hasAreas = !set.isVolume && std::ranges::none_of(set.images, &DetectedImage::isSizeAssumed);
     for (DetectionList* list : {&set.found, &set.truths}) {

@@ -221,10 +221,10 @@ Evaluation evaluate(const Selection& selection, const MatchRule& rule, const Dev
     using namespace matching;
     const DetectionSet& set = *selection.set;
     if (rule.usesMasks) {
-        set.truths.checkMasks("true objects");
+        set.truths.checkMasks("ground truth");
         set.found.checkMasks("detections");
         if (!set.truths.hasMasks && !set.truths.isOriented && !set.truths.all.empty()) {
-            throw Error("The truth has no masks; match by boxes.");
+            throw Error("The ground truth has no masks. Set Match by to bbox (--type).");
         }
     }
     const Selection& ranked = uncut != nullptr ? *uncut : selection;

@@ -156,11 +156,14 @@ void checkKeptWritable(const std::filesystem::path& path, const DetectionSet& se
         checkTableWritable(path);
     } else if (set.format == kept::Format::Coco) {
         if (!io::hasEnding(path, ".json")) {
-            throw io::fileError("write", path, "The ending of COCO results is .json.");
+            throw io::fileError("write", path,
+                                "The name of a COCO results file must end in .json.");
         }
         io::checkReplaceable(path);
     } else if (io::hasEnding(path, ".json") || io::hasEnding(path, ".txt")) {
-        throw io::fileError("write", path, "YOLO predictions go into a folder.");
+        throw io::fileError(
+            "write", path,
+            "YOLO predictions are written into a folder. Give the name of a folder.");
     }
 }
 
@@ -230,7 +233,8 @@ Table imageTable(const Review& review) {
 
 Table curveTable(const Review& review) {
     if (!review.evaluation) {
-        throw Error("A precision-recall curve needs the truth.");
+        throw Error("A precision-recall curve needs ground truth. Open the detections together "
+                    "with their ground truth.");
     }
     Table table;
     for (Index i = -1; i < std::ssize(review.set().classes); ++i) {

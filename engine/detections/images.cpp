@@ -131,9 +131,9 @@ DetectedItems itemsFor(const DetectionSet& set, const DetectionFiles& files) {
     }
     DetectedItems made{Items(std::move(items))};
     if (!missing.empty()) {
-        made.notices.push_back(fmt::format("Images that are missing, whose detections count all "
-                                           "the same: {}, the first being \"{}\".",
-                                           missing.size(), missing.front()));
+        made.notices.push_back(fmt::format(
+            "Some images are missing: {}, the first being \"{}\". Their detections still count.",
+            missing.size(), missing.front()));
     }
     return made;
 }

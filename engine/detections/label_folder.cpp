@@ -36,9 +36,10 @@ void checkIsOneSplit(const std::vector<std::string>& names, const std::vector<bo
     const auto used = std::ranges::find(isUsed, true, [](const auto& own) { return own.second; });
     for (const auto& [folder, hasPredictions] : isUsed) {
         if (!hasPredictions && used != isUsed.end()) {
-            throw Error(fmt::format("It is for the truth's split {}, and has nothing for {}; give "
-                                    "--truth the folder of one split.",
-                                    used->first, folder));
+            throw Error(
+                fmt::format("It has predictions for the ground truth's split {}, but none for {}. "
+                            "Choose the folder of one split as the ground truth (--truth).",
+                            used->first, folder));
         }
     }
 }
@@ -67,7 +68,7 @@ std::vector<LabelFile> labelFilesAt(const std::filesystem::path& path) {
         }
     }
     if (files.empty() && !fs::is_empty(path)) {
-        throw Error("It has no .txt file, as a folder of YOLO labels does.");
+        throw Error("It has no .txt file. Choose a folder of YOLO labels.");
     }
     std::ranges::sort(files, {}, &LabelFile::relative);
     return files;
@@ -104,8 +105,8 @@ std::vector<std::int32_t> placesAmong(const std::vector<DetectedImage>& images,
                 continue;
             }
             if (places[i] >= 0 || isTaken[at->second]) {
-                throw Error(fmt::format("Several images are named \"{}\"; put the predictions into "
-                                        "the same subfolders as the truth.",
+                throw Error(fmt::format("Several images are named \"{}\". Put the predictions into "
+                                        "the same subfolders as the ground truth.",
                                         lastOf(own)));
             }
             places[i] = at->second;

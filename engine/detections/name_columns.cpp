@@ -146,8 +146,8 @@ void NameColumns::findParts() {
     for (const std::size_t column : unshared) {
         if (variesInAnImage(column)) {
             throw Error(
-                fmt::format("Its column {} parts one image into several, and the other file "
-                            "has no such column; add it there, or remove it here.",
+                fmt::format("Its column {} divides an image into several, but the other file has "
+                            "no such column. Add the column there, or remove it here.",
                             sheet_.headings()[column]));
         }
     }
@@ -156,9 +156,10 @@ void NameColumns::findParts() {
 void NameColumns::checkLacksNothing() const {
     const DetectionSet& set = builder_.set();
     const auto refuse = [](const char* what) {
-        return Error(fmt::format("Only one of the detections and the truth says which {0} each box "
-                                 "is of, and there are several; give both a column named {0}.",
-                                 what));
+        return Error(fmt::format(
+            "Only one of the two files says which {0} each box belongs to, and there are several. "
+            "Give both the detections and the ground truth a column named {0}.",
+            what));
     };
     if (sheet_.rows().empty()) {
         return;
@@ -245,8 +246,8 @@ void NameColumns::checkUnused(std::vector<std::size_t> used) const {
             continue;
         }
         if (holdsNames(sheet_, i)) {
-            throw Error(fmt::format("Its column {} may say which {} a box is of; name it so, or "
-                                    "else name it note.",
+            throw Error(fmt::format("Its column {} may say which {} a box belongs to. If so, use "
+                                    "that word as its heading; if not, rename it note.",
                                     sheet_.headings()[i],
                                     image_      ? "class"
                                     : category_ ? "image"
@@ -256,7 +257,8 @@ void NameColumns::checkUnused(std::vector<std::size_t> used) const {
     }
     if (!unused.empty()) {
         addNotices(builder_.set().notices,
-                   {fmt::format("With no column named {}, all rows count as one; not used: {}.",
+                   {fmt::format("There is no column named {}, so all rows are treated as one "
+                                "group. These columns are not used: {}.",
                                 image_      ? "class"
                                 : category_ ? "image"
                                             : "image or class",

@@ -36,7 +36,8 @@ public:
             about(Side::Truth, [&] {
                 if (formatOf(files_.truth) != Format::Coco &&
                     formatOf(files_.truth) != formatOf(files_.results)) {
-                    throw Error("The truth is either COCO or in the format of the detections.");
+                    throw Error("The ground truth must be either COCO or in the same format as the "
+                                "detections.");
                 }
                 load(Side::Truth);
             });

@@ -180,10 +180,9 @@ std::vector<Entry> entriesOf(const Json& list, const char* nameKey, const auto& 
         if (names.emplace(id, name).second) {
             entries.push_back(make(id, record));
         } else if (names.at(id) != name) {
-            throw Error(
-                fmt::format("Both \"{}\" and \"{}\" have the id {}, so their objects cannot "
-                            "be told apart.",
-                            names.at(id), name, id));
+            throw Error(fmt::format("Both \"{}\" and \"{}\" have the id {}, so their objects "
+                                    "cannot be told apart. Give each its own id.",
+                                    names.at(id), name, id));
         }
     }
     return entries;
@@ -212,8 +211,8 @@ void addCocoTruth(Builder& builder, std::string_view text) {
     const Json& annotations = member(file, "annotations");
     if (!member(file, "images").is_array() || !member(file, "categories").is_array() ||
         !(annotations.is_array() || annotations.is_null())) {
-        throw Error("It is not COCO instances, with lists of \"images\", \"annotations\" and "
-                    "\"categories\".");
+        throw Error("It is not a COCO instances file, which has lists of \"images\", "
+                    "\"annotations\" and \"categories\".");
     }
     builder.list(entriesOf<DetectedImage>(file["images"], "file_name", listedImage),
                  entriesOf<DetectedClass>(file["categories"], "name", listedClass));
@@ -232,11 +231,12 @@ void addCocoResults(Builder& builder, std::string_view text, const Device& cpu) 
     const auto texts = elementsOfJsonList(text);
     if (!texts) {
         parseJson(withNullForNonFinite(text));
-        throw Error("It is not a list of records, as COCO results are.");
+        throw Error("It is not a list of records, so it is not a COCO results file. Check that the "
+                    "detections and the ground truth are not swapped.");
     }
     const Index count = std::ssize(*texts);
     if (count > kernels::maxShapes) {
-        throw Error("It is past the limit of 10 million boxes.");
+        throw Error("It has more boxes than the limit of 10 million. Split it into smaller files.");
     }
     for (Index first = 0; first < count; first += recordsAtOnce) {
         const double share = static_cast<double>(first) / static_cast<double>(count);

@@ -14,7 +14,7 @@ void checkHidesNoNumber(const std::string& cell, double number) {
     };
     if (std::isnan(number) && !cell.starts_with('#') && std::ranges::any_of(cell, mayBeDigit) &&
         !std::isinf(std::strtod(cell.c_str(), nullptr))) {
-        throw Error("a cell that is no plain number");
+        throw Error("a cell that is not a plain number");
     }
 }
 
@@ -30,11 +30,12 @@ void addCsvBoxes(Builder& builder, Side side, const Sheet& sheet, const Sheet* o
     const BoxColumns columns = boxColumnsOf(sheet);
     checkHasNoBareAngle(sheet, columns);
     if (side == Side::Results && !scoreColumnOf(sheet)) {
-        throw Error("It has no column named score.");
+        throw Error("It has no column named score. Add one with the confidence of each detection.");
     }
     DetectionSet& set = builder.set();
-    const char* mismatch = columns.isVolume() ? "Its boxes are 3D, and the truth's are flat."
-                                              : "Its boxes are flat, and the truth's are 3D.";
+    const char* mismatch = columns.isVolume()
+                               ? "Its boxes are 3D, but those of the ground truth are 2D."
+                               : "Its boxes are 2D, but those of the ground truth are 3D.";
     if (side == Side::Results && set.hasTruth && set.isVolume != columns.isVolume()) {
         throw Error(mismatch);
     }
@@ -69,7 +70,7 @@ void addCsvBoxes(Builder& builder, Side side, const Sheet& sheet, const Sheet* o
             return object;
         };
         if (names.isTotal(own)) {
-            builder.count("Totals, which are no boxes", name);
+            builder.count("Rows of totals, which are skipped", name);
         } else {
             builder.add(side, make, name);
         }

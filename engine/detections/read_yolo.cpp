@@ -26,10 +26,9 @@ std::vector<Index> numbersAmong(const std::vector<std::string>& truth,
         places.push_back(found != numbers.end() ? found->second : -1);
     }
     if (std::ranges::max(places) < 0) {
-        throw Error(
-            fmt::format("None of its classes, such as \"{}\", is among the truth's, such as "
-                        "\"{}\"; give both the same names.",
-                        own.front(), truth.front()));
+        throw Error(fmt::format("None of its classes, such as \"{}\", is among those of the ground "
+                                "truth, such as \"{}\". Use the same class names for both.",
+                                own.front(), truth.front()));
     }
     return places;
 }
@@ -131,8 +130,8 @@ private:
         if (names.empty() && builder_.isListed() && !set_.classes.empty()) {
             builder_.misgivings().hasNoNames = true;
             set_.notices.push_back(
-                fmt::format("With no classes.txt or data.yaml, YOLO's classes go "
-                            "in the order of the truth's ids: 0 is \"{}\".",
+                fmt::format("There is no classes.txt or data.yaml, so YOLO's class numbers follow "
+                            "the order of the ground truth's ids: 0 is \"{}\".",
                             set_.classes.front().name));
         }
     }
@@ -155,8 +154,8 @@ private:
         const bool isFirst = hits[1] > 4 * hits[0] && (hits[1] >= 3 || 2 * hits[1] >= tried);
         layout_.isScoreFirst = isFirst || (layout_.isScoreFirst && hits[0] <= hits[1]);
         if (layout_.isScoreFirst) {
-            set_.notices.emplace_back("The score is read before each box, since only then do the "
-                                      "boxes fit the image and the truth.");
+            set_.notices.emplace_back("The number before each box is read as its score, because "
+                                      "only then do the boxes fit the image and the ground truth.");
         }
         set_.scoreWord = layout_.isScoreFirst ? 1 : -static_cast<int>(layout_.extras);
     }
@@ -191,7 +190,8 @@ private:
             image.size = finder_.storedSizeOf(image);
         }
         if (image.size[0] == 0 && builder_.isListed()) {
-            throw Error("an image whose size the truth does not give; --images says where it is");
+            throw Error("an image whose size the ground truth does not give; choose the folder of "
+                        "the images (--images)");
         }
         image.assumeSizeIfUnknown();
         return image.size;

@@ -19,7 +19,8 @@ Handle DetectionFiles::load(const Device& cpu, std::vector<std::string>& notices
 DetectionSetPtr requireDetections(const Value& attached) {
     DetectionSetPtr set = heldIn<DetectionSet>(attached);
     if (!set) {
-        throw Error("No detections are open; File > Open detections takes a detector's results.");
+        throw Error(
+            "No detections are open. Open a detector's results with File > Open detections.");
     }
     return set;
 }
@@ -33,7 +34,7 @@ Review reviewOf(Evaluator& evaluator) {
     const Document& document = evaluator.document();
     const Ref ref = reviewIn(document.pipeline);
     if (ref.empty()) {
-        throw Error("No step works on detections; choose the task Detections.");
+        throw Error("None of the steps works on detections. Choose the Detections task.");
     }
     return *heldIn<Review>(evaluator.value(ref, document.currentItem));
 }

@@ -140,7 +140,7 @@ private:
             values.insert(values.end(), corners_[i].low, corners_[i].low + axes);
             values.insert(values.end(), corners_[i].high, corners_[i].high + axes);
         }
-        // All threads work on images at once, and would queue for the card.
+        // All threads work on images at once, and would queue for the GPU.
         constexpr std::size_t fewestForACard = 2000;
         const Places suppressors =
             kernels::suppressOnHost(
@@ -285,10 +285,11 @@ Selection selectDetections(DetectionSetPtr set, const DetectionFilter& filter,
         found.checkMasks("detections");
     }
     if (filter.usesMasks && !found.hasMasks && !found.isOriented && !found.all.empty()) {
-        throw Error("These detections have no masks; suppress them by their boxes.");
+        throw Error("These detections have no masks. Set Suppress by to box (--overlap).");
     }
     if (filter.softSigma > 0 && set->scores.low < 0) {
-        throw Error("Soft suppression scales scores down, so it needs them from 0 up.");
+        throw Error(
+            "Soft suppression cannot work with negative scores. Set Method to greedy (--method).");
     }
     Selection selection{std::move(set), filter, Places(found.all.size(), Selection::dropped)};
     if (filter.softSigma > 0) {

@@ -34,8 +34,8 @@ BoxCorners DetectionList::cornersOf(const Detection& own) const {
 
 void DetectionList::checkMasks(const char* kind) const {
     if (!firstMaskFault.empty()) {
-        throw Error(fmt::format("The masks of the {} cannot all be read. {} Mend that, or go by "
-                                "their boxes.",
+        throw Error(fmt::format("The masks of the {} cannot all be read. {} Correct the file, or "
+                                "use boxes instead of masks.",
                                 kind, firstMaskFault));
     }
 }

@@ -74,12 +74,12 @@ std::vector<std::int32_t> placesToShow(const Review& review, std::size_t image) 
 std::vector<std::string> mismatchesOf(const DetectionSet& set, const DetectedImage& image,
                                       const Size3& size) {
     if (!image.part.empty()) {
-        return {fmt::format("The boxes are those of {}, and are drawn over the file's first image.",
+        return {fmt::format("The boxes belong to {}, but are drawn over the file's first image.",
                             image.part)};
     }
     if (set.isVolume != (size[2] > 1)) {
-        return {set.isVolume ? "The boxes are 3D, and the image is flat."
-                             : "The boxes are flat, so they lie in the volume's first slice."};
+        return {set.isVolume ? "The boxes are 3D, but the image is 2D."
+                             : "The boxes are 2D, so they are drawn in the volume's first slice."};
     }
     if (!isInShares(set, image) && image.size[0] > 0 && image.size != size) {
         return {fmt::format("The boxes are for an image of {} x {}, and this one is {} x {}.",
@@ -123,8 +123,8 @@ ShownBoxes boxesOver(const Review& review, const Item& item, const Size3& size) 
         }
     }
     if (std::max(places.size(), unmatched) > mostShown) {
-        shown.notices.emplace_back(
-            "Only 2,000 detections and 2,000 misses of an image are drawn; the numbers count all.");
+        shown.notices.emplace_back("Only 2,000 detections and 2,000 misses are drawn on an image. "
+                                   "The numbers include all of them.");
     }
     std::ranges::stable_sort(shown.boxes, {}, &ShownBox::look);
     return shown;

@@ -57,7 +57,9 @@ SweepRange parseSweepRange(const Pipeline& pipeline, std::string_view text) {
     const std::size_t equals = text.find('=');
     SweepRange range{std::string(text.substr(0, equals))};
     if (range.name.find('.') == std::string::npos) {
-        throw Error(fmt::format("\"{}\" does not begin with STEP.KEY.", text));
+        throw Error(fmt::format("\"{}\" does not begin with STEP.KEY. Name a step and its "
+                                "parameter, as in circles.sensitivity.",
+                                text));
     }
     const Param& param = pipeline.paramOf(range.step(), range.key());
     if (equals == std::string_view::npos) {
@@ -66,7 +68,8 @@ SweepRange parseSweepRange(const Pipeline& pipeline, std::string_view text) {
     const auto valueOf = [&](const Param& own, const std::string& part) {
         const std::optional<ParamValue> value = parseValue(own, part);
         if (!value) {
-            throw Error(fmt::format("\"{}\" cannot sweep over auto.", text));
+            throw Error(fmt::format(
+                "\"{}\" includes auto, which a sweep cannot try. Give explicit values.", text));
         }
         return *value;
     };
@@ -78,7 +81,9 @@ SweepRange parseSweepRange(const Pipeline& pipeline, std::string_view text) {
         return range;
     }
     if (ends.empty() || ends.size() > 3 || !param.suggest) {
-        throw Error(fmt::format("\"{}\" has neither FROM:TO:COUNT for a number, nor A,B,C.", text));
+        throw Error(fmt::format("\"{}\" is not a valid range. Write FROM:TO:COUNT for a number, or "
+                                "list the values as A,B,C.",
+                                text));
     }
     const Param end{.label = param.label, .limits = param.limits};
     range.from = std::get<double>(valueOf(end, ends[0]));

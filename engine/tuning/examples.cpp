@@ -115,7 +115,9 @@ Item withExamplesFrom(const std::filesystem::path& path, Evaluator& evaluator, c
                                 })
             : examples::marksInAnnotations(path, evaluator, grid, cpu);
     if (marks.empty()) {
-        throw io::fileError("open", path, "It has no object for this image.");
+        throw io::fileError(
+            "open", path,
+            "It has no objects for this image. Choose the ground truth of the image that is open.");
     }
     Item item = document.item();
     clearExamples(item);

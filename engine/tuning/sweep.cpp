@@ -152,7 +152,8 @@ Sweep runSweep(Evaluator& evaluator, const std::vector<SweepRange>& ranges, cons
     const std::size_t count =
         sweep.width() * (ranges.size() > 1 ? sweep.axes.back().values.size() : 1);
     if (count > mostSweptSettings) {
-        throw Error(fmt::format("{} settings are past the limit of 10,000.", count));
+        throw Error(fmt::format(
+            "The sweep has {} settings, and the limit is 10,000. Try fewer values.", count));
     }
     sweep.cells.resize(count);
     Sweep freer = sweep;

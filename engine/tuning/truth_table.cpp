@@ -35,7 +35,7 @@ void keepImage(const Sheet& sheet, const Columns& columns, const Source& source,
                 return imageOf(row, column) != imageOf(rows.front(), column);
             })) {
             throw Error(
-                fmt::format("Its column {} has several images; keep only the rows of \"{}\".",
+                fmt::format("Its column {} names several images. Keep only the rows of \"{}\".",
                             sheet.headings()[column], source.name()));
         }
     }
@@ -102,8 +102,8 @@ std::vector<Ball> marksAt(const Rows& rows, const Sheet& sheet, const Columns& c
         const double voxel = grid.spacing[wanted.size()];
         const std::optional<double> scale = scaleOf(axis.unit, grid, voxel);
         if (!scale) {
-            throw Error(fmt::format("Its positions are in {}, and the image has no calibration; "
-                                    "give --spacing and --unit.",
+            throw Error(fmt::format("Its positions are in {}, but the image has no calibration. "
+                                    "Calibrate the image first (--spacing and --unit).",
                                     axis.unit));
         }
         voxelsEach[wanted.size()] = *scale / voxel;
@@ -131,7 +131,8 @@ std::vector<Ball> marksAt(const Rows& rows, const Sheet& sheet, const Columns& c
                              mark.radius / grid.spacing[0] < 1e9 &&
                              cells.size() == sheet.headings().size();
         if (!isValid) {
-            throw Error(fmt::format("Its line {} is not a position and a size in numbers.",
+            throw Error(fmt::format("Its line {} has a position or a size that is not a valid "
+                                    "number. Correct or remove that line.",
                                     sheet.rows()[row].line));
         }
     }
@@ -174,7 +175,7 @@ std::vector<Ball> marksOfFiji(const Rows& rows, const Sheet& sheet, Columns colu
         throw Error(
             fmt::format("Fiji's table does not say whether it is in pixels. Add the unit to "
                         "its headings, as in \"X (px)\" or \"X (um)\"{}.",
-                        differ ? "" : ", and give --spacing and --unit"));
+                        differ ? "" : ", and calibrate the image (--spacing and --unit)"));
     }
     return fitsPixels && !fitsCalibrated ? inPixels : calibrated;
 }
@@ -205,7 +206,8 @@ std::vector<Ball> marksIn(std::string_view text, const Source& source, const Geo
         sheet = read(withCommas);
     }
     if (grid.isVolume() && columns.axes.size() < 3) {
-        throw Error("It has no column z, and the image is a volume.");
+        throw Error("It has no column z, but the image is a volume. Add a column with each "
+                    "object's slice.");
     }
     const Rows rows = rowsFor(sheet, columns, source);
     const std::vector<Ball> marks = columns.hasFijisUnit

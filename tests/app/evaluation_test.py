@@ -286,11 +286,11 @@ class EvaluationTest(unittest.TestCase):
         printed = self.cli("evaluate r.json --truth t.json --images .")
         self.assert_ap(printed, theirs(results, truth))
         for part in (
-            "image that the truth does not list: 2, the first being record 0 (image 99)",
-            "category that the truth does not list: 1, the first being record 2 (category 7)",
+            "image that the ground truth does not list: 2, the first being record 0 (image 99)",
+            "category that the ground truth does not list: 1, the first being record 2 (category 7)",
             "not evaluated: 1, the first being record 3",
             "finite numbers: 3, the first being record 4",
-            "missing, whose detections count all the same: 7",
+            "Some images are missing: 7",
         ):
             self.assertIn(part, " ".join(printed["notices"]))
         self.assertIn("record 4 has a box", self.cli("nms r.json -o k.json", status=1))

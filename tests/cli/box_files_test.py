@@ -99,7 +99,7 @@ class BoxFilesTest(BoxCase):
 
     def test_files_that_do_not_go_together_are_refused(self):
         for cause, change in (
-            ("numbered in another way", lambda r: {"category_id": r["category_id"] - 1}),
+            ("numbered differently", lambda r: {"category_id": r["category_id"] - 1}),
             ("None of its records", lambda r: {"image_id": r["image_id"] + 7}),
             ("two corners", lambda r: {"bbox": ends(*r["bbox"])}),
             ("a centre", lambda r: {"bbox": centred(*r["bbox"])}),

@@ -120,7 +120,7 @@ private slots:
                  {"do not add up", R"({"size": [5, 6], "counts": [3, 4]})"},
                  {"another size", R"({"size": [6, 5], "counts": [30]})"},
                  {"negative run", R"({"size": [5, 6], "counts": [31, -1]})"},
-                 {"no whole number", R"({"size": [5, 6], "counts": [29.5, 0.5]})"},
+                 {"not a whole number", R"({"size": [5, 6], "counts": [29.5, 0.5]})"},
                  {"10 million pixels", "[[1, 1, 1e8, 3, 1, 3]]"},
                  {"not a list of numbers", R"([[1, 1, "3", 3, 1, null]])"},
                  {"neither a segmentation nor a box", "[]"},
@@ -283,7 +283,7 @@ private slots:
         io::writeImage(pathOf("val/b.png"), maskImage({}, {4, 4, 1}));
         const Imported opened = openAnnotations(file, {}, {}).value_or(Imported());
         QVERIFY(opened.items.size() == 2 && opened.first == 1);
-        VERIFY_CONTAINS(noticesIn(opened.notices), "kept all the same: 1,");
+        VERIFY_CONTAINS(noticesIn(opened.notices), "images are missing: 1,");
 
         const Document pictures{.items = picturesIn(pathOf("val"))};
         VERIFY_CONTAINS(noticesIn(imported(pictures, file).notices), "not being open: a.png.");

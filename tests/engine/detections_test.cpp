@@ -164,7 +164,7 @@ private slots:
         QCOMPARE(read("image", "a", "a", truth).classes.size(), 1);
         VERIFY_CONTAINS(
             noticesOf({.notices = read("image,class", "a,dog", "a,cat", truth).notices}),
-            "no true object: 1, the first being \"dog\"");
+            "no ground-truth object: 1, the first being \"dog\"");
         const auto coco = write(
             "true.json",
             R"({"images": [{"id": "24", "file_name": "x/7.png"}, {"id": 7, "file_name": "8.png"}],
@@ -189,7 +189,7 @@ private slots:
         QCOMPARE(evaluate(selectDetections(set, {}, {}), {1, true}, {}).overall.counts.hits, 1);
         const DetectionFiles yolo{write("a.txt", "0 0.5 0.5 0.1 0.1 0.9"), write("t.json", truth)};
         VERIFY_CONTAINS(errorOf([&] { readDetections(yolo, {}); }),
-                        "whose size the truth does not");
+                        "whose size the ground truth does not");
     }
 
     void findsImagesByNameAndNumber() {

@@ -250,7 +250,7 @@ private slots:
         COMPARE_NEAR(ballAt({80, 140}).radius, 15, 0.5);
         open(imageOf(gridOf({9, 9, 9}), Mask(729)));
         set("circles.method=classic");
-        VERIFY_CONTAINS(errorOf([&] { objects(); }), "takes 2D images");
+        VERIFY_CONTAINS(errorOf([&] { objects(); }), "needs a 2D image");
     }
 
     void recordsWhatSuppressedWhat() {

@@ -70,7 +70,7 @@ private slots:
             QVERIFY(Section(volume_.size, axis, 13).of(between).empty());
         }
         VERIFY_CONTAINS(errorOf([&] { betweenSlices(ballAt({9, 9, 9}, 4), volume_, {}); }),
-                        "two slices that lie apart");
+                        "two slices that have empty slices between");
     }
 
     void aSuperpixelIsTakenWhole() {

@@ -250,7 +250,7 @@ private slots:
         };
         driver.clickAt({70, 70});
         VERIFY_CONTAINS(driver.text("objects.explanation"),
-                        QRegularExpression("suppressed 1 \\(dashed\\): 5[12]"));
+                        QRegularExpression("suppressed \\(dashed\\): 1, with diameter 5[12]"));
         COMPARE_NEAR(selectedDiameter(), 80, 0.3);
         Driver::keepScreenshot("suppressor");
         driver.clickAt({190, 70});

@@ -159,7 +159,7 @@ private slots:
         QCOMPARE(driver.area(1), 1000);
         driver.click("object.trace");
         QCOMPARE(driver.labelling().objects[1].shape.polygon().at(0).size(), 4U);
-        VERIFY_CONTAINS(driver.text("object.facts"), "overlaps the painted mask by 1.");
+        VERIFY_CONTAINS(driver.text("object.facts"), "IoU with the painted mask is 1.");
 
         driver.press(Qt::Key_N);
         driver.press(Qt::Key_K);

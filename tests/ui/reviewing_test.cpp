@@ -195,7 +195,7 @@ private slots:
         QString asked;
         Driver::whenAskedToDecide("Cancel", &asked);
         driver.open({driver.writeText("found.json", reviewedResults)});
-        VERIFY_CONTAINS(asked, "None of their images");
+        VERIFY_CONTAINS(asked, "None of the detections' images");
         QCOMPARE(driver.session().document().nameOf("image"), "a.png");
     }
 };

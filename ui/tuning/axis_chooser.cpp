@@ -31,7 +31,8 @@ AxisChooser::AxisChooser(Session& session, const QString& name, const QString& l
                 parseNumber(text);
             if (!value && !text.isEmpty()) {
                 field->clear();
-                emit session.failed(tr("A sweep's end must be a number, not \"%1\".").arg(text));
+                emit session.failed(
+                    tr("Each end of the range must be a number, not \"%1\".").arg(text));
             }
             emit changed();
         });

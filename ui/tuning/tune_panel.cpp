@@ -76,8 +76,8 @@ QToolButton* makeTextButton(const QString& name, const QString& text, const QStr
 
 TunePanel::TunePanel(Session& session)
     : session_(session), sweeper_(new Sweeper(session, this)),
-      axes_{new AxisChooser(session, "tune.across", tr("Across")),
-            new AxisChooser(session, "tune.up", tr("Up"))},
+      axes_{new AxisChooser(session, "tune.across", tr("X axis")),
+            new AxisChooser(session, "tune.up", tr("Y axis"))},
       shown_(makeCombo("tune.number")), plot_(new SweepPlot), status_(makeLabel({}, "help")) {
     setObjectName("card");
     status_->setObjectName("tune.status");
@@ -112,9 +112,9 @@ TunePanel::TunePanel(Session& session)
 
 QWidget* TunePanel::makeExamples() {
     QToolButton* load =
-        makeTextButton("tune.load", tr("Load"), tr("Takes the true objects from a file"));
+        makeTextButton("tune.load", tr("Load"), tr("Loads the marks from a ground-truth file."));
     QToolButton* clear =
-        makeTextButton("tune.clear", tr("Clear"), tr("Removes the marks and their region"));
+        makeTextButton("tune.clear", tr("Clear"), tr("Removes the marks and their region."));
     connect(load, &QToolButton::clicked, this, &TunePanel::askForExamples);
     connect(clear, &QToolButton::clicked, this, [this] {
         session_.edit(tr("Clear examples"),
@@ -151,7 +151,8 @@ QLayout* TunePanel::makeButtons() {
                       [&](Document& document) { sweeper_->sweep().adoptBest(document.pipeline); });
     });
     best_->setProperty("role", "primary");
-    best_->setToolTip(tr("Takes the middle of the plateau with the highest F1"));
+    best_->setToolTip(
+        tr("Applies the setting in the middle of the largest area with the highest F1."));
     stop_ = add("tune.stop", tr("Stop"), [this] {
         sweeper_->state() == Sweeper::State::Running ? sweeper_->stop() : sweeper_->restart();
     });
@@ -195,7 +196,8 @@ void TunePanel::takeDocument() {
     examples_->setVisible(!document.pipeline.lastOutput(Kind::Shapes).empty() ||
                           (review && !review->evaluation));
     examplesHelp_->setText(
-        marked.marks.empty() ? tr("Mark some true objects, to find the settings that agree.")
+        marked.marks.empty()
+            ? tr("Mark some real objects (X) to search for the settings that find them.")
         : marked.region ? tr("Marked in the region: %1. Any other object there is a false alarm.")
                               .arg(marked.counted().size())
                         : tr("Marked: %1. Draw a region around them, so that false alarms count.")
@@ -249,7 +251,7 @@ QString TunePanel::status() const {
         return sweeper_->error();
     case Sweeper::State::Running:
         if (done > 0 && done == std::ssize(sweep.cells)) {
-            return tr("Trying the other settings at automatic\u2026");
+            return tr("Checking whether your other settings do better on automatic\u2026");
         }
         return done == 0 ? tr("Sweeping\u2026")
                          : tr("Sweeping: %1 of %2.").arg(done).arg(sweep.cells.size());
@@ -269,9 +271,10 @@ QString TunePanel::status() const {
         return tr("Best F1: %1, at %2.")
             .arg(formatNumber(winner.numberAt(*best, "f1"), 3), setting);
     }
-    return shown_->findData("f1") >= 0
-               ? tr("No setting finds a true object; try other parameters.")
-               : tr("Click a setting to take it. Where the plot is flat, the result is stable.");
+    return shown_->findData("f1") >= 0 ? tr("No setting finds a ground-truth object. Try other "
+                                            "parameters or a wider range.")
+                                       : tr("Click the plot to apply a setting. Where the plot is "
+                                            "flat, the result is stable.");
 }
 
 void TunePanel::refresh() {
@@ -286,7 +289,7 @@ void TunePanel::refresh() {
     const Sweeper::State state = sweeper_->state();
     status_->setText(status());
     best_->setEnabled(state != Sweeper::State::Running && sweep.winner().best());
-    stop_->setText(state == Sweeper::State::Stopped ? tr("Again") : tr("Stop"));
+    stop_->setText(state == Sweeper::State::Stopped ? tr("Restart") : tr("Stop"));
     stop_->setEnabled(state == Sweeper::State::Running || state == Sweeper::State::Stopped);
     export_->setEnabled(state == Sweeper::State::Finished);
 }
@@ -298,7 +301,7 @@ void TunePanel::adopt(std::size_t cell) {
 
 void TunePanel::askForExamples() {
     const std::filesystem::path path =
-        askForFile(this, tr("Load the true objects"),
+        askForFile(this, tr("Load ground truth"),
                    tr("Tables, annotations and label images "
                       "(*.csv *.tsv *.xls *.json *.txt *.png *.tif *.tiff *.nrrd *.nii "
                       "*.nii.gz);;All files (*)"))
@@ -315,8 +318,8 @@ void TunePanel::askForExamples() {
                      session->edit(tr("Load examples"), [&](Document& document) {
                          document.changeItem([&](Item& item) {
                              if (item != before) {
-                                 throw Error(
-                                     "The image changed while the file was read; load it again.");
+                                 throw Error("The image changed while the file was being read. "
+                                             "Load the file again.");
                              }
                              item = *made;
                          });

@@ -130,11 +130,12 @@ public:
                              });
         };
         addTool(std::make_unique<MarkTool>(site, *tune), {"mark", tr("Mark"), tr("X"), "mark"},
-                tr("Click a true object, or drag across it to give its size. Click a mark to "
-                   "remove it."));
+                tr("Click a real object to mark it, or drag across it to give its size too. Click "
+                   "a mark to remove it."));
         addTool(makeTool<ExampleRegionTool>(site),
                 {"exampleRegion", tr("Region"), tr("G"), "rectangle"},
-                tr("Drag around a part in which all true objects are marked. A click removes it."));
+                tr("Drag a rectangle around an area in which you have marked every object. Click "
+                   "to remove it."));
         addSeparator();
     }
 };

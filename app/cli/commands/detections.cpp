@@ -138,7 +138,7 @@ void addDetectionCommands(Commands& commands) {
             .add_option("DETECTIONS", flags.results,
                         "COCO results, a CSV of boxes, or a folder of YOLO predictions")
             ->required();
-        command.add_option("--images", flags.images, "The folder of their images")
+        command.add_option("--images", flags.images, "The folder of the detections' images")
             ->type_name("DIR");
         flags.steps.addTo(command, operation);
         addAssignments(command, flags.assignments);
@@ -146,11 +146,15 @@ void addDetectionCommands(Commands& commands) {
     };
     const auto [nms, kept] = add("nms", suppressDetections);
     nms.remove_option(nms.get_option("--show-suppressed"));
-    kept.steps.outputs.addMain(nms, "The kept ones, in the same format")->required();
+    kept.steps.outputs
+        .addMain(nms, "The file or folder for the kept detections, in the input's format")
+        ->required();
 
     const auto [evaluation, flags] = add("evaluate", evaluateDetections);
     flags.steps.addTo(evaluation, operationNamed("nms"), "score");
-    evaluation.add_option("--truth", flags.truth, "COCO instances, or the detections' format")
+    evaluation
+        .add_option("--truth", flags.truth,
+                    "The ground truth: COCO instances, or the same format as the detections")
         ->type_name("FILE")
         ->required();
     flags.steps.outputs.add(evaluation, "-o,--output", "classes",

@@ -39,7 +39,9 @@ void takeFlags(Source& stored, const Call& call, const InputFlags& given) {
     stored.channel = given.channel ? given.channel : stored.channel;
     stored.options.time = call.flags.contains("--time") ? given.options.time : stored.options.time;
     if (given.options.series && given.options.series != stored.options.series) {
-        throw CLI::ValidationError("--series", "That is another image than the project's.");
+        throw CLI::ValidationError("--series",
+                                   "That is another image than the project's. Leave out --series, "
+                                   "or give the image instead of the project.");
     }
 }
 
@@ -105,7 +107,7 @@ void setRegion(Item& item, const std::string& text) {
             parseValue(corner, std::string_view(part.begin(), part.end())).value_or(0.0)));
     }
     if (numbers.size() != 4) {
-        throw Error("--region is X0,Y0,X1,Y1, or marks.");
+        throw Error("--region must be four numbers, X0,Y0,X1,Y1, or the word marks.");
     }
     setExampleRegion(item, {numbers[0], numbers[1], 0}, {numbers[2], numbers[3], 0});
 }
@@ -160,7 +162,7 @@ void addExamples(const Call& call, const SweepFlags& flags, Work& work, Document
             itemsFor(*detectionsOf(work.evaluator()), document.attached.get<DetectionFiles>())
                 .items;
         if (document.isEmpty()) {
-            throw Error("A project needs the detections' images; --images says where they are.");
+            throw Error("A project needs the detections' images. Give their folder with --images.");
         }
     }
 }
@@ -172,8 +174,9 @@ void reportBest(const Sweep& grid, std::size_t best, Report& report) {
     }
     for (const std::string& name : grid.freed) {
         report.fields["best"][name] = "auto";
-        report.notices.push_back("The best setting has " + name +
-                                 " at auto, unlike the table's rows.");
+        report.notices.push_back(
+            "The best setting has " + name +
+            " at auto, which does better than the value used for the table's rows.");
     }
     addNumbers(report, grid.cells[best].numbers);
 }
@@ -210,7 +213,8 @@ Report sweep(const Call& call, const SweepFlags& flags) {
         reportBest(grid.winner(), *best, report);
         grid.adoptBest(document.pipeline);
     } else if (!flags.truth.empty()) {
-        report.notices.emplace_back("No setting finds any of the true objects.");
+        report.notices.emplace_back(
+            "No setting finds any ground-truth object. Try other parameters or a wider range.");
     }
     work.reportDevice(report);
     report.fields["compute_ms"] = spent;
@@ -230,21 +234,27 @@ Report sweep(const Call& call, const SweepFlags& flags) {
 
 void addSweep(Commands& commands) {
     const auto [command, flags] = commands.add<SweepFlags>(
-        "sweep", "Try a grid of settings, and name the best for a truth.", sweep);
+        "sweep", "Try a grid of settings, and report the one that best matches the ground truth.",
+        sweep);
     flags.input.addTo(command, "INPUT");
     command.remove_option(command.get_option("--reference"));
     command.get_option("INPUT")->description("A project, an image, or a detector's results");
     command.get_option("--save-project")->description("Also save a project, with the best setting");
     flags.outputs.addMain(command, "The .csv file to write")->required();
-    addTaskFlag(command, flags.task, "The steps for an image; circles by default");
+    addTaskFlag(command, flags.task, "The task to run on an image; circles by default");
     command
-        .add_option("--vary", flags.ranges, "A parameter, and perhaps its values; once or twice")
+        .add_option("--vary", flags.ranges,
+                    "A parameter to vary, with its values if you wish; give one or two")
         ->type_name("STEP.KEY[=FROM:TO[:COUNT]|=A,B,C]")
         ->allow_extra_args(false);
-    command.add_option("--truth", flags.truth, "The true objects")->type_name("FILE");
+    command
+        .add_option("--truth", flags.truth,
+                    "The ground truth: a table of points, a label image or annotations")
+        ->type_name("FILE");
     command
         .add_option("--region", flags.region,
-                    "Where the truth is whole, if not everywhere; marks for its objects alone")
+                    "The rectangle in which the ground truth is complete (default: the whole "
+                    "image), or the word marks to judge only its objects")
         ->type_name("X0,Y0,X1,Y1");
     command.add_option("--images", flags.images, "The folder of the detections' images")
         ->type_name("DIR");

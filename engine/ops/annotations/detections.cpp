@@ -52,30 +52,35 @@ Suggestion allOfThem(const Context& context) {
     return forEachClass({most, {1, std::max(most, 2.0)}, 1}, context);
 }
 
-const Param score{.key = "score",
-                  .label = "Lowest score",
-                  .help = "Detections that score less are dropped. AP and AR take all scores.",
-                  .suggest = usualScore,
-                  .isPerClass = true};
+const Param score{
+    .key = "score",
+    .label = "Minimum score",
+    .help =
+        "Raise it for fewer false alarms, or lower it for fewer misses. AP and AR use all scores.",
+    .suggest = usualScore,
+    .isPerClass = true};
 
 const Param iou{.key = "iou",
-                .label = "Suppression overlap",
-                .help = "Between two detections: above this IoU the weaker one goes.",
+                .label = "Suppression IoU",
+                .help = "Above this overlap, the weaker of two detections is dropped. Lower it if "
+                        "objects are detected twice.",
                 .suggest = [](const Context& context) { return forEachClass({0.5}, context); },
                 .limits = {0, 1},
                 .onlyWith = {"method", {"greedy"}},
                 .isPerClass = true};
 
 const Param sigma{.key = "sigma",
-                  .label = "Softness",
-                  .help = "Scores shrink by exp(-IoU\u00b2 / this) under each better detection.",
+                  .label = "Soft-NMS sigma",
+                  .help = "Each better detection multiplies a score by exp(-IoU\u00b2 / sigma). "
+                          "Lower it to suppress more strongly.",
                   .suggest = [](const Context&) { return Suggestion{0.5, {0.01, 1}}; },
                   .limits = {1e-6, 1e6},
                   .onlyWith = {"method", {"soft"}}};
 
 const Param most{.key = "max",
-                 .label = "At most",
-                 .help = "How many of the best each image keeps.",
+                 .label = "Maximum number",
+                 .help =
+                     "Each image keeps only this many detections, those with the highest scores.",
                  .suggest = allOfThem,
                  .limits = {0, 1e15},
                  .isPerClass = true};
@@ -83,18 +88,21 @@ const Param most{.key = "max",
 const Param method{.key = "method",
                    .label = "Method",
                    .kind = ParamKind::Choice,
-                   .help = "Greedy drops overlapping ones; soft lowers their scores.",
+                   .help = "Greedy drops a detection that overlaps a better one. Soft (Soft-NMS) "
+                           "lowers its score instead.",
                    .initial = "greedy",
                    .choices = {"greedy", "soft"},
                    .isAdvanced = true};
 
-const Param overlap{.key = "overlap",
-                    .label = "Suppress by",
-                    .kind = ParamKind::Choice,
-                    .help = "Whether boxes or masks must overlap.",
-                    .initial = "box",
-                    .choices = {"box", "mask"},
-                    .isAdvanced = true};
+const Param overlap{
+    .key = "overlap",
+    .label = "Suppress by",
+    .kind = ParamKind::Choice,
+    .help =
+        "Chooses whether the IoU of two detections is measured on their boxes or on their masks.",
+    .initial = "box",
+    .choices = {"box", "mask"},
+    .isAdvanced = true};
 
 const Param classAgnostic{.key = "class-agnostic",
                           .label = "Across classes",
@@ -103,31 +111,33 @@ const Param classAgnostic{.key = "class-agnostic",
                           .isAdvanced = true};
 
 const Param showSuppressed{.key = "show-suppressed",
-                           .label = "Show suppressed ones",
+                           .label = "Show suppressed",
                            .kind = ParamKind::Flag,
-                           .help = "Faintly, each pointing at its suppressor."};
+                           .help = "Draws suppressed detections faintly, each with an arrow to the "
+                                   "detection that suppressed it."};
 
 const Param matchIou{.key = "match-iou",
-                     .label = "Matching overlap",
-                     .help = "Between a detection and a true object: from this IoU it is a hit. "
-                             "AP does not depend on it.",
+                     .label = "Matching IoU",
+                     .help = "A hit needs this overlap with the ground truth; AP ignores it. Lower "
+                             "it to accept looser boxes.",
                      .suggest = [](const Context&) { return Suggestion{0.5, {0.05, 1}}; },
                      .limits = {0, 1}};
 
 const Param type{.key = "type",
                  .label = "Match by",
                  .kind = ParamKind::Choice,
-                 .help = "Boxes (bbox) or masks (segm).",
+                 .help = "Chooses whether detections are compared with the ground truth by their "
+                         "boxes (bbox) or their masks (segm).",
                  .initial = "bbox",
                  .choices = {"bbox", "segm"},
                  .isAdvanced = true};
 
-const Param maxDetections{
-    .key = "max-detections",
-    .label = "Detections for AP",
-    .help = "COCO's maxDets: AP and AR take the best so many of each image and class.",
-    .suggest = [](const Context&) { return Suggestion{100, {1, 1000}, 1}; },
-    .limits = {1, 1e15}};
+const Param maxDetections{.key = "max-detections",
+                          .label = "Detections for AP",
+                          .help = "AP and AR use this many detections per image and class (COCO's "
+                                  "maxDets). Raise it for crowded images.",
+                          .suggest = [](const Context&) { return Suggestion{100, {1, 1000}, 1}; },
+                          .limits = {1, 1e15}};
 
 void setLimit(DetectionLimits& limits, std::string_view key, double value) {
     if (key == most.key) {
@@ -209,26 +219,27 @@ Values match(Context& context) {
         evaluate(*review.selection, rule, context.device, review.uncut.get()));
     if (rule.usesMasks && !review.set().found.hasMasks && !review.set().found.isOriented &&
         !review.set().found.all.empty()) {
-        context.notices.emplace_back("The detections have no masks, so their boxes are filled.");
+        context.notices.emplace_back(
+            "The detections have no masks, so their filled boxes are used as masks.");
     }
     if (const Index beyond = review.evaluation->beyondTheBest; beyond > 0) {
-        context.notices.push_back(fmt::format("COCO's AP and AR take the best {} detections of "
-                                              "each image and class, which leaves out "
-                                              "{}; --max-detections sets that number.",
-                                              rule.mostDetections, beyond));
+        context.notices.push_back(fmt::format(
+            "COCO's AP and AR use the best {} detections of each image and class, which leaves out "
+            "{}. To include them, raise Detections for AP (--max-detections).",
+            rule.mostDetections, beyond));
     }
     if (const Index dropped = std::ssize(review.set().found.all) -
                               (review.uncut ? review.uncut : review.selection)->keptCount();
         dropped > 0) {
-        context.notices.push_back(fmt::format(
-            "The numbers are of what suppression keeps, which leaves out {} of the detections. At "
-            "an overlap of 1, AP is that of the file as it is.",
-            dropped));
+        context.notices.push_back(
+            fmt::format("The numbers are measured after suppression, which leaves out {} of the "
+                        "detections. For the AP of the file as it is, set Suppression IoU to 1.",
+                        dropped));
     }
     if (!review.set().hasAreas && !review.set().isVolume) {
         context.notices.emplace_back(
-            "AP and AR by size are left empty, since they need the images; --images says where "
-            "those are.");
+            "AP and AR by size are left empty, because they need the sizes of the images. Choose "
+            "the folder of the images (--images).");
     }
     return {handleOf(review), numbersOf(review.evaluation->overall)};
 }
@@ -240,8 +251,8 @@ std::vector<Operation> detectionOperations() {
     using namespace review;
     return {
         {.id = "nms",
-         .label = "Suppress detections",
-         .help = "Keeps the detections that score enough, and the best of overlapping ones.",
+         .label = "Non-maximum suppression",
+         .help = "Drops detections with low scores, and keeps the best of those that overlap.",
          .attached = {{.key = "set",
                        .label = "Detections",
                        .kind = Kind::Handle,
@@ -250,7 +261,7 @@ std::vector<Operation> detectionOperations() {
          .params = {score, iou, sigma, most, showSuppressed, method, overlap, classAgnostic},
          .run = suppress},
         {.id = "evaluate",
-         .label = "Match with the truth",
+         .label = "Compare with ground truth",
          .help = "Sorts detections into hits, false alarms and misses, and gives COCO's AP and AR.",
          .inputs = {reviewPort("Detections")},
          .outputs = {reviewPort("Matched detections"), {"numbers", "Numbers", Kind::NumberList}},

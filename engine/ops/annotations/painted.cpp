@@ -9,8 +9,8 @@ namespace {
 const Param layers{.key = "layers",
                    .label = "Whole objects",
                    .kind = ParamKind::Flag,
-                   .help =
-                       "Also gives them in layers, so that later steps get overlapping ones whole.",
+                   .help = "Also outputs the objects in layers, so that later steps measure "
+                           "overlapping objects whole.",
                    .isAdvanced = true};
 
 Values run(Context& context) {
@@ -38,7 +38,8 @@ Operation paintedOperation() {
     return {
         .id = "painted",
         .label = "Painted objects",
-        .help = "The objects that you label by hand or import, with the smaller ones on top.",
+        .help = "Holds the objects that you paint or import. Where they overlap, the smaller one "
+                "is on top.",
         .inputs = {{"image", "On", Kind::Channels}},
         .attached = {{.key = "objects",
                       .label = "Objects",
@@ -52,15 +53,21 @@ Operation paintedOperation() {
                     {"layers", "Whole objects", Kind::Labels},
                     {"numbers", "Numbers", Kind::NumberList}},
         .params = {painting::layers},
-        .tools = {tool("superpixels", "Superpixels",
-                       "Click or sweep over regions to add them; with Alt, to remove them.", "3"),
-                  tool("brush", "Brush", "Paints; [ and ] change its size.", "4"),
-                  tool("eraser", "Eraser",
-                       "Erases from the selected object, or without one from all.", "5"),
-                  tool("outline", "Polygon",
-                       "Click the corners, then press Enter. Drag one to move it.", "6"),
-                  tool("box", "Box", "Drag from corner to corner.", "7"),
-                  tool("fill", "Fill", "Click an area that objects enclose.", "8")},
+        .tools =
+            {tool("superpixels", "Superpixels",
+                  "Click or drag over superpixels to add them to the object. Hold Alt to remove "
+                  "them.",
+                  "3"),
+             tool("brush", "Brush", "Drag to paint. Press [ or ] to change the size of the brush.",
+                  "4"),
+             tool(
+                 "eraser", "Eraser",
+                 "Drag to erase from the selected object, or from all objects if none is selected.",
+                 "5"),
+             tool("outline", "Polygon",
+                  "Click the corners, then press Enter. Drag a corner to move it.", "6"),
+             tool("box", "Box", "Drag from corner to corner.", "7"),
+             tool("fill", "Fill", "Click an area that is enclosed by objects to fill it.", "8")},
         .run = painting::run,
         .isProbe = true};
 }

@@ -29,8 +29,9 @@ kernels::CircleImage circleImage(const Context& context, const Device& device) {
 const Param effort{.key = "search",
                    .label = "Search",
                    .kind = ParamKind::Choice,
-                   .help = "Quick guesses one family of sizes, and takes no second look at crowds, "
-                           "rafts and close rings.",
+                   .help =
+                       "Thorough also looks for crowded objects, touching discs and close rings. "
+                       "Quick skips these, and guesses the size range from one group of sizes.",
                    .initial = "thorough",
                    .choices = {"thorough", "quick"},
                    .isAdvanced = true,
@@ -100,28 +101,33 @@ Suggestion guessRadius(const Context& context) {
 const Param minRadius{.key = "min-radius",
                       .label = "Minimum radius",
                       .dimension = Dimension::Length,
-                      .help = "The size range is first guessed from the image.",
+                      .help = "Lower it if small objects are missed, or raise it if specks are "
+                              "counted. It is first guessed from the image.",
                       .suggest = guessRadius<true>,
                       .limits = {0, 1e12}};
 
-const Param maxRadius{.key = "max-radius",
-                      .label = "Maximum radius",
-                      .dimension = Dimension::Length,
-                      .help = "Larger objects are not looked for.",
-                      .suggest = guessRadius<false>,
-                      .limits = {0, 1e12}};
+const Param maxRadius{
+    .key = "max-radius",
+    .label = "Maximum radius",
+    .dimension = Dimension::Length,
+    .help = "Raise it if large objects are missed, or lower it if a dish or a clump is counted.",
+    .suggest = guessRadius<false>,
+    .limits = {0, 1e12}};
 
-const Param sensitivity{.key = "sensitivity",
-                        .label = "Sensitivity",
-                        .help = "Higher takes fainter, rougher and more hidden objects.",
-                        .suggest = [](const Context&) { return Suggestion{0.5}; },
-                        .limits = {0, 1},
-                        .onlyWith = {"method", {"accurate"}}};
+const Param sensitivity{
+    .key = "sensitivity",
+    .label = "Sensitivity",
+    .help =
+        "Raise it if rough or partly hidden objects are missed. Lower it if false circles appear.",
+    .suggest = [](const Context&) { return Suggestion{0.5}; },
+    .limits = {0, 1},
+    .onlyWith = {"method", {"accurate"}}};
 
 const Param polarity{.key = "polarity",
                      .label = "Polarity",
                      .kind = ParamKind::Choice,
-                     .help = "Whether objects are brighter or darker than their surroundings.",
+                     .help = "Choose bright or dark to find only objects that are brighter, or "
+                             "darker, than their surroundings.",
                      .initial = "either",
                      .choices = {"either", "bright", "dark"},
                      .onlyWith = {"method", {"accurate"}}};
@@ -129,7 +135,8 @@ const Param polarity{.key = "polarity",
 const Param method{.key = "method",
                    .label = "Method",
                    .kind = ParamKind::Choice,
-                   .help = "Classic is OpenCV's gradient Hough transform, in whole pixels and 2D.",
+                   .help = "Accurate fits each rim to a fraction of a pixel. Classic is OpenCV's "
+                           "gradient Hough transform, which works in 2D and in whole pixels.",
                    .initial = "accurate",
                    .choices = {"accurate", "classic"},
                    .isAdvanced = true};
@@ -147,33 +154,38 @@ double pixelOf(const Context& context) {
 const Param cellSize =
     forClassic({.key = "cell-size",
                 .label = "Cell size",
-                .help = "The side of a cell that takes votes, in pixels: OpenCV's dp.",
+                .help = "The size of a Hough accumulator cell, in pixels (OpenCV's dp). Raise it "
+                        "if imperfect circles are missed.",
                 .suggest = [](const Context&) { return Suggestion{1, {0.5, 4}, 0.1}; },
                 .limits = {0.1, 100}});
 
-const Param minDistance = forClassic({.key = "min-distance",
-                                      .label = "Minimum distance",
-                                      .dimension = Dimension::Length,
-                                      .help = "Between two centres: OpenCV's minDist.",
-                                      .suggest =
-                                          [](const Context& context) {
-                                              return Suggestion{context.number(minRadius),
-                                                                {0, 3 * context.number(maxRadius)},
-                                                                roundStepBelow(pixelOf(context))};
-                                          },
-                                      .limits = {0, 1e12}});
+const Param minDistance =
+    forClassic({.key = "min-distance",
+                .label = "Minimum distance",
+                .dimension = Dimension::Length,
+                .help = "The minimum distance between two centres (OpenCV's minDist). Raise it if "
+                        "one object is found several times.",
+                .suggest =
+                    [](const Context& context) {
+                        return Suggestion{context.number(minRadius),
+                                          {0, 3 * context.number(maxRadius)},
+                                          roundStepBelow(pixelOf(context))};
+                    },
+                .limits = {0, 1e12}});
 
 const Param edgeLevel =
     forClassic({.key = "edge-level",
-                .label = "Edge level",
-                .help = "Canny's upper threshold on 8-bit values: OpenCV's param1.",
+                .label = "Edge threshold",
+                .help = "The upper Canny threshold, on 8-bit values (OpenCV's param1). Lower it if "
+                        "faint circles are missed.",
                 .suggest = [](const Context&) { return Suggestion{100, {1, 500}, 1}; },
                 .limits = {1, 1e4}});
 
 const Param minVotes =
     forClassic({.key = "min-votes",
-                .label = "Votes",
-                .help = "What a centre and a radius need: OpenCV's param2.",
+                .label = "Minimum votes",
+                .help = "The votes that a centre and a radius need (OpenCV's param2). Lower it if "
+                        "circles are missed; raise it if false ones appear.",
                 .suggest =
                     [](const Context& context) {
                         const double pixels =
@@ -185,26 +197,29 @@ const Param minVotes =
 const Param edges{.key = "edges",
                   .label = "Edges",
                   .kind = ParamKind::Flag,
-                  .help = "Also gives the edges that vote, as a mask.",
+                  .help = "Adds a mask of the edges that the search used.",
                   .isAdvanced = true};
 
-const Param votes{.key = "votes",
-                  .label = "Vote map",
-                  .kind = ParamKind::Flag,
-                  .help = "Also gives the votes for centres, as an image.",
-                  .isAdvanced = true};
+const Param votes{
+    .key = "votes",
+    .label = "Vote map",
+    .kind = ParamKind::Flag,
+    .help = "Adds an image of the votes for centres, in which likely centres have high values.",
+    .isAdvanced = true};
 
 void checkRange(Context& context) {
     const Geometry& grid = context.image("image").geometry;
     if (context.number(minRadius) > context.number(maxRadius)) {
-        throw Error(fmt::format("Minimum radius ({0} {2}) exceeds maximum radius ({1} {2}).",
+        throw Error(fmt::format("Minimum radius ({0} {2}) exceeds maximum radius ({1} {2}). Lower "
+                                "the minimum or raise the maximum.",
                                 context.number(minRadius), context.number(maxRadius), grid.unit));
     }
     const double smallest = kernels::smallestCircleRadius * grid.finestSpacing();
     if (std::min(grid.size[0], grid.size[1]) < 3 || grid.size[2] == 2) {
-        throw Error(fmt::format("The image has {} x {} x {} voxels. Circles need 3 along x and y, "
-                                "and spheres along z too; crop a thin stack to one slice.",
-                                grid.size[0], grid.size[1], grid.size[2]));
+        throw Error(fmt::format(
+            "The image has {} x {} x {} voxels. Circles need 3 along x and y, and spheres along z "
+            "too, so use a larger image or crop a thin stack to one slice.",
+            grid.size[0], grid.size[1], grid.size[2]));
     }
     if (context.number(maxRadius) < smallest && context.choice(method) == "accurate") {
         throw Error(
@@ -216,7 +231,7 @@ void checkRange(Context& context) {
         context.params.at(maxRadius.key).isAutomatic && guessed(context, OtherCount) > 1) {
         context.notices.push_back(
             fmt::format("{} {}, with radii from {:.3g} to {:.3g} {}, are left out. To count them, "
-                        "set the size range.",
+                        "set the size range with Minimum radius and Maximum radius.",
                         guessed(context, OtherCount),
                         isThorough(context) ? "specks or spots unlike the other objects"
                                             : "clear round objects of other sizes",
@@ -242,7 +257,8 @@ std::vector<kernels::Circle> findClassic(const Context& context, const kernels::
     const Image& image = context.image("image");
     const Geometry& grid = image.geometry;
     if (grid.isVolume() || std::abs(grid.spacing[1] / grid.spacing[0] - 1) > 1e-3) {
-        throw Error("The classic method takes 2D images with square pixels; use the accurate one.");
+        throw Error("The classic method needs a 2D image with square pixels. Set Method to "
+                    "accurate (--method).");
     }
     const auto inPixels = [&](const Param& param) {
         return std::min(withDigits(context.number(param) / grid.spacing[0], 7),
@@ -337,21 +353,22 @@ Values run(Context& context) {
 } // namespace
 
 Operation circlesOperation() {
-    return {.id = "circles",
-            .label = "Find circles",
-            .help = "Finds circles, or spheres in a volume, to a fraction of a voxel.",
-            .inputs = {{"image", "Image", Kind::Picture}},
-            .outputs = {{"objects", "Candidates", Kind::Shapes},
-                        {"edges", "Edges", Kind::Mask},
-                        {"votes", "Vote map", Kind::Scalar}},
-            .params = {minRadius, maxRadius, sensitivity, polarity, method, effort, cellSize,
-                       minDistance, edgeLevel, minVotes, edges, votes},
-            .tools = {{.id = "size",
-                       .gesture = "size",
-                       .label = "Pick size",
-                       .help = "Drag across one object to look for its like.",
-                       .shortcut = "4"}},
-            .run = run};
+    return {
+        .id = "circles",
+        .label = "Find circles",
+        .help = "Finds circles, or spheres in a volume, to a fraction of a voxel.",
+        .inputs = {{"image", "Image", Kind::Picture}},
+        .outputs = {{"objects", "Candidates", Kind::Shapes},
+                    {"edges", "Edges", Kind::Mask},
+                    {"votes", "Vote map", Kind::Scalar}},
+        .params = {minRadius, maxRadius, sensitivity, polarity, method, effort, cellSize,
+                   minDistance, edgeLevel, minVotes, edges, votes},
+        .tools = {{.id = "size",
+                   .gesture = "size",
+                   .label = "Pick size",
+                   .help = "Drag across one typical object to look for objects of about that size.",
+                   .shortcut = "4"}},
+        .run = run};
 }
 
 } // namespace voxcaliper

@@ -7,15 +7,16 @@ namespace voxcaliper {
 
 namespace {
 
-const Param excludeBorder{.key = "exclude-border",
-                          .label = "Leave out border objects",
-                          .kind = ParamKind::Flag,
-                          .help = "Those that the edge of the image, or of their region, cuts."};
+const Param excludeBorder{
+    .key = "exclude-border",
+    .label = "Leave out border objects",
+    .kind = ParamKind::Flag,
+    .help = "Leaves out objects that are cut by the edge of the image or of their region."};
 
 const Param labels{.key = "labels",
                    .label = "Label image",
                    .kind = ParamKind::Flag,
-                   .help = "Also gives an image in which each object has its id.",
+                   .help = "Adds a label image, in which each object's voxels have its id.",
                    .isAdvanced = true};
 
 /// Takes out the detection that each edit stands for, and notes it in the edit's ball. Other edges
@@ -46,8 +47,8 @@ void applyEdits(Context& context, RoundObjects& objects) {
         } else if (const std::optional<BallEdit> change = ballEditOf(edit, objects.grid)) {
             edits.push_back(*change);
         } else {
-            throw Error(fmt::format("The edit \"{}\" is not understood, so the count could be "
-                                    "wrong. Remove it from the project.",
+            throw Error(fmt::format("The correction \"{}\" is not understood, so the count could "
+                                    "be wrong. Remove it from the project.",
                                     edit.action));
         }
     }
@@ -62,8 +63,8 @@ void applyEdits(Context& context, RoundObjects& objects) {
         }
     }
     if (unmatched > 0) {
-        context.notices.push_back(fmt::format("Objects deleted or moved by hand that these "
-                                              "settings do not find: {}. The edits are kept.",
+        context.notices.push_back(fmt::format("You deleted or moved objects that these settings do "
+                                              "not find: {}. Your corrections are kept.",
                                               unmatched));
     }
 }
@@ -167,18 +168,20 @@ Values run(Context& context) {
 
 Operation countOperation() {
     std::vector<ToolSpec> tools = regionTools("edits");
-    tools.insert(tools.begin(),
-                 {.id = "edit",
-                  .gesture = "balls",
-                  .label = "Edit",
-                  .port = "edits",
-                  .help = "Click or drag across to add an object; with Shift, also over another. "
-                          "Drag one to move it, or its rim to resize it. Ctrl+click deletes.",
-                  .shortcut = "3",
-                  .verbs = {"add", "add-whole", "remove", "remove-whole"}});
+    tools.insert(
+        tools.begin(),
+        {.id = "edit",
+         .gesture = "balls",
+         .label = "Edit",
+         .port = "edits",
+         .help =
+             "Click or drag across an object to add it; hold Shift to add it over another. Drag an "
+             "object to move it, drag its rim to resize it, or Ctrl+click to delete it.",
+         .shortcut = "3",
+         .verbs = {"add", "add-whole", "remove", "remove-whole"}});
     return {.id = "count",
             .label = "Count",
-            .help = "Counts and sizes objects, with the changes and regions made by hand.",
+            .help = "Counts and sizes the objects, using your corrections and regions.",
             .inputs = {{"objects", "Objects", Kind::Shapes}},
             .attached = {{"edits", "Corrections and regions", Kind::HandWork}},
             .outputs = {{"objects", "Objects", Kind::Shapes},

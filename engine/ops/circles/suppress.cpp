@@ -9,19 +9,21 @@ namespace {
 
 const Param overlap{.key = "overlap",
                     .label = "Allowed overlap",
-                    .help = "The share of the smaller object that another may cover.",
+                    .help = "Another object may cover this fraction of a smaller one. Lower it if "
+                            "objects are counted twice.",
                     .suggest = [](const Context&) { return Suggestion{0.6}; },
                     .limits = {0, 1}};
 
-const Param concentric{.key = "concentric",
-                       .label = "Concentric rings",
-                       .kind = ParamKind::Flag,
-                       .help = "Counts each ring around one centre."};
+const Param concentric{
+    .key = "concentric",
+    .label = "Concentric rings",
+    .kind = ParamKind::Flag,
+    .help = "Counts rings with the same centre separately, such as both sides of a pipe's wall."};
 
 const Param ringGap{.key = "ring-gap",
                     .label = "Gap between rings",
-                    .help = "Concentric rings count apart where the outer radius exceeds the inner "
-                            "by this share.",
+                    .help = "Two concentric rings count separately if the outer radius is larger "
+                            "by this fraction. Raise it if a thick outline is counted twice.",
                     .suggest = [](const Context&) { return Suggestion{0.03, {0, 0.25}}; },
                     .limits = {0, 0.25},
                     .isAdvanced = true,
@@ -31,25 +33,27 @@ const Param prefer{
     .key = "prefer",
     .label = "Prefer",
     .kind = ParamKind::Choice,
-    .help = "Which of two edges stays: the larger where it is clear, judged over like objects, or "
-            "always the better.",
+    .help = "Chooses between two circles on one object. Larger keeps the outer one if it is clear, "
+            "and treats similar objects alike; better keeps the higher score.",
     .initial = "larger",
     .choices = {"larger", "better"},
     .isAdvanced = true};
 
 const Param minScore{.key = "score",
-                     .label = "Lowest score",
-                     .help = "Objects that score less are dropped first.",
+                     .label = "Minimum score",
+                     .help = "Objects with a lower score are dropped before overlaps are compared. "
+                             "Raise it to remove doubtful objects.",
                      .suggest = [](const Context&) { return Suggestion{0}; },
                      .limits = {0, 1},
                      .isAdvanced = true};
 
-const Param maxCount{.key = "max",
-                     .label = "At most",
-                     .help = "Keeps only this many of the best; 0 keeps all.",
-                     .suggest = [](const Context&) { return Suggestion{0, {0, 1000}, 1}; },
-                     .limits = {0, kernels::maxShapes},
-                     .isAdvanced = true};
+const Param maxCount{
+    .key = "max",
+    .label = "Maximum number",
+    .help = "Keeps only this many objects, those with the highest scores. Set it to 0 to keep all.",
+    .suggest = [](const Context&) { return Suggestion{0, {0, 1000}, 1}; },
+    .limits = {0, kernels::maxShapes},
+    .isAdvanced = true};
 
 kernels::Survivors survivorsAmong(const RoundObjects& objects, const Context& context) {
     const bool prefersLarger = context.choice(prefer) == "larger";
@@ -154,7 +158,7 @@ Values run(Context& context) {
 Operation suppressOperation() {
     return {.id = "suppress",
             .label = "Suppress overlaps",
-            .help = "Of objects that overlap too much, keeps one.",
+            .help = "Keeps one object wherever several overlap too much.",
             .inputs = {{"objects", "Objects", Kind::Shapes}},
             .outputs = {{"objects", "Kept objects", Kind::Shapes}},
             .params = {overlap, concentric, ringGap, prefer, minScore, maxCount},

@@ -16,7 +16,9 @@ using kernels::Label;
 const Param method{.key = "method",
                    .label = "Method",
                    .kind = ParamKind::Choice,
-                   .help = "Adaptive, quick and even, or the start grid alone.",
+                   .help =
+                       "BASS adapts the superpixels to the detail in the image, and SLIC is faster "
+                       "and gives even sizes. Grid gives the start grid, whatever the image shows.",
                    .initial = "bass",
                    .choices = {"bass", "slic", "grid"},
                    .isAdvanced = true};
@@ -24,7 +26,8 @@ const Param method{.key = "method",
 const Param start{.key = "grid",
                   .label = "Start grid",
                   .kind = ParamKind::Choice,
-                  .help = "In a volume, a body-centred lattice or cubes.",
+                  .help = "Superpixels start as hexagons or squares. In a volume they start as a "
+                          "body-centred cubic lattice or as cubes.",
                   .initial = "hex",
                   .choices = {"hex", "square"},
                   .isAdvanced = true};
@@ -32,7 +35,7 @@ const Param start{.key = "grid",
 const Param means{.key = "means",
                   .label = "Mean colour",
                   .kind = ParamKind::Flag,
-                  .help = "Fills each region with its mean colour.",
+                  .help = "Adds a layer in which each superpixel has its mean colour.",
                   .isAdvanced = true};
 
 /// Larger than 15 only in pictures past 1080p, whose regions would be too small to see.
@@ -54,19 +57,21 @@ Suggestion usualCompactness(const Context& context) {
             .isLogarithmic = true};
 }
 
-const Param size{
-    .key = "size",
-    .label = "Size, in pixels",
-    .help = "The side of a usual region. They grow where the image is flat, and split at detail.",
-    .suggest = usualSize,
-    .limits = {1, maxAxisLength}};
+const Param size{.key = "size",
+                 .label = "Size, in pixels",
+                 .help =
+                     "Lower it to label finer detail, or raise it to label large objects faster.",
+                 .suggest = usualSize,
+                 .limits = {1, maxAxisLength}};
 
-const Param compactness{.key = "compactness",
-                        .label = "Compactness",
-                        .help = "Less follows fainter edges; more keeps regions round.",
-                        .suggest = usualCompactness,
-                        .limits = {0.01, 1e6},
-                        .onlyWith = {"method", {"bass", "slic"}}};
+const Param compactness{
+    .key = "compactness",
+    .label = "Compactness",
+    .help =
+        "Lower it if superpixels cross faint edges. Raise it if they are ragged or follow noise.",
+    .suggest = usualCompactness,
+    .limits = {0.01, 1e6},
+    .onlyWith = {"method", {"bass", "slic"}}};
 
 /// Bytes are sRGB. Other values are spread over the window that the image is first shown in.
 ValueRange windowOf(const Device& device, const Image& image) {

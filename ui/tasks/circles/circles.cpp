@@ -32,13 +32,13 @@ QString rivalsOf(const RoundObjects& objects, const Ball& ball) {
     int count = 0;
     for (const Ball& rival : objects.suppressed) {
         if (rival.suppressor == ball.detection && count++ < mostListed) {
-            rivals << ObjectCard::tr("%1 scoring %2")
+            rivals << ObjectCard::tr("diameter %1, score %2")
                           .arg(formatQuantity(2 * rival.radius, objects.grid.unit, 3),
                                formatNumber(rival.score, 2));
         }
     }
-    return count == 0 ? ObjectCard::tr("It suppressed no other.")
-                      : ObjectCard::tr("It suppressed %1 (dashed): %2.")
+    return count == 0 ? ObjectCard::tr("It suppressed no other circle.")
+                      : ObjectCard::tr("Circles that it suppressed (dashed): %1, with %2.")
                             .arg(count)
                             .arg(rivals.join("; ") + (count > mostListed ? "; \u2026" : ""));
 }
@@ -46,7 +46,8 @@ QString rivalsOf(const RoundObjects& objects, const Ball& ball) {
 QString explain(const Shapes& shapes, std::optional<std::size_t> row) {
     const auto objects = circlesIn(shapes);
     if (!objects || !row) {
-        return objects ? ObjectCard::tr("Click an object, a row or a bar to see why it was found.")
+        return objects ? ObjectCard::tr("Click an object, a table row or a histogram bar to see "
+                                        "why the object was found.")
                        : "";
     }
     const Ball& ball = objects->balls.at(*row);
@@ -59,7 +60,8 @@ QString explain(const Shapes& shapes, std::optional<std::size_t> row) {
     lines << ObjectCard::tr("Score %1.").arg(formatNumber(ball.score, 2));
     if (const int visible = countOf(ball.visible); visible > 0) {
         lines.back() +=
-            ' ' + ObjectCard::tr("Of %1 parts of its rim in the image, %2 lie on an edge (green).")
+            ' ' + ObjectCard::tr(
+                      "Of the %1 parts of its rim inside the image, %2 lie on an edge (green).")
                       .arg(visible)
                       .arg(countOf(ball.supported));
     }

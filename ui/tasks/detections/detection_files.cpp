@@ -96,16 +96,18 @@ void askForFiles(Workbench& bench, const DetectionFiles& known, const QString& h
     grid->addWidget(makeLabel(heading, "strong"), 0, 0, 1, 4);
     const QLineEdit* results = addPathRow(
         *grid, "results", QObject::tr("Detections"),
-        QObject::tr("COCO results, a folder of YOLO predictions with scores, or a CSV of boxes."),
+        QObject::tr(
+            "Choose COCO results, a folder of YOLO predictions with scores, or a CSV of boxes."),
         known.results);
-    const QLineEdit* truth = addPathRow(
-        *grid, "truth", QObject::tr("Truth"),
-        QObject::tr("Optional: COCO instances, or the detections' format without scores."),
-        known.truth);
-    const QLineEdit* images = addPathRow(
-        *grid, "images", QObject::tr("Images"),
-        QObject::tr("Their folder, or the one volume. Left empty, they are looked for nearby."),
-        known.images);
+    const QLineEdit* truth = addPathRow(*grid, "truth", QObject::tr("Ground truth"),
+                                        QObject::tr("Optional: choose COCO instances, or the same "
+                                                    "format as the detections, without scores."),
+                                        known.truth);
+    const QLineEdit* images =
+        addPathRow(*grid, "images", QObject::tr("Images"),
+                   QObject::tr("Choose the folder of the images, or one volume. If this is empty, "
+                               "nearby folders are searched."),
+                   known.images);
     auto* buttons = new QDialogButtonBox;
     QPushButton* open = buttons->addButton(QObject::tr("Open"), QDialogButtonBox::AcceptRole);
     open->setObjectName("detections.open");
@@ -179,8 +181,9 @@ void openDetections(Workbench& bench, const DetectionFiles& files,
         found->cached = own.touched();
         if (found->made.items.size() == 0 && !mayAsk) {
             throw io::fileError("open", files.results,
-                                set->images.empty() ? "It holds no detection."
-                                                    : "None of its images is found.");
+                                set->images.empty() ? "It holds no detections."
+                                                    : "None of its images was found. Choose their "
+                                                      "folder under File > Open detections.");
         }
     };
     session.run("Opening " + fileSource(files.results).name(), read, [=, &bench, &session] {
@@ -188,7 +191,8 @@ void openDetections(Workbench& bench, const DetectionFiles& files,
             askForFiles(bench, files,
                         found->made.notices.empty()
                             ? QObject::tr("There are no detections, and so no images to show.")
-                            : QObject::tr("None of their images is found. Where are they?"),
+                            : QObject::tr("None of the detections' images was found. Choose their "
+                                          "folder under Images."),
                         steps);
             return;
         }
@@ -226,7 +230,8 @@ void askToExportKept(Workbench& bench) {
         bench.session->save(path, [path](Evaluator& evaluator, const Device& device) {
             const auto& files = evaluator.document().attached.get<DetectionFiles>();
             if (replacesAnInput(path, files)) {
-                throw io::fileError("write", path, "The review is made from it; choose another.");
+                throw io::fileError("write", path,
+                                    "It is an input of this review. Choose another name.");
             }
             const Review review = reviewOf(evaluator);
             runOffThread(device, [&](const Device&) { writeKept(path, *review.selection); });

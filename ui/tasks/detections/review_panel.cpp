@@ -48,8 +48,10 @@ ScoreTable::Contents classesOf(const Review& review) {
           [](const Quality& own) { return own.counts.precision(); });
     share("R", ReviewPanel::tr("Recall"), [](const Quality& own) { return own.counts.recall(); });
     share("F1", {}, [](const Quality& own) { return own.counts.f1(); });
-    share("AP", ReviewPanel::tr("Average precision, over overlaps from 0.5 to 0.95"), &Quality::ap);
-    share("AR", ReviewPanel::tr("Average recall, over overlaps from 0.5 to 0.95"), &Quality::ar);
+    share("AP", ReviewPanel::tr("Average precision, over IoU thresholds from 0.5 to 0.95"),
+          &Quality::ap);
+    share("AR", ReviewPanel::tr("Average recall, over IoU thresholds from 0.5 to 0.95"),
+          &Quality::ar);
     return contents;
 }
 
@@ -126,11 +128,11 @@ void ReviewPanel::showCurve() {
         curve_->display(
             !review_ ? ""
             : review_->set().hasTruth
-                ? tr("For precision and recall, add the step Match with the truth.")
-                : tr("For precision and recall, add the truth under File > Open detections."),
+                ? tr("For precision and recall, add the step Compare with ground truth.")
+                : tr("For precision and recall, add ground truth under File > Open detections."),
             {});
     } else if (const Quality& quality = qualityAt(*review_, row); std::isnan(quality.ap)) {
-        curve_->display(tr("No true object is of this class."), {});
+        curve_->display(tr("The ground truth has no object of this class."), {});
     } else {
         curve_->display(row == 0 ? tr("Precision, mean of classes")
                                  : tr("Precision, %1").arg(classNameAt(*review_, row)),

@@ -105,11 +105,15 @@ countColumns(const std::function<MatchCounts(std::size_t)>& countsOf) {
     const auto of = [=](Index MatchCounts::* member) {
         return [=](std::size_t row) { return static_cast<double>(countsOf(row).*member); };
     };
-    return {{ScoreTable::tr("Hits"), ScoreTable::tr("Detections that match a true object"), 0,
+    return {{ScoreTable::tr("Hits"),
+             ScoreTable::tr("True positives: detections that match a ground-truth object"), 0,
              of(&MatchCounts::hits)},
-            {ScoreTable::tr("False"), ScoreTable::tr("False alarms: those that match none"), 0,
-             of(&MatchCounts::falseAlarms)},
-            {ScoreTable::tr("Missed"), ScoreTable::tr("True objects that nothing matches"), 0,
+            {ScoreTable::tr("False"),
+             ScoreTable::tr(
+                 "False alarms (false positives): detections that match no ground-truth object"),
+             0, of(&MatchCounts::falseAlarms)},
+            {ScoreTable::tr("Missed"),
+             ScoreTable::tr("False negatives: ground-truth objects that no detection matches"), 0,
              of(&MatchCounts::misses)}};
 }
 

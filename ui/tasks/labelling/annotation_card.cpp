@@ -26,14 +26,14 @@ constexpr int pictureSide = 112;
 
 AnnotationCard::AnnotationCard(Session& session, LabelState& state, const ViewGrid& views)
     : session_(session), state_(state), views_(views), category_(makeCombo("object.class")),
-      crowd_(new QCheckBox(tr("A crowd of them"))), facts_(makeLabel({}, "help")),
+      crowd_(new QCheckBox(tr("Crowd (COCO iscrowd)"))), facts_(makeLabel({}, "help")),
       side_(makeCombo("object.side")), picture_(makeLabel()),
       tracer_(new QPushButton(tr("Turn into a polygon"))) {
     setObjectName("card");
     category_->setAccessibleName(tr("Class"));
     crowd_->setObjectName("object.crowd");
     facts_->setObjectName("object.facts");
-    side_->setAccessibleName(tr("Side of the mask"));
+    side_->setAccessibleName(tr("Mask size"));
     for (const int pixels : {14, 28, 56, 112}) {
         side_->addItem(QString("%1 \u00d7 %1").arg(pixels), pixels);
     }
@@ -41,12 +41,13 @@ AnnotationCard::AnnotationCard(Session& session, LabelState& state, const ViewGr
     picture_->setObjectName("object.mask");
     picture_->setFixedSize(pictureSide, pictureSide);
     tracer_->setObjectName("object.trace");
-    tracer_->setToolTip(tr("With vertices to drag, and within a pixel of its outline."));
+    tracer_->setToolTip(tr("Replaces the painted mask with a polygon that you can edit. It stays "
+                           "within a pixel of the outline."));
     auto* exporter = new QPushButton(tr("Export\u2026"));
     exporter->setObjectName("object.export");
 
     auto* controls = new QVBoxLayout;
-    controls->addWidget(makeLabel(tr("Its box, as a mask head sees it"), "help"));
+    controls->addWidget(makeLabel(tr("Training mask of its box"), "help"));
     controls->addWidget(side_);
     controls->addWidget(exporter);
     auto* mask = new QHBoxLayout;
@@ -102,7 +103,7 @@ void AnnotationCard::turnIntoPolygon() {
     if (!state_.object()->shape.polygon().empty()) {
         const double overlap = kernels::overlapOf(kernels::rasterize(polygon, size), runs);
         facts_->setText(facts_->text() +
-                        tr(". It overlaps the painted mask by %1.").arg(formatNumber(overlap, 3)));
+                        tr(". Its IoU with the painted mask is %1.").arg(formatNumber(overlap, 3)));
     }
 }
 
@@ -142,7 +143,7 @@ void AnnotationCard::refresh() {
     const auto [x, y, width, height] = kernels::boxOf(sliceOf(voxels, 0), size[1]);
     facts_->setText(size[2] > 1
                         ? tr("%1 voxels in %2 slices").arg(voxelsOf(voxels)).arg(voxels.size())
-                        : tr("%1 pixels, in %2 \u00d7 %3 from %4, %5")
+                        : tr("%1 pixels, in a box of %2 \u00d7 %3 at %4, %5")
                               .arg(voxelsOf(voxels))
                               .arg(width)
                               .arg(height)

@@ -68,7 +68,9 @@ std::vector<std::string> writeLabels(const std::filesystem::path& path, LabelExp
     for (std::size_t i = 0; i < items.size() && kind == Coco; ++i) {
         if (const auto& source = items[i].sources.front().path;
             io::hasEnding(source, ".json") && io::isAmong(path, {source})) {
-            throw io::fileError("write", path, "It holds one of the images; choose another name.");
+            throw io::fileError(
+                "write", path,
+                "It holds one of the images that you are labelling. Choose another name.");
         }
     }
     const Dataset dataset = datasetOf(evaluator);
@@ -118,8 +120,9 @@ void openAnnotations(Workbench& bench, const QStringList& paths,
         });
         if (!*found && (!mayAsk || !folder.isEmpty())) {
             throw io::fileError("open", files.front(),
-                                folder.isEmpty() ? "None of its images is near it."
-                                                 : "None of its images is in that folder.");
+                                folder.isEmpty()
+                                    ? "None of its images was found in its folder or nearby."
+                                    : "None of its images is in that folder.");
         }
     };
     bench.session->run("Opening " + files.front().filename().string(), read, [=, &bench] {
@@ -151,7 +154,8 @@ void askToImportAnnotations(Workbench& bench) {
         bool isImported = false;
         session.edit(QObject::tr("Import annotations"), [&](Document& document) {
             if (document.items != before.items || document.attached != before.attached) {
-                throw Error("The objects changed while the files were read; import them again.");
+                throw Error(
+                    "The objects changed while the files were being read. Import them again.");
             }
             isImported = true;
             document.items = made->items;

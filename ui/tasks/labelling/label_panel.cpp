@@ -110,7 +110,7 @@ QLayout* LabelPanel::makeClasses() {
     };
     return headedList(
         tr("CLASSES"), classes_,
-        {{"label.addClass", "add", tr("Add a class; double-click renames one"),
+        {{"label.addClass", "add", tr("Add a class. Double-click a class to rename it."),
           [this] { addClass(); }},
          {"label.colour", "colour", tr("Change the class's colour"), [this] { askForColour(); }},
          {"label.removeClass", "close", tr("Remove the class"), remove}});
@@ -124,7 +124,7 @@ QLayout* LabelPanel::makeObjects() {
         state_.select(row < 0 ? std::nullopt : std::optional<std::size_t>(row));
     });
     return headedList(tr("OBJECTS"), objects_,
-                      {{"label.new", "add", tr("Begin another object (N)"),
+                      {{"label.new", "add", tr("Start a new object (N)"),
                         [this] { state_.select(std::nullopt); }},
                        {"label.delete", "close", tr("Delete the object (Delete)"),
                         [this] { state_.removeObject(); }}});
@@ -167,10 +167,9 @@ QLayout* LabelPanel::makeBrush() {
         lock->setChecked(brush.locksOthers);
         sphere->setChecked(brush.isSphere);
         sphere->setVisible(session_.preview() && session_.preview()->storedGrid.isVolume());
-        hint->setText(
-            state_.object() != nullptr
-                ? tr("Strokes add to the selected object, or with Alt remove. N begins another.")
-                : tr("The next stroke begins a new object."));
+        hint->setText(state_.object() != nullptr ? tr("Strokes add to the selected object; hold "
+                                                      "Alt to remove. Press N for a new object.")
+                                                 : tr("The next stroke starts a new object."));
     };
     return column;
 }
@@ -189,15 +188,15 @@ void LabelPanel::addClass() {
 }
 
 void LabelPanel::renameClass(int row, const QString& name) {
-    session_.edit(tr("Rename class"),
-                  [row, typed = name.trimmed().toStdString()](Document& document) {
-                      std::vector<Category>& all = document.attached.change<Classes>().categories;
-                      if (typed != all.at(row).name &&
-                          (typed.empty() || std::ranges::count(all, typed, &Category::name) > 0)) {
-                          throw Error("Each class needs a name of its own.");
-                      }
-                      all.at(row).name = typed;
-                  });
+    session_.edit(tr("Rename class"), [row,
+                                       typed = name.trimmed().toStdString()](Document& document) {
+        std::vector<Category>& all = document.attached.change<Classes>().categories;
+        if (typed != all.at(row).name &&
+            (typed.empty() || std::ranges::count(all, typed, &Category::name) > 0)) {
+            throw Error("Each class needs a name of its own. Type one that no other class has.");
+        }
+        all.at(row).name = typed;
+    });
 }
 
 void LabelPanel::askForColour() {

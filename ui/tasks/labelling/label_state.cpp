@@ -97,7 +97,7 @@ void LabelState::removeObject() {
 
 void LabelState::fillBetweenSlices() {
     if (object() == nullptr) {
-        emit session_.informed(tr("Select the object to fill between its slices."));
+        emit session_.informed(tr("First select the object that you want to fill between slices."));
         return;
     }
     const auto between = std::make_shared<Slices>();
@@ -118,7 +118,8 @@ void LabelState::fillBetweenSlices() {
                                               static_cast<std::size_t>(same - objects.begin())});
             select(selected);
         } else {
-            emit session_.informed(tr("The object changed meanwhile, so nothing was filled."));
+            emit session_.informed(
+                tr("The object changed in the meantime, so nothing was filled. Try again."));
         }
     });
 }

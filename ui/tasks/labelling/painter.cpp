@@ -122,7 +122,8 @@ void Painter::sweepSuperpixels(const Vec3& voxel) {
                own.image.geometry.size == views_.grid().size;
     });
     if (layer == layers.end()) {
-        emit session_.informed(tr("This tool needs a Superpixels step on the whole image."));
+        emit session_.informed(tr("This tool needs a Superpixels step on the whole image. Add one "
+                                  "with Add step, or use the Brush."));
         return;
     }
     const auto steps = static_cast<int>(length(voxel - last_)) + 1;
