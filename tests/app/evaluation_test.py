@@ -287,7 +287,8 @@ class EvaluationTest(unittest.TestCase):
         self.assert_ap(printed, theirs(results, truth))
         for part in (
             "image that the ground truth does not list: 2, the first being record 0 (image 99)",
-            "category that the ground truth does not list: 1, the first being record 2 (category 7)",
+            "the ground truth does not list: 1, the first being record 2 (category 7)",
+            "category that the ground truth does not list: 1,",
             "not evaluated: 1, the first being record 3",
             "finite numbers: 3, the first being record 4",
             "Some images are missing: 7",
