@@ -38,7 +38,7 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE amd64)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Exact distances, margins, thickness, counts and labels, on an NVIDIA card or the CPU.
+    "Exact distances, margins, thickness, counts and labels, on an NVIDIA GPU or the CPU.
 It is for research, not for diagnosis.")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.34)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libglx-mesa0 | libglx-vendor")

@@ -30,18 +30,24 @@ CLI::App& Commands::addCommand(const std::string& name, const std::string& help,
     constexpr int mostThreads = 4096;
     CLI::App& command = *app_.add_subcommand(name, help);
 
-    command.add_option("--device", call_.device, "Where to compute")
+    command
+        .add_option("--device", call_.device, "Where to compute; auto uses the GPU if there is one")
         ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-    command.add_option_function<int>("--threads", limitThreads, "The most CPU threads to use")
+    command
+        .add_option_function<int>("--threads", limitThreads, "The maximum number of CPU threads")
         ->check(CLI::Range(1, mostThreads));
     const auto limitMemory = [](Index megabytes) { platform::limitMemory(megabytes * 1'000'000); };
-    command.add_option_function<Index>("--memory", limitMemory, "The most host memory to hold")
+    command
+        .add_option_function<Index>("--memory", limitMemory,
+                                    "The maximum amount of main memory to use")
         ->type_name("MB")
         ->check(CLI::Range(Index{1}, Index{1'000'000'000}));
-    command.add_option("--save-project", call_.project, "Also save this call as a .voxcal project")
+    command
+        .add_option("--save-project", call_.project,
+                    "Also save the files and steps as a .voxcal project")
         ->type_name("FILE");
     command.add_flag("--overwrite-input", call_.mayOverwriteInput,
-                     "Let an output replace a file that was read");
+                     "Allow an output to replace an input file");
     command.add_flag("--json", call_.wantsJson, "Print the result as one JSON object");
     command.add_flag("--quiet", call_.isQuiet, "Print only errors, and JSON if asked for");
     addDoubtFlags(command, call_.answers);

@@ -45,8 +45,8 @@ void checkNamesOneSegment(const Step& step, const Image& image) {
             return fmt::format("\"{}\" (label {} of layer {})", segment.name, segment.label,
                                segment.layer);
         };
-        throw Error(fmt::format("The label {} could mean {}; give --label the name or value of "
-                                "one alone, or choose its layer with --channel.",
+        throw Error(fmt::format("The label {} could mean {}. Give --label a name or value that "
+                                "only one segment has, or choose the layer with --channel.",
                                 formatValue(typed->second), listed(meant, describe)));
     }
 }

@@ -75,7 +75,7 @@ void addTaskFlag(CLI::App& command, std::string& task, const std::string& help) 
 }
 
 void addAssignments(CLI::App& command, std::vector<std::string>& assignments) {
-    command.add_option("--set", assignments, "Give a parameter a value")
+    command.add_option("--set", assignments, "Set a parameter of a step; may be repeated")
         ->type_name("STEP.KEY=VALUE")
         ->allow_extra_args(false);
 }
@@ -96,11 +96,12 @@ void addCalibrationFlags(CLI::App& command, Calibration& calibration) {
     const auto setUnit = [&](const std::string& text) { calibration.unit = parseUnit(text); };
     command
         .add_option_function<std::string>("--spacing", setSpacing,
-                                          "The voxel size, in place of the file's")
+                                          "The pixel or voxel size; overrides the file's")
         ->type_name("X,Y[,Z]");
     command
-        .add_option_function<std::string>("--unit", setUnit,
-                                          "The spacing's unit, in place of the file's")
+        .add_option_function<std::string>(
+            "--unit", setUnit,
+            "The unit of the spacing: nm, um, mm, cm, m or px; overrides the file's")
         ->type_name("U");
 }
 
@@ -111,11 +112,11 @@ void InputFlags::addTo(CLI::App& command, const std::string& name) {
     command.add_option("--reference", reference, "The image that a segmentation was drawn on")
         ->type_name("IMAGE");
     addCalibrationFlags(command, calibration);
-    command.add_option("--channel", channel, "Use only this channel, from 0")->check(fromZero);
-    command.add_option("--time", options.time, "The time point, from 0")->check(fromZero);
+    command.add_option("--channel", channel, "The channel to use, counted from 0")->check(fromZero);
+    command.add_option("--time", options.time, "The time point, counted from 0")->check(fromZero);
     command
         .add_option("--series", options.series,
-                    "The series of a folder, a DICOM file or a TIFF file, from 0")
+                    "The series of a folder, a DICOM file or a TIFF file, counted from 0")
         ->check(fromZero);
 }
 
@@ -159,11 +160,11 @@ void MaskFlags::addTo(CLI::App& command, bool isOther) {
                         : parseFlag(flag, operationNamed(id).params.front(), text);
         };
         return command.add_option_function<std::string>(
-            flag, store, (isOther ? "The second mask is " : "The mask is ") + help);
+            flag, store, (isOther ? "Make the second mask from " : "Make the mask from ") + help);
     };
     CLI::Option* label = add("label", "this label, or the segment of this name");
-    CLI::Option* level = add(
-        "threshold", "the values above this; auto finds a level, and otsu is Otsu's on all values");
+    CLI::Option* level = add("threshold", "the values above this; auto chooses the threshold, and "
+                                          "otsu uses Otsu's method on all values");
     label->type_name("N")->excludes(level->type_name("T"));
 }
 

@@ -14,7 +14,7 @@ constexpr int exitBadInput = 1;
 constexpr int exitWrongCall = 2;
 
 int run(int argc, char** argv) {
-    CLI::App app("Measures images and volumes, exactly and without a display.", "voxcaliper-cli");
+    CLI::App app("Measures images and volumes from the command line.", "voxcaliper-cli");
     app.set_version_flag("--version", VOXCALIPER_VERSION);
     app.require_subcommand(1);
     Commands commands(app);

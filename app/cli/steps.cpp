@@ -84,7 +84,8 @@ void reportLengths(Work& work, const Step& step, const StepFlags& flags, Report&
 } // namespace
 
 void OtherFlags::addTo(CLI::App& command, const std::string& name) {
-    command.add_option(name, path, "Likewise, on any grid")->required();
+    command.add_option(name, path, "The second file, whose voxel grid may differ from the first's")
+        ->required();
     command.add_option("--other-channel", channel, "The second file's channel")
         ->check(CLI::NonNegativeNumber);
 }

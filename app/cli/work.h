@@ -14,7 +14,7 @@ void checkIsNoInput(const Call& call, const std::filesystem::path& output,
 void checkMaySave(const Call& call, const Document& document);
 void saveIfAsked(const Call& call, const Project& project);
 
-/// The commands that compute next to nothing leave the card alone, unless it is asked for.
+/// The commands that compute next to nothing leave the GPU alone, unless it is asked for.
 Device idleDevice(const Call& call);
 
 /// One command's document on one device, with its progress on the terminal.

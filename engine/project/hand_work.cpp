@@ -33,13 +33,14 @@ void checkKeepsHandWork(const std::filesystem::path& path, const Document& docum
         try {
             stored = handWorkOf(parseProject(text, "/").document.items);
         } catch (const Error& error) {
-            throw Error(fmt::format("{} It may hold work done by hand, so give --save-project "
-                                    "another name, or delete it first.",
+            throw Error(fmt::format("{} It may hold corrections, so save the project under another "
+                                    "name (--save-project), or delete this file first.",
                                     error.what()));
         }
         if (!std::ranges::includes(handWorkOf(document.items), stored)) {
-            throw Error("It holds corrections, rulers or painted objects, which would be lost. "
-                        "Give --save-project another name, or delete it first.");
+            throw Error(
+                "It holds corrections, rulers or painted objects, which would be lost. "
+                "Save the project under another name (--save-project), or delete this file first.");
         }
     });
 }

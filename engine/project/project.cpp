@@ -39,18 +39,18 @@ std::string_view flawOf(const Edit& edit) {
     return edit.axis <= 2 && edit.radius >= 0 && edit.radius < farthest &&
                    std::ranges::all_of(edit.points, isNear)
                ? ""
-               : "an edit's axis, radius or point is out of range";
+               : "a correction's axis, radius or point is out of range";
 }
 
 std::string_view flawOf(const LayerStyle& style) {
     if (const bool isShare = style.opacity >= 0 && style.opacity <= 1; !isShare) {
-        return "an opacity is from 0 to 1";
+        return "an opacity must be from 0 to 1";
     }
     if (const auto [low, high] = style.window.value_or(ValueRange{0, 1});
         low >= high || !std::isfinite(low) || !std::isfinite(high)) {
-        return "a window runs from low to high";
+        return "a display range must run from low to high";
     }
-    return style.isoInterval.value_or(1) > 0 ? "" : "an iso interval is positive";
+    return style.isoInterval.value_or(1) > 0 ? "" : "an iso interval must be positive";
 }
 
 std::string_view flawOf(const Cameras& cameras) {
@@ -59,7 +59,7 @@ std::string_view flawOf(const Cameras& cameras) {
         return "the 3D camera has no direction";
     }
     if (cameras.cutPlane > 3 || cameras.cutShare < 0 || cameras.cutShare > 1) {
-        return "the cut is out of range";
+        return "the cut plane is out of range";
     }
     const auto isInRange = [](const Cameras::Slice& slice) {
         return slice.magnification > 1e-6 && slice.magnification < 1e9;
@@ -89,17 +89,18 @@ void checkAndOpen(Item& item) {
     for (Source& source : item.sources) {
         require(namesSource(source.role) && source.role.find(channelMark) == Ref::npos &&
                     std::ranges::count(item.sources, source.role, &Source::role) == 1,
-                "each source needs a role of its own, without . or #");
+                "each source must have a role of its own, without . or #");
         require(source.path.empty() != source.sample.empty(),
-                "a source has either a path or a sample");
+                "a source must have either a path or a sample");
 
         const auto& [spacing, unit] = source.calibration;
         require(spacing.size() != 1 && spacing.size() <= 3 &&
                     std::ranges::all_of(spacing, isSpacing),
-                "a spacing is two or three positive numbers");
-        require(unit.empty() || standardUnit(unit) == unit, "a unit is nm, um, mm, cm, m or px");
+                "a spacing must be two or three positive numbers");
+        require(unit.empty() || standardUnit(unit) == unit,
+                "a unit must be nm, um, mm, cm, m or px");
         require(std::ranges::all_of(source.options.answers, isAnswer),
-                "a source has an answer that no flag gives");
+                "a source has an unknown entry in \"answers\"");
         reopenSource(source);
     }
     if (item.grid && (standardUnit(item.grid->unit) != item.grid->unit ||
@@ -164,7 +165,7 @@ void attachDetections(Document& document, const StoredDetections& stored) {
         static_cast<const DetectionFiles&>(stored);
     require(files.sample.empty() ? !files.isEmpty()
                                  : sampleNamed(files.sample).detections != nullptr,
-            "detections have either results or a sample with some");
+            "detections must name either a results file or a sample that has detections");
     files.opening = newOpening();
     document.attached.change<DetectionDigests>() = stored.digests;
 }
@@ -229,7 +230,8 @@ Project parseProject(std::string_view text, const fs::path& folder) {
     }
     TaskState tasks{taskNamed(stored.task).id};
     for (const auto& [task, other] : stored.otherTasks) {
-        require(taskNamed(task).id != tasks.current, "its own task is among its other tasks");
+        require(taskNamed(task).id != tasks.current,
+                "its current task is also listed in \"other_tasks\"");
         tasks.shelved[task] = {pipelineOf(other.steps), checkedStyles(other.layers)};
     }
     Document document{pipelineOf(stored.steps), checkedStyles(stored.layers),
@@ -244,7 +246,8 @@ Project parseProject(std::string_view text, const fs::path& folder) {
 void checkStorable(const Document& document) {
     const auto check = [](std::string_view flaw) {
         if (!flaw.empty()) {
-            throw Error(fmt::format("A project could not hold that: {}.", flaw));
+            throw Error(fmt::format(
+                "This change is refused, because a project could not store it: {}.", flaw));
         }
     };
     if (document.isEmpty()) {
@@ -268,7 +271,7 @@ Project readProject(const fs::path& path) {
 
 void checkProjectWritable(const fs::path& path) {
     if (!io::hasEnding(path, projectEnding)) {
-        throw io::fileError("write", path, "A project's ending is .voxcal.");
+        throw io::fileError("write", path, "The name of a project must end in .voxcal.");
     }
     io::checkReplaceable(path);
 }

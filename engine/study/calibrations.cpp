@@ -41,10 +41,10 @@ std::vector<TypedCalibration> allTypedIn(const Document& project, const Device& 
                 all.push_back(
                     {source.role, storedGridOf(item, source.role, cpu), source.calibration});
             } catch (const Error&) {
-                notices.push_back(fmt::format(
-                    "\"{}\" cannot be read, so the calibration typed for it goes to no input; "
-                    "--locate says where it is.",
-                    source.name()));
+                notices.push_back(fmt::format("\"{}\" cannot be read, so the calibration that you "
+                                              "typed for it is not applied to any input. If the "
+                                              "file has moved, give its new location (--locate).",
+                                              source.name()));
             }
         }
     }
@@ -69,12 +69,14 @@ std::vector<TypedCalibration> typedCalibrationsOf(const Document& project, const
             std::ssize(all)) {
             agreed.push_back(first);
             notices.push_back(fmt::format(
-                "The typed calibration goes to the uncalibrated inputs of size {}.", shape));
-        } else {
-            notices.push_back(fmt::format(
-                "The project's images of size {} have different calibrations, so none goes to "
-                "another input; --spacing and --unit give all inputs one.",
+                "The calibration that you typed is applied to the uncalibrated inputs of size {}.",
                 shape));
+        } else {
+            notices.push_back(
+                fmt::format("The project's images of size {} have different calibrations, so none "
+                            "of them is applied to the other inputs. Use one calibration for all "
+                            "of them (--spacing and --unit).",
+                            shape));
         }
     }
     return agreed;

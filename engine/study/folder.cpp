@@ -46,9 +46,10 @@ void checkHoldsNoOthersSummary(const fs::path& folder) {
     };
     for (const char* name : {summaryName, reportName}) {
         if (fs::exists(folder / name, ignored) && !isOurs(folder / name)) {
-            throw io::fileError("write", folder / name,
-                                "It is there already, and is not as a study wrote it. Move it, or "
-                                "choose another folder for the results.");
+            throw io::fileError(
+                "write", folder / name,
+                "It already exists, and it was edited or was not written by a batch. Move it, or "
+                "choose another folder for the results.");
         }
     }
 }
@@ -115,8 +116,8 @@ bool StudyFolder::join(const Manifest& manifest, const Shard& shard) const {
         (hasCompany && !formerManifestOf(path_).isSameStudyAs(manifest)) ||
         !locks_.take(first + static_cast<std::int64_t>(shard.index))) {
         throw io::fileError("write", path_,
-                            "Another study is running in it. Wait for that to end, or choose "
-                            "another folder; only the shards of one study can share one.");
+                            "Another batch is running in this folder. Wait for it to finish, or "
+                            "choose another folder for the results.");
     }
     return hasCompany;
 }

@@ -97,7 +97,7 @@ std::string histogramOf(const std::vector<double>& values) {
     const int most = std::ranges::max(counts | std::views::values);
     const double barWidth = width / (counts.rbegin()->first + 1);
     std::string svg =
-        fmt::format(R"(<svg viewBox="0 -14 {} {}" role="img"><text y="-4">up to {} a bar</text>)",
+        fmt::format(R"(<svg viewBox="0 -14 {} {}" role="img"><text y="-4">Tallest bar: {}</text>)",
                     width, height + 30, most);
     for (const auto& [bar, count] : counts) {
         const double rise = height * count / most;
@@ -167,7 +167,7 @@ std::string htmlReportOf(const StudyResults& results) {
         results.records, [](const auto& entry) { return !entry.second.error.empty(); });
     std::string page =
         fmt::format("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>{0}: "
-                    "study report</title>\n"
+                    "batch report</title>\n"
                     "<style>{1}</style>\n<h1>{0}</h1>\n<p class=\"muted\">{2} of {3} inputs "
                     "measured, and {4} failed. "
                     "Voxcaliper {5}; for research, not for diagnosis.</p>\n",
@@ -191,7 +191,7 @@ std::string htmlReportOf(const StudyResults& results) {
         plots += plotOf(quantity);
         rows += "<th class=\"number\">" + quantity.heading() + "</th>";
     }
-    rows += "<th>Its own settings</th><th>SHA-256</th></tr>\n";
+    rows += "<th>Settings for this input</th><th>SHA-256</th></tr>\n";
     for (const std::size_t input : results.records | std::views::keys) {
         rows += rowOf(results, input, quantities);
     }

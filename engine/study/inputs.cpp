@@ -77,9 +77,9 @@ void noteMovedCorrections(const Document& project, std::vector<std::string>& not
     for (std::size_t i = 0; i < project.items.size(); ++i) {
         if (const Item& item = project.items[i];
             item.hasCorrections() && firstMissingSource({.items = Items({item})})) {
-            notices.push_back(fmt::format(
-                "\"{}\" has moved, so its corrections are not applied; --locate says where it is.",
-                item.sources.front().name()));
+            notices.push_back(fmt::format("\"{}\" has moved, so its corrections are not applied. "
+                                          "Give its new location (--locate).",
+                                          item.sources.front().name()));
         }
     }
 }
@@ -109,7 +109,8 @@ std::vector<Item> itemsOfProject(Study& study) {
 std::vector<Item> itemsOfInputs(Study& study, const InputChoice& choice, const Device& device) {
     Document& project = study.document;
     if (!reviewIn(project.pipeline).empty()) {
-        throw Error("Steps on detections run once for all their images, and take no inputs.");
+        throw Error("A review of detections already covers all its images, so it cannot be run on "
+                    "other inputs.");
     }
     std::vector<std::string> patterns = choice.patterns;
     for (std::string& pattern : patterns) {

@@ -3,7 +3,7 @@
 #include "engine/study/calibrations.h"
 #include "engine/tasks/switching.h"
 
-/// A study is one pipeline over many inputs. docs/studies.md describes it.
+/// A study, which users know as a batch, is one pipeline over many inputs. See docs/batch.md.
 namespace voxcaliper {
 
 struct StudyInput {

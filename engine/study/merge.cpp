@@ -18,19 +18,19 @@ Manifest commonManifestOf(const std::vector<fs::path>& shards) {
         if (!own.isSameStudyAs(first)) {
             const bool hasSameInputs = std::ranges::equal(
                 own.inputs, first.inputs, {}, &Manifest::Input::name, &Manifest::Input::name);
-            throw io::fileError("merge", shard,
-                                fmt::format("It was run {} than \"{}\".",
-                                            own.programVersion != first.programVersion
-                                                ? "by another version"
-                                            : hasSameInputs ? "with other settings"
-                                                            : "on other inputs",
-                                            shards.front().string()));
+            throw io::fileError(
+                "merge", shard,
+                fmt::format("It was run {} than \"{}\". Merge only the shards of one batch.",
+                            own.programVersion != first.programVersion ? "by another version"
+                            : hasSameInputs                            ? "with other settings"
+                                                                       : "on other inputs",
+                            shards.front().string()));
         }
     }
     if (first.programVersion != VOXCALIPER_VERSION) {
         throw io::fileError("merge", shards.front(),
-                            fmt::format("It was run by version {}, whose numbers may differ; run "
-                                        "the shards again with --resume.",
+                            fmt::format("It was run by version {}, whose numbers may differ. Run "
+                                        "the shards again with this version (--resume).",
                                         first.programVersion));
     }
     return first;
@@ -72,7 +72,8 @@ StudyResults mergeShards(const std::vector<fs::path>& shards, const fs::path& fo
     if (const auto lacking = std::ranges::find(holders, nullptr); lacking != holders.end()) {
         throw Error(
             fmt::format("A shard is missing or unfinished: these folders have no result for {} "
-                        "of the {} inputs, the first being number {}, \"{}\".",
+                        "of the {} inputs, the first being number {}, \"{}\". Run that shard to "
+                        "its end, and merge again.",
                         std::ranges::count(holders, nullptr), inputs.size(),
                         lacking - holders.begin() + 1, inputs[lacking - holders.begin()].name));
     }

@@ -30,7 +30,8 @@ Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>
     const int count = changing.empty() ? 1 : timePointsOf(evaluator, changing.front());
     for (const Ref& role : changing) {
         if (const int own = timePointsOf(evaluator, role); own != count) {
-            throw Error(fmt::format("\"{}\" has {} time points, and another source has {}.",
+            throw Error(fmt::format("\"{}\" has {} time points, but another file has {}. Use files "
+                                    "with the same number of time points.",
                                     document.nameOf(role), own, count));
         }
     }

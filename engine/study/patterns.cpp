@@ -57,13 +57,14 @@ std::vector<Item> itemsByPattern(const std::vector<Source>& sources,
         items[place->second].sources[pattern - patterns.begin()] = source;
     }
     if (items.empty()) {
-        throw Error(fmt::format("No input fits \"{}\"; the first is \"{}\".", patterns.front(),
-                                strays.front()));
+        throw Error(fmt::format("No input matches \"{}\"; the first input is named \"{}\". Change "
+                                "the pattern in File names (--pattern).",
+                                patterns.front(), strays.front()));
     }
     if (!strays.empty()) {
-        notices.push_back(
-            fmt::format("Inputs that fit no pattern are left out: {}, the first being \"{}\".",
-                        strays.size(), strays.front()));
+        notices.push_back(fmt::format(
+            "Inputs that match no file name pattern are left out: {} in all, starting with \"{}\".",
+            strays.size(), strays.front()));
     }
     return items;
 }
@@ -72,16 +73,17 @@ void checkPatterns(const Document& project, const std::vector<std::string>& patt
     const std::size_t needed = sourcesNeededBy(project);
     if (patterns.size() != needed && (needed > 1 || !patterns.empty())) {
         throw Error(fmt::format("The steps read {0} file{1} for each input, so give {0} name "
-                                "pattern{1}, such as {2}.",
+                                "pattern{1} in File names (--pattern), such as {2}.",
                                 needed, needed == 1 ? "" : "s",
                                 needed == 1 ? "*.tif" : "*_target.nrrd and *_zone.nrrd"));
     }
     for (const std::string& pattern : patterns) {
         if (std::ranges::count(pattern, '*') != 1 || std::ranges::count(patterns, pattern) > 1 ||
             pattern.starts_with('/')) {
-            throw Error(fmt::format("The pattern \"{}\" must be the end of a path, have one *, and "
-                                    "differ from the others.",
-                                    pattern));
+            throw Error(
+                fmt::format("The pattern \"{}\" cannot be used. A pattern must have exactly one *, "
+                            "must not start with /, and must differ from the other patterns.",
+                            pattern));
         }
     }
 }

@@ -60,8 +60,9 @@ Manifest readManifest(const std::filesystem::path& folder) {
         throw io::fileError(
             "open", folder,
             isStudyFolder(folder)
-                ? "Its list of inputs is damaged; run it again with --resume."
-                : "It is not a folder that run has written, with its hidden files.");
+                ? "Its list of inputs is damaged. Run the batch again in this folder (--resume)."
+                : "It is not the results folder of a batch. If it is a copy, copy its hidden files "
+                  "too.");
     }
     return std::move(*manifest);
 }

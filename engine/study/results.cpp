@@ -84,7 +84,7 @@ void InputWork::attempt(const std::function<void()>& stage) {
     } catch (const Error& error) {
         fail(error.what());
     } catch (const std::bad_alloc&) {
-        fail("There is too little memory.");
+        fail("There is too little memory for this input.");
     }
 }
 
@@ -96,13 +96,14 @@ void InputWork::read(const Study& study, const Device& cpu) {
     attempt([&] {
         if (const auto missing = firstMissingSource(document_); missing && study.isOfProject) {
             throw io::fileError("open", *missing,
-                                "It has been moved or deleted; --locate says where it is now.");
+                                "It has been moved or deleted. Give its new location (--locate).");
         }
         const Document unread = document_;
         for (int readings = 1; !readOnce(study, cpu); ++readings) {
             if (readings == mostReadings) {
                 throw io::fileError("open", unread.item().sources.front().path,
-                                    "It keeps changing while it is read.");
+                                    "It keeps changing while it is read. Wait until it is "
+                                    "completely written, and run the batch again.");
             }
             document_ = unread;
             loaded_.clear();
@@ -127,7 +128,8 @@ bool InputWork::readOnce(const Study& study, const Device& cpu) {
     const Item item = document_.item();
     if (!record_.notices.empty() && item.hasCorrections() && !study.isOfProject) {
         document_.items = Items({Item{item.sources}});
-        record_.notices.emplace_back("The corrections that were made on it are not applied.");
+        record_.notices.emplace_back(
+            "The corrections that were made on the earlier version of the file are not applied.");
     }
     inputFiles_ = filesOf(item, 0, evaluator);
     stampSources(record_, item, evaluator);

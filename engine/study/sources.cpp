@@ -52,7 +52,7 @@ std::string noticeOfUnread(const std::vector<fs::path>& files) {
     }
     const std::size_t more = files.size() - names.size();
     return fmt::format(
-        "These files are in no format that Voxcaliper reads, and are left out: {}{}.",
+        "These files are left out, because Voxcaliper does not read their format: {}{}.",
         listed(names), more > 0 ? fmt::format(" and {} more", more) : "");
 }
 

@@ -25,8 +25,9 @@ std::vector<std::string> noticesOf(const StudyResults& results) {
     }
     std::vector<std::string> notices = results.manifest.notices;
     if (units.size() > 1) {
-        notices.push_back(fmt::format(
-            "The inputs are in different units ({}), and each row names its own.", listed(units)));
+        notices.push_back(fmt::format("The inputs are in different units ({}). Check the unit of "
+                                      "each row before you compare them.",
+                                      listed(units)));
     }
     for (const auto& [input, record] : results.records) {
         for (const std::string& notice : record.notices) {

@@ -18,7 +18,7 @@ void copyToHost(const Device& device, void* to, const void* from, Index bytes) {
     }
     checkCuda(
         cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, device.cudaContext().stream()),
-        "copying from the card");
+        "copying from the GPU");
 }
 
 } // namespace

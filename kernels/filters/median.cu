@@ -68,8 +68,8 @@ std::vector<Place> stepsWithin(double radius, const Size3& size, const Vec3& spa
         }
     }
     if (isTooLarge || std::ssize(steps) > mostMedianVoxels) {
-        throw Error("A median takes up to " + std::to_string(mostMedianVoxels) +
-                    " voxels, and this radius holds more; use a smaller one.");
+        throw Error("Median can use up to " + std::to_string(mostMedianVoxels) +
+                    " voxels, and this radius covers more. Use a smaller radius.");
     }
     return steps;
 }

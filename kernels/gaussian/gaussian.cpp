@@ -40,8 +40,9 @@ std::vector<AxisTaps> plan(const Size3& size, const Vec3& spacing, double sigma)
     for (int axis = 0; axis < 3; ++axis) {
         const double sigmaVoxels = size[axis] > 1 ? sigma / spacing[axis] : 0;
         if (sigmaVoxels > maxSigmaVoxels) {
-            throw Error(fmt::format("A sigma of {:g} is {:.0f} voxels wide; the limit is {:g}.",
-                                    sigma, std::ceil(sigmaVoxels), maxSigmaVoxels));
+            throw Error(fmt::format(
+                "A sigma of {:g} is {:.0f} voxels wide; the limit is {:g}. Use less smoothing.",
+                sigma, std::ceil(sigmaVoxels), maxSigmaVoxels));
         }
         if (std::vector<float> taps = tapsFor(sigmaVoxels); taps.size() > 1) {
             passes.push_back({axis, std::move(taps)});

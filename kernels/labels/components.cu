@@ -11,7 +11,7 @@ namespace voxcaliper::kernels {
 
 namespace {
 
-constexpr const char* findingPieces = "finding connected pieces";
+constexpr const char* findingPieces = "finding connected components";
 
 struct PackRuns {
     const std::uint8_t* mask;
@@ -157,7 +157,7 @@ void paintRuns(const Device& device, const PaintRuns<Width>& element) {
 
 void checkCanLabel(const Size3& size) {
     if (voxelCount(size) >= std::numeric_limits<Label>::max()) {
-        throw Error("Objects can be numbered in images of under 2^32 voxels; crop this one.");
+        throw Error("Connected components need an image of fewer than 2^32 voxels. Crop it first.");
     }
 }
 

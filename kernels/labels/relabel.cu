@@ -50,7 +50,7 @@ struct RankLabels {
 
 Error notLabels() {
     return Error("Labels are whole numbers from 0, and this image holds other values or "
-                 "colours; threshold it, and number or split the pieces.");
+                 "colours. Threshold it first, and then use Connected components or Split.");
 }
 
 /// Replaces all but the lowest `shift` bits of each value by their rank, and returns what the ranks

@@ -10,7 +10,7 @@ namespace voxcaliper {
 
 namespace {
 
-constexpr const char* outOfMemory = "The graphics card is out of memory.";
+constexpr const char* outOfMemory = "The GPU is out of memory.";
 
 cudaDeviceProp usableCard(int ordinal) {
     int count = 0;
@@ -22,7 +22,7 @@ cudaDeviceProp usableCard(int ordinal) {
         throw Error(fmt::format("CUDA is not available: {}.", cudaGetErrorString(status)));
     }
     cudaDeviceProp card{};
-    checkCuda(cudaGetDeviceProperties(&card, ordinal), "opening the card");
+    checkCuda(cudaGetDeviceProperties(&card, ordinal), "opening the GPU");
     if (card.major * 10 + card.minor < 75) {
         throw Error(fmt::format("CUDA is not available: {} is older than compute capability 7.5.",
                                 std::string(card.name)));
@@ -36,11 +36,11 @@ Index freeBytesOf(cudaMemPool_t pool) {
     std::size_t total = 0;
     std::uint64_t reserved = 0;
     std::uint64_t used = 0;
-    checkCuda(cudaMemGetInfo(&free, &total), "opening the card");
+    checkCuda(cudaMemGetInfo(&free, &total), "opening the GPU");
     checkCuda(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved),
-              "opening the card");
+              "opening the GPU");
     checkCuda(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used),
-              "opening the card");
+              "opening the GPU");
     return static_cast<Index>(free + reserved - used);
 }
 
@@ -66,14 +66,14 @@ CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordin
     multiprocessors_ = card.multiProcessorCount;
 
     bindThread();
-    checkCuda(cudaDeviceGetDefaultMemPool(&pool_, ordinal), "opening the card");
+    checkCuda(cudaDeviceGetDefaultMemPool(&pool_, ordinal), "opening the GPU");
     memoryBytes_ = std::min(limits.memoryBytes, freeBytesOf(pool_));
     // Freed blocks stay in the pool, or every slider move would pay for mapping them again.
     auto keptBytes = static_cast<std::uint64_t>(memoryBytes_ / 2);
     checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keptBytes),
-              "opening the card");
-    checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "opening the card");
-    checkCuda(cudaMallocHost(&pinned_, fewBytes), "opening the card");
+              "opening the GPU");
+    checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "opening the GPU");
+    checkCuda(cudaMallocHost(&pinned_, fewBytes), "opening the GPU");
     spare_ = std::make_unique<SpareBlocks>(limits.spareBytes, [this](void* memory) {
         cudaSetDevice(ordinal_);
         cudaFreeAsync(memory, stream_);
@@ -88,7 +88,7 @@ CudaContext::~CudaContext() {
 }
 
 void CudaContext::bindThread() const {
-    checkCuda(cudaSetDevice(ordinal_), "selecting the card");
+    checkCuda(cudaSetDevice(ordinal_), "selecting the GPU");
 }
 
 cudaStream_t CudaContext::stream() const {

@@ -21,8 +21,8 @@ void Buffer::read(void* host, Index offset, Index bytes) const {
     }
     cuda_->bindThread();
     checkCuda(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread),
-              "copying from the card");
-    checkCuda(cudaStreamSynchronize(cudaStreamPerThread), "copying from the card");
+              "copying from the GPU");
+    checkCuda(cudaStreamSynchronize(cudaStreamPerThread), "copying from the GPU");
 }
 
 Device Device::cuda(int ordinal, const CardLimits& limits) {
@@ -78,7 +78,7 @@ Buffer Device::upload(const void* host, Index bytes) const {
         // Pageable memory is staged before this returns, so the caller may free it at once.
         checkCuda(
             cudaMemcpyAsync(buffer.data(), host, bytes, cudaMemcpyHostToDevice, cuda_->stream()),
-            "copying to the card");
+            "copying to the GPU");
     } else {
         std::memcpy(buffer.data(), host, bytes);
     }

@@ -12,7 +12,7 @@ Suppression suppress(const Device& device, const Shapes& shapes, const SuppressO
                                 std::max(shapes.count, options.maxCount)));
     }
     if (std::isnan(options.minScore)) {
-        throw Error("The lowest score must be a number.");
+        throw Error("The minimum score must be a number.");
     }
     if (std::isnan(options.maxOverlap) || options.maxOverlap < 0 || options.maxOverlap > 1) {
         throw Error("The allowed overlap must be from 0 to 1.");

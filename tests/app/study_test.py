@@ -181,7 +181,7 @@ class StudyTest(unittest.TestCase):
             (["a"], '1 of the 2 inputs, the first being number 2, "2.png"'),
             (["a", "b"], "other settings"),
             (["a", "c"], "other inputs"),
-            (["a", "in"], "not a folder that run has written"),
+            (["a", "in"], "not the results folder of a batch"),
         ):
             self.cli("merge", *folders, "-o", "merged", status=1)
             self.assertIn(cause, self.errors)

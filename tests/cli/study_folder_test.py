@@ -83,20 +83,20 @@ class StudyFolder(StudyCase):
     def test_a_second_run_is_refused_until_the_first_has_ended(self):
         run = self.start_long_run()
         for flags in ([], ["--resume"], ["--shard", "2/2"], ["--set", "circles.max-radius=6"]):
-            self.assertIn("another study is running", self.refusal(*RUN, *flags))
+            self.assertIn("another batch is running", self.refusal(*RUN, *flags))
         run.kill()
         run.wait()
         self.assertGreater(self.cli(*RUN, "--resume")["resumed"], 0)
 
     def test_a_summary_that_no_study_wrote_is_not_replaced(self):
         self.path("in/summary.csv").write_text("mine")
-        self.assertIn("not as a study wrote it", self.refusal("run", "p.voxcal", "in", "-o", "in"))
+        self.assertIn("not written by a batch", self.refusal("run", "p.voxcal", "in", "-o", "in"))
         self.assertEqual(self.path("in/summary.csv").read_text(), "mine")
 
     def test_shards_of_one_study_share_a_folder(self):
         run = self.start_long_run("--shard", "1/2")
         for flags in (["1/2"], ["2/3"], ["2/2", "--set", "circles.max-radius=6"]):
-            self.assertIn("another study is running", self.refusal(*RUN, "--shard", *flags))
+            self.assertIn("another batch is running", self.refusal(*RUN, "--shard", *flags))
         self.cli(*RUN, "--shard", "2/2")
         run.send_signal(signal.SIGCONT)
         self.assertEqual(run.wait(), 0)

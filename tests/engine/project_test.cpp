@@ -117,7 +117,8 @@ private slots:
             return readBytes(referencePath("version_3.voxcal")).replace(from, to);
         };
         VERIFY_CONTAINS(refusal(changed("\"um\"", "\"inch\"")), "cannot be in \"inch\"");
-        VERIFY_CONTAINS(refusal(changed("\"close\"", "\"skip\"")), "an answer that no flag");
+        VERIFY_CONTAINS(refusal(changed("\"close\"", "\"skip\"")),
+                        "an unknown entry in \"answers\"");
     }
 
     void keepsEverythingWhenSavedElsewhere() {

@@ -63,7 +63,7 @@ class CirclesTest : public DeviceSuite {
     std::vector<Circle> find(const Image& image, const CircleSearch& search) const {
         std::vector<Circle> circles = findAll(device(), image, search);
         if (device().isCuda() && circles != findAll({}, image, search)) {
-            throw std::runtime_error("The card and the CPU disagree.");
+            throw std::runtime_error("The GPU and the CPU disagree.");
         }
         std::erase_if(circles, [](const Circle& circle) { return circle.score < usualScore; });
         return circles;

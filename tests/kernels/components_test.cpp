@@ -91,7 +91,7 @@ private slots:
                             labelComponents(device(), nullptr, {2048, 2048, 1024},
                                             Connectivity::Face, false, nullptr);
                         }),
-                        "under 2^32 voxels");
+                        "fewer than 2^32 voxels");
     }
 
     void spreadsHoldAtAnyScale() {

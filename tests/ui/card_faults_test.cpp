@@ -24,7 +24,7 @@ private slots:
         openDevice();
         Driver driver(device());
         if (!driver.views().usesInterop()) {
-            QSKIP("The card does not draw this display; see VOXCALIPER_TEST_ON_DISPLAY.");
+            QSKIP("The GPU does not draw this display; see VOXCALIPER_TEST_ON_DISPLAY.");
         }
         driver.click("sample.organ");
         expected_ = showOrgan(driver);

@@ -142,7 +142,7 @@ private slots:
         QString asked;
         Driver::whenAskedToDecide("Cancel", &asked);
         QVERIFY(!driver.window().close());
-        VERIFY_CONTAINS(asked, "study is running");
+        VERIFY_CONTAINS(asked, "batch is running");
     }
 
     void typedLengthsKeepTheirUnitOnAnotherImageAndInAPreset() {

@@ -77,7 +77,7 @@ StudyDialog::StudyDialog(Session& session, QWidget* parent)
       start_(new QPushButton(tr("Run"))), report_(new QPushButton(tr("Open the report"))),
       bar_(new QProgressBar), status_(makeLabel({}, "help")) {
     setObjectName("study");
-    setWindowTitle(tr("Run a study"));
+    setWindowTitle(tr("Run on a folder (batch)"));
     resize(900, 620);
     start_->setObjectName("study.run");
     start_->setProperty("role", "primary");
@@ -99,9 +99,9 @@ StudyDialog::StudyDialog(Session& session, QWidget* parent)
     column->addLayout(actions);
     column->addWidget(bar_);
     column->addWidget(table_, 1);
-    column->addWidget(makeLabel(
-        tr("Double-click a row to correct it in the views. Run then redoes only what has changed."),
-        "help"));
+    column->addWidget(makeLabel(tr("Double-click a row to open that image and correct it. Run then "
+                                   "measures only the images that have changed."),
+                                "help"));
 
     poll_.setInterval(100);
     connect(&poll_, &QTimer::timeout, this, &StudyDialog::takeProgress);
@@ -119,11 +119,10 @@ StudyDialog::StudyDialog(Session& session, QWidget* parent)
 }
 
 bool StudyDialog::mayQuit() const {
-    return job_ == 0 ||
-           askToDecide(parentWidget(), tr("Quit while the study is running?"),
-                       tr("The finished inputs are kept, but there is no summary until the study "
-                          "is run again to its end."),
-                       {tr("Quit"), tr("Cancel")}) == 0;
+    return job_ == 0 || askToDecide(parentWidget(), tr("Quit while the batch is running?"),
+                                    tr("The results so far are kept. To get the summary table, run "
+                                       "the batch again and let it finish."),
+                                    {tr("Quit"), tr("Cancel")}) == 0;
 }
 
 void StudyDialog::start() {
@@ -137,10 +136,10 @@ void StudyDialog::start() {
     const auto run = run_ =
         std::make_shared<Run>(form_->folder(), runningStepsOf(session_.document()));
     job_ = session_.runInBackground(
-        Priority::Study, "Running the study",
+        Priority::Study, "Running the batch",
         [run, choice](Evaluator& evaluator, const Device& device) {
-            if (!run->study.inputs.empty()) { // The job starts again after a failure of the card.
-                throw Error("The card has failed; Run goes on from here on the CPU.");
+            if (!run->study.inputs.empty()) { // The job starts again after a failure of the GPU.
+                throw Error("The GPU has failed. Press Run to continue the batch on the CPU.");
             }
             run->work(evaluator.document(), choice, device);
         },
@@ -202,7 +201,8 @@ void StudyDialog::finish(const Outcome& outcome) {
     status_->setText(outcome.status == Outcome::Failed ? QString::fromStdString(outcome.error)
                                                        : sentences.join(' '));
     if (isHidden() && outcome.status != Outcome::Failed) {
-        emit session_.informed(tr("%1 Ctrl+B shows the study.").arg(sentences.front()));
+        emit session_.informed(
+            tr("%1 Press Ctrl+B to see the batch's results.").arg(sentences.front()));
     }
 }
 
@@ -226,13 +226,13 @@ void StudyDialog::openInput(const StudyTable::Row& row) {
                    now->name !=
                        run_->study.document.attached.get<Classes>().find(object.category)->name;
         })) {
-        status_->setText(tr("Its objects have the classes of another project; open that one, or "
-                            "run the study again."));
+        status_->setText(tr("The objects in this image use the classes of another project. Open "
+                            "that project, or run the batch again."));
         return;
     }
     hide(); // It would cover the views.
     parentWidget()->activateWindow();
-    emit session_.informed(tr("Ctrl+B goes back to the study."));
+    emit session_.informed(tr("Press Ctrl+B to go back to the batch."));
     std::vector<Item> items;
     for (std::size_t i = 0; i < session_.document().items.size(); ++i) {
         if (isSameImage(items.emplace_back(session_.document().items[i]).sources.front(),

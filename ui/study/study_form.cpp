@@ -51,8 +51,7 @@ StudyForm::StudyForm(Session& session)
         grid_->addWidget(makeLabel(help, "help"), row + 1, 1, 1, 3);
     };
     addField(0, inputs_, "inputs", tr("Inputs"),
-             tr("A file or folder on each line. A folder stands for the images and series in and "
-                "below it."));
+             tr("Enter one file or folder per line. Subfolders are searched too."));
     addButton(tr("Folder\u2026"), 0, 2, [this] {
         if (const QString path = askForDirectory(this, tr("Add a folder")); !path.isEmpty()) {
             inputs_->appendPlainText(path);
@@ -63,11 +62,12 @@ StudyForm::StudyForm(Session& session)
             inputs_->appendPlainText(path);
         }
     });
+    addField(2, patterns_, "patterns", tr("File names"),
+             tr("Filter by name, such as *.tif. For two files per case, enter two patterns: "
+                "*_tumour.nrrd; *_zone.nrrd."));
     addField(
-        2, patterns_, "patterns", tr("Names"),
-        tr("Such as *.tif. Steps that read two files need a pair: *_tumour.nrrd; *_zone.nrrd."));
-    addField(4, folder_, "folder", tr("Results"),
-             tr("It gets summary.csv, report.html, and each input's tables, maps and picture."));
+        4, folder_, "folder", tr("Results"),
+        tr("This folder receives summary.csv, report.html, and each input's tables and images."));
     addButton(tr("Folder\u2026"), 4, 2, [this] {
         const QString path = askForDirectoryToWrite(this, tr("Results"));
         folder_->setText(path.isEmpty() ? folder_->text() : path);

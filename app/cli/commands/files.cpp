@@ -98,8 +98,8 @@ Report convert(const Call& call, const ConvertFlags& flags) {
 } // namespace
 
 void addFileCommands(Commands& commands) {
-    const auto [describer, input] =
-        commands.add<InputFlags>("info", "Describe an image: its grid, type and values.", info);
+    const auto [describer, input] = commands.add<InputFlags>(
+        "info", "Describe an image: its size, spacing, type and values.", info);
     input.addTo(describer, "FILE");
     const auto [converter, flags] = commands.add<ConvertFlags>(
         "convert", "Write an image in another format, or its labels as surfaces or a table.",

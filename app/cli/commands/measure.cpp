@@ -40,7 +40,9 @@ void addMeasure(Commands& commands) {
     const auto [command, flags] =
         commands.add<measure_command::Flags>("measure", operation.help, measure_command::run);
     flags.labels.addTo(command, "LABELS");
-    command.add_option("--image", flags.image, "The image whose values are measured, on any grid")
+    command
+        .add_option("--image", flags.image,
+                    "The image whose intensities are measured; its voxel grid may differ")
         ->type_name("FILE")
         ->excludes("--reference");
     flags.step.outputs.addMain(command, "The .csv file to write")->required();

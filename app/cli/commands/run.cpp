@@ -52,7 +52,7 @@ Report runReview(const Call& call, const RunFlags& flags, Document& document,
     const DetectionFiles files = document.attached.get<DetectionFiles>();
     if (const auto missing = firstMissingSource({.attached = document.attached})) {
         throw io::fileError("open", *missing,
-                            "It has been moved or deleted; --locate says where it is now.");
+                            "It has been moved or deleted. Give its new location (--locate).");
     }
     const std::vector<std::string> changes = identifyDetections(document, {});
     Work work(call, document, device);
@@ -170,8 +170,9 @@ Report runOnInputs(const Call& call, const RunFlags& flags, Project& project,
     addDeviceAndTime(report, results.records);
     addCardMemory(report, device);
     if (flags.shard.count > 1) {
-        report.notices.emplace_back("The summary and the report cover the shards that have run in "
-                                    "this folder; merge joins folders.");
+        report.notices.emplace_back(
+            "The summary and the report cover only the shards that have run in this folder. Use "
+            "the merge command to join several folders.");
     }
     if (!call.project.empty()) {
         project.document = study.document;
@@ -211,7 +212,7 @@ Project projectOf(RunFlags& flags) {
     }
     if (!reviewIn(taskNamed(flags.task).pipeline).empty()) {
         throw CLI::ValidationError(
-            "--task", "Detections are reviewed by nms and evaluate, or from a project.");
+            "--task", "To review detections, use the nms and evaluate commands, or run a project.");
     }
     flags.choice.paths.insert(flags.choice.paths.begin(), flags.project);
     return {documentOfTask(taskNamed(flags.task), flags.choice, {})};
@@ -237,7 +238,8 @@ Report runProject(const Call& call, RunFlags flags) {
     checkMaySave(call, document);
     const Device device = chooseDevice(call.device);
     if (isOneReview && flags.shard.count > 1) {
-        throw Error("A review of detections is one result, so it has no shards.");
+        throw Error(
+            "A review of detections is one result, so it has no shards. Leave out --shard.");
     }
     Report report = isOneReview ? runReview(call, flags, document, device)
                                 : runOnInputs(call, flags, project, device);
@@ -254,36 +256,37 @@ Report merge(const Call& call, const MergeFlags& flags) {
 
 void addStudyCommands(Commands& commands) {
     const auto [runner, flags] = commands.add<RunFlags>(
-        "run", "Compute a project on its own sources, or a project or a task on each input.",
+        "run",
+        "Run a project or a task on files and folders (a batch), or a project on its own images.",
         runProject);
     runner.add_option("PROJECT", flags.project, "A .voxcal file; with --task, the first input")
         ->required();
     runner.add_option("INPUT", flags.choice.paths, "Images, or folders of images and series");
-    addTaskFlag(runner, flags.task, "Run this task as the window starts it, in place of a project");
+    addTaskFlag(runner, flags.task, "Run this task's default steps instead of a project");
     addAssignments(runner, flags.choice.assignments);
     addCalibrationFlags(runner, flags.choice.calibration);
     runner
         .add_option("--pattern", flags.choice.patterns,
-                    "The names of a source, with one *; once for each source")
+                    "A file name pattern with one *; give one for each file of a case")
         ->type_name("NAME")
         ->allow_extra_args(false);
     runner
         .add_option_function<std::string>(
             "--shard",
             [&shard = flags.shard](const std::string& text) { shard = parseShard(text); },
-            "Take every Nth input, from the Kth on")
+            "Run part K of N: every Nth input, starting with the Kth")
         ->type_name("K/N");
-    runner.add_flag("--resume", flags.resumes, "Keep the results in DIR that are still right");
+    runner.add_flag("--resume", flags.resumes, "Keep the results in DIR that are up to date");
     runner
         .add_option("--locate", flags.places,
-                    "A moved image or detection file, or the folder that now holds it")
+                    "The new path of a moved image or detection file, or its new folder")
         ->type_name("PATH")
         ->allow_extra_args(false);
     runner.add_flag("--all-times", flags.wantsAllTimes,
                     "Also write the numbers and tables of every time point");
 
-    const auto [merger, own] =
-        commands.add<MergeFlags>("merge", "Join shards as if they were one run.", merge);
+    const auto [merger, own] = commands.add<MergeFlags>(
+        "merge", "Join the shards of a batch into one set of results.", merge);
     merger.remove_option(merger.get_option("--save-project"));
     merger.add_option("DIR", own.shards, "The shards' folders")->required();
     flags.outputs.addMain(runner, "The folder to write into")->type_name("DIR")->required();
