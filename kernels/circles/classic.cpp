@@ -12,8 +12,9 @@ namespace voxcaliper::kernels {
 std::vector<float> hough::spacedCentres(const Device& device, std::vector<Peak> peaks,
                                         const ClassicSearch& search) {
     if (std::ssize(peaks) > maxShapes) {
-        throw Error(fmt::format("There are {} centres, past the limit of 10 million. Raise Votes.",
-                                peaks.size()));
+        throw Error(
+            fmt::format("There are {} centres, past the limit of 10 million. Raise Minimum votes.",
+                        peaks.size()));
     }
     std::ranges::sort(peaks);
     std::vector<float> discs;
