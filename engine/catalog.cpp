@@ -12,7 +12,7 @@ Registry& registry() {
     static std::once_flag filled;
     std::call_once(filled, [] {
         addImageOperations(all);
-        all.add("Pieces and objects", {paintedOperation()});
+        all.add("Find objects", {paintedOperation()});
         all.add("Detections", detectionOperations());
     });
     return all;

@@ -52,6 +52,33 @@ void applySettings(const QCommandLineParser& parser, Document& document) {
     }
 }
 
+/// The first task that has every step that the settings name.
+std::string_view taskForSettings(const QStringList& assignments) {
+    const auto found = std::ranges::find_if(tasks(), [&](const Task& task) {
+        return std::ranges::all_of(assignments, [&](const QString& assignment) {
+            return task.pipeline.has(assignment.section('.', 0, 0).toStdString());
+        });
+    });
+    if (found == tasks().end()) {
+        throw Error("No task has all the steps that --set names. Name the task with --task.");
+    }
+    return found->id;
+}
+
+std::string_view taskWanted(const QCommandLineParser& parser) {
+    const QStringList paths = parser.positionalArguments();
+    if (parser.isSet("task")) {
+        return taskNamed(parser.value("task").toStdString()).id;
+    }
+    if (ui::detectionFilesAmong(paths)) {
+        return ui::detectionsTask;
+    }
+    if (paths.value(0).endsWith(".json", Qt::CaseInsensitive)) {
+        return ui::labelTask;
+    }
+    return parser.isSet("set") ? taskForSettings(parser.values("set")) : ui::defaultTask;
+}
+
 /// Throws Error for a wrong call.
 Document startingDocument(const QCommandLineParser& parser) {
     if (!QStringList{"auto", "cpu", "cuda"}.contains(parser.value("device"))) {
@@ -71,13 +98,7 @@ Document startingDocument(const QCommandLineParser& parser) {
         }
         return {};
     }
-    const QStringList paths = parser.positionalArguments();
-    const std::string_view usual = ui::detectionFilesAmong(paths) ? ui::detectionsTask
-                                   : paths.value(0).endsWith(".json", Qt::CaseInsensitive)
-                                       ? ui::labelTask
-                                       : ui::defaultTask;
-    Document document =
-        documentFor(parser.isSet("task") ? parser.value("task").toStdString() : std::string(usual));
+    Document document = documentFor(taskWanted(parser));
     applySettings(parser, document);
     return document;
 }
@@ -118,7 +139,7 @@ void saveScreenshot(ui::MainWindow& window, const QString& path) {
 }
 
 /// One who starts it from the desktop sees no standard error, and is told in a dialog. Only
-/// a command line can ask for a card.
+/// a command line can ask for a GPU.
 std::unique_ptr<ui::MainWindow> makeWindow(const ui::WindowOptions& options) {
     try {
         return std::make_unique<ui::MainWindow>(options);

@@ -13,7 +13,7 @@ namespace {
 void checkComparable(const Geometry& a, const Geometry& b) {
     if (a.isCalibrated() != b.isCalibrated()) {
         throw Error(fmt::format("The two images differ in size, and one is in {} and the other in "
-                                "{}, so they cannot be lined up; calibrate both.",
+                                "{}, so they cannot be lined up. Calibrate both.",
                                 a.unit, b.unit));
     }
 }
@@ -44,7 +44,8 @@ Geometry checkedPart(const Geometry& grid, const Vec3& low, const Vec3& high) {
     try {
         checkSize(extended.size);
     } catch (const Error& error) {
-        throw Error(fmt::format("No grid can hold both masks. {}", error.what()));
+        throw Error(fmt::format(
+            "The two masks lie too far apart for one voxel grid to hold both. {}", error.what()));
     }
     return extended;
 }
@@ -165,7 +166,8 @@ Geometry extendedOver(const Device& device, const Geometry& grid, const Image& m
     // Masks that were each cropped from one scan may lie apart, and still be worth comparing.
     constexpr double mostWhenApart = 1 << 26;
     if (areApart && (voxels > mostWhenApart || !grid.isVolume())) {
-        throw Error("The two images do not overlap in space; align them first.");
+        throw Error("The two images do not overlap in space. Register them first, with the step "
+                    "Register by landmarks.");
     }
     return checkedPart(grid, low, high);
 }

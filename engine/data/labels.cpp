@@ -12,9 +12,9 @@ namespace {
 
 Index asLabel(double value) {
     if (value < 0 || value > UINT32_MAX || value != std::floor(value)) {
-        throw Error(fmt::format("Labels are whole numbers from 0, and this image holds {}; "
-                                "threshold it first.",
-                                value));
+        throw Error(fmt::format(
+            "Labels are whole numbers from 0, and this image holds {}. Threshold it first.",
+            value));
     }
     return static_cast<Index>(value);
 }
@@ -88,7 +88,7 @@ Image asLabels(const Image& image) {
 
 std::vector<Region> regionsOf(const Image& labels, const Device& device) {
     if (labels.channels.size() > 1 && !labels.segmentation) {
-        throw Error("Labels have one channel, and this image has several; choose one.");
+        throw Error("Labels have one channel, and this image has several. Choose one.");
     }
     std::vector<std::map<Index, Region>> layers;
     layers.reserve(labels.channels.size());

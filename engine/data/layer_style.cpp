@@ -16,6 +16,23 @@ kernels::Histogram withoutPadding(const Summary& summary) {
     return rest;
 }
 
+double fractionWithin(const Summary& summary, const ValueRange& range) {
+    Index count = 0;
+    for (Index bin = 0; bin < std::ssize(summary.histogram.counts); ++bin) {
+        const double value = summary.histogram.centre(bin);
+        count += value >= range.low && value <= range.high ? summary.histogram.counts[bin] : 0;
+    }
+    return static_cast<double>(count) /
+           static_cast<double>(std::max(summary.statistics.count, Index{1}));
+}
+
+/// Whether most of what is denser than lung is fat, muscle or organs.
+bool isMostlySoftTissue(const Summary& summary) {
+    constexpr double densestLung = -400;
+    return fractionWithin(summary, softTissueWindow) >
+           0.6 * fractionWithin(summary, {densestLung, infinity});
+}
+
 } // namespace
 
 LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role,
@@ -90,6 +107,26 @@ ValueRange automaticWindow(const Image& image, const Summary& summary) {
         window = bulk.high > bulk.low ? bulk : window;
     }
     return window.high > window.low ? window : ValueRange{window.low, window.low + 1};
+}
+
+bool looksLikeCt(const Image& image, const Summary& summary) {
+    if (!image.valueUnit.empty() || image.content != Content::Intensity) {
+        return image.valueUnit == "HU" && image.content == Content::Intensity;
+    }
+    // Air is a peak. A scan that was cropped to the body has none, but it has fat and bone.
+    const double air = fractionWithin(summary, {Summary::lowestAir, -900});
+    const bool hasAir = air > 0.02 && air > 2 * fractionWithin(summary, {-700, -500});
+    const bool isBody =
+        image.geometry.isAnatomical && isMostlySoftTissue(summary) &&
+        fractionWithin(summary, {-150, -50}) > 0.01 &&
+        fractionWithin(summary, {20, 150}) > 2 * fractionWithin(summary, {-300, -170});
+    return (hasAir || isBody) && summary.statistics.maximum > 100;
+}
+
+ValueRange firstWindow(const Image& image, const Summary& summary) {
+    return !image.window && looksLikeCt(image, summary) && isMostlySoftTissue(summary)
+               ? softTissueWindow
+               : automaticWindow(image, summary);
 }
 
 double automaticIsoInterval(const ValueRange& window) {

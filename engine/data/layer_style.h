@@ -41,6 +41,15 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
 /// what is not a CT's padding.
 ValueRange automaticWindow(const Image& image, const Summary& summary);
 
+/// Whether the values are Hounsfield units: the file says so, or they lie as those of a CT do.
+bool looksLikeCt(const Image& image, const Summary& summary);
+
+/// What a layer opens with: the soft-tissue window for a CT of a body whose file has no window, and
+/// otherwise the automatic one.
+ValueRange firstWindow(const Image& image, const Summary& summary);
+
+constexpr ValueRange softTissueWindow{-160, 240};
+
 double automaticIsoInterval(const ValueRange& window);
 
 } // namespace voxcaliper

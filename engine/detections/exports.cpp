@@ -132,15 +132,27 @@ void setQuality(Table& table, const Quality& quality, const MatchRule& rule) {
 } // namespace kept
 
 Numbers numbersOf(const MatchCounts& counts) {
-    return {{"precision", "Precision", counts.precision(), ""},
-            {"recall", "Recall", counts.recall(), ""},
+    return {{.key = "precision",
+             .label = "Precision",
+             .value = counts.precision(),
+             .rank = NamedNumber::Answer,
+             .isFraction = true},
+            {.key = "recall",
+             .label = "Recall",
+             .value = counts.recall(),
+             .rank = NamedNumber::Answer,
+             .isFraction = true},
             {"f1", "F1", counts.f1(), ""}};
 }
 
 Numbers numbersOf(const Quality& quality) {
     Numbers numbers = numbersOf(quality.counts);
     for (const auto& [key, label, value] : cocoNumbers) {
-        numbers.push_back({key, label, quality.*value, ""});
+        const bool isUsual =
+            std::ranges::count(std::array<std::string_view, 4>{"AP", "AP50", "AP75", "AR"}, key) >
+            0;
+        numbers.push_back(
+            {key, label, quality.*value, "", isUsual ? NamedNumber::Usual : NamedNumber::Detail});
     }
     return numbers;
 }

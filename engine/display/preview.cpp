@@ -230,7 +230,7 @@ const LayerStyle& Layer::styleIn(const Document& document) const {
 }
 
 ValueRange Layer::windowIn(const LayerStyle& style) const {
-    return style.window.value_or(summary ? automaticWindow(image, *summary) : ValueRange{0, 1});
+    return style.window.value_or(summary ? firstWindow(image, *summary) : ValueRange{0, 1});
 }
 
 const Layer* Preview::findLayer(const Ref& ref) const {
@@ -268,6 +268,7 @@ Preview makePreview(const Document& document, Cache& cache, const Device& device
         builder.addStep(step);
     }
     std::ranges::stable_sort(preview.layers, {}, heightOf);
+    preview.sourceKinds = sourceKindsOf(evaluator);
     preview.storedGrid =
         std::get<Image>(evaluator.stored(Ref(mainRole), document.currentItem)->outputs.front())
             .geometry;

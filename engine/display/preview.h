@@ -2,6 +2,7 @@
 
 #include "engine/graph/cache.h"
 #include "engine/graph/document.h"
+#include "engine/sources/source_kinds.h"
 
 namespace voxcaliper {
 
@@ -66,6 +67,7 @@ struct Preview {
     std::vector<Layer> layers;
     /// By role, with all their channels.
     std::map<Ref, Image> sources;
+    SourceKinds sourceKinds;
     /// The main source's, before it is calibrated.
     Geometry storedGrid;
     std::map<std::string, StepReport> steps;

@@ -18,11 +18,17 @@ const Image& imageIn(const ResultPtr& result) {
     return std::get<Image>(result->outputs.front());
 }
 
-std::string whatFeeds(const Port& port) {
-    if (port.kind == Kind::Mask) {
-        return "a mask: add a step that makes one, or switch that on";
+std::string requestFor(const Step& step, const Port& port) {
+    if (!port.request.empty()) {
+        return port.request;
     }
-    return fmt::format("{}: add a step that gives them, or switch that on", port.key);
+    if (holdsValues(port.kind)) {
+        return fmt::format("{} needs an image. Open a file, or choose one in the step.",
+                           step.label());
+    }
+    return fmt::format("{} needs {}. Add a step that makes {}, or switch that step on.",
+                       step.label(), port.kind == Kind::Mask ? "a mask" : port.key,
+                       port.kind == Kind::Mask ? "one" : "them");
 }
 
 std::string unitOf(Dimension dimension, const Value& input) {
@@ -158,7 +164,7 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
     Context context{.origins = step.inputs};
     for (const Port& port : step.operation->inputs) {
         if (step.inputs.at(port.key).empty()) {
-            throw Error(fmt::format("{} needs {}.", step.label(), whatFeeds(port)));
+            throw Error(requestFor(step, port));
         }
         context.inputs[port.key] = input(step, port, item);
     }
@@ -198,7 +204,8 @@ Result Evaluator::compute(const Device& device, const std::function<Result(const
     Result result;
     if (tryOnDevice(device, [&](const Device& chosen) { result = make(chosen); })) {
         result.fellBackToCpu = true;
-        result.notices.emplace_back("The graphics card has too little memory, so the CPU is used.");
+        result.notices.emplace_back(
+            "The GPU has too little memory, so the CPU is used. The result is the same.");
     }
     computeMs_ += millisecondsSince(start);
     return result;
@@ -228,7 +235,7 @@ std::vector<std::string> Evaluator::notices() const {
 Numbers Evaluator::numbers(std::size_t item) {
     Numbers all;
     std::vector<const Step*> steps;
-    std::map<std::string, int> labelCounts;
+
     for (const Step& step : document_.pipeline.steps()) {
         for (const Value& output : run(step, item)->outputs) {
             const auto* numbers = std::get_if<Numbers>(&output);
@@ -237,17 +244,13 @@ Numbers Evaluator::numbers(std::size_t item) {
                 if (isTaken || !step.name.empty()) {
                     number.key.insert(0, stemOf(document_.pipeline, step) + '.');
                 }
-                ++labelCounts[number.label];
+
                 all.push_back(std::move(number));
                 steps.push_back(&step);
             }
         }
     }
-    for (std::size_t i = 0; i < all.size(); ++i) {
-        if (labelCounts[all[i].label] > 1 || !steps[i]->name.empty()) {
-            all[i].label += " (" + steps[i]->label() + ')';
-        }
-    }
+    labelBySteps(all, steps);
     return all;
 }
 

@@ -28,8 +28,9 @@ Image Evaluator::scalarOf(const Image& image, const std::string& key, const std:
             Result made{.outputs = {asScalar(device, image)}};
             if (image.content != Content::Colour && !image.hasAlpha) {
                 made.notices.push_back(fmt::format(
-                    "\"{}\" has {} {}; the first is measured unless a step chooses another.", name,
-                    image.channels.size(), image.segmentation ? "layers" : "channels"));
+                    "\"{}\" has {} {}, and the first is measured. To measure another, choose it "
+                    "under Channel in the step.",
+                    name, image.channels.size(), image.segmentation ? "layers" : "channels"));
             }
             return made;
         });
@@ -62,7 +63,8 @@ Value Evaluator::input(const Step& step, const Port& port, std::size_t item) {
     const Ref& ref = step.inputs.at(port.key);
     Value whole = offered(ref, item);
     if (std::holds_alternative<std::monostate>(whole)) {
-        throw Error(fmt::format("{} is switched off in its step.", document_.nameOf(ref)));
+        throw Error(fmt::format("{} is switched off in its step. Tick it there to use it.",
+                                document_.nameOf(ref)));
     }
     auto* image = std::get_if<Image>(&whole);
     if (image == nullptr) {
@@ -72,8 +74,8 @@ Value Evaluator::input(const Step& step, const Port& port, std::size_t item) {
         cached("joined labels", [] {
             return Result{
                 .notices = {
-                    "All labels are joined into one mask. For one of them, set "
-                    "From to label. To measure each as it is, use the step Measure labels."}};
+                    "All labels are joined into one mask. To use only one of them, set Method to "
+                    "one label. To measure each as it is, choose the Measure task."}};
         });
     }
     const std::string name = document_.nameOf(ref);

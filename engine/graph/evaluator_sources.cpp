@@ -111,7 +111,8 @@ const Evaluator::Placed& Evaluator::placed(const Ref& role, std::size_t item) {
     std::vector<std::string> notices;
     if (const Geometry own = std::exchange(grid, storedGridOf(source, item)); own != grid) {
         notices.push_back(fmt::format(
-            "\"{}\" takes the spacing and position of the other file of its size.", source.name()));
+            "\"{}\" has no spacing or position, so it takes those of the other file of its size.",
+            source.name()));
     }
     if (role != main.role) {
         const Geometry before = storedGridOf(main, item);
@@ -120,7 +121,7 @@ const Evaluator::Placed& Evaluator::placed(const Ref& role, std::size_t item) {
         made.isLeftBehind = before.spacingIsKnown[0] && before != after && grid == own &&
                             source.calibration == Calibration();
         if (made.isLeftBehind) {
-            notices.push_back(fmt::format("\"{}\" is on another grid than the image that was "
+            notices.push_back(fmt::format("\"{}\" is on another voxel grid than the image that was "
                                           "calibrated, so it keeps its own scale.",
                                           source.name()));
         }
@@ -154,7 +155,7 @@ void Evaluator::checkLinedUp(const Step& step, const Context& context, std::size
     if (one.isLeftBehind != other.isLeftBehind) {
         settle(answers, frameDoubt(),
                "One image was calibrated, and the other lies on another grid and keeps its own "
-               "scale, so the two may not line up; calibrate both.");
+               "scale, so the two may not line up. Calibrate both.");
     }
 }
 

@@ -34,7 +34,7 @@ Answers answersOf(const std::vector<Source>& sources) {
 bool matchesVoxels(const std::vector<Source>& sources, const Source& lacking, const Source& other) {
     return settle(answersOf(sources), matchDoubt(),
                   fmt::format("\"{}\" has as many voxels as \"{}\", but not its spacing or "
-                              "position; it may have been saved without them.",
+                              "position. It may have been saved without them.",
                               lacking.name(), other.name())) == "voxels";
 }
 
@@ -42,15 +42,15 @@ void checkFramesAgree(const Answers& answers, const Geometry& a, const Geometry&
     if (!a.frame.empty() && !b.frame.empty() && a.frame != b.frame) {
         settle(answers, frameDoubt(),
                "The two images come from scans with different frames of reference, so their "
-               "positions may not match; landmarks can align them.");
+               "positions may not match. You can register them with landmarks.");
     }
 }
 
 void checkSizesAgree(const Answers& answers, const Geometry& a, const Geometry& b) {
     if (!a.spacingIsKnown[0] && !b.spacingIsKnown[0] && a.size != b.size) {
         settle(answers, frameDoubt(),
-               "The two images differ in size and have no spacing, so one may have been resized "
-               "or cropped; as they are, their first pixels lie on each other.");
+               "The two images differ in size and have no spacing, so one may have been resized or "
+               "cropped. As they are, their top left corners lie on each other.");
     }
 }
 
@@ -62,7 +62,7 @@ bool lacksSliceSpacing(const Geometry& grid) {
 void checkSliceSpacing(const Geometry& grid) {
     if (lacksSliceSpacing(grid)) {
         throw Error(fmt::format("The file does not say how far apart its slices are, so lengths "
-                                "cannot be measured; calibrate it (--spacing {:.6g},{:.6g},Z).",
+                                "cannot be measured. Calibrate it (--spacing {:.6g},{:.6g},Z).",
                                 grid.spacing[0], grid.spacing[1]));
     }
 }

@@ -38,4 +38,16 @@ std::string stemOf(const Pipeline& pipeline, const Step& step) {
     return plain.empty() || std::ranges::any_of(pipeline.allSteps(), isAlike) ? step.id : plain;
 }
 
+void labelBySteps(Numbers& numbers, const std::vector<const Step*>& steps) {
+    std::map<std::string, int> uses;
+    for (const NamedNumber& number : numbers) {
+        ++uses[number.label];
+    }
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+        if (uses[numbers[i].label] > 1 || !steps[i]->name.empty()) {
+            numbers[i].label += " (" + steps[i]->label() + ')';
+        }
+    }
+}
+
 } // namespace voxcaliper

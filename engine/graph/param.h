@@ -48,6 +48,8 @@ struct Param {
     /// What may be typed. The slider's span is usually narrower.
     ValueRange limits = kernels::finiteValues;
     std::vector<std::string> choices;
+    /// What the window calls each of them; empty for the words themselves.
+    std::vector<std::string> choiceLabels;
     bool isAdvanced = false;
     /// The key of a Choice and the words that make this matter; empty for always.
     std::pair<std::string, std::vector<std::string>> onlyWith;

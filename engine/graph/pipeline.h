@@ -98,7 +98,8 @@ public:
     /// Steps that the source fed take the main one.
     void forgetSource(const Ref& role);
 
-    /// Reorders the steps where `from` comes later. The port's channel is no longer chosen.
+    /// Reorders the steps where `from` comes later. The port's channel is no longer chosen. An
+    /// empty `from` leaves the port unfed.
     void connect(const std::string& id, const std::string& port, const Ref& from);
     /// Empty leaves it to the input.
     void setChannel(const std::string& id, const std::string& port, const std::string& channel);

@@ -147,10 +147,11 @@ void Pipeline::forgetSource(const Ref& role) {
 void Pipeline::connect(const std::string& id, const std::string& port, const Ref& from) {
     const std::size_t place = indexOf(id);
     Step& consumer = all_[place];
-    if (!accepts(inputOf(consumer, port), portOf(from))) {
+    const Port& input = inputOf(consumer, port);
+    if (!from.empty() && !accepts(input, portOf(from))) {
         throw Error(fmt::format("{} cannot take \"{}\" as its {}.", consumer.label(), from, port));
     }
-    const bool comesLater = !namesSource(from) && indexOf(stepIdOf(from)) >= place;
+    const bool comesLater = !stepIdOf(from).empty() && indexOf(stepIdOf(from)) >= place;
     const std::set<std::string> later = comesLater ? downstreamOf(id) : std::set<std::string>();
     if (later.contains(stepIdOf(from))) {
         throw Error(fmt::format("{} cannot take its own result as input.", consumer.label()));

@@ -305,9 +305,9 @@ void moveStep(Pipeline& pipeline, const std::string& id, std::size_t place) {
         moved.channels.clear();
     }
     if (moved.mainInput().empty()) {
-        throw Error(fmt::format("{} has nothing to read there; drop it below a step that gives "
-                                "its {}.",
-                                old.label(), old.operation->inputs[0].key));
+        throw Error(
+            fmt::format("{} has nothing to read there. Drop it below a step that gives its {}.",
+                        old.label(), old.operation->inputs[0].key));
     }
     const Ref superseded = supersededBy(pipeline, moved, place);
     pipeline.put(moved, place);

@@ -44,6 +44,8 @@ struct Port {
     bool isAside = false;
     /// Of hand work: whether a result without any is no measurement, and fails in a batch.
     bool isRequired = false;
+    /// Of an input: the sentence that asks for it while nothing feeds it; empty for a general one.
+    std::string request;
     /// Of a handle that is an output: how it is drawn over an item whose main image has this grid.
     std::function<Shapes(const Handle&, const Item&, const Geometry&,
                          std::vector<std::string>& notices)>

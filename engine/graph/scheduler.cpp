@@ -104,7 +104,8 @@ Outcome Scheduler::attempt(Entry& entry, bool isRetry) {
         }
         return isRetry ? Outcome{Outcome::Failed, failure.what()} : attempt(entry, true);
     } catch (const std::bad_alloc&) {
-        return {Outcome::Failed, "There is not enough memory."};
+        return {Outcome::Failed,
+                "There is not enough memory. Close other programs, or crop the image."};
     } catch (const std::exception& failure) {
         return {Outcome::Failed, failure.what()};
     }

@@ -68,7 +68,8 @@ std::vector<std::string> calibrate(const Source& source, Geometry& grid) {
     }
     if (!source.calibration.spacing.empty() && source.calibration.unit.empty() &&
         !grid.isCalibrated()) {
-        notices.emplace_back("The spacing has no unit, so lengths say px; --unit names one.");
+        notices.emplace_back("The spacing has no unit, so lengths say px. Calibrate the image to "
+                             "name one (--unit).");
     }
     if (grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2]) {
         notices.push_back(fmt::format("The slice spacing of \"{}\" is not known, so its slices "

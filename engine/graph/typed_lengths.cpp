@@ -89,12 +89,12 @@ Error refusalOf(const Length& length, const Step& step, const Geometry& grid) {
     if (length.unit.starts_with(unnamedUnit) && length.unit.ends_with(length.powerOn(grid))) {
         return Error{fmt::format(
             "{} of {} was typed under a spacing with no unit, so its size in this image is not "
-            "known. Name that unit (--unit), or type the value anew (--set).",
+            "known. Name that unit (--unit), or type the value again (--set).",
             step.operation->findParam(length.key)->label, step.label())};
     }
     const bool lacksUnit = !grid.isCalibrated() && !length.unit.starts_with(pixelUnit);
     return Error{fmt::format(
-        "{} of {} was typed as {} {}, but this image is {} or type the value anew (--set).",
+        "{} of {} was typed as {} {}, but this image is {} or type the value again (--set).",
         step.operation->findParam(length.key)->label, step.label(), length.value, length.unit,
         lacksUnit         ? "not calibrated. Calibrate it (--spacing and --unit),"
         : grid.isVolume() ? "a volume. Use a 2D image,"
@@ -117,10 +117,9 @@ Geometry mainGridOf(const Item& item, const Device& cpu) {
     } catch (const Error& error) {
         const auto& [spacing, unit] = main.calibration;
         if (spacing.empty() || unit.empty()) {
-            throw Error(fmt::format(
-                "{} The typed lengths are in that image's unit; --locate says where it is now, or "
-                "names another of the same scale.",
-                error.what()));
+            throw Error(fmt::format("{} The typed lengths are in that image's unit. Say where it "
+                                    "is now, or name another of the same scale (--locate).",
+                                    error.what()));
         }
         grid.size = {2, 2, spacing.size() == 3 ? 2 : 1};
     }

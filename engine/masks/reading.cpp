@@ -178,7 +178,8 @@ std::string LabelReading::notice() const {
     case Rounded:
         return "The labels are stored with a scale, so they are rounded to whole numbers.";
     case Soft:
-        return fmt::format("The mask is taken as the values above {:.4g}, which is half of {:.4g}.",
+        return fmt::format("The mask has soft edges, so it is taken as the values above {:.4g}, "
+                           "which is half of {:.4g}.",
                            fullScale / 2, fullScale);
     case Colours:
         return "Each colour is taken as a label, and the colour around them as the background.";

@@ -30,15 +30,16 @@ struct TableMaker {
 
     void addShapes() const {
         const bool isVolume = grid.isVolume();
-        add({"voxels", isVolume ? "Voxels" : "Pixels"},
-            [](const LabelRow& row) { return static_cast<double>(row.extent.voxels); });
+        add(
+            {"voxels", isVolume ? "Voxels" : "Pixels"},
+            [](const LabelRow& row) { return static_cast<double>(row.extent.voxels); },
+            grid.voxelVolume() != 1);
         add({"volume", isVolume ? "Volume" : "Area", grid.volumeUnit()}, [&](const LabelRow& row) {
             return static_cast<double>(row.extent.voxels) * grid.voxelVolume();
         });
-        add({"diameter", isVolume ? "Equal-sphere diameter" : "Equal-disc diameter", grid.unit},
-            [&](const LabelRow& row) {
-                return grid.equivalentDiameter(static_cast<double>(row.extent.voxels));
-            });
+        add({"diameter", "Equivalent diameter", grid.unit}, [&](const LabelRow& row) {
+            return grid.equivalentDiameter(static_cast<double>(row.extent.voxels));
+        });
         add({"surface", isVolume ? "Surface" : "Perimeter", grid.unit + (isVolume ? "\u00b2" : "")},
             [](const LabelRow& row) { return row.surface; });
         add({"sphericity", isVolume ? "Sphericity" : "Circularity"}, [&](const LabelRow& row) {
@@ -50,7 +51,7 @@ struct TableMaker {
             return grid.positionOf(row.extent.centre);
         });
         const std::vector<double> nearest = nearestDistances(centres);
-        add({"nearest", "Nearest", grid.unit},
+        add({"nearest", "Distance to nearest", grid.unit},
             [&](const LabelRow& row) { return nearest[&row - rows.data()]; });
     }
 

@@ -80,13 +80,14 @@ std::optional<Roi> roiOf(const Edit& edit, const Geometry& grid) {
 std::vector<ToolSpec> regionTools(const std::string& port) {
     const auto tool = [&](const char* id, const char* label, const std::string& help,
                           const char* key) {
-        return ToolSpec{.id = id,
-                        .gesture = id,
-                        .label = label,
-                        .port = port,
-                        .help = help + " Only what is in a region counts. Ctrl+click removes one.",
-                        .shortcut = key,
-                        .isForAllTimes = true};
+        return ToolSpec{
+            .id = id,
+            .gesture = id,
+            .label = label,
+            .port = port,
+            .help = help + " Only what lies in a region is measured. Ctrl+click removes a region.",
+            .shortcut = key,
+            .isForAllTimes = true};
     };
     return {tool("rectangle", "Rectangle", "Drag from corner to corner.", "5"),
             tool("circle", "Circle", "Drag across.", "6"),

@@ -19,7 +19,7 @@ inline Param zerosParam(bool (*skipsAtFirst)(const Image&)) {
     return {.key = "zeros",
             .label = "Values of 0",
             .kind = ParamKind::Choice,
-            .help = "Skip them in a thickness or distance map, where 0 marks the background.",
+            .help = "Choose skip for a thickness or distance map, where 0 marks the background.",
             .initial = "count",
             .choices = {"count", "skip"},
             .suggestChoice = [skipsAtFirst](const Context& context) -> std::string {

@@ -343,11 +343,11 @@ const Sample& sampleNamed(std::string_view id) {
         {"pores", "Pore phantom", "A micro-CT-like volume of a foam", pores},
         {"ablation", "Ablation phantom", "A tumour and its treated zone, in CT", ablation,
          "ablation_labels"},
-        {"ablation_labels", "Segments", "The tumour and the zone of that", ablationLabels},
+        {"ablation_labels", "Segments", "The masks of that tumour and its zone", ablationLabels},
         {"scaffold", "Scaffold phantom", "A porous wall that thins to one side", scaffold},
-        {"nuclei", "Nucleus phantom", "A micrograph in which they touch", nuclei},
+        {"nuclei", "Nucleus phantom", "A micrograph with touching nuclei", nuclei},
         {"pebbles", "Pebble phantom", "A colour picture of things to outline", pebbles},
-        {"stones", "Pebbles", "A made-up detector's boxes, and the truth", pebbles, "",
+        {"stones", "Pebbles", "A made-up detector's boxes, with ground truth", pebbles, "",
          pebbleDetections},
         {"grains", "Grain phantom", "A volume of sintered spheres", grains}};
     const auto found = std::ranges::find(samples, id, &Sample::id);

@@ -174,10 +174,10 @@ Document documentOfTask(const Task& task, const InputChoice& choice, const Devic
     }
     giveAnswers(item, choice.answers);
     document.items = Items({item});
-    if (item.sources.size() > 1) {
+    if (item.sources.size() > 1 || task.waitsForMasks) {
         Cache cache({});
         Evaluator evaluator(document, cache, cpu);
-        feedMasks(document.pipeline, {}, sourceKindsOf(evaluator));
+        feedMasks(document.pipeline, task, sourceKindsOf(evaluator));
     }
     return document;
 }

@@ -8,7 +8,8 @@
 
 namespace voxcaliper {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedNumber, key, label, value, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NamedNumber, key, label, value, unit, isFraction,
+                                                digits, words)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Input, name, folder, recipe)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, programVersion, task, settings, inputs, notices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, spacing, unit)

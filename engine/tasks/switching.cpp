@@ -11,7 +11,7 @@ namespace {
 
 Pipeline firstStepsOf(const Task& task, const Document& document, const SourceKinds& sources) {
     Pipeline pipeline = task.pipeline;
-    feedMasks(pipeline, {}, sources);
+    feedMasks(pipeline, task, sources);
     if (!document.item().attached.get<Labelling>().objects.empty()) {
         feedPaintedObjects(pipeline);
     }
@@ -70,11 +70,11 @@ std::optional<Pipeline> startingFrom(const std::vector<Step>& makers, const Ref&
     return pipeline;
 }
 
-void forgetClosedSources(Pipeline& pipeline, const Item& item) {
+void forgetClosedSources(Pipeline& pipeline, const Task& task, const Item& item) {
     for (const Step& step : std::vector(pipeline.allSteps())) {
         for (const Ref& ref : step.inputs | std::views::values) {
             if (namesSource(ref) && std::ranges::count(item.sources, ref, &Source::role) == 0) {
-                pipeline.forgetSource(ref);
+                forgetSource(pipeline, task, ref);
             }
         }
     }
@@ -114,7 +114,7 @@ void unshelve(Document& document, const std::string& task) {
     const auto entry = document.attached.change<TaskState>().shelved.extract(task);
     document.pipeline = entry.mapped().pipeline;
     document.styles.merge(entry.mapped().styles);
-    forgetClosedSources(document.pipeline, document.item());
+    forgetClosedSources(document.pipeline, taskNamed(task), document.item());
     document.changeEdits([&](std::vector<Edit>& edits) {
         for (Edit& edit : edits) {
             edit.step.erase(0, edit.step.starts_with(task + '/') ? task.size() + 1 : 0);
@@ -141,13 +141,16 @@ void switchTask(Document& document, const Task& task, const SourceKinds& sources
     const Pipeline untouched = firstStepsOf(former, document, sources);
     const Ref mask = maskOf(former, document.pipeline);
     const std::vector<Step> makers = stepsBehind(document.pipeline, mask);
-    const bool isUsersOwn =
-        !makers.empty() && makers != stepsBehind(untouched, maskOf(former, untouched));
+    // A mask file that was added later does not make the steps the user's own.
+    const bool isUsersOwn = !makers.empty() &&
+                            makers != stepsBehind(untouched, maskOf(former, untouched)) &&
+                            makers != stepsBehind(former.pipeline, maskOf(former, former.pipeline));
     const auto carried = isUsersOwn && !isShelved ? startingFrom(makers, mask, task) : std::nullopt;
     shelve(document, untouched, carried ? makers : std::vector<Step>());
     document.attached.change<TaskState>().current = task.id;
     if (isShelved) {
         unshelve(document, task.id);
+        feedLaterMasks(document.pipeline, task, sources, sources);
     } else {
         document.pipeline = carried.value_or(firstStepsOf(task, document, sources));
     }
@@ -175,7 +178,7 @@ Document documentOn(const Item& item, const SourceKinds& sources, const Document
     for (const Source& source : model.isEmpty() ? std::vector<Source>() : model.item().sources) {
         fresh.pipeline.forgetSource(source.role);
     }
-    feedMasks(fresh.pipeline, {}, sources);
+    feedMasks(fresh.pipeline, taskNamed(taskOf(model)), sources);
     if (const std::string& id = item.sources.front().sample;
         !id.empty() && sampleNamed(id).detections != nullptr) {
         fresh.attached.change<DetectionFiles>().sample = id;

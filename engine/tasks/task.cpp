@@ -2,7 +2,6 @@
 
 #include "engine/catalog.h"
 #include "engine/data/text.h"
-#include "engine/masks/reading.h"
 #include "kernels/runtime/error.h"
 
 #include <nlohmann/json.hpp>
@@ -16,8 +15,26 @@ namespace {
 Task parseTask(std::string_view text) {
     using Texts = std::map<std::string, std::string>;
     const auto json = nlohmann::json::parse(text);
-    Task task{json.at("id"),   json.at("label"),   json.at("question"),
-              json.at("page"), json.at("samples"), json.value("tuned", std::vector<std::string>())};
+    using Names = std::vector<std::string>;
+    Task task{.id = json.at("id"),
+              .label = json.at("label"),
+              .question = json.at("question"),
+              .page = json.at("page"),
+              .samples = json.at("samples"),
+              .tuned = json.value("tuned", Names()),
+              .masks = json.value("masks", Names()),
+              .waitsForMasks = json.value("waitsForMasks", false),
+              .values = json.value("values", Names())};
+    const std::map<std::string, SourceKind::Content> contents{
+        {"photograph", SourceKind::Photograph},
+        {"micrograph", SourceKind::Micrograph},
+        {"stack", SourceKind::Stack},
+        {"scan", SourceKind::Scan},
+        {"mask", SourceKind::Mask},
+        {"labels", SourceKind::SeveralLabels}};
+    for (const auto& [content, place] : json.value("suits", std::map<std::string, int>())) {
+        task.suits[contents.at(content)] = place;
+    }
     for (const auto& step : json.at("steps")) {
         const std::string id =
             task.pipeline.add(operationNamed(step.at("operation").get<std::string>()));
@@ -31,34 +48,99 @@ Task parseTask(std::string_view text) {
     return task;
 }
 
-Ref sourceFor(const std::string& operation, SourceKinds sources) {
-    if (std::ranges::any_of(sources, &SourceKinds::value_type::second)) {
-        std::erase_if(sources, [](const auto& source) { return !source.second; });
+/// One of the task's inputs, in a pipeline that may have lost its step.
+struct TaskInput {
+    Pipeline& pipeline;
+    std::string name;
+
+    std::string step() const { return stepIdOf(name); }
+    std::string port() const { return name.substr(name.find('.') + 1); }
+    bool reads(const Ref& ref) const {
+        return pipeline.has(step()) &&
+               pipeline.allSteps()[pipeline.indexOf(step())].inputs.at(port()) == ref;
     }
-    return sources.empty() ? Ref(mainRole)
-                           : sources[operation == "zone" && sources.size() > 1 ? 1 : 0].first;
+    void feed(const Ref& ref) const {
+        if (!reads(ref)) {
+            pipeline.connect(step(), port(), ref);
+        }
+    }
+};
+
+/// The mask file of this place. Where there are too few, one with several labels serves again.
+Ref maskAt(std::size_t place, SourceKinds sources) {
+    std::erase_if(sources, std::not_fn(&SourceKind::isMask));
+    if (place < sources.size()) {
+        return sources[place].role;
+    }
+    return !sources.empty() && sources[0].content == SourceKind::SeveralLabels ? sources[0].role
+                                                                               : "";
+}
+
+/// In the input's step, or in one that is computed from it.
+bool hasTypedLevel(const TaskInput& input) {
+    return std::ranges::any_of(input.pipeline.steps(), [&](const Step& step) {
+        const auto isLevel = [&](const auto& setting) {
+            return step.operation->findParam(setting.first)->dimension == Dimension::Intensity;
+        };
+        return std::ranges::any_of(step.settings, isLevel) &&
+               input.pipeline.upstreamOf(step.id).contains(input.step());
+    });
 }
 
 } // namespace
 
-SourceKinds sourceKindsOf(Evaluator& evaluator) {
-    const Document& document = evaluator.document();
-    SourceKinds kinds;
-    for (const Source& source : document.item().sources) {
-        kinds.emplace_back(source.role,
-                           isReadyMask(evaluator.allChannels(source.role, document.currentItem)));
-    }
-    return kinds;
-}
-
-void feedMasks(Pipeline& pipeline, const SourceKinds& before, const SourceKinds& now) {
-    for (const Step& step : std::vector(pipeline.steps())) {
-        const std::string& id = step.operation->id;
-        if ((id == "target" || id == "zone") && step.inputs.at("labels") == sourceFor(id, before) &&
-            sourceFor(id, now) != sourceFor(id, before)) {
-            pipeline.connect(step.id, "labels", sourceFor(id, now));
+std::vector<const Task*> tasksFor(const SourceKinds& sources) {
+    const auto mask = std::ranges::find_if(sources, &SourceKind::isMask);
+    const SourceKind::Content content = (mask != sources.end() ? *mask : sources.at(0)).content;
+    std::vector<const Task*> suited;
+    for (const Task& task : tasks()) {
+        if (task.suits.contains(content)) {
+            suited.push_back(&task);
         }
     }
+    std::ranges::sort(suited, {}, [&](const Task* task) { return task->suits.at(content); });
+    return suited;
+}
+
+void feedMasks(Pipeline& pipeline, const Task& task, const SourceKinds& sources) {
+    for (std::size_t place = 0; place < task.masks.size() && !sources.empty(); ++place) {
+        const TaskInput input{pipeline, task.masks[place]};
+        if (!input.reads(Ref(mainRole)) && !input.reads({})) {
+            continue;
+        }
+        const Ref mask = maskAt(place, sources);
+        if (hasTypedLevel(input) && (mask.empty() || !task.waitsForMasks)) {
+            input.feed(sources[std::min(place, sources.size() - 1)].role);
+        } else if (!mask.empty() || task.waitsForMasks) {
+            input.feed(mask);
+        }
+    }
+    const auto image = std::ranges::find_if_not(sources, &SourceKind::isMask);
+    for (const std::string& name : task.values) {
+        if (const TaskInput input{pipeline, name};
+            image != sources.end() && input.reads(Ref(mainRole))) {
+            input.feed(image->role);
+        }
+    }
+}
+
+void feedLaterMasks(Pipeline& pipeline, const Task& task, const SourceKinds& before,
+                    const SourceKinds& now) {
+    for (std::size_t place = 0; place < task.masks.size() && task.waitsForMasks; ++place) {
+        const TaskInput input{pipeline, task.masks[place]};
+        if (input.reads(maskAt(place, before)) || input.reads({})) {
+            input.feed(maskAt(place, now));
+        }
+    }
+}
+
+void forgetSource(Pipeline& pipeline, const Task& task, const Ref& role) {
+    for (const std::string& name : task.masks) {
+        if (const TaskInput input{pipeline, name}; task.waitsForMasks && input.reads(role)) {
+            input.feed({});
+        }
+    }
+    pipeline.forgetSource(role);
 }
 
 void feedPaintedObjects(Pipeline& pipeline) {

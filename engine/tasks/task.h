@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/evaluator.h"
+#include "engine/sources/source_kinds.h"
 
 namespace voxcaliper {
 
@@ -16,18 +16,31 @@ struct Task {
     std::vector<std::string> samples;
     /// The parameters that tuning starts with, as STEP.KEY.
     std::vector<std::string> tuned;
+    /// By what a file holds, its place among the tasks that are offered for it.
+    std::map<SourceKind::Content, int> suits;
+    /// The inputs, as STEP.PORT, that take the mask files that are open, in their order.
+    std::vector<std::string> masks;
+    /// Whether those inputs wait for a mask, since a threshold on the image would mean nothing.
+    bool waitsForMasks = false;
+    /// The inputs that take the first file that is no mask.
+    std::vector<std::string> values;
     Pipeline pipeline;
 };
 
-/// A source's role, and whether it holds labels.
-using SourceKinds = std::vector<std::pair<Ref, bool>>;
+/// Those that suit the open files, best first.
+std::vector<const Task*> tasksFor(const SourceKinds& sources);
 
-/// Of the current item. It reads the sources.
-SourceKinds sourceKindsOf(Evaluator& evaluator);
+/// As the task starts: gives the open masks to its inputs that read the main file. An input keeps
+/// that file where the user has typed a level for its values.
+void feedMasks(Pipeline& pipeline, const Task& task, const SourceKinds& sources);
 
-/// Feeds a target and a zone from the sources that suit them: label maps before scans, and two
-/// files before one. A step stays as it is if the user has chosen another than `before` gave it.
-void feedMasks(Pipeline& pipeline, const SourceKinds& before, const SourceKinds& now);
+/// Later, only for a task that waits for masks: an input follows the open files, unless the user
+/// has chosen another than `before` gave it.
+void feedLaterMasks(Pipeline& pipeline, const Task& task, const SourceKinds& before,
+                    const SourceKinds& now);
+
+/// An input that waits for a mask then waits again. The others take the main file.
+void forgetSource(Pipeline& pipeline, const Task& task, const Ref& role);
 
 /// Makes the steps that start from a mask take it from the painted objects.
 void feedPaintedObjects(Pipeline& pipeline);

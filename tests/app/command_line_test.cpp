@@ -375,7 +375,7 @@ private slots:
         const Run run = start(
             "voxcaliper",
             "row.nrrd --set smooth.sigma=0 --set threshold.level=0.5 --screenshot w.png", german);
-        VERIFY_CONTAINS(run.output, QRegularExpression("Mean: 0[.,]6666667 mm"));
+        VERIFY_CONTAINS(run.output, QRegularExpression("Mean distance: 0[.,]6666667 mm"));
         QCOMPARE(start("voxcaliper-cli", "info files/series --json", german).json(),
                  cli("info files/series --json").json());
     }
@@ -407,7 +407,7 @@ private slots:
                                             "threshold.level=5 --screenshot w.png --device " +
                                                 deviceName());
         QCOMPARE(run.status, 0);
-        VERIFY_CONTAINS(run.output, "Maximum: 0.5 mm");
+        VERIFY_CONTAINS(run.output, "Maximum distance: 0.5 mm");
         QCOMPARE_GT(QImage(folder_.filePath("w.png")).width(), 1000);
     }
 

@@ -94,11 +94,13 @@ private slots:
         document.pipeline.set("threshold.level=0");
         QCOMPARE(
             preview(document).notices,
-            std::vector<std::string>{"The mask has no background, so every distance is infinite."});
+            std::vector<std::string>{"The mask has no background, so every distance is infinite. "
+                                     "Check the threshold, or the label, that makes it."});
         QCOMPARE(preview(document).steps.at("distance").numbers[0].value, infinity);
         document.pipeline.set("threshold.level=250");
         QCOMPARE(preview(document).notices,
-                 std::vector<std::string>{"The mask is empty, so every distance is zero."});
+                 std::vector<std::string>{"The mask is empty, so every distance is zero. Check the "
+                                          "threshold, or the label, that makes it."});
     }
 
     void takesLuminanceOrOneChannel() {
@@ -153,7 +155,7 @@ private slots:
         document.removeStep("threshold");
         const Preview shown = preview(document);
         QCOMPARE(shown.error(),
-                 "Distance needs a mask: add a step that makes one, or switch that on.");
+                 "Distance needs a mask. Add a step that makes one, or switch that step on.");
         QCOMPARE(shown.layers.size(), 2U);
     }
 

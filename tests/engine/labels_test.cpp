@@ -160,7 +160,7 @@ private slots:
         Evaluator evaluator(document, cache, device());
         evaluator.image("label.mask", 0);
         VERIFY_CONTAINS(noticesOf({.notices = evaluator.notices()}),
-                        "Several segments have the label 1; \"@left");
+                        "Several segments have the label 1, and \"@left");
     }
 
     void tablesHaveUnitsAndKeepTextAsText() {
@@ -224,7 +224,7 @@ private slots:
         }
         COMPARE_NEAR(volumeOf(surfacesOf(imageOf(grid, ball), {}).at(0)) / 33510.3, 1, 0.01);
         VERIFY_CONTAINS(errorOf([] { surfacesOf(imageOf(gridOf({2, 2, 1}), noise(4, 1)), {}); }),
-                        "threshold it first");
+                        "Threshold it first");
     }
 };
 

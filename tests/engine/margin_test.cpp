@@ -223,7 +223,7 @@ private slots:
         VERIFY_CONTAINS(noticesOf(ballOn(slice), ballMask(scan_, {8, 8, 20}, 4)),
                         "only in that slice");
         VERIFY_CONTAINS(noticesOf(ballOn({.size = slice.size}), ballOn(slice)),
-                        "takes the spacing");
+                        "takes those of the other file");
         VERIFY_CONTAINS(noticesOf(ballOn({.size = slice.size}), ballOn({.size = {30, 30, 1}})),
                         "--ignore-frame");
         const Image finer = ballOn(gridOf({64, 64, 1}, {0.3, 0.3, 1}));
@@ -270,7 +270,7 @@ private slots:
             return fileSource(referencePath("files") / name);
         };
         Steps steps(device(), {source("first frame"), source("second frame")}, "margin");
-        feedMasks(steps.document().pipeline, {}, {{"image", false}, {"image2", false}});
+        steps.document().pipeline.connect("zone", "labels", "image2");
         VERIFY_CONTAINS(steps.error(), "different frames of reference");
         steps.add("align").edit({"align", "landmark", {{1, 1, 1}, {1, 1, 1}}});
         steps.document().pipeline.connect("margin", "zone", "align.mask");
@@ -280,23 +280,6 @@ private slots:
                      .set("target.level=100")
                      .notices()
                      .contains("frames of reference"));
-    }
-
-    void masksComeFromTheSourcesThatSuitThem() {
-        Pipeline pipeline = taskNamed("margin").pipeline;
-        SourceKinds sources;
-        const auto adding = [&](const Ref& role, bool isLabels) {
-            const SourceKinds before = sources;
-            sources.emplace_back(role, isLabels);
-            feedMasks(pipeline, before, sources);
-            return pipeline.step("target").inputs.at("labels") + ' ' +
-                   pipeline.step("zone").inputs.at("labels");
-        };
-        QCOMPARE(adding("image", false), "image image");
-        QCOMPARE(adding("image2", false), "image image2");
-        QCOMPARE(adding("image3", true), "image3 image3");
-        pipeline.connect("target", "labels", "image");
-        QCOMPARE(adding("image4", true), "image image4");
     }
 };
 

@@ -90,7 +90,7 @@ private slots:
               {"intersection", {0, 0, 1, 0, 0, 0}},
               {"difference", {1, 0, 0, 0, 1, 0}}}) {
             QCOMPARE(steps.add(id).values(id + ".mask"), expected);
-            VERIFY_CONTAINS(steps.notices(), "brought to the first one's grid");
+            VERIFY_CONTAINS(steps.notices(), "resampled to the first one's voxel grid");
             steps.document().removeStep(id);
         }
     }
@@ -140,8 +140,7 @@ private slots:
         QCOMPARE(valuesOf<double>(side), (List{141, 142, 241, 242, 341, 342}));
         QCOMPARE(side.geometry.positionOf({1, 2, 0}), (Vec3{2, 7, 9}));
         QCOMPARE(row({NAN, 2, NAN, 1}).add("project", {"axis=x"}).values("project.image"), List{2});
-        VERIFY_CONTAINS(steps.set("crop.first-x=3").error(),
-                        "The first x, 3, lies beyond the last");
+        VERIFY_CONTAINS(steps.set("crop.first-x=3").error(), "First x, 3, lies beyond the last");
     }
 
     void mediansOfEverySizeEqualASort() {

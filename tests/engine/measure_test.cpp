@@ -61,15 +61,14 @@ private slots:
     }
 
     void headingsSayWhichDiameterItIs() {
-        for (const auto& [depth, shape] : {std::pair{1, "disc"}, {3, "sphere"}}) {
+        for (const int depth : {1, 3}) {
             Steps steps(device(), {ballMask(gridOf({9, 9, depth}), {4, 4, 0}, 3)});
             steps.add("measure");
             const auto objects = std::get<ShapesPtr>(steps.value("measure.objects"));
-            QCOMPARE(objects->table.find("diameter")->label,
-                     "Equal-" + std::string(shape) + " diameter");
+            QCOMPARE(objects->table.find("diameter")->label, "Equivalent diameter");
             const auto numbers = std::get<Numbers>(steps.value("measure.numbers"));
             const auto mean = std::ranges::find(numbers, "mean_diameter", &NamedNumber::key);
-            VERIFY_CONTAINS(QString::fromStdString(mean->label), QString("equal-") + shape);
+            VERIFY_CONTAINS(QString::fromStdString(mean->label), "equivalent");
         }
     }
 
@@ -184,7 +183,7 @@ private slots:
         QCOMPARE(steps.column("label"), (List{1, 4})); // They keep their numbers.
         QCOMPARE(steps.notices(), "");
         QCOMPARE(steps.set("split.min-size=1000").number("count"), 0.0);
-        VERIFY_CONTAINS(steps.notices(), "do not find: 4.");
+        VERIFY_CONTAINS(steps.notices(), "no object with these settings: 4.");
     }
 
     void aDeletedFragmentDoesNotTakeTheObjectThatItJoins() {
@@ -197,7 +196,7 @@ private slots:
         steps.edit({"split", "delete", {{45, 25}}, 7});
         QCOMPARE(steps.number("count"), 1.0);
         QCOMPARE(steps.set("split.prominence=20").number("count"), 1.0);
-        VERIFY_CONTAINS(steps.notices(), "do not find: 1.");
+        VERIFY_CONTAINS(steps.notices(), "no object with these settings: 1.");
     }
 
     void splitKeepsTheNumbersOfALabelImage() {

@@ -239,8 +239,8 @@ private slots:
     void namesRadiiThatConflict() {
         set("circles.min-radius=12");
         set("circles.max-radius=8");
-        QCOMPARE(errorOf([&] { objects(); }),
-                 "Minimum radius (12 mm) exceeds maximum radius (8 mm).");
+        QCOMPARE(errorOf([&] { objects(); }), "Minimum radius (12 mm) exceeds maximum radius (8 "
+                                              "mm). Lower the minimum or raise the maximum.");
     }
 
     void classicWorksInTheImagesUnit() {

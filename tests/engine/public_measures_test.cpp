@@ -21,7 +21,8 @@ private slots:
         Steps steps(device(),
                     {source("volumes/ct_abdomen_dicom"), source("volumes/ct_abdomen_seg.nii.gz")},
                     "margin");
-        feedMasks(steps.document().pipeline, {}, {{"image", false}, {"image2", true}});
+        feedMasks(steps.document().pipeline, taskNamed("margin"),
+                  {{"image", SourceKind::Scan}, {"image2", SourceKind::SeveralLabels}});
         steps.set("target.label=6")
             .set("zone.label=5")
             .add("measure", {"labels<image2", "image<image"});

@@ -107,7 +107,7 @@ private slots:
         QVERIFY(!applyStroke(document, {box(0, 0, 30, 20), size, 1, {}, true}));
         QVERIFY(!applyStroke(document, {box(40, 0, 50, 20), size}));
         QCOMPARE(areas(), (Areas{110, 125}));
-        VERIFY_CONTAINS(errorOf([&] { removeCategory(document, "1"); }), "first: 2.");
+        VERIFY_CONTAINS(errorOf([&] { removeCategory(document, "1"); }), "its objects (2)");
         VERIFY_CONTAINS(errorOf([&] { applyStroke(document, {box(0, 0, 9, 9), {20, 30, 1}}); }),
                         "drawn on an image of 30 x 20");
     }

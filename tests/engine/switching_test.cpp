@@ -9,7 +9,7 @@ using namespace voxcaliper::testing;
 class SwitchingTest : public QObject {
     Q_OBJECT
 
-    const SourceKinds kinds_{{"image", false}};
+    const SourceKinds kinds_{{"image", SourceKind::Micrograph}};
 
     static Document sampleUnder(const char* task) {
         return documentFor(task, Items({{{sampleSource("nuclei")}}}));
@@ -48,7 +48,8 @@ private slots:
             {arraySource(ballMask(grid, {15, 20}, 4)), arraySource(ballMask(grid, {40, 20}, 9))},
             "margin");
         Document& document = steps.document();
-        feedMasks(document.pipeline, {}, {{"image", true}, {"image2", true}});
+        feedMasks(document.pipeline, taskNamed("margin"),
+                  {{"image", SourceKind::Mask}, {"image2", SourceKind::Mask}});
         insertStep(document.pipeline, operationNamed("align"));
         steps.edit({"align", "landmark", {{40, 20, 0}, {15, 20, 0}}});
         const double aligned = steps.number("min");

@@ -41,6 +41,12 @@ QString Driver::write(const QString& name, const Image& image) const {
 }
 
 void Driver::open(const QStringList& paths) {
+    const bool isFirst = session().document().isEmpty();
+    window_.opener().open(paths, isFirst ? std::optional(documentFor("distance")) : std::nullopt);
+    settle();
+}
+
+void Driver::openAsItself(const QStringList& paths) {
     window_.opener().open(paths);
     settle();
 }
@@ -76,7 +82,7 @@ void Driver::type(const QString& name, const QString& text) const {
 
 void Driver::choose(const QString& name, const QString& entry) const {
     auto* combo = find<QComboBox>(name);
-    const int index = combo->findText(entry);
+    const int index = std::max(combo->findText(entry), combo->findData(entry));
     if (index < 0) {
         throw std::runtime_error("There is no entry " + entry.toStdString());
     }

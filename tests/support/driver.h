@@ -33,7 +33,9 @@ public:
 
     QString pathOf(const QString& name) const { return folder_.filePath(name); }
     QString write(const QString& name, const Image& image) const;
+    /// The first image of a window opens in the Distance task.
     void open(const QStringList& paths);
+    void openAsItself(const QStringList& paths);
     /// Until the engine is idle and its result is on screen.
     void settle() const;
 

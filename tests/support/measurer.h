@@ -38,8 +38,10 @@ public:
         trigger("action." + action);
         return pathOf(name).toStdString();
     }
+    /// As its tool tip has it, to four digits.
     double figure(const QString& name) const {
-        return text("result." + name).section(' ', 0, 0).toDouble();
+        return withDigits(
+            find("result." + name)->toolTip().section(": ", -1).section(' ', 0, 0).toDouble(), 4);
     }
     QColor axialAt(const Vec3& position) const { return colourAt("view.axial", position); }
     /// How many pixels of the 3D view pass the test.

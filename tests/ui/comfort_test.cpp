@@ -211,12 +211,12 @@ private slots:
             folder = QFileInfo(keeper.pathOf("glow.nrrd")).absolutePath();
             Driver::whenAskedForAPath(keeper.write("glow.nrrd", glowAt({20, 20, 24})));
             first.press(Qt::Key_O, Qt::ControlModifier);
-            QWidget* handle = first.find<QSplitter>("splitter.panels")->handle(1);
+            QWidget* handle = first.find<QSplitter>("splitter.columns")->handle(1);
             QTest::mousePress(handle, Qt::LeftButton);
             QTest::mouseMove(handle, handle->rect().center() + QPoint(60, 0));
             QTest::mouseRelease(handle, Qt::LeftButton);
-            width = first.find<QSplitter>("splitter.panels")->sizes().front();
-            QCOMPARE_GT(width, 350);
+            width = first.find<QSplitter>("splitter.columns")->sizes().front();
+            QCOMPARE_GT(width, 320);
             command(first, "light");
             first.window().resize(1150, 700);
             QVERIFY(first.window().close());
@@ -227,7 +227,7 @@ private slots:
 
         Driver second(device());
         openGlow(second);
-        QCOMPARE(second.find<QSplitter>("splitter.panels")->sizes().front(), width);
+        QCOMPARE(second.find<QSplitter>("splitter.columns")->sizes().front(), width);
         Driver::whenAskedForAPath(second.pathOf("elsewhere.voxcal"));
         second.press(Qt::Key_S, Qt::ControlModifier);
         QString offered;
@@ -246,7 +246,7 @@ private slots:
         driver.session().edit(
             "", [](Document& document) { document.pipeline.connect("smooth", "image", "image2"); });
         const Pipeline steps = driver.session().document().pipeline;
-        command(driver, "keep preset", [] { whenAskedToType("Second"); });
+        command(driver, "save preset", [] { whenAskedToType("Second"); });
         command(driver, "task: view");
         command(driver, "presets: second");
         QVERIFY(driver.session().document().pipeline == steps);
@@ -265,7 +265,7 @@ private slots:
             openGlow(first);
             first.type("threshold.level.field", "123");
             steps = first.session().document().pipeline;
-            command(first, "keep preset", [] { whenAskedToType("R&D a/b"); });
+            command(first, "save preset", [] { whenAskedToType("R&D a/b"); });
             first.selectLayer("glow.nrrd");
             first.type("layer.width", "50");
             whenAskedToType("Narrow");

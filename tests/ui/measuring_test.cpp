@@ -1,4 +1,5 @@
 #include "tests/support/measurer.h"
+#include "ui/panels/results_strip.h"
 #include "ui/session/object_selection.h"
 
 #include <QHeaderView>
@@ -23,7 +24,7 @@ private slots:
         COMPARE_NEAR(driver.figure("margin.min"), 1.5, 1);
         const double coveredAtFive = driver.figure("margin.covered");
         COMPARE_NEAR(coveredAtFive, 0.6, 0.15);
-        QCOMPARE(driver.text("result.margin.voxel_z"), "2 mm");
+        VERIFY_CONTAINS(ui::numbersAsText(*driver.session().preview()), "Voxel z: 2 mm");
         QVERIFY(isGreenish(driver.axialAt({19, 27, 24})));
         QVERIFY(isReddish(driver.axialAt({44.5, 28, 24})));
         QVERIFY(isBluish(driver.axialAt({25, 26, 24})));
@@ -99,6 +100,8 @@ private slots:
             return imageOf(grid, paintDiscs(grid, {{{x, 40}, 12}}));
         };
         Measurer driver(device(), "margin", {scan(30), scan(90)});
+        driver.choose("target.input.labels", "image");
+        driver.choose("zone.input.labels", "image2");
         driver.press(Qt::Key_S);
         const QColor ground = driver.axialAt({60, 70});
         driver.press(Qt::Key_S);

@@ -122,7 +122,7 @@ private slots:
         });
         driver.click("source.calibrate");
         VERIFY_CONTAINS(complaint, "positive number");
-        QCOMPARE(driver.text("result.distance.max"), "1,5 mm");
+        QCOMPARE(driver.text("result.distance.max"), "1,50 mm");
         driver.find<QAction>("action.copyTable.numbers")->trigger();
         driver.settle();
         VERIFY_CONTAINS(QApplication::clipboard()->text(), "max\tmax_unit\tmean");
@@ -132,7 +132,7 @@ private slots:
         Driver::whenAskedToDecide("Cancel", &asked);
         driver.open({reference("grey.png")});
         VERIFY_CONTAINS(asked, "\"<b>dot.png\"");
-        QCOMPARE(driver.text("result.distance.max"), "1,5 mm");
+        QCOMPARE(driver.text("result.distance.max"), "1,50 mm");
     }
 
     void rulersAreDrawnMovedExportedAndRemoved() {

@@ -90,6 +90,7 @@ class ProjectsTest : public DeviceSuite {
         pickSecondSeries(driver);
         io::writeImage(folder.toStdString() + "/coin.png", photograph());
         driver.open({folder + "/coin.png"});
+        driver.choose("task", "Distance");
         calibrateByLine(driver);
         driver.type("threshold.level.field", "120");
         driver.onScreen(&driver.views()).save(folder + "/last.png");
@@ -278,7 +279,7 @@ private slots:
         Driver::whenAskedToDecide("Save", nullptr,
                                   [&] { Driver::whenAskedForAPath(driver.pathOf("glow.json")); });
         QVERIFY(!driver.window().close());
-        VERIFY_CONTAINS(driver.window().banner().text(), "ending is .voxcal");
+        VERIFY_CONTAINS(driver.window().banner().text(), "must end in .voxcal");
 
         driver.open({referencePath("files/grey.png").c_str()});
         Driver::whenAskedForAPath(driver.pathOf("grey"));

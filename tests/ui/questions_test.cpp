@@ -70,6 +70,8 @@ private slots:
             return QString(referencePath("files").c_str()) + name;
         };
         openAs(driver, {pathOf("/first frame"), pathOf("/second frame")}, "margin");
+        driver.choose("target.input.labels", "image");
+        driver.choose("zone.input.labels", "image2");
         VERIFY_CONTAINS(bannerOf(driver), "different frames of reference");
         answer(driver, 0);
         QCOMPARE(driver.session().preview()->error(), "");

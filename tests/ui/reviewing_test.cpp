@@ -1,4 +1,5 @@
 #include "tests/support/measurer.h"
+#include "ui/panels/results_strip.h"
 
 #include <QHeaderView>
 #include <QJsonArray>
@@ -123,7 +124,7 @@ private slots:
         QCOMPARE(driver.figure("evaluate.recall"), 0.3333);
         QCOMPARE(driver.figure("evaluate.AP"), ap);
         // Half of the cats at all ten overlaps, and the dog at three.
-        QCOMPARE(driver.figure("evaluate.AR_medium"), 0.4);
+        VERIFY_CONTAINS(ui::numbersAsText(*driver.session().preview()), "AR medium: 0.4\n");
         driver.click("nms.score.reset");
 
         const QImage overall = driver.onScreen(driver.find("review.curve"));

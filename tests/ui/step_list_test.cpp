@@ -60,7 +60,7 @@ private slots:
 
         driver.click("shrink.on");
         QCOMPARE(driver.figure("thickness.max"), 12.0);
-        VERIFY_CONTAINS(driver.text("thickness.reads"), "Reads Structure");
+        VERIFY_CONTAINS(driver.text("thickness.reads"), "Reads Mask");
         driver.press(Qt::Key_Z, Qt::ControlModifier);
         QCOMPARE(driver.figure("thickness.max"), 8.0);
 

@@ -93,7 +93,7 @@ private slots:
         QCOMPARE(cell(2, 0), "dish2.nrrd");
         QCOMPARE(cell(2, 2), "2");
         QCOMPARE(cell(3, 2), "4");
-        VERIFY_CONTAINS(readBytes(driver.pathOf("circles study/summary.csv").toStdString()),
+        VERIFY_CONTAINS(readBytes(driver.pathOf("circles results/summary.csv").toStdString()),
                         "dish2.nrrd,ok,2,");
     }
 

@@ -45,8 +45,13 @@ class ViewsTest : public DeviceSuite {
         driver.open({path});
         driver.choose("task", "View only");
         driver.press(Qt::Key_C);
-        driver.type("layer.width", "255");
-        driver.type("layer.level", "127.5");
+        if (driver.views().grid().isAnatomical) {
+            driver.type("layer.width", "255");
+            driver.type("layer.level", "127.5");
+        } else {
+            driver.type("layer.minimum", "0");
+            driver.type("layer.maximum", "255");
+        }
     }
 
 private slots:
@@ -253,8 +258,8 @@ private slots:
         COMPARE_NEAR(driver.colourAt("view.axial", {9, 20, 24}).red(), 80 * 255 / width, 3);
         driver.press(Qt::Key_Z, Qt::ControlModifier);
         QCOMPARE(driver.text("layer.width"), "255");
-        driver.choose("layer.window", "CT lung");
-        QCOMPARE(driver.text("layer.level"), "-600");
+        driver.choose("layer.window", "Full range");
+        QCOMPARE(driver.text("layer.width"), "200");
     }
 
     void theWholeVolumeIsInTheFirstView() {

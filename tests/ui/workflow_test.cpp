@@ -208,7 +208,8 @@ private slots:
         driver.press(Qt::Key_E, Qt::ControlModifier);
         VERIFY_CONTAINS(driver.window().banner().text(), "PNG cannot hold float32");
         driver.press(Qt::Key_C, Qt::ControlModifier | Qt::ShiftModifier);
-        VERIFY_CONTAINS(QApplication::clipboard()->text(), "Maximum: 6 mm\nMean: 3.25 mm");
+        VERIFY_CONTAINS(QApplication::clipboard()->text(),
+                        "Maximum distance: 6 mm\nMean distance: 3.25 mm");
     }
 
     void screenshotsMatchTheScreenAtAnySize() {
@@ -225,7 +226,8 @@ private slots:
         driver.press(Qt::Key_S, Qt::ControlModifier | Qt::ShiftModifier);
         driver.click("dismiss");
         const QImage copied = QApplication::clipboard()->image();
-        QCOMPARE(copied.size(), axial->size() * 4);
+        const QSize legend(0, 24);
+        QCOMPARE(copied.size(), (axial->size() + legend) * 4);
         QCOMPARE_LE(colourDifference(meanOverPixel(copied, 4, pixel), shown), 2);
         QCOMPARE(driver.colourAt("view.axial", spot), shown);
 

@@ -1,5 +1,6 @@
 #include "ui/help/commands.h"
 
+#include "ui/help/other_names.h"
 #include "ui/session/session.h"
 #include "ui/widgets/widgets.h"
 #include <QMainWindow>
@@ -34,13 +35,14 @@ void collect(QMenu& menu, const QString& path, QList<MenuEntry>& entries) {
     }
 }
 
-/// Rows of a name and its keys, under a field that narrows them.
+/// Rows of a name, its keys and any other names that it is found by, under a field that narrows
+/// them.
 class KeyList : public QDialog {
 public:
     KeyList(QWidget* parent, const QString& title, const QList<QStringList>& rows)
-        : QDialog(parent), field_(new QLineEdit), list_(new QTreeWidget) {
+        : QDialog(parent), field_(new QLineEdit), list_(new QTreeWidget), rows_(rows) {
         setWindowTitle(title);
-        resize(600, 480);
+        resize(QSize(680, 480).boundedTo(parent->size()));
         field_->setObjectName("keys.search");
         field_->setPlaceholderText(QObject::tr("Type to search"));
         field_->setAccessibleName(title);
@@ -53,7 +55,7 @@ public:
         list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
         list_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
         for (const QStringList& row : rows) {
-            list_->addTopLevelItem(new QTreeWidgetItem(row));
+            list_->addTopLevelItem(new QTreeWidgetItem(row.first(2)));
         }
         auto* column = new QVBoxLayout(this);
         column->addWidget(field_);
@@ -83,19 +85,38 @@ protected:
 private:
     void narrow(const QString& typed) {
         const QStringList words = typed.split(' ', Qt::SkipEmptyParts);
-        QTreeWidgetItem* first = nullptr;
-        for (int i = list_->topLevelItemCount() - 1; i >= 0; --i) {
-            QTreeWidgetItem* row = list_->topLevelItem(i);
-            row->setHidden(!std::ranges::all_of(words, [&](const QString& word) {
-                return (row->text(0) + ' ' + row->text(1)).contains(word, Qt::CaseInsensitive);
-            }));
-            first = row->isHidden() ? first : row;
+        const auto fits = [&](const QString& text) {
+            return std::ranges::all_of(words, [&](const QString& word) {
+                return text.contains(word, Qt::CaseInsensitive);
+            });
+        };
+        // Enter takes the row whose fitting name is shortest, since that is nearest to what was
+        // typed.
+        QTreeWidgetItem* best = nullptr;
+        qsizetype shortest = std::numeric_limits<qsizetype>::max();
+        for (int i = 0; const QStringList& texts : std::as_const(rows_)) {
+            QStringList fitting = texts.mid(2);
+            fitting.removeIf(std::not_fn(fits));
+            std::ranges::stable_sort(fitting, {}, &QString::size);
+            const bool isOwn = fits(texts[0] + ' ' + texts[1]);
+            QTreeWidgetItem* row = list_->topLevelItem(i++);
+            row->setHidden(!isOwn && fitting.isEmpty());
+            row->setText(0,
+                         isOwn || row->isHidden() ? texts[0] : texts[0] + "  (" + fitting[0] + ')');
+            const QString name = isOwn ? texts[0].section(": ", -1) : fitting.value(0);
+            constexpr qsizetype ofAPath = 1000;
+            const qsizetype length = !words.isEmpty() && fits(name) ? name.size() : ofAPath;
+            if (!row->isHidden() && length < shortest) {
+                shortest = length;
+                best = row;
+            }
         }
-        list_->setCurrentItem(first);
+        list_->setCurrentItem(best);
     }
 
     QLineEdit* field_;
     QTreeWidget* list_;
+    QList<QStringList> rows_;
 };
 
 } // namespace
@@ -123,9 +144,11 @@ void askForCommand(QMainWindow& window) {
     submitTypedText(window);
     QList<MenuEntry> entries = menuEntriesOf(window);
     entries.removeIf([](const MenuEntry& entry) { return !entry.action->isEnabled(); });
+    const QMap<QString, QStringList> others = otherNames();
     QList<QStringList> rows;
     for (const MenuEntry& entry : std::as_const(entries)) {
-        rows << QStringList{entry.path, entry.keys()};
+        rows << QStringList{entry.path, entry.keys()} +
+                    others.value(shownText(*entry.action).remove(QChar(0x2026)));
     }
     const int chosen = KeyList(&window, QObject::tr("Commands"), rows).choose();
     if (QAction* action = entries.value(chosen).action) {

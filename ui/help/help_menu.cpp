@@ -81,12 +81,17 @@ public:
         menu_ = bench_->window->menuBar()->addMenu(tr("&Help"));
         add({"help", tr("This &task"), tr("F1"), {}, false}, [bench = bench_] {
             const Document& document = bench->session->document();
-            showManual(*bench->window, document.isEmpty() ? "using.md"
+            showManual(*bench->window, document.isEmpty() ? "getting-started.md"
                                                           : QString::fromStdString(
                                                                 taskNamed(taskOf(document)).page));
         });
-        add({"manual", tr("&Using the window"), {}, {}, false},
-            [bench = bench_] { showManual(*bench->window, "using.md"); });
+        for (const auto& [name, text, page] :
+             {std::tuple{"start", tr("&Getting started"), "getting-started.md"},
+              {"manual", tr("&Using the window"), "using.md"},
+              {"glossary", tr("G&lossary, and names in other programs"), "glossary.md"}}) {
+            add({name, text, {}, {}, false},
+                [bench = bench_, own = page] { showManual(*bench->window, own); });
+        }
         add({"shortcuts", tr("&Mouse and keys"), tr("Ctrl+/"), {}, false},
             [bench = bench_] { showShortcuts(*bench->window); });
         add({"commands", tr("&Find a command\u2026"), {}, {}, false}, [bench = bench_] {

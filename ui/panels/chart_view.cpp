@@ -91,7 +91,7 @@ QString ChartView::paintBars(QPainter& painter) const {
     if (chart_.limit > 0 && limit >= area.left() && limit <= area.right()) {
         painter.drawLine(QLineF(limit, area.top(), limit, area.bottom()));
     }
-    return tr("tallest bar %1").arg(formatNumber(most));
+    return tr("the tallest bar is %1").arg(formatNumber(most));
 }
 
 QString ChartView::paintLine(QPainter& painter) const {

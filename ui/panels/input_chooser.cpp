@@ -3,6 +3,7 @@
 #include "ui/session/session.h"
 #include "ui/widgets/widgets.h"
 #include <QBoxLayout>
+#include <QPushButton>
 
 namespace voxcaliper::ui {
 
@@ -47,12 +48,19 @@ std::string wholeNameFor(const Port& port, const Image& image) {
 InputChooser::InputChooser(Session& session, std::string step, const Port& port, QWidget* parent)
     : QWidget(parent), session_(session), step_(std::move(step)), port_(port),
       inputs_(makeCombo(QString::fromStdString(step_ + ".input." + port.key))),
-      channels_(makeCombo(QString::fromStdString(step_ + ".channel." + port.key))) {
-    inputs_->setPlaceholderText(tr("Nothing"));
+      channels_(makeCombo(QString::fromStdString(step_ + ".channel." + port.key))),
+      open_(new QPushButton(tr("Open a file\u2026"))) {
+    inputs_->setPlaceholderText(tr("None yet"));
     QVBoxLayout* layout = stackIn(this, 4);
     layout->addWidget(labelled(QString::fromStdString(port.label), inputs_));
     layout->addWidget(labelled(tr("Channel"), channels_));
     channels_->parentWidget()->hide();
+    open_->setObjectName(QString::fromStdString(step_ + ".open." + port.key));
+    open_->setProperty("role", "primary");
+    layout->addWidget(open_);
+    open_->hide();
+    connect(open_, &QPushButton::clicked, this,
+            [this] { emit session_.fileWanted(std::string(step_), port_.key); });
     connect(inputs_, &QComboBox::activated, this, [this] {
         const Ref chosen = inputs_->currentData().toString().toStdString();
         session_.edit(tr("Change input"), [&](Document& document) {
@@ -81,6 +89,7 @@ void InputChooser::display(const Step& step, const StepReport* report) {
         entries.emplace_back(document.nameOf(ref), ref);
     }
     offerEntries(*inputs_, entries, step.inputs.at(port_.key));
+    open_->setVisible(holdsValues(port_.kind) && step.inputs.at(port_.key).empty());
     if (report != nullptr && report->inputs.contains(port_.key)) {
         listChannels(step, report->inputs.at(port_.key));
     }

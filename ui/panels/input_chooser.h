@@ -4,13 +4,14 @@
 #include <QWidget>
 
 class QComboBox;
+class QPushButton;
 
 namespace voxcaliper::ui {
 
 class Session;
 
 /// What one port of a step reads, and which channel of it. They are named STEP.input.PORT and
-/// STEP.channel.PORT.
+/// STEP.channel.PORT. An input that waits for a file has the button STEP.open.PORT.
 class InputChooser : public QWidget {
     Q_OBJECT
 
@@ -28,6 +29,7 @@ private:
     const Port& port_;
     QComboBox* inputs_;
     QComboBox* channels_;
+    QPushButton* open_;
 };
 
 /// Such as "Reads cells.tif, DAPI", for a card that is folded.

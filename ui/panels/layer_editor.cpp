@@ -11,6 +11,7 @@
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
+#include <QListView>
 #include <QSlider>
 
 namespace voxcaliper::ui {
@@ -22,6 +23,17 @@ bool always(const Layer& /*layer*/, const LayerStyle& /*style*/) {
 }
 bool showsValues(const Layer& /*layer*/, const LayerStyle& style) {
     return !style.isLabels;
+}
+bool isCt(const Layer& layer) {
+    return layer.summary && looksLikeCt(layer.image, *layer.summary);
+}
+/// Radiologists set a window by its width and level, and everyone else by its ends.
+bool hasWidthAndLevel(const Layer& layer, const LayerStyle& style) {
+    return !style.isLabels && layer.image.content == Content::Intensity &&
+           (layer.image.geometry.isAnatomical || isCt(layer));
+}
+bool hasEnds(const Layer& layer, const LayerStyle& style) {
+    return !style.isLabels && !hasWidthAndLevel(layer, style);
 }
 bool showsLabels(const Layer& /*layer*/, const LayerStyle& style) {
     return style.isLabels;
@@ -66,7 +78,7 @@ LayerEditor::LayerEditor(Session& session) : session_(session), form_(new QFormL
         [](LayerStyle& style, std::optional<double> value) {
             style.isoInterval = value > 0 ? value : std::nullopt;
         });
-    addFlag("interpolated", tr("Blend between voxels"), &LayerStyle::isInterpolated, showsValues);
+    addFlag("interpolated", tr("Smooth when zoomed in"), &LayerStyle::isInterpolated, showsValues);
     addFlag("additive", tr("Add to the layers below"), &LayerStyle::isAdditive, isMapped);
     addFlag("labels", tr("Show as labels"), &LayerStyle::isLabels, mayBeLabels);
     addFlag("outlined", tr("Outline instead of fill"), &LayerStyle::isOutlined, showsLabels);
@@ -170,24 +182,43 @@ void LayerEditor::addWindow() {
     connect(presets, &WindowPresets::chosen, this, [this](const std::optional<ValueRange>& window) {
         restyle([&](LayerStyle& style) { style.window = window; });
     });
-    addRow(tr("Window"), presets, showsValues,
-           [presets](const Layer&, const LayerStyle& style) { presets->display(style.window); });
+    addRow(tr("Contrast"), presets, showsValues,
+           [presets](const Layer& layer, const LayerStyle& style) {
+               const kernels::Statistics values =
+                   layer.summary ? layer.summary->statistics : kernels::Statistics();
+               presets->display(style.window,
+                                values.maximum > values.minimum
+                                    ? ValueRange{values.minimum, values.maximum}
+                                    : ValueRange{0, 1},
+                                isCt(layer));
+           });
 
     const auto setWindow = [](LayerStyle& style, const ValueRange& window) {
         style.window = window.high > window.low ? window : style.window;
     };
     addField(
-        "width", tr("Width"), showsValues,
+        "width", tr("Window width"), hasWidthAndLevel,
         [](const ValueRange& window, const LayerStyle&) { return window.high - window.low; },
         [this, setWindow](LayerStyle& style, std::optional<double> width) {
             setWindow(style, windowOf(width.value_or(0), (window_.low + window_.high) / 2));
         });
     addField(
-        "level", tr("Level"), showsValues,
+        "level", tr("Window level"), hasWidthAndLevel,
         [](const ValueRange& window, const LayerStyle&) { return (window.low + window.high) / 2; },
         [this, setWindow](LayerStyle& style, std::optional<double> level) {
             setWindow(style, windowOf(level ? window_.high - window_.low : 0, level.value_or(0)));
         });
+    for (const auto& [name, label, end] : {std::tuple{"minimum", tr("Minimum"), &ValueRange::low},
+                                           {"maximum", tr("Maximum"), &ValueRange::high}}) {
+        addField(
+            name, label, hasEnds,
+            [own = end](const ValueRange& window, const LayerStyle&) { return window.*own; },
+            [this, setWindow, own = end](LayerStyle& style, std::optional<double> value) {
+                ValueRange window = window_;
+                window.*own = value.value_or(window.*own);
+                setWindow(style, window);
+            });
+    }
 }
 
 void LayerEditor::addVolumePreset() {
@@ -201,7 +232,12 @@ void LayerEditor::addVolumePreset() {
         const std::string name = combo->currentData().toString().toStdString();
         restyle([&](LayerStyle& style) { style.volumePreset = name; });
     });
-    addRow(tr("In 3D"), combo, isVolume, [combo](const Layer&, const LayerStyle& style) {
+    addRow(tr("In 3D"), combo, isVolume, [combo](const Layer& layer, const LayerStyle& style) {
+        for (int row = 1; row < combo->count(); ++row) {
+            const VolumePreset& preset = volumePresets().at(row - 1);
+            qobject_cast<QListView*>(combo->view())
+                ->setRowHidden(row, preset.range && !isCt(layer));
+        }
         combo->setCurrentIndex(combo->findData(QString::fromStdString(style.volumePreset)));
     });
 }

@@ -30,7 +30,7 @@ LayersPanel::LayersPanel(Session& session)
     auto* cardLayout = new QVBoxLayout(card_);
     cardLayout->addWidget(source_);
     cardLayout->addWidget(editor_);
-    auto* layout = new QVBoxLayout(this);
+    QVBoxLayout* layout = stackIn(this, 6);
     layout->addLayout(header);
     layout->addWidget(list_);
     layout->addWidget(card_);
@@ -43,6 +43,7 @@ LayersPanel::LayersPanel(Session& session)
     connect(remove_, &QToolButton::clicked, this, [this] {
         if (const Layer* layer = selectedLayer()) {
             session_.edit(tr("Remove layer"), [role = layer->origin](Document& document) {
+                forgetSource(document.pipeline, taskNamed(taskOf(document)), role);
                 document.removeSource(role);
             });
         }
@@ -50,14 +51,6 @@ LayersPanel::LayersPanel(Session& session)
     connect(source_, &SourceCard::calibrationWanted, this, &LayersPanel::calibrationWanted);
     connect(&session, &Session::documentChanged, this, &LayersPanel::refresh);
     connect(&session, &Session::previewChanged, this, &LayersPanel::refresh);
-}
-
-void LayersPanel::addCard(QWidget* card) {
-    qobject_cast<QBoxLayout*>(layout())->insertWidget(layout()->count() - 1, card);
-}
-
-void LayersPanel::addCardOnTop(QWidget* card) {
-    qobject_cast<QBoxLayout*>(layout())->insertWidget(0, card);
 }
 
 // An output that is made on request costs nothing while it is hidden.

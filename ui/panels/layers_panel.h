@@ -20,9 +20,6 @@ class LayersPanel : public QWidget {
 public:
     explicit LayersPanel(Session& session);
 
-    /// Below the selected layer's.
-    void addCard(QWidget* card);
-    void addCardOnTop(QWidget* card);
     /// Of the preview on show; null when there is none.
     const Layer* selectedLayer() const;
 

@@ -15,14 +15,17 @@ QString ObjectCard::explanationOf(const Shapes& shapes, std::optional<std::size_
         }
     }
     if (!row) {
-        return tr("Click an object or a row to see its measurements.");
+        return {};
     }
     QStringList lines;
     for (const Column* column : shapes.table.shown()) {
-        const bool hasUnit = !column->unit.empty() && !std::isnan(column->numberAt(*row));
-        lines << QString::fromStdString(column->label.empty() ? column->key : column->label) +
-                     ": " + formatCell(*column, *row) +
-                     (hasUnit ? ' ' + formatUnit(column->unit) : "");
+        const double value = column->numberAt(*row);
+        lines << labelOf(*column) + ": " +
+                     (column->unit.empty() || std::isnan(value)
+                          ? formatCell(*column, *row)
+                          : formatReadably({.value = value,
+                                            .unit = column->unit,
+                                            .digits = column->shownDigits}));
     }
     return lines.join('\n');
 }
@@ -39,7 +42,7 @@ ObjectCard::ObjectCard(ObjectSelection& selection) {
     connect(&selection, &ObjectSelection::changed, this, [this, explanation, &selection] {
         const ShapesPtr& shapes = selection.shapes();
         explanation->setText(shapes ? explanationOf(*shapes, selection.index()) : "");
-        setVisible(shapes != nullptr);
+        setVisible(!explanation->text().isEmpty());
     });
 }
 

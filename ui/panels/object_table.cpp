@@ -1,5 +1,6 @@
 #include "ui/panels/object_table.h"
 
+#include "engine/data/readable.h"
 #include "ui/session/object_selection.h"
 #include "ui/widgets/widgets.h"
 
@@ -19,6 +20,14 @@ public:
         beginResetModel();
         table_ = std::move(table);
         columns_ = table_ ? table_->shown() : std::vector<const Column*>();
+        units_.clear();
+        for (const Column* column : columns_) {
+            const double largest =
+                std::accumulate(column->values.begin(), column->values.end(), 0.0,
+                                [](double a, double b) { return std::fmax(a, b); });
+            // Small objects beside a large one stay readable in mL, but not in L.
+            units_.push_back(readableUnit(std::min(largest / 100, 1e5), column->unit));
+        }
         sortColumn_ = sortColumn_ < columnCount({}) ? sortColumn_ : 0;
         order_.resize(table_ ? table_->rows() : 0);
         std::iota(order_.begin(), order_.end(), 0);
@@ -45,14 +54,21 @@ public:
             return role == Qt::TextAlignmentRole ? QVariant(Qt::AlignRight | Qt::AlignVCenter)
                                                  : QVariant();
         }
-        return formatCell(*columns_.at(index.column()), objectAt(index.row()));
+        return formatCell(*columns_.at(index.column()), objectAt(index.row()),
+                          units_.at(index.column()).factor);
     }
 
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
         if (role != Qt::DisplayRole || orientation != Qt::Horizontal) {
             return {};
         }
-        return headingOf(*columns_.at(section));
+        // On two lines, which keeps the columns narrow.
+        QString label = labelOf(*columns_.at(section));
+        const QString unit = formatUnit(units_.at(section).unit);
+        if (const qsizetype gap = label.indexOf(' ', label.size() / 3); gap >= 0) {
+            return label.replace(gap, 1, '\n') + (unit.isEmpty() ? "" : ", " + unit);
+        }
+        return unit.isEmpty() ? label : label + '\n' + unit;
     }
 
     void sort(int column, Qt::SortOrder order) override {
@@ -77,6 +93,7 @@ private:
 
     TablePtr table_;
     std::vector<const Column*> columns_;
+    std::vector<ReadableUnit> units_;
     std::vector<std::size_t> order_;
     int sortColumn_ = 0;
     bool isRising_ = true;
@@ -91,12 +108,34 @@ void ObjectTable::arrangeColumns() {
         headings << model()->headerData(column, Qt::Horizontal).toString();
     }
     if (std::exchange(headings_, headings) != headings) {
-        constexpr int narrowest = 64;
-        resizeColumnsToContents();
+        widths_.clear();
         for (int column = 0; column < model()->columnCount(); ++column) {
-            setColumnWidth(column, std::max(columnWidth(column), narrowest));
+            const QString heading = headings[column + 1];
+            widths_ << std::max({sizeHintForColumn(column),
+                                 horizontalHeader()->fontMetrics().size(0, heading).width() + 12,
+                                 44});
         }
+        fitColumns();
     }
+}
+
+// The columns that fit share the rest of the room, so that no heading is cut off.
+void ObjectTable::fitColumns() {
+    int room = viewport()->width();
+    int fitting = 0;
+    for (; fitting < widths_.size() && widths_[fitting] <= room; ++fitting) {
+        room -= widths_[fitting];
+    }
+    const int spare = fitting < widths_.size() ? room : std::min(room, 30 * fitting);
+    for (int column = 0; column < widths_.size(); ++column) {
+        setColumnWidth(column,
+                       widths_[column] + (column < fitting ? (spare + column) / fitting : 0));
+    }
+}
+
+void ObjectTable::resizeEvent(QResizeEvent* event) {
+    QTableView::resizeEvent(event);
+    fitColumns();
 }
 
 ObjectTable::ObjectTable(ObjectSelection& selection) {
@@ -114,7 +153,7 @@ ObjectTable::ObjectTable(ObjectSelection& selection) {
     horizontalHeader()->setHighlightSections(false);
     horizontalHeader()->setMinimumSectionSize(40);
     horizontalHeader()->setResizeContentsPrecision(50);
-    setHorizontalScrollMode(ScrollPerPixel);
+
     sortByColumn(0, Qt::AscendingOrder);
     setSortingEnabled(true);
 

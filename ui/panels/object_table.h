@@ -17,10 +17,16 @@ signals:
     /// The user has selected a row.
     void picked();
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     void arrangeColumns();
+    void fitColumns();
 
     QStringList headings_;
+    /// What each column needs.
+    QList<int> widths_;
 };
 
 } // namespace voxcaliper::ui

@@ -4,9 +4,11 @@
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
 #include "ui/tools/tool_box.h"
+#include "ui/widgets/flow_layout.h"
 #include "ui/widgets/widgets.h"
 #include <QAction>
 #include <QBoxLayout>
+#include <QLabel>
 #include <QMenu>
 #include <QTabBar>
 #include <QToolButton>
@@ -14,10 +16,9 @@
 namespace voxcaliper::ui {
 
 ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox& tools)
-    : session_(session), selection_(selection), tabs_(new QTabBar), tools_(new QHBoxLayout),
-      parts_(new QHBoxLayout) {
+    : session_(session), selection_(selection), tabs_(new QTabBar), header_(new QHBoxLayout),
+      tools_(new FlowLayout({2, 2})), parts_(new QVBoxLayout) {
     setObjectName("objects");
-    setMinimumWidth(500); // The tools and tables of several tasks must not widen the window.
     tabs_->setObjectName("objects.tabs");
     tabs_->setAccessibleName(tr("Results"));
     tabs_->setExpanding(false);
@@ -25,23 +26,29 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox
     tabs_->setFocusPolicy(Qt::TabFocus);
     auto* table = new ObjectTable(selection);
     auto* chart = new ChartView(session, selection);
-    for (QWidget* part : std::initializer_list<QWidget*>{table, chart}) {
-        part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    }
-    table->setMinimumSize(240, 80);
-    parts_->setSpacing(10);
+    table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    table->setMinimumHeight(230);
+    chart->setFixedHeight(124);
     // They stay while a step fails, so that the views keep their size during a drag.
     const auto hasRows = [&selection] { return !selection.rowsOf(selection.step()).empty(); };
-    addPart(chart, 6,
+    addPart(chart, 0,
             [=, &selection] { return hasRows() || !selection.chartOf(selection.step()).empty(); });
     addPart(table, 9, hasRows);
-    tools_->setSpacing(2);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(8, 4, 8, 6);
-    layout->setSpacing(4);
-    layout->addWidget(tabs_);
-    layout->addLayout(tools_);
-    layout->addLayout(parts_, 1);
+    auto* body = new QWidget;
+    QVBoxLayout* lines = stackIn(body, 4);
+    lines->addWidget(tabs_);
+    lines->addLayout(tools_);
+    lines->addLayout(parts_, 1);
+    fold_ = makeFold(tr("RESULTS"), body, true);
+    fold_->setObjectName("objects.fold");
+    fold_->setProperty("role", "heading");
+    fold_->setToolTip(tr("Fold the results away, or show them again"));
+    header_->addWidget(fold_);
+    header_->addStretch();
+    QVBoxLayout* layout = stackIn(this, 2);
+    layout->addLayout(header_);
+    layout->addWidget(body, 1);
+    connect(fold_, &QToolButton::toggled, this, &ObjectsPanel::refresh);
     hide();
 
     connect(table, &ObjectTable::picked, this, &ObjectsPanel::picked);
@@ -71,9 +78,13 @@ void ObjectsPanel::refresh() {
         }
     }
     tabs_->setVisible(steps.size() > 1);
+    bool stretches = false;
     for (const auto& [part, applies] : conditions_) {
         part->setVisible(applies());
+        stretches = stretches || (!part->isHidden() && parts_->stretch(parts_->indexOf(part)) > 0);
     }
+    setSizePolicy(QSizePolicy::Ignored,
+                  stretches && fold_->isChecked() ? QSizePolicy::Preferred : QSizePolicy::Maximum);
     setVisible(!steps.empty());
 }
 
@@ -92,7 +103,7 @@ void ObjectsPanel::addTool(QAction* action) {
     const QString key = action->shortcut().toString().replace('0', ':');
     const auto place = std::ranges::upper_bound(keys_, key) - keys_.begin();
     keys_.insert(place, key);
-    tools_->insertWidget(static_cast<int>(place), button);
+    tools_->insertWidget(place, button);
     button->setVisible(action->isEnabled());
     connect(action, &QAction::enabledChanged, button, &QWidget::setVisible);
 }
@@ -104,8 +115,7 @@ void ObjectsPanel::addExports(QMenu* menu) {
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button->setMenu(menu);
     button->setPopupMode(QToolButton::InstantPopup);
-    tools_->addStretch();
-    tools_->addWidget(button);
+    header_->addWidget(button);
 }
 
 } // namespace voxcaliper::ui

@@ -6,14 +6,16 @@
 class QBoxLayout;
 class QMenu;
 class QTabBar;
+class QToolButton;
 
 namespace voxcaliper::ui {
 
+class FlowLayout;
 class ObjectSelection;
 class Session;
 class ToolBox;
 
-/// Under the views where the steps call for it: a tab for each step with a result to list, and for
+/// Beside the views where the steps call for it: a tab for each step with a result to list, and for
 /// the current one its tools, its table, its chart and whatever a task adds.
 class ObjectsPanel : public QFrame {
     Q_OBJECT
@@ -23,9 +25,9 @@ public:
 
     /// Its button shows while it is enabled.
     void addTool(QAction* action);
-    /// Before the table. `applies` is asked after every change of the document or the tab.
+    /// Above the table. `applies` is asked after every change of the document or the tab.
     void addPart(QWidget* part, int stretch, std::function<bool()> applies);
-    /// Adds a button that opens the menu, at the far end.
+    /// Adds a button that opens the menu, beside the heading.
     void addExports(QMenu* menu);
     QMenu& exports() const { return *exports_; }
 
@@ -39,7 +41,9 @@ private:
     Session& session_;
     ObjectSelection& selection_;
     QTabBar* tabs_;
-    QBoxLayout* tools_;
+    QBoxLayout* header_;
+    QToolButton* fold_ = nullptr;
+    FlowLayout* tools_;
     QBoxLayout* parts_;
     QMenu* exports_ = nullptr;
     std::vector<std::pair<QWidget*, std::function<bool()>>> conditions_;

@@ -1,10 +1,11 @@
 #include "ui/panels/results_strip.h"
 
+#include "engine/graph/names.h"
 #include "ui/session/session.h"
+#include "ui/widgets/flow_layout.h"
 #include "ui/widgets/widgets.h"
 
 #include <QBoxLayout>
-#include <QGridLayout>
 #include <QLabel>
 #include <QTimer>
 
@@ -12,25 +13,23 @@ namespace voxcaliper::ui {
 
 namespace {
 
-struct Figure {
-    QString name;
-    QString label;
-    NamedNumber number;
-};
+constexpr int float32Digits = 7;
 
-std::vector<Figure> figuresOf(const Preview& preview) {
-    std::vector<Figure> figures;
+/// With STEP.KEY for their keys, and the answers first.
+Numbers figuresOf(const Preview& preview) {
+    const Pipeline& pipeline = preview.document.pipeline;
+    Numbers figures;
     std::vector<const Step*> steps;
-    for (const Step& step : preview.document.pipeline.steps()) {
+    for (const Step& step : pipeline.steps()) {
         const Numbers& numbers = preview.steps.at(step.id).numbers;
-        const auto upstream = numbers.empty() ? std::set<std::string>()
-                                              : preview.document.pipeline.upstreamOf(step.id);
+        const auto upstream =
+            numbers.empty() ? std::set<std::string>() : pipeline.upstreamOf(step.id);
         for (const NamedNumber& number : numbers) {
             // A later step may count what an earlier one has.
-            const auto twin = std::ranges::find_if(figures, [&](const Figure& known) {
+            const auto twin = std::ranges::find_if(figures, [&](const NamedNumber& known) {
                 const Step& earlier = *steps[&known - figures.data()];
-                return number.key == "count" && known.number.key == number.key &&
-                       known.number.value == number.value && upstream.contains(earlier.id) &&
+                return number.key == "count" && known.key == earlier.id + ".count" &&
+                       known.value == number.value && upstream.contains(earlier.id) &&
                        earlier.name.empty();
             });
             if (twin != figures.end() && step.name.empty()) {
@@ -40,43 +39,37 @@ std::vector<Figure> figuresOf(const Preview& preview) {
                 steps.erase(steps.begin() + (twin - figures.begin()));
                 figures.erase(twin);
             }
-            figures.push_back({QString::fromStdString("result." + step.id + '.' + number.key),
-                               QString::fromStdString(number.label), number});
+            figures.emplace_back(number).key.insert(0, step.id + '.');
             steps.push_back(&step);
         }
     }
-    for (int i = 0; Figure& figure : figures) {
-        const auto isAlike = [&](const Figure& other) {
-            return other.number.label == figure.number.label;
-        };
-        if (!steps[i]->name.empty() || std::ranges::count_if(figures, isAlike) > 1) {
-            figure.label += " (" + QString::fromStdString(steps[i]->label()) + ')';
-        }
-        ++i;
-    }
+    labelBySteps(figures, steps);
+    std::ranges::stable_sort(figures, {}, &NamedNumber::rank);
     return figures;
+}
+
+QString exactText(const NamedNumber& number) {
+    return QString::fromStdString(number.label) + ": " +
+           (number.words.empty() ? formatQuantity(number.value, number.unit, float32Digits)
+                                 : QString::fromStdString(number.words));
 }
 
 } // namespace
 
 QString numbersAsText(const Preview& preview) {
-    constexpr int float32Digits = 7;
     QString text;
-    for (const auto& [name, label, number] : figuresOf(preview)) {
-        text += label + ": " + formatQuantity(number.value, number.unit, float32Digits) + '\n';
+    for (const NamedNumber& number : figuresOf(preview)) {
+        text += exactText(number) + '\n';
     }
     return text;
 }
 
 ResultsStrip::ResultsStrip(Session& session) : session_(session) {
     setObjectName("results");
-    auto* grid = new QGridLayout(this);
-    grid->setVerticalSpacing(4);
-    layout()->setContentsMargins(16, 7, 16, 7);
+    setLayout(new FlowLayout({18, 4}));
+    layout()->setContentsMargins(12, 4, 8, 5);
     layout()->setSizeConstraint(QLayout::SetNoConstraint);
-    // However many numbers there are, they do not push the window off the screen.
-    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Maximum);
-    setMinimumHeight(50);
+    hide();
 
     // After a pause, so that a fast drag does not flicker.
     auto* lagging = new QTimer(this);
@@ -95,58 +88,56 @@ ResultsStrip::ResultsStrip(Session& session) : session_(session) {
     });
 }
 
-void ResultsStrip::resizeEvent(QResizeEvent* /*event*/) {
-    refresh();
+void ResultsStrip::addTile(const NamedNumber& number) {
+    auto* tile = new QWidget;
+    QVBoxLayout* lines = stackIn(tile, 0);
+    QLabel* heading = makeLabel(QString::fromStdString(number.label), "caption");
+    QLabel* figure = makeLabel({}, number.rank == NamedNumber::Answer ? "answer" : "figure");
+    figure->setObjectName(QString::fromStdString("result." + number.key));
+    figure->setFixedSize(40, 24);
+    figure->ensurePolished();
+    lines->addWidget(heading);
+    lines->addWidget(figure);
+    layout()->addWidget(tile);
+    tile->show();
+    figures_ << figure;
 }
 
 void ResultsStrip::refresh() {
-    const auto figures =
-        session_.preview() ? figuresOf(*session_.preview()) : std::vector<Figure>();
-    if (figures.empty() && session_.preview() && !session_.preview()->error().empty()) {
+    const auto& preview = session_.preview();
+    Numbers figures = preview ? figuresOf(*preview) : Numbers();
+    const auto shownFor = preview
+                              ? std::pair{taskOf(preview->document), preview->document.opening()}
+                              : decltype(shownFor_)();
+    const bool isSameWork = std::exchange(shownFor_, shownFor) == shownFor;
+    if (figures.empty() && isSameWork && preview && !preview->error().empty()) {
         // The tiles stay, so that the views keep their size during a drag.
         for (QLabel* figure : std::as_const(figures_)) {
             figure->setText(formatNumber(NAN));
+            figure->setToolTip({});
         }
         return;
     }
-    constexpr int narrowestTile = 105;
-    const auto count = static_cast<int>(figures.size());
-    const Index rows = divideRoundingUp(count, std::max(1, (width() - 32) / narrowestTile));
-    const auto columns = static_cast<int>(divideRoundingUp(count, std::max(rows, Index{1})));
-    QStringList names{QString::number(columns)};
-    for (const Figure& figure : figures) {
-        names << figure.name + figure.label;
+    std::erase_if(figures,
+                  [](const NamedNumber& number) { return number.rank == NamedNumber::Detail; });
+    std::vector<std::string> names;
+    for (const NamedNumber& number : figures) {
+        names.push_back(number.key + number.label);
     }
-    if (names != names_) {
-        names_ = names;
+    if (std::exchange(names_, names) != names || !isSameWork) {
         figures_.clear();
         clearLayout(layout());
-        auto* grid = qobject_cast<QGridLayout*>(layout());
-        for (int column = 0; column < std::max(columns, grid->columnCount()); ++column) {
-            grid->setColumnStretch(column, column < columns ? 1 : 0);
-        }
-        for (const Figure& figure : figures) {
-            auto* tile = new QWidget;
-            auto* lines = new QVBoxLayout(tile);
-            lines->setContentsMargins({});
-            lines->setSpacing(0);
-            figures_ << makeLabel({}, "figure");
-            figures_.back()->setObjectName(figure.name);
-            figures_.back()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-            figures_.back()->setFixedHeight(24);
-            lines->addWidget(makeLabel(figure.label.toUpper(), "heading"));
-            lines->addWidget(figures_.back());
-            grid->addWidget(tile, grid->count() / columns, grid->count() % columns);
-            tile->show();
-        }
+        std::ranges::for_each(figures, std::bind_front(&ResultsStrip::addTile, this));
     }
-    QFont large = font();
-    large.setPixelSize(18); // As in the style sheet.
-    const int room = (width() - 32) / std::max(columns, 1) - layout()->spacing() - 8;
-    for (int i = 0; i < figures_.size(); ++i) {
-        const QString text = formatQuantity(figures[i].number.value, figures[i].number.unit);
-        figures_[i]->setText(text);
-        setLook(figures_[i], "long", QFontMetrics(large).horizontalAdvance(text) > room);
+    for (int i = 0; QLabel* figure : std::as_const(figures_)) {
+        const NamedNumber& number = figures[i++];
+        figure->setText(formatReadably(number));
+        figure->setToolTip(exactText(number).toHtmlEscaped().prepend("<p>"));
+        // A tile only ever grows, so that the numbers stand still during a drag.
+        if (const int width = figure->fontMetrics().horizontalAdvance(figure->text()) + 2;
+            width > figure->width()) {
+            figure->setFixedWidth(width);
+        }
     }
     setVisible(!figures.empty());
 }

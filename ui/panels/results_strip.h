@@ -5,8 +5,9 @@
 class QLabel;
 
 namespace voxcaliper {
+struct NamedNumber;
 struct Preview;
-}
+} // namespace voxcaliper
 
 namespace voxcaliper::ui {
 
@@ -15,7 +16,7 @@ class Session;
 /// Every number of a preview as "Label: value unit" lines, with all its digits.
 QString numbersAsText(const Preview& preview);
 
-/// The steps' numbers, under the views. They are dimmed while they lag the controls.
+/// The steps' numbers, under the views, answers first. They are dimmed while they lag the controls.
 /// Their labels are named result.STEP.KEY.
 class ResultsStrip : public QFrame {
     Q_OBJECT
@@ -23,14 +24,14 @@ class ResultsStrip : public QFrame {
 public:
     explicit ResultsStrip(Session& session);
 
-protected:
-    void resizeEvent(QResizeEvent* event) override;
-
 private:
     void refresh();
+    void addTile(const NamedNumber& number);
 
     Session& session_;
-    QStringList names_;
+    /// The task and the opening that the tiles are for.
+    std::pair<std::string, std::uint64_t> shownFor_;
+    std::vector<std::string> names_;
     QList<QLabel*> figures_;
 };
 

@@ -28,8 +28,9 @@ QString factsOf(const Image& image) {
     const QString type =
         image.channels.empty() ? "" : ", " + QString::fromUtf8(nameOf(image.type()));
     return size.join(times) + type + '\n' +
-           (grid.isCalibrated() ? spacing.join(times) + ' ' + formatUnit(grid.unit)
-                                : SourceCard::tr("Not calibrated: lengths are in px"));
+           (grid.isCalibrated()
+                ? spacing.join(times) + ' ' + formatUnit(grid.unit)
+                : SourceCard::tr("The image is not calibrated, so lengths are in pixels (px)."));
 }
 
 } // namespace
@@ -42,7 +43,7 @@ SourceCard::SourceCard(Session& session)
     facts_->setObjectName("source.facts");
     calibrate_->setObjectName("source.calibrate");
     calibrate_->setProperty("role", "link");
-    channel_->setToolTip(tr("The channel of each step that takes one and has not chosen its own"));
+    channel_->setToolTip(tr("Steps read this channel unless you choose another one in the step."));
     segments_->setObjectName("segments");
     segments_->setSelectionMode(QAbstractItemView::NoSelection);
     segments_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -3,6 +3,7 @@
 #include "ui/panels/input_chooser.h"
 #include "ui/panels/step_form.h"
 #include "ui/session/session.h"
+#include "ui/session/wording.h"
 #include "ui/widgets/widgets.h"
 #include <QApplication>
 #include <QBoxLayout>
@@ -19,7 +20,7 @@ namespace voxcaliper::ui {
 StepCard::StepCard(Session& session, const Step& step, bool isOpen, QWidget* parent)
     : QFrame(parent), session_(session), id_(step.id), operation_(step.operation),
       switch_(new QCheckBox(this)),
-      title_(makeIconButton("right", QString::fromStdString(step.operation->help))),
+      title_(makeIconButton("right", worded(step.operation->help, session.document()))),
       reads_(makeLabel({}, "help")), note_(makeLabel({}, "help")) {
     setObjectName("card");
     switch_->setObjectName(nameOf("on"));
@@ -82,10 +83,10 @@ void StepCard::setOpen(bool isOpen) {
     title_->setIcon(icon(isOpen ? "down" : "right"));
 }
 
-void StepCard::display(const Step& step, const StepReport* report, bool isIdle) {
+void StepCard::display(const Step& step, const StepReport* report, bool isIdle, bool isWaiting) {
     const bool showsForm = title_->isChecked() && step.isOn;
     const QString title = QString::fromStdString(step.label()).replace('&', "&&");
-    const bool hasFailed = report != nullptr && !report->error.empty();
+    const bool hasFailed = report != nullptr && !report->error.empty() && !isWaiting;
     title_->setText(title);
     title_->setAccessibleName(title);
     switch_->setChecked(step.isOn);
@@ -93,10 +94,12 @@ void StepCard::display(const Step& step, const StepReport* report, bool isIdle) 
                     : !step.isOn ? tr("Switched off")
                                  : whatItReads(session_.document(), step));
     reads_->setVisible(!reads_->text().isEmpty());
-    note_->setText(hasFailed ? QString::fromStdString(report->error)
-                   : isIdle  ? tr("No measurement uses this step yet. Add one, or drag this by its "
-                                  "title to above the step that should read it.")
-                             : "");
+    note_->setText(hasFailed ? worded(report->question ? report->question->cause() : report->error,
+                                      session_.document())
+                   : isWaiting ? tr("This step waits for the ones above.")
+                   : isIdle    ? tr("No measurement uses this step yet. Add a measurement, or drag "
+                                    "this step by its title to above the step that should read it.")
+                               : "");
     note_->setVisible(!note_->text().isEmpty());
     setLook(note_, "failed", hasFailed);
     setLook(this, "idle", isIdle || !step.isOn);

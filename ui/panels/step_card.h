@@ -24,7 +24,8 @@ public:
     const std::string& id() const { return id_; }
     const Operation* operation() const { return operation_; }
     /// `report` is null until the step has run.
-    void display(const Step& step, const StepReport* report, bool isIdle);
+    /// A step is waiting where its error is only that of a step above it.
+    void display(const Step& step, const StepReport* report, bool isIdle, bool isWaiting);
 
     bool eventFilter(QObject* watched, QEvent* event) override;
 

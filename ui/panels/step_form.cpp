@@ -1,6 +1,7 @@
 #include "ui/panels/step_form.h"
 
 #include "ui/session/session.h"
+#include "ui/session/wording.h"
 #include "ui/widgets/number_control.h"
 #include "ui/widgets/widgets.h"
 
@@ -29,6 +30,13 @@ ParamValue valueOf(const Step& step, const Param& param, const StepReport* repor
     return isSuggested ? report->params.at(param.key).value : param.initial;
 }
 
+/// Its parameters mean nothing until it has one.
+bool lacksFile(const Step& step) {
+    return std::ranges::any_of(step.operation->inputs, [&](const Port& port) {
+        return holdsValues(port.kind) && step.inputs.at(port.key).empty();
+    });
+}
+
 } // namespace
 
 // Widgets get their parents early, since a new parent styles everything below it again.
@@ -53,10 +61,10 @@ StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
         auto* entry = new QWidget(param.isAdvanced ? advanced : body);
         QVBoxLayout* layout = stackIn(entry, 1);
         layout->addWidget(makeControl(param));
-        layout->addWidget(makeLabel(text(param.help), "help"));
+        layout->addWidget(makeLabel(worded(param.help, session.document()), "help"));
         (param.isAdvanced ? advancedLayout : bodyLayout)->addWidget(entry);
         updates_.emplace_back([entry, &param](const Step& now, const StepReport* report) {
-            entry->setVisible(param.matters([&](const std::string& key) {
+            entry->setVisible(!lacksFile(now) && param.matters([&](const std::string& key) {
                 return valueOf(now, *now.operation->findParam(key), report);
             }));
         });
@@ -65,7 +73,9 @@ StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
     more->setObjectName(nameOf("advanced"));
     bodyLayout->addWidget(more);
     bodyLayout->addWidget(advanced);
-    more->setHidden(advancedLayout->isEmpty());
+    updates_.emplace_back(
+        [more, hasAny = std::ranges::any_of(params, &Param::isAdvanced)](
+            const Step& now, const StepReport*) { more->setVisible(hasAny && !lacksFile(now)); });
 
     // A value that has been set there changes the numbers, so it does not stay folded away.
     updates_.emplace_back([more, known = Index{0}](const Step& now, const StepReport*) mutable {
@@ -138,7 +148,7 @@ QWidget* StepForm::makeClassChoice(const Param& param) {
 
 QWidget* StepForm::makeControl(const Param& param) {
     if (param.kind == ParamKind::Flag) {
-        auto* box = new QCheckBox(text(param.label));
+        auto* box = new QCheckBox(worded(param.label, session_.document()));
         box->setObjectName(nameOf(param.key));
         connect(box, &QCheckBox::clicked, this, [this, &param](bool on) { set(param, on); });
         updates_.emplace_back([box, &param](const Step& step, const StepReport*) {
@@ -148,13 +158,16 @@ QWidget* StepForm::makeControl(const Param& param) {
     }
     if (param.kind == ParamKind::Choice) {
         QComboBox* combo = makeCombo(nameOf(param.key));
-        for (const std::string& choice : param.choices) {
-            combo->addItem(text(choice));
+        for (std::size_t i = 0; i < param.choices.size(); ++i) {
+            combo->addItem(
+                text((param.choiceLabels.empty() ? param.choices : param.choiceLabels).at(i)),
+                text(param.choices[i]));
         }
         connect(combo, &QComboBox::activated, this,
                 [this, &param](int index) { set(param, param.choices.at(index)); });
         updates_.emplace_back([combo, &param](const Step& step, const StepReport* report) {
-            combo->setCurrentText(text(std::get<std::string>(valueOf(step, param, report))));
+            combo->setCurrentIndex(
+                combo->findData(text(std::get<std::string>(valueOf(step, param, report)))));
         });
         return labelled(text(param.label), combo);
     }

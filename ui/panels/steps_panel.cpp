@@ -3,8 +3,10 @@
 #include "engine/data/timing.h"
 #include "engine/graph/placing.h"
 #include "ui/panels/step_card.h"
+#include "ui/panels/task_offers.h"
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
+#include "ui/session/wording.h"
 #include "ui/widgets/widgets.h"
 #include <QBoxLayout>
 #include <QLabel>
@@ -14,18 +16,14 @@
 
 namespace voxcaliper::ui {
 
-void changeTask(Session& session, const std::string& task) {
-    session.edit(StepsPanel::tr("Change task"), [&](Document& document) {
-        switchTask(document, taskNamed(task), session.sourceKinds());
-    });
-}
-
 StepsPanel::StepsPanel(Session& session, const ObjectSelection& selection)
     : session_(session), selection_(selection), task_(makeCombo("task")),
       question_(makeLabel({}, "help")), cardLayout_(new QVBoxLayout), operations_(new QMenu(this)),
       dropLine_(new QFrame(this)) {
     for (const Task& task : tasks()) {
         task_->addItem(QString::fromStdString(task.label), QString::fromStdString(task.id));
+        task_->setItemData(task_->count() - 1, QString::fromStdString(task.question),
+                           Qt::ToolTipRole);
     }
     connect(task_, &QComboBox::activated, this,
             [this](int index) { changeTask(session_, tasks().at(index).id); });
@@ -40,6 +38,7 @@ StepsPanel::StepsPanel(Session& session, const ObjectSelection& selection)
     column->setSpacing(8);
     column->setContentsMargins(9, 0, 9, 0);
     column->addWidget(question_);
+    column->addWidget(new TaskOffers(session));
     column->addLayout(cardLayout_);
     column->addStretch();
     area_ = makeScrolling(list);
@@ -93,8 +92,11 @@ bool StepsPanel::arrangeCards() {
     const auto isFor = [](const StepCard* card, const Step& step) {
         return card->id() == step.id && card->operation() == step.operation;
     };
+    // Their words depend on it.
+    const bool isOtherShape = std::exchange(wasFlat_, isFlat(session_.document())) != wasFlat_;
     std::erase_if(cards_, [&](StepCard* card) {
-        const bool isGone = std::ranges::none_of(steps, std::bind_front(isFor, card));
+        const bool isGone =
+            isOtherShape || std::ranges::none_of(steps, std::bind_front(isFor, card));
         if (isGone) {
             cardLayout_->removeWidget(card);
             discard(card);
@@ -138,7 +140,7 @@ void StepsPanel::refresh() {
         forgetTypedText(this);
     }
     task_->setCurrentIndex(task_->findData(QString::fromStdString(taskOf(document))));
-    question_->setText(QString::fromStdString(taskNamed(taskOf(document)).question));
+    question_->setText(worded(taskNamed(taskOf(document)).question, document));
     // First showing the workbench has an event of its own.
     const bool isComplete = !std::exchange(isFirstDocument_, false) && arrangeCards();
     setUpdatesEnabled(isComplete);
@@ -148,10 +150,14 @@ void StepsPanel::refresh() {
     }
     const auto& preview = session_.preview();
     const std::set<std::string> idle = document.pipeline.idleSteps();
+    std::set<std::string> errors;
     for (StepCard* card : cards_) {
         const Step& step = document.pipeline.step(card->id());
         const bool hasRun = step.isOn && preview && preview->steps.contains(step.id);
-        card->display(step, hasRun ? &preview->steps.at(step.id) : nullptr, idle.contains(step.id));
+        const StepReport* report = hasRun ? &preview->steps.at(step.id) : nullptr;
+        const bool isWaiting =
+            hasRun && !report->error.empty() && !errors.insert(report->error).second;
+        card->display(step, report, idle.contains(step.id), isWaiting);
         if (step.id == added_ && hasRun) {
             // Once the list has been laid out with the filled card.
             QTimer::singleShot(50, card, [this, card] { area_->ensureWidgetVisible(card, 0, 8); });

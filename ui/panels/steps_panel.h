@@ -15,9 +15,6 @@ class ObjectSelection;
 class Session;
 class StepCard;
 
-/// As one undo step. The task that is left keeps its steps.
-void changeTask(Session& session, const std::string& task);
-
 /// The task, a card for each step, and the Add step menu.
 class StepsPanel : public QWidget {
     Q_OBJECT
@@ -55,6 +52,7 @@ private:
     /// The task and the opening that the cards were last shown for.
     std::pair<std::string, std::uint64_t> shownFor_;
     bool isFirstDocument_ = true;
+    bool wasFlat_ = false;
 };
 
 } // namespace voxcaliper::ui

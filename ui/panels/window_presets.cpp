@@ -1,5 +1,6 @@
 #include "ui/panels/window_presets.h"
 
+#include "engine/data/layer_style.h"
 #include "ui/shell/presets.h"
 
 namespace voxcaliper::ui {
@@ -17,17 +18,31 @@ WindowPresets::WindowPresets() {
     fill();
 }
 
-void WindowPresets::display(const std::optional<ValueRange>& window) {
-    if (std::exchange(shown_, window) != window) {
+void WindowPresets::display(const std::optional<ValueRange>& window, const ValueRange& full,
+                            bool isCt) {
+    const bool isSame = window == shown_ && isCt == isCt_;
+    std::tie(shown_, full_, isCt_) = std::tie(window, full, isCt);
+    windows_.at(1) = full; // It moves in a drag, which need not fill the list again.
+    if (!isSame) {
         fill();
     }
 }
 
 void WindowPresets::fill() {
     clear();
-    addItems({tr("Automatic"), tr("CT bone"), tr("CT soft tissue"), tr("CT brain"), tr("CT lung")});
-    windows_ = {std::nullopt, windowOf(1800, 400), windowOf(400, 40), windowOf(80, 40),
-                windowOf(1500, -600)};
+    addItems({tr("Automatic"), tr("Full range")});
+    windows_ = {std::nullopt, full_};
+    if (isCt_) {
+        for (const auto& [name, window] : {std::pair{tr("CT soft tissue"), softTissueWindow},
+                                           {tr("CT liver"), windowOf(150, 60)},
+                                           {tr("CT angiography"), windowOf(600, 300)},
+                                           {tr("CT lung"), windowOf(1500, -600)},
+                                           {tr("CT bone"), windowOf(1800, 400)},
+                                           {tr("CT brain"), windowOf(80, 40)}}) {
+            addItem(name);
+            windows_.emplace_back(window);
+        }
+    }
     const int firstOwn = count();
     for (const auto [name, ends] : Presets(windowKind).all().asKeyValueRange()) {
         if (const QPointF stored = ends.toPointF(); stored.x() < stored.y()) {
@@ -39,7 +54,7 @@ void WindowPresets::fill() {
     setCurrentIndex(index < count() ? index : -1);
     ownName_ = index >= firstOwn ? currentText() : QString();
     if (index >= firstOwn) {
-        addItem(ownName_.isEmpty() ? tr("Keep as a preset\u2026") : tr("Forget this preset"));
+        addItem(ownName_.isEmpty() ? tr("Save as a preset\u2026") : tr("Delete this preset"));
     }
 }
 

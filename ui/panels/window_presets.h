@@ -11,7 +11,7 @@ inline ValueRange windowOf(double width, double level) {
     return {level - width / 2, level + width / 2};
 }
 
-/// The automatic window, those for CT, and the user's own.
+/// The automatic display range, the full one, the usual windows for a CT, and the user's own.
 class WindowPresets : public CompactCombo {
     Q_OBJECT
 
@@ -19,7 +19,7 @@ public:
     WindowPresets();
 
     /// Nothing is the automatic one.
-    void display(const std::optional<ValueRange>& window);
+    void display(const std::optional<ValueRange>& window, const ValueRange& full, bool isCt);
 
 signals:
     void chosen(const std::optional<voxcaliper::ValueRange>& window);
@@ -29,6 +29,8 @@ private:
     void take(int index);
 
     std::optional<ValueRange> shown_;
+    ValueRange full_{0, 1};
+    bool isCt_ = false;
     /// By entry. One more entry keeps or forgets the one on show.
     std::vector<std::optional<ValueRange>> windows_;
     /// The name of the user's preset that is on show, if one is.

@@ -1,7 +1,6 @@
 #include "ui/session/session.h"
 
 #include "engine/graph/typed_lengths.h"
-#include "engine/masks/reading.h"
 #include "engine/project/project.h"
 #include "kernels/runtime/error.h"
 
@@ -38,8 +37,8 @@ Session::Session(const Device& device, const DisplayTarget& target)
 void Session::leaveCard(const QString& cause) {
     if (std::exchange(device_, {}).isCuda()) {
         emit cardFailed();
-        emit warned(tr("%1 Nothing is lost, and the work goes on on the CPU; restart Voxcaliper to "
-                       "use the card again.")
+        emit warned(tr("%1 Nothing is lost, and the work continues on the CPU. Restart Voxcaliper "
+                       "to use the GPU again.")
                         .arg(cause));
     }
 }
@@ -192,16 +191,6 @@ Reply Session::replyForItem() {
             });
         }
     };
-}
-
-SourceKinds Session::sourceKinds() const {
-    SourceKinds kinds;
-    if (preview_) {
-        for (const Source& source : preview_->document.item().sources) {
-            kinds.emplace_back(source.role, isReadyMask(preview_->sources.at(source.role)));
-        }
-    }
-    return kinds;
 }
 
 void Session::prepareOpening(std::vector<ResultPtr> read) {

@@ -12,8 +12,8 @@
 
 namespace voxcaliper::ui {
 
-/// The task that a file opens with when none is named.
-constexpr std::string_view defaultTask = "distance";
+/// It has no steps, so a file shows as itself.
+constexpr std::string_view defaultTask = "view";
 /// Takes the answer to a Question.
 using Reply = std::function<void(const Answers&)>;
 
@@ -40,7 +40,7 @@ public:
     }
     bool isIdle() const { return pendingPreview_ == 0 && fileJobs_ == 0; }
     /// Of the sources on show.
-    SourceKinds sourceKinds() const;
+    SourceKinds sourceKinds() const { return preview_ ? preview_->sourceKinds : SourceKinds(); }
     /// When the change behind the preview was made.
     Scheduler::Clock::time_point changedAt() const { return changedAt_; }
 
@@ -109,6 +109,8 @@ signals:
     void warned(const QString& message);
     /// From now on `device` is the CPU.
     void cardFailed();
+    /// The user wants to open a file for this input of a step.
+    void fileWanted(const std::string& step, const std::string& port);
 
 private:
     void documentWasChanged(const Document& before);

@@ -2,6 +2,7 @@
 
 #include "engine/graph/lining_up.h"
 #include "ui/session/session.h"
+#include "ui/session/wording.h"
 #include "ui/widgets/widgets.h"
 
 #include <QAbstractTextDocumentLayout>
@@ -17,7 +18,7 @@ namespace {
 
 /// Unlike a label, it wraps within a long path, and scrolls where there is much to say.
 QTextEdit* makeWrappingText() {
-    static constexpr int tallest = 220;
+
     auto* text = new QTextEdit;
     text->setObjectName("banner.text");
     text->setReadOnly(true);
@@ -26,7 +27,7 @@ QTextEdit* makeWrappingText() {
     QObject::connect(
         text->document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, text,
         [text](const QSizeF& size) {
-            text->setFixedHeight(std::min(qCeil(size.height()), tallest));
+            text->setFixedHeight(std::min(qCeil(size.height()), text->window()->height() / 4));
         },
         Qt::QueuedConnection);
     return text;
@@ -34,7 +35,8 @@ QTextEdit* makeWrappingText() {
 
 } // namespace
 
-Banner::Banner(Session& session) : text_(makeWrappingText()), answers_(new QVBoxLayout) {
+Banner::Banner(Session& session)
+    : session_(session), text_(makeWrappingText()), answers_(new QVBoxLayout) {
     setObjectName("banner");
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     QToolButton* dismiss = makeIconButton("close", tr("Dismiss"));
@@ -118,7 +120,7 @@ QString Banner::text() const {
 void Banner::refresh() {
     QStringList parts = QStringList{message_, notices_ == dismissed_ ? "" : notices_} + warnings_;
     parts.removeAll(QString());
-    if (const QString wanted = parts.join('\n'); wanted != text()) {
+    if (const QString wanted = worded(parts.join('\n'), session_.document()); wanted != text()) {
         text_->setPlainText(wanted);
     }
     setVisible(!text().isEmpty());

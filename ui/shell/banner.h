@@ -29,6 +29,7 @@ private:
     /// A button under the message, until the next one. They are named banner.answer.INDEX.
     void offer(const QString& label, const std::function<void()>& act);
 
+    const Session& session_;
     QTextEdit* text_;
     QVBoxLayout* answers_;
     /// About the last thing that the user did; it goes with the next result.

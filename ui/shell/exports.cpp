@@ -83,13 +83,13 @@ bool acceptsLosses(Workbench& bench, const std::filesystem::path& path, const Im
         losses << QObject::tr("It replaces a file that this work is measured from.");
     }
     return losses.isEmpty() ||
-           askToDecide(bench.window, QObject::tr("Export, though something is lost?"),
-                       losses.join('\n'), {QObject::tr("Export"), QObject::tr("Cancel")}) == 0;
+           askToDecide(bench.window, QObject::tr("Export anyway?"), losses.join('\n'),
+                       {QObject::tr("Export"), QObject::tr("Cancel")}) == 0;
 }
 
 Table nonEmpty(Table table) {
     if (table.columns().empty()) {
-        throw Error("That table is empty.");
+        throw Error("That table is empty. Choose a task or a step that measures something first.");
     }
     return table;
 }
@@ -159,7 +159,7 @@ bool hasLabelsToExport(const Workbench& bench) {
 TableMaker tableMaker(const Workbench& bench, TableKind kind) {
     const auto rowsIn = [ref = rowsToExport(bench)](Evaluator& evaluator) {
         return tableAt(evaluator, ref,
-                       "No step gives objects; choose a task that does, such as Circles.");
+                       "No step gives objects. Choose a task that does, such as Split or Circles.");
     };
     return [=, selected = selectedImage(bench, true),
             chart = chartToExport(bench)](Evaluator& evaluator, const Device& device) {
@@ -174,7 +174,7 @@ TableMaker tableMaker(const Workbench& bench, TableKind kind) {
                               evaluator.image(Ref(mainRole), document.currentItem).geometry);
         case TableKind::Chart:
             return tableAt(evaluator, chart,
-                           "No step gives a chart; add one that does, such as Line profile.");
+                           "No step gives a chart. Add one that does, such as Line profile.");
         case TableKind::NumbersOverTime:
             return tableOverTime(evaluator, numberTable);
         case TableKind::ObjectsOverTime:
@@ -217,7 +217,8 @@ void askToExportObjectLabels(Workbench& bench) {
         askToExportImage(bench, "labels", {shapes->grid, {noVoxels}, Content::Labels},
                          labelsAt(bench.selection->rowsOf(bench.selection->step())));
     } else {
-        emit bench.session->informed(QObject::tr("There are no objects to export."));
+        emit bench.session->informed(QObject::tr(
+            "There are no objects to export. Choose a task that finds some, such as Split."));
     }
 }
 
@@ -232,7 +233,8 @@ void askToExportMap(Workbench& bench) {
                              return evaluator.image(ref, item);
                          });
     } else {
-        emit bench.session->informed(QObject::tr("There is no map to export."));
+        emit bench.session->informed(QObject::tr(
+            "There is no map to export. Choose a task that makes one, such as Thickness."));
     }
 }
 

@@ -54,6 +54,19 @@ void load(Session& session, const Item& known, const std::vector<Source>& more,
     session.runOpening("Opening " + more.front().name(), work, done, retry);
 }
 
+/// The next image of a kind is measured like the last. A task that was only tried on a sample does
+/// not carry over, nor does one for another kind of image.
+bool keepsTask(const Session& session, const SourceKinds& next) {
+    const Document& open = session.document();
+    const SourceKinds last = session.sourceKinds();
+    const bool isOnlyTried = !open.item().sources.front().sample.empty() &&
+                             open.pipeline == taskNamed(taskOf(open)).pipeline;
+    const auto isAlike = [](const SourceKind& a, const SourceKind& b) {
+        return a.content == b.content || (a.isMask() && b.isMask());
+    };
+    return !isOnlyTried && (last.empty() || isAlike(last.front(), next.front()));
+}
+
 } // namespace
 
 void openSources(Session& session, const std::vector<Source>& sources,
@@ -72,29 +85,36 @@ void openSources(Session& session, const std::vector<Source>& sources,
         if (!steps && session.showsCurrentItem()) {
             pinLengths(model.pipeline, gridsOf(session.preview()->sources));
         }
-        const Document fresh = documentOn(item, kinds, model);
+        Document fresh = documentOn(item, kinds, model);
+        if (!steps && !model.isEmpty() && !keepsTask(session, kinds)) {
+            switchTask(fresh, taskNamed(defaultTask), kinds);
+        }
         session.edit(Session::tr("Open"), [&](Document& changed) { changed = fresh; });
         emit session.opened(item.sources.front().path);
     });
 }
 
-void addSources(Session& session, const std::vector<Source>& sources) {
+void addSources(Session& session, const std::vector<Source>& sources, const UseOfLayer& use) {
     const std::size_t known = session.document().item().sources.size();
     load(session, session.document().item(), sources,
-         [&session, known, opening = session.document().itemOpening()](const Item& loaded,
-                                                                       const SourceKinds& kinds) {
+         [&session, known, use, opening = session.document().itemOpening()](
+             const Item& loaded, const SourceKinds& kinds) {
              session.edit(Session::tr("Add layer"), [&](Document& changed) {
                  if (changed.itemOpening() != opening) {
-                     throw Error("The image was closed or left before its new layer had loaded.");
+                     throw Error("The image was closed or left before its new layer had loaded. "
+                                 "Add the layer again.");
                  }
                  changed.changeItem([&](Item& item) {
                      for (std::size_t i = known; i < loaded.sources.size(); ++i) {
                          item.addSource(loaded.sources[i]);
                      }
                  });
-                 feedMasks(changed.pipeline,
-                           {kinds.begin(), kinds.begin() + static_cast<std::ptrdiff_t>(known)},
-                           kinds);
+                 feedLaterMasks(changed.pipeline, taskNamed(taskOf(changed)),
+                                {kinds.begin(), kinds.begin() + static_cast<std::ptrdiff_t>(known)},
+                                kinds);
+                 if (use) {
+                     use(changed, changed.item().sources.back().role);
+                 }
              });
          });
 }

@@ -9,11 +9,13 @@ namespace voxcaliper::ui {
 class Session;
 
 /// Reads the sources and, only if all of them open, makes them the document. It takes the steps
-/// of `steps`, or those that are open by then, or else the default task's.
+/// of `steps`, or else those that are open by then, if they suit it.
 void openSources(Session& session, const std::vector<Source>& sources,
                  const std::optional<Document>& steps = {});
+/// Gets the role of the last new source, within the same undo step.
+using UseOfLayer = std::function<void(Document&, const Ref&)>;
 /// Likewise, adding them to the current item.
-void addSources(Session& session, const std::vector<Source>& sources);
+void addSources(Session& session, const std::vector<Source>& sources, const UseOfLayer& use = {});
 /// Likewise for a stored document. `done` is told whether all its sources are unchanged.
 void reopen(Session& session, const Document& stored, const std::function<void(bool)>& done);
 

@@ -119,7 +119,6 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
 
     connect(start, &StartPage::fileWanted, bench_.opener, &Opener::askForFiles);
     connect(start, &StartPage::folderWanted, bench_.opener, &Opener::askForFolder);
-
     connect(start, &StartPage::pathChosen, bench_.opener,
             [this](const QString& path) { bench_.opener->open({path}); });
     connect(start, &StartPage::sampleChosen, this,
@@ -155,37 +154,33 @@ QWidget* MainWindow::makeWorkbench() {
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(bench_.views, 1);
-
     column->addWidget(new ResultsStrip(*session_));
 
     bench_.results = new ObjectsPanel(*session_, *bench_.selection, *bench_.tools);
     connect(bench_.results, &ObjectsPanel::picked, bench_.views, &ViewGrid::revealSelection);
-    auto* middle = new QSplitter(Qt::Vertical);
-    middle->setObjectName("splitter.objects");
-    middle->setHandleWidth(1);
-    middle->setChildrenCollapsible(false);
-    middle->addWidget(centre);
-    middle->addWidget(bench_.results);
-    middle->setSizes({7600, 2400});
-
     bench_.layers = new LayersPanel(*session_);
-    bench_.layers->addCard(bench_.objectCard = new ObjectCard(*bench_.selection));
     connect(bench_.layers, &LayersPanel::calibrationWanted, this,
             [this] { askForCalibration(bench_); });
+    auto* panels = new QWidget;
+    QBoxLayout* beside = bench_.besideViews = new QVBoxLayout(panels);
+    beside->setContentsMargins(8, 6, 8, 8);
+    beside->addWidget(bench_.results, 100);
+    beside->addWidget(bench_.objectCard = new ObjectCard(*bench_.selection));
+    beside->addWidget(bench_.layers, 1);
     rightColumn_ = new QWidget;
-    auto* right = new QVBoxLayout(rightColumn_);
-    right->setContentsMargins({});
-    right->setSpacing(0);
-    right->addWidget(makeScrolling(bench_.layers), 1);
+    stackIn(rightColumn_, 0)->addWidget(makeScrolling(panels), 1);
+    steps_ = new StepsPanel(*session_, *bench_.selection);
+    bench_.sidePanels = {steps_, rightColumn_};
+
     auto* splitter = new QSplitter;
-    splitter->setObjectName("splitter.panels");
+    splitter->setObjectName("splitter.columns");
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
-    splitter->addWidget(steps_ = new StepsPanel(*session_, *bench_.selection));
-    splitter->addWidget(middle);
+    splitter->addWidget(steps_);
+    splitter->addWidget(centre);
     splitter->addWidget(rightColumn_);
     splitter->setStretchFactor(1, 1);
-    splitter->setSizes({310, 1000, 280});
+    splitter->setSizes({284, 1000, 330});
     return splitter;
 }
 

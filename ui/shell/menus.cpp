@@ -41,9 +41,10 @@ public:
             [opener] { opener->askForFiles(); });
         add({"openFolder", tr("Open &folder\u2026"), tr("Ctrl+Shift+O"), {}, false},
             [opener] { opener->askForFolder(); });
-
         add({"addLayer", tr("&Add layer\u2026"), tr("Ctrl+L"), "layer"},
             [opener] { opener->askForLayers(); });
+        add({"addFolder", tr("Add fo&lder as a layer\u2026")},
+            [opener] { opener->askForFolderAsLayer(); });
         menu_->addSeparator();
         add({"save", tr("Sa&ve project"), QKeySequence::Save, "save"}, [keeper] {
             keeper->save();
@@ -51,7 +52,7 @@ public:
         add({"saveAs", tr("Save &project as\u2026"), tr("Ctrl+Alt+S")},
             [keeper] { keeper->saveAs(); });
         menu_->addSeparator();
-        add({"study", tr("Run a st&udy\u2026"), tr("Ctrl+B")}, [bench = bench_] {
+        add({"study", tr("Run on a folder (&batch)\u2026"), tr("Ctrl+B")}, [bench = bench_] {
             auto* dialog = bench->window->findChild<StudyDialog*>();
             dialog = dialog != nullptr ? dialog : new StudyDialog(*bench->session, bench->window);
             dialog->show();
@@ -97,8 +98,8 @@ public:
             if (session->preview() && session->isPreviewCurrent()) {
                 QApplication::clipboard()->setText(numbersAsText(*session->preview()));
             } else {
-                emit session->informed(
-                    tr("The numbers are not up to date, so nothing was copied."));
+                emit session->informed(tr("The numbers are not up to date, so nothing was copied. "
+                                          "Wait until they are no longer dimmed."));
             }
         });
         addTables("copyTable", tr("Copy &table"), copyTable);
@@ -118,6 +119,11 @@ public:
             overlays->setChecked(cameras.showsOverlays);
         });
         menu_->addSeparator();
+        addSwitch({"panels", tr("Side &panels"), tr("F9")}, true, [bench = bench_](bool on) {
+            for (QWidget* panel : bench->sidePanels) {
+                panel->setVisible(on);
+            }
+        });
         addSwitch({"lightTheme", tr("&Light theme"), {}, {}, false}, false,
                   [](bool on) { applyTheme(on ? Theme::Light : Theme::Dark); });
     }

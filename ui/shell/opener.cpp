@@ -49,7 +49,9 @@ QStringList askForPaths(QWidget* parent, const QString& title, bool withProjects
 } // namespace
 
 Opener::Opener(Workbench& bench, bool isAttended)
-    : QObject(bench.window), bench_(bench), isAttended_(isAttended) {}
+    : QObject(bench.window), bench_(bench), isAttended_(isAttended) {
+    connect(bench.session, &Session::fileWanted, this, &Opener::askForInput);
+}
 
 void Opener::open(const QStringList& paths, const std::optional<Document>& steps,
                   std::optional<int> series) {
@@ -60,7 +62,7 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
     // Qt has replaced the bytes that it could not decode.
     if (paths.front().contains(QChar::ReplacementCharacter) && !QFileInfo::exists(paths.front())) {
         emit bench_.session->failed(tr("Cannot open \"%1\": Its name is not in UTF-8. Rename it, "
-                                       "or run a study on its folder.")
+                                       "or run a batch on its folder.")
                                         .arg(paths.front()));
         return;
     }
@@ -84,11 +86,11 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
                         [this, project, first] { openProject(*project, first, true); });
 }
 
-void Opener::addLayers(const QStringList& paths) {
+void Opener::addLayers(const QStringList& paths, const UseOfLayer& use) {
     if (!paths.isEmpty()) {
-        chooseSeries(paths, {}, [this](const Sources& sources) {
+        chooseSeries(paths, {}, [this, use](const Sources& sources) {
             if (!bench_.session->document().isEmpty()) {
-                addSources(*bench_.session, sources);
+                addSources(*bench_.session, sources, use);
             }
         });
     }
@@ -227,6 +229,26 @@ void Opener::askForFolder() {
 
 void Opener::askForLayers() {
     addLayers(askForPaths(bench_.window, tr("Add a layer"), false));
+}
+
+void Opener::askForFolderAsLayer() {
+    if (const QString path =
+            askForDirectory(bench_.window, tr("Add a folder of DICOM files or slices"));
+        !path.isEmpty()) {
+        addLayers({path});
+    }
+}
+
+void Opener::askForInput(const std::string& step, const std::string& port) {
+    const QString title =
+        tr("Open the file for %1")
+            .arg(QString::fromStdString(bench_.session->document().pipeline.step(step).label()));
+    if (const QString path = askForFile(bench_.window, title, fileFilters(false));
+        !path.isEmpty()) {
+        addLayers({path}, [step, port](Document& document, const Ref& role) {
+            document.pipeline.connect(step, port, role);
+        });
+    }
 }
 
 } // namespace voxcaliper::ui

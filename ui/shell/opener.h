@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/project/project.h"
+#include "ui/shell/loading.h"
 
 #include <QObject>
 
@@ -35,7 +36,7 @@ public:
     /// under `steps` or else the open ones.
     void open(const QStringList& paths, const std::optional<Document>& steps = {},
               std::optional<int> series = {});
-    void addLayers(const QStringList& paths);
+    void addLayers(const QStringList& paths, const UseOfLayer& use = {});
     /// `isSaved` says whether the file at `path` holds exactly this.
     void openProject(Project project, const std::filesystem::path& path, bool isSaved,
                      const std::function<void()>& done = {});
@@ -46,6 +47,9 @@ public:
     void askForFiles();
     void askForFolder();
     void askForLayers();
+    void askForFolderAsLayer();
+    /// Adds a file as a layer, and has this input of a step read it.
+    void askForInput(const std::string& step, const std::string& port);
 
 private:
     using Sources = std::vector<Source>;

@@ -13,7 +13,7 @@ QVariantMap Presets::all() const {
 
 void Presets::askToKeep(QWidget* parent, const QVariant& value) const {
     const QString name =
-        QInputDialog::getText(parent, QObject::tr("Keep as a preset"), QObject::tr("Its name"))
+        QInputDialog::getText(parent, QObject::tr("Save as a preset"), QObject::tr("Its name"))
             .simplified();
     QVariantMap presets = all();
     if (!name.isEmpty() && (!presets.contains(name) ||

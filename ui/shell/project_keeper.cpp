@@ -133,10 +133,10 @@ bool ProjectKeeper::save() {
     }
     const std::filesystem::path path = file()->path;
     if (const QFileInfo now(path); now.exists() && now.lastModified() != file()->writtenAt) {
-        const int answer =
-            askToDecide(bench_.window, tr("Replace \"%1\"?").arg(now.fileName()),
-                        tr("Something else has changed it since this window read it."),
-                        {tr("Save as\u2026"), tr("Replace"), tr("Cancel")});
+        const int answer = askToDecide(
+            bench_.window, tr("Replace \"%1\"?").arg(now.fileName()),
+            tr("Another program or window has changed the file since it was opened here."),
+            {tr("Save as\u2026"), tr("Replace"), tr("Cancel")});
         if (answer != 1) {
             return answer == 0 && saveAs();
         }
@@ -159,10 +159,10 @@ bool ProjectKeeper::mayLeave() {
         return true;
     }
     const QString name = QString::fromStdString(bench_.session->document().nameOf(Ref(mainRole)));
-    const int answer = askToDecide(
-        bench_.window, tr("Save the work on \"%1\" first?").arg(name),
-        tr("Its steps, objects, calibration, rulers and layers are not saved as they are now."),
-        {tr("Save"), tr("Discard"), tr("Cancel")});
+    const int answer = askToDecide(bench_.window, tr("Save the work on \"%1\" first?").arg(name),
+                                   tr("If you do not save, your changes to its steps, corrections, "
+                                      "calibration and layers are lost."),
+                                   {tr("Save"), tr("Discard"), tr("Cancel")});
     return answer == 0 ? save() : answer == 1;
 }
 

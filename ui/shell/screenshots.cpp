@@ -38,7 +38,8 @@ QImage captureWindow(Workbench& bench, double scale) {
 
 void writePng(const QImage& image, const QString& path) {
     if (!path.endsWith(".png", Qt::CaseInsensitive)) {
-        throw io::fileError("write", path.toStdString(), "A picture's ending is .png.");
+        throw io::fileError("write", path.toStdString(),
+                            "Pictures are saved as PNG. Give it a name that ends in .png.");
     }
     io::replaceFile(path.toStdString(), ".png", [&](const std::filesystem::path& staging) {
         QFile file(staging);
@@ -72,7 +73,8 @@ void askForFigure(Workbench& bench) {
         askToSavePng(bench, figure, QObject::tr("Export figure"), "figure");
     } else {
         emit bench.session->informed(
-            QObject::tr("The views are not up to date yet, so there is no figure."));
+            QObject::tr("The views are not up to date yet. Wait until the numbers are no longer "
+                        "dimmed, and export the figure again."));
     }
 }
 
@@ -107,7 +109,7 @@ void askForScreenshot(Workbench& bench) {
     const int scale = size->currentIndex() + 1;
     QImage image = subject->currentIndex() == 0
                        ? captureWindow(bench, scale)
-                       : ViewGrid::capture(views.at(subject->currentIndex() - 1), scale);
+                       : ViewGrid::captureWithLegend(views.at(subject->currentIndex() - 1), scale);
     image.setDevicePixelRatio(1);
     if (copies) {
         QApplication::clipboard()->setImage(image);

@@ -84,9 +84,9 @@ std::vector<int> askForSeries(QWidget* parent, const std::string& name,
     layout->addWidget(makeLabel(
         tr("\"%1\" holds %2 series").arg(QString::fromStdString(name), QString::number(all.size())),
         "strong"));
-    layout->addWidget(makeLabel(
-        tr("Ctrl+click picks several: the first becomes the image, and the rest its layers."),
-        "help"));
+    layout->addWidget(makeLabel(tr("Ctrl+click to pick several. The first becomes the image, and "
+                                   "the others become its layers."),
+                                "help"));
     layout->addWidget(list);
     layout->addWidget(buttons);
 

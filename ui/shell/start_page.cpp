@@ -80,8 +80,8 @@ QWidget* StartPage::makeDropZone() const {
     buttons->addWidget(pictures);
     buttons->addWidget(detections);
     buttons->addStretch();
-    QLabel* formats =
-        makeLabel("DICOM, NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, BMP, COCO, projects", "help");
+    QLabel* formats = makeLabel(
+        "DICOM, NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, BMP and Voxcaliper projects", "help");
     formats->setAlignment(Qt::AlignHCenter);
 
     auto* zone = new QFrame;
@@ -98,11 +98,15 @@ QWidget* StartPage::makeDropZone() const {
 
 QLayout* StartPage::makeSamples() {
     auto* grid = new QGridLayout;
+    std::set<std::string> listed;
     for (const Task& task : tasks()) {
         if (task.pipeline.steps().empty()) {
             continue;
         }
         for (const std::string& id : task.samples) {
+            if (!listed.insert(id).second) {
+                continue;
+            }
             const Sample& sample = sampleNamed(id);
             QPushButton* button =
                 makeButton(QString::fromStdString("  " + task.label + ": " + sample.label + "\n  " +

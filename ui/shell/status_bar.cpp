@@ -80,7 +80,7 @@ StatusBar::StatusBar(Session& session, ViewGrid& views)
     probe_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     time_->setFixedWidth(80);
     time_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-    time_->setToolTip(tr("From the last change to its picture on screen"));
+    time_->setToolTip(tr("This is the time from your last change to its picture on the screen."));
     addWidget(probe_, 1);
     addProgress();
     addPermanentWidget(path_);

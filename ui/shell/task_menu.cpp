@@ -3,7 +3,7 @@
 #include "engine/graph/typed_lengths.h"
 #include "engine/project/project.h"
 #include "kernels/runtime/error.h"
-#include "ui/panels/steps_panel.h"
+#include "ui/panels/task_offers.h"
 #include "ui/session/session.h"
 #include "ui/shell/loading.h"
 #include "ui/shell/menu_builder.h"
@@ -51,8 +51,8 @@ void applyPreset(Session& session, const QString& text) {
             for (const Ref& ref : step.inputs | std::views::values) {
                 if (namesSource(ref) &&
                     std::ranges::count(document.item().sources, ref, &Source::role) == 0) {
-                    throw Error("That preset reads a layer that is not open; add its files in the "
-                                "order that they had when it was kept.");
+                    throw Error("That preset reads a layer that is not open. Add its files in the "
+                                "order that they had when it was saved.");
                 }
             }
         }
@@ -74,20 +74,20 @@ public:
                 [session = session_, &task] { startTask(*session, task); });
         }
         menu_->addSeparator();
-        add({"restartTask", tr("&Start this task anew")}, [session = session_] {
-            session->edit(tr("Start anew"), [&](Document& document) {
+        add({"restartTask", tr("&Reset this task")}, [session = session_] {
+            session->edit(tr("Reset task"), [&](Document& document) {
                 restartTask(document, session->sourceKinds());
             });
         });
         const Presets presets("steps");
-        add({"keepPreset", tr("&Keep these steps as a preset\u2026")}, [presets, bench = bench_] {
+        add({"keepPreset", tr("&Save these steps as a preset\u2026")}, [presets, bench = bench_] {
             submitTypedText(*bench->window);
             presets.askToKeep(bench->window, presetOf(*bench->session));
         });
         addList(presets, tr("&Presets"), true, [presets, session = session_](const QString& name) {
             applyPreset(*session, presets.all().value(name).toString());
         });
-        addList(presets, tr("&Forget a preset"), false, std::bind_front(&Presets::forget, presets));
+        addList(presets, tr("&Delete a preset"), false, std::bind_front(&Presets::forget, presets));
     }
 
 private:

@@ -44,12 +44,12 @@ QMap<QString, QString> coloursOf(Theme theme) {
         return {{"window", "#14171c"}, {"panel", "#1b1f26"},  {"card", "#21262e"},
                 {"raised", "#2d343f"}, {"line", "#323a46"},   {"text", "#e3e8ef"},
                 {"muted", "#94a0b0"},  {"accent", "#2f9fb3"}, {"error", "#ff8d85"},
-                {"notice", "#2b3340"}, {"alarm", "#542a2d"}};
+                {"notice", "#2b3340"}, {"alarm", "#542a2d"},  {"answer", "#63d2e4"}};
     }
     return {{"window", "#fbfcfd"}, {"panel", "#eff2f5"},  {"card", "#ffffff"},
             {"raised", "#dfe5eb"}, {"line", "#ccd4dd"},   {"text", "#1c232c"},
             {"muted", "#5b6776"},  {"accent", "#177f93"}, {"error", "#b3261e"},
-            {"notice", "#e0edf5"}, {"alarm", "#fadcd9"}};
+            {"notice", "#e0edf5"}, {"alarm", "#fadcd9"},  {"answer", "#0f6b7d"}};
 }
 
 } // namespace

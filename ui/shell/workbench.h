@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
+
 class QBoxLayout;
 class QMainWindow;
 class QToolBar;
+class QWidget;
 
 namespace voxcaliper::ui {
 
@@ -30,6 +33,9 @@ struct Workbench {
     QToolBar* toolBar = nullptr;
     /// The column that has the views on top.
     QBoxLayout* underViews = nullptr;
+    /// To the right of the views: what a task adds, then the results, then the layers.
+    QBoxLayout* besideViews = nullptr;
+    std::array<QWidget*, 2> sidePanels{};
     ObjectsPanel* results = nullptr;
     LayersPanel* layers = nullptr;
     ObjectCard* objectCard = nullptr;

@@ -7,6 +7,7 @@
 #include "engine/study/summary.h"
 #include "kernels/runtime/error.h"
 #include "ui/session/session.h"
+#include "ui/session/wording.h"
 #include "ui/study/study_form.h"
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/widgets.h"
@@ -18,6 +19,7 @@
 #include <QPointer>
 #include <QProgressBar>
 #include <QPushButton>
+#include <QScreen>
 #include <QUrl>
 
 namespace voxcaliper::ui {
@@ -78,7 +80,7 @@ StudyDialog::StudyDialog(Session& session, QWidget* parent)
       bar_(new QProgressBar), status_(makeLabel({}, "help")) {
     setObjectName("study");
     setWindowTitle(tr("Run on a folder (batch)"));
-    resize(900, 620);
+    resize(QSize(900, 620).boundedTo(screen()->availableSize() * 0.9));
     start_->setObjectName("study.run");
     start_->setProperty("role", "primary");
     start_->setMinimumWidth(100);
@@ -198,8 +200,10 @@ void StudyDialog::finish(const Outcome& outcome) {
     if (run_->notices.size() > mostNotices) {
         sentences << tr("The report has more notices.");
     }
-    status_->setText(outcome.status == Outcome::Failed ? QString::fromStdString(outcome.error)
-                                                       : sentences.join(' '));
+    status_->setText(worded(outcome.status == Outcome::Failed
+                                ? QString::fromStdString(outcome.error)
+                                : sentences.join(' '),
+                            {}));
     if (isHidden() && outcome.status != Outcome::Failed) {
         emit session_.informed(
             tr("%1 Press Ctrl+B to see the batch's results.").arg(sentences.front()));
@@ -210,7 +214,7 @@ void StudyDialog::finish(const Outcome& outcome) {
 void StudyDialog::openInput(const StudyTable::Row& row) {
     Item item = run_->study.document.items[row.input];
     if (row.record.sources.size() != item.sources.size()) {
-        status_->setText(QString::fromStdString(row.record.error));
+        status_->setText(worded(row.record.error, {}));
         return;
     }
     for (std::size_t i = 0; i < item.sources.size(); ++i) {

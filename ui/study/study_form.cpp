@@ -119,7 +119,7 @@ void StudyForm::showEvent(QShowEvent* /*event*/) {
     }
     inputs_->setPlainText(QString::fromStdString(above));
     if (folder_->text().isEmpty()) {
-        folder_->setText(QString::fromStdString(above / (taskOf(document) + " study")));
+        folder_->setText(QString::fromStdString(above / (taskOf(document) + " results")));
     }
 }
 

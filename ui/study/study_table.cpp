@@ -1,5 +1,6 @@
 #include "ui/study/study_table.h"
 
+#include "ui/session/wording.h"
 #include "ui/widgets/widgets.h"
 
 #include <QCache>
@@ -106,7 +107,7 @@ public:
             return numberData(row.record.numbers, columns_.at(index.column() - firstNumber).key,
                               role);
         }
-        const QString error = QString::fromStdString(row.record.error);
+        const QString error = worded(row.record.error, {});
         const QString done = isOutdated ? StudyTable::tr("Outdated") : StudyTable::tr("Done");
         QString text = index.column() == 0 ? row.name : (error.isEmpty() ? done : error);
         switch (role) {
@@ -114,7 +115,7 @@ public:
             return text;
         case Qt::ToolTipRole:
             for (const std::string& notice : row.record.notices) {
-                text += '\n' + QString::fromStdString(notice);
+                text += '\n' + worded(notice, {});
             }
             return "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";
         case sortRole:
@@ -140,7 +141,7 @@ private:
         if (role == sortRole) {
             return number->value;
         }
-        return role == Qt::DisplayRole ? formatQuantity(number->value, number->unit) : QVariant();
+        return role == Qt::DisplayRole ? formatReadably(*number) : QVariant();
     }
 
     QImage pictureOf(const std::string& path) const {

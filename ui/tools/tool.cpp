@@ -39,8 +39,8 @@ bool Tool::isAimed(const std::vector<Vec3>& voxels) const {
         isRight = first && last && (voxels.size() == 1 || first != last);
     }
     if (!isRight) {
-        emit session_.informed(tr("There is no object there for that. %1")
-                                   .arg(QString::fromStdString(offer_.spec->help)));
+        emit session_.informed(
+            tr("There is no object there. %1").arg(QString::fromStdString(offer_.spec->help)));
     }
     return isRight;
 }

@@ -140,8 +140,9 @@ void ToolBox::removeOne() {
         }
     }
     if (site_.selection.index()) {
-        emit site_.session.informed(tr("None of the steps behind these objects takes corrections, "
-                                       "so they cannot be deleted one by one."));
+        emit site_.session.informed(
+            tr("These objects cannot be deleted one by one, because their steps take no "
+               "corrections. Use the Split task to correct them."));
     } else if (!site_.selection.shapes()) {
         ruler_->removeLast();
     }

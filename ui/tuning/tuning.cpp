@@ -1,6 +1,5 @@
 #include "ui/tuning/tuning.h"
 #include "engine/tuning/examples.h"
-#include "ui/panels/layers_panel.h"
 #include "ui/session/session.h"
 #include "ui/shell/menu_builder.h"
 #include "ui/shell/workbench.h"
@@ -10,6 +9,7 @@
 #include "ui/views/shape_painter.h"
 #include "ui/views/view_grid.h"
 #include <QAction>
+#include <QBoxLayout>
 #include <QLineF>
 #include <QPolygonF>
 
@@ -144,7 +144,7 @@ public:
 
 void addTuning(Workbench& bench) {
     auto* panel = new TunePanel(*bench.session);
-    bench.layers->addCardOnTop(panel);
+    bench.besideViews->insertWidget(0, panel);
     TuningMenu(bench).build(panel);
 }
 

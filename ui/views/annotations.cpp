@@ -1,6 +1,5 @@
 #include "ui/views/annotations.h"
 
-#include "engine/display/colour_maps.h"
 #include "ui/widgets/widgets.h"
 
 #include <QPainter>
@@ -81,39 +80,6 @@ void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre
     painter.drawLine(QLineF(area.left(), centre.y(), centre.x() - gap, centre.y()));
     painter.drawLine(QLineF(centre.x() + gap, centre.y(), area.right(), centre.y()));
     painter.restore();
-}
-
-void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& layer) {
-    const double width = std::min(150.0, area.width() / 3);
-    const QRectF bar(area.right() - margin - width, area.bottom() - margin - 24, width, 8);
-    QLinearGradient gradient(bar.topLeft(), bar.topRight());
-    const std::vector<Rgb>& stops = colourMapNamed(layer.style.colourMap).stops;
-    for (std::size_t i = 0; i < stops.size(); ++i) {
-        gradient.setColorAt(static_cast<double>(i) / static_cast<double>(stops.size() - 1),
-                            toColour(stops[i]));
-    }
-    painter.setPen(backing);
-    painter.setBrush(gradient);
-    painter.drawRoundedRect(bar, 2, 2);
-    const QRectF below = bar.adjusted(3, 10, -3, 10);
-    paintText(painter, bar.translated(3, -10), Qt::AlignLeft | Qt::AlignBottom,
-              QString::fromStdString(layer.name));
-    paintText(painter, below, Qt::AlignLeft | Qt::AlignTop, formatNumber(layer.window.low, 3));
-    paintText(painter, below, Qt::AlignRight | Qt::AlignTop,
-              formatQuantity(layer.window.high, layer.valueUnit, 3));
-}
-
-void paintKey(QPainter& painter, const Scene& scene) {
-    constexpr std::size_t mostSegments = 4;
-    for (const SceneLayer& layer : scene.layers) {
-        if (scene.isDrawn(layer) && layer.segmentation &&
-            layer.segmentation->segments.size() <= mostSegments) {
-            for (const Segment& segment : layer.segmentation->segments) {
-                paintTitle(painter, QString::fromStdString(segment.name), toColour(segment.colour));
-                painter.translate(0, 18);
-            }
-        }
-    }
 }
 
 void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, const Vec3& right,

@@ -22,9 +22,7 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
 
 void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre,
                     const QColor& vertical, const QColor& horizontal);
-void paintColourBar(QPainter& painter, const QRectF& area, const SceneLayer& layer);
-/// Names the colours of the layers that have a few segments. It moves the painter down as it goes.
-void paintKey(QPainter& painter, const Scene& scene);
+
 /// The image's three directions as seen by a camera with these axes.
 void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, const Vec3& right,
                 const Vec3& up);

@@ -358,26 +358,4 @@ void paintWires(QPainter& painter, const Geometry& mainGrid, const Shapes& shape
     }
 }
 
-void paintLookKey(QPainter& painter, const Shapes& shapes) {
-    if (std::ranges::all_of(shapes.looks, &std::string::empty, &Look::name)) {
-        return;
-    }
-    // What is drawn last is on top, and comes first.
-    std::vector<std::pair<const Look*, int>> counts;
-    for (std::size_t row = shapes.size(); row-- > 0;) {
-        const Look& look = shapes.look(row);
-        const auto known =
-            std::ranges::find(counts, look.name, [](const auto& own) { return own.first->name; });
-        ++(known != counts.end() ? *known : counts.emplace_back(&look, 0)).second;
-    }
-    for (const auto& [look, count] : counts) {
-        if (!look->name.empty()) {
-            paintTitle(painter,
-                       QString("%1: %2").arg(QString::fromStdString(look->name)).arg(count),
-                       shape_painter::inkOf(*look));
-            painter.translate(0, 18);
-        }
-    }
-}
-
 } // namespace voxcaliper::ui

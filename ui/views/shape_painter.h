@@ -17,9 +17,6 @@ void paintSelected(QPainter& painter, const Slice& slice, const Shapes& shapes, 
 void paintWires(QPainter& painter, const Geometry& mainGrid, const Shapes& shapes,
                 const std::function<std::optional<QPointF>(const Vec3&)>& pixelOf);
 
-/// Names the looks that have a name, with their counts. It moves the painter down as it goes.
-void paintLookKey(QPainter& painter, const Shapes& shapes);
-
 /// Pixels around where the slice cuts a ball of the shapes, the first one twice; none where it
 /// misses.
 QPolygonF rimOf(const Slice& slice, const Geometry& grid, const Vec3& centre, double radius);

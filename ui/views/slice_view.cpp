@@ -1,6 +1,7 @@
 #include "ui/views/slice_view.h"
 
 #include "ui/views/annotations.h"
+#include "ui/views/legend.h"
 #include "ui/widgets/widgets.h"
 
 #include <QMouseEvent>
@@ -118,22 +119,14 @@ QImage SliceView::figure() {
     painter.scale(1 / framing_.magnification, 1 / framing_.magnification);
     const QRectF area({}, imageFrame().size());
     paintScaleBar(painter, area, unitsPerPixel(), grid.unit);
-    if (const SceneLayer* layer = scene().legendLayer()) {
-        paintColourBar(painter, area, *layer);
-    }
-    painter.save();
-    paintKey(painter, scene());
-    for (const SceneShapes& each : scene().shapes) {
-        paintLookKey(painter, *each.shapes);
-    }
-    painter.restore();
+
     painter.translate(-imageFrame().topLeft());
     Slice whole = slice();
     whole.area = imageFrame();
     paintShapesOver(painter, whole);
     painter.end();
     setFraming(framing);
-    return image;
+    return withLegend(image, legendOf(scene()), font(), side * scale / 500);
 }
 
 void SliceView::reveal(const Vec3& position) {
@@ -146,11 +139,7 @@ void SliceView::reveal(const Vec3& position) {
 void SliceView::annotate(QPainter& painter) const {
     const Geometry& grid = scene().grid;
     paintShapesOver(painter, slice());
-    painter.save();
-    for (std::size_t i = 0; i < scene().shapes.size() && !grid.isVolume(); ++i) {
-        paintLookKey(painter, *scene().shapes[i].shapes);
-    }
-    painter.restore();
+
     if (scene().user != nullptr) {
         scene().user->paint(painter, slice());
     }
@@ -172,9 +161,6 @@ void SliceView::annotate(QPainter& painter) const {
         paintEdgeLetters(painter, rect(), axes());
     }
     paintScaleBar(painter, rect(), unitsPerPixel(), grid.unit);
-    if (const SceneLayer* layer = scene().legendLayer()) {
-        paintColourBar(painter, rect(), *layer);
-    }
 }
 
 void SliceView::pan(const QPointF& pixels) {

@@ -165,7 +165,9 @@ std::vector<std::string> TextureStore::fill(const std::vector<Layer>& layers) {
                 own = std::make_unique<Texture>(layer.texelSize, type);
             }
             if (!own->isAllocated()) {
-                notices.push_back(fmt::format("OpenGL has no room to show {}.", layer.name));
+                notices.push_back(fmt::format(
+                    "OpenGL has no room to show {}. Hide other layers to free graphics memory.",
+                    layer.name));
                 channels.clear();
                 break;
             }
@@ -173,7 +175,9 @@ std::vector<std::string> TextureStore::fill(const std::vector<Layer>& layers) {
                 own->fill(layer.texels[i], usesInterop() ? std::optional(card_) : std::nullopt);
             } catch (const Error& error) {
                 stopSharing();
-                notices.push_back(fmt::format("{} Results are uploaded instead.", error.what()));
+                notices.push_back(fmt::format(
+                    "{} Results are uploaded through main memory instead, which is slower.",
+                    error.what()));
             }
         }
     }

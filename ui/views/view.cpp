@@ -1,6 +1,7 @@
 #include "ui/views/view.h"
 
 #include "ui/views/canvas.h"
+#include "ui/views/legend.h"
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -57,6 +58,10 @@ QImage View::capture(double scale) {
     QImage image = picture(scale);
     annotateOn(image);
     return image;
+}
+
+QImage View::captureWithLegend(double scale) {
+    return withLegend(capture(scale), legendOf(scene_), font(), scale);
 }
 
 QImage View::picture(double scale) {

@@ -31,8 +31,9 @@ public:
 
     /// Drawn anew at `scale` times the size in logical pixels, annotations included.
     QImage capture(double scale);
+    QImage captureWithLegend(double scale);
     /// A picture to publish.
-    virtual QImage figure() { return capture(3); }
+    virtual QImage figure() { return captureWithLegend(3); }
 
     void attach(Canvas& canvas) { canvas_ = &canvas; }
     /// For the screen. Nothing while the last one taken still holds.

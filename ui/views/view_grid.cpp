@@ -5,6 +5,7 @@
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
 #include "ui/views/canvas.h"
+#include "ui/views/legend.h"
 #include "ui/views/slice_view.h"
 #include "ui/views/texture_store.h"
 #include "ui/views/volume_view.h"
@@ -37,7 +38,7 @@ void ViewGrid::prepareOpenGl() {
 
 ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& textures)
     : session_(session), selection_(selection), textures_(textures),
-      volume_(new VolumeView(scene_, textures.isSoftware())) {
+      volume_(new VolumeView(scene_, textures.isSoftware())), legend_(new LegendBar) {
     auto* area = new QWidget;
     grid_ = new QGridLayout(area);
     grid_->setContentsMargins({});
@@ -65,12 +66,17 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
     holder->setFocusPolicy(Qt::NoFocus);
     holder->setAcceptDrops(false);
     grid_->addWidget(holder, 0, 0, 2, 2);
-    cutBar_ = makeCutBar();
+    auto* bar = new QFrame;
+    bar->setObjectName("viewBar");
+    auto* row = new QHBoxLayout(bar);
+    row->setContentsMargins(0, 1, 10, 1);
+    row->addWidget(legend_, 1);
+    row->addWidget(cutBar_ = makeCutBar());
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(area, 1);
-    column->addWidget(cutBar_);
+    column->addWidget(bar);
 
     connect(canvas_, &Canvas::presented, this, &ViewGrid::notePresented);
     connect(canvas_, &Canvas::warned, this, [this](const QString& notice) {
@@ -127,14 +133,13 @@ QWidget* ViewGrid::makeCutBar() {
     connect(cutPlane_, &QComboBox::currentIndexChanged, this, apply);
     connect(position, &QSlider::valueChanged, this, apply);
 
-    auto* bar = new QFrame;
+    auto* bar = new QWidget;
     bar->setObjectName("cutBar");
     auto* controls = new QHBoxLayout(bar);
-    controls->setContentsMargins(10, 3, 10, 3);
-    controls->addStretch(3);
+    controls->setContentsMargins({});
     controls->addWidget(makeLabel(tr("3D cut")));
     controls->addWidget(cutPlane_);
-    controls->addWidget(position, 2);
+    controls->addWidget(position);
     return bar;
 }
 
@@ -217,6 +222,7 @@ void ViewGrid::takeStyles() {
     scene_.shapes = preview && showsOverlays_ ? sceneShapes(*preview, session_.document())
                                               : std::vector<SceneShapes>();
     takeSelection();
+    legend_->display(legendOf(scene_));
     std::ranges::for_each(views_, &View::invalidate);
 }
 
@@ -371,7 +377,7 @@ void ViewGrid::showOverlays(bool areShown) {
 void ViewGrid::notePresented(const Subject& subject) {
     volume_->refineAtRest();
     if (std::exchange(scene_.undrawn, subject.undrawn) != subject.undrawn) {
-        std::ranges::for_each(views_, &View::invalidateAnnotations);
+        legend_->display(legendOf(scene_));
     }
     if (subject.preview && std::exchange(seen_, subject.preview).lock() != subject.preview) {
         lastUpdateMs_ = millisecondsSince(subject.changedAt);
@@ -403,6 +409,10 @@ QList<QWidget*> ViewGrid::visibleViews() const {
 
 QImage ViewGrid::capture(QWidget* view, double scale) {
     return qobject_cast<View*>(view)->capture(scale);
+}
+
+QImage ViewGrid::captureWithLegend(QWidget* view, double scale) {
+    return qobject_cast<View*>(view)->captureWithLegend(scale);
 }
 
 QPointF ViewGrid::pixelOf(const QWidget* view, const Vec3& position) {

@@ -11,6 +11,7 @@ class QSlider;
 namespace voxcaliper::ui {
 
 class Canvas;
+class LegendBar;
 class ObjectSelection;
 class Session;
 class SliceView;
@@ -65,6 +66,8 @@ public:
     QList<QWidget*> visibleViews() const;
     /// One of `visibleViews`, drawn anew at `scale` times its size in logical pixels.
     static QImage capture(QWidget* view, double scale);
+    /// Likewise, with the legend below it.
+    static QImage captureWithLegend(QWidget* view, double scale);
     /// Of the first visible view.
     QImage figure();
     /// Where a slice view shows a position.
@@ -113,6 +116,7 @@ private:
     VolumeView* volume_;
     Canvas* canvas_ = nullptr;
     QGridLayout* grid_ = nullptr;
+    LegendBar* legend_;
     QWidget* cutBar_ = nullptr;
     QComboBox* cutPlane_ = nullptr;
     QSlider* cutPosition_ = nullptr;

@@ -152,17 +152,9 @@ void VolumeView::annotate(QPainter& painter) const {
         paintWires(painter, scene().grid, *each.shapes,
                    std::bind_front(&VolumeView::pixelOf, this));
     }
-    painter.save();
-    painter.translate(0, 22);
-    for (const SceneShapes& each : scene().shapes) {
-        paintLookKey(painter, *each.shapes);
-    }
-    painter.restore();
+
     paintTitle(painter, accessibleName(), QColor(110, 150, 235));
     paintTriad(painter, rect(), scene().grid, right, up);
-    if (const SceneLayer* layer = scene().legendLayer()) {
-        paintColourBar(painter, rect(), *layer);
-    }
 }
 
 void VolumeView::pan(const QPointF& pixels) {

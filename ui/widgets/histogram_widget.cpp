@@ -12,7 +12,8 @@ HistogramWidget::HistogramWidget(Session& session) : session_(session) {
     setObjectName("histogram");
     setFixedHeight(104);
     setMouseTracking(true);
-    setToolTip(tr("Drag an end of the window, or between them to move the level."));
+    setToolTip(tr("Drag an end of the display range to change the contrast, or its middle to "
+                  "change the brightness."));
 }
 
 void HistogramWidget::display(std::shared_ptr<const Summary> summary, const ValueRange& window,

@@ -48,7 +48,7 @@ NumberControl::NumberControl(Session& session, const QString& name, const QStrin
       unit_(makeLabel({}, "help")), reset_(makeIconButton("reset", tr("Back to automatic"))) {
     field_->setObjectName(name + ".field");
     field_->setAlignment(Qt::AlignRight);
-    field_->setFixedWidth(76);
+    field_->setFixedWidth(70);
     field_->setAccessibleName(label);
     slider_->setAccessibleName(label);
     reset_->setObjectName(name + ".reset");
@@ -58,7 +58,9 @@ NumberControl::NumberControl(Session& session, const QString& name, const QStrin
     auto* layout = new QGridLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(4);
-    layout->addWidget(makeLabel(label), 0, 0);
+    QLabel* title = makeLabel(label);
+    title->setWordWrap(true);
+    layout->addWidget(title, 0, 0);
     layout->addWidget(field_, 0, 1);
     layout->addWidget(unit_, 0, 2);
     layout->addWidget(reset_, 0, 3);

@@ -1,5 +1,7 @@
 #include "ui/widgets/widgets.h"
 
+#include "engine/data/readable.h"
+
 #include <QAbstractItemView>
 #include <QApplication>
 #include <QFile>
@@ -140,7 +142,7 @@ QScrollArea* makeScrolling(QWidget* panel) {
     area->setWidget(panel);
     area->setWidgetResizable(true);
     area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    area->setMinimumWidth(280);
+    area->setMinimumWidth(270);
     area->setFocusPolicy(Qt::NoFocus);
     return area;
 }
@@ -192,19 +194,22 @@ QString formatNumber(double value, int digits) {
     return isLarge ? locale.toString(value, 'f', 0) : locale.toString(value + 0.0, 'g', digits);
 }
 
-QString formatCell(const Column& column, std::size_t row) {
+QString formatReadably(const NamedNumber& number) {
+    return QString::fromStdString(readableText(number, QLocale().decimalPoint().toStdString()));
+}
+
+QString formatCell(const Column& column, std::size_t row, double factor) {
     const Cell cell = column.at(row);
     if (const auto* text = std::get_if<std::string>(&cell); text != nullptr && !text->empty()) {
         return QString::fromStdString(*text);
     }
-    const double value = column.numberAt(row);
+    const double value = column.numberAt(row) * factor;
     return std::isnan(value) && !column.blank.empty() ? QString::fromStdString(column.blank)
                                                       : formatNumber(value, column.shownDigits);
 }
 
-QString headingOf(const Column& column) {
-    return QString::fromStdString(column.label.empty() ? column.key : column.label) +
-           (column.unit.empty() ? "" : ", " + formatUnit(column.unit));
+QString labelOf(const Column& column) {
+    return QString::fromStdString(column.label.empty() ? column.key : column.label);
 }
 
 std::optional<double> parseNumber(const QString& text) {

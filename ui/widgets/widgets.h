@@ -59,10 +59,12 @@ void setLook(QWidget* widget, const char* property, bool value);
 
 /// In the user's locale, with at most `digits` significant digits after the whole part.
 QString formatNumber(double value, int digits = 4);
+/// As people write it, with its unit, in the user's locale.
+QString formatReadably(const NamedNumber& number);
 /// Without its unit.
-QString formatCell(const Column& column, std::size_t row);
-/// Its label, and its unit if it has one.
-QString headingOf(const Column& column);
+QString formatCell(const Column& column, std::size_t row, double factor = 1);
+/// Its label, or else its key.
+QString labelOf(const Column& column);
 
 /// Takes the user's decimal mark or a point.
 std::optional<double> parseNumber(const QString& text);

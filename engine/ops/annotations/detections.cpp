@@ -130,6 +130,7 @@ const Param type{.key = "type",
                          "boxes (bbox) or their masks (segm).",
                  .initial = "bbox",
                  .choices = {"bbox", "segm"},
+                 .choiceLabels = {"box (bbox)", "mask (segm)"},
                  .isAdvanced = true};
 
 const Param maxDetections{.key = "max-detections",

@@ -131,10 +131,10 @@ Numbers sizesOf(const RoundObjects& objects) {
         return std::lerp(*below, above, place - std::floor(place));
     };
     const std::string& unit = objects.grid.unit;
-    return {{"count", "Count", count, ""},
+    return {{"count", "Count", count, "", NamedNumber::Answer},
             {"mean_diameter", "Mean diam.", mean, unit},
             {"sd_diameter", "SD", deviation, unit},
-            {"cv", "CV", deviation / mean, ""},
+            fraction("cv", "CV", deviation / mean),
             {"d10", "D10", percentile(0.1), unit},
             {"d50", "D50", percentile(0.5), unit},
             {"d90", "D90", percentile(0.9), unit},
@@ -152,9 +152,9 @@ Values run(Context& context) {
     numbers.push_back({"density", "Density",
                        numbers[0].value / (coverage.field * grid.voxelVolume()),
                        '/' + grid.volumeUnit()});
-    numbers.push_back({grid.isVolume() ? "volume_fraction" : "area_fraction",
-                       grid.isVolume() ? "Vol. fraction" : "Area fraction",
-                       coverage.covered / coverage.field, ""});
+    numbers.push_back(fraction(grid.isVolume() ? "volume_fraction" : "area_fraction",
+                               grid.isVolume() ? "Volume fraction" : "Area fraction",
+                               coverage.covered / coverage.field));
     for (std::size_t i = 0; i < counts.size(); ++i) {
         numbers.push_back({fmt::format("region_{}_count", i + 1), fmt::format("Region {}", i + 1),
                            counts[i], ""});

@@ -14,7 +14,7 @@ namespace {
 const Param medianRadius{.key = "radius",
                          .label = "Radius",
                          .dimension = Dimension::Length,
-                         .help = "Specks smaller than this go, and edges stay.",
+                         .help = "Raise it to remove larger specks. Edges stay sharp.",
                          .suggest =
                              [](const Context& context) {
                                  const Geometry& grid = context.image("image").geometry;
@@ -26,7 +26,8 @@ const Param backgroundRadius{
     .key = "radius",
     .label = "Radius",
     .dimension = Dimension::Length,
-    .help = "Larger than that of any object; what is wider counts as background.",
+    .help =
+        "Set it above the radius of your largest object. Anything wider is removed as background.",
     .suggest =
         [](const Context& context) {
             return lengthInVoxels(context.image("image").geometry, 25, 200);
@@ -36,7 +37,8 @@ const Param backgroundRadius{
 const Param objects{.key = "objects",
                     .label = "Objects",
                     .kind = ParamKind::Choice,
-                    .help = "Against their background. Either kind comes out bright, on 0.",
+                    .help = "Choose whether the objects are brighter or darker than their "
+                            "background. They come out bright either way.",
                     .initial = "bright",
                     .choices = {"bright", "dark"}};
 
@@ -86,7 +88,8 @@ Values chooseComponent(Context& context) {
     const Device& device = context.device;
     const Image& image = context.image("image");
     if (image.content != Content::Colour) {
-        throw Error("The image is not in colour, so it has no colour components.");
+        throw Error("The image is not in colour, so it has no colour components. Remove this step, "
+                    "or choose a channel in the next one.");
     }
     const auto chosen =
         static_cast<int>(std::ranges::find(component.choices, context.choice(component)) -
@@ -107,27 +110,30 @@ Values chooseComponent(Context& context) {
 
 std::vector<Operation> filterOperations() {
     using namespace filters;
-    return {{.id = "median",
-             .label = "Median",
-             .help = "Each voxel takes the middle value of those within a radius.",
-             .inputs = {{"image", "Image", Kind::Scalar}},
-             .outputs = {{"image", "Median", Kind::Scalar}},
-             .params = {medianRadius},
-             .run = median},
-            {.id = "background",
-             .label = "Subtract background",
-             .help = "Removes uneven light: whatever a box of twice the radius fits under.",
-             .inputs = {{"image", "Image", Kind::Scalar}},
-             .outputs = {{"image", "Without background", Kind::Scalar}},
-             .params = {backgroundRadius, objects},
-             .run = subtractBackground},
-            {.id = "component",
-             .label = "Colour component",
-             .help = "One component of a colour picture, in place of its luminance.",
-             .inputs = {{"image", "Image", Kind::Picture}},
-             .outputs = {{"image", "Component", Kind::Scalar}},
-             .params = {component},
-             .run = chooseComponent}};
+    return {
+        {.id = "median",
+         .label = "Median",
+         .help =
+             "Removes noise and keeps edges, by giving each voxel the median of its neighbourhood.",
+         .inputs = {{"image", "Image", Kind::Scalar}},
+         .outputs = {{"image", "Median", Kind::Scalar}},
+         .params = {medianRadius},
+         .run = median},
+        {.id = "background",
+         .label = "Subtract background",
+         .help = "Removes uneven illumination with a top-hat filter.",
+         .inputs = {{"image", "Image", Kind::Scalar}},
+         .outputs = {{"image", "Without background", Kind::Scalar}},
+         .params = {backgroundRadius, objects},
+         .run = subtractBackground},
+        {.id = "component",
+         .label = "Colour component",
+         .help = "Takes one component of a colour picture, such as red or hue, in place of its "
+                 "brightness.",
+         .inputs = {{"image", "Image", Kind::Picture}},
+         .outputs = {{"image", "Component", Kind::Scalar}},
+         .params = {component},
+         .run = chooseComponent}};
 }
 
 } // namespace voxcaliper

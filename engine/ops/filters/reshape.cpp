@@ -16,7 +16,7 @@ namespace {
 const Param along{.key = "axis",
                   .label = "Along",
                   .kind = ParamKind::Choice,
-                  .help = "The voxel axis that is flattened.",
+                  .help = "Choose the axis to project along.",
                   .initial = "z",
                   .choices = {"x", "y", "z"}};
 
@@ -28,7 +28,8 @@ Param bound() {
     };
     return {.key = fmt::format("{}-{}", IsLast ? "last" : "first", "xyz"[Axis]),
             .label = fmt::format("{} {}", IsLast ? "Last" : "First", "xyz"[Axis]),
-            .help = fmt::format("The {} voxel that stays, from 0.", IsLast ? "last" : "first"),
+            .help = fmt::format("This is the {} voxel that is kept, counted from 0.",
+                                IsLast ? "last" : "first"),
             .suggest = suggest,
             .limits = {0, maxAxisLength}};
 }
@@ -45,8 +46,9 @@ Values crop(Context& context) {
         high[axis] = std::min<Index>(std::llround(context.number(bounds[2 * axis + 1])),
                                      image.geometry.size[axis] - 1);
         if (low[axis] > high[axis]) {
-            throw Error(fmt::format("The first {}, {}, lies beyond the last, {}.", "xyz"[axis],
-                                    low[axis], high[axis]));
+            throw Error(fmt::format(
+                "First {}, {}, lies beyond the last, {}. Lower the first, or raise the last.",
+                "xyz"[axis], low[axis], high[axis]));
         }
     }
     return {onGrid(context.device, image, partOf(image.geometry, low, high))};
@@ -92,14 +94,14 @@ Values project(Context& context) {
 std::vector<Operation> reshapingOperations() {
     return {{.id = "crop",
              .label = "Crop",
-             .help = "Keeps a box of voxels, in their place.",
+             .help = "Keeps only a box of the image. The box stays where it is in space.",
              .inputs = {{"image", "Image", Kind::Channels}},
              .outputs = {{"image", "Cropped", Kind::Scalar}},
              .params = reshape::bounds,
              .run = reshape::crop},
             {.id = "project",
              .label = "Maximum projection",
-             .help = "Flattens a volume to the largest value along one axis.",
+             .help = "Makes a maximum intensity projection (MIP) of a volume along one axis.",
              .inputs = {{"image", "Image", Kind::Channels}},
              .outputs = {{"image", "Projection", Kind::Scalar}},
              .params = {reshape::along},

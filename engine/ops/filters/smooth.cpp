@@ -10,12 +10,13 @@ namespace voxcaliper {
 namespace smoothing {
 namespace {
 
-const Param masksToo{.key = "masks-too",
-                     .label = "Smooth masks too",
-                     .kind = ParamKind::Flag,
-                     .help = "Without this, the automatic sigma is 0 for a mask or label file.",
-                     .isAdvanced = true,
-                     .formerDefaults = {{2, true}}};
+const Param masksToo{
+    .key = "masks-too",
+    .label = "Smooth masks too",
+    .kind = ParamKind::Flag,
+    .help = "A mask or label file is normally left unsmoothed. Tick this to smooth it too.",
+    .isAdvanced = true,
+    .formerDefaults = {{2, true}}};
 
 Suggestion aboutOneVoxel(const Context& context) {
     const double voxel = context.image("image").geometry.finestSpacing();
@@ -28,13 +29,13 @@ Suggestion aboutOneVoxel(const Context& context) {
             step};
 }
 
-const Param sigma{
-    .key = "sigma",
-    .label = "Smoothing",
-    .dimension = Dimension::Length,
-    .help = "The sigma of a Gaussian that blurs away smaller detail; 0 leaves the image as it is.",
-    .suggest = aboutOneVoxel,
-    .limits = {0, kernels::finiteValues.high}};
+const Param sigma{.key = "sigma",
+                  .label = "Smoothing",
+                  .dimension = Dimension::Length,
+                  .help = "Raise it if noise makes the outlines ragged, and lower it to keep fine "
+                          "detail. It is the sigma of a Gaussian blur.",
+                  .suggest = aboutOneVoxel,
+                  .limits = {0, kernels::finiteValues.high}};
 
 Values run(Context& context) {
     const Image& image = context.image("image");
@@ -73,7 +74,7 @@ Operation smoothOperation() {
     using namespace smoothing;
     return {.id = "smooth",
             .label = "Smooth",
-            .help = "Gaussian smoothing, equally wide in every direction.",
+            .help = "Reduces noise with a Gaussian blur that is equally wide in every direction.",
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"image", "Smoothed", Kind::Scalar}},
             .params = {sigma, masksToo},

@@ -72,9 +72,10 @@ void LabelDraft::applyEdits(Context& context) {
     count_ = static_cast<Label>(std::ranges::count_if(
         all | std::views::drop(1), [](const kernels::Extent& own) { return own.voxels > 0; }));
     if (unmatched > 0) {
-        context.notices.push_back(fmt::format(
-            "Changes by hand whose objects these settings do not find: {}. The edits are kept.",
-            unmatched));
+        context.notices.push_back(
+            fmt::format("Corrections that match no object with these settings: {}. They are kept, "
+                        "and apply again if the object returns.",
+                        unmatched));
     }
 }
 
@@ -120,7 +121,7 @@ Values LabelDraft::finish() const {
     }
     device_.finish();
     return {Image{grid_, {std::make_shared<Channel>(voxels_, PixelType::UInt32)}, Content::Labels},
-            Numbers{{"count", "Count", 1.0 * count_, ""}}};
+            Numbers{{"count", "Count", 1.0 * count_, "", NamedNumber::Answer}}};
 }
 
 void LabelDraft::apply(const Label* from) {
@@ -164,12 +165,12 @@ Port labelEditsPort() {
 
 std::vector<ToolSpec> labelTools() {
     using enum ToolSpec::Aim;
-    return {
-        {"merge", "pair", "Merge", "edits", "Drag from one object to another.", "8", "",
-         EachOnAnObject},
-        {"cut", "pair", "Cut", "edits", "Drag a line whose middle lies in the object.", "9", "",
-         MiddleOnAnObject},
-        {"erase", "click", "Delete", "edits", "Click an object.", "0", "delete", EachOnAnObject}};
+    return {{"merge", "pair", "Merge", "edits", "To join two objects, drag from one to the other.",
+             "8", "", EachOnAnObject},
+            {"cut", "pair", "Cut", "edits", "To divide an object, drag a line across it.", "9", "",
+             MiddleOnAnObject},
+            {"erase", "click", "Delete", "edits", "Click an object to remove it.", "0", "delete",
+             EachOnAnObject}};
 }
 
 } // namespace voxcaliper

@@ -21,7 +21,7 @@ using kernels::Label;
 const Param colour{.key = "colour",
                    .label = "Colour by",
                    .kind = ParamKind::Segment,
-                   .help = "Each object's own colour, or its value in a column of the table.",
+                   .help = "Choose a measurement to colour the objects by its value.",
                    .suggest = [](const Context&) { return Suggestion(); },
                    .limits = {0, 0}};
 
@@ -168,18 +168,17 @@ Values run(Context& context) {
     }
     const auto count = static_cast<double>(objects.size());
     const bool isVolume = objects.grid.isVolume();
-    Numbers numbers{{"count", "Count", count, ""}};
-    for (const auto& [key, label] :
-         {std::pair{"volume", isVolume ? "Mean volume" : "Mean area"},
-          {"diameter", isVolume ? "Mean equal-sphere diam." : "Mean equal-disc diam."},
-          {"nearest", "Mean nearest"}}) {
+    Numbers numbers{{"count", "Count", count, "", NamedNumber::Answer}};
+    for (const auto& [key, label] : {std::pair{"volume", isVolume ? "Mean volume" : "Mean area"},
+                                     {"diameter", "Mean equivalent diameter"},
+                                     {"nearest", "Mean distance to nearest"}}) {
         const Column& column = *table.find(key);
         numbers.push_back({"mean_" + column.key, label,
                            std::accumulate(column.values.begin(), column.values.end(), 0.0) / count,
                            column.unit});
     }
     if (count == 0) {
-        context.notices.emplace_back("There are no labels to measure.");
+        context.notices.emplace_back("There are no objects to measure.");
     }
     Image map = mapOf(context, table, std::get<Image>(stage[1]));
     map.emphasis = Emphasis::Bordered;
@@ -190,16 +189,20 @@ Values run(Context& context) {
 } // namespace measure
 
 Operation measureOperation() {
-    return {
-        .id = "measure",
-        .label = "Measure labels",
-        .help = "A row for each label: its size, shape and place, and the image's values in it.",
-        .inputs = {{"labels", "Labels", Kind::Labels}, {"image", "Values from", Kind::Channels}},
-        .outputs = {{"objects", "Measured objects", Kind::Shapes},
-                    {.key = "map", .label = "Coloured objects", .isAside = true},
-                    {"numbers", "Numbers", Kind::NumberList}},
-        .params = {measure::colour, measure::zeros, measure::surface},
-        .run = measure::run};
+    return {.id = "measure",
+            .label = "Measure labels",
+            .help = "Makes a table with each object's size, shape and position, and the image's "
+                    "values in it.",
+            .inputs = {{.key = "labels",
+                        .label = "Labels",
+                        .kind = Kind::Labels,
+                        .request = "Open a mask or a label image to measure."},
+                       {"image", "Values from", Kind::Channels}},
+            .outputs = {{"objects", "Measured objects", Kind::Shapes},
+                        {.key = "map", .label = "Coloured objects", .isAside = true},
+                        {"numbers", "Numbers", Kind::NumberList}},
+            .params = {measure::colour, measure::zeros, measure::surface},
+            .run = measure::run};
 }
 
 } // namespace voxcaliper

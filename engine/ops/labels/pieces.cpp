@@ -13,23 +13,25 @@ using kernels::Label;
 namespace pieces {
 namespace {
 
-const Param connectivity{.key = "connectivity",
-                         .label = "Touching",
-                         .kind = ParamKind::Choice,
-                         .help = "Whether voxels join only at a face, or at edges and corners too.",
-                         .initial = "face",
-                         .choices = {"face", "full"}};
+const Param connectivity{
+    .key = "connectivity",
+    .label = "Connectivity",
+    .kind = ParamKind::Choice,
+    .help = "Choose whether voxels that touch only at an edge or a corner belong to one object.",
+    .initial = "face",
+    .choices = {"face", "full"},
+    .choiceLabels = {"sides only (4 or 6)", "corners too (8 or 26)"}};
 
 const Param howMany{.key = "count",
                     .label = "How many",
-                    .help = "Of pieces that are equally large, the first ones stay.",
+                    .help = "Set how many of the largest objects to keep.",
                     .suggest = [](const Context&) { return Suggestion{1, {1, 20}, 1}; },
                     .limits = {1, kernels::finiteValues.high}};
 
 const Param radius{.key = "radius",
                    .label = "Radius",
                    .dimension = Dimension::Length,
-                   .help = "How far labels grow, unless they meet another.",
+                   .help = "Each label grows by this much, or until it meets another.",
                    .suggest =
                        [](const Context& context) {
                            return lengthInVoxels(context.image("labels").geometry, 2, 100);
@@ -61,7 +63,7 @@ Values label(Context& context) {
     const auto [labels, count] =
         piecesOf(context.device, context.image("mask"), connectivityIn(context), false);
     if (context.handWork(labelEditsPort().key).edits.empty()) {
-        return {labels, Numbers{{"count", "Count", 1.0 * count, ""}}};
+        return {labels, Numbers{{"count", "Count", 1.0 * count, "", NamedNumber::Answer}}};
     }
     LabelDraft draft(context.device.share(1, 1), labels, count);
     draft.applyEdits(context);
@@ -163,7 +165,7 @@ Param minSizeParam() {
     return {.key = "min-size",
             .label = "Minimum size",
             .dimension = Dimension::Volume,
-            .help = "Objects of less volume, or area in 2D, are dropped.",
+            .help = "Raise it to remove specks. It is an area, or a volume in 3D.",
             .suggest = suggest,
             .limits = {0, kernels::finiteValues.high}};
 }
@@ -172,7 +174,7 @@ Param excludeBorderParam() {
     return {.key = "exclude-border",
             .label = "Leave out border objects",
             .kind = ParamKind::Flag,
-            .help = "Those that touch the edge of the image."};
+            .help = "Tick this to leave out objects that touch the edge of the image."};
 }
 
 bool passesSieve(const Context& context, const kernels::Extent& extent, const Geometry& grid) {
@@ -198,45 +200,46 @@ Image withoutHoles(const Device& device, const Image& mask) {
 std::vector<Operation> pieceOperations() {
     using namespace pieces;
     const std::vector<Port> mask{{"mask", "Mask", Kind::Mask}};
-    return {
-        {.id = "fill",
-         .label = "Fill holes",
-         .help = "Fills the pieces of background that do not reach the edge of the image.",
-         .inputs = mask,
-         .outputs = {{"mask", "Filled", Kind::Mask}},
-         .run = [](Context& context) -> Values {
-             return {withoutHoles(context.device, context.image("mask"))};
-         }},
-        {.id = "sieve",
-         .label = "Remove small or border pieces",
-         .help = "Drops the connected pieces that are too small, or touch the image's edge.",
-         .inputs = mask,
-         .outputs = {{"mask", "Kept pieces", Kind::Mask}},
-         .params = {minSizeParam(), excludeBorderParam(), connectivity},
-         .run = sieve},
-        {.id = "largest",
-         .label = "Keep the largest",
-         .help = "Keeps the largest connected pieces.",
-         .inputs = mask,
-         .outputs = {{"mask", "Largest", Kind::Mask}},
-         .params = {howMany, connectivity},
-         .run = keepLargest},
-        {.id = "components",
-         .label = "Number pieces",
-         .help = "Gives each connected piece a label, in the order of their first voxels.",
-         .inputs = mask,
-         .attached = {labelEditsPort()},
-         .outputs = {{"labels", "Pieces", Kind::Labels}, {"numbers", "Numbers", Kind::NumberList}},
-         .params = {connectivity},
-         .tools = labelTools(),
-         .run = label},
-        {.id = "expand",
-         .label = "Grow labels",
-         .help = "Gives the background around labels to the nearest one.",
-         .inputs = {{"labels", "Labels", Kind::Labels}},
-         .outputs = {{"labels", "Grown labels", Kind::Labels}},
-         .params = {radius},
-         .run = expand}};
+    return {{.id = "fill",
+             .label = "Fill holes",
+             .help = "Fills the holes in the mask. Background that reaches the edge of the image "
+                     "is not a hole.",
+             .inputs = mask,
+             .outputs = {{"mask", "Filled", Kind::Mask}},
+             .run = [](Context& context) -> Values {
+                 return {withoutHoles(context.device, context.image("mask"))};
+             }},
+            {.id = "sieve",
+             .label = "Remove small or border objects",
+             .help = "Removes the objects that are too small, or that touch the image's edge.",
+             .inputs = mask,
+             .outputs = {{"mask", "Kept objects", Kind::Mask}},
+             .params = {minSizeParam(), excludeBorderParam(), connectivity},
+             .run = sieve},
+            {.id = "largest",
+             .label = "Keep the largest objects",
+             .help = "Keeps the largest connected components of the mask.",
+             .inputs = mask,
+             .outputs = {{"mask", "Largest", Kind::Mask}},
+             .params = {howMany, connectivity},
+             .run = keepLargest},
+            {.id = "components",
+             .label = "Connected components",
+             .help = "Gives each separate object of the mask its own label, and counts them.",
+             .inputs = mask,
+             .attached = {labelEditsPort()},
+             .outputs = {{"labels", "Components", Kind::Labels},
+                         {"numbers", "Numbers", Kind::NumberList}},
+             .params = {connectivity},
+             .tools = labelTools(),
+             .run = label},
+            {.id = "expand",
+             .label = "Grow labels",
+             .help = "Grows each label into the background around it, without merging labels.",
+             .inputs = {{"labels", "Labels", Kind::Labels}},
+             .outputs = {{"labels", "Grown labels", Kind::Labels}},
+             .params = {radius},
+             .run = expand}};
 }
 
 } // namespace voxcaliper

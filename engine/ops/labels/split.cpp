@@ -20,17 +20,19 @@ Suggestion aboveTheSteps(const Context& context) {
                           10);
 }
 
-const Param prominence{.key = "prominence",
-                       .label = "Prominence",
-                       .dimension = Dimension::Length,
-                       .help = "How much deeper than its neck a part must be. Less splits more.",
-                       .suggest = aboveTheSteps,
-                       .limits = {0, kernels::finiteValues.high}};
+const Param prominence{
+    .key = "prominence",
+    .label = "Prominence",
+    .dimension = Dimension::Length,
+    .help = "Lower it if two objects share a colour. Raise it if one object falls into parts.",
+    .suggest = aboveTheSteps,
+    .limits = {0, kernels::finiteValues.high}};
 
 const Param fillHoles{.key = "fill-holes",
                       .label = "Fill holes first",
                       .kind = ParamKind::Flag,
-                      .help = "A hole breaks its object into several."};
+                      .help = "Tick this if the threshold leaves holes in solid objects, since a "
+                              "hole makes its object fall apart."};
 
 Values findBasins(const Context& context) {
     const Device& device = context.device;
@@ -61,12 +63,12 @@ LabelDraft asLabelled(Context& context, const Image& labels) {
         device.share(0.5, 0.9), labels.pixels(device), grid.size, compact.data());
     const auto count = static_cast<Label>(numbers.size() - 1);
     if (labels.channels.size() > 1 || pieces > 1.25 * count) {
-        throw Error(
-            "The image's labels overlap or lie in several pieces, so they may be classes. Set From "
-            "to label to split one of them, or move Prominence to split them all as one mask.");
+        throw Error("The image's labels overlap or lie in several pieces, so they may be classes. "
+                    "Set Method to one label to split one of them, or move Prominence to split "
+                    "them all as one mask.");
     }
     context.notices.emplace_back("The image's labels are kept as the objects. To join them and "
-                                 "split them anew, move Prominence.");
+                                 "split them again, move Prominence.");
     LabelDraft draft(device.share(0.9, 1), std::move(compact).finish(Content::Labels), count);
     draft.callThem(numbers);
     return draft;
@@ -85,9 +87,11 @@ Values run(Context& context) {
     const bool isLabelled = mask.joinedLabels && context.params.at(prominence.key).isAutomatic;
     LabelDraft draft = isLabelled ? asLabelled(context, *mask.joinedLabels) : flooded(context);
     if (draft.count() == 0) {
-        context.notices.emplace_back("The mask is empty, so there are no objects.");
+        context.notices.emplace_back("The mask is empty, so there are no objects. Check the "
+                                     "threshold, or the label, that makes it.");
     } else if (!isLabelled && voxelsIn(context.device, mask) == voxelCount(grid.size)) {
-        context.notices.emplace_back("The mask has no background, so it is all one object.");
+        context.notices.emplace_back("The mask has no background, so it is all one object. Check "
+                                     "the threshold that makes it.");
     }
     if (context.number(minSizeParam()) > 0 || context.flag(excludeBorderParam())) {
         draft.keepIf(
@@ -103,7 +107,7 @@ Values run(Context& context) {
 Operation splitOperation() {
     return {.id = "split",
             .label = "Split",
-            .help = "Parts touching objects at their necks, by a watershed of the distance map.",
+            .help = "Separates touching objects with a watershed on the distance map.",
             .inputs = {{"mask", "Mask", Kind::Mask, true}},
             .attached = {labelEditsPort()},
             .outputs = {{"labels", "Split objects", Kind::Labels},

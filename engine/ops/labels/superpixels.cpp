@@ -21,6 +21,7 @@ const Param method{.key = "method",
                        "and gives even sizes. Grid gives the start grid, whatever the image shows.",
                    .initial = "bass",
                    .choices = {"bass", "slic", "grid"},
+                   .choiceLabels = {"BASS", "SLIC", "grid"},
                    .isAdvanced = true};
 
 const Param start{.key = "grid",

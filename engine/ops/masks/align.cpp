@@ -11,7 +11,8 @@ namespace {
 const Param centre{.key = "centre",
                    .label = "Start from the same centre",
                    .kind = ParamKind::Flag,
-                   .help = "Until there is a pair, brings a scan that lies elsewhere into view."};
+                   .help = "Tick this if the second scan is out of view. It is centred on the "
+                           "first until you place a landmark pair."};
 
 using Quaternion = std::array<double, 4>;
 using Matrix4 = std::array<Quaternion, 4>;
@@ -123,8 +124,8 @@ Values run(Context& context) {
         }
     }
     if (!pairs.empty() && given.geometry.isCalibrated() != main.isCalibrated()) {
-        throw Error("Only one of the two images to align is calibrated, so their scales cannot be "
-                    "compared. Calibrate the other (--spacing and --unit).");
+        throw Error("Only one of the two images to register is calibrated, so their scales cannot "
+                    "be compared. Calibrate the other (--spacing and --unit).");
     }
     const Motion motion =
         pairs.empty() && context.flag(centre)
@@ -143,13 +144,14 @@ Values run(Context& context) {
     }
     const auto count = static_cast<double>(pairs.size());
     if (pairs.empty() && context.flag(centre)) {
-        context.notices.emplace_back(
-            "The two images are only centred on each other; landmark pairs align them.");
+        context.notices.emplace_back("The two images are only centred on each other. Place "
+                                     "landmark pairs to register them.");
     } else if (pairs.empty()) {
-        context.notices.emplace_back("Nothing is aligned until there are landmark pairs.");
+        context.notices.emplace_back("Nothing is registered yet. Choose the Landmarks tool, and "
+                                     "click the same feature in both scans.");
     } else if (!fixesRotation(pairs, main)) {
-        context.notices.emplace_back(
-            "The rotation is not fixed yet: that takes three pairs off one line, or two in 2D.");
+        context.notices.emplace_back("The rotation is not fixed yet. Place at least three pairs "
+                                     "that are not on one line, or two in a 2D image.");
     }
     const Image& scan = context.image("scan");
     return {mask, context.origins.at("scan") == mainRole ? Value() : moved(scan, motion, main),
@@ -164,8 +166,9 @@ Values run(Context& context) {
 
 Operation alignOperation() {
     return {.id = "align",
-            .label = "Align by landmarks",
-            .help = "Moves and turns a mask, and its scan, so that pairs of landmarks meet.",
+            .label = "Register by landmarks",
+            .help = "Moves and rotates a mask and its scan so that pairs of landmarks meet (rigid "
+                    "registration).",
             .inputs = {{"mask", "Mask", Kind::Mask}, {"scan", "Its scan", Kind::Picture}},
             .attached = {{.key = "landmarks",
                           .label = "Landmarks",
@@ -173,7 +176,7 @@ Operation alignOperation() {
                           .isRequired = true}},
             .outputs =
                 {{"mask", "Aligned mask", Kind::Mask},
-                 {"scan", "Aligned scan", Kind::Picture},
+                 {"scan", "Registered scan", Kind::Picture},
                  {"numbers", "Numbers", Kind::NumberList},
                  {.key = "landmarks", .label = "Landmarks", .kind = Kind::Shapes, .isAside = true}},
             .params = {align::centre},

@@ -8,7 +8,7 @@ namespace {
 const Param radius{.key = "radius",
                    .label = "Radius",
                    .dimension = Dimension::Length,
-                   .help = "Between voxel centres; one that is exactly this far away is within it.",
+                   .help = "Raise it for a stronger effect. It is measured between voxel centres.",
                    .suggest =
                        [](const Context& context) {
                            return lengthInVoxels(context.image("mask").geometry, 2, 40);
@@ -58,16 +58,20 @@ Operation operationOf(const std::string& id, const std::string& label, const std
 
 std::vector<Operation> morphologyOperations() {
     using namespace morphology;
-    return {operationOf("grow", "Grow", "Adds the voxels within a radius of the mask.", "Grown",
-                        Change::Grow),
-            operationOf("shrink", "Shrink", "Drops the voxels within a radius of the background.",
-                        "Shrunk", Change::Shrink),
-            operationOf("open", "Open", "Shrinks and then grows, which removes thin parts.",
-                        "Opened", Change::Shrink, Change::Grow),
-            operationOf("close", "Close", "Grows and then shrinks, which fills narrow gaps.",
-                        "Closed", Change::Grow, Change::Shrink),
-            operationOf("hollow", "Hollow", "Keeps the voxels within a radius of the background.",
-                        "Wall", Change::Hollow)};
+    return {
+        operationOf("grow", "Grow", "Dilates the mask: it adds every voxel within the radius.",
+                    "Grown", Change::Grow),
+        operationOf("shrink", "Shrink",
+                    "Erodes the mask: it removes every voxel within the radius of the background.",
+                    "Shrunk", Change::Shrink),
+        operationOf("open", "Open",
+                    "Removes specks and thin parts, by shrinking the mask and growing it again.",
+                    "Opened", Change::Shrink, Change::Grow),
+        operationOf("close", "Close",
+                    "Fills narrow gaps, by growing the mask and shrinking it again.", "Closed",
+                    Change::Grow, Change::Shrink),
+        operationOf("hollow", "Hollow", "Keeps only a shell of the mask, as thick as the radius.",
+                    "Wall", Change::Hollow)};
 }
 
 } // namespace voxcaliper

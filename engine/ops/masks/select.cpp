@@ -22,8 +22,8 @@ LabelReading readingOf(const Context& context, const std::string& port = "labels
     }
     if (image.channels.size() > (image.hasAlpha ? 2 : 1) && image.content != Content::Colour &&
         !image.segmentation) {
-        throw Error(fmt::format("The image has {} channels, and any of them could be the mask; "
-                                "choose the one to measure (--channel).",
+        throw Error(fmt::format("The image has {} channels, and any of them could be the mask. "
+                                "Choose the one to measure (--channel).",
                                 image.channels.size()));
     }
     const Values made = context.remember("reading of " + port, [&]() -> Values {
@@ -82,14 +82,15 @@ Suggestion firstLabel(const Context& context) {
 const Param label{.key = "label",
                   .label = "Label",
                   .kind = ParamKind::Segment,
-                  .help = "The value, or the named segment, whose voxels form the mask.",
+                  .help = "Choose the label, or the named segment, to measure.",
                   .suggest = firstLabel};
 
-const Param orOnly{.key = "or-only",
-                   .label = "Or the only one",
-                   .kind = ParamKind::Flag,
-                   .help = "An image with a single label is a mask, whatever its value or name.",
-                   .isAdvanced = true};
+const Param orOnly{
+    .key = "or-only",
+    .label = "Accept any single label",
+    .kind = ParamKind::Flag,
+    .help = "If the image has only one label, that label is used whatever its value or name.",
+    .isAdvanced = true};
 
 Values selectNonZero(Context& context) {
     return {maskOfAllLabels(context.device, readLabels(context, "labels"))};
@@ -119,9 +120,9 @@ Values selectLabel(Context& context) {
     }
     if (segment != nullptr && std::holds_alternative<double>(context.valueOf(label)) &&
         std::ranges::count(image.segmentation->segments, segment->label, &Segment::label) > 1) {
-        context.notices.push_back(fmt::format(
-            "Several segments have the label {}; \"{}\" is selected, and a name selects another.",
-            segment->label, segment->name));
+        context.notices.push_back(fmt::format("Several segments have the label {}, and \"{}\" is "
+                                              "selected. Choose another one by its name.",
+                                              segment->label, segment->name));
     }
     ImageDraft<std::uint8_t> mask(context.device, image.geometry);
     kernels::markEqual(
@@ -138,8 +139,8 @@ Image readLabels(Context& context, const std::string& port) {
     const LabelReading reading = readingOf(context, port);
     if (reading.form == LabelReading::Unclear) {
         throw Error("The image is neither a mask nor labels on a background of zero, so it is not "
-                    "clear where the mask ends; make it with a threshold (--threshold T, where 0 "
-                    "takes every positive voxel).");
+                    "clear where the mask ends. Make the mask with a threshold (--threshold T, "
+                    "where 0 takes every positive voxel).");
     }
     tell(context, reading);
     return reading.labels;

@@ -20,12 +20,13 @@ const Operation& way(std::string_view id) {
 }
 
 const Param from{.key = "from",
-                 .label = "From",
+                 .label = "Method",
                  .kind = ParamKind::Choice,
-                 .help = "How to make the mask: by a global or a local threshold, from one label, "
-                         "or from all labels.",
+                 .help = "Choose local threshold if the illumination is uneven. The label methods "
+                         "read a ready mask.",
                  .initial = "threshold",
-                 .choices = {"threshold", "local", "label", "labels"}};
+                 .choices = {"threshold", "local", "label", "labels"},
+                 .choiceLabels = {"threshold", "local threshold", "one label", "all labels"}};
 
 /// The context for one of those operations, with the image under either's port.
 Context handedOver(const Context& context, const Image& image, const std::string& prefix = {}) {
@@ -112,7 +113,8 @@ Values run(Context& context) {
         !chosenWay.starts_with("label") && image.channels.size() > 1 &&
         image.content != Content::Colour && !image.hasAlpha) {
         context.notices.push_back(
-            fmt::format("The image has {} {}; the first is measured unless a step chooses another.",
+            fmt::format("The image has {} {}, and the first is measured. To measure another, "
+                        "choose it under Channel in the step.",
                         image.channels.size(), image.segmentation ? "layers" : "channels"));
     }
     Values mask = way(chosenWay == "labels" ? "nonzero" : chosenWay).run(chosen);
@@ -129,8 +131,8 @@ Values run(Context& context) {
 
 std::vector<Operation> structureOperations() {
     using namespace structure;
-    const auto make = [&](const char* id, const char* label, const char* help,
-                          const char* ofLabels) {
+    const auto make = [&](const char* id, const char* label, const char* help, const char* ofLabels,
+                          const char* request) {
         Param source = from;
         source.suggestChoice = [ofLabels](const Context& context) {
             return isReadyMade(context) ? ofLabels : "threshold";
@@ -139,8 +141,12 @@ std::vector<Operation> structureOperations() {
             .id = id,
             .label = label,
             .help = help,
-            .inputs = {{"labels", "Image", Kind::Picture, true}},
-            .outputs = {{"mask", label, Kind::Mask}},
+            .inputs = {{.key = "labels",
+                        .label = "Image",
+                        .kind = Kind::Picture,
+                        .isRaw = true,
+                        .request = request}},
+            .outputs = {{"mask", *request == 0 ? "Mask" : label, Kind::Mask}},
             .params = {source, borrowed(way("label"), "label", {"label"}),
                        borrowed(way("smooth"), "sigma", {"threshold", "local"}),
                        borrowed(way("threshold"), "level", {"threshold"}),
@@ -149,13 +155,17 @@ std::vector<Operation> structureOperations() {
                        borrowed(way("threshold"), "keep", {"threshold", "local"}),
                        borrowed(way("threshold"), "method", {"threshold", "local"}, true)},
             .run = run,
-
             .hidesLabels = true};
     };
     std::vector all{
-        make("structure", "Structure", "Makes a mask by a threshold, or from labels.", "labels"),
-        make("target", "Target", "Likewise, for what a margin is measured around.", "label"),
-        make("zone", "Zone", "Likewise, for what should cover the target.", "label")};
+        make("structure", "Make mask",
+             "Separates the objects from the background, by a threshold or from a label image.",
+             "labels", ""),
+        make("target", "Target", "The mask that a margin is measured around, such as a tumour.",
+             "label", "Margin needs two masks. Open the mask of the target, such as the tumour."),
+        make("zone", "Zone", "The mask that should cover the target, such as an ablation zone.",
+             "label",
+             "Margin needs two masks. Open the mask of the zone, such as the ablation zone.")};
     Param& label = all.back().params[1];
     label.suggest = [own = label.suggest](const Context& context) {
         return context.choice(from) == "label" ? secondLabel(own(context), context) : Suggestion();

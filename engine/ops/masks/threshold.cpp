@@ -18,10 +18,11 @@ namespace {
 const Param method{.key = "method",
                    .label = "Automatic level",
                    .kind = ParamKind::Choice,
-                   .help = "Otsu's method on all values, or trimmed of a scanner's padding, "
-                           "no-data values and hot pixels.",
+                   .help = "Outliers are a scanner's padding, no-data values and hot pixels, which "
+                           "would pull Otsu's level away from the specimen.",
                    .initial = "trimmed",
                    .choices = {"trimmed", "otsu"},
+                   .choiceLabels = {"Otsu, without outliers", "Otsu"},
                    .isAdvanced = true,
                    .formerDefaults = {{2, "otsu"}}};
 
@@ -75,26 +76,28 @@ Suggestion byOtsu(const Context& context) {
 const Param level{.key = "level",
                   .label = "Level",
                   .dimension = Dimension::Intensity,
-                  .help = "Where the structure ends. The first value is Otsu's.",
+                  .help = "For bright objects, lower it if some are missed, and raise it if "
+                          "background is included. The automatic level is Otsu's.",
                   .suggest = byOtsu};
 
 const Param keep{.key = "keep",
                  .label = "Keep",
                  .kind = ParamKind::Choice,
-                 .help = "Whether the structure is above the level, or at and below it.",
+                 .help = "Bright objects lie above the level, and dark objects at or below it.",
                  .initial = "above",
-                 .choices = {"above", "below"}};
+                 .choices = {"above", "below"},
+                 .choiceLabels = {"bright objects", "dark objects"}};
 
 const Param lowest{.key = "low",
                    .label = "From",
                    .dimension = Dimension::Intensity,
-                   .help = "The lowest value that is kept.",
+                   .help = "Voxels below this value are left out.",
                    .suggest = byOtsu};
 
 const Param highest{.key = "high",
                     .label = "To",
                     .dimension = Dimension::Intensity,
-                    .help = "The highest value that is kept.",
+                    .help = "Voxels above this value are left out.",
                     .suggest = [](const Context& context) {
                         Suggestion top = byOtsu(context);
                         const Image& image = context.image("image");
@@ -104,15 +107,16 @@ const Param highest{.key = "high",
                         return top;
                     }};
 
-const Param radius{.key = "radius",
-                   .label = "Neighbourhood",
-                   .dimension = Dimension::Length,
-                   .help = "The sigma of the local mean; somewhat more than an object's radius.",
-                   .suggest =
-                       [](const Context& context) {
-                           return lengthInVoxels(context.image("image").geometry, 20, 100);
-                       },
-                   .limits = {0, kernels::finiteValues.high}};
+const Param radius{
+    .key = "radius",
+    .label = "Neighbourhood",
+    .dimension = Dimension::Length,
+    .help = "Set it somewhat above an object's radius. Raise it if objects come out hollow.",
+    .suggest =
+        [](const Context& context) {
+            return lengthInVoxels(context.image("image").geometry, 20, 100);
+        },
+    .limits = {0, kernels::finiteValues.high}};
 
 /// The image minus its local mean.
 Image contrastOf(const Context& context) {
@@ -133,7 +137,8 @@ Image contrastOf(const Context& context) {
 const Param offset{.key = "offset",
                    .label = "Offset",
                    .dimension = Dimension::Intensity,
-                   .help = "The level, over the local mean. The first value is Otsu's.",
+                   .help = "This is how far a voxel must stand out from its neighbourhood. For "
+                           "bright objects, raise it if background is included.",
                    .suggest = [](const Context& context) {
                        return suggestLevel(context, contrastOf(context),
                                            fmt::format("contrast({})", context.number(radius)));
@@ -151,13 +156,14 @@ Values run(Context& context) {
     const Image& image = context.image("image");
     if (context.params.at(level.key).isAutomatic && context.number(level) < Summary::lowestAir &&
         image.channels.front()->summary(context.device)->isPaddedCt()) {
-        context.notices.emplace_back("Otsu's level on all values parts this CT from its padded "
-                                     "corners; the trimmed one finds the body.");
+        context.notices.emplace_back(
+            "Otsu's level on all values separates this CT from its padded corners. To find the "
+            "body, set Automatic level to leave out the outliers (--method trimmed).");
     }
     if (context.params.at(level.key).isAutomatic && context.number(level) == 0 &&
         takesAllLabels(context, image) && holdsSeveralLabels(context.device.share(0, 0), image)) {
-        context.notices.emplace_back("All labels are joined into one mask. For one of them, use "
-                                     "the step Select label in place of Threshold.");
+        context.notices.emplace_back("All labels are joined into one mask. To measure only one of "
+                                     "them, use the step Select label in place of Threshold.");
     }
     return markSide(context, image, context.number(level));
 }
@@ -170,7 +176,8 @@ Values runBetween(Context& context) {
     const ValueRange range{context.number(lowest), context.number(highest)};
     if (range.low > range.high) {
         throw Error(
-            fmt::format("The lowest value, {}, is above the highest, {}.", range.low, range.high));
+            fmt::format("The lowest value, {}, is above the highest, {}. Lower From, or raise To.",
+                        range.low, range.high));
     }
     return {maskWithin(context.device, context.image("image"), range)};
 }
@@ -204,7 +211,7 @@ Operation thresholdOperation() {
     using namespace thresholds;
     return {.id = "threshold",
             .label = "Threshold",
-            .help = "Makes a mask of the voxels on one side of a level.",
+            .help = "Makes a mask of the voxels that are brighter, or darker, than a level.",
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"mask", "Mask", Kind::Mask}},
             .params = {level, keep, method},

@@ -19,13 +19,16 @@ Values combineMasks(Context& context, kernels::Combination how) {
         if (voxelsIn(device, whole) > voxelsIn(device, second)) {
             first = onGrid(device.share(0.6, 0.8), first, wider);
             second = whole;
-            context.notices.emplace_back("The first mask's grid is extended to hold the second.");
+            context.notices.emplace_back(
+                "The first mask's voxel grid is extended to hold the second.");
         }
     }
     if (isResampled) {
-        context.notices.emplace_back(voxelsIn(device, second) == 0 && voxelsIn(device, given) > 0
-                                         ? "The second mask lies outside the first one's image."
-                                         : "The second mask is brought to the first one's grid.");
+        context.notices.emplace_back(
+            voxelsIn(device, second) == 0 && voxelsIn(device, given) > 0
+                ? "The second mask lies outside the first one's image. Check that both are of the "
+                  "same scan."
+                : "The second mask is resampled to the first one's voxel grid.");
     }
     return {combined(device.share(0.8, 1), first, second, how)};
 }
@@ -43,10 +46,11 @@ std::vector<Operation> combiningOperations() {
                          .run = [how](Context& context) { return combineMasks(context, how); }};
     };
     using enum kernels::Combination;
-    return {make("union", "Union", "The voxels of either mask.", Union),
-            make("intersection", "Intersection", "The voxels of both masks.", Intersection),
-            make("difference", "Difference", "The voxels of the first mask that the second lacks.",
-                 Difference)};
+    return {
+        make("union", "Union", "Keeps the voxels that are in either mask.", Union),
+        make("intersection", "Intersection", "Keeps the voxels that are in both masks.",
+             Intersection),
+        make("difference", "Difference", "Subtracts the second mask from the first.", Difference)};
 }
 
 } // namespace voxcaliper

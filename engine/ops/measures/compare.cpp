@@ -17,7 +17,7 @@ namespace {
 constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 Numbers scoresOf(double dice, const std::array<double, 3>& distances, const std::string& unit) {
-    return {{"dice", "Dice", dice, ""},
+    return {{"dice", "Dice", dice, "", NamedNumber::Answer},
             {"hausdorff", "Hausdorff", distances[0], unit},
             {"hausdorff95", "Hausdorff 95", distances[1], unit},
             {"mean_surface_distance", "Mean distance", distances[2], unit}};
@@ -144,7 +144,7 @@ Numbers scoresOf(const Device& device, const std::array<Image, 2>& maps, const M
 Values compareLabels(Context& context) {
     const Device& device = context.device;
     if (context.origins.at("labels") == context.origins.at("other")) {
-        throw Error("First and Second are the same image; choose the other label map as Second.");
+        throw Error("First and Second are the same image. Choose the other label image as Second.");
     }
     const std::array maps{readLabels(context, "labels"), readLabels(context, "other")};
     const auto table = std::make_shared<Table>();
@@ -186,7 +186,7 @@ Values compareLabels(Context& context) {
     std::ranges::copy(voxelSizeOf(maps[0].geometry), std::back_inserter(means));
     context.notices.push_back(
         fmt::format("Each of {} labels is compared with the same label, and the numbers are the "
-                    "means; the exported table has a row for each.",
+                    "means. The table has a row for each label.",
                     count));
     if (!lone.empty()) {
         constexpr int mostNamed = 10;
@@ -207,15 +207,16 @@ std::vector<Operation> comparingOperations() {
     };
     return {{.id = "compare",
              .label = "Compare masks",
-             .help = "How well two masks agree: Dice, and the distances between their surfaces.",
+             .help = "Scores how well two masks agree, by Dice and by the distances between their "
+                     "surfaces.",
              .inputs = {{"mask", "First", Kind::Mask}, {"other", "Second", Kind::Mask}},
              .outputs = {{"numbers", "Numbers", Kind::NumberList}},
              .tools = {landmarkTool()},
              .run = ofMasks},
             {.id = "agreement",
              .label = "Compare labels",
-             .help = "How well two label maps agree, label by label. One with a single label is a "
-                     "mask, and is compared with all labels of the other.",
+             .help = "Scores how well two label images agree, label by label. An image with a "
+                     "single label is compared with all labels of the other.",
              .inputs = {{"labels", "First", Kind::Labels, true},
                         {"other", "Second", Kind::Labels, true}},
              .outputs = {{"numbers", "Numbers", Kind::NumberList},

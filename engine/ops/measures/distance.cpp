@@ -10,19 +10,21 @@ namespace {
 const Param invert{.key = "invert",
                    .label = "Measure outside",
                    .kind = ParamKind::Flag,
-                   .help =
-                       "Swaps mask and background, to measure how far things are from the mask."};
+                   .help = "Tick this to measure how far the surroundings are from the mask."};
 
-const Param isSigned{.key = "signed",
-                     .label = "Signed",
-                     .kind = ParamKind::Flag,
-                     .help = "Measures on both sides, negative inside the mask."};
+const Param isSigned{
+    .key = "signed",
+    .label = "Signed",
+    .kind = ParamKind::Flag,
+    .help =
+        "Tick this to measure on both sides of the edge. Distances inside the mask are negative."};
 
-const Param nearest{.key = "nearest",
-                    .label = "Nearest voxel",
-                    .kind = ParamKind::Flag,
-                    .help = "Also gives the x, y and z of the voxel that each distance leads to.",
-                    .isAdvanced = true};
+const Param nearest{
+    .key = "nearest",
+    .label = "Nearest voxel",
+    .kind = ParamKind::Flag,
+    .help = "Adds a layer with the x, y and z of the voxel that each distance leads to.",
+    .isAdvanced = true};
 
 /// Over the mask, whose voxels are the positive ones, or the negative ones of a signed map.
 Numbers depthsInMask(Context& context, const Device& device, const Image& distance) {
@@ -38,18 +40,24 @@ Numbers depthsInMask(Context& context, const Device& device, const Image& distan
         return measuredEverywhere != inverted ? "The mask has no background" : "The mask is empty";
     };
     if (inside.count == 0) {
-        context.notices.push_back(describe(false) + (negative ? ", so every distance is infinite."
-                                                              : ", so every distance is zero."));
+        context.notices.push_back(describe(false) +
+                                  (negative ? ", so every distance is infinite. Check the "
+                                              "threshold, or the label, that makes it."
+                                            : ", so every distance is zero. Check the threshold, "
+                                              "or the label, that makes it."));
     } else if (std::isinf(deepest)) {
-        context.notices.push_back(describe(true) + ", so every distance is infinite.");
+        context.notices.push_back(
+            describe(true) +
+            ", so every distance is infinite. Check the threshold, or the label, that makes it.");
     }
     const Geometry& grid = distance.geometry;
     const auto voxels = static_cast<double>(inside.count);
-    return {{"max", "Maximum", inside.count > 0 ? deepest : 0, grid.unit},
-            {"mean", "Mean", std::abs(inside.mean()), grid.unit},
-            {"voxels", grid.isVolume() ? "Voxels" : "Pixels", voxels, ""},
-            {"volume", grid.isVolume() ? "Volume" : "Area", voxels * grid.voxelVolume(),
-             grid.volumeUnit()}};
+    return {
+        {"max", "Maximum distance", inside.count > 0 ? deepest : 0, grid.unit, NamedNumber::Answer},
+        {"mean", "Mean distance", std::abs(inside.mean()), grid.unit},
+        {"voxels", grid.isVolume() ? "Voxels" : "Pixels", voxels, ""},
+        {"volume", grid.isVolume() ? "Volume of the mask" : "Area of the mask",
+         voxels * grid.voxelVolume(), grid.volumeUnit()}};
 }
 
 Values run(Context& context) {
@@ -76,9 +84,8 @@ Values run(Context& context) {
         kernels::distanceTransformInSlabs(device.share(0, 0.95), voxels, grid.size, grid.spacing,
                                           options, outputs,
                                           std::min(free, device.memoryBytes() / 2));
-        context.notices.emplace_back(
-            "The graphics card has too little memory for the whole distance map, so it measures "
-            "in slabs.");
+        context.notices.emplace_back("The GPU has too little memory for the whole distance map, so "
+                                     "it measures in slabs. The result is the same.");
     } else {
         kernels::distanceTransform(device.share(0, 0.95), voxels, grid.size, grid.spacing, options,
                                    outputs);
@@ -99,8 +106,8 @@ Operation distanceOperation() {
     using namespace distances;
     return {.id = "distance",
             .label = "Distance",
-            .help =
-                "The exact distance from each mask voxel to the nearest voxel outside the mask.",
+            .help = "Makes the exact Euclidean distance map: how far each voxel of the mask is "
+                    "from the background.",
             .inputs = {{"mask", "Mask", Kind::Mask}},
             .outputs = {{"distance", "Distance", Kind::Scalar},
                         {"nearest", "Nearest voxel", Kind::Coordinates},

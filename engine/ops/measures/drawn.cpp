@@ -15,7 +15,8 @@ namespace {
 const Param through{.key = "through",
                     .label = "Through all slices",
                     .kind = ParamKind::Flag,
-                    .help = "Otherwise a region counts only in the slice that it was drawn in."};
+                    .help = "Tick this to extend each region through the volume. Otherwise it "
+                            "covers only the slice that you drew it in."};
 
 const Param zeros = zerosParam(isMeasuredInStructure);
 
@@ -211,7 +212,8 @@ std::vector<Operation> drawnOperations() {
     return {
         {.id = "region",
          .label = "Region statistics",
-         .help = "The size and values of each rectangle, circle or polygon that you draw.",
+         .help =
+             "Measures the size and the values of each rectangle, circle or polygon that you draw.",
          .inputs = {{"image", "Image", Kind::Scalar}},
          .attached = {{"regions", "Regions", Kind::HandWork}},
          .outputs = {{"objects", "Regions", Kind::Shapes},
@@ -222,7 +224,7 @@ std::vector<Operation> drawnOperations() {
          .isProbe = true},
         {.id = "profile",
          .label = "Line profile",
-         .help = "The values along the last ruler.",
+         .help = "Plots the values along the ruler that you drew last.",
          .inputs = {{"image", "Image", Kind::Scalar}},
          .attached =
              {{.key = "rulers", .label = "Rulers", .kind = Kind::HandWork, .type = rulerWork}},

@@ -22,25 +22,29 @@ Suggestion usualMargin(const Context& context) {
 const Param required{.key = "required",
                      .label = "Required margin",
                      .dimension = Dimension::Length,
-                     .help = "How far the zone should reach beyond the target, all round.",
+                     .help =
+                         "Set how far the zone must reach beyond the target, in every direction.",
                      .suggest = usualMargin,
                      .limits = {0, kernels::finiteValues.high}};
 
-const Param border{.key = "border",
-                   .label = "At the border",
-                   .kind = ParamKind::Choice,
-                   .help = "Whether the masks end where the image does, or continue past it.",
-                   .initial = "unknown",
-                   .choices = {"unknown", "end", "continue"},
-                   .formerDefaults = {{2, "continue"}}};
+const Param border{
+    .key = "border",
+    .label = "At the border",
+    .kind = ParamKind::Choice,
+    .help = "If the zone runs into the border of the image, say whether it really ends there.",
+    .initial = "unknown",
+    .choices = {"unknown", "end", "continue"},
+    .choiceLabels = {"ask if it matters", "the masks end", "the masks continue"},
+    .formerDefaults = {{2, "continue"}}};
 
 const Param inside{.key = "target-in-zone",
                    .label = "Target is in zone",
                    .kind = ParamKind::Choice,
-                   .help = "In one label map a voxel has one label. Yes counts the target's voxels "
-                           "as part of the zone that it was drawn over.",
+                   .help = "If both are in one label image, the target hides the zone beneath it. "
+                           "Choose yes to count the target as part of the zone.",
                    .initial = "unknown",
                    .choices = {"unknown", "yes", "no"},
+                   .choiceLabels = {"ask if unclear", "yes", "no"},
                    .isAdvanced = true};
 
 /// With background all around.
@@ -71,10 +75,10 @@ MaskPair withTargetInZone(const Context& context, const MaskPair& pair) {
         return joined;
     }
     if (against >= touching) {
-        throw Error(fmt::format(
-            "The zone lies against {:.0f} % of the target but holds none of it, as in one label "
-            "map; say whether the target is in the zone (--target-in-zone yes or no).",
-            100 * against));
+        throw Error(fmt::format("The zone lies against {:.0f} % of the target but holds none of "
+                                "it, as in one label image. Under Advanced, set Target is in zone "
+                                "to yes or no (--target-in-zone yes or no).",
+                                100 * against));
     }
     return pair;
 }
@@ -91,7 +95,8 @@ std::pair<MaskPair, std::string> pairIn(Context& context) {
             }
         }
     };
-    requireVoxels(given, "is empty, so there is nothing to measure");
+    requireVoxels(given,
+                  "is empty, so there is nothing to measure. Choose another label or level for it");
     // In steps, so that a drag seldom changes the grid.
     const double reach = shareVoxels(given[0].geometry, given[1].geometry)
                              ? 0
@@ -113,8 +118,8 @@ std::pair<MaskPair, std::string> pairIn(Context& context) {
     addNotices(context.notices, noticesOfPair(pair, given, names));
     if (pair.voxelsInBoth != asGiven.voxelsInBoth) {
         context.notices.emplace_back(
-            "The zone lies around the target and shares no voxel with it, as in one label map, so "
-            "the target counts as part of the zone.");
+            "The zone lies around the target and shares no voxel with it, as in one label image, "
+            "so the target counts as part of the zone.");
     }
     return {pair, stage};
 }
@@ -203,14 +208,19 @@ Numbers summaryOf(std::span<const float> sorted, double wanted, const std::strin
                static_cast<double>(sorted.size());
     };
     const double wanting = shareBelow(exclusive(wanted));
-    return {{"min", "Minimum", sorted.front(), unit},
-            {"q1", "Lower quartile", percentileOf(sorted, 0.25), unit},
+    // A margin that falls just short must not read as the required one.
+    NamedNumber least{"min", "Minimum margin", sorted.front(), unit, NamedNumber::Answer};
+    while (least.value < exclusive(wanted) && withDigits(least.value, least.digits) >= wanted) {
+        ++least.digits;
+    }
+    return {least,
+            {"q1", "Lower quartile", percentileOf(sorted, 0.25), unit, NamedNumber::Detail},
             {"median", "Median", percentileOf(sorted, 0.5), unit},
-            {"q3", "Upper quartile", percentileOf(sorted, 0.75), unit},
+            {"q3", "Upper quartile", percentileOf(sorted, 0.75), unit, NamedNumber::Detail},
             {"max", "Maximum", sorted.back(), unit},
-            {"covered", "Covered share", 1 - wanting, ""},
-            {"short", "Short share", wanting - shareBelow(0), ""},
-            {"outside", "Outside share", shareBelow(0), ""}};
+            fraction("covered", "Surface with margin", 1 - wanting),
+            fraction("short", "With too little", wanting - shareBelow(0)),
+            fraction("outside", "Outside the zone", shareBelow(0))};
 }
 
 Values run(Context& context) {
@@ -225,23 +235,24 @@ Values run(Context& context) {
     if (sorted.front() == 0 && sorted.back() == 0 &&
         pair.voxelsInBoth == voxelsIn(device.share(0, 0), pair.masks[1])) {
         context.notices.emplace_back(
-            "The zone is the target itself; give it a file, label or level of its own.");
+            "The zone is the target itself. Give it a file, label or level of its own.");
     }
     if (sorted.back() < 0 && pair.voxelsInBoth == voxelsIn(device.share(0, 0), pair.masks[1])) {
-        context.notices.emplace_back("The whole zone lies inside the target; if the two are "
-                                     "swapped, exchange their files.");
+        context.notices.emplace_back("The whole zone lies inside the target. If the two are "
+                                     "swapped, exchange their files or labels.");
     }
     const double room = listIn<double>(stage[Room]).front();
     if (pair.isCut[1] && room <= inclusive(sorted.front()) && context.choice(border) == "unknown") {
-        throw Error("The image ends nearer to the target than the zone does, so the least margin "
-                    "is not known; say whether the masks end or continue at the border "
-                    "(--border end or continue).");
+        throw Error("The image ends nearer to the target than the zone does, so the minimum margin "
+                    "is not known. Set At the border to say whether the masks end or continue "
+                    "there (--border end or continue).");
     }
     if (const Index missed = voxelsIn(device.share(0, 0), pair.masks[0]) - pair.voxelsInBoth;
         missed > 0 && sorted.front() >= 0) {
-        context.notices.push_back(fmt::format(
-            "The zone has a hole within the target, of {:.4g} {}; margins are of the surface.",
-            static_cast<double>(missed) * grid.voxelVolume(), grid.volumeUnit()));
+        context.notices.push_back(
+            fmt::format("The zone has a hole within the target, of {:.4g} {}. The hole counts as "
+                        "uncovered, but margins are measured only at the surface of the target.",
+                        static_cast<double>(missed) * grid.voxelVolume(), grid.volumeUnit()));
     }
     if (inclusive(wanted) >= room) {
         context.notices.emplace_back("The required margin reaches beyond the image, where no "
@@ -253,11 +264,14 @@ Values run(Context& context) {
         kernels::statistics(device, shell.pixels(device), {kernels::Uncovered, kernels::Uncovered})
             .count;
     Numbers numbers = summaryOf(sorted, wanted, grid.unit);
-    numbers.push_back({"uncovered_volume", "Uncovered",
+    numbers.push_back({"uncovered_volume", grid.isVolume() ? "Uncovered volume" : "Uncovered area",
                        static_cast<double>(uncovered) * grid.voxelVolume(), grid.volumeUnit()});
     const bool clears = sorted.front() >= exclusive(wanted) && uncovered == 0;
-    numbers.insert(numbers.begin(),
-                   {"clears", clears ? "Clears: yes" : "Clears: no", clears ? 1.0 : 0.0, ""});
+    numbers.insert(numbers.begin(), {.key = "clears",
+                                     .label = "Required margin",
+                                     .value = clears ? 1.0 : 0.0,
+                                     .rank = NamedNumber::Answer,
+                                     .words = clears ? "Reached" : "Not reached"});
     std::ranges::copy(voxelSizeOf(grid), std::back_inserter(numbers));
 
     // The required margin is the middle of the colours.
@@ -277,7 +291,7 @@ Values run(Context& context) {
 Operation marginOperation() {
     return {.id = "margin",
             .label = "Margin",
-            .help = "How far a zone reaches beyond each part of a target's surface.",
+            .help = "Measures how far a zone reaches beyond each part of a target's surface.",
             .inputs = {{"target", "Target", Kind::Mask}, {"zone", "Zone", Kind::Mask}},
             .outputs =
                 {{"map", "Margin", Kind::Scalar},
@@ -290,7 +304,7 @@ Operation marginOperation() {
             .tools = {{.id = "worst",
                        .gesture = "reveal",
                        .label = "Worst point",
-                       .help = "Goes to the smallest margin, and its nearest point on the zone.",
+                       .help = "Moves the views to the smallest margin.",
                        .shortcut = "W"},
                       landmarkTool()},
             .run = margin::run};

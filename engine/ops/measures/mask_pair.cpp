@@ -60,7 +60,9 @@ std::vector<std::string> noticesOfPair(const MaskPair& pair, const std::array<Im
                                       names[pair.isCut[0] ? 0 : 1]));
     }
     if (pair.voxelsInBoth == 0) {
-        notices.push_back(fmt::format("The {} and the {} do not overlap.", names[0], names[1]));
+        notices.push_back(fmt::format(
+            "The {} and the {} do not overlap. If they come from two scans, register those first.",
+            names[0], names[1]));
     }
     return notices;
 }
@@ -107,7 +109,7 @@ Numbers voxelSizeOf(const Geometry& grid) {
     for (int axis = 0; axis < (grid.isVolume() ? 3 : 2); ++axis) {
         sides.push_back({fmt::format("voxel_{}", "xyz"[axis]),
                          fmt::format("{} {}", grid.isVolume() ? "Voxel" : "Pixel", "xyz"[axis]),
-                         grid.spacing[axis], grid.unit});
+                         grid.spacing[axis], grid.unit, NamedNumber::Detail});
     }
     return sides;
 }

@@ -13,15 +13,16 @@ namespace {
 
 constexpr double aboveZero = std::numeric_limits<float>::min();
 
-const Param invert{.key = "invert",
-                   .label = "Measure the gaps",
-                   .kind = ParamKind::Flag,
-                   .help = "The thickness of the background, such as trabecular spacing."};
+const Param invert{
+    .key = "invert",
+    .label = "Measure the gaps",
+    .kind = ParamKind::Flag,
+    .help = "Tick this to measure the background instead, as for trabecular separation (Tb.Sp)."};
 
 const Param limit{.key = "limit",
                   .label = "Mark thinner than",
                   .dimension = Dimension::Length,
-                  .help = "Shows everything below this thickness in red.",
+                  .help = "Raise it to show the thinnest parts in red.",
                   .suggest = [](const Context&) { return Suggestion(); },
                   .limits = {0, kernels::finiteValues.high}};
 
@@ -41,6 +42,13 @@ Chart histogramOf(const Device& device, const Image& map, double largest, Index 
     return chart;
 }
 
+const char* fractionLabel(const Context& context) {
+    if (context.flag(invert)) {
+        return "Gap fraction";
+    }
+    return context.image("mask").geometry.isVolume() ? "Volume fraction (BV/TV)" : "Area fraction";
+}
+
 Values measure(const Context& context, Index voxels) {
     const Device& device = context.device;
     const Image& mask = context.image("mask");
@@ -55,11 +63,12 @@ Values measure(const Context& context, Index voxels) {
         kernels::spreadsOf(rest, {measured.pixels(device), grid.size, 1}, map.pixels(device)).at(1);
     const Index all = voxelCount(grid.size);
     return {map,
-            Numbers{{"mean", "Mean", spread.mean, grid.unit},
+            Numbers{{"mean", context.flag(invert) ? "Mean gap (Tb.Sp)" : "Mean thickness (Tb.Th)",
+                     spread.mean, grid.unit, NamedNumber::Answer},
                     {"sd", "SD", voxels > 1 ? spread.deviation : 0, grid.unit},
                     {"max", "Maximum", spread.maximum, grid.unit},
-                    {"volume_fraction", grid.isVolume() ? "Vol. fraction" : "Area fraction",
-                     static_cast<double>(voxels) / static_cast<double>(all), ""}},
+                    fraction("volume_fraction", fractionLabel(context),
+                             static_cast<double>(voxels) / static_cast<double>(all))},
             histogramOf(rest, map, spread.maximum, all - voxels)};
 }
 
@@ -68,7 +77,8 @@ Values run(Context& context) {
     const Geometry& grid = mask.geometry;
     const Index inMask = voxelsIn(context.device, mask);
     if (inMask == 0 || inMask == voxelCount(grid.size)) {
-        throw Error(fmt::format("The mask {}, so there is no thickness to measure.",
+        throw Error(fmt::format("The mask {}, so there is no thickness to measure. Check the "
+                                "threshold, or the label, that makes it.",
                                 inMask == 0 ? "is empty" : "has no background"));
     }
     const Index voxels = context.flag(invert) ? voxelCount(grid.size) - inMask : inMask;
@@ -80,8 +90,8 @@ Values run(Context& context) {
     constexpr double fewVoxels = 6;
     if (numbers[0].value < fewVoxels * grid.coarsestSpacing()) {
         context.notices.emplace_back(
-            "The structure is only a few voxels thick, and its thickness is measured between the "
-            "centres of the background voxels on either side.");
+            "The structure is only a few voxels thick, so its thickness may read up to a voxel too "
+            "high. Scan at a finer resolution if that matters.");
     }
     const double largest = numbers[2].value;
     context.params.at(limit.key).suggestion =
@@ -90,9 +100,9 @@ Values run(Context& context) {
 
     const Device rest = context.device.share(0.9, 1);
     const Image thin = maskWithin(rest, map, {aboveZero, exclusive(context.number(limit))});
-    numbers.push_back({"thin_fraction", "Thinner share",
-                       static_cast<double>(voxelsIn(rest, thin)) / static_cast<double>(voxels),
-                       ""});
+    numbers.push_back(
+        fraction("thin_fraction", "Thinner than the limit",
+                 static_cast<double>(voxelsIn(rest, thin)) / static_cast<double>(voxels)));
     return {map, withSegments(thin, {{"Too thin", {1, 0.1, 0.15}}}), numbers, chart};
 }
 
@@ -102,7 +112,8 @@ Values run(Context& context) {
 Operation thicknessOperation() {
     return {.id = "thickness",
             .label = "Thickness",
-            .help = "At each voxel, the diameter of the largest sphere in the mask that holds it.",
+            .help = "Maps the local thickness: at each voxel, the diameter of the largest sphere "
+                    "that fits in the mask and holds that voxel.",
             .inputs = {{"mask", "Mask", Kind::Mask}},
             .outputs = {{"map", "Thickness", Kind::Scalar},
                         {.key = "thin", .label = "Too thin", .kind = Kind::Labels, .isAside = true},

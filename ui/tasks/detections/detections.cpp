@@ -12,6 +12,7 @@
 #include "ui/tasks/detections/image_card.h"
 #include "ui/tasks/detections/review_panel.h"
 #include "ui/tasks/tasks.h"
+#include <QBoxLayout>
 #include <QMenu>
 
 namespace voxcaliper::ui {
@@ -63,7 +64,8 @@ void addDetections(Workbench& bench) {
         const Ref review = reviewIn(bench.session->document().pipeline);
         return !review.empty() && stepIdOf(review) == bench.selection->step();
     });
-    bench.layers->addCardOnTop(new ImageCard(*bench.session));
+    bench.besideViews->insertWidget(bench.besideViews->indexOf(bench.layers),
+                                    new ImageCard(*bench.session));
     bench.opener->addRoute(std::bind_front(openForReview, std::ref(bench)));
     QObject::connect(bench.start, &StartPage::detectionsWanted, bench.session,
                      [&bench] { askForDetections(bench); });

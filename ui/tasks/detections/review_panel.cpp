@@ -100,13 +100,12 @@ ReviewPanel::ReviewPanel(Session& session)
     : session_(session), classes_(new ScoreTable("review.classes")), curve_(new Curve) {
     curve_->setObjectName("review.curve");
     curve_->setAccessibleName(tr("Precision-recall curve"));
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    for (const auto& [part, stretch] : {std::pair<QWidget*, int>{classes_, 7}, {curve_, 3}}) {
-        part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-        layout->addWidget(part, stretch);
-    }
-    curve_->setMinimumHeight(96);
+    classes_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    classes_->setMinimumHeight(170);
+    curve_->setFixedHeight(150);
+    QVBoxLayout* layout = stackIn(this, 6);
+    layout->addWidget(classes_, 1);
+    layout->addWidget(curve_);
     connect(&session, &Session::previewChanged, this, &ReviewPanel::takePreview);
     connect(classes_, &ScoreTable::picked, this, &ReviewPanel::showCurve);
 }

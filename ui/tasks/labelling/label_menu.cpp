@@ -47,6 +47,16 @@ private:
         return action;
     }
 
+    /// The names of training formats appear only where there are annotations.
+    void showForAnnotations(QAction* action) {
+        action->setVisible(false);
+        QObject::connect(
+            state_, &LabelState::changed, action, [=, session = session_, state = state_] {
+                action->setVisible(state->isOffered() ||
+                                   !session->document().attached.get<Classes>().categories.empty());
+            });
+    }
+
     void addExports() {
         using enum LabelExport;
         QMenu* outer = std::exchange(menu_, menu_->addMenu(tr("&Export annotations")));
@@ -62,13 +72,9 @@ private:
             QAction* action = add({QString("exportLabels.") + name, text},
                                   [bench = bench_, own = kind] { askToExportLabels(*bench, own); });
             results.insertAction(firstOfResults, action);
-            QObject::connect(
-                state_, &LabelState::changed, action, [=, session = session_, state = state_] {
-                    action->setVisible(
-                        state->isOffered() ||
-                        !session->document().attached.get<Classes>().categories.empty());
-                });
+            showForAnnotations(action);
         }
+        showForAnnotations(menu_->menuAction());
         menu_ = outer;
     }
 

@@ -40,7 +40,7 @@ QLayout* headedList(const QString& heading, QListWidget* list,
     list->setUniformItemSizes(true);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    list->setMinimumWidth(120);
+    list->setMinimumSize(110, 130);
     auto* column = new QVBoxLayout;
     column->setSpacing(0);
     column->addLayout(header);
@@ -76,13 +76,12 @@ void showRows(QListWidget& list, const std::vector<std::pair<std::string, Rgb>>&
 
 LabelPanel::LabelPanel(Session& session, LabelState& state)
     : session_(session), state_(state), classes_(new QListWidget), objects_(new QListWidget) {
-    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored); // It gives way to a notice.
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(4, 0, 0, 0);
-    layout->setSpacing(14);
-    layout->addLayout(makeClasses(), 1);
-    layout->addLayout(makeObjects(), 1);
-    layout->addLayout(makeBrush(), 1);
+    auto* lists = new QHBoxLayout;
+    lists->addLayout(makeClasses(), 1);
+    lists->addLayout(makeObjects(), 1);
+    QVBoxLayout* layout = stackIn(this, 4);
+    layout->addLayout(lists, 1);
+    layout->addLayout(makeBrush());
     connect(&state, &LabelState::changed, this, &LabelPanel::refresh);
     connect(&session, &Session::previewChanged, this, refreshBrush_);
 }
@@ -156,9 +155,9 @@ QLayout* LabelPanel::makeBrush() {
     QCheckBox* lock = addBox("label.lock", tr("Lock other objects"), &Brush::locksOthers);
     QCheckBox* sphere = addBox("label.sphere", tr("Sphere"), &Brush::isSphere);
     QLabel* hint = makeLabel({}, "help");
-    hint->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    hint->setMinimumHeight(32);
     hint->setAlignment(Qt::AlignTop);
-    column->addWidget(hint, 1);
+    column->addWidget(hint);
     refreshBrush_ = [=, this] {
         const Brush& brush = state_.brush();
         const QSignalBlocker blocker(radius);

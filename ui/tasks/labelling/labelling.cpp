@@ -96,7 +96,8 @@ void addLabelling(Workbench& bench) {
     auto* lists = new LabelPanel(*bench.session, *state);
     bench.results->addPart(lists, 9, [state] { return state->isOffered(); });
     bench.underViews->insertWidget(1, new FilmStrip(*bench.session, *state));
-    bench.layers->addCard(new AnnotationCard(*bench.session, *state, *bench.views));
+    bench.besideViews->insertWidget(bench.besideViews->indexOf(bench.layers),
+                                    new AnnotationCard(*bench.session, *state, *bench.views));
     bench.opener->addRoute(std::bind_front(openForLabelling, std::ref(bench)));
     QObject::connect(bench.start, &StartPage::picturesWanted, state,
                      [&bench] { askForPictures(bench); });

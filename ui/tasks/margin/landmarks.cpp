@@ -83,7 +83,7 @@ protected:
             step != nullptr ? session_.preview()->findLayer(step->mainOutput()) : nullptr;
         session_.edit(tr("Add landmarks"), [&](Document& document) {
             if (moved == nullptr) {
-                throw Error("There is no mask to align yet.");
+                throw Error("There is no mask to register yet. Open the masks first.");
             }
             // It stays with the mask, wherever the other pairs move that.
             const Geometry& main = views_.grid();
@@ -116,12 +116,12 @@ private:
             const std::string& port = pipeline.step(reader).operation->inputs.back().key;
             const Ref mask = pipeline.step(reader).inputs.at(port);
             if (mask.empty()) {
-                throw Error("There is no mask to align yet.");
+                throw Error("There is no mask to register yet. Open the masks first.");
             }
             const std::string id = pipeline.add(operationNamed("align"));
             Ref scan = pipeline.sourceOf(pipeline.step(stepIdOf(mask)));
-            for (const auto& [role, isLabels] : sources) {
-                scan = isLabels ? scan : role;
+            for (const SourceKind& source : sources) {
+                scan = source.isMask() ? scan : source.role;
             }
             pipeline.connect(id, "mask", mask);
             pipeline.connect(id, "scan", scan);
