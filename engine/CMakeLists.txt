@@ -25,8 +25,9 @@ set_source_files_properties(${threaded_sources} PROPERTIES UNITY_GROUP threads)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS
-    ITKGDCM ITKIOBMP ITKIOJPEG ITKIOMeta ITKIONRRD ITKIOPNG ITKNIFTI ITKNrrdIO)
+    ITKGDCM ITKIOMeta ITKIONRRD ITKIOPNG ITKNIFTI ITKNrrdIO)
 find_package(BZip2 REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(pugixml REQUIRED)
@@ -68,6 +69,6 @@ target_compile_definitions(engine PRIVATE VOXCALIPER_VERSION="${PROJECT_VERSION}
 target_include_directories(engine PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_link_libraries(engine
     PUBLIC core
-    PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} BZip2::BZip2 PNG::PNG
-        TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}")
+    PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} BZip2::BZip2 JPEG::JPEG
+        PNG::PNG TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}")
 include(io/dicom/dicom.cmake)

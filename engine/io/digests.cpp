@@ -1,7 +1,7 @@
 #include "engine/io/digests.h"
 
+#include "engine/data/hash.h"
 #include "engine/io/formats.h"
-#include "engine/io/sha256.h"
 
 #include <openssl/evp.h>
 

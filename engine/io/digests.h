@@ -34,14 +34,17 @@ private:
     std::string sha256_;
 };
 
-/// Those of one image's files.
+/// Those of one image's files. Headers are read again, and so are these:
+/// - an RT Structure Set, and DICOM that is deflated as a whole, which are all header;
+/// - the strips or tiles of a TIFF page that lie out of order, and pages behind a gap of 64 MiB;
+/// - a compressed array whose start is counted from its end, which must be found first.
 class Digests {
 public:
     /// Null while paused. Any thread may call it.
     FileDigest* of(const std::filesystem::path& path);
     void setPaused(bool isPaused) { isPaused_ = isPaused; }
 
-    /// The same as `voxcaliper::sha256Of`.
+    /// As `voxcaliper::sha256Of` describes. It reads only what has not been hashed yet.
     std::string sha256Of(const std::vector<std::filesystem::path>& files, const Device& device);
 
 private:

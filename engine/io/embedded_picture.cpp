@@ -1,15 +1,16 @@
 #include "engine/io/json.h"
-#include "engine/io/readers.h"
-#include "engine/io/temporary_path.h"
+#include "engine/io/pictures.h"
 
 #include <openssl/evp.h>
 
-#include <fstream>
-
 namespace voxcaliper::io {
 
-Loaded readEmbeddedPicture(const Request& request) {
-    const Json file = parseJson(withNullForNonFinite(readJsonText(request.path)));
+Reader openEmbeddedPicture(const Request& request) {
+    const std::string text = readJsonText(request.path);
+    if (FileDigest* digest = digestOf(request.digests, request.path)) {
+        digest->add(0, text, request.device);
+    }
+    const Json file = parseJson(withNullForNonFinite(text));
     if (!file.contains("imageData") || !file["imageData"].is_string()) {
         throw Error("It is JSON that holds no picture.");
     }
@@ -18,20 +19,18 @@ Loaded readEmbeddedPicture(const Request& request) {
     const int count = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
                                       reinterpret_cast<const unsigned char*>(base64.data()),
                                       static_cast<int>(base64.size()));
-    const TemporaryPath copy(std::filesystem::temp_directory_path(), {});
     const auto padding = std::ssize(base64) - static_cast<Index>(base64.find_last_not_of('=') + 1);
-    if (count <= padding || !std::ofstream(copy.path(), std::ios::binary)
-                                 .write(bytes.data(), count - padding)
-                                 .flush()) {
-        throw count <= padding ? damagedData() : systemError();
+    if (count <= padding) {
+        throw damagedData();
     }
-    const Format* format = formatInside(copy.path());
-    if (format == nullptr || (format->id != FormatId::Png && format->id != FormatId::Jpeg)) {
+    bytes.resize(count - padding);
+    const bool isPng = bytes.starts_with("\x89PNG");
+    if (!isPng && !bytes.starts_with("\xff\xd8\xff")) {
         throw Error("The picture in it is neither PNG nor JPEG.");
     }
-    Loaded loaded = openPicture(*format, {copy.path(), request.options, request.device}).readAll();
-    loaded.provenance.files = {request.path};
-    return loaded;
+    return followedBy(openPicture(isPng ? FormatId::Png : FormatId::Jpeg,
+                                  {request, std::make_shared<std::string>(std::move(bytes))}),
+                      [path = request.path](Loaded& loaded) { loaded.provenance.files = {path}; });
 }
 
 } // namespace voxcaliper::io

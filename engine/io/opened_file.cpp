@@ -81,7 +81,9 @@ Loaded OpenedFile::read(const std::optional<VoxelRegion>& region, int level) con
         checkRegion(*region, header_.geometry.size);
         return readRegion(*reader_, *region);
     });
-    loaded.image.valueUnit = header_.valueUnit;
+    if (region || !isUtf8(loaded.image.valueUnit)) {
+        loaded.image.valueUnit = header_.valueUnit;
+    }
     if (const auto& named = loaded.image.segmentation;
         named && !std::ranges::all_of(named->segments, isUtf8, &Segment::name)) {
         loaded.notices.emplace_back(
@@ -107,6 +109,12 @@ OpenedFile open(const std::filesystem::path& path, const ReadOptions& options, c
         return openFileOrFolder({path, options, device, reference, file.digests_});
     }));
     file.header_ = headerOf(file.reader_->header);
+    if (!file.reader_->knowsType) {
+        file.header_.type.reset();
+    }
+    if (!file.reader_->knowsChannels) {
+        file.header_.channels.reset();
+    }
     if (!isUtf8(file.header_.valueUnit)) {
         file.header_.valueUnit.clear();
     }
@@ -119,7 +127,7 @@ Loaded readImage(const std::filesystem::path& path, const ReadOptions& options,
 }
 
 Reader alreadyRead(const Loaded& loaded) {
-    return {loaded.image, [loaded](Slab) { return loaded; }, true};
+    return {loaded.image, [loaded](Slab) { return loaded; }};
 }
 
 Reader followedBy(Reader reader, const std::function<void(Loaded&)>& step) {

@@ -7,8 +7,13 @@ namespace voxcaliper::io {
 /// What is known of an image without its voxels.
 struct ImageHeader {
     Geometry geometry;
-    PixelType type = PixelType::UInt8;
-    int channels = 1;
+    /// Absent where the values decide it: 64-bit integers, TIFF palettes, and DICOM that is
+    /// compressed or whose real values may not fit 16 bits. A region may then come in a narrower
+    /// type than the whole image.
+    std::optional<PixelType> type;
+    /// Absent where only decoding tells grey from colour: palettes, and DICOM that is not plain
+    /// grey or RGB integers.
+    std::optional<int> channels;
     /// Of the first channels, where the file names them.
     std::vector<std::string> channelNames;
     int timepoints = 1;
@@ -52,10 +57,13 @@ private:
 };
 
 /// Reads the header; `device` also watches each later `read`. These kinds are read at once and
-/// kept, because their voxels decide their header or come with it:
-/// - 64-bit integers, palettes, Slicer and DICOM segmentations, and folders with such slices;
-/// - a PNG whose EXIF block follows its pixels;
-/// - DICOM that is compressed, tiled or resampled, or whose real values may not fit 16 bits.
+/// kept, because their voxels decide their grid:
+/// - DICOM segmentations and structure sets, whose grid grows to hold what was drawn;
+/// - a CT with gantry tilt, whose grid widens only if more than air would fall off it.
+///
+/// These are read through, because the format cannot skip the pixels:
+/// - labelme's JSON, which holds its picture as one string;
+/// - DICOM that is deflated as a whole.
 OpenedFile open(const std::filesystem::path& path, const ReadOptions& options = {},
                 const Device& device = {}, const std::optional<Geometry>& reference = {});
 

@@ -82,7 +82,7 @@ private:
 };
 
 Payload::Payload(const std::filesystem::path& path, Index offset, Packing packing, Device device)
-    : path_(path), offset_(offset), storedBytes_(static_cast<Index>(file_size(path)) - offset),
+    : offset_(offset), storedBytes_(static_cast<Index>(file_size(path)) - offset),
       packing_(packing), device_(std::move(device)), file_(path, std::ios::binary),
       unpacker_(packing == Packing::None ? nullptr : std::make_unique<Unpacker>(packing)) {
     file_.seekg(offset);
@@ -90,21 +90,10 @@ Payload::Payload(const std::filesystem::path& path, Index offset, Packing packin
 
 Payload::~Payload() = default;
 
-void Payload::require(Index bytes, bool isWhole) const {
+void Payload::require(Index bytes) const {
     constexpr Index bestDeflateRatio = 1032;
     if (packing_ != Packing::Bzip2 && bytes > storedBytes_ * (unpacker_ ? bestDeflateRatio : 1)) {
         throw damagedData();
-    }
-    if (!unpacker_ || isWhole || bytes < 32 * blockBytes) {
-        return;
-    }
-    // A gzip file ends with its length. Only where that differs is it unpacked twice.
-    std::uint32_t stated = 0;
-    std::ifstream(path_, std::ios::binary)
-        .seekg(-4, std::ios::end)
-        .read(reinterpret_cast<char*>(&stated), sizeof(stated));
-    if (Index{stated} != bytes % (Index{1} << 32)) {
-        Payload(path_, offset_, packing_, device_.share(0, 0)).skipTo(bytes);
     }
 }
 

@@ -21,9 +21,8 @@ public:
     Payload(const Payload&) = delete;
     Payload& operator=(const Payload&) = delete;
 
-    /// Refuses a payload that is shorter than `bytes` in all, before memory is spent on it.
-    /// `isWhole` says that the file is known not to be cut off.
-    void require(Index bytes, bool isWhole = false) const;
+    /// Refuses a file that is too short to hold `bytes` in all, however well they are packed.
+    void require(Index bytes) const;
     void read(void* target, Index bytes);
     /// Of unpacked bytes.
     Index position() const { return position_; }
@@ -44,7 +43,6 @@ private:
     /// Likewise, of the bytes as the file holds them.
     Index readStored(char* target, Index bytes);
 
-    std::filesystem::path path_;
     Index offset_;
     Index storedBytes_;
     Packing packing_;

@@ -1,7 +1,7 @@
 #include "engine/io/picture_parts.h"
 
-#include "engine/io/itk_io.h"
 #include "engine/io/opened_file.h"
+#include "engine/io/pictures.h"
 
 #include <openssl/evp.h>
 
@@ -12,7 +12,7 @@ namespace voxcaliper::io {
 Size3 storedSizeOf(const std::filesystem::path& path) {
     const Format* format = formatInside(path);
     if (format != nullptr && (format->id == FormatId::Png || format->id == FormatId::Jpeg)) {
-        return sizeOf(*readHeader(*format, path));
+        return (format->id == FormatId::Png ? openPng : openJpeg)({{path}}).size;
     }
     return open(path).header().geometry.size;
 }

@@ -1,6 +1,6 @@
 #include "engine/data/text.h"
 #include "engine/io/json.h"
-#include "engine/io/readers.h"
+#include "engine/io/pictures.h"
 #include "engine/io/slice_folder.h"
 #include "kernels/convert/convert.h"
 
@@ -88,7 +88,7 @@ std::string lineFor(const Series& series, std::size_t number) {
 
 Reader openFile(const Request& request) {
     if (hasEnding(request.path, ".json")) {
-        return alreadyRead(readEmbeddedPicture(request));
+        return openEmbeddedPicture(request);
     }
     if (const std::optional<fs::path> header = niftiHeaderBeside(request.path)) {
         return openFile(
@@ -109,7 +109,7 @@ Reader openFile(const Request& request) {
         family == FormatId::Nifti       ? openNifti(request)
         : family == FormatId::Nrrd      ? openNrrd(request)
         : family == FormatId::MetaImage ? openMetaImage(request)
-                                        : openPicture(format, request),
+                                        : openPicture(format.id, {request}),
         [path = request.path](Loaded& loaded) { loaded.provenance.files.push_back(path); });
 }
 
@@ -195,6 +195,10 @@ void checkTime(int time, Index timepoints) {
                                     : fmt::format("It has no time point {}: they run from 0 to {}.",
                                                   time, timepoints - 1));
     }
+}
+
+Error changedWhileRead() {
+    return Error{"It changed while it was being read; open it again."};
 }
 
 Error damagedData() {

@@ -59,7 +59,6 @@ public:
         return field == nullptr ? "" : trimmed(reinterpret_cast<const char*>(field->value));
     }
     /// 0 where it is not stated.
-    Index compressedBytes() const { return m_CompressedDataSize; }
 
 private:
     const MET_FieldRecordType* fieldNamed(const char* name) {
@@ -198,11 +197,6 @@ Reader openMetaImage(const Request& request) {
         array.addAxis(header.DimSize(axis), AxisRole::Space);
     }
     locateData(header, request.path, typed.bytes, array);
-    if (array.files.size() == 1 && header.compressedBytes() > 0) {
-        const auto& [path, offset] = array.files.front();
-        checkDataFile(path);
-        array.isWhole = header.compressedBytes() <= static_cast<Index>(file_size(path)) - offset;
-    }
     return openArray(
         array, metaGeometry(header, array.size()), request,
         [unit = header.text(valueUnitKey)](Loaded& loaded) { loaded.image.valueUnit = unit; });

@@ -1,9 +1,7 @@
-#include "engine/io/payload.h"
 #include "engine/io/pictures.h"
 
 #include <png.h>
-
-#include <fstream>
+#include <zlib.h>
 
 // With libpng itself. ITK shifts values down by the sBIT chunk, gives no indices where a palette
 // has a transparent colour, and fills a cut-off picture with zeros.
@@ -13,15 +11,14 @@ namespace {
 
 class PngReader {
 public:
-    explicit PngReader(const Request& request)
-        : file_(request.path, 0, Packing::None, {}),
-          png_(png_create_read_struct(
+    explicit PngReader(std::istream& file)
+        : png_(png_create_read_struct(
               PNG_LIBPNG_VER_STRING, nullptr, [](png_struct*, const char*) { throw damagedData(); },
               [](png_struct*, const char*) {})),
           info_(png_create_info_struct(png_)) {
-        file_.hashInto(digestOf(request.digests, request.path));
-        png_set_read_fn(png_, &file_, [](png_struct* png, png_byte* bytes, std::size_t count) {
-            static_cast<Payload*>(png_get_io_ptr(png))->read(bytes, static_cast<Index>(count));
+        png_set_read_fn(png_, &file, [](png_struct* png, png_byte* bytes, std::size_t count) {
+            readExactly(*static_cast<std::istream*>(png_get_io_ptr(png)), bytes,
+                        static_cast<Index>(count));
         });
     }
     ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
@@ -69,66 +66,60 @@ public:
         return palette;
     }
 
-    std::string exif() const {
-        png_byte* bytes = nullptr;
-        png_uint_32 count = 0;
-        png_get_eXIf_1(png_, info_, &count, &bytes);
-        return count == 0 ? "" : std::string(exifMark).append(bytes, bytes + count);
-    }
-
 private:
     StoredType type() const { return {StoredType::Unsigned, png_get_bit_depth(png_, info_) / 8}; }
     bool hasPalette() const { return png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE; }
 
-    Payload file_;
     png_struct* png_;
     png_info* info_;
     int passes_ = 1;
 };
 
-/// Hops from chunk to chunk, without reading them.
-bool hasExifChunk(const std::filesystem::path& path) {
+/// It may follow the pixels, so this hops from chunk to chunk. A damaged one counts as none.
+std::string exifOfPng(std::istream& file, Index fileBytes) {
     constexpr Index signatureBytes = 8;
     constexpr Index checksumBytes = 4;
-    std::ifstream file;
-    file.rdbuf()->pubsetbuf(nullptr, 0);
-    file.open(path, std::ios::binary);
-    std::string start(8, ' ');
-    for (Index skipped = signatureBytes;
-         file.seekg(skipped, std::ios::cur).read(start.data(), std::ssize(start)) &&
-         !start.ends_with("IEND");
-         skipped = png_get_uint_32(reinterpret_cast<png_byte*>(start.data())) + checksumBytes) {
+    const auto bytesOf = [](const std::string& text) {
+        return reinterpret_cast<const png_byte*>(text.data());
+    };
+    for (Index place = signatureBytes; place < fileBytes;) {
+        const std::string start = nextBytes(file.seekg(place), 8);
+        const Index length = png_get_uint_32(bytesOf(start));
+        place += std::ssize(start) + length + checksumBytes;
+        if (!file || start.ends_with("IEND") || place > fileBytes) {
+            break;
+        }
         if (start.ends_with("eXIf")) {
-            return true;
+            const std::string chunk = "eXIf" + nextBytes(file, length);
+            const std::string checksum = nextBytes(file, checksumBytes);
+            if (crc32_z(0, bytesOf(chunk), chunk.size()) == png_get_uint_32(bytesOf(checksum))) {
+                return std::string(exifMark) + chunk.substr(4);
+            }
         }
     }
-    return false;
+    return "";
 }
 
 } // namespace
 
-StoredPicture openPng(const Request& request) {
+StoredPicture openPng(const PictureSource& source) {
     constexpr Index mostPixelsPerByte = Index{8} * 1032;
-    if (const Format* inside = formatInside(request.path);
-        inside == nullptr || inside->id != FormatId::Png) {
+    const std::unique_ptr<std::istream> file = source.open(false);
+    if (nextBytes(*file, 4) != "\x89PNG") {
         throw Error("It is not a valid PNG file.");
     }
-    PngReader reader({request.path});
-    Image image{.geometry = {.size = reader.readSize()}};
-    checkPictureSize(image.geometry.size, request.path, mostPixelsPerByte);
-    image.channels = reader.prepare();
-    image.content = image.channels.size() >= 3 ? Content::Colour : Content::Intensity;
-    const auto decode = [request, size = image.geometry.size](StoredPicture& picture) {
-        PngReader again(request);
+    PngReader reader(file->seekg(0));
+    const Size3 size = reader.readSize();
+    source.checkHolds(size, mostPixelsPerByte);
+    const auto decode = [size](std::istream& bytes, const Device& device) {
+        PngReader again(bytes);
         if (again.readSize() != size) {
-            throw Error("It changed while it was being read.");
+            throw changedWhileRead();
         }
         again.prepare();
-        picture.image.channels = again.readChannels(request.device);
-        picture.exif = again.exif();
+        return again.readChannels(device);
     };
-    return {image, reader.palette(), reader.exif(), decode,
-            reader.exif().empty() && hasExifChunk(request.path)};
+    return {size, reader.prepare(), reader.palette(), exifOfPng(*file, source.bytes()), decode};
 }
 
 } // namespace voxcaliper::io

@@ -30,12 +30,14 @@ struct Reader {
     Image header;
     /// Gives the slab, of whose geometry only the size counts, or else the whole image.
     std::function<Loaded(Slab)> read;
-    bool holdsVoxels = false;
+    /// False where the voxels decide it, so that the header's is only a guess.
+    bool knowsType = true;
+    bool knowsChannels = true;
 
     Loaded readAll() const { return read({0, header.geometry.size[2]}); }
 };
 
-/// For an image whose header depends on its voxels.
+/// For an image whose grid depends on its voxels.
 Reader alreadyRead(const Loaded& loaded);
 
 /// `step` must leave the header as it is.
@@ -50,9 +52,8 @@ Reader openNifti(const Request& request);
 std::optional<std::filesystem::path> niftiHeaderBeside(const std::filesystem::path& path);
 Reader openNrrd(const Request& request);
 Reader openMetaImage(const Request& request);
-Reader openPicture(const Format& format, const Request& request);
 /// From a labelme file.
-Loaded readEmbeddedPicture(const Request& request);
+Reader openEmbeddedPicture(const Request& request);
 Reader openTiff(const Request& request);
 Reader openDicomFile(const Request& request);
 /// Nothing where the folder holds none of their kind.
@@ -77,5 +78,6 @@ std::optional<Image> thumbnailOf(const std::function<Image()>& read);
 void checkTime(int time, Index timepoints);
 
 Error damagedData();
+Error changedWhileRead();
 
 } // namespace voxcaliper::io

@@ -111,18 +111,18 @@ std::optional<Loaded> stackSlices(const NumberedFiles& group, const std::vector<
     return stack;
 }
 
-/// Before it is made upright. Nothing where only reading tells what the stack is, or what is wrong.
-std::optional<Image> stackHeaderOf(const NumberedFiles& group, const std::vector<Index>& places,
-                                   const Request& request) {
+/// With no `read`, and before it is made upright. Nothing where only reading tells what is wrong.
+std::optional<Reader> stackHeaderOf(const NumberedFiles& group, const std::vector<Index>& places,
+                                    const Request& request) {
     try {
-        Image model;
+        Reader stack;
+        Image& model = stack.header;
         std::vector<Vec3> origins;
         for (const auto& [numbers, path] : group.files) {
             request.device.checkpoint(0);
             const Reader slice = openFile({path, {request.options.time}});
-            if (slice.holdsVoxels) {
-                return std::nullopt;
-            }
+            stack.knowsType = stack.knowsType && slice.knowsType;
+            stack.knowsChannels = stack.knowsChannels && slice.knowsChannels;
             model = origins.empty() ? slice.header : model;
             checkFits(slice.header, path, model, path);
             origins.push_back(slice.header.geometry.origin);
@@ -130,7 +130,7 @@ std::optional<Image> stackHeaderOf(const NumberedFiles& group, const std::vector
         model.geometry.size[2] = places.back() + 1;
         checkSize(model.geometry.size);
         spaceSlices(model.geometry, origins, places);
-        return model;
+        return stack;
     } catch (const std::runtime_error&) {
         return std::nullopt;
     }
@@ -199,21 +199,25 @@ std::optional<Reader> openSliceFolder(const Request& request) {
         makeUpright(loaded);
         return loaded;
     };
-    std::optional<Image> header = stackHeaderOf(group, places, request);
-    if (!header) {
+    std::optional<Reader> stack = stackHeaderOf(group, places, request);
+    if (!stack) {
         return alreadyRead(readAll());
     }
-    const Size3 size = header->geometry.size;
-    header->geometry = uprightGrid(header->geometry);
-    const bool takesSlabs = header->geometry.size == size && size[2] == std::ssize(places);
-    return Reader{*header, [=](Slab slab) {
-                      if (!takesSlabs || slab.count == size[2]) {
-                          return readAll();
-                      }
-                      const auto first = std::next(group.files.begin(), slab.first);
-                      return readStack({group.pattern, {first, std::next(first, slab.count)}},
-                                       {places.begin(), places.begin() + slab.count}, request);
-                  }};
+    Geometry& grid = stack->header.geometry;
+    const Size3 size = grid.size;
+    grid = uprightGrid(grid);
+    // All palettes together decide whether the stack holds indices or colours.
+    const bool takesSlabs =
+        grid.size == size && size[2] == std::ssize(places) && stack->knowsChannels;
+    stack->read = [=](Slab slab) {
+        if (!takesSlabs || slab.count == size[2]) {
+            return readAll();
+        }
+        const auto first = std::next(group.files.begin(), slab.first);
+        return readStack({group.pattern, {first, std::next(first, slab.count)}},
+                         {places.begin(), places.begin() + slab.count}, request);
+    };
+    return stack;
 }
 
 } // namespace voxcaliper::io

@@ -115,9 +115,10 @@ void applySlicerFields(const Fields& fields, const std::optional<Geometry>& refe
         return;
     }
     const bool isEmpty = voxelCount(image.geometry.size) == 1;
+    const Index layers =
+        isEmpty || image.channels.empty() ? maxAxisLength : std::ssize(image.channels);
     for (const auto& [number, own] : numbered) {
-        segmentation.segments.push_back(
-            segmentFrom(own, number, isEmpty ? maxAxisLength : std::ssize(image.channels)));
+        segmentation.segments.push_back(segmentFrom(own, number, layers));
     }
     if (isEmpty) {
         image.geometry =

@@ -9,7 +9,7 @@ namespace voxcaliper::io {
 bool mayBeSlicerFields(const std::map<std::string, std::string>& fields);
 
 /// Leaves an image whose fields are not a segmentation's as it is. One that was cropped is put back
-/// on the whole grid.
+/// on the whole grid. An image with no channels gets the same grid.
 void applySlicerFields(const std::map<std::string, std::string>& fields,
                        const std::optional<Geometry>& reference, Loaded& loaded);
 

@@ -1,5 +1,6 @@
 #include "engine/io/stored_array.h"
 
+#include "engine/io/hashed_file.h"
 #include "engine/io/kept_open.h"
 #include "engine/io/placement.h"
 #include "engine/io/typed_text.h"
@@ -54,7 +55,7 @@ Index sliceBytesOf(const StoredArray& array) {
     return 0;
 }
 
-/// Where a file's share begins among its unpacked bytes. Throws Error unless it is all there.
+/// Where a file's share begins among its unpacked bytes. Throws Error where it cannot fit.
 Index startOfShare(const StoredArray& array, const StoredArray::File& file, Index bytes,
                    const Device& device) {
     Payload payload(file.path, file.offset, array.packing, device.share(0, 0));
@@ -63,8 +64,7 @@ Index startOfShare(const StoredArray& array, const StoredArray::File& file, Inde
     if (start < 0 || start > std::numeric_limits<Index>::max() / 2) {
         throw damagedData();
     }
-    payload.require(start + bytes / (array.notation == Notation::Decimal ? array.type.bytes : 1),
-                    array.isWhole);
+    payload.require(start + bytes / (array.notation == Notation::Decimal ? array.type.bytes : 1));
     return start;
 }
 
@@ -131,7 +131,7 @@ Buffer readAllShares(const StoredArray& array, Index allBytes, const Request& re
             payload.skipTo(starts[i]);
             payload.read(share.data(), bytes);
             payload.finish();
-        } else if (std::ifstream text(path, std::ios::binary);
+        } else if (HashedFile text(path, digestOf(request.digests, path), part);
                    array.notation == Notation::Decimal) {
             readDecimals(text.seekg(offset + starts[i]), array.type, share, part);
         } else {
@@ -251,7 +251,7 @@ Index StoredArray::extent(AxisRole role) const {
 }
 
 Reader openArray(const StoredArray& array, const Geometry& grid, const Request& request,
-                 const std::function<void(Loaded&)>& describe, bool needsVoxels) {
+                 const std::function<void(Loaded&)>& describe, bool movesVoxels) {
     constexpr Index pastAnyFile = Index{1} << 52;
     const Index timepoints = array.extent(AxisRole::Time);
     if (bytesFor(array.size(), array.extent(AxisRole::Channel), timepoints, array.type) >=
@@ -275,16 +275,20 @@ Reader openArray(const StoredArray& array, const Geometry& grid, const Request& 
         return loaded;
     };
     const Slab all{0, grid.size[2]};
-    if (needsVoxels || isNarrowed(array.type)) {
-        return alreadyRead(read(all));
-    }
-    bare.image.channels = standIns(array.type, array.extent(AxisRole::Channel));
-    applySlope(array, bare.image.channels);
+    std::vector<ChannelPtr> channels = standIns(array.type, array.extent(AxisRole::Channel));
+    applySlope(array, channels);
+    Image& header = bare.image;
+    header.channels = movesVoxels ? std::vector<ChannelPtr>() : channels;
     describe(bare);
-    bare.image.geometry = uprightGrid(grid);
-    const bool takesSlabs = bare.image.geometry.size == grid.size && sliceBytesOf(array) > 0;
-    return {bare.image,
-            [read, all, takesSlabs](Slab slab) { return read(takesSlabs ? slab : all); }};
+    if (header.channels.empty()) {
+        header.channels = channels;
+    }
+    header.geometry = uprightGrid(header.geometry);
+    const bool takesSlabs =
+        !movesVoxels && header.geometry.size == grid.size && sliceBytesOf(array) > 0;
+    return {.header = header,
+            .read = [read, all, takesSlabs](Slab slab) { return read(takesSlabs ? slab : all); },
+            .knowsType = !isNarrowed(array.type)};
 }
 
 void checkDataFile(const std::filesystem::path& path) {

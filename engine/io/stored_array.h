@@ -30,8 +30,6 @@ struct StoredArray {
     std::vector<File> files;
     /// Unpacked bytes before each share. With -1 the share ends its file, with -2 a byte earlier.
     Index skippedBytes = 0;
-    /// Whether the files are known not to be cut off.
-    bool isWhole = false;
     /// From stored values to true ones.
     double slope = 1;
     double intercept = 0;
@@ -44,10 +42,10 @@ struct StoredArray {
 };
 
 /// The time point that is asked for, on `grid` made upright. `describe` adds what else the header
-/// says, and may get stand-ins for channels unless `needsVoxels`. The provenance has the files
-/// beside the header.
+/// says. For the header it gets stand-ins for channels, or none if it `movesVoxels` to another
+/// grid. The provenance has the files beside the header.
 Reader openArray(const StoredArray& array, const Geometry& grid, const Request& request,
-                 const std::function<void(Loaded&)>& describe, bool needsVoxels = false);
+                 const std::function<void(Loaded&)>& describe, bool movesVoxels = false);
 
 /// Throws Error, naming it, for a header's data file that cannot be read.
 void checkDataFile(const std::filesystem::path& path);

@@ -1,4 +1,4 @@
-"""PNG, BMP, and folders of numbered slices."""
+"""PNG, JPEG, BMP, and folders of numbered slices."""
 
 import json
 import struct
@@ -30,6 +30,36 @@ class Pictures(ImageCase):
         Image.fromarray(mask).save(self.folder / "a.bmp")
         self.cli("convert", "a.bmp", "-o", "a.png")
         assert_array_equal(Image.open(self.folder / "a.png").convert("1"), mask)
+
+    def check_as_pillow_reads(self, name):
+        self.cli("convert", name, "-o", "read.png")
+        with Image.open(self.folder / "read.png") as ours, Image.open(self.folder / name) as theirs:
+            assert_array_equal(ours, theirs.convert("RGB"))
+
+    def bmp(self, bits, coding, table, data, info_bytes=40):
+        """Of 8 x 3 pixels. The table is a palette, or the masks of the colours."""
+        info = struct.pack("<IiiHHII", info_bytes, 8, 3, 1, bits, coding, len(data))
+        start = struct.pack("<III", 0, 0, 14 + info_bytes + len(table))
+        return self.write("a.bmp", "BM", start, info.ljust(info_bytes, b"\0"), table, data)
+
+    def test_a_bmp_with_a_palette_keeps_its_colours(self):
+        palette = np.random.default_rng(1).bytes(1024)
+        for info_bytes in (40, 124):
+            self.check_as_pillow_reads(self.bmp(8, 0, palette, bytes(range(24)), info_bytes))
+        runs = bytes.fromhex("0307 0003 01020300 0209 0000  08c8 0000  0004 05060708 0401 0001")
+        self.check_as_pillow_reads(self.bmp(8, 1, palette, runs))
+
+    def test_a_bmp_with_another_order_of_colours_is_refused(self):
+        masks = struct.pack("<III", 0xFF, 0xFF00, 0xFF0000)
+        self.assertIn("32-bit BMP", self.refusal("info", self.bmp(32, 3, masks, bytes(96))))
+
+    def test_kinds_of_jpeg(self):
+        picture = Image.fromarray(np.random.default_rng(1).integers(0, 256, (37, 43, 3), np.uint8))
+        for options in ({}, {"progressive": True}, {"icc_profile": bytes(30000)}):
+            picture.save(self.folder / "a.jpg", **options)
+            self.check_as_pillow_reads("a.jpg")
+        picture.convert("CMYK").save(self.folder / "a.jpg")
+        self.check_as_pillow_reads("a.jpg")
 
 
 class Slices(ImageCase):

@@ -31,7 +31,7 @@ Index bytesReadBy(const std::function<void()>& action) {
 
 /// What starting the DICOM decoder reads, whatever the files: a megabyte under the sanitizers.
 Index bytesToStartOn(const QString& name) {
-    return name == "dicom"
+    return name.endsWith("dicom")
                ? bytesReadBy([] { io::listSeries(referencePath("files/white is low.dcm")); })
                : 0;
 }
@@ -82,6 +82,15 @@ QByteArray enlargedDicom(QByteArray bytes) {
     return bytes + littleEndianBytes(pixelBytes) + QByteArray(pixelBytes, 1);
 }
 
+void enlargeSeries(const std::string& name, const fs::path& folder) {
+    fs::create_directory(folder);
+    for (const fs::path& slice : fs::directory_iterator(referencePath("files/" + name))) {
+        if (!slice.has_extension()) {
+            writeBytes(folder / slice.filename(), enlargedDicom(readBytes(slice)));
+        }
+    }
+}
+
 std::vector<double> valuesIn(const Image& image, const Voxel& low, const Size3& size) {
     std::vector<double> values;
     for (const ChannelPtr& channel : image.channels) {
@@ -95,11 +104,19 @@ std::vector<double> valuesIn(const Image& image, const Voxel& low, const Size3& 
     return values;
 }
 
+/// Without what the file's header leaves to the voxels.
+io::ImageHeader statedPartOf(const Image& image, const io::ImageHeader& stated) {
+    io::ImageHeader header = io::headerOf(image);
+    header.type = stated.type ? header.type : std::nullopt;
+    header.channels = stated.channels ? header.channels : std::nullopt;
+    return header;
+}
+
 void compareWithWhole(const fs::path& path, int time) {
     const io::OpenedFile file =
         io::open(path, {.time = time, .answers = {{"gaps", "interpolate"}}, .wantsSha256 = true});
     const Loaded whole = file.read();
-    QVERIFY(file.header() == io::headerOf(whole.image));
+    QVERIFY(file.header() == statedPartOf(whole.image, file.header()));
     QCOMPARE(whole.provenance.sha256, sha256Of(whole.provenance.files, {}));
     const auto [width, height, depth] = whole.image.geometry.size;
     for (const auto& [low, high] :
@@ -109,7 +126,7 @@ void compareWithWhole(const fs::path& path, int time) {
         const Image part = file.read({{low, high}}).image;
         io::ImageHeader expected = file.header();
         expected.geometry = partOf(expected.geometry, low, high);
-        QVERIFY(io::headerOf(part) == expected);
+        QVERIFY(statedPartOf(part, expected) == expected);
         QCOMPARE(valuesIn(part, {}, part.geometry.size),
                  valuesIn(whole.image, low, part.geometry.size));
     }
@@ -122,21 +139,32 @@ class OpenTest : public QObject {
 
     QTemporaryDir folder_;
 
-    fs::path pathOf(const QString& name) const { return folder_.filePath(name).toStdString(); }
+    fs::path pathOf(const QString& name) const {
+        return name.startsWith("large/") ? referencePath(name.toStdString())
+                                         : fs::path(folder_.filePath(name).toStdString());
+    }
 
     /// What one pass reads. DICOM pixels are read again from the decoder's socket.
     Index bytesOfOnePass(const QString& name) const {
-        return bytesOnDisk(pathOf(name)) * (name == "dicom" ? 2 : 1);
+        const Index bytes = bytesOnDisk(pathOf(name));
+        const Index decoded = name.startsWith("large/") ? 2 << 20 : bytes;
+        return bytes + (name.endsWith("dicom") ? decoded : 0);
     }
 
     static void addLargeFiles() {
         QTest::addColumn<QString>("name");
         QTest::addColumn<bool>("readsSlicesAlone");
         for (const char* name :
-             {"large.nii", "large.mha", "large.tif", "large.ome.tif", "stack", "dicom"}) {
+             {"large.nii", "large.mha", "large.tif", "large.ome.tif", "stack", "dicom",
+              "large/backwards.ome.tif", "large/wide labels.nii", "ct dicom"}) {
             QTest::newRow(name) << name << true;
         }
-        for (const char* name : {"large.nii.gz", "large.nrrd", "large.png"}) {
+        for (const char* name :
+             {"large.nii.gz", "large.nrrd", "large.png", "large/colour.jpg", "large/colour.bmp",
+              "large/palette.png", "large/palette.bmp", "large/palette.tif", "large/palettes",
+              "large/late exif.png", "large/text.nrrd", "large/hex.nrrd", "large/no length.nrrd",
+              "large/cropped.seg.nrrd", "large/wide labels.tif", "uneven dicom", "tilted dicom",
+              "large/compressed tiles dicom", "large/float dicom"}) {
             QTest::newRow(name) << name << false;
         }
     }
@@ -149,12 +177,10 @@ private slots:
             io::writeImage(pathOf("channels.").concat(ending), noiseImage({7, 5, 6}, 2));
         }
         io::writeImage(pathOf("large.png"), noiseImage({1500, 1400, 1}));
-        fs::create_directory(pathOf("dicom"));
-        for (const fs::path& slice : fs::directory_iterator(referencePath("files/series"))) {
-            if (!slice.has_extension()) {
-                writeBytes(pathOf("dicom") / slice.filename(), enlargedDicom(readBytes(slice)));
-            }
-        }
+        enlargeSeries("series", pathOf("dicom"));
+        enlargeSeries("uneven", pathOf("uneven dicom"));
+        enlargeSeries("tilted mr", pathOf("tilted dicom"));
+        enlargeSeries("whole rescale", pathOf("ct dicom"));
         fs::create_directory(pathOf("stack"));
         for (int z = 0; z < 10; ++z) {
             io::writeImage(pathOf(QString("stack/%1.png").arg(z)), noiseImage({1024, 768, 1}));
@@ -176,6 +202,31 @@ private slots:
     void agreesWithTheWholeImage() {
         QFETCH(const QString, path);
         compareWithWhole(path.toStdString(), 0);
+    }
+
+    void givesTheGridOfLargeFiles_data() { addLargeFiles(); }
+    void givesTheGridOfLargeFiles() {
+        QFETCH(const QString, name);
+        const io::OpenedFile file = io::open(pathOf(name));
+        QVERIFY(file.header() == statedPartOf(file.read().image, file.header()));
+    }
+
+    void leavesOpenOnlyWhatTheVoxelsDecide() {
+        const auto headerAt = [&](const char* name) { return io::open(pathOf(name)).header(); };
+        QVERIFY(headerAt("dicom").type == PixelType::Float32);
+        QVERIFY(headerAt("large/colour.jpg").type == PixelType::UInt8);
+        QVERIFY(headerAt("large/colour.jpg").channels == 3);
+        QVERIFY(!headerAt("ct dicom").type);
+        QVERIFY(headerAt("ct dicom").channels == 1);
+        QVERIFY(!headerAt("large/wide labels.nii").type);
+        QVERIFY(headerAt("large/palette.png").type == PixelType::UInt8);
+        QVERIFY(!headerAt("large/palette.png").channels);
+    }
+
+    void turnsAPngByAnExifBlockAfterItsPixels() {
+        const Image turned = io::readImage(pathOf("large/late exif.png")).image;
+        const Image stored = io::readImage(pathOf("large/colour.bmp")).image;
+        QCOMPARE(valuesIn(turned, {511, 0, 0}, {1, 512, 1}), valuesIn(stored, {}, {512, 1, 1}));
     }
 
     void readsRegionsOfLaterTimePoints() {
@@ -205,6 +256,17 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { file.read(); }), "cut.nii\": its pixel data is missing");
     }
 
+    void noticesBytesLostFromCompressedData() {
+        const QTemporaryDir other;
+        for (const char* name : {"large/compressed tiles dicom/0", "large/no length.nrrd"}) {
+            const fs::path path = other.path().toStdString() / fs::path(name).filename();
+            QByteArray bytes = readBytes(pathOf(name));
+            writeBytes(path, bytes.remove(bytes.size() / 2, 100));
+            const io::OpenedFile file = io::open(path);
+            VERIFY_CONTAINS(errorOf([&] { file.read(); }), "its pixel data is missing");
+        }
+    }
+
     void readsLittleForTheHeaderOrOneSlice_data() { addLargeFiles(); }
     void readsLittleForTheHeaderOrOneSlice() {
         QFETCH(const QString, name);
@@ -220,21 +282,12 @@ private slots:
         }
     }
 
-    void readsLittleForTheHeaderOfJpegAndBmp() {
-        const QTemporaryDir other;
-        const QByteArray filling(1 << 20, 0);
-        const fs::path jpeg = other.filePath("long.jpg").toStdString();
-        QByteArray bytes = readBytes(referencePath("files/colour.jpg"));
-        writeBytes(jpeg, bytes.insert(bytes.size() - 2, filling));
-        QCOMPARE_LT(bytesReadBy([&] { io::open(jpeg); }), filling.size() / 10);
-
-        const fs::path bmp = other.filePath("tall.bmp").toStdString();
-        bytes = readBytes(referencePath("files/colour.bmp"));
-        writeBytes(bmp, bytes.replace(22, 4, littleEndianBytes(40000)) + filling);
-        QCOMPARE_LT(bytesReadBy([&] { io::open(bmp); }), filling.size() / 10);
+    void readsEachFileOnceToShowAndIdentifyIt_data() {
+        addLargeFiles();
+        for (const char* name : {"large/labelme.json", "large/segments dicom"}) {
+            QTest::newRow(name) << name << false;
+        }
     }
-
-    void readsEachFileOnceToShowAndIdentifyIt_data() { addLargeFiles(); }
     void readsEachFileOnceToShowAndIdentifyIt() {
         QFETCH(const QString, name);
         Item item;
@@ -242,7 +295,9 @@ private slots:
         Cache cache(Cache::budgetFor({}));
         Evaluator evaluator(hashedWhileRead({.items = Items({item})}), cache, {});
         const Index bytes = bytesReadBy([&] {
-            io::listSeries(pathOf(name));
+            if (!name.endsWith(".json")) {
+                io::listSeries(pathOf(name));
+            }
             identify(item.sources.front(), 0, evaluator, {});
         });
         QCOMPARE_GE(bytes, bytesOfOnePass(name));

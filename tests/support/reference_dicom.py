@@ -198,7 +198,46 @@ def write_odd_encodings(folder: Path) -> None:
         (folder / name / "values").write_bytes(values.astype(np.float32).tobytes())
 
 
+def write_large_dicom(folder: Path) -> None:
+    """Each folder has one file, with 2 MiB of stored values."""
+    noise = np.random.default_rng(1).integers(0, 1 << 16, (1024, 1024), np.uint16)
+
+    def frames(name: str, **more: object) -> pydicom.Dataset:
+        (folder / name).mkdir(exist_ok=True)
+        return ct_slice(2, 0, [0, 0, 0], Rows=1024, Columns=512, SamplesPerPixel=1, **more)
+
+    tiles = frames(
+        "compressed tiles dicom",
+        SOPClassUID=uid.VLWholeSlideMicroscopyImageStorage,
+        Modality="SM",
+        DimensionOrganizationType="TILED_FULL",
+        TotalPixelMatrixColumns=1024,
+        TotalPixelMatrixRows=1024,
+    )
+    tiles.set_pixel_data(noise.reshape(-1, 64, 64), "MONOCHROME2", 16)
+    tiles.compress(uid.RLELossless)
+    tiles.save_as(folder / "compressed tiles dicom/0", enforce_file_format=True)
+
+    real = frames("float dicom", BitsAllocated=32)
+    real.FloatPixelData = noise[:512].astype(np.float32).tobytes()
+    real.save_as(folder / "float dicom/0", implicit_vr=True, enforce_file_format=True)
+
+    named = {"SegmentIdentificationSequence": [dataset(ReferencedSegmentNumber=1)]}
+    segments = frames(
+        "segments dicom",
+        SOPClassUID=uid.SegmentationStorage,
+        Modality="SEG",
+        SegmentSequence=[dataset(SegmentNumber=1, SegmentLabel="a")],
+        NumberOfFrames=32,
+        BitsAllocated=1,
+    )
+    segments.update(multi_frame([frame_at(2 * z, **named) for z in range(32)]))
+    segments.add_new("PixelData", "OB", b"\x01".center(2 << 20, b"\0"))
+    segments.save_as(folder / "segments dicom/0", implicit_vr=True, enforce_file_format=True)
+
+
 def write_dicom(folder: Path) -> None:
+    write_large_dicom(folder.parent / "large")
     write_series(folder / "series", [5, 7, 9, 11])
     write_series(folder / "missing slice", [5, 7, 11])
     write_series(folder / "uneven", [5, 7, 9.5, 11.5, 15])
@@ -207,6 +246,11 @@ def write_dicom(folder: Path) -> None:
     write_series(folder / "first frame", [5, 7, 9, 11], FrameOfReferenceUID="2.25.71")
     write_series(folder / "second frame", [5, 7, 9, 11], FrameOfReferenceUID="2.25.72")
     write_tilted(folder / "tilted")
+    for z in range(4):
+        sheared = ct_slice(16, z, [0, z, 2 * z], SOPClassUID=uid.MRImageStorage, Modality="MR")
+        save(sheared, folder / f"tilted mr/{z}", RAMP[z].astype(np.uint16))
+        rescaled = ct_slice(17, z, [0, 0, 2 * z], RescaleSlope=1, RescaleIntercept=-1024)
+        save(rescaled, folder / f"whole rescale/{z}", RAMP[z].astype(np.uint16) + 15000 * z)
     write_repeats(folder / "times", 8)
     write_repeats(folder / "repeated", 5)
     write_enhanced(folder / "enhanced.dcm")

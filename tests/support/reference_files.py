@@ -3,6 +3,12 @@
 Voxel (x, y, z) of each 6 x 5 (x 4) image holds x + 10y + 100z.
 """
 
+import base64
+import bz2
+import io
+import json
+import struct
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -174,7 +180,63 @@ def write_microscopy(folder: Path) -> None:
     Image.fromarray(COLOUR).save(folder / "slices/preview 1.png")
 
 
+def write_large_pictures(folder: Path, noise: NDArray[np.uint8]) -> None:
+    (folder / "palettes").mkdir(parents=True, exist_ok=True)
+    colour = Image.fromarray(noise.reshape(512, -1, 3))
+    colour.save(folder / "colour.jpg", quality=100)
+    colour.save(folder / "colour.bmp")
+    palette = Image.fromarray(noise.reshape(512, -1))
+    palette.putpalette(noise[:768].tobytes())
+    for name in ("palette.png", "palette.bmp", "palette.tif", "palettes/0.png", "palettes/1.png"):
+        palette.save(folder / name)
+
+    stream = io.BytesIO()
+    colour.save(stream, "PNG")
+    png = stream.getvalue()
+    (folder / "labelme.json").write_text(json.dumps({"imageData": base64.b64encode(png).decode()}))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    chunk = b"eXIf" + exif.tobytes().removeprefix(b"Exif\0\0")
+    framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    (folder / "late exif.png").write_bytes(png[:-12] + framed + png[-12:])
+
+
+def write_large_volumes(folder: Path, noise: NDArray[np.uint8]) -> None:
+    def write_nrrd(name: str, depth: int, fields: str, data: bytes) -> None:
+        header = f"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 256 256 {depth}\n{fields}\n\n"
+        (folder / name).write_bytes(header.encode() + data)
+
+    volume = noise.reshape(-1, 256, 256)
+    write_nrrd("text.nrrd", 8, "encoding: text", " ".join(map(str, volume[:8].flat)).encode())
+    write_nrrd("hex.nrrd", 8, "encoding: hex", volume[:8].tobytes().hex().encode())
+    mostly_empty = noise.tobytes() + bytes(32 << 20)
+    write_nrrd("no length.nrrd", 524, "encoding: bzip2", bz2.compress(mostly_empty))
+    cropped = "Segment0_ID:=a\nSegmentation_ReferenceImageExtentOffset:=3 2 1"
+    write_nrrd("cropped.seg.nrrd", 12, f"encoding: raw\n{cropped}", (volume % 2).tobytes())
+    nifti_of(noise[: 1 << 17].reshape(128, 128, 8).astype(np.int64)).to_filename(
+        folder / "wide labels.nii"
+    )
+    tifffile.imwrite(folder / "wide labels.tif", volume[:2].astype(np.int64))
+
+    blocks = "".join(f'<TiffData FirstZ="{z}" IFD="{5 - z}"/>' for z in range(6))
+    pixels = f'<Pixels DimensionOrder="XYZCT" SizeC="1" SizeT="1" SizeZ="6">{blocks}</Pixels>'
+    tifffile.imwrite(
+        folder / "backwards.ome.tif",
+        noise.reshape(6, 256, -1),
+        description=f"<OME><Image>{pixels}</Image></OME>",
+        metadata=None,
+    )
+
+
+def write_large_files(folder: Path) -> None:
+    """Of noise, and so much larger than their headers that the bytes read can be counted."""
+    noise = np.random.default_rng(1).integers(0, 256, 3 << 18, np.uint8)
+    write_large_pictures(folder, noise)
+    write_large_volumes(folder, noise)
+
+
 def write_files(folder: Path) -> None:
+    write_large_files(folder.parent / "large")
     write_nifti(folder)
     write_pictures(folder)
     write_microscopy(folder)

@@ -9,7 +9,7 @@
 #include "engine/io/replace_file.h"
 
 #include "engine/annotations/dataset.h"
-#include "engine/io/image_file.h"
+#include "engine/io/opened_file.h"
 #include <fmt/format.h>
 
 namespace voxcaliper::cli {
@@ -43,8 +43,7 @@ Dataset readYoloOf(const RasterFlags& flags) {
         throw io::fileError("open", flags.annotations,
                             "YOLO gives shares of an image's size; --reference names that image.");
     }
-    Dataset dataset =
-        readYolo(flags.annotations, io::readImage(flags.reference).image.geometry.size);
+    Dataset dataset = readYolo(flags.annotations, io::open(flags.reference).header().geometry.size);
     dataset.images.front().labelling.fileName = flags.reference.filename().string();
     return dataset;
 }

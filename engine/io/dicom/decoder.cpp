@@ -47,10 +47,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomSegment, number, name, colour, isBackgro
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DicomHeader, kind, refusal, isCutOff, instanceUid, seriesUid,
                                    frameUid, referencedSeriesUid, concatenationUid,
                                    concatenatedFiles, description, modality, width, height, samples,
-                                   bits, certainBits, isSigned, hasPlainPixels, isShownInverted,
-                                   isFilm, standsAlone, matrix, storesEveryTile, pixelSize,
-                                   isPixelSizeInMm, scaleNotice, window, sliceStep, mappings,
-                                   padding, isLabelMap, fullFraction, frames, segments)
+                                   bits, certainBits, isSigned, hasPlainPixels,
+                                   hasUncheckedFragments, hasPalette, isShownInverted, isFilm,
+                                   standsAlone, matrix, storesEveryTile, pixelSize, isPixelSizeInMm,
+                                   scaleNotice, window, sliceStep, mappings, padding, isLabelMap,
+                                   fullFraction, frames, segments)
 
 namespace {
 
@@ -59,7 +60,16 @@ using platform::Link;
 
 constexpr const char* decoderFlag = "--serve-as-dicom-decoder";
 
-enum class Wish { Header, Contours, Pixels, HashedPixels, PlainPixels };
+enum class Wish { Header, Contours, Pixels, CheckedPixels, PlainPixels };
+
+struct Errand {
+    Wish wish = Wish::Header;
+    std::string path;
+    Index decodedBytes = 0;
+    bool wantsSha256 = false;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Errand, wish, path, decodedBytes, wantsSha256)
 
 // As CBOR, which takes names that are not UTF-8.
 bool sendMessage(const Link& link, const Json& message) {
@@ -82,11 +92,8 @@ Error decoderCrashed() {
     return Error{"It is damaged: it made the DICOM decoder crash, or run out of time or memory."};
 }
 
-Json ask(const Link& link, Wish wish, const std::filesystem::path& path, Index decodedBytes,
-         const Device& device) {
-    Json answer = sendMessage(link, {wish, path.string(), decodedBytes})
-                      ? receiveMessage(link, device)
-                      : Json();
+Json ask(const Link& link, const Errand& errand, const Device& device) {
+    Json answer = sendMessage(link, errand) ? receiveMessage(link, device) : Json();
     if (answer.is_string()) {
         throw Error(answer.get<std::string>());
     }
@@ -96,10 +103,11 @@ Json ask(const Link& link, Wish wish, const std::filesystem::path& path, Index d
     return answer;
 }
 
-void answer(const Link& link, Wish wish, const std::filesystem::path& path, Index decodedBytes) {
+void answer(const Link& link, const Errand& errand) {
+    const auto& [wish, path, decodedBytes, wantsSha256] = errand;
     // JPEG 2000 starts a thread for each core, whose stack counts as memory.
     const Index baseBytes = (128 + Index{16} * std::thread::hardware_concurrency()) << 20;
-    const auto fileBytes = static_cast<Index>(file_size(path));
+    const auto fileBytes = static_cast<Index>(std::filesystem::file_size(path));
     const Index work = fileBytes * (wish == Wish::Contours ? 4 : 1) + decodedBytes;
     platform::limitThisProcess(baseBytes + 16 * work, 1.5 + 1e-6 * static_cast<double>(work));
     if (wish == Wish::Header || wish == Wish::Contours) {
@@ -107,18 +115,18 @@ void answer(const Link& link, Wish wish, const std::filesystem::path& path, Inde
         return;
     }
     std::ifstream file(path, std::ios::binary);
-    std::istringstream copy;
-    std::string sha256;
-    if (wish == Wish::HashedPixels) {
-        std::string bytes(fileBytes, '\0');
-        if (!file.read(bytes.data(), fileBytes)) {
-            throw damagedData();
-        }
-        sha256 = sha256OfText(bytes);
-        copy.str(std::move(bytes));
+    // GDCM alone can do without a copy of the file in memory.
+    std::string bytes(wish == Wish::Pixels && !wantsSha256 ? 0 : fileBytes, '\0');
+    if (!file.read(bytes.data(), std::ssize(bytes))) {
+        throw damagedData();
     }
-    const DicomPixels pixels = wish == Wish::PlainPixels ? readPlainPixels(path)
-                               : wish == Wish::Pixels    ? decodeDicom(file)
+    const std::string sha256 = wantsSha256 ? sha256OfText(bytes) : "";
+    if (wish == Wish::CheckedPixels) {
+        checkParses(bytes);
+    }
+    std::istringstream copy(std::move(bytes));
+    const DicomPixels pixels = wish == Wish::PlainPixels ? readPlainPixels(copy.view())
+                               : copy.view().empty()     ? decodeDicom(file)
                                                          : decodeDicom(copy);
     sendMessage(link, {pixels.values.bytes(), pixels.type.kind, pixels.type.bytes, pixels.samples,
                        pixels.isPacked, sha256});
@@ -136,7 +144,7 @@ void serveAsDecoderIfAsked(int argc, char** argv) {
     const Link link;
     for (Json request; !(request = receiveMessage(link, {})).is_null();) {
         try {
-            answer(link, request[0], request[1].get<std::string>(), request[2]);
+            answer(link, request.get<Errand>());
         } catch (const Error& error) {
             sendMessage(link, error.what());
         } catch (const std::exception&) {
@@ -167,7 +175,7 @@ void DicomDecoder::putBack(Child child) {
 DicomHeader DicomDecoder::header(const std::filesystem::path& path, bool withContours) {
     Child child = take();
     const Json header =
-        ask(child->link(), withContours ? Wish::Contours : Wish::Header, path, 0, {});
+        ask(child->link(), {withContours ? Wish::Contours : Wish::Header, path}, {});
     putBack(std::move(child));
     return header;
 }
@@ -179,12 +187,13 @@ DicomPixels DicomDecoder::pixels(const DicomFile& file, const Device& device, Fi
     }
     Child child = take();
     const int bits = header.hasPlainPixels ? header.bits : std::max(header.bits, 8);
-    const Wish wish = header.hasPlainPixels ? Wish::PlainPixels
-                      : digest != nullptr   ? Wish::HashedPixels
-                                            : Wish::Pixels;
-    const Json sizes = ask(child->link(), wish, file.path,
-                           header.pixelCount() * header.samples * bits / 8, device.share(0, 0));
-    if (wish == Wish::HashedPixels) {
+    const Wish wish = header.hasPlainPixels          ? Wish::PlainPixels
+                      : header.hasUncheckedFragments ? Wish::CheckedPixels
+                                                     : Wish::Pixels;
+    const Index decodedBytes = header.pixelCount() * header.samples * bits / 8;
+    const Json sizes =
+        ask(child->link(), {wish, file.path, decodedBytes, digest != nullptr}, device.share(0, 0));
+    if (digest != nullptr) {
         digest->set(sizes[5]);
     }
     DicomPixels pixels{{}, {sizes[1], sizes[2]}, sizes[3], sizes[4]};

@@ -105,8 +105,8 @@ struct FrameLayout {
 /// On the reference where the frames have its pixels, and otherwise on a grid of their own.
 FrameLayout layOutFrames(const SegmentFrames& frames, const std::optional<Geometry>& reference);
 
-Loaded readSegmentFrames(const DicomSeries& series, const Underlay& underlay, int time,
-                         DicomDecoder& decoder, const Device& device);
+Loaded readSegmentFrames(const DicomSeries& series, const Underlay& underlay, DicomDecoder& decoder,
+                         const Request& request);
 
 /// Fills the contours of an RT Structure Set.
 Loaded readStructures(const DicomHeader& header, const Geometry& grid, const Device& device);

@@ -119,6 +119,10 @@ struct DicomHeader {
     bool isSigned = false;
     /// Whether `readPlainPixels` reads it, and not `decodeDicom`.
     bool hasPlainPixels = false;
+    /// Whether its pixels are compressed in fragments that `parseDicom` has not walked.
+    bool hasUncheckedFragments = false;
+    /// Whether its values are looked up to colours.
+    bool hasPalette = false;
     bool isShownInverted = false;
     /// Whether its frames follow each other in time.
     bool isFilm = false;
@@ -164,7 +168,9 @@ struct DicomPixels {
 DicomHeader parseDicom(const std::filesystem::path& path, bool withContours);
 DicomPixels decodeDicom(std::istream& file);
 /// For what GDCM lacks: single bits, floats, and frames that are deflated or only encapsulated.
-DicomPixels readPlainPixels(const std::filesystem::path& path);
+DicomPixels readPlainPixels(std::string_view bytes);
+/// Throws unless all of a file can be parsed. GDCM would decode what there is of a damaged one.
+void checkParses(std::string_view bytes);
 
 /// Before any of them.
 void prepareDcmtk();

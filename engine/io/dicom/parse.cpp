@@ -3,9 +3,12 @@
 #include "kernels/runtime/child_process.h"
 
 #include <dcmtk/dcmdata/dcfilefo.h>
+#include <dcmtk/dcmdata/dcistrmf.h>
 #include <dcmtk/dcmdata/dcmetinf.h>
 #include <dcmtk/dcmdata/dcuid.h>
 #include <fmt/format.h>
+
+#include <fstream>
 
 namespace voxcaliper::io {
 
@@ -27,8 +30,31 @@ bool holdsAllPixels(DcmItem& file, const DicomHeader& header) {
     const DcmElement* pixels = pixelElementOf(file);
     const bool isSubsampled = textOf(file, DCM_PhotometricInterpretation).ends_with("422");
     const Index bytes = header.pixelCount() * (isSubsampled ? 2 : header.samples) * header.bits / 8;
-    return pixels->getLengthField() == DCM_UndefinedLength ||
+    return header.hasUncheckedFragments || pixels->getLengthField() == DCM_UndefinedLength ||
            std::cmp_greater_equal(pixels->getLengthField(), bytes);
+}
+
+/// Loads a compressed file up to its pixels, where it ends with the mark that closes them. Walking
+/// many small fragments would read nearly all of it. The pixel data is left empty. False for any
+/// other file.
+bool loadUpToFragments(const std::filesystem::path& path, DcmFileFormat& format) {
+    constexpr std::string_view endMark{"\xfe\xff\xdd\xe0\0\0\0\0", 8};
+    std::string end(endMark.size(), ' ');
+    std::ifstream(path, std::ios::binary)
+        .seekg(-std::ssize(end), std::ios::end)
+        .read(end.data(), std::ssize(end));
+    DcmMetaInfo meta;
+    if (end != endMark || meta.loadFile(path.c_str()).bad() ||
+        !DcmXfer(textOf(meta, DCM_TransferSyntaxUID).c_str()).usesEncapsulatedFormat()) {
+        return false;
+    }
+    DcmInputFileStream stream(path.c_str());
+    format.transferInit();
+    const OFCondition status =
+        format.readUntilTag(stream, EXS_Unknown, EGL_noChange, DCM_MaxReadLength, DCM_PixelData);
+    format.transferEnd();
+    return status.good() && !stream.eos() &&
+           format.getDataset()->putAndInsertUint8Array(DCM_PixelData, nullptr, 0).good();
 }
 
 void parseEncoding(DcmDataset& file, DicomHeader& header) {
@@ -39,8 +65,9 @@ void parseEncoding(DcmDataset& file, DicomHeader& header) {
         isFrameByFrame || !file.tagExists(DCM_PixelData) ||
         (header.bits == 1 && (syntax.usesNativeFormat() || syntax == EXS_RLELossless));
     const std::string colours = textOf(file, DCM_PhotometricInterpretation);
+    header.hasPalette = colours == "PALETTE COLOR" && !header.isLabelMap;
     const bool needsConverting =
-        colours.starts_with("YBR") || (colours == "PALETTE COLOR" && !header.isLabelMap) ||
+        colours.starts_with("YBR") || header.hasPalette ||
         (header.samples > 1 && numberOf(file, DCM_PlanarConfiguration) == 1);
     // A compressed stream may have another depth or sign than the tags say.
     const int stored = wholeNumberOf(file, DCM_BitsStored);
@@ -142,7 +169,8 @@ void prepareDcmtk() {
 
 DicomHeader parseDicom(const std::filesystem::path& path, bool withContours) {
     DcmFileFormat format;
-    const bool isWhole = format.loadFile(path.c_str()).good();
+    const bool skipsFragments = loadUpToFragments(path, format);
+    const bool isWhole = skipsFragments || format.loadFile(path.c_str()).good();
     if (!isWhole && format
                         .loadFileUntilTag(path.c_str(), EXS_Unknown, EGL_noChange,
                                           DCM_MaxReadLength, ERM_autoDetect, DCM_FloatPixelData)
@@ -173,6 +201,7 @@ DicomHeader parseDicom(const std::filesystem::path& path, bool withContours) {
         }
         parsePicture(file, header);
         header.kind = header.segments.empty() ? DicomHeader::Picture : DicomHeader::Segmentation;
+        header.hasUncheckedFragments = skipsFragments;
         header.isCutOff = !isWhole || !holdsAllPixels(file, header);
     } else if (!file.tagExists(DCM_Rows) && (!isWhole || lastTagOf(file).getGroup() == 0 ||
                                              dcmIsImageStorageSOPClassUID(sopClass.c_str()))) {

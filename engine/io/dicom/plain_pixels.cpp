@@ -2,6 +2,7 @@
 #include "engine/io/readers.h"
 
 #include <dcmtk/dcmdata/dcfilefo.h>
+#include <dcmtk/dcmdata/dcistrmb.h>
 #include <dcmtk/dcmdata/dcpixel.h>
 #include <dcmtk/dcmdata/dcpixseq.h>
 #include <dcmtk/dcmdata/dcpxitem.h>
@@ -106,13 +107,27 @@ void keepStoredBits(const Buffer& values, int bitsStored) {
     }
 }
 
-} // namespace
-
-DicomPixels readPlainPixels(const std::filesystem::path& path) {
-    DcmFileFormat format;
-    if (format.loadFile(path.c_str()).bad()) {
+void loadFromMemory(std::string_view bytes, DcmFileFormat& format) {
+    DcmInputBufferStream stream;
+    stream.setBuffer(bytes.data(), std::ssize(bytes));
+    stream.setEos();
+    format.transferInit();
+    if (format.read(stream).bad()) {
         throw damagedData();
     }
+    format.transferEnd();
+}
+
+} // namespace
+
+void checkParses(std::string_view bytes) {
+    DcmFileFormat format;
+    loadFromMemory(bytes, format);
+}
+
+DicomPixels readPlainPixels(std::string_view bytes) {
+    DcmFileFormat format;
+    loadFromMemory(bytes, format);
     DcmDataset& file = *format.getDataset();
     unsigned long count = 0;
     if (const Float32* values = nullptr; file.tagExists(DCM_FloatPixelData)) {

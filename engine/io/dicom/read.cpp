@@ -147,7 +147,7 @@ Reader openDicomFile(const Request& request) {
     const DicomScan& scan = open->scanOf(request);
     const SeriesList own = seriesMeantBy(request, scan);
     if (own.empty()) {
-        throw Error("It changed while it was being read.");
+        throw changedWhileRead();
     }
     // A file of one series names it better than any id.
     const DicomSeries& series = own.size() == 1 && request.options.series.value_or(0) == 0

@@ -121,6 +121,13 @@ ChannelPtr resampled(const std::vector<PlacedSlice<T>>& slices, const Size3& siz
 
 } // namespace
 
+std::optional<Geometry> resampledGrid(const StackPlan& plan, const std::string& valueUnit) {
+    Geometry grid = plan.grid;
+    std::vector<Vec3> places = plan.places;
+    widen(grid, places);
+    return valueUnit != "HU" || grid == plan.grid ? std::optional(grid) : std::nullopt;
+}
+
 Image resampleStack(const Image& slices, const StackPlan& plan, const Device& device) {
     constexpr double densestAir = -900;
     const Size3& size = slices.geometry.size;

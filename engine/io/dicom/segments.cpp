@@ -117,8 +117,10 @@ void addStoredFrame(const DicomSlice& slice, const FrameLayout::Place& place,
 
 } // namespace
 
-Loaded readSegmentFrames(const DicomSeries& series, const Underlay& underlay, int time,
-                         DicomDecoder& decoder, const Device& device) {
+Loaded readSegmentFrames(const DicomSeries& series, const Underlay& underlay, DicomDecoder& decoder,
+                         const Request& request) {
+    const int time = request.options.time;
+    const Device& device = request.device;
     const DicomHeader& header = series.first->header;
     SegmentFrames all = arrangeFrames(series, underlay);
     // Frames that are left out are empty, and the image may go on after the last that is stored.
@@ -139,7 +141,8 @@ Loaded readSegmentFrames(const DicomSeries& series, const Underlay& underlay, in
         }
         if (decoded != slice.file.get()) {
             decoded = slice.file.get();
-            pixels = decoder.pixels(*decoded, device.share(done, done));
+            pixels = decoder.pixels(*decoded, device.share(done, done),
+                                    digestOf(request.digests, decoded->path));
         }
         addStoredFrame(slice, layout.places[i], pixels, sheet);
     }

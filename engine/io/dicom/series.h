@@ -105,6 +105,12 @@ ValueRange paddingOf(const DicomSlice& slice);
 /// grid widens to hold sheared slices, unless all that would fall off is the air of a CT.
 Image resampleStack(const Image& slices, const StackPlan& plan, const Device& device);
 
+/// The grid that `resampleStack` gives; nothing where the voxels decide it.
+std::optional<Geometry> resampledGrid(const StackPlan& plan, const std::string& valueUnit);
+
+/// Numbers the tiles' optical paths from 0.
+std::map<int, Index> opticalPathsOf(const Slices& tiles);
+
 /// Puts the plan's tiles in their places, with channels for each optical path.
 Image joinTiles(const Image& tiles, const StackPlan& plan);
 

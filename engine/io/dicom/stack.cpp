@@ -62,14 +62,14 @@ DicomPixels readStored(const Slices& slices, DicomDecoder& decoder, const Device
     return all;
 }
 
-/// Nothing where only the voxels tell it, or the grid.
+/// Nothing where only the voxels tell it.
 std::optional<StoredType> certainTypeOf(const StackPlan& plan) {
     const DicomHeader& model = plan.slices.front().file->header;
     const bool areAlike = std::ranges::all_of(plan.slices, [&](const DicomSlice& slice) {
         const DicomHeader& own = slice.file->header;
         return own.certainBits == model.certainBits && own.isSigned == model.isSigned;
     });
-    if (!areAlike || model.certainBits == 0 || model.isTiled() || !plan.places.empty()) {
+    if (!areAlike || model.certainBits == 0) {
         return std::nullopt;
     }
     const StoredType stored{model.isSigned ? StoredType::Signed : StoredType::Unsigned,
@@ -132,19 +132,32 @@ Loaded readStack(const StackPlan& plan, Slab slab, DicomDecoder& decoder, const 
 
 Reader openDicomStack(const StackPlan& plan, DicomDecoder& decoder, const Request& request) {
     const Slab all{0, std::ssize(plan.slices)};
-    const std::optional<StoredType> type = certainTypeOf(plan);
-    if (!type) {
-        return alreadyRead(readStack(plan, all, decoder, request));
+    const DicomHeader& model = plan.slices.front().file->header;
+    Index channels = model.hasPalette ? 3 : model.samples;
+    Image header = describeStack(plan, channels);
+    if (model.isTiled()) {
+        header.geometry = plan.grid;
+        channels *= std::ssize(opticalPathsOf(plan.slices));
+    } else if (!plan.places.empty()) {
+        const std::optional<Geometry> grid = resampledGrid(plan, header.valueUnit);
+        if (!grid) {
+            return alreadyRead(readStack(plan, all, decoder, request));
+        }
+        header.geometry = *grid;
     }
-    const int samples = plan.slices.front().file->header.samples;
-    Image header = describeStack(plan, samples);
-    header.channels = standIns(*type, samples);
-    return {header, [=, &decoder](Slab slab) {
-                const Loaded loaded = readStack(plan, slab, decoder, request);
-                // The other slices may be rescaled in a way that needs another type.
-                const bool fits = slab.count == all.count || loaded.image.type() == header.type();
-                return fits ? loaded : readStack(plan, all, decoder, request);
-            }};
+    const std::optional<StoredType> type = certainTypeOf(plan);
+    header.channels = standIns(type.value_or(StoredType()), channels);
+    const auto read = [=, &decoder](Slab slab) {
+        slab = plan.places.empty() ? slab : all;
+        const Loaded loaded = readStack(plan, slab, decoder, request);
+        // The other slices may be rescaled in a way that needs another type.
+        const bool fits = slab.count == all.count || !type || loaded.image.type() == header.type();
+        return fits ? loaded : readStack(plan, all, decoder, request);
+    };
+    return {.header = header,
+            .read = read,
+            .knowsType = type.has_value(),
+            .knowsChannels = model.certainBits > 0};
 }
 
 } // namespace voxcaliper::io

@@ -19,14 +19,6 @@ std::map<T, Index> ranksOf(const std::set<T>& members) {
     return ranks;
 }
 
-std::map<int, Index> opticalPathsOf(const Slices& tiles) {
-    std::set<int> paths;
-    for (const DicomSlice& tile : tiles) {
-        paths.insert(tile.frame().opticalPath);
-    }
-    return ranksOf(paths);
-}
-
 template <class T>
 void copyTile(const T* tile, const Size3& tileSize, const Vec3& place, const Size3& size,
               T* whole) {
@@ -41,6 +33,14 @@ void copyTile(const T* tile, const Size3& tileSize, const Vec3& place, const Siz
 }
 
 } // namespace
+
+std::map<int, Index> opticalPathsOf(const Slices& tiles) {
+    std::set<int> paths;
+    for (const DicomSlice& tile : tiles) {
+        paths.insert(tile.frame().opticalPath);
+    }
+    return ranksOf(paths);
+}
 
 StackPlan planTiles(const Slices& tiles) {
     const DicomHeader& header = tiles.front().file->header;

@@ -95,7 +95,7 @@ Loaded readDicomSegmentation(const DicomSeries& series, const DicomScan& scan,
     }
     Loaded loaded;
     if (!isStructureSet) {
-        loaded = readSegmentFrames(series, underlay, request.options.time, decoder, request.device);
+        loaded = readSegmentFrames(series, underlay, decoder, request);
     } else if (underlay.grid) {
         checkTime(request.options.time, 1);
         loaded = readStructures(header, *underlay.grid, request.device);

@@ -190,6 +190,11 @@ PageFormat TiffFile::formatOf(TiffPage page) {
     return format;
 }
 
+Index TiffFile::offsetOf(TiffPage page) {
+    const Index shift = turnTo(page);
+    return static_cast<Index>(TIFFGetStrileOffset(handle(), 0)) + shift;
+}
+
 int TiffFile::orientation() const {
     return tagOf<std::uint16_t>(handle(), TIFFTAG_ORIENTATION);
 }

@@ -38,6 +38,8 @@ public:
     TiffTags survey(const Device& device);
     /// Of a page that is there, and whose data lies within the file.
     PageFormat formatOf(TiffPage page);
+    /// Where its data begins in the file.
+    Index offsetOf(TiffPage page);
     /// Into one plane for each sample. `digests` may be null.
     void read(TiffPage page, const std::vector<std::byte*>& planes,
               const std::shared_ptr<Digests>& digests);

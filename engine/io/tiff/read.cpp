@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
 #include <span>
 
 namespace voxcaliper::io {
@@ -84,28 +85,37 @@ public:
         image.geometry.size = {format.width, format.height, all.count};
         const Index channels = Index{layout.channels} * format.samples;
         bytesFor(image.geometry.size, channels, 1, format.type);
+        std::vector<Index> offsets;
         for (const TiffLayout::Plane& plane : planes) {
-            if (fileOf(layout, plane).formatOf(plane.page) != format) {
+            TiffFile& file = fileOf(layout, plane);
+            if (file.formatOf(plane.page) != format) {
                 throw Error("Its pages differ in size or type.");
             }
+            offsets.push_back(file.offsetOf(plane.page));
         }
         const int orientation = fileOf(layout, planes.back()).orientation();
+        // The entries that all pages use decide whether a palette gives grey or colour.
+        const bool isLookedUp = hasPalette(format) && layout.showsPalette;
         const auto read = [=, this, &layout](Slab slab) {
+            slab = isLookedUp ? Slab{0, all.count} : slab;
             Loaded loaded{image};
             loaded.image.geometry.size[2] = slab.count;
-            loaded.image.channels =
-                readPlanes(layout, planesOf(layout, planes, slab), format, request);
+            loaded.image.channels = readPlanes(
+                layout, planesOf(layout, planes, slab),
+                std::span(offsets).subspan(slab.first * layout.channels), format, request);
             interpret(loaded.image, format, layout, planes.back());
             applyOrientation(loaded.image, orientation);
             return loaded;
         };
-        if (isNarrowed(format.type) || (hasPalette(format) && layout.showsPalette)) {
-            return alreadyRead(read({0, all.count}));
-        }
-        image.channels = standIns(format.type, channels);
-        interpret(image, format, layout, planes.back());
-        image.geometry = orientedGrid(image.geometry, orientation);
-        return {image, read};
+        Image header = image;
+        header.geometry.size = {1, 1, 1}; // That of the stand-ins.
+        header.channels = standIns(format.type, channels);
+        interpret(header, format, layout, planes.back());
+        header.geometry = orientedGrid(image.geometry, orientation);
+        return {.header = header,
+                .read = read,
+                .knowsType = !isNarrowed(format.type) && !isLookedUp,
+                .knowsChannels = !isLookedUp};
     }
 
 private:
@@ -120,8 +130,10 @@ private:
                format.bits <= 16;
     }
 
+    /// In the order of their `offsets` in their files, so that each file is hashed as it is read.
     std::vector<ChannelPtr> readPlanes(const TiffLayout& layout, Planes planes,
-                                       const PageFormat& format, const Request& request) {
+                                       std::span<const Index> offsets, const PageFormat& format,
+                                       const Request& request) {
         const Index slices = std::ssize(planes) / layout.channels;
         const Index channels = Index{layout.channels} * format.samples;
         const Index bytes =
@@ -129,8 +141,13 @@ private:
         platform::requireMemory(bytes);
         std::vector<Buffer> volumes(channels);
         std::ranges::generate(volumes, [&] { return Device().allocateBytes(bytes / channels); });
-        for (Index i = 0; i < std::ssize(planes); ++i) {
-            request.device.checkpoint(static_cast<double>(i) / static_cast<double>(planes.size()));
+        std::vector<Index> order(planes.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::sort(order, {},
+                          [&](Index i) { return std::pair(planes[i].file, offsets[i]); });
+        for (Index done = 0; const Index i : order) {
+            request.device.checkpoint(static_cast<double>(done++) /
+                                      static_cast<double>(planes.size()));
             std::vector<std::byte*> targets;
             for (const Buffer& volume :
                  std::span(volumes).subspan(i % layout.channels * format.samples, format.samples)) {
@@ -139,7 +156,7 @@ private:
             }
             TiffFile& file = fileOf(layout, planes[i]);
             if (file.formatOf(planes[i].page) != format) {
-                throw Error("It changed while it was being read.");
+                throw changedWhileRead();
             }
             file.read(planes[i].page, targets, request.digests);
         }

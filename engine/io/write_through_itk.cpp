@@ -1,15 +1,9 @@
-#include "engine/io/itk_io.h"
-
-#include "engine/io/readers.h"
+#include "engine/io/voxels.h"
 #include "engine/io/writers.h"
 
-#include <itkBMPImageIO.h>
-#include <itkJPEGImageIO.h>
 #include <itkMetaDataObject.h>
 #include <itkMetaImageIO.h>
 #include <itkPNGImageIO.h>
-
-#include <fmt/format.h>
 
 namespace voxcaliper::io {
 
@@ -34,25 +28,10 @@ constexpr std::array<std::pair<Component, StoredType>, 12> componentTypes{
 itk::ImageIOBase::Pointer makeImageIo(FormatId format) {
     static std::once_flag silenced;
     std::call_once(silenced, itk::Object::GlobalWarningDisplayOff);
-    switch (format) {
-    case FormatId::MetaImage:
-        return itk::MetaImageIO::New();
-    case FormatId::Png:
+    if (format == FormatId::Png) {
         return itk::PNGImageIO::New();
-    case FormatId::Jpeg:
-        return itk::JPEGImageIO::New();
-    default:
-        return itk::BMPImageIO::New();
     }
-}
-
-StoredType storedTypeOfItk(const itk::ImageIOBase& header) {
-    for (const auto& [component, type] : componentTypes) {
-        if (component == header.GetComponentType()) {
-            return type;
-        }
-    }
-    throw Error("Its pixel type is not supported.");
+    return itk::MetaImageIO::New();
 }
 
 void selectEverything(itk::ImageIOBase& file) {
@@ -64,64 +43,6 @@ void selectEverything(itk::ImageIOBase& file) {
 }
 
 } // namespace
-
-itk::ImageIOBase::Pointer readHeader(const Format& format, const std::filesystem::path& path) {
-    itk::ImageIOBase::Pointer header = makeImageIo(format.id);
-    header->SetFileName(path.string());
-    header->ExpandRGBPaletteOff();
-    bool isValid = true;
-    try {
-        header->ReadImageInformation();
-    } catch (const std::exception&) {
-        isValid = false;
-    }
-    if (!isValid || header->GetNumberOfDimensions() != 2 || header->GetNumberOfComponents() == 0 ||
-        header->GetComponentType() == Component::UNKNOWNCOMPONENTTYPE) {
-        throw Error(fmt::format("It is not a valid {} file.", format.name));
-    }
-    checkSize(sizeOf(*header));
-    return header;
-}
-
-Size3 sizeOf(const itk::ImageIOBase& header) {
-    return {static_cast<Index>(header.GetDimensions(0)),
-            static_cast<Index>(header.GetDimensions(1)), 1};
-}
-
-Palette paletteOf(const itk::ImageIOBase& header) {
-    Palette palette;
-    const auto* reader = dynamic_cast<const itk::BMPImageIO*>(&header);
-    if (reader != nullptr && header.GetIsReadAsScalarPlusPalette()) {
-        for (const auto& colour : reader->GetColorPalette()) {
-            palette.push_back({colour[0], colour[1], colour[2]});
-        }
-    }
-    return palette;
-}
-
-std::vector<ChannelPtr> decode(itk::ImageIOBase& header) {
-    selectEverything(header);
-    const auto components = static_cast<int>(header.GetNumberOfComponents());
-    const StoredType type = storedTypeOfItk(header);
-    const Buffer values = Device().allocateBytes(bytesFor(sizeOf(header), components, 1, type));
-    try {
-        header.Read(values.data());
-    } catch (const itk::ExceptionObject&) {
-        throw damagedData();
-    }
-    return channelsFrom(values, type, components);
-}
-
-Image imageOf(const itk::ImageIOBase& header) {
-    const Index components = header.GetNumberOfComponents();
-    const bool isColour = (header.GetPixelType() == itk::IOPixelEnum::RGB ||
-                           header.GetPixelType() == itk::IOPixelEnum::RGBA) &&
-                          components >= 3;
-    // What ITK reports as a picture's spacing is its print density.
-    return {.geometry = {.size = sizeOf(header)},
-            .channels = standIns(storedTypeOfItk(header), components),
-            .content = isColour ? Content::Colour : Content::Intensity};
-}
 
 void writeThroughItk(FormatId format, const std::filesystem::path& path, const Image& image) {
     const itk::ImageIOBase::Pointer writer = makeImageIo(format);
