@@ -70,7 +70,8 @@ std::string csvOf(const Table& table, char separator, char decimalMark) {
 
 void checkTableWritable(const std::filesystem::path& path) {
     if (!io::hasEnding(path, ".csv")) {
-        throw io::fileError("write", path, "A table's ending is .csv.");
+        throw io::fileError("write", path,
+                            "A table is saved as CSV, whose ending is .csv; change the name.");
     }
     io::checkReplaceable(path);
 }

@@ -12,7 +12,7 @@ Reader openEmbeddedPicture(const Request& request) {
     }
     const Json file = parseJson(withNullForNonFinite(text));
     if (!file.contains("imageData") || !file["imageData"].is_string()) {
-        throw Error("It is JSON that holds no picture.");
+        throw Error("It is JSON that holds no picture; open the image that it belongs to instead.");
     }
     const auto& base64 = file["imageData"].get_ref<const std::string&>();
     std::string bytes(base64.size(), '\0');
@@ -26,7 +26,7 @@ Reader openEmbeddedPicture(const Request& request) {
     bytes.resize(count - padding);
     const bool isPng = bytes.starts_with("\x89PNG");
     if (!isPng && !bytes.starts_with("\xff\xd8\xff")) {
-        throw Error("The picture in it is neither PNG nor JPEG.");
+        throw Error("The picture in it is neither PNG nor JPEG; open the original image instead.");
     }
     return followedBy(openPicture(isPng ? FormatId::Png : FormatId::Jpeg,
                                   {request, std::make_shared<std::string>(std::move(bytes))}),

@@ -129,9 +129,9 @@ std::vector<Index> sliceNumbersOf(const NumberedFiles& group) {
     for (auto file = group.files.begin(); file != group.files.end(); ++file) {
         if (const auto next = std::next(file);
             next != group.files.end() && next->first == file->first) {
-            throw Error(fmt::format("\"{}\" and \"{}\" in it have the same number.",
-                                    file->second.filename().string(),
-                                    next->second.filename().string()));
+            throw Error(fmt::format(
+                "\"{}\" and \"{}\" in it have the same number; rename or remove one of them.",
+                file->second.filename().string(), next->second.filename().string()));
         }
         numbers.push_back(static_cast<Index>(std::min(file->first.at(varying), 1e18)));
     }
@@ -188,15 +188,17 @@ std::vector<Index> placesOf(const NumberedFiles& group, const Answers& answers,
     const bool isRepeated = std::ranges::adjacent_find(places) != places.end();
     if (settle(
             answers, gapsDoubt(),
-            fmt::format(fmt::runtime(isRepeated ? "Its files are numbered unevenly, first {}, so "
-                                                  "slices may be missing."
-                                                : "Slices are missing, first {}."),
-                        between)) == "close") {
+            fmt::format(
+                fmt::runtime(
+                    isRepeated
+                        ? "Its files are numbered unevenly, starting {}, so slices may be missing."
+                        : "Slices are missing, first {}."),
+                between)) == "close") {
         notices.push_back(fmt::format("Its gaps were closed, the first {}.", between));
         std::iota(places.begin(), places.end(), 0);
     } else if (isRepeated) {
-        throw Error("Its files' numbers do not say how many slices are missing, so only --gaps "
-                    "close can stack them.");
+        throw Error("Its files' numbers do not say how many slices are missing, so those cannot be "
+                    "interpolated. Close the gaps instead (--gaps close).");
     } else {
         notices.push_back(fmt::format("{} of its {} slices were missing, and were interpolated.",
                                       places.back() + 1 - std::ssize(places), places.back() + 1));

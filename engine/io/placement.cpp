@@ -82,7 +82,8 @@ void completePlacement(Geometry& grid) {
     grid.isAnatomical = grid.unit == "mm" && grid.spacingIsKnown[2];
     constexpr double flattest = 0.01;
     if (std::abs(dot(cross(grid.axes[0], grid.axes[1]), grid.axes[2])) < flattest) {
-        throw Error("Its voxel axes lie in one plane.");
+        throw Error("Its voxel axes lie in one plane, so its voxels have no volume; correct the "
+                    "orientation in its header.");
     }
 }
 

@@ -37,8 +37,8 @@ const Format& formatToRead(const fs::path& path) {
     if (named == nullptr || !named->isReadable()) {
         std::vector<Format> readable;
         std::ranges::copy_if(formats(), std::back_inserter(readable), &Format::isReadable);
-        throw Error(
-            fmt::format("It is in none of the formats {}.", listed(readable, &Format::name)));
+        throw Error(fmt::format("It is in none of the formats {}; convert it to one of them.",
+                                listed(readable, &Format::name)));
     }
     // A slide scanner's file may be TIFF and DICOM at once.
     const bool mayBeBoth =
@@ -69,7 +69,8 @@ Reader openFolder(const Request& request) {
     if (std::optional<Reader> slices = openSliceFolder(request)) {
         return std::move(*slices);
     }
-    throw Error("The folder holds no DICOM images and no numbered slices.");
+    throw Error(
+        "The folder holds no DICOM images and no numbered slices; open one of its files instead.");
 }
 
 std::string lineFor(const Series& series, std::size_t number) {
@@ -103,7 +104,8 @@ Reader openFile(const Request& request) {
         return openDicomFile(request);
     }
     if (request.options.series.value_or(0) != 0) {
-        throw Error("Only a folder, a DICOM file or a TIFF file has series to choose from.");
+        throw Error("Only a folder, a DICOM file or a TIFF file has series to choose from; open "
+                    "this file without choosing one (--series).");
     }
     return followedBy(
         family == FormatId::Nifti       ? openNifti(request)
@@ -152,8 +154,8 @@ std::size_t chooseSeries(const std::vector<Series>& all, const ReadOptions& opti
     if (options.series ? *options.series < std::ssize(all) : isClear) {
         return options.series.value_or(0);
     }
-    throw Error(fmt::format("It holds {} series, so choose one with --series:{}", all.size(),
-                            linesFor(all)));
+    throw Error(
+        fmt::format("It holds {} series, so choose one (--series):{}", all.size(), linesFor(all)));
 }
 
 std::string linesFor(const std::vector<Series>& all) {
@@ -202,7 +204,7 @@ Error changedWhileRead() {
 }
 
 Error damagedData() {
-    return Error{"Its pixel data is missing, damaged or cut short."};
+    return Error{"Its pixel data is missing, damaged or cut short; copy or export the file again."};
 }
 
 } // namespace voxcaliper::io

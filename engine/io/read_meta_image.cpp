@@ -32,7 +32,7 @@ std::string safeFieldsOf(const std::string& text) {
         const double number = std::strtod(
             line.c_str() + std::min(line.find_first_not_of(":= \t", mark), line.size()), nullptr);
         if (key == "NDims" && (std::isnan(number) || number < 1 || number > mostAxes)) {
-            throw Error("Its NDims is not a number from 1 to 10.");
+            throw Error("Its NDims is not a number from 1 to 10; correct that line of its header.");
         }
         fields += line + '\n';
     }
@@ -72,7 +72,8 @@ StoredType storedTypeOfMeta(MET_ValueEnumType type) {
     const std::string_view name = MET_ValueTypeName[type];
     int bytes = 0;
     if (!MET_SizeOfType(type, &bytes) || bytes == 0 || type == MET_FLOAT_MATRIX) {
-        throw Error("Its pixel type is not supported.");
+        throw Error(
+            "Its pixel type is not supported; save it as grey or RGB values of 8, 16 or 32 bits.");
     }
     const bool isReal = name.starts_with("MET_FLOAT") || name.starts_with("MET_DOUBLE");
     const auto whole = name.starts_with("MET_U") ? StoredType::Unsigned : StoredType::Signed;
@@ -90,7 +91,8 @@ std::vector<std::string> namesByPattern(const std::string& field, Index count) {
                                              : 1;
     if (count > 1 &&
         (step == 0 || (numbers.size() > 1 && (numbers[1] - first) / step < count - 1))) {
-        throw Error("Its numbered data files are fewer than its size needs.");
+        throw Error("Its numbered data files are fewer than its size needs; check DimSize and "
+                    "ElementDataFile in its header.");
     }
     std::vector<std::string> names;
     names.reserve(std::clamp(count, Index{0}, maxAxisLength));
@@ -138,7 +140,8 @@ void locateData(const MetaHeader& header, const fs::path& path, Index headerByte
     if (field == "LIST" || field.starts_with("LIST ")) {
         names = namesListedFrom(path, headerBytes);
         if (std::ssize(names) < filesInList(header, field)) {
-            throw Error("Its list of data files is shorter than its size needs.");
+            throw Error("Its list of data files is shorter than its size needs; check DimSize and "
+                        "the list in its header.");
         }
         names.resize(filesInList(header, field));
     } else if (field.find('%') != std::string::npos && !fs::exists(folder / field)) {

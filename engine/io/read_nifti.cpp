@@ -98,7 +98,8 @@ StoredArray arrayOf(const NiftiHeader& header) {
     const auto* known =
         std::ranges::find(niftiTypes, datatype, &std::pair<short, StoredType>::first);
     if (known == niftiTypes.end()) {
-        throw Error("Its pixel type is not supported.");
+        throw Error(
+            "Its pixel type is not supported; save it as grey or RGB values of 8, 16 or 32 bits.");
     }
     StoredArray array{.type = known->second,
                       .isBigEndian = header.isBigEndian,

@@ -48,7 +48,8 @@ std::vector<fs::path> dataFilesOf(const NrrdIoState& state, const fs::path& fold
 
 StoredType storedTypeOfNrrd(int type) {
     if (type == nrrdTypeBlock) {
-        throw Error("Its pixel type is not supported.");
+        throw Error(
+            "Its pixel type is not supported; save it as grey or RGB values of 8, 16 or 32 bits.");
     }
     const auto whole = nrrdTypeIsUnsigned[type] != 0 ? StoredType::Unsigned : StoredType::Signed;
     return {nrrdTypeIsIntegral[type] != 0 ? whole : StoredType::Real,

@@ -29,14 +29,16 @@ void checkReplaceable(const fs::path& path) {
     std::error_code ignored;
     const fs::file_status status = fs::status(path, ignored);
     if (fs::exists(status) && !fs::is_regular_file(status)) {
-        throw fileError("write", path, "It exists and is not an ordinary file.");
+        throw fileError("write", path,
+                        "It exists and is not an ordinary file; choose another name.");
     }
     // Renaming over it would succeed.
     if (fs::exists(status) && (status.permissions() & fs::perms::owner_write) == fs::perms::none) {
         throw fileError("write", path, "It is write-protected.");
     }
     if (!fs::is_directory(fs::absolute(path, ignored).parent_path(), ignored)) {
-        throw fileError("write", path, "Its folder does not exist.");
+        throw fileError("write", path,
+                        "Its folder does not exist; create it, or choose another folder.");
     }
 }
 
@@ -72,7 +74,9 @@ bool isAmong(const fs::path& path, const std::vector<fs::path>& files) {
 
 void checkIsNoInput(const fs::path& output, const std::vector<fs::path>& inputs) {
     if (isAmong(output, inputs)) {
-        throw fileError("write", output, "It is an input; --overwrite-input allows replacing it.");
+        throw fileError("write", output,
+                        "It is an input, and would be lost. Choose another name, unless you mean "
+                        "to replace it (--overwrite-input).");
     }
 }
 

@@ -147,7 +147,8 @@ Sheet::Sheet(std::string_view text, const std::function<bool(const Sheet&)>& isH
             }
         }
         if (isFound && reader.openQuote() > 0) {
-            throw Error(fmt::format("A quote in line {} is never closed.", reader.openQuote()));
+            throw Error(fmt::format("A quote in line {} is never closed; add the closing quote.",
+                                    reader.openQuote()));
         }
         if (isFound) {
             return;
@@ -197,13 +198,14 @@ char Sheet::decimalMarkOf(const std::vector<std::size_t>& columns) const {
         }
     }
     if (!withPoint.empty() && !withComma.empty()) {
-        throw Error(
-            fmt::format("It has both decimal marks, as {} and {}; use one.", withPoint, withComma));
+        throw Error(fmt::format(
+            "It has both decimal marks, as {} and {}; use either points or commas throughout.",
+            withPoint, withComma));
     }
     const bool isUsual = separator_ == ',' && withEither.find(',') == std::string::npos;
     if (withPoint.empty() && withComma.empty() && !withEither.empty() && !isUsual) {
-        throw Error(fmt::format("The mark of {} could be a decimal one or part thousands; save the "
-                                "file with commas between cells and decimal points.",
+        throw Error(fmt::format("The mark in {} could be a decimal mark or a thousands separator; "
+                                "save the file with commas between cells and decimal points.",
                                 withEither));
     }
     return withComma.empty() ? '.' : ',';

@@ -34,8 +34,8 @@ void checkFits(const Image& slice, const fs::path& path, const Image& model,
                const fs::path& first) {
     const Geometry& own = slice.geometry;
     if (own.isVolume()) {
-        throw Error(
-            fmt::format("\"{}\" in it is a volume, not a slice.", path.filename().string()));
+        throw Error(fmt::format("\"{}\" in it is a volume, not a slice; open that file by itself.",
+                                path.filename().string()));
     }
     const auto isSpacedAlike = [&](int axis) {
         return !own.isCalibrated() || !model.geometry.isCalibrated() ||
@@ -45,7 +45,8 @@ void checkFits(const Image& slice, const fs::path& path, const Image& model,
     };
     if (own.size != model.geometry.size || slice.channels.size() != model.channels.size() ||
         slice.type() != model.type() || !isSpacedAlike(0) || !isSpacedAlike(1)) {
-        throw Error(fmt::format("\"{}\" in it differs from \"{}\" in size, type or spacing.",
+        throw Error(fmt::format("\"{}\" in it differs from \"{}\" in size, type or spacing; move "
+                                "the files that are not slices of this stack to another folder.",
                                 path.filename().string(), first.filename().string()));
     }
 }

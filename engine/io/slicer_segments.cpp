@@ -30,7 +30,9 @@ Segment segmentFrom(Fields fields, int number, Index layers) {
     if (!(take("Layer", std::to_string(layers > 1 ? number : 0)) >> segment.layer) ||
         !(take("LabelValue", "1") >> segment.label) || segment.layer < 0 ||
         segment.layer >= layers || segment.label < 1) {
-        throw Error(fmt::format("Its segment {} has no valid layer and label value.", number));
+        throw Error(fmt::format(
+            "Its segment {} has no valid layer and label value; save it again in 3D Slicer.",
+            number));
     }
     auto& [red, green, blue] = segment.colour;
     std::string colour = take("Color", "").str();
@@ -65,8 +67,8 @@ void padByOffset(const std::string& offset, Loaded& loaded) {
     pad(loaded.image, {std::max(first[0], 0), std::max(first[1], 0), std::max(first[2], 0)},
         {1, 1, isVolume ? 1 : 0});
     loaded.notices.emplace_back(
-        "This segmentation was cut out of its image, so background was added around it; "
-        "--reference puts it on that image's grid.");
+        "This segmentation was cut out of its image, so background was added around it. Open it "
+        "with that image to put it on the image's voxel grid (--reference).");
 }
 
 void undoCropping(const Fields& fields, const std::optional<Geometry>& reference, Loaded& loaded) {

@@ -112,7 +112,8 @@ Buffer readAllShares(const StoredArray& array, Index allBytes, const Request& re
     const Device& device = request.device;
     const Index count = std::ssize(array.files);
     if (count == 0 || allBytes / array.type.bytes % count != 0) {
-        throw Error("Its data files are not as many as its size needs.");
+        throw Error(
+            "The number of its data files does not fit its size; check both in its header.");
     }
     const Index bytes = allBytes / count;
     std::vector<Index> starts(count);
@@ -293,7 +294,9 @@ Reader openArray(const StoredArray& array, const Geometry& grid, const Request& 
 
 void checkDataFile(const std::filesystem::path& path) {
     if (!std::filesystem::exists(path)) {
-        throw Error(fmt::format("Its data file, \"{}\", is missing.", path.filename().string()));
+        throw Error(
+            fmt::format("Its data file, \"{}\", is missing; put it where the header expects it.",
+                        path.filename().string()));
     }
     namingTheFile("read", path.filename(), [&] { checkReadable(path); });
 }

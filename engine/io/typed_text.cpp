@@ -110,8 +110,9 @@ void readDecimals(std::istream& text, StoredType type, std::span<char> target,
             }
             if (!storeAt(std::string_view(words).substr(begin, end - begin),
                          target.data() + done * type.bytes)) {
-                throw Error(fmt::format(
-                    "Its value number {} is not one that the header's type can hold.", done + 1));
+                throw Error(fmt::format("Its value number {} is not one that the header's type can "
+                                        "hold; correct the value or the type.",
+                                        done + 1));
             }
             if (++done % (1 << 16) == 0) {
                 device.checkpoint(static_cast<double>(done) / static_cast<double>(count));

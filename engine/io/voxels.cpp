@@ -97,7 +97,8 @@ std::vector<ChannelPtr> channelsFrom(const Buffer& values, StoredType type, int 
             });
         }
     }
-    throw Error("Its pixel type is not supported.");
+    throw Error(
+        "Its pixel type is not supported; save it as grey or RGB values of 8, 16 or 32 bits.");
 }
 
 std::vector<ChannelPtr> standIns(StoredType type, Index count) {
@@ -167,7 +168,8 @@ void applyPalette(Image& image, const Palette& palette) {
         for (Index i = 0; i < indices.count; ++i) {
             const auto index = static_cast<std::size_t>(static_cast<Index>(values[i]));
             if (index >= palette.size()) {
-                throw Error("It uses a colour that its palette lacks.");
+                throw Error(
+                    "It uses a colour that its palette lacks; copy or export the file again.");
             }
             isUsed[index] = 1;
             for (int part = 0; part < 3; ++part) {
@@ -219,7 +221,8 @@ std::vector<std::string> transparencyNotices(const Image& image) {
     const double opaque =
         isInteger(image.type()) ? std::exp2(8 * bytesPerPixel(image.type())) - 1 : 1;
     if (image.hasAlpha && image.channels.back()->summary({})->statistics.minimum < opaque) {
-        return {"Transparent pixels are shown and measured by the colour that they hold."};
+        return {"Transparent pixels are shown and measured by the colour that they hold, as if "
+                "they were opaque."};
     }
     return {};
 }

@@ -145,7 +145,8 @@ void writeVoxels(const fs::path& path, const Image& image, const Device& device)
             throw std::system_error(cause, std::generic_category());
         }
         if (!readsBackWhole(staging, image, device.share(0.6, 1))) {
-            throw Error("What was written could not be read back whole.");
+            throw Error("What was written could not be read back whole; check the disk, and save "
+                        "it again.");
         }
         device.checkpoint(1);
     });
@@ -159,7 +160,9 @@ void checkWritable(const fs::path& path) {
         for (const Format& format : formats()) {
             endings.insert(endings.end(), format.endings.begin(), format.endings.end());
         }
-        throw fileError("write", path, fmt::format("Its ending is none of {}.", listed(endings)));
+        throw fileError("write", path,
+                        fmt::format("Its ending is none of {}; end its name with one of them.",
+                                    listed(endings)));
     }
     checkReplaceable(path);
 }
@@ -172,22 +175,24 @@ std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
                         fmt::format("{} cannot hold {}; use .nrrd.", format.name, what));
     }
     if (format.isDerived() && lacksSliceSpacing(image.geometry)) {
-        throw fileError("write", path, "The slice spacing is not known; give it with --spacing.");
+        throw fileError("write", path,
+                        "The slice spacing is not known; calibrate the image first (--spacing).");
     }
     std::vector<std::string> notices = geometryLosses(format, image.geometry);
     const bool hasNames =
         image.segmentation && !image.segmentation->segments.empty() && !image.paletteIndices;
     if (hasNames && format.id != FormatId::SlicerSegmentation && format.id != FormatId::Csv) {
-        notices.push_back(fmt::format("The {} file keeps no segment names{}; .seg.nrrd does.",
-                                      format.name,
-                                      format.id == FormatId::Ply ? "" : " or colours"));
+        notices.push_back(
+            fmt::format("The {} file keeps no segment names{}; save as .seg.nrrd to keep them.",
+                        format.name, format.id == FormatId::Ply ? "" : " or colours"));
     }
     if (image.paletteIndices && !holdsLabels(format)) {
-        notices.emplace_back(
-            "The palette's colours are written, and not its indices; .seg.nrrd keeps those.");
+        notices.emplace_back("The palette's colours are written, and not its indices; save as "
+                             ".seg.nrrd to keep the indices.");
     }
     if (image.timepoints > 1) {
-        notices.push_back(fmt::format("Only one of {} time points is written; --time chooses it.",
+        notices.push_back(fmt::format("Only one of {} time points is written; choose another time "
+                                      "point to write that one (--time).",
                                       image.timepoints));
     }
     return notices;

@@ -123,7 +123,7 @@ private slots:
 
     void listsEverySeriesAndAsksWhich() {
         const QString refusal = errorOf([] { readReference("two series"); }).simplified();
-        VERIFY_CONTAINS(refusal, "--series: 0 CT 6 x 5 x 4 <b>Scan 1 1 CT 6 x 5 x 2 <b>Scan 2");
+        VERIFY_CONTAINS(refusal, "(--series): 0 CT 6 x 5 x 4 <b>Scan 1 1 CT 6 x 5 x 2 <b>Scan 2");
         QCOMPARE(readReference("two series", {.series = 1}).geometry.spacing[2], 3.0);
         const std::vector<io::Series> all = io::listSeries(referencePath("files/two series"));
         QCOMPARE(valuesOf<double>(all.at(0).thumbnail.value_or(Image())), ramp(1, 200));
@@ -175,7 +175,7 @@ private slots:
         const Segment& first = labels.segmentation->segments.at(0);
         QCOMPARE(first.name, "Gef\u00e4\u00df");
         QCOMPARE_LT(length(first.colour - Rgb{1, 0, 0}), 0.06);
-        VERIFY_CONTAINS(noticesOf(loadReference("segments.dcm")), "open it with its image");
+        VERIFY_CONTAINS(noticesOf(loadReference("segments.dcm")), "Open it with its image");
     }
 
     void saysWhenNamesAreInNoKnownCharacterSet() {

@@ -58,7 +58,7 @@ template <class T>
 std::span<const T> storedValuesOf(const gdcm::DataSet& attributes, const gdcm::Tag& tag) {
     const gdcm::ByteValue* bytes = attributes.GetDataElement(tag).GetByteValue();
     if (bytes == nullptr || bytes->GetLength() < sizeof(T)) {
-        throw Error("Its palette is damaged.");
+        throw Error("Its palette is damaged; copy or export the file again.");
     }
     return {static_cast<const T*>(bytes->GetVoidPointer()), bytes->GetLength() / sizeof(T)};
 }
@@ -79,7 +79,7 @@ void lookUpColours(DicomPixels& pixels, const gdcm::DataSet& attributes) {
         const auto words = storedValuesOf<std::uint16_t>(attributes, data);
         const std::size_t stated = descriptor[0] == 0 ? 1 << 16 : descriptor[0];
         if (descriptor.size() != 3 || bytes.size() < stated) {
-            throw Error("Its palette is damaged.");
+            throw Error("Its palette is damaged; copy or export the file again.");
         }
         // Entries of 8 bits are often stored in words, at either end of them.
         const bool isWords = words.size() >= stated && (stated > 1 || descriptor[2] > 8);
@@ -157,7 +157,8 @@ DicomPixels decodeDicom(std::istream& file) {
     const gdcm::Pixmap& image = reader.GetPixmap();
     DicomPixels pixels{Device().allocateBytes(static_cast<Index>(image.GetBufferLength()))};
     if (!image.GetBuffer(pixels.values.data<char>())) {
-        throw Error("Its pixel data is damaged, or compressed in a way that is not supported.");
+        throw Error("Its pixel data is damaged, or compressed in a way that is not supported; "
+                    "export it uncompressed.");
     }
     const gdcm::PixelFormat& format = image.GetPixelFormat();
     pixels.samples = format.GetSamplesPerPixel();
@@ -170,7 +171,8 @@ DicomPixels decodeDicom(std::istream& file) {
     const Photometric::PIType colours = image.GetPhotometricInterpretation();
     if (reader.needsPalette()) {
         if (pixels.samples != 1 || pixels.type.bytes > 2) {
-            throw Error("Its pixel type is not supported.");
+            throw Error("Its pixel type is not supported; save it as grey or RGB values of 8, 16 "
+                        "or 32 bits.");
         }
         (pixels.type.bytes == 1
              ? lookUpColours<std::uint8_t>
@@ -181,11 +183,12 @@ DicomPixels decodeDicom(std::istream& file) {
         pixels.samples = 3;
         if (!image.GetLUT().Decode(pixels.values.data<char>(), pixels.values.bytes(),
                                    indices.data<char>(), indices.bytes())) {
-            throw Error("Its palette is damaged.");
+            throw Error("Its palette is damaged; copy or export the file again.");
         }
     } else if (colours == Photometric::YBR_FULL || colours == Photometric::YBR_FULL_422) {
         if (pixels.samples != 3 || pixels.type.bytes != 1) {
-            throw Error("Its pixel type is not supported.");
+            throw Error("Its pixel type is not supported; save it as grey or RGB values of 8, 16 "
+                        "or 32 bits.");
         }
         convertYbr(pixels.values);
     }

@@ -89,7 +89,8 @@ Json receiveMessage(const Link& link, const Device& device) {
 }
 
 Error decoderCrashed() {
-    return Error{"It is damaged: it made the DICOM decoder crash, or run out of time or memory."};
+    return Error{"It is damaged: it made the DICOM decoder crash, or run out of time or memory. "
+                 "Copy or export the file again."};
 }
 
 Json ask(const Link& link, const Errand& errand, const Device& device) {

@@ -163,9 +163,10 @@ Loaded packSegments(const std::vector<DrawnSegment>& segments, const Geometry& g
     if (isGrown) {
         loaded.notices.emplace_back(
             sides == Sides::Crop
-                ? "This segmentation stores only part of its image's grid, so background is added "
-                  "around it; open it with its image to have that grid."
-                : "Some segments reach beyond the image, so their grid is extended to hold them.");
+                ? "This segmentation stores only part of its image's voxel grid, so background is "
+                  "added around it. Open it with its image to get the whole grid (--reference)."
+                : "Some segments reach beyond the image, so their voxel grid is extended to hold "
+                  "them.");
     }
     return loaded;
 }

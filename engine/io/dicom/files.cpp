@@ -86,8 +86,9 @@ std::vector<std::string> checkWhole(const DicomSeries& series, const DicomScan& 
     }
     if (const int wanted = series.first->header.concatenatedFiles;
         series.pass.empty() && std::ssize(files) < wanted) {
-        throw Error(fmt::format("It is stored in {} files, of which only {} can be read.", wanted,
-                                files.size()));
+        throw Error(fmt::format("It is stored in {} files, of which only {} can be read; put all "
+                                "of them in one folder.",
+                                wanted, files.size()));
     }
     if (scan.damaged.empty()) {
         return {};

@@ -94,7 +94,7 @@ void parsePicture(DcmDataset& file, DicomHeader& header) {
     if (std::max(numberOf(file, DCM_TotalPixelMatrixColumns),
                  numberOf(file, DCM_TotalPixelMatrixRows)) > maxAxisLength) {
         header.refusal = "This level of the slide is past the limit of 65,536 pixels an axis; open "
-                         "its folder, and choose a coarser level with --series.";
+                         "its folder, and choose a coarser level (--series).";
         count = 1;
     }
     const std::vector<DcmItem*> shared = itemsOf(file, DCM_SharedFunctionalGroupsSequence);
@@ -194,7 +194,8 @@ DicomHeader parseDicom(const std::filesystem::path& path, bool withContours) {
         }
     } else if (file.tagExists(DCM_Rows) && !file.tagExists(DCM_SpectroscopyData)) {
         if (file.tagExists(DCM_PixelDataProviderURL)) {
-            return {.refusal = "It holds no pixels, only their address on a server."};
+            return {.refusal = "It holds no pixels, only their address on a server; export it "
+                               "again with its pixel data."};
         }
         if (isWhole && pixelElementOf(file) == nullptr) {
             return damagedHeader(file, damagedData().what());

@@ -47,7 +47,7 @@ void correctForMagnification(DcmItem& file, const PixelSize& detector, DicomHead
         setShape(detector, header);
         header.scaleNotice = fmt::format(
             "It gives only the detector's pixel size, {:.4g} mm, which leaves out magnification, "
-            "so lengths are in px; --spacing calibrates it.",
+            "so lengths are in px. Calibrate the image to measure in mm (--spacing).",
             detector[0]);
         return;
     }
@@ -81,10 +81,10 @@ void parseRegions(DcmItem& file, DicomHeader& header) {
     const auto other = std::ranges::find_if(
         sizes, [&](const PixelSize& size) { return !isSameSize(size, sizes.front()); });
     if (other != sizes.end()) {
-        header.scaleNotice =
-            fmt::format("Its regions have different scales, {:.4g} and {:.4g} mm a pixel, so "
-                        "lengths are in px; --spacing calibrates it for one of them.",
-                        sizes.front()[0], (*other)[0]);
+        header.scaleNotice = fmt::format(
+            "Its regions have different scales, {:.4g} and {:.4g} mm a pixel, so lengths are in "
+            "px. Calibrate the image with the scale of the region that you measure (--spacing).",
+            sizes.front()[0], (*other)[0]);
         return;
     }
     setSize(sizes.front(), header);

@@ -71,7 +71,8 @@ void parseSegments(const std::vector<FrameScope>& scopes, DicomHeader& header) {
     }
     const std::string type = textOf(file, DCM_SegmentationType);
     if (type == "HEIGHTMAP") {
-        header.refusal = "It is a height map of surfaces, which encloses no voxels.";
+        header.refusal = "It is a height map of surfaces, which encloses no voxels; export it as a "
+                         "binary segmentation or a label map.";
     }
     header.fullFraction =
         type == "BINARY" || type == "LABELMAP"
@@ -89,7 +90,8 @@ void parseSegments(const std::vector<FrameScope>& scopes, DicomHeader& header) {
     header.isLabelMap =
         type == "LABELMAP" || (namesNone && header.bits > 1 && header.fullFraction == 0);
     if (namesNone && !header.isLabelMap) {
-        header.refusal = "Some of its frames do not say which segment they show.";
+        header.refusal =
+            "Some of its frames do not say which segment they show; export the segmentation again.";
     }
 }
 

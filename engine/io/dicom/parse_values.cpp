@@ -80,7 +80,7 @@ ValueMapping modalityTable(DcmItem& item, DcmItem& file) {
     unsigned long count = 0;
     if (descriptor.size() != 3 || item.findAndGetUint16Array(DCM_LUTData, words, &count).bad() ||
         count == 0) {
-        throw Error("Its Modality LUT is damaged.");
+        throw Error("Its Modality LUT is damaged; copy or export the file again.");
     }
     // The length is unsigned, and 0 stands for 65,536.
     const auto entries =

@@ -17,8 +17,8 @@ void takeTimePoint(StackPlan& plan, int time) {
     for (const Slices& repeats : positions) {
         if (repeats.size() != lowest.size()) {
             throw Error(
-                "Several slices of its series share one position, and others do not, so they "
-                "are neither one volume nor whole time points; some files may be missing.");
+                "Several slices of its series share one position, and others do not, so they are "
+                "neither one volume nor whole time points. Check whether some files are missing.");
         }
         checkTime(time, plan.timepoints);
         plan.slices.push_back(repeats[time]);
@@ -31,7 +31,8 @@ void takeTimePoint(StackPlan& plan, int time) {
         plan.notices.push_back(fmt::format(
             "Its series has {} images at each position, which are taken as time points.{}",
             plan.timepoints,
-            hasEchoes ? fmt::format(" This one's echo time is {:.4g} ms.", echoTime) : ""));
+            hasEchoes ? fmt::format(" The echo time of this time point is {:.4g} ms.", echoTime)
+                      : ""));
     }
 }
 
@@ -123,14 +124,14 @@ void stackByNumber(StackPlan& plan, const Answers& answers) {
     if (settle(answers, gapsDoubt(),
                fmt::format("Its instance numbers jump from {} to {}, so slices are missing.",
                            before, before + *jump)) == "close") {
-        plan.notices.emplace_back("The gaps in those numbers are closed.");
+        plan.notices.emplace_back("The gaps in its instance numbers are closed.");
         return;
     }
     for (const DicomSlice& slice : plan.slices) {
         plan.places.push_back({0, 0, (numberOf(slice) - numberOf(plan.slices.front())) / usual});
     }
     plan.grid.size[2] = std::llround(std::min(plan.places.back()[2], 1e9)) + 1;
-    plan.notices.emplace_back("The slices that those numbers skip are interpolated.");
+    plan.notices.emplace_back("The slices that its instance numbers skip are interpolated.");
 }
 
 } // namespace

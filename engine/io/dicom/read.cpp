@@ -177,11 +177,12 @@ std::optional<Reader> openDicomFolder(const Request& request) {
     }
     const ReadOptions& options = request.options;
     const bool hasMore = scan.series.size() > 1 && !options.series && options.seriesId.empty();
-    return openSeries(
-        options.dicomFiles ? scan.series.front()
-                           : chosenAmong(seriesMeantBy(request, scan), options),
-        open, request,
-        hasMore ? "The folder also holds segmentations, which --series 1 and up choose." : "");
+    return openSeries(options.dicomFiles ? scan.series.front()
+                                         : chosenAmong(seriesMeantBy(request, scan), options),
+                      open, request,
+                      hasMore ? "The folder also holds segmentations; to open one, choose series 1 "
+                                "or higher (--series)."
+                              : "");
 }
 
 std::vector<Series> listDicomSeries(const Request& request) {

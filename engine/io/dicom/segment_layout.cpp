@@ -112,8 +112,8 @@ double sliceStepOf(const std::map<double, double>& planes, double stated, double
         }
     }
     if (!gaps.empty()) {
-        throw Error("Its frames do not lie on evenly spaced slices; name the scan that it was "
-                    "drawn on with --reference.");
+        throw Error("Its frames do not lie on evenly spaced slices; open it with the scan that it "
+                    "was drawn on (--reference).");
     }
     return 0;
 }
@@ -132,8 +132,8 @@ Geometry gridOfFrames(const SegmentFrames& all, const std::optional<Geometry>& r
         const double gap = deep[i + 1].height - deep[i].height;
         if (gap > 1.25 * std::max(step, deep[i].depth) && isRepeatedGap(deep, i, grid)) {
             throw Error(fmt::format("Its frames are {:.4g} mm apart but thinner than that, and it "
-                                    "does not say whether slices lie between them; name the scan "
-                                    "that it was drawn on with --reference.",
+                                    "does not say whether slices lie between them; open it with "
+                                    "the scan that it was drawn on (--reference).",
                                     gap));
         }
     }
@@ -191,7 +191,8 @@ FrameLayout layOutFrames(const SegmentFrames& frames, const std::optional<Geomet
     }
     layout = layoutOn(gridOfFrames(frames, reference), frames);
     if (!layout) {
-        throw Error("Its frames differ in their orientation or pixel size.");
+        throw Error("Its frames differ in their orientation or pixel size; export the segmentation "
+                    "on one voxel grid.");
     }
     layout->sides = Sides::Crop;
     return *layout;

@@ -64,7 +64,8 @@ void followFrameNumbers(SegmentFrames& all, const std::optional<Geometry>& refer
         times.insert(frame.time);
     }
     if (images.size() > 1 || (isVolume && reference && reference->isAnatomical)) {
-        throw needsItsImages("Its frames give no positions, and only name their images");
+        throw needsItsImages(
+            "Its frames give no positions, and only name the images that they belong to");
     }
     all.timepoints = *times.rbegin() + 1;
     if (!reference && times.size() == 1) {

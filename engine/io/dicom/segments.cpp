@@ -102,7 +102,8 @@ void addStoredFrame(const DicomSlice& slice, const FrameLayout::Place& place,
     };
     const auto* bytes = pixels.values.data<std::uint8_t>();
     if (pixels.samples != 1 || pixels.type.bytes > 2) {
-        throw Error("Its pixel type is not one that a segmentation may have.");
+        throw Error("Its pixel type is not one that a segmentation may have; export it with 1, 8 "
+                    "or 16 bits a pixel.");
     }
     if (pixels.isPacked) {
         addFrame(

@@ -46,7 +46,7 @@ DicomPixels readStored(const Slices& slices, DicomDecoder& decoder, const Device
             all = {Device().allocateBytes(sliceBytes * std::ssize(slices)), own.type, own.samples};
         }
         if (own.type != all.type || own.samples != all.samples) {
-            throw Error("The pixel types of its series differ.");
+            throw Error("The pixel types of its series differ; export the whole series again.");
         }
         for (const Index z : files[i].second) {
             std::memcpy(all.values.data<char>() + z * sliceBytes,

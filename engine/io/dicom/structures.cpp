@@ -20,13 +20,15 @@ ContourPlanes contoursByPlane(const DicomSegment& segment, const Geometry& grid)
         const double height = contour.front()[2];
         for (const Vec3& point : contour) {
             if (!std::isfinite(length(point)) || length(point) > 2 * maxAxisLength) {
-                throw Error(
-                    fmt::format("A contour of \"{}\" lies far outside the image.", segment.name));
+                throw Error(fmt::format("A contour of \"{}\" lies far outside the image; check "
+                                        "that it was drawn on this scan.",
+                                        segment.name));
             }
             if (std::abs(point[2] - height) > 0.25) {
-                throw Error(fmt::format("The contours of \"{}\" do not lie in the image's slices; "
-                                        "name the scan that they were drawn on with --reference.",
-                                        segment.name));
+                throw Error(
+                    fmt::format("The contours of \"{}\" do not lie in the image's slices; open "
+                                "them with the scan that they were drawn on (--reference).",
+                                segment.name));
             }
         }
         const auto near = planes.lower_bound(height - 0.05);
@@ -147,8 +149,8 @@ Loaded readStructures(const DicomHeader& header, const Geometry& grid, const Dev
             "Points and open lines enclose nothing, and are left out, {} in all.", open));
     }
     if (!grid.isVolume() && !grid.spacingIsKnown[2]) {
-        notices.emplace_back(
-            "The image is one slice, so these are the structures' sections in it.");
+        notices.emplace_back("The image is one slice, so only the structures' cross-sections in "
+                             "that slice are shown.");
     }
     Loaded loaded = packSegments(drawn, grid, Sides::Borders);
     addNotices(loaded.notices, notices);

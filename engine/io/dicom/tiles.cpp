@@ -72,12 +72,14 @@ StackPlan planTiles(const Slices& tiles) {
                                : std::ssize(header.segments);
     const Index absent = inPlane * grid.size[2] * channels - std::ssize(tiles);
     if (absent > 0 && header.storesEveryTile) {
-        throw Error(fmt::format("It lacks {} of its tiles, which other files may hold.", absent));
+        throw Error(fmt::format("It lacks {} of its tiles, which other files may hold; put all of "
+                                "the slide's files in one folder.",
+                                absent));
     }
     if (absent > 0 && header.segments.empty()) {
-        plan.notices.emplace_back(header.samples == 3
-                                      ? "The parts of the slide that were not scanned are white."
-                                      : "The parts of the slide that were not scanned are 0.");
+        plan.notices.emplace_back(
+            header.samples == 3 ? "The parts of the slide that were not scanned are white."
+                                : "The parts of the slide that were not scanned have the value 0.");
     }
     return plan;
 }

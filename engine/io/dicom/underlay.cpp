@@ -44,8 +44,9 @@ Geometry scaled(Geometry grid, double factor, const std::string& unit) {
 
 void checkFrames(const DicomHeader& header, const Geometry& image, const Answers& answers) {
     if (image.frame.ends_with(closedGapsMark)) {
-        throw Error("Closing the image's gaps has moved its slices from where this was drawn; "
-                    "open the image with --gaps interpolate.");
+        throw Error(
+            "Closing the image's gaps has moved its slices from where this segmentation was drawn. "
+            "Open the image again, and interpolate the missing slices (--gaps interpolate).");
     }
     const auto check = [&](const std::string& frame) {
         if (!frame.empty() && !image.frame.empty() && frame != image.frame) {
@@ -100,8 +101,8 @@ Loaded readDicomSegmentation(const DicomSeries& series, const DicomScan& scan,
         checkTime(request.options.time, 1);
         loaded = readStructures(header, *underlay.grid, request.device);
     } else {
-        throw Error("An RT Structure Set needs the scan that it was drawn on: add it to that as a "
-                    "layer, put both in one folder, or name the scan with --reference.");
+        throw Error("An RT Structure Set needs the scan that it was drawn on. Put both in one "
+                    "folder, or open the scan and add the structures as a layer (--reference).");
     }
     Geometry& grid = loaded.image.geometry;
     if (image && grid == underlay.grid) {

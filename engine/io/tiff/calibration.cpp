@@ -40,8 +40,10 @@ void calibrate(TiffLayout& layout, const std::array<Length, 3>& steps) {
     completePlacement(grid);
     grid.isAnatomical = false;
     if (x.value > 0 && !steps[0].unit.empty() && !lengthOfUnit(steps[0].unit)) {
-        layout.notices.push_back(fmt::format(
-            "Its unit \"{}\" is no known length, so lengths are in px.", steps[0].unit));
+        layout.notices.push_back(
+            fmt::format("Its unit \"{}\" is no known length, so lengths are in px. Calibrate the "
+                        "image to measure in real units (--spacing and --unit).",
+                        steps[0].unit));
     }
 }
 
@@ -69,8 +71,8 @@ void calibrateLikeImageJ(TiffLayout& layout, const TiffTags& tags,
     if (unit.value == millimetresPerInch && sliceSpacing == 0 &&
         isUsualPrintDensity(tags.resolution[0])) {
         layout.notices.push_back(
-            fmt::format("Its {:.4g} pixels an inch are a print density, so lengths are in px; "
-                        "--spacing and --unit calibrate it.",
+            fmt::format("Its {:.4g} pixels an inch are a print density, so lengths are in px. "
+                        "Calibrate the image to measure in real units (--spacing and --unit).",
                         tags.resolution[0]));
         return;
     }

@@ -112,7 +112,10 @@ Index TiffFile::plainPageBytes() const {
 }
 
 Index TiffFile::turnTo(TiffPage page) {
-    const auto missing = [] { return Error("A page that its description names is missing."); };
+    const auto missing = [] {
+        return Error(
+            "A page that its description names is missing; copy or export the file again.");
+    };
     const bool isNamed = page.directory >= 0 && page.number == 0;
     const Index place = std::ranges::upper_bound(pages_, page.directory) - pages_.begin() +
                         page.number - (page.directory >= 0 ? 1 : 0);
@@ -146,10 +149,13 @@ PageFormat TiffFile::formatOf(TiffPage page) {
                           tagOf<std::uint16_t>(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)};
     checkSize({format.width, format.height, 1});
     if (tagOf<std::uint32_t>(file, TIFFTAG_IMAGEDEPTH) > 1) {
-        throw Error("It keeps several slices in one page, which is not supported.");
+        throw Error("It keeps several slices in one page, which is not supported; save it with one "
+                    "slice a page.");
     }
     if (TIFFIsCODECConfigured(compression) == 0) {
-        throw Error(fmt::format("Its TIFF compression, number {}, is not supported.", compression));
+        throw Error(fmt::format("Its TIFF compression, number {}, is not supported; save it "
+                                "uncompressed, or with LZW or Deflate.",
+                                compression));
     }
     const int kind = tagOf<std::uint16_t>(file, TIFFTAG_SAMPLEFORMAT);
     format.type = {kind == SAMPLEFORMAT_IEEEFP ? StoredType::Real
@@ -161,7 +167,8 @@ PageFormat TiffFile::formatOf(TiffPage page) {
         !std::has_single_bit(static_cast<unsigned>(format.type.bytes)) || format.bits > 64 ||
         (isPacked && (format.bits > 16 || format.type.kind != StoredType::Unsigned)) ||
         (format.type.kind == StoredType::Real && format.bits < 16)) {
-        throw Error("Its pixel type is not supported.");
+        throw Error(
+            "Its pixel type is not supported; save it as grey or RGB values of 8, 16 or 32 bits.");
     }
     std::uint16_t extras = 0;
     const std::uint16_t* meanings = nullptr;
@@ -202,7 +209,7 @@ int TiffFile::orientation() const {
 Palette TiffFile::palette() const {
     std::array<const std::uint16_t*, 3> parts{};
     if (TIFFGetField(handle(), TIFFTAG_COLORMAP, parts.data(), &parts[1], &parts[2]) == 0) {
-        throw Error("Its palette is missing.");
+        throw Error("Its palette is missing; copy or export the file again.");
     }
     Palette colours(1 << tagOf<std::uint16_t>(handle(), TIFFTAG_BITSPERSAMPLE));
     for (std::size_t i = 0; i < 3 * colours.size(); ++i) {

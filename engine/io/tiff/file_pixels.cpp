@@ -49,7 +49,8 @@ void TiffFile::read(TiffPage page, const std::vector<std::byte*>& planes,
         const Buffer colours = Device().allocate<std::uint32_t>(count);
         if (TIFFReadRGBAImageOriented(file, format.width, format.height,
                                       colours.data<std::uint32_t>(), orientation(), 1) == 0) {
-            throw Error("Its colours are damaged, or of a kind that is not supported.");
+            throw Error(
+                "Its colours are damaged, or of a kind that is not supported; save it as RGB.");
         }
         for (int part = 0; part < 3; ++part) {
             copySamples(colours.data<std::byte>(), part, 4, count, format, planes[part]);
@@ -86,7 +87,7 @@ void TiffFile::readBlocks(const PageFormat& format, const std::vector<std::byte*
     const Index height = isTiled ? tagOf<std::uint32_t>(file, TIFFTAG_TILELENGTH) : 1;
     const Index rowBytes = isTiled ? TIFFTileRowSize(file) : TIFFScanlineSize(file);
     if (rowBytes < 1 || rowBytes > largestTileBytes / height) {
-        throw Error("Its tiles are past the limit of 128 MB.");
+        throw Error("Its tiles are past the limit of 128 MB; save it with smaller tiles.");
     }
     std::vector<std::byte> block(rowBytes * height);
     const int together = isInterleaved(file) ? format.samples : 1;

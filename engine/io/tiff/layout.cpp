@@ -8,7 +8,8 @@
 namespace voxcaliper::io {
 
 Error badMetadata(std::string_view what) {
-    return Error{fmt::format("Its ImageJ or OME description has no valid {}.", what)};
+    return Error{
+        fmt::format("Its ImageJ or OME description has no valid {}; save it again in Fiji.", what)};
 }
 
 double numberIn(std::string_view text, std::string_view what, double otherwise) {

@@ -89,7 +89,8 @@ public:
         for (const TiffLayout::Plane& plane : planes) {
             TiffFile& file = fileOf(layout, plane);
             if (file.formatOf(plane.page) != format) {
-                throw Error("Its pages differ in size or type.");
+                throw Error("Its pages differ in size or type, so they do not form one image; save "
+                            "it again in Fiji.");
             }
             offsets.push_back(file.offsetOf(plane.page));
         }
@@ -187,7 +188,8 @@ private:
             layouts_[group].grid.size[2] = std::ssize(layouts_[group].planes);
         }
         if (layouts_.empty()) {
-            throw Error("It holds only reduced copies of an image.");
+            throw Error("It holds only reduced copies of an image; open the file with the full "
+                        "resolution instead.");
         }
     }
 
@@ -267,7 +269,7 @@ Reader openTiff(const Request& request) {
     const std::vector<TiffLayout>& layouts = set->layouts();
     ReadOptions options = request.options;
     if (!options.series && layouts.front().isGuess) {
-        throw Error("Its array does not name its axes, so choose their order with --series:" +
+        throw Error("Its array does not name its axes, so choose their order (--series):" +
                     linesFor(set->series(false, request.device)));
     }
     const std::vector<int> own = options.series ? std::vector{*options.series} : set->ownSeries();
@@ -279,9 +281,11 @@ Reader openTiff(const Request& request) {
     Reader reader = set->open(layout, {options.time * slices, slices}, request);
     std::string choice;
     if (own.size() > 1) {
-        choice = fmt::format(
-            "This is series {}{} of its {}; --series chooses another.", own.front(),
-            layout.name.empty() ? "" : fmt::format(", \"{}\",", layout.name), layouts.size());
+        choice = fmt::format("This is series {}{} of its {}; you can choose another when you open "
+                             "the file (--series).",
+                             own.front(),
+                             layout.name.empty() ? "" : fmt::format(", \"{}\",", layout.name),
+                             layouts.size());
     }
     std::vector<fs::path> files{request.path};
     for (const std::string& name : layout.files) {
