@@ -7,6 +7,7 @@
 namespace voxcaliper::io {
 
 /// A file to read, whose bytes also go to a digest.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the check counts the virtual base of std::istream.
 class HashedFile : public std::istream {
 public:
     /// `digest` may be null. Without a buffer, no more is read than is asked for.
