@@ -1,6 +1,9 @@
 #include "engine/objects/nearest.h"
 
+#include "kernels/runtime/parallel.h"
+
 #include <cmath>
+#include <ranges>
 #include <span>
 
 namespace voxcaliper {
@@ -11,23 +14,46 @@ namespace {
 class PointTree {
 public:
     explicit PointTree(const std::vector<Vec3>& points) {
+        nodes_.reserve(points.size());
         for (const Vec3& point : points) {
             nodes_.push_back({point, nodes_.size()});
         }
-        arrange(nodes_);
+        // A level at a time, since the spans of one level are independent.
+        for (std::vector<std::span<Node>> spans{nodes_}; !spans.empty();) {
+            const bool areSmall = std::ssize(spans.front()) < smallSpan;
+            parallelFor({}, std::ssize(spans), (std::ssize(spans.front()) + 1) * voxelsOfWork,
+                        [&](Index begin, Index end) {
+                            for (Index i = begin; i < end; ++i) {
+                                areSmall ? arrange(spans[i]) : divide(spans[i]);
+                            }
+                        });
+            std::vector<std::span<Node>> halves;
+            for (const std::span<Node> span :
+                 spans | std::views::take(areSmall ? 0 : spans.size())) {
+                halves.push_back(span.first(span.size() / 2));
+                halves.push_back(span.subspan(span.size() / 2 + 1));
+            }
+            spans = std::move(halves);
+        }
     }
 
     std::vector<double> nearestDistances() const {
         std::vector<double> distances(nodes_.size());
-        for (const Node& node : nodes_) {
-            double square = infinity;
-            search(nodes_, node, square);
-            distances[node.place] = nodes_.size() > 1 ? std::sqrt(square) : NAN;
-        }
+        parallelFor({}, std::ssize(nodes_), voxelsOfWork, [&](Index begin, Index end) {
+            for (const Node& node : std::span(nodes_).subspan(begin, end - begin)) {
+                double square = infinity;
+                search(nodes_, node, square);
+                distances[node.place] = nodes_.size() > 1 ? std::sqrt(square) : NAN;
+            }
+        });
         return distances;
     }
 
 private:
+    static constexpr Index smallSpan = 1024;
+    /// What one point costs, as `parallelFor` counts.
+    static constexpr Index voxelsOfWork = 256;
+
     struct Node {
         Vec3 point;
         std::size_t place;
@@ -35,9 +61,14 @@ private:
     };
 
     static void arrange(std::span<Node> nodes) {
-        if (nodes.size() < 2) {
-            return;
+        if (nodes.size() > 1) {
+            divide(nodes);
+            arrange(nodes.first(nodes.size() / 2));
+            arrange(nodes.subspan(nodes.size() / 2 + 1));
         }
+    }
+
+    static void divide(std::span<Node> nodes) {
         Vec3 widths{};
         for (const Node& node : nodes) {
             for (int axis = 0; axis < 3; ++axis) {
@@ -50,8 +81,6 @@ private:
         std::ranges::nth_element(nodes, nodes.begin() + std::ssize(nodes) / 2, {},
                                  [axis](const Node& node) { return node.point[axis]; });
         nodes[middle].axis = axis;
-        arrange(nodes.first(middle));
-        arrange(nodes.subspan(middle + 1));
     }
 
     static void search(std::span<const Node> nodes, const Node& from, double& square) {

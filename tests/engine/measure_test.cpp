@@ -1,3 +1,4 @@
+#include "engine/objects/nearest.h"
 #include "engine/project/project.h"
 #include "engine/study/over_time.h"
 #include "kernels/runtime/error.h"
@@ -58,6 +59,25 @@ private slots:
         COMPARE_NEAR(steps.column("sphericity").at(0), 1, 0.01);
         COMPARE_NEAR(steps.column("diameter").at(0), 40, 0.1);
         QVERIFY(std::isnan(steps.column("mean").at(0)));
+    }
+
+    void nearestDistancesEqualBruteForce() {
+        for (const Index count : {0, 2, 1023, 2500}) {
+            const std::vector<float> values = noise(3 * count, 9);
+            std::vector<Vec3> points(count);
+            for (Index i = 0; i < count; ++i) {
+                points[i] = {values[3 * i], 5.0 * values[3 * i + 1], values[3 * i + 2]};
+            }
+            std::vector<double> expected(count, infinity);
+            for (Index i = 0; i < count * count; ++i) {
+                const Vec3 apart = points[i / count] - points[i % count];
+                double& square = expected[i / count];
+                square = i / count == i % count ? square : std::min(square, dot(apart, apart));
+            }
+            std::ranges::transform(expected, expected.begin(),
+                                   [](double square) { return std::sqrt(square); });
+            QCOMPARE(nearestDistances(points), expected);
+        }
     }
 
     void headingsSayWhichDiameterItIs() {

@@ -269,7 +269,7 @@ private slots:
             first.selectLayer("glow.nrrd");
             first.type("layer.width", "50");
             whenAskedToType("Narrow");
-            first.choose("layer.window", "Keep as a preset\u2026");
+            first.choose("layer.window", "Save as a preset\u2026");
         }
         Driver second(device());
         openGlow(second);
@@ -284,7 +284,7 @@ private slots:
         second.selectLayer("glow.nrrd");
         second.choose("layer.window", "Narrow");
         QCOMPARE(second.text("layer.width"), "50");
-        second.choose("layer.window", "Forget this preset");
+        second.choose("layer.window", "Delete this preset");
         QCOMPARE(second.find<QComboBox>("layer.window")->findText("Narrow"), -1);
     }
 };

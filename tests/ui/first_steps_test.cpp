@@ -11,6 +11,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QScrollArea>
+#include <QToolButton>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -143,7 +144,10 @@ private slots:
                                      label->width() >= label->sizeHint().width();
                 QVERIFY2(!label->isVisible() || isWhole, qPrintable(label->text()));
             }
-            Driver::keepScreenshot(QString::fromStdString("task " + task.id));
+            for (const QToolButton* title :
+                 driver.window().findChildren<QToolButton*>(QRegularExpression("title$"))) {
+                QVERIFY2(title->width() >= title->sizeHint().width(), qPrintable(title->text()));
+            }
 
             // A screen of 1920 x 1080 at scale 2, less a title bar.
             const QSize small(960, 510);

@@ -172,8 +172,8 @@ private slots:
         QCOMPARE_GT(colourDifference(driver.axialAt({60, 50}), driver.axialAt({82, 50})), 20);
 
         auto* table = driver.find<QTableView>("objects.table");
-        QCOMPARE(table->model()->headerData(3, Qt::Horizontal).toString(),
-                 "Equal-disc diameter, px");
+        QCOMPARE(table->model()->headerData(2, Qt::Horizontal).toString(),
+                 "Equivalent\ndiameter, px");
         driver.clickOn({100, 125});
         QCOMPARE(table->selectionModel()->selectedRows().value(0).data().toString(), "5");
         QTest::mouseClick(table->horizontalHeader()->viewport(), Qt::LeftButton, {},

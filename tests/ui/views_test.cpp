@@ -233,8 +233,7 @@ private slots:
             const auto foot = [&](bool showsOverlays) {
                 driver.views().showOverlays(showsOverlays);
                 driver.settle();
-                const QImage shown = driver.onScreen(driver.find("view.axial"));
-                return shown.copy(0, shown.height() - 100, shown.width(), 100);
+                return driver.find("legend")->grab().toImage();
             };
             driver.session().setDisplayTarget(target);
             const QImage plain = foot(false);

@@ -26,7 +26,8 @@ public:
                 std::accumulate(column->values.begin(), column->values.end(), 0.0,
                                 [](double a, double b) { return std::fmax(a, b); });
             // Small objects beside a large one stay readable in mL, but not in L.
-            units_.push_back(readableUnit(std::min(largest / 100, 1e5), column->unit));
+            units_.push_back(readableUnit(
+                column->unit == "mm\u00b3" ? std::min(largest, 1e5) : largest, column->unit));
         }
         sortColumn_ = sortColumn_ < columnCount({}) ? sortColumn_ : 0;
         order_.resize(table_ ? table_->rows() : 0);
@@ -108,34 +109,13 @@ void ObjectTable::arrangeColumns() {
         headings << model()->headerData(column, Qt::Horizontal).toString();
     }
     if (std::exchange(headings_, headings) != headings) {
-        widths_.clear();
+        constexpr int narrowest = 44;
+        QList<int> widths;
         for (int column = 0; column < model()->columnCount(); ++column) {
-            const QString heading = headings[column + 1];
-            widths_ << std::max({sizeHintForColumn(column),
-                                 horizontalHeader()->fontMetrics().size(0, heading).width() + 12,
-                                 44});
+            widths << std::max({sizeHintForColumn(column), headingWidth(column), narrowest});
         }
-        fitColumns();
+        setNeededWidths(widths);
     }
-}
-
-// The columns that fit share the rest of the room, so that no heading is cut off.
-void ObjectTable::fitColumns() {
-    int room = viewport()->width();
-    int fitting = 0;
-    for (; fitting < widths_.size() && widths_[fitting] <= room; ++fitting) {
-        room -= widths_[fitting];
-    }
-    const int spare = fitting < widths_.size() ? room : std::min(room, 30 * fitting);
-    for (int column = 0; column < widths_.size(); ++column) {
-        setColumnWidth(column,
-                       widths_[column] + (column < fitting ? (spare + column) / fitting : 0));
-    }
-}
-
-void ObjectTable::resizeEvent(QResizeEvent* event) {
-    QTableView::resizeEvent(event);
-    fitColumns();
 }
 
 ObjectTable::ObjectTable(ObjectSelection& selection) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <QTableView>
+#include "ui/widgets/fitted_table.h"
 
 namespace voxcaliper::ui {
 
 class ObjectSelection;
 
 /// The current tab's table. A click on a heading sorts by it.
-class ObjectTable : public QTableView {
+class ObjectTable : public FittedTable {
     Q_OBJECT
 
 public:
@@ -17,16 +17,10 @@ signals:
     /// The user has selected a row.
     void picked();
 
-protected:
-    void resizeEvent(QResizeEvent* event) override;
-
 private:
     void arrangeColumns();
-    void fitColumns();
 
     QStringList headings_;
-    /// What each column needs.
-    QList<int> widths_;
 };
 
 } // namespace voxcaliper::ui

@@ -85,10 +85,10 @@ void StepCard::setOpen(bool isOpen) {
 
 void StepCard::display(const Step& step, const StepReport* report, bool isIdle, bool isWaiting) {
     const bool showsForm = title_->isChecked() && step.isOn;
-    const QString title = QString::fromStdString(step.label()).replace('&', "&&");
+
     const bool hasFailed = report != nullptr && !report->error.empty() && !isWaiting;
-    title_->setText(title);
-    title_->setAccessibleName(title);
+    title_->setAccessibleName(QString::fromStdString(step.label()));
+    wrapTitle();
     switch_->setChecked(step.isOn);
     reads_->setText(showsForm    ? ""
                     : !step.isOn ? tr("Switched off")
@@ -110,6 +110,20 @@ void StepCard::display(const Step& step, const StepReport* report, bool isIdle, 
     if (form_ != nullptr && showsForm) {
         form_->display(step, report);
     }
+}
+
+// A button cannot wrap its text, and would cut a long title short.
+void StepCard::wrapTitle() {
+    constexpr int besideTheText = 36;
+    QStringList lines{QString()};
+    for (const QString& word : title_->accessibleName().split(' ')) {
+        const QString longer = (lines.back() + ' ' + word).trimmed();
+        const bool fits =
+            title_->fontMetrics().horizontalAdvance(longer) <= title_->width() - besideTheText;
+        (fits || lines.back().isEmpty() ? lines.back() : lines.emplace_back()) =
+            fits ? longer : word;
+    }
+    title_->setText(lines.join('\n').replace('&', "&&"));
 }
 
 void StepCard::showMenu(const QPoint& place) {
@@ -156,6 +170,9 @@ bool StepCard::eventFilter(QObject* watched, QEvent* event) {
             }
         }
         return cancels;
+    }
+    if (event->type() == QEvent::Resize) {
+        wrapTitle();
     }
     const auto* mouse = dynamic_cast<QMouseEvent*>(event);
     if (mouse == nullptr) {

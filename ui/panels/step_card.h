@@ -36,6 +36,7 @@ signals:
 
 private:
     void setOpen(bool isOpen);
+    void wrapTitle();
     void showMenu(const QPoint& place);
     void beginRenaming();
     void change(const QString& label, const std::function<void(Document&)>& change);

@@ -29,11 +29,13 @@ public:
         return QProxyStyle::styleHint(hint, option, widget, result);
     }
 
-    // The file dialog's own arrows are black, which a dark theme hides.
+    // Qt's own arrows are black, which a dark theme hides.
     QIcon standardIcon(StandardPixmap which, const QStyleOption* option,
                        const QWidget* widget) const override {
-        const QMap<StandardPixmap, QString> arrows{
-            {SP_ArrowBack, "left"}, {SP_ArrowForward, "right"}, {SP_FileDialogToParent, "up"}};
+        const QMap<StandardPixmap, QString> arrows{{SP_ArrowBack, "left"},
+                                                   {SP_ArrowForward, "right"},
+                                                   {SP_FileDialogToParent, "up"},
+                                                   {SP_ToolBarHorizontalExtensionButton, "more"}};
         return arrows.contains(which) ? icon(arrows[which])
                                       : QProxyStyle::standardIcon(which, option, widget);
     }

@@ -49,7 +49,10 @@ void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& ax
     };
     paint(Qt::AlignLeft | Qt::AlignVCenter, axes.right * -1);
     paint(Qt::AlignRight | Qt::AlignVCenter, axes.right);
-    paint(Qt::AlignTop | Qt::AlignHCenter, axes.up);
+    constexpr double roomForTheTitle = 270;
+    if (area.width() >= roomForTheTitle) {
+        paint(Qt::AlignTop | Qt::AlignHCenter, axes.up);
+    }
     paint(Qt::AlignBottom | Qt::AlignHCenter, axes.up * -1);
 }
 

@@ -108,6 +108,7 @@ std::vector<double> keepInRegions(RoundObjects& objects, bool dropsCutOnes) {
 /// What has no value for too few objects is NaN.
 Numbers sizesOf(const RoundObjects& objects) {
     std::vector<double> diameters;
+    diameters.reserve(objects.balls.size());
     std::array<double, 4> sums{};
     for (const Ball& ball : objects.balls) {
         const double d = diameters.emplace_back(2 * ball.radius);
@@ -142,10 +143,20 @@ Numbers sizesOf(const RoundObjects& objects) {
 }
 
 Values run(Context& context) {
-    RoundObjects objects = *roundObjectsOf(context.shapes("objects"));
+    // Usually nothing changes, and a drag over many objects is spared their copy.
+    ShapesPtr shapes = context.shapes("objects");
+    std::shared_ptr<const RoundObjects> counted = roundObjectsOf(shapes);
+    std::vector<double> counts;
+    if (!context.handWork("edits").edits.empty() || context.flag(excludeBorder) ||
+        !counted->regions.empty()) {
+        RoundObjects changed = *counted;
+        applyEdits(context, changed);
+        counts = keepInRegions(changed, context.flag(excludeBorder));
+        shapes = shapesOf(std::move(changed));
+        counted = roundObjectsOf(shapes);
+    }
+    const RoundObjects& objects = *counted;
     const Geometry& grid = objects.grid;
-    applyEdits(context, objects);
-    const std::vector<double> counts = keepInRegions(objects, context.flag(excludeBorder));
 
     Numbers numbers = sizesOf(objects);
     const Coverage coverage = coverageOf(objects, context.device.share(0, 0.5));
@@ -161,7 +172,7 @@ Values run(Context& context) {
     }
     const Value image =
         context.flag(labels) ? Value(labelsOf(objects, context.device.share(0.5, 1))) : Value();
-    return {shapesOf(std::move(objects)), image, numbers};
+    return {shapes, image, numbers};
 }
 
 } // namespace

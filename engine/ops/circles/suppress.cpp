@@ -62,6 +62,8 @@ kernels::Survivors survivorsAmong(const RoundObjects& objects, const Context& co
     const double voxel = grid.finestSpacing();
     std::vector<float> values;
     std::vector<float> ranks;
+    values.reserve(4 * objects.balls.size());
+    ranks.reserve(objects.balls.size());
     for (const Ball& ball : objects.balls) {
         for (int axis = 0; axis < (grid.isVolume() ? 3 : 2); ++axis) {
             values.push_back(static_cast<float>(ball.centre[axis] * grid.spacing[axis] / voxel));

@@ -125,7 +125,7 @@ ScoreTable::ScoreTable(const QString& name) : model_(new Model(this)) {
     setShowGrid(false);
     setWordWrap(false);
     setTabKeyNavigation(false);
-    setHorizontalScrollMode(ScrollPerPixel);
+
     verticalHeader()->hide();
     verticalHeader()->setDefaultSectionSize(22);
     horizontalHeader()->setHighlightSections(false);
@@ -146,17 +146,17 @@ ScoreTable::ScoreTable(const QString& name) : model_(new Model(this)) {
 }
 
 void ScoreTable::display(Contents contents) {
-    const int columnWidth = contents.hasTotal ? 56 : 40;
+    constexpr int nameWidth = 76;
+    const int countWidth = contents.hasTotal ? 52 : 40;
+    const std::vector<Column> columns = contents.columns;
     setAccessibleName(contents.heading);
     if (model_->show(std::move(contents))) {
-        horizontalHeader()->setSectionResizeMode(QHeaderView::Fixed);
-        for (int column = 1; column < model_->columnCount({}); ++column) {
-            const QString heading =
-                model_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
-            setColumnWidth(column,
-                           std::max(fontMetrics().horizontalAdvance(heading) + 11, columnWidth));
+        QList<int> widths{nameWidth};
+        for (const Column& column : columns) {
+            widths << std::max(headingWidth(static_cast<int>(widths.size())),
+                               column.decimals == 0 ? countWidth : 40);
         }
-        horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
+        setNeededWidths(widths, true);
     }
     showSelection();
 }

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "engine/detections/evaluate.h"
-
-#include <QTableView>
+#include "ui/widgets/fitted_table.h"
 
 namespace voxcaliper::ui {
 
 /// Named rows of numbers, which stay sorted as the user chose while a slider changes them.
-class ScoreTable : public QTableView {
+class ScoreTable : public FittedTable {
     Q_OBJECT
 
 public:
