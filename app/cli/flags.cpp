@@ -155,7 +155,9 @@ void MaskFlags::addTo(CLI::App& command, bool isOther) {
         const std::string flag = (isOther ? "--other-" : "--") + id;
         const auto store = [this, flag, id](const std::string& text) {
             operation = id;
-            value = id == "threshold" && text == "otsu"
+            const std::vector<std::string>& methods =
+                operationNamed("threshold").findParam("method")->choices;
+            value = id == "threshold" && std::ranges::count(methods, text) > 0
                         ? ParamValue(text)
                         : parseFlag(flag, operationNamed(id).params.front(), text);
         };
@@ -164,7 +166,7 @@ void MaskFlags::addTo(CLI::App& command, bool isOther) {
     };
     CLI::Option* label = add("label", "this label, or the segment of this name");
     CLI::Option* level = add("threshold", "the values above this; auto chooses the threshold, and "
-                                          "otsu uses Otsu's method on all values");
+                                          "otsu, li, triangle, yen and mean name a method");
     label->type_name("N")->excludes(level->type_name("T"));
 }
 
@@ -172,7 +174,7 @@ Ref MaskFlags::addStep(Pipeline& pipeline, const Ref& role) const {
     const Operation& maker = operationNamed(operation.empty() ? "nonzero" : operation);
     const std::string id = pipeline.add(maker);
     pipeline.connect(id, maker.inputs.front().key, role);
-    if (operation == "threshold" && value == ParamValue("otsu")) {
+    if (operation == "threshold" && value && std::holds_alternative<std::string>(*value)) {
         pipeline.set(id, "method", value);
     } else if (value) {
         pipeline.set(id, maker.params.front().key, value);
@@ -190,6 +192,11 @@ void StepFlags::addTo(CLI::App& command, const Operation& operation, std::string
             outputs.add(command, flag, param.key, param.help);
         } else if (param.kind == ParamKind::Flag) {
             command.add_flag_callback(flag, [&] { settings[param.key] = true; }, param.help);
+            if (param.suggestChoice || std::get<bool>(param.initial)) {
+                command.add_flag_callback(
+                    "--no-" + param.key, [&] { settings[param.key] = false; },
+                    "The opposite of " + flag);
+            }
         } else {
             const auto store = [this, &param, flag](const std::string& text) {
                 if (const auto value = parseFlag(flag, param, text)) {

@@ -99,6 +99,9 @@ struct Image {
     bool isAsStored = false;
     /// Of a mask that joins several labels though nobody asked for that: those labels.
     std::shared_ptr<const Image> joinedLabels;
+    /// Whether it is a mask of objects straight from a threshold, with specks and holes to clean
+    /// up.
+    bool isRough = false;
 
     PixelType type() const { return channels.front()->type(); }
     Pixels pixels(const Device& device) const { return channels.front()->pixels(device); }

@@ -76,6 +76,7 @@ struct PreviewBuilder {
             return;
         } catch (const Error& error) {
             report.error = error.what();
+            showMasksOf(step);
             return;
         }
         report.params = result->params;
@@ -86,6 +87,19 @@ struct PreviewBuilder {
 
             } else {
                 addOutput(step, step.operation->outputs[i], result->outputs[i]);
+            }
+        }
+    }
+
+    /// With no result to show, the masks that a step read help to see why it failed.
+    void showMasksOf(const Step& step) const {
+        for (const Ref& ref : step.inputs | std::views::values) {
+            const auto found = std::ranges::find(preview.layers, ref, &Layer::ref);
+            if (found != preview.layers.end() && found->image.content == Content::Mask &&
+                !namesSource(ref)) {
+                const Layer layer = *found;
+                preview.layers.erase(found);
+                addLayer(layer, LayerRole::Result);
             }
         }
     }

@@ -52,10 +52,13 @@ void resolveParams(const Step& step, Context& context) {
         context.params.try_emplace(key, value, false); // Those of single classes.
     }
     for (const Param& param : step.operation->params) {
-        UsedParam& entry = context.params.at(param.key);
-        if (param.suggestChoice && entry.isAutomatic) {
+        if (UsedParam& entry = context.params.at(param.key);
+            param.suggestChoice && entry.isAutomatic) {
             entry.value = param.suggestChoice(context);
         }
+    }
+    for (const Param& param : step.operation->params) {
+        UsedParam& entry = context.params.at(param.key);
         if (param.suggest) {
             entry.suggestion = param.suggest(context);
             entry.value = entry.isAutomatic ? ParamValue(entry.suggestion.value) : entry.value;

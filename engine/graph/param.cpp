@@ -92,4 +92,10 @@ std::string formatValue(const ParamValue& value) {
     return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
+std::string shownValue(const Param& param, const ParamValue& value) {
+    const std::string text = formatValue(value);
+    const auto place = std::ranges::find(param.choices, text) - param.choices.begin();
+    return place < std::ssize(param.choiceLabels) ? param.choiceLabels[place] : text;
+}
+
 } // namespace voxcaliper

@@ -30,6 +30,8 @@ struct Suggestion {
     bool isLogarithmic = false;
     /// For one that is per class: their names.
     std::vector<std::string> classes;
+    /// For a level: how many voxels lie in each of a few equal parts of the range.
+    std::vector<double> histogram;
 };
 
 /// The one declaration behind a parameter's control, flag, validation and cache key.
@@ -53,10 +55,16 @@ struct Param {
     bool isAdvanced = false;
     /// The key of a Choice and the words that make this matter; empty for always.
     std::pair<std::string, std::vector<std::string>> onlyWith;
-    /// The default of a Choice, where that depends on the input.
-    std::function<std::string(const Context&)> suggestChoice;
+    /// The default of a Choice or Flag, where that depends on the input. These are worked out
+    /// before the numbers.
+    std::function<ParamValue(const Context&)> suggestChoice;
+    /// The keys that return to automatic when the user sets this in the window.
+    std::vector<std::string> resets;
     /// Whether a class may have a value of its own, under KEY@CLASS.
     bool isPerClass = false;
+    /// Whether a typed value is a fact of one image, which the next one that is opened does not
+    /// share.
+    bool isOfOneImage = false;
     /// By project format: the value that files up to that format meant by leaving this out.
     std::map<int, ParamValue> formerDefaults;
 
@@ -100,5 +108,8 @@ std::optional<ParamValue> parseValue(const Param& param, std::string_view text);
 
 /// Text that `parseValue` reads back exactly.
 std::string formatValue(const ParamValue& value);
+
+/// As the window shows it.
+std::string shownValue(const Param& param, const ParamValue& value);
 
 } // namespace voxcaliper

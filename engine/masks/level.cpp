@@ -17,7 +17,6 @@ struct Side {
 /// Otsu's split of some of the values. Its sides are measured in bins.
 struct Split {
     Level level;
-    kernels::Histogram histogram;
     std::array<Side, 2> sides;
 
     int smallerSide() const { return sides[1].count < sides[0].count ? 1 : 0; }
@@ -35,12 +34,12 @@ struct Split {
             (sides[0].variance() * sides[0].count + sides[1].variance() * sides[1].count) /
             (sides[0].count + sides[1].count);
         return apart >= leastSeparation * std::sqrt(spread) &&
-               (!isInteger || apart * histogram.binWidth >= 3);
+               (!isInteger || apart * level.histogram.binWidth >= 3);
     }
 };
 
 Split splitOf(const kernels::Statistics& values, const kernels::Histogram& histogram) {
-    Split split{{kernels::otsuLevel(histogram), {values.minimum, values.maximum}}, histogram};
+    Split split{{kernels::otsuLevel(histogram), {values.minimum, values.maximum}, histogram}};
     for (Index bin = 0; bin < std::ssize(histogram.counts); ++bin) {
         const auto count = static_cast<double>(histogram.counts[bin]);
         const auto place = static_cast<double>(bin);
@@ -72,7 +71,8 @@ bool isFillValue(double value) {
 /// has blended with that value.
 std::optional<std::pair<int, double>> filledSideOf(const Split& split) {
     const std::array ends{split.level.range.low, split.level.range.high};
-    const std::array counts{split.histogram.counts.front(), split.histogram.counts.back()};
+    const std::array counts{split.level.histogram.counts.front(),
+                            split.level.histogram.counts.back()};
     for (int side = 0; side < 2; ++side) {
         const auto filled = static_cast<double>(counts.at(side));
         if (isFillValue(ends.at(side)) && (ends.at(side) > 0) == (side == 1) &&

@@ -8,6 +8,7 @@ struct Level {
     double value = 0;
     /// Of the values that it was worked out from.
     ValueRange range;
+    kernels::Histogram histogram;
 };
 
 /// Otsu's level of the first channel, which must have two different finite values.

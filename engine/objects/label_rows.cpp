@@ -32,8 +32,7 @@ struct TableMaker {
         const bool isVolume = grid.isVolume();
         add(
             {"voxels", isVolume ? "Voxels" : "Pixels"},
-            [](const LabelRow& row) { return static_cast<double>(row.extent.voxels); },
-            grid.voxelVolume() != 1);
+            [](const LabelRow& row) { return static_cast<double>(row.extent.voxels); }, false);
         add({"volume", isVolume ? "Volume" : "Area", grid.volumeUnit()}, [&](const LabelRow& row) {
             return static_cast<double>(row.extent.voxels) * grid.voxelVolume();
         });
@@ -51,7 +50,7 @@ struct TableMaker {
             return grid.positionOf(row.extent.centre);
         });
         const std::vector<double> nearest = nearestDistances(centres);
-        add({"nearest", "Distance to nearest", grid.unit},
+        add({"nearest", "Nearest centre", grid.unit},
             [&](const LabelRow& row) { return nearest[&row - rows.data()]; });
     }
 
@@ -81,7 +80,7 @@ struct TableMaker {
             for (int axis = 0; axis < 3; ++axis) {
                 const std::string name = key + std::string(1, "xyz"[axis]);
                 add(
-                    {name, name, unit},
+                    {name, isShown ? "Centre " + name : name, unit},
                     [&](const LabelRow& row) { return pointOf(row.extent)[axis] + 0.0; },
                     isShown && (axis < 2 || grid.isVolume()));
             }
@@ -91,10 +90,8 @@ struct TableMaker {
                 [&](const kernels::Extent& extent) { return grid.positionOf(extent.centre); });
         addAxes("first_", "", false, [](const kernels::Extent& box) { return asPoint(box.low); });
         addAxes("last_", "", false, [](const kernels::Extent& box) { return asPoint(box.high); });
-        add(
-            {"on_border", "On border"},
-            [&](const LabelRow& row) { return row.extent.touchesBorder(grid.size) ? 1 : 0; },
-            false);
+        add({"on_border", "On border"},
+            [&](const LabelRow& row) { return row.extent.touchesBorder(grid.size) ? 1 : 0; });
     }
 };
 
@@ -135,6 +132,13 @@ Shapes shapesOf(const std::vector<LabelRow>& rows, const Image& labels, const Im
     maker.addValues(image);
     maker.addPlaces();
     columns.push_back(constantColumn("unit", labels.geometry.unit));
+    if (!image.channels.empty() && !image.valueUnit.empty()) {
+        columns.push_back(constantColumn("value_unit", image.valueUnit));
+    }
+    // A narrow table has room for the two that are asked for most.
+    if (const auto mean = std::ranges::find(shown, "mean"); mean != shown.end()) {
+        std::rotate(std::ranges::find(shown, "diameter"), mean, mean + 1);
+    }
     if (auto names = labels.segmentation ? segmentNamesOf(rows, *labels.segmentation)
                                          : std::vector<std::string>();
         !names.empty()) {

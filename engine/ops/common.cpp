@@ -23,6 +23,14 @@ Image maskWithin(const Device& device, const Image& image, const ValueRange& ran
     return std::move(mask).finish(Content::Mask);
 }
 
+Image combined(const Device& device, const Image& first, const Image& second,
+               kernels::Combination how) {
+    ImageDraft<std::uint8_t> mask(device, first.geometry);
+    kernels::combine(device, maskData(device, first), maskData(device, second),
+                     voxelCount(first.geometry.size), how, mask.data());
+    return std::move(mask).finish(Content::Mask);
+}
+
 Suggestion lengthInVoxels(const Geometry& grid, double voxels, double most) {
     const double voxel = grid.finestSpacing();
     const double step = roundStepBelow(voxel * most / 200);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/graph/operation.h"
+#include "kernels/combine/combine.h"
 
 #include <span>
 
@@ -23,6 +24,10 @@ Image distanceIn(const Device& device, const Image& mask, bool invert);
 
 /// The voxels whose values lie in the range, ends included.
 Image maskWithin(const Device& device, const Image& image, const ValueRange& range);
+
+/// Of two masks on one grid.
+Image combined(const Device& device, const Image& first, const Image& second,
+               kernels::Combination how);
 
 /// A length of about so many of the finest voxels, with a slider up to `most` of them.
 Suggestion lengthInVoxels(const Geometry& grid, double voxels, double most);

@@ -19,9 +19,10 @@ inline Param zerosParam(bool (*skipsAtFirst)(const Image&)) {
     return {.key = "zeros",
             .label = "Values of 0",
             .kind = ParamKind::Choice,
-            .help = "Choose skip for a thickness or distance map, where 0 marks the background.",
+            .help = "Leave them out for a thickness or distance map, where 0 is the background.",
             .initial = "count",
             .choices = {"count", "skip"},
+            .choiceLabels = {"include them", "leave them out"},
             .suggestChoice = [skipsAtFirst](const Context& context) -> std::string {
                 return skipsAtFirst(context.image("image")) ? "skip" : "count";
             }};

@@ -76,6 +76,9 @@ Table numberTable(Evaluator& evaluator) {
             if (param.dimension != Dimension::None && mattersIn(param, used)) {
                 const UsedParam& own = used.at(param.key);
                 table.set({step.id + '.' + param.key, {}, std::get<double>(own.value), own.unit});
+            } else if (used.at(param.key).value == ParamValue(true) &&
+                       step.settings.contains(param.key)) {
+                table.set(step.id + '.' + param.key, param.label);
             }
         }
     }

@@ -72,9 +72,10 @@ std::vector<std::array<std::string, 3>> settingsOf(const Study& study) {
             const std::string unit =
                 step.units.contains(param.key) ? ' ' + step.units.at(param.key) : "";
             settings.push_back({step.label(), param.label,
-                                typed != step.settings.end() ? formatValue(typed->second) + unit
-                                : isWorkedOut                ? "automatic"
-                                                             : formatValue(param.initial)});
+                                typed != step.settings.end()
+                                    ? shownValue(param, typed->second) + unit
+                                : isWorkedOut ? "automatic"
+                                              : shownValue(param, param.initial)});
         }
     }
     return settings;

@@ -178,6 +178,12 @@ Document documentOn(const Item& item, const SourceKinds& sources, const Document
     for (const Source& source : model.isEmpty() ? std::vector<Source>() : model.item().sources) {
         fresh.pipeline.forgetSource(source.role);
     }
+    for (const Step& step : model.isEmpty() ? std::vector<Step>() : model.pipeline.allSteps()) {
+        for (const Param& param :
+             step.operation->params | std::views::filter(&Param::isOfOneImage)) {
+            fresh.pipeline.set(step.id, param.key, std::nullopt);
+        }
+    }
     feedMasks(fresh.pipeline, taskNamed(taskOf(model)), sources);
     if (const std::string& id = item.sources.front().sample;
         !id.empty() && sampleNamed(id).detections != nullptr) {

@@ -54,9 +54,40 @@ private slots:
         COMPARE_NEAR(count, 125, 0.05 * 125);
     }
 
+    void countsNucleiWithTheDefaults() {
+        // Model-labelled counts. The second image has twelve nuclei, and a speck at its border.
+        for (const auto& [name, count] :
+             {std::pair{"dim.tif", 7.0}, {"with_holes.tif", 13.0}, {"noisy.tif", 7.0}}) {
+            Steps steps(device(), {fileSource(dataPath("workflows/nuclei_") += name)}, "split");
+            QCOMPARE(steps.number("count"), count);
+        }
+    }
+
+    void bothDevicesSplitAlikeWithTheDefaults() {
+        if (!device().isCuda()) {
+            QSKIP("This compares the GPU with the CPU.");
+        }
+        int images = 0;
+        for (const char* kind :
+             {"nuclei_fluo", "nuclei_u2os", "nuclei_he", "particles_em", "nuclei_3d"}) {
+            for (const std::filesystem::path& path :
+                 std::filesystem::directory_iterator(dataPath("objects") / kind)) {
+                if (!path.stem().string().ends_with("_labels")) {
+                    QVERIFY2(Steps(device(), {fileSource(path)}, "split").values("split.labels") ==
+                                 Steps({}, {fileSource(path)}, "split").values("split.labels"),
+                             path.c_str());
+                    ++images;
+                }
+            }
+        }
+        QCOMPARE_GT(images, 20);
+    }
+
     void findsTheNucleiWithALocalThreshold() {
         Steps steps(device(), {source("circles/nuclei.tif"), source("circles/nuclei_labels.png")},
                     "split");
+        // The threshold is under test, so nothing else adapts to the image.
+        steps.set("structure.adapt=false").set("split.follow-size=false");
         const std::vector<double> found = steps.set("structure.from=local").values("split.labels");
         const std::vector<double> truth = steps.values("image2");
         std::map<double, double> foundSizes;

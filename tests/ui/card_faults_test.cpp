@@ -36,8 +36,9 @@ private slots:
             const InjectedFault fault(CudaFault::Registration);
             driver.click("sample.organ");
         }
-        VERIFY_CONTAINS(driver.window().banner().text(), "uploaded instead");
-        QVERIFY(driver.text("path").startsWith("CUDA") && driver.text("path").endsWith("upload"));
+        VERIFY_CONTAINS(driver.window().banner().text(), "uploaded through main memory");
+        QVERIFY(driver.text("path").startsWith("CUDA") &&
+                driver.text("path").endsWith("main memory"));
         QCOMPARE(differingPixels(showOrgan(driver), expected_), 0);
     }
 

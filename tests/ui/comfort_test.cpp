@@ -276,7 +276,7 @@ private slots:
         QVERIFY(second.session().document().pipeline != steps);
         command(second, "presets: R&D");
         QVERIFY(second.session().document().pipeline == steps);
-        command(second, "forget R&D");
+        command(second, "delete preset R&D");
         second.press(Qt::Key_Z, Qt::ControlModifier);
         command(second, "presets: R&D");
         QVERIFY(second.session().document().pipeline != steps);

@@ -226,11 +226,12 @@ private slots:
         QCOMPARE(labels[180 * 480 + 400], 5);
         QCOMPARE(labels[210 * 480 + 120], 0);
         const QImage figure(driver.exported("figure", "figure.png"));
-        COMPARE_NEAR(1.0 * figure.width() / figure.height(), 1.6, 0.01);
+        // The legend, with its black scale bar, is a band below the image.
+        const int bandTop = figure.width() * 10 / 16;
+        COMPARE_NEAR(figure.height() - bandTop, figure.width() / 25, 2);
         QCOMPARE_GT(pixelsLike(figure, detectedInk), 5 * pixelsLike(figure, manualInk) / 2);
         QCOMPARE_GT(pixelsLike(figure, manualInk), 1000);
-        QCOMPARE_GT(pixelsLike(figure.copy(0, figure.height() * 9 / 10, figure.width() / 4, 999),
-                               {232, 237, 243}, 5),
+        QCOMPARE_GT(pixelsLike(figure.copy(0, bandTop + 2, figure.width() / 5, 70), Qt::black, 5),
                     1000);
         Driver::keepScreenshot("counted");
 

@@ -128,6 +128,62 @@ private slots:
             driver.find("result.margin.clears"));
     }
 
+    void anAnswerAboutTheBorderHoldsForOneScan() {
+        Driver driver(device());
+        const auto open = [&](const QString& name) {
+            driver.openAsItself(
+                {driver.write(name + "t.nrrd", ballMask(scanGrid(), {24, 20, 46}, 6)),
+                 driver.write(name + "z.nrrd", ballMask(scanGrid(), {24, 20, 46}, 14))});
+        };
+        open("a");
+        driver.click("offer.margin");
+        VERIFY_CONTAINS(driver.window().banner().text(), "At the border");
+        QVERIFY(driver.session().preview()->findLayer("target.mask")->defaultStyle.isVisible);
+        QCOMPARE(driver.text("margin.required.field"), "\u2013");
+        driver.choose("margin.border", "continue");
+        QCOMPARE(driver.text("result.margin.clears"), "Reached in the scanned part");
+        // Nothing beyond the image counts as uncovered.
+        driver.choose("margin.border", "end");
+        QCOMPARE(driver.text("result.margin.clears"), "Not reached");
+        QCOMPARE(driver.text("result.margin.uncovered_volume"), "0 mm\u00b3");
+        Driver::whenAskedToDecide("Discard");
+        open("b");
+        VERIFY_CONTAINS(driver.window().banner().text(), "At the border");
+    }
+
+    void aFigureDoesNotDependOnTheSizeOfItsView() {
+        Driver driver(device());
+        openSample(driver, taskNamed("margin"));
+        const auto outlinePixels = [&](const QSize& size) {
+            driver.window().resize(size);
+            driver.settle();
+            const QImage figure = driver.views().figure();
+            double count = 0;
+            for (int i = 0; i < figure.width() * figure.height(); ++i) {
+                const QColor colour = figure.pixelColor(i % figure.width(), i / figure.width());
+                count += colour.red() > 230 && colour.green() > 190 && colour.blue() < 110 ? 1 : 0;
+            }
+            return count;
+        };
+        const double large = outlinePixels({1600, 1000});
+        QCOMPARE_GT(large, 5000);
+        COMPARE_NEAR(outlinePixels({960, 510}) / large, 1, 0.1);
+    }
+
+    void choosingAMethodTakesItsLevel() {
+        Driver driver(device());
+        driver.openAsItself({driver.write("cells.tif", speckledMicrograph())});
+        driver.click("offer.split");
+        QVERIFY(driver.find("structure.level.histogram") != nullptr);
+        driver.type("structure.level.field", "2000");
+        QCOMPARE(driver.text("result.split.count"), "0");
+        driver.choose("structure.method", "Li");
+        QCOMPARE(driver.text("result.split.count"), "12");
+        driver.type("structure.sigma.field", "1.23456789");
+        QVERIFY(driver.text("structure.sigma.field").startsWith("1.23"));
+        QCOMPARE_LT(driver.text("structure.sigma.field").size(), 10);
+    }
+
     void theViewsHaveHalfOfTheWindowAndNoHeadingIsCutOff() {
         for (const Task& task : tasks()) {
             Driver driver(device());

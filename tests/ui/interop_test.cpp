@@ -58,7 +58,7 @@ private slots:
         const Shown upload = showSample(device(), false, sample);
         const Shown cpu = showSample(Device(), false, sample);
         QVERIFY(interop.path.endsWith("interop") && !interop.visitedTheHost);
-        QVERIFY(upload.path.endsWith("upload") && upload.visitedTheHost);
+        QVERIFY(upload.path.endsWith("main memory") && upload.visitedTheHost);
         for (int i = 0; i < 3; ++i) {
             QCOMPARE(differingPixels(interop.pictures[i], upload.pictures[i]), 0);
             QCOMPARE(differingPixels(interop.pictures[i], cpu.pictures[i]), 0);

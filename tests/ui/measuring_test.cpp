@@ -172,7 +172,7 @@ private slots:
         QCOMPARE_GT(colourDifference(driver.axialAt({60, 50}), driver.axialAt({82, 50})), 20);
 
         auto* table = driver.find<QTableView>("objects.table");
-        QCOMPARE(table->model()->headerData(2, Qt::Horizontal).toString(),
+        QCOMPARE(table->model()->headerData(3, Qt::Horizontal).toString(),
                  "Equivalent\ndiameter, px");
         driver.clickOn({100, 125});
         QCOMPARE(table->selectionModel()->selectedRows().value(0).data().toString(), "5");
@@ -187,7 +187,7 @@ private slots:
 
         driver.click("tool.merge");
         driver.dragOver({50, 50}, {50, 120});
-        VERIFY_CONTAINS(driver.window().banner().text(), "from one object to another");
+        VERIFY_CONTAINS(driver.window().banner().text(), "drag from one to the other");
         driver.dragOver({50, 50}, {92, 50});
         QCOMPARE(driver.figure("split.count"), 3.0);
         driver.click("tool.cut");

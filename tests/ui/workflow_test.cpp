@@ -159,7 +159,7 @@ private slots:
         driver.press(Qt::Key_Z, Qt::ControlModifier);
         QVERIFY(showsInOrder({"smooth", "threshold", "distance"}));
         QVERIFY(driver.find<QAbstractButton>("distance.advanced")->isChecked());
-        QVERIFY(!driver.find<QAbstractButton>("threshold.advanced")->isChecked());
+        QVERIFY(!driver.find<QAbstractButton>("smooth.advanced")->isChecked());
         driver.click("distance.remove");
         QVERIFY(showsInOrder({"smooth", "threshold"}));
     }

@@ -3,6 +3,7 @@
 #include "ui/help/other_names.h"
 #include "ui/session/session.h"
 #include "ui/widgets/widgets.h"
+#include <QLabel>
 #include <QMainWindow>
 
 #include <QApplication>
@@ -40,7 +41,11 @@ void collect(QMenu& menu, const QString& path, QList<MenuEntry>& entries) {
 class KeyList : public QDialog {
 public:
     KeyList(QWidget* parent, const QString& title, const QList<QStringList>& rows)
-        : QDialog(parent), field_(new QLineEdit), list_(new QTreeWidget), rows_(rows) {
+        : QDialog(parent), field_(new QLineEdit), list_(new QTreeWidget),
+          nothing_(makeLabel(QObject::tr("Nothing has that name. Help > Glossary lists what other "
+                                         "programs call our steps."),
+                             "help")),
+          rows_(rows) {
         setWindowTitle(title);
         resize(QSize(680, 480).boundedTo(parent->size()));
         field_->setObjectName("keys.search");
@@ -60,6 +65,7 @@ public:
         auto* column = new QVBoxLayout(this);
         column->addWidget(field_);
         column->addWidget(list_);
+        column->addWidget(nothing_);
         connect(field_, &QLineEdit::textChanged, this, &KeyList::narrow);
         narrow({});
     }
@@ -112,10 +118,12 @@ private:
             }
         }
         list_->setCurrentItem(best);
+        nothing_->setVisible(best == nullptr);
     }
 
     QLineEdit* field_;
     QTreeWidget* list_;
+    QLabel* nothing_;
     QList<QStringList> rows_;
 };
 

@@ -91,7 +91,7 @@ QString ChartView::paintBars(QPainter& painter) const {
     if (chart_.limit > 0 && limit >= area.left() && limit <= area.right()) {
         painter.drawLine(QLineF(limit, area.top(), limit, area.bottom()));
     }
-    return tr("the tallest bar is %1").arg(formatNumber(most));
+    return tr("counts up to %1").arg(formatNumber(most));
 }
 
 QString ChartView::paintLine(QPainter& painter) const {
@@ -152,8 +152,8 @@ void ChartView::paintEvent(QPaintEvent* /*event*/) {
     painter.setPen(palette().color(QPalette::PlaceholderText));
     const QString more = chart_.isLine ? paintLine(painter) : paintBars(painter);
     painter.drawText(rect().adjusted(2, 4, 0, 0), Qt::AlignTop,
-                     QString::fromStdString(chart_.label) + ", " + formatUnit(chart_.unit) + "; " +
-                         more);
+                     QString::fromStdString(chart_.label) + ", " + formatUnit(chart_.unit));
+    painter.drawText(rect().adjusted(0, 4, -2, 0), Qt::AlignTop | Qt::AlignRight, more);
     paintAxis(painter);
 }
 

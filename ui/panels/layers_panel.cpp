@@ -8,6 +8,8 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QListWidget>
+#include <QScrollArea>
+#include <QTimer>
 #include <QToolButton>
 
 #include <ranges>
@@ -65,6 +67,17 @@ void LayersPanel::showLayer(const Ref& ref, bool isShown) {
         document.pipeline.set(document.pipeline.producerOf(ref).first->id, layer->switchKey,
                               isShown ? std::optional<ParamValue>(true) : std::nullopt);
     });
+}
+
+void LayersPanel::revealMainImage() {
+    list_->setCurrentRow(
+        static_cast<int>(std::ranges::find(listed_, mainRole, &std::pair<Ref, std::string>::first) -
+                         listed_.begin()));
+    for (QWidget* above = parentWidget(); above != nullptr; above = above->parentWidget()) {
+        if (auto* area = qobject_cast<QScrollArea*>(above)) {
+            QTimer::singleShot(50, this, [this, area] { area->ensureWidgetVisible(card_); });
+        }
+    }
 }
 
 Ref LayersPanel::selected() const {

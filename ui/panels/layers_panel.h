@@ -22,6 +22,8 @@ public:
 
     /// Of the preview on show; null when there is none.
     const Layer* selectedLayer() const;
+    /// Selects it, and scrolls to its settings.
+    void revealMainImage();
 
 signals:
     void calibrationWanted();

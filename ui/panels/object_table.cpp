@@ -64,12 +64,9 @@ public:
             return {};
         }
         // On two lines, which keeps the columns narrow.
-        QString label = labelOf(*columns_.at(section));
+        const QString label = onTwoLines(labelOf(*columns_.at(section)));
         const QString unit = formatUnit(units_.at(section).unit);
-        if (const qsizetype gap = label.indexOf(' ', label.size() / 3); gap >= 0) {
-            return label.replace(gap, 1, '\n') + (unit.isEmpty() ? "" : ", " + unit);
-        }
-        return unit.isEmpty() ? label : label + '\n' + unit;
+        return unit.isEmpty() ? label : label + (label.contains('\n') ? ", " : "\n") + unit;
     }
 
     void sort(int column, Qt::SortOrder order) override {

@@ -16,8 +16,8 @@
 namespace voxcaliper::ui {
 
 ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox& tools)
-    : session_(session), selection_(selection), tabs_(new QTabBar), header_(new QHBoxLayout),
-      tools_(new FlowLayout({2, 2})), parts_(new QVBoxLayout) {
+    : session_(session), selection_(selection), tabs_(new QTabBar), hint_(makeLabel({}, "help")),
+      header_(new QHBoxLayout), tools_(new FlowLayout({2, 2})), parts_(new QVBoxLayout) {
     setObjectName("objects");
     tabs_->setObjectName("objects.tabs");
     tabs_->setAccessibleName(tr("Results"));
@@ -38,6 +38,9 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox
     QVBoxLayout* lines = stackIn(body, 4);
     lines->addWidget(tabs_);
     lines->addLayout(tools_);
+    lines->addWidget(hint_);
+    hint_->setObjectName("objects.hint");
+    hint_->hide();
     lines->addLayout(parts_, 1);
     fold_ = makeFold(tr("RESULTS"), body, true);
     fold_->setObjectName("objects.fold");
@@ -106,6 +109,12 @@ void ObjectsPanel::addTool(QAction* action) {
     tools_->insertWidget(place, button);
     button->setVisible(action->isEnabled());
     connect(action, &QAction::enabledChanged, button, &QWidget::setVisible);
+    connect(action, &QAction::toggled, hint_, [this, action](bool isOn) {
+        if (isOn || hint_->text() == action->whatsThis()) {
+            hint_->setText(isOn ? action->whatsThis() : "");
+            hint_->setVisible(isOn);
+        }
+    });
 }
 
 void ObjectsPanel::addExports(QMenu* menu) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 class QBoxLayout;
+class QLabel;
 class QMenu;
 class QTabBar;
 class QToolButton;
@@ -41,6 +42,8 @@ private:
     Session& session_;
     ObjectSelection& selection_;
     QTabBar* tabs_;
+    /// Says how to use the tool that is on.
+    QLabel* hint_;
     QBoxLayout* header_;
     QToolButton* fold_ = nullptr;
     FlowLayout* tools_;

@@ -104,8 +104,14 @@ void StepForm::set(const Param& param, const std::optional<ParamValue>& value) {
     if (session_.document().isEmpty()) {
         return; // A field submits its text as closing hides it.
     }
-    session_.edit(text(param.label),
-                  [&](Document& document) { document.pipeline.set(id_, keyOf(param), value); });
+    session_.edit(text(param.label), [&](Document& document) {
+        document.pipeline.set(id_, keyOf(param), value);
+        for (const std::string& key : param.resets) {
+            if (document.pipeline.step(id_).settings.contains(key)) {
+                document.pipeline.set(id_, key, std::nullopt);
+            }
+        }
+    });
 }
 
 std::string StepForm::keyOf(const Param& param) const {
@@ -151,17 +157,15 @@ QWidget* StepForm::makeControl(const Param& param) {
         auto* box = new QCheckBox(worded(param.label, session_.document()));
         box->setObjectName(nameOf(param.key));
         connect(box, &QCheckBox::clicked, this, [this, &param](bool on) { set(param, on); });
-        updates_.emplace_back([box, &param](const Step& step, const StepReport*) {
-            box->setChecked(std::get<bool>(valueOf(step, param)));
+        updates_.emplace_back([box, &param](const Step& step, const StepReport* report) {
+            box->setChecked(std::get<bool>(valueOf(step, param, report)));
         });
         return box;
     }
     if (param.kind == ParamKind::Choice) {
         QComboBox* combo = makeCombo(nameOf(param.key));
-        for (std::size_t i = 0; i < param.choices.size(); ++i) {
-            combo->addItem(
-                text((param.choiceLabels.empty() ? param.choices : param.choiceLabels).at(i)),
-                text(param.choices[i]));
+        for (const std::string& choice : param.choices) {
+            combo->addItem(text(shownValue(param, choice)), text(choice));
         }
         connect(combo, &QComboBox::activated, this,
                 [this, &param](int index) { set(param, param.choices.at(index)); });
@@ -177,7 +181,7 @@ QWidget* StepForm::makeControl(const Param& param) {
 QWidget* StepForm::makeNumber(const Param& param) {
     auto* control = new NumberControl(session_, nameOf(param.key), text(param.label));
     // A step that fails reports no range, so the last one stays.
-    const auto used = std::make_shared<UsedParam>();
+    const auto used = std::make_shared<UsedParam>(UsedParam{.suggestion = {.value = NAN}});
     connect(control, &NumberControl::edited, this,
             [this, &param](std::optional<double> value) { set(param, value); });
     updates_.emplace_back([=, this, &param](const Step& step, const StepReport* report) {

@@ -8,6 +8,7 @@
 #include "ui/session/session.h"
 #include "ui/session/wording.h"
 #include "ui/widgets/widgets.h"
+#include <QApplication>
 #include <QBoxLayout>
 #include <QLabel>
 #include <QMenu>
@@ -158,12 +159,17 @@ void StepsPanel::refresh() {
         const bool isWaiting =
             hasRun && !report->error.empty() && !errors.insert(report->error).second;
         card->display(step, report, idle.contains(step.id), isWaiting);
-        if (step.id == added_ && hasRun) {
+        // A step that has just begun to fail may hold the control that mends it.
+        const bool isNewFailure = !isWaiting && errors.size() == 1 && hasRun &&
+                                  !report->error.empty() && report->error != shownError_ &&
+                                  QApplication::mouseButtons() == Qt::NoButton;
+        if ((step.id == added_ && hasRun) || isNewFailure) {
             // Once the list has been laid out with the filled card.
             QTimer::singleShot(50, card, [this, card] { area_->ensureWidgetVisible(card, 0, 8); });
             added_.clear();
         }
     }
+    shownError_ = preview ? preview->error() : "";
 }
 
 std::size_t StepsPanel::gapAt(const QPoint& place) const {

@@ -75,7 +75,7 @@ QAction* MenuBuilder::addSwitch(const Command& command, bool isOn,
 void MenuBuilder::describeTool(QAction* action, const QString& iconName, const QString& help) {
     action->setIcon(icon(iconName));
     action->setIconVisibleInMenu(false);
-    action->setToolTip("<p>" + help + " (" + action->shortcut().toString() + ")</p>");
+    action->setToolTip("<p>" + help + " (Key " + action->shortcut().toString() + ")</p>");
 }
 
 void MenuBuilder::showAsTool(QAction* action, const QString& iconName, const QString& help) {

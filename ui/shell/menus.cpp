@@ -1,6 +1,7 @@
 #include "ui/shell/menus.h"
 
 #include "ui/help/help_menu.h"
+#include "ui/panels/layers_panel.h"
 #include "ui/panels/objects_panel.h"
 #include "ui/panels/results_strip.h"
 #include "ui/session/session.h"
@@ -119,6 +120,7 @@ public:
             overlays->setChecked(cameras.showsOverlays);
         });
         menu_->addSeparator();
+        add({"contrast", tr("C&ontrast")}, [bench = bench_] { bench->layers->revealMainImage(); });
         addSwitch({"panels", tr("Side &panels"), tr("F9")}, true, [bench = bench_](bool on) {
             for (QWidget* panel : bench->sidePanels) {
                 panel->setVisible(on);
@@ -137,8 +139,8 @@ private:
         };
         const Workbench* bench = bench_;
         addExport(
-            "table", tr("&Table\u2026"), [=] { return !rowsToExport(*bench).empty(); },
-            table(TableKind::Objects));
+            "table", tr("&Table of the objects\u2026"),
+            [=] { return !rowsToExport(*bench).empty(); }, table(TableKind::Objects));
         const auto isSeries = [=] {
             const auto& preview = bench->session->preview();
             return preview && preview->sources.at(Ref(mainRole)).timepoints > 1;
@@ -150,12 +152,13 @@ private:
         addExport(
             "chart", tr("Table of the &chart\u2026"),
             [=] { return !chartToExport(*bench).empty(); }, table(TableKind::Chart));
-        addExport("numbers", tr("&Numbers\u2026"), {}, table(TableKind::Numbers));
+        addExport("numbers", tr("&Numbers under the views\u2026"), {}, table(TableKind::Numbers));
         addExport(
             "labels", tr("&Label image\u2026"), [=] { return hasLabelsToExport(*bench); },
             askToExportObjectLabels);
         addExport(
-            "map", tr("&Map\u2026"), [=] { return !mapToExport(*bench).empty(); }, askToExportMap);
+            "map", tr("&Map, as an image file\u2026"), [=] { return !mapToExport(*bench).empty(); },
+            askToExportMap);
         addExport("figure", tr("&Figure\u2026"), {}, askForFigure);
         menu_ = outer;
     }

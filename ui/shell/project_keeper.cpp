@@ -158,11 +158,16 @@ bool ProjectKeeper::mayLeave() {
     if (!isAttended_ || !hasUnsavedWork()) {
         return true;
     }
-    const QString name = QString::fromStdString(bench_.session->document().nameOf(Ref(mainRole)));
-    const int answer = askToDecide(bench_.window, tr("Save the work on \"%1\" first?").arg(name),
-                                   tr("If you do not save, your changes to its steps, corrections, "
-                                      "calibration and layers are lost."),
-                                   {tr("Save"), tr("Discard"), tr("Cancel")});
+    const Document& document = bench_.session->document();
+    const QString name = QString::fromStdString(document.nameOf(Ref(mainRole)));
+    const int answer = askToDecide(
+        bench_.window,
+        document.items.size() > 1
+            ? tr("Save the work on all %1 open images first?").arg(document.items.size())
+            : tr("Save the work on \"%1\" first?").arg(name),
+        tr("If you do not save, your changes to its steps, corrections, "
+           "calibration and layers are lost."),
+        {tr("Save"), tr("Discard"), tr("Cancel")});
     return answer == 0 ? save() : answer == 1;
 }
 

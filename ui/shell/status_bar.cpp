@@ -158,10 +158,11 @@ void StatusBar::showProbe() {
 void StatusBar::showPath() {
     const bool onCard =
         session_.device().isCuda() && !(session_.preview() && session_.preview()->fellBackToCpu);
-    path_->setText(QString("%1, %2, %3")
-                       .arg(onCard ? "CUDA" : "CPU",
-                            QString::fromStdString((onCard ? session_.device() : Device()).name()),
-                            onCard && views_.usesInterop() ? tr("interop") : tr("upload")));
+    const QString name = QString::fromStdString((onCard ? session_.device() : Device()).name());
+    path_->setText(
+        onCard ? QString("CUDA, %1, %2")
+                     .arg(name, views_.usesInterop() ? tr("interop") : tr("via main memory"))
+               : "CPU, " + name);
     path_->setToolTip(QString::fromStdString(whyNoCard()));
 }
 

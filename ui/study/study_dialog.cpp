@@ -35,6 +35,27 @@ std::vector<Step> runningStepsOf(const Document& document) {
     return steps;
 }
 
+/// A level that suits one image may be wrong for the next, so the user is reminded of each.
+QString typedValuesOf(const Document& document) {
+    QStringList values;
+    for (const Step& step : document.pipeline.steps()) {
+        for (const auto& [key, value] : step.settings) {
+            const Param& param = *step.operation->findParam(key);
+            if (const auto* number = std::get_if<double>(&value);
+                number != nullptr && param.dimension != Dimension::None) {
+                values << QString::fromStdString(param.label) + ' ' +
+                              formatQuantity(*number,
+                                             step.units.contains(key) ? step.units.at(key) : "");
+            }
+        }
+    }
+    return values.isEmpty() ? StudyDialog::tr("The automatic values are worked out for each image.")
+                            : StudyDialog::tr("Every image gets the values that you set: %1. If "
+                                              "the images differ in brightness or scale, click the "
+                                              "arrow beside a value to make it automatic again.")
+                                  .arg(values.join(", "));
+}
+
 } // namespace
 
 /// Shared with the engine's threads.
@@ -98,12 +119,16 @@ StudyDialog::StudyDialog(Session& session, QWidget* parent)
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(20, 18, 20, 16);
     column->addWidget(form_);
+    QLabel* typed = makeLabel({}, "help");
+    typed->setObjectName("study.typed");
+    column->addWidget(typed);
     column->addLayout(actions);
     column->addWidget(bar_);
     column->addWidget(table_, 1);
-    column->addWidget(makeLabel(tr("Double-click a row to open that image and correct it. Run then "
-                                   "measures only the images that have changed."),
-                                "help"));
+    column->addWidget(
+        makeLabel(tr("Double-click a row to open that image. Deleting, merging and cutting correct "
+                     "only that image, but a slider changes all of them."),
+                  "help"));
 
     poll_.setInterval(100);
     connect(&poll_, &QTimer::timeout, this, &StudyDialog::takeProgress);
@@ -117,6 +142,9 @@ StudyDialog::StudyDialog(Session& session, QWidget* parent)
         table_->setOutdated(run_ && !session_.document().isEmpty() &&
                             run_->steps != runningStepsOf(session_.document()));
     });
+    const auto listTyped = [this, typed] { typed->setText(typedValuesOf(session_.document())); };
+    listTyped();
+    connect(&session, &Session::documentChanged, this, listTyped);
     connect(table_, &StudyTable::chosen, this, &StudyDialog::openInput);
 }
 
@@ -236,7 +264,8 @@ void StudyDialog::openInput(const StudyTable::Row& row) {
     }
     hide(); // It would cover the views.
     parentWidget()->activateWindow();
-    emit session_.informed(tr("Press Ctrl+B to go back to the batch."));
+    emit session_.informed(tr("A correction applies only to this image, but a slider applies to "
+                              "all. Press Ctrl+B to go back to the batch."));
     std::vector<Item> items;
     for (std::size_t i = 0; i < session_.document().items.size(); ++i) {
         if (isSameImage(items.emplace_back(session_.document().items[i]).sources.front(),

@@ -68,7 +68,8 @@ public:
     void add(std::vector<Row> rows) {
         for (const Row& row : rows) {
             for (const NamedNumber& number : row.record.numbers) {
-                if (std::ranges::count(columns_, number.key, &NamedNumber::key) == 0) {
+                if (std::ranges::count(columns_, number.key, &NamedNumber::key) == 0 &&
+                    !repeatsTheCount(number, row.record.numbers)) {
                     beginInsertColumns({}, columnCount({}), columnCount({}));
                     columns_.push_back(number);
                     endInsertColumns();
@@ -96,7 +97,7 @@ public:
             return {};
         }
         if (section >= firstNumber) {
-            return QString::fromStdString(columns_.at(section - firstNumber).label);
+            return onTwoLines(QString::fromStdString(columns_.at(section - firstNumber).label));
         }
         return section == 0 ? StudyTable::tr("Input") : StudyTable::tr("Status");
     }
@@ -108,16 +109,21 @@ public:
                               role);
         }
         const QString error = worded(row.record.error, {});
-        const QString done = isOutdated ? StudyTable::tr("Outdated") : StudyTable::tr("Done");
+        const QString done =
+            isOutdated ? StudyTable::tr("Outdated")
+            : row.record.notices.empty()
+                ? StudyTable::tr("Done")
+                : StudyTable::tr("Check: %1").arg(worded(row.record.notices.front(), {}));
         QString text = index.column() == 0 ? row.name : (error.isEmpty() ? done : error);
         switch (role) {
         case Qt::DisplayRole:
             return text;
         case Qt::ToolTipRole:
+            text = index.column() == 0 ? row.name : error;
             for (const std::string& notice : row.record.notices) {
                 text += '\n' + worded(notice, {});
             }
-            return "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";
+            return "<p>" + text.trimmed().toHtmlEscaped().replace('\n', "<br>") + "</p>";
         case sortRole:
             return index.column() == 0 ? QVariant(static_cast<int>(row.input)) : error;
         case Qt::ForegroundRole:
@@ -130,6 +136,12 @@ public:
     }
 
 private:
+    /// A later step may count what an earlier one has.
+    static bool repeatsTheCount(const NamedNumber& number, const Numbers& all) {
+        const auto first = std::ranges::find(all, "count", &NamedNumber::key);
+        return number.key == "measure.count" && first != all.end() && first->value == number.value;
+    }
+
     static QVariant numberData(const Numbers& numbers, const std::string& key, int role) {
         const auto number = std::ranges::find(numbers, key, &NamedNumber::key);
         if (number == numbers.end() || std::isnan(number->value)) {
@@ -207,15 +219,16 @@ void StudyTable::setOutdated(bool isOutdated) {
 }
 
 void StudyTable::add(std::vector<Row> rows) {
-    if (std::ranges::any_of(rows, [](const Row& row) { return !row.record.error.empty(); })) {
+    if (std::ranges::any_of(rows, [](const Row& row) {
+            return !row.record.error.empty() || !row.record.notices.empty();
+        })) {
         setColumnWidth(1, std::max(columnWidth(1), 260));
     }
     if (!rows.empty()) {
         const int known = model()->columnCount();
         model_->add(std::move(rows));
         for (int column = known; column < model()->columnCount(); ++column) {
-            setColumnWidth(
-                column, std::max(columnWidth(column), horizontalHeader()->sectionSizeHint(column)));
+            setColumnWidth(column, std::max(84, horizontalHeader()->sectionSizeHint(column)));
         }
         model()->sort(horizontalHeader()->sortIndicatorSection(),
                       horizontalHeader()->sortIndicatorOrder());

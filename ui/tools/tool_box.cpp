@@ -82,13 +82,15 @@ void ToolBox::declare(const ToolSpec& spec) {
     auto* action = new QAction(icon(QFile::exists(":/icons/" + id + ".svg") ? id : "edit"),
                                QString::fromStdString(spec.label).replace('&', "&&"), this);
     action->setObjectName("action." + id);
+    action->setWhatsThis(QString::fromStdString(spec.help));
     action->setIconVisibleInMenu(false);
     action->setShortcut(QString::fromStdString(spec.shortcut));
-    action->setToolTip("<p>" +
-                       QString::fromStdString(
-                           spec.help + (spec.shortcut.empty() ? "" : " (" + spec.shortcut + ')'))
-                           .toHtmlEscaped() +
-                       "</p>");
+    action->setToolTip(
+        "<p>" +
+        QString::fromStdString(spec.help +
+                               (spec.shortcut.empty() ? "" : " (Key " + spec.shortcut + ')'))
+            .toHtmlEscaped() +
+        "</p>");
     action->setEnabled(false);
     addTool(maker->second(site_), action);
     entries_.back().id = spec.id;

@@ -21,7 +21,7 @@ QFont smallOf(QFont font) {
     return font;
 }
 
-/// Where the bar, if there is one, and each key go. They wrap like words.
+/// Where each bar and each key goes. They wrap like words.
 std::vector<QRect> placesOf(const Legend& legend, const QFont& font, int width) {
     const QFontMetrics metrics(smallOf(font));
     std::vector<QRect> places;
@@ -34,12 +34,16 @@ std::vector<QRect> placesOf(const Legend& legend, const QFont& font, int width) 
         }
         places.push_back(place);
     };
+    if (legend.scaleBar) {
+        add(qRound(legend.scaleBar->second) + gap +
+            metrics.horizontalAdvance(legend.scaleBar->first));
+    }
     if (legend.bar) {
         add(metrics.horizontalAdvance(legend.bar->name + legend.bar->low + legend.bar->high) +
             barWidth + 4 * gap);
     }
     for (const auto& [name, colour] : legend.keys) {
-        add(swatch + gap + metrics.horizontalAdvance(name));
+        add((colour.isValid() ? swatch + gap : 0) + metrics.horizontalAdvance(name));
     }
     return places;
 }
@@ -72,13 +76,24 @@ void paint(QPainter& painter, const Legend& legend, const QFont& font, int width
     painter.setFont(smallOf(font));
     const std::vector<QRect> places = placesOf(legend, font, width);
     auto place = places.begin();
+    const auto writeAfter = [&](int indent, const QString& text) {
+        painter.drawText(place++->adjusted(indent, 0, 0, 0), Qt::AlignVCenter | Qt::TextDontClip,
+                         text);
+    };
+    if (legend.scaleBar) {
+        const auto& [caption, length] = *legend.scaleBar;
+        painter.fillRect(QRectF(place->left(), place->center().y() - 1, length, 4),
+                         painter.pen().color());
+        writeAfter(qRound(length) + gap, caption);
+    }
     if (legend.bar) {
         paintBar(painter, *place++, *legend.bar);
     }
     for (const auto& [name, colour] : legend.keys) {
-        painter.fillRect(place->left(), place->center().y() - 4, swatch, swatch, colour);
-        painter.drawText(place++->adjusted(swatch + gap, 0, 0, 0),
-                         Qt::AlignVCenter | Qt::TextDontClip, name);
+        if (colour.isValid()) {
+            painter.fillRect(place->left(), place->center().y() - 4, swatch, swatch, colour);
+        }
+        writeAfter(colour.isValid() ? swatch + gap : 0, name);
     }
 }
 
@@ -129,6 +144,22 @@ Legend legendOf(const Scene& scene) {
         legend::addLooks(all, *each.shapes);
     }
     return all;
+}
+
+Legend withAnswers(Legend legend, const Preview& preview) {
+    for (const Step& step : preview.document.pipeline.steps()) {
+        for (const NamedNumber& number : preview.steps.at(step.id).numbers) {
+            const std::pair key{
+                QString::fromStdString(step.name.empty() ? number.label
+                                                         : number.label + " (" + step.name + ')') +
+                    ": " + formatReadably(number),
+                QColor()};
+            if (number.rank == NamedNumber::Answer && std::ranges::count(legend.keys, key) == 0) {
+                legend.keys.push_back(key);
+            }
+        }
+    }
+    return legend;
 }
 
 QImage withLegend(const QImage& picture, const Legend& legend, const QFont& font, double scale) {

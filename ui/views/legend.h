@@ -17,13 +17,18 @@ struct Legend {
         bool operator==(const ColourBar&) const = default;
     };
 
+    /// Its caption, and its length in the pixels of the text.
+    std::optional<std::pair<QString, double>> scaleBar;
     std::optional<ColourBar> bar;
+    /// One with an invalid colour is only text.
     std::vector<std::pair<QString, QColor>> keys;
 
     bool operator==(const Legend&) const = default;
 };
 
 Legend legendOf(const Scene& scene);
+/// With the numbers that answer the task, for a figure.
+Legend withAnswers(Legend legend, const Preview& preview);
 
 /// The picture, with the legend in a band below it. `scale` is that of the legend's text.
 QImage withLegend(const QImage& picture, const Legend& legend, const QFont& font, double scale);

@@ -97,13 +97,17 @@ void SliceView::aim(Shot& /*shot*/) {
     camera().SetClippingRange(halfHeight / 2, 2 * halfHeight);
 }
 
+// Lines and text take the same share of a figure, however large its view is.
 QImage SliceView::figure() {
-    const Cameras::Slice framing = std::exchange(framing_, {});
+    constexpr double sideForText = 600;
+    constexpr double sideForLines = 700;
+    const Cameras::Slice framing = framing_;
+    framing_ = framing.magnification > 1 ? framing : Cameras::Slice();
     const Geometry& grid = scene().grid;
-    const auto imageFrame = [&] {
-        return QRectF(pixelOf(grid.corners().front()), pixelOf(grid.corners().back())).normalized();
-    };
-    const QRectF frame = imageFrame();
+    const QRectF whole =
+        QRectF(pixelOf(grid.corners().front()), pixelOf(grid.corners().back())).normalized();
+    const QRectF frame = whole.intersects(rect()) ? whole & rect() : rect();
+    const std::array corners{positionAt(frame.topLeft()), positionAt(frame.bottomRight())};
     const double side = std::max(frame.width(), frame.height());
     const double voxels = side * unitsPerPixel() / grid.finestSpacing();
     // The view around the image is drawn too, and must fit a framebuffer.
@@ -111,22 +115,36 @@ QImage SliceView::figure() {
         std::min(std::clamp(voxels, 2000.0, 4096.0) / side, 16000.0 / std::max(width(), height()));
     const QRect pixels =
         QRectF(frame.topLeft() * scale, (frame.size() * scale).expandedTo({1, 1})).toRect();
-    QImage image = picture(scale).copy(pixels);
+    QImage image = picture(scale, side * scale / sideForLines).copy(pixels);
+
     QPainter painter(&image);
     preparePainter(painter);
-    // Legends and marks take the same share of a figure, however small its view is.
-    framing_.magnification = 500 / side;
-    painter.scale(1 / framing_.magnification, 1 / framing_.magnification);
-    const QRectF area({}, imageFrame().size());
-    paintScaleBar(painter, area, unitsPerPixel(), grid.unit);
-
-    painter.translate(-imageFrame().topLeft());
-    Slice whole = slice();
-    whole.area = imageFrame();
-    paintShapesOver(painter, whole);
+    framing_.magnification *= sideForText / side;
+    painter.scale(side / sideForText, side / sideForText);
+    Slice shown = slice();
+    shown.area = QRectF(pixelOf(corners[0]), pixelOf(corners[1]));
+    painter.translate(-shown.area.topLeft());
+    paintShapesOver(painter, shown);
+    if (grid.isAnatomical) {
+        paintEdgeLetters(painter, shown.area, axes());
+    }
     painter.end();
+    Legend legend = withAnswers(legendOf(scene()), *scene().preview);
+    const double span = roundStepBelow(shown.area.width() / 4 * unitsPerPixel());
+    legend.scaleBar = {formatQuantity(span, grid.unit), span / unitsPerPixel()};
+    if (grid.isVolume()) {
+        legend.keys.emplace_back(title(), QColor());
+    }
     setFraming(framing);
-    return withLegend(image, legendOf(scene()), font(), side * scale / 500);
+    return withLegend(image, legend, font(), side * scale / sideForText);
+}
+
+QString SliceView::title() const {
+    const int axis = axes().sliceAxis;
+    return QString("%1  %2 / %3")
+        .arg(accessibleName())
+        .arg(qRound(scene().grid.indexOf(scene().crosshair).at(axis)))
+        .arg(scene().grid.size.at(axis) - 1);
 }
 
 void SliceView::reveal(const Vec3& position) {
@@ -149,13 +167,7 @@ void SliceView::annotate(QPainter& painter) const {
                            colourOf(plane_ == Plane::Sagittal ? Plane::Coronal : Plane::Sagittal),
                            colourOf(plane_ == Plane::Axial ? Plane::Coronal : Plane::Axial));
         }
-        const int axis = axes().sliceAxis;
-        paintTitle(painter,
-                   QString("%1  %2 / %3")
-                       .arg(accessibleName())
-                       .arg(qRound(grid.indexOf(scene().crosshair).at(axis)))
-                       .arg(grid.size.at(axis) - 1),
-                   colourOf(plane_));
+        paintTitle(painter, title(), colourOf(plane_));
     }
     if (grid.isAnatomical) {
         paintEdgeLetters(painter, rect(), axes());

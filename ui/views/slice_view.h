@@ -22,6 +22,7 @@ public:
     void reveal(const Vec3& position);
 
     double unitsPerPixel() const;
+    QString title() const;
     PlaneAxes axes() const { return axesOf(scene().grid, plane_); }
     Slice slice() const;
     Vec3 positionAt(const QPointF& pixel) const { return slice().positionAt(pixel); }

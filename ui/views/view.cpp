@@ -55,7 +55,7 @@ void View::annotateOn(QImage& image) const {
 }
 
 QImage View::capture(double scale) {
-    QImage image = picture(scale);
+    QImage image = picture(scale, scale);
     annotateOn(image);
     return image;
 }
@@ -64,10 +64,12 @@ QImage View::captureWithLegend(double scale) {
     return withLegend(capture(scale), legendOf(scene_), font(), scale);
 }
 
-QImage View::picture(double scale) {
-    QImage image = canvas_->capture(*this, shotAt(scale));
+QImage View::picture(double scale, double lineScale) {
+    Shot shot = shotAt(scale);
+    shot.pixelRatio = lineScale;
+    QImage image = canvas_->capture(*this, shot);
     image.setDevicePixelRatio(scale);
-    if (scale != devicePixelRatio()) {
+    if (scale != devicePixelRatio() || lineScale != scale) {
         invalidate();
     }
     return image;

@@ -50,7 +50,8 @@ protected:
     vtkCamera& camera() const { return *camera_; }
     Shot shotAt(double pixelRatio);
     /// As `capture`, without annotations.
-    QImage picture(double scale);
+    /// Lines are `lineScale` times as wide as on the screen.
+    QImage picture(double scale, double lineScale);
     void preparePainter(QPainter& painter) const;
     virtual Shot shotForScreen() { return shotAt(devicePixelRatio()); }
 

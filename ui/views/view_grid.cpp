@@ -68,7 +68,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
     grid_->addWidget(holder, 0, 0, 2, 2);
     auto* bar = new QFrame;
     bar->setObjectName("viewBar");
-    auto* row = new QHBoxLayout(bar);
+    QBoxLayout* row = barRow_ = new QHBoxLayout(bar);
     row->setContentsMargins(0, 1, 10, 1);
     row->addWidget(legend_, 1);
     row->addWidget(cutBar_ = makeCutBar());
@@ -104,6 +104,12 @@ ViewGrid::~ViewGrid() {
     qDeleteAll(views_);
 }
 
+void ViewGrid::resizeEvent(QResizeEvent* /*event*/) {
+    constexpr int roomForBoth = 640;
+    barRow_->setDirection(width() < roomForBoth ? QBoxLayout::TopToBottom
+                                                : QBoxLayout::LeftToRight);
+}
+
 void ViewGrid::adopt(View* view, const QString& name) {
     const auto place = static_cast<int>(views_.size());
     grid_->addWidget(view, place / 2, place % 2);
@@ -136,7 +142,7 @@ QWidget* ViewGrid::makeCutBar() {
     auto* bar = new QWidget;
     bar->setObjectName("cutBar");
     auto* controls = new QHBoxLayout(bar);
-    controls->setContentsMargins({});
+    controls->setContentsMargins(12, 0, 0, 0);
     controls->addWidget(makeLabel(tr("3D cut")));
     controls->addWidget(cutPlane_);
     controls->addWidget(position);

@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QBoxLayout;
 class QComboBox;
 class QGridLayout;
 class QSlider;
@@ -92,6 +93,9 @@ signals:
     /// A new preview has reached the screen, in all views.
     void presented(const voxcaliper::Preview& preview);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     void adopt(View* view, const QString& name);
     QWidget* makeCutBar();
@@ -117,6 +121,7 @@ private:
     Canvas* canvas_ = nullptr;
     QGridLayout* grid_ = nullptr;
     LegendBar* legend_;
+    QBoxLayout* barRow_ = nullptr;
     QWidget* cutBar_ = nullptr;
     QComboBox* cutPlane_ = nullptr;
     QSlider* cutPosition_ = nullptr;

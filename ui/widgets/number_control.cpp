@@ -1,6 +1,7 @@
 #include "ui/widgets/number_control.h"
 
 #include "ui/session/session.h"
+#include "ui/widgets/level_histogram.h"
 #include "ui/widgets/widgets.h"
 
 #include <QGridLayout>
@@ -34,6 +35,7 @@ private:
 };
 
 constexpr int typedDigits = 10;
+constexpr int fieldWidth = 74;
 
 } // namespace
 
@@ -48,7 +50,7 @@ NumberControl::NumberControl(Session& session, const QString& name, const QStrin
       unit_(makeLabel({}, "help")), reset_(makeIconButton("reset", tr("Back to automatic"))) {
     field_->setObjectName(name + ".field");
     field_->setAlignment(Qt::AlignRight);
-    field_->setFixedWidth(70);
+    field_->setFixedWidth(fieldWidth);
     field_->setAccessibleName(label);
     slider_->setAccessibleName(label);
     reset_->setObjectName(name + ".reset");
@@ -64,7 +66,9 @@ NumberControl::NumberControl(Session& session, const QString& name, const QStrin
     layout->addWidget(field_, 0, 1);
     layout->addWidget(unit_, 0, 2);
     layout->addWidget(reset_, 0, 3);
-    layout->addWidget(slider_, 1, 0, 1, 4);
+    layout->addWidget(histogram_ = new LevelHistogram(this), 1, 0, 1, 4);
+    histogram_->setObjectName(name + ".histogram");
+    layout->addWidget(slider_, 2, 0, 1, 4);
     layout->setColumnStretch(0, 1);
 
     connect(slider_, &QSlider::valueChanged, this, [this](int position) {
@@ -105,12 +109,20 @@ void NumberControl::display(double value, bool isAutomatic, const Suggestion& su
             std::min(mostSteps, std::ceil(stepsTo(suggestion.range.high)) - first_);
         slider_->setRange(0, qRound(steps));
         slider_->setPageStep(std::max(1, qRound(steps / 20)));
-        slider_->setValue(qRound(std::clamp(stepsTo(value) - first_, 0.0, steps)));
+        slider_->setValue(qRound(std::fmin(std::fmax(stepsTo(value) - first_, 0), steps)));
     }
-    if (const QString text = formatNumber(value, typedDigits);
-        !field_->isModified() && text != field_->text()) {
+    // A length that was converted to another unit has more digits than the field has room for.
+    QString text = formatNumber(value, typedDigits);
+    for (int digits = typedDigits - 1;
+         digits >= 3 && field_->fontMetrics().horizontalAdvance(text) > fieldWidth - 18; --digits) {
+        text = formatNumber(value, digits);
+    }
+    if (!field_->isModified() && text != field_->text()) {
         field_->setText(text);
+        field_->setToolTip(formatNumber(value, typedDigits));
     }
+    histogram_->display(suggestion.histogram, (value - suggestion.range.low) /
+                                                  (suggestion.range.high - suggestion.range.low));
     setLook(field_, "automatic", isAutomatic);
     unit_->setText(formatUnit(unit));
     reset_->setEnabled(!isAutomatic);

@@ -11,6 +11,7 @@ class QToolButton;
 
 namespace voxcaliper::ui {
 
+class LevelHistogram;
 class Session;
 
 /// A slider whose drags are single undo steps, and which the wheel leaves to scroll its panel.
@@ -39,6 +40,7 @@ private:
     QLineEdit* field_;
     QLabel* unit_;
     QToolButton* reset_;
+    LevelHistogram* histogram_ = nullptr;
     /// The slider's position 0 in steps, and the step.
     double first_ = 0;
     double step_ = 1;

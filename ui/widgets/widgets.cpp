@@ -208,6 +208,11 @@ QString formatCell(const Column& column, std::size_t row, double factor) {
                                                       : formatNumber(value, column.shownDigits);
 }
 
+QString onTwoLines(QString heading) {
+    const qsizetype gap = heading.indexOf(' ', heading.size() / 3);
+    return gap < 0 ? heading : heading.replace(gap, 1, '\n');
+}
+
 QString labelOf(const Column& column) {
     return QString::fromStdString(column.label.empty() ? column.key : column.label);
 }

@@ -63,6 +63,8 @@ QString formatNumber(double value, int digits = 4);
 QString formatReadably(const NamedNumber& number);
 /// Without its unit.
 QString formatCell(const Column& column, std::size_t row, double factor = 1);
+/// A heading of several words, broken near its middle.
+QString onTwoLines(QString heading);
 /// Its label, or else its key.
 QString labelOf(const Column& column);
 

@@ -34,6 +34,19 @@ Ref feedFor(const Port& port, const Ref& role, const MaskFlags& mask, Pipeline& 
     return pipeline.step(id).mainOutput();
 }
 
+/// With `--threshold auto`, Split starts as its task does. With a typed level, nothing follows the
+/// objects' size.
+void takeDefaultsOfSplit(const MaskFlags& mask, Step& step, Pipeline& pipeline) {
+    if (mask.operation == "threshold" && mask.value) {
+        step.settings["follow-size"] = false;
+    } else if (mask.operation == "threshold") {
+        const Step& maker = taskNamed("split").pipeline.steps().front();
+        pipeline = {};
+        pipeline.append(maker);
+        step.inputs["mask"] = maker.mainOutput();
+    }
+}
+
 /// The places that the step points out, in voxels of the main image.
 void reportHighlights(Work& work, const Step& step, Report& report) {
     const Geometry main = work.evaluator().allChannels(Ref(mainRole), 0).geometry;
@@ -81,6 +94,9 @@ Report run(const Operation& operation, const Call& call, const Flags& flags) {
             channel && port.kind == Kind::Channels) {
             step.channels[port.key] = std::to_string(*channel);
         }
+    }
+    if (operation.id == "split") {
+        takeDefaultsOfSplit(flags.masks[0], step, pipeline);
     }
     pipeline.append(step);
     if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {

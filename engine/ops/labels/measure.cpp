@@ -1,5 +1,6 @@
 #include "engine/data/grids.h"
 #include "engine/data/text.h"
+#include "engine/graph/pipeline.h"
 #include "engine/objects/label_rows.h"
 #include "engine/objects/surface_steps.h"
 #include "engine/ops/common.h"
@@ -171,11 +172,23 @@ Values run(Context& context) {
     Numbers numbers{{"count", "Count", count, "", NamedNumber::Answer}};
     for (const auto& [key, label] : {std::pair{"volume", isVolume ? "Mean volume" : "Mean area"},
                                      {"diameter", "Mean equivalent diameter"},
-                                     {"nearest", "Mean distance to nearest"}}) {
+                                     {"nearest", "Mean nearest centre"}}) {
         const Column& column = *table.find(key);
         numbers.push_back({"mean_" + column.key, label,
                            std::accumulate(column.values.begin(), column.values.end(), 0.0) / count,
                            column.unit});
+    }
+    const Column& volumes = *table.find("volume");
+    const bool isOfAFile = namesSource(context.origins.at("labels"));
+    numbers.push_back({"total_volume", isVolume ? "Total volume" : "Total area",
+                       std::accumulate(volumes.values.begin(), volumes.values.end(), 0.0),
+                       volumes.unit, isOfAFile ? NamedNumber::Answer : NamedNumber::Usual});
+    if (const auto cut = std::ranges::count(table.find("on_border")->values, 1);
+        cut > 0 && isOfAFile && isVolume) {
+        context.notices.push_back(
+            fmt::format("Segments that reach the border of the image: {} of {}. Only their part "
+                        "inside it is measured; see the column On border.",
+                        cut, objects.size()));
     }
     if (count == 0) {
         context.notices.emplace_back("There are no objects to measure.");

@@ -3,6 +3,7 @@
 #include "kernels/watershed/watershed.h"
 
 #include <fmt/format.h>
+#include <numbers>
 
 #include "kernels/runtime/error.h"
 
@@ -13,11 +14,132 @@ namespace {
 
 using kernels::Label;
 
+const Param followSize{.key = "follow-size",
+                       .label = "Follow the objects' size",
+                       .kind = ParamKind::Flag,
+                       .help =
+                           "Without this, the automatic prominence depends only on the voxel size.",
+                       .initial = true,
+                       .isAdvanced = true,
+                       .formerDefaults = {{2, false}}};
+
 /// Steps in the mask's outline make false peaks, which grow with its voxels.
-Suggestion aboveTheSteps(const Context& context) {
+double leastProminence(const Geometry& grid) {
+    return std::max(0.7 * grid.finestSpacing(), 0.35 * grid.coarsestSpacing());
+}
+
+Image maskIn(const Context& context, bool fills) {
+    if (!fills) {
+        return context.image("mask");
+    }
+    return std::get<Image>(context
+                               .remember("filled",
+                                         [&]() -> Values {
+                                             return {withoutHoles(context.device.share(0, 0.1),
+                                                                  context.image("mask"))};
+                                         })
+                               .front());
+}
+
+enum Stage { Labels, Basins, Depths };
+
+Values basinsIn(const Context& context, bool fills) {
+    kernels::checkCanLabel(context.image("mask").geometry.size);
+    return context.remember(fmt::format("basins({})", fills), [&]() -> Values {
+        const Device& device = context.device;
+        const Image mask = maskIn(context, fills);
+        const Geometry& grid = mask.geometry;
+        const Image depths = distanceIn(device.share(0.1, 0.3), mask, false);
+        ImageDraft<Label> draft(device, grid);
+        const std::vector<kernels::Basin> basins =
+            kernels::findBasins(device.share(0.3, 0.8), floatData(device, depths), grid.size,
+                                grid.spacing, draft.data());
+        const Image labels = std::move(draft).finish(Content::Labels);
+        const kernels::LabelMap map{labels.pixels(device), grid.size,
+                                    static_cast<Label>(basins.size() - 1)};
+        return {labels, listAsImage<Label>(basins),
+                listAsImage<double>(
+                    kernels::spreadsOf(device.share(0.8, 0.9), map, depths.pixels(device)))};
+    });
+}
+
+double ballVolume(const Geometry& grid, double radius) {
+    return std::numbers::pi * radius * radius * (grid.isVolume() ? 4 * radius / 3 : 1);
+}
+
+/// Of the objects that the least prominence gives.
+struct Sizes {
+    /// The median of their depths. Each counts with its depth to the power of 1.5, so that neither
+    /// many specks nor one large blob decides it.
+    double radius = 0;
+    /// How much of them their inscribed balls fill.
+    double roundness = 0;
+};
+
+Sizes sizesOf(const Values& stage) {
+    const Geometry& grid = std::get<Image>(stage[Labels]).geometry;
+    const std::vector<Label> objects =
+        kernels::floodBasins(listIn<kernels::Basin>(stage[Basins]), leastProminence(grid));
+    std::vector<std::pair<double, double>> depthsAndVolumes(std::ranges::max(objects));
+    const std::span spreads = listIn<kernels::Spread>(stage[Depths]);
+    for (std::size_t basin = 1; basin < objects.size(); ++basin) {
+        auto& [depth, volume] = depthsAndVolumes[objects[basin] - 1];
+        depth = std::fmax(depth, spreads[basin].maximum);
+        volume += static_cast<double>(spreads[basin].count) * grid.voxelVolume();
+    }
+    std::ranges::sort(depthsAndVolumes);
+    double weight = 0;
+    double inBalls = 0;
+    double all = 0;
+    for (const auto& [depth, volume] : depthsAndVolumes) {
+        weight += depth * std::sqrt(depth);
+        inBalls += std::min(ballVolume(grid, depth), volume);
+        all += volume;
+    }
+    Sizes sizes{.roundness = all > 0 ? inBalls / all : 0};
+    for (double below = 0; const double depth : depthsAndVolumes | std::views::keys) {
+        sizes.radius = below <= weight / 2 ? depth : sizes.radius;
+        below += depth * std::sqrt(depth);
+    }
+    return sizes;
+}
+
+Sizes sizesIn(const Context& context, bool fills) {
+    return context.rememberOne(fmt::format("sizes({})", fills),
+                               [&] { return sizesOf(basinsIn(context, fills)); });
+}
+
+/// The gaps between packed objects are holes too, and filling those makes the objects less round.
+ParamValue isWorthFilling(const Context& context) {
+    const Image& mask = context.image("mask");
+    const Device device = context.device.share(0, 0);
+    if (!mask.isRough || voxelsIn(device, mask) == 0) {
+        return false;
+    }
+    return voxelsIn(device, maskIn(context, true)) == voxelsIn(device, mask) ||
+           sizesIn(context, true).roundness >= sizesIn(context, false).roundness;
+}
+
+const Param fillHoles{
+    .key = "fill-holes",
+    .label = "Fill holes first",
+    .kind = ParamKind::Flag,
+    .help =
+        "A hole makes its object fall apart. Clear this if gaps between packed objects are filled.",
+    .suggestChoice = isWorthFilling};
+
+/// 0 where nothing follows it.
+double typicalRadius(const Context& context) {
+    const bool follows = context.flag(followSize) && !context.image("mask").joinedLabels;
+    return follows ? sizesIn(context, context.flag(fillHoles)).radius : 0;
+}
+
+Suggestion partOfTheRadius(const Context& context) {
     const Geometry& grid = context.image("mask").geometry;
-    return lengthInVoxels(grid, std::max(0.7, 0.35 * grid.coarsestSpacing() / grid.finestSpacing()),
-                          10);
+    const double radius = typicalRadius(context);
+    return lengthInVoxels(grid,
+                          std::max(leastProminence(grid), 0.08 * radius) / grid.finestSpacing(),
+                          std::max(10.0, radius / 2 / grid.finestSpacing()));
 }
 
 const Param prominence{
@@ -25,28 +147,24 @@ const Param prominence{
     .label = "Prominence",
     .dimension = Dimension::Length,
     .help = "Lower it if two objects share a colour. Raise it if one object falls into parts.",
-    .suggest = aboveTheSteps,
+    .suggest = partOfTheRadius,
     .limits = {0, kernels::finiteValues.high}};
 
-const Param fillHoles{.key = "fill-holes",
-                      .label = "Fill holes first",
-                      .kind = ParamKind::Flag,
-                      .help = "Tick this if the threshold leaves holes in solid objects, since a "
-                              "hole makes its object fall apart."};
-
-Values findBasins(const Context& context) {
-    const Device& device = context.device;
-    Image mask = context.image("mask");
-    const Geometry grid = mask.geometry;
-    kernels::checkCanLabel(grid.size);
-    if (context.flag(fillHoles)) {
-        mask = withoutHoles(device.share(0, 0.1), mask);
-    }
-    const Image depths = distanceIn(device.share(0.1, 0.3), mask, false);
-    ImageDraft<Label> labels(device, grid);
-    const std::vector<kernels::Basin> basins = kernels::findBasins(
-        device.share(0.3, 0.9), floatData(device, depths), grid.size, grid.spacing, labels.data());
-    return {std::move(labels).finish(Content::Labels), listAsImage<Label>(basins)};
+Param minSizeOfObjects() {
+    Param param = minSizeParam();
+    param.suggest = [own = param.suggest](const Context& context) {
+        constexpr double largestSpeck = 0.09;
+        const Image& mask = context.image("mask");
+        const double volume = ballVolume(mask.geometry, typicalRadius(context));
+        Suggestion size = own(context);
+        size.step = std::max(size.step, volume > 0 ? roundStepBelow(volume / 200) : 0);
+        size.range.high = 1000 * size.step;
+        size.value = mask.isRough
+                         ? withDigits(std::floor(largestSpeck * volume / size.step) * size.step, 10)
+                         : 0;
+        return size;
+    };
+    return param;
 }
 
 /// A label map has its objects apart already, and splitting their union would lose that. Where its
@@ -75,10 +193,10 @@ LabelDraft asLabelled(Context& context, const Image& labels) {
 }
 
 LabelDraft flooded(const Context& context) {
-    const Values found = context.remember(fmt::format("basins({})", context.flag(fillHoles)),
-                                          [&] { return findBasins(context); });
-    return {context.device.share(0.9, 1), std::get<Image>(found[0]),
-            kernels::floodBasins(listIn<kernels::Basin>(found[1]), context.number(prominence))};
+    const Values found = basinsIn(context, context.flag(fillHoles));
+    return {
+        context.device.share(0.9, 1), std::get<Image>(found[Labels]),
+        kernels::floodBasins(listIn<kernels::Basin>(found[Basins]), context.number(prominence))};
 }
 
 Values run(Context& context) {
@@ -112,7 +230,8 @@ Operation splitOperation() {
             .attached = {labelEditsPort()},
             .outputs = {{"labels", "Split objects", Kind::Labels},
                         {"numbers", "Numbers", Kind::NumberList}},
-            .params = {split::prominence, minSizeParam(), excludeBorderParam(), split::fillHoles},
+            .params = {split::prominence, split::minSizeOfObjects(), excludeBorderParam(),
+                       split::fillHoles, split::followSize},
             .tools = labelTools(),
             .run = split::run};
 }

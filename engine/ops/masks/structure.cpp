@@ -2,6 +2,7 @@
 #include "engine/masks/colours.h"
 #include "engine/ops/common.h"
 #include "engine/ops/image_operations.h"
+#include "engine/ops/masks/object_survey.h"
 #include "engine/ops/masks/select.h"
 
 #include <fmt/format.h>
@@ -22,11 +23,30 @@ const Operation& way(std::string_view id) {
 const Param from{.key = "from",
                  .label = "Method",
                  .kind = ParamKind::Choice,
-                 .help = "Choose local threshold if the illumination is uneven. The label methods "
-                         "read a ready mask.",
+                 .help = "Use a threshold for an image, and a local one if it is unevenly lit. Use "
+                         "labels for a mask file.",
                  .initial = "threshold",
                  .choices = {"threshold", "local", "label", "labels"},
                  .choiceLabels = {"threshold", "local threshold", "one label", "all labels"}};
+
+const Param adapt{
+    .key = "adapt",
+    .label = "Adapt to the objects",
+    .kind = ParamKind::Flag,
+    .help = "Chooses the automatic values above to suit separate objects, such as nuclei.",
+    .onlyWith = {from.key, {"threshold", "local"}}};
+
+/// Nothing unless the step adapts to the objects.
+std::optional<ObjectSurvey> surveyOf(const Context& context) {
+    if (!context.params.contains(adapt.key) || !context.flag(adapt) ||
+        context.choice(from).starts_with("label")) {
+        return std::nullopt;
+    }
+    return context.rememberOne("survey", [&] {
+        return surveyObjects(context.device.share(0, 0),
+                             asScalar(context.device, context.image("labels")));
+    });
+}
 
 /// The context for one of those operations, with the image under either's port.
 Context handedOver(const Context& context, const Image& image, const std::string& prefix = {}) {
@@ -54,10 +74,10 @@ Context contextFor(const Context& context) {
 }
 
 Param borrowed(const Operation& operation, const std::string& key,
-               const std::vector<std::string>& ways, bool isAdvanced = false) {
+               const std::vector<std::string>& ways) {
     Param param = *operation.findParam(key);
     param.onlyWith = {from.key, ways};
-    param.isAdvanced = isAdvanced;
+
     if (param.suggest) {
         param.suggest = [own = param.suggest, key, ways](const Context& context) {
             if (std::ranges::count(ways, context.choice(from)) == 0) {
@@ -68,6 +88,39 @@ Param borrowed(const Operation& operation, const std::string& key,
         };
     }
     return param;
+}
+
+/// Lets the automatic values follow the objects.
+void makeAdapting(Operation& operation) {
+    const auto param = [&](std::string_view key) -> Param& {
+        return *std::ranges::find(operation.params, key, &Param::key);
+    };
+    param("sigma").suggest = [own = param("sigma").suggest](const Context& context) {
+        Suggestion sigma = own(context);
+        if (const auto survey = surveyOf(context)) {
+            const double wanted =
+                survey->sigmaVoxels * context.image("labels").geometry.finestSpacing();
+            sigma.value = withDigits(std::round(wanted / sigma.step) * sigma.step, 10);
+        }
+        return sigma;
+    };
+    param("level").suggest = [own = param("level").suggest](const Context& context) {
+        Suggestion level = own(context);
+        if (const auto survey = surveyOf(context);
+            survey && survey->isOnlyNoise && context.params.at("method").isAutomatic) {
+            level.value = level.range.high;
+        }
+        return level;
+    };
+    param("keep").suggestChoice = [](const Context& context) {
+        const auto survey = surveyOf(context);
+        return survey && survey->areDark ? "below" : "above";
+    };
+    param("method").suggestChoice = [](const Context& context) {
+        // Li's method needs a background at one end of the values, which a local contrast lacks.
+        return context.choice(from) == "threshold" && surveyOf(context) ? "objects" : "trimmed";
+    };
+    operation.params.push_back(adapt);
 }
 
 /// The zone is often the label after the target's.
@@ -119,6 +172,14 @@ Values run(Context& context) {
     }
     Values mask = way(chosenWay == "labels" ? "nonzero" : chosenWay).run(chosen);
     addNotices(context.notices, chosen.notices);
+    if (const auto survey = surveyOf(context)) {
+        std::get<Image>(mask.front()).isRough = true;
+        if (survey->isOnlyNoise && context.params.at("level").isAutomatic &&
+            context.params.at("method").isAutomatic) {
+            context.notices.emplace_back(
+                "No objects stand out from the noise. If you can see some, lower Level.");
+        }
+    }
     if (chosenWay == "labels" && context.params.at(from.key).isAutomatic && holdsSeveral(chosen)) {
         std::get<Image>(mask.front()).joinedLabels =
             std::make_shared<const Image>(labelsIn(chosen));
@@ -137,25 +198,24 @@ std::vector<Operation> structureOperations() {
         source.suggestChoice = [ofLabels](const Context& context) {
             return isReadyMade(context) ? ofLabels : "threshold";
         };
-        return Operation{
-            .id = id,
-            .label = label,
-            .help = help,
-            .inputs = {{.key = "labels",
-                        .label = "Image",
-                        .kind = Kind::Picture,
-                        .isRaw = true,
-                        .request = request}},
-            .outputs = {{"mask", *request == 0 ? "Mask" : label, Kind::Mask}},
-            .params = {source, borrowed(way("label"), "label", {"label"}),
-                       borrowed(way("smooth"), "sigma", {"threshold", "local"}),
-                       borrowed(way("threshold"), "level", {"threshold"}),
-                       borrowed(way("local"), "radius", {"local"}),
-                       borrowed(way("local"), "offset", {"local"}),
-                       borrowed(way("threshold"), "keep", {"threshold", "local"}),
-                       borrowed(way("threshold"), "method", {"threshold", "local"}, true)},
-            .run = run,
-            .hidesLabels = true};
+        return Operation{.id = id,
+                         .label = label,
+                         .help = help,
+                         .inputs = {{.key = "labels",
+                                     .label = "Image",
+                                     .kind = Kind::Picture,
+                                     .isRaw = true,
+                                     .request = request}},
+                         .outputs = {{"mask", *request == 0 ? "Mask" : label, Kind::Mask}},
+                         .params = {source, borrowed(way("label"), "label", {"label"}),
+                                    borrowed(way("smooth"), "sigma", {"threshold", "local"}),
+                                    borrowed(way("threshold"), "level", {"threshold"}),
+                                    borrowed(way("local"), "radius", {"local"}),
+                                    borrowed(way("local"), "offset", {"local"}),
+                                    borrowed(way("threshold"), "method", {"threshold", "local"}),
+                                    borrowed(way("threshold"), "keep", {"threshold", "local"})},
+                         .run = run,
+                         .hidesLabels = true};
     };
     std::vector all{
         make("structure", "Make mask",
@@ -166,6 +226,7 @@ std::vector<Operation> structureOperations() {
         make("zone", "Zone", "The mask that should cover the target, such as an ablation zone.",
              "label",
              "Margin needs two masks. Open the mask of the zone, such as the ablation zone.")};
+    makeAdapting(all.front());
     Param& label = all.back().params[1];
     label.suggest = [own = label.suggest](const Context& context) {
         return context.choice(from) == "label" ? secondLabel(own(context), context) : Suggestion();

@@ -1,6 +1,7 @@
 #include "kernels/threshold/threshold.h"
 
 #include "engine/masks/level.h"
+#include "engine/masks/level_methods.h"
 #include "engine/masks/reading.h"
 #include "engine/ops/common.h"
 #include "engine/ops/maps.h"
@@ -15,16 +16,24 @@ namespace voxcaliper {
 namespace thresholds {
 namespace {
 
-const Param method{.key = "method",
-                   .label = "Automatic level",
-                   .kind = ParamKind::Choice,
-                   .help = "Outliers are a scanner's padding, no-data values and hot pixels, which "
-                           "would pull Otsu's level away from the specimen.",
-                   .initial = "trimmed",
-                   .choices = {"trimmed", "otsu"},
-                   .choiceLabels = {"Otsu, without outliers", "Otsu"},
-                   .isAdvanced = true,
-                   .formerDefaults = {{2, "otsu"}}};
+const Param method{
+    .key = "method",
+    .label = "Automatic level",
+    .kind = ParamKind::Choice,
+    .help = "Li and triangle find dimmer objects than Otsu, and Yen suits a few bright ones.",
+    .initial = "trimmed",
+    .choices = {"trimmed", "objects", "li", "triangle", "yen", "mean", "otsu"},
+    .choiceLabels = {"Otsu", "Otsu and Li", "Li", "triangle", "Yen", "mean", "Otsu, with outliers"},
+    .resets = {"level", "offset", "low"},
+    .formerDefaults = {{2, "otsu"}}};
+
+const Param keep{.key = "keep",
+                 .label = "Keep",
+                 .kind = ParamKind::Choice,
+                 .help = "Bright objects lie above the level, and dark objects at or below it.",
+                 .initial = "above",
+                 .choices = {"above", "below"},
+                 .choiceLabels = {"bright objects", "dark objects"}};
 
 /// Whether it is a mask or labels, whose numbers are no brightness.
 bool takesAllLabels(const Context& context, const Image& image) {
@@ -43,10 +52,32 @@ Level automaticLevel(const Context& context, const Image& image, const std::stri
     if (context.choice(method) == "otsu") {
         return otsuLevelOf(context.device, image);
     }
-    return context.rememberOne("level of " + name, [&] {
+    Level found = context.rememberOne("level of " + name, [&] {
         return (takesAllLabels(context, image) ? levelOfLabels : trimmedLevelOf)(context.device,
                                                                                  image);
     });
+    if (takesAllLabels(context, image)) {
+        return found;
+    }
+    static const std::map<std::string, double (*)(const kernels::Histogram&)> methods{
+        {"li", liLevel}, {"triangle", triangleLevel}, {"yen", yenLevel}, {"mean", meanLevel}};
+    if (const auto own = methods.find(context.choice(method)); own != methods.end()) {
+        found.value = own->second(found.histogram);
+    } else if (context.choice(method) == "objects") {
+        found.value = objectLevel(found.histogram, context.params.contains(keep.key) &&
+                                                       context.choice(keep) == "below");
+    }
+    return found;
+}
+
+std::vector<double> barsOf(const kernels::Histogram& histogram) {
+    constexpr std::size_t mostBars = 64;
+    const std::size_t bins = histogram.counts.size();
+    std::vector<double> bars(std::min(bins, mostBars));
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+        bars[bin * bars.size() / bins] += static_cast<double>(histogram.counts[bin]);
+    }
+    return bars;
 }
 
 Suggestion suggestLevel(const Context& context, const Image& image, const std::string& name) {
@@ -55,51 +86,53 @@ Suggestion suggestLevel(const Context& context, const Image& image, const std::s
     if (values.count == 0) {
         return {};
     }
-    if (values.minimum == values.maximum) {
-        return {values.minimum, {values.minimum - 1, values.minimum + 1}, 1};
+    // Smoothing leaves a flat image with the last digits of its floats uneven.
+    const double rounding = isInteger(image.type()) ? 0 : 1e-6 * std::abs(values.maximum);
+    if (values.maximum - values.minimum <= rounding) {
+        return {values.maximum, {values.minimum - 1, values.maximum + 1}, 1};
     }
     constexpr double sliderSteps = 1000;
-    const auto [level, range] = automaticLevel(context, image, name);
+    const auto [level, range, histogram] = automaticLevel(context, image, name);
     const double step = roundStepBelow((range.high - range.low) / sliderSteps);
     if (isInteger(image.type())) {
-        return {std::floor(level), range, std::max(1.0, step)};
+        return {.value = std::floor(level),
+                .range = range,
+                .step = std::max(1.0, step),
+                .histogram = barsOf(histogram)};
     }
     // A value that the field shows in full, so that typing it gives the same mask.
     const double digits = std::pow(10.0, -std::floor(std::log10(step)));
-    return {std::round(level * digits) / digits, range, step};
+    return {.value = std::round(level * digits) / digits,
+            .range = range,
+            .step = step,
+            .histogram = barsOf(histogram)};
 }
 
-Suggestion byOtsu(const Context& context) {
+Suggestion fromTheHistogram(const Context& context) {
     return suggestLevel(context, context.image("image"), "image");
 }
 
-const Param level{.key = "level",
-                  .label = "Level",
-                  .dimension = Dimension::Intensity,
-                  .help = "For bright objects, lower it if some are missed, and raise it if "
-                          "background is included. The automatic level is Otsu's.",
-                  .suggest = byOtsu};
-
-const Param keep{.key = "keep",
-                 .label = "Keep",
-                 .kind = ParamKind::Choice,
-                 .help = "Bright objects lie above the level, and dark objects at or below it.",
-                 .initial = "above",
-                 .choices = {"above", "below"},
-                 .choiceLabels = {"bright objects", "dark objects"}};
+const Param level{
+    .key = "level",
+    .label = "Level",
+    .dimension = Dimension::Intensity,
+    .help =
+        "For bright objects, lower it if some are missed, and raise it if background is included.",
+    .suggest = fromTheHistogram};
 
 const Param lowest{.key = "low",
                    .label = "From",
                    .dimension = Dimension::Intensity,
                    .help = "Voxels below this value are left out.",
-                   .suggest = byOtsu};
+                   .suggest = fromTheHistogram};
 
 const Param highest{.key = "high",
                     .label = "To",
                     .dimension = Dimension::Intensity,
                     .help = "Voxels above this value are left out.",
                     .suggest = [](const Context& context) {
-                        Suggestion top = byOtsu(context);
+                        Suggestion top = fromTheHistogram(context);
+                        top.histogram.clear();
                         const Image& image = context.image("image");
                         top.value = top.range.high = std::max(
                             top.range.high,
@@ -158,7 +191,7 @@ Values run(Context& context) {
         image.channels.front()->summary(context.device)->isPaddedCt()) {
         context.notices.emplace_back(
             "Otsu's level on all values separates this CT from its padded corners. To find the "
-            "body, set Automatic level to leave out the outliers (--method trimmed).");
+            "body, set Automatic level to Otsu (--method trimmed).");
     }
     if (context.params.at(level.key).isAutomatic && context.number(level) == 0 &&
         takesAllLabels(context, image) && holdsSeveralLabels(context.device.share(0, 0), image)) {
@@ -214,7 +247,7 @@ Operation thresholdOperation() {
             .help = "Makes a mask of the voxels that are brighter, or darker, than a level.",
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"mask", "Mask", Kind::Mask}},
-            .params = {level, keep, method},
+            .params = {level, method, keep},
             .run = run};
 }
 

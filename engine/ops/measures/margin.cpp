@@ -34,7 +34,8 @@ const Param border{
     .help = "If the zone runs into the border of the image, say whether it really ends there.",
     .initial = "unknown",
     .choices = {"unknown", "end", "continue"},
-    .choiceLabels = {"ask if it matters", "the masks end", "the masks continue"},
+    .choiceLabels = {"not chosen", "the masks end", "the masks continue"},
+    .isOfOneImage = true,
     .formerDefaults = {{2, "continue"}}};
 
 const Param inside{.key = "target-in-zone",
@@ -44,15 +45,17 @@ const Param inside{.key = "target-in-zone",
                            "Choose yes to count the target as part of the zone.",
                    .initial = "unknown",
                    .choices = {"unknown", "yes", "no"},
-                   .choiceLabels = {"ask if unclear", "yes", "no"},
-                   .isAdvanced = true};
+                   .choiceLabels = {"not chosen", "yes", "no"},
+                   .isAdvanced = true,
+                   .isOfOneImage = true};
 
-/// With background all around.
-Image padded(const Device& device, const Image& mask) {
+/// With so many voxels of background all around, or so many less.
+Image withBorder(const Device& device, const Image& mask, Index voxels) {
     const Size3& size = mask.geometry.size;
-    const Index depth = mask.geometry.isVolume() ? 1 : 0;
+    const Index depth = mask.geometry.isVolume() ? voxels : 0;
     return onGrid(device, mask,
-                  partOf(mask.geometry, {-1, -1, -depth}, {size[0], size[1], size[2] - 1 + depth}));
+                  partOf(mask.geometry, {-voxels, -voxels, -depth},
+                         {size[0] - 1 + voxels, size[1] - 1 + voxels, size[2] - 1 + depth}));
 }
 
 /// The pair with the target added to the zone, where the two share no voxel only because they
@@ -108,7 +111,8 @@ std::pair<MaskPair, std::string> pairIn(Context& context) {
         requireVoxels(own.masks, own.masks[0].geometry.isVolume()
                                      ? "falls between the voxels of the other"
                                      : "has no voxel in the one slice");
-        return ends ? pairOf(device, padded(device, own.masks[0]), padded(device, own.masks[1]))
+        return ends ? pairOf(device, withBorder(device, own.masks[0], 1),
+                             withBorder(device, own.masks[1], 1))
                     : own;
     });
     stage += context.choice(inside);
@@ -243,9 +247,10 @@ Values run(Context& context) {
     }
     const double room = listIn<double>(stage[Room]).front();
     if (pair.isCut[1] && room <= inclusive(sorted.front()) && context.choice(border) == "unknown") {
-        throw Error("The image ends nearer to the target than the zone does, so the minimum margin "
-                    "is not known. Set At the border to say whether the masks end or continue "
-                    "there (--border end or continue).");
+        throw Error(
+            "The image ends nearer to the target than the zone does, so the minimum margin is not "
+            "known. In the Margin step, use the list \"At the border\" to say whether the masks "
+            "really end there, or continue outside the scan (--border end or continue).");
     }
     if (const Index missed = voxelsIn(device.share(0, 0), pair.masks[0]) - pair.voxelsInBoth;
         missed > 0 && sorted.front() >= 0) {
@@ -254,24 +259,28 @@ Values run(Context& context) {
                         "uncovered, but margins are measured only at the surface of the target.",
                         static_cast<double>(missed) * grid.voxelVolume(), grid.volumeUnit()));
     }
-    if (inclusive(wanted) >= room) {
+    const bool ends = context.choice(border) == "end";
+    const bool reachesOut = inclusive(wanted) >= room - (ends ? grid.finestSpacing() : 0);
+    if (reachesOut) {
         context.notices.emplace_back("The required margin reaches beyond the image, where no "
                                      "uncovered volume is counted.");
     }
 
     const Image shell = shellOf(device, std::get<Image>(stage[FromTarget]), pair.masks[1], wanted);
-    const Index uncovered =
-        kernels::statistics(device, shell.pixels(device), {kernels::Uncovered, kernels::Uncovered})
-            .count;
+    const Image counted = ends ? withBorder(device, shell, -1) : shell;
+    const Index uncovered = kernels::statistics(device, counted.pixels(device),
+                                                {kernels::Uncovered, kernels::Uncovered})
+                                .count;
     Numbers numbers = summaryOf(sorted, wanted, grid.unit);
     numbers.push_back({"uncovered_volume", grid.isVolume() ? "Uncovered volume" : "Uncovered area",
                        static_cast<double>(uncovered) * grid.voxelVolume(), grid.volumeUnit()});
     const bool clears = sorted.front() >= exclusive(wanted) && uncovered == 0;
+    const char* yes = reachesOut && !ends ? "Reached in the scanned part" : "Reached";
     numbers.insert(numbers.begin(), {.key = "clears",
                                      .label = "Required margin",
                                      .value = clears ? 1.0 : 0.0,
                                      .rank = NamedNumber::Answer,
-                                     .words = clears ? "Reached" : "Not reached"});
+                                     .words = clears ? yes : "Not reached"});
     std::ranges::copy(voxelSizeOf(grid), std::back_inserter(numbers));
 
     // The required margin is the middle of the colours.

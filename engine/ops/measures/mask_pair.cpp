@@ -8,14 +8,6 @@
 
 namespace voxcaliper {
 
-Image combined(const Device& device, const Image& first, const Image& second,
-               kernels::Combination how) {
-    ImageDraft<std::uint8_t> mask(device, first.geometry);
-    kernels::combine(device, maskData(device, first), maskData(device, second),
-                     voxelCount(first.geometry.size), how, mask.data());
-    return std::move(mask).finish(Content::Mask);
-}
-
 MaskPair pairOf(const Device& device, const Image& first, const Image& second, double reach) {
     const Geometry grid = gridForBoth(device, first, second, reach);
     MaskPair pair{{onGrid(device, first, grid), onGrid(device, second, grid)}};
@@ -52,12 +44,13 @@ std::vector<std::string> noticesOfPair(const MaskPair& pair, const std::array<Im
         addNotices(notices, noticesOfLiningUp(pair.masks[0].geometry, mask.geometry));
     }
     if (pair.isCut[0] && pair.isCut[1]) {
-        notices.push_back(
-            fmt::format("The image's border cuts the {} and the {}, which have no surface there.",
-                        names[0], names[1]));
+        notices.push_back(fmt::format("The image's border cuts the {} and the {}. Only the "
+                                      "surfaces inside the image are measured.",
+                                      names[0], names[1]));
     } else if (pair.isCut[0] || pair.isCut[1]) {
-        notices.push_back(fmt::format("The image's border cuts the {}, which has no surface there.",
-                                      names[pair.isCut[0] ? 0 : 1]));
+        notices.push_back(fmt::format(
+            "The image's border cuts the {}. Only its surface inside the image is measured.",
+            names[pair.isCut[0] ? 0 : 1]));
     }
     if (pair.voxelsInBoth == 0) {
         notices.push_back(fmt::format(

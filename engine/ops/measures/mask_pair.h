@@ -1,7 +1,6 @@
 #pragma once
 
 #include "engine/ops/common.h"
-#include "kernels/combine/combine.h"
 
 /// What margins and comparisons share.
 namespace voxcaliper {
@@ -25,9 +24,6 @@ MaskPair rememberPair(const Context& context, const std::string& stage,
 /// What the pair's numbers leave out. The sentences call the masks by `names`.
 std::vector<std::string> noticesOfPair(const MaskPair& pair, const std::array<Image, 2>& given,
                                        const std::array<std::string, 2>& names);
-
-Image combined(const Device& device, const Image& first, const Image& second,
-               kernels::Combination how);
 
 /// Linear between the ranks of a sorted list that is not empty.
 double percentileOf(std::span<const float> sorted, double share);

@@ -37,7 +37,7 @@ Chart histogramOf(const Device& device, const Image& map, double largest, Index 
         chart.heights[bin / binsEach] += static_cast<double>(fine.counts.at(bin));
     }
     chart.heights.at(chart.barOf(0)) -= static_cast<double>(zeros);
-    chart.label = "Thickness";
+    chart.label = map.channelNames.front();
     chart.unit = map.valueUnit;
     return chart;
 }
@@ -56,7 +56,8 @@ Values measure(const Context& context, Index voxels) {
     ImageDraft<float> draft(device, grid);
     kernels::localThickness(device.share(0, 0.9), maskData(device, mask), grid.size, grid.spacing,
                             context.flag(invert), draft.data());
-    const Image map = std::move(draft).finish(Content::Measure, grid.unit);
+    Image map = std::move(draft).finish(Content::Measure, grid.unit);
+    map.channelNames = {context.flag(invert) ? "Gap width" : "Thickness"};
     const Device rest = device.share(0.9, 0.9);
     const Image measured = maskWithin(rest, map, {aboveZero, infinity});
     const kernels::Spread spread =
@@ -103,7 +104,10 @@ Values run(Context& context) {
     numbers.push_back(
         fraction("thin_fraction", "Thinner than the limit",
                  static_cast<double>(voxelsIn(rest, thin)) / static_cast<double>(voxels)));
-    return {map, withSegments(thin, {{"Too thin", {1, 0.1, 0.15}}}), numbers, chart};
+    const bool hasLimit = context.number(limit) > 0;
+    numbers.back().rank = hasLimit ? NamedNumber::Usual : NamedNumber::Detail;
+    return {map, withSegments(thin, {{hasLimit ? "Too thin" : "", {1, 0.1, 0.15}}}), numbers,
+            chart};
 }
 
 } // namespace

@@ -115,7 +115,7 @@ private:
             Pipeline& pipeline = document.pipeline;
             const std::string& port = pipeline.step(reader).operation->inputs.back().key;
             const Ref mask = pipeline.step(reader).inputs.at(port);
-            if (mask.empty()) {
+            if (mask.empty() || pipeline.step(stepIdOf(mask)).mainInput().empty()) {
                 throw Error("There is no mask to register yet. Open the masks first.");
             }
             const std::string id = pipeline.add(operationNamed("align"));

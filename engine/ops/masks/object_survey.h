@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/data/image.h"
+
+namespace voxcaliper {
+
+/// What a first look at an image of separate objects shows.
+struct ObjectSurvey {
+    /// The smoothing that quiets the noise and suits the objects' size, in the finest voxels.
+    double sigmaVoxels = 1;
+    bool areDark = false;
+    /// Whether no outline outlasts smoothing.
+    bool isOnlyNoise = false;
+};
+
+/// Of the first channel.
+ObjectSurvey surveyObjects(const Device& device, const Image& image);
+
+} // namespace voxcaliper
