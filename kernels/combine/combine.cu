@@ -32,6 +32,18 @@ struct Subtract {
     HOST_DEVICE void operator()(Index i) const { output[i] = first[i] - second[i]; }
 };
 
+struct Clamp {
+    const float* input;
+    float low;
+    float high;
+    float* output;
+
+    HOST_DEVICE void operator()(Index i) const {
+        const float raised = input[i] < low ? low : input[i];
+        output[i] = raised > high ? high : raised;
+    }
+};
+
 struct Blanks {
     const float* input;
     bool zeroIsBlank;
@@ -73,6 +85,11 @@ void combine(const Device& device, const std::uint8_t* first, const std::uint8_t
 void subtract(const Device& device, const float* first, const float* second, Index count,
               float* output) {
     forEach(device, "subtracting images", count, Subtract{first, second, output});
+}
+
+void clamp(const Device& device, const float* input, Index count, float low, float high,
+           float* output) {
+    forEach(device, "clamping values", count, Clamp{input, low, high, output});
 }
 
 void weighPresent(const Device& device, const float* input, Index count, bool zeroIsBlank,

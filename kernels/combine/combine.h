@@ -13,6 +13,10 @@ void combine(const Device& device, const std::uint8_t* first, const std::uint8_t
 void subtract(const Device& device, const float* first, const float* second, Index count,
               float* output);
 
+/// NaN stays NaN.
+void clamp(const Device& device, const float* input, Index count, float low, float high,
+           float* output);
+
 /// For a filter that must leave out blank voxels: NaN, or with `zeroIsBlank` 0 too. Both outputs
 /// are 0 there; elsewhere they are the value and 1.
 void weighPresent(const Device& device, const float* input, Index count, bool zeroIsBlank,

@@ -13,8 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.io import imread
 
-Labels = NDArray[np.int64]
-
 
 def kinds_in(data: Path) -> Iterator[tuple[str, list[tuple[Path, Path]]]]:
     yield "nuclei.tif", [(data / "circles/nuclei.tif", data / "circles/nuclei_labels.png")]
@@ -23,16 +21,18 @@ def kinds_in(data: Path) -> Iterator[tuple[str, list[tuple[Path, Path]]]]:
         yield kind, [(path.with_name(path.name.replace("_labels", "")), path) for path in truths]
 
 
-def tally(found: Labels, truth: Labels) -> tuple[int, int, int]:
+def tally(found: NDArray[np.int64], truth: NDArray[np.int64]) -> tuple[int, int, int]:
     """Matches, objects found and true objects. An IoU over a half pairs each at most once."""
-    pairs, shared = np.unique(np.stack([found.ravel(), truth.ravel()]), axis=1, return_counts=True)
+    base = int(truth.max()) + 1
+    codes, shared = np.unique(found * base + truth, return_counts=True)
+    pairs = np.stack(np.divmod(codes, base))
     sizes = [np.bincount(labels.ravel()) for labels in (found, truth)]
     union = sizes[0][pairs[0]] + sizes[1][pairs[1]] - shared
     matches = (2 * shared > union) & (pairs > 0).all(axis=0)
     return int(matches.sum()), int((sizes[0][1:] > 0).sum()), int((sizes[1][1:] > 0).sum())
 
 
-def split(program: Path, image: Path) -> Labels:
+def split(program: Path, image: Path) -> NDArray[np.int64]:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "labels.tif")
         command = [program, "split", image, "--threshold", "auto", "-o", output, "--quiet"]

@@ -52,6 +52,16 @@ class SplitDefaultsTest(Case):
         self.assertEqual(self.count(image, "--min-size", 0), 9)
         self.assertGreater(self.count(image, "--no-fill-holes"), 6)
 
+    def test_hot_pixels_are_no_objects(self):
+        image = noisy(300 * discs(CENTRES, 8), 10)
+        image[[20, 120], [160, 300]] = 65535
+        self.assertEqual(self.count(image), 6)
+
+    def test_a_mask_with_no_background_has_its_size(self):
+        full = np.ones((20, 20), np.uint8)
+        self.assertEqual(self.split(full, "--min-size", 400)["count"], 1)
+        self.assertEqual(self.split(full, "--min-size", 401)["count"], 0)
+
     def test_gaps_between_packed_objects_stay_open(self):
         packed = discs([(x, y) for x in (100, 140, 180) for y in (80, 120, 160)], 21)
         self.assertEqual(self.count(noisy(300 * packed, 5)), 9)

@@ -61,6 +61,16 @@ private slots:
         QVERIFY(std::isnan(steps.column("mean").at(0)));
     }
 
+    void splitPassesOverHotPixelsUnlessALevelAsksForThem() {
+        const Geometry grid = gridOf({120, 80, 1});
+        std::vector<float> values = paintDiscs(grid, {{{30, 40}, 8}, {{60, 20}, 8}, {{90, 40}, 8}});
+        values[70 * 120 + 60] = 60000;
+        values[5] = NAN;
+        Steps steps(device(), {arraySource(imageOf(grid, values))}, "split");
+        QCOMPARE(steps.number("count"), 3.0);
+        QCOMPARE(steps.set("structure.level=1000").number("count"), 1.0);
+    }
+
     void nearestDistancesEqualBruteForce() {
         for (const Index count : {0, 2, 1023, 2500}) {
             const std::vector<float> values = noise(3 * count, 9);

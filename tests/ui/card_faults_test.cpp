@@ -50,7 +50,7 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(CardFailure, device().finish());
 
         driver.type("threshold.level.field", "149");
-        VERIFY_CONTAINS(driver.window().banner().text(), "goes on on the CPU");
+        VERIFY_CONTAINS(driver.window().banner().text(), "continues on the CPU");
         QVERIFY(driver.text("path").startsWith("CPU"));
         Driver::keepScreenshot("card failed");
         QCOMPARE(differingPixels(showOrgan(driver), expected_), 0);

@@ -177,11 +177,14 @@ Param excludeBorderParam() {
             .help = "Tick this to leave out objects that touch the edge of the image."};
 }
 
-bool passesSieve(const Context& context, const kernels::Extent& extent, const Geometry& grid) {
+bool isLargeEnough(const Context& context, Index voxels, const Geometry& grid) {
     static const Param minSize = minSizeParam();
+    return inclusive(static_cast<double>(voxels) * grid.voxelVolume()) >= context.number(minSize);
+}
+
+bool passesSieve(const Context& context, const kernels::Extent& extent, const Geometry& grid) {
     static const Param excludeBorder = excludeBorderParam();
-    return inclusive(static_cast<double>(extent.voxels) * grid.voxelVolume()) >=
-               context.number(minSize) &&
+    return isLargeEnough(context, extent.voxels, grid) &&
            !(context.flag(excludeBorder) && extent.touchesBorder(grid.size));
 }
 

@@ -10,7 +10,8 @@ namespace voxcaliper {
 Param minSizeParam();
 Param excludeBorderParam();
 
-/// Whether an object passes those two.
+/// Whether an object passes the first of those, and both.
+bool isLargeEnough(const Context& context, Index voxels, const Geometry& grid);
 bool passesSieve(const Context& context, const kernels::Extent& extent, const Geometry& grid);
 
 /// The mask with the pieces of its background that do not reach the border.

@@ -194,9 +194,23 @@ LabelDraft asLabelled(Context& context, const Image& labels) {
 
 LabelDraft flooded(const Context& context) {
     const Values found = basinsIn(context, context.flag(fillHoles));
-    return {
-        context.device.share(0.9, 1), std::get<Image>(found[Labels]),
-        kernels::floodBasins(listIn<kernels::Basin>(found[Basins]), context.number(prominence))};
+    const Image& basins = std::get<Image>(found[Labels]);
+    std::vector<Label> objects =
+        kernels::floodBasins(listIn<kernels::Basin>(found[Basins]), context.number(prominence));
+    // The basins' sizes are known, which spares a drag two passes over the voxels.
+    std::vector<Index> voxels(std::ranges::max(objects) + std::size_t{1});
+    const std::span spreads = listIn<kernels::Spread>(found[Depths]);
+    for (std::size_t basin = 1; basin < objects.size(); ++basin) {
+        voxels[objects[basin]] += spreads[basin].count;
+    }
+    std::vector<Label> kept(voxels.size());
+    for (Label object = 1, count = 0; object < kept.size(); ++object) {
+        // With no background the depths are infinite, and were not counted.
+        const Index size = voxels[object] > 0 ? voxels[object] : voxelCount(basins.geometry.size);
+        kept[object] = isLargeEnough(context, size, basins.geometry) ? ++count : 0;
+    }
+    std::ranges::transform(objects, objects.begin(), [&](Label object) { return kept[object]; });
+    return {context.device.share(0.9, 1), basins, objects};
 }
 
 Values run(Context& context) {
@@ -204,14 +218,15 @@ Values run(Context& context) {
     const Geometry& grid = mask.geometry;
     const bool isLabelled = mask.joinedLabels && context.params.at(prominence.key).isAutomatic;
     LabelDraft draft = isLabelled ? asLabelled(context, *mask.joinedLabels) : flooded(context);
-    if (draft.count() == 0) {
+    const Index inMask = voxelsIn(context.device, mask);
+    if (inMask == 0) {
         context.notices.emplace_back("The mask is empty, so there are no objects. Check the "
                                      "threshold, or the label, that makes it.");
-    } else if (!isLabelled && voxelsIn(context.device, mask) == voxelCount(grid.size)) {
+    } else if (!isLabelled && inMask == voxelCount(grid.size)) {
         context.notices.emplace_back("The mask has no background, so it is all one object. Check "
                                      "the threshold that makes it.");
     }
-    if (context.number(minSizeParam()) > 0 || context.flag(excludeBorderParam())) {
+    if ((isLabelled && context.number(minSizeParam()) > 0) || context.flag(excludeBorderParam())) {
         draft.keepIf(
             [&](const kernels::Extent& extent) { return passesSieve(context, extent, grid); });
     }

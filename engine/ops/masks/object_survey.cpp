@@ -81,6 +81,22 @@ bool areObjectsDark(const Device& device, const Sides& sides) {
 } // namespace
 } // namespace object_survey
 
+Image withOutliersClamped(const Device& device, const Image& image) {
+    const kernels::Statistics all = image.channels.front()->summary(device)->statistics;
+    if (!(all.minimum < all.maximum)) {
+        return image;
+    }
+    const auto [low, high] = trimmedLevelOf(device, image).range;
+    if (low == all.minimum && high == all.maximum) {
+        return image;
+    }
+    const Image values = asFloat(device, image);
+    ImageDraft<float> clamped(device, image.geometry);
+    kernels::clamp(device, floatData(device, values), voxelCount(image.geometry.size),
+                   static_cast<float>(low), static_cast<float>(high), clamped.data());
+    return std::move(clamped).finish(image.content, image.valueUnit);
+}
+
 ObjectSurvey surveyObjects(const Device& device, const Image& image) {
     using namespace object_survey;
     // Twice the smoothing halves the outline of noise, and leaves that of objects.

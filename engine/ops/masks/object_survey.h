@@ -13,6 +13,10 @@ struct ObjectSurvey {
     bool isOnlyNoise = false;
 };
 
+/// The first channel, with hot and dead pixels brought into the range of the rest. Smoothing would
+/// otherwise spread each into an object.
+Image withOutliersClamped(const Device& device, const Image& image);
+
 /// Of the first channel.
 ObjectSurvey surveyObjects(const Device& device, const Image& image);
 

@@ -36,16 +36,26 @@ const Param adapt{
     .help = "Chooses the automatic values above to suit separate objects, such as nuclei.",
     .onlyWith = {from.key, {"threshold", "local"}}};
 
+Image clampedIn(const Context& context) {
+    return std::get<Image>(
+        context
+            .remember("clamped",
+                      [&]() -> Values {
+                          const Device device = context.device.share(0, 0);
+                          return {withOutliersClamped(device,
+                                                      asScalar(device, context.image("labels")))};
+                      })
+            .front());
+}
+
 /// Nothing unless the step adapts to the objects.
 std::optional<ObjectSurvey> surveyOf(const Context& context) {
     if (!context.params.contains(adapt.key) || !context.flag(adapt) ||
         context.choice(from).starts_with("label")) {
         return std::nullopt;
     }
-    return context.rememberOne("survey", [&] {
-        return surveyObjects(context.device.share(0, 0),
-                             asScalar(context.device, context.image("labels")));
-    });
+    return context.rememberOne(
+        "survey", [&] { return surveyObjects(context.device.share(0, 0), clampedIn(context)); });
 }
 
 /// The context for one of those operations, with the image under either's port.
@@ -59,15 +69,29 @@ Context handedOver(const Context& context, const Image& image, const std::string
     return other;
 }
 
+/// A level that is typed beyond the rest of the values asks for the outliers themselves.
+bool clampsOutliers(const Context& context) {
+    if (!surveyOf(context)) {
+        return false;
+    }
+    const UsedParam& level = context.params.at("level");
+    const kernels::Statistics kept =
+        clampedIn(context).channels.front()->summary(context.device)->statistics;
+    return level.isAutomatic || (std::get<double>(level.value) >= kept.minimum &&
+                                 std::get<double>(level.value) < kept.maximum);
+}
+
 Context contextFor(const Context& context) {
     const Image& image = context.image("labels");
     if (context.choice(from).starts_with("label")) {
         return handedOver(context, image);
     }
+    const bool clamps = clampsOutliers(context);
     const std::string stage =
-        fmt::format("smooth({})", formatValue(context.params.at("sigma").value));
+        fmt::format("smooth({},{})", formatValue(context.params.at("sigma").value), clamps);
     const Values smoothed = context.remember(stage, [&] {
-        Context smoothing = handedOver(context, asScalar(context.device, image));
+        Context smoothing =
+            handedOver(context, clamps ? clampedIn(context) : asScalar(context.device, image));
         return way("smooth").run(smoothing);
     });
     return handedOver(context, std::get<Image>(smoothed.front()), stage);
