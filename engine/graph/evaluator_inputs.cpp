@@ -75,7 +75,7 @@ Value Evaluator::input(const Step& step, const Port& port, std::size_t item) {
             return Result{
                 .notices = {
                     "All labels are joined into one mask. To use only one of them, set Method to "
-                    "one label. To measure each as it is, choose the Measure task."}};
+                    "one label. To measure each as it is, use the step Measure labels."}};
         });
     }
     const std::string name = document_.nameOf(ref);
