@@ -97,9 +97,9 @@ struct PreviewBuilder {
             const auto found = std::ranges::find(preview.layers, ref, &Layer::ref);
             if (found != preview.layers.end() && found->image.content == Content::Mask &&
                 !namesSource(ref)) {
-                const Layer layer = *found;
+                Layer layer = std::move(*found);
                 preview.layers.erase(found);
-                addLayer(layer, LayerRole::Result);
+                addLayer(std::move(layer), LayerRole::Result);
             }
         }
     }

@@ -40,14 +40,14 @@ double liLevel(const kernels::Histogram& histogram) {
     const Index bins = std::ssize(histogram.counts);
     double level = meanOf(histogram, 0, bins);
     for (int round = 0; round < mostRounds; ++round) {
-        const Index end = static_cast<Index>(level) + 1;
-        const double below = meanOf(histogram, 0, end);
-        const double above = meanOf(histogram, end, bins);
+        const Index firstAbove = static_cast<Index>(level) + 1;
+        const double below = meanOf(histogram, 0, firstAbove);
+        const double above = meanOf(histogram, firstAbove, bins);
         if (below == 0 || above == 0) {
             break;
         }
         level = (above - below) / std::log(above / below);
-        if (static_cast<Index>(level) + 1 == end) {
+        if (static_cast<Index>(level) + 1 == firstAbove) {
             break;
         }
     }

@@ -1,8 +1,6 @@
 #include "engine/data/readable.h"
 #include "tests/support/testing.h"
 
-#include <random>
-
 using namespace voxcaliper;
 
 class ReadableTest : public QObject {
@@ -61,9 +59,8 @@ private slots:
 
     void everyVolumeReadsBackWithinItsRounding() {
         const QMap<QString, double> cubicMillimetresIn{{"mm³", 1}, {"mL", 1e3}, {"L", 1e6}};
-        std::mt19937 random(5);
-        for (int i = 0; i < 2000; ++i) {
-            const double volume = std::pow(10, std::uniform_real_distribution(-5.0, 11.0)(random));
+        for (const double place : testing::noise(2000, 5)) {
+            const double volume = std::pow(10, 16 * place - 5);
             const QStringList parts =
                 textOf({.value = volume, .unit = "mm³"}).remove('_').split(' ');
             COMPARE_NEAR(parts[0].toDouble() * cubicMillimetresIn[parts[1]] / volume, 1, 0.005);

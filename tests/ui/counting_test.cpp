@@ -228,7 +228,7 @@ private slots:
         const QImage figure(driver.exported("figure", "figure.png"));
         // The legend, with its black scale bar, is a band below the image.
         const int bandTop = figure.width() * 10 / 16;
-        COMPARE_NEAR(figure.height() - bandTop, figure.width() / 25, 2);
+        COMPARE_NEAR(figure.height() - bandTop, figure.width() / 25.0, 2);
         QCOMPARE_GT(pixelsLike(figure, detectedInk), 5 * pixelsLike(figure, manualInk) / 2);
         QCOMPARE_GT(pixelsLike(figure, manualInk), 1000);
         QCOMPARE_GT(pixelsLike(figure.copy(0, bandTop + 2, figure.width() / 5, 70), Qt::black, 5),

@@ -194,7 +194,7 @@ LabelDraft asLabelled(Context& context, const Image& labels) {
 
 LabelDraft flooded(const Context& context) {
     const Values found = basinsIn(context, context.flag(fillHoles));
-    const Image& basins = std::get<Image>(found[Labels]);
+    const auto& basins = std::get<Image>(found[Labels]);
     std::vector<Label> objects =
         kernels::floodBasins(listIn<kernels::Basin>(found[Basins]), context.number(prominence));
     // The basins' sizes are known, which spares a drag two passes over the voxels.
