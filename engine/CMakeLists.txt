@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(nlohmann_json REQUIRED)
 
 # The core: values, the graph and the image operations, with no library for files or windows.
 # The operations on circles share the names of their helpers, so they are not batched.
@@ -9,8 +10,14 @@ add_batch(core graph graph/*.cpp)
 add_batch(core objects masks/*.cpp objects/*.cpp)
 add_batch(core masks ops/*.cpp ops/filters/*.cpp ops/masks/*.cpp)
 add_batch(core measures ops/labels/*.cpp ops/measures/*.cpp)
+add_batch(core finding ops/classify/*.cpp ops/finding/*.cpp)
+# The assembler takes the network's weights in.
+set(nuclei_model "${PROJECT_SOURCE_DIR}/resources/models/nuclei.voxmodel")
+set_source_files_properties(ops/finding/nuclei_model.cpp PROPERTIES OBJECT_DEPENDS "${nuclei_model}"
+    COMPILE_DEFINITIONS "VOXCALIPER_NUCLEI_MODEL=\"${nuclei_model}\"")
 target_precompile_headers(core PRIVATE ${standard_headers})
-target_link_libraries(core PUBLIC kernels Threads::Threads PRIVATE OpenSSL::Crypto)
+target_link_libraries(core PUBLIC kernels Threads::Threads
+    PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
 if(VOXCALIPER_CORE_ONLY)
     return()
 endif()
@@ -22,7 +29,7 @@ file(GLOB threaded_sources data/image.cpp display/preview.cpp graph/cache.cpp gr
 set(threaded_sources ${threaded_sources} PARENT_SCOPE)
 set_source_files_properties(${threaded_sources} PROPERTIES UNITY_GROUP threads)
 
-find_package(nlohmann_json REQUIRED)
+
 find_package(ZLIB REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS
     ITKGDCM ITKIOMeta ITKIONRRD ITKIOPNG ITKNIFTI ITKNrrdIO)

@@ -12,8 +12,10 @@ add_library(kernels STATIC
     circles/walk_cpu.cpp
     distance/distance_cpu.cpp
     distance/distance_cuda.cu
+    forest/vote_cpu.cpp
     gaussian/gaussian_cpu.cpp
     histogram/histogram_cpu.cpp
+    network/convolution_cpu.cpp
     superpixels/slic_cpu.cpp
     suppress/suppress_cpu.cpp
     threshold/threshold_cpu.cpp)
@@ -23,6 +25,7 @@ add_batch(kernels plans
     distance/weights.cpp gaussian/gaussian.cpp histogram/histogram.cpp masks/outlines.cpp
     masks/polygons.cpp masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp
     watershed/prominence.cpp)
+add_batch(kernels learning forest/grow.cpp network/network.cpp watershed/flood.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
     runtime/memory_limits.cpp runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp
@@ -39,6 +42,7 @@ set(label_loops
     surfaces/surfaces.cu watershed/basins.cu)
 add_batch(kernels voxels ${voxel_loops})
 add_batch(kernels labels ${label_loops})
+add_batch(kernels finders forest/vote.cu network/convolution_cuda.cu spots/spots.cu stars/stars.cu)
 add_batch(kernels regions
     masks/paint.cu superpixels/bass.cu superpixels/grid.cu superpixels/lab.cu superpixels/merge.cu
     superpixels/pieces.cu superpixels/slic.cu superpixels/split.cu superpixels/superpixels.cu)
@@ -65,7 +69,7 @@ if(VOXCALIPER_SANITIZE)
     # No test of this build runs their device code, so it gets the least work.
     set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
     set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
-        "${batches}/unity_regions_cu.cu" PROPERTIES COMPILE_OPTIONS
+        "${batches}/unity_regions_cu.cu" "${batches}/unity_finders_cu.cu" PROPERTIES COMPILE_OPTIONS
         "-Ofc=max;-Xcompiler=-O1,-fsanitize=address;-Xcompiler=-fsanitize=undefined")
 else()
     target_compile_options(kernels PRIVATE

@@ -204,7 +204,9 @@ void StepFlags::addTo(CLI::App& command, const Operation& operation, std::string
                 }
             };
             command.add_option_function<std::string>(flag, store, param.help)
-                ->type_name(param.choices.empty() ? "N" : '{' + listed(param.choices) + '}');
+                ->type_name(param.kind == ParamKind::Text ? "TEXT"
+                            : param.choices.empty()       ? "N"
+                                                          : '{' + listed(param.choices) + '}');
         }
     }
 }

@@ -48,6 +48,7 @@ struct MaskFlags {
 /// Where each output goes, by a name. No two may be the same file.
 struct OutputFlags {
     static constexpr const char* main = "";
+    static constexpr const char* model = "model";
 
     std::map<std::string, std::string> paths;
 

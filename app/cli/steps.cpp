@@ -3,8 +3,10 @@
 #include "engine/data/text.h"
 #include "engine/graph/device_choice.h"
 #include "engine/io/csv.h"
+#include "engine/io/replace_file.h"
 #include "engine/sources/sources.h"
 #include "engine/study/over_time.h"
+
 #include <fmt/format.h>
 
 namespace voxcaliper::cli {
@@ -122,7 +124,17 @@ Report runSteps(Document document, std::size_t first, const StepFlags& flags, co
     document.changeItem(
         [&](Item& item) { std::ranges::copy(flags.edits, std::back_inserter(item.edits)); });
     Work work(call, document, chooseDevice(call.device));
+    const auto modelPath = flags.outputs.paths.find(OutputFlags::model);
+    if (modelPath != flags.outputs.paths.end()) {
+        io::checkReplaceable(modelPath->second);
+        work.checkIsNoInput(modelPath->second);
+    }
     Report report = computeAndWrite(work, call, paths);
+    if (modelPath != flags.outputs.paths.end()) {
+        const auto model = work.evaluator().modelOf(document.pipeline.steps().back(), 0);
+        io::replaceFile(modelPath->second,
+                        [&](std::ostream& file) { file << model.value().bytes(); });
+    }
     for (const Step& step : document.pipeline.steps() | std::views::drop(first)) {
         reportLengths(work, step, flags, report);
     }

@@ -48,6 +48,10 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
         style.isOutlined = image.emphasis == Emphasis::Outline || image.emphasis == Emphasis::Mesh;
         style.volumePreset =
             style.isOutlined || image.emphasis == Emphasis::SlicesOnly ? "" : "Solid";
+        if (image.emphasis == Emphasis::Faint) {
+            style.opacity = 0.3;
+            style.volumePreset = "";
+        }
         break;
     case Content::Measure:
     case Content::Clearance:

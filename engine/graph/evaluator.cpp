@@ -137,7 +137,8 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
         return known;
     }
     // Inputs are fetched even for a hit, so that their notices are reported and they stay cached.
-    const Context prepared = contextOf(step, item);
+    Context prepared = contextOf(step, item);
+    prepared.model = modelOf(step, item);
     return known = cached(keysOf(step, item).whole, [&] {
                const auto& steps = document_.pipeline.steps();
                const auto place = static_cast<double>(std::ranges::find(steps, step.id, &Step::id) -
@@ -145,14 +146,7 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
                const auto count = static_cast<double>(steps.size());
                return compute(
                    device_.share(place / count, (place + 1) / count), [&](const Device& device) {
-                       Context context = prepared;
-                       context.remember = [&](const std::string& stage,
-                                              const std::function<Values()>& make) {
-                           return cached(fmt::format("{}:{}({})", step.operation->id, stage,
-                                                     keysOf(step, item).ofInputs),
-                                         [&] { return Result{make()}; })
-                               ->outputs;
-                       };
+                       Context context = withStages(prepared, step, keysOf(step, item).ofInputs);
                        context.device = device.share(0, 0);
                        resolveParams(withLengthsFor(step, *this, item), context);
                        context.device = device;
@@ -163,13 +157,23 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
            });
 }
 
+Context Evaluator::withStages(Context context, const Step& step, const std::string& ofInputs) {
+    context.remember = [this, id = step.operation->id,
+                        ofInputs](const std::string& stage, const std::function<Values()>& make) {
+        return cached(fmt::format("{}:{}({})", id, stage, ofInputs), [&] { return Result{make()}; })
+            ->outputs;
+    };
+    return context;
+}
+
 Context Evaluator::contextOf(const Step& step, std::size_t item) {
     Context context{.origins = step.inputs};
     for (const Port& port : step.operation->inputs) {
-        if (step.inputs.at(port.key).empty()) {
+        if (!step.inputs.at(port.key).empty()) {
+            context.inputs[port.key] = input(step, port, item);
+        } else if (!port.isOptional) {
             throw Error(requestFor(step, port));
         }
-        context.inputs[port.key] = input(step, port, item);
     }
     for (const Port& port : step.operation->attached) {
         if (port.kind != Kind::HandWork) {

@@ -26,6 +26,10 @@ public:
     Image labels(const Ref& ref, std::size_t item);
     ResultPtr run(const Step& step, std::size_t item);
 
+    /// The step's own, or else what it learns from the hand work on all items and time points.
+    /// Nothing where it has neither. Throws Error where that work teaches too little.
+    std::optional<Model> modelOf(const Step& step, std::size_t item);
+
     /// Of every step. A key that an earlier step has used becomes STEP.KEY.
     Numbers numbers(std::size_t item);
     /// Of the lengths in what the last step measures.
@@ -83,11 +87,18 @@ private:
 
     /// Hashes of all that a step's result depends on.
     struct Keys {
-        /// Without its settings and hand work, for its stages.
+        /// Without its settings, hand work and model, for its stages.
         std::string ofInputs;
         std::string whole;
     };
     const Keys& keysOf(const Step& step, std::size_t item);
+    /// Its `whole` covers the hand work, and no more.
+    Keys keysBeforeSettings(const Step& step, std::size_t item);
+    /// Lets it `remember`.
+    Context withStages(Context context, const Step& step, const std::string& ofInputs);
+
+    /// With its key.
+    std::pair<std::string, Handle> lessonOf(const Step& step, std::size_t item);
 
     Document document_;
     Cache& cache_;
@@ -96,6 +107,7 @@ private:
     /// By step and item.
     std::map<std::pair<std::string, std::size_t>, ResultPtr> ran_;
     std::map<std::pair<std::string, std::size_t>, Keys> keys_;
+    std::map<std::pair<std::string, std::size_t>, Model> learnt_;
     /// By role and item.
     std::map<std::pair<Ref, std::size_t>, Placed> placed_;
     double computeMs_ = 0;

@@ -126,15 +126,11 @@ std::string Evaluator::keyOf(const Ref& ref, std::size_t item) {
     return fmt::format("{}.{};", keysOf(*step, item).whole, output);
 }
 
-// Hashed, so that a key's size does not depend on how many steps lie behind it.
-const Evaluator::Keys& Evaluator::keysOf(const Step& step, std::size_t item) {
-    if (const auto known = keys_.find({step.id, item}); known != keys_.end()) {
-        return known->second;
-    }
+Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item) {
     std::string inputs;
     std::string own = step.operation->id + ';';
     for (const auto& [port, ref] : step.inputs) {
-        inputs += fmt::format("{}{:?}", keyOf(ref, item), step.channelOf(port));
+        inputs += fmt::format("{}{:?}", ref.empty() ? ";" : keyOf(ref, item), step.channelOf(port));
     }
     for (const Port& port : step.operation->attached) {
         if (port.kind != Kind::HandWork) {
@@ -149,12 +145,24 @@ const Evaluator::Keys& Evaluator::keysOf(const Step& step, std::size_t item) {
                                edit.points);
         }
     }
+    const std::string ofInputs = sha256OfText(inputs);
+    return {ofInputs, sha256OfText(own + ofInputs)};
+}
+
+// Hashed, so that a key's size does not depend on how many steps lie behind it.
+const Evaluator::Keys& Evaluator::keysOf(const Step& step, std::size_t item) {
+    if (const auto known = keys_.find({step.id, item}); known != keys_.end()) {
+        return known->second;
+    }
+    auto [ofInputs, own] = keysBeforeSettings(step, item);
+    if (const std::optional<Model> model = modelOf(step, item)) {
+        own += model->checksum();
+    }
     const Step converted = withLengthsFor(step, *this, item);
     for (const auto& [key, value] : converted.settings) {
         own += fmt::format("{:?}={}{:?}", key, value.index(), formatValue(value));
     }
-    const std::string ofInputs = sha256OfText(inputs);
-    return keys_[{step.id, item}] = {ofInputs, sha256OfText(own + ofInputs)};
+    return keys_[{step.id, item}] = {ofInputs, sha256OfText(own)};
 }
 
 } // namespace voxcaliper

@@ -134,7 +134,7 @@ const Evaluator::Placed& Evaluator::placed(const Ref& role, std::size_t item) {
 
 void Evaluator::checkLinedUp(const Step& step, const Context& context, std::size_t item) {
     const std::vector<Port>& ports = step.operation->inputs;
-    if (ports.size() < 2 || movesImages(step)) {
+    if (ports.size() < 2 || movesImages(step) || !context.isFed(ports[1].key)) {
         return;
     }
     const auto* first = std::get_if<Image>(&context.inputs.at(ports[0].key));

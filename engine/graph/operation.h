@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/data/edit.h"
+#include "engine/data/model.h"
 #include "engine/graph/param.h"
 #include "engine/graph/port.h"
 
@@ -21,6 +22,12 @@ struct Context {
     /// depend on hand work.
     std::function<Values(const std::string&, const std::function<Values()>&)> remember;
 
+    /// The step's own, or else what it has learnt. A stage that depends on it must name its
+    /// checksum.
+    std::optional<Model> model;
+
+    /// Of an optional input.
+    bool isFed(const std::string& port) const { return inputs.contains(port); }
     const Image& image(const std::string& port) const { return std::get<Image>(inputs.at(port)); }
     const ShapesPtr& shapes(const std::string& port) const {
         return std::get<ShapesPtr>(inputs.at(port));
@@ -75,6 +82,21 @@ struct ToolSpec {
     const std::string& verb() const { return action.empty() ? id : action; }
 };
 
+/// How an operation takes a model from a file, and how it learns one where it has none.
+struct ModelSpec {
+    /// What the user calls it, in lower case.
+    std::string noun;
+    /// Throws Error, with the cause, for one that it cannot use.
+    std::function<void(const Model&)> check;
+    /// What the hand work or the optional inputs of one image teach. It gets no parameters, and a
+    /// handle of no bytes is no lesson. Null for an operation that does not learn.
+    std::function<Handle(const Context&)> lessonOf;
+    /// From the lessons of all items and time points, of which there may be none, and from the
+    /// settings with these keys.
+    std::function<Model(const Device&, const std::vector<Handle>&, const Settings&)> learn;
+    std::vector<std::string> keys;
+};
+
 /// A description and a pure function. Forms, flags, tools and cache keys all derive from it.
 struct Operation {
     /// Lives in users' scripts and files; keep it stable.
@@ -98,8 +120,11 @@ struct Operation {
     bool movesImages = false;
     /// Whether what follows from it takes the place of a label map that it reads, on screen.
     bool hidesLabels = false;
+    std::optional<ModelSpec> model;
     /// Its heading in menus.
     std::string group;
+
+    bool learns() const { return model && model->learn; }
 
     /// Null when there is none.
     const Param* findParam(std::string_view key) const {

@@ -15,6 +15,9 @@ std::string expectation(const Param& param) {
     if (param.kind == ParamKind::Flag) {
         return "true or false";
     }
+    if (param.kind == ParamKind::Text) {
+        return "text";
+    }
     if (param.kind == ParamKind::Choice) {
         return "one of " + listed(param.choices);
     }
@@ -31,6 +34,9 @@ std::string expectation(const Param& param) {
 bool isValid(const Param& param, const ParamValue& value) {
     if (param.kind == ParamKind::Flag) {
         return std::holds_alternative<bool>(value);
+    }
+    if (param.kind == ParamKind::Text) {
+        return std::holds_alternative<std::string>(value);
     }
     if (param.kind == ParamKind::Choice) {
         const auto* word = std::get_if<std::string>(&value);

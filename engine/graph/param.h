@@ -10,10 +10,11 @@ namespace voxcaliper {
 
 struct Context;
 
-/// A Number is a double, a Flag a bool, a Choice one of its words, and a Segment a label or a name.
+/// A Number is a double, a Flag a bool, a Choice one of its words, a Segment a label or a name, and
+/// a Text any string.
 using ParamValue = std::variant<double, bool, std::string>;
 
-enum class ParamKind { Number, Segment, Choice, Flag };
+enum class ParamKind { Number, Segment, Choice, Flag, Text };
 
 /// What a number is measured in: nothing, the first input's unit of length or of volume, or that of
 /// its values.
@@ -42,7 +43,7 @@ struct Param {
     ParamKind kind = ParamKind::Number;
     Dimension dimension = Dimension::None;
     std::string help;
-    /// The default of a Flag or Choice.
+    /// The default of a Flag, Choice or Text.
     ParamValue initial = false;
     /// The default of a Number or Segment, worked out anew for each input. The context has the
     /// typed values and those of the earlier parameters.

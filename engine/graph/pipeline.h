@@ -35,6 +35,8 @@ struct Step {
     /// What the user calls it; empty for its operation's label.
     std::string name;
     bool isOn = true;
+    /// From a file, in place of what its operation brings or learns.
+    std::optional<Model> model;
 
     bool operator==(const Step&) const = default;
 
@@ -108,7 +110,9 @@ public:
     void set(const std::string& id, const std::string& key, const std::optional<ParamValue>& value);
     /// Of a typed length or volume. Throws Error for another setting, or an unknown unit.
     void setUnit(const std::string& id, const std::string& key, const std::string& unit);
-    /// Applies "STEP.KEY=VALUE". KEY may also be `on`, `channel` or `PORT.channel`.
+    /// Throws Error, naming it, for one that the step cannot use.
+    void setModel(const std::string& id, const std::optional<Model>& model);
+    /// Applies "STEP.KEY=VALUE". KEY may also be `on`, `model`, `channel` or `PORT.channel`.
     void set(std::string_view assignment);
 
     std::size_t indexOf(std::string_view id) const;

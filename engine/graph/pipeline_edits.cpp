@@ -74,6 +74,7 @@ void Pipeline::put(const Step& step, std::size_t place) {
     for (const auto& [key, value] : step.settings) {
         set(step.id, key, value);
     }
+    setModel(step.id, step.model);
     for (const auto& [key, unit] : step.units) {
         if (step.settings.contains(key)) {
             setUnit(step.id, key, unit);
@@ -84,7 +85,9 @@ void Pipeline::put(const Step& step, std::size_t place) {
 std::string Pipeline::add(const Operation& operation) {
     const auto gapIn = [&](const Step& step) {
         return std::ranges::find_if(step.operation->inputs, [&](const Port& port) {
-            return step.inputs.at(port.key).empty() && accepts(port, operation.outputs.at(0));
+            return step.inputs.at(port.key).empty() &&
+                   !(port.isOptional && holdsValues(port.kind)) &&
+                   accepts(port, operation.outputs.at(0));
         });
     };
     const auto waiting = std::ranges::find_if(
@@ -104,7 +107,7 @@ void Pipeline::remove(const std::string& id) {
     all_.erase(all_.begin() + static_cast<std::ptrdiff_t>(index));
     running_.reset();
     bypass(removed, all_, index, [this](const Port& port, std::size_t place) {
-        return latestFor(std::span(all_).first(place), port);
+        return port.isOptional ? Ref() : latestFor(std::span(all_).first(place), port);
     });
     findRunning();
 }
@@ -206,6 +209,22 @@ void Pipeline::setUnit(const std::string& id, const std::string& key, const std:
     findRunning();
 }
 
+void Pipeline::setModel(const std::string& id, const std::optional<Model>& model) {
+    Step& changed = all_[indexOf(id)];
+    if (model) {
+        try {
+            if (!changed.operation->model) {
+                throw Error(fmt::format("{} takes no model.", changed.label()));
+            }
+            changed.operation->model->check(*model);
+        } catch (const Error& error) {
+            throw modelError(model->name(), error.what());
+        }
+    }
+    changed.model = model;
+    findRunning();
+}
+
 void Pipeline::set(std::string_view assignment) {
     constexpr std::string_view ofPort = ".channel";
     const std::size_t dot = assignment.find('.');
@@ -221,6 +240,8 @@ void Pipeline::set(std::string_view assignment) {
     if (!isParam && key == "on") {
         const Param flag{.label = "Whether a step is on", .kind = ParamKind::Flag};
         switchStep(id, std::get<bool>(parseValue(flag, text).value_or(true)));
+    } else if (key == "model" && operation.model) {
+        setModel(id, text == "auto" ? std::nullopt : std::optional(readModel(text)));
     } else if (!isParam && !operation.inputs.empty() &&
                (key == "channel" || key.ends_with(ofPort))) {
         setChannel(id,

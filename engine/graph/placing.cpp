@@ -225,6 +225,12 @@ Step wiredAt(const Pipeline& pipeline, Step step, std::size_t place) {
     const std::span above = std::span(pipeline.allSteps()).first(place);
     Ref taken;
     for (Port port : step.operation->inputs | std::views::reverse) {
+        if (port.isOptional) {
+            // It takes only what was made for it.
+            const Ref spare = holdsValues(port.kind) ? Ref() : latestFor(above, port);
+            step.inputs[port.key] = pipeline.isConsumed(spare) ? Ref() : spare;
+            continue;
+        }
         port.kind = placing::keepsChannels(*step.operation) ? Kind::Picture : port.kind;
         Ref latest = step.operation->isProbe && holdsValues(port.kind) ? Ref(mainRole)
                                                                        : latestFor(above, port);

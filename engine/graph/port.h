@@ -46,6 +46,10 @@ struct Port {
     bool isRequired = false;
     /// Of an input: the sentence that asks for it while nothing feeds it; empty for a general one.
     std::string request;
+    /// Of an input: whether the step runs while nothing feeds it.
+    bool isOptional = false;
+    /// Of a later input: whether a command takes its file after --KEY, and not by its place.
+    bool isNamed = false;
     /// Of a handle that is an output: how it is drawn over an item whose main image has this grid.
     std::function<Shapes(const Handle&, const Item&, const Geometry&,
                          std::vector<std::string>& notices)>

@@ -3,6 +3,7 @@
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
+#include <ranges>
 
 namespace voxcaliper {
 
@@ -73,6 +74,27 @@ std::vector<Edit> editsFor(const Pipeline& pipeline, const Step& step, const Por
         return edit.step == owner && edit.time.value_or(now) == now;
     });
     return edits;
+}
+
+std::set<int> timesWithHandWork(const Pipeline& pipeline, const Step& step, const Item& item) {
+    std::set<int> times;
+    for (const Edit& edit : item.edits) {
+        if (edit.step == step.id) {
+            times.insert(edit.time.value_or(timePointOf(pipeline, step, item)));
+        }
+    }
+    return times;
+}
+
+bool isTeaching(const Document& document) {
+    return std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
+        const auto hasHandWork = [&](std::size_t item) {
+            return std::ranges::count(document.items[item].edits, step.id, &Edit::step) > 0;
+        };
+        return step.operation->learns() && !step.model &&
+               std::ranges::any_of(std::views::iota(std::size_t{0}, document.items.size()),
+                                   hasHandWork);
+    });
 }
 
 void checkRequiredHandWork(const Document& document) {

@@ -36,4 +36,10 @@ std::vector<Edit> editsFor(const Pipeline& pipeline, const Step& step, const Por
 /// Throws Error where a step lacks hand work that it requires of the current item.
 void checkRequiredHandWork(const Document& document);
 
+/// Whether a step learns from hand work on any of the items.
+bool isTeaching(const Document& document);
+
+/// Those at which the item has hand work of the step's own.
+std::set<int> timesWithHandWork(const Pipeline& pipeline, const Step& step, const Item& item);
+
 } // namespace voxcaliper

@@ -1,7 +1,6 @@
+#include "engine/io/base64.h"
 #include "engine/io/json.h"
 #include "engine/io/pictures.h"
-
-#include <openssl/evp.h>
 
 namespace voxcaliper::io {
 
@@ -14,16 +13,10 @@ Reader openEmbeddedPicture(const Request& request) {
     if (!file.contains("imageData") || !file["imageData"].is_string()) {
         throw Error("It is JSON that holds no picture; open the image that it belongs to instead.");
     }
-    const auto& base64 = file["imageData"].get_ref<const std::string&>();
-    std::string bytes(base64.size(), '\0');
-    const int count = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                      reinterpret_cast<const unsigned char*>(base64.data()),
-                                      static_cast<int>(base64.size()));
-    const auto padding = std::ssize(base64) - static_cast<Index>(base64.find_last_not_of('=') + 1);
-    if (count <= padding) {
+    std::string bytes = fromBase64(file["imageData"].get_ref<const std::string&>());
+    if (bytes.empty()) {
         throw damagedData();
     }
-    bytes.resize(count - padding);
     const bool isPng = bytes.starts_with("\x89PNG");
     if (!isPng && !bytes.starts_with("\xff\xd8\xff")) {
         throw Error("The picture in it is neither PNG nor JPEG; open the original image instead.");

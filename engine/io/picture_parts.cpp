@@ -1,9 +1,8 @@
 #include "engine/io/picture_parts.h"
 
+#include "engine/io/base64.h"
 #include "engine/io/opened_file.h"
 #include "engine/io/pictures.h"
-
-#include <openssl/evp.h>
 
 #include <png.h>
 
@@ -19,10 +18,8 @@ Size3 storedSizeOf(const std::filesystem::path& path) {
 
 GreyPicture decodeBase64Png(std::string_view text) {
     constexpr Index mostPixelsPerByte = Index{8} * 1032; // Deflate's best, at a bit a pixel.
-    std::vector<unsigned char> bytes(text.size());
-    const int count =
-        EVP_DecodeBlock(bytes.data(), reinterpret_cast<const unsigned char*>(text.data()),
-                        static_cast<int>(text.size()));
+    const std::string bytes = fromBase64(text);
+    const Index count = std::ssize(bytes);
     png_image png{.version = PNG_IMAGE_VERSION};
     const std::unique_ptr<png_image, void (*)(png_image*)> closer(&png, png_image_free);
     if (count > 0 && png_image_begin_read_from_memory(&png, bytes.data(), count) != 0 &&

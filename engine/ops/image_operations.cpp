@@ -9,11 +9,13 @@ void addImageOperations(Registry& registry) {
     registry.add("Make a mask", {thresholdOperation(), betweenOperation(), localOperation(),
                                  labelOperation(), nonZeroOperation()});
     registry.add("Make a mask", structureOperations());
+    registry.add("Make a mask", {classifyOperation()});
     registry.add("Change a mask", morphologyOperations());
     registry.add("Change a mask", combiningOperations());
     registry.add("Change a mask", {alignOperation()});
     registry.add("Find objects", pieceOperations());
     registry.add("Find objects", {splitOperation(), circlesOperation(), suppressOperation()});
+    registry.add("Find objects", {nucleiOperation(), watershedOperation(), spotsOperation()});
     registry.add("Find objects", {superpixelOperation()});
     registry.add("Measure", {distanceOperation(), thicknessOperation(), marginOperation()});
     registry.add("Measure", comparingOperations());

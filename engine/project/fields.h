@@ -156,6 +156,16 @@ void fields(auto& field, StoredDetections& files) {
     field("sample", files.sample);
 }
 
+struct StoredModel {
+    std::string name;
+    std::string base64;
+};
+
+void fields(auto& field, StoredModel& model) {
+    field("name", model.name);
+    field("base64", model.base64);
+}
+
 struct StoredStep {
     std::string id;
     std::string operation;
@@ -165,6 +175,7 @@ struct StoredStep {
     std::map<std::string, std::string> channels;
     std::string name;
     bool isOn = true;
+    std::optional<StoredModel> model;
 };
 
 void fields(auto& field, StoredStep& step) {
@@ -176,6 +187,7 @@ void fields(auto& field, StoredStep& step) {
     field("channels", step.channels);
     field("name", step.name);
     field("on", step.isOn);
+    field("model", step.model);
 }
 
 struct StoredTask {

@@ -6,6 +6,7 @@
 #include "engine/project/json_fields.h"
 #include "engine/sources/samples.h"
 
+#include "engine/io/base64.h"
 #include "engine/project/upgrade.h"
 #include "engine/sources/sources.h"
 #include "engine/tasks/switching.h"
@@ -117,8 +118,22 @@ std::vector<StoredStep> storedFormOf(const Pipeline& pipeline) {
     for (const Step& step : pipeline.allSteps()) {
         stored.push_back({step.id, step.operation->id, step.inputs, step.settings, step.units,
                           step.channels, step.name, step.isOn});
+        if (step.model) {
+            stored.back().model = {step.model->name(), io::toBase64(step.model->bytes())};
+        }
     }
     return stored;
+}
+
+std::optional<Model> modelOf(const std::optional<StoredModel>& stored) {
+    if (!stored) {
+        return std::nullopt;
+    }
+    try {
+        return Model(stored->name, io::fromBase64(stored->base64));
+    } catch (const Error& error) {
+        throw modelError(stored->name, error.what());
+    }
 }
 
 Pipeline pipelineOf(const std::vector<StoredStep>& stored) {
@@ -126,7 +141,7 @@ Pipeline pipelineOf(const std::vector<StoredStep>& stored) {
     Pipeline pipeline;
     for (const StoredStep& step : stored) {
         pipeline.append({step.id, &operationNamed(step.operation), step.inputs, step.settings,
-                         step.units, step.channels, step.name, step.isOn});
+                         step.units, step.channels, step.name, step.isOn, modelOf(step.model)});
     }
     return pipeline;
 }

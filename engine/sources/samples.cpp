@@ -251,6 +251,35 @@ Image nuclei(const Device& device) {
     return paintTouching(device, grid, scatter(grid, 150, {3.5, 8}, 0.3));
 }
 
+/// Speckled nuclei of unequal brightness, which no one threshold suits.
+Image culture(const Device& device) {
+    const Geometry grid{.size = {900, 620, 1},
+                        .spacing = {0.4, 0.4, 1},
+                        .spacingIsKnown = {true, true, false},
+                        .unit = "um"};
+    return paintBalls<std::uint16_t>(
+        device, grid, scatter(grid, 260, {4, 8}, 0.25), 400, 90,
+        [](double behind, double depth, const Ball& ball) {
+            const double own = 1300 + 650 * noise(static_cast<std::uint64_t>(1000 * ball.radius));
+            const double nucleolus = 1 - 0.45 * edge(depth - 0.75 * ball.radius, 0.3);
+            return std::max(behind,
+                            std::lerp(400, own * nucleolus, 0.5 + 0.5 * std::tanh(depth / 0.5)));
+        });
+}
+
+Image puncta(const Device& device) {
+    const Geometry grid{.size = {480, 320, 1},
+                        .spacing = {0.1, 0.1, 1},
+                        .spacingIsKnown = {true, true, false},
+                        .unit = "um"};
+    return paintBalls<std::uint16_t>(
+        device, grid, scatter(grid, 120, {0.45, 0.6}, 0), 500, 40,
+        [](double behind, double depth, const Ball& ball) {
+            const double height = 330 + 150 * noise(static_cast<std::uint64_t>(1e6 * ball.radius));
+            return behind + height * std::exp(-4.5 * std::pow(1 - depth / ball.radius, 2));
+        });
+}
+
 Image grains(const Device& device) {
     const Geometry grid{.size = {160, 160, 72},
                         .spacing = {10, 10, 20},
@@ -349,6 +378,9 @@ const Sample& sampleNamed(std::string_view id) {
         {"pebbles", "Pebble phantom", "A colour picture of things to outline", pebbles},
         {"stones", "Pebbles", "A made-up detector's boxes, with ground truth", pebbles, "",
          pebbleDetections},
+        {"culture", "Culture phantom", "Dim and bright nuclei side by side", culture},
+        {"puncta", "Puncta phantom", "Small spots in a noisy micrograph", puncta},
+        {"shingle", "Pebble phantom", "Paint a few stones, and some earth", pebbles},
         {"grains", "Grain phantom", "A volume of sintered spheres", grains}};
     const auto found = std::ranges::find(samples, id, &Sample::id);
     if (found == samples.end()) {

@@ -95,6 +95,20 @@ Pipeline stepsFor(Document project, const InputChoice& choice, const Device& dev
     return project.pipeline;
 }
 
+std::map<std::string, Model> modelsLearntIn(Document project, const InputChoice& choice,
+                                            const Device& device) {
+    std::map<std::string, Model> models;
+    project.changeItem([&](Item& item) { giveAnswers(item, choice.answers); });
+    Cache cache({});
+    Evaluator evaluator(project, cache, device);
+    for (const Step& step : project.pipeline.steps()) {
+        if (step.operation->learns() && !step.model) {
+            models.emplace(step.id, evaluator.modelOf(step, project.currentItem).value());
+        }
+    }
+    return models;
+}
+
 std::vector<Item> itemsOfProject(Study& study) {
     const Items& own = study.document.items;
     std::vector<Item> items;
@@ -189,6 +203,7 @@ Study planStudy(Document project, const InputChoice& choice, const Device& devic
     std::vector<Item> items =
         study.isOfProject ? itemsOfProject(study) : itemsOfInputs(study, choice, device);
     document.pipeline = stepsFor(document, choice, device);
+    study.learnt = modelsLearntIn(document, choice, device);
     for (Item& item : items) {
         Calibration& own = item.sources.front().calibration;
         own = typedOver(own, choice.calibration);

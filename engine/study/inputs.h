@@ -22,6 +22,8 @@ struct Study {
     std::vector<TypedCalibration> calibrations;
     /// The project's own, where they were found.
     Items projectItems;
+    /// By step, what the project's hand work teaches, since each input is computed alone.
+    std::map<std::string, Model> learnt;
 };
 
 struct InputChoice {

@@ -22,6 +22,9 @@ Document documentOfInput(const Study& study, std::size_t input) {
     Document one = study.document;
     one.items = Items({study.document.items[input]});
     one.currentItem = 0;
+    for (const auto& [step, model] : study.learnt) {
+        one.pipeline.setModel(step, model);
+    }
     one.attached.change<TaskState>().shelved.clear();
     return one;
 }
@@ -62,6 +65,9 @@ std::vector<std::array<std::string, 3>> settingsOf(const Study& study) {
     for (const Step& step : study.document.pipeline.steps()) {
         for (const auto& [port, channel] : step.channels) {
             settings.push_back({step.label(), "Channel of " + port, channel});
+        }
+        if (step.model) {
+            settings.push_back({step.label(), "Model", step.model->name()});
         }
         if (step.operation->params.empty()) {
             settings.push_back({step.label(), "", ""});

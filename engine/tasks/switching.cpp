@@ -2,6 +2,7 @@
 
 #include "engine/annotations/annotation.h"
 #include "engine/detections/review.h"
+#include "engine/graph/tools.h"
 #include "engine/sources/samples.h"
 
 namespace voxcaliper {
@@ -27,13 +28,19 @@ const Step* maskReaderOf(const Task& task) {
     return found == steps.end() ? nullptr : &*found;
 }
 
-/// The mask that the task measures, or the last one that was built where it comes with no steps.
+bool learns(const Pipeline& pipeline) {
+    return std::ranges::any_of(pipeline.steps(),
+                               [](const Step& step) { return step.operation->learns(); });
+}
+
+/// The mask that the task measures, or the last one that was built where it measures none.
 Ref maskOf(const Task& task, const Pipeline& pipeline) {
     const Step* reader = maskReaderOf(task);
     if (reader != nullptr && pipeline.has(reader->id)) {
         return pipeline.allSteps()[pipeline.indexOf(reader->id)].mainInput();
     }
-    return task.pipeline.steps().empty() ? pipeline.lastOutput(Kind::Mask) : Ref();
+    return task.pipeline.steps().empty() || learns(task.pipeline) ? pipeline.lastOutput(Kind::Mask)
+                                                                  : Ref();
 }
 
 std::vector<Step> stepsBehind(const Pipeline& pipeline, const Ref& ref) {
@@ -142,9 +149,11 @@ void switchTask(Document& document, const Task& task, const SourceKinds& sources
     const Ref mask = maskOf(former, document.pipeline);
     const std::vector<Step> makers = stepsBehind(document.pipeline, mask);
     // A mask file that was added later does not make the steps the user's own.
-    const bool isUsersOwn = !makers.empty() &&
-                            makers != stepsBehind(untouched, maskOf(former, untouched)) &&
-                            makers != stepsBehind(former.pipeline, maskOf(former, former.pipeline));
+    const bool isUsersOwn =
+        !makers.empty() &&
+        (isTeaching(document) ||
+         (makers != stepsBehind(untouched, maskOf(former, untouched)) &&
+          makers != stepsBehind(former.pipeline, maskOf(former, former.pipeline))));
     const auto carried = isUsersOwn && !isShelved ? startingFrom(makers, mask, task) : std::nullopt;
     shelve(document, untouched, carried ? makers : std::vector<Step>());
     document.attached.change<TaskState>().current = task.id;

@@ -29,6 +29,10 @@ template <class T>
 void lookUp(const Device& device, const Label* labels, Index count, const std::vector<T>& table,
             T* output);
 
+/// The labels of a few voxels, by their indices.
+std::vector<Label> labelsAt(const Device& device, const Label* labels,
+                            const std::vector<Index>& voxels);
+
 /// Gives `fresh` to the voxels of `label` for which dot(normal, voxel) is above `offset`.
 void cutLabel(const Device& device, Label* labels, const Size3& size, Label label,
               const Vec3& normal, double offset, Label fresh);

@@ -117,6 +117,14 @@ struct SpreadLabels {
     }
 };
 
+struct GatherLabels {
+    const Label* labels;
+    const Index* voxels;
+    Label* output;
+
+    HOST_DEVICE void operator()(Index i) const { output[i] = labels[voxels[i]]; }
+};
+
 } // namespace
 
 std::vector<Label> compactLabels(const Device& device, const Pixels& pixels, const Size3& size,
@@ -157,6 +165,15 @@ template void lookUp(const Device&, const Label*, Index, const std::vector<std::
                      std::uint16_t*);
 template void lookUp(const Device&, const Label*, Index, const std::vector<std::uint8_t>&,
                      std::uint8_t*);
+
+std::vector<Label> labelsAt(const Device& device, const Label* labels,
+                            const std::vector<Index>& voxels) {
+    const Buffer places = device.upload(voxels);
+    const Buffer found = device.allocate<Label>(std::ssize(voxels));
+    forEach(device, "reading labels", std::ssize(voxels),
+            GatherLabels{labels, places.data<Index>(), found.data<Label>()});
+    return device.download<Label>(found);
+}
 
 void cutLabel(const Device& device, Label* labels, const Size3& size, Label label,
               const Vec3& normal, double offset, Label fresh) {

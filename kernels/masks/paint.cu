@@ -112,6 +112,53 @@ struct PaintSpans {
     }
 };
 
+/// An element is every few columns of one star. Its edges need no list, so the host does nothing.
+struct PaintStars {
+    static constexpr int elementsEach = 16;
+
+    StarBatch batch;
+    Target target;
+
+    /// The first pixel whose centre lies at or beyond a place.
+    HOST_DEVICE int pixelFrom(const Star& star, int axis, float place) const {
+        const float pixel = (star.centre[axis] + place + 0.5F) / batch.zoom[axis] - 0.5F;
+        return static_cast<int>(
+            std::min(std::max(std::ceil(pixel), 0.0F), static_cast<float>(target.size[axis])));
+    }
+
+    HOST_DEVICE void paintColumn(const Star& star, int column, Index top, Label label) const {
+        const float x = (static_cast<float>(column) + 0.5F) * batch.zoom[0] - 0.5F - star.centre[0];
+        int rows[Star::rays];
+        int count = 0;
+        for (int i = 0, before = Star::rays - 1; i < Star::rays; before = i++) {
+            if ((star.x[i] > x) != (star.x[before] > x)) {
+                const float share = (x - star.x[i]) / (star.x[before] - star.x[i]);
+                const int row =
+                    pixelFrom(star, 1, star.y[i] + share * (star.y[before] - star.y[i]));
+                int place = count++;
+                for (; place > 0 && rows[place - 1] > row; --place) {
+                    rows[place] = rows[place - 1];
+                }
+                rows[place] = row;
+            }
+        }
+        for (int i = 1; i < count; i += 2) {
+            target.paint(label, top + rows[i - 1] * target.size[0], rows[i] - rows[i - 1]);
+        }
+    }
+
+    HOST_DEVICE void operator()(Index element) const {
+        const Index rank = element / elementsEach;
+        const Star& star = batch.stars[batch.order[rank]];
+        const int end = pixelFrom(star, 0, star.high[0]);
+        for (int x = pixelFrom(star, 0, star.low[0]) + static_cast<int>(element % elementsEach);
+             x < end; x += elementsEach) {
+            paintColumn(star, x, linearIndex(target.size, {x, 0, batch.slices[batch.order[rank]]}),
+                        static_cast<Label>(batch.count - rank));
+        }
+    }
+};
+
 class RingBatch {
 public:
     bool isFull() const { return words_ > Index{1} << 26; }
@@ -197,6 +244,13 @@ void paintPatches(const Device& device, const std::vector<Patch>& all, const Siz
         forEach(device, activity, std::ssize(spans), PaintSpans{uploaded.data<Span>(), target},
                 tallest);
     }
+}
+
+void paintStars(const Device& device, const StarBatch& batch, const Size3& size, Label* labels) {
+    using patches::PaintStars;
+    const float area = std::max(1.0F, 1 / (batch.zoom[0] * batch.zoom[1]));
+    forEach(device, "drawing polygons", batch.count * PaintStars::elementsEach,
+            PaintStars{batch, {labels, size}}, static_cast<Index>(128 * area));
 }
 
 } // namespace voxcaliper::kernels

@@ -101,6 +101,21 @@ struct Round {
     }
 };
 
+struct StarShape {
+    static constexpr int axes = 2;
+    Star star;
+
+    HOST_DEVICE double from(int axis) const { return double{star.centre[axis]} + star.low[axis]; }
+    HOST_DEVICE double to(int axis) const { return double{star.centre[axis]} + star.high[axis]; }
+
+    HOST_DEVICE float overlapWith(const StarShape& other, Overlap overlap) const {
+        const float both = star.sharedWith(other.star);
+        // The rounding of its sum must not pass for an overlap.
+        const bool isReal = both > 1e-4F * std::max(star.area, other.star.area);
+        return isReal ? shareOf(both, star.area, other.star.area, overlap) : 0;
+    }
+};
+
 /// Calls `visitor` with the values as a pointer to their type of shape.
 template <class Visitor>
 decltype(auto) visitShapes(const Shapes& shapes, const Visitor& visitor) {
@@ -111,6 +126,8 @@ decltype(auto) visitShapes(const Shapes& shapes, const Visitor& visitor) {
         return visitor(reinterpret_cast<const Box<3>*>(shapes.values));
     case ShapeKind::Disc:
         return visitor(reinterpret_cast<const Round<2>*>(shapes.values));
+    case ShapeKind::StarPolygon:
+        return visitor(reinterpret_cast<const StarShape*>(shapes.values));
     case ShapeKind::Sphere:
         break;
     }

@@ -1,15 +1,19 @@
 #pragma once
 
 #include "kernels/runtime/device.h"
+#include "kernels/stars/star.h"
 
 namespace voxcaliper::kernels {
 
 constexpr Index maxShapes = 10'000'000;
 
 /// A box is its low corner and then its high one; a disc or sphere its centre and then its radius.
-enum class ShapeKind { Box2D, Box3D, Disc, Sphere };
+enum class ShapeKind { Box2D, Box3D, Disc, Sphere, StarPolygon };
 
 constexpr int valuesPerShape(ShapeKind kind) {
+    if (kind == ShapeKind::StarPolygon) {
+        return sizeof(Star) / sizeof(float);
+    }
     return kind == ShapeKind::Box3D ? 6 : kind == ShapeKind::Disc ? 3 : 4;
 }
 

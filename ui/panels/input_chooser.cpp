@@ -80,6 +80,9 @@ InputChooser::InputChooser(Session& session, std::string step, const Port& port,
 void InputChooser::display(const Step& step, const StepReport* report) {
     const Document& document = session_.document();
     Entries entries;
+    if (port_.isOptional) {
+        entries.emplace_back(tr("Not used").toStdString(), "");
+    }
     for (const Source& source : document.item().sources) {
         if (holdsValues(port_.kind)) {
             entries.emplace_back(source.name(), source.role);
@@ -89,7 +92,8 @@ void InputChooser::display(const Step& step, const StepReport* report) {
         entries.emplace_back(document.nameOf(ref), ref);
     }
     offerEntries(*inputs_, entries, step.inputs.at(port_.key));
-    open_->setVisible(holdsValues(port_.kind) && step.inputs.at(port_.key).empty());
+    open_->setVisible(holdsValues(port_.kind) && !port_.isOptional &&
+                      step.inputs.at(port_.key).empty());
     if (report != nullptr && report->inputs.contains(port_.key)) {
         listChannels(step, report->inputs.at(port_.key));
     }
@@ -118,6 +122,9 @@ QString whatItReads(const Document& document, const Step& step) {
     QStringList names;
     for (const Port& port : step.operation->inputs) {
         const Ref& ref = step.inputs.at(port.key);
+        if (ref.empty() && port.isOptional) {
+            continue;
+        }
         const std::string channel = step.channelOf(port.key);
         const bool isOpen =
             !ref.empty() && (!namesSource(ref) ||

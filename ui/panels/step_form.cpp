@@ -6,10 +6,12 @@
 #include "ui/widgets/widgets.h"
 
 #include "ui/panels/input_chooser.h"
+#include "ui/panels/model_chooser.h"
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLabel>
+#include <QLineEdit>
 #include <QToolButton>
 
 namespace voxcaliper::ui {
@@ -33,7 +35,7 @@ ParamValue valueOf(const Step& step, const Param& param, const StepReport* repor
 /// Its parameters mean nothing until it has one.
 bool lacksFile(const Step& step) {
     return std::ranges::any_of(step.operation->inputs, [&](const Port& port) {
-        return holdsValues(port.kind) && step.inputs.at(port.key).empty();
+        return holdsValues(port.kind) && !port.isOptional && step.inputs.at(port.key).empty();
     });
 }
 
@@ -49,7 +51,8 @@ StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
     bodyLayout->setContentsMargins(4, 0, 2, 0);
     for (const Port& port : step.operation->inputs) {
         auto* input = new InputChooser(session, step.id, port, this);
-        bodyLayout->addWidget(input);
+        (port.isOptional && step.operation->learns() ? advancedLayout : bodyLayout)
+            ->addWidget(input);
         updates_.emplace_back(std::bind_front(&InputChooser::display, input));
     }
     const std::vector<Param>& params = step.operation->params;
@@ -69,19 +72,26 @@ StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
             }));
         });
     }
+    if (const std::optional<ModelSpec>& spec = step.operation->model) {
+        auto* model = new ModelChooser(session, step.id, *spec, this);
+        (spec->learn ? bodyLayout : advancedLayout)->addWidget(model);
+        updates_.emplace_back([model](const Step& now, const StepReport*) { model->display(now); });
+    }
     QToolButton* more = makeFold(tr("Advanced"), advanced, false);
     more->setObjectName(nameOf("advanced"));
     bodyLayout->addWidget(more);
     bodyLayout->addWidget(advanced);
     updates_.emplace_back(
-        [more, hasAny = std::ranges::any_of(params, &Param::isAdvanced)](
-            const Step& now, const StepReport*) { more->setVisible(hasAny && !lacksFile(now)); });
+        [more, hasAny = advancedLayout->count() > 0](const Step& now, const StepReport*) {
+            more->setVisible(hasAny && !lacksFile(now));
+        });
 
     // A value that has been set there changes the numbers, so it does not stay folded away.
     updates_.emplace_back([more, known = Index{0}](const Step& now, const StepReport*) mutable {
-        const Index typed = std::ranges::count_if(now.settings, [&](const auto& setting) {
-            return now.operation->findParam(setting.first)->isAdvanced;
-        });
+        const Index typed = (now.model && !now.operation->learns() ? 1 : 0) +
+                            std::ranges::count_if(now.settings, [&](const auto& setting) {
+                                return now.operation->findParam(setting.first)->isAdvanced;
+                            });
         if (typed != known) {
             more->setText(typed == 0 ? tr("Advanced") : tr("Advanced, %1 set").arg(typed));
             more->setChecked(more->isChecked() || typed > known);
@@ -175,7 +185,25 @@ QWidget* StepForm::makeControl(const Param& param) {
         });
         return labelled(text(param.label), combo);
     }
-    return makeNumber(param);
+    return param.kind == ParamKind::Text ? makeText(param) : makeNumber(param);
+}
+
+QWidget* StepForm::makeText(const Param& param) {
+    auto* field = new QLineEdit;
+    field->setObjectName(nameOf(param.key));
+    connect(field, &QLineEdit::editingFinished, this, [this, field, &param] {
+        if (field->isModified()) {
+            field->setModified(false);
+            set(param, field->text().toStdString());
+        }
+    });
+    updates_.emplace_back([field, &param](const Step& step, const StepReport*) {
+        if (const QString now = text(formatValue(valueOf(step, param)));
+            !field->isModified() && field->text() != now) {
+            field->setText(now);
+        }
+    });
+    return labelled(text(param.label), field);
 }
 
 QWidget* StepForm::makeNumber(const Param& param) {

@@ -21,6 +21,7 @@ public:
 private:
     QWidget* makeClassChoice(const Param& param);
     QWidget* makeControl(const Param& param);
+    QWidget* makeText(const Param& param);
     QWidget* makeNumber(const Param& param);
     QWidget* withNames(const Param& param, QWidget* number,
                        const std::shared_ptr<const UsedParam>& used);

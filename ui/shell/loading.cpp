@@ -1,10 +1,12 @@
 #include "ui/shell/loading.h"
 
+#include "engine/graph/tools.h"
 #include "engine/graph/typed_lengths.h"
 #include "engine/io/replace_file.h"
 #include "engine/sources/samples.h"
 #include "engine/sources/source_files.h"
 #include "engine/sources/sources.h"
+#include "engine/study/inputs.h"
 #include "kernels/runtime/error.h"
 #include "ui/session/session.h"
 
@@ -67,6 +69,29 @@ bool keepsTask(const Session& session, const SourceKinds& next) {
     return !isOnlyTried && (last.empty() || isAlike(last.front(), next.front()));
 }
 
+/// The images that a step has learnt from must stay, for it to measure the next one.
+void joinProject(Session& session, const Item& item) {
+    std::vector<Item> items;
+    for (std::size_t i = 0; i < session.document().items.size(); ++i) {
+        if (isSameImage(items.emplace_back(session.document().items[i]).sources.front(),
+                        item.sources.front())) {
+            session.showItem(i);
+            return;
+        }
+    }
+    items.push_back(item);
+    session.edit(QObject::tr("Add image"), [&](Document& document) {
+        if (session.showsCurrentItem()) {
+            pinLengths(document.pipeline, gridsOf(session.preview()->sources));
+        }
+        document.currentItem = items.size() - 1;
+        document.items = Items(std::move(items));
+    });
+    emit session.informed(
+        QObject::tr("The image has joined the project, so that your strokes apply "
+                    "to it. To start afresh, use File > Close first."));
+}
+
 } // namespace
 
 void openSources(Session& session, const std::vector<Source>& sources,
@@ -77,6 +102,10 @@ void openSources(Session& session, const std::vector<Source>& sources,
         all.push_back(sampleSource(sampleNamed(id).companion));
     }
     load(session, {}, all, [&session, steps](const Item& item, const SourceKinds& kinds) {
+        if (!steps && isTeaching(session.document()) && keepsTask(session, kinds)) {
+            joinProject(session, item);
+            return;
+        }
         if (!session.mayReplace(!steps)) {
             return;
         }

@@ -4,6 +4,7 @@ namespace voxcaliper::ui {
 
 void addTasks(Workbench& bench) {
     addCircles(bench);
+    addClassify(bench);
     addMargin(bench);
     addDetections(bench); // Before labelling, which takes every other .json file.
     addLabelling(bench);

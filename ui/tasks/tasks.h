@@ -11,6 +11,7 @@ void addTasks(Workbench& bench);
 void addCircles(Workbench& bench);
 void addDetections(Workbench& bench);
 void addLabelling(Workbench& bench);
+void addClassify(Workbench& bench);
 void addMargin(Workbench& bench);
 
 } // namespace voxcaliper::ui

@@ -15,6 +15,9 @@ struct Flags {
     InputFlags input;
     OtherFlags other;
     std::array<MaskFlags, 2> masks;
+    /// By port.
+    std::map<std::string, OtherFlags> named;
+    std::filesystem::path model;
     StepFlags step;
     /// For an operation on painted objects.
     std::filesystem::path annotations;
@@ -77,10 +80,24 @@ std::vector<std::string> importInto(Document& document, const std::filesystem::p
     return imported.notices;
 }
 
+bool takesSecondFile(const Operation& operation) {
+    return operation.inputs.size() > 1 && !operation.inputs[1].isNamed;
+}
+
+void feedNamedInputs(Step& step, Document& document, const Call& call, const Flags& flags) {
+    for (const Port& port : step.operation->inputs) {
+        if (port.isNamed && !flags.named.at(port.key).path.empty()) {
+            const Ref role =
+                flags.named.at(port.key).addSource(document, call, flags.input.options.time);
+            step.inputs[port.key] = feedFor(port, role, {}, document.pipeline);
+        }
+    }
+}
+
 Report run(const Operation& operation, const Call& call, const Flags& flags) {
     Document document = flags.input.document(call);
     std::vector<Ref> roles{document.item().sources.back().role};
-    if (operation.inputs.size() > 1) {
+    if (takesSecondFile(operation)) {
         roles.push_back(flags.other.addSource(document, call, flags.input.options.time));
     }
     const auto notices = flags.annotations.empty() ? std::vector<std::string>()
@@ -97,6 +114,10 @@ Report run(const Operation& operation, const Call& call, const Flags& flags) {
     }
     if (operation.id == "split") {
         takeDefaultsOfSplit(flags.masks[0], step, pipeline);
+    }
+    feedNamedInputs(step, document, call, flags);
+    if (!flags.model.empty()) {
+        step.model = readModel(flags.model);
     }
     pipeline.append(step);
     if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {
@@ -125,16 +146,38 @@ std::string capitals(std::string key) {
     return key;
 }
 
+void addModelFlags(CLI::App& command, const Operation& operation, const ModelSpec& spec,
+                   Flags& flags) {
+    CLI::Option* model =
+        command.add_option("--model", flags.model, "Use the " + spec.noun + " in this file")
+            ->type_name("FILE");
+    if (operation.learns()) {
+        model->excludes(flags.step.outputs.add(command, "--save-model", OutputFlags::model,
+                                               "Save the " + spec.noun + " that was trained"));
+    }
+    for (const Port& port : operation.inputs) {
+        if (operation.learns() && port.isOptional) {
+            model->excludes("--" + port.key);
+        }
+    }
+}
+
 void add(Commands& commands, const Operation& operation) {
     const auto [command, flags] = commands.add<Flags>(operation.id, operation.help,
                                                       std::bind_front(run, std::cref(operation)));
     const std::vector<Port>& ports = operation.inputs;
     flags.input.addTo(command, capitals(ports[0].key));
-    if (ports.size() > 1) {
+    if (takesSecondFile(operation)) {
         flags.other.addTo(command, capitals(ports[1].key));
     }
     for (std::size_t i = 0; i < ports.size(); ++i) {
-        if (ports[i].kind == Kind::Mask) {
+        if (const Port& port = ports[i]; port.isNamed) {
+            command
+                .add_option("--" + port.key, flags.named[port.key].path,
+                            port.label + (port.kind == Kind::Mask ? ": a mask" : ": a label image"))
+                ->type_name("FILE")
+                ->required(!port.isOptional);
+        } else if (port.kind == Kind::Mask) {
             flags.masks.at(i).addTo(command, i > 0);
         }
     }
@@ -142,9 +185,12 @@ void add(Commands& commands, const Operation& operation) {
         command.add_option("ANNOTATIONS", flags.annotations, "A COCO, labelme or YOLO file")
             ->required();
     }
+    if (operation.model) {
+        addModelFlags(command, operation, *operation.model, flags);
+    }
     // Between two files, the numbers may be all that is wanted.
     flags.step.outputs.addMain(command, "The file to write")
-        ->required(ports.size() == 1 || operation.outputs.front().kind == Kind::Mask);
+        ->required(!takesSecondFile(operation) || operation.outputs.front().kind == Kind::Mask);
     flags.step.addTo(command, operation);
     flags.step.addEditsTo(command, operation);
 }

@@ -158,7 +158,7 @@ Values expand(Context& context) {
 
 Param minSizeParam() {
     const auto suggest = [](const Context& context) {
-        const Geometry& grid = context.image("mask").geometry;
+        const Geometry& grid = context.image(context.isFed("mask") ? "mask" : "image").geometry;
         const double step = roundStepBelow(grid.voxelVolume() * (grid.isVolume() ? 10 : 1));
         return Suggestion{0, {0, 1000 * step}, step};
     };

@@ -6,7 +6,7 @@
 /// What the operations on connected pieces share with splitting.
 namespace voxcaliper {
 
-/// With a slider over the sizes that matter in the input "mask", and a first value of 0.
+/// With a slider over the sizes that matter in the input "mask" or "image", and a first value of 0.
 Param minSizeParam();
 Param excludeBorderParam();
 

@@ -1,0 +1,172 @@
+#include "engine/data/text.h"
+#include "engine/ops/classify/classifier.h"
+#include "engine/ops/classify/strokes.h"
+#include "engine/ops/classify/training.h"
+#include "engine/ops/common.h"
+#include "engine/ops/image_operations.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace classifying {
+namespace {
+
+Classifier classifierIn(const Context& context) {
+    if (!context.model) {
+        throw std::logic_error("A step that learns has no model.");
+    }
+    return Classifier::of(*context.model);
+}
+
+Suggestion lastClass(const Context& context) {
+    const std::vector<std::string> names = classifierIn(context).names;
+    const auto count = static_cast<double>(names.size());
+    Suggestion last{count, {1, count}, 1};
+    for (double number = 1; const std::string& name : names) {
+        last.segments.emplace_back(name, number++);
+    }
+    return last;
+}
+
+const Param chosenClass{
+    .key = "class",
+    .label = "Mask of",
+    .kind = ParamKind::Segment,
+    .help = "The class that is outlined, and that later steps such as Split measure.",
+    .suggest = lastClass};
+
+const Param probability{
+    .key = "probability",
+    .label = "Probability",
+    .kind = ParamKind::Flag,
+    .help = "Adds a map of that class's probability, which later steps can threshold."};
+
+const Param unsure{.key = "unsure",
+                   .label = "Show where it is unsure",
+                   .kind = ParamKind::Flag,
+                   .help = "Adds a map that is bright where two classes are about equally likely. "
+                           "Strokes there help most."};
+
+/// From 1.
+int numberOfChosen(const Context& context, const std::vector<std::string>& names) {
+    const ParamValue& wanted = context.valueOf(chosenClass);
+    for (int number = 1; number <= std::ssize(names); ++number) {
+        if (wanted == ParamValue(1.0 * number) || wanted == ParamValue(names[number - 1])) {
+            return number;
+        }
+    }
+    throw Error(fmt::format("The classifier has no class \"{}\"; its classes are: {}.",
+                            formatValue(wanted), listed(names)));
+}
+
+void checkSuits(Context& context, const ImageKind& trained) {
+    const ImageKind own = ImageKind::of(context.image("image"));
+    if (!own.suits(trained)) {
+        throw Error(fmt::format("The classifier was trained on {}, and this is {}. Train it on "
+                                "images of this kind.",
+                                trained.inWords(), own.inWords()));
+    }
+    const auto [finer, coarser] = std::minmax(own.voxelMm, trained.voxelMm);
+    if (finer > 0 && coarser > 1.2 * finer) {
+        context.notices.push_back(fmt::format(
+            "The classifier was trained on voxels of {:.3g} \u00b5m, and these are {:.3g} \u00b5m. "
+            "Check the result, or paint some strokes on this image too.",
+            1000 * trained.voxelMm, 1000 * own.voxelMm));
+    }
+}
+
+enum Stage { Classes, Probability, Unsure };
+
+Values mapsIn(const Context& context, const kernels::Forest& forest, int chosen) {
+    const Device& device = context.device;
+    const Geometry& grid = context.image("image").geometry;
+    ImageDraft<std::uint8_t> classes(device, grid);
+    ImageDraft<float> shares(device, grid, context.flag(probability) ? 1 : 0);
+    ImageDraft<float> doubts(device, grid, context.flag(unsure) ? 1 : 0);
+    kernels::classify(device, forest, smoothedChannelsIn(context),
+                      {classes.data(), context.flag(probability) ? shares.data() : nullptr,
+                       context.flag(unsure) ? doubts.data() : nullptr, chosen - 1});
+    const auto mapOf = [](ImageDraft<float>& draft) -> Value {
+        Image map = std::move(draft).finish(Content::Heat);
+        map.window = {0, 1};
+        return map.channels.empty() ? Value() : map;
+    };
+    return {std::move(classes).finish(Content::Labels), mapOf(shares), mapOf(doubts)};
+}
+
+Numbers sharesOf(const Device& device, const Image& classes, const std::vector<std::string>& names,
+                 int chosen) {
+    const Geometry& grid = classes.geometry;
+    const kernels::Histogram counts =
+        kernels::histogram(device, classes.pixels(device), {1, static_cast<double>(names.size())});
+    Numbers numbers;
+    for (int i = 0; i < std::ssize(names); ++i) {
+        const auto voxels = static_cast<double>(counts.counts.at(i));
+        numbers.push_back(fraction(fmt::format("class_{}_fraction", i + 1), names[i],
+                                   voxels / static_cast<double>(voxelCount(grid.size))));
+        numbers.back().rank = i + 1 == chosen ? NamedNumber::Answer : NamedNumber::Usual;
+        numbers.push_back({fmt::format("class_{}_{}", i + 1, grid.isVolume() ? "volume" : "area"),
+                           names[i] + (grid.isVolume() ? ": volume" : ": area"),
+                           voxels * grid.voxelVolume(), grid.volumeUnit()});
+    }
+    return numbers;
+}
+
+Values run(Context& context) {
+    const Classifier classifier = classifierIn(context);
+    checkSuits(context, classifier.images);
+    const int chosen = numberOfChosen(context, classifier.names);
+    const Values maps = mapsIn(context, classifier.forest, chosen);
+    std::vector<std::pair<std::string, Rgb>> segments;
+    for (int number = 1; const std::string& name : classifier.names) {
+        segments.emplace_back(name, classColour(number++));
+    }
+    const Device device = context.device.share(1, 1);
+    Image classes = withSegments(std::get<Image>(maps[Classes]), segments);
+    classes.emphasis = Emphasis::Faint;
+    Image mask = maskWithin(device, classes, {1.0 * chosen, 1.0 * chosen});
+    mask.emphasis = Emphasis::Outline;
+    mask.isRough = true;
+    return {classes, mask, maps[Probability], maps[Unsure],
+            sharesOf(device, classes, classifier.names, chosen)};
+}
+
+} // namespace
+} // namespace classifying
+
+Operation classifyOperation() {
+    using namespace classifying;
+    ToolSpec paint{
+        "class-brush",
+        "class-strokes",
+        "Paint",
+        "painted",
+        "Choose a class, and drag over a few parts of it. Then paint where the result is wrong.",
+        "4"};
+    for (int number = 0; number <= kernels::mostClasses; ++number) {
+        paint.verbs.push_back(strokeAction(number));
+    }
+    return {.id = "classify",
+            .label = "Classify",
+            .help = "Learns classes from the strokes that you paint, with a random forest, and "
+                    "gives each voxel one.",
+            .inputs = {{"image", "Image", Kind::Channels},
+                       {.key = "strokes",
+                        .label = "Strokes from",
+                        .kind = Kind::Labels,
+                        .isOptional = true,
+                        .isNamed = true}},
+            .attached = {{"painted", "Strokes", Kind::HandWork}},
+            .outputs = {{"classes", "Classes", Kind::Labels},
+                        {"mask", "Class mask", Kind::Mask},
+                        {"probability", "Probability", Kind::Scalar},
+                        {"unsure", "Unsure", Kind::Scalar},
+                        {"numbers", "Numbers", Kind::NumberList}},
+            .params = {classNamesParam(), chosenClass, unsure, probability},
+            .tools = {paint},
+            .run = run,
+            .model = classifierTraining()};
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,136 @@
+#include "engine/ops/classify/training.h"
+
+#include "engine/data/grids.h"
+#include "engine/ops/classify/classifier.h"
+#include "engine/ops/classify/strokes.h"
+#include "engine/ops/common.h"
+#include "engine/ops/maps.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace training {
+namespace {
+
+struct Lesson {
+    ImageKind image;
+    kernels::Examples examples;
+};
+
+using VoxelsByClass = std::array<std::vector<Index>, kernels::mostClasses>;
+
+void addStrokesOf(const Image& strokes, VoxelsByClass& voxels) {
+    visitPixels(strokes.pixels({}), [&](const auto* values) {
+        for (Index i = 0, count = voxelCount(strokes.geometry.size); i < count; ++i) {
+            const auto value = static_cast<double>(values[i]);
+            if (value > kernels::mostClasses) {
+                throw Error(
+                    fmt::format("The strokes hold the value {}. They must be 0 where nothing "
+                                "is painted, and elsewhere a class from 1 to {}.",
+                                value, kernels::mostClasses));
+            }
+            if (value >= 1) {
+                voxels.at(static_cast<std::size_t>(value) - 1).push_back(i);
+            }
+        }
+    });
+}
+
+Handle lessonOf(const Context& context) {
+    // More would slow each stroke down, and teach little.
+    constexpr Index mostOfAClass = 5000;
+    const Image& image = context.image("image");
+    VoxelsByClass painted;
+    if (context.isFed("strokes")) {
+        addStrokesOf(onGrid(context.device.cpu(), context.image("strokes"), image.geometry),
+                     painted);
+    }
+    for (const auto& [voxel, number] : paintedVoxels(context.handWork("painted"), image.geometry)) {
+        painted.at(number - 1).push_back(voxel);
+    }
+    Lesson lesson{ImageKind::of(image)};
+    std::vector<Index> voxels;
+    for (std::size_t own = 0; own < painted.size(); ++own) {
+        const Index count = std::min(std::ssize(painted[own]), mostOfAClass);
+        for (Index i = 0; i < count; ++i) {
+            voxels.push_back(painted[own][i * std::ssize(painted[own]) / count]);
+            lesson.examples.classes.push_back(static_cast<std::uint8_t>(own));
+        }
+    }
+    if (!voxels.empty()) {
+        lesson.examples.features =
+            kernels::featuresAt(context.device, smoothedChannelsIn(context), voxels);
+    }
+    const Index bytes = std::ssize(lesson.examples.features) * Index{sizeof(float)};
+    return Handle::of(std::move(lesson), bytes);
+}
+
+Model learn(const Device& device, const std::vector<Handle>& handles, const Settings& settings) {
+    constexpr int trees = 100;
+    std::vector<std::shared_ptr<const Lesson>> lessons;
+    std::ranges::transform(handles, std::back_inserter(lessons), &Handle::as<Lesson>);
+    // By their contents, so that the order of the images makes no difference.
+    std::ranges::sort(lessons, {}, [](const auto& lesson) {
+        const std::vector<float>& features = lesson->examples.features;
+        return std::string_view(reinterpret_cast<const char*>(features.data()),
+                                features.size() * sizeof(float));
+    });
+    kernels::Examples all;
+    for (const auto& lesson : lessons) {
+        if (!lesson->image.suits(lessons.front()->image)) {
+            throw Error(
+                fmt::format("Strokes were painted on {} and on {}. One classifier needs images "
+                            "of one kind.",
+                            lessons.front()->image.inWords(), lesson->image.inWords()));
+        }
+        std::ranges::copy(lesson->examples.features, std::back_inserter(all.features));
+        std::ranges::copy(lesson->examples.classes, std::back_inserter(all.classes));
+    }
+    if (std::ranges::adjacent_find(all.classes, std::not_equal_to()) == all.classes.end()) {
+        throw Error("Paint a few strokes of at least two classes (--strokes), or open a saved "
+                    "classifier (--model).");
+    }
+    Classifier made{kernels::growForest(device.cpu(), all, trees), {}, lessons.front()->image};
+    made.names = classNamesOf(settings, made.forest.classes);
+    made.names.resize(made.forest.classes);
+    return made.stored();
+}
+
+} // namespace
+} // namespace training
+
+kernels::SmoothedChannels smoothedChannelsIn(const Context& context) {
+    const Image& image = context.image("image");
+    const Geometry& grid = image.geometry;
+    const int channels = ImageKind::of(image).channels;
+    if (channels > kernels::mostFeatureChannels) {
+        throw Error(
+            fmt::format("The image has {} channels, and Classify takes up to {}. Choose one "
+                        "under Channel in the step (--channel).",
+                        channels, kernels::mostFeatureChannels));
+    }
+    const Values planes = context.remember("smoothed", [&] {
+        const Device device = context.device.share(0, 0);
+        Values made;
+        for (int channel = 0; channel < channels; ++channel) {
+            const Image values = asFloat(device, channelOf(image, channel));
+            for (const double sigma : kernels::featureSigmas) {
+                made.emplace_back(smoothed(device, values, sigma * grid.finestSpacing()));
+            }
+        }
+        return made;
+    });
+    kernels::SmoothedChannels all{{}, grid.size, grid.spacing};
+    for (const Value& plane : planes) {
+        all.planes.push_back(floatData(context.device, std::get<Image>(plane)));
+    }
+    return all;
+}
+
+ModelSpec classifierTraining() {
+    return {
+        "classifier", Classifier::of, training::lessonOf, training::learn, {classNamesParam().key}};
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,260 @@
+#include "engine/ops/finding/contrast.h"
+#include "engine/ops/finding/nuclei_model.h"
+#include "engine/ops/finding/nuclei_size.h"
+#include "engine/ops/finding/sections.h"
+#include "engine/ops/image_operations.h"
+#include "engine/ops/labels/label_draft.h"
+#include "engine/ops/labels/pieces.h"
+#include "kernels/masks/paint.h"
+#include "kernels/runtime/sink.h"
+#include "kernels/suppress/suppress.h"
+
+#include <fmt/ranges.h>
+
+namespace voxcaliper {
+
+namespace nuclei {
+namespace {
+
+using kernels::Label;
+
+/// Grey counts as all three.
+std::vector<ChannelPtr> coloursOf(const Image& image) {
+    const std::ptrdiff_t count = image.content == Content::Colour ? 3 : 1;
+    return {image.channels.begin(), image.channels.begin() + count};
+}
+
+/// Stained tissue may fill the picture, but even then its middle tone is far from black.
+ParamValue stainOf(const Context& context) {
+    return context.rememberOne("stain", [&]() -> std::string {
+        const Device& device = context.device;
+        const std::vector<ChannelPtr> colours = coloursOf(context.image("image"));
+        const auto meanOf = [&](int i) {
+            return colours.at(i)->summary(device)->statistics.mean();
+        };
+        if (colours.size() == 1 || (meanOf(0) == meanOf(1) && meanOf(1) == meanOf(2))) {
+            return isDarkOnBright(device, colours[0]) ? "dark" : "bright";
+        }
+        const std::vector<double> tones = percentilesOf(device, colours, {0.5, 0.998});
+        return tones[0] > 0.35 * tones[1] ? "dark" : "bright";
+    });
+}
+
+const Param stain{.key = "nuclei",
+                  .label = "Nuclei",
+                  .kind = ParamKind::Choice,
+                  .help = "Change this if the background is found in place of the nuclei.",
+                  .initial = "bright",
+                  .choices = {"bright", "dark"},
+                  .choiceLabels = {"bright (fluorescence)", "dark (H&E, brightfield)"},
+                  .suggestChoice = stainOf};
+
+struct Stretch {
+    /// Of fluorescence in a colour picture.
+    int channel = 0;
+    double zero = 0;
+    /// 0 for a flat image.
+    double gain = 0;
+};
+
+/// From the 1st to the 99.8th percentile, or further where a few nuclei are all that is bright.
+Stretch stretchOf(const Device& device, const std::vector<ChannelPtr>& channels, bool isDark) {
+    std::vector<double> at =
+        percentilesOf(device, channels,
+                      isDark ? std::vector{0.0001, 0.002, 0.99} : std::vector{0.01, 0.998, 0.9999});
+    if (isDark) {
+        std::ranges::reverse(at);
+    }
+    const double span = std::max(std::abs(at[1] - at[0]), std::abs(at[2] - at[0]) / 2.5);
+    return {0, at[0], span > 1e-6 * std::abs(at[0]) ? (isDark ? -1 : 1) / span : 0};
+}
+
+/// By convention nuclei are blue, unless that channel is nearly empty.
+Stretch stretchOfBright(const Device& device, const std::vector<ChannelPtr>& colours) {
+    Stretch best;
+    double widest = 0;
+    for (int channel = 0; channel < std::ssize(colours); ++channel) {
+        const Stretch own = stretchOf(device, {colours[channel]}, false);
+        if (const double span = own.gain > 0 ? (channel == 2 ? 4 : 1) / own.gain : 0;
+            span > widest) {
+            widest = span;
+            best = {channel, own.zero, own.gain};
+        }
+    }
+    return best;
+}
+
+Stretch stretchIn(const Context& context) {
+    return context.rememberOne("stretch " + context.choice(stain), [&] {
+        const std::vector<ChannelPtr> colours = coloursOf(context.image("image"));
+        return context.choice(stain) == "dark"
+                   ? stretchOf(context.device.share(0, 0), colours, true)
+                   : stretchOfBright(context.device.share(0, 0), colours);
+    });
+}
+
+kernels::StarImage starImageIn(const Context& context) {
+    const Image& image = context.image("image");
+    const std::vector<ChannelPtr> colours = coloursOf(image);
+    const Stretch stretch = stretchIn(context);
+    kernels::StarImage made{.isStained = context.choice(stain) == "dark",
+                            .size = image.geometry.size,
+                            .zero = static_cast<float>(stretch.zero),
+                            .gain = static_cast<float>(stretch.gain)};
+    for (std::size_t plane = 0; plane < 3; ++plane) {
+        made.planes[plane] =
+            colours[made.isStained ? plane % colours.size() : stretch.channel]->pixels(
+                context.device);
+    }
+    return made;
+}
+
+/// Calls `use` with the network.
+template <class Use>
+auto withNetwork(const Context& context, const Use& use) {
+    return context.model ? use(starModelOf(*context.model)) : use(builtInStarModel());
+}
+
+std::string stageName(const Context& context, std::string_view stage) {
+    return fmt::format("{} {} {}", stage, context.choice(stain),
+                       context.model ? context.model->checksum() : "");
+}
+
+Suggestion typicalDiameter(const Context& context) {
+    constexpr double usualPixels = 20;
+    const Geometry& grid = context.image("image").geometry;
+
+    const double voxels = context.rememberOne(stageName(context, "size"), [&] {
+        return withNetwork(context, [&](const kernels::StarModel& model) {
+            const auto found = estimateDiameter(context.device, model, starImageIn(context), grid);
+            return found ? *found / grid.finestSpacing() : usualPixels;
+        });
+    });
+    return lengthInVoxels(grid, voxels, voxels > 100 ? 600 : 100);
+}
+
+const Param diameter{.key = "diameter",
+                     .label = "Diameter",
+                     .dimension = Dimension::Length,
+                     .help = "About that of a typical nucleus. Raise it if nuclei fall into parts, "
+                             "and lower it if neighbours are joined.",
+                     .suggest = typicalDiameter,
+                     .limits = {1e-9, kernels::finiteValues.high}};
+
+const Param probability{
+    .key = "probability",
+    .label = "Probability",
+    .help = "Lower it if faint nuclei are missed. Raise it if debris is counted.",
+    .suggest =
+        [](const Context&) { return Suggestion{0.6, {kernels::leastStarProbability, 0.99}}; },
+    .limits = {kernels::leastStarProbability, 1}};
+
+const Param overlap{
+    .key = "overlap",
+    .label = "Allowed overlap",
+    .help = "Lower it if a nucleus is counted twice. Raise it if crowded nuclei are missed.",
+    .suggest = [](const Context&) { return Suggestion{0.5}; },
+    .limits = {0, 1}};
+
+enum Stage { Stars, Logits, Slices, Lobes };
+
+Values candidatesIn(const Context& context, const std::array<float, 2>& zoom) {
+    return context.remember(stageName(context, fmt::format("stars {}", zoom)), [&]() -> Values {
+        const kernels::StarImage image = starImageIn(context);
+        const auto zoomed = [&](int axis) {
+            return static_cast<int>(std::ceil(static_cast<float>(image.size[axis]) * zoom[axis]));
+        };
+        std::vector<kernels::StarView> views;
+        for (int slice = 0; slice < image.size[2] && image.gain != 0; ++slice) {
+            views.push_back({.slice = slice, .zoom = zoom, .size = {zoomed(0), zoomed(1)}});
+        }
+        const auto found = withNetwork(context, [&](const kernels::StarModel& model) {
+            return kernels::findStars(context.device.share(0, 0.9), model, image, views);
+        });
+        return {listAsImage<float>(found.stars), listAsImage<float>(found.logits),
+                listAsImage<std::int32_t>(found.slices), listAsImage<std::int32_t>(found.lobes)};
+    });
+}
+
+Sections drawSections(const Context& context) {
+    const Geometry& grid = context.image("image").geometry;
+    kernels::checkCanLabel(grid.size);
+    const std::array<float, 2> zoom = zoomFor(grid, context.number(diameter));
+    const Values found = candidatesIn(context, zoom);
+    Sections sections{listIn<kernels::Star>(found[Stars]),
+                      listIn<std::int32_t>(found[Slices]),
+                      listIn<std::array<std::int32_t, 2>>(found[Lobes]),
+                      {},
+                      zoom};
+    const Device device = context.device.share(0.9, 0.9);
+    const Buffer labels = device.zeroedBytes(voxelCount(grid.size) * Index{sizeof(Label)});
+    if (!sections.stars.empty()) {
+        const auto onDevice = [&](Stage stage) {
+            return std::get<Image>(found[stage]).pixels(device).data;
+        };
+        const auto* slices = static_cast<const std::int32_t*>(onDevice(Slices));
+        const double least = context.number(probability);
+        const kernels::Suppression kept =
+            kernels::suppress(device,
+                              {kernels::ShapeKind::StarPolygon, std::ssize(sections.stars),
+                               static_cast<const float*>(onDevice(Stars)),
+                               static_cast<const float*>(onDevice(Logits)), slices},
+                              {.maxOverlap = static_cast<float>(context.number(overlap)),
+                               .minScore = static_cast<float>(std::log(least / (1 - least))),
+                               .overlap = kernels::Overlap::OfSmaller});
+        kernels::paintStars(device,
+                            {static_cast<const kernels::Star*>(onDevice(Stars)), slices,
+                             kept.kept.data<std::int32_t>(), kept.count, zoom},
+                            grid.size, labels.data<Label>());
+        sections.drawn = List<std::int32_t>{kept.kept, kept.count}.onHost();
+    }
+    device.finish();
+    sections.labels = {grid, {std::make_shared<Channel>(labels, PixelType::UInt32)}};
+    return sections;
+}
+
+void noteColour(Context& context) {
+    const Image& image = context.image("image");
+    const auto sumOf = [&](int i) {
+        return image.channels[i]->summary(context.device)->statistics.sum;
+    };
+    if (image.content == Content::Colour && context.choice(stain) == "bright" &&
+        (sumOf(0) != sumOf(1) || sumOf(1) != sumOf(2))) {
+        context.notices.push_back(fmt::format(
+            "The nuclei are taken from the {} channel. To use another, choose it under Channel in "
+            "the step (--channel).",
+            std::array{"red", "green", "blue"}.at(stretchIn(context).channel)));
+    }
+}
+
+Values run(Context& context) {
+    const Device device = context.device.share(0.9, 1);
+    const Sections sections = drawSections(context);
+    LabelDraft draft(device, sections.labels, joinSections(device, sections));
+    draft.keepIf([&](const kernels::Extent& extent) {
+        return passesSieve(context, extent, sections.labels.geometry);
+    });
+    draft.applyEdits(context);
+    noteColour(context);
+    return draft.finish();
+}
+
+} // namespace
+} // namespace nuclei
+
+Operation nucleiOperation() {
+    using namespace nuclei;
+    return {
+        .id = "nuclei",
+        .label = "Nuclei",
+        .help = "Finds nuclei in fluorescence and H&E with a built-in neural network.",
+        .inputs = {{"image", "Image", Kind::Picture}},
+        .attached = {labelEditsPort()},
+        .outputs = {{"labels", "Nuclei", Kind::Labels}, {"numbers", "Numbers", Kind::NumberList}},
+        .params = {stain, diameter, probability, overlap, minSizeParam(), excludeBorderParam()},
+        .tools = labelTools(),
+        .run = run,
+        .model = ModelSpec{"network", starModelOf}};
+}
+
+} // namespace voxcaliper

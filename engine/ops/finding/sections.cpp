@@ -1,0 +1,151 @@
+#include "engine/ops/finding/sections.h"
+
+#include "kernels/runtime/parallel.h"
+
+#include <numbers>
+
+namespace voxcaliper {
+
+namespace joining {
+namespace {
+
+using kernels::Label;
+
+/// Groups of labels, each with its largest section and the slices that it spans.
+class Groups {
+public:
+    struct Group {
+        Label parent = 0;
+        float largest = 0;
+        int first = 0;
+        int last = 0;
+    };
+
+    explicit Groups(std::vector<Group> groups) : groups_(std::move(groups)) {}
+
+    Group& of(Label label) {
+        while (groups_[label].parent != label) {
+            label = groups_[label].parent = groups_[groups_[label].parent].parent;
+        }
+        return groups_[label];
+    }
+
+    static void join(Group& a, Group& b) {
+        a = {a.parent, std::max(a.largest, b.largest), std::min(a.first, b.first),
+             std::max(a.last, b.last)};
+        b.parent = a.parent;
+    }
+
+private:
+    std::vector<Group> groups_;
+};
+
+struct Contact {
+    /// The area that the two sections share.
+    float area;
+    Label first;
+    Label second;
+};
+
+std::int32_t starOf(const Sections& sections, Label label) {
+    return sections.drawn[sections.drawn.size() - label];
+}
+
+/// Between each section and those that hold its centre in the slices beside it. Widest first.
+std::vector<Contact> contactsOf(const Device& device, const Sections& sections) {
+    const Size3& size = sections.labels.geometry.size;
+    std::vector<Contact> contacts;
+    std::vector<Index> voxels;
+    for (Label label = 1; label <= sections.drawn.size(); ++label) {
+        const std::int32_t star = starOf(sections, label);
+        const auto along = [&](int axis) {
+            const float place = (sections.stars[star].centre[axis] + 0.5F) / sections.zoom[axis];
+            return std::min(static_cast<Index>(place), size[axis] - 1);
+        };
+        for (const Index z : {sections.slices[star] - 1, sections.slices[star] + 1}) {
+            if (z >= 0 && z < size[2]) {
+                voxels.push_back(linearIndex(size, {along(0), along(1), z}));
+                contacts.push_back({.first = label});
+            }
+        }
+    }
+    const std::vector<Label> met = kernels::labelsAt(
+        device, static_cast<const Label*>(sections.labels.pixels(device).data), voxels);
+    parallelFor(device, std::ssize(contacts), 1024, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            if (Contact& own = contacts[i]; (own.second = met[i]) != 0) {
+                own.area = sections.stars[starOf(sections, own.first)].sharedWith(
+                    sections.stars[starOf(sections, own.second)]);
+            }
+        }
+    });
+    std::erase_if(contacts, [](const Contact& own) { return own.area == 0; });
+    std::ranges::stable_sort(contacts, std::greater(), &Contact::area);
+    return contacts;
+}
+
+void joinAcrossSlices(const Device& device, const Sections& sections, Groups& groups) {
+    constexpr float waist = 0.6F;
+    for (const Contact& contact : contactsOf(device, sections)) {
+        Groups::Group& a = groups.of(contact.first);
+        Groups::Group& b = groups.of(contact.second);
+        // Two that run side by side are two nuclei, which one slice has taken for one.
+        const bool areSideBySide = std::min(a.last, b.last) - std::max(a.first, b.first) > 1;
+        const bool isSliver = a.first == a.last || b.first == b.last;
+        const float smaller = std::min(a.largest, b.largest);
+        if (!areSideBySide && contact.area > (isSliver ? waist / 2 : waist) * smaller) {
+            Groups::join(a, b);
+        }
+    }
+}
+
+/// Where the slices are close enough for a nucleus of its width to show in several more.
+bool isTooFlat(const Groups::Group& group, const Sections& sections, double typicalArea) {
+    const Geometry& grid = sections.labels.geometry;
+    const double pixelArea =
+        grid.spacing[0] / sections.zoom[0] * grid.spacing[1] / sections.zoom[1];
+    const double width = 2 * std::sqrt(typicalArea * pixelArea / std::numbers::pi);
+    const bool isCut = group.first == 0 || group.last + 1 == grid.size[2];
+    return !isCut && (group.last - group.first + 1) * grid.spacing[2] < 0.2 * width;
+}
+
+} // namespace
+} // namespace joining
+
+std::vector<kernels::Label> joinSections(const Device& device, const Sections& sections) {
+    using namespace joining;
+    std::vector<Label> labelOf(sections.stars.size());
+    std::vector<Groups::Group> each(sections.drawn.size() + 1);
+    double areas = 0;
+    double squares = 0;
+    for (Label label = 1; label < each.size(); ++label) {
+        const std::int32_t star = starOf(sections, label);
+        const float area = sections.stars[star].area;
+        labelOf[star] = label;
+        each[label] = {label, area, sections.slices[star], sections.slices[star]};
+        areas += area;
+        squares += 1.0 * area * area;
+    }
+    Groups groups(std::move(each));
+    for (const auto& [first, second] : sections.lobes) {
+        if (labelOf[first] != 0 && labelOf[second] != 0) {
+            Groups::join(groups.of(labelOf[first]), groups.of(labelOf[second]));
+        }
+    }
+    const bool isVolume = sections.labels.geometry.isVolume();
+    if (isVolume) {
+        joinAcrossSlices(device, sections, groups);
+    }
+    std::vector<Label> objects(sections.drawn.size() + 1);
+    Label count = 0;
+    for (const Label label : labelOf) {
+        const Groups::Group& group = groups.of(label);
+        if (label != 0 && !(isVolume && isTooFlat(group, sections, squares / areas))) {
+            objects[label] = objects[group.parent] =
+                objects[group.parent] != 0 ? objects[group.parent] : ++count;
+        }
+    }
+    return objects;
+}
+
+} // namespace voxcaliper
