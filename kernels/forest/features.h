@@ -42,6 +42,7 @@ HOST_DEVICE std::array<float, 3> eigenvaluesOf(const Hessian& h) {
 struct Features {
     std::array<const float*, std::size_t{mostFeatureChannels} * scaleCount> planes{};
     int planeCount;
+    std::array<float, mostFeatureChannels> offsets;
     Size3 size;
     /// Differences reach half a sigma, and at least one voxel, so that rounding does not swamp
     /// them.
@@ -50,7 +51,8 @@ struct Features {
     std::array<std::array<float, 3>, scaleCount> inverses{};
 
     explicit Features(const SmoothedChannels& image)
-        : planeCount(static_cast<int>(image.planes.size())), size(image.size) {
+        : planeCount(static_cast<int>(image.planes.size())), offsets(image.offsets),
+          size(image.size) {
         std::ranges::copy(image.planes, planes.begin());
         for (int scale = 0; scale < scaleCount; ++scale) {
             for (int axis = 0; axis < 3; ++axis) {
@@ -93,7 +95,7 @@ struct Features {
             };
             const auto x = around(0, 1);
             const auto y = around(1, size[0]);
-            give(*at);
+            give(*at - offsets[plane / scaleCount]);
             give(*at - planes[scale + 1 < scaleCount ? plane + 1 : plane - scale + 1][voxel]);
             Hessian h{.xx = bend(x, perX), .yy = bend(y, perY), .xy = twist(x, y, perX * perY)};
             const float inPlane = slope(x, perX) * slope(x, perX) + slope(y, perY) * slope(y, perY);

@@ -2,6 +2,8 @@
 
 #include "kernels/runtime/device.h"
 
+#include <span>
+
 /// A random forest that classifies voxels by an image's look at several scales. Features round
 /// alike on both back ends and votes are counted, so both give the same classes.
 namespace voxcaliper::kernels {
@@ -24,7 +26,13 @@ struct SmoothedChannels {
     std::vector<const float*> planes;
     Size3 size;
     Vec3 spacing;
+    /// By channel, what is taken off its values.
+    std::array<float, mostFeatureChannels> offsets{};
 };
+
+/// Changes an example's features to what they are with these offsets in place of none.
+void takeOffsetsOff(std::span<float> features, bool isVolume,
+                    const std::array<float, mostFeatureChannels>& offsets);
 
 /// By voxel and then by feature.
 std::vector<float> featuresAt(const Device& device, const SmoothedChannels& image,

@@ -82,6 +82,14 @@ std::vector<float> featuresAt(const Device& device, const SmoothedChannels& imag
     return device.download<float>(output);
 }
 
+void takeOffsetsOff(std::span<float> features, bool isVolume,
+                    const std::array<float, mostFeatureChannels>& offsets) {
+    const int eachChannel = featureCount(1, isVolume);
+    for (Index i = 0; i < std::ssize(features); i += eachChannel / forests::scaleCount) {
+        features[i] -= offsets.at(i / eachChannel);
+    }
+}
+
 void classify(const Device& device, const Forest& forest, const SmoothedChannels& image,
               const ForestMaps& maps) {
     const Buffer roots = device.upload(forest.roots);

@@ -75,6 +75,18 @@ struct FindExtrema {
         return (xx + yy) * (xx + yy) < 8 * (xx * yy - xy * xy);
     }
 
+    /// The repeated border bends slopes, and doubles the noise.
+    HOST_DEVICE bool isAtBorder(const Place& place, bool isPit) const {
+        bool isAt = false;
+        for (int axis = 0; axis < 3; ++axis) {
+            const Index inside =
+                std::min<Index>(place[axis], response.size[axis] - 1 - place[axis]);
+            isAt = isAt || (ring[axis] > 1 && (axis < 2 || response.size[axis] > 2) &&
+                            inside < (isPit ? ring[axis] / 2 : 1));
+        }
+        return isAt;
+    }
+
     HOST_DEVICE bool isInRing(const Place& place, float depth) const {
         bool isIn = false;
         for (int i = 0; i < 27; ++i) {
@@ -93,7 +105,7 @@ struct FindExtrema {
         const float own = response.data[voxel];
         const float sign = own < 0 ? -1 : 1;
         bool isExtreme = sign * own > floor;
-        if (!isExtreme) {
+        if (!isExtreme || isAtBorder(place, own < 0)) {
             return;
         }
         // Of equal neighbours, the first is taken.

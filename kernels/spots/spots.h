@@ -17,7 +17,8 @@ struct Extremum {
 };
 
 /// Those beyond `floor` either side of 0, in raster order. Ridges, such as those along an edge, are
-/// left out. So are the pits in the ring around a strong peak, which lies about `ringVoxels` away.
+/// left out, and so is what lies on the border. So are the pits in the ring around a strong peak,
+/// which lies about `ringVoxels` away.
 std::vector<Extremum> extremaOf(const Device& device, const float* response, const Size3& size,
                                 float floor, const std::array<int, 3>& ringVoxels);
 

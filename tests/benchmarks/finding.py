@@ -30,7 +30,7 @@ class Program:
         results = []
         for device in ("auto", "cpu"):
             output = self.folder / "labels.tif"
-            command = [self.path, *words, "-o", output, "--json", "--device", device]
+            command = [self.path, *words, "-o", output, "--json", "--quiet", "--device", device]
             report = json.loads(subprocess.check_output([str(word) for word in command]))
             results.append(np.asarray(imread(output), np.int64))
             if report["device"] == "cpu":

@@ -1,5 +1,7 @@
 #include "engine/ops/classify/classifier.h"
 
+#include "engine/ops/finding/contrast.h"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -11,11 +13,37 @@ constexpr const char* classifierFormat = "voxcaliper classifier 1";
 
 } // namespace
 
-ImageKind ImageKind::of(const Image& image) {
+int channelsToClassify(const Image& image) {
+    const int channels = static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0);
+    if (channels > kernels::mostFeatureChannels) {
+        throw Error(
+            fmt::format("The image has {} channels, and Classify takes up to {}. Choose one "
+                        "under Channel in the step (--channel).",
+                        channels, kernels::mostFeatureChannels));
+    }
+    return channels;
+}
+
+ImageKind ImageKind::of(const Device& device, const Image& image) {
     const Geometry& grid = image.geometry;
-    return {static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0), grid.isVolume(),
-            isInteger(image.type()) ? static_cast<int>(8 * bytesPerPixel(image.type())) : 0,
-            grid.finestSpacing() * millimetresPer(grid.unit).value_or(0)};
+    ImageKind kind{channelsToClassify(image), grid.isVolume(),
+                   isInteger(image.type()) ? static_cast<int>(8 * bytesPerPixel(image.type())) : 0,
+                   grid.finestSpacing() * millimetresPer(grid.unit).value_or(0)};
+    for (int channel = 0; channel < kind.channels && image.valueUnit.empty(); ++channel) {
+        const auto at = percentilesOf(device, {image.channels[channel]}, {0.02, 0.5, 0.98});
+        kind.tones.push_back({at[0], at[1], at[2]});
+    }
+    return kind;
+}
+
+std::array<float, kernels::mostFeatureChannels>
+ImageKind::offsetsFrom(const ImageKind& other) const {
+    std::array<float, kernels::mostFeatureChannels> offsets{};
+    for (std::size_t channel = 0; channel < std::min(tones.size(), other.tones.size()); ++channel) {
+        const auto [least, most] = std::ranges::minmax(tones[channel] - other.tones[channel]);
+        offsets.at(channel) = static_cast<float>(std::clamp(0.0, least, most));
+    }
+    return offsets;
 }
 
 bool ImageKind::suits(const ImageKind& other) const {
@@ -40,7 +68,7 @@ Classifier Classifier::of(const Model& model) {
         const auto about = nlohmann::json::parse(model.text("about"));
         made.names = about.at("classes");
         made.images = {about.at("channels"), about.at("volume"), about.at("bits"),
-                       about.at("voxel_mm")};
+                       about.at("voxel_mm"), about.at("tones")};
     } catch (const nlohmann::json::exception&) {
         throw Error("Its description is not valid.");
     }
@@ -59,11 +87,9 @@ Classifier Classifier::of(const Model& model) {
 }
 
 Model Classifier::stored() const {
-    const nlohmann::json about{{"classes", names},
-                               {"channels", images.channels},
-                               {"volume", images.isVolume},
-                               {"bits", images.bits},
-                               {"voxel_mm", images.voxelMm}};
+    const nlohmann::json about{{"classes", names},           {"channels", images.channels},
+                               {"volume", images.isVolume},  {"bits", images.bits},
+                               {"voxel_mm", images.voxelMm}, {"tones", images.tones}};
     std::vector<float> thresholds;
     std::vector<std::int32_t> links;
     for (const kernels::TreeNode& node : forest.nodes) {

@@ -6,6 +6,9 @@
 
 namespace voxcaliper {
 
+/// But for opacity. Throws Error for more than a classifier takes.
+int channelsToClassify(const Image& image);
+
 /// What a classifier's features depend on.
 struct ImageKind {
     int channels = 0;
@@ -15,7 +18,15 @@ struct ImageKind {
     /// The finest spacing; 0 where the image is not calibrated.
     double voxelMm = 0;
 
-    static ImageKind of(const Image& image);
+    /// By channel, the 2nd, 50th and 98th percentile. Empty where the values have a unit.
+    std::vector<std::array<double, 3>> tones;
+
+    static ImageKind of(const Device& device, const Image& image);
+
+    /// By channel, how much brighter it is than the other. A change of the detector's offset moves
+    /// all tones alike, and a change of the specimen only some, so this is the least of their
+    /// moves.
+    std::array<float, kernels::mostFeatureChannels> offsetsFrom(const ImageKind& other) const;
 
     /// Whether the same values mean the same in both.
     bool suits(const ImageKind& other) const;

@@ -60,8 +60,7 @@ int numberOfChosen(const Context& context, const std::vector<std::string>& names
                             formatValue(wanted), listed(names)));
 }
 
-void checkSuits(Context& context, const ImageKind& trained) {
-    const ImageKind own = ImageKind::of(context.image("image"));
+void checkSuits(Context& context, const ImageKind& own, const ImageKind& trained) {
     if (!own.suits(trained)) {
         throw Error(fmt::format("The classifier was trained on {}, and this is {}. Train it on "
                                 "images of this kind.",
@@ -78,13 +77,16 @@ void checkSuits(Context& context, const ImageKind& trained) {
 
 enum Stage { Classes, Probability, Unsure };
 
-Values mapsIn(const Context& context, const kernels::Forest& forest, int chosen) {
+Values mapsIn(const Context& context, const Classifier& classifier, const ImageKind& own,
+              int chosen) {
     const Device& device = context.device;
     const Geometry& grid = context.image("image").geometry;
     ImageDraft<std::uint8_t> classes(device, grid);
     ImageDraft<float> shares(device, grid, context.flag(probability) ? 1 : 0);
     ImageDraft<float> doubts(device, grid, context.flag(unsure) ? 1 : 0);
-    kernels::classify(device, forest, smoothedChannelsIn(context),
+    kernels::SmoothedChannels channels = smoothedChannelsIn(context);
+    channels.offsets = own.offsetsFrom(classifier.images);
+    kernels::classify(device, classifier.forest, channels,
                       {classes.data(), context.flag(probability) ? shares.data() : nullptr,
                        context.flag(unsure) ? doubts.data() : nullptr, chosen - 1});
     const auto mapOf = [](ImageDraft<float>& draft) -> Value {
@@ -115,9 +117,10 @@ Numbers sharesOf(const Device& device, const Image& classes, const std::vector<s
 
 Values run(Context& context) {
     const Classifier classifier = classifierIn(context);
-    checkSuits(context, classifier.images);
+    const ImageKind own = ImageKind::of(context.device.share(0, 0), context.image("image"));
+    checkSuits(context, own, classifier.images);
     const int chosen = numberOfChosen(context, classifier.names);
-    const Values maps = mapsIn(context, classifier.forest, chosen);
+    const Values maps = mapsIn(context, classifier, own, chosen);
     std::vector<std::pair<std::string, Rgb>> segments;
     for (int number = 1; const std::string& name : classifier.names) {
         segments.emplace_back(name, classColour(number++));

@@ -49,7 +49,7 @@ Handle lessonOf(const Context& context) {
     for (const auto& [voxel, number] : paintedVoxels(context.handWork("painted"), image.geometry)) {
         painted.at(number - 1).push_back(voxel);
     }
-    Lesson lesson{ImageKind::of(image)};
+    Lesson lesson{ImageKind::of(context.device, image)};
     std::vector<Index> voxels;
     for (std::size_t own = 0; own < painted.size(); ++own) {
         const Index count = std::min(std::ssize(painted[own]), mostOfAClass);
@@ -84,7 +84,13 @@ Model learn(const Device& device, const std::vector<Handle>& handles, const Sett
                             "of one kind.",
                             lessons.front()->image.inWords(), lesson->image.inWords()));
         }
+        const auto offsets = lesson->image.offsetsFrom(lessons.front()->image);
+        const std::size_t each = lesson->examples.features.size() / lesson->examples.classes.size();
+        std::size_t next = all.features.size();
         std::ranges::copy(lesson->examples.features, std::back_inserter(all.features));
+        for (; next < all.features.size(); next += each) {
+            kernels::takeOffsetsOff({&all.features[next], each}, lesson->image.isVolume, offsets);
+        }
         std::ranges::copy(lesson->examples.classes, std::back_inserter(all.classes));
     }
     if (std::ranges::adjacent_find(all.classes, std::not_equal_to()) == all.classes.end()) {
@@ -103,13 +109,7 @@ Model learn(const Device& device, const std::vector<Handle>& handles, const Sett
 kernels::SmoothedChannels smoothedChannelsIn(const Context& context) {
     const Image& image = context.image("image");
     const Geometry& grid = image.geometry;
-    const int channels = ImageKind::of(image).channels;
-    if (channels > kernels::mostFeatureChannels) {
-        throw Error(
-            fmt::format("The image has {} channels, and Classify takes up to {}. Choose one "
-                        "under Channel in the step (--channel).",
-                        channels, kernels::mostFeatureChannels));
-    }
+    const int channels = channelsToClassify(image);
     const Values planes = context.remember("smoothed", [&] {
         const Device device = context.device.share(0, 0);
         Values made;

@@ -5,6 +5,7 @@
 #include "engine/ops/image_operations.h"
 #include "engine/ops/labels/label_draft.h"
 #include "engine/ops/labels/pieces.h"
+#include "engine/ops/maps.h"
 #include "kernels/masks/paint.h"
 #include "kernels/runtime/sink.h"
 #include "kernels/suppress/suppress.h"
@@ -93,8 +94,8 @@ Stretch stretchIn(const Context& context) {
     });
 }
 
-kernels::StarImage starImageIn(const Context& context) {
-    const Image& image = context.image("image");
+/// `image` is the input, or a smoothed copy.
+kernels::StarImage starImageIn(const Context& context, const Image& image) {
     const std::vector<ChannelPtr> colours = coloursOf(image);
     const Stretch stretch = stretchIn(context);
     kernels::StarImage made{.isStained = context.choice(stain) == "dark",
@@ -126,7 +127,8 @@ Suggestion typicalDiameter(const Context& context) {
 
     const double voxels = context.rememberOne(stageName(context, "size"), [&] {
         return withNetwork(context, [&](const kernels::StarModel& model) {
-            const auto found = estimateDiameter(context.device, model, starImageIn(context), grid);
+            const auto found = estimateDiameter(context.device, model,
+                                                starImageIn(context, context.image("image")), grid);
             return found ? *found / grid.finestSpacing() : usualPixels;
         });
     });
@@ -158,22 +160,47 @@ const Param overlap{
 
 enum Stage { Stars, Logits, Slices, Lobes };
 
+/// Where many slices cut a nucleus, each borrows from its neighbours. That halves the noise, so
+/// that no section is missed. In slices; 0 for none.
+double blurAcrossSlices(const Context& context) {
+    const Geometry& grid = context.image("image").geometry;
+    const double slices = context.number(diameter) / 14 / grid.spacing[2];
+    return grid.isVolume() && slices > 0.4 ? std::min(std::round(4 * slices) / 4, 16.0) : 0;
+}
+
+Image blurredAcrossSlices(const Device& device, Image image, double slices) {
+    std::vector<ChannelPtr> blurred;
+    image.geometry.spacing = {1e3 * slices, 1e3 * slices, 1};
+    for (int channel = 0; channel < std::ssize(coloursOf(image)); ++channel) {
+        blurred.push_back(smoothed(device, channelOf(image, channel), slices).channels.front());
+    }
+    image.channels = blurred;
+    return image;
+}
+
 Values candidatesIn(const Context& context, const std::array<float, 2>& zoom) {
-    return context.remember(stageName(context, fmt::format("stars {}", zoom)), [&]() -> Values {
-        const kernels::StarImage image = starImageIn(context);
-        const auto zoomed = [&](int axis) {
-            return static_cast<int>(std::ceil(static_cast<float>(image.size[axis]) * zoom[axis]));
-        };
-        std::vector<kernels::StarView> views;
-        for (int slice = 0; slice < image.size[2] && image.gain != 0; ++slice) {
-            views.push_back({.slice = slice, .zoom = zoom, .size = {zoomed(0), zoomed(1)}});
-        }
-        const auto found = withNetwork(context, [&](const kernels::StarModel& model) {
-            return kernels::findStars(context.device.share(0, 0.9), model, image, views);
+    const double blur = blurAcrossSlices(context);
+    return context.remember(
+        stageName(context, fmt::format("stars {} {}", zoom, blur)), [&]() -> Values {
+            const Image& input = context.image("image");
+            const Image seen =
+                blur > 0 ? blurredAcrossSlices(context.device.share(0, 0), input, blur) : input;
+            const kernels::StarImage image = starImageIn(context, seen);
+            const auto zoomed = [&](int axis) {
+                return static_cast<int>(
+                    std::ceil(static_cast<float>(image.size[axis]) * zoom[axis]));
+            };
+            std::vector<kernels::StarView> views;
+            for (int slice = 0; slice < image.size[2] && image.gain != 0; ++slice) {
+                views.push_back({.slice = slice, .zoom = zoom, .size = {zoomed(0), zoomed(1)}});
+            }
+            const auto found = withNetwork(context, [&](const kernels::StarModel& model) {
+                return kernels::findStars(context.device.share(0, 0.9), model, image, views);
+            });
+            return {listAsImage<float>(found.stars), listAsImage<float>(found.logits),
+                    listAsImage<std::int32_t>(found.slices),
+                    listAsImage<std::int32_t>(found.lobes)};
         });
-        return {listAsImage<float>(found.stars), listAsImage<float>(found.logits),
-                listAsImage<std::int32_t>(found.slices), listAsImage<std::int32_t>(found.lobes)};
-    });
 }
 
 Sections drawSections(const Context& context) {

@@ -37,8 +37,7 @@ const Param polarity{.key = "spots",
 struct Scale {
     double sigma;
     Image smoothed;
-    /// Of the response, from its quartiles.
-    double noise = 0;
+
     /// What noise alone would hardly reach anywhere in the image.
     double significant = 0;
     std::vector<Extremum> extrema;
@@ -69,15 +68,16 @@ Scale scaleOf(const Context& context, double sigma) {
     // Without noise, rounding is what must not pass for a spot.
     const double rounding = 1e-5 * std::max(std::abs(values.minimum), std::abs(values.maximum)) *
                             std::abs(weightsFor(context, sigma, false)[0]);
-    scale.noise = std::max({(quartiles[1] - quartiles[0]) / 1.349, all.maximum / 500, rounding});
+    const double noise =
+        std::max({(quartiles[1] - quartiles[0]) / 1.349, all.maximum / 500, rounding});
     scale.significant =
-        scale.noise * (1 + std::sqrt(2 * std::log(100.0 + static_cast<double>(all.count))));
+        noise * (1 + std::sqrt(2 * std::log(100.0 + static_cast<double>(all.count))));
     std::array<int, 3> ring{};
     for (int axis = 0; axis < 3; ++axis) {
         ring[axis] = static_cast<int>(std::min(2.8 * sigma / grid.spacing[axis] + 0.5, 1e4));
     }
     scale.extrema = kernels::extremaOf(device, floatData(device, response), grid.size,
-                                       static_cast<float>(3 * scale.noise), ring);
+                                       static_cast<float>(3 * noise), ring);
     return scale;
 }
 
@@ -129,12 +129,11 @@ struct Found {
     /// The peaks, and the width of each.
     std::vector<Extremum> peaks;
     std::vector<double> widths;
-    double noise = 0;
     double level = 0;
 };
 
 /// Noise and texture make pits as often as peaks. So the level is the lowest significant one beyond
-/// which the pits are under a twentieth of the peaks.
+/// which the pits, but for one, are under a twentieth of the peaks.
 double levelOf(const Scale& scale) {
     std::vector<double> responses;
     std::ranges::transform(scale.extrema, std::back_inserter(responses), &Extremum::response);
@@ -144,7 +143,7 @@ double levelOf(const Scale& scale) {
     auto peaks = std::ssize(responses) - pits;
     double level = scale.significant;
     for (const double own : responses) {
-        if (20 * pits <= peaks) {
+        if (20 * (pits - 1) <= peaks) {
             break;
         }
         --(own < 0 ? pits : peaks);
@@ -189,7 +188,7 @@ std::shared_ptr<const Found> foundIn(const Context& context) {
                                        [&]() -> Values {
                                            const Scale scale = scaleOf(context, sigma);
                                            Found found{.peaks = scale.extrema,
-                                                       .noise = scale.noise,
+
                                                        .level = levelOf(scale)};
                                            std::erase_if(found.peaks, [](const Extremum& own) {
                                                return own.response < 0;
@@ -252,7 +251,7 @@ Values run(Context& context) {
         const Vec3 at = shapes.centres.emplace_back(asPoint(voxelAt(grid.size, voxel)) +
                                                     Vec3{offset[0], offset[1], offset[2]});
         const Vec3 position = grid.positionOf(at);
-        shapes.radii.push_back(context.number(diameter)); // The ring leaves the spot in sight.
+        shapes.radii.push_back(context.number(diameter) / 2);
         const std::array row{static_cast<double>(shapes.size()),
                              at[0],
                              at[1],
