@@ -7,6 +7,7 @@
 #include "kernels/runtime/error.h"
 
 #include "engine/graph/channels.h"
+#include "engine/graph/prompt.h"
 #include <fmt/format.h>
 
 namespace voxcaliper {
@@ -76,6 +77,7 @@ struct PreviewBuilder {
             return;
         } catch (const Error& error) {
             report.error = error.what();
+            report.isPrompt = dynamic_cast<const Prompt*>(&error) != nullptr;
             showMasksOf(step);
             return;
         }
@@ -266,6 +268,12 @@ std::string Preview::error() const {
         }
     }
     return {};
+}
+
+bool Preview::hasFault() const {
+    return std::ranges::any_of(steps | std::views::values, [](const StepReport& report) {
+        return !report.error.empty() && !report.isPrompt;
+    });
 }
 
 Preview makePreview(const Document& document, Cache& cache, const Device& device,

@@ -58,6 +58,7 @@ struct StepReport {
     std::string error;
     /// Where the error is one.
     std::optional<Question> question;
+    bool isPrompt = false;
 };
 
 /// Everything that the window shows of the current item. It never changes once made.
@@ -86,6 +87,8 @@ struct Preview {
     bool lacksTexelsFor(const Document& restyled) const;
     /// The first step's error; empty when all ran.
     std::string error() const;
+    /// Whether a step has an error that is more than a prompt.
+    bool hasFault() const;
 };
 
 /// A step that fails is reported, and the rest is shown. Throws Error when a source fails.

@@ -7,6 +7,7 @@
 #include "kernels/runtime/error.h"
 
 #include "engine/graph/names.h"
+#include "engine/graph/prompt.h"
 #include "engine/graph/tools.h"
 #include <fmt/format.h>
 
@@ -172,7 +173,7 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
         if (!step.inputs.at(port.key).empty()) {
             context.inputs[port.key] = input(step, port, item);
         } else if (!port.isOptional) {
-            throw Error(requestFor(step, port));
+            throw Prompt(requestFor(step, port));
         }
     }
     for (const Port& port : step.operation->attached) {

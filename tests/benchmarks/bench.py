@@ -238,6 +238,11 @@ def main() -> int:
         labelling.time_window(options.programs, device)
     if options.only in "slider to frame, detections":
         reviewing.time_window(options.programs, device)
+    if options.only in "nuclei and classes":
+        side = "2048" if device == "cuda" else "1024"
+        subprocess.run([options.programs / "learning_bench", device, side], check=True)
+        for drag in ("nuclei", "classes"):
+            subprocess.run([options.programs / "latency_bench", device, drag], check=True)
     if options.only in "long lists of steps":
         for steps in ("chain200", "rejoin30"):
             subprocess.run([options.programs / "latency_bench", device, steps], check=True)

@@ -1,6 +1,7 @@
 // Drags a slider in the real window and prints the time from each move to its picture.
 //
-//   latency_bench DEVICE [margin|split|soak]SIDE|discs|search|crowd|SCENE:FILE [SCREENSHOT.png]
+//   latency_bench DEVICE [margin|split|soak]SIDE|discs|search|crowd|nuclei|classes|SCENE:FILE
+//   [SCREENSHOT.png]
 //
 // A side drags the threshold on a cube of blobs, or the required margin between two thresholds of
 // it, or the prominence of its split. "discs" drags the maximum radius on a 4K image, and "crowd"
@@ -8,6 +9,8 @@
 // searches anew. A file opens for labelling: "superpixels" drags their compactness, "stroke" drags
 // the brush, and "open" times the opening alone. "soak" watches the memory. "chainN" and
 // "rejoinN" time the opening with N steps.
+//
+// "nuclei" drags the probability on 2048 x 2048 pixels, and "classes" paints a class there.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's.
@@ -34,6 +37,7 @@
 #include <fmt/format.h>
 
 #include "engine/io/image_file.h"
+#include "tests/benchmarks/cultures.h"
 #include <iostream>
 
 using namespace voxcaliper;
@@ -61,9 +65,10 @@ struct Drag {
     std::string key;
     /// Whether a move is one of the slider's steps, from where it stands, and not one pixel.
     bool goesBySteps = false;
-    /// Above 0, the values run from 0 to this, for a slider that has fewer steps than there are
-    /// moves.
+    /// Above 0, the values run over this from `start`, for a slider that has fewer steps than there
+    /// are moves.
     double span = 0;
+    double start = 0;
 };
 
 /// "chainN" has N steps in a row, and in "rejoinN" each of N steps reads the one before twice.
@@ -113,6 +118,11 @@ Drag dragFor(const QString& scene, const Device& device) {
     }
     if (scene.startsWith("soak")) {
         return dragFor(scene.mid(4), device);
+    }
+    if (scene == "nuclei" || scene == "classes") {
+        const std::string task = scene == "nuclei" ? "nuclei" : "classify";
+        return {
+            testing::tiledCulture(2048), documentFor(task), task, "probability", false, 0.4, 0.3};
     }
     if (scene == "search") {
         Drag discs = dragFor("discs", device);
@@ -180,7 +190,7 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
     const auto moveTo = [&, first = slider.value()](QEvent::Type type, std::size_t move) {
         if (drag.span > 0) {
             emit qobject_cast<ui::NumberControl*>(slider.parent())
-                ->edited(drag.span * static_cast<double>(move) / moveCount);
+                ->edited(drag.start + drag.span * static_cast<double>(move) / moveCount);
         } else if (drag.goesBySteps) {
             slider.setValue(first + static_cast<int>(move));
         } else {
@@ -253,6 +263,24 @@ void measureStroke(ui::MainWindow& window) {
                              millisecondsSince(start));
 }
 
+/// From the end of a stroke to the overlay that has learnt it.
+void measureLearning(ui::MainWindow& window, const Image& image) {
+    std::vector<Edit> strokes = testing::strokesOnCulture(image);
+    std::vector<double> latencies;
+    for (int stroke = 0; stroke <= 21; ++stroke) {
+        strokes.back().points.front()[0] = stroke;
+        const Clock::time_point start = Clock::now();
+        window.session().edit("Paint", [&](Document& document) {
+            document.changeItem([&](Item& item) { item.edits = strokes; });
+        });
+        runUntil([&] { return window.isSettled(); });
+        latencies.push_back(millisecondsSince(start));
+    }
+    std::sort(latencies.begin() + 1, latencies.end());
+    std::cout << fmt::format("median {:.1f} ms, at most {:.1f} ms\n", latencies[11],
+                             latencies.back());
+}
+
 void benchmark(testing::WatchedApplication& application) {
     const QStringList arguments = QApplication::arguments();
     const std::string device = arguments.value(1, "auto").toStdString();
@@ -282,9 +310,10 @@ void benchmark(testing::WatchedApplication& application) {
     }
     const double opening = application.takeLongestMs();
     const bool onlyOpens = scene == "open" || drag.step.empty();
-    const std::string what = onlyOpens           ? "File to frame"
-                             : scene == "stroke" ? "Brush to frame"
-                                                 : "Slider to frame, " + drag.key;
+    const std::string what = onlyOpens            ? "File to frame"
+                             : scene == "classes" ? "Stroke to overlay"
+                             : scene == "stroke"  ? "Brush to frame"
+                                                  : "Slider to frame, " + drag.key;
     std::cout << fmt::format("{}, {}, {}x{} window, {}: ", what, scene.toStdString(),
                              window.width(), window.height(),
                              window.findChild<QLabel*>("path")->text().toStdString());
@@ -292,6 +321,8 @@ void benchmark(testing::WatchedApplication& application) {
         std::cout << fmt::format("{:.0f} ms\n", millisecondsSince(start));
     } else if (scene == "stroke") {
         measureStroke(window);
+    } else if (scene == "classes") {
+        measureLearning(window, drag.image);
     } else {
         measureDrag(window, drag);
     }

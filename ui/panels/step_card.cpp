@@ -101,7 +101,7 @@ void StepCard::display(const Step& step, const StepReport* report, bool isIdle, 
                                     "this step by its title to above the step that should read it.")
                                : "");
     note_->setVisible(!note_->text().isEmpty());
-    setLook(note_, "failed", hasFailed);
+    setLook(note_, "failed", hasFailed && !report->isPrompt);
     setLook(this, "idle", isIdle || !step.isOn);
     setLook(title_, "idle", isIdle || !step.isOn);
     if (form_ != nullptr) {

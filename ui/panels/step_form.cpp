@@ -67,9 +67,13 @@ StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
         layout->addWidget(makeLabel(worded(param.help, session.document()), "help"));
         (param.isAdvanced ? advancedLayout : bodyLayout)->addWidget(entry);
         updates_.emplace_back([entry, &param](const Step& now, const StepReport* report) {
-            entry->setVisible(!lacksFile(now) && param.matters([&](const std::string& key) {
-                return valueOf(now, *now.operation->findParam(key), report);
-            }));
+            // What a step learns names its segments.
+            const bool isUnknown =
+                param.kind == ParamKind::Segment && report != nullptr && report->isPrompt;
+            entry->setVisible(!lacksFile(now) && !isUnknown &&
+                              param.matters([&](const std::string& key) {
+                                  return valueOf(now, *now.operation->findParam(key), report);
+                              }));
         });
     }
     if (const std::optional<ModelSpec>& spec = step.operation->model) {

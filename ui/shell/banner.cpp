@@ -98,7 +98,7 @@ Banner::Banner(Session& session)
         notices_ = notices.join('\n');
         dismissed_ = dismissed_ == notices_ ? dismissed_ : QString();
         const std::string error = session.preview() ? session.preview()->error() : "";
-        say(QString::fromStdString(error), !error.empty());
+        say(QString::fromStdString(error), session.preview() && session.preview()->hasFault());
         if (session.preview() &&
             lacksSliceSpacing(session.preview()->sources.at(Ref(mainRole)).geometry)) {
             offer(tr("Enter the slice spacing\u2026"), [this] { emit calibrationWanted(); });

@@ -1,6 +1,7 @@
 #include "engine/ops/classify/training.h"
 
 #include "engine/data/grids.h"
+#include "engine/graph/prompt.h"
 #include "engine/ops/classify/classifier.h"
 #include "engine/ops/classify/strokes.h"
 #include "engine/ops/common.h"
@@ -94,8 +95,8 @@ Model learn(const Device& device, const std::vector<Handle>& handles, const Sett
         std::ranges::copy(lesson->examples.classes, std::back_inserter(all.classes));
     }
     if (std::ranges::adjacent_find(all.classes, std::not_equal_to()) == all.classes.end()) {
-        throw Error("Paint a few strokes of at least two classes (--strokes), or open a saved "
-                    "classifier (--model).");
+        throw Prompt("Paint a few strokes of at least two classes (--strokes), or open a saved "
+                     "classifier (--model).");
     }
     Classifier made{kernels::growForest(device.cpu(), all, trees), {}, lessons.front()->image};
     made.names = classNamesOf(settings, made.forest.classes);
