@@ -133,8 +133,14 @@ struct Vote {
     int classes;
     ForestMaps maps;
 
+    struct Standing {
+        int winner;
+        /// Over the next class.
+        int lead;
+    };
+
     template <class VotesFor>
-    HOST_DEVICE void decide(Index voxel, const VotesFor& votesFor) const {
+    HOST_DEVICE Standing standingOf(const VotesFor& votesFor) const {
         int winner = 0;
         int most = votesFor(0);
         int next = 0;
@@ -144,13 +150,19 @@ struct Vote {
             winner = votes > most ? own : winner;
             most = std::max(most, votes);
         }
+        return {winner, most - next};
+    }
+
+    template <class VotesFor>
+    HOST_DEVICE void decide(Index voxel, const VotesFor& votesFor) const {
+        const auto [winner, lead] = standingOf(votesFor);
         maps.classes[voxel] = static_cast<std::uint8_t>(winner + 1);
         const auto all = static_cast<float>(trees);
         if (maps.probability != nullptr) {
             maps.probability[voxel] = static_cast<float>(votesFor(maps.chosen)) / all;
         }
         if (maps.doubt != nullptr) {
-            maps.doubt[voxel] = static_cast<float>(trees - most + next) / all;
+            maps.doubt[voxel] = static_cast<float>(trees - lead) / all;
         }
     }
 };

@@ -42,6 +42,16 @@ HWY_INLINE void addVotes(Voxels voxels, std::uint8_t* votes) {
     }
 }
 
+/// Those whose winner the remaining trees could still change.
+Voxels undecided(const Vote& vote, const Votes& votes, Voxels voxels, int remaining) {
+    for (Voxels left = voxels; left != 0; left &= left - 1) {
+        const int i = std::countr_zero(left);
+        const int lead = vote.standingOf([&](int own) -> int { return votes[own][i]; }).lead;
+        voxels ^= Voxels{lead > remaining ? 1U : 0U} << i;
+    }
+    return voxels;
+}
+
 /// A queue in place of a stack lets the processor work on several nodes at once, and no branch
 /// depends on a comparison.
 HWY_INLINE void walk(const Vote& vote, const float* features, Voxels present, Votes& votes) {
@@ -53,7 +63,8 @@ HWY_INLINE void walk(const Vote& vote, const float* features, Voxels present, Vo
     constexpr unsigned room = 2 * blockVoxels;
     std::array<Visit, room> queue;
     std::array<Voxels, mostClasses> won{};
-    for (int tree = 0; tree < vote.trees; ++tree) {
+    const bool needsAllVotes = vote.maps.probability != nullptr || vote.maps.doubt != nullptr;
+    for (int tree = 0; tree < vote.trees && present != 0; ++tree) {
         queue[0] = {vote.nodes + vote.roots[tree], present};
         for (unsigned next = 0, end = 1; next != end; ++next) {
             const auto [node, voxels] = queue[next % room];
@@ -71,6 +82,9 @@ HWY_INLINE void walk(const Vote& vote, const float* features, Voxels present, Vo
         }
         for (int own = 0; own < vote.classes; ++own) {
             addVotes(std::exchange(won[own], 0), votes[own].data());
+        }
+        if (!needsAllVotes && 2 * tree >= vote.trees && tree % 6 == 4) {
+            present = undecided(vote, votes, present, vote.trees - tree - 1);
         }
     }
 }

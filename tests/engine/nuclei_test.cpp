@@ -63,6 +63,22 @@ private slots:
         QCOMPARE(steps.values("nuclei.labels"), found(image, {}).values("nuclei.labels"));
     }
 
+    void unevenLightingIsNoNucleus() {
+        const Geometry grid = gridOf({400, 400, 1});
+        for (const auto& [width, count] : {std::pair{400.0, 0}, {400.0, 6}, {90.0, 6}}) {
+            std::vector<Disc> discs = sixDiscs(9);
+            discs.resize(count);
+            std::ranges::for_each(
+                discs, [](Disc& disc) { disc.centre = disc.centre + Vec3{150, 160, 0}; });
+            std::vector<float> values = paintDiscs(grid, discs, {.background = 30, .blur = 0.7});
+            for (Index i = 0; i < std::ssize(values); ++i) {
+                const double out = length(asPoint(voxelAt(grid.size, i)) - grid.centre()) / width;
+                values[i] += static_cast<float>(200 * std::exp(-out * out / 2));
+            }
+            QCOMPARE(found(imageOf(grid, values), device()).number("count"), 1.0 * count);
+        }
+    }
+
     void takesBlueNucleiAndPurpleOnes() {
         const Image bright = pictureOfSix(10);
         const Image dark = pictureOfSix(10, true);
@@ -129,6 +145,7 @@ private slots:
               imageOf(gridOf({1, 1, 1}), Mask{9}),
               imageOf(gridOf({2, 3, 1}), Mask{9, 0, 200, 4, 1, 7}),
               imageOf(gridOf({9, 9, 4}), Mask(324, 7))}) {
+
             QCOMPARE(found(image, device()).number("count"), 0.0);
             QCOMPARE(Steps(device(), std::vector{arraySource(image)}, "spots").number("count"),
                      0.0);

@@ -57,6 +57,12 @@ private slots:
         QCOMPARE(steps.set("spots.level=300").number("count"), 0.0);
     }
 
+    void strayPhotonsAreNoSpots() {
+        const Geometry grid = gridOf({300, 240, 1});
+        const Image image = imageOf(grid, randomMask(grid.size, 0.97, 2));
+        QCOMPARE(Steps(device(), std::vector{arraySource(image)}, "spots").number("count"), 0.0);
+    }
+
     void noiseAndEdgesAreNoSpots() {
         const Geometry grid = gridOf({300, 240, 1});
         for (const std::vector<Disc>& large : {std::vector<Disc>(), {{{-200, 120, 0}, 330}}}) {

@@ -138,6 +138,9 @@ private slots:
             QCOMPARE(device().download<std::uint8_t>(maps[0]), winners);
             QCOMPARE(device().download<float>(maps[1]), shares);
             QCOMPARE(device().download<float>(maps[2]), doubts);
+            const Buffer alone = device().allocate<std::uint8_t>(count);
+            classify(device(), forest, planes.channels, {alone.data<std::uint8_t>()});
+            QCOMPARE(device().download<std::uint8_t>(alone), winners);
         });
     }
 

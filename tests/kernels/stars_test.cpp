@@ -142,7 +142,7 @@ private slots:
         QCOMPARE(survivorsOf(device(), stars, 0.3F).kept, kept);
     }
 
-    // StarDist also takes the pixels on an edge, so it has a few more.
+    // Of up to 200,000 pixels each, rounding decides a few that lie on an edge.
     void paintsAsStarDistDoes() {
         const std::vector<Star> stars = storedStars();
         std::vector<std::int32_t> order(stars.size());
@@ -165,7 +165,7 @@ private slots:
         }
         const std::vector<float> expected = floatsOf(answers_["areas"]);
         for (std::size_t i = 0; i < stars.size(); ++i) {
-            COMPARE_NEAR(areas[i], expected[i], 8);
+            COMPARE_NEAR(areas[i], expected[i], 3);
         }
     }
 };

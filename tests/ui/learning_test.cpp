@@ -25,6 +25,8 @@ private slots:
         QVERIFY(!driver.window().banner().property("isError").toBool());
         driver.dragOver({50, 10}, {55, 80});
         driver.dragOver({10, 70}, {110, 15});
+        driver.dragOver({12, 10}, {12, 50});
+        driver.dragOver({10, 48}, {50, 48});
         driver.click("class.2");
         driver.dragOver({16, 30}, {44, 30});
         COMPARE_NEAR(driver.figure("classify.class_2_area"), 1608, 240);

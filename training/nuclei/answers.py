@@ -46,7 +46,9 @@ def polygon_answers() -> dict[str, object]:
     random = np.random.default_rng(1)
     count = 90
     centres = random.integers(0, 2400, (count, 2))
-    lengths = (random.uniform(90, 300, (count, 1)) * random.uniform(0.6, 1.2, (count, 32))).round()
+    lengths = (random.uniform(90, 300, (count, 1)) * random.uniform(0.6, 1.2, (count, 32))).round(
+        1
+    ) + 0.03
     scores = np.linspace(0.9, 0.1, count)
     kept = {
         str(overlap): non_maximum_suppression_sparse(
@@ -56,7 +58,7 @@ def polygon_answers() -> dict[str, object]:
     }
     labels = polygons_to_label(lengths, centres, (2400, 2400), prob=scores)
     return {
-        "stars": np.hstack([centres[:, ::-1], lengths]).astype(int).tolist(),
+        "stars": np.hstack([centres[:, ::-1], lengths]).round(2).tolist(),
         "kept": kept,
         "areas": np.bincount(labels.ravel(), minlength=count + 1)[1:].tolist(),
     }

@@ -41,7 +41,16 @@ struct Probe {
     double diameter = 0;
     /// The image's pixels that its nuclei cover within the finest view.
     double covered = 0;
+    std::size_t count = 0;
 };
+
+/// Far out, the whole field passes for a nucleus.
+bool fillsView(const kernels::Star& star, const kernels::StarView& view) {
+    const auto spans = [&](int axis) {
+        return star.high[axis] - star.low[axis] > 0.9F * static_cast<float>(view.size[axis]) - 2;
+    };
+    return spans(0) && spans(1);
+}
 
 Probe probeOf(const kernels::StarCandidates& found, const kernels::StarView& view,
               const kernels::StarView& finest) {
@@ -56,6 +65,10 @@ Probe probeOf(const kernels::StarCandidates& found, const kernels::StarView& vie
     double total = 0;
     for (const std::int32_t index : survivors.kept) {
         const kernels::Star& star = found.stars[index];
+        if (fillsView(star, view)) {
+            continue;
+        }
+        ++probe.count;
         total += areas.emplace_back(star.area);
         double within = star.area;
         for (int axis = 0; axis < 2; ++axis) {
@@ -103,7 +116,11 @@ std::optional<double> estimateDiameter(const Device& device, const kernels::Star
         const kernels::StarView view = probeAround(grid, middle, zoom);
         probes.push_back(probeOf(kernels::findStars(device, model, image, {view}), view,
                                  probeAround(grid, middle, 1)));
-        probes.back().covered *= zoom < 1 && probes.back().diameter < smallestSeen ? 0 : 1;
+        // One broad glow behind several nuclei is uneven lighting.
+        const bool isGlow =
+            probes.back().count == 1 && std::ranges::max(probes, {}, &Probe::count).count >= 3;
+        probes.back().covered *=
+            zoom < 1 && (probes.back().diameter < smallestSeen || isGlow) ? 0 : 1;
     }
     const double most = std::ranges::max(probes, {}, &Probe::covered).covered;
     std::optional<double> diameter;

@@ -72,6 +72,11 @@ Scale scaleOf(const Context& context, double sigma) {
         std::max({(quartiles[1] - quartiles[0]) / 1.349, all.maximum / 500, rounding});
     scale.significant =
         noise * (1 + std::sqrt(2 * std::log(100.0 + static_cast<double>(all.count))));
+    if (isInteger(image.type())) { // On a black background, a few stray photons are all the noise.
+        const double ofOneCount =
+            2 * grid.spacing[0] * grid.spacing[1] / (std::numbers::pi * sigma * sigma);
+        scale.significant = std::max(scale.significant, 4.5 * ofOneCount);
+    }
     std::array<int, 3> ring{};
     for (int axis = 0; axis < 3; ++axis) {
         ring[axis] = static_cast<int>(std::min(2.8 * sigma / grid.spacing[axis] + 0.5, 1e4));
