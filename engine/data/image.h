@@ -68,7 +68,7 @@ enum class Content {
 };
 
 /// How labels are first drawn, where they would hide what they surround or blend into each other. A
-/// Mesh is thin lines of one colour, and Faint is for labels that cover the whole image.
+/// Mesh is thin lines of one colour, and Faint is for labels or heat that cover the whole image.
 enum class Emphasis { Full, SlicesOnly, Faint, Outline, Bordered, Mesh };
 
 /// One time point of an image or volume. Copies are cheap and share their voxels.

@@ -67,7 +67,7 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
         break;
     case Content::Heat:
         style.colourMap = "Inferno";
-        style.opacity = 0.8;
+        style.opacity = image.emphasis == Emphasis::Faint ? 0.5 : 0.8;
         style.volumePreset = "";
         break;
     default:

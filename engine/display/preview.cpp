@@ -125,7 +125,14 @@ struct PreviewBuilder {
         }
         if (const auto* image = std::get_if<Image>(&value)) {
             layer.image = *image;
-            addLayer(layer, isConsumed ? LayerRole::Intermediate : LayerRole::Result);
+            // It would tint the objects that are made of another of its step's results.
+            const bool isOvertaken =
+                image->emphasis == Emphasis::Faint && image->content == Content::Labels &&
+                std::ranges::any_of(step.operation->outputs, [&](const Port& other) {
+                    return document.pipeline.isConsumed(step.output(other));
+                });
+            addLayer(layer,
+                     isConsumed || isOvertaken ? LayerRole::Intermediate : LayerRole::Result);
         } else if (layer.shapes = isConsumed ? nullptr : shapesIn(port, value); layer.shapes) {
             layer.image.geometry = layer.shapes->grid;
             layer.isListed = !port.isAside && port.kind == Kind::Shapes &&

@@ -112,6 +112,10 @@ Ref Pipeline::sourceOf(const Step& step) const {
     return ref.empty() ? Ref(mainRole) : ref;
 }
 
+bool Pipeline::learns() const {
+    return std::ranges::any_of(steps(), [](const Step& step) { return step.operation->learns(); });
+}
+
 bool Pipeline::readsSources() const {
     return std::ranges::any_of(steps(), [](const Step& step) {
         return std::ranges::any_of(step.inputs | std::views::values, namesSource);

@@ -73,6 +73,7 @@ public:
     /// The source that its first input is made from, whose unit and time point it works in.
     Ref sourceOf(const Step& step) const;
     bool readsSources() const;
+    bool learns() const;
     bool isConsumed(const Ref& ref) const;
     /// The last of this kind and type that is not an aside; empty when there is none.
     Ref lastOutput(Kind kind, std::string_view type = {}) const;

@@ -284,6 +284,20 @@ std::string insertStep(Pipeline& pipeline, const Operation& operation, const std
     return added.id;
 }
 
+void measureUnreadLabels(Pipeline& pipeline, const std::string& id, const Operation& measure) {
+    const Step finder = pipeline.step(id);
+    const Port& labels = finder.operation->outputs.front();
+    if (labels.kind != Kind::Labels || finder.operation->tools.empty() ||
+        finder.operation->learns() || pipeline.isConsumed(finder.mainOutput())) {
+        return;
+    }
+    const std::string added = pipeline.add(measure);
+    pipeline.connect(added, measure.inputs.front().key, finder.mainOutput());
+    if (added != measure.id) {
+        pipeline.rename(added, labels.label);
+    }
+}
+
 void handOverTo(Pipeline& pipeline, const std::string& id) {
     const Step step = pipeline.step(id);
     placing::handOver(pipeline, step, step.mainInput(), 0);

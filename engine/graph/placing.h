@@ -15,6 +15,10 @@ namespace voxcaliper {
 std::string insertStep(Pipeline& pipeline, const Operation& operation,
                        const std::string& served = {});
 
+/// Where nothing reads the labels that the step finds, adds `measure` for them. Beside another of
+/// its kind, that is named after the labels.
+void measureUnreadLabels(Pipeline& pipeline, const std::string& id, const Operation& measure);
+
 /// Has every step that reads the main input of this one read its result instead.
 void handOverTo(Pipeline& pipeline, const std::string& id);
 

@@ -43,7 +43,9 @@ std::vector<OfferedTool> toolsFor(const Pipeline& pipeline, const std::string& i
         const Step& step = pipeline.step(next);
         for (const ToolSpec& spec : step.operation->tools) {
             const auto isTwin = [&](const OfferedTool& known) { return known.spec->id == spec.id; };
-            if ((spec.port.empty() || !isHandTaken) && std::ranges::none_of(tools, isTwin)) {
+            const bool teachesNothing = step.model && step.operation->learns();
+            if ((spec.port.empty() || !(isHandTaken || teachesNothing)) &&
+                std::ranges::none_of(tools, isTwin)) {
                 tools.push_back({step.id, &spec});
             }
         }

@@ -267,6 +267,26 @@ Image culture(const Device& device) {
         });
 }
 
+Image monolayer(const Device& device) {
+    const Geometry grid{.size = {900, 620, 1},
+                        .spacing = {0.4, 0.4, 1},
+                        .spacingIsKnown = {true, true, false},
+                        .unit = "um"};
+    const std::vector<Ball> bodies = scatter(grid, 60, {12, 19}, 0.25);
+    const auto stain = [&](double from, double fading) {
+        return paintBalls<std::uint16_t>(
+            device, grid, bodies, 400, 60, [=](double behind, double depth, const Ball& ball) {
+                const double own = 1200 * (1 - fading * (1 - depth / ball.radius));
+                return std::max(
+                    behind, 400 + own * (0.5 + 0.5 * std::tanh(2 * (depth - from * ball.radius))));
+            });
+    };
+    Image image = stain(0.6, 0);
+    image.channels.push_back(stain(0.03, 0.6).channels.front());
+    image.channelNames = {"Nuclei", "Cytoplasm"};
+    return image;
+}
+
 Image puncta(const Device& device) {
     const Geometry grid{.size = {480, 320, 1},
                         .spacing = {0.1, 0.1, 1},
@@ -379,6 +399,7 @@ const Sample& sampleNamed(std::string_view id) {
         {"stones", "Pebbles", "A made-up detector's boxes, with ground truth", pebbles, "",
          pebbleDetections},
         {"culture", "Culture phantom", "Dim and bright nuclei side by side", culture},
+        {"monolayer", "Monolayer phantom", "Nuclei and cytoplasm, in two channels", monolayer},
         {"puncta", "Puncta phantom", "Small spots in a noisy micrograph", puncta},
         {"shingle", "Pebble phantom", "Paint a few stones, and some earth", pebbles},
         {"grains", "Grain phantom", "A volume of sintered spheres", grains}};

@@ -47,7 +47,9 @@ SourceKind::Content contentOf(Evaluator& evaluator, const Ref& role) {
 SourceKinds sourceKindsOf(Evaluator& evaluator) {
     SourceKinds kinds;
     for (const Source& source : evaluator.document().item().sources) {
-        kinds.push_back({source.role, source_kinds::contentOf(evaluator, source.role)});
+        const Image image = evaluator.allChannels(source.role, evaluator.document().currentItem);
+        kinds.push_back({source.role, source_kinds::contentOf(evaluator, source.role),
+                         static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0)});
     }
     return kinds;
 }

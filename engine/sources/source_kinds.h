@@ -10,6 +10,7 @@ struct SourceKind {
 
     Ref role;
     Content content = Micrograph;
+    int channels = 1;
 
     bool isMask() const { return content == Mask || content == SeveralLabels; }
 };

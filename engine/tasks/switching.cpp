@@ -28,19 +28,14 @@ const Step* maskReaderOf(const Task& task) {
     return found == steps.end() ? nullptr : &*found;
 }
 
-bool learns(const Pipeline& pipeline) {
-    return std::ranges::any_of(pipeline.steps(),
-                               [](const Step& step) { return step.operation->learns(); });
-}
-
 /// The mask that the task measures, or the last one that was built where it measures none.
 Ref maskOf(const Task& task, const Pipeline& pipeline) {
     const Step* reader = maskReaderOf(task);
     if (reader != nullptr && pipeline.has(reader->id)) {
         return pipeline.allSteps()[pipeline.indexOf(reader->id)].mainInput();
     }
-    return task.pipeline.steps().empty() || learns(task.pipeline) ? pipeline.lastOutput(Kind::Mask)
-                                                                  : Ref();
+    return task.pipeline.steps().empty() || task.pipeline.learns() ? pipeline.lastOutput(Kind::Mask)
+                                                                   : Ref();
 }
 
 std::vector<Step> stepsBehind(const Pipeline& pipeline, const Ref& ref) {

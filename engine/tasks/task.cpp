@@ -22,6 +22,7 @@ Task parseTask(std::string_view text) {
               .page = json.at("page"),
               .samples = json.at("samples"),
               .tuned = json.value("tuned", Names()),
+              .leastChannels = json.value("leastChannels", 1),
               .masks = json.value("masks", Names()),
               .waitsForMasks = json.value("waitsForMasks", false),
               .values = json.value("values", Names())};
@@ -94,11 +95,11 @@ std::vector<const Task*> tasksFor(const SourceKinds& sources) {
     const SourceKind::Content content = (mask != sources.end() ? *mask : sources.at(0)).content;
     std::vector<const Task*> suited;
     for (const Task& task : tasks()) {
-        if (task.suits.contains(content)) {
+        if (task.suits.contains(content) && sources[0].channels >= task.leastChannels) {
             suited.push_back(&task);
         }
     }
-    std::ranges::sort(suited, {}, [&](const Task* task) { return task->suits.at(content); });
+    std::ranges::stable_sort(suited, {}, [&](const Task* task) { return task->suits.at(content); });
     return suited;
 }
 

@@ -18,6 +18,7 @@ struct Task {
     std::vector<std::string> tuned;
     /// By what a file holds, its place among the tasks that are offered for it.
     std::map<SourceKind::Content, int> suits;
+    int leastChannels = 1;
     /// The inputs, as STEP.PORT, that take the mask files that are open, in their order.
     std::vector<std::string> masks;
     /// Whether those inputs wait for a mask, since a threshold on the image would mean nothing.

@@ -66,7 +66,7 @@ private slots:
                 QCOMPARE(steps.values(output), onCpu.values(output));
             }
             const std::vector<double> mask = steps.values("classify.mask");
-            QCOMPARE(steps.number("class_2_fraction"),
+            QCOMPARE(steps.number("class_2_objects_fraction"),
                      static_cast<double>(std::ranges::count(mask, 1)) /
                          static_cast<double>(mask.size()));
         }
@@ -106,9 +106,9 @@ private slots:
         const auto applied = [&](const Source& source) {
             Steps next(device(), std::vector{source}, "classify");
             next.document().pipeline.setModel("classify", model);
-            return next.number("class_2_fraction");
+            return next.number("class_2_objects_fraction");
         };
-        COMPARE_NEAR(applied(halves(400, 500)), steps.number("class_2_fraction"), 0.01);
+        COMPARE_NEAR(applied(halves(400, 500)), steps.number("class_2_objects_fraction"), 0.01);
         COMPARE_NEAR(applied(halves(100, 100)), 0, 0.01);
     }
 
@@ -135,7 +135,8 @@ private slots:
 
     void anotherTaskMeasuresTheChosenClass() {
         Steps steps(device(), std::vector{arraySource(smoothAndRough(flat_, 1))}, "classify");
-        const double area = steps.edit(line(1, 10)).edit(line(2, 60)).number("class_2_area");
+        const double area =
+            steps.edit(line(1, 10)).edit(line(2, 60)).number("class_2_objects_area");
         switchTask(steps.document(), taskNamed("split"), {{"image", SourceKind::Micrograph}});
         QCOMPARE(steps.document().pipeline.step("split").mainInput(), "classify.mask");
         const std::vector<double> areas = steps.column("volume");

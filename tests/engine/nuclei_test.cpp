@@ -114,6 +114,21 @@ private slots:
         }
     }
 
+    void lightOutOfFocusIsNoPartOfANucleus() {
+        const Geometry grid = gridOf({44, 44, 21}, {1, 1, 3});
+        std::vector<float> values;
+        for (const float value :
+             {0, 0, 0, 0, 0, 8, 16, 30, 200, 200, 200, 200, 200, 30, 16, 8, 0, 0, 0, 0, 0}) {
+            const auto slice = paintDiscs(
+                gridOf({44, 44, 1}), {{{22, 22, 0}, 9, 20 + value}},
+                {.background = 20, .noise = 1, .seed = static_cast<unsigned>(values.size())});
+            values.insert(values.end(), slice.begin(), slice.end());
+        }
+        Steps steps = found(imageOf(grid, values), device());
+        QCOMPARE(steps.number("count"), 1.0);
+        COMPARE_NEAR(steps.column("volume").front(), 5 * 3 * std::numbers::pi * 81, 600);
+    }
+
     void slidersReuseTheNetworksOutput() {
         Steps steps = found(pictureOfSix(10), device());
         Evaluator first = steps.evaluator();

@@ -57,6 +57,20 @@ private slots:
         QCOMPARE(steps.set("spots.level=300").number("count"), 0.0);
     }
 
+    void aGrainyBackgroundIsNotCounted() {
+        const Geometry grid = gridOf({400, 400, 1});
+        const std::vector<Disc> spots = jitteredDiscs(grid, 80, {1, 1}, 4);
+        std::vector<float> values = valuesOf<float>(spotted(grid, spots, 400));
+        const std::vector<float> grain =
+            paintDiscs(grid, {}, {.background = 0, .noise = 3, .blur = 1.5, .seed = 7});
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            values[i] += 25 * std::exp(grain[i]);
+        }
+        COMPARE_NEAR(Steps(device(), std::vector{arraySource(imageOf(grid, values))}, "spots")
+                         .number("count"),
+                     static_cast<double>(spots.size()), 8);
+    }
+
     void strayPhotonsAreNoSpots() {
         const Geometry grid = gridOf({300, 240, 1});
         const Image image = imageOf(grid, randomMask(grid.size, 0.97, 2));

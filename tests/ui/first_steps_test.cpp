@@ -88,12 +88,18 @@ private slots:
         QCOMPARE(taskOf(driver.session().document()), "view");
         driver.click("offer.split");
         driver.type("split.prominence.field", "2");
+        driver.click("split.exclude-border");
+        const auto isSet = [&](const char* key) {
+            return driver.session().document().pipeline.step("split").settings.contains(key);
+        };
         driver.openAsItself({driver.write("more.tif", speckledMicrograph())});
+        QVERIFY(isSet("prominence"));
         QCOMPARE(taskOf(driver.session().document()), "split");
         driver.openAsItself({driver.write("ct.nii.gz", bodyInAir())});
         QCOMPARE(taskOf(driver.session().document()), "view");
         driver.choose("task", "Split");
-        QVERIFY(driver.session().document().pipeline.step("split").settings.contains("prominence"));
+        QVERIFY(isSet("exclude-border"));
+        QVERIFY(!isSet("prominence")); // A length in the micrograph means nothing in a CT.
     }
 
     void aCtFromNiftiGetsItsWindows() {

@@ -1,6 +1,8 @@
 #include "tests/support/measurer.h"
 
+#include <QAction>
 #include <QInputDialog>
+#include <numbers>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -29,7 +31,7 @@ private slots:
         driver.dragOver({10, 48}, {50, 48});
         driver.click("class.2");
         driver.dragOver({16, 30}, {44, 30});
-        COMPARE_NEAR(driver.figure("classify.class_2_area"), 1608, 240);
+        COMPARE_NEAR(driver.figure("classify.class_2_objects_area"), 1608, 240);
         QVERIFY(isYellowish(driver.axialAt({88, 58, 0})));
         QVERIFY(!isYellowish(driver.axialAt({30, 78, 0})));
         Driver::keepScreenshot("classify");
@@ -39,7 +41,7 @@ private slots:
 
         driver.open({driver.write("next.nrrd", discsAt({{{60, 45, 0}, 16}}))});
         QCOMPARE(driver.session().document().items.size(), 2U);
-        const double area = driver.figure("classify.class_2_area");
+        const double area = driver.figure("classify.class_2_objects_area");
         COMPARE_NEAR(area, 804, 120);
         Driver::whenAskedForAPath(driver.pathOf("mine"));
         driver.click("classify.model.save");
@@ -50,11 +52,35 @@ private slots:
         });
         driver.click("class.add");
         driver.dragOver({50, 45}, {70, 45});
-        QCOMPARE_GT(driver.figure("classify.class_3_area"), 50);
+        QCOMPARE_GT(driver.figure("classify.class_3_debris_area"), 50);
         Driver::whenAskedForAPath(driver.pathOf("mine.voxmodel"));
         driver.click("classify.model.open");
         VERIFY_CONTAINS(driver.text("classify.model"), "mine.voxmodel");
-        QCOMPARE(driver.figure("classify.class_2_area"), area);
+        QCOMPARE(driver.figure("classify.class_2_objects_area"), area);
+        QVERIFY(!driver.find<QAction>("action.class-brush")->isEnabled());
+    }
+
+    void anAddedImageJoinsBeforeAnyStroke() {
+        Measurer driver(device(), "classify", {discsAt({{{30, 30, 0}, 16}})});
+        Driver::whenAskedForAPath(driver.write("next.nrrd", discsAt({})));
+        driver.click("class.image");
+        QCOMPARE(driver.session().document().items.size(), 2U);
+    }
+
+    void cellsGrowFromTheirNuclei() {
+        Image image = discsAt({{{36, 45, 0}, 9}, {{84, 45, 0}, 9}});
+        image.channels.push_back(discsAt({{{36, 45, 0}, 22}, {{84, 45, 0}, 22}}).channels.front());
+        Measurer driver(device(), "view", {discsAt({})});
+        QVERIFY(driver.window().findChild<QWidget*>("offer.cells") == nullptr);
+        driver.open({driver.write("two.ome.tif", image)});
+        driver.click("offer.cells");
+        const std::vector<double> areas =
+            Steps(device(), std::vector{arraySource(image)}, "cells").column("volume");
+        QCOMPARE(areas.size(), 2U);
+        COMPARE_NEAR(areas[0], std::numbers::pi * 23 * 23, 200);
+        driver.click("tool.erase");
+        driver.clickOn({84, 62});
+        QCOMPARE(driver.figure("watershed.count"), 1.0);
     }
 
     void countsAndCorrectsNuclei() {

@@ -76,7 +76,7 @@ private slots:
     void twoChannelsGetATabEachAndTheirOwnHandWork() {
         Measurer driver(device(), "view", {cells()});
         openUnder(driver, "split", driver.write("cells.ome.tif", cells()));
-        for (const QString id : {"threshold", "components", "measure"}) {
+        for (const QString id : {"threshold", "components"}) {
             driver.trigger("add." + id);
         }
         driver.choose("threshold.channel.image", "Golgi");

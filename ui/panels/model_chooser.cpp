@@ -54,7 +54,7 @@ void ModelChooser::display(const Step& step) {
     const bool learns = step.operation->learns();
     remove_->setVisible(step.model.has_value());
     if (step.model) {
-        state_->setText((learns ? tr("It uses the %1 \"%2\", so strokes change nothing.")
+        state_->setText((learns ? tr("It uses the %1 \"%2\", and takes no strokes.")
                                 : tr("It uses the %1 \"%2\"."))
                             .arg(noun_, QString::fromStdString(step.model->name())));
     } else {

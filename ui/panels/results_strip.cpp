@@ -120,6 +120,10 @@ void ResultsStrip::refresh() {
     }
     std::erase_if(figures,
                   [](const NamedNumber& number) { return number.rank == NamedNumber::Detail; });
+    // The first result must not move the image from under the brush.
+    if (figures.empty() && preview && preview->document.pipeline.learns()) {
+        figures.push_back({"awaited", "Result", NAN});
+    }
     std::vector<std::string> names;
     for (const NamedNumber& number : figures) {
         names.push_back(number.key + number.label);

@@ -39,6 +39,18 @@ bool lacksFile(const Step& step) {
     });
 }
 
+/// What a step learns names its segments, and a model from a file has been taught already.
+bool isUpToTheModel(const Step& step, const Param& param, const StepReport* report) {
+    if (!step.operation->learns()) {
+        return false;
+    }
+    if (param.kind == ParamKind::Segment) {
+        return report != nullptr && !report->error.empty() &&
+               (report->isPrompt || !step.settings.contains(param.key));
+    }
+    return step.model && std::ranges::count(step.operation->model->keys, param.key) > 0;
+}
+
 } // namespace
 
 // Widgets get their parents early, since a new parent styles everything below it again.
@@ -67,10 +79,7 @@ StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
         layout->addWidget(makeLabel(worded(param.help, session.document()), "help"));
         (param.isAdvanced ? advancedLayout : bodyLayout)->addWidget(entry);
         updates_.emplace_back([entry, &param](const Step& now, const StepReport* report) {
-            // What a step learns names its segments.
-            const bool isUnknown =
-                param.kind == ParamKind::Segment && report != nullptr && report->isPrompt;
-            entry->setVisible(!lacksFile(now) && !isUnknown &&
+            entry->setVisible(!lacksFile(now) && !isUpToTheModel(now, param, report) &&
                               param.matters([&](const std::string& key) {
                                   return valueOf(now, *now.operation->findParam(key), report);
                               }));

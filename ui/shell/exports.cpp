@@ -124,6 +124,12 @@ void askToExportImage(Workbench& bench, const QString& name, const Image& model,
 Ref rowsToExport(const Workbench& bench) {
     const std::vector<std::string>& tabs = bench.selection->tabs();
     Ref ref = bench.selection->rowsOf(bench.selection->step());
+    // Beside other objects that have no table, it would be taken for theirs.
+    const Pipeline& pipeline = bench.session->document().pipeline;
+    if (const std::string& shown = bench.selection->step();
+        pipeline.has(shown) && pipeline.step(shown).operation->outputs[0].kind == Kind::Labels) {
+        return ref;
+    }
     for (auto tab = tabs.rbegin(); tab != tabs.rend() && ref.empty(); ++tab) {
         ref = bench.selection->rowsOf(*tab);
     }
@@ -159,7 +165,8 @@ bool hasLabelsToExport(const Workbench& bench) {
 TableMaker tableMaker(const Workbench& bench, TableKind kind) {
     const auto rowsIn = [ref = rowsToExport(bench)](Evaluator& evaluator) {
         return tableAt(evaluator, ref,
-                       "No step gives objects. Choose a task that does, such as Split or Circles.");
+                       "There is no table of objects. Add the step Measure labels, or choose a "
+                       "task such as Split.");
     };
     return [=, selected = selectedImage(bench, true),
             chart = chartToExport(bench)](Evaluator& evaluator, const Device& device) {

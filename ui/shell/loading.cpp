@@ -69,7 +69,17 @@ bool keepsTask(const Session& session, const SourceKinds& next) {
     return !isOnlyTried && (last.empty() || isAlike(last.front(), next.front()));
 }
 
-/// The images that a step has learnt from must stay, for it to measure the next one.
+/// They mean nothing in another kind of image.
+void forgetTypedSizesAndLevels(Pipeline& pipeline) {
+    for (const Step& step : std::vector(pipeline.allSteps())) {
+        for (const Param& param : step.operation->params) {
+            if (param.dimension != Dimension::None) {
+                pipeline.set(step.id, param.key, std::nullopt);
+            }
+        }
+    }
+}
+
 void joinProject(Session& session, const Item& item) {
     std::vector<Item> items;
     for (std::size_t i = 0; i < session.document().items.size(); ++i) {
@@ -87,9 +97,6 @@ void joinProject(Session& session, const Item& item) {
         document.currentItem = items.size() - 1;
         document.items = Items(std::move(items));
     });
-    emit session.informed(
-        QObject::tr("The image has joined the project, so that your strokes apply "
-                    "to it. To start afresh, use File > Close first."));
 }
 
 } // namespace
@@ -102,8 +109,12 @@ void openSources(Session& session, const std::vector<Source>& sources,
         all.push_back(sampleSource(sampleNamed(id).companion));
     }
     load(session, {}, all, [&session, steps](const Item& item, const SourceKinds& kinds) {
+        // The images that a step has learnt from must stay, for it to measure the next one.
         if (!steps && isTeaching(session.document()) && keepsTask(session, kinds)) {
             joinProject(session, item);
+            emit session.informed(
+                QObject::tr("The image has joined the project, so that your strokes apply "
+                            "to it. To start afresh, use File > Close first."));
             return;
         }
         if (!session.mayReplace(!steps)) {
@@ -116,10 +127,19 @@ void openSources(Session& session, const std::vector<Source>& sources,
         }
         Document fresh = documentOn(item, kinds, model);
         if (!steps && !model.isEmpty() && !keepsTask(session, kinds)) {
+            forgetTypedSizesAndLevels(fresh.pipeline);
             switchTask(fresh, taskNamed(defaultTask), kinds);
         }
         session.edit(Session::tr("Open"), [&](Document& changed) { changed = fresh; });
         emit session.opened(item.sources.front().path);
+    });
+}
+
+void addItem(Session& session, const std::vector<Source>& sources) {
+    load(session, {}, sources, [&session](const Item& item, const SourceKinds&) {
+        if (!session.document().isEmpty()) {
+            joinProject(session, item);
+        }
     });
 }
 

@@ -12,6 +12,8 @@ class Session;
 /// of `steps`, or else those that are open by then, if they suit it.
 void openSources(Session& session, const std::vector<Source>& sources,
                  const std::optional<Document>& steps = {});
+/// Likewise as one more image of the project.
+void addItem(Session& session, const std::vector<Source>& sources);
 /// Gets the role of the last new source, within the same undo step.
 using UseOfLayer = std::function<void(Document&, const Ref&)>;
 /// Likewise, adding them to the current item.

@@ -86,6 +86,10 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
                         [this, project, first] { openProject(*project, first, true); });
 }
 
+void Opener::addImage(const QString& path) {
+    chooseSeries({path}, {}, [this](const Sources& sources) { addItem(*bench_.session, sources); });
+}
+
 void Opener::addLayers(const QStringList& paths, const UseOfLayer& use) {
     if (!paths.isEmpty()) {
         chooseSeries(paths, {}, [this, use](const Sources& sources) {

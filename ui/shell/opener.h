@@ -36,6 +36,8 @@ public:
     /// under `steps` or else the open ones.
     void open(const QStringList& paths, const std::optional<Document>& steps = {},
               std::optional<int> series = {});
+    /// As one more image of the project.
+    void addImage(const QString& path);
     void addLayers(const QStringList& paths, const UseOfLayer& use = {});
     /// `isSaved` says whether the file at `path` holds exactly this.
     void openProject(Project project, const std::filesystem::path& path, bool isSaved,

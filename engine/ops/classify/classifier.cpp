@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 namespace voxcaliper {
 
@@ -41,7 +42,13 @@ ImageKind::offsetsFrom(const ImageKind& other) const {
     std::array<float, kernels::mostFeatureChannels> offsets{};
     for (std::size_t channel = 0; channel < std::min(tones.size(), other.tones.size()); ++channel) {
         const auto [least, most] = std::ranges::minmax(tones[channel] - other.tones[channel]);
-        offsets.at(channel) = static_cast<float>(std::clamp(0.0, least, most));
+        // Only the shift that all tones share is sure. The better they agree, the more their
+        // middle is trusted.
+        const double sure = std::clamp(0.0, least, most);
+        const double trust =
+            most > least ? std::clamp(std::abs(sure) / (most - least) - 1, 0.0, 1.0) : 0;
+        offsets.at(channel) =
+            static_cast<float>(std::lerp(sure, std::midpoint(least, most), trust));
     }
     return offsets;
 }

@@ -19,22 +19,24 @@ Classifier classifierIn(const Context& context) {
     return Classifier::of(*context.model);
 }
 
-Suggestion lastClass(const Context& context) {
+/// It stays the same as more are painted.
+Suggestion secondClass(const Context& context) {
     const std::vector<std::string> names = classifierIn(context).names;
     const auto count = static_cast<double>(names.size());
-    Suggestion last{count, {1, count}, 1};
+    Suggestion second{2, {1, count}, 1};
     for (double number = 1; const std::string& name : names) {
-        last.segments.emplace_back(name, number++);
+        second.segments.emplace_back(name, number++);
     }
-    return last;
+    return second;
 }
 
 const Param chosenClass{
     .key = "class",
     .label = "Mask of",
     .kind = ParamKind::Segment,
-    .help = "The class that is outlined, and that later steps such as Split measure.",
-    .suggest = lastClass};
+    .help =
+        "The class that is outlined. To count or measure its objects, change the task to Split.",
+    .suggest = secondClass};
 
 const Param probability{
     .key = "probability",
@@ -92,9 +94,23 @@ Values mapsIn(const Context& context, const Classifier& classifier, const ImageK
     const auto mapOf = [](ImageDraft<float>& draft) -> Value {
         Image map = std::move(draft).finish(Content::Heat);
         map.window = {0, 1};
+        map.emphasis = Emphasis::Faint;
         return map.channels.empty() ? Value() : map;
     };
     return {std::move(classes).finish(Content::Labels), mapOf(shares), mapOf(doubts)};
+}
+
+/// With the letters and digits of a name that the user gave, so that a table explains itself.
+std::string keyOfClass(int number, const std::string& name) {
+    std::string key = fmt::format("class_{}_", number);
+    for (const unsigned char letter : name == fmt::format("Class {}", number) ? "" : name + ' ') {
+        if (letter >= 0x80 || std::isalnum(letter) != 0) {
+            key += static_cast<char>(letter < 0x80 ? std::tolower(letter) : letter);
+        } else if (!key.ends_with('_')) {
+            key += '_';
+        }
+    }
+    return key;
 }
 
 Numbers sharesOf(const Device& device, const Image& classes, const std::vector<std::string>& names,
@@ -105,10 +121,10 @@ Numbers sharesOf(const Device& device, const Image& classes, const std::vector<s
     Numbers numbers;
     for (int i = 0; i < std::ssize(names); ++i) {
         const auto voxels = static_cast<double>(counts.counts.at(i));
-        numbers.push_back(fraction(fmt::format("class_{}_fraction", i + 1), names[i],
+        numbers.push_back(fraction(keyOfClass(i + 1, names[i]) + "fraction", names[i],
                                    voxels / static_cast<double>(voxelCount(grid.size))));
         numbers.back().rank = i + 1 == chosen ? NamedNumber::Answer : NamedNumber::Usual;
-        numbers.push_back({fmt::format("class_{}_{}", i + 1, grid.isVolume() ? "volume" : "area"),
+        numbers.push_back({keyOfClass(i + 1, names[i]) + (grid.isVolume() ? "volume" : "area"),
                            names[i] + (grid.isVolume() ? ": volume" : ": area"),
                            voxels * grid.voxelVolume(), grid.volumeUnit()});
     }
@@ -156,7 +172,7 @@ Operation classifyOperation() {
                     "gives each voxel one.",
             .inputs = {{"image", "Image", Kind::Channels},
                        {.key = "strokes",
-                        .label = "Strokes from",
+                        .label = "Label image as strokes",
                         .kind = Kind::Labels,
                         .isOptional = true,
                         .isNamed = true}},

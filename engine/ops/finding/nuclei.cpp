@@ -47,7 +47,7 @@ const Param stain{.key = "nuclei",
                   .help = "Change this if the background is found in place of the nuclei.",
                   .initial = "bright",
                   .choices = {"bright", "dark"},
-                  .choiceLabels = {"bright (fluorescence)", "dark (H&E, brightfield)"},
+                  .choiceLabels = {"bright", "dark (H&E)"},
                   .suggestChoice = stainOf};
 
 struct Stretch {
@@ -132,7 +132,11 @@ Suggestion typicalDiameter(const Context& context) {
             return found ? *found / grid.finestSpacing() : usualPixels;
         });
     });
-    return lengthInVoxels(grid, voxels, voxels > 100 ? 600 : 100);
+    Suggestion typical = lengthInVoxels(grid, voxels, voxels > 100 ? 600 : 100);
+    typical.range.low =
+        std::min(typical.value,
+                 withDigits(std::ceil(4 * grid.finestSpacing() / typical.step) * typical.step, 10));
+    return typical;
 }
 
 const Param diameter{.key = "diameter",
@@ -240,6 +244,19 @@ Sections drawSections(const Context& context) {
     return sections;
 }
 
+/// By label, after the stretch.
+std::vector<double> brightnessOf(const Context& context, const Sections& sections) {
+    const Device device = context.device.share(0.9, 0.9);
+    const kernels::StarImage image = starImageIn(context, context.image("image"));
+    const kernels::LabelMap map{sections.labels.pixels(device), image.size,
+                                static_cast<Label>(sections.drawn.size())};
+    std::vector<double> values;
+    for (const kernels::Spread& own : kernels::spreadsOf(device, map, image.planes[1])) {
+        values.push_back(own.count > 0 ? (own.mean - image.zero) * image.gain : 0);
+    }
+    return values;
+}
+
 void noteColour(Context& context) {
     const Image& image = context.image("image");
     const auto sumOf = [&](int i) {
@@ -256,7 +273,10 @@ void noteColour(Context& context) {
 
 Values run(Context& context) {
     const Device device = context.device.share(0.9, 1);
-    const Sections sections = drawSections(context);
+    Sections sections = drawSections(context);
+    if (sections.labels.geometry.isVolume()) {
+        sections.brightness = brightnessOf(context, sections);
+    }
     LabelDraft draft(device, sections.labels, joinSections(device, sections));
     draft.keepIf([&](const kernels::Extent& extent) {
         return passesSieve(context, extent, sections.labels.geometry);

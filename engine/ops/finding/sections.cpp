@@ -99,6 +99,26 @@ void joinAcrossSlices(const Device& device, const Sections& sections, Groups& gr
     }
 }
 
+/// Leaves each group the slices from its first bright section to its last.
+void trimFaintEnds(const Sections& sections, Groups& groups) {
+    constexpr double faint = 0.4;
+    const auto count = static_cast<Label>(sections.drawn.size());
+    std::vector<double> brightest(count + 1);
+    for (Label label = 1; label <= count; ++label) {
+        Groups::Group& group = groups.of(label);
+        brightest[group.parent] = std::max(brightest[group.parent], sections.brightness[label]);
+        group.first = std::numeric_limits<int>::max();
+        group.last = 0;
+    }
+    for (Label label = 1; label <= count; ++label) {
+        if (Groups::Group& group = groups.of(label);
+            sections.brightness[label] >= faint * brightest[group.parent]) {
+            group.first = std::min(group.first, sections.slices[starOf(sections, label)]);
+            group.last = std::max(group.last, sections.slices[starOf(sections, label)]);
+        }
+    }
+}
+
 /// Where the slices are close enough for a nucleus of its width to show in several more.
 bool isTooFlat(const Groups::Group& group, const Sections& sections, double typicalArea) {
     const Geometry& grid = sections.labels.geometry;
@@ -135,14 +155,19 @@ std::vector<kernels::Label> joinSections(const Device& device, const Sections& s
     const bool isVolume = sections.labels.geometry.isVolume();
     if (isVolume) {
         joinAcrossSlices(device, sections, groups);
+        trimFaintEnds(sections, groups);
     }
     std::vector<Label> objects(sections.drawn.size() + 1);
     Label count = 0;
-    for (const Label label : labelOf) {
-        const Groups::Group& group = groups.of(label);
-        if (label != 0 && !(isVolume && isTooFlat(group, sections, squares / areas))) {
-            objects[label] = objects[group.parent] =
-                objects[group.parent] != 0 ? objects[group.parent] : ++count;
+    std::vector<Label> objectOfGroup(objects.size());
+    for (std::size_t star = 0; star < labelOf.size(); ++star) {
+        const Groups::Group& group = groups.of(labelOf[star]);
+        const bool isWithin =
+            sections.slices[star] >= group.first && sections.slices[star] <= group.last;
+        if (labelOf[star] != 0 && isWithin &&
+            !(isVolume && isTooFlat(group, sections, squares / areas))) {
+            Label& object = objectOfGroup[group.parent];
+            objects[labelOf[star]] = object = object != 0 ? object : ++count;
         }
     }
     return objects;

@@ -17,11 +17,14 @@ struct Sections {
     std::vector<std::int32_t> drawn;
     std::array<float, 2> zoom;
     Image labels;
+    /// Of a volume: by label, how far each stands out.
+    std::vector<double> brightness;
 };
 
 /// For each of their labels and for 0, the object that it is part of, numbered in raster order, or
 /// 0. Lobes are joined, and so are sections in neighbouring slices unless there is a waist between
-/// them. What is far too flat for a nucleus is left out.
+/// them. What is far too flat for a nucleus is left out, and so are the faint
+/// sections above and below one, which are its light out of focus.
 std::vector<kernels::Label> joinSections(const Device& device, const Sections& sections);
 
 } // namespace voxcaliper

@@ -126,7 +126,10 @@ const Param diameter{
             const Geometry& grid = context.image("image").geometry;
             const double sigma = context.rememberOne("size " + context.choice(polarity),
                                                      [&] { return bestSigma(context); });
-            return lengthInVoxels(grid, widthInSigmas * sigma / grid.finestSpacing(), 30);
+            Suggestion width =
+                lengthInVoxels(grid, widthInSigmas * sigma / grid.finestSpacing(), 30);
+            width.range.low = lengthInVoxels(grid, 1.2, 30).value;
+            return width;
         },
     .limits = {1e-9, kernels::finiteValues.high}};
 
@@ -153,6 +156,22 @@ double levelOf(const Scale& scale) {
         }
         --(own < 0 ? pits : peaks);
         level = std::abs(own);
+    }
+    return level;
+}
+
+/// Real noise has a longer tail than its quartiles tell. While the peaks just above a level are
+/// many, and fewer than those just below, they are that tail.
+double pastTheTail(const std::vector<Extremum>& extrema, double level) {
+    constexpr double ratio = 1.2;
+    const auto countFrom = [&](double low) {
+        return std::ranges::count_if(extrema, [&](const Extremum& own) {
+            return own.response > low && own.response <= ratio * low;
+        });
+    };
+    for (int step = 0;
+         step < 6 && countFrom(level) >= 5 && countFrom(level) < countFrom(level / ratio); ++step) {
+        level *= ratio;
     }
     return level;
 }
@@ -188,23 +207,22 @@ std::shared_ptr<const Found> foundIn(const Context& context) {
     const double finest = context.image("image").geometry.finestSpacing();
     const double sigma = std::max(context.number(diameter) / widthInSigmas, finest / 2);
     const std::string stage = fmt::format("peaks {} {}", context.choice(polarity), sigma);
-    return heldIn<Found>(context
-                             .remember(stage,
-                                       [&]() -> Values {
-                                           const Scale scale = scaleOf(context, sigma);
-                                           Found found{.peaks = scale.extrema,
+    return heldIn<Found>(
+        context
+            .remember(stage,
+                      [&]() -> Values {
+                          const Scale scale = scaleOf(context, sigma);
+                          Found found{.peaks = scale.extrema,
 
-                                                       .level = levelOf(scale)};
-                                           std::erase_if(found.peaks, [](const Extremum& own) {
-                                               return own.response < 0;
-                                           });
-                                           found.widths = widthsOf(context, scale, found.peaks);
-                                           const Index bytes =
-                                               std::ssize(found.peaks) *
-                                               Index{sizeof(Extremum) + sizeof(double)};
-                                           return {Handle::of(std::move(found), bytes)};
-                                       })
-                             .front());
+                                      .level = pastTheTail(scale.extrema, levelOf(scale))};
+                          std::erase_if(found.peaks,
+                                        [](const Extremum& own) { return own.response < 0; });
+                          found.widths = widthsOf(context, scale, found.peaks);
+                          const Index bytes =
+                              std::ssize(found.peaks) * Index{sizeof(Extremum) + sizeof(double)};
+                          return {Handle::of(std::move(found), bytes)};
+                      })
+            .front());
 }
 
 Suggestion levelAboveNoise(const Context& context) {
@@ -240,9 +258,9 @@ Values run(Context& context) {
     const auto found = foundIn(context);
     Shapes shapes{.form = Shapes::Form::Balls, .grid = grid, .looks = {{{1, 0.85, 0.2}}}};
     std::vector<Column> columns{{"id", "Id"},
-                                {"x"},
-                                {"y"},
-                                {"z"},
+                                {"x", "x", "px"},
+                                {"y", "y", "px"},
+                                {"z", "z", "px"},
                                 {"fwhm", "FWHM", grid.unit},
                                 {"contrast", "Contrast", image.valueUnit},
                                 {"physical_x"},

@@ -9,7 +9,6 @@
 #include "ui/tools/tool_box.h"
 #include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/flow_layout.h"
-#include "ui/widgets/number_control.h"
 #include "ui/widgets/widgets.h"
 
 #include <QAction>
@@ -17,7 +16,7 @@
 #include <QInputDialog>
 #include <QMainWindow>
 #include <QPushButton>
-#include <QSlider>
+#include <QSpinBox>
 #include <QToolButton>
 #include <fmt/ranges.h>
 
@@ -33,10 +32,12 @@ class ClassPanel : public QWidget {
 
 public:
     explicit ClassPanel(Workbench& bench) : bench_(bench), classes_(new FlowLayout({2, 2})) {
-        QSlider* width = makeSlider(*bench.session, "class.width");
-        width->setRange(1, 40);
+        auto* width = new QSpinBox;
+        width->setObjectName("class.width");
+        width->setRange(1, 200);
+        width->setSuffix(tr(" px"));
         width->setValue(choice_.width);
-        connect(width, &QSlider::valueChanged, this, [this](int value) { choice_.width = value; });
+        connect(width, &QSpinBox::valueChanged, this, [this](int value) { choice_.width = value; });
         auto* others = new FlowLayout({4, 4});
         const auto add = [&](const char* name, const QString& text, const auto& act) {
             auto* button = new QPushButton(text);
@@ -124,7 +125,7 @@ private:
     void askForImage() {
         if (const QString path = askForFile(this, tr("Add an image to paint on"));
             !path.isEmpty()) {
-            bench_.opener->open({path});
+            bench_.opener->addImage(path);
         }
     }
 
