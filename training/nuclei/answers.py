@@ -28,7 +28,7 @@ def network_answers(model: Path) -> dict[str, object]:
     answers: dict[str, object] = {"width": WIDTH, "pixels": pixels.astype(int).ravel().tolist()}
     for name, shares in (("fluorescence", [1, 0, 0, 0]), ("stain", [0, 0.5, 1, 0.25])):
         planes = torch.from_numpy(
-            np.float32(shares)[:, None, None] * pixels * GAIN / np.float32(2.5)
+            np.array(shares, np.float32)[:, None, None] * pixels * GAIN / np.float32(2.5)
         )
         output = network.run_in_integers(model, (127 * planes.sqrt() + 0.5).floor()[None])[0]
         logits = output[0]

@@ -40,11 +40,11 @@ def nuclei(
 ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     """Labels, and how much stain each voxel holds."""
     shape = (depth, SIDE, SIDE)
-    labels = np.zeros(shape, np.int32)
-    nearest = np.ones(shape, np.float32)
-    stain = np.zeros(shape, np.float32)
+    labels: NDArray[np.int32] = np.zeros(shape, np.int32)
+    nearest: NDArray[np.float32] = np.ones(shape, np.float32)
+    stain: NDArray[np.float32] = np.zeros(shape, np.float32)
     wobble = 1 + random.uniform(0, 0.09) * texture(random, shape, 0.45 * radius)
-    stretch, variety, rim = random.uniform([0.05, 0.05, -0.5], [0.35, 0.55, 0.5])
+    stretch, variety, rim = map(random.uniform, (0.05, 0.05, -0.5), (0.35, 0.55, 0.5))
     nucleolus = random.uniform(0.25, 0.6) * (random.random() < 0.5)
     darkness = random.uniform(0.3, 0.95)
     for label, (*centre, own) in enumerate(centres_of(random, depth, radius), 1):

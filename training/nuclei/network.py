@@ -101,7 +101,7 @@ def quantised(name: str, weights: Tensor, biases: Tensor, unit: float) -> dict[s
 
 def save(network: nn.ModuleDict, path: Path, credit: str) -> None:
     """The head counts the logit and the rays in 256ths."""
-    tensors = {}
+    tensors: dict[str, torch.Tensor] = {}
     with torch.no_grad():
         for index, norm in enumerate(network.norms):
             gain = norm.weight.double() / (norm.running_var.double() + norm.eps).sqrt()

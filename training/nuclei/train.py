@@ -53,7 +53,7 @@ def examples_of(data: Path, cultures: int, volumes: int) -> list[Example]:
     with Pool() as pool:
         for count, is_volume in ((volumes, True), (cultures, False)):
             jobs = [(SEED * 10**6 + 2 * index + is_volume, is_volume) for index in range(count)]
-            images = sum(pool.starmap(generated.scene, jobs, 1), [])
+            images = [each for scene in pool.starmap(generated.scene, jobs, 1) for each in scene]
             examples += [example(*each, 0.11 / len(images)) for each in images]
     return examples
 
