@@ -31,6 +31,10 @@ dependencies:
   - zlib=1.3
   - bzip2=1.0
   - yaml=0.2
+  - libcurl=8
+  - libzip=1
+  # Its CUDA builds do not go with CUDA 13.0.
+  - onnxruntime-cpp=1.24.2=*cpu
   # Lint. clang-tidy needs clang's own headers, and cuRAND's to parse CUDA.
   - clang-tools=22
   - clang-22

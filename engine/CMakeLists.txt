@@ -38,6 +38,9 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(CURL REQUIRED)
+find_package(onnxruntime REQUIRED)
+find_library(zip_library zip REQUIRED)
 find_library(exif_library exif REQUIRED)
 find_library(yaml_library yaml REQUIRED)
 
@@ -61,6 +64,11 @@ add_batch(engine project catalog.cpp project/*.cpp tasks/*.cpp)
 add_batch(engine display display/*.cpp sources/*.cpp)
 add_batch(engine study study/*.cpp)
 add_batch(engine detections detections/*.cpp ops/annotations/*.cpp)
+add_batch(engine segments segments/*.cpp)
+add_batch(engine models models/*.cpp ops/models/*.cpp)
+file(GLOB sam_graphs "${PROJECT_SOURCE_DIR}/resources/models/sam_*.onnx")
+set_source_files_properties(models/sam_graphs.cpp PROPERTIES OBJECT_DEPENDS "${sam_graphs}"
+    COMPILE_DEFINITIONS "VOXCALIPER_MODELS=\"${PROJECT_SOURCE_DIR}/resources/models\"")
 add_batch(engine tuning tuning/*.cpp)
 add_batch(engine files io/*.cpp)
 add_batch(engine tiff io/tiff/*.cpp)
@@ -77,5 +85,6 @@ target_include_directories(engine PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated
 target_link_libraries(engine
     PUBLIC core
     PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} BZip2::BZip2 JPEG::JPEG
-        PNG::PNG TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}")
+        PNG::PNG TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}"
+        CURL::libcurl onnxruntime::onnxruntime "${zip_library}")
 include(io/dicom/dicom.cmake)

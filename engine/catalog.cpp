@@ -5,6 +5,9 @@
 namespace voxcaliper {
 
 Operation paintedOperation();
+Operation editMaskOperation();
+Operation editLabelsOperation();
+Operation modelOperation();
 std::vector<Operation> detectionOperations();
 
 Registry& registry() {
@@ -12,7 +15,9 @@ Registry& registry() {
     static std::once_flag filled;
     std::call_once(filled, [] {
         addImageOperations(all);
-        all.add("Find objects", {paintedOperation()});
+        all.add("Make a mask", {modelOperation()});
+        all.add("Change a mask", {editMaskOperation()});
+        all.add("Find objects", {paintedOperation(), editLabelsOperation()});
         all.add("Detections", detectionOperations());
     });
     return all;

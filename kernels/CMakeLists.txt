@@ -25,7 +25,8 @@ add_batch(kernels plans
     distance/weights.cpp gaussian/gaussian.cpp histogram/histogram.cpp masks/outlines.cpp
     masks/polygons.cpp masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp
     watershed/prominence.cpp)
-add_batch(kernels learning forest/grow.cpp network/network.cpp watershed/flood.cpp)
+add_batch(kernels learning forest/grow.cpp grow/likeness.cpp grow/tolerance.cpp labels/farthest.cpp
+    network/network.cpp watershed/flood.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
     runtime/memory_limits.cpp runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp
@@ -43,6 +44,8 @@ set(label_loops
 add_batch(kernels voxels ${voxel_loops})
 add_batch(kernels labels ${label_loops})
 add_batch(kernels finders forest/vote.cu network/convolution_cuda.cu spots/spots.cu stars/stars.cu)
+add_batch(kernels growing grow/bridges.cu grow/cells.cu grow/compete.cu grow/geodesic.cu grow/wand.cu
+    labels/longest.cu)
 add_batch(kernels regions
     masks/paint.cu superpixels/bass.cu superpixels/grid.cu superpixels/lab.cu superpixels/merge.cu
     superpixels/pieces.cu superpixels/slic.cu superpixels/split.cu superpixels/superpixels.cu)
@@ -69,7 +72,8 @@ if(VOXCALIPER_SANITIZE)
     # No test of this build runs their device code, so it gets the least work.
     set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
     set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
-        "${batches}/unity_regions_cu.cu" "${batches}/unity_finders_cu.cu" PROPERTIES COMPILE_OPTIONS
+        "${batches}/unity_regions_cu.cu" "${batches}/unity_finders_cu.cu"
+        "${batches}/unity_growing_cu.cu" PROPERTIES COMPILE_OPTIONS
         "-Ofc=max;-Xcompiler=-O1,-fsanitize=address;-Xcompiler=-fsanitize=undefined")
 else()
     target_compile_options(kernels PRIVATE

@@ -62,6 +62,8 @@ void addCircles(Commands& commands);
 void addAnnotationCommands(Commands& commands);
 void addDetectionCommands(Commands& commands);
 void addSweep(Commands& commands);
+void addSegment(Commands& commands);
+void addModels(Commands& commands);
 /// One for each operation that has no command of its own by then.
 void addStepCommands(Commands& commands);
 

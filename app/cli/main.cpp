@@ -18,9 +18,9 @@ int run(int argc, char** argv) {
     app.set_version_flag("--version", VOXCALIPER_VERSION);
     app.require_subcommand(1);
     Commands commands(app);
-    for (const auto add :
-         {addFileCommands, addStudyCommands, addCompare, addMeasure, addCircles,
-          addAnnotationCommands, addDetectionCommands, addSweep, addStepCommands}) {
+    for (const auto add : {addFileCommands, addStudyCommands, addCompare, addMeasure, addCircles,
+                           addAnnotationCommands, addDetectionCommands, addSweep, addSegment,
+                           addModels, addStepCommands}) {
         add(commands);
     }
     Call& call = commands.call();

@@ -11,6 +11,14 @@ const Category* Classes::find(const std::string& id) const {
     return found == categories.end() ? nullptr : &*found;
 }
 
+std::map<std::string, const Category*> Classes::byId() const {
+    std::map<std::string, const Category*> all;
+    for (const Category& category : categories) {
+        all.try_emplace(category.id, &category);
+    }
+    return all;
+}
+
 std::string Classes::idFor(const std::string& name, const std::string& wanted) {
     if (const auto known = std::ranges::find(categories, name, &Category::name);
         known != categories.end()) {
@@ -28,6 +36,17 @@ void Annotation::reshape(Shape changed) {
     shape = std::move(changed);
     isBox = false;
     measures.clear();
+}
+
+void Annotation::reshapeAsBox(const Polygon& polygon) {
+    const auto rounded = [](double value) { return std::round(100 * value) / 100; };
+    const auto [low, high] = kernels::extentOf(polygon);
+    const auto [x, y, width, height] = std::array{
+        rounded(low[0]), rounded(low[1]), rounded(high[0] - low[0]), rounded(high[1] - low[1])};
+    shape = Shape(Polygon{ringAround(x, y, x + width, y + height)});
+    isBox = true;
+    measures = fmt::format(R"({{"area":{},"bbox":[{},{},{},{}]}})", rounded(width * height), x, y,
+                           width, height);
 }
 
 void Labelling::checkFits(const Size3& imageSize) const {
@@ -61,10 +80,11 @@ std::vector<std::string> Labelling::names(const Classes& classes) const {
     for (const Annotation& object : objects) {
         ++totalAndSeen[object.category].first;
     }
+    auto categories = classes.byId();
     std::vector<std::string> all;
     for (const Annotation& object : objects) {
         auto& [total, seen] = totalAndSeen[object.category];
-        const Category* category = classes.find(object.category);
+        const Category* category = categories[object.category];
         all.push_back((category != nullptr ? category->name : object.category) +
                       (total > 1 ? fmt::format(" {}", ++seen) : ""));
     }
@@ -86,7 +106,7 @@ std::string Classes::cacheKey() const {
 std::string Labelling::cacheKey() const {
     std::string key;
     for (const Annotation& object : objects) {
-        key += fmt::format("{}:{:?},", object.shape.serial(), object.category);
+        key += fmt::format("{}:{:?}{},", object.shape.serial(), object.category, object.isHidden);
     }
     return key;
 }

@@ -31,6 +31,8 @@ struct Classes {
 
     /// Null when there is none.
     const Category* find(const std::string& id) const;
+    /// For many lookups.
+    std::map<std::string, const Category*> byId() const;
     /// The id of the one with this name, which is added if need be, under `wanted` if that is free.
     std::string idFor(const std::string& name, const std::string& wanted = {});
 };
@@ -46,10 +48,15 @@ struct Annotation {
     std::string fields;
     /// Like `fields`, for the area and box, which hold only until the shape changes.
     std::string measures;
+    /// From the views.
+    bool isHidden = false;
 
     bool operator==(const Annotation&) const = default;
 
     void reshape(Shape changed);
+    /// Makes it the upright box around the polygon, to a hundredth of a pixel, which is exported
+    /// so.
+    void reshapeAsBox(const Polygon& polygon);
 };
 
 /// One image's objects, which may overlap.
@@ -75,6 +82,12 @@ struct Labelling {
     bool hasOverlaps() const;
     /// Each object's class, numbered where the class has several.
     std::vector<std::string> names(const Classes& classes) const;
+};
+
+/// One image's objects with their classes, as an editor works on them.
+struct Segments {
+    Classes classes;
+    Labelling labelling;
 };
 
 /// The corners of a box, in order.

@@ -44,31 +44,68 @@ std::string categoryFor(Classes& classes, const std::string& wanted) {
 
 } // namespace
 
-std::optional<std::size_t> applyStroke(Document& document, const Stroke& stroke) {
-    std::optional<std::size_t> changed = stroke.object;
-    document.changeItem([&](Item& item) {
-        auto& labelling = item.attached.change<Labelling>();
-        labelling.checkFits(stroke.size);
-        if (stroke.erases) {
-            changed = erase(labelling.objects, stroke);
-            return;
+std::optional<std::size_t> applyStroke(Segments& segments, const Stroke& stroke) {
+    Labelling& labelling = segments.labelling;
+    labelling.checkFits(stroke.size);
+    if (stroke.erases) {
+        return erase(labelling.objects, stroke);
+    }
+    Annotation drawn{.shape = stroke.shape};
+    if (stroke.locksOthers) {
+        change(drawn, voxelsOfAll(labelling, stroke.object), Combination::Difference, stroke.size);
+    }
+    const Slices voxels = drawn.shape.voxels(stroke.size);
+    std::optional<std::size_t> own = stroke.object;
+    for (std::size_t i = labelling.objects.size(); stroke.takesFromOthers && i-- > 0;) {
+        if (i != stroke.object &&
+            !change(labelling.objects[i], voxels, Combination::Difference, stroke.size)) {
+            labelling.objects.erase(labelling.objects.begin() + static_cast<std::ptrdiff_t>(i));
+            own = own > i ? own.value_or(1) - 1 : own;
         }
-        Annotation drawn{.shape = stroke.shape};
-        if (stroke.locksOthers) {
-            change(drawn, voxelsOfAll(labelling, stroke.object), Combination::Difference,
-                   stroke.size);
+    }
+    if (own) {
+        change(labelling.objects.at(*own), voxels, Combination::Union, stroke.size);
+    } else if (!voxels.empty()) {
+        if (stroke.isBox && !drawn.shape.polygon().empty()) {
+            drawn.reshapeAsBox(drawn.shape.polygon());
         }
-        const Slices voxels = drawn.shape.voxels(stroke.size);
-        if (stroke.object) {
-            change(labelling.objects.at(*stroke.object), voxels, Combination::Union, stroke.size);
-        } else if (!voxels.empty()) {
-            drawn.category = categoryFor(document.attached.change<Classes>(), stroke.category);
-            changed = labelling.objects.size();
-            labelling.objects.push_back(drawn);
-            labelling.size = stroke.size;
+        drawn.category = stroke.category ? categoryFor(segments.classes, *stroke.category)
+                                         : freshCategory(segments);
+        own = labelling.objects.size();
+        labelling.objects.push_back(drawn);
+        labelling.size = stroke.size;
+    }
+    return own;
+}
+
+Segments segmentsIn(const Document& document) {
+    return {document.attached.get<Classes>(), document.item().attached.get<Labelling>()};
+}
+
+void setSegments(Document& document, Segments segments) {
+    document.attached.change<Classes>() = std::move(segments.classes);
+    document.changeItem(
+        [&](Item& item) { item.attached.change<Labelling>() = segments.labelling; });
+}
+
+std::string freshCategory(Segments& segments) {
+    for (int number = 1;; ++number) {
+        std::string id = segments.classes.idFor(fmt::format("Segment {}", number));
+        if (std::ranges::count(segments.labelling.objects, id, &Annotation::category) == 0) {
+            return id;
         }
-    });
-    return changed;
+    }
+}
+
+Slices sparingWholeObjects(Slices mask, const Labelling& labelling,
+                           std::optional<std::size_t> own) {
+    for (std::size_t i = 0; i < labelling.objects.size(); ++i) {
+        const Slices other = labelling.objects[i].shape.voxels(labelling.size);
+        if (i != own && sharedVoxels(other, mask) == voxelsOf(other)) {
+            mask = combined(std::move(mask), other, Combination::Difference);
+        }
+    }
+    return mask;
 }
 
 Slices voxelsOfAll(const Labelling& labelling, std::optional<std::size_t> except) {

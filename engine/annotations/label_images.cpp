@@ -1,5 +1,6 @@
 #include "engine/annotations/label_images.h"
 
+#include "engine/annotations/dense.h"
 #include "kernels/masks/paint.h"
 #include "kernels/runtime/error.h"
 
@@ -49,9 +50,11 @@ ChannelPtr paintLayer(const Device& device, const std::vector<std::pair<Shape, L
 
 std::shared_ptr<Segmentation> segmentsOf(const Labelling& labelling, const Classes& classes) {
     auto all = std::make_shared<Segmentation>();
+    auto categories = classes.byId();
     for (int label = 1; const std::string& name : labelling.names(classes)) {
-        const Category* category = classes.find(labelling.objects[label - 1].category);
+        const Category* category = categories[labelling.objects[label - 1].category];
         Segment& segment = all->segments.emplace_back(Segment{name, labelColour(label), 0, label});
+        segment.isHidden = labelling.objects[label - 1].isHidden;
         if (category != nullptr) {
             segment.colour = category->colour;
             segment.fields[classField] = category->name;
@@ -63,32 +66,6 @@ std::shared_ptr<Segmentation> segmentsOf(const Labelling& labelling, const Class
 
 double roughSizeOf(const Shape& shape) {
     return kernels::areaOf(shape.polygon()) + static_cast<double>(voxelsOf(shape.slices()));
-}
-
-/// Each label's voxels, from 0.
-std::vector<Slices> slicesOfLabels(const Label* labels, const Size3& size, std::size_t count,
-                                   const Device& cpu) {
-    std::vector<Slices> all(count);
-    for (Index z = 0; z < size[2]; ++z) {
-        std::map<Label, Runs> found;
-        for (Index x = 0; x < size[0]; ++x) {
-            cpu.checkpoint(static_cast<double>(z) / static_cast<double>(size[2]));
-            const Label* column = labels + linearIndex(size, {x, 0, z});
-            for (Index top = 0, end = 0; top < size[1]; top = end) {
-                const Label label = column[top * size[0]];
-                while (end < size[1] && column[end * size[0]] == label) {
-                    ++end;
-                }
-                if (label != 0) {
-                    kernels::appendRun(found[label], x * size[1] + top, x * size[1] + end);
-                }
-            }
-        }
-        for (auto& [label, runs] : found) {
-            setSlice(all[label], z, std::move(runs));
-        }
-    }
-    return all;
 }
 
 std::string categoryOf(const Segment* segment, Classes& classes) {
@@ -132,48 +109,69 @@ Image flatLabels(const Device& device, const Labelling& labelling, const Classes
             .emphasis = Emphasis::Bordered};
 }
 
-Image layeredLabels(const Device& device, const Labelling& labelling, const Classes& classes,
-                    const Geometry& grid) {
-    labelling.checkFits(grid.size);
-    const auto segments = segmentsOf(labelling, classes);
+Image imageOfSegments(const Device& device, const Labelling& labelling, Segmentation segments,
+                      const Geometry& grid, bool mayOverlap) {
     std::vector<Slices> taken(1);
     std::vector<std::vector<std::pair<Shape, Label>>> layers(1);
-    for (Segment& segment : segments->segments) {
-        const Shape& shape = labelling.objects[segment.label - 1].shape;
-        const Slices own = shape.voxels(grid.size);
-        const auto free = std::ranges::find_if(taken, [&](const Slices& layer) {
-            return combined(own, layer, kernels::Combination::Intersection).empty();
-        });
+    std::int64_t highest = 0;
+    for (std::size_t i = 0; i < labelling.objects.size(); ++i) {
+        Segment& segment = segments.segments.at(i);
+        const Shape& shape = labelling.objects[i].shape;
+        const Slices own = mayOverlap ? shape.voxels(grid.size) : Slices();
+        const auto free = std::ranges::find_if(
+            taken, [&](const Slices& layer) { return sharedVoxels(own, layer) == 0; });
         segment.layer = static_cast<int>(free - taken.begin());
         taken.resize(std::max<std::size_t>(taken.size(), segment.layer + 1));
         layers.resize(taken.size());
-        taken[segment.layer] = combined(taken[segment.layer], own, kernels::Combination::Union);
-        layers[segment.layer].emplace_back(shape, static_cast<int>(segment.label));
+        taken[segment.layer] =
+            combined(std::move(taken[segment.layer]), own, kernels::Combination::Union);
+        layers[segment.layer].emplace_back(shape, static_cast<Label>(segment.label));
+        highest = std::max(highest, segment.label);
     }
-    Image image{.geometry = grid, .content = Content::Labels, .segmentation = segments};
+    Image image{.geometry = grid,
+                .content = Content::Labels,
+                .segmentation = std::make_shared<Segmentation>(std::move(segments))};
     for (const auto& shapes : layers) {
-        image.channels.push_back(paintLayer(device, shapes, grid.size, labelling.objects.size()));
+        image.channels.push_back(paintLayer(device, shapes, grid.size, highest));
     }
     return image;
 }
 
-Labelling labellingOf(const Image& labels, Classes& classes, const Device& cpu) {
-    Labelling labelling{.size = labels.geometry.size};
-    const Buffer compact = cpu.allocate<Label>(voxelCount(labelling.size));
+Image layeredLabels(const Device& device, const Labelling& labelling, const Classes& classes,
+                    const Geometry& grid) {
+    labelling.checkFits(grid.size);
+    return imageOfSegments(device, labelling, *segmentsOf(labelling, classes), grid, true);
+}
+
+void forEachLabel(const Image& labels, const Device& device,
+                  const std::function<void(Label, const Segment*, Slices)>& visit) {
+    const Size3& size = labels.geometry.size;
+    std::map<std::pair<int, Index>, const Segment*> named;
+    for (std::size_t i = 0; labels.segmentation && i < labels.segmentation->segments.size(); ++i) {
+        const Segment& segment = labels.segmentation->segments[i];
+        named.try_emplace({segment.layer, segment.label}, &segment);
+    }
     for (int layer = 0; layer < std::ssize(labels.channels); ++layer) {
-        const std::vector<Label> values =
-            kernels::compactLabels(cpu.share(0, 0), labels.channels[layer]->pixels(cpu),
-                                   labelling.size, compact.data<Label>());
+        ImageDraft<Label> draft(device, labels.geometry);
+        const std::vector<Label> values = kernels::compactLabels(
+            device.share(0, 0), labels.channels[layer]->pixels(device), size, draft.data());
+        const Image compact = std::move(draft).finish(Content::Labels);
         std::vector<Slices> all =
-            slicesOfLabels(compact.data<Label>(), labelling.size, values.size(), cpu);
+            slicesOfLabels(static_cast<const Label*>(compact.pixels(device.cpu()).data), {{}, size},
+                           size, values.size() - 1, device.cpu());
         for (std::size_t i = 1; i < values.size(); ++i) {
-            const Segment* segment =
-                labels.segmentation ? labels.segmentation->find(layer, values[i]) : nullptr;
-            labelling.objects.push_back({.category = categoryOf(segment, classes),
-                                         .shape = Shape(std::move(all[i])),
-                                         .measures = fmt::format(R"({{"label":{}}})", values[i])});
+            visit(values[i], named[{layer, values[i]}], std::move(all[i - 1]));
         }
     }
+}
+
+Labelling labellingOf(const Image& labels, Classes& classes, const Device& cpu) {
+    Labelling labelling{.size = labels.geometry.size};
+    forEachLabel(labels, cpu, [&](Label label, const Segment* segment, Slices voxels) {
+        labelling.objects.push_back({.category = categoryOf(segment, classes),
+                                     .shape = Shape(std::move(voxels)),
+                                     .measures = fmt::format(R"({{"label":{}}})", label)});
+    });
     return labelling;
 }
 

@@ -16,6 +16,15 @@ Image flatLabels(const Device& device, const Labelling& labelling, const Classes
 Image layeredLabels(const Device& device, const Labelling& labelling, const Classes& classes,
                     const Geometry& grid);
 
+/// Likewise with the label, name and colour of the segment at each object's place.
+Image imageOfSegments(const Device& device, const Labelling& labelling, Segmentation segments,
+                      const Geometry& grid, bool mayOverlap);
+
+/// Those that have voxels, rising, layer by layer. The segment is null where it has none. Throws
+/// Error for values that are no labels.
+void forEachLabel(const Image& labels, const Device& device,
+                  const std::function<void(std::uint32_t, const Segment*, Slices)>& visit);
+
 /// An object for each label that has voxels, in rising order, layer by layer. Named segments add
 /// their classes. Throws Error for values that are no labels.
 Labelling labellingOf(const Image& labels, Classes& classes, const Device& cpu);

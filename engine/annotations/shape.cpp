@@ -57,6 +57,21 @@ Index voxelsOf(const Slices& slices) {
     return voxels;
 }
 
+Index sharedVoxels(const Slices& first, const Slices& second) {
+    Index shared = 0;
+    for (const auto& [z, runs] : first) {
+        const Runs& other = sliceOf(second, z);
+        const auto from = (std::ranges::upper_bound(other, runs->front()) - other.begin()) / 2 * 2;
+        const auto to = (std::ranges::lower_bound(other, runs->back()) - other.begin() + 1) / 2 * 2;
+        if (from < to) {
+            shared += kernels::areaOf(
+                kernels::combineRuns(*runs, {other.begin() + from, other.begin() + to},
+                                     kernels::Combination::Intersection));
+        }
+    }
+    return shared;
+}
+
 bool haveSameVoxels(const Slices& a, const Slices& b) {
     return std::ranges::equal(a, b, [](const auto& one, const auto& other) {
         return one == other || (one.first == other.first && *one.second == *other.second);

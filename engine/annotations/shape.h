@@ -19,6 +19,8 @@ Slices slicesOf(Runs runs);
 const Runs& sliceOf(const Slices& slices, Index z);
 Slices combined(Slices first, const Slices& second, kernels::Combination how);
 Index voxelsOf(const Slices& slices);
+/// Its time follows the first, however large the second is.
+Index sharedVoxels(const Slices& first, const Slices& second);
 bool haveSameVoxels(const Slices& a, const Slices& b);
 
 /// An object's polygon, in a 2D image, or else its voxels. It never changes, and copies are cheap.

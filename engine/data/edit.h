@@ -18,6 +18,8 @@ struct Edit {
     int axis = 2;
     /// The time point that it holds for; all of them when absent.
     std::optional<int> time;
+    /// What places cannot say, such as painted voxels, in a form that the operation reads.
+    std::optional<std::string> data;
 
     bool operator==(const Edit&) const = default;
 };

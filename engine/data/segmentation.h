@@ -21,6 +21,8 @@ struct Segment {
     std::int64_t label = 1;
     /// Whatever else a .seg.nrrd file says of it, kept for writing.
     std::map<std::string, std::string> fields;
+    /// From the views. It is still measured and exported.
+    bool isHidden = false;
 };
 
 /// What the values of a label image stand for. The image's channels are its layers.

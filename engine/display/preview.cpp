@@ -85,7 +85,7 @@ struct PreviewBuilder {
         report.outputs = result->outputs;
         for (std::size_t i = 0; i < result->outputs.size(); ++i) {
             if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {
-                report.numbers = *numbers;
+                report.numbers = document.pipeline.isEdited(step) ? Numbers() : *numbers;
 
             } else {
                 addOutput(step, step.operation->outputs[i], result->outputs[i]);
@@ -157,6 +157,12 @@ struct PreviewBuilder {
         if (image.content == Content::Labels && isReplaced(source.role)) {
             image.emphasis = Emphasis::SlicesOnly;
             role = role == LayerRole::OtherSource ? LayerRole::Intermediate : role;
+        }
+        // What was erased must not show from underneath.
+        if (std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
+                return step.operation->isEditor && step.mainInput() == source.role;
+            })) {
+            role = LayerRole::Intermediate;
         }
         const int channels = static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0);
         if (image.content == Content::Colour || channels == 1) {

@@ -88,6 +88,12 @@ std::string Document::nameOf(const Ref& ref) const {
     return step->label(step->operation->outputs[output]);
 }
 
+std::optional<ValueRange> Document::windowFor(const Step& step) const {
+    const auto style =
+        step.operation->followsWindow ? styles.find(pipeline.sourceOf(step)) : styles.end();
+    return style == styles.end() ? std::nullopt : style->second.window;
+}
+
 void Document::removeStep(const std::string& id) {
     changeEdits([&](std::vector<Edit>& edits) {
         std::erase_if(edits, [&](const Edit& edit) { return edit.step == id; });

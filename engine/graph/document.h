@@ -69,6 +69,8 @@ struct Document {
 
     /// What the user calls a source or an output.
     std::string nameOf(const Ref& ref) const;
+    /// What the user has set for a step that follows the window; otherwise nothing.
+    std::optional<ValueRange> windowFor(const Step& step) const;
     /// Its hand work and the styles of its layers go with it.
     void removeStep(const std::string& id);
     /// Removes a source other than the main one from the current item.

@@ -168,7 +168,7 @@ Context Evaluator::withStages(Context context, const Step& step, const std::stri
 }
 
 Context Evaluator::contextOf(const Step& step, std::size_t item) {
-    Context context{.origins = step.inputs};
+    Context context{.origins = step.inputs, .window = document_.windowFor(step)};
     for (const Port& port : step.operation->inputs) {
         if (!step.inputs.at(port.key).empty()) {
             context.inputs[port.key] = input(step, port, item);
@@ -247,7 +247,8 @@ Numbers Evaluator::numbers(std::size_t item) {
     for (const Step& step : document_.pipeline.steps()) {
         for (const Value& output : run(step, item)->outputs) {
             const auto* numbers = std::get_if<Numbers>(&output);
-            for (NamedNumber number : numbers ? *numbers : Numbers()) {
+            for (NamedNumber number :
+                 numbers && !document_.pipeline.isEdited(step) ? *numbers : Numbers()) {
                 const bool isTaken = std::ranges::count(all, number.key, &NamedNumber::key) > 0;
                 if (isTaken || !step.name.empty()) {
                     number.key.insert(0, stemOf(document_.pipeline, step) + '.');

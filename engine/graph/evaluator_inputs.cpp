@@ -132,6 +132,9 @@ Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item
     for (const auto& [port, ref] : step.inputs) {
         inputs += fmt::format("{}{:?}", ref.empty() ? ";" : keyOf(ref, item), step.channelOf(port));
     }
+    if (const std::optional<ValueRange> window = document_.windowFor(step)) {
+        inputs += fmt::format("{},{};", window->low, window->high);
+    }
     for (const Port& port : step.operation->attached) {
         if (port.kind != Kind::HandWork) {
             const Attachments::Entry* entry = attachment(port.type, item);
@@ -141,8 +144,8 @@ Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item
         const Item& all = document_.items[item];
         inputs += placed(all.sources.front().role, item).key;
         for (const Edit& edit : editsFor(document_.pipeline, step, port, all)) {
-            own += fmt::format("{:?}{:?},{},{},{};", port.key, edit.action, edit.radius, edit.axis,
-                               edit.points);
+            own += fmt::format("{:?}{:?},{},{},{},{};", port.key, edit.action, edit.radius,
+                               edit.axis, edit.points, edit.data ? sha256OfText(*edit.data) : "");
         }
     }
     const std::string ofInputs = sha256OfText(inputs);

@@ -25,6 +25,8 @@ struct Context {
     /// The step's own, or else what it has learnt. A stage that depends on it must name its
     /// checksum.
     std::optional<Model> model;
+    /// For an operation that follows it, where the user has set one.
+    std::optional<ValueRange> window;
 
     /// Of an optional input.
     bool isFed(const std::string& port) const { return inputs.contains(port); }
@@ -95,6 +97,12 @@ struct ModelSpec {
     /// settings with these keys.
     std::function<Model(const Device&, const std::vector<Handle>&, const Settings&)> learn;
     std::vector<std::string> keys;
+    /// Throws Error, naming the file and the cause.
+    std::function<Model(const std::filesystem::path&)> read = readModel;
+    /// The files that it reads, for a file dialog.
+    std::string files = "Voxcaliper models (*.voxmodel)";
+    /// Whether it has none until the user opens one.
+    bool isRequired = false;
 };
 
 /// A description and a pure function. Forms, flags, tools and cache keys all derive from it.
@@ -120,6 +128,10 @@ struct Operation {
     bool movesImages = false;
     /// Whether what follows from it takes the place of a label map that it reads, on screen.
     bool hidesLabels = false;
+    /// Whether it only holds work by hand. It then has a tab of its own, and is no command.
+    bool isEditor = false;
+    /// Whether it sees its main input through the window that the user has set for the source.
+    bool followsWindow = false;
     std::optional<ModelSpec> model;
     /// Its heading in menus.
     std::string group;

@@ -122,6 +122,12 @@ bool Pipeline::readsSources() const {
     });
 }
 
+bool Pipeline::isEdited(const Step& step) const {
+    return std::ranges::any_of(steps(), [&](const Step& other) {
+        return other.operation->isEditor && other.mainInput() == step.mainOutput();
+    });
+}
+
 bool Pipeline::isConsumed(const Ref& ref) const {
     return std::ranges::any_of(steps(), [&](const Step& step) {
         return !step.operation->isProbe &&

@@ -75,6 +75,8 @@ public:
     bool readsSources() const;
     bool learns() const;
     bool isConsumed(const Ref& ref) const;
+    /// Whether an editor reads its main output, so that its own numbers no longer hold.
+    bool isEdited(const Step& step) const;
     /// The last of this kind and type that is not an aside; empty when there is none.
     Ref lastOutput(Kind kind, std::string_view type = {}) const;
     /// The ids of the step and of all that it is computed from, on or off.

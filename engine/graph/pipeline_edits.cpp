@@ -241,7 +241,7 @@ void Pipeline::set(std::string_view assignment) {
         const Param flag{.label = "Whether a step is on", .kind = ParamKind::Flag};
         switchStep(id, std::get<bool>(parseValue(flag, text).value_or(true)));
     } else if (key == "model" && operation.model) {
-        setModel(id, text == "auto" ? std::nullopt : std::optional(readModel(text)));
+        setModel(id, text == "auto" ? std::nullopt : std::optional(operation.model->read(text)));
     } else if (!isParam && !operation.inputs.empty() &&
                (key == "channel" || key.ends_with(ofPort))) {
         setChannel(id,

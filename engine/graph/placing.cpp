@@ -23,7 +23,7 @@ bool isFilter(const Operation& operation) {
 
 /// Such as a crop, which changes no value.
 bool keepsChannels(const Operation& operation) {
-    return isFilter(operation) && operation.inputs[0].kind == Kind::Channels;
+    return isFilter(operation) && operation.inputs[0].kind == Kind::Channels && !operation.model;
 }
 
 /// Whether its result can stand in for its main input.

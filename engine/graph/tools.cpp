@@ -43,8 +43,9 @@ std::vector<OfferedTool> toolsFor(const Pipeline& pipeline, const std::string& i
         const Step& step = pipeline.step(next);
         for (const ToolSpec& spec : step.operation->tools) {
             const auto isTwin = [&](const OfferedTool& known) { return known.spec->id == spec.id; };
-            const bool teachesNothing = step.model && step.operation->learns();
-            if ((spec.port.empty() || !(isHandTaken || teachesNothing)) &&
+            const bool isUseless = (step.model && step.operation->learns()) ||
+                                   (step.operation->isEditor && step.id != id);
+            if ((spec.port.empty() || !(isHandTaken || isUseless)) &&
                 std::ranges::none_of(tools, isTwin)) {
                 tools.push_back({step.id, &spec});
             }

@@ -114,6 +114,31 @@ Index readHeaderBytes(const std::filesystem::path& path, HeaderBytes& stored) {
     return payload.position();
 }
 
+/// The extensions lie between the header and `end`. Each starts with its length and its code.
+std::string labelTableIn(const std::filesystem::path& path, Index start, Index end,
+                         bool isSwapped) {
+    constexpr Index headBytes = 8;
+    constexpr Index mostBytes = 1 << 24;
+    if (end - start <= headBytes || end > mostBytes) {
+        return {};
+    }
+    Payload payload(path, 0, packingOf(path), {});
+    for (HeaderBytes head{.isSwapped = isSwapped}; start + headBytes < end;) {
+        payload.skipTo(start);
+        payload.read(head.bytes.data(), headBytes);
+        const Index length = head.at<std::int32_t>(0);
+        if (length < headBytes || (start += length) > end) {
+            break;
+        }
+        std::string text(length - headBytes, '\0');
+        payload.read(text.data(), std::ssize(text));
+        if (text.find("<CaretExtension") != std::string::npos) {
+            return text;
+        }
+    }
+    return {};
+}
+
 } // namespace
 
 NiftiHeader readNiftiHeader(const std::filesystem::path& path, bool isPair) {
@@ -130,6 +155,8 @@ NiftiHeader readNiftiHeader(const std::filesystem::path& path, bool isPair) {
     std::replace(header.sizes.begin() + 2, header.sizes.end(), 0, 1);
     header.isBigEndian = stored.isSwapped;
     header.dataOffset = std::max(header.dataOffset, isPair ? 0 : bytes + extensionMarkBytes);
+    header.labelTable = labelTableIn(path, bytes + extensionMarkBytes,
+                                     isPair ? 0 : header.dataOffset, stored.isSwapped);
     if (const int code = XYZT_TO_SPACE(fields.xyzt_units); code != NIFTI_UNITS_UNKNOWN) {
         header.unit = nifti_units_string(code);
     } else if (std::string_view(fields.descrip, sizeof(fields.descrip))

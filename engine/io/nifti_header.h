@@ -38,6 +38,8 @@ struct NiftiHeader {
     /// As the header spells it.
     std::string unit;
     bool isBigEndian = false;
+    /// The XML of a Caret extension; empty where there is none.
+    std::string labelTable;
 };
 
 /// `isPair` says that the voxels are in a file of their own.

@@ -1,4 +1,5 @@
 #include "engine/io/nifti_header.h"
+#include "engine/io/nifti_labels.h"
 #include "engine/io/placement.h"
 #include "engine/io/stored_array.h"
 #include "engine/io/units.h"
@@ -152,9 +153,10 @@ Reader openNifti(const Request& request) {
     array.packing = isPair && !hasEnding(data, ".gz") ? Packing::None : packingOf(data);
     std::vector<std::string> notices;
     const Geometry grid = niftiGeometry(header, array.size(), notices);
-    return openArray(array, grid, request, [notices, fields = header.fields](Loaded& loaded) {
+    return openArray(array, grid, request, [notices, header](Loaded& loaded) {
         loaded.notices = notices;
-        describeContent(fields, loaded.image);
+        describeContent(header.fields, loaded.image);
+        applyLabelTable(header.labelTable, loaded.image);
     });
 }
 

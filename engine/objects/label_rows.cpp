@@ -145,6 +145,9 @@ Shapes shapesOf(const std::vector<LabelRow>& rows, const Image& labels, const Im
         columns.push_back({.key = "name", .label = "Name", .texts = std::move(names)});
         shown.insert(shown.begin() + 1, "name");
     }
+    // Last in files, so that the other columns keep their places.
+    maker.add({"longest", "Longest diameter", labels.geometry.unit}, &LabelRow::longest, false);
+    shown.insert(std::ranges::find(shown, "surface"), "longest");
     Shapes shapes{.form = Shapes::Form::Labels,
                   .grid = labels.geometry,
                   .labels = labels.channels.front(),

@@ -11,6 +11,8 @@ struct LabelRow {
     int layer;
     kernels::Extent extent;
     double surface;
+    /// Between voxel centres.
+    double longest;
     /// By channel.
     std::vector<kernels::Spread> spreads;
 };

@@ -64,6 +64,7 @@ void fields(auto& field, Edit& edit) {
     field("radius", edit.radius);
     field("axis", edit.axis);
     field("time", edit.time);
+    field("data", edit.data);
 }
 
 void fields(auto& field, Ruler& ruler) {
@@ -89,6 +90,7 @@ void fields(auto& field, StoredObject& stored) {
     field("slices", stored.slices);
     field("crowd", stored.object.isCrowd);
     field("box", stored.object.isBox);
+    field("hidden", stored.object.isHidden);
     field("id", stored.object.id);
     field("fields", stored.object.fields);
     field("measures", stored.object.measures);

@@ -402,6 +402,7 @@ const Sample& sampleNamed(std::string_view id) {
         {"monolayer", "Monolayer phantom", "Nuclei and cytoplasm, in two channels", monolayer},
         {"puncta", "Puncta phantom", "Small spots in a noisy micrograph", puncta},
         {"shingle", "Pebble phantom", "Paint a few stones, and some earth", pebbles},
+        {"lesion", "Lesion phantom", "Click the lesion in a CT-like volume", ablation},
         {"grains", "Grain phantom", "A volume of sintered spheres", grains}};
     const auto found = std::ranges::find(samples, id, &Sample::id);
     if (found == samples.end()) {

@@ -160,7 +160,11 @@ void feedPaintedObjects(Pipeline& pipeline) {
         }
         pipeline.add(operationNamed("structure"));
     }
-    if (const auto makers = idsOf({"structure", "target", "zone"}); !makers.empty()) {
+    std::vector<std::string> makers = idsOf({"structure", "target", "zone"});
+    std::ranges::copy_if(
+        idsOf({"measure"}), std::back_inserter(makers),
+        [&](const std::string& id) { return pipeline.step(id).mainInput().empty(); });
+    if (!makers.empty()) {
         const std::string painted = pipeline.add(operationNamed("painted"));
         pipeline.set(painted, "layers", true);
         for (const std::string& id : makers) {

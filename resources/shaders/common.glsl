@@ -50,10 +50,18 @@ vec4 mapColour(Layer layer, float value) {
     return textureLod(colourRows, vec2(column, layer.colourRow), 0.0);
 }
 
-vec3 labelColour(Layer layer, float label) {
+vec3 listedColour(Layer layer, float label) {
     float column = mod(label - 1.0, float(textureSize(labelColours, 0).x));
-    vec3 own = texelFetch(labelColours, ivec2(column, layer.labelRow), 0).rgb;
-    return label == layer.selectedLabel ? vec3(1.0) : own;
+    return texelFetch(labelColours, ivec2(column, layer.labelRow), 0).rgb;
+}
+
+vec3 labelColour(Layer layer, float label) {
+    return label == layer.selectedLabel ? vec3(1.0) : listedColour(layer, label);
+}
+
+// A hidden segment is listed with a negative red.
+bool isHidden(Layer layer, float label) {
+    return layer.labelRow != 0 && listedColour(layer, round(label)).r < 0.0;
 }
 
 // How much of this pixel an iso-line covers. Lines that would crowd together fade out.

@@ -45,7 +45,7 @@ vec4 shade() {
     float line = isoLine(layer, layer.valueScale * blendedValue(red, at));
     float own = layer.valueScale * nearestValue(red, at);
     bool isBackground = own == 0.0 && (KIND == LABELS || KIND == DISTANCE || KIND == MEASURE);
-    if (!isInside(at) || isnan(own) || isBackground) {
+    if (!isInside(at) || isnan(own) || isBackground || (KIND == LABELS && isHidden(layer, own))) {
         return vec4(0.0);
     }
     // An outline is too thin to show through; it fades only at low opacity.

@@ -34,7 +34,8 @@ vec2 including(vec2 span, Ray ray) {
 }
 
 bool isEmpty(Layer layer, float value) {
-    return layer.kind >= MEASURE && isnan(value) || layer.kind != MARGIN && value == 0.0;
+    return layer.kind >= MEASURE && isnan(value) || layer.kind != MARGIN && value == 0.0 ||
+           layer.kind == LABELS && isHidden(layer, value);
 }
 
 // The colour and opacity of a layer's material at a point; not premultiplied.

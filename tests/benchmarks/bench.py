@@ -243,6 +243,8 @@ def main() -> int:
         subprocess.run([options.programs / "learning_bench", device, side], check=True)
         for drag in ("nuclei", "classes"):
             subprocess.run([options.programs / "latency_bench", device, drag], check=True)
+    if options.only in "growing":
+        subprocess.run([options.programs / "segmenting_bench", device], check=True)
     if options.only in "long lists of steps":
         for steps in ("chain200", "rejoin30"):
             subprocess.run([options.programs / "latency_bench", device, steps], check=True)

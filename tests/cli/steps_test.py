@@ -36,7 +36,7 @@ class Steps(ImageCase):
         cells_of_ids = re.findall(r"^\|[^|]+\| (`[^|]+`) \|", MANUAL.read_text(), re.MULTILINE)
         ids = re.findall(r"`(\w+)`", " ".join(cells_of_ids))
         self.assertGreater(len(ids), 40)
-        for name in ids:
+        for name in set(ids) - {"editmask", "editlabels"}:
             self.assertIn(f"voxcaliper-cli {name} ", self.call(name, "--help").stdout.decode())
 
     def test_a_filter_is_a_command(self):

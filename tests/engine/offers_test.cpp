@@ -44,7 +44,7 @@ class OffersTest : public QObject {
 private slots:
     void eachKindOfFileLeadsWithItsTask() {
         for (const auto& [sample, task] :
-             {std::pair{"nuclei", "split"}, {"pebbles", "circles"}, {"organ", "thickness"}}) {
+             {std::pair{"nuclei", "split"}, {"pebbles", "circles"}, {"organ", "segment"}}) {
             QCOMPARE(tasksFor(kindsOf({sampleSource(sample)})).front()->id, task);
         }
         QCOMPARE(tasksFor(scanAndMask_).front()->id, "measure");

@@ -93,7 +93,7 @@ private slots:
         switchTask(document, taskNamed("view"), {});
         QCOMPARE(document.styles.at("components.labels").opacity, 0.25);
         QVERIFY(document.item().edits.at(0) ==
-                (Edit{"components", "delete", {{1, 2, 3}}, 0, 2, 4}));
+                (Edit{"components", "delete", {{1, 2, 3}}, 0, 2, 4, "{}"}));
     }
 
     void givesOlderCorrectionsTheirTimeAndOlderStepsTheirChannel() {

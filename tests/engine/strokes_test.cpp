@@ -21,6 +21,13 @@ class StrokesTest : public DeviceSuite {
         return Shape(Polygon{ringAround(left, top, right, bottom)});
     }
 
+    static std::optional<std::size_t> paintOn(Document& document, const Stroke& stroke) {
+        Segments segments = segmentsIn(document);
+        const auto changed = applyStroke(segments, stroke);
+        setSegments(document, segments);
+        return changed;
+    }
+
 private slots:
     void initTestCase() { openDevice(); }
 
@@ -92,32 +99,31 @@ private slots:
             return all;
         };
         using Areas = std::vector<Index>;
-        QCOMPARE(applyStroke(document, {box(0, 0, 10, 10), size}), 0U);
+        QCOMPARE(paintOn(document, {box(0, 0, 10, 10), size}), 0U);
         QCOMPARE(document.attached.change<Classes>().categories.at(0).name, "object");
-        QCOMPARE(applyStroke(document, {box(5, 0, 15, 10), size}), 1U);
-        QCOMPARE(
-            applyStroke(document, {.shape = box(0, 5, 20, 15), .size = size, .locksOthers = true}),
-            2U);
+        QCOMPARE(paintOn(document, {box(5, 0, 15, 10), size}), 1U);
+        QCOMPARE(paintOn(document, {.shape = box(0, 5, 20, 15), .size = size, .locksOthers = true}),
+                 2U);
         QCOMPARE(areas(), (Areas{100, 100, 125}));
         QCOMPARE(objectsAt(document.item().attached.get<Labelling>(), {7, 2, 0}),
                  (std::vector<std::size_t>{0, 1}));
-        applyStroke(document, {box(0, 0, 10, 12), size, 0});
-        applyStroke(document, {.shape = box(0, 0, 30, 1), .size = size, .erases = true});
+        paintOn(document, {box(0, 0, 10, 12), size, 0});
+        paintOn(document, {.shape = box(0, 0, 30, 1), .size = size, .erases = true});
         QCOMPARE(areas(), (Areas{110, 90, 125}));
-        QVERIFY(!applyStroke(document, {box(0, 0, 30, 20), size, 1, {}, true}));
-        QVERIFY(!applyStroke(document, {box(40, 0, 50, 20), size}));
+        QVERIFY(!paintOn(document, {box(0, 0, 30, 20), size, 1, {}, true}));
+        QVERIFY(!paintOn(document, {box(40, 0, 50, 20), size}));
         QCOMPARE(areas(), (Areas{110, 125}));
         VERIFY_CONTAINS(errorOf([&] { removeCategory(document, "1"); }), "its objects (2)");
-        VERIFY_CONTAINS(errorOf([&] { applyStroke(document, {box(0, 0, 9, 9), {20, 30, 1}}); }),
+        VERIFY_CONTAINS(errorOf([&] { paintOn(document, {box(0, 0, 9, 9), {20, 30, 1}}); }),
                         "drawn on an image of 30 x 20");
     }
 
     void undoStepsShareWhatAStrokeLeavesAlone() {
         Document document{.items = Items({{{sampleSource("organ")}}})};
-        applyStroke(document, {Shape(ballAt({20, 18, 9}, 9)), volume_.size});
+        paintOn(document, {Shape(ballAt({20, 18, 9}, 9)), volume_.size});
         History history;
         history.record(document, "");
-        applyStroke(document, {Shape(ballAt({2, 2, 9}, 1, 2)), volume_.size, 0});
+        paintOn(document, {Shape(ballAt({2, 2, 9}, 1, 2)), volume_.size, 0});
         history.record(document, "");
         history.undo();
         const Slices& before =
@@ -134,8 +140,8 @@ private slots:
         for (const std::string task : {"margin", "distance", "thickness", "split"}) {
             Steps steps(device(), {imageOf(volume_, Mask(voxelCount(volume_.size)))});
             Document& document = steps.document();
-            applyStroke(document, {Shape(target), volume_.size});
-            applyStroke(document, {Shape(zone), volume_.size});
+            paintOn(document, {Shape(target), volume_.size});
+            paintOn(document, {Shape(zone), volume_.size});
             document.pipeline = taskNamed(task).pipeline;
             feedPaintedObjects(document.pipeline);
             if (task == "split") {

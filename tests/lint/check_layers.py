@@ -10,6 +10,8 @@ from pathlib import Path
 RULES = {
     "ITK": (r"(itk|gdcm|vnl|nifti|meta[A-Z])", ("engine/io/", "tests/benchmarks/itk_peer.cpp")),
     "file format": (r"(dcmtk/|tiff\w*\.h|png\.h|libexif/|NrrdIO)", ("engine/io/",)),
+    "ONNX Runtime": (r".*onnxruntime", ("engine/models/network.cpp",)),
+    "network": (r"curl/", ("engine/models/weights.cpp",)),
     "VTK": (r"(vtk|QVTK)", ("ui/views/",)),
     "OpenGL": (r"(GL/|QOpenGL)", ("ui/views/",)),
     "Qt": (r"(Q[A-Zt]|q[a-z]+\.h)", ("ui/", "app/window/", "tests/")),
@@ -22,7 +24,7 @@ RULES = {
 
 GENERAL = ("engine/data/", "engine/graph/")
 IMAGE_OPERATIONS = ("engine/masks/", "engine/objects/", "engine/ops/")
-NEEDS_FILES = ("engine/ops/annotations/",)
+NEEDS_FILES = ("engine/ops/annotations/", "engine/ops/models/")
 # By folder, the only folders of the same layer that it may reach. The first that fits holds.
 REACH = {
     ("engine/data/",): ("engine/data/",),

@@ -6,6 +6,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QTreeView>
 
 #include <numbers>
 
@@ -170,7 +171,7 @@ private slots:
 
         driver.press(Qt::Key_1);
         driver.stroke({{55, 40}});
-        QCOMPARE(driver.find<QListWidget>("label.objects")->currentRow(), 1);
+        QCOMPARE(driver.find<QTreeView>("label.objects")->currentIndex().row(), 1);
         driver.stroke({{55, 40}});
         driver.press(Qt::Key_Delete);
         QVERIFY(driver.labelling().objects.size() == 2 && driver.area(0) == 1000);

@@ -87,6 +87,39 @@ private slots:
         QVERIFY(driver.session().document().isEmpty());
     }
 
+    void boxesAreAcceptedCorrectedAndExportedAsTruth() {
+        Reviewer driver(device());
+        for (const char* name : {"a.png", "b.png"}) {
+            driver.write(name, imageOf({.size = {160, 100, 1}}, Mask(16'000, 0)));
+        }
+        driver.open(
+            {driver.writeText("found.json",
+                              QByteArray(reviewedResults).replace("30, 40, 24", "30.25, 40, 24")),
+             driver.writeText("truth.json", reviewedTruth)});
+        driver.click("tool.accept");
+        driver.clickOn({40, 50});
+        driver.dragOver({40, 50}, {45, 40});
+        driver.dragOver({64.5, 59.5}, {74.5, 79.5});
+        driver.clickOn({95, 40});
+        driver.trigger("action.delete");
+        driver.click("tool.box");
+        driver.dragOver({119.5, 29.5}, {149.5, 69.5});
+        const QJsonArray boxes =
+            readJson(driver.exportAs("exportLabels.coco", "new.json"))["annotations"].toArray();
+        const std::vector<std::array<double, 6>> expected{
+            {1, 1, 25, 20, 50, 60}, {1, 1, 120, 30, 30, 40}, {2, 2, 20, 30.25, 40, 24}};
+        QCOMPARE(boxes.size(), 3);
+        for (int i = 0; i < 3; ++i) {
+            QVERIFY(boxes[i]["segmentation"].isUndefined());
+            QCOMPARE(boxes[i]["image_id"].toDouble(), expected[i][0]);
+            QVERIFY(i == 1 || boxes[i]["category_id"].toDouble() == expected[i][1]);
+            for (int side = 0; side < 4; ++side) {
+                COMPARE_NEAR(boxes[i]["bbox"][side].toDouble(), expected[i].at(2 + side),
+                             i == 0 ? 0.3 : 0);
+            }
+        }
+    }
+
     void reviewsTunesExportsAndReopens() {
         Reviewer driver(device());
         for (const char* name : {"a.png", "b.png"}) {

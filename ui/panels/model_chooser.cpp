@@ -13,17 +13,9 @@
 
 namespace voxcaliper::ui {
 
-namespace {
-
-QString modelFilter() {
-    return ModelChooser::tr("Voxcaliper models (*%1)").arg(QString::fromUtf8(modelEnding));
-}
-
-} // namespace
-
 ModelChooser::ModelChooser(Session& session, std::string step, const ModelSpec& spec,
                            QWidget* parent)
-    : QWidget(parent), session_(session), step_(std::move(step)),
+    : QWidget(parent), session_(session), step_(std::move(step)), spec_(spec),
       noun_(QString::fromStdString(spec.noun)), state_(makeLabel({}, "help")) {
     const QString name = QString::fromStdString(step_ + ".model");
     state_->setObjectName(name);
@@ -52,7 +44,8 @@ ModelChooser::ModelChooser(Session& session, std::string step, const ModelSpec& 
 
 void ModelChooser::display(const Step& step) {
     const bool learns = step.operation->learns();
-    remove_->setVisible(step.model.has_value());
+    remove_->setVisible(step.model && !spec_.isRequired);
+    state_->setVisible(step.model || !spec_.isRequired);
     if (step.model) {
         state_->setText((learns ? tr("It uses the %1 \"%2\", and takes no strokes.")
                                 : tr("It uses the %1 \"%2\"."))
@@ -70,14 +63,15 @@ void ModelChooser::open() {
     Session& session = session_;
     const std::string step = step_;
     const std::filesystem::path path =
-        askForFile(window(), tr("Open %1").arg(noun_), modelFilter() + tr(";;All files (*)"))
+        askForFile(window(), tr("Open %1").arg(noun_),
+                   QString::fromStdString(spec_.files) + tr(";;All files (*)"))
             .toStdString();
     if (path.empty()) {
         return;
     }
     const auto model = std::make_shared<std::optional<Model>>();
-    const auto read = [=](Evaluator&, const Device& device) {
-        runOffThread(device, [&](const Device&) { *model = readModel(path); });
+    const auto read = [=, reader = spec_.read](Evaluator&, const Device& device) {
+        runOffThread(device, [&](const Device&) { *model = reader(path); });
     };
     session.run("Opening " + path.filename().string(), read, [=, &session] {
         session.edit(tr("Open model"),
@@ -88,8 +82,9 @@ void ModelChooser::open() {
 void ModelChooser::save() {
     Session& session = session_;
     const std::string step = step_;
-    const std::filesystem::path path =
-        askWhereToSave(window(), tr("Save %1").arg(noun_), noun_, {modelFilter()}).toStdString();
+    const std::filesystem::path path = askWhereToSave(window(), tr("Save %1").arg(noun_), noun_,
+                                                      {QString::fromStdString(spec_.files)})
+                                           .toStdString();
     if (path.empty()) {
         return;
     }

@@ -28,6 +28,7 @@ private:
 
     Session& session_;
     std::string step_;
+    const ModelSpec& spec_;
     QString noun_;
     QLabel* state_;
     QPushButton* remove_;

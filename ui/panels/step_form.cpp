@@ -87,7 +87,8 @@ StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
     }
     if (const std::optional<ModelSpec>& spec = step.operation->model) {
         auto* model = new ModelChooser(session, step.id, *spec, this);
-        (spec->learn ? bodyLayout : advancedLayout)->addWidget(model);
+        (spec->learn || spec->isRequired ? bodyLayout : advancedLayout)
+            ->insertWidget(spec->isRequired ? 0 : -1, model);
         updates_.emplace_back([model](const Step& now, const StepReport*) { model->display(now); });
     }
     QToolButton* more = makeFold(tr("Advanced"), advanced, false);

@@ -17,6 +17,13 @@ bool isAsking() {
     return std::ranges::any_of(QApplication::topLevelWidgets(), &QWidget::isModal);
 }
 
+/// Of those that steps follow.
+bool haveWindowsChanged(const Document& before, const Document& now) {
+    return std::ranges::any_of(now.pipeline.steps(), [&](const Step& step) {
+        return now.windowFor(step) != before.windowFor(step);
+    });
+}
+
 } // namespace
 
 void answerFor(std::vector<Source>& sources, const Answers& answers) {
@@ -113,6 +120,7 @@ void Session::documentWasChanged(const Document& before) {
         dropPreview();
     } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
                now.currentItem != before.currentItem || now.attached != before.attached ||
+               haveWindowsChanged(before, now) ||
                (pendingPreview_ == 0 && preview_->lacksTexelsFor(now))) {
         requestPreview();
     }

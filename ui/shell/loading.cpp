@@ -129,6 +129,10 @@ void openSources(Session& session, const std::vector<Source>& sources,
         if (!steps && !model.isEmpty() && !keepsTask(session, kinds)) {
             forgetTypedSizesAndLevels(fresh.pipeline);
             switchTask(fresh, taskNamed(defaultTask), kinds);
+            // Steps that the user put together without a task stay, but do not run unasked.
+            for (const Step& step : std::vector(fresh.pipeline.allSteps())) {
+                fresh.pipeline.switchStep(step.id, false);
+            }
         }
         session.edit(Session::tr("Open"), [&](Document& changed) { changed = fresh; });
         emit session.opened(item.sources.front().path);

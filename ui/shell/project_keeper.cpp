@@ -166,7 +166,7 @@ bool ProjectKeeper::mayLeave() {
             ? tr("Save the work on all %1 open images first?").arg(document.items.size())
             : tr("Save the work on \"%1\" first?").arg(name),
         tr("If you do not save, your changes to its steps, corrections, "
-           "calibration and layers are lost."),
+           "segments, calibration and layers are lost."),
         {tr("Save"), tr("Discard"), tr("Cancel")});
     return answer == 0 ? save() : answer == 1;
 }

@@ -10,6 +10,10 @@ bool SelectTool::take(const Pointer& pointer) {
     if (!pointer.isPress()) {
         return false;
     }
+    const Pipeline& pipeline = session_.document().pipeline;
+    if (pipeline.has(selection_.step()) && pipeline.step(selection_.step()).operation->isEditor) {
+        return false; // The editor has picked one of its own.
+    }
     for (const std::string& tab : std::vector(selection_.tabs()) | std::views::reverse) {
         const Value rows = session_.preview()->outputOf(selection_.rowsOf(tab));
         const auto* shapes = std::get_if<ShapesPtr>(&rows);

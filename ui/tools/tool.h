@@ -45,6 +45,9 @@ public:
     /// pointer is to be kept from it.
     virtual bool take(const Pointer& /*pointer*/) { return false; }
     virtual bool takeKey(int /*key*/) { return false; }
+    virtual bool wantsLasso() const { return false; }
+    /// From the 3D view.
+    virtual void takeLasso(const Lasso& /*lasso*/) {}
     /// Drops the gesture so far, and returns whether there was one. Esc and every change of the
     /// document call it.
     virtual bool giveUp() { return false; }

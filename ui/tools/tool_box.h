@@ -43,6 +43,8 @@ public:
 
     bool takePointer(const Pointer& pointer) override;
     bool takeKey(int key) override;
+    bool wantsLasso() const override { return active_->wantsLasso(); }
+    void takeLasso(const Lasso& lasso) override { active_->takeLasso(lasso); }
     void paint(QPainter& painter, const Slice& slice) const override;
 
 signals:

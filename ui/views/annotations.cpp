@@ -99,4 +99,12 @@ void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, con
     }
 }
 
+void paintLasso(QPainter& painter, const QPolygonF& pixels) {
+    painter.save();
+    painter.setPen(QPen(QColor(255, 214, 60), 1.5));
+    painter.setBrush(QColor(255, 214, 60, 50));
+    painter.drawPolygon(pixels, Qt::WindingFill);
+    painter.restore();
+}
+
 } // namespace voxcaliper::ui

@@ -27,4 +27,6 @@ void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre
 void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, const Vec3& right,
                 const Vec3& up);
 
+void paintLasso(QPainter& painter, const QPolygonF& pixels);
+
 } // namespace voxcaliper::ui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/display/planes.h"
-#include <QPointF>
+#include <QPolygonF>
 #include <QRectF>
 
 class QPainter;
@@ -60,6 +60,13 @@ struct Pointer {
     Vec3 voxel() const { return plane.grid.indexOf(position()); }
 };
 
+/// A closed line that the user has drawn over a view.
+struct Lasso {
+    QPolygonF pixels;
+    /// Where that view showed a position; nothing behind its camera. Any thread may call it.
+    std::function<std::optional<QPointF>(const Vec3&)> pixelOf;
+};
+
 /// Whatever works in the slice views gets their input first, and paints over them last.
 class SliceUser {
 public:
@@ -68,6 +75,9 @@ public:
     /// These return whether the view is to be kept from seeing it.
     virtual bool takePointer(const Pointer& pointer) = 0;
     virtual bool takeKey(int key) = 0;
+    /// While it does, a drag in the 3D view draws a lasso instead of turning the view.
+    virtual bool wantsLasso() const = 0;
+    virtual void takeLasso(const Lasso& lasso) = 0;
     /// Any thread may call it, while the GUI thread waits.
     virtual void paint(QPainter& painter, const Slice& slice) const = 0;
 };

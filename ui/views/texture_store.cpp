@@ -81,7 +81,8 @@ void TextureStore::fillLabelColours(const std::vector<Layer>& layers) {
             set(label, labelColour(label));
         }
         for (const Segment& segment : own.segments) {
-            set(segment.label, segment.colour);
+            set(segment.label,
+                segment.isHidden ? Rgb{-1, 0, 0} : segment.colour); // See isHidden().
         }
     };
     addRow({});

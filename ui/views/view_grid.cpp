@@ -251,6 +251,11 @@ void ViewGrid::takeSelection() {
 
 void ViewGrid::setUser(SliceUser* user) {
     scene_.user = user_ = user;
+    disconnect(volume_, &VolumeView::lassoDrawn, this, nullptr);
+    if (user != nullptr) {
+        connect(volume_, &VolumeView::lassoDrawn, this,
+                std::bind_front(&SliceUser::takeLasso, user));
+    }
 }
 
 bool ViewGrid::eventFilter(QObject* watched, QEvent* event) {
@@ -283,6 +288,10 @@ void ViewGrid::focusSlice(const QWidget* view) {
     if (found != slices_.end()) {
         (*found)->setFocus();
     }
+}
+
+void ViewGrid::showUncut() {
+    cutPlane_->setCurrentIndex(cutPlane_->count() - 1);
 }
 
 void ViewGrid::withhold(const std::vector<Ref>& refs) {

@@ -37,6 +37,8 @@ public:
     void maximise(const QWidget* view);
     void showCrosshair(bool isShown);
     void showOverlays(bool areShown);
+    /// Switches the 3D view's cut off.
+    void showUncut();
 
     TextureStore& textures() const { return textures_; }
     /// The user must outlive the views, or be replaced.

@@ -135,22 +135,27 @@ void VolumeView::aim(Shot& shot) {
     shot.raySamples = isSoftware_ ? softwareRaySamples : raySamples;
 }
 
-std::optional<QPointF> VolumeView::pixelOf(const Vec3& position) const {
+decltype(Lasso::pixelOf) VolumeView::projection() const {
     const auto [right, up] = screenAxes();
-    const Vec3 ray = position - pose().position;
-    const double depth = dot(ray, cross(up, right));
-    const double scale = std::min(width(), height()) / (2 * depth * std::tan(halfViewAngle));
-    if (depth < radius() / 100) {
-        return std::nullopt;
-    }
-    return QRectF(rect()).center() + QPointF(dot(ray, right), -dot(ray, up)) * scale;
+    const double focalPixels = std::min(width(), height()) / (2 * std::tan(halfViewAngle));
+    return [=, eye = pose().position, nearest = radius() / 100,
+            middle = QRectF(rect()).center()](const Vec3& position) -> std::optional<QPointF> {
+        const Vec3 ray = position - eye;
+        const double depth = dot(ray, cross(up, right));
+        if (depth < nearest) {
+            return std::nullopt;
+        }
+        return middle + QPointF(dot(ray, right), -dot(ray, up)) * (focalPixels / depth);
+    };
 }
 
 void VolumeView::annotate(QPainter& painter) const {
     const auto [right, up] = screenAxes();
     for (const SceneShapes& each : scene().shapes) {
-        paintWires(painter, scene().grid, *each.shapes,
-                   std::bind_front(&VolumeView::pixelOf, this));
+        paintWires(painter, scene().grid, *each.shapes, projection());
+    }
+    if (!lasso_.isEmpty()) {
+        paintLasso(painter, lasso_);
     }
 
     paintTitle(painter, accessibleName(), QColor(110, 150, 235));
@@ -177,7 +182,23 @@ void VolumeView::zoom(double factor, const QPointF& /*about*/) {
     invalidate();
 }
 
-void VolumeView::drag(const QPointF& /*position*/, const QPointF& step) {
+void VolumeView::drag(const QPointF& position, const QPointF& step) {
+    if (scene().user != nullptr && scene().user->wantsLasso()) {
+        lasso_ << position;
+        invalidateAnnotations();
+    } else {
+        turn(step);
+    }
+}
+
+void VolumeView::mouseReleaseEvent(QMouseEvent* event) {
+    if (event->button() == Qt::LeftButton && !lasso_.isEmpty()) {
+        invalidateAnnotations();
+        emit lassoDrawn({std::exchange(lasso_, {}), projection()});
+    }
+}
+
+void VolumeView::turn(const QPointF& step) {
     constexpr double degreesPerPixel = 0.5;
     if (!step.isNull()) {
         camera().Azimuth(-degreesPerPixel * step.x());
@@ -197,8 +218,8 @@ void VolumeView::keyPressEvent(QKeyEvent* event) {
                                        {Qt::Key_Right, {1, 0}},
                                        {Qt::Key_Up, {0, -1}},
                                        {Qt::Key_Down, {0, 1}}};
-    if (const auto turn = turns.find(event->key()); turn != turns.end()) {
-        drag({}, turn->second * pixelsPerKey);
+    if (const auto way = turns.find(event->key()); way != turns.end()) {
+        turn(way->second * pixelsPerKey);
     } else {
         View::keyPressEvent(event);
     }

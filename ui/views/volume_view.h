@@ -25,6 +25,9 @@ public:
     Cameras::Volume pose() const;
     void setPose(const Cameras::Volume& pose);
 
+signals:
+    void lassoDrawn(const voxcaliper::ui::Lasso& lasso);
+
 protected:
     Shot shotForScreen() override;
     void annotate(QPainter& painter) const override;
@@ -34,11 +37,13 @@ protected:
     void drag(const QPointF& position, const QPointF& step) override;
     void scroll(int notches, const QPointF& about) override;
     void keyPressEvent(QKeyEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
     double radius() const;
-    /// Nothing behind the camera.
-    std::optional<QPointF> pixelOf(const Vec3& position) const;
+    void turn(const QPointF& step);
+    /// As the camera is now.
+    decltype(Lasso::pixelOf) projection() const;
     /// The camera's right and up.
     std::pair<Vec3, Vec3> screenAxes() const;
 
@@ -48,6 +53,7 @@ private:
     QTimer refine_;
     std::optional<Plane> cutPlane_;
     double cutShare_ = 0.5;
+    QPolygonF lasso_;
 };
 
 } // namespace voxcaliper::ui

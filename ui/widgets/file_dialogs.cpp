@@ -71,9 +71,10 @@ QString askForExportFolder(QWidget* parent) {
     const QString folder = askForDirectoryToWrite(parent, QObject::tr("Export into"));
     const bool mayWrite =
         folder.isEmpty() || QDir(folder).isEmpty() ||
-        askToDecide(parent, QObject::tr("Export into a folder that is not empty?"),
-                    QObject::tr("Label files of the same names in it are replaced."),
-                    {QObject::tr("Export"), QObject::tr("Cancel")}) == 0;
+        askToDecide(
+            parent, QObject::tr("Export into a folder that is not empty?"),
+            QObject::tr("Label files of the same names in \"%1\" are replaced.").arg(folder),
+            {QObject::tr("Export"), QObject::tr("Cancel")}) == 0;
     return mayWrite ? folder : QString();
 }
 

@@ -117,7 +117,7 @@ Report run(const Operation& operation, const Call& call, const Flags& flags) {
     }
     feedNamedInputs(step, document, call, flags);
     if (!flags.model.empty()) {
-        step.model = readModel(flags.model);
+        step.model = operation.model.value().read(flags.model);
     }
     pipeline.append(step);
     if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {
@@ -150,7 +150,8 @@ void addModelFlags(CLI::App& command, const Operation& operation, const ModelSpe
                    Flags& flags) {
     CLI::Option* model =
         command.add_option("--model", flags.model, "Use the " + spec.noun + " in this file")
-            ->type_name("FILE");
+            ->type_name("FILE")
+            ->required(spec.isRequired);
     if (operation.learns()) {
         model->excludes(flags.step.outputs.add(command, "--save-model", OutputFlags::model,
                                                "Save the " + spec.noun + " that was trained"));
@@ -200,7 +201,7 @@ void add(Commands& commands, const Operation& operation) {
 
 void addStepCommands(Commands& commands) {
     for (const Operation* operation : registry().all()) {
-        if (!commands.has(operation->id)) {
+        if (!commands.has(operation->id) && !operation->isEditor) {
             step_command::add(commands, *operation);
         }
     }

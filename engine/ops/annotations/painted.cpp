@@ -1,5 +1,6 @@
 #include "engine/annotations/label_images.h"
 #include "engine/graph/operation.h"
+#include "engine/ops/annotations/segment_tools.h"
 
 namespace voxcaliper {
 
@@ -32,44 +33,27 @@ Values run(Context& context) {
 } // namespace painting
 
 Operation paintedOperation() {
-    const auto tool = [](const char* id, const char* label, const char* help, const char* key) {
-        return ToolSpec{id, "paint", label, "objects", help, key};
-    };
-    return {
-        .id = "painted",
-        .label = "Painted objects",
-        .help = "Holds the objects that you paint or import. Where they overlap, the smaller one "
+    return {.id = "painted",
+            .label = "Painted objects",
+            .help =
+                "Holds the objects that you paint or import. Where they overlap, the smaller one "
                 "is on top.",
-        .inputs = {{"image", "On", Kind::Channels}},
-        .attached = {{.key = "objects",
-                      .label = "Objects",
-                      .kind = Kind::Handle,
-                      .type = Labelling::attachedAs},
-                     {.key = "classes",
-                      .label = "Classes",
-                      .kind = Kind::Handle,
-                      .type = Classes::attachedAs}},
-        .outputs = {{"labels", "Painted objects", Kind::Labels},
-                    {"layers", "Whole objects", Kind::Labels},
-                    {"numbers", "Numbers", Kind::NumberList}},
-        .params = {painting::layers},
-        .tools =
-            {tool("superpixels", "Superpixels",
-                  "Click or drag over superpixels to add them to the object. Hold Alt to remove "
-                  "them.",
-                  "3"),
-             tool("brush", "Brush", "Drag to paint. Press [ or ] to change the size of the brush.",
-                  "4"),
-             tool(
-                 "eraser", "Eraser",
-                 "Drag to erase from the selected object, or from all objects if none is selected.",
-                 "5"),
-             tool("outline", "Polygon",
-                  "Click the corners, then press Enter. Drag a corner to move it.", "6"),
-             tool("box", "Box", "Drag from corner to corner.", "7"),
-             tool("fill", "Fill", "Click an area that is enclosed by objects to fill it.", "8")},
-        .run = painting::run,
-        .isProbe = true};
+            .inputs = {{"image", "On", Kind::Channels}},
+            .attached = {{.key = "objects",
+                          .label = "Objects",
+                          .kind = Kind::Handle,
+                          .type = Labelling::attachedAs},
+                         {.key = "classes",
+                          .label = "Classes",
+                          .kind = Kind::Handle,
+                          .type = Classes::attachedAs}},
+            .outputs = {{"labels", "Painted objects", Kind::Labels},
+                        {"layers", "Whole objects", Kind::Labels},
+                        {"numbers", "Numbers", Kind::NumberList}},
+            .params = {painting::layers},
+            .tools = segmentTools("objects"),
+            .run = painting::run,
+            .isProbe = true};
 }
 
 } // namespace voxcaliper

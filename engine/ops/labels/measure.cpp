@@ -5,6 +5,7 @@
 #include "engine/objects/surface_steps.h"
 #include "engine/ops/common.h"
 #include "engine/ops/maps.h"
+#include "kernels/labels/longest.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
@@ -65,12 +66,15 @@ Image addRows(const Context& context, const Device& device, int layer, const Ima
     const auto surfaces =
         kernels::surfacesOf(device.share(0.35, 0.7), map,
                             (isClassic ? neighbourSurfaceSteps : fittedSurfaceSteps)(grid));
+    const auto longest = kernels::longestDiametersOf(device.share(0.7, 0.7),
+                                                     static_cast<const Label*>(map.labels.data),
+                                                     grid.size, grid.spacing, map.count);
     const std::size_t first = rows.size();
     rows.reserve(first + map.count);
     for (Label i = 1; i <= map.count; ++i) {
         // No shape has less surface than a sphere, though the estimate for a few voxels may.
         const double least = isClassic ? 0 : equalSphereSurface(extents[i], grid);
-        rows.push_back({present[i], layer, extents[i], std::max(surfaces[i], least)});
+        rows.push_back({present[i], layer, extents[i], std::max(surfaces[i], least), longest[i]});
     }
     for (const ChannelPtr& channel : values.channels) {
         const auto spreads = kernels::spreadsOf(device.share(0.7, 1), map, channel->pixels(device),

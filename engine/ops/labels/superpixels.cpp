@@ -74,12 +74,12 @@ const Param compactness{
     .limits = {0.01, 1e6},
     .onlyWith = {"method", {"bass", "slic"}}};
 
-/// Bytes are sRGB. Other values are spread over the window that the image is first shown in.
+/// Until the user sets one. Bytes are sRGB.
 ValueRange windowOf(const Device& device, const Image& image) {
     if (image.type() == PixelType::UInt8) {
         return {0, 255};
     }
-    return automaticWindow(image, *asScalar(device, image).channels.front()->summary(device));
+    return firstWindow(image, *asScalar(device, image).channels.front()->summary(device));
 }
 
 /// On the GPU one warp searches a whole region for a split, and that cannot be interrupted.
@@ -94,8 +94,11 @@ bool isTooCoarseForGpu(const Context& context) {
 Values find(const Context& context, const Image& image) {
     const Device device = isTooCoarseForGpu(context) ? context.device.cpu() : context.device;
     const Geometry& grid = image.geometry;
-    kernels::SuperpixelInput input{
-        {}, windowOf(device.share(0, 0), image), grid.size, grid.spacing};
+    kernels::SuperpixelInput input{{},
+                                   context.window ? *context.window
+                                                  : windowOf(device.share(0, 0), image),
+                                   grid.size,
+                                   grid.spacing};
     for (const ChannelPtr& channel : image.channels) {
         input.channels.push_back(channel->pixels(device));
     }
@@ -166,7 +169,8 @@ Operation superpixelOperation() {
                         {"means", "Mean colour", Kind::Picture},
                         {"numbers", "Numbers", Kind::NumberList}},
             .params = {superpixel::size, compactness, method, start, means},
-            .run = superpixel::run};
+            .run = superpixel::run,
+            .followsWindow = true};
 }
 
 } // namespace voxcaliper

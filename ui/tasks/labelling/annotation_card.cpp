@@ -120,7 +120,8 @@ void AnnotationCard::askToExport() {
 }
 
 void AnnotationCard::refresh() {
-    const Annotation* object = state_.isOffered() ? state_.object() : nullptr;
+    const Annotation* object =
+        state_.isOffered() && state_.hasClasses() ? state_.object() : nullptr;
     setVisible(object != nullptr);
     if (object == nullptr) {
         return;

@@ -1,5 +1,6 @@
 #include "ui/tasks/labelling/label_menu.h"
 
+#include "engine/annotations/strokes.h"
 #include "ui/panels/objects_panel.h"
 #include "ui/session/session.h"
 #include "ui/shell/menu_builder.h"
@@ -52,7 +53,7 @@ private:
         action->setVisible(false);
         QObject::connect(
             state_, &LabelState::changed, action, [=, session = session_, state = state_] {
-                action->setVisible(state->isOffered() ||
+                action->setVisible((state->isOffered() && state->hasClasses()) ||
                                    !session->document().attached.get<Classes>().categories.empty());
             });
     }
@@ -66,8 +67,8 @@ private:
              {std::tuple{Coco, "coco", tr("&COCO\u2026")},
               {YoloPolygons, "yoloPolygons", tr("YOLO &polygons\u2026")},
               {YoloBoxes, "yoloBoxes", tr("YOLO &boxes\u2026")},
-              {ByObject, "byObject", tr("Label images, by &object\u2026")},
-              {ByClass, "byClass", tr("Label images, by c&lass\u2026")},
+              {ByObject, "byObject", tr("Label images (PNG or NIfTI), by &object\u2026")},
+              {ByClass, "byClass", tr("Label images (PNG or NIfTI), by c&lass\u2026")},
               {Segmentations, "segmentations", tr("&Slicer segmentations\u2026")}}) {
             QAction* action = add({QString("exportLabels.") + name, text},
                                   [bench = bench_, own = kind] { askToExportLabels(*bench, own); });
@@ -81,13 +82,20 @@ private:
     void addObjectCommands() {
         LabelState* state = state_;
         const auto labels = [state] { return state->isOffered(); };
-        addWhen(labels, {"newObject", tr("&New object"), tr("N")}, [state] { state->select({}); });
+        addWhen(labels, {"newObject", tr("&New object"), tr("N")}, [state] { state->startNew(); });
         QAction* between = addWhen(
             [=, session = session_] {
                 return labels() && session->preview() && session->preview()->storedGrid.isVolume();
             },
             {"between", tr("Fill &between slices"), tr("I")},
-            [state] { state->fillBetweenSlices(); });
+            [state] {
+                state->reshapeSelected(
+                    tr("Fill between slices"),
+                    [grid = state->grid()](const Slices& own, const Device& device) {
+                        return combined(own, betweenSlices(own, grid, device.cpu()),
+                                        kernels::Combination::Union);
+                    });
+            });
         showAsTool(between, "between",
                    tr("Fills the selected object between the slices that have it."));
         between->setIconText(tr("Between"));
@@ -95,10 +103,10 @@ private:
             state->changeBrush([](Brush& brush) { brush.locksOthers = !brush.locksOthers; });
         });
         addWhen(labels, {"largerBrush", tr("&Larger brush"), tr("]")}, [state] {
-            state->changeBrush([](Brush& brush) { brush.radius += 1 + brush.radius / 5; });
+            state->setBrushSize(1.2 * state->brushSize() + state->grid().finestSpacing());
         });
         addWhen(labels, {"smallerBrush", tr("&Smaller brush"), tr("[")}, [state] {
-            state->changeBrush([](Brush& brush) { brush.radius -= 1 + brush.radius / 6; });
+            state->setBrushSize((state->brushSize() - state->grid().finestSpacing()) / 1.2);
         });
     }
 

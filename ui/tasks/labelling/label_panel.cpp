@@ -2,15 +2,15 @@
 
 #include "kernels/runtime/error.h"
 #include "ui/session/session.h"
+#include "ui/tasks/labelling/brush_options.h"
 #include "ui/tasks/labelling/label_state.h"
+#include "ui/tasks/labelling/segment_list.h"
 #include "ui/widgets/widgets.h"
 
+#include <QAction>
 #include <QBoxLayout>
-#include <QCheckBox>
-#include <QColorDialog>
 #include <QLabel>
 #include <QListWidget>
-#include <QSlider>
 #include <QToolButton>
 
 namespace voxcaliper::ui {
@@ -24,7 +24,8 @@ struct ListButton {
     std::function<void()> run;
 };
 
-QLayout* headedList(const QString& heading, QListWidget* list,
+/// Its first item is the row of the heading.
+QLayout* headedList(const QString& heading, QAbstractItemView* list,
                     const std::vector<ListButton>& buttons) {
     auto* header = new QHBoxLayout;
     header->setSpacing(0);
@@ -37,10 +38,10 @@ QLayout* headedList(const QString& heading, QListWidget* list,
     }
     list->setProperty("role", "dense");
     list->setAccessibleName(heading);
-    list->setUniformItemSizes(true);
+
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    list->setMinimumSize(110, 130);
+
     auto* column = new QVBoxLayout;
     column->setSpacing(0);
     column->addLayout(header);
@@ -60,12 +61,13 @@ void showRows(QListWidget& list, const std::vector<std::pair<std::string, Rgb>>&
             list.addItem(QString());
             list.item(row)->setFlags(list.item(row)->flags() | Qt::ItemIsEditable);
         }
-        list.item(row)->setText(QString::fromStdString(name));
-        QPixmap swatch(12, 12);
-        swatch.fill(toColour(colour));
-        QIcon untinted(swatch);
-        untinted.addPixmap(swatch, QIcon::Selected);
-        list.item(row++)->setIcon(untinted);
+        QListWidgetItem* item = list.item(row++);
+        item->setText(QString::fromStdString(name));
+        // A new icon would reset what is being typed.
+        if (item->data(Qt::UserRole) != toColour(colour)) {
+            item->setData(Qt::UserRole, toColour(colour));
+            item->setIcon(swatchOf(colour));
+        }
     }
     if (list.currentRow() != current || list.selectedItems().isEmpty() != (current < 0)) {
         list.setCurrentRow(current, QItemSelectionModel::ClearAndSelect);
@@ -75,18 +77,34 @@ void showRows(QListWidget& list, const std::vector<std::pair<std::string, Rgb>>&
 } // namespace
 
 LabelPanel::LabelPanel(Session& session, LabelState& state)
-    : session_(session), state_(state), classes_(new QListWidget), objects_(new QListWidget) {
-    auto* lists = new QHBoxLayout;
-    lists->addLayout(makeClasses(), 1);
-    lists->addLayout(makeObjects(), 1);
+    : session_(session), state_(state), classes_(new QListWidget), classPart_(makeClasses()),
+      options_(new QVBoxLayout), hint_(makeLabel({}, "help")) {
+    hint_->setObjectName("label.hint");
     QVBoxLayout* layout = stackIn(this, 4);
-    layout->addLayout(lists, 1);
-    layout->addLayout(makeBrush());
+    layout->addWidget(classPart_);
+    layout->addLayout(makeObjects(), 1);
+    layout->addWidget(hint_);
+    layout->addLayout(options_);
+    layout->addWidget(makeOverlapOptions(state));
     connect(&state, &LabelState::changed, this, &LabelPanel::refresh);
-    connect(&session, &Session::previewChanged, this, refreshBrush_);
 }
 
-QLayout* LabelPanel::makeClasses() {
+void LabelPanel::addOptions(QWidget* options) {
+    options_->addWidget(options);
+    options->hide();
+}
+
+void LabelPanel::addCommand(QAction* action) {
+    auto* button = new QToolButton;
+    button->setDefaultAction(action);
+    button->setObjectName(action->objectName().replace("action.", "label."));
+    button->setToolButtonStyle(Qt::ToolButtonTextOnly);
+    button->setFocusPolicy(Qt::TabFocus);
+    commands_->insertWidget(commands_->count() - 2, button);
+}
+
+QWidget* LabelPanel::makeClasses() {
+    classes_->setFixedHeight(72);
     classes_->setObjectName("label.classes");
     classes_->setEditTriggers(QListWidget::DoubleClicked | QListWidget::EditKeyPressed);
     const auto choose = [this] {
@@ -107,70 +125,55 @@ QLayout* LabelPanel::makeClasses() {
             });
         }
     };
-    return headedList(
-        tr("CLASSES"), classes_,
-        {{"label.addClass", "add", tr("Add a class. Double-click a class to rename it."),
-          [this] { addClass(); }},
-         {"label.colour", "colour", tr("Change the class's colour"), [this] { askForColour(); }},
-         {"label.removeClass", "close", tr("Remove the class"), remove}});
+    const auto recolour = [this] {
+        if (const Category* category = state_.category()) {
+            askForColour(state_, *category, this);
+        }
+    };
+    auto* part = new QWidget;
+    stackIn(part, 0)->addLayout(
+        headedList(tr("CLASSES"), classes_,
+                   {{"label.addClass", "add", tr("Add a class. Double-click a class to rename it."),
+                     [this] { addClass(); }},
+                    {"label.colour", "colour", tr("Change the class's colour"), recolour},
+                    {"label.removeClass", "close", tr("Remove the class"), remove}}));
+    return part;
 }
 
 QLayout* LabelPanel::makeObjects() {
-    objects_->setObjectName("label.objects");
-    objects_->setEditTriggers(QListWidget::NoEditTriggers);
-    connect(objects_, &QListWidget::itemSelectionChanged, this, [this] {
-        const int row = objects_->selectedItems().isEmpty() ? -1 : objects_->currentRow();
-        state_.select(row < 0 ? std::nullopt : std::optional<std::size_t>(row));
-    });
-    return headedList(tr("OBJECTS"), objects_,
-                      {{"label.new", "add", tr("Start a new object (N)"),
-                        [this] { state_.select(std::nullopt); }},
-                       {"label.delete", "close", tr("Delete the object (Delete)"),
-                        [this] { state_.removeObject(); }}});
+    QTreeView* list = makeSegmentList(session_, state_);
+    list->setMinimumHeight(150);
+    QLayout* column = headedList(
+        tr("SEGMENTS"), list,
+        {{"label.new", "add", tr("Start a new segment (N)"), [this] { state_.startNew(); }},
+         {"label.delete", "close", tr("Delete the segment (Delete)"),
+          [this] { state_.removeObject(); }}});
+    commands_ = qobject_cast<QBoxLayout*>(column->itemAt(0)->layout());
+    return column;
 }
 
-QLayout* LabelPanel::makeBrush() {
-    using Brush = LabelState::Brush;
-    QLabel* heading = makeLabel({}, "heading");
-    auto* radius = new QSlider(Qt::Horizontal);
-    radius->setObjectName("label.radius");
-    radius->setAccessibleName(tr("Brush radius"));
-    radius->setRange(0, LabelState::largestRadius / 3);
-    connect(radius, &QSlider::valueChanged, this,
-            [this](int value) { state_.changeBrush([&](Brush& brush) { brush.radius = value; }); });
-    auto* column = new QVBoxLayout;
-    column->setContentsMargins(0, 5, 0, 0);
-    column->setSpacing(5);
-    column->addWidget(heading);
-    column->addWidget(radius);
-    const auto addBox = [&](const QString& name, const QString& text, bool Brush::* flag) {
-        auto* box = new QCheckBox(text);
-        box->setObjectName(name);
-        connect(box, &QCheckBox::clicked, this, [this, flag](bool on) {
-            state_.changeBrush([&](Brush& brush) { brush.*flag = on; });
-        });
-        column->addWidget(box);
-        return box;
-    };
-    QCheckBox* lock = addBox("label.lock", tr("Lock other objects"), &Brush::locksOthers);
-    QCheckBox* sphere = addBox("label.sphere", tr("Sphere"), &Brush::isSphere);
-    QLabel* hint = makeLabel({}, "help");
-    hint->setMinimumHeight(32);
-    hint->setAlignment(Qt::AlignTop);
-    column->addWidget(hint);
-    refreshBrush_ = [=, this] {
-        const Brush& brush = state_.brush();
-        const QSignalBlocker blocker(radius);
-        heading->setText(tr("BRUSH RADIUS  %1 px").arg(brush.radius));
-        radius->setValue(brush.radius);
-        lock->setChecked(brush.locksOthers);
-        sphere->setChecked(brush.isSphere);
-        sphere->setVisible(session_.preview() && session_.preview()->storedGrid.isVolume());
-        hint->setText(state_.object() != nullptr ? tr("Strokes add to the selected object; hold "
-                                                      "Alt to remove. Press N for a new object.")
-                                                 : tr("The next stroke starts a new object."));
-    };
-    return column;
+QString LabelPanel::hint() const {
+    const QString partition =
+        tr("A stroke adds to the object that it starts in. Press N for a new one.");
+    const Geometry& grid = state_.grid();
+    if (state_.object() == nullptr || !state_.isReady() || state_.labelling().size != grid.size) {
+        return state_.isPartition() ? partition
+                                    : tr("The next click or stroke starts a new segment.");
+    }
+    QStringList sentences;
+    if (grid.isVolume()) {
+        const SegmentMeasures own = state_.measuresOf(state_.index().value_or(0));
+        sentences << (grid.isAnatomical ? tr("Its longest axial diameter is %1.")
+                                        : tr("Its longest diameter in a slice is %1."))
+                         .arg(formatReadably({{}, {}, own.longestInSlice, grid.unit}));
+        if (own.isOnBorder) {
+            sentences << tr("It reaches the border of the image, so it may be cut off.");
+        }
+    }
+    sentences << (state_.isMask() ? tr("Tools change the mask, and later steps use the result.")
+                  : state_.isPartition() ? partition
+                                         : tr("Tools add to it. Press N for a new segment."));
+    return sentences.join(' ');
 }
 
 void LabelPanel::addClass() {
@@ -198,23 +201,13 @@ void LabelPanel::renameClass(int row, const QString& name) {
     });
 }
 
-void LabelPanel::askForColour() {
-    const Category* category = state_.category();
-    if (category == nullptr) {
+void LabelPanel::refresh() {
+    classPart_->setVisible(state_.hasClasses());
+    hint_->setText(hint());
+    if (!state_.hasClasses()) {
         return;
     }
-    const auto row = category - session_.document().attached.get<Classes>().categories.data();
-    if (const QColor colour = QColorDialog::getColor(toColour(category->colour), this);
-        colour.isValid()) {
-        session_.edit(tr("Class colour"), [&](Document& document) {
-            document.attached.change<Classes>().categories.at(row).colour = {
-                colour.red() / 255.0, colour.green() / 255.0, colour.blue() / 255.0};
-        });
-    }
-}
-
-void LabelPanel::refresh() {
-    const auto& classes = session_.document().attached.get<Classes>();
+    const Classes& classes = state_.segments().classes;
     std::vector<std::pair<std::string, Rgb>> rows;
     rows.reserve(classes.categories.size());
     for (const Category& category : classes.categories) {
@@ -223,15 +216,6 @@ void LabelPanel::refresh() {
     const Category* chosen = state_.category();
     showRows(*classes_, rows,
              chosen != nullptr ? static_cast<int>(chosen - classes.categories.data()) : -1);
-    rows.clear();
-    for (const std::string& name : state_.labelling().names(classes)) {
-        const Annotation& object = state_.labelling().objects[rows.size()];
-        rows.emplace_back(name + (object.isCrowd ? ", crowd" : ""),
-                          classes.find(object.category)->colour);
-    }
-    showRows(*objects_, rows,
-             state_.object() != nullptr ? static_cast<int>(state_.index().value_or(0)) : -1);
-    refreshBrush_();
 }
 
 } // namespace voxcaliper::ui

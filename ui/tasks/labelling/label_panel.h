@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
-#include <functional>
-
+class QBoxLayout;
+class QLabel;
 class QListWidget;
 
 namespace voxcaliper::ui {
@@ -11,27 +11,33 @@ namespace voxcaliper::ui {
 class LabelState;
 class Session;
 
-/// The classes, the current image's objects and the brush, side by side.
+/// The classes where there are any, the segments, and the active tool's options.
 class LabelPanel : public QWidget {
     Q_OBJECT
 
 public:
     LabelPanel(Session& session, LabelState& state);
 
+    /// Hidden, for its tool to show.
+    void addOptions(QWidget* options);
+    /// Beside the heading of the segments.
+    void addCommand(QAction* action);
+
 private:
-    QLayout* makeClasses();
+    QWidget* makeClasses();
     QLayout* makeObjects();
-    QLayout* makeBrush();
     void addClass();
     void renameClass(int row, const QString& name);
-    void askForColour();
+    QString hint() const;
     void refresh();
 
     Session& session_;
     LabelState& state_;
     QListWidget* classes_;
-    QListWidget* objects_;
-    std::function<void()> refreshBrush_;
+    QWidget* classPart_;
+    QBoxLayout* options_;
+    QBoxLayout* commands_ = nullptr;
+    QLabel* hint_;
 };
 
 } // namespace voxcaliper::ui

@@ -1,3 +1,5 @@
+#include "engine/catalog.h"
+#include "engine/graph/placing.h"
 #include "engine/io/formats.h"
 #include "ui/panels/layers_panel.h"
 #include "ui/panels/objects_panel.h"
@@ -6,12 +8,14 @@
 #include "ui/shell/start_page.h"
 #include "ui/shell/workbench.h"
 #include "ui/tasks/labelling/annotation_card.h"
+#include "ui/tasks/labelling/brush_options.h"
 #include "ui/tasks/labelling/film_strip.h"
 #include "ui/tasks/labelling/label_files.h"
 #include "ui/tasks/labelling/label_menu.h"
 #include "ui/tasks/labelling/label_panel.h"
 #include "ui/tasks/labelling/label_state.h"
 #include "ui/tasks/labelling/painter.h"
+#include "ui/tasks/segmenting/segmenting.h"
 #include "ui/tasks/tasks.h"
 #include "ui/tools/tool_box.h"
 #include <QAction>
@@ -22,19 +26,25 @@ namespace voxcaliper::ui {
 
 namespace {
 
-/// One of the painter's modes. With no offer it is the one that picks objects beside the pointer,
+/// One of the painter's modes. With no options it is the one that picks objects beside the pointer,
 /// and paints for them all.
 class PaintTool : public Tool {
 public:
-    PaintTool(const ToolSite& site, Painter& painter, LabelState& state, bool picks)
-        : Tool(site), painter_(painter), state_(state), picks_(picks) {}
+    struct Options {
+        QWidget* brush = nullptr;
+        QWidget* range = nullptr;
+    };
+
+    PaintTool(const ToolSite& site, Painter& painter, LabelState& state, const Options& options)
+        : Tool(site), painter_(painter), state_(state), options_(options),
+          picks_(options.brush == nullptr) {}
 
     bool take(const Pointer& pointer) override { return painter_.take(pointer); }
     bool takeKey(int key) override { return painter_.takeKey(key); }
 
     void paint(QPainter& painter, const Slice& slice) const override {
-        if (picks_) {
-            paintLabelling(painter, slice, painter_.painting());
+        if (picks_ && state_.isReady()) {
+            paintLabelling(painter, state_.onGrid(slice), painter_.painting());
         }
     }
 
@@ -50,14 +60,45 @@ protected:
         static const std::map<std::string, Painter::Mode> modes{
             {"superpixels", Superpixels}, {"brush", Brush}, {"eraser", Eraser},
             {"outline", Polygon},         {"box", Box},     {"fill", Fill}};
-        painter_.setMode(!isActive() ? Off : picks_ ? Pick : modes.at(offer().spec->id));
+        const Painter::Mode mode = !isActive() ? Off : picks_ ? Pick : modes.at(offer().spec->id);
+        painter_.setMode(mode);
+        if (!picks_) {
+            options_.brush->setVisible(mode == Brush || mode == Eraser);
+            options_.range->setVisible(isActive());
+        }
+        if (const Operation& maker = operationNamed("superpixels");
+            mode == Superpixels && std::ranges::count(session_.document().pipeline.allSteps(),
+                                                      &maker, &Step::operation) == 0) {
+            session_.edit(tr("Add step"), [&](Document& document) {
+                document.pipeline.put(
+                    wiredAt(document.pipeline, newStep(document.pipeline, maker), 0), 0);
+            });
+        }
     }
 
 private:
     Painter& painter_;
     LabelState& state_;
+    Options options_;
     bool picks_;
 };
+
+/// In a task for painting, on an image with no objects yet.
+void startOnQuickestTool(Workbench& bench, LabelState& state) {
+    QObject::connect(
+        bench.tools, &ToolBox::offersChanged, &state,
+        [&bench, &state, last = std::string()]() mutable {
+            const std::string task = state.isOffered() ? taskOf(bench.session->document()) : "";
+            const Pipeline& pipeline = bench.session->document().pipeline;
+            const bool suits =
+                (task == labelTask && pipeline.has("superpixels")) || task == "segment";
+            if (std::exchange(last, task) != task && suits && state.labelling().objects.empty()) {
+                bench.tools
+                    ->findChild<QAction*>(task == labelTask ? "action.superpixels" : "action.wand")
+                    ->setChecked(true);
+            }
+        });
+}
 
 bool openForLabelling(Workbench& bench, const Opener::Request& request) {
     const QString& first = request.paths.front();
@@ -78,22 +119,17 @@ bool openForLabelling(Workbench& bench, const Opener::Request& request) {
 void addLabelling(Workbench& bench) {
     auto* state = new LabelState(*bench.session, *bench.tools);
     auto* painter = new Painter(bench.tools->site(), *state);
+    auto* lists = new LabelPanel(*bench.session, *state);
+    const PaintTool::Options options{makeBrushOptions(*state), makeRangeOptions(*state)};
+    lists->addOptions(options.brush);
+    lists->addOptions(options.range);
     bench.tools->addGesture("paint", [=](const ToolSite& site) {
-        return std::make_unique<PaintTool>(site, *painter, *state, false);
+        return std::make_unique<PaintTool>(site, *painter, *state, options);
     });
     bench.tools->addBesidePointer(
-        std::make_unique<PaintTool>(bench.tools->site(), *painter, *state, true));
-    // An image with no objects yet starts on the quickest tool.
-    QObject::connect(bench.tools, &ToolBox::actionMade, state, [state](QAction* action) {
-        if (action->objectName() == "action.superpixels") {
-            QObject::connect(action, &QAction::enabledChanged, state, [=](bool on) {
-                action->setChecked(action->isChecked() ||
-                                   (on && state->labelling().objects.empty()));
-            });
-        }
-    });
+        std::make_unique<PaintTool>(bench.tools->site(), *painter, *state, PaintTool::Options()));
+    startOnQuickestTool(bench, *state);
 
-    auto* lists = new LabelPanel(*bench.session, *state);
     bench.results->addPart(lists, 9, [state] { return state->isOffered(); });
     bench.underViews->insertWidget(1, new FilmStrip(*bench.session, *state));
     bench.besideViews->insertWidget(bench.besideViews->indexOf(bench.layers),
@@ -102,6 +138,7 @@ void addLabelling(Workbench& bench) {
     QObject::connect(bench.start, &StartPage::picturesWanted, state,
                      [&bench] { askForPictures(bench); });
     addLabelMenu(bench, *state);
+    addSegmenting(bench, *state, *lists);
 }
 
 } // namespace voxcaliper::ui

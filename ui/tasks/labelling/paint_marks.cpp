@@ -30,10 +30,9 @@ QPolygonF asQt(const kernels::Ring& ring) {
     return corners;
 }
 
-QPainterPath pathOf(const Shape& shape, const Slice& slice) {
+QPainterPath pathOf(const Slices& voxels, const Slice& slice) {
     const Section section = sectionOf(slice);
-    const kernels::Outline outline =
-        kernels::outlineOf(section.of(shape.slices()), section.size()[1]);
+    const kernels::Outline outline = kernels::outlineOf(section.of(voxels), section.size()[1]);
     QPainterPath path;
     for (const Polygon* rings : {&outline.outer, &outline.holes}) {
         for (const kernels::Ring& ring : *rings) {
@@ -65,19 +64,24 @@ QPolygonF pixelsOf(const kernels::Ring& ring, const Slice& slice) {
     return toPixels(slice).map(asQt(ring));
 }
 
-void paintLabelling(QPainter& painter, const Slice& slice, const Painting& painting) {
+void paintVoxels(QPainter& painter, const Slice& slice, const Slices& voxels, const QColor& fill,
+                 const QColor& outline) {
     painter.save();
     // Thin lines without smoothing are quick, however many corners they have.
     painter.setRenderHint(QPainter::Antialiasing, false);
-    painter.setBrush(Qt::NoBrush);
-    painter.setPen(QPen(Qt::white, 0));
-    painter.drawPath(pathOf(painting.selectedVoxels, slice));
+    painter.setBrush(fill.alpha() > 0 ? QBrush(fill) : QBrush());
+    painter.setPen(QPen(outline, 0));
+    painter.drawPath(pathOf(voxels, slice));
+    painter.restore();
+}
+
+void paintLabelling(QPainter& painter, const Slice& slice, const Painting& painting) {
+    paintVoxels(painter, slice, painting.selectedVoxels.slices(), Qt::transparent, Qt::white);
     QColor fill = painting.erases ? handleEdge : toColour(painting.colour);
     fill.setAlphaF(0.55F);
-    painter.setBrush(fill);
-    painter.drawPath(pathOf(painting.stroke, slice));
+    paintVoxels(painter, slice, painting.stroke.slices(), fill, Qt::white);
 
-    painter.setRenderHint(QPainter::Antialiasing);
+    painter.save();
     const auto& [pointed, position] = painting.pointer;
     const bool hasDraft = !painting.draft.empty() && painting.section == sectionOf(slice);
     if (hasDraft || painting.showsVertices) {

@@ -6,6 +6,8 @@
 class QPainter;
 class QPolygonF;
 
+class QColor;
+
 namespace voxcaliper::ui {
 
 /// What labelling draws over the picture.
@@ -32,6 +34,10 @@ Section sectionOf(const Slice& slice);
 QPolygonF pixelsOf(const kernels::Ring& ring, const Slice& slice);
 
 /// The selected object, the gesture so far and the brush.
+/// Filled with the colour, which may be transparent, and outlined.
+void paintVoxels(QPainter& painter, const Slice& slice, const Slices& voxels, const QColor& fill,
+                 const QColor& outline);
+
 void paintLabelling(QPainter& painter, const Slice& slice, const Painting& painting);
 
 } // namespace voxcaliper::ui

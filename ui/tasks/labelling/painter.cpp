@@ -1,5 +1,6 @@
 #include "ui/tasks/labelling/painter.h"
 
+#include "engine/detections/review.h"
 #include "ui/session/session.h"
 #include "ui/tasks/labelling/label_state.h"
 #include "ui/tasks/labelling/paint_marks.h"
@@ -57,7 +58,7 @@ void Painter::setMode(Mode mode) {
 }
 
 bool Painter::isReady() const {
-    return state_.isOffered() && session_.showsCurrentItem();
+    return state_.isReady();
 }
 
 void Painter::refresh() {
@@ -67,15 +68,14 @@ void Painter::refresh() {
                           painting_.brushRadius);
     };
     const auto before = look();
-    painting_.selected = object != nullptr ? object->shape : Shape();
+    painting_.selected = object != nullptr && !object->isHidden ? object->shape : Shape();
     if (std::get<Shape>(before).serial() != painting_.selected.serial()) {
         painting_.selectedVoxels = Shape(painting_.selected.voxels(state_.labelling().size));
     }
     painting_.showsVertices = mode_ == Mode::Pick || mode_ == Mode::Polygon || mode_ == Mode::Box;
-    painting_.colour = state_.category() != nullptr ? state_.category()->colour : labelColour(1);
+    painting_.colour = state_.strokeColour();
     const bool hasBrush = isReady() && (mode_ == Mode::Brush || mode_ == Mode::Eraser);
-    painting_.brushRadius =
-        hasBrush ? (state_.brush().radius + 0.5) * views_.grid().finestSpacing() : 0;
+    painting_.brushRadius = hasBrush ? state_.brushSize() / 2 : 0;
     // A frame for nothing would delay the result of a slider move.
     if (look() != before || showsGesture_) {
         views_.repaintSlices();
@@ -90,7 +90,7 @@ void Painter::endGesture() {
     stroke_.clear();
     locked_.clear();
     held_.reset();
-    isReshaping_ = false;
+    isReshaping_ = isMoving_ = false;
     painting_.draft.clear();
     refresh();
 }
@@ -98,10 +98,13 @@ void Painter::endGesture() {
 void Painter::commit(const QString& label, const Shape& shape, bool isOwnObject) {
     isDragging_ = false;
     isCommitting_ = true;
-    state_.apply(label, {.shape = shape,
-                         .size = views_.grid().size,
-                         .object = isOwnObject ? std::nullopt : state_.index(),
-                         .erases = painting_.erases});
+    Stroke stroke = state_.strokeOf(
+        state_.brush().isLimited ? Shape(state_.inRange(shape.voxels(state_.grid().size))) : shape,
+        isOwnObject ? std::nullopt : state_.index(), painting_.erases);
+    // Among a detector's boxes, a new one is a box alone too.
+    stroke.isBox = mode_ == Mode::Box &&
+                   !session_.document().item().attached.get<DetectedImageId>().id.empty();
+    state_.apply(label, stroke);
     isCommitting_ = false;
     if (session_.isPreviewCurrent()) {
         painting_.stroke = {};
@@ -111,37 +114,75 @@ void Painter::commit(const QString& label, const Shape& shape, bool isOwnObject)
 
 void Painter::cover(const Slices& voxels) {
     using enum kernels::Combination;
+    const bool isFirst = stroke_.empty();
     stroke_ = combined(std::move(stroke_), voxels, Union);
-    painting_.stroke = Shape(combined(stroke_, locked_, Difference));
+    const Slices allowed = combined(state_.inRange(voxels), locked_, Difference);
+    painting_.stroke =
+        Shape(combined(isFirst ? Slices() : painting_.stroke.slices(), allowed, Union));
 }
 
 void Painter::sweepSuperpixels(const Vec3& voxel) {
     const auto& layers = session_.preview()->layers;
     const auto layer = std::ranges::find_if(layers, [&](const Layer& own) {
         return own.image.emphasis == Emphasis::Mesh &&
-               own.image.geometry.size == views_.grid().size;
+               own.image.geometry.size == state_.grid().size;
     });
     if (layer == layers.end()) {
-        emit session_.informed(tr("This tool needs a Superpixels step on the whole image. Add one "
-                                  "with Add step, or use the Brush."));
+        emit session_.informed(tr("The superpixels are not there yet, or are not of the whole "
+                                  "image. Wait for them, or use the Brush."));
         return;
     }
     const auto steps = static_cast<int>(length(voxel - last_)) + 1;
     for (int step = 0; step <= steps; ++step) {
-        const std::optional<Voxel> at = views_.grid().voxelAt(
-            views_.grid().positionOf(last_ + (voxel - last_) * (1.0 * step / steps)));
+        const std::optional<Voxel> at = state_.grid().voxelAt(
+            state_.grid().positionOf(last_ + (voxel - last_) * (1.0 * step / steps)));
         if (at && !kernels::holds(sliceOf(stroke_, (*at)[2]),
-                                  (*at)[0] * views_.grid().size[1] + (*at)[1])) {
+                                  (*at)[0] * state_.grid().size[1] + (*at)[1])) {
             cover(superpixelAt(layer->image, *at));
         }
     }
 }
 
+void Painter::moveDraft(const Vec3& voxel) {
+    const kernels::Point to = vertexNear(painting_.section, voxel);
+    if (!held_) {
+        // As far as keeps it within the image.
+        painting_.draft = painting_.selected.polygon();
+        const auto [low, high] = kernels::extentOf(painting_.draft);
+        for (int axis = 0; axis < 2; ++axis) {
+            const double shift = std::clamp(
+                std::round(voxel[axis] - last_[axis]), std::min(-low[axis], 0.0),
+                std::max(static_cast<double>(painting_.section.size()[axis]) - high[axis], 0.0));
+            for (kernels::Point& corner : painting_.draft | std::views::join) {
+                corner[axis] += shift;
+            }
+        }
+    } else if (isReshaping_ && isBoxSelected()) {
+        const kernels::Point opposite = painting_.selected.polygon()[0][(held_->second + 2) % 4];
+        const auto [low, high] = kernels::extentOf({{opposite, to}});
+        painting_.draft = {ringAround(low[0], low[1], std::max(high[0], low[0] + 1),
+                                      std::max(high[1], low[1] + 1))};
+    } else {
+        painting_.draft[held_->first][held_->second] = to;
+    }
+}
+
+bool Painter::isBoxSelected() const {
+    const Polygon& polygon = painting_.selected.polygon();
+    if (polygon.size() != 1 || state_.object() == nullptr || !state_.object()->isBox) {
+        return false;
+    }
+    const auto [low, high] = kernels::extentOf(polygon);
+    return polygon[0] == ringAround(low[0], low[1], high[0], high[1]);
+}
+
 void Painter::drag(const Vec3& voxel) {
     const Section& section = painting_.section;
-    if (held_) {
-        painting_.draft[held_->first][held_->second] = vertexNear(section, voxel);
-    } else if (mode_ == Mode::Box) {
+    if (held_ || isMoving_) {
+        moveDraft(voxel);
+        return;
+    }
+    if (mode_ == Mode::Box) {
         const kernels::Point from = vertexNear(section, last_);
         const kernels::Point to = vertexNear(section, voxel);
         painting_.draft = {ringAround(std::round(from[0]), std::round(from[1]), std::round(to[0]),
@@ -150,8 +191,8 @@ void Painter::drag(const Vec3& voxel) {
     } else if (mode_ == Mode::Superpixels) {
         sweepSuperpixels(voxel);
     } else if (mode_ == Mode::Brush || mode_ == Mode::Eraser) {
-        cover(brushStroke(views_.grid(), last_, voxel, painting_.brushRadius,
-                          state_.brush().isSphere && views_.grid().isVolume()
+        cover(brushStroke(state_.grid(), last_, voxel, painting_.brushRadius,
+                          state_.brush().isSphere && state_.grid().isVolume()
                               ? std::nullopt
                               : std::optional(section.axis)));
     }
@@ -160,7 +201,7 @@ void Painter::drag(const Vec3& voxel) {
 
 // A second click at the same place goes on to the object beneath.
 void Painter::pick(const Vec3& voxel) {
-    const std::optional<Voxel> at = views_.grid().voxelAt(views_.grid().positionOf(voxel));
+    const std::optional<Voxel> at = state_.grid().voxelAt(state_.grid().positionOf(voxel));
     const auto found = at ? objectsAt(state_.labelling(), *at) : std::vector<std::size_t>();
     const auto current = std::ranges::find(found, state_.index());
     const std::size_t next = current == found.end() ? 0 : current - found.begin() + 1;
@@ -189,7 +230,7 @@ bool Painter::grabSelected(const Pointer& pointer) {
     held_ = vertexAt(polygon, pointer.pixel);
     if (held_ && pointer.modifiers.testFlag(Qt::ControlModifier)) {
         kernels::Ring& ring = polygon[held_->first];
-        if (ring.size() > 3) {
+        if (ring.size() > 3 && !isBoxSelected()) {
             ring.erase(ring.begin() + static_cast<std::ptrdiff_t>(held_->second));
             state_.changeObject(tr("Remove vertex"),
                                 [&](Annotation& object) { object.reshape(Shape(polygon)); });
@@ -197,7 +238,8 @@ bool Painter::grabSelected(const Pointer& pointer) {
         endGesture();
         return true;
     }
-    for (std::size_t ring = 0; ring < polygon.size() && !held_ && mode_ == Mode::Pick; ++ring) {
+    for (std::size_t ring = 0;
+         ring < polygon.size() && !held_ && mode_ == Mode::Pick && !isBoxSelected(); ++ring) {
         const QPolygonF corners = pixelsOf(polygon[ring], plane_);
         for (int i = 1; i <= corners.size() && !held_; ++i) {
             if (isNearSegment(pointer.pixel, {corners[i - 1], corners[i % corners.size()]})) {
@@ -207,11 +249,15 @@ bool Painter::grabSelected(const Pointer& pointer) {
             }
         }
     }
-    if (held_) {
+    isMoving_ = !held_ && mode_ == Mode::Pick &&
+                std::ranges::any_of(polygon, [&](const kernels::Ring& ring) {
+                    return pixelsOf(ring, plane_).containsPoint(pointer.pixel, Qt::OddEvenFill);
+                });
+    if (held_ || isMoving_) {
         painting_.draft = polygon;
         isReshaping_ = isDragging_ = true;
     }
-    return held_.has_value();
+    return isReshaping_;
 }
 
 void Painter::pressPolygon(const Pointer& pointer) {
@@ -225,6 +271,17 @@ void Painter::pressPolygon(const Pointer& pointer) {
     if (kernels::Ring& ring = painting_.draft.front(); !held_) {
         ring.push_back(vertexNear(painting_.section, last_));
         held_ = {0, ring.size() - 1};
+    }
+}
+
+// The eraser works on all objects, and anything else on the one that it starts in.
+void Painter::aimAtObjectUnder(const Pointer& pointer) {
+    const std::optional<Voxel> at = state_.grid().voxelAt(pointer.position());
+    const auto found = at ? objectsAt(state_.labelling(), *at) : std::vector<std::size_t>();
+    if (painting_.erases && mode_ != Mode::Fill && !state_.brush().locksOthers) {
+        state_.select(std::nullopt);
+    } else if (!found.empty()) {
+        state_.select(found.front());
     }
 }
 
@@ -248,6 +305,9 @@ bool Painter::press(const Pointer& pointer) {
         pick(last_);
         return false;
     }
+    if (painting_.draft.empty() && state_.isPartition() && !state_.isStartingNew()) {
+        aimAtObjectUnder(pointer);
+    }
     isDragging_ = true;
     const Labelling& labelling = state_.labelling();
     if (state_.brush().locksOthers && !painting_.erases) {
@@ -255,7 +315,7 @@ bool Painter::press(const Pointer& pointer) {
     }
     if (mode_ == Mode::Polygon) {
         pressPolygon(pointer);
-    } else if (mode_ == Mode::Fill && views_.grid().voxelAt(pointer.position())) {
+    } else if (mode_ == Mode::Fill && state_.grid().voxelAt(pointer.position())) {
         const bool isOfSelected = painting_.erases && state_.object() != nullptr;
         cover(pieceAround(isOfSelected ? painting_.selectedVoxels.slices() : voxelsOfAll(labelling),
                           section, last_));
@@ -272,7 +332,7 @@ void Painter::finishRing() {
     if (polygon.empty() || polygon.front().size() < 3) {
         return;
     }
-    const bool isFlat = !views_.grid().isVolume();
+    const bool isFlat = !state_.grid().isVolume();
     commit(mode_ == Mode::Box ? tr("Box") : tr("Polygon"),
            isFlat ? Shape(polygon)
                   : Shape(section.lifted(kernels::rasterize(polygon, section.size()))),
@@ -282,8 +342,12 @@ void Painter::finishRing() {
 void Painter::release() {
     if (isReshaping_) {
         if (const Polygon polygon = painting_.draft; hasMoved_) {
-            state_.changeObject(tr("Move vertex"),
-                                [&](Annotation& object) { object.reshape(Shape(polygon)); });
+            state_.changeObject(
+                isMoving_ ? tr("Move object") : tr("Move vertex"), [&](Annotation& object) {
+                    isBoxSelected() ? object.reshapeAsBox(polygon) : object.reshape(Shape(polygon));
+                });
+        } else if (isMoving_) {
+            pick(last_);
         }
         endGesture();
     } else if (mode_ == Mode::Polygon) {
@@ -300,11 +364,12 @@ void Painter::release() {
     }
 }
 
-bool Painter::take(const Pointer& pointer) {
-    const QWidget* view = pointer.plane.view;
+bool Painter::take(const Pointer& given) {
     if (!isReady()) {
         return false;
     }
+    const Pointer pointer = state_.onGrid(given);
+    const QWidget* view = pointer.plane.view;
     if (pointer.phase == Pointer::Phase::Leave) {
         painting_.pointer = {};
         views_.repaintSlices(view);
@@ -316,8 +381,8 @@ bool Painter::take(const Pointer& pointer) {
         isTaken = press(pointer);
     } else if (isDragging_ && painting_.view == view) {
         hasMoved_ = hasMoved_ || QLineF(pressedPixel_, pointer.pixel).length() > 2;
-        if (hasMoved_ || !held_) {
-            Vec3 voxel = views_.grid().indexOf(position);
+        if (hasMoved_ || !(held_ || isMoving_)) {
+            Vec3 voxel = state_.grid().indexOf(position);
             voxel[painting_.section.axis] = static_cast<double>(painting_.section.index);
             drag(voxel);
         }
@@ -347,9 +412,9 @@ bool Painter::takeKey(int key) {
         painting_.draft.front().pop_back();
         std::erase(painting_.draft, kernels::Ring());
         refresh();
-    } else if ((isEnter || key == Qt::Key_Escape) && state_.object() != nullptr && !isDragging_) {
+    } else if ((isEnter || key == Qt::Key_Escape) && state_.object() != nullptr && !isDragging_ &&
+               !state_.isMask()) {
         state_.select(std::nullopt);
-
     } else {
         return false;
     }

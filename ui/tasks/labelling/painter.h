@@ -22,7 +22,7 @@ public:
     void setMode(Mode mode);
     /// These return whether they have used it.
     bool takeKey(int key);
-    bool take(const Pointer& pointer);
+    bool take(const Pointer& given);
     const Painting& painting() const { return painting_; }
 
 private:
@@ -33,10 +33,15 @@ private:
     /// Returns whether it began a gesture.
     bool press(const Pointer& pointer);
     void pressPolygon(const Pointer& pointer);
-    /// Takes hold of a vertex of the selected polygon, or of a new one on its edge.
+    void aimAtObjectUnder(const Pointer& pointer);
+    /// Takes hold of a vertex of the selected polygon, of a new one on its edge, or of all of it.
     bool grabSelected(const Pointer& pointer);
     std::optional<Vertex> vertexAt(const Polygon& polygon, const QPointF& pixel) const;
     void pick(const Vec3& voxel);
+    /// Its held vertex, or else all of it.
+    void moveDraft(const Vec3& voxel);
+    /// Whether it came as an upright box, which it then stays.
+    bool isBoxSelected() const;
     void drag(const Vec3& voxel);
     void sweepSuperpixels(const Vec3& voxel);
     void cover(const Slices& voxels);
@@ -65,6 +70,7 @@ private:
     std::optional<Vertex> held_;
     /// Whether the draft is the selected object's polygon.
     bool isReshaping_ = false;
+    bool isMoving_ = false;
 };
 
 } // namespace voxcaliper::ui
