@@ -10,9 +10,10 @@ namespace voxcaliper {
 /// Calls `visit(x, top, end, z)` for each part of a column.
 template <class Visit>
 void forEachSpan(const Slices& mask, const Size3& size, const Visit& visit) {
-    for (const auto& [z, runs] : mask) {
-        kernels::forEachSpan(*runs, size[1],
-                             [&](Index x, Index top, Index end) { visit(x, top, end, z); });
+    for (const auto& slice : mask) {
+        kernels::forEachSpan(*slice.second, size[1], [&](Index x, Index top, Index end) {
+            visit(x, top, end, slice.first);
+        });
     }
 }
 

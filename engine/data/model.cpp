@@ -56,7 +56,8 @@ void unpack(std::string_view bytes, Model::Texts& texts, Model::Arrays& arrays) 
                 const auto [begin, end] = entry.at("data_offsets").get<std::array<Length, 2>>();
                 arrays[key] = {entry.at("dtype"), std::string(data.substr(begin, end - begin))};
                 // Arrays that overlap could take any amount of memory.
-                if ((length += arrays[key].bytes.size()) > bytes.size()) {
+                length += arrays[key].bytes.size();
+                if (length > bytes.size()) {
                     throw Error(damaged);
                 }
             }

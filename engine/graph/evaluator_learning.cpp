@@ -21,13 +21,14 @@ std::pair<std::string, Handle> Evaluator::lessonOf(const Step& step, std::size_t
 }
 
 std::optional<Model> Evaluator::modelOf(const Step& step, std::size_t item) {
-    if (step.model || !step.operation->learns()) {
+    const std::optional<ModelSpec>& declared = step.operation->model;
+    if (step.model || !declared || !declared->learn) {
         return step.model;
     }
     if (const auto known = learnt_.find({step.id, item}); known != learnt_.end()) {
         return known->second;
     }
-    const ModelSpec& spec = *step.operation->model;
+    const ModelSpec& spec = *declared;
     const Ref role = document_.pipeline.sourceOf(step);
     std::map<std::string, Handle> lessons{lessonOf(step, item)};
     for (std::size_t other = 0; other < document_.items.size(); ++other) {

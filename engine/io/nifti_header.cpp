@@ -127,7 +127,8 @@ std::string labelTableIn(const std::filesystem::path& path, Index start, Index e
         payload.skipTo(start);
         payload.read(head.bytes.data(), headBytes);
         const Index length = head.at<std::int32_t>(0);
-        if (length < headBytes || (start += length) > end) {
+        start += length;
+        if (length < headBytes || start > end) {
             break;
         }
         std::string text(length - headBytes, '\0');

@@ -47,8 +47,8 @@ std::vector<Processing> stepsOf(const Json& list) {
         Processing& step =
             steps.emplace_back(entry.contains("id") ? entry.at("id") : entry.at("name"));
         const auto isGiven = [&](const char* key) {
-            return arguments.contains(key) && arguments.at(key) != "null" &&
-                   arguments.at(key) != "";
+            const Json own = arguments.value(key, Json("null"));
+            return !own.is_string() || (own != "null" && !own.get<std::string>().empty());
         };
         step.isPerChannel =
             isGiven("axes") && axesOf(arguments.at("axes")).find('c') == std::string::npos;

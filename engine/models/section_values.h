@@ -8,11 +8,13 @@ namespace voxcaliper {
 /// One channel of a section, row by row, from 0 to 1 over its window. NaN is 0.
 inline std::vector<float> windowedValues(const ShownImage& shown, std::size_t channel,
                                          const Section& section) {
-    const auto [width, height, depth] = section.size();
+    const Index width = section.size()[0];
+    const Index height = section.size()[1];
     const auto [low, high] = shown.windows[channel];
     std::vector<float> values(width * height);
     visitPixels(shown.image.channels[channel]->pixels(Device()), [&](const auto* all) {
-        const auto [across, down] = section.axes();
+        const int across = section.axes()[0];
+        const int down = section.axes()[1];
         Voxel voxel{};
         voxel.at(section.axis) = section.index;
         for (voxel[down] = 0; voxel[down] < height; ++voxel[down]) {

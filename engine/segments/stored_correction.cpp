@@ -63,7 +63,7 @@ Correction parseCorrection(const std::string& text, const Size3& size) {
                                       .colour = own.at("colour"),
                                       .label = own.at("label"),
                                       .isHidden = own.at("hidden")};
-                if (segment.label < 1 || segment.label > UINT32_MAX) {
+                if (segment.label < 1 || !std::in_range<std::uint32_t>(segment.label)) {
                     throw damaged();
                 }
                 correction.drawn.push_back({segment, slicesIn(own.at("slices"), size)});

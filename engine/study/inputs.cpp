@@ -102,8 +102,9 @@ std::map<std::string, Model> modelsLearntIn(Document project, const InputChoice&
     Cache cache({});
     Evaluator evaluator(project, cache, device);
     for (const Step& step : project.pipeline.steps()) {
-        if (step.operation->learns() && !step.model) {
-            models.emplace(step.id, evaluator.modelOf(step, project.currentItem).value());
+        if (const auto learnt =
+                step.model ? std::nullopt : evaluator.modelOf(step, project.currentItem)) {
+            models.emplace(step.id, *learnt);
         }
     }
     return models;

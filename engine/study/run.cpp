@@ -66,8 +66,8 @@ std::vector<std::array<std::string, 3>> settingsOf(const Study& study) {
         for (const auto& [port, channel] : step.channels) {
             settings.push_back({step.label(), "Channel of " + port, channel});
         }
-        if (step.model) {
-            settings.push_back({step.label(), "Model", step.model->name()});
+        if (const std::optional<Model> model = step.model) {
+            settings.push_back({step.label(), "Model", model->name()});
         }
         if (step.operation->params.empty()) {
             settings.push_back({step.label(), "", ""});

@@ -7,6 +7,8 @@
 #include <cmath>
 
 /// What both back ends compute for a voxel, with only operations that round alike.
+#include <numbers>
+
 namespace voxcaliper::kernels::forests {
 
 constexpr int scaleCount = featureSigmas.size();
@@ -28,7 +30,7 @@ HOST_DEVICE std::array<float, 3> eigenvaluesOf(const Hessian& h) {
                               h.xz * (h.xy * h.yz - b * h.xz);
     const float ratio = std::abs(determinant) / (2 * spread * spread * spread);
     const float r = ratio < 1 ? ratio : 1;
-    float far = 1.7320508F + 0.2679492F * r;
+    float far = std::numbers::sqrt3_v<float> + 0.2679492F * r;
     for (int round = 0; round < 2; ++round) {
         far -= (far * (far * far - 3) - 2 * r) / (3 * (far * far - 1));
     }

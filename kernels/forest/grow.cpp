@@ -115,7 +115,7 @@ private:
         nodes_.resize(first + 2);
         std::size_t lower = 0;
         for (Drawn& one : drawn) {
-            const bool isLower = feature.bins[one.example] <= cut.below;
+            const bool isLower = std::cmp_less_equal(feature.bins[one.example], cut.below);
             std::swap(one, drawn[lower]);
             lower += isLower ? 1 : 0;
         }
@@ -220,7 +220,7 @@ void checkForest(const Forest& forest) {
     for (Index i = 0; i < count && isRight; ++i) {
         const Index target = forest.nodes[i].target();
         const Index feature = forest.nodes[i].feature();
-        if (feature == TreeNode::leaf) {
+        if (std::cmp_equal(feature, TreeNode::leaf)) {
             isRight = target < forest.classes;
             continue;
         }

@@ -61,8 +61,9 @@ Likeness likenessOf(const Cells& cells, const std::vector<float>& values,
         std::ranges::transform(inside, inside.begin(),
                                [&](float value) { return std::abs(value - middle); });
         const float span = spanOf(all, own, others);
-        const float bandwidth = std::clamp(0.9F * deviationsPerMedian * medianOf(inside),
-                                           span / (cells.channels == 1 ? 200 : 50), span / 12);
+        const float bandwidth =
+            std::clamp(0.9F * deviationsPerMedian * medianOf(inside),
+                       span / (cells.channels == 1 ? 200.0F : 50.0F), span / 12);
         made.bins.size.at(channel) = cells.channels == 1 ? 512 : 48;
         made.bins.low.at(channel) = least - 4 * bandwidth;
         made.bins.perUnit.at(channel) =

@@ -59,7 +59,8 @@ struct Trials {
         double level = noise > 0 ? 2.5 * noise : most / 256;
         double restLevel = level;
         double restShare = infinity;
-        for (std::vector<std::uint8_t> region = regionAt(level); level < most; level *= step) {
+        std::vector<std::uint8_t> region = regionAt(level);
+        while (level < most) {
             std::vector<std::uint8_t> next = regionAt(step * level);
             const double gain = shareOf(next) / shareOf(region);
             // A gain of values like the seed's is more of the same structure, such as the other
@@ -77,6 +78,7 @@ struct Trials {
             restLevel =
                 restShare == infinity || restShare == shareOf(next) ? step * level : restLevel;
             region = std::move(next);
+            level *= step;
         }
         return restLevel;
     }

@@ -3,6 +3,7 @@
 #include "kernels/runtime/atomic.cuh"
 #include "kernels/runtime/launch.cuh"
 
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -62,31 +63,111 @@ struct ListCorners {
     }
 };
 
-std::vector<Corner> cornersOf(const Device& device, const Label* labels, const Size3& size) {
+/// Returns how many there are.
+std::uint32_t listCorners(const Device& device, const Label* labels, const Size3& size,
+                          Buffer& corners) {
     for (auto room = static_cast<std::uint32_t>(voxelCount(size) / 32 + 1024);;) {
-        const Buffer corners = device.allocate<Corner>(room);
+        corners = device.allocate<Corner>(room);
         const Buffer count = device.zeroedBytes(sizeof(std::uint32_t));
         forEach(
             device, "finding corners", voxelCount(size),
             ListCorners{labels, size, corners.data<Corner>(), room, count.data<std::uint32_t>()});
-        const std::uint32_t found = device.download<std::uint32_t>(count).front();
-        if (found <= std::exchange(room, found)) {
-            std::vector<Corner> all(found);
-            if (found > 0) {
-                device.readWhenFinished(corners, all.data(), 0, found * Index{sizeof(Corner)});
-            }
-            return all;
+        if (const std::uint32_t found = device.download<std::uint32_t>(count).front();
+            found <= std::exchange(room, found)) {
+            return found;
         }
     }
+}
+
+using Place = std::array<float, 3>;
+/// A distance in the high half, and the voxel that lies so far in the low one.
+using Farthest = unsigned long long;
+
+/// Drops most corners before they go to the host. One sweep finds each label's radius from its
+/// centre, and a second a chord from the corner that lies so far. An end of a longer chord must
+/// reach that far with the radius.
+struct Sift {
+    enum Pass { Radius, Chord, Keep };
+
+    const Corner* corners;
+    Size3 size;
+    Place spacing;
+    const Place* centres;
+    Farthest* radii;
+    Farthest* chords;
+    Corner* kept;
+    std::uint32_t* count;
+    Pass pass = Radius;
+
+    HOST_DEVICE Place placeOf(std::uint32_t voxel) const {
+        const std::uint32_t row = voxel / static_cast<std::uint32_t>(size[0]);
+        const std::uint32_t slice = row / static_cast<std::uint32_t>(size[1]);
+        return {static_cast<float>(voxel - row * size[0]),
+                static_cast<float>(row - slice * size[1]), static_cast<float>(slice)};
+    }
+
+    HOST_DEVICE static float lengthOf(Farthest own) {
+        return std::bit_cast<float>(static_cast<std::uint32_t>(own >> 32));
+    }
+
+    HOST_DEVICE void operator()(Index i) const {
+        const auto [label, voxel] = corners[i];
+        const Place own = placeOf(voxel);
+        const Place from =
+            pass == Chord ? placeOf(static_cast<std::uint32_t>(radii[label])) : centres[label];
+        float square = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            const float gap = (own[axis] - from[axis]) * spacing[axis];
+            square += gap * gap;
+        }
+        const float length = sqrtf(square);
+        if (pass != Keep) {
+            shared::raise((pass == Radius ? radii : chords)[label],
+                          Farthest{std::bit_cast<std::uint32_t>(length)} << 32 | voxel);
+        } else if (1.0001F * (length + lengthOf(radii[label])) >= lengthOf(chords[label])) {
+            kept[shared::at(*count).fetch_add(1, shared::relaxed)] = corners[i];
+        }
+    }
+};
+
+std::vector<Corner> cornersOf(const Device& device, const Label* labels, const Size3& size,
+                              const Vec3& spacing, const std::vector<Extent>& extents) {
+    Buffer corners;
+    const std::uint32_t found = listCorners(device, labels, size, corners);
+    if (found == 0) {
+        return {};
+    }
+    const auto placeOf = [](const Vec3& own) {
+        return Place{static_cast<float>(own[0]), static_cast<float>(own[1]),
+                     static_cast<float>(own[2])};
+    };
+    std::vector<Place> centres(extents.size());
+    std::ranges::transform(extents, centres.begin(), placeOf, &Extent::centre);
+    const Buffer middles = device.upload(centres);
+    const Buffer farthest = device.zeroedBytes(2 * std::ssize(extents) * Index{sizeof(Farthest)});
+    const Buffer kept = device.allocate<Corner>(found);
+    const Buffer count = device.zeroedBytes(sizeof(std::uint32_t));
+    Sift sift{corners.data<Corner>(),    size,
+              placeOf(spacing),          middles.data<Place>(),
+              farthest.data<Farthest>(), farthest.data<Farthest>() + extents.size(),
+              kept.data<Corner>(),       count.data<std::uint32_t>()};
+    for (const Sift::Pass pass : {Sift::Radius, Sift::Chord, Sift::Keep}) {
+        sift.pass = pass;
+        forEach(device.share(1, 1), "sifting corners", found, sift);
+    }
+    std::vector<Corner> all(device.download<std::uint32_t>(count).front());
+    device.readWhenFinished(kept, all.data(), 0, std::ssize(all) * Index{sizeof(Corner)});
+    return all;
 }
 
 } // namespace
 } // namespace longest
 
 std::vector<double> longestDiametersOf(const Device& device, const Label* labels, const Size3& size,
-                                       const Vec3& spacing, Label count) {
-    const std::vector<longest::Corner> corners = longest::cornersOf(device, labels, size);
-    std::vector<std::uint32_t> starts(count + std::size_t{2});
+                                       const Vec3& spacing, const std::vector<Extent>& extents) {
+    const std::vector<longest::Corner> corners =
+        longest::cornersOf(device, labels, size, spacing, extents);
+    std::vector<std::uint32_t> starts(extents.size() + 1);
     for (const longest::Corner& corner : corners) {
         ++starts[corner.label];
     }
@@ -95,7 +176,7 @@ std::vector<double> longestDiametersOf(const Device& device, const Label* labels
     for (const longest::Corner& corner : corners) {
         byLabel[--starts[corner.label]] = corner.voxel;
     }
-    std::vector<double> diameters(count + std::size_t{1});
+    std::vector<double> diameters(extents.size());
     const Index workEach = 50 * std::ssize(corners) / std::ssize(diameters) + 1;
     parallelFor(device.cpu().share(1, 1), std::ssize(diameters), workEach,
                 [&](Index begin, Index end) {

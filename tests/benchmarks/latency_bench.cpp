@@ -87,6 +87,18 @@ Document longListOfSteps(const QString& scene) {
     return document;
 }
 
+Drag dragOverDiscs(bool isCrowd) {
+    const Geometry grid = testing::gridOf(isCrowd ? Size3{5000, 4000, 1} : Size3{3840, 2160, 1});
+    const auto discs = isCrowd ? testing::jitteredDiscs(grid, 20, {5, 8}, 1)
+                               : testing::jitteredDiscs(grid, 110, {15, 44}, 1);
+    Document document = documentFor("circles");
+    document.pipeline.set("circles", "min-radius", isCrowd ? 4.0 : 10.0);
+    document.pipeline.set("circles", "max-radius", isCrowd ? 10.0 : 46.0);
+
+    return {testing::imageOf(grid, testing::asBytes(testing::paintDiscs(grid, discs))), document,
+            "circles", "max-radius", true};
+}
+
 Drag dragFor(const QString& scene, const Device& device) {
     if (scene.startsWith("detections")) {
         Document document = documentFor("detections");
@@ -142,16 +154,7 @@ Drag dragFor(const QString& scene, const Device& device) {
     if (scene != "discs" && scene != "crowd") {
         return {blobField(scene.toInt(), device), documentFor("distance"), "threshold", "level"};
     }
-    const bool isCrowd = scene == "crowd";
-    const Geometry grid = testing::gridOf(isCrowd ? Size3{5000, 4000, 1} : Size3{3840, 2160, 1});
-    const auto discs = isCrowd ? testing::jitteredDiscs(grid, 20, {5, 8}, 1)
-                               : testing::jitteredDiscs(grid, 110, {15, 44}, 1);
-    Document document = documentFor("circles");
-    document.pipeline.set("circles", "min-radius", isCrowd ? 4.0 : 10.0);
-    document.pipeline.set("circles", "max-radius", isCrowd ? 10.0 : 46.0);
-
-    return {testing::imageOf(grid, testing::asBytes(testing::paintDiscs(grid, discs))), document,
-            "circles", "max-radius", true};
+    return dragOverDiscs(scene == "crowd");
 }
 
 void runUntil(const std::function<bool()>& isDone) {

@@ -117,8 +117,8 @@ private slots:
     void lightOutOfFocusIsNoPartOfANucleus() {
         const Geometry grid = gridOf({44, 44, 21}, {1, 1, 3});
         std::vector<float> values;
-        for (const float value :
-             {0, 0, 0, 0, 0, 8, 16, 30, 200, 200, 200, 200, 200, 30, 16, 8, 0, 0, 0, 0, 0}) {
+        for (const float value : std::initializer_list<float>{
+                 0, 0, 0, 0, 0, 8, 16, 30, 200, 200, 200, 200, 200, 30, 16, 8, 0, 0, 0, 0, 0}) {
             const auto slice = paintDiscs(
                 gridOf({44, 44, 1}), {{{22, 22, 0}, 9, 20 + value}},
                 {.background = 20, .noise = 1, .seed = static_cast<unsigned>(values.size())});

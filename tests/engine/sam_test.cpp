@@ -20,7 +20,8 @@ class SamTest : public QObject {
         for (Index channel = 0; channel < 3; ++channel) {
             std::vector<std::uint16_t> values;
             for (Index i = 0; i < voxelCount(grid.size); ++i) {
-                const auto [x, y, z] = voxelAt(grid.size, i);
+                const Index x = i % grid.size[0];
+                const Index y = i / grid.size[0];
                 const auto isWithin = [&](Index left, Index top, Index radius) {
                     return (x - left) * (x - left) + (y - top) * (y - top) < radius * radius;
                 };

@@ -203,8 +203,10 @@ private slots:
                 }
             }
             const Buffer buffer = device().upload(labels);
-            const auto found = kernels::longestDiametersOf(device(), buffer.data<kernels::Label>(),
-                                                           size, grid.spacing, 3);
+            const auto found = kernels::longestDiametersOf(
+                device(), buffer.data<kernels::Label>(), size, grid.spacing,
+                kernels::extentsOf(
+                    device(), {{buffer.data(), PixelType::UInt32, voxelCount(size)}, size, 3}));
             for (int label = 1; label <= 3; ++label) {
                 COMPARE_NEAR(found[label], longest[label], 1e-12);
             }

@@ -89,7 +89,9 @@ private slots:
         const std::vector<std::pair<NetworkLayer, int>> layers{
             {{0, 0, 32, 3, 1}, 1}, {{1, 0, 64, 3, 2}, 1}, {{2, 2, 64, 3, 1}, 1},
             {{3, 0, 32, 1, 1}, 1}, {{1, 4, 32, 3, 1}, 2}, {{5, 0, 96, 1, 2}, 1}};
-        for (const auto& [width, height] : {std::pair{1, 1}, {2, 5}, {33, 6}, {70, 7}}) {
+        for (const auto& size : {std::pair{1, 1}, {2, 5}, {33, 6}, {70, 7}}) {
+            const auto width = size.first;
+            const auto height = size.second;
             std::vector<PlainTensor> tensors{
                 {width, height, 16,
                  wholeNoise<std::uint8_t>(Index{16} * width * height, width, 0, 127)}};

@@ -41,17 +41,24 @@ bool lacksFile(const Step& step) {
 
 /// What a step learns names its segments, and a model from a file has been taught already.
 bool isUpToTheModel(const Step& step, const Param& param, const StepReport* report) {
-    if (!step.operation->learns()) {
+    const std::optional<ModelSpec>& spec = step.operation->model;
+    if (!spec || !spec->learn) {
         return false;
     }
     if (param.kind == ParamKind::Segment) {
         return report != nullptr && !report->error.empty() &&
                (report->isPrompt || !step.settings.contains(param.key));
     }
-    return step.model && std::ranges::count(step.operation->model->keys, param.key) > 0;
+    return step.model && std::ranges::count(spec->keys, param.key) > 0;
 }
 
 } // namespace
+
+void StepForm::addModelChooser(const ModelSpec& spec, QVBoxLayout& body, QVBoxLayout& advanced) {
+    auto* model = new ModelChooser(session_, id_, spec, this);
+    (spec.learn || spec.isRequired ? body : advanced).insertWidget(spec.isRequired ? 0 : -1, model);
+    updates_.emplace_back([model](const Step& now, const StepReport*) { model->display(now); });
+}
 
 // Widgets get their parents early, since a new parent styles everything below it again.
 StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
@@ -86,10 +93,7 @@ StepForm::StepForm(Session& session, const Step& step, QWidget* parent)
         });
     }
     if (const std::optional<ModelSpec>& spec = step.operation->model) {
-        auto* model = new ModelChooser(session, step.id, *spec, this);
-        (spec->learn || spec->isRequired ? bodyLayout : advancedLayout)
-            ->insertWidget(spec->isRequired ? 0 : -1, model);
-        updates_.emplace_back([model](const Step& now, const StepReport*) { model->display(now); });
+        addModelChooser(*spec, *bodyLayout, *advancedLayout);
     }
     QToolButton* more = makeFold(tr("Advanced"), advanced, false);
     more->setObjectName(nameOf("advanced"));

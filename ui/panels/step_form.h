@@ -4,6 +4,8 @@
 
 #include <QWidget>
 
+class QVBoxLayout;
+
 namespace voxcaliper::ui {
 
 class Session;
@@ -19,6 +21,7 @@ public:
     void display(const Step& step, const StepReport* report);
 
 private:
+    void addModelChooser(const ModelSpec& spec, QVBoxLayout& body, QVBoxLayout& advanced);
     QWidget* makeClassChoice(const Param& param);
     QWidget* makeControl(const Param& param);
     QWidget* makeText(const Param& param);

@@ -136,10 +136,11 @@ void VolumeView::aim(Shot& shot) {
 }
 
 decltype(Lasso::pixelOf) VolumeView::projection() const {
-    const auto [right, up] = screenAxes();
+    const std::pair<Vec3, Vec3> axes = screenAxes();
     const double focalPixels = std::min(width(), height()) / (2 * std::tan(halfViewAngle));
     return [=, eye = pose().position, nearest = radius() / 100,
             middle = QRectF(rect()).center()](const Vec3& position) -> std::optional<QPointF> {
+        const auto& [right, up] = axes;
         const Vec3 ray = position - eye;
         const double depth = dot(ray, cross(up, right));
         if (depth < nearest) {

@@ -49,7 +49,7 @@ Voxel voxelOf(std::vector<double> place, const Flags& flags, const Size3& size) 
                 fmt::format("The voxel {} lies outside the image of {} voxels, which count from 0.",
                             fmt::join(place, ","), fmt::join(size, " x ")));
         }
-        voxel[axis] = static_cast<Index>(place[axis] + 0.5);
+        voxel[axis] = std::llround(std::max(place[axis], 0.0));
     }
     return voxel;
 }

@@ -116,8 +116,8 @@ Report run(const Operation& operation, const Call& call, const Flags& flags) {
         takeDefaultsOfSplit(flags.masks[0], step, pipeline);
     }
     feedNamedInputs(step, document, call, flags);
-    if (!flags.model.empty()) {
-        step.model = operation.model.value().read(flags.model);
+    if (operation.model && !flags.model.empty()) {
+        step.model = operation.model->read(flags.model);
     }
     pipeline.append(step);
     if (std::ranges::count(tasks(), operation.id, &Task::id) > 0) {

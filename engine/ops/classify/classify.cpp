@@ -138,6 +138,7 @@ Values run(Context& context) {
     const int chosen = numberOfChosen(context, classifier.names);
     const Values maps = mapsIn(context, classifier, own, chosen);
     std::vector<std::pair<std::string, Rgb>> segments;
+    segments.reserve(classifier.names.size());
     for (int number = 1; const std::string& name : classifier.names) {
         segments.emplace_back(name, classColour(number++));
     }

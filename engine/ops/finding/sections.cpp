@@ -73,7 +73,9 @@ std::vector<Contact> contactsOf(const Device& device, const Sections& sections) 
         device, static_cast<const Label*>(sections.labels.pixels(device).data), voxels);
     parallelFor(device, std::ssize(contacts), 1024, [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
-            if (Contact& own = contacts[i]; (own.second = met[i]) != 0) {
+            Contact& own = contacts[i];
+            own.second = met[i];
+            if (own.second != 0) {
                 own.area = sections.stars[starOf(sections, own.first)].sharedWith(
                     sections.stars[starOf(sections, own.second)]);
             }

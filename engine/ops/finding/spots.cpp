@@ -90,6 +90,7 @@ Scale scaleOf(const Context& context, double sigma) {
 double strengthOf(const Scale& scale) {
     constexpr std::size_t few = 20;
     std::vector<double> responses;
+    responses.reserve(scale.extrema.size());
     for (const Extremum& own : scale.extrema) {
         responses.push_back(own.response > scale.significant ? own.response : 0);
     }

@@ -68,7 +68,7 @@ Image addRows(const Context& context, const Device& device, int layer, const Ima
                             (isClassic ? neighbourSurfaceSteps : fittedSurfaceSteps)(grid));
     const auto longest = kernels::longestDiametersOf(device.share(0.7, 0.7),
                                                      static_cast<const Label*>(map.labels.data),
-                                                     grid.size, grid.spacing, map.count);
+                                                     grid.size, grid.spacing, extents);
     const std::size_t first = rows.size();
     rows.reserve(first + map.count);
     for (Label i = 1; i <= map.count; ++i) {

@@ -188,7 +188,8 @@ void Painter::drag(const Vec3& voxel) {
         painting_.draft = {ringAround(std::round(from[0]), std::round(from[1]), std::round(to[0]),
                                       std::round(to[1]))};
         return;
-    } else if (mode_ == Mode::Superpixels) {
+    }
+    if (mode_ == Mode::Superpixels) {
         sweepSuperpixels(voxel);
     } else if (mode_ == Mode::Brush || mode_ == Mode::Eraser) {
         cover(brushStroke(state_.grid(), last_, voxel, painting_.brushRadius,
