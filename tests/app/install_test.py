@@ -83,7 +83,8 @@ class InstallTest(unittest.TestCase):
     def test_licences_come_along(self):
         folder = self.prefix / "share/doc/voxcaliper/third-party"
         names = re.findall(r"^(\S+) \S+: ", (folder / "README.txt").read_text(), re.MULTILINE)
-        self.assertLessEqual({"qt6-main", "vtk-base", "libitk", "dcmtk", "cli11"}, set(names))
+        wanted = {"qt6-main", "vtk-base", "libitk", "dcmtk", "cli11", "onnxruntime-cpp"}
+        self.assertLessEqual(wanted, set(names))
         self.assertIn("GNU GENERAL PUBLIC LICENSE", (folder / "GPL-3.0.txt").read_text())
         for name in names:
             texts = [file for file in (folder / name).iterdir() if file.suffix != ".yaml"]
