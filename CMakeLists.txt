@@ -67,7 +67,7 @@ endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Core Test)
 if(NOT VOXCALIPER_SANITIZE)
-    find_package(Qt6 REQUIRED COMPONENTS Widgets OpenGL)
+    find_package(Qt6 REQUIRED COMPONENTS Widgets OpenGL Svg)
     add_subdirectory(ui)
     add_subdirectory(app)
     add_subdirectory(installer)

@@ -43,6 +43,8 @@ find_package(onnxruntime REQUIRED)
 find_library(zip_library zip REQUIRED)
 find_library(exif_library exif REQUIRED)
 find_library(yaml_library yaml REQUIRED)
+find_library(webp_library webp REQUIRED)
+find_library(webp_mux_library webpmux REQUIRED)
 
 # Tasks and colour maps are data under resources/,
 # compiled in so that the programs need no files beside them.
@@ -86,5 +88,6 @@ target_link_libraries(engine
     PUBLIC core
     PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} BZip2::BZip2 JPEG::JPEG
         PNG::PNG TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}"
-        CURL::libcurl onnxruntime::onnxruntime "${zip_library}")
+        CURL::libcurl onnxruntime::onnxruntime "${zip_library}" "${webp_mux_library}"
+        "${webp_library}")
 include(io/dicom/dicom.cmake)

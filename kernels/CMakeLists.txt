@@ -46,6 +46,7 @@ add_batch(kernels labels ${label_loops})
 add_batch(kernels finders forest/vote.cu network/convolution_cuda.cu spots/spots.cu stars/stars.cu)
 add_batch(kernels growing grow/bridges.cu grow/cells.cu grow/compete.cu grow/geodesic.cu grow/wand.cu
     labels/longest.cu)
+add_batch(kernels meshes mesh/mesh.cu mesh/net.cu mesh/smoothing.cu mesh/triangles.cu mesh/vertices.cu)
 add_batch(kernels regions
     masks/paint.cu superpixels/bass.cu superpixels/grid.cu superpixels/lab.cu superpixels/merge.cu
     superpixels/pieces.cu superpixels/slic.cu superpixels/split.cu superpixels/superpixels.cu)
@@ -73,7 +74,7 @@ if(VOXCALIPER_SANITIZE)
     set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
     set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
         "${batches}/unity_regions_cu.cu" "${batches}/unity_finders_cu.cu"
-        "${batches}/unity_growing_cu.cu" PROPERTIES COMPILE_OPTIONS
+        "${batches}/unity_growing_cu.cu" "${batches}/unity_meshes_cu.cu" PROPERTIES COMPILE_OPTIONS
         "-Ofc=max;-Xcompiler=-O1,-fsanitize=address;-Xcompiler=-fsanitize=undefined")
 else()
     target_compile_options(kernels PRIVATE

@@ -1,6 +1,7 @@
 #include "engine/io/formats.h"
 #include "engine/tasks/task.h"
 #include "kernels/runtime/error.h"
+#include "ui/figures/movie.h"
 #include "ui/panels/results_strip.h"
 #include "ui/session/session.h"
 #include "ui/shell/loading.h"
@@ -34,12 +35,24 @@ void addOptions(QCommandLineParser& parser) {
                                  "[FILE...]");
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addOptions({{"task", "Start with this task; with no file, on its sample.", "NAME"},
-                       {"set", "Give a parameter a value. May be repeated.", "STEP.KEY=VALUE"},
-                       {"series", "Which series of the first file or folder, from 0.", "N"},
-                       {"device", "Where to compute: auto, cpu or cuda.", "D", "auto"},
-                       {"no-interop", "Send results to the screen through the host's memory."},
-                       {"screenshot", "Save the window with its result, and exit.", "OUT.png"}});
+    parser.addOptions(
+        {{"task", "Start with this task; with no file, on its sample.", "NAME"},
+         {"set", "Give a parameter a value. May be repeated.", "STEP.KEY=VALUE"},
+         {"series", "Which series of the first file or folder, from 0.", "N"},
+         {"device", "Where to compute: auto, cpu or cuda.", "D", "auto"},
+         {"no-interop", "Send results to the screen through the host's memory."},
+         {"screenshot", "Save the window with its result, and exit.", "OUT.png"},
+         {"export", "Save the figure (.png, .svg, .pdf) or a movie (.webp, .mp4), and exit.",
+          "OUT"},
+         {"movie", "Which movie: turntable, slices or time. A volume's is its turntable.",
+          "KIND"}});
+}
+
+const QStringList movieKinds{"turntable", "slices", "time"};
+
+bool namesMovie(const QCommandLineParser& parser) {
+    const std::filesystem::path path = parser.value("export").toStdString();
+    return io::hasEnding(path, ".webp") || io::hasEnding(path, ".mp4");
 }
 
 bool namesProject(const QCommandLineParser& parser) {
@@ -91,6 +104,11 @@ Document startingDocument(const QCommandLineParser& parser) {
         parser.isSet("series") && (parser.value("series").toInt(&isNumber) < 0 || !isNumber)) {
         throw Error("--series is a whole number from 0.");
     }
+    if (parser.isSet("movie") &&
+        (!movieKinds.contains(parser.value("movie")) || !namesMovie(parser))) {
+        throw Error("--movie is one of turntable, slices and time, and goes with --export OUT.webp "
+                    "or OUT.mp4.");
+    }
     if (namesProject(parser)) {
         if (parser.isSet("task") || parser.isSet("series") ||
             parser.positionalArguments().size() > 1) {
@@ -104,7 +122,7 @@ Document startingDocument(const QCommandLineParser& parser) {
 }
 
 /// Throws Error where the files do not open or a step fails.
-void saveScreenshot(ui::MainWindow& window, const QString& path) {
+void waitForResult(ui::MainWindow& window) {
     const ui::Session& session = window.session();
     QString failure;
     QEventLoop loop;
@@ -134,8 +152,27 @@ void saveScreenshot(ui::MainWindow& window, const QString& path) {
     if (!failure.isEmpty()) {
         throw Error(failure.toStdString());
     }
-    ui::writePng(ui::captureWindow(window.bench(), window.devicePixelRatio()), path);
-    std::cout << "Screenshot: " << QFileInfo(path).absoluteFilePath().toStdString() << '\n';
+}
+
+void saveExports(ui::MainWindow& window, const QCommandLineParser& parser) {
+    ui::Workbench& bench = window.bench();
+    const auto report = [](const char* what, const QString& path) {
+        std::cout << what << ": " << QFileInfo(path).absoluteFilePath().toStdString() << '\n';
+    };
+    if (const QString path = parser.value("screenshot"); parser.isSet("screenshot")) {
+        ui::writePng(ui::captureWindow(bench, window.devicePixelRatio()), path);
+        report("Screenshot", path);
+    }
+    if (const QString path = parser.value("export"); namesMovie(parser)) {
+        const QString usual = bench.views->grid().isVolume() ? "turntable" : "time";
+        const auto kind = movieKinds.indexOf(parser.isSet("movie") ? parser.value("movie") : usual);
+        ui::writeMovie(bench, ui::figurePlanFor(bench), {static_cast<ui::MoviePlan::Kind>(kind)},
+                       path, [](double) { return true; });
+        report("Movie", path);
+    } else if (parser.isSet("export")) {
+        ui::writeFigure(ui::Figure(bench, ui::figurePlanFor(bench)), path);
+        report("Figure", path);
+    }
 }
 
 /// One who starts it from the desktop sees no standard error, and is told in a dialog. Only
@@ -152,7 +189,7 @@ std::unique_ptr<ui::MainWindow> makeWindow(const ui::WindowOptions& options) {
 }
 
 int showWindow(const QCommandLineParser& parser, const Document& document) {
-    const bool isAttended = !parser.isSet("screenshot");
+    const bool isAttended = !parser.isSet("screenshot") && !parser.isSet("export");
     const auto made =
         makeWindow({parser.value("device").toStdString(), !parser.isSet("no-interop"), isAttended});
     ui::MainWindow& window = *made;
@@ -178,7 +215,8 @@ int showWindow(const QCommandLineParser& parser, const Document& document) {
     if (isAttended) {
         return QApplication::exec();
     }
-    saveScreenshot(window, parser.value("screenshot"));
+    waitForResult(window);
+    saveExports(window, parser);
     return 0;
 }
 

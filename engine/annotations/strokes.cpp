@@ -73,59 +73,13 @@ std::vector<float> signedDistances(const Slices& mask, const Section& section, c
 
 } // namespace
 
-kernels::Point Section::pointOf(const Vec3& voxel) const {
-    return {voxel[axes()[0]] + 0.5, voxel[axes()[1]] + 0.5};
-}
-
-Vec3 Section::voxelOf(const kernels::Point& point) const {
-    Vec3 voxel{};
-    voxel[axis] = static_cast<double>(index);
-    voxel[axes()[0]] = point[0] - 0.5;
-    voxel[axes()[1]] = point[1] - 0.5;
-    return voxel;
-}
-
-Runs Section::of(const Slices& mask) const {
-    if (axis == 2) {
-        return sliceOf(mask, index);
-    }
-    Runs runs;
-    for (const auto& [z, slice] : mask) {
-        const Index first = z * size()[1];
-        kernels::forEachSpan(*slice, volume[1], [&](Index x, Index top, Index end) {
-            if (axis == 0 && x == index) {
-                kernels::appendRun(runs, first + top, first + end);
-            } else if (axis == 1 && top <= index && index < end) {
-                kernels::appendRun(runs, first + x, first + x + 1);
-            }
-        });
-    }
-    return runs;
-}
-
-Slices Section::lifted(const Runs& runs) const {
-    Slices slices;
-    if (axis == 2) {
-        setSlice(slices, index, runs);
-        return slices;
-    }
-    std::map<Index, Runs> parts;
-    kernels::forEachSpan(runs, size()[1], [&](Index z, Index from, Index to) {
-        if (axis == 0) {
-            kernels::appendRun(parts[z], index * volume[1] + from, index * volume[1] + to);
-        }
-        for (Index x = from; axis == 1 && x < to; ++x) {
-            kernels::appendRun(parts[z], x * volume[1] + index, x * volume[1] + index + 1);
-        }
-    });
-    for (auto& [z, part] : parts) {
-        setSlice(slices, z, std::move(part));
-    }
-    return slices;
-}
-
 Slices brushStroke(const Geometry& grid, const Vec3& from, const Vec3& to, double radius,
-                   std::optional<int> flatAxis) {
+                   const std::optional<Facing>& flat) {
+    if (flat && flat->isOblique()) {
+        const Section section = sectionThrough(grid.size, *flat, from);
+        return section.lifted(section.of(brushStroke(grid, from, to, radius, std::nullopt)));
+    }
+    const std::optional<int> flatAxis = flat ? std::optional(flat->axis) : std::nullopt;
     // The stroke is convex, so each of its columns is one span: that around the balls along it.
     std::map<std::pair<Index, Index>, std::pair<double, double>> columns;
     const auto within = [&](double at, int axis) {

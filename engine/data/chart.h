@@ -22,6 +22,8 @@ struct Chart {
     std::string heightUnit;
     /// What lies below this is drawn as wanting.
     std::optional<double> limit;
+    /// Of the vertical axis; empty for counts, or for the image's values.
+    std::string heightLabel;
 
     Index barOf(double value) const;
 };

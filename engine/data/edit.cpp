@@ -4,6 +4,13 @@
 
 namespace voxcaliper {
 
+Edit Edit::facing(const Facing& plane) const {
+    Edit turned = *this;
+    turned.axis = plane.axis;
+    turned.slope = plane.isOblique() ? std::optional(plane.slope) : std::nullopt;
+    return turned;
+}
+
 Edit carriedOver(Edit edit, const Geometry& from, const Geometry& to) {
     if (shareVoxels(from, to)) {
         return edit;
@@ -12,12 +19,7 @@ Edit carriedOver(Edit edit, const Geometry& from, const Geometry& to) {
         point = carriedOver(point, from, to);
     }
     edit.radius *= unitRatio(from, to) * from.spacing[0] / to.spacing[0];
-    const auto alignment = [&](const Vec3& axis) {
-        return std::abs(dot(axis, from.axes.at(edit.axis)));
-    };
-    edit.axis =
-        static_cast<int>(std::ranges::max_element(to.axes, {}, alignment) - to.axes.begin());
-    return edit;
+    return edit.facing(facingOf(to, edit.facing().normalIn(from)));
 }
 
 } // namespace voxcaliper

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/data/geometry.h"
+#include "engine/data/facing.h"
 
 namespace voxcaliper {
 
@@ -20,8 +20,14 @@ struct Edit {
     std::optional<int> time;
     /// What places cannot say, such as painted voxels, in a form that the operation reads.
     std::optional<std::string> data;
+    /// Of that slice, where it is oblique.
+    std::optional<Vec3> slope;
 
     bool operator==(const Edit&) const = default;
+
+    Facing facing() const { return {axis, slope.value_or(Vec3{})}; }
+    /// As drawn in a plane that faces this way.
+    Edit facing(const Facing& plane) const;
 };
 
 /// What a port for hand work gets: the edits that hold now, in the order that they were made.

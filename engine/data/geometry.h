@@ -3,6 +3,7 @@
 #include "kernels/runtime/grid.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,9 @@ constexpr Vec3 cross(const Vec3& a, const Vec3& b) {
     return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
 double length(const Vec3& vector);
+inline Vec3 normalised(const Vec3& vector) {
+    return vector * (1 / length(vector));
+}
 
 constexpr Vec3 asPoint(const Voxel& voxel) {
     return {static_cast<double>(voxel[0]), static_cast<double>(voxel[1]),

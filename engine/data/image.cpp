@@ -89,6 +89,10 @@ Image channelOf(const Image& image, int channel) {
     Image one = image;
     one.channels = {image.channels.at(channel)};
     one.channelNames.clear();
+    one.channelColours.clear();
+    if (channel < std::ssize(image.channelColours)) {
+        one.channelColours = {image.channelColours[channel]};
+    }
     one.hasAlpha = false;
     one.mainChannel.reset();
     one.paletteIndices.reset();

@@ -102,6 +102,8 @@ struct Image {
     /// Whether it is a mask of objects straight from a threshold, with specks and holes to clean
     /// up.
     bool isRough = false;
+    /// Empty, or what the file shows each channel in.
+    std::vector<Rgb> channelColours;
 
     PixelType type() const { return channels.front()->type(); }
     Pixels pixels(const Device& device) const { return channels.front()->pixels(device); }

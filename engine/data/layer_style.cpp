@@ -35,6 +35,18 @@ bool isMostlySoftTissue(const Summary& summary) {
 
 } // namespace
 
+SegmentLook LayerStyle::lookOf(double label) const {
+    const auto found = std::ranges::find(segments, label, &SegmentLook::label);
+    return found == segments.end() ? SegmentLook{label} : *found;
+}
+
+void LayerStyle::setLook(const SegmentLook& look) {
+    std::erase_if(segments, [&](const SegmentLook& own) { return own.label == look.label; });
+    if (look != SegmentLook{look.label}) {
+        segments.push_back(look);
+    }
+}
+
 LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role,
                         std::optional<int> channel) {
     LayerStyle style;
@@ -47,7 +59,10 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
         style.opacity = isOverlay || channel > 0 || image.emphasis != Emphasis::Full ? 0.5 : 1;
         style.isOutlined = image.emphasis == Emphasis::Outline || image.emphasis == Emphasis::Mesh;
         style.volumePreset =
-            style.isOutlined || image.emphasis == Emphasis::SlicesOnly ? "" : "Solid";
+            image.emphasis == Emphasis::Mesh || image.emphasis == Emphasis::SlicesOnly
+                ? ""
+                : surfacePreset;
+        style.surfaceOpacity = style.isOutlined ? 0.2 : 1;
         if (image.emphasis == Emphasis::Faint) {
             style.opacity = 0.3;
             style.volumePreset = "";
@@ -58,6 +73,7 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
         style.colourMap = image.content == Content::Clearance ? "Red to blue" : "Viridis";
         style.opacity = 0.85;
         style.isInterpolated = false;
+        style.volumePreset = surfacePreset;
         break;
     case Content::Distance:
         style.colourMap =
@@ -71,13 +87,13 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
         style.volumePreset = "";
         break;
     default:
-        style.volumePreset = role == LayerRole::LoneSource ? "Solid" : "Glass";
+        style.volumePreset = automaticPreset;
         if (channel) {
             constexpr std::array tints{"Green", "Magenta", "Blue", "Yellow", "Cyan", "Red"};
-            style.colourMap = tints.at(*channel % tints.size());
+            style.colourMap = image.channelColours.empty() ? tints.at(*channel % tints.size())
+                                                           : hexOf(image.channelColours.front());
             style.isAdditive = true;
             style.isVisible = *channel < std::ssize(tints);
-            style.volumePreset = "Glass";
         } else if (role == LayerRole::OtherSource) {
             style.colourMap = "Inferno";
             style.opacity = 0.5;

@@ -2,8 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fmt/format.h>
 
 namespace voxcaliper {
+
+std::array<int, 3> bytesOf(const Rgb& colour) {
+    std::array<int, 3> bytes{};
+    std::ranges::transform(colour, bytes.begin(), [](double part) {
+        return std::lround(255 * std::clamp(part, 0.0, 1.0));
+    });
+    return bytes;
+}
+
+std::string hexOf(const Rgb& colour) {
+    const auto [red, green, blue] = bytesOf(colour);
+    return fmt::format("#{:02x}{:02x}{:02x}", red, green, blue);
+}
+
+std::string nameOf(const Segment& segment) {
+    return segment.name.empty() ? fmt::format("Label {}", segment.label) : segment.name;
+}
 
 const Segment* Segmentation::find(int layer, double label) const {
     const auto found = std::ranges::find_if(segments, [&](const Segment& segment) {

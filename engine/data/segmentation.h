@@ -11,6 +11,11 @@ namespace voxcaliper {
 /// Each from 0 to 1.
 using Rgb = std::array<double, 3>;
 
+/// Each from 0 to 255.
+std::array<int, 3> bytesOf(const Rgb& colour);
+/// "#rrggbb".
+std::string hexOf(const Rgb& colour);
+
 /// The voxels of one value in one layer. Segments that overlap lie in different layers.
 struct Segment {
     /// Empty where the file gives none.
@@ -24,6 +29,9 @@ struct Segment {
     /// From the views. It is still measured and exported.
     bool isHidden = false;
 };
+
+/// Its name, or else "Label N".
+std::string nameOf(const Segment& segment);
 
 /// What the values of a label image stand for. The image's channels are its layers.
 struct Segmentation {

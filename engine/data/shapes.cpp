@@ -9,10 +9,10 @@ namespace {
 /// In the grid's unit. A path that runs through the volume is at every depth.
 double distanceToPath(const Path& path, bool isClosed, const Vec3& voxel, const Geometry& grid) {
     const auto offsetOf = [&](const Vec3& point) {
-        Vec3 offset{};
+        const bool isThrough = path.reach == Path::Reach::ThroughVolume;
+        Vec3 offset = (isThrough ? path.slid(point, voxel[path.axis]) : point) - voxel;
         for (int axis = 0; axis < 3; ++axis) {
-            const bool isIgnored = path.reach == Path::Reach::ThroughVolume && axis == path.axis;
-            offset[axis] = isIgnored ? 0 : (point[axis] - voxel[axis]) * grid.spacing[axis];
+            offset[axis] *= grid.spacing[axis];
         }
         return offset;
     };
@@ -33,9 +33,15 @@ bool encloses(const Path& polygon, const Vec3& voxel) {
     const int along = polygon.axis == 0 ? 1 : 0;
     const int down = polygon.axis == 2 ? 1 : 2;
     bool isInside = false;
-    for (const std::vector<Vec3>& ring : polygon.lines) {
+    for (std::vector<Vec3> ring : polygon.lines) {
+        const auto [nearest, farthest] =
+            std::ranges::minmax(ring, {}, [&](const Vec3& point) { return point[polygon.axis]; });
+        const double depth = voxel[polygon.axis];
         if (polygon.reach == Path::Reach::ThroughVolume ||
-            std::abs(ring.front()[polygon.axis] - voxel[polygon.axis]) <= 0.5) {
+            (depth >= nearest[polygon.axis] - 0.5 && depth <= farthest[polygon.axis] + 0.5)) {
+            for (Vec3& point : ring) {
+                point = polygon.slid(point, depth);
+            }
             for (const double place : crossingsOf(ring, along, down, voxel[down])) {
                 isInside = isInside != (place <= voxel[along]);
             }
@@ -74,6 +80,33 @@ std::vector<T> picked(const std::vector<T>& list, const std::vector<int>& rows) 
 }
 
 } // namespace
+
+Bounds Bounds::with(const Bounds& other) const {
+    Bounds both;
+    for (int axis = 0; axis < 3; ++axis) {
+        both.low[axis] = std::min(low[axis], other.low[axis]);
+        both.high[axis] = std::max(high[axis], other.high[axis]);
+    }
+    return both;
+}
+
+Bounds Bounds::clipped(const Bounds& other) const {
+    Bounds part;
+    for (int axis = 0; axis < 3; ++axis) {
+        part.low[axis] = std::clamp(other.low[axis], low[axis], high[axis]);
+        part.high[axis] = std::clamp(other.high[axis], low[axis], high[axis]);
+    }
+    return part;
+}
+
+Bounds boundsAround(const Voxel& low, const Voxel& high) {
+    constexpr Vec3 half{0.5, 0.5, 0.5};
+    return {asPoint(low) - half, asPoint(high) + half};
+}
+
+Bounds boundsOf(const Geometry& grid) {
+    return boundsAround({}, {grid.size[0] - 1, grid.size[1] - 1, grid.size[2] - 1});
+}
 
 void Shapes::addPath(Path path) {
     Vec3 sum{};

@@ -30,7 +30,33 @@ struct Look {
 struct Bounds {
     Vec3 low{};
     Vec3 high{};
+
+    bool operator==(const Bounds&) const = default;
+
+    /// Each bit picks the high side of an axis.
+    Vec3 corner(int bits) const {
+        return {((bits & 1) != 0 ? high : low)[0], ((bits & 2) != 0 ? high : low)[1],
+                ((bits & 4) != 0 ? high : low)[2]};
+    }
+    /// Calls `visit(from, to)` for each of the twelve.
+    void forEachEdge(const auto& visit) const {
+        for (int bits = 0; bits < 8; ++bits) {
+            for (const int bit : {1, 2, 4}) {
+                if ((bits & bit) == 0) {
+                    visit(corner(bits), corner(bits | bit));
+                }
+            }
+        }
+    }
+    /// The box around both.
+    Bounds with(const Bounds& other) const;
+    /// As much of the other as lies in this.
+    Bounds clipped(const Bounds& other) const;
 };
+
+/// Around the voxels from `low` to `high`, inclusive.
+Bounds boundsAround(const Voxel& low, const Voxel& high);
+Bounds boundsOf(const Geometry& grid);
 
 /// A polyline, or the rings of a polygon, whose inside and outside alternate.
 struct Path {
@@ -39,8 +65,17 @@ struct Path {
 
     std::vector<std::vector<Vec3>> lines;
     Reach reach = Reach::AnyPoint;
-    /// The voxel axis that it runs through the volume along.
+    /// The voxel axis that it is seen along.
     int axis = 2;
+    /// How far aside it goes for each voxel along that, as it runs through the volume.
+    Vec3 lean{};
+
+    /// Moves a point along that direction, to a depth on the axis.
+    Vec3 slid(Vec3 point, double depth) const {
+        point = point + lean * (depth - point.at(axis));
+        point.at(axis) = depth;
+        return point;
+    }
 };
 
 struct Shapes;

@@ -8,12 +8,13 @@ namespace voxcaliper {
 struct Surface {
     Segment segment;
     std::vector<std::array<float, 3>> vertices;
+    /// Outwards, and 1 long.
+    std::vector<std::array<float, 3>> normals;
     std::vector<std::array<std::int32_t, 3>> triangles;
 };
 
-/// Marching cubes around each label, halfway between voxel centres and without smoothing. Voxels
-/// that share no face are apart. Throws Error for an image that holds no labels, or past the limit
-/// of 50 million triangles.
-std::vector<Surface> surfacesOf(const Image& labels, const Device& device);
+/// One for each label, as `kernels::meshOf` makes them. Throws Error for an image that holds no
+/// labels, or past the limit of 50 million triangles.
+std::vector<Surface> surfacesOf(const Image& labels, const Device& device, bool isSmooth = false);
 
 } // namespace voxcaliper

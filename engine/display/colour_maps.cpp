@@ -40,7 +40,11 @@ const std::vector<ColourMap>& colourMaps() {
     return all;
 }
 
-const ColourMap& colourMapNamed(const std::string& name) {
+ColourMap colourMapNamed(const std::string& name) {
+    if (name.size() == 7 && name[0] == '#' &&
+        name.find_first_not_of("0123456789abcdefABCDEF", 1) == std::string::npos) {
+        return {name, {{}, colourOfHex(name)}};
+    }
     const auto found = std::ranges::find(colourMaps(), name, &ColourMap::name);
     return found == colourMaps().end() ? colourMaps().front() : *found;
 }

@@ -9,14 +9,16 @@ struct ColourMap {
     std::string name;
     std::vector<Rgb> stops;
 
+    bool operator==(const ColourMap&) const = default;
+
     Rgb at(double share) const;
 };
 
 /// Those of resources/colour_maps.json.
 const std::vector<ColourMap>& colourMaps();
 
-/// The first one, for an unknown name.
-const ColourMap& colourMapNamed(const std::string& name);
+/// One of those, or for "#rrggbb" from black to that. The first one, for an unknown name.
+ColourMap colourMapNamed(const std::string& name);
 
 /// From "#rrggbb".
 Rgb colourOfHex(const std::string& text);

@@ -119,7 +119,7 @@ public:
             channels[c] = raster_.valuesOf(layer, c, main_);
         }
         const ValueRange window = layer.windowIn(style);
-        const ColourMap& map = colourMapNamed(style.colourMap);
+        const ColourMap map = colourMapNamed(style.colourMap);
         for (Index i = 0; i < std::ssize(pixels_); ++i) {
             const auto share = [&](int c) {
                 const double own = (channels[c][i] - window.low) / (window.high - window.low);

@@ -1,6 +1,7 @@
 #include "engine/display/planes.h"
 
 #include <cmath>
+#include <numbers>
 
 namespace voxcaliper {
 
@@ -24,6 +25,15 @@ std::array<int, 3> nearestVoxelAxes(const Geometry& grid) {
     return best;
 }
 
+/// By the least turn that takes `from` to `to`, which for opposite ones goes about `otherwise`.
+Vec3 turnedLike(const Vec3& vector, const Vec3& from, const Vec3& to, const Vec3& otherwise) {
+    const Vec3 axis = cross(from, to);
+    if (length(axis) < 1e-9) {
+        return dot(from, to) > 0 ? vector : turned(vector, otherwise, std::numbers::pi);
+    }
+    return turned(vector, normalised(axis), std::atan2(length(axis), dot(from, to)));
+}
+
 } // namespace
 
 PlaneAxes axesOf(const Geometry& grid, Plane plane) {
@@ -36,6 +46,42 @@ PlaneAxes axesOf(const Geometry& grid, Plane plane) {
     const Vec3 up =
         plane == Plane::Axial ? towards(1) * -1 : towards(2) * (grid.isAnatomical ? 1 : -1);
     return {towards(plane == Plane::Sagittal ? 1 : 0), up, voxelAxes.at(static_cast<int>(plane))};
+}
+
+Normals uprightNormals(const Geometry& grid) {
+    Normals normals{};
+    for (int plane = 0; plane < 3; ++plane) {
+        const PlaneAxes axes = axesOf(grid, static_cast<Plane>(plane));
+        normals.at(plane) = cross(axes.right, axes.up);
+    }
+    return normals;
+}
+
+PlaneAxes axesOf(const Geometry& grid, Plane plane, const Vec3& normal) {
+    const PlaneAxes upright = axesOf(grid, plane);
+    const Vec3 from = cross(upright.right, upright.up);
+    return {turnedLike(upright.right, from, normal, upright.up),
+            turnedLike(upright.up, from, normal, upright.up), upright.sliceAxis};
+}
+
+double distanceAcross(const Geometry& grid, const Vec3& normal) {
+    return 1 / length(grid.indexOf(grid.origin + normal));
+}
+
+Vec3 turned(const Vec3& vector, const Vec3& axis, double radians) {
+    return vector * std::cos(radians) + cross(axis, vector) * std::sin(radians) +
+           axis * (dot(axis, vector) * (1 - std::cos(radians)));
+}
+
+Normals normalsAlong(const Geometry& grid, const Vec3& line) {
+    Normals normals = uprightNormals(grid);
+    const Vec3 from = std::ranges::max(
+        normals, {}, [&](const Vec3& normal) { return std::abs(dot(normal, line)); });
+    const Vec3 to = normalised(line) * (dot(from, line) < 0 ? -1 : 1);
+    for (Vec3& normal : normals) {
+        normal = turnedLike(normal, from, to, from);
+    }
+    return normals;
 }
 
 Plane planeOf(const Geometry& grid) {

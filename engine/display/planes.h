@@ -17,6 +17,21 @@ struct PlaneAxes {
 };
 
 PlaneAxes axesOf(const Geometry& grid, Plane plane);
+
+/// The three planes' normals, by Plane. They stay at right angles however they are turned.
+using Normals = std::array<Vec3, 3>;
+
+Normals uprightNormals(const Geometry& grid);
+/// Of a plane that has been turned to this normal, by the shortest way.
+PlaneAxes axesOf(const Geometry& grid, Plane plane, const Vec3& normal);
+/// From one slice with this normal to the next.
+double distanceAcross(const Geometry& grid, const Vec3& normal);
+/// Anticlockwise about a unit vector that points at the viewer.
+Vec3 turned(const Vec3& vector, const Vec3& axis, double radians);
+/// The least turn of the upright planes after which two hold the line, and the third looks along
+/// it.
+Normals normalsAlong(const Geometry& grid, const Vec3& line);
+
 /// The plane that a 2D image lies in.
 Plane planeOf(const Geometry& grid);
 std::string nameOf(const Geometry& grid, Plane plane);

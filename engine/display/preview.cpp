@@ -49,6 +49,17 @@ int heightOf(const Layer& layer) {
     return layer.image.content == Content::Clearance ? 1 : 0;
 }
 
+bool wantsSurface(const Layer& layer, const LayerStyle& style) {
+    return style.isVisible && style.volumePreset == surfacePreset && layer.mayBeSurface(style);
+}
+
+/// On show, or as the colours of a surface.
+bool wantsTexels(const Layer& layer, const Document& document) {
+    return layer.styleIn(document).isVisible ||
+           std::ranges::count(document.styles | std::views::values, layer.ref,
+                              &LayerStyle::colouredBy) > 0;
+}
+
 struct PreviewBuilder {
     const Document& document;
     const Device& device;
@@ -175,10 +186,11 @@ struct PreviewBuilder {
                             channels, source.name()));
         }
         for (int i = 0; i < std::min(channels, mostChannels); ++i) {
-            addLayer({i == 0 ? source.role : fmt::format("{}{}{}", source.role, channelMark, i),
-                      source.role, channelName(image, i) + ": " + source.name(),
-                      channelOf(image, i)},
-                     role, i);
+            Layer layer{i == 0 ? source.role : fmt::format("{}{}{}", source.role, channelMark, i),
+                        source.role, channelName(image, i) + ": " + source.name(),
+                        channelOf(image, i)};
+            layer.channelName = i < std::ssize(image.channelNames) ? image.channelNames[i] : "";
+            addLayer(std::move(layer), role, i);
         }
     }
 
@@ -188,7 +200,15 @@ struct PreviewBuilder {
         if (style.isLabels) {
             layer.image = asLabels(layer.image);
         }
-        if (style.isVisible) {
+        layer.wasMeshed = wantsSurface(layer, style);
+        if (layer.wasMeshed && target.mostVertices > 0) {
+            layer.mesh = meshOfLayer(evaluator, layer.image, style.isLabels, target.mostVertices);
+        }
+        if (layer.mesh && !target.readsFromCard) {
+            layer.mesh->vertices->pixels(Device());
+            layer.mesh->triangles->pixels(Device());
+        }
+        if (wantsTexels(layer, document)) {
             addTexels(layer);
             const Image& image = layer.image;
             const ChannelPtr values = image.content != Content::Colour
@@ -247,8 +267,8 @@ bool Preview::lacksTexelsFor(const Document& restyled) const {
         const LayerStyle& style = layer.styleIn(restyled);
         const bool hasPalette =
             namesSource(layer.origin) && sources.at(layer.origin).paletteIndices;
-        return style.isVisible && layer.hasVoxels() &&
-               (layer.texels.empty() ||
+        return wantsTexels(layer, restyled) && layer.hasVoxels() &&
+               (layer.texels.empty() || (wantsSurface(layer, style) && !layer.wasMeshed) ||
                 (hasPalette && style.isLabels != (layer.texels.size() == 1)));
     });
 }
@@ -260,6 +280,33 @@ const LayerStyle& Layer::styleIn(const Document& document) const {
 
 ValueRange Layer::windowIn(const LayerStyle& style) const {
     return style.window.value_or(summary ? firstWindow(image, *summary) : ValueRange{0, 1});
+}
+
+bool Layer::mayBeSurface(const LayerStyle& style) const {
+    return hasVoxels() && image.geometry.isVolume() &&
+           (style.isLabels || image.content == Content::Measure ||
+            image.content == Content::Clearance || image.content == Content::Distance);
+}
+
+// An image must not hide what has been found in it.
+std::string Preview::volumePresetOf(const Layer& layer, const Document& restyled,
+                                    bool showsOverlays) const {
+    const LayerStyle& style = layer.styleIn(restyled);
+    if (style.volumePreset != automaticPreset) {
+        return style.volumePreset;
+    }
+    const auto hasSurface = [&](const Layer& other) {
+        return other.mesh && wantsSurface(other, other.styleIn(restyled));
+    };
+    const auto isBeside = [&](const Layer& other) {
+        return other.origin != layer.origin && other.isShownIn(restyled);
+    };
+    if (showsOverlays && std::ranges::any_of(layers, hasSurface)) {
+        return "";
+    }
+    return style.isAdditive                                         ? "MIP"
+           : showsOverlays && std::ranges::any_of(layers, isBeside) ? "Glass"
+                                                                    : "Solid";
 }
 
 const Layer* Preview::findLayer(const Ref& ref) const {

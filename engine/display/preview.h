@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/display/layer_mesh.h"
 #include "engine/graph/cache.h"
 #include "engine/graph/document.h"
 #include "engine/sources/source_kinds.h"
@@ -13,6 +14,8 @@ struct DisplayTarget {
     Index longestImageAxis = maxAxisLength;
     Index longestVolumeAxis = maxAxisLength;
     Index mostTexels = std::numeric_limits<Index>::max();
+    /// Of one layer's surface. One that would have more is drawn as voxels.
+    Index mostVertices = 0;
 };
 
 /// A source or an output, with all that drawing it needs.
@@ -35,6 +38,11 @@ struct Layer {
     bool isListed = true;
     /// Of an output that is made only on request, the key of its step's flag; otherwise empty.
     std::string switchKey;
+    /// Whether it was asked for as a surface, and that surface if it could be made.
+    bool wasMeshed = false;
+    std::optional<LayerMesh> mesh;
+    /// Of one of several channels, where the file names it.
+    std::string channelName;
 
     /// Whether the texels are fewer than the voxels, which then have a copy on the host.
     bool isReduced() const { return !texels.empty() && texelSize != image.geometry.size; }
@@ -45,6 +53,8 @@ struct Layer {
 
     const LayerStyle& styleIn(const Document& document) const;
     ValueRange windowIn(const LayerStyle& style) const;
+    /// Whether it has a boundary that could be drawn as a surface.
+    bool mayBeSurface(const LayerStyle& style) const;
 };
 
 struct StepReport {
@@ -83,6 +93,9 @@ struct Preview {
     const Layer* findLayer(const Ref& ref) const;
     /// Of a step; nothing where there is no such output, or the step has failed.
     Value outputOf(const Ref& ref) const;
+    /// What the layer is drawn with in 3D, where its style leaves that open.
+    std::string volumePresetOf(const Layer& layer, const Document& restyled,
+                               bool showsOverlays = true) const;
     /// Whether these styles ask for voxels that it was made without.
     bool lacksTexelsFor(const Document& restyled) const;
     /// The first step's error; empty when all ran.

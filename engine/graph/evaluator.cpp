@@ -132,6 +132,15 @@ Image Evaluator::derive(const Ref& ref, std::size_t item, const std::string& for
     }));
 }
 
+Image Evaluator::derive(const ChannelPtr& channel, const std::string& form,
+                        const std::function<Image(const Device&)>& make) {
+    return imageIn(cached(fmt::format("{}:{}", fmt::ptr(channel.get()), form), [&] {
+        return compute(device_.share(1, 1), [&](const Device& device) {
+            return Result{.outputs = {make(device), Image{.channels = {channel}}}};
+        });
+    }));
+}
+
 ResultPtr Evaluator::run(const Step& step, std::size_t item) {
     ResultPtr& known = ran_[{step.id, item}];
     if (known) {

@@ -51,6 +51,10 @@ public:
     Image derive(const Ref& ref, std::size_t item, const std::string& form,
                  const std::function<Image(const Device&)>& make);
 
+    /// Likewise of voxels that several results may share. They stay in memory with it.
+    Image derive(const ChannelPtr& channel, const std::string& form,
+                 const std::function<Image(const Device&)>& make);
+
     /// Runs `work` on the device, or on the CPU where the card has too little memory for it.
     /// Returns whether it took the CPU.
     bool tryOnDevice(const Device& device, const std::function<void(const Device&)>& work);

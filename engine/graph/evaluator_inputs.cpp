@@ -144,8 +144,9 @@ Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item
         const Item& all = document_.items[item];
         inputs += placed(all.sources.front().role, item).key;
         for (const Edit& edit : editsFor(document_.pipeline, step, port, all)) {
-            own += fmt::format("{:?}{:?},{},{},{},{};", port.key, edit.action, edit.radius,
-                               edit.axis, edit.points, edit.data ? sha256OfText(*edit.data) : "");
+            own += fmt::format("{:?}{:?},{},{},{},{},{};", port.key, edit.action, edit.radius,
+                               edit.axis, edit.facing().slope, edit.points,
+                               edit.data ? sha256OfText(*edit.data) : "");
         }
     }
     const std::string ofInputs = sha256OfText(inputs);

@@ -21,6 +21,9 @@ enum class FormatId {
     Dicom,
     Stl,
     Ply,
+    Gltf,
+    ImageJRois,
+    GeoJson,
     Csv,
     /// A microscope maker's own.
     Proprietary
@@ -36,9 +39,11 @@ struct Format {
     std::vector<std::string_view> signatures;
 
     /// Whether it holds something made from labels, in place of voxels.
-    bool isDerived() const {
-        return id == FormatId::Stl || id == FormatId::Ply || id == FormatId::Csv;
+    bool isDerived() const { return isSurface() || isOutlines() || id == FormatId::Csv; }
+    bool isSurface() const {
+        return id == FormatId::Stl || id == FormatId::Ply || id == FormatId::Gltf;
     }
+    bool isOutlines() const { return id == FormatId::ImageJRois || id == FormatId::GeoJson; }
     bool isReadable() const { return !isDerived() && id != FormatId::Proprietary; }
 };
 

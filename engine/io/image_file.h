@@ -26,10 +26,14 @@ struct Series {
 /// Empty unless there are several to choose from.
 std::vector<Series> listSeries(const std::filesystem::path& path, const Device& device = {});
 
+struct WriteOptions {
+    bool smoothsSurfaces = false;
+};
+
 /// Writes in the format that the ending names, and returns its `lossesOf`. An existing file is
 /// replaced only once the new one has been read back whole.
 std::vector<std::string> writeImage(const std::filesystem::path& path, const Image& image,
-                                    const Device& device = {});
+                                    const Device& device = {}, const WriteOptions& options = {});
 
 /// Throws what `writeImage` would for the ending or the folder, before any work is spent.
 void checkWritable(const std::filesystem::path& path);

@@ -81,8 +81,10 @@ std::vector<std::string> geometryLosses(const Format& format, const Geometry& gr
     if (!lost.empty()) {
         notices.push_back(fmt::format("The {} file keeps no {}.", format.name, listed(lost)));
     }
-    const bool isSurface = format.id == FormatId::Stl || format.id == FormatId::Ply;
-    if (isSurface && grid.unit != "mm") {
+    if (format.id == FormatId::Gltf && !grid.isCalibrated()) {
+        notices.emplace_back(
+            "glTF is in metres, so each voxel of this uncalibrated image is written as 1 mm.");
+    } else if (format.isSurface() && format.id != FormatId::Gltf && grid.unit != "mm") {
         notices.push_back(
             fmt::format("The {} file's coordinates are in {}, and most programs take them for mm.",
                         format.name, grid.unit));
@@ -92,7 +94,7 @@ std::vector<std::string> geometryLosses(const Format& format, const Geometry& gr
         notices.push_back(fmt::format("{} has no unit {}, so other programs misread the spacing.",
                                       format.name, grid.unit));
     }
-    if (lacksSliceSpacing(grid) && !isTiff(format.id)) {
+    if (lacksSliceSpacing(grid) && !isTiff(format.id) && !format.isOutlines()) {
         notices.push_back(fmt::format(
             "The slice spacing is written as unknown, which other programs may take for 1 {}.",
             grid.unit));
@@ -174,17 +176,19 @@ std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
         throw fileError("write", path,
                         fmt::format("{} cannot hold {}; use .nrrd.", format.name, what));
     }
-    if (format.isDerived() && lacksSliceSpacing(image.geometry)) {
+    if (format.isDerived() && !format.isOutlines() && lacksSliceSpacing(image.geometry)) {
         throw fileError("write", path,
                         "The slice spacing is not known; calibrate the image first (--spacing).");
     }
     std::vector<std::string> notices = geometryLosses(format, image.geometry);
     const bool hasNames =
         image.segmentation && !image.segmentation->segments.empty() && !image.paletteIndices;
-    if (hasNames && format.id != FormatId::SlicerSegmentation && format.id != FormatId::Csv) {
+    if (hasNames &&
+        (!holdsLabels(format) || format.id == FormatId::Stl || format.id == FormatId::Ply)) {
         notices.push_back(
-            fmt::format("The {} file keeps no segment names{}; save as .seg.nrrd to keep them.",
-                        format.name, format.id == FormatId::Ply ? "" : " or colours"));
+            fmt::format("The {} file keeps no segment names{}; save as {} to keep them.",
+                        format.name, format.id == FormatId::Ply ? "" : " or colours",
+                        format.isSurface() ? ".glb or .seg.nrrd" : ".seg.nrrd"));
     }
     if (image.paletteIndices && !holdsLabels(format)) {
         notices.emplace_back("The palette's colours are written, and not its indices; save as "
@@ -198,8 +202,8 @@ std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
     return notices;
 }
 
-std::vector<std::string> writeImage(const fs::path& path, const Image& image,
-                                    const Device& device) {
+std::vector<std::string> writeImage(const fs::path& path, const Image& image, const Device& device,
+                                    const WriteOptions& options) {
     std::vector<std::string> losses = lossesOf(path, image);
     const Format& format = *endingOf(path).format;
     if (format.id == FormatId::Png && isWideLabels(image)) {
@@ -213,9 +217,15 @@ std::vector<std::string> writeImage(const fs::path& path, const Image& image,
     replaceFile(path, [&](std::ostream& file) {
         if (format.id == FormatId::Csv) {
             file << csvOf(labelTable(asLabels(image), device));
+        } else if (format.isOutlines()) {
+            (format.id == FormatId::GeoJson ? writeGeoJson : writeImageJRois)(file, asLabels(image),
+                                                                              device);
         } else {
-            const auto write = format.id == FormatId::Stl ? writeStl : writePly;
-            write(file, surfacesOf(asLabels(image), device), image.geometry.unit);
+            const auto write = format.id == FormatId::Stl   ? writeStl
+                               : format.id == FormatId::Ply ? writePly
+                                                            : writeGltf;
+            write(file, surfacesOf(asLabels(image), device, options.smoothsSurfaces),
+                  image.geometry.unit);
         }
     });
     return losses;

@@ -2,17 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <ostream>
-
 namespace voxcaliper::io {
 
 namespace {
-
-/// Both formats are little-endian, as this processor is.
-template <class T>
-void put(std::ostream& file, const T& value) {
-    file.write(reinterpret_cast<const char*>(&value), sizeof(value));
-}
 
 std::pair<std::size_t, std::size_t> verticesAndTrianglesOf(const std::vector<Surface>& surfaces) {
     std::pair<std::size_t, std::size_t> total;

@@ -3,6 +3,7 @@
 #include "engine/data/image.h"
 #include "engine/data/surface.h"
 #include "engine/io/formats.h"
+#include <ostream>
 
 /// One writer for each kind of file. They fill a path that `replaceFile` gives, and may miss a
 /// failed write, which reading back then finds.
@@ -27,6 +28,17 @@ void writeTiff(const std::filesystem::path& path, const Image& image, bool isOme
 /// These miss no failure.
 void writeStl(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);
 void writePly(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);
+
+void writeGltf(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);
+/// Along the pixels' edges, for each label in each slice along z.
+void writeImageJRois(std::ostream& file, const Image& labels, const Device& device);
+void writeGeoJson(std::ostream& file, const Image& labels, const Device& device);
+
+/// As this processor holds it, which is little-endian.
+template <class T>
+void put(std::ostream& file, const T& value) {
+    file.write(reinterpret_cast<const char*>(&value), sizeof(value));
+}
 
 inline bool lacksSliceSpacing(const Geometry& grid) {
     return grid.isVolume() && grid.spacingIsKnown[0] && !grid.spacingIsKnown[2];

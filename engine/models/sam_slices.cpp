@@ -112,9 +112,8 @@ Slices followedThroughSlices(const Sam& sam, const ShownImage& shown, const Sect
     double slicesDone = 0;
     for (const Index step : {1, -1}) {
         Section section = start;
-        for (Runs last = mask;
-             (section.index += step) >= 0 && section.index < start.volume.at(start.axis);
-             ++slicesDone) {
+        section.index += step;
+        for (Runs last = mask; section.cutsVolume(); section.index += step, ++slicesDone) {
             // How many there will be is not known.
             const double done = slicesDone / (slicesDone + 10);
             const Device part = cpu.share(done, done);

@@ -13,16 +13,13 @@ inline std::vector<float> windowedValues(const ShownImage& shown, std::size_t ch
     const auto [low, high] = shown.windows[channel];
     std::vector<float> values(width * height);
     visitPixels(shown.image.channels[channel]->pixels(Device()), [&](const auto* all) {
-        const int across = section.axes()[0];
-        const int down = section.axes()[1];
-        Voxel voxel{};
-        voxel.at(section.axis) = section.index;
-        for (voxel[down] = 0; voxel[down] < height; ++voxel[down]) {
-            for (voxel[across] = 0; voxel[across] < width; ++voxel[across]) {
+        for (Index y = 0; y < height; ++y) {
+            for (Index x = 0; x < width; ++x) {
+                const std::optional<Voxel> voxel = section.voxelAt(x, y);
                 const double share =
-                    (1.0 * all[linearIndex(section.volume, voxel)] - low) / (high - low);
-                values[voxel[down] * width + voxel[across]] =
-                    static_cast<float>(std::fmin(std::fmax(share, 0), 1));
+                    voxel ? (1.0 * all[linearIndex(section.volume, *voxel)] - low) / (high - low)
+                          : 0;
+                values[y * width + x] = static_cast<float>(std::fmin(std::fmax(share, 0), 1));
             }
         }
     });

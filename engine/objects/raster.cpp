@@ -95,23 +95,6 @@ double lengthCovered(Chords& chords, Index width) {
     return total;
 }
 
-/// A region's crossings at each whole height.
-struct RoiRows {
-    int axis;
-    std::vector<std::vector<double>> crossings;
-
-    void addChords(Index y, Index z, Chords& chords) const {
-        const std::vector<double>& ends = crossings[axis == 2 ? y : z];
-        for (std::size_t i = 0; i + 1 < ends.size(); i += 2) {
-            if (axis != 0) {
-                chords.push_back({ends[i], ends[i + 1]});
-            } else if (ends[i] <= static_cast<double>(y) && static_cast<double>(y) < ends[i + 1]) {
-                chords.push_back({-infinity, infinity});
-            }
-        }
-    }
-};
-
 template <class T>
 Image paintLabels(const RoundObjects& objects, const Device& device) {
     const Size3& size = objects.grid.size;
@@ -137,22 +120,18 @@ Image paintLabels(const RoundObjects& objects, const Device& device) {
 
 Coverage coverageOf(const RoundObjects& objects, const Device& device) {
     const Size3& size = objects.grid.size;
-    std::vector<RoiRows> regions;
-    for (const Roi& roi : objects.regions) {
-        regions.push_back({roi.axis});
-        for (Index height = 0; height < size[roi.planeAxes()[1]]; ++height) {
-            regions.back().crossings.push_back(roi.crossingsAt(static_cast<double>(height)));
-        }
-    }
     // Summed afterwards, so that the threads' order does not show in the last digits.
     std::vector<Coverage> rows(size[1] * size[2]);
     visitRows(objects, device, [&](Index y, Index z, Chords& chords) {
         Coverage& row =
             rows[z * size[1] + y] = {static_cast<double>(size[0]), lengthCovered(chords, size[0])};
-        if (!regions.empty()) {
+        if (!objects.regions.empty()) {
             Chords field;
-            for (const RoiRows& region : regions) {
-                region.addChords(y, z, field);
+            for (const Roi& region : objects.regions) {
+                const std::vector<double> ends = region.crossingsOfRow(y, z);
+                for (std::size_t i = 0; i + 1 < ends.size(); i += 2) {
+                    field.push_back({ends[i], ends[i + 1]});
+                }
             }
             row.field = lengthCovered(field, size[0]);
             chords.insert(chords.end(), field.begin(), field.end());

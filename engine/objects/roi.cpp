@@ -9,7 +9,7 @@ namespace voxcaliper {
 namespace {
 
 /// Calls `visit` with the place of each crossing.
-void visitCrossings(const std::vector<PlanePoint>& outline, double height, const auto& visit) {
+void visitCrossings(const auto& outline, double height, const auto& visit) {
     for (PlanePoint from = outline.back(); const PlanePoint& to : outline) {
         if ((from[1] > height) != (to[1] > height)) {
             visit(std::lerp(from[0], to[0], (height - from[1]) / (to[1] - from[1])));
@@ -18,11 +18,36 @@ void visitCrossings(const std::vector<PlanePoint>& outline, double height, const
     }
 }
 
+/// Two directions at right angles within its plane, in voxels for each unit of length.
+std::array<Vec3, 2> planeStepsOf(const Roi& roi, const Geometry& grid) {
+    Geometry upright{.spacing = grid.spacing};
+    const Vec3 normal = roi.facing.normalIn(upright);
+    const auto inPlane = [&](int which, const Vec3& other) {
+        const Vec3 axis = upright.axes[roi.planeAxes()[which]];
+        return normalised(axis - normal * dot(axis, normal) - other * dot(axis, other));
+    };
+    const Vec3 along = inPlane(0, {});
+    return {upright.indexOf(along), upright.indexOf(inPlane(1, along))};
+}
+
 } // namespace
 
-std::vector<double> Roi::crossingsAt(double height) const {
+std::vector<double> Roi::crossingsOfRow(Index y, Index z) const {
+    const PlanePoint start = project(asPoint({0, y, z}));
+    const PlanePoint way = project({1, 0, 0});
+    const double square = way[0] * way[0] + way[1] * way[1];
+    if (square == 0) {
+        return contains(asPoint({0, y, z})) ? std::vector{-infinity, infinity}
+                                            : std::vector<double>();
+    }
+    // Along the row and across it.
+    const auto turned = [&](const PlanePoint& at) {
+        return PlanePoint{(at[0] * way[0] + at[1] * way[1]) / square,
+                          at[1] * way[0] - at[0] * way[1]};
+    };
     std::vector<double> crossings;
-    visitCrossings(outline, height, [&](double place) { crossings.push_back(place); });
+    visitCrossings(outline | std::views::transform(turned), turned(start)[1],
+                   [&](double place) { crossings.push_back(place - turned(start)[0]); });
     std::ranges::sort(crossings);
     return crossings;
 }
@@ -36,9 +61,14 @@ bool Roi::contains(const Vec3& voxel) const {
 
 bool Roi::isNear(const Vec3& voxel, double distance, const Geometry& grid) const {
     const PlanePoint point = project(voxel);
-    const PlanePoint spacing = project(grid.spacing);
+    const Vec3 normal = facing.normalIn(grid);
     const auto offsetOf = [&](const PlanePoint& corner) {
-        return Vec3{(corner[0] - point[0]) * spacing[0], (corner[1] - point[1]) * spacing[1], 0};
+        Vec3 offset{};
+        for (int i = 0; i < 2; ++i) {
+            const int axis = planeAxes()[i];
+            offset = offset + grid.axes[axis] * ((corner[i] - point[i]) * grid.spacing[axis]);
+        }
+        return facing.isOblique() ? offset - normal * dot(offset, normal) : offset;
     };
     Vec3 from = offsetOf(outline.back());
     return std::ranges::any_of(outline, [&](const PlanePoint& corner) {
@@ -51,7 +81,8 @@ bool Roi::isNear(const Vec3& voxel, double distance, const Geometry& grid) const
 }
 
 std::optional<Roi> roiOf(const Edit& edit, const Geometry& grid) {
-    Roi roi{edit.axis};
+    Roi roi{edit.facing(), {}, edit.facing().acrossIn(grid)};
+    roi.lean[edit.axis] = 0;
     for (const Vec3& point : edit.points) {
         roi.outline.push_back(roi.project(point));
     }
@@ -64,14 +95,14 @@ std::optional<Roi> roiOf(const Edit& edit, const Geometry& grid) {
         constexpr double turn = 2 * std::numbers::pi / corners;
         // Widened to the circle's area, which keeps it within 0.005 % of the radius.
         const double radius = edit.radius * grid.spacing[0] * std::sqrt(turn / std::sin(turn));
-        const PlanePoint spacing = roi.project(grid.spacing);
-        const PlanePoint centre = roi.outline[0];
+        const auto [along, down] = planeStepsOf(roi, grid);
         roi.outline.clear();
         for (int i = 0; i < corners; ++i) {
-            roi.outline.push_back({centre[0] + radius * std::cos(i * turn) / spacing[0],
-                                   centre[1] + radius * std::sin(i * turn) / spacing[1]});
+            roi.outline.push_back(roi.project(edit.points[0] +
+                                              along * (radius * std::cos(i * turn)) +
+                                              down * (radius * std::sin(i * turn))));
         }
-    } else if (edit.action != "polygon" || roi.outline.size() < 3) {
+    } else if ((edit.action != "polygon" && edit.action != "rectangle") || roi.outline.size() < 3) {
         return std::nullopt;
     }
     return roi;
@@ -100,15 +131,20 @@ Shapes shapesOf(const std::vector<Roi>& regions, const Geometry& grid) {
                   .captions = {"region"},
                   .captionStart = "Region"};
     for (const Roi& roi : regions) {
-        std::vector<Vec3> ring(roi.outline.size());
-        for (std::size_t i = 0; i < ring.size(); ++i) {
-            ring[i][roi.planeAxes()[0]] = roi.outline[i][0];
-            ring[i][roi.planeAxes()[1]] = roi.outline[i][1];
-            ring[i][roi.axis] =
-                roi.slice.value_or(static_cast<double>(grid.size[roi.axis] - 1) / 2);
+        const int axis = roi.facing.axis;
+        Path path{
+            {{}}, roi.slice ? Path::Reach::AllPoints : Path::Reach::ThroughVolume, axis, roi.lean};
+        const double middle = static_cast<double>(grid.size[axis] - 1) / 2;
+        for (const PlanePoint& corner : roi.outline) {
+            Vec3 point{};
+            point[roi.planeAxes()[0]] = corner[0];
+            point[roi.planeAxes()[1]] = corner[1];
+            const double depth = roi.slice ? roi.facing.depthAt(point, *roi.slice) /
+                                                 (1 - dot(roi.facing.slope, roi.lean))
+                                           : middle;
+            path.lines[0].push_back(path.slid(point, depth));
         }
-        shapes.addPath(
-            {{ring}, roi.slice ? Path::Reach::AllPoints : Path::Reach::ThroughVolume, roi.axis});
+        shapes.addPath(std::move(path));
         shapes.table.addRow();
         shapes.table.set("region", static_cast<double>(shapes.size()));
     }

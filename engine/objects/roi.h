@@ -7,20 +7,27 @@ namespace voxcaliper {
 /// Along the two voxel axes of a plane, the lower axis first.
 using PlanePoint = std::array<double, 2>;
 
-/// A region drawn by hand: a polygon, which in a volume runs through all slices along `axis`.
+/// A region drawn by hand: a polygon, which in a volume runs through all slices at right angles to
+/// the plane that it was drawn in.
 struct Roi {
-    int axis = 2;
-    /// In voxels. Where it crosses itself, inside and outside alternate.
+    Facing facing;
+    /// In voxels, where it passes the depth 0. Where it crosses itself, inside and outside
+    /// alternate.
     std::vector<PlanePoint> outline;
-    /// The only slice that it is measured and drawn in, if there is one.
-    std::optional<double> slice;
+    /// How far aside it goes for each voxel of depth.
+    Vec3 lean{};
+    /// A point of that plane, where it is measured and drawn in no other.
+    std::optional<Vec3> slice;
 
-    std::array<int, 2> planeAxes() const { return {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2}; }
-    PlanePoint project(const Vec3& voxel) const {
-        return {voxel[planeAxes()[0]], voxel[planeAxes()[1]]};
+    std::array<int, 2> planeAxes() const {
+        return {facing.axis == 0 ? 1 : 0, facing.axis == 2 ? 1 : 2};
     }
-    /// Where the outline crosses this height of the second axis, rising. Pairs bound the inside.
-    std::vector<double> crossingsAt(double height) const;
+    PlanePoint project(const Vec3& voxel) const {
+        const Vec3 slid = voxel - lean * voxel[facing.axis];
+        return {slid[planeAxes()[0]], slid[planeAxes()[1]]};
+    }
+    /// Where a row of voxels along x enters and leaves it, rising.
+    std::vector<double> crossingsOfRow(Index y, Index z) const;
     bool contains(const Vec3& voxel) const;
     /// Whether the outline comes nearer than `distance`, in the grid's unit.
     bool isNear(const Vec3& voxel, double distance, const Geometry& grid) const;

@@ -21,6 +21,7 @@ void addImageOperations(Registry& registry) {
     registry.add("Measure", comparingOperations());
     registry.add("Measure", {measureOperation(), countOperation()});
     registry.add("Measure", drawnOperations());
+    registry.add("Measure", {vesselOperation()});
 }
 
 } // namespace voxcaliper

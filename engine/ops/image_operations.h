@@ -22,6 +22,7 @@ Operation splitOperation();
 Operation thicknessOperation();
 Operation marginOperation();
 Operation alignOperation();
+Operation vesselOperation();
 Operation measureOperation();
 Operation superpixelOperation();
 Operation nucleiOperation();

@@ -17,6 +17,18 @@ void fields(auto& field, ValueRange& range) {
     field("high", range.high);
 }
 
+void fields(auto& field, SegmentLook& look) {
+    field("label", look.label);
+    field("visible", look.isVisible);
+    field("opacity", look.opacity);
+}
+
+void fields(auto& field, TransferPoint& point) {
+    field("value", point.value);
+    field("opacity", point.opacity);
+    field("colour", point.colour);
+}
+
 void fields(auto& field, LayerStyle& style) {
     field("visible", style.isVisible);
     field("opacity", style.opacity);
@@ -29,6 +41,11 @@ void fields(auto& field, LayerStyle& style) {
     field("outlined", style.isOutlined);
     field("iso_lines", style.hasIsoLines);
     field("iso_interval", style.isoInterval);
+    field("smooth_outlines", style.hasSmoothOutlines);
+    field("surface_opacity", style.surfaceOpacity);
+    field("coloured_by", style.colouredBy);
+    field("segments", style.segments);
+    field("transfer", style.transfer);
 }
 
 void fields(auto& field, Calibration& calibration) {
@@ -65,6 +82,7 @@ void fields(auto& field, Edit& edit) {
     field("axis", edit.axis);
     field("time", edit.time);
     field("data", edit.data);
+    field("slope", edit.slope);
 }
 
 void fields(auto& field, Ruler& ruler) {
@@ -134,6 +152,39 @@ void fields(auto& field, Cameras::Volume& volume) {
     field("up", volume.up);
 }
 
+void fields(auto& field, Bounds& box) {
+    field("low", box.low);
+    field("high", box.high);
+}
+
+void fields(auto& field, Viewing& viewing) {
+    field("normals", viewing.normals);
+    field("slab", viewing.slab);
+    field("slab_thickness", viewing.slabThickness);
+    field("layout", viewing.layout);
+    field("main_view", viewing.mainView);
+    field("light_box_step", viewing.lightBoxStep);
+    field("compare_share", viewing.compareShare);
+    field("crop", viewing.crop);
+    field("ambient_occlusion", viewing.hasAmbientOcclusion);
+}
+
+void fields(auto& field, FigurePlan& plan) {
+    field("task", plan.task);
+    field("views", plan.views);
+    field("area", plan.area);
+    field("through_highlight", plan.goesThroughHighlight);
+    field("width_mm", plan.widthMm);
+    field("dpi", plan.dpi);
+    field("scale_bars", plan.hasScaleBars);
+    field("letters", plan.hasLetters);
+    field("directions", plan.hasDirections);
+    field("legend", plan.hasLegend);
+    field("answers", plan.hasAnswers);
+    field("plot", plan.hasPlot);
+    field("on_white", plan.isOnWhite);
+}
+
 void fields(auto& field, Cameras& cameras) {
     field("crosshair", cameras.crosshair);
     field("slices", cameras.slices);
@@ -143,6 +194,8 @@ void fields(auto& field, Cameras& cameras) {
     field("maximised", cameras.maximised);
     field("shows_crosshair", cameras.showsCrosshair);
     field("shows_overlays", cameras.showsOverlays);
+    field("viewing", cameras.viewing);
+    field("figure", cameras.figure);
 }
 
 struct StoredDetections : DetectionFiles {

@@ -5,6 +5,7 @@
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 /// Turns the parts that fields.h lists into JSON, and back.
 namespace voxcaliper::project_file {
@@ -39,6 +40,8 @@ struct FieldWriter {
     Json toJson(T& value) const {
         if constexpr (std::is_arithmetic_v<T>) {
             return value;
+        } else if constexpr (std::is_enum_v<T>) {
+            return namesOf(value).at(static_cast<std::size_t>(value));
         } else if constexpr (std::is_same_v<T, std::string>) {
             return jsonOfText(value);
         } else if constexpr (std::is_same_v<T, ParamValue>) {
@@ -135,6 +138,12 @@ struct FieldReader {
     void read(T& value) const {
         if constexpr (requires { value.has_value(); }) {
             read(value.emplace());
+        } else if constexpr (std::is_enum_v<T>) {
+            const auto names = namesOf(value);
+            const auto found =
+                std::ranges::find_if(names, [&](const char* name) { return json == name; });
+            expect(found != names.end(), fmt::format("one of {}", fmt::join(names, ", ")));
+            value = static_cast<T>(found - names.begin());
         } else if constexpr (requires { typename T::mapped_type; }) {
             expect(json.is_object(), "an object");
             for (const auto& [key, entry] : json.items()) {

@@ -7,6 +7,7 @@
 #include "engine/sources/samples.h"
 
 #include "engine/io/base64.h"
+#include "engine/project/flaws.h"
 #include "engine/project/upgrade.h"
 #include "engine/sources/sources.h"
 #include "engine/tasks/switching.h"
@@ -31,41 +32,6 @@ void require(bool holds, std::string_view what) {
 
 void refuse(std::string_view flaw) {
     require(flaw.empty(), flaw);
-}
-
-// These are empty where there is none.
-std::string_view flawOf(const Edit& edit) {
-    constexpr double farthest = 1e9;
-    const auto isNear = [](const Vec3& point) { return length(point) < farthest; };
-    return edit.axis <= 2 && edit.radius >= 0 && edit.radius < farthest &&
-                   std::ranges::all_of(edit.points, isNear)
-               ? ""
-               : "a correction's axis, radius or point is out of range";
-}
-
-std::string_view flawOf(const LayerStyle& style) {
-    if (const bool isShare = style.opacity >= 0 && style.opacity <= 1; !isShare) {
-        return "an opacity must be from 0 to 1";
-    }
-    if (const auto [low, high] = style.window.value_or(ValueRange{0, 1});
-        low >= high || !std::isfinite(low) || !std::isfinite(high)) {
-        return "a display range must run from low to high";
-    }
-    return style.isoInterval.value_or(1) > 0 ? "" : "an iso interval must be positive";
-}
-
-std::string_view flawOf(const Cameras& cameras) {
-    const auto& [position, focus, up] = cameras.volume;
-    if (!std::isnormal(length(cross(focus - position, up)))) {
-        return "the 3D camera has no direction";
-    }
-    if (cameras.cutPlane > 3 || cameras.cutShare < 0 || cameras.cutShare > 1) {
-        return "the cut plane is out of range";
-    }
-    const auto isInRange = [](const Cameras::Slice& slice) {
-        return slice.magnification > 1e-6 && slice.magnification < 1e9;
-    };
-    return std::ranges::all_of(cameras.slices, isInRange) ? "" : "a magnification is out of range";
 }
 
 std::string_view flawOfStepCount(std::size_t count) {

@@ -63,12 +63,12 @@ std::vector<Pair> touchingPairs(const std::vector<Ball>& marks, const RoundObjec
 /// In a volume a region reaches only as deep as its marks do.
 std::vector<bool> inRegion(const Roi& region, const std::vector<Ball>& marks,
                            const RoundObjects& found, const Geometry& mainGrid) {
-    const auto depthOf = [&](const Ball& ball) { return ball.centre.at(region.axis); };
+    const auto depthOf = [&](const Ball& ball) { return ball.centre.at(region.facing.axis); };
     const auto [front, back] = std::ranges::minmax(marks | std::views::transform(depthOf));
     std::vector<bool> isIn;
     for (const Ball& own : found.balls) {
         const Ball ball = carriedOver(own, found.grid, mainGrid);
-        const double reach = 0.5 * ball.radius / mainGrid.spacing.at(region.axis);
+        const double reach = 0.5 * ball.radius / mainGrid.spacing.at(region.facing.axis);
         isIn.push_back(region.contains(ball.centre) && depthOf(ball) >= front - reach &&
                        depthOf(ball) <= back + reach);
     }

@@ -69,36 +69,50 @@ double overlapOf(const Runs& first, const Runs& second, bool secondIsCrowd) {
     return common == 0 ? 0 : static_cast<double>(common) / static_cast<double>(whole);
 }
 
-Runs pieceAt(const Runs& runs, Index height, Index position) {
+std::vector<Runs> piecesOf(const Runs& runs, Index height) {
     struct Span {
         Index from;
         Index to;
-        bool isReached = false;
+        Index piece = -1;
     };
     std::vector<Span> spans;
     forEachSpan(runs, height, [&](Index x, Index top, Index end) {
         spans.push_back({x * height + top, x * height + end});
     });
+    std::vector<Runs> pieces;
     std::vector<Span> waiting;
     const auto reach = [&](Index from, Index to) {
         for (auto span = std::ranges::upper_bound(spans, from, {}, &Span::to);
              span != spans.end() && span->from < to; ++span) {
-            if (!std::exchange(span->isReached, true)) {
+            if (span->piece < 0) {
+                span->piece = std::ssize(pieces) - 1;
                 waiting.push_back(*span);
             }
         }
     };
-    for (reach(position, position + 1); !waiting.empty();) {
-        const Span span = waiting.back();
-        waiting.pop_back();
-        reach(span.from - height, span.to - height);
-        reach(span.from + height, span.to + height);
+    for (const Span& first : spans) {
+        if (first.piece < 0) {
+            pieces.emplace_back();
+            reach(first.from, first.to);
+        }
+        while (!waiting.empty()) {
+            const Span span = waiting.back();
+            waiting.pop_back();
+            reach(span.from - height, span.to - height);
+            reach(span.from + height, span.to + height);
+        }
+        appendRun(pieces[first.piece], first.from, first.to);
     }
-    Runs piece;
-    for (const Span& span : spans) {
-        appendRun(piece, span.from, span.isReached ? span.to : 0);
+    return pieces;
+}
+
+Runs pieceAt(const Runs& runs, Index height, Index position) {
+    for (Runs& piece : piecesOf(runs, height)) {
+        if (holds(piece, position)) {
+            return std::move(piece);
+        }
     }
-    return piece;
+    return {};
 }
 
 std::vector<Index> countsOf(const Runs& runs, Index pixels) {

@@ -42,6 +42,9 @@ double overlapOf(const Runs& first, const Runs& second, bool secondIsCrowd = fal
 /// The face-connected piece at the position; empty where the mask is not there.
 Runs pieceAt(const Runs& runs, Index height, Index position);
 
+/// All of them, in the order of their first pixels.
+std::vector<Runs> piecesOf(const Runs& runs, Index height);
+
 /// The lengths of background and mask in turn, which add up to `pixels`.
 std::vector<Index> countsOf(const Runs& runs, Index pixels);
 Runs runsOf(const std::vector<Index>& counts, Index pixels);

@@ -8,7 +8,7 @@ namespace voxcaliper {
 
 namespace {
 
-constexpr const char* activity = "sharing a texture with OpenGL";
+constexpr const char* activity = "sharing a result with OpenGL";
 
 cudaError_t copyToMapped(cudaGraphicsResource* resource, const Buffer& voxels, const Size3& size) {
     cudaMemcpy3DParms copy{};
@@ -25,6 +25,18 @@ cudaError_t copyToMapped(cudaGraphicsResource* resource, const Buffer& voxels, c
     copy.extent = {width, height, static_cast<std::size_t>(size[2])};
     copy.kind = cudaMemcpyDeviceToDevice;
     return cudaMemcpy3DAsync(&copy, cudaStreamPerThread);
+}
+
+void whileMapped(const Device& device, cudaGraphicsResource* resource,
+                 const std::function<cudaError_t()>& copy) {
+    // This thread's own stream, so that the display never queues behind the engine.
+    device.cudaContext().bindThread();
+    checkCuda(cudaGraphicsMapResources(1, &resource, cudaStreamPerThread), activity);
+    const cudaError_t copied = copy();
+    const cudaError_t unmapped = cudaGraphicsUnmapResources(1, &resource, cudaStreamPerThread);
+    checkCuda(copied, activity);
+    checkCuda(unmapped, activity);
+    checkCuda(cudaStreamSynchronize(cudaStreamPerThread), activity);
 }
 
 } // namespace
@@ -52,14 +64,30 @@ TextureLink::~TextureLink() {
 }
 
 void TextureLink::fill(const Buffer& voxels, const Size3& size) {
-    // This thread's own stream, so that the display never queues behind the engine.
+    whileMapped(device_, resource_, [&] { return copyToMapped(resource_, voxels, size); });
+}
+
+BufferLink::BufferLink(Device device, unsigned buffer) : device_(std::move(device)) {
     device_.cudaContext().bindThread();
-    checkCuda(cudaGraphicsMapResources(1, &resource_, cudaStreamPerThread), activity);
-    const cudaError_t copied = copyToMapped(resource_, voxels, size);
-    const cudaError_t unmapped = cudaGraphicsUnmapResources(1, &resource_, cudaStreamPerThread);
-    checkCuda(copied, activity);
-    checkCuda(unmapped, activity);
-    checkCuda(cudaStreamSynchronize(cudaStreamPerThread), activity);
+    checkCuda(
+        cudaGraphicsGLRegisterBuffer(&resource_, buffer, cudaGraphicsRegisterFlagsWriteDiscard),
+        activity);
+}
+
+BufferLink::~BufferLink() {
+    cudaGraphicsUnregisterResource(resource_);
+}
+
+void BufferLink::fill(const Buffer& bytes) {
+    whileMapped(device_, resource_, [&] {
+        void* target = nullptr;
+        std::size_t room = 0;
+        const cudaError_t status = cudaGraphicsResourceGetMappedPointer(&target, &room, resource_);
+        return status != cudaSuccess
+                   ? status
+                   : cudaMemcpyAsync(target, bytes.data(), bytes.bytes(), cudaMemcpyDeviceToDevice,
+                                     cudaStreamPerThread);
+    });
 }
 
 } // namespace voxcaliper

@@ -29,4 +29,20 @@ private:
     cudaGraphicsResource* resource_ = nullptr;
 };
 
+/// Likewise for a buffer object, whose storage must stay as it is while the link lasts.
+class BufferLink {
+public:
+    BufferLink(Device device, unsigned buffer);
+    ~BufferLink();
+    BufferLink(const BufferLink&) = delete;
+    BufferLink& operator=(const BufferLink&) = delete;
+
+    /// Copies finished bytes, which must fit, to its start within the card, and waits for it.
+    void fill(const Buffer& bytes);
+
+private:
+    Device device_;
+    cudaGraphicsResource* resource_ = nullptr;
+};
+
 } // namespace voxcaliper

@@ -6,6 +6,9 @@ uniform mat4 projection;
 uniform float sliceDepth;
 uniform float unitsPerPixel;
 uniform vec4 cut;               // What lies on the plane's positive side is cut away.
+uniform vec3 toVoxels[3];
+uniform float cropLow[3];
+uniform float cropHigh[3];
 
 out vec3 point;
 flat out vec4 ball;
@@ -18,6 +21,10 @@ void main() {
 #if IS_SOLID
     float clearance = dot(ball.xyz, ball.xyz) - ball.w * ball.w;
     bool isShown = clearance > 0.0 && dot(cut, vec4(given.xyz, 1.0)) <= 0.0;
+    for (int axis = 0; axis < 3; ++axis) {
+        float along = dot(toVoxels[axis], given.xyz);
+        isShown = isShown && along >= cropLow[axis] && along <= cropHigh[axis];
+    }
     vec3 right = normalize(cross(ball.xyz, vec3(0.0, 1.0, 0.0)));
     vec3 up = normalize(cross(right, ball.xyz));
     point = ball.xyz + (corner.x * right + corner.y * up) * ball.w * length(ball.xyz) * inversesqrt(clearance);

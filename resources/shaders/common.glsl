@@ -1,4 +1,4 @@
-// Shared by the slice and volume shaders. Their loader defines SAMPLER, COORDINATE and SHAPE.
+// Shared by the shaders that draw layers. Their loader defines SAMPLER, COORDINATE and SHAPE.
 
 const int INTENSITY = 0;
 const int COLOUR = 1;
@@ -11,8 +11,10 @@ struct Layer {
     int kind;
     mat4 toTexture;     // From scene positions to 0..1 over the image.
     float valueScale;   // Undoes the normalisation of byte textures.
-    vec2 window;        // The low end, and one over the width.
-    float colourRow;
+    float low;          // Of the window.
+    float perWindow;
+    int row;            // Among the palettes.
+    int listedLabels;
     float opacity;
     float isoInterval;  // 0 for no lines.
     int isInterpolated;
@@ -20,12 +22,12 @@ struct Layer {
     int isBordered;
     int isMesh;
     int isAdditive;
-    int labelRow;
     float selectedLabel;
 };
 
-uniform sampler2D colourRows;
-uniform sampler2D labelColours;
+const int COLUMNS = 1024;
+
+uniform sampler2D palettes;
 uniform float pixelRatio;
 
 bool isInside(vec3 at) {
@@ -42,28 +44,28 @@ float blendedValue(SAMPLER voxels, vec3 at) {
 }
 
 float windowed(Layer layer, float value) {
-    return clamp((value - layer.window.x) * layer.window.y, 0.0, 1.0);
+    return clamp((value - layer.low) * layer.perWindow, 0.0, 1.0);
 }
 
 vec4 mapColour(Layer layer, float value) {
-    float column = (windowed(layer, value) * 255.0 + 0.5) / 256.0;
-    return textureLod(colourRows, vec2(column, layer.colourRow), 0.0);
+    return texelFetch(palettes, ivec2(windowed(layer, value) * float(COLUMNS - 1) + 0.5, layer.row), 0);
 }
 
-vec3 listedColour(Layer layer, float label) {
-    float column = mod(label - 1.0, float(textureSize(labelColours, 0).x));
-    return texelFetch(labelColours, ivec2(column, layer.labelRow), 0).rgb;
+// With its opacity in 3D, which is negative for a hidden one.
+vec4 listedColour(Layer layer, float label) {
+    int row = label >= 1.0 && label <= float(layer.listedLabels) ? 1 + int(label - 1.0) / COLUMNS : 0;
+    return texelFetch(palettes, ivec2(mod(label - 1.0, float(COLUMNS)), layer.row + row), 0);
 }
 
 vec3 labelColour(Layer layer, float label) {
-    return label == layer.selectedLabel ? vec3(1.0) : listedColour(layer, label);
+    return label == layer.selectedLabel ? vec3(1.0) : listedColour(layer, label).rgb;
 }
 
-// A hidden segment is listed with a negative red.
 bool isHidden(Layer layer, float label) {
-    return layer.labelRow != 0 && listedColour(layer, round(label)).r < 0.0;
+    return listedColour(layer, round(label)).a < 0.0;
 }
 
+#ifndef IS_VERTEX_SHADER
 // How much of this pixel an iso-line covers. Lines that would crowd together fade out.
 float isoLine(Layer layer, float value) {
     float level = value / max(layer.isoInterval, 1e-30);
@@ -73,3 +75,4 @@ float isoLine(Layer layer, float value) {
     return isDrawn ? (1.0 - smoothstep(0.25, 1.0, away)) * (1.0 - smoothstep(0.25, 0.5, perPixel))
                    : 0.0;
 }
+#endif

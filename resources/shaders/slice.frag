@@ -1,5 +1,6 @@
-// One layer on the camera's focal plane, with premultiplied alpha. The loader defines KIND,
-// because software OpenGL pays for both sides of a branch.
+// One layer on the camera's focal plane, with premultiplied alpha. The loader defines KIND, SLAB (0
+// for none, then maximum, minimum and mean), IS_SMOOTH and MASK (0 for none, then checkerboard and
+// swipe), because software OpenGL pays for both sides of a branch.
 
 uniform Layer layer;
 uniform SAMPLER red;
@@ -7,9 +8,67 @@ uniform SAMPLER green;
 uniform SAMPLER blue;
 uniform vec3 planeRight;
 uniform vec3 planeUp;
+uniform vec3 slabStep;
+uniform int slabReach;
+uniform vec3 voxelAcross;   // In voxels, within the plane.
+uniform vec3 voxelDown;
+uniform float maskShare;
+uniform int isSecond;
+
+// What lies outside the image, or is NaN, takes no part.
+float slabValue(SAMPLER voxels, vec3 at) {
+    vec3 stride = mat3(layer.toTexture) * slabStep;
+    float joined = SLAB == 1 ? -3e38 : SLAB == 2 ? 3e38 : 0.0;
+    float count = 0.0;
+    for (int i = -slabReach; i <= slabReach; ++i) {
+        vec3 here = at + float(i) * stride;
+        float value = layer.isInterpolated != 0 ? blendedValue(voxels, here) : nearestValue(voxels, here);
+        if (isInside(here) && !isnan(value)) {
+            joined = SLAB == 1 ? max(joined, value) : SLAB == 2 ? min(joined, value) : joined + value;
+            count += 1.0;
+        }
+    }
+    return layer.valueScale * (SLAB == 3 ? joined / max(count, 1.0) : joined);
+}
+
+bool isMaskedOut() {
+    vec2 fromMiddle = (texCoord - 0.5) * vec2(length(planeRight) / length(planeUp), 1.0);
+    vec2 square = floor(fromMiddle / mix(0.02, 0.3, maskShare));
+    bool showsSecond = MASK == 1 ? mod(square.x + square.y, 2.0) > 0.5 : texCoord.x > maskShare;
+    return MASK != 0 && showsSecond != (isSecond != 0);
+}
+
+// The nine voxels around a place vote, weighted by a quadratic spline. Returns the winner, and how
+// far it leads.
+vec2 smoothLabel(vec3 at) {
+    vec3 size = SHAPE(red);
+    vec3 apart = fract(at * size) - 0.5;
+    vec2 off = vec2(dot(apart, step(1.0, voxelAcross)), dot(apart, step(1.0, voxelDown)));
+    vec3 middle = at - (off.x * voxelAcross + off.y * voxelDown) / size;
+    vec3 across = vec3(0.5 * (0.5 - off.x) * (0.5 - off.x), 0.75 - off.x * off.x, 0.5 * (0.5 + off.x) * (0.5 + off.x));
+    vec3 down = vec3(0.5 * (0.5 - off.y) * (0.5 - off.y), 0.75 - off.y * off.y, 0.5 * (0.5 + off.y) * (0.5 + off.y));
+    float labels[9];
+    for (int i = 0; i < 9; ++i) {
+        labels[i] = nearestValue(red, middle + (float(i % 3 - 1) * voxelAcross + float(i / 3 - 1) * voxelDown) / size);
+    }
+    vec3 best = vec3(labels[4], 0.0, 0.0);   // The label, its votes and the next one's.
+    for (int i = 0; i < 9; ++i) {
+        float votes = 0.0;
+        for (int k = 0; k < 9; ++k) {
+            votes += labels[k] == labels[i] ? across[k % 3] * down[k / 3] : 0.0;
+        }
+        if (labels[i] != best.x || best.y == 0.0) {
+            best = votes > best.y ? vec3(labels[i], votes, best.y) : vec3(best.xy, max(best.z, votes));
+        }
+    }
+    return vec2(layer.valueScale * best.x, best.y - best.z);
+}
 
 // Averages over the pixel where it spans several voxels, so that fine detail does not shimmer.
 float shownValue(SAMPLER voxels, vec3 at, vec3 stepX, vec3 stepY) {
+    if (SLAB != 0) {
+        return slabValue(voxels, at);
+    }
     if (layer.isInterpolated == 0) {
         return layer.valueScale * nearestValue(voxels, at);
     }
@@ -44,21 +103,31 @@ vec4 shade() {
     vec3 stepY = dFdy(at);
     float line = isoLine(layer, layer.valueScale * blendedValue(red, at));
     float own = layer.valueScale * nearestValue(red, at);
+    // From the label's edge, in logical pixels.
+    float depth = 1e6;
+    if (IS_SMOOTH != 0) {
+        vec2 vote = smoothLabel(at);
+        float voxelsPerPixel = pixelRatio * max(length(stepX * SHAPE(red)), length(stepY * SHAPE(red)));
+        own = vote.x;
+        depth = vote.y < 0.95 && voxelsPerPixel < 0.5 ? vote.y / (1.7 * voxelsPerPixel) : 1e6;
+        stepX *= voxelsPerPixel < 0.5 ? 0.0 : 1.0;
+        stepY *= voxelsPerPixel < 0.5 ? 0.0 : 1.0;
+    }
     bool isBackground = own == 0.0 && (KIND == LABELS || KIND == DISTANCE || KIND == MEASURE);
-    if (!isInside(at) || isnan(own) || isBackground || (KIND == LABELS && isHidden(layer, own))) {
+    if (!isInside(at) || isMaskedOut() || isnan(own) || isBackground || (KIND == LABELS && isHidden(layer, own))) {
         return vec4(0.0);
     }
     // An outline is too thin to show through; it fades only at low opacity.
     float lineOpacity = min(1.0, 2.0 * layer.opacity);
     if (KIND == LABELS && layer.isOutlined != 0) {
         if (layer.isMesh != 0) {
-            return vec4(1.0, 0.95, 0.6, 1.0) * (differsAhead(at, stepX, stepY) ? layer.opacity : 0.0);
+            return vec4(1.0, 0.95, 0.6, 1.0) * (depth < 0.5 || differsAhead(at, stepX, stepY) ? layer.opacity : 0.0);
         }
         return vec4(labelColour(layer, round(own)), 1.0) *
-               (isOnOutline(at, stepX, stepY, 1.5) ? lineOpacity : 0.0);
+               (depth < 1.5 || isOnOutline(at, stepX, stepY, 1.5) ? lineOpacity : 0.0);
     }
     if ((KIND == LABELS || KIND == MEASURE) && layer.isBordered != 0 &&
-        isOnOutline(at, stepX, stepY, 1.0)) {
+        (depth < 1.0 || isOnOutline(at, stepX, stepY, 1.0))) {
         vec3 fill = KIND == LABELS ? labelColour(layer, round(own)) : mapColour(layer, own).rgb;
         return vec4(0.5 * fill, 1.0) * lineOpacity;
     }

@@ -1,11 +1,15 @@
 // Casts one ray through all layers at once, so that they hide each other whatever their grids.
-// The loader defines LAYERS, and FOR_EACH_LAYER(action) as action(index, sampler) from the top down.
+// The loader defines LAYERS, and FOR_EACH_SOLID, FOR_EACH_PROJECTION and FOR_EACH_SURFACE(action) as
+// action(index, sampler) from the top down. Of a surface, only the face where it is cut is drawn here.
 
 uniform Layer layers[LAYERS];
 uniform sampler2D opaqueDepth;
 uniform mat4 screenToScene;
 uniform vec3 cutPoint;
 uniform vec3 cutNormal;     // Points into what is cut away.
+uniform int isCropped;
+uniform mat4 toCrop;
+uniform int occlusionSamples;
 uniform float stepLength;
 uniform float unitLength;   // A preset's opacity is that of a slab this thick.
 
@@ -19,8 +23,8 @@ vec3 unproject(float depth) {
     return point.xyz / point.w;
 }
 
-Ray inTexture(Layer layer, Ray ray) {
-    return Ray((layer.toTexture * vec4(ray.start, 1.0)).xyz, mat3(layer.toTexture) * ray.direction);
+Ray inBox(mat4 toBox, Ray ray) {
+    return Ray((toBox * vec4(ray.start, 1.0)).xyz, mat3(toBox) * ray.direction);
 }
 
 // Widens `span` to take in the part of the ray inside the unit cube.
@@ -52,10 +56,11 @@ vec4 material(Layer layer, SAMPLER voxels, vec3 at) {
         return vec4(0.0);
     }
     // A region is all of one material: the densest that its preset has.
-    float density = mapColour(layer, 1e38).a * min(1.0, 1.6 * layer.opacity);
     if (layer.kind == LABELS) {
-        return vec4(labelColour(layer, round(own)), density);
+        float opacity = listedColour(layer, round(own)).a;
+        return vec4(labelColour(layer, round(own)), opacity < 1.0 ? 0.03 * opacity : 0.9);
     }
+    float density = mapColour(layer, 1e38).a * min(1.0, 1.6 * layer.opacity);
     float value = layer.kind == DISTANCE ? blendedValue(voxels, at) : own;
     return vec4(mapColour(layer, isnan(value) ? own : value).rgb, density);
 }
@@ -110,14 +115,41 @@ void addInterior(inout vec4 sum, Layer layer, SAMPLER voxels, vec3 at, vec3 dire
     }
 }
 
+// Its light adds to what lies behind, so that channels mix and surfaces show through.
+void addProjection(inout vec4 sum, Layer layer, float highest) {
+    sum.rgb += mapColour(layer, layer.valueScale * highest).rgb * layer.opacity;
+}
+
+bool isCutAway(vec3 point) {
+    return dot(cutNormal, point - cutPoint) > 0.0 || isCropped != 0 && !isInside((toCrop * vec4(point, 1.0)).xyz);
+}
+
+// How much of the light reaches a point, from all around. An open surface gets half of it.
+float openness(vec3 point) {
+    float blocked = 0.0;
+    for (int k = 0; k < occlusionSamples; ++k) {
+        float z = 1.0 - (2.0 * float(k) + 1.0) / float(occlusionSamples);
+        vec3 way = vec3(sqrt(1.0 - z * z) * vec2(cos(2.4 * float(k)), sin(2.4 * float(k))), z);
+        vec3 around = point + way * unitLength * (k % 2 == 0 ? 5.0 : 12.0);
+        float density = 0.0;
+#define BLOCK(i, voxels) density += material(layers[i], voxels, (layers[i].toTexture * vec4(around, 1.0)).xyz).a;
+        FOR_EACH_SOLID(BLOCK)
+        blocked += isCutAway(around) ? 0.0 : min(1.0, 3.0 * density);
+    }
+    return 1.0 - blocked / float(occlusionSamples);
+}
+
 vec4 shade() {
     Ray ray = Ray(unproject(0.0), normalize(unproject(1.0) - unproject(0.0)));
     Ray rays[LAYERS];
     vec2 span = vec2(1e30, -1e30);
-#define ENTER(i, voxels) rays[i] = inTexture(layers[i], ray); span = including(span, rays[i]);
-    FOR_EACH_LAYER(ENTER)
+#define ENTER(i, voxels) rays[i] = inBox(layers[i].toTexture, ray); span = including(span, rays[i]);
+    FOR_EACH_SOLID(ENTER)
+    FOR_EACH_PROJECTION(ENTER)
+    FOR_EACH_SURFACE(ENTER)
     float stop = distance(ray.start, unproject(texture(opaqueDepth, texCoord).r));
     span = vec2(max(span.x, 0.0), min(span.y, stop));
+    float unclipped = span.x;
 
     float approach = dot(cutNormal, ray.direction);
     float height = dot(cutNormal, ray.start - cutPoint);
@@ -126,19 +158,42 @@ vec4 shade() {
     } else if (approach > 0.0) {
         span.y = min(span.y, -height / approach);
     }
+    if (isCropped != 0) {
+        vec2 kept = including(vec2(1e30, -1e30), inBox(toCrop, ray));
+        span = vec2(max(span.x, kept.x), min(span.y, kept.y));
+    }
 
     vec4 sum = vec4(0.0);
     float along = span.x + 0.05 * unitLength;
-#define CUT(i, voxels) addCutFace(sum, layers[i], voxels, rays[i].start + along * rays[i].direction);
-    FOR_EACH_LAYER(CUT)
+#define HERE(i) (rays[i].start + along * rays[i].direction)
+#define CUT(i, voxels) addCutFace(sum, layers[i], voxels, HERE(i));
+    FOR_EACH_SURFACE(CUT)
+    sum *= span.x > unclipped + unitLength ? 1.0 : 0.0;
+    FOR_EACH_SOLID(CUT)
     if (span.x >= span.y) {
         return vec4(0.0);
     }
+    vec4 face = sum;
+    float highest[LAYERS];
+    bool goesOn = false;
+#define GO_ON(i, voxels) highest[i] = -3e38; goesOn = true;
+    FOR_EACH_SOLID(GO_ON)
+    FOR_EACH_PROJECTION(GO_ON)
     // Neighbouring rays start at different depths, which turns bands into fine grain.
     along += stepLength * fract(dot(gl_FragCoord.xy, vec2(0.754878, 0.569840)));
-    for (; along < span.y && sum.a < 0.98; along += stepLength) {
-#define STEP(i, voxels) addInterior(sum, layers[i], voxels, rays[i].start + along * rays[i].direction, ray.direction);
-        FOR_EACH_LAYER(STEP)
+    float halfway = along;
+    for (; goesOn && along < span.y && sum.a < 0.98; along += stepLength) {
+        halfway = sum.a < 0.5 ? along : halfway;
+#define STEP(i, voxels) addInterior(sum, layers[i], voxels, HERE(i), ray.direction);
+        FOR_EACH_SOLID(STEP)
+#define RAISE(i, voxels) if (isInside(HERE(i))) { float own = blendedValue(voxels, HERE(i)); highest[i] = own > highest[i] ? own : highest[i]; }
+        FOR_EACH_PROJECTION(RAISE)
     }
+    if (occlusionSamples > 0 && sum.a >= 0.5 && face.a < 0.5) {
+        float light = min(1.0, 0.3 + 1.35 * openness(ray.start + (halfway - unitLength) * ray.direction));
+        sum.rgb = mix(face.rgb, sum.rgb, light);
+    }
+#define PROJECT(i, voxels) if (highest[i] > -3e38) { addProjection(sum, layers[i], highest[i]); }
+    FOR_EACH_PROJECTION(PROJECT)
     return sum;
 }

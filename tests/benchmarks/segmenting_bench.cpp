@@ -47,7 +47,7 @@ void timeGrowing(const Device& device) {
         testing::imageOf(grid, std::vector<std::int16_t>(values.begin(), values.end())),
         {{0, 255}}};
     const auto line = [&](const Vec3& from, const Vec3& to) {
-        return brushStroke(grid, from, to, 2, 2);
+        return brushStroke(grid, from, to, 2, Facing());
     };
     const GrowStrokes strokes{{line({150, 220, 150}, {290, 290, 150})},
                               combined(line({80, 115, 150}, {360, 115, 150}),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/data/value.h"
+#include "ui/widgets/chart_painter.h"
 
 #include <QWidget>
 
@@ -26,13 +27,8 @@ protected:
 
 private:
     void takePreview();
-    QRectF plotArea() const;
-    /// Where a value of the horizontal axis lies.
-    double xOf(double value) const;
-    /// Each returns what it adds to the title.
-    QString paintBars(QPainter& painter) const;
-    QString paintLine(QPainter& painter) const;
-    void paintAxis(QPainter& painter) const;
+    ChartPainter plot() const;
+    QString rangeText() const;
 
     Session& session_;
     ObjectSelection& selection_;

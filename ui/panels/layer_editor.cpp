@@ -2,7 +2,7 @@
 
 #include "ui/panels/window_presets.h"
 #include "ui/session/session.h"
-#include "ui/views/volume_presets.h"
+
 #include "ui/widgets/histogram_widget.h"
 #include "ui/widgets/number_control.h"
 #include "ui/widgets/widgets.h"
@@ -11,7 +11,7 @@
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
-#include <QListView>
+
 #include <QSlider>
 
 namespace voxcaliper::ui {
@@ -48,9 +48,6 @@ bool mayBeLabels(const Layer& layer, const LayerStyle& /*style*/) {
     return layer.image.content == Content::Labels || layer.image.content == Content::Intensity ||
            layer.image.paletteIndices;
 }
-bool isVolume(const Layer& layer, const LayerStyle& /*style*/) {
-    return layer.image.geometry.isVolume();
-}
 
 QIcon swatchOf(const ColourMap& map) {
     QImage strip(64, 1, QImage::Format_RGB32);
@@ -65,10 +62,12 @@ QIcon swatchOf(const ColourMap& map) {
 LayerEditor::LayerEditor(Session& session) : session_(session), form_(new QFormLayout(this)) {
     form_->setContentsMargins({});
     form_->setVerticalSpacing(8);
-    addOpacity();
+    addOpacity("opacity", tr("Opacity"), &LayerStyle::opacity, always);
     addColourMap();
     addWindow();
     addVolumePreset();
+    addSurface();
+    addTransferFunction();
     addFlag("isoLines", tr("Iso-lines"), &LayerStyle::hasIsoLines, isMapped);
     addField(
         "isoInterval", tr("Every"), hasLines,
@@ -82,12 +81,14 @@ LayerEditor::LayerEditor(Session& session) : session_(session), form_(new QFormL
     addFlag("additive", tr("Add to the layers below"), &LayerStyle::isAdditive, isMapped);
     addFlag("labels", tr("Show as labels"), &LayerStyle::isLabels, mayBeLabels);
     addFlag("outlined", tr("Outline instead of fill"), &LayerStyle::isOutlined, showsLabels);
+    addFlag("smoothOutlines", tr("Smooth outlines"), &LayerStyle::hasSmoothOutlines, showsLabels);
 }
 
 void LayerEditor::display(const Layer& layer) {
     const LayerStyle& style = layer.styleIn(session_.document());
     ref_ = layer.ref;
     window_ = layer.windowIn(style);
+    volumePreset_ = session_.preview()->volumePresetOf(layer, session_.document());
     for (const Update& refresh : updates_) {
         refresh(layer, style);
     }
@@ -143,14 +144,15 @@ void LayerEditor::addField(const QString& name, const QString& label, Applies ap
     });
 }
 
-void LayerEditor::addOpacity() {
-    QSlider* slider = makeSlider(session_, "layer.opacity");
+void LayerEditor::addOpacity(const QString& name, const QString& label,
+                             double LayerStyle::* opacity, Applies applies) {
+    QSlider* slider = makeSlider(session_, "layer." + name);
     slider->setRange(0, 100);
-    connect(slider, &QSlider::valueChanged, this, [this](int percent) {
-        restyle([&](LayerStyle& style) { style.opacity = percent / 100.0; });
+    connect(slider, &QSlider::valueChanged, this, [this, opacity](int percent) {
+        restyle([&](LayerStyle& style) { style.*opacity = percent / 100.0; });
     });
-    addRow(tr("Opacity"), slider, always, [slider](const Layer&, const LayerStyle& style) {
-        slider->setValue(qRound(100 * style.opacity));
+    addRow(label, slider, applies, [slider, opacity](const Layer&, const LayerStyle& style) {
+        slider->setValue(qRound(100 * (style.*opacity)));
     });
 }
 
@@ -164,7 +166,12 @@ void LayerEditor::addColourMap() {
         restyle([&](LayerStyle& style) { style.colourMap = name.toStdString(); });
     });
     addRow(tr("Colours"), combo, isMapped, [combo](const Layer&, const LayerStyle& style) {
-        combo->setCurrentText(QString::fromStdString(style.colourMap));
+        const QString name = QString::fromStdString(style.colourMap);
+        if (name.startsWith('#') && combo->findText(name) < 0) { // A channel's own.
+            combo->removeItem(static_cast<int>(colourMaps().size()));
+            combo->addItem(swatchOf(colourMapNamed(style.colourMap)), name);
+        }
+        combo->setCurrentText(name);
     });
 }
 
@@ -219,27 +226,6 @@ void LayerEditor::addWindow() {
                 setWindow(style, window);
             });
     }
-}
-
-void LayerEditor::addVolumePreset() {
-    QComboBox* combo = makeCombo("layer.volumePreset");
-    combo->addItem(tr("Hidden"), QString(""));
-    for (const VolumePreset& preset : volumePresets()) {
-        const QString name = QString::fromStdString(preset.colours.name);
-        combo->addItem(name, name);
-    }
-    connect(combo, &QComboBox::activated, this, [this, combo] {
-        const std::string name = combo->currentData().toString().toStdString();
-        restyle([&](LayerStyle& style) { style.volumePreset = name; });
-    });
-    addRow(tr("In 3D"), combo, isVolume, [combo](const Layer& layer, const LayerStyle& style) {
-        for (int row = 1; row < combo->count(); ++row) {
-            const VolumePreset& preset = volumePresets().at(row - 1);
-            qobject_cast<QListView*>(combo->view())
-                ->setRowHidden(row, preset.range && !isCt(layer));
-        }
-        combo->setCurrentIndex(combo->findData(QString::fromStdString(style.volumePreset)));
-    });
 }
 
 } // namespace voxcaliper::ui

@@ -29,16 +29,21 @@ private:
     void addField(const QString& name, const QString& label, Applies applies,
                   const std::function<double(const ValueRange&, const LayerStyle&)>& get,
                   const std::function<void(LayerStyle&, std::optional<double>)>& set);
-    void addOpacity();
+    void addOpacity(const QString& name, const QString& label, double LayerStyle::* opacity,
+                    Applies applies);
     void addColourMap();
     void addWindow();
     void addVolumePreset();
+    void addSurface();
+    void addTransferFunction();
     void restyle(const std::function<void(LayerStyle&)>& change);
 
     Session& session_;
     QFormLayout* form_;
     Ref ref_;
     ValueRange window_{0, 1};
+    /// Never the automatic one.
+    std::string volumePreset_;
     std::vector<Update> updates_;
 };
 

@@ -1,6 +1,7 @@
 #include "ui/panels/layers_panel.h"
 
 #include "ui/panels/layer_editor.h"
+#include "ui/panels/segment_looks.h"
 #include "ui/panels/source_card.h"
 #include "ui/session/session.h"
 #include "ui/widgets/widgets.h"
@@ -77,6 +78,14 @@ void LayersPanel::revealMainImage() {
         if (auto* area = qobject_cast<QScrollArea*>(above)) {
             QTimer::singleShot(50, this, [this, area] { area->ensureWidgetVisible(card_); });
         }
+    }
+}
+
+void LayersPanel::revealSegment(const Ref& layer, double label) {
+    const auto found = std::ranges::find(listed_, layer, &std::pair<Ref, std::string>::first);
+    if (found != listed_.end() && label > 0) {
+        list_->setCurrentRow(static_cast<int>(found - listed_.begin()));
+        source_->segments().select(label);
     }
 }
 

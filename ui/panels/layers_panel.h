@@ -24,6 +24,8 @@ public:
     const Layer* selectedLayer() const;
     /// Selects it, and scrolls to its settings.
     void revealMainImage();
+    /// Where the layer lists it.
+    void revealSegment(const Ref& layer, double label);
 
 signals:
     void calibrationWanted();

@@ -1,5 +1,6 @@
 #include "ui/panels/source_card.h"
 
+#include "ui/panels/segment_looks.h"
 #include "ui/session/session.h"
 #include "ui/widgets/number_control.h"
 #include "ui/widgets/widgets.h"
@@ -8,7 +9,7 @@
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLabel>
-#include <QListWidget>
+
 #include <QPushButton>
 #include <QSlider>
 
@@ -39,16 +40,12 @@ SourceCard::SourceCard(Session& session)
     : session_(session), form_(new QFormLayout(this)), facts_(makeLabel({}, "help")),
       calibrate_(new QPushButton(tr("Calibrate\u2026"))), channel_(makeCombo("source.channel")),
       timeLabel_(makeLabel()), time_(makeSlider(session, "source.time")),
-      segments_(new QListWidget) {
+      segments_(new SegmentLooks(session)) {
     facts_->setObjectName("source.facts");
     calibrate_->setObjectName("source.calibrate");
     calibrate_->setProperty("role", "link");
     channel_->setToolTip(tr("Steps read this channel unless you choose another one in the step."));
-    segments_->setObjectName("segments");
-    segments_->setSelectionMode(QAbstractItemView::NoSelection);
-    segments_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    segments_->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
-    segments_->setIconSize({11, 11});
+
     form_->setContentsMargins({});
     form_->addRow(facts_);
     form_->addRow(calibrate_);
@@ -80,7 +77,7 @@ void SourceCard::display(const Layer& layer, const Preview& preview) {
                           std::ranges::count(document.item().sources, role_, &Source::role) > 0;
     const Image& whole = isSource ? preview.sources.at(role_) : layer.image;
     facts_->setText(factsOf(whole));
-    listSegments(layer.image);
+    form_->setRowVisible(segments_, segments_->display(layer));
     form_->setRowVisible(calibrate_, isSource || !whole.geometry.isCalibrated());
     form_->setRowVisible(channel_, isSource && whole.channels.size() > 1);
     form_->setRowVisible(time_, isSource && whole.timepoints > 1);
@@ -108,27 +105,6 @@ void SourceCard::listChannels(const Image& image) {
         channel_->clear();
         channel_->addItems(names);
     }
-}
-
-void SourceCard::listSegments(const Image& image) {
-    constexpr int mostRows = 8;
-    const ChannelPtr first = image.channels.empty() ? nullptr : image.channels.front();
-    if (first && listed_.lock() == first) {
-        return;
-    }
-    listed_ = first;
-    segments_->clear();
-    for (const Segment& segment :
-         image.segmentation ? image.segmentation->segments : std::vector<Segment>()) {
-        if (!segment.name.empty()) {
-            QPixmap swatch(22, 22);
-            swatch.fill(toColour(segment.colour));
-            segments_->addItem(new QListWidgetItem(swatch, QString::fromStdString(segment.name)));
-        }
-    }
-    segments_->setFixedHeight(
-        std::min(segments_->count(), mostRows) * std::max(0, segments_->sizeHintForRow(0)) + 4);
-    form_->setRowVisible(segments_, segments_->count() > 0);
 }
 
 } // namespace voxcaliper::ui

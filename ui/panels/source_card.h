@@ -7,12 +7,13 @@
 class QComboBox;
 class QFormLayout;
 class QLabel;
-class QListWidget;
+
 class QPushButton;
 class QSlider;
 
 namespace voxcaliper::ui {
 
+class SegmentLooks;
 class Session;
 
 /// What the selected layer holds and, for a file, which channel and time point are measured.
@@ -24,6 +25,7 @@ public:
     explicit SourceCard(Session& session);
 
     void display(const Layer& layer, const Preview& preview);
+    SegmentLooks& segments() const { return *segments_; }
 
 signals:
     void calibrationWanted();
@@ -31,7 +33,6 @@ signals:
 private:
     void change(const QString& label, const std::function<void(Source&)>& change);
     void listChannels(const Image& image);
-    void listSegments(const Image& image);
 
     Session& session_;
     Ref role_;
@@ -41,10 +42,8 @@ private:
     QComboBox* channel_;
     QLabel* timeLabel_;
     QSlider* time_;
-    QListWidget* segments_;
+    SegmentLooks* segments_;
     QStringList channelNames_;
-    /// The voxels whose segments are listed.
-    std::weak_ptr<const Channel> listed_;
 };
 
 } // namespace voxcaliper::ui

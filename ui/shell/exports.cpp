@@ -16,6 +16,7 @@
 #include "engine/graph/names.h"
 #include "engine/io/csv.h"
 #include "engine/io/image_file.h"
+#include "engine/objects/angles.h"
 #include "engine/objects/rulers.h"
 #include "ui/panels/layers_panel.h"
 #include <QApplication>
@@ -100,7 +101,7 @@ void askToExportImage(Workbench& bench, const QString& name, const Image& model,
     const auto preview = bench.session->preview();
     QStringList filters;
     for (const io::Format& format : io::formats()) {
-        if (!format.endings.empty()) {
+        if (!format.endings.empty() && !format.isOutlines()) {
             const bool keepsNames = format.id == io::FormatId::SlicerSegmentation &&
                                     model.segmentation && model.content == Content::Labels;
             filters.insert(
@@ -114,7 +115,9 @@ void askToExportImage(Workbench& bench, const QString& name, const Image& model,
     if (!path.empty() && acceptsLosses(bench, path, model, *preview)) {
         bench.session->save(path, [path, make](Evaluator& evaluator, const Device& device) {
             const Image computed = make(evaluator, device);
-            runOffThread(device, [&](const Device& cpu) { io::writeImage(path, computed, cpu); });
+            runOffThread(device, [&](const Device& cpu) {
+                io::writeImage(path, computed, cpu, {.smoothsSurfaces = true});
+            });
         });
     }
 }
@@ -178,6 +181,9 @@ TableMaker tableMaker(const Workbench& bench, TableKind kind) {
             return rowsIn(evaluator);
         case TableKind::Rulers:
             return rulerTable(document.item(),
+                              evaluator.image(Ref(mainRole), document.currentItem).geometry);
+        case TableKind::Angles:
+            return angleTable(document.item(),
                               evaluator.image(Ref(mainRole), document.currentItem).geometry);
         case TableKind::Chart:
             return tableAt(evaluator, chart,

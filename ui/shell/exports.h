@@ -21,7 +21,16 @@ void askToExportObjectLabels(Workbench& bench);
 /// Likewise for the map that a step measures.
 void askToExportMap(Workbench& bench);
 
-enum class TableKind { Numbers, Labels, Objects, Rulers, Chart, NumbersOverTime, ObjectsOverTime };
+enum class TableKind {
+    Numbers,
+    Labels,
+    Objects,
+    Rulers,
+    Angles,
+    Chart,
+    NumbersOverTime,
+    ObjectsOverTime
+};
 
 /// It runs on the engine thread.
 using TableMaker = std::function<Table(Evaluator&, const Device&)>;

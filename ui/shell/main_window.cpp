@@ -6,6 +6,7 @@
 #include "ui/panels/objects_panel.h"
 #include "ui/panels/results_strip.h"
 #include "ui/panels/steps_panel.h"
+#include "ui/panels/time_bar.h"
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
 #include "ui/shell/banner.h"
@@ -154,6 +155,7 @@ QWidget* MainWindow::makeWorkbench() {
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(bench_.views, 1);
+    column->addWidget(new TimeBar(*session_));
     column->addWidget(new ResultsStrip(*session_));
 
     bench_.results = new ObjectsPanel(*session_, *bench_.selection, *bench_.tools);
@@ -161,6 +163,7 @@ QWidget* MainWindow::makeWorkbench() {
     bench_.layers = new LayersPanel(*session_);
     connect(bench_.layers, &LayersPanel::calibrationWanted, this,
             [this] { askForCalibration(bench_); });
+    connect(bench_.views, &ViewGrid::segmentPicked, bench_.layers, &LayersPanel::revealSegment);
     auto* panels = new QWidget;
     QBoxLayout* beside = bench_.besideViews = new QVBoxLayout(panels);
     beside->setContentsMargins(8, 6, 8, 8);

@@ -1,6 +1,7 @@
 #include "ui/shell/measure_menu.h"
 #include "ui/shell/calibration_dialog.h"
 #include "ui/shell/menu_builder.h"
+#include "ui/tools/angle_tool.h"
 #include "ui/tools/region_tools.h"
 #include "ui/tools/tool_box.h"
 #include <QMenu>
@@ -20,6 +21,13 @@ public:
             addSwitch({"pointer", tr("&Pointer"), tr("1"), "pointer"}, true, [](bool) {});
         QAction* ruler = addSwitch({"ruler", tr("&Ruler"), tr("2"), "ruler"}, false, [](bool) {});
         tools->addStandardTools(pointer, ruler);
+        describeTool(
+            ruler, "ruler",
+            tr("Drag along a length, or click its two ends, which may lie in different slices."));
+        QAction* angle =
+            addSwitch({"angle", tr("&Angle"), tr("Shift+A"), "angle"}, false, [](bool) {});
+        describeTool(angle, "angle", tr("Click one end, the vertex, and the other end."));
+        tools->addTool(makeTool<AngleTool>(tools->site()), angle);
         menu_->addSeparator();
         QObject::connect(tools, &ToolBox::actionMade, menu_,
                          [menu = menu_, end = menu_->addSeparator()](QAction* action) {

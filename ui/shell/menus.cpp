@@ -1,21 +1,22 @@
 #include "ui/shell/menus.h"
 
+#include "ui/figures/figure_dialog.h"
 #include "ui/help/help_menu.h"
-#include "ui/panels/layers_panel.h"
+
 #include "ui/panels/objects_panel.h"
 #include "ui/panels/results_strip.h"
 #include "ui/session/session.h"
 #include "ui/shell/exports.h"
+#include "ui/shell/handing_back.h"
 #include "ui/shell/measure_menu.h"
 #include "ui/shell/menu_builder.h"
 #include "ui/shell/opener.h"
 #include "ui/shell/project_keeper.h"
 #include "ui/shell/screenshots.h"
 #include "ui/shell/task_menu.h"
-#include "ui/shell/theme.h"
+#include "ui/shell/view_menu.h"
 #include "ui/shell/workbench.h"
 #include "ui/study/study_dialog.h"
-#include "ui/views/view_grid.h"
 
 #include "ui/tasks/tasks.h"
 #include "ui/tools/tool_box.h"
@@ -65,6 +66,11 @@ public:
         })->setIconText(tr("Export"));
         addTables("exportTable", tr("Export &table"), askToExportTable);
         addObjectExports();
+        addHandingBack();
+        add({"figure", tr("Fi&gure or movie\u2026"), tr("Ctrl+Shift+F"), "figure"}, [bench =
+                                                                                         bench_] {
+            askForFigure(*bench);
+        })->setIconText(tr("Figure"));
         add({"screenshot", tr("&Screenshot\u2026"), tr("Ctrl+Shift+S"), "camera", false},
             [bench = bench_] { askForScreenshot(*bench); });
         menu_->addSeparator();
@@ -106,30 +112,6 @@ public:
         addTables("copyTable", tr("Copy &table"), copyTable);
     }
 
-    void addView() {
-        begin(tr("&View"));
-        ViewGrid* views = bench_->views;
-        add({"fit", tr("&Fit"), tr("R"), "fit"}, [views] { views->fit(); });
-        add({"allViews", tr("&All views"), {}, "grid"}, [views] { views->maximise(nullptr); });
-        QAction* crosshair = addSwitch({"crosshair", tr("&Crosshair"), tr("C"), "crosshair"}, true,
-                                       [views](bool on) { views->showCrosshair(on); });
-        QAction* overlays = addSwitch({"overlays", tr("&Overlays"), tr("S"), "shown"}, true,
-                                      [views](bool on) { views->showOverlays(on); });
-        QObject::connect(views, &ViewGrid::camerasRestored, crosshair, [=](const Cameras& cameras) {
-            crosshair->setChecked(cameras.showsCrosshair);
-            overlays->setChecked(cameras.showsOverlays);
-        });
-        menu_->addSeparator();
-        add({"contrast", tr("C&ontrast")}, [bench = bench_] { bench->layers->revealMainImage(); });
-        addSwitch({"panels", tr("Side &panels"), tr("F9")}, true, [bench = bench_](bool on) {
-            for (QWidget* panel : bench->sidePanels) {
-                panel->setVisible(on);
-            }
-        });
-        addSwitch({"lightTheme", tr("&Light theme"), {}, {}, false}, false,
-                  [](bool on) { applyTheme(on ? Theme::Light : Theme::Dark); });
-    }
-
 private:
     void addObjectExports() {
         QMenu* outer = std::exchange(menu_, menu_->addMenu(tr("Export &results")));
@@ -159,7 +141,21 @@ private:
         addExport(
             "map", tr("&Map, as an image file\u2026"), [=] { return !mapToExport(*bench).empty(); },
             askToExportMap);
-        addExport("figure", tr("&Figure\u2026"), {}, askForFigure);
+        for (const HandBack& kind : handBacks()) {
+            addExport(
+                kind.name, kind.text, [=] { return kind.appliesTo(*bench); },
+                [kind](Workbench& own) { askToHandBack(own, kind); });
+        }
+        addExport("figure", tr("&Figure or movie\u2026"), {}, askForFigure);
+        menu_ = outer;
+    }
+
+    void addHandingBack() {
+        QMenu* outer = std::exchange(menu_, menu_->addMenu(tr("Export seg&ments as")));
+        for (const HandBack& kind : handBacks()) {
+            add({"handBack." + kind.name, kind.text},
+                [kind, bench = bench_] { askToHandBack(*bench, kind); });
+        }
         menu_ = outer;
     }
 
@@ -171,6 +167,7 @@ private:
               {TableKind::Labels, ".labels", tr("&Labels of the selected layer")},
               {TableKind::Objects, ".objects", tr("&Objects")},
               {TableKind::Rulers, ".rulers", tr("&Rulers")},
+              {TableKind::Angles, ".angles", tr("&Angles")},
               {TableKind::Chart, ".chart", tr("&Chart")},
               {TableKind::NumbersOverTime, ".times", tr("Numbers at all &time points")},
               {TableKind::ObjectsOverTime, ".objectTimes", tr("Objects at all time &points")}}) {
@@ -197,7 +194,7 @@ void addMenus(Workbench& bench) {
     addTasks(bench);
     addTuning(bench);
     bench.tools->takeOffers();
-    builder.addView();
+    addViewMenu(bench);
     addTaskMenu(bench);
     addHelpMenu(bench);
 }

@@ -64,20 +64,6 @@ void askToSavePng(Workbench& bench, const QImage& image, const QString& title,
 
 } // namespace
 
-void askForFigure(Workbench& bench) {
-    submitTypedText(*bench.window);
-    if (bench.session->preview() && bench.session->isPreviewCurrent()) {
-        QApplication::setOverrideCursor(Qt::WaitCursor); // Software OpenGL takes a second or two.
-        const QImage figure = bench.views->figure();
-        QApplication::restoreOverrideCursor();
-        askToSavePng(bench, figure, QObject::tr("Export figure"), "figure");
-    } else {
-        emit bench.session->informed(
-            QObject::tr("The views are not up to date yet. Wait until the numbers are no longer "
-                        "dimmed, and export the figure again."));
-    }
-}
-
 void askForScreenshot(Workbench& bench) {
     QDialog dialog(bench.window);
     dialog.setWindowTitle(QObject::tr("Screenshot"));

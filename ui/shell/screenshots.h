@@ -12,9 +12,6 @@ QImage captureWindow(Workbench& bench, double scale);
 /// Throws Error. Replaces an existing file only once the new one is whole.
 void writePng(const QImage& image, const QString& path);
 
-/// Asks where to save the whole image with its outlines and a scale bar.
-void askForFigure(Workbench& bench);
-
 /// Asks what to capture and how large, and saves or copies it.
 void askForScreenshot(Workbench& bench);
 

@@ -24,9 +24,9 @@ void ClickTool::activated() {
 
 bool ClickTool::take(const Pointer& pointer) {
     if (pointer.isPress() && isAimed({pointer.voxel()})) {
-        addEdit({.points = {pointer.voxel()},
-                 .radius = radiusToDelete(shapeAt(pointer)),
-                 .axis = pointer.plane.axes.sliceAxis});
+        addEdit(
+            Edit{.points = {pointer.voxel()}, .radius = radiusToDelete(shapeAt(pointer))}.facing(
+                pointer.plane.facing()));
     }
     return true;
 }

@@ -19,7 +19,7 @@ std::vector<Vec3> Drag::corners() const {
 
 bool DragTool::take(const Pointer& pointer) {
     if (pointer.phase == Pointer::Phase::Press) {
-        giveUp();
+        DragTool::giveUp();
         if (begin(pointer)) {
             drag_ = {pointer, pointer};
         }

@@ -12,8 +12,8 @@ bool PairTool::take(const Pointer& pointer) {
     const bool endsDrag =
         first_ && pointer.phase == Pointer::Phase::Release && !Drag{*first_, pointer}.isClick();
     if (first_ && (pointer.isPress() || endsDrag)) {
-        const Edit edit{.points = {first_->voxel(), pointer.voxel()},
-                        .axis = pointer.plane.axes.sliceAxis};
+        const Edit edit =
+            Edit{.points = {first_->voxel(), pointer.voxel()}}.facing(pointer.plane.facing());
         giveUp();
         finish(edit);
     } else if (pointer.isPress()) {

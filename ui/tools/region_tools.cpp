@@ -59,11 +59,17 @@ void RegionDragTool::finish(const Drag& drag) {
     const Slice& plane = drag.from.plane;
     const QPointF sides = drag.to.pixel - drag.from.pixel;
     if (isRound() && !drag.isClick()) {
-        addEdit({.points = {plane.grid.indexOf(drag.middle())},
-                 .radius = drag.radius() / plane.grid.spacing[0],
-                 .axis = plane.axes.sliceAxis});
+        addEdit(Edit{.points = {plane.grid.indexOf(drag.middle())},
+                     .radius = drag.radius() / plane.grid.spacing[0]}
+                    .facing(plane.facing()));
     } else if (!drag.isClick() && std::min(std::abs(sides.x()), std::abs(sides.y())) > 1.5) {
-        addEdit({.points = {drag.from.voxel(), drag.to.voxel()}, .axis = plane.axes.sliceAxis});
+        Edit edit{.points = {drag.from.voxel(), drag.to.voxel()}};
+        if (plane.isTurned()) { // Its sides follow no voxel axis, so it needs all four corners.
+            edit.points.resize(4);
+            std::ranges::transform(drag.corners() | std::views::take(4), edit.points.begin(),
+                                   std::bind_front(&Geometry::indexOf, &plane.grid));
+        }
+        addEdit(edit.facing(plane.facing()));
     }
 }
 
@@ -107,7 +113,7 @@ bool PolygonTool::take(const Pointer& pointer) {
 
 void PolygonTool::close() {
     if (corners_.size() > 3) {
-        Edit edit{.axis = plane_.axes.sliceAxis};
+        Edit edit = Edit().facing(plane_.facing());
         std::transform(corners_.begin(), corners_.end() - 1, std::back_inserter(edit.points),
                        std::bind_front(&Geometry::indexOf, &plane_.grid));
         giveUp();

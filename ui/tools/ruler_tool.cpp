@@ -1,6 +1,6 @@
 #include "ui/tools/ruler_tool.h"
 #include "ui/session/session.h"
-#include "ui/views/shape_painter.h"
+#include "ui/views/marks.h"
 #include "ui/views/view_grid.h"
 #include <QLineF>
 #include <QTimer>
@@ -49,17 +49,33 @@ bool RulerTool::takeKey(int key) {
     return cancels;
 }
 
+bool RulerTool::take(const Pointer& pointer) {
+    if (loose_ && pointer.phase != Pointer::Phase::Leave) {
+        loose_ = pointer.voxel();
+        views_.repaintSlices();
+    }
+    return DragTool::take(pointer);
+}
+
+bool RulerTool::giveUp() {
+    const bool hadEnd = std::exchange(loose_, std::nullopt).has_value();
+    if (hadEnd) {
+        views_.repaintSlices();
+    }
+    return DragTool::giveUp() || hadEnd;
+}
+
 bool RulerTool::begin(const Pointer& press) {
+    if (loose_) {
+        return true;
+    }
     const Slice& plane = press.plane;
-    const auto isInSlice = [&](const Vec3& end) {
-        return std::abs(end.at(plane.axes.sliceAxis) - plane.index()) < 0.5;
-    };
     const auto isAt = [&](const Vec3& end) {
-        return QLineF(plane.pixelOfVoxel(end), press.pixel).length() < reachPixels;
+        return plane.holds(end) &&
+               QLineF(plane.pixelOfVoxel(end), press.pixel).length() < reachPixels;
     };
     const auto grabbed = std::ranges::find_if(rulers_, [&](const Ruler& ruler) {
-        return !done_ && isInSlice(ruler.from) && isInSlice(ruler.to) &&
-               (isAt(ruler.from) || isAt(ruler.to));
+        return !done_ && (isAt(ruler.from) || isAt(ruler.to));
     });
     held_ = grabbed - rulers_.begin();
     anchor_ = grabbed == rulers_.end() ? press.voxel()
@@ -70,7 +86,7 @@ bool RulerTool::begin(const Pointer& press) {
 
 std::vector<Ruler> RulerTool::rulersDuring(const Drag& drag) const {
     std::vector<Ruler> rulers = rulers_;
-    if (!drag.isClick()) {
+    if (!drag.isClick() || loose_) {
         rulers.resize(std::max(rulers.size(), held_ + 1));
         rulers[held_] = {anchor_, drag.to.voxel()};
     }
@@ -79,9 +95,17 @@ std::vector<Ruler> RulerTool::rulersDuring(const Drag& drag) const {
 
 // One that has shrunk to a click is dropped.
 void RulerTool::finish(const Drag& drag) {
+    const Slice& plane = drag.to.plane;
+    if (!loose_ && held_ == rulers_.size() && drag.isClick()) {
+        loose_ = anchor_;
+        return;
+    }
+    // A drag that began elsewhere makes a ruler of its own.
+    anchor_ = loose_ && !drag.isClick() ? drag.from.voxel() : anchor_;
     std::vector<Ruler> rulers = rulersDuring(drag);
+    giveUp();
     const bool isKept =
-        QLineF(drag.to.plane.pixelOfVoxel(anchor_), drag.to.pixel).length() >= reachPixels / 2;
+        plane.grid.distance(anchor_, drag.to.voxel()) >= reachPixels / 2 * plane.unitsPerPixel;
     if (!isKept && held_ < rulers.size()) {
         rulers.erase(rulers.begin() + static_cast<std::ptrdiff_t>(held_));
     }
@@ -95,17 +119,11 @@ void RulerTool::finish(const Drag& drag) {
 }
 
 void RulerTool::paint(QPainter& painter, const Slice& slice) const {
-    Shapes lines{.form = Shapes::Form::Polylines,
-                 .grid = slice.grid,
-                 .looks = {{.colour = {1, 0.839, 0.353}, .ends = Look::Ends::Ticks}},
-                 .captions = {"length"}};
-    Column lengths{.key = "length", .unit = slice.grid.unit};
-    for (const Ruler& ruler : drag() ? rulersDuring(*drag()) : rulers_) {
-        lines.addPath({{{ruler.from, ruler.to}}, Path::Reach::AllPoints});
-        lengths.values.push_back(ruler.lengthIn(slice.grid));
+    std::vector<Ruler> rulers = drag() ? rulersDuring(*drag()) : rulers_;
+    if (loose_ && !drag()) {
+        rulers.push_back({anchor_, *loose_});
     }
-    lines.table = {lines.size(), {lengths}};
-    paintShapes(painter, slice, lines);
+    paintRulers(painter, slice, rulers);
 }
 
 } // namespace voxcaliper::ui

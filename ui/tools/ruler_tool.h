@@ -5,7 +5,8 @@
 
 namespace voxcaliper::ui {
 
-/// Paints the document's rulers. While it is active, a drag draws one or moves an end of one.
+/// Paints the document's rulers. While it is active, a drag draws one or moves an end of one,
+/// and so do two clicks, which may lie in different slices.
 class RulerTool : public DragTool {
 public:
     using DragTool::DragTool;
@@ -16,6 +17,8 @@ public:
     void removeLast();
 
     void paint(QPainter& painter, const Slice& slice) const override;
+    bool take(const Pointer& pointer) override;
+    bool giveUp() override;
     bool removeOne() override;
     bool takeKey(int key) override;
 
@@ -34,6 +37,8 @@ private:
     /// The place of the ruler in hand, and its end that stays.
     std::size_t held_ = 0;
     Vec3 anchor_{};
+    /// After a first click, where the pointer is.
+    std::optional<Vec3> loose_;
     std::function<void()> done_;
 };
 

@@ -163,6 +163,17 @@ bool ToolBox::takePointer(const Pointer& pointer) {
     return pointer.isDown || pointer.isPress();
 }
 
+// Other tools would take the click for the start of a gesture in a slice.
+void ToolBox::takePick(const Pointer& press) {
+    if (isPointerActive()) {
+        Pointer release = press;
+        release.phase = Pointer::Phase::Release;
+        release.isDown = false;
+        takePointer(press);
+        takePointer(release);
+    }
+}
+
 bool ToolBox::takeKey(int key) {
     if (isPointerActive()) {
         return std::ranges::any_of(besidePointer_,

@@ -43,6 +43,7 @@ public:
 
     bool takePointer(const Pointer& pointer) override;
     bool takeKey(int key) override;
+    void takePick(const Pointer& press) override;
     bool wantsLasso() const override { return active_->wantsLasso(); }
     void takeLasso(const Lasso& lasso) override { active_->takeLasso(lasso); }
     void paint(QPainter& painter, const Slice& slice) const override;

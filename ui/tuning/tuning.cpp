@@ -56,9 +56,8 @@ protected:
         const Slice& plane = drag.to.plane;
         const bool isClick = QLineF(drag.from.pixel, drag.to.pixel).length() < gripPixels + 1;
         const auto isClicked = [&](const Ball& mark) {
-            const double depth = std::abs(mark.centre.at(plane.axes.sliceAxis) - plane.index());
             return isClick && (plane.grid.distance(mark.centre, drag.to.voxel()) <= mark.radius ||
-                               (depth <= 0.5 &&
+                               (plane.holds(mark.centre) &&
                                 QLineF(plane.pixelOfVoxel(mark.centre), drag.to.pixel).length() <=
                                     2 * gripPixels));
         };

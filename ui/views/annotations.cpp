@@ -43,14 +43,13 @@ void paintTitle(QPainter& painter, const QString& title, const QColor& colour) {
     paintText(painter, {margin + 16, margin, 0, 16}, Qt::AlignLeft | Qt::AlignVCenter, title);
 }
 
-void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& axes) {
+void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& axes, bool hasTop) {
     const auto paint = [&](Qt::Alignment edge, const Vec3& direction) {
         paintText(painter, inset(area), edge, QChar(sideLetter(direction)));
     };
     paint(Qt::AlignLeft | Qt::AlignVCenter, axes.right * -1);
     paint(Qt::AlignRight | Qt::AlignVCenter, axes.right);
-    constexpr double roomForTheTitle = 270;
-    if (area.width() >= roomForTheTitle) {
+    if (hasTop) {
         paint(Qt::AlignTop | Qt::AlignHCenter, axes.up);
     }
     paint(Qt::AlignBottom | Qt::AlignHCenter, axes.up * -1);
@@ -67,22 +66,36 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
 }
 
 void paintCrosshair(QPainter& painter, const QRectF& area, const QPointF& centre,
-                    const QColor& vertical, const QColor& horizontal) {
+                    const std::array<Hair, 2>& hairs) {
     constexpr double gap = 7;
     constexpr double clearOfLetters = 28;
     painter.save();
     painter.setClipRect(
         area.adjusted(clearOfLetters, clearOfLetters, -clearOfLetters, -clearOfLetters),
         Qt::IntersectClip);
-    painter.setRenderHint(QPainter::Antialiasing, false);
     painter.setOpacity(0.6);
-    painter.setPen(vertical);
-    painter.drawLine(QLineF(centre.x(), area.top(), centre.x(), centre.y() - gap));
-    painter.drawLine(QLineF(centre.x(), centre.y() + gap, centre.x(), area.bottom()));
-    painter.setPen(horizontal);
-    painter.drawLine(QLineF(area.left(), centre.y(), centre.x() - gap, centre.y()));
-    painter.drawLine(QLineF(centre.x() + gap, centre.y(), area.right(), centre.y()));
+    const double far = QLineF(centre, area.center()).length() + area.width() + area.height();
+    for (const auto& [plane, direction, halfWidth] : hairs) {
+        painter.setRenderHint(QPainter::Antialiasing,
+                              std::abs(direction.x() * direction.y()) > 1e-6);
+        for (const double side : {-1, 1}) {
+            const QPointF edge =
+                centre + QPointF(-direction.y(), direction.x()) * (side * halfWidth);
+            painter.setPen(colourOf(plane));
+            painter.drawLine(centre + direction * (side * gap), centre + direction * (side * far));
+            painter.setPen(QPen(colourOf(plane), 1, Qt::DotLine));
+            if (halfWidth > 1) {
+                painter.drawLine(edge - direction * far, edge + direction * far);
+            }
+        }
+    }
     painter.restore();
+}
+
+void paintHandle(QPainter& painter, const QPointF& pixel, Plane plane) {
+    painter.setPen(QPen(backing, 1));
+    painter.setBrush(colourOf(plane));
+    painter.drawEllipse(pixel, 4.5, 4.5);
 }
 
 void paintTriad(QPainter& painter, const QRectF& area, const Geometry& grid, const Vec3& right,

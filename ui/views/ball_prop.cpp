@@ -19,29 +19,11 @@
 
 namespace voxcaliper::ui {
 
-namespace {
-
-/// Column by column, for points that are given relative to `origin`.
-std::array<float, 16> columnsOf(const vtkMatrix4x4& matrix, const Vec3& origin = {}) {
-    std::array<float, 16> columns{};
-    for (int row = 0; row < 4; ++row) {
-        const Vec3 linear{matrix.GetElement(row, 0), matrix.GetElement(row, 1),
-                          matrix.GetElement(row, 2)};
-        for (int column = 0; column < 3; ++column) {
-            columns[4 * column + row] = static_cast<float>(linear[column]);
-        }
-        columns[12 + row] = static_cast<float>(matrix.GetElement(row, 3) + dot(linear, origin));
-    }
-    return columns;
-}
-
-} // namespace
-
 vtkStandardNewMacro(BallProp);
 
 // Positions are relative to the image's centre, so that float32 keeps its precision.
 void BallProp::upload(const std::vector<ShapesPtr>& sets) {
-    const Geometry& main = settings_->subject->grid;
+    const Geometry& main = sitting_->subject->grid;
     uploaded_ = sets;
     middle_ = main.centre();
     groups_.clear();
@@ -76,23 +58,33 @@ void BallProp::aim(vtkRenderer& renderer) const {
         "projection",
         columnsOf(*camera.GetProjectionTransformMatrix(renderer.GetTiledAspectRatio(), -1, 1))
             .data());
-    if (settings_->shot->isRayCast) {
-        const Vec3& normal = settings_->shot->cutNormal;
+    if (sitting_->shot->isRayCast) {
+        const Vec3& normal = sitting_->shot->cutNormal;
         const std::array cut{static_cast<float>(normal[0]), static_cast<float>(normal[1]),
                              static_cast<float>(normal[2]),
-                             static_cast<float>(dot(normal, middle - settings_->shot->cutPoint))};
+                             static_cast<float>(dot(normal, middle - sitting_->shot->cutPoint))};
         program_->SetUniform4f("cut", cut.data());
+        const Geometry& grid = sitting_->subject->grid;
+        const Bounds crop =
+            sitting_->subject->viewing.crop.value_or(Bounds{{-1e9, -1e9, -1e9}, {1e9, 1e9, 1e9}});
+        for (int axis = 0; axis < 3; ++axis) {
+            const double centre = grid.indexOf(middle)[axis];
+            program_->SetUniform3f(fmt::format("toVoxels[{}]", axis).c_str(),
+                                   (grid.axes[axis] * (1 / grid.spacing[axis])).data());
+            set(fmt::format("cropLow[{}]", axis).c_str(), crop.low[axis] - centre);
+            set(fmt::format("cropHigh[{}]", axis).c_str(), crop.high[axis] - centre);
+        }
     } else {
         set("sliceDepth", camera.GetDistance());
-        set("pixelRatio", settings_->shot->pixelRatio);
+        set("pixelRatio", sitting_->shot->pixelRatio);
         set("unitsPerPixel",
-            2 * camera.GetParallelScale() * settings_->shot->pixelRatio / renderer.GetSize()[1]);
+            2 * camera.GetParallelScale() * sitting_->shot->pixelRatio / renderer.GetSize()[1]);
     }
 }
 
 void BallProp::drawGroups() const {
-    const Subject& subject = *settings_->subject;
-    const bool isSolid = settings_->shot->isRayCast;
+    const Subject& subject = *sitting_->subject;
+    const bool isSolid = sitting_->shot->isRayCast;
     const auto draw = [&](std::size_t begin, std::size_t end, const Rgb& colour, double opacity) {
         std::array<float, 4> rgba{0, 0, 0, static_cast<float>(opacity)};
         std::ranges::copy(colour, rgba.begin());
@@ -115,8 +107,8 @@ void BallProp::drawGroups() const {
 
 int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     std::vector<ShapesPtr> sets;
-    for (const SceneShapes& each : settings_->subject->shapes) {
-        if (each.shapes->form == Shapes::Form::Balls) {
+    for (const SceneShapes& each : sitting_->subject->shapes) {
+        if (each.shapes->form == Shapes::Form::Balls && !sitting_->shot->leavesOutlines) {
             sets.push_back(each.shapes);
         }
     }
@@ -125,11 +117,11 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         return 0;
     }
     vtkRenderer& renderer = *vtkRenderer::SafeDownCast(viewport);
-    vtkOpenGLRenderWindow& window =
-        *vtkOpenGLRenderWindow::SafeDownCast(renderer.GetRenderWindow());
-    if (program_ == nullptr) {
+    vtkOpenGLRenderWindow& window = windowOf(renderer);
+    if (program_ == nullptr || isSolid_ != sitting_->shot->isRayCast) {
+        isSolid_ = sitting_->shot->isRayCast;
         const std::string head = fmt::format("//VTK::System::Dec\n#define IS_SOLID {}\n",
-                                             settings_->shot->isRayCast ? 1 : 0);
+                                             sitting_->shot->isRayCast ? 1 : 0);
         program_ = window.GetShaderCache()->ReadyShaderProgram(
             (head + readResource(":/shaders/ball.vert").toStdString()).c_str(),
             (head + "//VTK::Output::Dec\n" + readResource(":/shaders/ball.frag").toStdString() +
@@ -139,6 +131,8 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         if (program_ == nullptr) {
             qFatal("This OpenGL driver cannot compile the shaders for objects.");
         }
+    }
+    if (vertexArray_ == 0) {
         glGenVertexArrays(1, &vertexArray_);
         glGenBuffers(1, &buffer_);
         glGenTextures(1, &texture_);
@@ -158,8 +152,8 @@ int BallProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     const vtkOpenGLState::ScopedglEnableDisable depth(state, GL_DEPTH_TEST);
     const vtkOpenGLState::ScopedglEnableDisable blend(state, GL_BLEND);
     const vtkOpenGLState::ScopedglBlendFuncSeparate blending(state);
-    state->SetEnumState(GL_DEPTH_TEST, settings_->shot->isRayCast);
-    state->SetEnumState(GL_BLEND, !settings_->shot->isRayCast);
+    state->SetEnumState(GL_DEPTH_TEST, sitting_->shot->isRayCast);
+    state->SetEnumState(GL_BLEND, !sitting_->shot->isRayCast);
     state->vtkglBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
     glBindVertexArray(vertexArray_);
     drawGroups();
@@ -174,6 +168,7 @@ void BallProp::ReleaseGraphicsResources(vtkWindow* /*window*/) {
         glDeleteVertexArrays(1, &vertexArray_);
         glDeleteBuffers(1, &buffer_);
         glDeleteTextures(1, &texture_);
+        vertexArray_ = 0;
         uploaded_.clear();
     }
 }

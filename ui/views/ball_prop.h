@@ -1,6 +1,8 @@
 #pragma once
 
-#include "ui/views/layer_prop.h"
+#include "ui/views/drawing.h"
+
+#include <vtkProp.h>
 
 namespace voxcaliper::ui {
 
@@ -11,8 +13,8 @@ public:
     static BallProp* New();
     vtkTypeMacro(BallProp, vtkProp); // NOLINT(bugprone-derived-method-shadowing-base-method)
 
-    /// They must outlive it.
-    void follow(const LayerProp::Settings& settings) { settings_ = &settings; }
+    /// It must outlive the prop.
+    void follow(const Sitting& sitting) { sitting_ = &sitting; }
 
     int RenderOpaqueGeometry(vtkViewport* viewport) override;
     void ReleaseGraphicsResources(vtkWindow* window) override;
@@ -26,8 +28,9 @@ private:
     void aim(vtkRenderer& renderer) const;
     void drawGroups() const;
 
-    const LayerProp::Settings* settings_ = nullptr;
+    const Sitting* sitting_ = nullptr;
     vtkShaderProgram* program_ = nullptr;
+    bool isSolid_ = false;
     unsigned vertexArray_ = 0;
     unsigned buffer_ = 0;
     unsigned texture_ = 0;

@@ -33,7 +33,7 @@ Canvas::Canvas(QList<View*> views, const Subject& subject, TextureStore& texture
     : views_(std::move(views)), subject_(subject), textures_(textures) {
     setSurfaceType(OpenGLSurface);
     painters_.setExpiryTimeout(-1); // Each thread keeps its glyphs.
-    painters_.setMaxThreadCount(static_cast<int>(views_.size()));
+    painters_.setMaxThreadCount(4);
     setFlags(flags() | Qt::WindowTransparentForInput | Qt::WindowDoesNotAcceptFocus);
     for (View* view : std::as_const(views_)) {
         view->attach(*this);
@@ -141,11 +141,11 @@ void Canvas::present() {
     annotated_.release();
 }
 
-QImage Canvas::capture(const View& view, const Shot& shot) {
+QImage Canvas::capture(const View& view, const Subject& subject, const Shot& shot) {
     QImage image;
     textures_.renderThread().run([&, index = views_.indexOf(&view)] {
-        takeTextures(subject_);
-        image = compositor().capture(subject_, index, shot);
+        takeTextures(subject);
+        image = compositor().capture(subject, index, shot);
     });
     return image;
 }

@@ -30,8 +30,8 @@ public:
     bool isStale() const { return isStale_ || isDrawing_; }
     /// Starts a frame now if one is due. Otherwise that waits for the event loop.
     void present();
-    /// Waits for one picture. It takes the place of the view's last one.
-    QImage capture(const View& view, const Shot& shot);
+    /// Waits for one picture. That of one of its own views takes the place of the last.
+    QImage capture(const View& view, const Subject& subject, const Shot& shot);
 
 signals:
     void presented(const voxcaliper::ui::Subject& subject);

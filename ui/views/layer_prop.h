@@ -1,21 +1,11 @@
 #pragma once
 
+#include "ui/views/drawing.h"
 #include "ui/views/patch_textures.h"
-#include "ui/views/scene.h"
-#include "ui/views/shot.h"
 
-#include <vtkNew.h>
 #include <vtkProp.h>
 
-class vtkOpenGLQuadHelper;
-class vtkOpenGLRenderWindow;
-class vtkRenderer;
-class vtkShaderProgram;
-class vtkTextureObject;
-
 namespace voxcaliper::ui {
-
-class TextureStore;
 
 /// Draws a subject's layers into a VTK renderer, straight from the shared textures: as a slice on
 /// the camera's focal plane, or ray cast together in front of the renderer's opaque actors.
@@ -24,35 +14,26 @@ public:
     static LayerProp* New();
     vtkTypeMacro(LayerProp, vtkProp); // NOLINT(bugprone-derived-method-shadowing-base-method)
 
-    /// Set while a picture is drawn.
-    struct Settings {
-        const Subject* subject = nullptr;
-        const TextureStore* textures = nullptr;
-        const Shot* shot = nullptr;
-    };
-    Settings& settings() { return settings_; }
+    /// It must outlive the prop.
+    void follow(const Sitting& sitting) { sitting_ = &sitting; }
 
     int RenderOpaqueGeometry(vtkViewport* viewport) override;
     int RenderVolumetricGeometry(vtkViewport* viewport) override;
     void ReleaseGraphicsResources(vtkWindow* window) override;
 
 protected:
-    LayerProp();
-    ~LayerProp() override;
+    LayerProp() = default;
+    ~LayerProp() override = default;
 
 private:
-    class Draw;
-
-    vtkOpenGLQuadHelper& quadFor(vtkRenderer& renderer, const std::string& shader,
-                                 const std::string& definitions);
+    /// `right` and `up` reach from the middle of the picture to its edges.
+    void drawSlice(vtkRenderer& renderer, SceneLayer layer, const Vec3& right, const Vec3& up);
     /// Cuts a reduced layer down to what lies within the corners, and gives that part's textures.
     std::vector<unsigned> cutToSight(SceneLayer& layer, std::span<const Vec3> corners);
-    void copyDepth(vtkRenderer& renderer);
 
-    Settings settings_;
-    std::map<std::string, std::unique_ptr<vtkOpenGLQuadHelper>> quads_;
+    const Sitting* sitting_ = nullptr;
+    ScreenPasses passes_;
     PatchTextures patches_;
-    vtkNew<vtkTextureObject> opaqueDepth_;
 };
 
 } // namespace voxcaliper::ui

@@ -34,10 +34,7 @@ std::vector<QRect> placesOf(const Legend& legend, const QFont& font, int width) 
         }
         places.push_back(place);
     };
-    if (legend.scaleBar) {
-        add(qRound(legend.scaleBar->second) + gap +
-            metrics.horizontalAdvance(legend.scaleBar->first));
-    }
+
     if (legend.bar) {
         add(metrics.horizontalAdvance(legend.bar->name + legend.bar->low + legend.bar->high) +
             barWidth + 4 * gap);
@@ -46,11 +43,6 @@ std::vector<QRect> placesOf(const Legend& legend, const QFont& font, int width) 
         add((colour.isValid() ? swatch + gap : 0) + metrics.horizontalAdvance(name));
     }
     return places;
-}
-
-int heightOf(const Legend& legend, const QFont& font, int width) {
-    const std::vector<QRect> places = placesOf(legend, font, width);
-    return places.empty() ? 0 : places.back().bottom() + 1;
 }
 
 void paintBar(QPainter& painter, QRect place, const Legend::ColourBar& bar) {
@@ -71,29 +63,26 @@ void paintBar(QPainter& painter, QRect place, const Legend::ColourBar& bar) {
     write(bar.high, 0);
 }
 
-/// Its text is in the painter's pen.
-void paint(QPainter& painter, const Legend& legend, const QFont& font, int width) {
-    painter.setFont(smallOf(font));
-    const std::vector<QRect> places = placesOf(legend, font, width);
-    auto place = places.begin();
-    const auto writeAfter = [&](int indent, const QString& text) {
-        painter.drawText(place++->adjusted(indent, 0, 0, 0), Qt::AlignVCenter | Qt::TextDontClip,
-                         text);
+void addKeys(Legend& legend, const SceneLayer& layer, std::size_t mostSegments) {
+    if (!layer.channelName.empty()) {
+        legend.keys.emplace_back(QString::fromStdString(layer.channelName),
+                                 toColour(colourMapNamed(layer.style.colourMap).stops.back()));
+    }
+    if (!layer.segmentation || !layer.style.isLabels) {
+        return;
+    }
+    const auto isListed = [&](const Segment& segment) {
+        const auto label = static_cast<kernels::Label>(segment.label);
+        return !segment.name.empty() && layer.isShown(label) &&
+               (!layer.mesh || std::ranges::binary_search(layer.mesh->parts(), label, {},
+                                                          &kernels::MeshPart::label));
     };
-    if (legend.scaleBar) {
-        const auto& [caption, length] = *legend.scaleBar;
-        painter.fillRect(QRectF(place->left(), place->center().y() - 1, length, 4),
-                         painter.pen().color());
-        writeAfter(qRound(length) + gap, caption);
-    }
-    if (legend.bar) {
-        paintBar(painter, *place++, *legend.bar);
-    }
-    for (const auto& [name, colour] : legend.keys) {
-        if (colour.isValid()) {
-            painter.fillRect(place->left(), place->center().y() - 4, swatch, swatch, colour);
+    const std::vector<Segment>& segments = layer.segmentation->segments;
+    if (std::cmp_less_equal(std::ranges::count_if(segments, isListed), mostSegments)) {
+        for (const Segment& segment : segments | std::views::filter(isListed)) {
+            legend.keys.emplace_back(QString::fromStdString(segment.name),
+                                     toColour(segment.colour));
         }
-        writeAfter(colour.isValid() ? swatch + gap : 0, name);
     }
 }
 
@@ -121,8 +110,33 @@ void addLooks(Legend& legend, const Shapes& shapes) {
 } // namespace
 } // namespace legend
 
-Legend legendOf(const Scene& scene) {
-    constexpr std::size_t mostSegments = 4;
+int heightOf(const Legend& legend, const QFont& font, int width) {
+    const std::vector<QRect> places = legend::placesOf(legend, font, width);
+    return places.empty() ? 0 : places.back().bottom() + 1;
+}
+
+void paintLegend(QPainter& painter, const Legend& legend, const QFont& font, int width) {
+    using namespace legend;
+    painter.setFont(smallOf(font));
+    const std::vector<QRect> places = placesOf(legend, font, width);
+    auto place = places.begin();
+    const auto writeAfter = [&](int indent, const QString& text) {
+        painter.drawText(place++->adjusted(indent, 0, 0, 0), Qt::AlignVCenter | Qt::TextDontClip,
+                         text);
+    };
+
+    if (legend.bar) {
+        paintBar(painter, *place++, *legend.bar);
+    }
+    for (const auto& [name, colour] : legend.keys) {
+        if (colour.isValid()) {
+            painter.fillRect(place->left(), place->center().y() - 4, swatch, swatch, colour);
+        }
+        writeAfter(colour.isValid() ? swatch + gap : 0, name);
+    }
+}
+
+Legend legendOf(const Scene& scene, std::size_t mostSegments) {
     Legend all;
     if (const SceneLayer* layer = scene.legendLayer()) {
         all.bar = Legend::ColourBar{QString::fromStdString(layer->name), layer->style.colourMap,
@@ -130,14 +144,8 @@ Legend legendOf(const Scene& scene) {
                                     formatQuantity(layer->window.high, layer->valueUnit, 3)};
     }
     for (const SceneLayer& layer : scene.layers) {
-        if (scene.isDrawn(layer) && layer.segmentation &&
-            layer.segmentation->segments.size() <= mostSegments) {
-            for (const Segment& segment : layer.segmentation->segments) {
-                if (!segment.name.empty()) {
-                    all.keys.emplace_back(QString::fromStdString(segment.name),
-                                          toColour(segment.colour));
-                }
-            }
+        if (scene.isDrawn(layer)) {
+            legend::addKeys(all, layer, mostSegments);
         }
     }
     for (const SceneShapes& each : scene.shapes) {
@@ -164,7 +172,7 @@ Legend withAnswers(Legend legend, const Preview& preview) {
 
 QImage withLegend(const QImage& picture, const Legend& legend, const QFont& font, double scale) {
     const int width = qRound(picture.width() / scale);
-    const int band = qRound(legend::heightOf(legend, font, width) * scale);
+    const int band = qRound(heightOf(legend, font, width) * scale);
     QImage whole = picture.copy(0, 0, picture.width(), picture.height() + band);
     whole.setDevicePixelRatio(1);
     QPainter painter(&whole);
@@ -172,7 +180,7 @@ QImage withLegend(const QImage& picture, const Legend& legend, const QFont& font
     painter.translate(0, picture.height());
     painter.scale(scale, scale);
     painter.setPen(Qt::black);
-    legend::paint(painter, legend, font, width);
+    paintLegend(painter, legend, font, width);
     return whole;
 }
 
@@ -195,13 +203,13 @@ void LegendBar::display(const Legend& legend) {
 }
 
 int LegendBar::heightForWidth(int width) const {
-    return std::max(legend::rowHeight, legend::heightOf(legend_, font(), width));
+    return std::max(legend::rowHeight, heightOf(legend_, font(), width));
 }
 
 void LegendBar::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.translate(0, (height() - heightForWidth(width())) / 2.0);
-    legend::paint(painter, legend_, font(), width());
+    paintLegend(painter, legend_, font(), width());
 }
 
 } // namespace voxcaliper::ui

@@ -17,8 +17,6 @@ struct Legend {
         bool operator==(const ColourBar&) const = default;
     };
 
-    /// Its caption, and its length in the pixels of the text.
-    std::optional<std::pair<QString, double>> scaleBar;
     std::optional<ColourBar> bar;
     /// One with an invalid colour is only text.
     std::vector<std::pair<QString, QColor>> keys;
@@ -26,9 +24,14 @@ struct Legend {
     bool operator==(const Legend&) const = default;
 };
 
-Legend legendOf(const Scene& scene);
+/// A layer's segments are listed if no more than so many are on show.
+Legend legendOf(const Scene& scene, std::size_t mostSegments = 4);
 /// With the numbers that answer the task, for a figure.
 Legend withAnswers(Legend legend, const Preview& preview);
+
+int heightOf(const Legend& legend, const QFont& font, int width);
+/// From the painter's origin, with its text in the painter's pen.
+void paintLegend(QPainter& painter, const Legend& legend, const QFont& font, int width);
 
 /// The picture, with the legend in a band below it. `scale` is that of the legend's text.
 QImage withLegend(const QImage& picture, const Legend& legend, const QFont& font, double scale);

@@ -2,6 +2,8 @@
 
 #include "ui/views/ball_prop.h"
 #include "ui/views/gl_thread.h"
+#include "ui/views/layer_prop.h"
+#include "ui/views/surface_prop.h"
 
 #include <vtkActor.h>
 #include <vtkCamera.h>
@@ -18,11 +20,13 @@
 namespace voxcaliper::ui {
 
 Picture::Picture() {
-    renderer_->SetBackground(0.043, 0.051, 0.063);
-    renderer_->AddViewProp(layers_);
-    const vtkNew<BallProp> balls;
-    balls->follow(layers_->settings());
-    renderer_->AddViewProp(balls);
+    const auto add = [this](const auto& prop) {
+        prop->follow(sitting_);
+        renderer_->AddViewProp(prop);
+    };
+    add(vtkNew<LayerProp>());
+    add(vtkNew<BallProp>());
+    add(vtkNew<SurfaceProp>());
 
     outline_->SetBoxTypeToOriented();
     const vtkNew<vtkPolyDataMapper> mapper;
@@ -57,14 +61,20 @@ void Picture::resetVtkState() {
 void Picture::draw(const Subject& subject, const TextureStore& textures, const Shot& shot) {
     resetVtkState();
     pixels_ = shot.pixels;
-    layers_->settings() = {&subject, &textures, &shot};
+    palettes_.fill(subject);
+    sitting_ = {&subject, &textures, &shot, &palettes_};
+    renderer_->SetBackground(shot.background.data());
     renderer_->GetActiveCamera()->DeepCopy(shot.camera);
     renderer_->GetActiveCamera()->Modified();
-    box_->SetVisibility(shot.isRayCast ? 1 : 0);
+    const bool hasSurfaces = std::ranges::any_of(
+        subject.layers, [](const SceneLayer& layer) { return layer.mesh.has_value(); });
+    box_->SetVisibility(
+        shot.isRayCast && subject.showsAids && !hasSurfaces && !subject.viewing.crop ? 1 : 0);
+    renderer_->SetUseFXAA(shot.isRayCast && hasSurfaces);
     outline_->SetCorners(std::bit_cast<std::array<double, 24>>(subject.grid.corners()).data());
     window_->SetSize(pixels_.width(), pixels_.height());
     window_->Render();
-    layers_->settings() = {};
+    sitting_ = {};
 }
 
 void Picture::copyTo(unsigned framebuffer, const QRect& pixels) {

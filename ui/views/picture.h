@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/views/layer_prop.h"
+#include "ui/views/drawing.h"
 
 #include <QImage>
 
@@ -26,9 +26,11 @@ public:
 private:
     void resetVtkState();
 
+    PaletteTexture palettes_;
+    Sitting sitting_;
     vtkNew<vtkGenericOpenGLRenderWindow> window_;
     vtkNew<vtkRenderer> renderer_;
-    vtkNew<LayerProp> layers_;
+
     vtkNew<vtkOutlineSource> outline_;
     vtkNew<vtkActor> box_;
     QSize pixels_;

@@ -4,12 +4,56 @@
 
 namespace voxcaliper::ui {
 
+namespace {
+
+SceneLayer sceneLayerOf(const Layer& layer, const Preview& preview, const Document& document,
+                        bool showsOverlays) {
+    const Image& image = layer.image;
+    const LayerStyle& style = layer.styleIn(document);
+    const bool isNamed = image.content == Content::Measure && !image.channelNames.empty();
+    // A file's name may be a patient's, and the views end up in screenshots.
+    SceneLayer own{.ref = layer.ref,
+                   .name = namesSource(layer.origin) ? ""
+                           : isNamed                 ? image.channelNames.front()
+                                                     : layer.name,
+                   .valueUnit = image.valueUnit,
+                   .content = image.content,
+                   .geometry = image.geometry,
+                   .style = style,
+                   .window = layer.windowIn(style),
+                   .valueScale = layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F,
+                   .values = image.channels.front(),
+                   .emphasis = image.emphasis,
+                   .segmentation = image.segmentation,
+                   .mesh = style.volumePreset == surfacePreset && layer.mayBeSurface(style)
+                               ? layer.mesh
+                               : std::nullopt,
+                   .channelName = layer.channelName};
+    const double scale = unitRatio(own.geometry, preview.layers.front().image.geometry);
+    own.geometry.spacing = own.geometry.spacing * scale;
+    own.geometry.origin = own.geometry.origin * scale;
+    own.style.volumePreset = preview.volumePresetOf(layer, document, showsOverlays);
+    own.palette = std::make_shared<const Palette>(
+        style.isLabels ? paletteOfLabels(style, image.segmentation.get())
+                       : paletteOfValues(own.style, own.window, own.isMeasurement()));
+    if (layer.isReduced()) {
+        std::ranges::copy(image.channels | std::views::take(layer.texels.size()),
+                          std::back_inserter(own.wholeChannels));
+    }
+    return own;
+}
+
+} // namespace
+
 bool Scene::isDrawn(const SceneLayer& layer) const {
     return std::ranges::count(undrawn, layer.ref) == 0;
 }
 
 const SceneLayer* Scene::legendLayer() const {
     for (const SceneLayer& layer : layers | std::views::reverse) {
+        if (layer.map) {
+            return layer.map.get();
+        }
         if (isDrawn(layer) && !layer.style.isLabels && !layer.style.isAdditive &&
             layer.content != Content::Colour &&
             ((layer.style.colourMap != "Grey" && layer.style.colourMap != "Inverted grey") ||
@@ -18,6 +62,26 @@ const SceneLayer* Scene::legendLayer() const {
         }
     }
     return nullptr;
+}
+
+std::optional<Bounds> Scene::surfaceBounds() const {
+    std::optional<Bounds> all;
+    for (const SceneLayer& layer : layers) {
+        std::optional<Bounds> own;
+        for (const auto& [label, low, high] :
+             layer.mesh ? layer.mesh->parts() : std::span<const kernels::MeshPart>()) {
+            if (!layer.style.isLabels || layer.isShown(label)) {
+                const Bounds part =
+                    boundsAround({low[0], low[1], low[2]}, {high[0], high[1], high[2]});
+                own = part.with(own.value_or(part));
+            }
+        }
+        if (own) {
+            const Bounds placed = boundsIn(*own, layer.geometry, grid);
+            all = placed.with(all.value_or(placed));
+        }
+    }
+    return all && viewing.crop ? viewing.crop->clipped(*all) : all;
 }
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
@@ -30,25 +94,49 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
             std::ranges::count(withheld, layer.origin) > 0) {
             continue;
         }
-        Geometry geometry = layer.image.geometry;
-        const double scale = unitRatio(geometry, preview.layers.front().image.geometry);
-        geometry.spacing = geometry.spacing * scale;
-        geometry.origin = geometry.origin * scale;
-        // A file's name may be a patient's, and the views end up in screenshots.
-        const std::vector<std::string>& quantity = layer.image.channelNames;
-        const bool isNamed = layer.image.content == Content::Measure && !quantity.empty();
-        const std::string name = isNamed ? quantity.front() : layer.name;
-        layers.push_back({layer.ref, namesSource(layer.origin) ? "" : name, layer.image.valueUnit,
-                          layer.image.content, geometry, style, layer.windowIn(style),
-                          layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F, 0,
-                          layer.image.channels.front(), layer.image.emphasis,
-                          namesSource(layer.origin) ? nullptr : layer.image.segmentation});
-        if (layer.isReduced()) {
-            std::ranges::copy(layer.image.channels | std::views::take(layer.texels.size()),
-                              std::back_inserter(layers.back().wholeChannels));
+        SceneLayer own = sceneLayerOf(layer, preview, document, showsOverlays);
+        const Layer* map = preview.findLayer(style.colouredBy);
+        if (own.mesh &&
+            (map != nullptr && !map->texels.empty() && map->image.geometry.isVolume())) {
+            own.map =
+                std::make_shared<const SceneLayer>(sceneLayerOf(*map, preview, document, true));
         }
+        layers.push_back(std::move(own));
     }
     return layers;
+}
+
+bool markSecondScan(std::vector<SceneLayer>& layers) {
+    const auto others = std::ranges::stable_partition(layers, &SceneLayer::isScan).begin();
+    if (others - layers.begin() < 2) {
+        return false;
+    }
+    SceneLayer& second = others[-1];
+    second.isSecondScan = true;
+    // Its own colours are there to tell it from the scan beneath, which it no longer covers.
+    if (second.style.colourMap == "Inferno") {
+        second.style.colourMap = "Grey";
+        second.palette =
+            std::make_shared<const Palette>(paletteOfValues(second.style, second.window, false));
+    }
+    second.style.opacity = 1;
+    return true;
+}
+
+std::array<Vec3, 8> cornersOf(const Bounds& box, const Geometry& grid) {
+    std::array<Vec3, 8> corners{};
+    for (int bits = 0; bits < 8; ++bits) {
+        corners.at(bits) = grid.positionOf(box.corner(bits));
+    }
+    return corners;
+}
+
+Bounds boundsIn(const Bounds& box, const Geometry& from, const Geometry& to) {
+    Bounds around{{infinity, infinity, infinity}, {-infinity, -infinity, -infinity}};
+    for (const Vec3& corner : cornersOf(box, from)) {
+        around = around.with({to.indexOf(corner), to.indexOf(corner)});
+    }
+    return around;
 }
 
 std::vector<SceneShapes> sceneShapes(const Preview& preview, const Document& document) {

@@ -3,6 +3,7 @@
 #include "engine/display/cameras.h"
 #include "engine/display/planes.h"
 #include "engine/display/preview.h"
+#include "ui/views/palette.h"
 #include "ui/views/slice.h"
 
 namespace voxcaliper::ui {
@@ -15,6 +16,7 @@ struct SceneLayer {
     Content content;
     /// In the main image's unit.
     Geometry geometry;
+    /// With no automatic preset.
     LayerStyle style;
     ValueRange window;
     /// What a texture's 1 stands for.
@@ -23,10 +25,32 @@ struct SceneLayer {
     double selectedLabel = 0;
     ChannelPtr values;
     Emphasis emphasis;
-    /// Of a step's labels, for a figure's key; may be null.
+    /// May be null.
     std::shared_ptr<const Segmentation> segmentation;
     /// Where the textures are reduced, the channels that slices take their patches from.
     std::vector<ChannelPtr> wholeChannels;
+    std::shared_ptr<const Palette> palette;
+    /// Where it is drawn as a surface, and the layer whose values colour that, or null.
+    std::optional<LayerMesh> mesh;
+    std::shared_ptr<const SceneLayer> map;
+    std::string channelName;
+    /// Whether it is the one that a layout compares with the other scans.
+    bool isSecondScan = false;
+
+    /// An image, as against what was found in one.
+    bool isScan() const {
+        return !style.isLabels && (content == Content::Intensity || content == Content::Colour);
+    }
+    bool isIn3d() const { return geometry.isVolume() && !style.volumePreset.empty(); }
+    bool isMeasurement() const {
+        return !style.isLabels && (content == Content::Distance || content == Content::Measure ||
+                                   content == Content::Clearance);
+    }
+    bool isShown(double label) const { return palette->ofLabel(label)[3] >= 0; }
+    /// Whether slices show a line around each label.
+    bool hasOutlines() const {
+        return style.isLabels && (style.isOutlined || emphasis == Emphasis::Bordered);
+    }
 };
 
 /// A visible layer's shapes, or their companions.
@@ -53,6 +77,7 @@ struct Subject {
     std::vector<SceneShapes> shapes;
     /// Whether to show the selection and other aids, as a figure does not.
     bool showsAids = true;
+    Viewing viewing;
 };
 
 /// That, and what is annotated over it.
@@ -61,6 +86,11 @@ struct Scene : Subject {
     const SliceUser* user = nullptr;
     Vec3 crosshair{};
     bool showsCrosshair = true;
+    bool isDrawnInSoftware = false;
+
+    Normals normals() const { return viewing.normals.value_or(uprightNormals(grid)); }
+    /// Of the surfaces on show, within the crop box, in voxels; nothing where there is none.
+    std::optional<Bounds> surfaceBounds() const;
 
     bool isDrawn(const SceneLayer& layer) const;
     /// The layer that the colour bar explains; null when none needs one.
@@ -69,6 +99,12 @@ struct Scene : Subject {
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
                                     bool showsOverlays, const std::vector<Ref>& withheld);
+/// Makes the topmost of several scans opaque, and puts it straight over the others. Returns whether
+/// there is one.
+bool markSecondScan(std::vector<SceneLayer>& layers);
+/// The box in one grid's voxels around a box in another's.
+Bounds boundsIn(const Bounds& box, const Geometry& from, const Geometry& to);
+std::array<Vec3, 8> cornersOf(const Bounds& box, const Geometry& grid);
 std::vector<SceneShapes> sceneShapes(const Preview& preview, const Document& document);
 
 } // namespace voxcaliper::ui

@@ -35,13 +35,13 @@ public:
 
     Cutter(const Slice& slice, const Shapes& shapes)
         : slice_(slice), shapes_(shapes), isOnMainGrid_(shareVoxels(shapes.grid, slice.grid)),
-          axis_(slice.axes.sliceAxis), index_(slice.index()) {}
+          facing_(slice.facing()), reach_(slice.reach()) {}
 
     /// None where the slice misses it.
     Lines linesOf(std::size_t row) const {
         switch (shapes_.form) {
         case Form::Points:
-            return crossAt(onMain(shapes_.centres[row]));
+            return crossAt(shapes_.centres[row]);
         case Form::Balls:
             if (const QPolygonF rim =
                     rimOf(slice_, shapes_.grid, shapes_.centres[row], shapes_.radii[row]);
@@ -62,14 +62,15 @@ private:
         return isOnMainGrid_ ? voxel : carriedOver(voxel, shapes_.grid, slice_.grid);
     }
     QPointF pixelOf(const Vec3& voxel) const { return slice_.pixelOfVoxel(onMain(voxel)); }
-    bool liesInSlice(const Vec3& voxel) const {
-        return !slice_.grid.isVolume() || std::abs(onMain(voxel).at(axis_) - index_) <= 0.501;
+    double heightOf(const Vec3& voxel) const {
+        return slice_.heightOf(slice_.grid.positionOf(onMain(voxel)));
     }
+    bool liesInSlice(const Vec3& voxel) const { return std::abs(heightOf(voxel)) <= reach_; }
 
     Lines crossAt(const Vec3& voxel) const {
         const QPointF arm(shapes_.size() > mostCaptioned ? 2 : 6, 0);
-        const QPointF middle = slice_.pixelOfVoxel(voxel);
-        if (std::abs(voxel.at(axis_) - index_) > 0.5) {
+        const QPointF middle = pixelOf(voxel);
+        if (!liesInSlice(voxel)) {
             return {};
         }
         return {{middle - arm, middle + arm},
@@ -79,12 +80,18 @@ private:
     Lines frameOf(std::size_t row) const {
         const Vec3 low = onMain(shapes_.bounds[row].low);
         const Vec3 high = onMain(shapes_.bounds[row].high);
+        if (slice_.isTurned()) {
+            const QPolygonF cut = cutOf(slice_, {low, high});
+            return cut.isEmpty() ? Lines() : Lines{cut};
+        }
         const QRectF frame =
             QRectF(slice_.pixelOfVoxel(low), slice_.pixelOfVoxel(high)).normalized();
         // One that lies between two slices' centres shows in the nearer.
-        const double middle = std::round((low.at(axis_) + high.at(axis_)) / 2);
-        if ((index_ - low.at(axis_)) * (index_ - high.at(axis_)) > 0 &&
-            std::abs(index_ - middle) >= 0.5) {
+        const int axis = facing_.axis;
+        const double index = slice_.grid.indexOf(slice_.centre).at(axis);
+        const double middle = std::round((low.at(axis) + high.at(axis)) / 2);
+        if ((index - low.at(axis)) * (index - high.at(axis)) > 0 &&
+            std::abs(index - middle) >= 0.5) {
             return {};
         }
         if (!shapes_.paths.empty() && !shapes_.paths[row].lines.empty()) {
@@ -99,7 +106,8 @@ private:
     Lines linesOf(const Path& path) const {
         const auto points = path.lines | std::views::join;
         const auto isIn = std::bind_front(&Cutter::liesInSlice, this);
-        if (path.reach == Path::Reach::ThroughVolume && !isSeenAlong(path.axis)) {
+        const bool isThrough = path.reach == Path::Reach::ThroughVolume && slice_.grid.isVolume();
+        if (isThrough && !isSeenAlong(path)) {
             return wallsOf(path);
         }
         if ((path.reach == Path::Reach::AnyPoint && std::ranges::none_of(points, isIn)) ||
@@ -110,34 +118,41 @@ private:
         for (const std::vector<Vec3>& line : path.lines) {
             QPolygonF pixels;
             for (const Vec3& point : line) {
-                pixels << pixelOf(point);
+                pixels << pixelOf(isThrough ? slidOntoSlice(path, point) : point);
             }
             if (!line.empty()) {
                 lines << (shapes_.form == Form::Polylines ? pixels
-                                                          : pixels << pixelOf(line.front()));
+                                                          : pixels << QPointF(pixels.front()));
             }
         }
         return lines;
     }
 
-    bool isSeenAlong(int axis) const {
-        return std::abs(dot(shapes_.grid.axes.at(axis), slice_.normal())) > 0.7;
+    /// How far towards the viewer a path's prism comes with each voxel along its axis.
+    double riseOf(const Path& path) const { return heightOf(path.slid({}, 1)) - heightOf({}); }
+
+    bool isSeenAlong(const Path& path) const {
+        return std::abs(riseOf(path)) >
+               0.05 * slice_.grid.distance(onMain({}), onMain(path.slid({}, 1)));
+    }
+
+    Vec3 slidOntoSlice(const Path& path, const Vec3& point) const {
+        return path.slid(point, point.at(path.axis) - heightOf(point) / riseOf(path));
     }
 
     /// Seen from the side, a polygon that runs through the volume is the walls of its prism.
     Lines wallsOf(const Path& path) const {
-        const int down =
-            isSeenAlong((path.axis + 1) % 3) ? (path.axis + 1) % 3 : (path.axis + 2) % 3;
-        const int along = 3 - path.axis - down;
-        Vec3 voxel = carriedOver(slice_.grid.indexOf(slice_.centre), slice_.grid, shapes_.grid);
+        const double last = static_cast<double>(shapes_.grid.size.at(path.axis)) - 0.5;
         Lines lines;
         for (const std::vector<Vec3>& ring : path.lines) {
-            for (const double wall : crossingsOf(ring, along, down, voxel.at(down))) {
-                voxel.at(along) = wall;
-                voxel.at(path.axis) = -0.5;
-                const QPointF start = pixelOf(voxel);
-                voxel.at(path.axis) += static_cast<double>(shapes_.grid.size.at(path.axis));
-                lines << QPolygonF{start, pixelOf(voxel)};
+            for (Vec3 from = ring.back(); const Vec3& to : ring) {
+                if ((heightOf(from) > 0) != (heightOf(to) > 0)) {
+                    const Vec3 wall =
+                        from + (to - from) * (heightOf(from) / (heightOf(from) - heightOf(to)));
+                    lines << QPolygonF{pixelOf(path.slid(wall, -0.5)),
+                                       pixelOf(path.slid(wall, last))};
+                }
+                from = to;
             }
         }
         return lines;
@@ -146,8 +161,8 @@ private:
     const Slice& slice_;
     const Shapes& shapes_;
     bool isOnMainGrid_;
-    int axis_;
-    double index_;
+    Facing facing_;
+    double reach_;
 };
 
 /// Of one pixel, across the line from its first point to its last, and pointing up.
@@ -255,22 +270,9 @@ void paintBeside(QPainter& painter, const QPolygonF& line, const QString& text,
     }
 }
 
-/// Each bit picks the high side of an axis.
-Vec3 cornerOf(const Bounds& box, int bits) {
-    Vec3 voxel{};
-    for (int axis = 0; axis < 3; ++axis) {
-        voxel[axis] = ((bits >> axis & 1) != 0 ? box.high : box.low)[axis];
-    }
-    return voxel;
-}
-
 void forEachEdge(const Shapes& shapes, std::size_t row, const auto& visit) {
-    for (int bits = 0; bits < 8 && shapes.form == Form::Boxes; ++bits) {
-        for (const int bit : {1, 2, 4}) {
-            if ((bits & bit) == 0) {
-                visit(cornerOf(shapes.bounds[row], bits), cornerOf(shapes.bounds[row], bits | bit));
-            }
-        }
+    if (shapes.form == Form::Boxes) {
+        shapes.bounds[row].forEachEdge(visit);
     }
     for (std::size_t line = 0;
          shapes.form == Form::Polylines && line < shapes.paths[row].lines.size(); ++line) {
@@ -298,12 +300,32 @@ QPolygonF rimOf(const Slice& slice, const Geometry& grid, const Vec3& centre, do
     return rim;
 }
 
-void paintShapes(QPainter& painter, const Slice& slice, const Shapes& shapes) {
+QPolygonF cutOf(const Slice& slice, const Bounds& box) {
+    QPolygonF corners;
+    box.forEachEdge([&](const Vec3& from, const Vec3& to) {
+        const double start = slice.heightOf(slice.grid.positionOf(from));
+        const double end = slice.heightOf(slice.grid.positionOf(to));
+        if ((start > 0) != (end > 0)) {
+            corners << slice.pixelOfVoxel(from + (to - from) * (start / (start - end)));
+        }
+    });
+    if (corners.isEmpty()) {
+        return corners;
+    }
+    const QPointF middle =
+        std::reduce(corners.begin(), corners.end()) / static_cast<double>(corners.size());
+    std::ranges::sort(corners, {},
+                      [&](const QPointF& corner) { return QLineF(middle, corner).angle(); });
+    return corners << QPointF(corners.front());
+}
+
+void paintShapes(QPainter& painter, const Slice& slice, const Shapes& shapes, bool isForFigure) {
     using namespace shape_painter;
     const Cutter cutter(slice, shapes);
     std::vector<std::pair<std::size_t, Cutter::Lines>> seen;
     for (std::size_t row = 0; row < shapes.size(); ++row) {
-        if (Cutter::Lines lines = cutter.linesOf(row); !lines.isEmpty()) {
+        if (Cutter::Lines lines = cutter.linesOf(row);
+            !lines.isEmpty() && !(isForFigure && shapes.look(row).isAid)) {
             seen.emplace_back(row, std::move(lines));
         }
     }
@@ -311,7 +333,8 @@ void paintShapes(QPainter& painter, const Slice& slice, const Shapes& shapes) {
                             return shapes.look(own.first).width > 1;
                         }) <= Index{mostCaptioned};
     painter.save();
-    painter.setRenderHint(QPainter::Antialiasing, areFew && shapes.form != Form::Boxes);
+    painter.setRenderHint(QPainter::Antialiasing,
+                          isForFigure || (areFew && shapes.form != Form::Boxes));
     for (const auto& [row, lines] : seen) {
         paintLines(painter, lines, shapes.look(row), areFew);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "kernels/runtime/grid.h"
+#include "engine/data/geometry.h"
+#include "engine/data/segmentation.h"
 
 #include <QSize>
 
@@ -9,6 +10,9 @@
 class vtkCamera;
 
 namespace voxcaliper::ui {
+
+/// Which of the scans a slice shows, and where.
+enum class Scans { All, First, Second, Checkerboard, Swipe };
 
 /// How one picture of the subject is to be drawn. It shares nothing with the view that made it.
 struct Shot {
@@ -23,6 +27,13 @@ struct Shot {
     Vec3 cutNormal{};
     /// The most samples along the image's diagonal.
     int raySamples = 0;
+    /// Otherwise their layers are ray cast.
+    bool drawsMeshes = true;
+    bool hasOcclusion = false;
+    Scans scans = Scans::All;
+    /// Whether the outlines of labels and balls are left for a painter to draw.
+    bool leavesOutlines = false;
+    Rgb background{0.043, 0.051, 0.063};
 };
 
 } // namespace voxcaliper::ui

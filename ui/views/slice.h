@@ -1,6 +1,8 @@
 #pragma once
 
+#include "engine/data/facing.h"
 #include "engine/display/planes.h"
+#include "kernels/runtime/value_range.h"
 #include <QPolygonF>
 #include <QRectF>
 
@@ -22,10 +24,26 @@ struct Slice {
     double unitsPerPixel = 1;
     /// The part that is painted on.
     QRectF area;
+    /// Of a slab; 0 for a plain slice.
+    double thickness = 0;
 
     Vec3 normal() const { return cross(axes.right, axes.up); }
-    /// Along the voxel axis that it cuts across.
-    double index() const { return grid.indexOf(centre).at(axes.sliceAxis); }
+    Facing facing() const { return facingOf(grid, normal()); }
+    /// Whether its edges do not follow the voxel axes.
+    bool isTurned() const { return facing().isOblique() || facingOf(grid, axes.right).isOblique(); }
+    /// How far a position lies in front of it.
+    double heightOf(const Vec3& position) const { return dot(position - centre, normal()); }
+    /// How far to either side a place may lie, and still be in it: half a voxel, or half the slab.
+    double reach() const {
+        double voxel = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            voxel += std::abs(dot(grid.axes[axis], normal())) * grid.spacing[axis];
+        }
+        return grid.isVolume() ? 0.501 * std::max(voxel, thickness) : infinity;
+    }
+    bool holds(const Vec3& voxel) const {
+        return std::abs(heightOf(grid.positionOf(voxel))) <= reach();
+    }
 
     Vec3 positionAt(const QPointF& pixel) const {
         const QPointF fromMiddle = (pixel - middle) * unitsPerPixel;
@@ -75,6 +93,8 @@ public:
     /// These return whether the view is to be kept from seeing it.
     virtual bool takePointer(const Pointer& pointer) = 0;
     virtual bool takeKey(int key) = 0;
+    /// A click in the 3D view, as a press on what it hit.
+    virtual void takePick(const Pointer& press) = 0;
     /// While it does, a drag in the 3D view draws a lasso instead of turning the view.
     virtual bool wantsLasso() const = 0;
     virtual void takeLasso(const Lasso& lasso) = 0;

@@ -1,13 +1,13 @@
 #include "ui/views/slice_view.h"
 
-#include "ui/views/annotations.h"
-#include "ui/views/legend.h"
+#include "ui/views/label_outlines.h"
+#include "ui/views/marks.h"
+#include "ui/views/shape_painter.h"
 #include "ui/widgets/widgets.h"
 
 #include <QMouseEvent>
 #include <QPainter>
 
-#include "ui/views/shape_painter.h"
 #include <vtkCamera.h>
 
 namespace voxcaliper::ui {
@@ -26,23 +26,54 @@ void SliceView::setFraming(const Cameras::Slice& framing) {
     invalidate();
 }
 
+void SliceView::setRole(Plane plane, Scans scans, const std::optional<Vec3>& pin) {
+    if (std::tie(plane, scans, pin) != std::tie(plane_, scans_, pin_)) {
+        std::tie(plane_, scans_, pin_) = std::tie(plane, scans, pin);
+        invalidate();
+    }
+}
+
+PlaneAxes SliceView::axes() const {
+    const std::optional<Normals>& normals = scene().viewing.normals;
+    return normals ? axesOf(scene().grid, plane_, normals->at(static_cast<int>(plane_)))
+                   : axesOf(scene().grid, plane_);
+}
+
+Vec3 SliceView::stepAcross() const {
+    const Geometry& grid = scene().grid;
+    const auto place = static_cast<int>(plane_);
+    const bool runsBack = dot(uprightNormals(grid).at(place), grid.axes.at(axes().sliceAxis)) < 0;
+    const Vec3 normal = scene().normals().at(place);
+    return normal * (distanceAcross(grid, normal) * (runsBack ? -1 : 1));
+}
+
+// By the upright plane, so that turning does not zoom.
 double SliceView::unitsPerPixel() const {
+    const PlaneAxes upright = axesOf(scene().grid, plane_);
     constexpr double filledShare = 0.94;
     const std::array<Vec3, 8> corners = scene().grid.corners();
     const Vec3 diagonal = corners.back() - corners.front();
-    return std::max(std::abs(dot(diagonal, axes().right)) / width(),
-                    std::abs(dot(diagonal, axes().up)) / height()) /
+    return std::max(std::abs(dot(diagonal, upright.right)) / width(),
+                    std::abs(dot(diagonal, upright.up)) / height()) /
            (filledShare * framing_.magnification);
 }
 
 Vec3 SliceView::centre() const {
-    const Vec3& normal = scene().grid.axes.at(axes().sliceAxis);
+    const Vec3 normal = cross(axes().right, axes().up);
     const Vec3 middle = scene().grid.centre() + framing_.offset;
-    return middle + normal * dot(scene().crosshair - middle, normal);
+    return middle + normal * dot(pin_.value_or(scene().crosshair) - middle, normal);
 }
 
 Slice SliceView::slice() const {
-    return {this, scene().grid, axes(), centre(), QRectF(rect()).center(), unitsPerPixel(), rect()};
+    const Viewing& viewing = scene().viewing;
+    return {this,
+            scene().grid,
+            axes(),
+            centre(),
+            QRectF(rect()).center(),
+            unitsPerPixel(),
+            rect(),
+            viewing.slab == Slab::Off ? 0 : viewing.slabThickness};
 }
 
 std::optional<Pointer> SliceView::pointerOf(const QEvent& event) const {
@@ -72,14 +103,14 @@ std::optional<Pointer> SliceView::pointerOf(const QEvent& event) const {
                    plane};
 }
 
-// The picture has the balls and the labels already.
+// On the screen, the picture has the balls already.
 void SliceView::paintShapesOver(QPainter& painter, const Slice& slice) const {
     for (const auto& [shapes, opacity, selected] : scene().shapes) {
         painter.save();
         painter.setOpacity(opacity);
-        if (shapes->form != Shapes::Form::Balls && shapes->form != Shapes::Form::Labels &&
-            (scene().showsAids || !shapes->looks.front().isAid)) {
-            paintShapes(painter, slice, *shapes);
+        if (shapes->form != Shapes::Form::Labels &&
+            (shapes->form != Shapes::Form::Balls || !scene().showsAids)) {
+            paintShapes(painter, slice, *shapes, !scene().showsAids);
         }
         if (selected && scene().showsAids) {
             paintSelected(painter, slice, *shapes, *selected);
@@ -88,7 +119,8 @@ void SliceView::paintShapesOver(QPainter& painter, const Slice& slice) const {
     }
 }
 
-void SliceView::aim(Shot& /*shot*/) {
+void SliceView::aim(Shot& shot) {
+    shot.scans = scans_;
     const double halfHeight = unitsPerPixel() * height() / 2;
     camera().SetFocalPoint(centre().data());
     camera().SetPosition((centre() + cross(axes().right, axes().up) * halfHeight).data());
@@ -97,54 +129,102 @@ void SliceView::aim(Shot& /*shot*/) {
     camera().SetClippingRange(halfHeight / 2, 2 * halfHeight);
 }
 
-// Lines and text take the same share of a figure, however large its view is.
-QImage SliceView::figure() {
-    constexpr double sideForText = 600;
-    constexpr double sideForLines = 700;
-    const Cameras::Slice framing = framing_;
-    framing_ = framing.magnification > 1 ? framing : Cameras::Slice();
-    const Geometry& grid = scene().grid;
-    const QRectF whole =
-        QRectF(pixelOf(grid.corners().front()), pixelOf(grid.corners().back())).normalized();
-    const QRectF frame = whole.intersects(rect()) ? whole & rect() : rect();
-    const std::array corners{positionAt(frame.topLeft()), positionAt(frame.bottomRight())};
-    const double side = std::max(frame.width(), frame.height());
-    const double voxels = side * unitsPerPixel() / grid.finestSpacing();
-    // The view around the image is drawn too, and must fit a framebuffer.
-    const double scale =
-        std::min(std::clamp(voxels, 2000.0, 4096.0) / side, 16000.0 / std::max(width(), height()));
-    const QRect pixels =
-        QRectF(frame.topLeft() * scale, (frame.size() * scale).expandedTo({1, 1})).toRect();
-    QImage image = picture(scale, side * scale / sideForLines).copy(pixels);
-
-    QPainter painter(&image);
-    preparePainter(painter);
-    framing_.magnification *= sideForText / side;
-    painter.scale(side / sideForText, side / sideForText);
-    Slice shown = slice();
-    shown.area = QRectF(pixelOf(corners[0]), pixelOf(corners[1]));
-    painter.translate(-shown.area.topLeft());
-    paintShapesOver(painter, shown);
-    if (grid.isAnatomical) {
-        paintEdgeLetters(painter, shown.area, axes());
-    }
-    painter.end();
-    Legend legend = withAnswers(legendOf(scene()), *scene().preview);
-    const double span = roundStepBelow(shown.area.width() / 4 * unitsPerPixel());
-    legend.scaleBar = {formatQuantity(span, grid.unit), span / unitsPerPixel()};
-    if (grid.isVolume()) {
-        legend.keys.emplace_back(title(), QColor());
-    }
-    setFraming(framing);
-    return withLegend(image, legend, font(), side * scale / sideForText);
+std::optional<Shot> SliceView::coarseShot() {
+    constexpr double quickSamples = 4;
+    const double samples = slice().thickness / length(stepAcross());
+    return samples > quickSamples
+               ? std::optional(shotAt(std::max(std::sqrt(quickSamples / samples), 0.15)))
+               : std::nullopt;
 }
 
-QString SliceView::title() const {
-    const int axis = axes().sliceAxis;
-    return QString("%1  %2 / %3")
-        .arg(accessibleName())
-        .arg(qRound(scene().grid.indexOf(scene().crosshair).at(axis)))
-        .arg(scene().grid.size.at(axis) - 1);
+void SliceView::paintPanel(QPainter& painter, const Panel& panel) {
+    const Geometry& grid = scene().grid;
+    resize(panel.size);
+    framing_ = {panel.centre - grid.centre()};
+    framing_.magnification = unitsPerPixel() / panel.unitsPerPixel;
+    Shot shot = shotAt(panel.scale);
+    shot.leavesOutlines = true;
+    shot.background = {};
+    painter.drawImage(QRectF(rect()), picture(shot));
+    const Slice shown = slice();
+    for (const SceneLayer& layer : scene().layers) {
+        if (layer.hasOutlines()) {
+            paintOutlines(painter, shown, layer);
+        }
+    }
+    paintShapesOver(painter, shown);
+    paintRulers(painter, shown, rulersOf(scene().preview->document.item()));
+    paintAngles(painter, shown, anglesOf(scene().preview->document.item()));
+    if (panel.hasDirections && grid.isAnatomical) {
+        paintEdgeLetters(painter, rect(), axes(), false);
+    }
+    if (panel.hasDirections && grid.isVolume()) {
+        paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,
+                  title(false));
+    }
+    if (panel.hasScaleBar) {
+        paintScaleBar(painter, rect(), unitsPerPixel(), grid.unit);
+    }
+}
+
+QString SliceView::title(bool hasNumber) const {
+    const Geometry& grid = scene().grid;
+    const Viewing& viewing = scene().viewing;
+    QStringList parts{QString::fromStdString(nameOf(grid, plane_))};
+    if (const Facing facing = slice().facing();
+        facing.isOblique() || facing.axis != axes().sliceAxis) {
+        const double cosine =
+            dot(slice().normal(), uprightNormals(grid).at(static_cast<int>(plane_)));
+        parts << tr("oblique %1\u00b0")
+                     .arg(qRound(qRadiansToDegrees(std::acos(std::clamp(cosine, -1.0, 1.0)))));
+    } else if (hasNumber) {
+        parts << QString("%1 / %2")
+                     .arg(qRound(grid.indexOf(centre()).at(facing.axis)))
+                     .arg(grid.size.at(facing.axis) - 1);
+    }
+    if (viewing.slab != Slab::Off && (!pin_ || !hasNumber)) {
+        parts << QStringList{{}, tr("MIP"), tr("MinIP"), tr("Mean")}.at(
+                     static_cast<int>(viewing.slab)) +
+                     ' ' + formatQuantity(viewing.slabThickness, grid.unit, 3);
+    }
+    return parts.join("  ");
+}
+
+bool SliceView::showsCrosshair() const {
+    return scene().grid.isVolume()
+               ? scene().showsCrosshair && slice().holds(scene().grid.indexOf(scene().crosshair))
+               : scene().showsCrosshair && (scans_ == Scans::First || scans_ == Scans::Second);
+}
+
+std::array<Hair, 2> SliceView::hairs() const {
+    const Slice own = slice();
+    std::array<Hair, 2> both{};
+    for (int i = 0; i < 2; ++i) {
+        const int other = (static_cast<int>(plane_) + 1 + i) % 3;
+        const Vec3 line = cross(own.normal(), scene().normals().at(other));
+        both.at(i) = {static_cast<Plane>(other),
+                      {dot(line, own.axes.right), -dot(line, own.axes.up)},
+                      own.thickness / 2 / own.unitsPerPixel};
+    }
+    return both;
+}
+
+std::vector<std::pair<QPointF, Plane>> SliceView::handles() const {
+    std::vector<std::pair<QPointF, Plane>> all;
+    const double reach = 0.36 * std::min(width(), height());
+    for (const Hair& hair : hairs()) {
+        for (const double side : {-reach, reach}) {
+            if (isHovered_ && !pin_ && scene().grid.isVolume() && showsCrosshair()) {
+                all.emplace_back(pixelOf(scene().crosshair) + hair.direction * side, hair.plane);
+            }
+        }
+    }
+    return all;
+}
+
+bool SliceView::isOnHandle(const QPointF& pixel) const {
+    return std::ranges::any_of(
+        handles(), [&](const auto& handle) { return QLineF(handle.first, pixel).length() < 8; });
 }
 
 void SliceView::reveal(const Vec3& position) {
@@ -161,23 +241,30 @@ void SliceView::annotate(QPainter& painter) const {
     if (scene().user != nullptr) {
         scene().user->paint(painter, slice());
     }
+    if (showsCrosshair()) {
+        paintCrosshair(painter, rect(), pixelOf(scene().crosshair), hairs());
+    }
+    for (const auto& [pixel, plane] : handles()) {
+        paintHandle(painter, pixel, plane);
+    }
+    paintCropBox(painter);
     if (grid.isVolume()) {
-        if (scene().showsCrosshair) {
-            paintCrosshair(painter, rect(), pixelOf(scene().crosshair),
-                           colourOf(plane_ == Plane::Sagittal ? Plane::Coronal : Plane::Sagittal),
-                           colourOf(plane_ == Plane::Axial ? Plane::Coronal : Plane::Axial));
-        }
         paintTitle(painter, title(), colourOf(plane_));
     }
-    if (grid.isAnatomical) {
-        paintEdgeLetters(painter, rect(), axes());
+    // A light box has them once.
+    if (grid.isAnatomical && (!pin_ || pos().isNull())) {
+        paintEdgeLetters(painter, rect(), axes(),
+                         painter.fontMetrics().horizontalAdvance(title()) + 44 < width() / 2);
     }
-    paintScaleBar(painter, rect(), unitsPerPixel(), grid.unit);
+    if (!pin_ || pos().isNull()) {
+        paintScaleBar(painter, rect(), unitsPerPixel(), grid.unit);
+    }
 }
 
 void SliceView::pan(const QPointF& pixels) {
     framing_.offset = framing_.offset + positionAt({}) - positionAt(pixels);
     invalidate();
+    emit framingChanged();
 }
 
 void SliceView::zoom(double factor, const QPointF& about) {
@@ -187,10 +274,24 @@ void SliceView::zoom(double factor, const QPointF& about) {
     framing_.magnification = std::clamp(framing_.magnification * factor, smallest, largest);
     framing_.offset = framing_.offset + anchor - positionAt(about);
     invalidate();
+    emit framingChanged();
 }
 
-void SliceView::drag(const QPointF& position, const QPointF& /*step*/) {
-    emit crosshairWanted(positionAt(position));
+void SliceView::drag(const QPointF& position, const QPointF& step) {
+    isTurning_ = step.isNull() ? isOnHandle(position) : isTurning_;
+    const QPointF middle = pixelOf(scene().crosshair);
+    if (!isTurning_) {
+        emit crosshairWanted(positionAt(position));
+    } else if (!isClick()) {
+        emit turned(qDegreesToRadians(QLineF(middle, position - step).angleTo({middle, position})));
+    }
+}
+
+void SliceView::mouseReleaseEvent(QMouseEvent* event) {
+    View::mouseReleaseEvent(event);
+    if (std::exchange(isTurning_, false) && isClick()) {
+        emit crosshairWanted(positionAt(event->position()));
+    }
 }
 
 void SliceView::scroll(int notches, const QPointF& about) {
@@ -199,23 +300,31 @@ void SliceView::scroll(int notches, const QPointF& about) {
         zoom(std::pow(1.2, notches), about);
         return;
     }
-    const int axis = axes().sliceAxis;
-    emit crosshairWanted(scene().crosshair +
-                         grid.axes.at(axis) * (notches * grid.spacing.at(axis)));
+    emit scrolled(notches);
     if (underMouse()) {
         emit hovered(positionAt(about));
     }
 }
 
 void SliceView::mouseMoveEvent(QMouseEvent* event) {
-    View::mouseMoveEvent(event);
-    if (event->modifiers().testFlag(Qt::ShiftModifier)) {
-        drag(event->position(), {});
+    if (!std::exchange(isHovered_, true)) {
+        invalidateAnnotations();
     }
+    View::mouseMoveEvent(event);
+    if (event->modifiers().testFlag(Qt::ShiftModifier) && !isTurning_ && !isCropping()) {
+        emit crosshairWanted(positionAt(event->position()));
+    }
+    const bool isOnOne = isTurning_ || isOnHandle(event->position());
+    setCursor(isOnOne                           ? Qt::OpenHandCursor
+              : isOnCropGrip(event->position()) ? Qt::SizeAllCursor
+                                                : Qt::CrossCursor);
+    setToolTip(isOnOne ? tr("Drag to turn the other two planes.") : "");
     emit hovered(positionAt(event->position()));
 }
 
 void SliceView::leaveEvent(QEvent* /*event*/) {
+    isHovered_ = false;
+    invalidateAnnotations();
     emit hovered(std::nullopt);
 }
 

@@ -1,23 +1,15 @@
 #include "ui/views/texture_store.h"
 
 #include "kernels/runtime/error.h"
+#include "ui/views/mesh_buffers.h"
 #include "ui/views/texture.h"
 #include "ui/views/texture_loader.h"
-#include "ui/views/volume_presets.h"
 
 #include <QOpenGLExtraFunctions>
 
 #include <fmt/format.h>
 
 namespace voxcaliper::ui {
-
-float colourRowOf(const std::string& colourMap, const std::string& volumePreset) {
-    const auto maps = std::ssize(colourMaps());
-    const auto row = (&volumePresetNamed(volumePreset) - volumePresets().data()) * maps +
-                     (&colourMapNamed(colourMap) - colourMaps().data());
-    return (static_cast<float>(row) + 0.5F) /
-           static_cast<float>(maps * std::ssize(volumePresets()));
-}
 
 TextureStore::TextureStore() {
     if (!thread_.isUsable()) {
@@ -36,71 +28,13 @@ void TextureStore::prepare() {
     details_ = fmt::format("{}; {}; textures up to {} and {} in 3D", renderer.data(),
                            QByteArrayView(gl().glGetString(GL_VERSION)).data(), longestImageAxis_,
                            longestVolumeAxis_);
-    makeColourRows();
-    labelColours_ = makeTexture(GL_TEXTURE_2D);
-    fillLabelColours({});
 }
 
 TextureStore::~TextureStore() {
     thread_.run([this] {
         textures_.clear();
-        gl().glDeleteTextures(1, &colourRows_);
-        gl().glDeleteTextures(1, &labelColours_);
+        meshes_.clear();
     });
-}
-
-void TextureStore::makeColourRows() {
-    constexpr int columns = 256;
-    std::vector<std::array<float, 4>> texels;
-    for (const VolumePreset& preset : volumePresets()) {
-        for (const ColourMap& map : colourMaps()) {
-            for (int column = 0; column < columns; ++column) {
-                const double share = column / (columns - 1.0);
-                const auto [red, green, blue] =
-                    (preset.colours.stops.empty() ? map : preset.colours).at(share);
-                texels.push_back({static_cast<float>(red), static_cast<float>(green),
-                                  static_cast<float>(blue),
-                                  static_cast<float>(preset.opacityAt(share))});
-            }
-        }
-    }
-    colourRows_ = makeTexture(GL_TEXTURE_2D);
-    gl().glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA16, columns,
-                      static_cast<int>(texels.size()) / columns, 0, GL_RGBA, GL_FLOAT,
-                      texels.data());
-}
-
-void TextureStore::fillLabelColours(const std::vector<Layer>& layers) {
-    std::vector<std::array<float, 3>> texels;
-    const auto addRow = [&](const Segmentation& own) {
-        const auto set = [&, first = texels.size()](Index label, const Rgb& colour) {
-            std::ranges::copy(colour, texels[first + (label - 1) % labelColourCount].begin());
-        };
-        texels.resize(texels.size() + labelColourCount);
-        for (int label = 1; label <= labelColourCount; ++label) {
-            set(label, labelColour(label));
-        }
-        for (const Segment& segment : own.segments) {
-            set(segment.label,
-                segment.isHidden ? Rgb{-1, 0, 0} : segment.colour); // See isHidden().
-        }
-    };
-    addRow({});
-    labelRows_.clear();
-    for (const Layer& layer : layers) {
-        if (layer.image.segmentation) {
-            labelRows_[layer.ref] = static_cast<int>(texels.size()) / labelColourCount;
-            addRow(*layer.image.segmentation);
-        }
-    }
-    gl().glBindTexture(GL_TEXTURE_2D, labelColours_);
-    gl().glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB32F, labelColourCount,
-                      static_cast<int>(texels.size()) / labelColourCount, 0, GL_RGB, GL_FLOAT,
-                      texels.data());
-}
-
-int TextureStore::labelRowOf(const Ref& ref) const {
-    return labelRows_.contains(ref) ? labelRows_.at(ref) : 0;
 }
 
 std::optional<int> TextureStore::card() {
@@ -118,8 +52,10 @@ DisplayTarget TextureStore::target() const {
     // A layer of floats may take an eighth of the card. Mesa's software textures end at 2 GiB.
     const bool isShared = usesInterop();
     const Index mostTexels = isShared ? card_.memoryBytes() / 32 : Index{3} << 27;
+    // Larger surfaces would hold a drag up, and their voxels are no larger than pixels.
+    const Index mostVertices = isShared ? 6'000'000 : 2'500'000;
     return {isShared, longestImageAxis_, longestVolumeAxis_,
-            std::min<Index>(mostTexels, std::numeric_limits<int>::max())};
+            std::min<Index>(mostTexels, std::numeric_limits<int>::max()), mostVertices};
 }
 
 std::shared_ptr<void> TextureStore::preload(const std::vector<Layer>& layers) const {
@@ -143,13 +79,17 @@ std::vector<std::string> TextureStore::fill(const std::vector<Layer>& layers) {
     std::erase_if(textures_, [&](const auto& entry) {
         return std::ranges::count(layers, entry.first, &Layer::ref) == 0;
     });
-    if (!labelRows_.empty() || std::ranges::any_of(layers, [](const Layer& layer) {
-            return layer.image.segmentation != nullptr;
-        })) {
-        fillLabelColours(layers);
-    }
+    std::erase_if(meshes_, [&](const auto& entry) {
+        const auto layer = std::ranges::find(layers, entry.first, &Layer::ref);
+        return layer == layers.end() || !layer->mesh;
+    });
     std::vector<std::string> notices;
     for (const Layer& layer : layers) {
+        if (const std::optional<LayerMesh>& mesh = layer.mesh) {
+            std::unique_ptr<MeshBuffers>& buffers = meshes_[layer.ref];
+            buffers = buffers ? std::move(buffers) : std::make_unique<MeshBuffers>();
+            share(std::bind_front(&MeshBuffers::fill, buffers.get(), *mesh), notices);
+        }
         std::vector<Slot>& channels = textures_[layer.ref];
         channels.resize(layer.texels.size());
         for (std::size_t i = 0; i < channels.size(); ++i) {
@@ -172,17 +112,27 @@ std::vector<std::string> TextureStore::fill(const std::vector<Layer>& layers) {
                 channels.clear();
                 break;
             }
-            try {
-                own->fill(layer.texels[i], usesInterop() ? std::optional(card_) : std::nullopt);
-            } catch (const Error& error) {
-                stopSharing();
-                notices.push_back(fmt::format(
-                    "{} Results are uploaded through main memory instead, which is slower.",
-                    error.what()));
-            }
+            share(std::bind_front(&Texture::fill, own.get(), layer.texels[i]), notices);
         }
     }
     return notices;
+}
+
+void TextureStore::share(const std::function<void(const std::optional<Device>&)>& fill,
+                         std::vector<std::string>& notices) {
+    try {
+        fill(usesInterop() ? std::optional(card_) : std::nullopt);
+    } catch (const Error& error) {
+        stopSharing();
+        notices.push_back(fmt::format(
+            "{} Results are uploaded through main memory instead, which is slower.", error.what()));
+    }
+}
+
+const MeshBuffers* TextureStore::meshOf(const Ref& ref) const {
+    const auto found = meshes_.find(ref);
+    return found != meshes_.end() && found->second->triangleCount() > 0 ? found->second.get()
+                                                                        : nullptr;
 }
 
 std::vector<unsigned> TextureStore::texturesOf(const Ref& ref) const {

@@ -7,11 +7,9 @@
 
 namespace voxcaliper::ui {
 
+class MeshBuffers;
 class Texture;
 class TextureLoader;
-
-/// The row of the colour texture, from 0 to 1, that holds a colour map under a volume preset.
-float colourRowOf(const std::string& colourMap, const std::string& volumePreset);
 
 /// The textures that all views share, and the render thread whose context holds them.
 class TextureStore {
@@ -44,10 +42,8 @@ public:
     std::vector<std::string> show(const std::shared_ptr<const Preview>& preview);
     /// One for each channel; empty for a layer that has none yet.
     std::vector<unsigned> texturesOf(const Ref& ref) const;
-    unsigned colourRows() const { return colourRows_; }
-    /// Row 0 holds the usual colours, and each layer that brings its own has another.
-    unsigned labelColours() const { return labelColours_; }
-    int labelRowOf(const Ref& ref) const;
+    /// Null for a layer that has none.
+    const MeshBuffers* meshOf(const Ref& ref) const;
 
 private:
     /// One of the two holds the channel.
@@ -58,8 +54,9 @@ private:
 
     void prepare();
     std::vector<std::string> fill(const std::vector<Layer>& layers);
-    void makeColourRows();
-    void fillLabelColours(const std::vector<Layer>& layers);
+    /// Gives interop up where `fill` fails.
+    void share(const std::function<void(const std::optional<Device>&)>& fill,
+               std::vector<std::string>& notices);
 
     GlThread thread_;
     Device card_;
@@ -67,9 +64,7 @@ private:
     std::weak_ptr<const Preview> shown_;
     std::unique_ptr<TextureLoader> loader_;
     std::map<Ref, std::vector<Slot>> textures_;
-    unsigned colourRows_ = 0;
-    unsigned labelColours_ = 0;
-    std::map<Ref, int> labelRows_;
+    std::map<Ref, std::unique_ptr<MeshBuffers>> meshes_;
     int longestImageAxis_ = 0;
     int longestVolumeAxis_ = 0;
     bool isSoftware_ = false;

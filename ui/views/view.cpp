@@ -3,6 +3,7 @@
 #include "ui/views/canvas.h"
 #include "ui/views/legend.h"
 
+#include <QGuiApplication>
 #include <QMouseEvent>
 #include <QPainter>
 
@@ -19,7 +20,14 @@ constexpr double zoomPerNotch = 1.2;
 View::View(const Scene& scene) : scene_(scene) {
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
-    setMinimumSize(120, 100);
+    refine_.setInterval(300);
+    connect(&refine_, &QTimer::timeout, this, [this] {
+        if (QGuiApplication::mouseButtons() == Qt::NoButton) {
+            refine_.stop();
+            isStale_ = isRefining_ = true;
+            emit invalidated();
+        }
+    });
 }
 
 View::~View() = default;
@@ -38,7 +46,32 @@ Shot View::shotAt(double pixelRatio) {
 }
 
 std::optional<Shot> View::takeShot() {
-    return std::exchange(isStale_, false) ? std::optional(shotForScreen()) : std::nullopt;
+    if (!std::exchange(isStale_, false)) {
+        return std::nullopt;
+    }
+    refine_.stop();
+    const std::optional<Shot> coarse =
+        scene_.isDrawnInSoftware && !std::exchange(isRefining_, false) ? coarseShot()
+                                                                       : std::nullopt;
+    isCoarse_ = coarse.has_value();
+    return coarse ? coarse : shotAt(devicePixelRatio());
+}
+
+void View::refineAtRest() {
+    if (isCoarse() && !isRefining_ && !refine_.isActive()) {
+        refine_.start();
+    }
+}
+
+void View::paintCropBox(QPainter& painter) const {
+    if (const std::optional<Bounds>& box = scene_.viewing.crop; box && scene_.grid.isVolume()) {
+        cropSketch(*box).paint(painter);
+    }
+}
+
+bool View::isOnCropGrip(const QPointF& pixel) const {
+    const std::optional<Bounds>& box = scene_.viewing.crop;
+    return box && cropSketch(*box).gripAt(pixel);
 }
 
 void View::preparePainter(QPainter& painter) const {
@@ -55,7 +88,10 @@ void View::annotateOn(QImage& image) const {
 }
 
 QImage View::capture(double scale) {
-    QImage image = picture(scale, scale);
+    QImage image = picture(shotAt(scale));
+    if (scale != devicePixelRatio()) {
+        invalidate();
+    }
     annotateOn(image);
     return image;
 }
@@ -64,14 +100,9 @@ QImage View::captureWithLegend(double scale) {
     return withLegend(capture(scale), legendOf(scene_), font(), scale);
 }
 
-QImage View::picture(double scale, double lineScale) {
-    Shot shot = shotAt(scale);
-    shot.pixelRatio = lineScale;
-    QImage image = canvas_->capture(*this, shot);
-    image.setDevicePixelRatio(scale);
-    if (scale != devicePixelRatio() || lineScale != scale) {
-        invalidate();
-    }
+QImage View::picture(const Shot& shot) {
+    QImage image = canvas_->capture(*this, scene_, shot);
+    image.setDevicePixelRatio(shot.pixelRatio);
     return image;
 }
 
@@ -87,24 +118,40 @@ bool View::event(QEvent* event) {
 
 void View::mousePressEvent(QMouseEvent* event) {
     pressedAt_ = lastPosition_ = event->position();
-    if (event->button() == Qt::LeftButton && !isSpaceDown_) {
+    hasMoved_ = false;
+    if (event->button() != Qt::LeftButton || isSpaceDown_) {
+        return;
+    }
+    const std::optional<Bounds>& box = scene_.viewing.crop;
+    if (const auto grip = box ? cropSketch(*box).gripAt(pressedAt_) : std::nullopt; grip && box) {
+        cropping_ = {*grip, *box};
+    } else {
         drag(event->position(), {});
     }
+}
+
+void View::mouseReleaseEvent(QMouseEvent* /*event*/) {
+    cropping_.reset();
 }
 
 void View::mouseMoveEvent(QMouseEvent* event) {
     const QPointF step = event->position() - std::exchange(lastPosition_, event->position());
     const bool isLeftDown = event->buttons().testFlag(Qt::LeftButton);
-    if (event->buttons().testFlag(Qt::MiddleButton) || (isLeftDown && isSpaceDown_)) {
+    hasMoved_ = hasMoved_ || QLineF(pressedAt_, lastPosition_).length() > 3;
+    if (cropping_ && isLeftDown) {
+        emit cropDragged(
+            draggedTo(cropping_->second, cropping_->first, lastPosition_, scene_.grid));
+    } else if (event->buttons().testFlag(Qt::MiddleButton) || (isLeftDown && isSpaceDown_)) {
         pan(step);
     } else if (event->buttons().testFlag(Qt::RightButton)) {
         zoom(std::pow(1.01, -step.y()), pressedAt_);
-    } else if (isLeftDown) {
+    } else if (isLeftDown && !step.isNull()) {
         drag(event->position(), step);
     }
 }
 
 void View::mouseDoubleClickEvent(QMouseEvent* event) {
+    hasMoved_ = true; // Its release is no click.
     if (event->button() == Qt::LeftButton) {
         emit maximiseToggled();
     }

@@ -3,8 +3,11 @@
 #include "ui/views/scene.h"
 #include "ui/views/shot.h"
 
+#include <QTimer>
 #include <QWidget>
 
+#include "ui/views/crop_box.h"
+#include "ui/views/panel.h"
 #include <vtkNew.h>
 
 namespace voxcaliper::ui {
@@ -32,28 +35,39 @@ public:
     /// Drawn anew at `scale` times the size in logical pixels, annotations included.
     QImage capture(double scale);
     QImage captureWithLegend(double scale);
-    /// A picture to publish.
-    virtual QImage figure() { return captureWithLegend(3); }
+    /// For a view that is not on screen. All but the image itself is painted as lines and text.
+    virtual void paintPanel(QPainter& painter, const Panel& panel) = 0;
 
     void attach(Canvas& canvas) { canvas_ = &canvas; }
     /// For the screen. Nothing while the last one taken still holds.
     std::optional<Shot> takeShot();
     void annotateOn(QImage& image) const;
+    /// With software OpenGL, a costly view draws coarsely at first, and finely once the hand rests.
+    bool isCoarse() const { return isCoarse_ && isVisible(); }
+    /// Call when a frame has been presented.
+    void refineAtRest();
 
 signals:
     void invalidated();
 
     void maximiseToggled();
+    void cropDragged(const voxcaliper::Bounds& box);
 
 protected:
     const Scene& scene() const { return scene_; }
     vtkCamera& camera() const { return *camera_; }
     Shot shotAt(double pixelRatio);
     /// As `capture`, without annotations.
-    /// Lines are `lineScale` times as wide as on the screen.
-    QImage picture(double scale, double lineScale);
+    QImage picture(const Shot& shot);
     void preparePainter(QPainter& painter) const;
-    virtual Shot shotForScreen() { return shotAt(devicePixelRatio()); }
+    /// For software OpenGL; nothing where the fine one is quick enough.
+    virtual std::optional<Shot> coarseShot() = 0;
+    virtual CropSketch cropSketch(const Bounds& box) const = 0;
+    void paintCropBox(QPainter& painter) const;
+    bool isOnCropGrip(const QPointF& pixel) const;
+    bool isCropping() const { return cropping_.has_value(); }
+    /// Whether the pointer has stayed where a button went down.
+    bool isClick() const { return !hasMoved_; }
 
     virtual void annotate(QPainter& painter) const = 0;
     /// Aims the camera, and fills in what is particular to the view.
@@ -68,6 +82,7 @@ protected:
     bool event(QEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
@@ -83,6 +98,12 @@ private:
     int wheelRemainder_ = 0;
     bool isSpaceDown_ = false;
     bool isStale_ = true;
+    bool hasMoved_ = false;
+    bool isCoarse_ = false;
+    bool isRefining_ = false;
+    QTimer refine_;
+    /// The handle in hand, and the box when it was taken.
+    std::optional<std::pair<CropGrip, Bounds>> cropping_;
 };
 
 } // namespace voxcaliper::ui

@@ -8,26 +8,18 @@
 #include "ui/views/legend.h"
 #include "ui/views/slice_view.h"
 #include "ui/views/texture_store.h"
+#include "ui/views/view_bar.h"
 #include "ui/views/volume_view.h"
 #include "ui/widgets/widgets.h"
 
-#include <QComboBox>
+#include <QBoxLayout>
 #include <QCoreApplication>
-#include <QGridLayout>
-#include <QLabel>
-#include <QSlider>
+#include <QKeyEvent>
 #include <QSurfaceFormat>
 
-#include <QKeyEvent>
 #include <QVTKRenderWindowAdapter.h>
 
 namespace voxcaliper::ui {
-
-namespace {
-
-constexpr std::array planes{Plane::Sagittal, Plane::Coronal, Plane::Axial};
-
-} // namespace
 
 void ViewGrid::prepareOpenGl() {
     QCoreApplication::setAttribute(Qt::AA_ShareOpenGLContexts);
@@ -38,45 +30,39 @@ void ViewGrid::prepareOpenGl() {
 
 ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& textures)
     : session_(session), selection_(selection), textures_(textures),
-      volume_(new VolumeView(scene_, textures.isSoftware())), legend_(new LegendBar) {
-    auto* area = new QWidget;
-    grid_ = new QGridLayout(area);
-    grid_->setContentsMargins({});
-    grid_->setSpacing(1);
+      volume_(new VolumeView(scene_)), area_(new QWidget), legend_(new LegendBar),
+      bar_(new ViewBar) {
+    scene_.isDrawnInSoftware = textures.isSoftware();
+    area_->setMinimumSize(241, 201);
+    area_->installEventFilter(this);
     for (const auto& [plane, name] : {std::pair{Plane::Axial, "axial"},
                                       {Plane::Sagittal, "sagittal"},
                                       {Plane::Coronal, "coronal"}}) {
-        auto* view = slices_.at(static_cast<int>(plane)) = new SliceView(scene_, plane);
-
-        adopt(view, name);
-        view->installEventFilter(this);
-        connect(view, &SliceView::crosshairWanted, this, &ViewGrid::moveCrosshair);
-        connect(view, &SliceView::hovered, this, [this](std::optional<Vec3> position) {
-            hover_ = position;
-            emit probeMoved();
+        slices_.at(static_cast<int>(plane)) = makeSliceView(plane, name);
+    }
+    adopt(volume_, "3d");
+    volume_->setAccessibleName(tr("3D"));
+    connect(volume_, &VolumeView::picked, this, &ViewGrid::takePick);
+    connect(volume_, &VolumeView::menuWanted, this, &ViewGrid::offerSegmentMenu);
+    for (int number = 0; SliceView*& tile : tiles_) {
+        tile = makeSliceView(Plane::Axial, QString("tile%1").arg(number));
+        tile->setAccessibleName(tr("Picture %1").arg(++number));
+        connect(tile, &SliceView::framingChanged, this, [this, tile] {
+            for (SliceView* other : tiles_) {
+                other->setFraming(Cameras::Slice(tile->framing()));
+            }
         });
     }
 
-    adopt(volume_, "3d");
-    volume_->setAccessibleName(tr("3D"));
-
     canvas_ = new Canvas(views_, scene_, textures);
-    QWidget* holder = createWindowContainer(canvas_, area);
-    holder->setAttribute(Qt::WA_TransparentForMouseEvents);
-    holder->setFocusPolicy(Qt::NoFocus);
-    holder->setAcceptDrops(false);
-    grid_->addWidget(holder, 0, 0, 2, 2);
-    auto* bar = new QFrame;
-    bar->setObjectName("viewBar");
-    QBoxLayout* row = barRow_ = new QHBoxLayout(bar);
-    row->setContentsMargins(0, 1, 10, 1);
-    row->addWidget(legend_, 1);
-    row->addWidget(cutBar_ = makeCutBar());
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addWidget(area, 1);
-    column->addWidget(bar);
+    holder_ = createWindowContainer(canvas_, area_);
+    holder_->setAttribute(Qt::WA_TransparentForMouseEvents);
+    holder_->setFocusPolicy(Qt::NoFocus);
+    holder_->setAcceptDrops(false);
+    QVBoxLayout* column = stackIn(this, 0);
+    column->addWidget(area_, 1);
+    column->addWidget(makeBar());
+    arrange();
 
     connect(canvas_, &Canvas::presented, this, &ViewGrid::notePresented);
     connect(canvas_, &Canvas::warned, this, [this](const QString& notice) {
@@ -105,48 +91,54 @@ ViewGrid::~ViewGrid() {
 }
 
 void ViewGrid::resizeEvent(QResizeEvent* /*event*/) {
-    constexpr int roomForBoth = 640;
-    barRow_->setDirection(width() < roomForBoth ? QBoxLayout::TopToBottom
-                                                : QBoxLayout::LeftToRight);
+    updateBar();
 }
 
 void ViewGrid::adopt(View* view, const QString& name) {
-    const auto place = static_cast<int>(views_.size());
-    grid_->addWidget(view, place / 2, place % 2);
+    view->setParent(area_);
     views_ << view;
     view->setObjectName("view." + name);
-
     connect(view, &View::maximiseToggled, this,
             [this, view] { maximise(maximised_ == view ? nullptr : view); });
+    connect(view, &View::cropDragged, this, [this](const Bounds& box) {
+        Viewing viewing = scene_.viewing;
+        viewing.crop = box;
+        setViewing(viewing);
+    });
 }
 
-QWidget* ViewGrid::makeCutBar() {
-    cutPlane_ = makeCombo("cut.plane");
-    cutPlane_->addItems({{}, {}, {}, tr("Off")});
-    cutPlane_->setCurrentIndex(static_cast<int>(Plane::Axial));
-    QSlider* position = cutPosition_ = new QSlider(Qt::Horizontal);
-    position->setObjectName("cut.position");
-    position->setAccessibleName(tr("Position of the cut"));
-    position->setRange(0, 200);
-    position->setValue(110);
-    const auto apply = [this, position] {
-        const bool isOn = cutPlane_->currentIndex() < std::ssize(planes);
-        position->setEnabled(isOn);
-        volume_->cut(isOn ? std::optional(planes.at(cutPlane_->currentIndex())) : std::nullopt,
-                     1.0 * position->value() / position->maximum());
-    };
-    apply();
-    connect(cutPlane_, &QComboBox::currentIndexChanged, this, apply);
-    connect(position, &QSlider::valueChanged, this, apply);
+SliceView* ViewGrid::makeSliceView(Plane plane, const QString& name) {
+    auto* view = new SliceView(scene_, plane);
+    adopt(view, name);
+    sliceViews_ << view;
+    view->installEventFilter(this);
+    connect(view, &SliceView::crosshairWanted, this, &ViewGrid::moveCrosshair);
+    connect(view, &SliceView::scrolled, this, [this, view](int slices) { scroll(*view, slices); });
+    connect(view, &SliceView::turned, this, [this, view](double radians) { turn(*view, radians); });
+    connect(view, &SliceView::hovered, this, [this](std::optional<Vec3> position) {
+        hover_ = position;
+        emit probeMoved();
+    });
+    return view;
+}
 
-    auto* bar = new QWidget;
-    bar->setObjectName("cutBar");
-    auto* controls = new QHBoxLayout(bar);
-    controls->setContentsMargins(12, 0, 0, 0);
-    controls->addWidget(makeLabel(tr("3D cut")));
-    controls->addWidget(cutPlane_);
-    controls->addWidget(position);
-    return bar;
+QWidget* ViewGrid::makeBar() {
+    auto* frame = new QFrame;
+    frame->setObjectName("viewBar");
+    barRow_ = new QHBoxLayout(frame);
+    barRow_->setContentsMargins(0, 1, 0, 1);
+    barRow_->setSpacing(0);
+    barRow_->addWidget(legend_, 1);
+    barRow_->addWidget(bar_);
+    connect(bar_, &ViewBar::viewingWanted, this, &ViewGrid::setViewing);
+    connect(bar_, &ViewBar::cropWanted, this, &ViewGrid::crop);
+    connect(bar_, &ViewBar::cutChanged, this, [this] {
+        volume_->cut(bar_->cutPlane() < 3 ? std::optional(static_cast<Plane>(bar_->cutPlane()))
+                                          : std::nullopt,
+                     bar_->cutShare());
+        updateBar();
+    });
+    return frame;
 }
 
 void ViewGrid::takePreview() {
@@ -157,17 +149,13 @@ void ViewGrid::takePreview() {
         otherCameras_[shownOpening_] = shownCameras();
     }
     shownOpening_ = opening;
-    if (preview && preview->layers.front().image.geometry != scene_.grid) {
+    const bool hasOtherGrid = preview && preview->layers.front().image.geometry != scene_.grid;
+    if (hasOtherGrid) {
         takeGrid(preview->layers.front().image.geometry);
     }
-    // A clearance is read off its structure's surface, so that starts out whole.
-    const bool hasClearance =
-        preview && std::ranges::count(preview->layers, Content::Clearance,
-                                      [](const Layer& layer) { return layer.image.content; }) > 0;
-    if ((hasClearance || !preview || preview->error().empty()) &&
-        std::exchange(hadClearance_, hasClearance) != hasClearance) {
-        cutPlane_->setCurrentIndex(hasClearance ? std::ssize(planes)
-                                                : static_cast<int>(Plane::Axial));
+    takeStyles();
+    if (hasOtherGrid) {
+        volume_->fit();
     }
     if (isAnother && otherCameras_.contains(opening)) {
         takeCameras(otherCameras_.at(opening));
@@ -175,7 +163,6 @@ void ViewGrid::takePreview() {
     if (isAnother && preview && !visibleViews().isEmpty()) {
         visibleViews().front()->setFocus(); // Or the arrow keys would change the task.
     }
-    takeStyles();
     canvas_->present(); // Ahead of the panels.
 }
 
@@ -192,11 +179,13 @@ Cameras ViewGrid::shownCameras() const {
     return Cameras{scene_.crosshair,
                    {slices_[0]->framing(), slices_[1]->framing(), slices_[2]->framing()},
                    volume_->pose(),
-                   cutPlane_->currentIndex(),
-                   1.0 * cutPosition_->value() / cutPosition_->maximum(),
+                   bar_->cutPlane(),
+                   bar_->cutShare(),
                    maximised_ ? maximised_->objectName().section('.', 1).toStdString() : "",
                    scene_.showsCrosshair,
-                   showsOverlays_};
+                   showsOverlays_,
+                   scene_.viewing,
+                   figure_};
 }
 
 void ViewGrid::restore(const Cameras& cameras) {
@@ -204,16 +193,19 @@ void ViewGrid::restore(const Cameras& cameras) {
 }
 
 void ViewGrid::takeCameras(const Cameras& cameras) {
+    figure_ = cameras.figure;
+    setViewing(cameras.viewing);
     moveCrosshair(cameras.crosshair);
     for (std::size_t i = 0; i < slices_.size(); ++i) {
         slices_.at(i)->setFraming(cameras.slices.at(i));
     }
     volume_->setPose(cameras.volume);
-    cutPlane_->setCurrentIndex(cameras.cutPlane);
-    cutPosition_->setValue(qRound(cameras.cutShare * cutPosition_->maximum()));
+    bar_->setCut(cameras.cutPlane, cameras.cutShare);
+    pinTiles(true);
     maximise(findChild<View*>("view." + QString::fromStdString(cameras.maximised)));
     scene_.showsCrosshair = cameras.showsCrosshair;
     showsOverlays_ = cameras.showsOverlays;
+    takeStyles();
     emit camerasRestored(cameras);
 }
 
@@ -227,6 +219,15 @@ void ViewGrid::takeStyles() {
                             : std::vector<SceneLayer>();
     scene_.shapes = preview && showsOverlays_ ? sceneShapes(*preview, session_.document())
                                               : std::vector<SceneShapes>();
+    const bool hasSecondScan = std::ranges::count_if(scene_.layers, &SceneLayer::isScan) > 1;
+    if (scene_.viewing.layout >= Layout::SideBySide && !markSecondScan(scene_.layers)) {
+        scene_.viewing.layout = Layout::Four;
+        arrange();
+    }
+    if (std::exchange(hasSecondScan_, hasSecondScan) != hasSecondScan) {
+        updateBar();
+    }
+    volume_->followSurfaces();
     takeSelection();
     legend_->display(legendOf(scene_));
     std::ranges::for_each(views_, &View::invalidate);
@@ -239,13 +240,15 @@ void ViewGrid::takeSelection() {
         each.selected = each.shapes == shapes ? row : std::nullopt;
     }
     for (SceneLayer& layer : scene_.layers) {
-        const double label =
-            row && shapes->labels == layer.values ? std::fmax(shapes->labelOf(*row), 0) : 0;
+        const double label = row && shapes->labels == layer.values
+                                 ? std::fmax(shapes->labelOf(*row), 0)
+                             : layer.ref == picked_.first && namesSource(layer.ref) ? picked_.second
+                                                                                    : 0;
         if (std::exchange(layer.selectedLabel, label) != label) {
-            std::ranges::for_each(slices_, &View::invalidate);
+            std::ranges::for_each(sliceViews_, &View::invalidate);
         }
     }
-    std::ranges::for_each(slices_, &View::invalidateAnnotations);
+    std::ranges::for_each(sliceViews_, &View::invalidateAnnotations);
     volume_->invalidate();
 }
 
@@ -259,6 +262,9 @@ void ViewGrid::setUser(SliceUser* user) {
 }
 
 bool ViewGrid::eventFilter(QObject* watched, QEvent* event) {
+    if (watched == area_ && event->type() == QEvent::Resize) {
+        arrange();
+    }
     const auto* view = qobject_cast<SliceView*>(watched);
     if (view == nullptr || user_ == nullptr) {
         return false;
@@ -274,7 +280,7 @@ bool ViewGrid::eventFilter(QObject* watched, QEvent* event) {
 }
 
 void ViewGrid::repaintSlices(const QWidget* view) {
-    for (SliceView* own : slices_) {
+    for (SliceView* own : std::as_const(sliceViews_)) {
         if (view == nullptr || view == own) {
             own->invalidateAnnotations();
         }
@@ -282,16 +288,16 @@ void ViewGrid::repaintSlices(const QWidget* view) {
 }
 
 void ViewGrid::focusSlice(const QWidget* view) {
-    const auto* found = std::ranges::find_if(slices_, [&](const SliceView* own) {
+    const auto found = std::ranges::find_if(sliceViews_, [&](const SliceView* own) {
         return view != nullptr ? own == view : own->isVisible();
     });
-    if (found != slices_.end()) {
+    if (found != sliceViews_.end()) {
         (*found)->setFocus();
     }
 }
 
 void ViewGrid::showUncut() {
-    cutPlane_->setCurrentIndex(cutPlane_->count() - 1);
+    bar_->setCut(3, bar_->cutShare());
 }
 
 void ViewGrid::withhold(const std::vector<Ref>& refs) {
@@ -308,80 +314,65 @@ void ViewGrid::revealSelection() {
 
 void ViewGrid::reveal(const Vec3& voxel, const Geometry& grid) {
     moveCrosshair(scene_.grid.positionOf(carriedOver(voxel, grid, scene_.grid)));
-    for (SliceView* view : slices_) {
+    for (SliceView* view : std::as_const(sliceViews_)) {
         view->reveal(scene_.crosshair);
     }
 }
 
-QImage ViewGrid::figure() {
-    scene_.showsAids = false;
-    QImage image = qobject_cast<View*>(visibleViews().front())->figure();
-    scene_.showsAids = true;
-    std::ranges::for_each(views_, &View::invalidate);
-    image.setDevicePixelRatio(1);
-    return image;
+void ViewGrid::paintPanel(QPainter& painter, const Scene& scene, const Panel& panel) {
+    const auto paint = [&](View& view) {
+        view.attach(*canvas_);
+        painter.save();
+        painter.setClipRect(QRect({}, panel.size), Qt::IntersectClip);
+        view.paintPanel(painter, panel);
+        painter.restore();
+    };
+    if (panel.view < 3) {
+        SliceView view(scene, static_cast<Plane>(panel.view));
+        view.setRole(view.plane(), panel.isSecondScan ? Scans::Second
+                                   : scene.viewing.layout == Layout::SideBySide
+                                       ? Scans::First
+                                       : slices_.front()->scans());
+        paint(view);
+    } else {
+        VolumeView view(scene);
+        view.cut(bar_->cutPlane() < 3 ? std::optional(static_cast<Plane>(bar_->cutPlane()))
+                                      : std::nullopt,
+                 bar_->cutShare());
+        paint(view);
+    }
 }
 
-void ViewGrid::takeGrid(const Geometry& grid) {
-    scene_.grid = grid;
-    hover_.reset();
-    for (const Plane plane : planes) {
-        const QString name = QString::fromStdString(nameOf(grid, plane));
-        slices_.at(static_cast<int>(plane))
-            ->setAccessibleName(grid.isVolume() ? name : tr("Image"));
-        cutPlane_->setItemText(static_cast<int>(plane), name);
-    }
-    moveCrosshair(grid.centre());
-    maximise(nullptr);
-    fit();
+Slice ViewGrid::sliceOf(Plane plane) const {
+    const SliceView* tile = tiles_.front();
+    Slice slice =
+        (!tile->isHidden() && tile->plane() == plane ? tile : slices_.at(static_cast<int>(plane)))
+            ->slice();
+    slice.centre = slice.centre + slice.normal() * slice.heightOf(scene_.crosshair);
+    return slice;
 }
 
-void ViewGrid::moveCrosshair(const Vec3& position) {
-    const Geometry& grid = scene_.grid;
-    const Vec3 before = grid.indexOf(scene_.crosshair);
-    Vec3 index = grid.indexOf(position);
-    for (int axis = 0; axis < 3; ++axis) {
-        index[axis] =
-            std::clamp(std::round(index[axis]), 0.0, static_cast<double>(grid.size[axis] - 1));
-    }
-    scene_.crosshair = grid.positionOf(index);
-    for (SliceView* view : slices_) {
-        const int axis = view->axes().sliceAxis;
-        if (std::abs(index.at(axis) - before.at(axis)) > 0.5) {
-            view->invalidate();
-        }
-        view->invalidateAnnotations();
-    }
-    emit probeMoved();
+bool ViewGrid::isOnShow(int view) const {
+    return view == 3 ? !volume_->isHidden()
+                     : std::ranges::any_of(sliceViews_, [&](const SliceView* own) {
+                           return !own->isHidden() && own->plane() == static_cast<Plane>(view);
+                       });
 }
 
-void ViewGrid::fit() {
-    std::ranges::for_each(views_, &View::fit);
-}
-
-void ViewGrid::maximise(const QWidget* view) {
-    maximised_ = view;
-    arrange();
-}
-
-void ViewGrid::arrange() {
-    const QWidget* only =
-        scene_.grid.isVolume() ? maximised_ : slices_.at(static_cast<int>(planeOf(scene_.grid)));
-
-    const auto place = static_cast<int>(views_.indexOf(only));
-    for (int i = 0; i < 2; ++i) {
-        grid_->setRowStretch(i, only == nullptr || place / 2 == i ? 1 : 0);
-        grid_->setColumnStretch(i, only == nullptr || place % 2 == i ? 1 : 0);
+const SceneLayer* ViewGrid::scanIn(const QWidget* view, const Ref& preferred) const {
+    const Scans scans = qobject_cast<const SliceView*>(view)->scans();
+    const SceneLayer* found = nullptr;
+    for (const SceneLayer& layer : scene_.layers) {
+        const bool isShown =
+            layer.isScan() && scans != (layer.isSecondScan ? Scans::First : Scans::Second);
+        found = isShown && (found == nullptr || layer.ref == preferred) ? &layer : found;
     }
-    for (View* view : std::as_const(views_)) {
-        view->setVisible(only == nullptr || only == view);
-    }
-    cutBar_->setVisible(!volume_->isHidden());
+    return found;
 }
 
 void ViewGrid::showCrosshair(bool isShown) {
     scene_.showsCrosshair = isShown;
-    std::ranges::for_each(slices_, &View::invalidateAnnotations);
+    std::ranges::for_each(sliceViews_, &View::invalidateAnnotations);
 }
 
 void ViewGrid::showOverlays(bool areShown) {
@@ -390,7 +381,7 @@ void ViewGrid::showOverlays(bool areShown) {
 }
 
 void ViewGrid::notePresented(const Subject& subject) {
-    volume_->refineAtRest();
+    std::ranges::for_each(views_, &View::refineAtRest);
     if (std::exchange(scene_.undrawn, subject.undrawn) != subject.undrawn) {
         legend_->display(legendOf(scene_));
     }
@@ -413,7 +404,7 @@ bool ViewGrid::isStale() const {
 }
 
 bool ViewGrid::isSettled() const {
-    return !isStale() && !volume_->isCoarse();
+    return !isStale() && std::ranges::none_of(views_, &View::isCoarse);
 }
 
 QList<QWidget*> ViewGrid::visibleViews() const {
@@ -431,7 +422,9 @@ QImage ViewGrid::captureWithLegend(QWidget* view, double scale) {
 }
 
 QPointF ViewGrid::pixelOf(const QWidget* view, const Vec3& position) {
-    return qobject_cast<const SliceView*>(view)->pixelOf(position);
+    const auto* volume = qobject_cast<const VolumeView*>(view);
+    return volume != nullptr ? volume->pixelOf(position).value_or(QPointF())
+                             : qobject_cast<const SliceView*>(view)->pixelOf(position);
 }
 
 } // namespace voxcaliper::ui

@@ -2,12 +2,10 @@
 
 #include "ui/views/scene.h"
 
+#include "ui/views/panel.h"
 #include <QWidget>
 
 class QBoxLayout;
-class QComboBox;
-class QGridLayout;
-class QSlider;
 
 namespace voxcaliper::ui {
 
@@ -18,10 +16,13 @@ class Session;
 class SliceView;
 class TextureStore;
 class View;
+class ViewBar;
 class VolumeView;
+struct Pick;
 
 /// Three linked slice views and a 3D view for a volume, or one view for a 2D image. They are named
-/// view.axial, view.sagittal, view.coronal and view.3d.
+/// view.axial, view.sagittal, view.coronal and view.3d. A light box, or two scans side by side,
+/// take their place with view.tile0 and on.
 class ViewGrid : public QWidget {
     Q_OBJECT
 
@@ -39,6 +40,14 @@ public:
     void showOverlays(bool areShown);
     /// Switches the 3D view's cut off.
     void showUncut();
+
+    const Scene& scene() const { return scene_; }
+    /// A layout that compares two scans is refused, with a message, where there is only one.
+    void setViewing(Viewing viewing);
+    /// Turns the planes until two hold the line between these voxels, and one looks along it.
+    void lookAlong(const Vec3& from, const Vec3& to);
+    /// The lowest scan that a slice view shows, unless it also shows the one that is `preferred`.
+    const SceneLayer* scanIn(const QWidget* view, const Ref& preferred) const;
 
     TextureStore& textures() const { return textures_; }
     /// The user must outlive the views, or be replaced.
@@ -71,9 +80,14 @@ public:
     static QImage capture(QWidget* view, double scale);
     /// Likewise, with the legend below it.
     static QImage captureWithLegend(QWidget* view, double scale);
-    /// Of the first visible view.
-    QImage figure();
-    /// Where a slice view shows a position.
+    /// Of any scene whose preview is the one on show.
+    void paintPanel(QPainter& painter, const Scene& scene, const Panel& panel);
+    /// How the window shows a plane, and whether it shows that or, for 3, the 3D view.
+    Slice sliceOf(Plane plane) const;
+    bool isOnShow(int view) const;
+    /// Goes into the cameras.
+    void keepFigure(const FigurePlan& plan) { figure_ = plan; }
+    /// Where a view shows a position.
     static QPointF pixelOf(const QWidget* view, const Vec3& position);
 
     const Vec3& crosshair() const { return scene_.crosshair; }
@@ -91,6 +105,8 @@ public:
 
 signals:
     void probeMoved();
+    /// In the 3D view; the label is 0 for a layer that has none.
+    void segmentPicked(const voxcaliper::Ref& layer, double label);
     void camerasRestored(const voxcaliper::Cameras& cameras);
     /// A new preview has reached the screen, in all views.
     void presented(const voxcaliper::Preview& preview);
@@ -100,7 +116,8 @@ protected:
 
 private:
     void adopt(View* view, const QString& name);
-    QWidget* makeCutBar();
+    SliceView* makeSliceView(Plane plane, const QString& name);
+    QWidget* makeBar();
     void takePreview();
     Cameras shownCameras() const;
     void takeCameras(const Cameras& cameras);
@@ -109,7 +126,18 @@ private:
     void takeGrid(const Geometry& grid);
     void moveCrosshair(const Vec3& position);
 
+    void scroll(const SliceView& view, int slices);
+    void turn(const SliceView& view, double radians);
+    void crop(bool isOn);
+    void takePick(const Pick& pick);
+    void offerSegmentMenu(const std::optional<Pick>& pick, const QPoint& where);
+
+    /// Those that the layout has, in its order.
+    QList<View*> viewsOfLayout() const;
     void arrange();
+    /// Moves the light box if the crosshair has left it.
+    void pinTiles(bool centresCrosshair);
+    void updateBar();
 
     void notePresented(const Subject& subject);
 
@@ -119,14 +147,23 @@ private:
     Scene scene_;
     /// By Plane.
     std::array<SliceView*, 3> slices_{};
+    std::array<SliceView*, 12> tiles_{};
+    /// Of both kinds.
+    QList<SliceView*> sliceViews_;
+    /// A place in the light box's first slice.
+    Vec3 firstTile_{};
     VolumeView* volume_;
     Canvas* canvas_ = nullptr;
-    QGridLayout* grid_ = nullptr;
+    QWidget* area_;
+    QWidget* holder_ = nullptr;
     LegendBar* legend_;
     QBoxLayout* barRow_ = nullptr;
-    QWidget* cutBar_ = nullptr;
-    QComboBox* cutPlane_ = nullptr;
-    QSlider* cutPosition_ = nullptr;
+    ViewBar* bar_;
+    bool hasSecondScan_ = false;
+    std::optional<FigurePlan> figure_;
+    /// The layer and the label that were last clicked in 3D, until the crosshair moves on.
+    std::pair<Ref, double> picked_;
+
     std::uint64_t shownOpening_ = 0;
     /// By opening, for documents that are yet to be shown or that undo may bring back.
     std::map<std::uint64_t, Cameras> otherCameras_;
@@ -136,7 +173,7 @@ private:
     bool showsOverlays_ = true;
     SliceUser* user_ = nullptr;
     std::vector<Ref> withheld_;
-    bool hadClearance_ = false;
+
     std::weak_ptr<const Preview> seen_;
     /// The styles that the scene was made with.
     std::map<Ref, LayerStyle> styles_;

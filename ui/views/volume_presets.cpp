@@ -5,6 +5,7 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <set>
 
 namespace voxcaliper::ui {
 
@@ -21,16 +22,11 @@ VolumePreset parsePreset(const QJsonValue& entry) {
     if (entry["range"].isArray()) {
         preset.range = {entry["range"][0].toDouble(), entry["range"][1].toDouble()};
     }
+    preset.isProjection = entry["projection"].toBool();
     return preset;
 }
 
 } // namespace
-
-double VolumePreset::opacityAt(double share) const {
-    const double place = std::clamp(share, 0.0, 1.0) * static_cast<double>(opacities.size() - 1);
-    const std::size_t before = std::min(static_cast<std::size_t>(place), opacities.size() - 2);
-    return std::lerp(opacities[before], opacities[before + 1], place - static_cast<double>(before));
-}
 
 const std::vector<VolumePreset>& volumePresets() {
     static const std::vector<VolumePreset> all = [] {
@@ -48,6 +44,47 @@ const VolumePreset& volumePresetNamed(const std::string& name) {
     const auto found = std::ranges::find(
         volumePresets(), name, [](const VolumePreset& each) { return each.colours.name; });
     return found == volumePresets().end() ? volumePresets().front() : *found;
+}
+
+std::vector<TransferPoint> transferOf(const LayerStyle& style, const ValueRange& window) {
+    if (!style.transfer.empty()) {
+        return style.transfer;
+    }
+    const VolumePreset& preset = volumePresetNamed(style.volumePreset);
+    const ColourMap colours =
+        preset.colours.stops.empty() ? colourMapNamed(style.colourMap) : preset.colours;
+    const auto [low, high] = preset.range.value_or(window);
+    std::vector<TransferPoint> opacities;
+    for (const double opacity : preset.opacities) {
+        opacities.push_back({static_cast<double>(opacities.size()) /
+                                 static_cast<double>(preset.opacities.size() - 1),
+                             opacity});
+    }
+    std::set<double> shares;
+    for (const std::size_t count : {colours.stops.size(), opacities.size()}) {
+        for (std::size_t i = 0; i < count; ++i) {
+            shares.insert(static_cast<double>(i) / static_cast<double>(count - 1));
+        }
+    }
+    std::vector<TransferPoint> points;
+    points.reserve(shares.size());
+    for (const double share : shares) {
+        points.push_back(
+            {std::lerp(low, high, share), transferAt(opacities, share).opacity, colours.at(share)});
+    }
+    return points;
+}
+
+TransferPoint transferAt(const std::vector<TransferPoint>& points, double value) {
+    const auto after = std::ranges::upper_bound(points, value, {}, &TransferPoint::value);
+    if (after == points.begin() || after == points.end()) {
+        const TransferPoint& end = after == points.begin() ? points.front() : points.back();
+        return {value, end.opacity, end.colour};
+    }
+    const TransferPoint& before = after[-1];
+    const double share = (value - before.value) / (after->value - before.value);
+    return {value, std::lerp(before.opacity, after->opacity, share),
+            before.colour + (after->colour - before.colour) * share};
 }
 
 } // namespace voxcaliper::ui

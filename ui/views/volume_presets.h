@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/data/layer_style.h"
 #include "engine/display/colour_maps.h"
 #include "kernels/runtime/value_range.h"
 
@@ -18,12 +19,18 @@ struct VolumePreset {
     /// When absent it spans the layer's window.
     std::optional<ValueRange> range;
 
-    double opacityAt(double share) const;
+    /// Whether each ray shows the highest value that it meets.
+    bool isProjection = false;
 };
 
 const std::vector<VolumePreset>& volumePresets();
 
 /// The first one, for an unknown name.
 const VolumePreset& volumePresetNamed(const std::string& name);
+
+/// The user's own, or else that of the style's preset over this display range.
+std::vector<TransferPoint> transferOf(const LayerStyle& style, const ValueRange& window);
+/// Beyond the ends it is that of the end.
+TransferPoint transferAt(const std::vector<TransferPoint>& points, double value);
 
 } // namespace voxcaliper::ui

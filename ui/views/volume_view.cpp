@@ -1,10 +1,11 @@
 #include "ui/views/volume_view.h"
 
 #include "ui/views/annotations.h"
+#include "ui/views/marks.h"
 #include "ui/views/shape_painter.h"
 
-#include <QGuiApplication>
 #include <QKeyEvent>
+#include <QPainter>
 
 #include <vtkCamera.h>
 
@@ -23,15 +24,8 @@ constexpr double halfViewAngle = viewAngleDegrees / 360 * std::numbers::pi;
 
 } // namespace
 
-VolumeView::VolumeView(const Scene& scene, bool isSoftware) : View(scene), isSoftware_(isSoftware) {
-    refine_.setInterval(300);
-    connect(&refine_, &QTimer::timeout, this, [this] {
-        if (QGuiApplication::mouseButtons() == Qt::NoButton) {
-            refine_.stop();
-            isRefining_ = true;
-            invalidate();
-        }
-    });
+VolumeView::VolumeView(const Scene& scene) : View(scene) {
+    camera().SetViewAngle(viewAngleDegrees);
 }
 
 VolumeView::~VolumeView() = default;
@@ -42,21 +36,20 @@ void VolumeView::cut(std::optional<Plane> plane, double share) {
     invalidate();
 }
 
-Shot VolumeView::shotForScreen() {
-    refine_.stop();
-    isCoarse_ = isSoftware_ && !std::exchange(isRefining_, false);
-    if (!isCoarse_) {
-        return View::shotForScreen();
+// Triangles cost the same however few the pixels are, so large surfaces give way to their voxels.
+std::optional<Shot> VolumeView::coarseShot() {
+    constexpr Index quickVertices = 300'000;
+    Index vertices = 0;
+    bool castsRays = false;
+    for (const SceneLayer& layer : scene().layers) {
+        vertices += layer.mesh ? layer.mesh->vertexCount : 0;
+        castsRays = castsRays || (layer.isIn3d() && !layer.mesh);
     }
-    Shot shot = shotAt(coarsePixelRatio);
+    Shot shot = shotAt(castsRays || vertices > quickVertices ? coarsePixelRatio : 1);
     shot.raySamples = coarseRaySamples;
+    shot.drawsMeshes = vertices <= quickVertices;
+    shot.hasOcclusion = false;
     return shot;
-}
-
-void VolumeView::refineAtRest() {
-    if (isCoarse_ && !isRefining_ && !refine_.isActive()) {
-        refine_.start();
-    }
 }
 
 double VolumeView::radius() const {
@@ -75,21 +68,81 @@ void VolumeView::fit() {
     const Geometry& grid = scene().grid;
     const PlaneAxes front = axesOf(grid, Plane::Coronal);
     const Vec3 eye = cross(front.right, front.up) * 0.72 + front.right * 0.33 + front.up * 0.61;
-    camera().SetViewAngle(viewAngleDegrees);
-    camera().SetFocalPoint(grid.centre().data());
-    camera().SetPosition((grid.centre() + eye).data());
-    camera().SetViewUp(front.up.data());
+    setPose({grid.centre() + eye, grid.centre(), front.up});
     camera().OrthogonalizeViewUp();
-    // As near as keeps every corner in the view.
+    isPosed_ = false;
+    framedLayers_.clear();
+    for (const SceneLayer& layer : scene().layers) {
+        if (layer.mesh) {
+            framedLayers_.push_back(layer.ref);
+        }
+    }
+    const bool showsMore = std::ranges::any_of(
+        scene().layers, [](const SceneLayer& layer) { return layer.isIn3d() && !layer.mesh; });
+    const Bounds whole = scene().viewing.crop.value_or(boundsOf(grid));
+    // A first small stroke must not fill the view.
+    const Bounds surfaces = showsMore ? whole : scene().surfaceBounds().value_or(whole);
+    const Vec3 middle = (surfaces.low + surfaces.high) * 0.5;
+    const Vec3 least =
+        grid.indexOf(grid.origin + (grid.axes[0] + grid.axes[1] + grid.axes[2]) * (radius() / 25));
+    framed_ = surfaces.with({middle - least, middle + least});
+    frame(cornersOf(*framed_, grid), {1, 1});
+}
+
+void VolumeView::followSurfaces() {
+    const std::optional<Bounds> surfaces = scene().surfaceBounds();
+    const bool areOthers = std::ranges::any_of(scene().layers, [&](const SceneLayer& layer) {
+        return layer.mesh && std::ranges::count(framedLayers_, layer.ref) == 0;
+    });
+    const bool haveOutgrown = surfaces && framed_ && framed_->with(*surfaces) != *framed_;
+    const bool areGone =
+        !framedLayers_.empty() && std::ranges::any_of(scene().layers, [](const SceneLayer& layer) {
+            return layer.isIn3d() && layer.isScan();
+        });
+    if (!isPosed_ &&
+        (areOthers || haveOutgrown || (areGone && framed_ != boundsOf(scene().grid)))) {
+        fit();
+    }
+}
+
+void VolumeView::frame(std::span<const Vec3> positions, const QSizeF& room) {
     const auto [right, up] = screenAxes();
+    const Vec3 eye = cross(right, up);
+    Bounds around{positions.front(), positions.front()};
+    for (const Vec3& position : positions) {
+        around = around.with({position, position});
+    }
+    const Vec3 middle = (around.low + around.high) * 0.5;
     double distance = 0;
-    for (const Vec3& corner : grid.corners()) {
-        const Vec3 ray = corner - grid.centre();
-        const double reach = 1.04 * std::max(std::abs(dot(ray, right)), std::abs(dot(ray, up)));
+    for (const Vec3& position : positions) {
+        const Vec3 ray = position - middle;
+        const double reach = 1.04 * std::max(std::abs(dot(ray, right)) / room.width(),
+                                             std::abs(dot(ray, up)) / room.height());
         distance = std::max(distance, reach / std::tan(halfViewAngle) + dot(ray, eye));
     }
-    camera().Dolly(camera().GetDistance() / distance);
+    camera().SetFocalPoint(middle.data());
+    camera().SetPosition((middle + eye * std::max(distance, radius() / 20)).data());
     invalidate();
+}
+
+void VolumeView::paintPanel(QPainter& painter, const Panel& panel) {
+    resize(panel.size);
+    setPose(panel.pose);
+    camera().OrthogonalizeViewUp();
+    if (!panel.framed.empty()) {
+        frame(panel.framed, QSizeF(size()) / std::min(width(), height()));
+    }
+    Shot shot = shotAt(panel.scale);
+    const bool hasProjection = std::ranges::any_of(scene().layers, [](const SceneLayer& layer) {
+        return layer.isIn3d() && layer.palette->isProjection;
+    });
+    shot.background = panel.isOnWhite && !hasProjection ? Rgb{1, 1, 1} : Rgb{};
+    painter.drawImage(QRectF(rect()), picture(shot));
+    paintLines(painter);
+    if (panel.hasDirections) {
+        const auto [right, up] = screenAxes();
+        paintTriad(painter, rect(), scene().grid, right, up);
+    }
 }
 
 Cameras::Volume VolumeView::pose() const {
@@ -104,6 +157,7 @@ void VolumeView::setPose(const Cameras::Volume& pose) {
     camera().SetPosition(pose.position.data());
     camera().SetFocalPoint(pose.focus.data());
     camera().SetViewUp(pose.up.data());
+    isPosed_ = true;
     invalidate();
 }
 
@@ -125,14 +179,38 @@ void VolumeView::aim(Shot& shot) {
     camera().SetUseHorizontalViewAngle(width() < height() ? 1 : 0);
 
     shot.isRayCast = true;
+    const Sight sight = sightAt({});
+    shot.cutPoint = sight.cutPoint;
+    shot.cutNormal = sight.cutNormal;
+    shot.raySamples = scene().isDrawnInSoftware ? softwareRaySamples : raySamples;
+    shot.hasOcclusion = scene().viewing.hasAmbientOcclusion;
+}
+
+Sight VolumeView::sightAt(const QPointF& pixel) const {
+    const Geometry& grid = scene().grid;
+    const auto [right, up] = screenAxes();
+    const Vec3 forward = cross(up, right);
+    const QPointF aside = (pixel - QRectF(rect()).center()) *
+                          (2 * std::tan(halfViewAngle) / std::min(width(), height()));
+    Sight sight{pose().position, normalised(forward + right * aside.x() - up * aside.y())};
     if (cutPlane_) {
         const int axis = axesOf(grid, *cutPlane_).sliceAxis;
         Vec3 index = grid.indexOf(grid.centre());
         index.at(axis) = cutShare_ * static_cast<double>(grid.size.at(axis)) - 0.5;
-        shot.cutPoint = grid.positionOf(index);
-        shot.cutNormal = grid.axes.at(axis) * (dot(grid.axes.at(axis), forward) < 0 ? 1 : -1);
+        sight.cutPoint = grid.positionOf(index);
+        sight.cutNormal = grid.axes.at(axis) * (dot(grid.axes.at(axis), forward) < 0 ? 1 : -1);
     }
-    shot.raySamples = isSoftware_ ? softwareRaySamples : raySamples;
+    return sight;
+}
+
+void VolumeView::paintLines(QPainter& painter) const {
+    for (const SceneShapes& each : scene().shapes) {
+        paintWires(painter, scene().grid, *each.shapes, projection());
+    }
+    if (scene().preview) {
+        paintWires(painter, scene().grid, marksOf(scene().preview->document.item(), scene().grid),
+                   projection());
+    }
 }
 
 decltype(Lasso::pixelOf) VolumeView::projection() const {
@@ -152,9 +230,8 @@ decltype(Lasso::pixelOf) VolumeView::projection() const {
 
 void VolumeView::annotate(QPainter& painter) const {
     const auto [right, up] = screenAxes();
-    for (const SceneShapes& each : scene().shapes) {
-        paintWires(painter, scene().grid, *each.shapes, projection());
-    }
+    paintLines(painter);
+    paintCropBox(painter);
     if (!lasso_.isEmpty()) {
         paintLasso(painter, lasso_);
     }
@@ -174,12 +251,14 @@ void VolumeView::pan(const QPointF& pixels) {
     camera().GetFocalPoint(focus.data());
     camera().SetPosition((eye + shift).data());
     camera().SetFocalPoint((focus + shift).data());
+    isPosed_ = true;
     invalidate();
 }
 
 void VolumeView::zoom(double factor, const QPointF& /*about*/) {
     const double distance = camera().GetDistance();
-    camera().Dolly(distance / std::clamp(distance / factor, radius() / 10, radius() * 40));
+    camera().Dolly(distance / std::clamp(distance / factor, radius() / 50, radius() * 40));
+    isPosed_ = true;
     invalidate();
 }
 
@@ -187,15 +266,25 @@ void VolumeView::drag(const QPointF& position, const QPointF& step) {
     if (scene().user != nullptr && scene().user->wantsLasso()) {
         lasso_ << position;
         invalidateAnnotations();
-    } else {
+    } else if (!isClick()) {
         turn(step);
     }
 }
 
 void VolumeView::mouseReleaseEvent(QMouseEvent* event) {
-    if (event->button() == Qt::LeftButton && !lasso_.isEmpty()) {
+    const bool isPlainClick = isClick() && !isCropping() && !isPanKeyDown();
+    View::mouseReleaseEvent(event);
+    const bool isLeft = event->button() == Qt::LeftButton;
+    if (isLeft && !lasso_.isEmpty()) {
         invalidateAnnotations();
         emit lassoDrawn({std::exchange(lasso_, {}), projection()});
+    } else if (isPlainClick && event->button() == Qt::RightButton) {
+        emit menuWanted(pickIn(scene(), sightAt(event->position())),
+                        event->globalPosition().toPoint());
+    } else if (const auto pick = isPlainClick && isLeft
+                                     ? pickIn(scene(), sightAt(event->position()))
+                                     : std::nullopt) {
+        emit picked(*pick);
     }
 }
 
@@ -205,6 +294,7 @@ void VolumeView::turn(const QPointF& step) {
         camera().Azimuth(-degreesPerPixel * step.x());
         camera().Elevation(std::clamp(degreesPerPixel * step.y(), -80.0, 80.0));
         camera().OrthogonalizeViewUp();
+        isPosed_ = true;
         invalidate();
     }
 }

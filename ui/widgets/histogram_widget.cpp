@@ -18,12 +18,12 @@ HistogramWidget::HistogramWidget(Session& session) : session_(session) {
 
 void HistogramWidget::display(std::shared_ptr<const Summary> summary, const ValueRange& window,
                               const ColourMap& colours) {
-    if (summary == summary_ && window == window_ && &colours == colours_) {
+    if (summary == summary_ && window == window_ && colours == colours_) {
         return;
     }
     summary_ = std::move(summary);
     window_ = window;
-    colours_ = &colours;
+    colours_ = colours;
     if (grip_ == Grip::None && summary_) {
         axis_ = {std::min(window.low, summary_->statistics.minimum),
                  std::max(window.high, summary_->statistics.maximum)};
@@ -83,7 +83,7 @@ void HistogramWidget::paintEvent(QPaintEvent* /*event*/) {
         const double height = area.height() * std::log1p(heights.at(bar)) / tallest;
         muted.setAlpha(share >= 0 && share <= 1 ? 200 : 80);
         painter.fillRect(QRectF(x, area.bottom() - height, barWidth - 1, height), muted);
-        painter.fillRect(QRectF(x, area.bottom() + 4, barWidth, 8), toColour(colours_->at(share)));
+        painter.fillRect(QRectF(x, area.bottom() + 4, barWidth, 8), toColour(colours_.at(share)));
     }
     painter.setRenderHint(QPainter::Antialiasing);
     for (const double end : {window_.low, window_.high}) {

@@ -38,7 +38,7 @@ private:
 
     Session& session_;
     std::shared_ptr<const Summary> summary_;
-    const ColourMap* colours_ = nullptr;
+    ColourMap colours_;
     ValueRange window_{0, 1};
     /// The values across the plot. They stay put during a drag.
     ValueRange axis_{0, 1};

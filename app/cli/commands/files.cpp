@@ -6,6 +6,8 @@
 #include "engine/graph/lining_up.h"
 #include "engine/io/formats.h"
 #include "engine/io/image_file.h"
+#include "engine/io/replace_file.h"
+#include "engine/segments/handing_back.h"
 #include <fmt/format.h>
 
 namespace voxcaliper::cli {
@@ -16,6 +18,9 @@ struct ConvertFlags {
     InputFlags input;
     MaskFlags mask;
     OutputFlags outputs;
+    io::WriteOptions options;
+    /// Empty where the call does not say.
+    std::string dicomObject;
 };
 
 Report describe(const Image& image, Work& work) {
@@ -75,22 +80,40 @@ Report info(const Call& call, const InputFlags& input) {
 
 Report convert(const Call& call, const ConvertFlags& flags) {
     const std::string& path = flags.outputs.mainPath();
-    io::checkWritable(path);
+    const bool isDicom = io::hasEnding(path, ".dcm");
+    isDicom ? io::checkReplaceable(path) : io::checkWritable(path);
+    const io::Format& format = *io::endingOf(path).format;
+    if (flags.options.smoothsSurfaces && !format.isSurface()) {
+        throw CLI::ValidationError("--smooth", "It is for surfaces: .stl, .ply or .glb.");
+    }
+    if (!flags.dicomObject.empty() && !isDicom) {
+        throw CLI::ValidationError("--as", "It is for DICOM, so the output must end in .dcm.");
+    }
+    if (isDicom && flags.input.reference.empty()) {
+        throw Error("DICOM is written as segments of a scan. Name the scan's folder with "
+                    "--reference DICOM.");
+    }
     Document document = flags.input.document(call);
     const Ref role = document.item().sources.back().role;
     const Ref ref =
         flags.mask.operation.empty() ? role : flags.mask.addStep(document.pipeline, role);
     Work work(call, document, idleDevice(call));
     checkChoices(work.evaluator(), call);
-    const bool isMeasured = io::endingOf(path).format->isDerived();
-    const Image image =
-        isMeasured ? work.evaluator().labels(ref, 0) : work.evaluator().image(ref, 0);
-    if (isMeasured) {
+    Image image = format.isDerived() || isDicom ? work.evaluator().labels(ref, 0)
+                                                : work.evaluator().image(ref, 0);
+    if (format.isOutlines()) {
+        image = onMainGrid(work.evaluator(), image, work.cpu());
+    } else if (format.isDerived()) {
         checkSliceSpacing(image.geometry);
     }
     work.checkIsNoInput(path);
     Report report = describe(image, work);
-    addNotices(report.notices, io::writeImage(path, image, work.cpu()));
+    const io::DicomObject object = flags.dicomObject == "rtstruct" ? io::DicomObject::StructureSet
+                                                                   : io::DicomObject::Segmentation;
+    addNotices(report.notices,
+               isDicom ? io::writeDicomSegments(path, image, scanFilesOf(work.evaluator()), object,
+                                                work.cpu())
+                       : io::writeImage(path, image, work.cpu(), flags.options));
     work.saveProject();
     return report;
 }
@@ -102,10 +125,17 @@ void addFileCommands(Commands& commands) {
         "info", "Describe an image: its size, spacing, type and values.", info);
     input.addTo(describer, "FILE");
     const auto [converter, flags] = commands.add<ConvertFlags>(
-        "convert", "Write an image in another format, or its labels as surfaces or a table.",
+        "convert",
+        "Write an image in another format, or its labels as surfaces, outlines, DICOM or a table.",
         convert);
     flags.input.addTo(converter, "FILE");
     flags.mask.addTo(converter);
+    converter.add_flag("--smooth", flags.options.smoothsSurfaces,
+                       "Smooth the surfaces, and keep their volumes");
+    converter
+        .add_option("--as", flags.dicomObject,
+                    "What a .dcm file holds: seg (the default) or rtstruct")
+        ->check(CLI::IsMember({"seg", "rtstruct"}));
     flags.outputs.addMain(converter, "The file to write")->required();
 }
 

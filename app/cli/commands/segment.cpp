@@ -91,10 +91,11 @@ void addBox(GrowStrokes& strokes, const Flags& flags, const Geometry& grid) {
     for (std::size_t i = 0; i < ring.size(); ++i) {
         const Vec3 corner{ring[i][0], ring[i][1], z};
         const Vec3 next{ring[(i + 1) % 4][0], ring[(i + 1) % 4][1], z};
-        strokes.outside = combined(strokes.outside, brushStroke(grid, corner, next, 0, 2), Union);
-        strokes.inside[0] =
-            combined(strokes.inside[0],
-                     brushStroke(grid, middle, middle + (corner - middle) * 0.3, 0, 2), Union);
+        strokes.outside =
+            combined(strokes.outside, brushStroke(grid, corner, next, 0, Facing()), Union);
+        strokes.inside[0] = combined(
+            strokes.inside[0],
+            brushStroke(grid, middle, middle + (corner - middle) * 0.3, 0, Facing()), Union);
     }
 }
 

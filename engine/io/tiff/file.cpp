@@ -3,6 +3,7 @@
 #include "engine/io/readers.h"
 #include "engine/io/tiff/tags.h"
 
+#include "engine/io/tiff/look_up_colours.h"
 #include <fmt/format.h>
 
 namespace voxcaliper::io {
@@ -71,6 +72,7 @@ TiffTags TiffFile::survey(const Device& device) {
                      tagOf<std::uint32_t>(file, TIFFTAG_IMAGELENGTH), 1};
     checkSize(size);
     tags.pagePixels = voxelCount(size);
+    tags.lookUpColours = lookUpColoursOf(file);
     const int unit = tagOf<std::uint16_t>(file, TIFFTAG_RESOLUTIONUNIT);
     if (unit != RESUNIT_NONE && tags.resolution[0] > 0) {
         tags.resolutionUnit =

@@ -77,6 +77,9 @@ TiffLayout parseImageJ(const TiffTags& tags) {
     }
     TiffLayout layout{.curve = curveIn(fields), .showsPalette = fields["8bitcolor"] == "true"};
     countPlanes(fields, tags, layout);
+    if (std::ssize(tags.lookUpColours) == layout.channels && tags.samples == 1) {
+        layout.channelColours = tags.lookUpColours;
+    }
     Index budget = mostPlanes;
     makeRoom(layout, budget);
     std::string order = inLowerCase(fields["order"]);

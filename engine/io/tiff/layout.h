@@ -27,6 +27,8 @@ struct TiffLayout {
     int channels = 1;
     int timepoints = 1;
     std::vector<std::string> channelNames;
+    /// For all channels, or for none.
+    std::vector<Rgb> channelColours;
     ValueCurve curve;
     /// In a microscope's file a palette is only the colour map that it was shown with.
     bool showsPalette = false;
@@ -56,6 +58,8 @@ struct TiffTags {
     /// Past 4 GB ImageJ writes one directory, and all pages in a row behind the first. This is how
     /// many would fit, where anything follows the first; otherwise 0.
     int pagesInRow = 0;
+    /// What each of ImageJ's lookup tables ends in.
+    std::vector<Rgb> lookUpColours;
 };
 
 /// Empty where the description is not ImageJ's, OME's, or tifffile's of the whole file. Throws

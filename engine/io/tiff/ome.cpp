@@ -118,6 +118,18 @@ void calibrateOme(const pugi::xml_node& pixels, const TiffTags& tags, TiffLayout
     }
 }
 
+/// Writers that know no colours leave them all white, or all alike.
+std::vector<Rgb> coloursOf(const std::vector<pugi::xml_node>& channels) {
+    std::vector<Rgb> colours;
+    for (const pugi::xml_node& channel : channels) {
+        const long long rgba = channel.attribute("Color").as_llong(-1);
+        const auto part = [&](int shift) { return static_cast<double>(rgba >> shift & 255) / 255; };
+        colours.push_back({part(24), part(16), part(8)});
+    }
+    const bool areAlike = std::ranges::adjacent_find(colours, std::not_equal_to()) == colours.end();
+    return areAlike || std::ranges::count(colours, Rgb{}) > 0 ? std::vector<Rgb>() : colours;
+}
+
 } // namespace
 
 std::string omeMetadataFileOf(const std::string& description) {
@@ -154,6 +166,7 @@ std::vector<TiffLayout> parseOme(const TiffTags& tags) {
             for (std::size_t i = 0; samples == 1 && i < channels.size(); ++i) {
                 layout.channelNames.emplace_back(channels[i].attribute("Name").value());
             }
+            layout.channelColours = samples == 1 ? coloursOf(channels) : std::vector<Rgb>();
             makeRoom(layout, budgets[0]);
             assignPlanes(pixels, layout, nextPage, budgets[1]);
             calibrateOme(pixels, tags, layout);

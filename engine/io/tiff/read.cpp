@@ -81,7 +81,8 @@ public:
         const PageFormat format = fileOf(layout, planes.front()).formatOf(planes.front().page);
         Image image{.geometry = layout.grid,
                     .timepoints = layout.timepoints,
-                    .channelNames = layout.channelNames};
+                    .channelNames = layout.channelNames,
+                    .channelColours = layout.channelColours};
         image.geometry.size = {format.width, format.height, all.count};
         const Index channels = Index{layout.channels} * format.samples;
         bytesFor(image.geometry.size, channels, 1, format.type);

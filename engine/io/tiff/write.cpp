@@ -64,6 +64,10 @@ std::string omeDescription(const Image& image, Index samples) {
         const pugi::xml_node channel = pixels.append_child("Channel");
         set(channel, "ID", fmt::format("Channel:0:{}", i));
         set(channel, "SamplesPerPixel", samples);
+        if (i < std::ssize(image.channelColours)) {
+            const auto [red, green, blue] = bytesOf(image.channelColours[i]);
+            set(channel, "Color", red << 24 | green << 16 | blue << 8 | 255);
+        }
         if (i < std::ssize(image.channelNames) && !image.channelNames[i].empty()) {
             set(channel, "Name", image.channelNames[i]);
         }

@@ -18,10 +18,7 @@ void paintLine(const Geometry& grid, const Edit& edit, const Vec3& from, const V
                Painted& painted) {
     const int across = (edit.axis + 1) % 3;
     const int down = (edit.axis + 2) % 3;
-    const double slice = grid.size[edit.axis] > 1 ? std::round(from[edit.axis]) : 0;
-    if (slice < 0 || slice >= static_cast<double>(grid.size[edit.axis])) {
-        return;
-    }
+    const Facing facing = edit.facing();
     Vec3 reach{};
     Voxel low{};
     Voxel end{};
@@ -34,17 +31,22 @@ void paintLine(const Geometry& grid, const Edit& edit, const Vec3& from, const V
         end[axis] = within(std::max(from[axis], to[axis]) + reach[axis] + 1);
     }
     const auto inRadii = [&](const Vec3& offset) {
-        return Vec3{offset[across] / reach[across], offset[down] / reach[down], 0};
+        const double rise = dot(facing.slope, offset) * grid.spacing[edit.axis];
+        return Vec3{offset[across] / reach[across], offset[down] / reach[down],
+                    rise / (reach[across] * grid.spacing[across])};
     };
     const Vec3 line = inRadii(to - from);
     Voxel voxel{};
-    voxel[edit.axis] = static_cast<Index>(slice);
+
     for (voxel[down] = low[down]; voxel[down] < end[down]; ++voxel[down]) {
         for (voxel[across] = low[across]; voxel[across] < end[across]; ++voxel[across]) {
             const Vec3 out = inRadii(asPoint(voxel) - from);
             const double along =
                 std::clamp(dot(out, line) / std::max(dot(line, line), 1e-12), 0.0, 1.0);
-            if (const Vec3 off = out - line * along; dot(off, off) <= 1) {
+            voxel[edit.axis] =
+                grid.size[edit.axis] > 1 ? std::llround(facing.depthAt(asPoint(voxel), from)) : 0;
+            if (const Vec3 off = out - line * along; dot(off, off) <= 1 && voxel[edit.axis] >= 0 &&
+                                                     voxel[edit.axis] < grid.size[edit.axis]) {
                 painted.emplace_back(linearIndex(grid.size, voxel), number);
             }
         }

@@ -64,8 +64,7 @@ void LabelDraft::applyEdits(Context& context) {
         if (edit.radius > 0 && sizes_.empty()) {
             sizes_ = extents();
         }
-        Vec3 across{};
-        across.at(made.axis) = 1;
+        const Vec3 across = made.facing().acrossIn(hand.grid);
         unmatched += take(edit, carried(across) - carried({})) ? 0 : 1;
     }
     const std::vector<kernels::Extent> all = extents();

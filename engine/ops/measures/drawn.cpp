@@ -48,31 +48,46 @@ struct Tally {
     }
 };
 
-/// Over the voxels whose centres lie in the region.
-Tally tallyIn(const Device& device, const Image& image, const Roi& roi, const ValueRange& slices,
-              bool skipsZeros) {
+/// Over the voxels whose centres lie in the region. An oblique slice has the voxel nearest to it in
+/// each line along its axis.
+Tally tallyIn(const Device& device, const Image& image, const Roi& roi, bool skipsZeros) {
     const Size3& size = image.geometry.size;
     const Pixels pixels = image.pixels(Device());
-    const auto [along, down] = roi.planeAxes();
-    const auto within = [&](double at, int axis) {
-        return static_cast<Index>(std::clamp(std::ceil(at), 0.0, static_cast<double>(size[axis])));
+    const auto within = [&](double x) {
+        return static_cast<Index>(std::clamp(std::ceil(x), 0.0, static_cast<double>(size[0])));
+    };
+    const auto heightOf = [&](const Voxel& voxel) {
+        const Vec3 point = asPoint(voxel);
+        return roi.slice
+                   ? point[roi.facing.axis] - std::round(roi.facing.depthAt(point, *roi.slice))
+                   : 0;
     };
     Tally tally{skipsZeros};
-    Voxel voxel{};
-    for (voxel[down] = 0; voxel[down] < size[down]; ++voxel[down]) {
-        device.checkpoint(static_cast<double>(voxel[down]) / static_cast<double>(size[down]));
-        const std::vector<double> walls = roi.crossingsAt(static_cast<double>(voxel[down]));
-        for (std::size_t i = 0; i + 1 < walls.size(); i += 2) {
-            const Index end = within(walls[i + 1], along);
-            for (voxel[roi.axis] = within(slices.low, roi.axis);
-                 voxel[roi.axis] < within(slices.high, roi.axis); ++voxel[roi.axis]) {
-                for (voxel[along] = within(walls[i], along); voxel[along] < end; ++voxel[along]) {
-                    tally.add(voxel, valueAt(pixels, linearIndex(size, voxel)));
+    for (Index z = 0; z < size[2]; ++z) {
+        device.checkpoint(static_cast<double>(z) / static_cast<double>(size[2]));
+        for (Index y = 0; y < size[1]; ++y) {
+            if (heightOf({0, y, z}) * heightOf({size[0] - 1, y, z}) > 0) {
+                continue;
+            }
+            const std::vector<double> walls = roi.crossingsOfRow(y, z);
+            for (std::size_t i = 0; i + 1 < walls.size(); i += 2) {
+                for (Voxel voxel{within(walls[i]), y, z}; voxel[0] < within(walls[i + 1]);
+                     ++voxel[0]) {
+                    if (heightOf(voxel) == 0) {
+                        tally.add(voxel, valueAt(pixels, linearIndex(size, voxel)));
+                    }
                 }
             }
         }
     }
     return tally;
+}
+
+/// What one of those voxels stands for in its plane.
+double areaPerVoxel(const Roi& roi, const Geometry& grid) {
+    const auto [along, down] = roi.planeAxes();
+    const Geometry upright{.spacing = grid.spacing};
+    return grid.spacing[along] * grid.spacing[down] / roi.facing.normalIn(upright)[roi.facing.axis];
 }
 
 Values measureRegions(Context& context) {
@@ -99,20 +114,18 @@ Values measureRegions(Context& context) {
         if (!roi) {
             continue;
         }
-        const double slice = std::round(edit.points[0].at(roi->axis));
-        roi->slice = isSolid || !grid.isVolume() ? std::nullopt : std::optional(slice);
-        const Tally tally =
-            tallyIn(context.device, image, *roi,
-                    roi->slice ? ValueRange{slice, slice + 1} : ValueRange{0, infinity},
-                    context.choice(zeros) == "skip");
+        Vec3 point = edit.points[0];
+        point[edit.axis] = edit.slope ? point[edit.axis] : std::round(point[edit.axis]);
+        roi->slice = isSolid || !grid.isVolume() ? std::nullopt : std::optional(point);
+        const Tally tally = tallyIn(context.device, image, *roi, context.choice(zeros) == "skip");
         hasSkipped |= tally.hasSkipped;
-        const PlanePoint sides = roi->project(grid.spacing);
+
         const int row = static_cast<int>(regions.size());
         const double mean = tally.count > 0 ? tally.mean : NAN;
         for (std::size_t i = 0;
              const double value :
              {row + 1.0, tally.voxels,
-              tally.voxels * (isSolid ? grid.voxelVolume() : sides[0] * sides[1]), mean,
+              tally.voxels * (isSolid ? grid.voxelVolume() : areaPerVoxel(*roi, grid)), mean,
               tally.count > 1 ? std::sqrt(tally.squares / (tally.count - 1)) : NAN, tally.range.low,
               tally.range.high}) {
             columns[i].digits = 12;

@@ -13,8 +13,8 @@ namespace {
 
 void paintStroke(QPainter& painter, const Slice& slice, const Edit& stroke) {
     const std::optional<int> number = classOfStroke(stroke);
-    if (!number || stroke.points.empty() || stroke.axis != slice.axes.sliceAxis ||
-        std::round(stroke.points.front()[stroke.axis]) != std::round(slice.index())) {
+    if (!number || stroke.points.empty() || stroke.axis != slice.facing().axis ||
+        !std::ranges::all_of(stroke.points, std::bind_front(&Slice::holds, &slice))) {
         return;
     }
     QPolygonF line;
@@ -44,21 +44,21 @@ bool ClassBrush::take(const Pointer& pointer) {
         return true;
     }
     pointer_ = pointer;
-    const int axis = pointer.plane.axes.sliceAxis;
+    const Facing facing = pointer.plane.facing();
     Vec3 voxel = pointer.voxel();
     std::ranges::transform(voxel, voxel.begin(),
                            [](double at) { return std::round(10 * at) / 10; });
-    voxel[axis] = std::round(pointer.plane.index());
+    const double depth = facing.depthAt(voxel, pointer.voxel());
+    voxel[facing.axis] = facing.isOblique() ? depth : std::round(depth);
     if (pointer.isPress()) {
-        stroke_ = {.action = strokeAction(choice_.classNumber),
-                   .points = {voxel},
-                   .radius = radius(),
-                   .axis = axis};
+        stroke_ =
+            Edit{.action = strokeAction(choice_.classNumber), .points = {voxel}, .radius = radius()}
+                .facing(facing);
     }
-    if (!stroke_ || stroke_->axis != axis) {
+    if (!stroke_ || stroke_->facing() != facing) {
         return true;
     }
-    if (voxel[axis] == stroke_->points.front()[axis] &&
+    if (std::abs(facing.depthAt(voxel, stroke_->points.front()) - voxel[facing.axis]) < 0.5 &&
         length(voxel - stroke_->points.back()) >= 1) {
         stroke_->points.push_back(voxel);
     }

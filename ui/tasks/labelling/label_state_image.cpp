@@ -7,10 +7,7 @@
 namespace voxcaliper::ui {
 
 Slice LabelState::onGrid(Slice slice) const {
-    const Vec3 normal = slice.normal();
     slice.grid = grid_;
-    slice.axes.sliceAxis = std::ranges::max(
-        {2, 1, 0}, {}, [&](int axis) { return std::abs(dot(grid_.axes.at(axis), normal)); });
     return slice;
 }
 

@@ -57,7 +57,7 @@ void paintVertices(QPainter& painter, const QPolygonF& corners) {
 } // namespace
 
 Section sectionOf(const Slice& slice) {
-    return {slice.grid.size, slice.axes.sliceAxis, std::llround(slice.index())};
+    return sectionThrough(slice.grid.size, slice.facing(), slice.grid.indexOf(slice.centre));
 }
 
 QPolygonF pixelsOf(const kernels::Ring& ring, const Slice& slice) {

@@ -182,6 +182,15 @@ void Painter::drag(const Vec3& voxel) {
         moveDraft(voxel);
         return;
     }
+    if (mode_ == Mode::Box && plane_.isTurned()) {
+        const Geometry& grid = state_.grid();
+        painting_.draft = {{}};
+        const QRectF box(plane_.pixelOfVoxel(last_), plane_.pixelOfVoxel(voxel));
+        for (const QPointF& corner : QPolygonF(box).first(4)) {
+            painting_.draft[0].push_back(section.pointOf(grid.indexOf(plane_.positionAt(corner))));
+        }
+        return;
+    }
     if (mode_ == Mode::Box) {
         const kernels::Point from = vertexNear(section, last_);
         const kernels::Point to = vertexNear(section, voxel);
@@ -195,7 +204,7 @@ void Painter::drag(const Vec3& voxel) {
         cover(brushStroke(state_.grid(), last_, voxel, painting_.brushRadius,
                           state_.brush().isSphere && state_.grid().isVolume()
                               ? std::nullopt
-                              : std::optional(section.axis)));
+                              : std::optional(plane_.facing())));
     }
     last_ = voxel;
 }
@@ -383,9 +392,8 @@ bool Painter::take(const Pointer& given) {
     } else if (isDragging_ && painting_.view == view) {
         hasMoved_ = hasMoved_ || QLineF(pressedPixel_, pointer.pixel).length() > 2;
         if (hasMoved_ || !(held_ || isMoving_)) {
-            Vec3 voxel = state_.grid().indexOf(position);
-            voxel[painting_.section.axis] = static_cast<double>(painting_.section.index);
-            drag(voxel);
+            drag(painting_.section.voxelOf(
+                painting_.section.pointOf(state_.grid().indexOf(position))));
         }
         if (pointer.phase == Pointer::Phase::Release) {
             release();

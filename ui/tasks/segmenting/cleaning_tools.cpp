@@ -114,7 +114,7 @@ private:
         painter.end();
         const auto stays = [=, grid = state_.grid(),
                             keeps = keepsInside_->isChecked()](const Voxel& voxel) {
-            if (only && voxel.at(only->axis) != only->index) {
+            if (only && !only->cuts(voxel)) {
                 return true;
             }
             const QPointF pixel = lasso.pixelOf(grid.positionOf(asPoint(voxel)))

@@ -55,7 +55,7 @@ protected:
         drawn_.voxels = combined(std::move(drawn_.voxels),
                                  brushStroke(state_.grid(), last_->voxel(), pointer.voxel(),
                                              radiusPixels * pointer.plane.unitsPerPixel,
-                                             pointer.plane.axes.sliceAxis),
+                                             pointer.plane.facing()),
                                  Union);
         last_ = pointer;
         views_.repaintSlices(pointer.plane.view);

@@ -203,8 +203,7 @@ private:
                 ? lastSection_
                 : Section{grid.size, axis,
                           grid.voxelAt(views_.crosshair()).value_or(Voxel()).at(axis)};
-        const bool isInside = section.volume == grid.size && section.index >= 0 &&
-                              section.index < grid.size.at(section.axis);
+        const bool isInside = section.volume == grid.size && section.cutsVolume();
         return isInside ? std::optional(section) : std::nullopt;
     }
 
