@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/error.h"
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <map>

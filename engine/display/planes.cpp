@@ -101,4 +101,15 @@ char sideLetter(const Vec3& direction) {
     return (*largest > 0 ? "LPS" : "RAI")[largest - direction.begin()];
 }
 
+std::string sideLetters(Vec3 direction) {
+    constexpr double clearly = 0.34; // 20 degrees.
+    std::string letters;
+    const auto size = [](double part) { return std::abs(part); };
+    do {
+        letters += sideLetter(direction);
+        *std::ranges::max_element(direction, {}, size) = 0;
+    } while (size(std::ranges::max(direction, {}, size)) > clearly);
+    return letters;
+}
+
 } // namespace voxcaliper

@@ -37,5 +37,7 @@ Plane planeOf(const Geometry& grid);
 std::string nameOf(const Geometry& grid, Plane plane);
 /// The letter of the patient's side that `direction` points to most.
 char sideLetter(const Vec3& direction);
+/// Likewise, followed by those of the other sides that it clearly points to.
+std::string sideLetters(Vec3 direction);
 
 } // namespace voxcaliper

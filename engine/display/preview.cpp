@@ -304,9 +304,14 @@ std::string Preview::volumePresetOf(const Layer& layer, const Document& restyled
     if (showsOverlays && std::ranges::any_of(layers, hasSurface)) {
         return "";
     }
-    return style.isAdditive                                         ? "MIP"
-           : showsOverlays && std::ranges::any_of(layers, isBeside) ? "Glass"
-                                                                    : "Solid";
+    if (style.isAdditive || (showsOverlays && std::ranges::any_of(layers, isBeside))) {
+        return style.isAdditive ? "MIP" : "Glass";
+    }
+    const bool isBody =
+        layer.summary && firstWindow(layer.image, *layer.summary) == softTissueWindow;
+    return isBody || (layer.image.valueUnit == "HU" && layer.image.geometry.isAnatomical)
+               ? "CT bone"
+               : "Solid";
 }
 
 const Layer* Preview::findLayer(const Ref& ref) const {

@@ -41,23 +41,26 @@ struct FindAims {
     const Shift* shifts;
     Aim* aims;
 
-    /// A cap stays flat, and its rim follows the smooth side.
-    HOST_DEVICE Aim ofCap(const Face& own, const Links& around) const {
+    /// A cap stays flat. At its rim it follows the faces of the side that it shares a corner with.
+    HOST_DEVICE Aim ofCap(const Face& own, Index i) const {
         Aim aim{};
         float sides = 0;
-        unrolled<4>([&](auto edge) {
-            const Link link = around.values[edge];
-            const Face side = faces[link.face()];
-            const Shift shift = shifts[link.face()];
-            sides += link.isRim() ? 1.0F : 0.0F;
-            unrolled<3>([&](auto axis) {
-                const float way =
-                    0.5F * outwards(side, axis) + within(shift.values[axis], -farthest, farthest);
-                aim.shift[axis] += link.isRim() && own.way / 2 != axis ? way : 0;
-            });
-        });
+        for (const Link first : links[i].values) {
+            for (Link link = first; link.face() != i;
+                 link = links[link.face()].values[link.onward()]) {
+                const Face side = faces[link.face()];
+                const Shift shift = shifts[link.face()];
+                sides += side.way != own.way ? 1.0F : 0.0F;
+                unrolled<3>([&](auto axis) {
+                    const float apart =
+                        0.5F * static_cast<float>(side.halves(axis) - own.halves(axis)) +
+                        within(shift.values[axis], -farthest, farthest);
+                    aim.shift[axis] += side.way != own.way && own.way / 2 != axis ? apart : 0;
+                });
+            }
+        }
         unrolled<3>([&](auto axis) {
-            aim.shift[axis] *= sides > 0 ? 0.9F / sides : 0;
+            aim.shift[axis] *= sides > 0 ? 0.85F / sides : 0;
             aim.normal[axis] = outwards(own, axis);
         });
         return aim;
@@ -67,7 +70,7 @@ struct FindAims {
         const Face own = faces[i];
         const Links around = links[i];
         if (own.isCap != 0) {
-            aims[i] = ofCap(own, around);
+            aims[i] = ofCap(own, i);
             return;
         }
         std::array<Float3, 2> spans{};

@@ -411,6 +411,26 @@ private slots:
         QCOMPARE_GT(QImage(folder_.filePath("w.png")).width(), 1000);
     }
 
+    void theWindowExportsAProjectsFigureAndTurntable() {
+        io::writeImage(pathOf("ball.nrrd"), glowAt({10, 20, 24}));
+        QCOMPARE(
+            cli("thickness ball.nrrd --threshold 120 -o t.nrrd --save-project t.voxcal").status, 0);
+        for (const auto& [name, mark] : {std::pair{"f.png", "IHDR"},
+                                         {"f.svg", ">Axial<"},
+                                         {"f.pdf", "%PDF"},
+                                         {"f.webp", "ANMF"}}) {
+            QCOMPARE(start("voxcaliper", QString("t.voxcal --export ") + name).status, 0);
+            QVERIFY2(readBytes(pathOf(name)).contains(mark), name);
+        }
+        const QString film = "files/film.tif --export f.mp4";
+        VERIFY_CONTAINS(start("voxcaliper", film, {"PATH=/absent"}).errors,
+                        "needs the program ffmpeg");
+        QCOMPARE(start("voxcaliper", film).status, 0);
+        QVERIFY(readBytes(pathOf("f.mp4")).contains("moov"));
+        QCOMPARE(start("voxcaliper", "t.voxcal --export f.png --movie time").status, 2);
+        QCOMPARE(start("voxcaliper", "row.nrrd --movie turntable --export r.webp").status, 1);
+    }
+
     void theWindowFailsForABadFile() {
         const Run run = start("voxcaliper", "absent.nrrd --screenshot none.png");
         QCOMPARE(run.status, 1);
@@ -421,3 +441,4 @@ private slots:
 
 TEST_SUITE(CommandLineTest)
 #include "command_line_test.moc"
+#include "tests/support/driver.h"

@@ -15,6 +15,9 @@ target_link_libraries(learning_bench PRIVATE scenes)
 add_executable(segmenting_bench segmenting_bench.cpp)
 target_link_libraries(segmenting_bench PRIVATE scenes)
 
+add_executable(surfaces_bench surfaces_bench.cpp)
+target_link_libraries(surfaces_bench PRIVATE scenes)
+
 add_executable(latency_bench)
 add_batch(latency_bench window latency_bench.cpp soak.cpp)
 target_link_libraries(latency_bench PRIVATE scenes ui)

@@ -245,6 +245,9 @@ def main() -> int:
             subprocess.run([options.programs / "latency_bench", device, drag], check=True)
     if options.only in "growing":
         subprocess.run([options.programs / "segmenting_bench", device], check=True)
+    if options.only in "surfaces":
+        subprocess.run([options.programs / "surfaces_bench", device], check=True)
+        subprocess.run([options.programs / "latency_bench", device, "organs"], check=True)
     if options.only in "long lists of steps":
         for steps in ("chain200", "rejoin30"):
             subprocess.run([options.programs / "latency_bench", device, steps], check=True)

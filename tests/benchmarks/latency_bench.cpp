@@ -11,6 +11,7 @@
 // "rejoinN" time the opening with N steps.
 //
 // "nuclei" drags the probability on 2048 x 2048 pixels, and "classes" paints a class there.
+// "organs" drags the threshold of a hundred organs, whose smooth surfaces follow.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's.
@@ -124,6 +125,13 @@ Drag dragFor(const QString& scene, const Device& device) {
         Document document = documentFor("split");
         document.pipeline.set("split.prominence=0.9");
         return {blobField(scene.mid(5).toInt(), device), document, "split", "prominence", true};
+    }
+    if (scene == "organs") {
+        Document document = documentFor("view");
+        for (const char* operation : {"threshold", "components"}) {
+            document.pipeline.add(operationNamed(operation));
+        }
+        return {testing::hundredOrgans(false), document, "threshold", "level", false, 20, 60};
     }
     if (scene.startsWith("chain") || scene.startsWith("rejoin")) {
         return {blobField(32, device), longListOfSteps(scene)};

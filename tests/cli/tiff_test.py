@@ -117,6 +117,16 @@ class Ome(TiffCase):
         ):
             self.check_spacing(self.tiff(STACK, ome(pixels(inside, attributes))), spacing, unit)
 
+    def test_channels_keep_their_colours(self):
+        colours = [0x00FF80FF, -0x00FF0001]
+        values = np.zeros((2, 4, 5), np.uint8)
+        own = {"axes": "CYX", "Channel": {"Color": colours}}
+        tifffile.imwrite(self.folder / "in.ome.tif", values, ome=True, metadata=own)
+        self.cli("convert", "in.ome.tif", "-o", "out.ome.tif")
+        with tifffile.TiffFile(self.folder / "out.ome.tif") as file:
+            channels = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]["Pixels"]["Channel"]
+        self.assertEqual([channel["Color"] for channel in channels], colours)
+
     def test_directory_numbers_count_reduced_pages(self):
         blocks = '<TiffData IFD="0"/><TiffData IFD="2" FirstZ="1" PlaneCount="3"/>'
         self.tiff(STACK[0], ome(pixels(blocks)))

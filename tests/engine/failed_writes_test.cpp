@@ -135,8 +135,9 @@ private slots:
         folder_ = {};
         path_ = folder_.filePath("old" + ending).toStdString();
         // Noise, so that every format takes several writes.
-        const bool isSurface = ending == ".stl" || ending == ".ply";
-        const Size3 size = isSurface ? Size3{20, 15, 1} : Size3{200, 150, 1};
+        const io::Format* format = io::endingOf(path_).format;
+        const bool isLarge = format != nullptr && (format->isSurface() || format->isOutlines());
+        const Size3 size = isLarge ? Size3{20, 15, 1} : Size3{200, 150, 1};
         Mask values;
         std::ranges::transform(noise(voxelCount(size), 1), std::back_inserter(values),
                                [](float draw) { return draw * 255; });

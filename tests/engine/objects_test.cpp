@@ -366,7 +366,7 @@ private slots:
             }
             const std::vector<int> expected = plainLabels(all);
             QVERIFY(valuesOf<int>(labelsOf(all, device())) == expected);
-            all.regions = {{all.grid.isVolume() ? static_cast<int>(seed % 3) : 2,
+            all.regions = {{{all.grid.isVolume() ? static_cast<int>(seed % 3) : 2},
                             {{2.2, 1.2}, {33.1, 3.3}, {15.2, 8.1}, {20.4, 60.3}}}};
             Coverage counted;
             for (Index i = 0; i < std::ssize(expected); ++i) {

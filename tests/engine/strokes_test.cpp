@@ -14,7 +14,8 @@ class StrokesTest : public DeviceSuite {
     const Geometry volume_ = gridOf({40, 36, 18}, {0.5, 0.7, 1.5});
 
     Slices ballAt(const Vec3& voxel, double radius, std::optional<int> flatAxis = {}) const {
-        return brushStroke(volume_, voxel, voxel, radius, flatAxis);
+        return brushStroke(volume_, voxel, voxel, radius,
+                           flatAxis ? std::optional(Facing{*flatAxis}) : std::nullopt);
     }
 
     static Shape box(double left, double top, double right, double bottom) {
@@ -34,7 +35,7 @@ private slots:
     void theBrushCoversWhatIsWithinItsRadius() {
         const Vec3 from{3.3, 30.2, 8};
         const Vec3 to{44.1, 6.4, 8};
-        for (const std::optional<int> flat : {std::optional<int>(), std::optional(2)}) {
+        for (const auto& flat : {std::optional<Facing>(), std::optional(Facing())}) {
             const Mask covered = pixelsOf(brushStroke(volume_, from, to, 4, flat), volume_.size);
             const Vec3 along = volume_.positionOf(to) - volume_.positionOf(from);
             for (Index i = 0; i < std::ssize(covered); ++i) {

@@ -177,6 +177,13 @@ void Driver::whenAskedForAPath(const QString& path, const std::function<void()>&
     });
 }
 
+void Driver::whenAskedForAFigure(const QString& path) {
+    whenAsked([path](QWidget& dialog) {
+        whenAskedForAPath(path);
+        dialog.findChild<QAbstractButton*>("figure.save")->click();
+    });
+}
+
 QString Driver::text(const QString& name) const {
     return find(name)->property("text").toString();
 }

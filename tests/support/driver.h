@@ -52,6 +52,8 @@ public:
     static void whenAskedToDecide(const QString& answer, QString* asked = nullptr,
                                   const std::function<void()>& next = {});
     static void enterPath(QWidget& fileDialog, const QString& path);
+    /// Saves the next figure as its dialog first shows it.
+    static void whenAskedForAFigure(const QString& path);
     /// Types a path into the next file dialog.
     static void whenAskedForAPath(const QString& path, const std::function<void()>& next = {});
 

@@ -10,6 +10,11 @@ class Measurer : public Driver {
 public:
     Measurer(const Device& device, const std::string& task, const std::vector<Image>& images)
         : Driver(device) {
+        start(task, images);
+    }
+    explicit Measurer(const Device& device) : Driver(device) {}
+
+    void start(const std::string& task, const std::vector<Image>& images) {
         QStringList paths;
         for (const Image& image : images) {
             paths << write(QString("%1.nrrd").arg(paths.size()), image);
@@ -34,7 +39,8 @@ public:
         settle();
     }
     std::string exportAs(const QString& action, const QString& name) const {
-        whenAskedForAPath(pathOf(name));
+        action.endsWith("figure") ? whenAskedForAFigure(pathOf(name))
+                                  : whenAskedForAPath(pathOf(name));
         trigger("action." + action);
         return pathOf(name).toStdString();
     }

@@ -2,6 +2,7 @@
 
 #include "kernels/gaussian/gaussian.h"
 
+#include "kernels/runtime/parallel.h"
 #include <random>
 
 namespace voxcaliper::testing {
@@ -109,6 +110,38 @@ std::vector<Disc> jitteredDiscs(const Geometry& grid, double pitch, const ValueR
         discs.push_back(disc);
     }
     return discs;
+}
+
+Image hundredOrgans(bool asLabels) {
+    const Geometry grid = gridOf({512, 512, 300}, {0.8, 0.8, 1.5});
+    constexpr Size3 cells{5, 5, 4};
+    const std::vector<float> shapes = noise(4 * voxelCount(cells), 5);
+    Mask values(voxelCount(grid.size));
+    parallelFor({}, std::ssize(values), 20, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            const Voxel voxel = voxelAt(grid.size, i);
+            Voxel cell{};
+            Vec3 within{};
+            for (int axis = 0; axis < 3; ++axis) {
+                cell[axis] = voxel[axis] * cells[axis] / grid.size[axis];
+                within[axis] =
+                    2.0 * static_cast<double>(voxel[axis] * cells[axis] % grid.size[axis]) /
+                        static_cast<double>(grid.size[axis]) -
+                    1;
+            }
+            const Index organ = linearIndex(cells, cell);
+            const auto [x, y, z] = within;
+            const float* own = &shapes[4 * organ];
+            const double lumps =
+                1.08 + 0.3 * own[3] +
+                0.2 * (own[0] * x * y + own[1] * y * z + own[2] * x * (2 * z * z - 1));
+            const double value = 255 * std::max(0.0, 1 - 0.85 * lumps * length(within));
+            values[i] = static_cast<std::uint8_t>(!asLabels    ? value
+                                                  : value > 60 ? static_cast<double>(organ + 1)
+                                                               : 0);
+        }
+    });
+    return imageOf(grid, values, asLabels ? Content::Labels : Content::Intensity);
 }
 
 std::vector<std::uint8_t> asBytes(const std::vector<float>& values) {

@@ -60,6 +60,11 @@ std::vector<float> paintDiscs(const Geometry& grid, const std::vector<Disc>& dis
 std::vector<Disc> jitteredDiscs(const Geometry& grid, double pitch, const ValueRange& radii,
                                 unsigned seed);
 
+/// A hundred lumpy organs in 512 x 512 x 300 voxels of 0.8 x 0.8 x 1.5 mm. Values fall from 255 in
+/// the middle of each, and from a level of 60 up they lie apart. With `asLabels`, those above 60 by
+/// number.
+Image hundredOrgans(bool asLabels);
+
 /// Rounded, and clamped to 8 bits.
 std::vector<std::uint8_t> asBytes(const std::vector<float>& values);
 

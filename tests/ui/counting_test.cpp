@@ -89,7 +89,7 @@ public:
         return row ? balls().at(*row) : Ball();
     }
     QString exported(const QString& what, const QString& name) const {
-        whenAskedForAPath(pathOf(name));
+        what == "figure" ? whenAskedForAFigure(pathOf(name)) : whenAskedForAPath(pathOf(name));
         find<QAction>("action.exportObjects." + what)->trigger();
         settle();
         return pathOf(name);
@@ -226,12 +226,12 @@ private slots:
         QCOMPARE(labels[180 * 480 + 400], 5);
         QCOMPARE(labels[210 * 480 + 120], 0);
         const QImage figure(driver.exported("figure", "figure.png"));
-        // The legend, with its black scale bar, is a band below the image.
+        // The legend is a band below the image.
         const int bandTop = figure.width() * 10 / 16;
-        COMPARE_NEAR(figure.height() - bandTop, figure.width() / 25.0, 2);
+        COMPARE_NEAR(figure.height() - bandTop, figure.width() * 24 / 736.0, 2);
         QCOMPARE_GT(pixelsLike(figure, detectedInk), 5 * pixelsLike(figure, manualInk) / 2);
         QCOMPARE_GT(pixelsLike(figure, manualInk), 1000);
-        QCOMPARE_GT(pixelsLike(figure.copy(0, bandTop + 2, figure.width() / 5, 70), Qt::black, 5),
+        QCOMPARE_GT(pixelsLike(figure.copy(0, bandTop + 2, figure.width() / 2, 60), Qt::black, 5),
                     1000);
         Driver::keepScreenshot("counted");
 

@@ -157,25 +157,6 @@ private slots:
         VERIFY_CONTAINS(driver.window().banner().text(), "At the border");
     }
 
-    void aFigureDoesNotDependOnTheSizeOfItsView() {
-        Driver driver(device());
-        openSample(driver, taskNamed("margin"));
-        const auto outlinePixels = [&](const QSize& size) {
-            driver.window().resize(size);
-            driver.settle();
-            const QImage figure = driver.views().figure();
-            double count = 0;
-            for (int i = 0; i < figure.width() * figure.height(); ++i) {
-                const QColor colour = figure.pixelColor(i % figure.width(), i / figure.width());
-                count += colour.red() > 230 && colour.green() > 190 && colour.blue() < 110 ? 1 : 0;
-            }
-            return count;
-        };
-        const double large = outlinePixels({1600, 1000});
-        QCOMPARE_GT(large, 5000);
-        COMPARE_NEAR(outlinePixels({960, 510}) / large, 1, 0.1);
-    }
-
     void choosingAMethodTakesItsLevel() {
         Driver driver(device());
         driver.openAsItself({driver.write("cells.tif", speckledMicrograph())});

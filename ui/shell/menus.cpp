@@ -91,6 +91,9 @@ public:
                             [session = session_] { session->redo(); });
         undo->setIconText(tr("Undo"));
         redo->setIconText(tr("Redo"));
+        for (QAction* action : {undo, redo}) {
+            action->setPriority(QAction::LowPriority); // The tool bar shows only its icon.
+        }
         const auto refresh = [undo, redo, &history = session_->history()] {
             undo->setEnabled(history.canUndo());
             redo->setEnabled(history.canRedo());

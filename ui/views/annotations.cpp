@@ -45,7 +45,7 @@ void paintTitle(QPainter& painter, const QString& title, const QColor& colour) {
 
 void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& axes, bool hasTop) {
     const auto paint = [&](Qt::Alignment edge, const Vec3& direction) {
-        paintText(painter, inset(area), edge, QChar(sideLetter(direction)));
+        paintText(painter, inset(area), edge, QString::fromStdString(sideLetters(direction)));
     };
     paint(Qt::AlignLeft | Qt::AlignVCenter, axes.right * -1);
     paint(Qt::AlignRight | Qt::AlignVCenter, axes.right);

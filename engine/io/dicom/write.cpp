@@ -67,15 +67,16 @@ Drawing drawingOn(const ScanFiles& scan, const Device& device) {
                                   identity->second.instanceUid,
                                   slice.file->header.frames.size() > 1 ? slice.index + 1 : 0});
     }
-    for (const DcmTagKey& tag :
-         {DCM_StudyInstanceUID, DCM_SeriesInstanceUID, DCM_FrameOfReferenceUID}) {
-        if (textOf(*drawing.scan, tag).empty()) {
-            throw Error(
-                fmt::format("The scan has no {}, so nothing can refer to it. Save the labels "
-                            "as .seg.nrrd instead.",
-                            DcmTag(tag).getTagName()));
-        }
+    if (textOf(*drawing.scan, DCM_FrameOfReferenceUID).empty()) {
+        throw Error("The scan has no Frame of Reference UID, so nothing can be placed in it. Save "
+                    "the labels as .seg.nrrd instead.");
     }
+    const auto isNamed = [](const ScanSlice& slice) {
+        return !slice.sopClass.empty() && !slice.instanceUid.empty();
+    };
+    drawing.hasReferences = std::ranges::all_of(drawing.slices, isNamed) &&
+                            !textOf(*drawing.scan, DCM_SeriesInstanceUID).empty() &&
+                            !textOf(*drawing.scan, DCM_StudyInstanceUID).empty();
     if (drawing.scan->tagExistsWithValue(DCM_SpecificCharacterSet)) {
         drawing.scan->convertToUTF8();
     }
@@ -161,6 +162,9 @@ void addIdentity(DcmDataset& file, const Drawing& drawing, bool isSegmentation) 
           DCM_DeidentificationMethod, DCM_DeidentificationMethodCodeSequence}) {
         drawing.scan->findAndInsertCopyOfElement(tag, &file);
     }
+    if (textOf(file, DCM_StudyInstanceUID).empty()) {
+        set(file, DCM_StudyInstanceUID, newUid());
+    }
     OFString date;
     OFString time;
     DcmDate::getCurrentDate(date);
@@ -198,6 +202,12 @@ std::vector<std::string> writeDicomSegments(const std::filesystem::path& path, c
     replaceFile(path, ".dcm", [&](const std::filesystem::path& staging) {
         Drawing drawing = drawingOn(scan, device);
         notices = draw(drawing, asLabels(labels), device.share(0, 0.8));
+        if (!drawing.hasReferences) {
+            notices.emplace_back("The scan lacks the UIDs of its study, series or slices, as after "
+                                 "some anonymisers. So the "
+                                 "file is tied to it by its frame of reference alone, and a PACS "
+                                 "may not show the two together.");
+        }
         DcmFileFormat format;
         DcmDataset& file = *format.getDataset();
         addIdentity(file, drawing, isSegmentation);

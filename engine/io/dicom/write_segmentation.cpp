@@ -59,6 +59,9 @@ void addLayout(DcmDataset& file, const Drawing& drawing) {
     if (drawing.step() > 0) {
         setDecimals(measures, DCM_SpacingBetweenSlices, std::array{drawing.step()});
     }
+}
+
+void addSources(DcmDataset& file, const Drawing& drawing) {
     DcmItem& series = addItem(file, DCM_ReferencedSeriesSequence);
     set(series, DCM_SeriesInstanceUID, textOf(*drawing.scan, DCM_SeriesInstanceUID));
     for (std::set<std::string> listed; const ScanSlice& slice : drawing.slices) {
@@ -68,7 +71,7 @@ void addLayout(DcmDataset& file, const Drawing& drawing) {
     }
 }
 
-void addFrame(DcmItem& groups, const ScanSlice& slice, int segment, Index position) {
+void addSource(DcmItem& groups, const ScanSlice& slice) {
     DcmItem& derivation = addItem(groups, DCM_DerivationImageSequence);
     addCode(derivation, DCM_DerivationCodeSequence, "113076", "DCM", "Segmentation");
     DcmItem& source = addItem(derivation, DCM_SourceImageSequence);
@@ -76,6 +79,9 @@ void addFrame(DcmItem& groups, const ScanSlice& slice, int segment, Index positi
     set(source, DCM_SpatialLocationsPreserved, "YES");
     addCode(source, DCM_PurposeOfReferenceCodeSequence, "121322", "DCM",
             "Source image for image processing operation");
+}
+
+void addFrame(DcmItem& groups, const ScanSlice& slice, int segment, Index position) {
     set(addItem(groups, DCM_FrameContentSequence), DCM_DimensionIndexValues,
         fmt::format("{}\\{}", segment, position));
     setDecimals(addItem(groups, DCM_PlanePositionSequence), DCM_ImagePositionPatient,
@@ -124,13 +130,20 @@ void addSegmentation(DcmDataset& file, const Drawing& drawing) {
         drawing.scan->findAndInsertCopyOfElement(tag, &file);
     }
     addLayout(file, drawing);
+    if (drawing.hasReferences) {
+        addSources(file, drawing);
+    }
     std::vector<std::uint8_t> bits(bytes);
     Index first = 0;
     for (int number = 1; const DrawnSegment& drawn : drawing.segments) {
         describe(addItem(file, DCM_SegmentSequence), drawn.segment, number);
         for (const auto& [place, runs] : drawn.pixels) {
-            addFrame(addItem(file, DCM_PerFrameFunctionalGroupsSequence), drawing.slices[place],
-                     number, std::distance(used.begin(), used.find(place)) + 1);
+            DcmItem& groups = addItem(file, DCM_PerFrameFunctionalGroupsSequence);
+            if (drawing.hasReferences) {
+                addSource(groups, drawing.slices[place]);
+            }
+            addFrame(groups, drawing.slices[place], number,
+                     std::distance(used.begin(), used.find(place)) + 1);
             kernels::forEachSpan(runs, drawing.height, [&](Index x, Index top, Index end) {
                 for (Index y = top; y < end; ++y) {
                     const Index bit = first + y * drawing.width + x;

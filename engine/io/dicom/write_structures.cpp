@@ -11,6 +11,9 @@ void addScanReferences(DcmDataset& file, const Drawing& drawing) {
     constexpr const char* studyClass = "1.2.840.10008.3.1.2.3.1";
     DcmItem& frame = addItem(file, DCM_ReferencedFrameOfReferenceSequence);
     set(frame, DCM_FrameOfReferenceUID, textOf(file, DCM_FrameOfReferenceUID));
+    if (!drawing.hasReferences) {
+        return;
+    }
     DcmItem& study = addItem(frame, DCM_RTReferencedStudySequence);
     addReference(study, {{}, studyClass, textOf(file, DCM_StudyInstanceUID)});
     DcmItem& series = addItem(study, DCM_RTReferencedSeriesSequence);
@@ -22,13 +25,15 @@ void addScanReferences(DcmDataset& file, const Drawing& drawing) {
 
 /// They run along the pixels' edges, so that any rule for filling them gives the same pixels. A
 /// hole is a contour within another.
-void addContours(DcmItem& structure, const ScanSlice& slice, const kernels::Runs& runs,
-                 Index height) {
-    const kernels::Outline outline = kernels::outlineOf(runs, height);
+void addContours(DcmItem& structure, const Drawing& drawing, const ScanSlice& slice,
+                 const kernels::Runs& runs) {
+    const kernels::Outline outline = kernels::outlineOf(runs, drawing.height);
     for (const kernels::Polygon* rings : {&outline.outer, &outline.holes}) {
         for (const kernels::Ring& ring : *rings) {
             DcmItem& contour = addItem(structure, DCM_ContourSequence);
-            addReference(addItem(contour, DCM_ContourImageSequence), slice);
+            if (drawing.hasReferences) {
+                addReference(addItem(contour, DCM_ContourImageSequence), slice);
+            }
             set(contour, DCM_ContourGeometricType, "CLOSED_PLANAR");
             set(contour, DCM_NumberOfContourPoints, std::to_string(ring.size()));
             std::vector<double> numbers;
@@ -60,7 +65,7 @@ void addStructureSet(DcmDataset& file, const Drawing& drawing) {
         set(structure, DCM_ReferencedROINumber, number);
         set(structure, DCM_ROIDisplayColor, fmt::format("{}\\{}\\{}", red, green, blue));
         for (const auto& [place, runs] : drawn.pixels) {
-            addContours(structure, drawing.slices[place], runs, drawing.height);
+            addContours(structure, drawing, drawing.slices[place], runs);
         }
 
         DcmItem& observation = addItem(file, DCM_RTROIObservationsSequence);

@@ -40,6 +40,9 @@ struct Drawing {
     /// None is empty.
     std::vector<DrawnSegment> segments;
     bool mayOverlap = false;
+    /// Anonymisers may empty the UIDs. Only the frame of reference and positions tie it to the scan
+    /// then.
+    bool hasReferences = true;
 
     /// From one slice to the next, or 0 where that is uneven.
     double step() const;
