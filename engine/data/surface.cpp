@@ -13,15 +13,19 @@ std::array<float, 3> asFloats(const Vec3& vector) {
             static_cast<float>(vector[2])};
 }
 
-void shareOut(const kernels::Mesh& mesh, const Device& device, const Geometry& grid,
+void shareOut(const kernels::Mesh& mesh, const Device& device, const Geometry& grid, bool isSmooth,
               const std::unordered_map<Index, Surface*>& byLabel) {
+    // STL joins equal vertices, so those of touching labels are kept a hair apart.
+    const double inwards = isSmooth ? 0.002 : 0;
     const auto vertices = device.download<kernels::MeshVertex>(mesh.vertices);
     std::vector<std::int32_t> places;
     places.reserve(vertices.size());
     for (const auto& [place, normal, label, voxel] : vertices) {
         Surface& surface = *byLabel.at(label);
         places.push_back(static_cast<std::int32_t>(surface.vertices.size()));
-        surface.vertices.push_back(asFloats(grid.positionOf({place[0], place[1], place[2]})));
+        const Vec3 at{place[0], place[1], place[2]};
+        surface.vertices.push_back(
+            asFloats(grid.positionOf(at + (asPoint(voxelAt(grid.size, voxel)) - at) * inwards)));
         const Vec3 outwards =
             grid.axes[0] * normal[0] + grid.axes[1] * normal[1] + grid.axes[2] * normal[2];
         surface.normals.push_back(
@@ -64,7 +68,7 @@ std::vector<Surface> surfacesOf(const Image& labels, const Device& device, bool 
             throw Error("The surfaces are past the limit of 50 million triangles.");
         }
         if (mesh->vertices) {
-            shareOut(*mesh, device, grid, byLabel);
+            shareOut(*mesh, device, grid, isSmooth, byLabel);
             options.mostVertices -= mesh->vertices.bytes() / Index{sizeof(kernels::MeshVertex)};
         }
     }

@@ -87,7 +87,7 @@ Vec3 cutOffsFor(const Size3& size, const Vec3& spacing) {
     }
     Vec3 cutOffs{};
     for (int axis = 0; axis < 3; ++axis) {
-        cutOffs[axis] = 0.17 / (std::pow(std::ranges::max(ratios), 0.25) * std::sqrt(ratios[axis]));
+        cutOffs[axis] = 0.23 / (std::pow(std::ranges::max(ratios), 0.33) * std::sqrt(ratios[axis]));
     }
     return cutOffs;
 }

@@ -91,7 +91,7 @@ struct FindAims {
                                spans[0][(axis + 2) % 3] * spans[1][(axis + 1) % 3];
         });
         // What the filter has shrunk to a line or a point keeps the shape of its voxels.
-        const float trust = within(lengthOf(aim.normal) / 0.8F, 0, 1);
+        const float trust = within(lengthOf(aim.normal) / 0.35F, 0, 1);
         unrolled<3>([&](auto axis) {
             aim.shift[axis] = trust * trust * shifts[i].values[axis];
             aim.normal[axis] += 2 * (1 - trust) * outwards(own, axis);

@@ -5,6 +5,7 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QProcess>
+#include <QStandardPaths>
 #include <QTemporaryDir>
 
 using namespace voxcaliper;
@@ -423,8 +424,9 @@ private slots:
             QVERIFY2(readBytes(pathOf(name)).contains(mark), name);
         }
         const QString film = "files/film.tif --export f.mp4";
-        VERIFY_CONTAINS(start("voxcaliper", film, {"PATH=/absent"}).errors,
-                        "needs the program ffmpeg");
+        VERIFY_CONTAINS(
+            start(QStandardPaths::findExecutable("voxcaliper"), film, {"PATH=/absent"}).errors,
+            "needs the program ffmpeg");
         QCOMPARE(start("voxcaliper", film).status, 0);
         QVERIFY(readBytes(pathOf("f.mp4")).contains("moov"));
         QCOMPARE(start("voxcaliper", "t.voxcal --export f.png --movie time").status, 2);

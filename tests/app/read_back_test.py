@@ -150,7 +150,7 @@ class ReadBack(unittest.TestCase):
         for name in ("a.stl", "a.ply"):
             mesh = trimesh.load_mesh(self.convert(self.folder / "ball.nii", name))
             self.assertTrue(mesh.is_volume)
-            assert_allclose(mesh.center_mass, centre, atol=1e-3)
+            assert_allclose(mesh.vertices.mean(axis=0), centre, atol=1e-3)
             assert_allclose(mesh.volume, 4 / 3 * np.pi * 1000, rtol=0.02)
         assert_array_equal(mesh.metadata["_ply_raw"]["vertex"]["data"]["label"], 5)
 

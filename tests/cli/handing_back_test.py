@@ -134,7 +134,9 @@ class HandingBackTest(DicomCase):
             image.save_as(path)
         for kind in ("seg", "rtstruct"):
             words = ("labels.seg.nrrd", "--reference", "ct", "--as", kind, "-o", "out.dcm")
-            self.assertIn("frame of reference alone", " ".join(self.cli("convert", *words)["notices"]))
+            self.assertIn(
+                "frame of reference alone", " ".join(self.cli("convert", *words)["notices"])
+            )
             made = pydicom.dcmread(self.folder / "out.dcm")
             self.assertTrue(made.StudyInstanceUID.is_valid)
             self.assertNotIn("ReferencedSOPInstanceUID", [each.keyword for each in made.iterall()])
@@ -166,6 +168,16 @@ class HandingBackTest(DicomCase):
         self.assertEqual(
             self.call("convert", "ball.seg.nrrd", "--smooth", "-o", "a.nii").returncode, 2
         )
+
+    def test_touching_segments_stay_apart_in_one_stl(self):
+        labels = np.zeros((22, 60, 90), np.uint8)
+        labels[4:18, 10:50, 10:45] = 1
+        labels[4:18, 10:50, 45:80] = 2
+        self.write_segments("pair.seg.nrrd", labels, AFFINE)
+        self.cli("convert", "pair.seg.nrrd", "--smooth", "-o", "pair.stl")
+        mesh = trimesh.load(self.folder / "pair.stl")
+        self.assertTrue(mesh.is_watertight)
+        self.assertEqual(mesh.body_count, 2)
 
     def test_geojson_has_simple_rings_on_the_scans_pixels(self):
         self.cli("convert", "labels.seg.nrrd", "--reference", "ct", "-o", "out.geojson")

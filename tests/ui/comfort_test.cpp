@@ -184,7 +184,7 @@ private slots:
         }
         QCOMPARE_GT(links.size(), 20);
         QCOMPARE(QStringList((links - places).values()).join(' '), "");
-        page->setSource(QUrl("qrc:/docs/using.md#layers"));
+        page->setSource(QUrl("qrc:/docs/viewing.md#layers"));
         QCOMPARE_GT(page->verticalScrollBar()->value(), 0);
     }
 
@@ -217,7 +217,7 @@ private slots:
             QTest::mouseRelease(handle, Qt::LeftButton);
             width = first.find<QSplitter>("splitter.columns")->sizes().front();
             QCOMPARE_GT(width, 320);
-            command(first, "light");
+            command(first, "light theme");
             first.window().resize(1150, 700);
             QVERIFY(first.window().close());
         }

@@ -226,13 +226,16 @@ private slots:
         QCOMPARE(labels[180 * 480 + 400], 5);
         QCOMPARE(labels[210 * 480 + 120], 0);
         const QImage figure(driver.exported("figure", "figure.png"));
+
         // The legend is a band below the image.
         const int bandTop = figure.width() * 10 / 16;
         COMPARE_NEAR(figure.height() - bandTop, figure.width() * 24 / 736.0, 2);
         QCOMPARE_GT(pixelsLike(figure, detectedInk), 5 * pixelsLike(figure, manualInk) / 2);
         QCOMPARE_GT(pixelsLike(figure, manualInk), 1000);
-        QCOMPARE_GT(pixelsLike(figure.copy(0, bandTop + 2, figure.width() / 2, 60), Qt::black, 5),
-                    1000);
+        const QImage scaleBar = figure.copy(0, bandTop - 60, figure.width() / 5, 60);
+        QCOMPARE_GT(pixelsLike(scaleBar, Qt::white, 30), 1000);
+        const QImage words = figure.copy(0, bandTop + 2, figure.width() / 5, 60);
+        QCOMPARE_GT(pixelsLike(words, Qt::black, 5), 300);
         Driver::keepScreenshot("counted");
 
         Driver::whenAskedForAPath(driver.pathOf("job.voxcal"));

@@ -144,7 +144,8 @@ private slots:
                            [&](double share) { return goesOn || share < 0.5; });
             return readBytes(driver.pathOf("movie.webp").toStdString()).count("ANMF");
         };
-        driver.start("view", {glowAt({10, 14, 21})});
+        // Off the middle between two slices, since WebP joins equal frames.
+        driver.start("view", {glowAt({10, 14, 22})});
         QCOMPARE(framesOf(Turntable), 20);
         QCOMPARE(framesOf(Slices), 24);
         VERIFY_CONTAINS(errorOf([&] { framesOf(TimeLapse); }), "only one time point");

@@ -284,6 +284,7 @@ private slots:
             return picture.pixelColor(picture.rect().center());
         };
         driver.click("layer.isoLines");
+        driver.choose("cut.plane", "Coronal");
         // Deep voxels are yellow or green, and the surface is purple.
         QCOMPARE_GT(centre().green(), centre().blue() + 40);
         driver.choose("cut.plane", "Off");

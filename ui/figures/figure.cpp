@@ -269,6 +269,7 @@ void Figure::turnTo(double share) {
             continue;
         }
         const Cameras::Volume start = poseFor(areaFor(panel.view));
+        panel.isTurning = true;
         const double angle = -2 * std::numbers::pi * share;
         panel.pose = {start.focus + turned(start.position - start.focus, up, angle), start.focus,
                       turned(start.up, up, angle)};

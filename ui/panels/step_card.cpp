@@ -76,7 +76,7 @@ void StepCard::change(const QString& label, const std::function<void(Document&)>
 }
 
 void StepCard::setOpen(bool isOpen) {
-    if (isOpen && form_ == nullptr) {
+    if (isOpen && form_ == nullptr && session_.document().pipeline.has(id_)) {
         layout()->addWidget(
             form_ = new StepForm(session_, session_.document().pipeline.step(id_), this));
     }
@@ -127,6 +127,9 @@ void StepCard::wrapTitle() {
 }
 
 void StepCard::showMenu(const QPoint& place) {
+    if (!session_.document().pipeline.has(id_)) {
+        return;
+    }
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     menu->addAction(tr("Rename"), this, &StepCard::beginRenaming)->setObjectName(nameOf("rename"));
@@ -143,6 +146,9 @@ void StepCard::showMenu(const QPoint& place) {
 }
 
 void StepCard::beginRenaming() {
+    if (!session_.document().pipeline.has(id_)) {
+        return;
+    }
     const Step& step = session_.document().pipeline.step(id_);
     auto* field = new QLineEdit(QString::fromStdString(step.name), this);
     field->setObjectName(nameOf("name"));

@@ -136,12 +136,15 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     camera.GetViewUp(up.data());
     up = up * camera.GetParallelScale();
     const Vec3 right = cross(forward, up) * renderer.GetTiledAspectRatio();
-    for (const SceneLayer& layer : sitting_->subject->layers) {
+    bool isLowest = true;
+    for (SceneLayer layer : sitting_->subject->layers) {
         const bool isOtherScan =
             layer.isScan() && shot.scans == (layer.isSecondScan ? Scans::First : Scans::Second);
         if (!isOtherScan &&
             !(shot.leavesOutlines && layer.hasOutlines() && layer.style.isOutlined)) {
-            drawSlice(renderer, layer, right, up);
+            // The view's background must not tint the channels.
+            layer.style.isAdditive = !std::exchange(isLowest, false) && layer.style.isAdditive;
+            drawSlice(renderer, std::move(layer), right, up);
         }
     }
     patches_.dropUnused();

@@ -21,6 +21,8 @@ struct Panel {
     /// Of the 3D view, which comes near enough to be filled by these positions, if there are any.
     Cameras::Volume pose;
     std::vector<Vec3> framed;
+    /// One of the many frames of a turntable.
+    bool isTurning = false;
     bool hasScaleBar = true;
     bool hasDirections = true;
     bool isOnWhite = false;

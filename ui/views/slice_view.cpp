@@ -214,7 +214,7 @@ std::vector<std::pair<QPointF, Plane>> SliceView::handles() const {
     const double reach = 0.36 * std::min(width(), height());
     for (const Hair& hair : hairs()) {
         for (const double side : {-reach, reach}) {
-            if (isHovered_ && !pin_ && scene().grid.isVolume() && showsCrosshair()) {
+            if (!pin_ && scene().grid.isVolume() && showsCrosshair()) {
                 all.emplace_back(pixelOf(scene().crosshair) + hair.direction * side, hair.plane);
             }
         }
@@ -225,6 +225,18 @@ std::vector<std::pair<QPointF, Plane>> SliceView::handles() const {
 bool SliceView::isOnHandle(const QPointF& pixel) const {
     return std::ranges::any_of(
         handles(), [&](const auto& handle) { return QLineF(handle.first, pixel).length() < 8; });
+}
+
+bool SliceView::isForHandle(const QEvent& event) const {
+    const auto* mouse = dynamic_cast<const QMouseEvent*>(&event);
+    if (mouse == nullptr) {
+        return false;
+    }
+    const bool isFree = event.type() == QEvent::MouseButtonPress
+                            ? mouse->button() == Qt::LeftButton
+                            : event.type() == QEvent::MouseMove && !mouse->buttons();
+    return isTurning_ || isCropping() ||
+           (isFree && (isOnHandle(mouse->position()) || isOnCropGrip(mouse->position())));
 }
 
 void SliceView::reveal(const Vec3& position) {
@@ -245,7 +257,9 @@ void SliceView::annotate(QPainter& painter) const {
         paintCrosshair(painter, rect(), pixelOf(scene().crosshair), hairs());
     }
     for (const auto& [pixel, plane] : handles()) {
-        paintHandle(painter, pixel, plane);
+        if (isHovered_) {
+            paintHandle(painter, pixel, plane);
+        }
     }
     paintCropBox(painter);
     if (grid.isVolume()) {

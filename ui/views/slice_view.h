@@ -40,6 +40,9 @@ public:
     /// Nothing for an event that is not of the left button or of a move, or that pans the view.
     std::optional<Pointer> pointerOf(const QEvent& event) const;
 
+    /// A handle of the crosshair or of the crop box comes before any tool.
+    bool isForHandle(const QEvent& event) const;
+
 signals:
     void crosshairWanted(const voxcaliper::Vec3& position);
     void scrolled(int slices);

@@ -266,7 +266,7 @@ bool ViewGrid::eventFilter(QObject* watched, QEvent* event) {
         arrange();
     }
     const auto* view = qobject_cast<SliceView*>(watched);
-    if (view == nullptr || user_ == nullptr) {
+    if (view == nullptr || user_ == nullptr || view->isForHandle(*event)) {
         return false;
     }
     if (const auto* key = dynamic_cast<QKeyEvent*>(event);

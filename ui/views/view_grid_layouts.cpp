@@ -115,7 +115,8 @@ void ViewGrid::updateBar() {
     const bool isOneRow = width() >= bar_->fullWidth() + roomForTheLegend || bar_->fullWidth() == 0;
     barRow_->setDirection(isOneRow ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
     bar_->setContentsMargins(isOneRow ? 0 : 10, 0, 0, 0);
-    bar_->setMinimumWidth(isOneRow ? bar_->fullWidth() : 0);
+    // It gets its full width by its stretch; a minimum would keep the window from shrinking.
+    barRow_->setStretchFactor(bar_, isOneRow ? 1000 : 0);
     bar_->setMaximumWidth(isOneRow ? bar_->fullWidth() : QWIDGETSIZE_MAX);
 }
 

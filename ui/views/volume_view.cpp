@@ -40,16 +40,20 @@ void VolumeView::cut(std::optional<Plane> plane, double share) {
 std::optional<Shot> VolumeView::coarseShot() {
     constexpr Index quickVertices = 300'000;
     Index vertices = 0;
-    bool castsRays = false;
+
     for (const SceneLayer& layer : scene().layers) {
         vertices += layer.mesh ? layer.mesh->vertexCount : 0;
-        castsRays = castsRays || (layer.isIn3d() && !layer.mesh);
     }
-    Shot shot = shotAt(castsRays || vertices > quickVertices ? coarsePixelRatio : 1);
+    Shot shot = shotAt(castsRays() || vertices > quickVertices ? coarsePixelRatio : 1);
     shot.raySamples = coarseRaySamples;
     shot.drawsMeshes = vertices <= quickVertices;
     shot.hasOcclusion = false;
     return shot;
+}
+
+bool VolumeView::castsRays() const {
+    return std::ranges::any_of(
+        scene().layers, [](const SceneLayer& layer) { return layer.isIn3d() && !layer.mesh; });
 }
 
 double VolumeView::radius() const {
@@ -77,11 +81,10 @@ void VolumeView::fit() {
             framedLayers_.push_back(layer.ref);
         }
     }
-    const bool showsMore = std::ranges::any_of(
-        scene().layers, [](const SceneLayer& layer) { return layer.isIn3d() && !layer.mesh; });
+
     const Bounds whole = scene().viewing.crop.value_or(boundsOf(grid));
     // A first small stroke must not fill the view.
-    const Bounds surfaces = showsMore ? whole : scene().surfaceBounds().value_or(whole);
+    const Bounds surfaces = castsRays() ? whole : scene().surfaceBounds().value_or(whole);
     const Vec3 middle = (surfaces.low + surfaces.high) * 0.5;
     const Vec3 least =
         grid.indexOf(grid.origin + (grid.axes[0] + grid.axes[1] + grid.axes[2]) * (radius() / 25));
@@ -132,7 +135,9 @@ void VolumeView::paintPanel(QPainter& painter, const Panel& panel) {
     if (!panel.framed.empty()) {
         frame(panel.framed, QSizeF(size()) / std::min(width(), height()));
     }
-    Shot shot = shotAt(panel.scale);
+    // Software takes a second for the rays of one full frame.
+    const bool isCostly = panel.isTurning && scene().isDrawnInSoftware && castsRays();
+    Shot shot = shotAt(panel.scale * (isCostly ? 0.5 : 1));
     const bool hasProjection = std::ranges::any_of(scene().layers, [](const SceneLayer& layer) {
         return layer.isIn3d() && layer.palette->isProjection;
     });

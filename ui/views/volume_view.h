@@ -46,6 +46,7 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
+    bool castsRays() const;
     double radius() const;
     void turn(const QPointF& step);
     /// Looks at their middle, from as near as keeps them all in the view.
