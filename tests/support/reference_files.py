@@ -126,7 +126,9 @@ def write_microscopy(folder: Path) -> None:
     tifffile.imwrite(folder / "imagej signed.tif", stack + 32000, imagej=True, metadata=signed)
     film: np.ndarray = np.zeros((3, 2, 8, 16), np.uint8)
     film[:, 0, :, :8], film[:, 1, :, 8:] = np.reshape([200, 100, 50], (3, 1, 1)), 200
-    tables: np.ndarray = [np.outer(end, np.arange(256)) // 255 for end in ([255, 128, 0], [0, 64, 255])]
+    tables: list[np.ndarray] = [
+        np.outer(end, np.arange(256)) // 255 for end in ([255, 128, 0], [0, 64, 255])
+    ]
     shown = {"axes": "TCYX", "LUTs": [table.astype(np.uint8) for table in tables]}
     tifffile.imwrite(folder / "film.tif", film, imagej=True, metadata=shown)
     imagej = {"axes": "TZCYX", "unit": "micron", "spacing": 2}
