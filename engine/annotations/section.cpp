@@ -15,10 +15,12 @@ std::pair<Index, Index> depthsAt(const Section& section, const Vec3& voxel) {
 
 Runs obliqueOf(const Section& section, const Slices& mask) {
     const Index height = section.size()[1];
-    const auto [across, down] = section.axes();
+    const int across = section.axes()[0];
+    const int down = section.axes()[1];
     std::vector<Index> pixels;
-    for (const auto& [z, runs] : mask) {
-        kernels::forEachSpan(*runs, section.volume[1], [&](Index x, Index top, Index end) {
+    for (const auto& slice : mask) {
+        const Index z = slice.first;
+        kernels::forEachSpan(*slice.second, section.volume[1], [&](Index x, Index top, Index end) {
             const auto heightAt = [&](Index y) {
                 const Vec3 voxel = asPoint({x, y, z});
                 return voxel[section.axis] - static_cast<double>(section.index) -

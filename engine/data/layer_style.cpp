@@ -47,6 +47,20 @@ void LayerStyle::setLook(const SegmentLook& look) {
     }
 }
 
+namespace {
+
+void styleAsLabels(LayerStyle& style, Emphasis emphasis, bool liesOverOthers) {
+    using enum Emphasis;
+    style.isLabels = true;
+    style.opacity = emphasis == Faint ? 0.3 : liesOverOthers || emphasis != Full ? 0.5 : 1;
+    style.isOutlined = emphasis == Outline || emphasis == Mesh;
+    style.volumePreset =
+        emphasis == Mesh || emphasis == SlicesOnly || emphasis == Faint ? "" : surfacePreset;
+    style.surfaceOpacity = style.isOutlined ? 0.2 : 1;
+}
+
+} // namespace
+
 LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole role,
                         std::optional<int> channel) {
     LayerStyle style;
@@ -55,18 +69,7 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
     switch (image.content) {
     case Content::Labels:
     case Content::Mask:
-        style.isLabels = true;
-        style.opacity = isOverlay || channel > 0 || image.emphasis != Emphasis::Full ? 0.5 : 1;
-        style.isOutlined = image.emphasis == Emphasis::Outline || image.emphasis == Emphasis::Mesh;
-        style.volumePreset =
-            image.emphasis == Emphasis::Mesh || image.emphasis == Emphasis::SlicesOnly
-                ? ""
-                : surfacePreset;
-        style.surfaceOpacity = style.isOutlined ? 0.2 : 1;
-        if (image.emphasis == Emphasis::Faint) {
-            style.opacity = 0.3;
-            style.volumePreset = "";
-        }
+        styleAsLabels(style, image.emphasis, isOverlay || channel > 0);
         break;
     case Content::Measure:
     case Content::Clearance:

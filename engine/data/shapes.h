@@ -60,8 +60,8 @@ Bounds boundsOf(const Geometry& grid);
 
 /// A polyline, or the rings of a polygon, whose inside and outside alternate.
 struct Path {
-    /// Which slices of a volume show it.
-    enum class Reach { AnyPoint, AllPoints, ThroughVolume };
+    /// Which slices of a volume show it. With NearParts, each shows only what lies in it.
+    enum class Reach { AnyPoint, AllPoints, NearParts, ThroughVolume };
 
     std::vector<std::vector<Vec3>> lines;
     Reach reach = Reach::AnyPoint;

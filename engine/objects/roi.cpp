@@ -139,7 +139,7 @@ Shapes shapesOf(const std::vector<Roi>& regions, const Geometry& grid) {
             Vec3 point{};
             point[roi.planeAxes()[0]] = corner[0];
             point[roi.planeAxes()[1]] = corner[1];
-            const double depth = roi.slice ? roi.facing.depthAt(point, *roi.slice) /
+            const double depth = roi.slice ? roi.facing.depthAt(point, roi.slice.value_or(point)) /
                                                  (1 - dot(roi.facing.slope, roi.lean))
                                            : middle;
             path.lines[0].push_back(path.slid(point, depth));

@@ -147,8 +147,9 @@ std::vector<Vec3> atEvenSteps(const std::vector<Vec3>& line, double longestStep)
     double ahead = 0;
     for (std::size_t i = 1; i < line.size(); ++i) {
         const double side = length(line[i] - line[i - 1]);
-        for (; ahead < side && static_cast<double>(even.size()) < steps; ahead += step) {
+        while (ahead < side && static_cast<double>(even.size()) < steps) {
             even.push_back(line[i - 1] + (line[i] - line[i - 1]) * (ahead / side));
+            ahead += step;
         }
         ahead -= side;
     }

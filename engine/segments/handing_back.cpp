@@ -38,7 +38,7 @@ Image wholeLabels(Evaluator& evaluator, const Ref& ref, const Device& device) {
     if (namesSource(ref)) {
         return evaluator.labels(ref, document.currentItem);
     }
-    const Image labels = evaluator.image(ref, document.currentItem);
+    Image labels = evaluator.image(ref, document.currentItem);
     if (document.pipeline.step(stepIdOf(ref)).operation != &operationNamed("painted")) {
         return labels;
     }

@@ -135,6 +135,18 @@ void feedLaterMasks(Pipeline& pipeline, const Task& task, const SourceKinds& bef
     }
 }
 
+void preferMaskFiles(Pipeline& pipeline, const std::string& id, const SourceKinds& sources) {
+    std::size_t place = 0;
+    for (const Port& port : pipeline.step(id).operation->inputs) {
+        if (const TaskInput input{pipeline, id + '.' + port.key};
+            port.kind == Kind::Labels && input.reads(Ref(mainRole))) {
+            if (const Ref mask = maskAt(place++, sources); !mask.empty()) {
+                input.feed(mask);
+            }
+        }
+    }
+}
+
 void forgetSource(Pipeline& pipeline, const Task& task, const Ref& role) {
     for (const std::string& name : task.masks) {
         if (const TaskInput input{pipeline, name}; task.waitsForMasks && input.reads(role)) {

@@ -40,6 +40,9 @@ void feedMasks(Pipeline& pipeline, const Task& task, const SourceKinds& sources)
 void feedLaterMasks(Pipeline& pipeline, const Task& task, const SourceKinds& before,
                     const SourceKinds& now);
 
+/// Where a new step would take a scan for labels, it gets the mask files that are open instead.
+void preferMaskFiles(Pipeline& pipeline, const std::string& id, const SourceKinds& sources);
+
 /// An input that waits for a mask then waits again. The others take the main file.
 void forgetSource(Pipeline& pipeline, const Task& task, const Ref& role);
 

@@ -58,7 +58,7 @@ vec4 listedColour(Layer layer, float label) {
 }
 
 vec3 labelColour(Layer layer, float label) {
-    return label == layer.selectedLabel ? vec3(1.0) : listedColour(layer, label).rgb;
+    return mix(listedColour(layer, label).rgb, vec3(1.0), label == layer.selectedLabel ? 0.6 : 0.0);
 }
 
 bool isHidden(Layer layer, float label) {

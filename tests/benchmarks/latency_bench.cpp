@@ -100,6 +100,22 @@ Drag dragOverDiscs(bool isCrowd) {
             "circles", "max-radius", true};
 }
 
+Drag dragBeforeSearch() {
+    Drag discs = dragOverDiscs(false);
+    Pipeline pipeline;
+    pipeline.add(operationNamed("smooth"));
+    const Ref smoothed = pipeline.lastOutput(Kind::Scalar);
+    for (Step step : discs.document.pipeline.steps()) {
+        if (step.id == "circles") {
+            step.inputs["image"] = smoothed;
+        }
+        pipeline.append(step);
+    }
+    pipeline.set("circles.max-radius=60");
+    discs.document.pipeline = pipeline;
+    return {discs.image, discs.document, "smooth", "sigma", false, 1.5};
+}
+
 Drag dragFor(const QString& scene, const Device& device) {
     if (scene.startsWith("detections")) {
         Document document = documentFor("detections");
@@ -145,19 +161,7 @@ Drag dragFor(const QString& scene, const Device& device) {
             testing::tiledCulture(2048), documentFor(task), task, "probability", false, 0.4, 0.3};
     }
     if (scene == "search") {
-        Drag discs = dragFor("discs", device);
-        Pipeline pipeline;
-        pipeline.add(operationNamed("smooth"));
-        const Ref smoothed = pipeline.lastOutput(Kind::Scalar);
-        for (Step step : discs.document.pipeline.steps()) {
-            if (step.id == "circles") {
-                step.inputs["image"] = smoothed;
-            }
-            pipeline.append(step);
-        }
-        pipeline.set("circles.max-radius=60");
-        discs.document.pipeline = pipeline;
-        return {discs.image, discs.document, "smooth", "sigma", false, 1.5};
+        return dragBeforeSearch();
     }
     if (scene != "discs" && scene != "crowd") {
         return {blobField(scene.toInt(), device), documentFor("distance"), "threshold", "level"};

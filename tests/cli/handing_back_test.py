@@ -132,6 +132,7 @@ class HandingBackTest(DicomCase):
             image = pydicom.dcmread(path)
             image.StudyInstanceUID = image.SeriesInstanceUID = image.SOPInstanceUID = ""
             image.save_as(path)
+        studies = set()
         for kind in ("seg", "rtstruct"):
             words = ("labels.seg.nrrd", "--reference", "ct", "--as", kind, "-o", "out.dcm")
             self.assertIn(
@@ -141,6 +142,8 @@ class HandingBackTest(DicomCase):
             self.assertTrue(made.StudyInstanceUID.is_valid)
             self.assertNotIn("ReferencedSOPInstanceUID", [each.keyword for each in made.iterall()])
             self.assert_voxels(self.labels, "out.dcm", "--reference", "ct")
+            studies.add(made.StudyInstanceUID)
+        self.assertEqual(len(studies), 1)
 
     def test_labels_beyond_the_scan_are_reported(self):
         self.write_segments("long.seg.nrrd", np.concatenate([self.labels] * 2), AFFINE)

@@ -145,8 +145,9 @@ private slots:
                                               {{0.8, 5, 0.8}, 20},
                                               {{0.5, 0.5, 5}, 20}}) {
             Size3 size{};
-            std::ranges::transform(spacing, size.begin(),
-                                   [&](double step) { return 2 * radius / step + 6; });
+            std::ranges::transform(spacing, size.begin(), [across = 2 * radius](double step) {
+                return across / step + 6;
+            });
             const Geometry grid = gridOf(size, spacing);
             const Vec3 centre = grid.centre() + Vec3{0.13, 0.31, 0.37};
             const Made made(device(), ballMask(grid, centre, radius));

@@ -59,7 +59,8 @@ private slots:
             }
             driver.find<QSpinBox>("figure.width")->setValue(127);
             driver.find<QSpinBox>("figure.dpi")->setValue(200);
-            QTRY_VERIFY((facts = driver.text("figure.facts")).contains("1000"));
+            QTRY_VERIFY(driver.text("figure.facts").contains("1000"));
+            facts = driver.text("figure.facts");
             QVERIFY(!dialog.findChild<QLabel*>("figure.preview")->pixmap().isNull());
             Driver::whenAskedForAPath(driver.pathOf("one.png"));
             driver.find<QAbstractButton>("figure.save")->click();

@@ -136,7 +136,7 @@ private slots:
         driver.trigger("action.box");
         Driver::drag(view, Qt::LeftButton, middle - QPoint(50, 30), middle + QPoint(50, 30));
         driver.settle();
-        const Labelling& labelling = driver.session().document().item().attached.get<Labelling>();
+        const auto& labelling = driver.session().document().item().attached.get<Labelling>();
         const Mask painted = pixelsOf(labelling.objects.at(0).shape.slices(), grid_.size);
         for (Index i = 0; i < std::ssize(painted); ++i) {
             const Vec3 at = grid_.positionOf(asPoint(voxelAt(grid_.size, i)));
@@ -146,6 +146,34 @@ private slots:
             const double height = std::abs(plane.heightOf(at));
             QVERIFY(painted[i] != 0 ? beyond < 1 && height < 0.7 : beyond > -1 || height > 0.67);
         }
+    }
+
+    void aVesselStepTakesTheOpenMaskAndDrawsOnlyWhatLiesInTheSlice() {
+        Measurer driver(device());
+        const Image tube = maskWhere(grid_, [](const Vec3& at) {
+            return std::hypot(at[0] - 8 - 0.7 * at[2], at[1] - 20) < 5;
+        });
+        show(driver, {imageWith(rampAt), tube});
+        driver.session().restyle("image2", [](LayerStyle& style) { style.isVisible = false; });
+        driver.trigger("add.vessel");
+        QCOMPARE(driver.session().document().pipeline.step("vessel").mainInput(), "image2");
+        driver.session().edit("", [](Document& document) {
+            document.changeItem([](Item& item) {
+                item.edits.push_back({"vessel", "follow", {{12, 20, 3}, {36, 20, 20}}});
+            });
+        });
+        driver.views().reveal({25, 20, 12}, grid_);
+        driver.settle();
+        const auto isDrawnAt = [&](const char* name, const Vec3& position) {
+            const QImage view = driver.onScreen(driver.find(name));
+            const QPoint at = ui::ViewGrid::pixelOf(driver.find(name), position).toPoint();
+            return std::ranges::any_of(std::array{-2, -1, 0, 1, 2}, [&](int down) {
+                const QColor own = view.pixelColor(at + QPoint(0, down));
+                return own.red() > own.blue() + 60;
+            });
+        };
+        QVERIFY(isDrawnAt("view.coronal", {15, 20, 10}));
+        QVERIFY(!isDrawnAt("view.axial", {15, 20, 24}));
     }
 
     void slabsProjectTheVoxelsWithinThem() {

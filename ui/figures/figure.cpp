@@ -32,7 +32,7 @@ QFont fontOf(const Workbench& bench) {
 }
 
 Legend legendFor(const Scene& scene, const FigurePlan& plan) {
-    constexpr std::size_t mostSegments = 40;
+    constexpr std::size_t mostSegments = 16;
     const Legend legend = plan.hasLegend ? legendOf(scene, mostSegments) : Legend();
     return plan.hasAnswers ? withAnswers(legend, *scene.preview) : legend;
 }
@@ -118,10 +118,11 @@ std::vector<Vec3> Figure::areaFor(int view) const {
     return area;
 }
 
-// With a highlight it looks at that, from a little above.
+// It looks at a highlight that spans a gap, from a little above.
 Cameras::Volume Figure::poseFor(const std::vector<Vec3>& area) const {
     const Cameras::Volume shown = bench_->views->cameras().value_or(Cameras()).volume;
-    if (!highlight_ || plan_.area != FigureArea::Objects) {
+    if (!highlight_ || plan_.area != FigureArea::Objects ||
+        highlightIn(scene_)->shapes->paths.empty()) {
         return shown;
     }
     const Vec3 middle = (area.front() + area.back()) * 0.5;
@@ -133,7 +134,7 @@ Cameras::Volume Figure::poseFor(const std::vector<Vec3>& area) const {
                                             : shown;
 }
 
-void Figure::layOut() {
+std::vector<QSizeF> Figure::addPanels() {
     using namespace figure;
     const Geometry& grid = scene_.grid;
     std::vector<QSizeF> extents;
@@ -149,11 +150,10 @@ void Figure::layOut() {
         QSizeF extent;
         if (view == view3d) {
             panel.pose = poseFor(area);
-            const std::array tight =
-                cornersOf(plan_.area == FigureArea::Objects
-                              ? box_.clipped(scene_.surfaceBounds().value_or(box_))
-                              : box_,
-                          grid);
+            // From within the surfaces, nothing would be seen.
+            const std::array tight = cornersOf(
+                plan_.area == FigureArea::Objects ? scene_.surfaceBounds().value_or(box_) : box_,
+                grid);
             panel.framed.assign(tight.begin(),
                                 plan_.area == FigureArea::AsShown ? tight.begin() : tight.end());
         } else {
@@ -168,6 +168,12 @@ void Figure::layOut() {
             extents.push_back(extent);
         }
     }
+    return extents;
+}
+
+void Figure::layOut() {
+    using namespace figure;
+    const std::vector<QSizeF> extents = addPanels();
     const bool hasPlot = plan_.hasPlot && offersPlot();
     const int count = static_cast<int>(panels_.size()) + (hasPlot ? 1 : 0);
     if (count == 0) {

@@ -36,6 +36,8 @@ public:
 private:
     std::vector<Vec3> areaFor(int view) const;
     Cameras::Volume poseFor(const std::vector<Vec3>& area) const;
+    /// Returns how much of the image each shows.
+    std::vector<QSizeF> addPanels();
     void layOut();
     /// The direction of the first panel's slices, from the first to the last that it shows.
     std::pair<Vec3, Vec3> run() const;

@@ -80,6 +80,7 @@ void StepsPanel::listOperations() {
         connect(action, &QAction::triggered, this, [this, operation] {
             session_.edit(tr("Add step"), [&](Document& document) {
                 added_ = insertStep(document.pipeline, *operation, selection_.step());
+                preferMaskFiles(document.pipeline, added_, session_.sourceKinds());
                 measureUnreadLabels(document.pipeline, added_, operationNamed("measure"));
             });
         });

@@ -52,11 +52,10 @@ bool AngleTool::take(const Pointer& pointer) {
         return true;
     }
     (points_.empty() ? heldAt_ : points_.back()) = pointer.voxel();
-    if (pointer.isPress()) {
-        press(pointer);
-    } else if (pointer.phase == Pointer::Phase::Release && held_) {
+    const bool isRelease = pointer.phase == Pointer::Phase::Release;
+    if (isRelease && held_) {
         store(tr("Angle"), angles());
-    } else if (pointer.phase == Pointer::Phase::Release && points_.size() == 2) {
+    } else if (pointer.isPress() || (isRelease && points_.size() == 2)) {
         press(pointer); // The first arm may be dragged.
     }
     if (held_ || !points_.empty()) {

@@ -36,6 +36,22 @@ void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, co
     painter.drawText(box, flags, text);
 }
 
+void paintCaption(QPainter& painter, const Slice& slice, const QRectF& box, Qt::Alignment alignment,
+                  const QString& text) {
+    QRectF plate = QFontMetricsF(painter.font())
+                       .boundingRect(box, static_cast<int>(alignment) | Qt::TextDontClip, text)
+                       .adjusted(-3, 0, 3, 0);
+    if (slice.area.intersects(plate)) {
+        plate.moveLeft(std::max(slice.area.left(),
+                                std::min(plate.left(), slice.area.right() - plate.width())));
+    }
+    while (std::ranges::any_of(slice.captions, std::bind_front(&QRectF::intersects, plate))) {
+        plate.translate(0, 4);
+    }
+    slice.captions << plate;
+    paintText(painter, plate, Qt::AlignCenter, text);
+}
+
 void paintTitle(QPainter& painter, const QString& title, const QColor& colour) {
     painter.setPen(Qt::NoPen);
     painter.setBrush(colour);

@@ -2,6 +2,7 @@
 
 #include "ui/views/scene.h"
 
+#include "ui/views/slice.h"
 #include <QColor>
 
 class QPainter;
@@ -16,6 +17,9 @@ QColor colourOf(Plane plane);
 void paintTitle(QPainter& painter, const QString& title, const QColor& colour);
 /// Light text on a dark plate, legible on any image.
 void paintText(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text);
+/// Likewise, but moved so that neither the slice's edge nor an earlier caption cuts it.
+void paintCaption(QPainter& painter, const Slice& slice, const QRectF& box, Qt::Alignment alignment,
+                  const QString& text);
 void paintEdgeLetters(QPainter& painter, const QRectF& area, const PlaneAxes& axes, bool hasTop);
 void paintScaleBar(QPainter& painter, const QRectF& area, double unitsPerPixel,
                    const std::string& unit);

@@ -72,8 +72,8 @@ void paintAngles(QPainter& painter, const Slice& slice, const std::vector<Angle>
         painter.drawArc(QRectF(vertex - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius)),
                         qRound(16 * arm.angle()), qRound(16 * span));
         arm = QLineF::fromPolar(2.3 * radius, arm.angle() + span / 2).translated(vertex);
-        paintText(painter, {arm.p2(), QSizeF(0, 0)}, Qt::AlignCenter,
-                  QLocale().toString(degreesOf(angle, slice.grid), 'f', 1) + QChar(0xb0));
+        paintCaption(painter, slice, {arm.p2(), QSizeF(0, 0)}, Qt::AlignCenter,
+                     QLocale().toString(degreesOf(angle, slice.grid), 'f', 1) + QChar(0xb0));
         painter.restore();
     }
 }

@@ -106,6 +106,9 @@ private:
     Lines linesOf(const Path& path) const {
         const auto points = path.lines | std::views::join;
         const auto isIn = std::bind_front(&Cutter::liesInSlice, this);
+        if (path.reach == Path::Reach::NearParts && slice_.grid.isVolume()) {
+            return nearPartsOf(path);
+        }
         const bool isThrough = path.reach == Path::Reach::ThroughVolume && slice_.grid.isVolume();
         if (isThrough && !isSeenAlong(path)) {
             return wallsOf(path);
@@ -126,6 +129,25 @@ private:
             }
         }
         return lines;
+    }
+
+    Lines nearPartsOf(const Path& path) const {
+        Lines parts;
+        for (const std::vector<Vec3>& line : path.lines) {
+            bool isJoined = false;
+            for (std::size_t i = 1; i < line.size(); ++i) {
+                const auto [low, high] = std::minmax({heightOf(line[i - 1]), heightOf(line[i])});
+                const bool isNear = low <= reach_ && high >= -reach_;
+                if (isNear && !isJoined) {
+                    parts << QPolygonF{pixelOf(line[i - 1])};
+                }
+                if (isNear) {
+                    parts.back() << pixelOf(line[i]);
+                }
+                isJoined = isNear;
+            }
+        }
+        return parts;
     }
 
     /// How far towards the viewer a path's prism comes with each voxel along its axis.
@@ -247,26 +269,29 @@ void paintPlate(QPainter& painter, const QRectF& frame, const QString& text, con
 }
 
 void paintBeside(QPainter& painter, const QPolygonF& line, const QString& text,
-                 const Shapes& shapes, const Look& look, const QRectF& area) {
+                 const Shapes& shapes, const Look& look, const Slice& slice) {
+    const QRectF& area = slice.area;
     if (look.ends == Look::Ends::Ticks) {
         const QPointF up = sideOf(line);
-        paintText(painter,
-                  {line.boundingRect().center() + QPointF(34 * up.x(), 14 * up.y()), QSizeF(0, 0)},
-                  Qt::AlignCenter, text);
+        paintCaption(
+            painter, slice,
+            {line.boundingRect().center() + QPointF(34 * up.x(), 14 * up.y()), QSizeF(0, 0)},
+            Qt::AlignCenter, text);
     } else if (shapes.form == Form::Polygons) {
         const QPointF top =
             std::ranges::min(line, {}, [](const QPointF& p) { return p.y() + p.x() / 1000; });
-        paintText(painter, {top + QPointF(6, 3), QSizeF(0, 0)}, Qt::AlignLeft | Qt::AlignTop, text);
+        paintCaption(painter, slice, {top + QPointF(6, 3), QSizeF(0, 0)},
+                     Qt::AlignLeft | Qt::AlignTop, text);
     } else { // Above and to the right, unless the area ends there.
         const QRectF around = line.boundingRect().adjusted(-12, -8, 12, 8);
         const QSizeF size = QFontMetricsF(painter.font()).size(0, text);
         const bool fitsRight = around.right() + size.width() < area.right();
         const bool fitsAbove = around.top() - size.height() > area.top();
-        paintText(painter,
-                  {QPointF(fitsRight ? around.right() : around.left() - size.width(),
-                           fitsAbove ? around.top() - size.height() : around.bottom()),
-                   size},
-                  Qt::AlignCenter, text);
+        paintCaption(painter, slice,
+                     {QPointF(fitsRight ? around.right() : around.left() - size.width(),
+                              fitsAbove ? around.top() - size.height() : around.bottom()),
+                      size},
+                     Qt::AlignCenter, text);
     }
 }
 
@@ -347,7 +372,7 @@ void paintShapes(QPainter& painter, const Slice& slice, const Shapes& shapes, bo
         if (!text.isEmpty() && look.caption != Look::Caption::Beside) {
             paintPlate(painter, lines.front().boundingRect(), text, look, written);
         } else if (!text.isEmpty() && !isWall) {
-            paintBeside(painter, lines.front(), text, shapes, look, slice.area);
+            paintBeside(painter, lines.front(), text, shapes, look, slice);
         }
     }
     painter.restore();

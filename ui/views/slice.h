@@ -26,6 +26,8 @@ struct Slice {
     QRectF area;
     /// Of a slab; 0 for a plain slice.
     double thickness = 0;
+    /// Where captions have been written on it, which later ones keep clear of.
+    mutable QList<QRectF> captions;
 
     Vec3 normal() const { return cross(axes.right, axes.up); }
     Facing facing() const { return facingOf(grid, normal()); }

@@ -182,7 +182,7 @@ QString SliceView::title(bool hasNumber) const {
                      .arg(qRound(grid.indexOf(centre()).at(facing.axis)))
                      .arg(grid.size.at(facing.axis) - 1);
     }
-    if (viewing.slab != Slab::Off && (!pin_ || !hasNumber)) {
+    if (viewing.slab != Slab::Off && (!pin_ || !hasNumber || pos().isNull())) {
         parts << QStringList{{}, tr("MIP"), tr("MinIP"), tr("Mean")}.at(
                      static_cast<int>(viewing.slab)) +
                      ' ' + formatQuantity(viewing.slabThickness, grid.unit, 3);
@@ -248,10 +248,11 @@ void SliceView::reveal(const Vec3& position) {
 
 void SliceView::annotate(QPainter& painter) const {
     const Geometry& grid = scene().grid;
-    paintShapesOver(painter, slice());
+    const Slice shown = slice();
+    paintShapesOver(painter, shown);
 
     if (scene().user != nullptr) {
-        scene().user->paint(painter, slice());
+        scene().user->paint(painter, shown);
     }
     if (showsCrosshair()) {
         paintCrosshair(painter, rect(), pixelOf(scene().crosshair), hairs());

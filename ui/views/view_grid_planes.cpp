@@ -124,6 +124,9 @@ void ViewGrid::setViewing(Viewing viewing) {
     if (viewing.normals != before.normals) {
         for (std::size_t i = 0; SliceView* view : sliceViews_.first(4)) {
             view->hold(scene_.crosshair, pixels[i++]);
+            if (!viewing.normals && view->framing().magnification <= 1) {
+                view->fit();
+            }
         }
         moveCrosshair(scene_.crosshair);
     }

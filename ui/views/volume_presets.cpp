@@ -55,6 +55,7 @@ std::vector<TransferPoint> transferOf(const LayerStyle& style, const ValueRange&
         preset.colours.stops.empty() ? colourMapNamed(style.colourMap) : preset.colours;
     const auto [low, high] = preset.range.value_or(window);
     std::vector<TransferPoint> opacities;
+    opacities.reserve(preset.opacities.size());
     for (const double opacity : preset.opacities) {
         opacities.push_back({static_cast<double>(opacities.size()) /
                                  static_cast<double>(preset.opacities.size() - 1),

@@ -12,6 +12,7 @@
 #include <dcmtk/dcmdata/dcvrda.h>
 #include <dcmtk/dcmdata/dcvrtm.h>
 
+#include "engine/data/hash.h"
 #include <fmt/format.h>
 
 namespace voxcaliper::io {
@@ -163,7 +164,12 @@ void addIdentity(DcmDataset& file, const Drawing& drawing, bool isSegmentation) 
         drawing.scan->findAndInsertCopyOfElement(tag, &file);
     }
     if (textOf(file, DCM_StudyInstanceUID).empty()) {
-        set(file, DCM_StudyInstanceUID, newUid());
+        // All that is drawn on one scan is then filed together.
+        const std::string frame = textOf(file, DCM_FrameOfReferenceUID);
+        set(file, DCM_StudyInstanceUID,
+            frame.empty() ? newUid()
+                          : "2.25." + std::to_string(std::stoull(sha256OfText(frame).substr(0, 16),
+                                                                 nullptr, 16)));
     }
     OFString date;
     OFString time;

@@ -101,7 +101,7 @@ void addSegmentation(DcmDataset& file, const Drawing& drawing) {
     }
     const Index framePixels = drawing.width * drawing.height;
     const Index bytes = 2 * divideRoundingUp(frames * framePixels, 16);
-    if (bytes >= UINT32_MAX) {
+    if (bytes >= Index{UINT32_MAX}) {
         throw Error("A SEG has a picture for each segment in each slice, and these are past its "
                     "limit of 4 GB. Export fewer segments.");
     }

@@ -2,7 +2,7 @@
 #include "engine/data/labels.h"
 #include "engine/graph/prompt.h"
 #include "engine/objects/tube.h"
-#include "engine/ops/image_operations.h"
+#include "engine/ops/common.h"
 
 #include <numeric>
 
@@ -104,7 +104,7 @@ Values run(Context& context) {
 
     Shapes line{
         .form = Shapes::Form::Polylines, .grid = grid, .looks = {{.colour = {1, 0.84, 0.35}}}};
-    line.addPath({{tube.centres}});
+    line.addPath({{tube.centres}, Path::Reach::NearParts});
     const Shapes place{
         .grid = grid,
         .centres = {tube.centres[narrowest]},
@@ -141,7 +141,7 @@ Operation vesselOperation() {
         .id = "vessel",
         .label = "Vessel diameter",
         .help = "Follows the middle of a segmented vessel, airway or duct between two clicks, "
-                "and plots its diameter along the way.",
+                "and plots its diameter along the way: that of a circle as large as its section.",
         .inputs = {{"labels", "Labels", Kind::Labels}},
         .attached = {{.key = "ends", .label = "Ends", .kind = Kind::HandWork, .isRequired = true}},
         .outputs =
