@@ -10,6 +10,7 @@ add_batch(core graph graph/*.cpp)
 add_batch(core objects masks/*.cpp objects/*.cpp)
 add_batch(core masks ops/*.cpp ops/filters/*.cpp ops/masks/*.cpp)
 add_batch(core measures ops/labels/*.cpp ops/measures/*.cpp)
+add_batch(core analysis ops/bone/*.cpp ops/objects/*.cpp ops/tracks/*.cpp)
 add_batch(core finding ops/classify/*.cpp ops/finding/*.cpp)
 # The assembler takes the network's weights in.
 set(nuclei_model "${PROJECT_SOURCE_DIR}/resources/models/nuclei.voxmodel")

@@ -25,7 +25,8 @@ add_batch(kernels plans
     distance/weights.cpp gaussian/gaussian.cpp histogram/histogram.cpp masks/outlines.cpp
     masks/polygons.cpp masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp
     watershed/prominence.cpp)
-add_batch(kernels learning forest/grow.cpp grow/likeness.cpp grow/tolerance.cpp labels/farthest.cpp
+add_batch(kernels learning filters/ball.cpp forest/grow.cpp grow/likeness.cpp grow/tolerance.cpp
+    labels/farthest.cpp labels/hull.cpp
     network/network.cpp watershed/flood.cpp)
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
@@ -46,6 +47,10 @@ add_batch(kernels labels ${label_loops})
 add_batch(kernels finders forest/vote.cu network/convolution_cuda.cu spots/spots.cu stars/stars.cu)
 add_batch(kernels growing grow/bridges.cu grow/cells.cu grow/compete.cu grow/geodesic.cu grow/wand.cu
     labels/longest.cu)
+add_batch(kernels filters
+    expression/expression.cu filters/derivatives.cu filters/mean.cu filters/sliding_median.cu)
+add_batch(kernels objects labels/cooccurrence.cu labels/moments.cu labels/overlaps.cu labels/ranks.cu)
+add_batch(kernels structures skeleton/skeleton.cu stereology/stereology.cu)
 add_batch(kernels meshes mesh/mesh.cu mesh/net.cu mesh/smoothing.cu mesh/triangles.cu mesh/vertices.cu)
 add_batch(kernels regions
     masks/paint.cu superpixels/bass.cu superpixels/grid.cu superpixels/lab.cu superpixels/merge.cu
@@ -66,17 +71,22 @@ target_compile_definitions(kernels PRIVATE
 target_compile_options(kernels PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-march=x86-64-v2,-fno-math-errno,-fno-trapping-math>")
 
+set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
 if(VOXCALIPER_SANITIZE)
     # Only the vectors that this machine would choose.
     target_compile_options(kernels PRIVATE
         "$<$<COMPILE_LANGUAGE:CXX>:-DHWY_COMPILE_ONLY_STATIC;-march=native>")
     # No test of this build runs their device code, so it gets the least work.
-    set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
     set_source_files_properties("${batches}/unity_voxels_cu.cu" "${batches}/unity_labels_cu.cu"
         "${batches}/unity_regions_cu.cu" "${batches}/unity_finders_cu.cu"
-        "${batches}/unity_growing_cu.cu" "${batches}/unity_meshes_cu.cu" PROPERTIES COMPILE_OPTIONS
+        "${batches}/unity_growing_cu.cu" "${batches}/unity_meshes_cu.cu"
+        "${batches}/unity_filters_cu.cu" "${batches}/unity_objects_cu.cu"
+        "${batches}/unity_structures_cu.cu" PROPERTIES COMPILE_OPTIONS
         "-Ofc=max;-Xcompiler=-O1,-fsanitize=address;-Xcompiler=-fsanitize=undefined")
 else()
     target_compile_options(kernels PRIVATE
         "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fno-trapping-math>")
+    # Their loops are written for vectors.
+    set_source_files_properties("${batches}/unity_filters_cu.cu" "${batches}/unity_structures_cu.cu"
+        PROPERTIES COMPILE_OPTIONS -Xcompiler=-O3)
 endif()

@@ -5,7 +5,6 @@
 #include "engine/io/csv.h"
 #include "engine/io/replace_file.h"
 #include "engine/sources/sources.h"
-#include "engine/study/over_time.h"
 
 #include <fmt/format.h>
 
@@ -85,10 +84,10 @@ void reportLengths(Work& work, const Step& step, const StepFlags& flags, Report&
 
 } // namespace
 
-void OtherFlags::addTo(CLI::App& command, const std::string& name) {
+void OtherFlags::addTo(CLI::App& command, const std::string& name, const std::string& channelFlag) {
     command.add_option(name, path, "The second file, whose voxel grid may differ from the first's")
         ->required();
-    command.add_option("--other-channel", channel, "The second file's channel")
+    command.add_option(channelFlag, channel, "The second file's channel")
         ->check(CLI::NonNegativeNumber);
 }
 
@@ -111,7 +110,7 @@ void shareTime(Document& document, const Call& call, int time) {
             source.options.time = 0;
         }
     });
-    const std::vector<Ref> roles = rolesWithTime(Work(call, atStart, Device()).evaluator());
+    const std::vector<Ref> roles = Work(call, atStart, Device()).evaluator().rolesWithTime(0);
     for (const Ref& role : roles) {
         atStart.changeItem([&](Item& item) { item.source(role).options.time = time; });
     }

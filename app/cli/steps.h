@@ -10,7 +10,8 @@ struct OtherFlags {
     std::filesystem::path path;
     std::optional<int> channel;
 
-    void addTo(CLI::App& command, const std::string& name);
+    void addTo(CLI::App& command, const std::string& name,
+               const std::string& channelFlag = "--other-channel");
     /// Returns its role. --time is of those files that have time points, and of the first where
     /// neither has.
     Ref addSource(Document& document, const Call& call, int time) const;

@@ -25,11 +25,28 @@ struct Chart {
     /// Of the vertical axis; empty for counts, or for the image's values.
     std::string heightLabel;
 
+    /// One of several faint lines behind the chart's own.
+    struct Curve {
+        /// What the objects that it stands for have in the column `curveColumn`.
+        double name = 0;
+        /// How many steps from `start` it begins.
+        Index first = 0;
+        std::vector<double> heights;
+    };
+    std::vector<Curve> curves;
+    std::string curveColumn;
+
     Index barOf(double value) const;
 };
 
 /// Empty bars of a round width, at least `fewest` of them, with one to spare at each end. The range
-/// must be finite.
-Chart barsOver(const ValueRange& range, double fewest);
+/// must be finite, and not just 0. It counts as at least `narrowest` of its largest value wide.
+Chart barsOver(const ValueRange& range, double fewest, double narrowest = 1.0 / 20);
+
+/// Of the finite ones; `low` is above `high` where there are none.
+ValueRange rangeOf(const std::vector<double>& values);
+
+/// Likewise; NaN where there are none.
+double meanOf(const std::vector<double>& values);
 
 } // namespace voxcaliper

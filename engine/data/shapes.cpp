@@ -190,6 +190,8 @@ Shapes Shapes::subset(const std::vector<int>& rows) const {
                 captions,
                 captionStart};
     part.centres.resize(rows.size());
+    part.segmentation = segmentation;
+    part.diameters = {picked(diameters[0], rows), picked(diameters[1], rows)};
     part.bounds.resize(form == Form::Boxes || form == Form::Labels ? rows.size() : 0);
     part.paths.resize(form == Form::Polylines || form == Form::Polygons ? rows.size()
                                                                         : part.paths.size());

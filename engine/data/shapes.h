@@ -113,6 +113,11 @@ struct Shapes {
     bool isHighlight = false;
     /// What the steps that made them hand on to each other.
     Handle details;
+    /// Of labels: their names and colours, where they have any.
+    std::shared_ptr<const Segmentation> segmentation;
+    /// Of labels: the ends of each one's longest diameter, and of the longest in a slice. They are
+    /// drawn on a selected one, and either list may be empty.
+    std::array<std::vector<std::array<Vec3, 2>>, 2> diameters;
 
     std::size_t size() const { return centres.size(); }
     const Look& look(std::size_t row) const { return looks.at(lookOf.empty() ? 0 : lookOf[row]); }

@@ -5,6 +5,29 @@
 
 namespace voxcaliper {
 
+namespace {
+
+Column withoutCells(const Column& column) {
+    return {column.key, column.label,  column.unit,        {},          {},
+            {},         column.digits, column.shownDigits, column.blank};
+}
+
+/// `to` has a value for each of its rows so far.
+void copyCell(const Column& from, std::size_t row, Column& to) {
+    if (from.holdsNumbers()) {
+        to.values.push_back(row < from.values.size() ? from.values[row] : NAN);
+        return;
+    }
+    Cell cell = from.at(row);
+    if (auto* text = std::get_if<std::string>(&cell); text != nullptr && !text->empty()) {
+        to.texts.resize(to.values.size());
+        to.texts.push_back(std::move(*text));
+    }
+    to.values.push_back(std::holds_alternative<double>(cell) ? std::get<double>(cell) : NAN);
+}
+
+} // namespace
+
 Cell Column::at(std::size_t row) const {
     if (cellOf) {
         return cellOf(row);
@@ -115,17 +138,47 @@ void Table::append(const Table& other, const std::map<std::string, Cell>& cells)
 Table Table::subset(const std::vector<int>& rows) const {
     Table part;
     part.shownKeys_ = shownKeys_;
+    part.rows_ = rows.size();
     for (const Column& column : columns_) {
-        part.columnNamed(column.key) = {column.key,    column.label,       column.unit, {}, {}, {},
-                                        column.digits, column.shownDigits, column.blank};
-    }
-    for (const int row : rows) {
-        part.addRow();
-        for (std::size_t i = 0; i < columns_.size() && row >= 0; ++i) {
-            part.set(columns_[i].key, columns_[i].at(row));
+        Column& own = part.columnNamed(column.key) = withoutCells(column);
+        own.values.reserve(rows.size());
+        for (const int row : rows) {
+            row < 0 ? own.values.push_back(NAN) : copyCell(column, row, own);
         }
     }
     return part;
+}
+
+void Table::add(Column column, bool isShown) {
+    if (shownKeys_.empty()) {
+        std::ranges::transform(columns_, std::back_inserter(shownKeys_), &Column::key);
+    }
+    std::erase(shownKeys_, column.key);
+    if (isShown) {
+        const auto names = std::ranges::count(shownKeys_, "name") + (shownKeys_.empty() ? 0 : 1);
+        shownKeys_.insert(shownKeys_.begin() + std::min(names, std::ssize(shownKeys_)), column.key);
+    }
+    Column& own = columnNamed(column.key);
+    own = std::move(column);
+}
+
+Table stacked(const std::vector<const Table*>& tables) {
+    Table all;
+    all.shownKeys_ = tables.at(0)->shownKeys_;
+    for (const Table* table : tables) {
+        for (const Column& column : table->columns_) {
+            if (all.find(column.key) == nullptr) {
+                all.columnNamed(column.key) = withoutCells(column);
+            }
+            Column& own = all.columnNamed(column.key);
+            own.values.resize(all.rows_, NAN);
+            for (std::size_t row = 0; row < table->rows_; ++row) {
+                copyCell(column, row, own);
+            }
+        }
+        all.rows_ += table->rows_;
+    }
+    return all;
 }
 
 Column constantColumn(std::string key, const std::string& text) {

@@ -33,6 +33,7 @@ struct Column {
     Cell at(std::size_t row) const;
     /// NaN for text.
     double numberAt(std::size_t row) const;
+    bool holdsNumbers() const { return texts.empty() && !cellOf; }
 };
 
 /// Rows of text and numbers under named columns. A row that lacks a column is empty there.
@@ -59,11 +60,16 @@ public:
     /// A unit goes into a column of its own, KEY_unit, because it may differ from row to row.
     void set(const NamedNumber& number);
     void moveToEnd(const std::string& key);
+    /// In place of one of its key. The window lists it before the others, but for those that name a
+    /// row.
+    void add(Column column, bool isShown = true);
     /// Adds the other's rows, each with these cells too, whose columns this table has already.
     void append(const Table& other, const std::map<std::string, Cell>& cells);
 
     /// These rows, in this order. -1 gives an empty one.
     Table subset(const std::vector<int>& rows) const;
+
+    friend Table stacked(const std::vector<const Table*>& tables);
 
 private:
     /// Adds it where there is none.
@@ -76,6 +82,19 @@ private:
 };
 
 using TablePtr = std::shared_ptr<const Table>;
+
+/// The rows of one table after another, under the first one's shown columns.
+Table stacked(const std::vector<const Table*>& tables);
+
+/// Of measured numbers, which files give to 12 digits.
+inline Column measuredColumn(std::string key, std::string label, std::string unit,
+                             std::vector<double> values) {
+    return {.key = std::move(key),
+            .label = std::move(label),
+            .unit = std::move(unit),
+            .values = std::move(values),
+            .digits = 12};
+}
 
 /// The same text in every row.
 Column constantColumn(std::string key, const std::string& text);

@@ -127,6 +127,15 @@ struct PreviewBuilder {
         return shapes != nullptr ? *shapes : nullptr;
     }
 
+    /// Whether it shows objects that a later step has taken over, with an aside of the same key.
+    bool isDrawnAnew(const Step& step, const Port& port) const {
+        return port.isAside &&
+               std::ranges::any_of(document.pipeline.steps(), [&](const Step& later) {
+                   return stepIdOf(later.mainInput()) == step.id &&
+                          std::ranges::count(later.operation->outputs, port.key, &Port::key) > 0;
+               });
+    }
+
     void addOutput(const Step& step, const Port& port, const Value& value) const {
         const Ref ref = step.output(port);
         const bool isConsumed = document.pipeline.isConsumed(ref);
@@ -142,8 +151,9 @@ struct PreviewBuilder {
                 std::ranges::any_of(step.operation->outputs, [&](const Port& other) {
                     return document.pipeline.isConsumed(step.output(other));
                 });
-            addLayer(layer,
-                     isConsumed || isOvertaken ? LayerRole::Intermediate : LayerRole::Result);
+            addLayer(layer, isConsumed || isOvertaken || isDrawnAnew(step, port)
+                                ? LayerRole::Intermediate
+                                : LayerRole::Result);
         } else if (layer.shapes = isConsumed ? nullptr : shapesIn(port, value); layer.shapes) {
             layer.image.geometry = layer.shapes->grid;
             layer.isListed = !port.isAside && port.kind == Kind::Shapes &&

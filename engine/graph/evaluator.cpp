@@ -181,6 +181,10 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
     for (const Port& port : step.operation->inputs) {
         if (!step.inputs.at(port.key).empty()) {
             context.inputs[port.key] = input(step, port, item);
+            if (port.isOverTime) {
+                context.series = seriesOf(step.inputs.at(port.key), item);
+                context.time = timePointOf(document_.pipeline, step, document_.items[item]);
+            }
         } else if (!port.isOptional) {
             throw Prompt(requestFor(step, port));
         }

@@ -39,6 +39,13 @@ public:
     /// A calibrated source, whichever of its channels is measured.
     Image allChannels(const Ref& role, std::size_t item);
 
+    /// The item's sources that have several time points.
+    std::vector<Ref> rolesWithTime(std::size_t item);
+    /// Calls `visit` with an evaluator that has all of those at each time point in turn, and with
+    /// their number. Throws Error where they do not have equally many.
+    void forEachTime(std::size_t item,
+                     const std::function<void(Evaluator&, int time, int count)>& visit);
+
     /// Of an item's main image, which is not held, so that thousands do not stay in memory.
     Geometry gridOf(std::size_t item) const;
 
@@ -88,6 +95,7 @@ private:
     Context contextOf(const Step& step, std::size_t item);
     const Attachments::Entry* attachment(const std::string& name, std::size_t item) const;
     std::string keyOf(const Ref& ref, std::size_t item);
+    static std::string keyOf(const Edit& edit);
 
     /// Hashes of all that a step's result depends on.
     struct Keys {
@@ -100,6 +108,10 @@ private:
     Keys keysBeforeSettings(const Step& step, std::size_t item);
     /// Lets it `remember`.
     Context withStages(Context context, const Step& step, const std::string& ofInputs);
+
+    /// What an output gives at every time point, and a key that is the same at all of them.
+    std::shared_ptr<const std::vector<ShapesPtr>> seriesOf(const Ref& ref, std::size_t item);
+    std::string keyOverTime(const Ref& ref, std::size_t item);
 
     /// With its key.
     std::pair<std::string, Handle> lessonOf(const Step& step, std::size_t item);

@@ -126,11 +126,21 @@ std::string Evaluator::keyOf(const Ref& ref, std::size_t item) {
     return fmt::format("{}.{};", keysOf(*step, item).whole, output);
 }
 
+std::string Evaluator::keyOf(const Edit& edit) {
+    return fmt::format("{:?},{},{},{},{},{};", edit.action, edit.radius, edit.axis,
+                       edit.facing().slope, edit.points, edit.data ? sha256OfText(*edit.data) : "");
+}
+
 Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item) {
     std::string inputs;
     std::string own = step.operation->id + ';';
     for (const auto& [port, ref] : step.inputs) {
         inputs += fmt::format("{}{:?}", ref.empty() ? ";" : keyOf(ref, item), step.channelOf(port));
+    }
+    for (const Port& port : step.operation->inputs) {
+        if (const Ref& ref = step.inputs.at(port.key); port.isOverTime && !ref.empty()) {
+            inputs += keyOverTime(ref, item);
+        }
     }
     if (const std::optional<ValueRange> window = document_.windowFor(step)) {
         inputs += fmt::format("{},{};", window->low, window->high);
@@ -144,9 +154,8 @@ Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item
         const Item& all = document_.items[item];
         inputs += placed(all.sources.front().role, item).key;
         for (const Edit& edit : editsFor(document_.pipeline, step, port, all)) {
-            own += fmt::format("{:?}{:?},{},{},{},{},{};", port.key, edit.action, edit.radius,
-                               edit.axis, edit.facing().slope, edit.points,
-                               edit.data ? sha256OfText(*edit.data) : "");
+            own += fmt::format("{:?}{}{}", port.key, port.isOverTime ? edit.time.value_or(-1) : 0,
+                               keyOf(edit));
         }
     }
     const std::string ofInputs = sha256OfText(inputs);

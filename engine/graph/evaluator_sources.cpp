@@ -12,7 +12,7 @@ namespace {
 
 std::string storedKey(const Item& item, const Source& source) {
     if (!source.sample.empty()) {
-        return source.sample;
+        return fmt::format("{}@{}", source.sample, source.options.time);
     }
     // A segmentation is put on the main image's grid.
     const Source& main = item.sources.front();

@@ -28,6 +28,11 @@ struct Context {
     /// For an operation that follows it, where the user has set one.
     std::optional<ValueRange> window;
 
+    /// For an input that is over time: its shapes at each time point, without their voxels.
+    std::shared_ptr<const std::vector<ShapesPtr>> series;
+    /// The time point of the other inputs.
+    int time = 0;
+
     /// Of an optional input.
     bool isFed(const std::string& port) const { return inputs.contains(port); }
     const Image& image(const std::string& port) const { return std::get<Image>(inputs.at(port)); }

@@ -17,8 +17,10 @@ bool isPicture(Kind kind) {
 
 /// From a picture to a picture.
 bool isFilter(const Operation& operation) {
-    return operation.inputs.size() == 1 && !operation.isProbe &&
-           isPicture(operation.inputs[0].kind) && isPicture(operation.outputs[0].kind);
+    return !operation.inputs.empty() &&
+           std::ranges::all_of(operation.inputs | std::views::drop(1), &Port::isOptional) &&
+           !operation.isProbe && !operation.learns() && isPicture(operation.inputs[0].kind) &&
+           isPicture(operation.outputs[0].kind);
 }
 
 /// Such as a crop, which changes no value.
@@ -246,6 +248,9 @@ Step wiredAt(const Pipeline& pipeline, Step step, std::size_t place) {
             latest = earlier.empty() ? latest : earlier;
         }
         taken = step.inputs[port.key] = latest;
+        if (!port.firstChannel.empty()) {
+            step.channels[port.key] = port.firstChannel;
+        }
     }
     return step;
 }

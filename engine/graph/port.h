@@ -50,6 +50,10 @@ struct Port {
     bool isOptional = false;
     /// Of a later input: whether a command takes its file after --KEY, and not by its place.
     bool isNamed = false;
+    /// Of an input: the channel that a new step chooses; empty for none.
+    std::string firstChannel;
+    /// Of an input of shapes, or of hand work: whether the step gets that of every time point.
+    bool isOverTime = false;
     /// Of a handle that is an output: how it is drawn over an item whose main image has this grid.
     std::function<Shapes(const Handle&, const Item&, const Geometry&,
                          std::vector<std::string>& notices)>

@@ -74,7 +74,7 @@ std::vector<Edit> editsFor(const Pipeline& pipeline, const Step& step, const Por
     const int now = timePointOf(pipeline, step, item);
     std::vector<Edit> edits;
     std::ranges::copy_if(item.edits, std::back_inserter(edits), [&](const Edit& edit) {
-        return edit.step == owner && edit.time.value_or(now) == now;
+        return edit.step == owner && (port.isOverTime || edit.time.value_or(now) == now);
     });
     return edits;
 }

@@ -68,6 +68,10 @@ std::string csvOf(const Table& table, char separator, char decimalMark) {
     return std::move(text).str();
 }
 
+std::string csvCellOf(const std::string& text) {
+    return cellText(text, 0, '.');
+}
+
 void checkTableWritable(const std::filesystem::path& path) {
     if (!io::hasEnding(path, ".csv")) {
         throw io::fileError("write", path,

@@ -10,6 +10,9 @@ namespace voxcaliper {
 /// apostrophe first.
 std::string csvOf(const Table& table, char separator = ',', char decimalMark = '.');
 
+/// A text as one cell of that.
+std::string csvCellOf(const std::string& text);
+
 /// Throws Error unless the ending is .csv.
 void checkTableWritable(const std::filesystem::path& path);
 void writeTable(const std::filesystem::path& path, const Table& table);

@@ -182,16 +182,17 @@ struct FolderWalk {
 
     /// Takes their files out of `paths`.
     void addStacks(const fs::path& folder, std::set<fs::path>& paths) {
-        const std::vector<NumberedFiles> groups = findNumberedFiles(folder);
+        const std::vector<NumberedFiles> groups = findNumberedFiles(folder, stacked);
         const bool hasOurs = std::ranges::count(groups, stacked, &NumberedFiles::pattern) > 0;
         for (int number = 0; number < std::ssize(groups); ++number) {
             const auto& [pattern, files] = groups[number];
-            if (endingOf(pattern).format != endingOf(stacked).format ||
-                areVolumes(groups[number])) {
+            if (namesTimeLapse(stacked) ? !namesTimeLapse(pattern)
+                                        : endingOf(pattern).format != endingOf(stacked).format ||
+                                              areVolumes(groups[number])) {
                 continue;
             }
             // The digits that stay in a pattern are a channel or a time point.
-            if (!hasOurs || pattern == stacked ||
+            if (!hasOurs || pattern == stacked || namesTimeLapse(stacked) ||
                 withoutDigits(pattern) != withoutDigits(stacked)) {
                 const auto series = groups.size() > 1 ? std::optional(number) : std::nullopt;
                 found.push_back({folder, {.series = series, .seriesId = pattern}});

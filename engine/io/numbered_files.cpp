@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/data/text.h"
 #include <charconv>
 #include <numeric>
 #include <set>
@@ -23,6 +24,10 @@ struct NamePart {
     bool follows(std::initializer_list<std::string_view> words) const {
         return std::ranges::count(words, inLowerCase(text.substr(text.find_last_of(" _-.") + 1))) >
                0;
+    }
+    bool isTime() const {
+        const NamePart word{text.substr(0, text.find_last_not_of(" _-") + 1)};
+        return !digits.empty() && word.follows({"t", "tp", "time", "timepoint"});
     }
     bool isChannelOrTime() const { return follows({"c", "ch", "channel", "w", "t"}); }
 };
@@ -120,6 +125,55 @@ std::map<std::string, NumberedFiles> seriesOfPattern(const std::vector<NumberedN
     return isGrid ? groups : groupedByPattern(names);
 }
 
+/// Of names with one pattern; none where they do not count the time. Every other number that
+/// differs, such as a well's, makes a series of its own.
+std::vector<NumberedFiles> timeLapsesOf(const std::vector<NumberedName>& names) {
+    const std::vector<NamePart>& model = names.front().parts;
+    std::vector<bool> differs(model.size());
+    for (const NumberedName& name : names) {
+        for (std::size_t i = 0; i < model.size(); ++i) {
+            differs[i] = differs[i] || name.parts[i].digits != model[i].digits;
+        }
+    }
+    const auto places = std::views::iota(std::size_t{0}, model.size());
+    const std::size_t time =
+        std::ranges::find_if(places,
+                             [&](std::size_t i) { return model[i].isTime() && differs[i]; }) -
+        places.begin();
+    const auto isUnnamed = [&](std::size_t i) {
+        return i != time && differs[i] &&
+               model[i].text.find_first_not_of(" _-.") == std::string::npos;
+    };
+    // T1 and T2 are kinds of MRI.
+    const auto isContrast = [&](const NumberedName& name) {
+        return name.parts[time].digits == "1" || name.parts[time].digits == "2";
+    };
+    if (time == model.size() || std::ranges::any_of(places, isUnnamed) ||
+        (model[time].text.ends_with('T') && std::ranges::all_of(names, isContrast))) {
+        return {};
+    }
+    std::map<std::string, NumberedFiles> lapses;
+    for (const NumberedName& name : names) {
+        std::string pattern;
+        std::vector<double> numbers(2);
+        for (const std::size_t i : places) {
+            const NamePart& part = name.parts[i];
+            const bool isSlice = !part.digits.empty() && part.follows({"z", "slice"});
+            pattern += part.text + (i == time ? std::string(timeMark)
+                                    : isSlice ? "#"
+                                              : part.digits);
+            if (i == time || isSlice) {
+                std::from_chars(part.digits.data(), part.digits.data() + part.digits.size(),
+                                numbers[isSlice ? 1 : 0]);
+            }
+        }
+        lapses[pattern].pattern = pattern;
+        lapses[pattern].files.emplace(numbers, name.path);
+    }
+    const auto all = lapses | std::views::values;
+    return {all.begin(), all.end()};
+}
+
 /// The first number of each name that is not the same in all.
 std::vector<Index> sliceNumbersOf(const NumberedFiles& group) {
     const std::vector<double>& first = group.files.begin()->first;
@@ -140,19 +194,32 @@ std::vector<Index> sliceNumbersOf(const NumberedFiles& group) {
 
 } // namespace
 
-std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder) {
-    std::map<std::pair<std::string, std::size_t>, std::vector<NumberedName>> alike;
+std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder, const std::string& wanted) {
+    std::map<std::vector<std::string>, std::vector<NumberedName>> byTexts;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
         const Ending ending = endingOf(entry.path());
         if (ending.format != nullptr && ending.format->isReadable() &&
             ending.format->id != FormatId::Dicom &&
             !entry.path().filename().native().starts_with('.') && entry.is_regular_file()) {
-            if (NumberedName name = splitName(entry.path(), ending.text); !name.numbers().empty()) {
+            const NumberedName name = splitName(entry.path(), ending.text);
+            std::vector<std::string> texts(name.parts.size());
+            std::ranges::transform(name.parts, texts.begin(), &NamePart::text);
+            byTexts[texts].push_back(name);
+        }
+    }
+    std::vector<NumberedFiles> all;
+    std::map<std::pair<std::string, std::size_t>, std::vector<NumberedName>> alike;
+    for (const std::vector<NumberedName>& names : byTexts | std::views::values) {
+        const auto lapses = wanted.empty() || namesTimeLapse(wanted) ? timeLapsesOf(names)
+                                                                     : std::vector<NumberedFiles>();
+        std::ranges::copy_if(lapses, std::back_inserter(all),
+                             [](const NumberedFiles& own) { return own.files.size() > 1; });
+        for (const NumberedName& name : names) {
+            if (lapses.empty() && !name.numbers().empty()) {
                 alike[{name.pattern(), name.parts.size()}].push_back(name);
             }
         }
     }
-    std::vector<NumberedFiles> all;
     for (const auto& [key, names] : alike) {
         for (auto& [pattern, group] : seriesOfPattern(names)) {
             if (group.files.size() > 1) {
@@ -163,6 +230,44 @@ std::vector<NumberedFiles> findNumberedFiles(const fs::path& folder) {
     std::ranges::stable_sort(all, std::greater{},
                              [](const auto& group) { return group.files.size(); });
     return all;
+}
+
+std::vector<NumberedFiles> timePointsOf(const NumberedFiles& lapse, const Answers& answers,
+                                        std::vector<std::string>& notices) {
+    std::vector<NumberedFiles> frames;
+    std::vector<double> times;
+    for (const auto& [numbers, path] : lapse.files) {
+        if (times.empty() || times.back() != numbers[0]) {
+            times.push_back(numbers[0]);
+            frames.push_back({lapse.pattern});
+        }
+        frames.back().files.emplace(std::vector{numbers[1]}, path);
+    }
+    const auto nameAt = [&](std::size_t i) {
+        return frames[i].files.begin()->second.filename().string();
+    };
+    for (std::size_t i = 1; i < frames.size(); ++i) {
+        if (frames[i].files.size() != frames[0].files.size()) {
+            throw Error(fmt::format("The time point of \"{}\" has {} files, and the first has {}. "
+                                    "Add the missing ones, or remove that time point.",
+                                    nameAt(i), frames[i].files.size(), frames[0].files.size()));
+        }
+        if (times[i] - times[i - 1] == times[1] - times[0]) {
+            continue;
+        }
+        if (settle(
+                answers, gapsDoubt(),
+                fmt::format(
+                    "Its time points are unevenly numbered, as at \"{}\", so some may be missing.",
+                    nameAt(i))) != "close") {
+            throw Error("Missing time points cannot be interpolated. Close the gaps instead "
+                        "(--gaps close).");
+        }
+        addNotices(
+            notices,
+            {"The gaps between its time points were closed, so speeds across them are too high."});
+    }
+    return frames;
 }
 
 std::vector<Index> placesOf(const NumberedFiles& group, const Answers& answers,

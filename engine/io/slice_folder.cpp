@@ -145,6 +145,61 @@ Loaded readStack(const NumberedFiles& group, const std::vector<Index>& places,
     return (loaded ? loaded : stackSlices(group, places, request, false)).value_or(Loaded());
 }
 
+Reader openStack(const NumberedFiles& group, const Request& request) {
+    std::vector<std::string> notices;
+    const std::vector<Index> places = placesOf(group, request.options.answers, notices);
+    const auto readAll = [group, places, request, notices] {
+        Loaded loaded = readStack(group, places, request);
+        addNotices(loaded.notices, notices);
+        makeUpright(loaded);
+        return loaded;
+    };
+    std::optional<Reader> stack = stackHeaderOf(group, places, request);
+    if (!stack) {
+        return alreadyRead(readAll());
+    }
+    Geometry& grid = stack->header.geometry;
+    const Size3 size = grid.size;
+    grid = uprightGrid(grid);
+    // All palettes together decide whether the stack holds indices or colours.
+    const bool takesSlabs =
+        grid.size == size && size[2] == std::ssize(places) && stack->knowsChannels;
+    stack->read = [=](Slab slab) {
+        if (!takesSlabs || slab.count == size[2]) {
+            return readAll();
+        }
+        const auto first = std::next(group.files.begin(), slab.first);
+        return readStack({group.pattern, {first, std::next(first, slab.count)}},
+                         {places.begin(), places.begin() + slab.count}, request);
+    };
+    return *stack;
+}
+
+/// All its files count as read, since a track depends on all of them.
+Reader openTimeLapse(const NumberedFiles& lapse, const Request& request) {
+    std::vector<std::string> notices;
+    const std::vector<NumberedFiles> frames = timePointsOf(lapse, request.options.answers, notices);
+    checkTime(request.options.time, std::ssize(frames));
+    const NumberedFiles& frame = frames[request.options.time];
+    Request one = request;
+    one.options = {.answers = request.options.answers};
+    one.path = frame.files.size() > 1 ? one.path : frame.files.begin()->second;
+    Reader reader = frame.files.size() > 1
+                        ? openStack(frame, one)
+                        : namingTheFile("read", one.path.filename(), [&] { return openFile(one); });
+    if (reader.header.timepoints > 1) {
+        throw Error("Each of its files has several time points. Open one of them by itself.");
+    }
+    const auto count = reader.header.timepoints = static_cast<int>(frames.size());
+    return followedBy(std::move(reader), [count, notices, lapse](Loaded& loaded) {
+        loaded.image.timepoints = count;
+        loaded.provenance = {.seriesId = lapse.pattern};
+        std::ranges::copy(lapse.files | std::views::values,
+                          std::back_inserter(loaded.provenance.files));
+        addNotices(loaded.notices, notices);
+    });
+}
+
 Series seriesOf(const NumberedFiles& group, bool withThumbnail) {
     Series series{.id = group.pattern,
                   .description = group.pattern,
@@ -153,6 +208,13 @@ Series seriesOf(const NumberedFiles& group, bool withThumbnail) {
     try {
         const Reader middle = openFile({std::next(group.files.begin(), count / 2)->second});
         series.size = {middle.header.geometry.size[0], middle.header.geometry.size[1], count};
+        if (namesTimeLapse(group.pattern)) {
+            const auto isAtFirst = [&](const auto& file) {
+                return file.first[0] == group.files.begin()->first[0];
+            };
+            series.size[2] =
+                middle.header.geometry.size[2] * std::ranges::count_if(group.files, isAtFirst);
+        }
         if (withThumbnail) {
             series.thumbnail = thumbnailOf([&] { return middle.readAll().image; });
         }
@@ -183,42 +245,22 @@ bool areVolumes(const NumberedFiles& group) {
 }
 
 std::vector<Series> listSliceSeries(const Request& request) {
-    return seriesOf(findNumberedFiles(request.path), true);
+    return seriesOf(findNumberedFiles(request.path, request.options.seriesId), true);
 }
 
 std::optional<Reader> openSliceFolder(const Request& request) {
-    const std::vector<NumberedFiles> groups = findNumberedFiles(request.path);
-    if (groups.empty()) {
-        return std::nullopt;
-    }
-    const NumberedFiles& group = groups[chooseSeries(seriesOf(groups, false), request.options)];
-    std::vector<std::string> notices;
-    const std::vector<Index> places = placesOf(group, request.options.answers, notices);
-    const auto readAll = [group, places, request, notices] {
-        Loaded loaded = readStack(group, places, request);
-        addNotices(loaded.notices, notices);
-        makeUpright(loaded);
-        return loaded;
-    };
-    std::optional<Reader> stack = stackHeaderOf(group, places, request);
-    if (!stack) {
-        return alreadyRead(readAll());
-    }
-    Geometry& grid = stack->header.geometry;
-    const Size3 size = grid.size;
-    grid = uprightGrid(grid);
-    // All palettes together decide whether the stack holds indices or colours.
-    const bool takesSlabs =
-        grid.size == size && size[2] == std::ssize(places) && stack->knowsChannels;
-    stack->read = [=](Slab slab) {
-        if (!takesSlabs || slab.count == size[2]) {
-            return readAll();
+    std::any own;
+    std::any& kept = request.options.keptOverTime ? *request.options.keptOverTime : own;
+    if (kept.type() != typeid(NumberedFiles)) {
+        const std::vector<NumberedFiles> groups =
+            findNumberedFiles(request.path, request.options.seriesId);
+        if (groups.empty()) {
+            return std::nullopt;
         }
-        const auto first = std::next(group.files.begin(), slab.first);
-        return readStack({group.pattern, {first, std::next(first, slab.count)}},
-                         {places.begin(), places.begin() + slab.count}, request);
-    };
-    return stack;
+        kept = groups[chooseSeries(seriesOf(groups, false), request.options)];
+    }
+    const auto& group = std::any_cast<const NumberedFiles&>(kept);
+    return (namesTimeLapse(group.pattern) ? openTimeLapse : openStack)(group, request);
 }
 
 } // namespace voxcaliper::io

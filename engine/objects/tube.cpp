@@ -101,9 +101,20 @@ struct Lumen {
         return std::isnan(last) ? last : 0;
     }
 
-    /// Its centroid and its area. A ray that runs off into a branch counts as one of the usual
-    /// length.
+    /// Its centroid and its area, which in 2D is that of a circle as wide. A ray that runs off into
+    /// a branch counts as one of the usual length.
     std::pair<Vec3, double> sectionAt(const Vec3& centre, const Vec3& along) const {
+        if (!grid.isVolume()) {
+            const Vec3 across{-along[1], along[0], 0};
+            const double left = distanceToWall(centre, across);
+            const double right = distanceToWall(centre, across * -1);
+            const double half = std::min((left + right) / 2, 2 * std::min(left, right));
+            return std::isnan(left + right)
+                       ? std::pair(centre, left + right)
+                       : std::pair(centre +
+                                       across * std::clamp((left - right) / 2, -half / 2, half / 2),
+                                   std::numbers::pi * half * half);
+        }
         constexpr int rays = 72;
         constexpr double turn = 2 * std::numbers::pi / rays;
         const Vec3 first =

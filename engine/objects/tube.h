@@ -14,7 +14,7 @@ struct Tube {
     double step = 0;
 };
 
-/// Through the non-zero voxels of a volume in the host's memory, between two of them. Nothing where
+/// Through the non-zero voxels of a mask in the host's memory, between two of them. Nothing where
 /// they are not joined by faces, edges or corners, or lie in one section.
 std::optional<Tube> tubeBetween(const std::vector<std::uint8_t>& mask, const Geometry& grid,
                                 const Voxel& from, const Voxel& to, const Device& cpu);

@@ -48,7 +48,12 @@ inline Image filteredLike(const Image& input, ImageDraft<float>&& draft) {
     return result;
 }
 
-/// The Gaussian mean of the voxels that are not blank. Blank ones stay so.
+/// With a filter that takes a weighted mean: that of the voxels that are not blank. Blank ones stay
+/// so.
+Image filteredAmongBlanks(const Device& device, const Image& image,
+                          const std::function<void(const Device&, const float*, float*)>& filter);
+
+/// Likewise the Gaussian mean.
 Image smoothed(const Device& device, const Image& image, double width);
 
 } // namespace voxcaliper

@@ -15,6 +15,8 @@ struct Sample {
     std::string companion;
     /// COCO results and instances for it, as the image with id 1; null for none.
     std::pair<std::string, std::string> (*detections)() = nullptr;
+    /// In place of `generate`, for a time lapse.
+    Image (*generateAt)(const Device&, int time) = nullptr;
 };
 
 /// Throws Error for an unknown id.

@@ -49,7 +49,8 @@ SourceKinds sourceKindsOf(Evaluator& evaluator) {
     for (const Source& source : evaluator.document().item().sources) {
         const Image image = evaluator.allChannels(source.role, evaluator.document().currentItem);
         kinds.push_back({source.role, source_kinds::contentOf(evaluator, source.role),
-                         static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0)});
+                         static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0),
+                         image.timepoints > 1});
     }
     return kinds;
 }

@@ -11,6 +11,7 @@ struct SourceKind {
     Ref role;
     Content content = Micrograph;
     int channels = 1;
+    bool hasTime = false;
 
     bool isMask() const { return content == Mask || content == SeveralLabels; }
 };

@@ -16,7 +16,9 @@ Loaded loadFile(const Source& source, const std::optional<Geometry>& reference,
 
 Loaded loadSample(const Source& source, const std::optional<Geometry>& /*reference*/,
                   const Device& device) {
-    return {sampleNamed(source.sample).generate(device)};
+    const Sample& sample = sampleNamed(source.sample);
+    return {sample.generateAt != nullptr ? sample.generateAt(device, source.options.time)
+                                         : sample.generate(device)};
 }
 
 } // namespace

@@ -3,8 +3,8 @@
 #include "engine/io/formats.h"
 #include "engine/study/planning.h"
 
-#include "engine/data/hash.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/sha256.h"
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -39,12 +39,12 @@ std::string contentsOf(const fs::path& path) {
 void checkHoldsNoOthersSummary(const fs::path& folder) {
     std::error_code ignored;
     const auto isOurs = [&](const fs::path& file) {
+        // Release 0.1.0 noted none.
         return isStudyFolder(folder) &&
-               (!fs::exists(folder / overviewsName, ignored) || // Release 0.1.0 noted none.
-                contentsOf(folder / overviewsName).find(sha256OfText(contentsOf(file))) !=
-                    std::string::npos);
+               ((!fs::exists(folder / overviewsName, ignored) && file.filename() != objectsName) ||
+                contentsOf(folder / overviewsName).find(sha256Of({file}, {})) != std::string::npos);
     };
-    for (const char* name : {summaryName, reportName}) {
+    for (const char* name : {summaryName, reportName, objectsName}) {
         if (fs::exists(folder / name, ignored) && !isOurs(folder / name)) {
             throw io::fileError(
                 "write", folder / name,
@@ -66,10 +66,18 @@ Manifest formerManifestOf(const fs::path& folder) {
 } // namespace
 
 void writeOverview(const fs::path& folder, const char* name, const std::string& text) {
+    writeOverview(folder, name, [&](std::ostream& file) { file << text; });
+}
+
+void writeOverview(const fs::path& folder, const char* name,
+                   const std::function<void(std::ostream&)>& write) {
     const std::string known = contentsOf(folder / overviewsName);
-    io::replaceFile(folder / overviewsName,
-                    [&](std::ostream& file) { file << known << sha256OfText(text) << '\n'; });
-    io::replaceFile(folder / name, [&](std::ostream& file) { file << text; });
+    io::replaceFile(folder / name, "", [&](const fs::path& staging) {
+        io::replaceFile(staging, write);
+        io::replaceFile(folder / overviewsName, [&](std::ostream& file) {
+            file << known << sha256Of({staging}, {}) << '\n';
+        });
+    });
 }
 
 StudyFolder::StudyFolder(fs::path path, const Manifest& manifest, const Shard& shard,
@@ -87,6 +95,7 @@ StudyFolder::StudyFolder(fs::path path, const Manifest& manifest, const Shard& s
             io::namingTheFile("write", path_, [&] {
                 fs::remove(path_ / summaryName);
                 fs::remove(path_ / reportName);
+                fs::remove(path_ / objectsName);
             });
         }
         io::replaceFile(path_ / overviewsName, [](std::ostream&) {});

@@ -11,8 +11,10 @@ struct Shard {
     std::size_t count = 1;
 };
 
-/// Writes the summary or the report, and notes that it is a study's, which a later one may replace.
+/// Writes a file on the whole study, and notes that it is a study's, which a later one may replace.
 void writeOverview(const std::filesystem::path& folder, const char* name, const std::string& text);
+void writeOverview(const std::filesystem::path& folder, const char* name,
+                   const std::function<void(std::ostream&)>& write);
 
 /// One run's hold on its output folder. Only other shards of the same study may be there meanwhile.
 class StudyFolder {

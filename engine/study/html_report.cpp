@@ -1,14 +1,15 @@
 #include "engine/data/text.h"
-#include "engine/io/json.h"
+#include "engine/study/report_plots.h"
 #include "engine/study/summary.h"
 
-#include <fmt/format.h>
-
-#include <numeric>
+#include <fmt/ranges.h>
 
 namespace voxcaliper {
 
 namespace {
+
+using report::escaped;
+using report::shortNumber;
 
 constexpr std::string_view reportStyle = R"(
 :root { color-scheme: light dark; --muted: #7a8494; --line: #7a849455; }
@@ -26,18 +27,12 @@ figure { margin: 0; width: 260px; font-size: 13px; }
 rect { fill: #3f7fe0; }
 text { fill: var(--muted); font-size: 11px; }
 line { stroke: var(--muted); }
+circle { fill: #3f7fe0aa; }
+path { stroke: currentColor; }
+img { width: 100%; }
 .wide td { white-space: nowrap; }
 code { font-size: 11px; }
 )";
-
-std::string escaped(std::string_view text) {
-    std::string safe;
-    for (const char letter : asUtf8(text)) {
-        const bool isMarkup = std::string_view("&<>\"'").find(letter) != std::string::npos;
-        safe += isMarkup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-    }
-    return safe;
-}
 
 std::string addressOf(const std::filesystem::path& relative) {
     std::string address = "./";
@@ -46,13 +41,6 @@ std::string addressOf(const std::filesystem::path& relative) {
         address += isPlain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
     }
     return address;
-}
-
-std::string shortNumber(double value) {
-    if (std::isnan(value)) {
-        return {};
-    }
-    return std::abs(value) < 1e4 ? fmt::format("{:.4g}", value) : fmt::format("{:.0f}", value);
 }
 
 /// One number over the inputs that have it in one unit.
@@ -79,57 +67,51 @@ std::vector<Quantity> quantitiesOf(const InputRecords& records) {
     return quantities;
 }
 
-/// Of sorted values.
-std::string histogramOf(const std::vector<double>& values) {
-    constexpr double width = 260;
-    constexpr double height = 90;
-    constexpr double mostBars = 24;
-    const bool areWhole =
-        std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
-    const double span = values.back() - values.front();
-    const double bars = std::clamp(std::ceil(2 * std::sqrt(values.size())), 4.0, mostBars);
-    // Bars of whole numbers must each span as many of them.
-    const double step = areWhole ? std::ceil((span + 1) / bars) : span / (bars - 1e-9);
-    std::map<double, int> counts;
-    for (const double value : values) {
-        ++counts[span > 0 ? std::floor((value - values.front()) / step) : 0];
-    }
-    const int most = std::ranges::max(counts | std::views::values);
-    const double barWidth = width / (counts.rbegin()->first + 1);
-    std::string svg =
-        fmt::format(R"(<svg viewBox="0 -14 {} {}" role="img"><text y="-4">Tallest bar: {}</text>)",
-                    width, height + 30, most);
-    for (const auto& [bar, count] : counts) {
-        const double rise = height * count / most;
-        svg += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"/>)",
-                           bar * barWidth, height - rise, barWidth - 1, rise);
-    }
-    return svg + fmt::format(R"(<line x2="{0}" y1="{1}" y2="{1}"/><text y="{2}">{3}</text>)"
-                             R"(<text x="{0}" y="{2}" text-anchor="end">{4}</text></svg>)",
-                             width, height, height + 13, shortNumber(values.front()),
-                             shortNumber(values.back()));
+/// The field called condition, or else the first.
+std::size_t conditionIn(const Manifest& manifest) {
+    const auto named = std::ranges::find(manifest.fieldNames, "condition");
+    return named == manifest.fieldNames.end() ? 0 : named - manifest.fieldNames.begin();
 }
 
-std::string plotOf(const Quantity& quantity) {
+std::string plotOf(const Quantity& quantity, const Manifest& manifest) {
     std::vector<double> values;
-    std::ranges::copy_if(quantity.byInput | std::views::values, std::back_inserter(values),
-                         [](double value) { return std::isfinite(value); });
-    std::ranges::sort(values);
-    if (values.empty() || values.front() == values.back()) {
+    std::vector<report::Group> groups;
+    for (const auto& [input, value] : quantity.byInput) {
+        if (std::isfinite(value)) {
+            const std::string name = manifest.inputs[input].fieldAt(conditionIn(manifest));
+            const auto known = std::ranges::find(groups, name, &report::Group::name);
+            (known != groups.end() ? *known : groups.emplace_back(name))
+                .values.push_back(values.emplace_back(value));
+        }
+    }
+    if (values.empty() || std::ranges::min(values) == std::ranges::max(values)) {
         return {};
     }
-    const auto count = static_cast<double>(values.size());
-    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-    double squares = 0;
-    for (const double value : values) {
-        squares += (value - mean) * (value - mean);
+    std::string caption;
+    for (const auto& [name, own] : groups) {
+        caption += (caption.empty() ? "" : "<br>") + (name.empty() ? "" : escaped(name) + ": ") +
+                   report::summaryOf(own);
     }
-    const double median = std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
-    return fmt::format("<figure><b>{}</b>{}<figcaption class=\"muted\">Mean {}, SD {}, median {}; "
-                       "{} inputs</figcaption></figure>\n",
-                       quantity.heading(), histogramOf(values), shortNumber(mean),
-                       shortNumber(std::sqrt(squares / (count - 1))), shortNumber(median),
-                       values.size());
+    return fmt::format("<figure><b>{}</b>{}<figcaption class=\"muted\">{}</figcaption></figure>\n",
+                       quantity.heading(),
+                       manifest.fieldNames.empty() ? report::histogramOf(values)
+                                                   : report::dotPlotOf(groups),
+                       caption);
+}
+
+std::string overlaysOf(const StudyResults& results) {
+    std::multimap<std::string, std::string> byCondition;
+    for (const auto& [input, record] : results.records) {
+        if (const Manifest::Input& own = results.manifest.inputs[input]; record.error.empty()) {
+            byCondition.emplace(
+                own.fieldAt(conditionIn(results.manifest)),
+                fmt::format("<figure><img loading=\"lazy\" alt=\"\" "
+                            "src=\"{}\"><figcaption>{}</figcaption></figure>\n",
+                            addressOf(std::filesystem::path(own.folder) / overlayName),
+                            escaped(own.name)));
+        }
+    }
+    return fmt::to_string(fmt::join(byCondition | std::views::values, ""));
 }
 
 std::string rowOf(const StudyResults& results, std::size_t input,
@@ -188,7 +170,7 @@ std::string htmlReportOf(const StudyResults& results) {
     std::string plots;
     std::string rows = "<table>\n<tr><th>Input</th>";
     for (const Quantity& quantity : quantities) {
-        plots += plotOf(quantity);
+        plots += plotOf(quantity, manifest);
         rows += "<th class=\"number\">" + quantity.heading() + "</th>";
     }
     rows += "<th>Settings for this input</th><th>SHA-256</th></tr>\n";
@@ -201,9 +183,14 @@ std::string htmlReportOf(const StudyResults& results) {
                                 escaped(parameter), escaped(value));
     }
     addSection("Notices", "ul", "", notices);
-    addSection("Numbers that vary between the inputs", "div", " class=\"plots\"", plots);
+    addSection(manifest.fieldNames.empty()
+                   ? "Numbers that vary between the inputs"
+                   : "Numbers by " + escaped(manifest.fieldNames[conditionIn(manifest)]) +
+                         ", with a dot for each input",
+               "div", " class=\"plots\"", plots);
     addSection("Settings", "table", "", settings);
     addSection("Inputs", "div", " class=\"wide\"", rows + "</table>\n");
+    addSection("Overlays", "div", " class=\"plots\"", overlaysOf(results));
     return page + "</html>\n";
 }
 

@@ -9,6 +9,8 @@
 #include "engine/study/records.h"
 
 #include "engine/detections/review.h"
+#include "engine/objects/roi.h"
+#include "engine/study/name_pattern.h"
 #include <fmt/format.h>
 
 namespace voxcaliper {
@@ -16,6 +18,14 @@ namespace voxcaliper {
 namespace fs = std::filesystem;
 
 namespace {
+
+/// Steps that follow objects take numbered files as time lapses.
+std::string patternFor(const Pipeline& pipeline) {
+    const bool followsTime = std::ranges::any_of(pipeline.steps(), [](const Step& step) {
+        return std::ranges::any_of(step.operation->inputs, &Port::isOverTime);
+    });
+    return std::string(followsTime ? io::timeMark : "");
+}
 
 /// Of the numbered slices that the project reads; empty where it reads none.
 std::string slicePatternOf(const Document& project) {
@@ -25,7 +35,7 @@ std::string slicePatternOf(const Document& project) {
             return source.options.seriesId;
         }
     }
-    return {};
+    return patternFor(project.pipeline);
 }
 
 /// That of a TIFF file. A folder's has an id.
@@ -70,6 +80,56 @@ void addInputs(Study& study, std::vector<Item>& items) {
         takeSettings(items[i], study.document.item(), known.find(items[i].sources.front()));
         const fs::path name = paths[i].lexically_relative(common).replace_filename(main.name());
         study.inputs.push_back({name.generic_string(), resultsFolder / name});
+    }
+}
+
+bool isRegion(const Edit& edit) {
+    return roiOf(edit, {}).has_value();
+}
+
+/// An input keeps any that were drawn on itself.
+void shareRegions(Study& study, std::vector<Item>& items, bool isWanted) {
+    Index lacking = 0;
+    for (Item& item : items) {
+        if (std::ranges::none_of(item.edits, isRegion) && hasRegions(study.document)) {
+            ++lacking;
+            std::ranges::copy_if(study.document.item().edits, std::back_inserter(item.edits),
+                                 [&](const Edit& edit) { return isWanted && isRegion(edit); });
+        }
+    }
+    if (lacking > 0) {
+        study.notices.push_back(
+            isWanted
+                ? fmt::format("Inputs that get the regions of \"{}\", at the same voxels: {}.",
+                              study.document.item().sources.front().name(), lacking)
+                : fmt::format("Inputs that have no region, and are measured whole: {}. To give "
+                              "them the project's, use the same regions for all (--same-regions).",
+                              lacking));
+    }
+}
+
+void addFields(Study& study, const std::vector<Item>& items, const std::string& text) {
+    const NamePattern pattern(text);
+    study.fieldNames = pattern.fields();
+    Index unmatched = 0;
+    for (std::size_t i = 0; i < items.size() && !text.empty(); ++i) {
+        const Source& main = items[i].sources.front();
+        const std::filesystem::path path =
+            main.sample.empty() ? wholePathOf(main.path) : fs::path(main.name());
+        std::vector<std::string>& values = study.inputs[i].fields = pattern.valuesIn(path);
+        if (values.empty() && io::namesSlices(main.options.seriesId)) {
+            values = pattern.valuesIn(path / main.options.seriesId);
+        }
+        if (values.empty() && unmatched++ == 0) {
+            study.notices.push_back(fmt::format(
+                "Some names do not fit \"{}\", so their columns are empty. The first is \"{}\".",
+                text, study.inputs[i].name));
+        }
+    }
+    if (unmatched == std::ssize(items)) {
+        throw Error(fmt::format("No input's name fits \"{}\"; the first is \"{}\". Put * for each "
+                                "part that is not wanted.",
+                                text, study.inputs.at(0).name));
     }
 }
 
@@ -149,6 +209,7 @@ std::vector<Item> itemsOfInputs(Study& study, const InputChoice& choice, const D
         addNotices(study.notices, ofCalibrations);
     }
     noteMovedCorrections(project, study.notices);
+    shareRegions(study, items, choice.sharesRegions);
     return items;
 }
 
@@ -168,6 +229,12 @@ std::size_t sourcesNeededBy(const Document& project) {
     return needed;
 }
 
+bool hasRegions(const Document& project) {
+    return std::ranges::any_of(project.item().edits, [&](const Edit& edit) {
+        return isRegion(edit) && project.pipeline.has(edit.step);
+    });
+}
+
 void giveAnswers(Item& item, const Answers& answers) {
     for (Source& source : item.sources) {
         for (const auto& [key, answer] : answers) {
@@ -179,7 +246,8 @@ void giveAnswers(Item& item, const Answers& answers) {
 Document documentOfTask(const Task& task, const InputChoice& choice, const Device& cpu) {
     Document document = documentFor(task.id);
     std::vector<std::string> notices;
-    const std::vector<Source> sources = sourcesIn(choice.paths, {}, cpu, notices);
+    const std::vector<Source> sources =
+        sourcesIn(choice.paths, patternFor(task.pipeline), cpu, notices);
     const Item first = choice.patterns.empty()
                            ? Item{{sources.front()}}
                            : itemsByPattern(sources, choice.patterns, notices).at(0);
@@ -203,6 +271,7 @@ Study planStudy(Document project, const InputChoice& choice, const Device& devic
     study.notices = identifyDetections(document, device);
     std::vector<Item> items =
         study.isOfProject ? itemsOfProject(study) : itemsOfInputs(study, choice, device);
+    addFields(study, items, choice.fields);
     document.pipeline = stepsFor(document, choice, device);
     study.learnt = modelsLearntIn(document, choice, device);
     for (Item& item : items) {

@@ -10,6 +10,8 @@ struct StudyInput {
     std::string name;
     /// Of its results, within the study's.
     std::filesystem::path folder;
+    /// What its name says; empty where that does not fit.
+    std::vector<std::string> fields;
 };
 
 struct Study {
@@ -24,6 +26,7 @@ struct Study {
     Items projectItems;
     /// By step, what the project's hand work teaches, since each input is computed alone.
     std::map<std::string, Model> learnt;
+    std::vector<std::string> fieldNames;
 };
 
 struct InputChoice {
@@ -38,6 +41,10 @@ struct InputChoice {
     Answers answers;
     /// STEP.KEY=VALUE, with lengths in the unit of the project's image under that calibration.
     std::vector<std::string> assignments;
+    /// Takes columns from the inputs' names, as `NamePattern` does.
+    std::string fields;
+    /// Whether an input with no regions gets those of the project's current item.
+    bool sharesRegions = false;
 };
 
 /// Of the project's own items, where there are no paths. An input that is one of the project's
@@ -48,6 +55,9 @@ Study planStudy(Document project, const InputChoice& choice, const Device& devic
 
 /// The task as the window would start it on the first of the inputs.
 Document documentOfTask(const Task& task, const InputChoice& choice, const Device& cpu);
+
+/// Whether its current item has any for its steps.
+bool hasRegions(const Document& project);
 
 /// Gives every source of the item these answers, over its own.
 void giveAnswers(Item& item, const Answers& answers);

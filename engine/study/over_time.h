@@ -5,10 +5,7 @@
 
 namespace voxcaliper {
 
-/// The current item's sources that have several time points.
-std::vector<Ref> rolesWithTime(Evaluator& evaluator);
-
-/// The tables that `make` gives with all of those at each time point, one below the other, after
+/// The tables that `make` gives at each time point, one below the other, after
 /// the columns `time`, from 0, and `status`. One that fails is a row with the cause as its status.
 /// Throws Error where all do.
 Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>& make);

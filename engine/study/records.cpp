@@ -10,8 +10,9 @@ namespace voxcaliper {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NamedNumber, key, label, value, unit, isFraction,
                                                 digits, words)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Input, name, folder, recipe)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, programVersion, task, settings, inputs, notices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest::Input, name, folder, recipe, fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, programVersion, task, settings, inputs,
+                                                notices, fieldNames, objectsFile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, spacing, unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, size, spacing, spacingIsKnown, unit)
 // Keys may be absent, so that another version's record still says which files it wrote.
@@ -56,7 +57,7 @@ bool isStudyFolder(const std::filesystem::path& folder) {
 
 Manifest readManifest(const std::filesystem::path& folder) {
     std::optional<Manifest> manifest = readCbor<Manifest>(folder / manifestName);
-    if (!manifest ||
+    if (!manifest || manifest->inputs.empty() ||
         !std::ranges::all_of(manifest->inputs, staysInside, &Manifest::Input::folder)) {
         throw io::fileError(
             "open", folder,

@@ -11,6 +11,7 @@ namespace voxcaliper {
 constexpr std::string_view resultsFolder = "results";
 constexpr const char* overlayName = "overlay.png";
 constexpr const char* summaryName = "summary.csv";
+constexpr const char* objectsName = "objects.csv";
 constexpr const char* reportName = "report.html";
 
 /// What a study is, the same for all its shards.
@@ -20,8 +21,14 @@ struct Manifest {
         std::string folder;
         /// A hash of all that its results depend on, but for the contents of its files.
         std::string recipe;
+        /// One for each of `fieldNames`, or none.
+        std::vector<std::string> fields;
 
         bool operator==(const Input&) const = default;
+
+        std::string fieldAt(std::size_t place) const {
+            return place < fields.size() ? fields[place] : "";
+        }
     };
 
     std::string programVersion;
@@ -30,6 +37,10 @@ struct Manifest {
     std::vector<std::array<std::string, 3>> settings;
     std::vector<Input> inputs;
     std::vector<std::string> notices;
+    /// Of the columns that come from the inputs' names.
+    std::vector<std::string> fieldNames;
+    /// The file of each input whose rows go into the table of all objects; empty for none.
+    std::string objectsFile;
 
     bool isSameStudyAs(const Manifest& other) const {
         return inputs == other.inputs && settings == other.settings;

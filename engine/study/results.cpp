@@ -20,6 +20,10 @@ namespace fs = std::filesystem;
 
 namespace {
 
+bool spansTime(const Step& step) {
+    return std::ranges::any_of(step.operation->inputs, &Port::isOverTime);
+}
+
 std::vector<std::string> choicesOf(const Source& source) {
     std::vector<std::string> choices;
     if (source.channel) {
@@ -68,6 +72,19 @@ std::vector<std::string> ownSettingsOf(Evaluator& evaluator) {
 }
 
 } // namespace
+
+std::string objectsFileOf(const Pipeline& pipeline, bool wantsAllTimes) {
+    for (const Step& step : pipeline.steps() | std::views::reverse) {
+        for (const Port& port : step.operation->outputs) {
+            if ((port.kind == Kind::Shapes || port.kind == Kind::Table) &&
+                isListed(pipeline, step, port)) {
+                return stemOf(pipeline, step) + '.' + port.key +
+                       (wantsAllTimes && !spansTime(step) ? ".times.csv" : ".csv");
+            }
+        }
+    }
+    return {};
+}
 
 InputWork::InputWork(Document document, std::string recipe, const Device& device)
     : document_(std::move(document)), record_{.recipe = std::move(recipe)},
@@ -153,8 +170,8 @@ void InputWork::addAllTimes(Evaluator& evaluator) {
     add("times.csv", numberTable);
     for (const Step& step : document_.pipeline.steps()) {
         for (const Port& port : step.operation->outputs) {
-            if (const Ref ref = step.output(port);
-                port.kind != Kind::Handle && isListed(document_.pipeline, step, port)) {
+            if (const Ref ref = step.output(port); port.kind != Kind::Handle && !spansTime(step) &&
+                                                   isListed(document_.pipeline, step, port)) {
                 add(stemOf(document_.pipeline, step) + '.' + port.key + ".times.csv",
                     [&](Evaluator& one) { return tableOf(one.value(ref, 0)).value_or(Table()); });
             }

@@ -8,6 +8,9 @@
 
 namespace voxcaliper {
 
+/// The name that an input's last table of results gets; empty where the steps give none.
+std::string objectsFileOf(const Pipeline& pipeline, bool wantsAllTimes);
+
 /// One input on its way through a study's three stages, which may each have another thread. A stage
 /// that fails leaves the cause in the record.
 class InputWork {

@@ -92,11 +92,13 @@ Manifest manifestOf(const Study& study, const StudyOptions& options, const Devic
                       taskNamed(taskOf(study.document)).label,
                       settingsOf(study),
                       {},
-                      study.notices};
+                      study.notices,
+                      study.fieldNames,
+                      objectsFileOf(study.document.pipeline, options.wantsAllTimes)};
     for (std::size_t i = 0; i < study.inputs.size(); ++i) {
         device.checkpoint(0);
         manifest.inputs.push_back({study.inputs[i].name, study.inputs[i].folder.generic_string(),
-                                   recipeOf(study, i, options)});
+                                   recipeOf(study, i, options), study.inputs[i].fields});
     }
     return manifest;
 }

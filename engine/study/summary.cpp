@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/io/csv.h"
+#include "engine/study/all_objects.h"
 #include "engine/study/folder.h"
 #include <set>
 
@@ -42,11 +43,21 @@ std::vector<std::string> noticesOf(const StudyResults& results) {
 }
 
 void writeSummary(const std::filesystem::path& folder, const StudyResults& results) {
+    std::vector<std::string> keys{"status", "unit", "notices"};
+    for (const InputRecord& record : results.records | std::views::values) {
+        for (const NamedNumber& number : record.numbers) {
+            addNotices(keys, {number.key});
+        }
+    }
+    const std::vector<std::string> fields = fieldKeysBeside(results.manifest, keys);
     Table summary({"input", "status"});
     for (const auto& [input, record] : results.records) {
         summary.addRow();
         summary.set("input", results.manifest.inputs[input].name);
         summary.set("status", record.error.empty() ? "ok" : record.error);
+        for (std::size_t i = 0; i < fields.size(); ++i) {
+            summary.set(fields[i], results.manifest.inputs[input].fieldAt(i));
+        }
         summary.set("notices", fmt::to_string(fmt::join(record.notices, " ")));
         if (record.error.empty()) {
             for (const NamedNumber& number : record.numbers) {
@@ -56,6 +67,7 @@ void writeSummary(const std::filesystem::path& folder, const StudyResults& resul
         }
     }
     summary.moveToEnd("notices");
+    writeAllObjects(folder, results);
     writeOverview(folder, summaryName, csvOf(summary));
     writeOverview(folder, reportName, htmlReportOf(results));
 }

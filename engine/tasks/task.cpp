@@ -2,6 +2,7 @@
 
 #include "engine/catalog.h"
 #include "engine/data/text.h"
+#include "engine/graph/placing.h"
 #include "kernels/runtime/error.h"
 
 #include <nlohmann/json.hpp>
@@ -25,7 +26,9 @@ Task parseTask(std::string_view text) {
               .leastChannels = json.value("leastChannels", 1),
               .masks = json.value("masks", Names()),
               .waitsForMasks = json.value("waitsForMasks", false),
-              .values = json.value("values", Names())};
+              .values = json.value("values", Names()),
+              .isRecipe = json.value("isRecipe", false),
+              .needsTime = json.value("needsTime", false)};
     const std::map<std::string, SourceKind::Content> contents{
         {"photograph", SourceKind::Photograph},
         {"micrograph", SourceKind::Micrograph},
@@ -37,13 +40,18 @@ Task parseTask(std::string_view text) {
         task.suits[contents.at(content)] = place;
     }
     for (const auto& step : json.at("steps")) {
-        const std::string id =
-            task.pipeline.add(operationNamed(step.at("operation").get<std::string>()));
-        for (const auto& [port, ref] : step.at("inputs").get<Texts>()) {
-            task.pipeline.connect(id, port, ref);
-        }
+        Step added =
+            newStep(task.pipeline, operationNamed(step.at("operation").get<std::string>()));
+        added.name = step.value("name", "");
+        added.inputs = step.at("inputs");
+        task.pipeline.append(added);
         for (const auto& [key, value] : step.value("settings", Texts())) {
-            task.pipeline.set(fmt::format("{}.{}={}", id, key, value));
+            task.pipeline.set(fmt::format("{}.{}={}", added.id, key, value));
+            // A task cannot know the image's unit.
+            if (const Param* param = added.operation->findParam(key);
+                param != nullptr && param->dimension == Dimension::Length && value != "0") {
+                task.pipeline.setUnit(added.id, key, std::string(pixelUnit));
+            }
         }
     }
     return task;
@@ -95,7 +103,8 @@ std::vector<const Task*> tasksFor(const SourceKinds& sources) {
     const SourceKind::Content content = (mask != sources.end() ? *mask : sources.at(0)).content;
     std::vector<const Task*> suited;
     for (const Task& task : tasks()) {
-        if (task.suits.contains(content) && sources[0].channels >= task.leastChannels) {
+        if (task.suits.contains(content) && sources[0].channels >= task.leastChannels &&
+            (sources[0].hasTime || !task.needsTime)) {
             suited.push_back(&task);
         }
     }
@@ -193,6 +202,7 @@ const std::vector<Task>& tasks() {
              }) {
             parsed.push_back(parseTask(text));
         }
+        std::ranges::stable_partition(parsed, std::not_fn(&Task::isRecipe));
         return parsed;
     }();
     return all;

@@ -26,6 +26,9 @@ struct Task {
     /// The inputs that take the first file that is no mask.
     std::vector<std::string> values;
     Pipeline pipeline;
+    /// Whether it is a whole analysis to start from, which lists show after the plain tasks.
+    bool isRecipe = false;
+    bool needsTime = false;
 };
 
 /// Those that suit the open files, best first.

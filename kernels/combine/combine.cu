@@ -82,6 +82,26 @@ void combine(const Device& device, const std::uint8_t* first, const std::uint8_t
                     bit(how == Combination::Union), bit(how != Combination::Difference), output});
 }
 
+namespace {
+
+struct WithoutLabels {
+    const std::uint32_t* first;
+    const std::uint32_t* second;
+    const std::uint8_t* within;
+    std::uint32_t* output;
+
+    HOST_DEVICE void operator()(Index i) const {
+        output[i] = second[i] == 0 && (within == nullptr || within[i] != 0) ? first[i] : 0;
+    }
+};
+
+} // namespace
+
+void withoutLabels(const Device& device, const std::uint32_t* first, const std::uint32_t* second,
+                   const std::uint8_t* within, Index count, std::uint32_t* output) {
+    forEach(device, "making rings", count, WithoutLabels{first, second, within, output});
+}
+
 void subtract(const Device& device, const float* first, const float* second, Index count,
               float* output) {
     forEach(device, "subtracting images", count, Subtract{first, second, output});

@@ -13,6 +13,10 @@ void combine(const Device& device, const std::uint8_t* first, const std::uint8_t
 void subtract(const Device& device, const float* first, const float* second, Index count,
               float* output);
 
+/// The first labels, but 0 where the second has any, or a mask that is given has none.
+void withoutLabels(const Device& device, const std::uint32_t* first, const std::uint32_t* second,
+                   const std::uint8_t* within, Index count, std::uint32_t* output);
+
 /// NaN stays NaN.
 void clamp(const Device& device, const float* input, Index count, float low, float high,
            float* output);

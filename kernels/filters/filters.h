@@ -1,23 +1,40 @@
 #pragma once
 
 #include "kernels/runtime/device.h"
+#include "kernels/runtime/value_range.h"
+#include <optional>
 
 /// Neighbourhood filters with lengths in the spacing's unit. Both back ends give the same bits.
 namespace voxcaliper::kernels {
 
-/// How many fit the shared memory of any card.
-constexpr int mostMedianVoxels = 375;
+struct MedianInput {
+    const float* values;
+    /// Where all are whole numbers below 2^24, their range.
+    std::optional<ValueRange> wholeRange;
+    /// Whether some may be blank: NaN, or with `zeroIsBlank` 0 too.
+    bool hasBlanks = false;
+    bool zeroIsBlank = false;
+};
 
-/// The median of the voxels within `radius`, with the border repeated outwards. NaN counts as
-/// infinity. Throws Error where that is over `mostMedianVoxels`.
-void median(const Device& device, const float* input, const Size3& size, const Vec3& spacing,
+/// The median of the voxels within `radius` that are not blank, with the border repeated outwards.
+/// Of two middle values it takes the higher. A blank voxel stays so, but for a NaN in a window that
+/// is mostly values.
+void median(const Device& device, const MedianInput& input, const Size3& size, const Vec3& spacing,
             double radius, float* output);
 
-/// Corrects that output to the median of the values that are not blank: NaN, or with `zeroIsBlank`
-/// 0 too. Of two middle values it takes the higher. A blank voxel stays so, but for a NaN in a
-/// window that is mostly values.
-void leaveBlanksOutOfMedian(const Device& device, const float* input, const Size3& size,
-                            const Vec3& spacing, double radius, bool zeroIsBlank, float* output);
+/// The mean of the image's voxels within `radius`. It is exact for 16-bit numbers, up to a radius
+/// of 127 voxels.
+void mean(const Device& device, const float* input, const Size3& size, const Vec3& spacing,
+          double radius, bool roundsDown, float* output);
+
+/// The length of the gradient, from central differences, and from one-sided ones at the border.
+void gradientMagnitude(const Device& device, const float* input, const Size3& size,
+                       const Vec3& spacing, float* output);
+
+/// The line measure of Sato et al. (1998), times sigma squared, of an input that was smoothed with
+/// that sigma. With `raises`, the output keeps what is higher.
+void vesselness(const Device& device, const float* smoothed, const Size3& size, const Vec3& spacing,
+                double sigma, bool ofDarkLines, bool raises, float* output);
 
 /// The input minus its opening by a box that reaches `radius` to each side, or for dark objects
 /// its closing minus the input. NaN is passed over, and stays.

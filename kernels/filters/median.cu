@@ -1,6 +1,7 @@
-#include "kernels/filters/filters.h"
+#include "kernels/filters/ball.h"
+#include "kernels/filters/sliding_median.h"
 #include "kernels/runtime/bits.h"
-#include "kernels/runtime/error.h"
+
 #include "kernels/runtime/value_range.h"
 #include "kernels/runtime/voxel_loops.cuh"
 
@@ -15,6 +16,8 @@ namespace medians {
 namespace {
 
 constexpr const char* activity = "taking medians";
+/// How many fit the shared memory of any GPU.
+constexpr int mostMedianVoxels = 375;
 
 struct Exchange {
     std::uint16_t low;
@@ -48,28 +51,12 @@ constexpr std::vector<Exchange> networkFor(int count) {
     return {needed.rbegin(), needed.rend()};
 }
 
-std::vector<Place> stepsWithin(double radius, const Size3& size, const Vec3& spacing) {
-    const double reach = inclusive(radius);
-    Size3 box{};
-    for (int axis = 0; axis < 3; ++axis) {
-        const double voxels = std::min(reach / spacing[axis], 1.0 * mostMedianVoxels);
-        box[axis] = size[axis] > 1 ? 2 * static_cast<Index>(voxels) + 1 : 1;
-    }
-    // A ball fills at least a fifth of its box.
-    const bool isTooLarge = voxelCount(box) > Index{5} * mostMedianVoxels;
+std::vector<Place> stepsOf(const VoxelBall& ball) {
     std::vector<Place> steps;
-    for (Index i = 0; i < voxelCount(box) && !isTooLarge; ++i) {
-        Place step{};
-        for (int axis = 0; axis < 3; ++axis) {
-            step[axis] = static_cast<int>(voxelAt(box, i)[axis] - box[axis] / 2);
+    for (const auto& [y, z, half] : ball.lines) {
+        for (int x = -half; x <= half; ++x) {
+            steps.push_back({x, y, z});
         }
-        if (std::hypot(step[0] * spacing[0], step[1] * spacing[1], step[2] * spacing[2]) <= reach) {
-            steps.push_back(step);
-        }
-    }
-    if (isTooLarge || std::ssize(steps) > mostMedianVoxels) {
-        throw Error("Median can use up to " + std::to_string(mostMedianVoxels) +
-                    " voxels, and this radius covers more. Use a smaller radius.");
     }
     return steps;
 }
@@ -185,71 +172,23 @@ bool runInRegisters(const Device& device, const Median& filter, const std::vecto
     return true;
 }
 
-/// Takes the median anew wherever the window holds a blank. It finds the middle value bit by bit.
-struct MedianAmongBlanks {
-    const float* input;
-    Size3 size;
-    const Place* steps;
-    int count;
-    bool zeroIsBlank;
-    float* output;
-
-    /// Of the window's values, how many have a `fallingKey` below the limit.
-    HOST_DEVICE int countBelow(const Place& place, std::uint32_t limit) const {
-        int below = 0;
-        for (int i = 0; i < count; ++i) {
-            Voxel at{};
-            for (int axis = 0; axis < 3; ++axis) {
-                at[axis] =
-                    std::min<Index>(std::max(place[axis] + steps[i][axis], 0), size[axis] - 1);
-            }
-            const float value = input[linearIndex(size, at)];
-            const bool isBlank = std::isnan(value) || (zeroIsBlank && value == 0);
-            below += !isBlank && fallingKey(value) < limit ? 1 : 0;
-        }
-        return below;
-    }
-
-    HOST_DEVICE void operator()(const Place& place, Index i) const {
-        if (zeroIsBlank && input[i] == 0) {
-            output[i] = 0;
-            return;
-        }
-        const int present = countBelow(place, ~0U);
-        if (std::isnan(input[i]) && present <= count / 2) {
-            output[i] = input[i];
-        } else if (present < count) {
-            std::uint32_t key = 0;
-            for (std::uint32_t bit = 1U << 31; bit != 0; bit >>= 1) {
-                key |= countBelow(place, key | bit) <= (present - 1) / 2 ? bit : 0;
-            }
-            output[i] = std::bit_cast<float>(key >> 31 != 0 ? key : key ^ 0x7fffffffU);
-        }
-    }
-};
-
 } // namespace
 } // namespace medians
 
-void leaveBlanksOutOfMedian(const Device& device, const float* input, const Size3& size,
-                            const Vec3& spacing, double radius, bool zeroIsBlank, float* output) {
-    using namespace medians;
-    const std::vector<Place> steps = stepsWithin(radius, size, spacing);
-    const auto count = static_cast<int>(steps.size());
-    const Buffer uploaded = device.upload(steps);
-    forEachVoxel(device, activity, size,
-                 MedianAmongBlanks{input, size, uploaded.data<Place>(), count, zeroIsBlank, output},
-                 Index{8} * count);
-}
-
-void median(const Device& device, const float* input, const Size3& size, const Vec3& spacing,
+void median(const Device& device, const MedianInput& input, const Size3& size, const Vec3& spacing,
             double radius, float* output) {
     using namespace medians;
-    const std::vector<Place> steps = stepsWithin(radius, size, spacing);
+    constexpr Index mostInRegisters = 49;
+    const VoxelBall ball = ballOf(radius, size, spacing);
+    if (input.hasBlanks || ball.voxels > (input.wholeRange ? mostInRegisters : mostMedianVoxels)) {
+        slidingMedian(device, input, size, spacing, radius, output);
+        return;
+    }
+    const std::vector<Place> steps = stepsOf(ball);
     const auto count = static_cast<int>(steps.size());
     const std::vector<Exchange> network = networkFor(count);
     const std::array uploaded{device.upload(steps), device.upload(network)};
-    const Median filter{input,
+    const Median filter{input.values,
                         size,
                         uploaded[0].data<Place>(),
                         count,

@@ -44,12 +44,17 @@ struct Node {
     }
 };
 
-void search(Node& a, Node& b, double& best) {
+struct Best {
+    double square;
+    std::array<Vec3, 2> ends;
+};
+
+void search(Node& a, Node& b, Best& best) {
     Vec3 reach{};
     for (int axis = 0; axis < 3; ++axis) {
         reach[axis] = std::max(a.high[axis] - b.low[axis], b.high[axis] - a.low[axis]);
     }
-    if (squareBetween(reach, {}) <= best) {
+    if (squareBetween(reach, {}) <= best.square) {
         return;
     }
     if (a.points.size() < b.points.size()) {
@@ -57,7 +62,9 @@ void search(Node& a, Node& b, double& best) {
     } else if (a.points.size() <= leafPoints) {
         for (const Vec3& one : a.points) {
             for (const Vec3& other : b.points) {
-                best = std::max(best, squareBetween(one, other));
+                if (const double square = squareBetween(one, other); square > best.square) {
+                    best = {square, {one, other}};
+                }
             }
         }
     } else if (std::vector<Node>& halves = a.split(); &a == &b) {
@@ -73,20 +80,24 @@ void search(Node& a, Node& b, double& best) {
 } // namespace
 } // namespace farthest
 
-double farthestApart(std::vector<Vec3> points) {
+std::array<Vec3, 2> farthestPair(std::vector<Vec3> points) {
     using namespace farthest;
-    if (points.empty()) {
-        return 0;
-    }
     // A good first guess spares most of the search.
     const auto farthestFrom = [&](const Vec3& from) {
         return std::ranges::max(points, {}, std::bind_front(squareBetween, from));
     };
     const Vec3 end = farthestFrom(points.front());
-    double best = squareBetween(end, farthestFrom(end));
+    const Vec3 other = farthestFrom(end);
+    Best best{squareBetween(end, other), {end, other}};
     Node all(points);
     search(all, all, best);
-    return std::sqrt(best);
+    return best.ends;
+}
+
+double farthestApart(std::vector<Vec3> points) {
+    const std::array ends =
+        points.empty() ? std::array<Vec3, 2>() : farthestPair(std::move(points));
+    return std::sqrt(farthest::squareBetween(ends[0], ends[1]));
 }
 
 } // namespace voxcaliper::kernels

@@ -3,6 +3,8 @@
 #include "kernels/runtime/atomic.cuh"
 #include "kernels/runtime/launch.cuh"
 
+#include "kernels/labels/hull.h"
+#include "kernels/runtime/order.h"
 #include <bit>
 #include <numeric>
 #include <utility>
@@ -24,13 +26,15 @@ struct ListCorners {
     Corner* corners;
     std::uint32_t room;
     std::uint32_t* count;
+    /// Neighbours along this axis are left out of account; 3 for none.
+    int across;
 
     HOST_DEVICE bool isCorner(Index i) const {
         const auto row = static_cast<std::uint32_t>(i) / static_cast<std::uint32_t>(size[0]);
         const std::uint32_t slice = row / static_cast<std::uint32_t>(size[1]);
         const Voxel at{i - row * size[0], row - slice * size[1], slice};
         const auto reach = [&](int axis) {
-            return at[axis] > 0 && at[axis] + 1 < size[axis] ? 1 : 0;
+            return axis != across && at[axis] > 0 && at[axis] + 1 < size[axis] ? 1 : 0;
         };
         for (Index z = 0; z <= reach(2); ++z) {
             for (Index y = -z * reach(1); y <= reach(1); ++y) {
@@ -50,8 +54,8 @@ struct ListCorners {
         const Label own = labels[i];
         const Index last = voxelCount(size) - 1;
         // Most voxels lie between their neighbours along x, unless a row ends there.
-        const bool isFlanked =
-            own != 0 && i > 0 && i < last && labels[i - 1] == own && labels[i + 1] == own;
+        const bool isFlanked = own != 0 && across != 0 && i > 0 && i < last &&
+                               labels[i - 1] == own && labels[i + 1] == own;
         const auto x =
             isFlanked ? static_cast<std::uint32_t>(i) % static_cast<std::uint32_t>(size[0]) : 0;
         if (own != 0 && (x == 0 || x + 1 == size[0]) && isCorner(i)) {
@@ -65,13 +69,13 @@ struct ListCorners {
 
 /// Returns how many there are.
 std::uint32_t listCorners(const Device& device, const Label* labels, const Size3& size,
-                          Buffer& corners) {
+                          Buffer& corners, int across = 3) {
     for (auto room = static_cast<std::uint32_t>(voxelCount(size) / 32 + 1024);;) {
         corners = device.allocate<Corner>(room);
         const Buffer count = device.zeroedBytes(sizeof(std::uint32_t));
-        forEach(
-            device, "finding corners", voxelCount(size),
-            ListCorners{labels, size, corners.data<Corner>(), room, count.data<std::uint32_t>()});
+        forEach(device, "finding corners", voxelCount(size),
+                ListCorners{labels, size, corners.data<Corner>(), room, count.data<std::uint32_t>(),
+                            across});
         if (const std::uint32_t found = device.download<std::uint32_t>(count).front();
             found <= std::exchange(room, found)) {
             return found;
@@ -160,39 +164,105 @@ std::vector<Corner> cornersOf(const Device& device, const Label* labels, const S
     return all;
 }
 
-} // namespace
-} // namespace longest
-
-std::vector<double> longestDiametersOf(const Device& device, const Label* labels, const Size3& size,
-                                       const Vec3& spacing, const std::vector<Extent>& extents) {
-    const std::vector<longest::Corner> corners =
-        longest::cornersOf(device, labels, size, spacing, extents);
-    std::vector<std::uint32_t> starts(extents.size() + 1);
-    for (const longest::Corner& corner : corners) {
+/// Calls `use(label, voxels)` on CPU threads for the labels that have corners. Their order on the
+/// GPU is chance, so they are sorted.
+void byLabel(const Device& device, const std::vector<Corner>& corners, std::size_t labels,
+             Index workEach,
+             const std::function<void(Index, std::span<const std::uint32_t>)>& use) {
+    std::vector<std::uint32_t> starts(labels + 1);
+    for (const Corner& corner : corners) {
         ++starts[corner.label];
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<std::uint32_t> byLabel(corners.size());
-    for (const longest::Corner& corner : corners) {
-        byLabel[--starts[corner.label]] = corner.voxel;
+    std::vector<std::uint32_t> voxels(corners.size());
+    for (const Corner& corner : corners) {
+        voxels[--starts[corner.label]] = corner.voxel;
     }
-    std::vector<double> diameters(extents.size());
-    const Index workEach = 50 * std::ssize(corners) / std::ssize(diameters) + 1;
-    parallelFor(device.cpu().share(1, 1), std::ssize(diameters), workEach,
+    parallelFor(device.cpu(), static_cast<Index>(labels),
+                workEach * std::ssize(corners) / static_cast<Index>(labels) + 1,
                 [&](Index begin, Index end) {
                     for (Index label = begin; label < end; ++label) {
-                        std::vector<Vec3> points(starts[label + 1] - starts[label]);
-                        for (std::size_t i = 0; i < points.size(); ++i) {
-                            const Voxel voxel = voxelAt(size, byLabel[starts[label] + i]);
-                            std::ranges::transform(voxel, spacing, points[i].begin(),
-                                                   [](Index at, double step) {
-                                                       return static_cast<double>(at) * step;
-                                                   });
+                        if (const std::span own(voxels.data() + starts[label],
+                                                voxels.data() + starts[label + 1]);
+                            !own.empty()) {
+                            sortRising(own);
+                            use(label, own);
                         }
-                        diameters[label] = farthestApart(std::move(points));
                     }
                 });
-    return diameters;
+}
+
+Chord longestAmong(const std::vector<Voxel>& voxels, const Vec3& spacing) {
+    std::vector<Vec3> points(voxels.size());
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        std::ranges::transform(voxels[i], spacing, points[i].begin(), [](Index at, double step) {
+            return static_cast<double>(at) * step;
+        });
+    }
+    Chord chord{.ends = farthestPair(std::move(points))};
+    for (int axis = 0; axis < 3; ++axis) {
+        chord.length += std::pow(chord.ends[1][axis] - chord.ends[0][axis], 2);
+        for (Vec3& end : chord.ends) {
+            end[axis] = std::round(end[axis] / spacing[axis]);
+        }
+    }
+    chord.length = std::sqrt(chord.length);
+    return chord;
+}
+
+std::vector<Voxel> voxelsOf(std::span<const std::uint32_t> indices, const Size3& size) {
+    std::vector<Voxel> voxels(indices.size());
+    std::ranges::transform(indices, voxels.begin(), [&](Index i) { return voxelAt(size, i); });
+    return voxels;
+}
+
+Convexity convexityOf(std::vector<Voxel> corners, const Vec3& spacing, int across, bool isVolume) {
+    std::ranges::stable_sort(corners, {}, [&](const Voxel& own) { return own[across]; });
+    Convexity found;
+    std::vector<Voxel> outer;
+    for (auto first = corners.begin(), end = first; first != corners.end(); first = end) {
+        end = std::find_if(first, corners.end(),
+                           [&](const Voxel& own) { return own[across] != (*first)[across]; });
+        const std::vector<Voxel> ring = hullInSlice({first, end}, across);
+        if (const Chord own = longestAmong(ring, spacing);
+            outer.empty() || own.length > found.inSlice.length) {
+            found.inSlice = own;
+        }
+        outer.insert(outer.end(), ring.begin(), ring.end());
+    }
+    found.hullVoxels = voxelsInHull(outer, isVolume);
+    return found;
+}
+
+} // namespace
+} // namespace longest
+
+std::vector<Chord> longestDiametersOf(const Device& device, const Label* labels, const Size3& size,
+                                      const Vec3& spacing, const std::vector<Extent>& extents) {
+    using namespace longest;
+    std::vector<Chord> chords(extents.size());
+    byLabel(device.share(1, 1), cornersOf(device, labels, size, spacing, extents), chords.size(),
+            50, [&](Index label, std::span<const std::uint32_t> own) {
+                chords[label] = longestAmong(voxelsOf(own, size), spacing);
+            });
+    return chords;
+}
+
+std::vector<Convexity> convexitiesOf(const Device& device, const Label* labels, const Size3& size,
+                                     const Vec3& spacing, Label count, int across) {
+    using namespace longest;
+    Buffer listed;
+    std::vector<Corner> corners(listCorners(device.share(0, 0.2), labels, size, listed, across));
+    if (!corners.empty()) {
+        device.readWhenFinished(listed, corners.data(), 0,
+                                std::ssize(corners) * Index{sizeof(Corner)});
+    }
+    std::vector<Convexity> all(count + std::size_t{1});
+    byLabel(device.share(0.2, 1), corners, all.size(), 500,
+            [&](Index label, std::span<const std::uint32_t> own) {
+                all[label] = convexityOf(voxelsOf(own, size), spacing, across, size[2] > 1);
+            });
+    return all;
 }
 
 } // namespace voxcaliper::kernels

@@ -1,8 +1,6 @@
 #include "kernels/labels/measure.h"
 
-#include "kernels/runtime/any_pixel.h"
-#include "kernels/runtime/atomic.cuh"
-#include "kernels/runtime/voxel_loops.cuh"
+#include "kernels/labels/tally.cuh"
 
 #include <bit>
 #include <cmath>
@@ -11,70 +9,7 @@ namespace voxcaliper::kernels {
 
 namespace {
 
-using Word = unsigned long long;
-
-HOST_DEVICE Label labelIn(const Pixels& labels, Index i) {
-    return labels.type == PixelType::UInt8 ? static_cast<const std::uint8_t*>(labels.data)[i]
-                                           : static_cast<const Label*>(labels.data)[i];
-}
-
-/// What is added up, and what is only raised. A minimum is raised as its complement.
-template <int Sums, int Highs>
-struct Record {
-    std::array<Word, Sums> sums;
-    std::array<Word, Highs> highs;
-};
-
-/// A thread keeps a record of its own for as long as it meets no other label.
-template <class Rule>
-struct TallyLabels {
-    using Own = Rule::Own;
-
-    Pixels labels;
-    Rule rule;
-    Own* records;
-
-    HOST_DEVICE void flush(Label label, const Own& own) const {
-        for (std::size_t i = 0; i != own.sums.size(); ++i) {
-            shared::add(records[label].sums[i], own.sums[i]);
-        }
-        for (std::size_t i = 0; i != own.highs.size(); ++i) {
-            shared::raise(records[label].highs[i], own.highs[i]);
-        }
-    }
-
-    HOST_DEVICE void operator()(Strand strand) const {
-        Label current = 0;
-        Own own{};
-        strand.each([&](const Place& place, Index i) {
-            const Label label = labelIn(labels, i);
-            if (label == 0) {
-                return;
-            }
-            if (label != current && current != 0) {
-                flush(current, own);
-                own = {};
-            }
-            current = label;
-            rule.add(own, label, place, i);
-        });
-        if (current != 0) {
-            flush(current, own);
-        }
-    }
-};
-
-template <class Rule>
-std::vector<typename Rule::Own> tallyLabels(const Device& device, const LabelMap& map,
-                                            const Rule& rule) {
-    using Own = Rule::Own;
-    constexpr int rowsOnCard = 128;
-    constexpr Index voxelsEach = 4;
-    const Buffer records = device.zeroedBytes((map.count + Index{1}) * Index{sizeof(Own)});
-    forEachStrand(device, "measuring labels", map.size, rowsOnCard,
-                  TallyLabels<Rule>{map.labels, rule, records.data<Own>()}, voxelsEach);
-    return device.download<Own>(records);
-}
+using namespace tally;
 
 struct ExtentRule {
     using Own = Record<4, 6>;
@@ -203,15 +138,6 @@ std::vector<Index> tallySurfaces(const Device& device, const LabelMap& map,
 
 constexpr Word signBit = Word{1} << 63;
 
-struct Measured {
-    Pixels pixels;
-    bool skipsZeros;
-
-    HOST_DEVICE bool counts(double value) const {
-        return std::abs(value) <= std::numeric_limits<double>::max() && !(skipsZeros && value == 0);
-    }
-};
-
 /// Doubles as integers of the same order.
 struct RangeRule {
     using Own = Record<0, 2>;
@@ -231,12 +157,6 @@ struct RangeRule {
     }
 };
 
-/// Turns an object's values into whole numbers up to 2^31.
-struct Levels {
-    double low;
-    double perUnit;
-};
-
 struct MomentRule {
     /// The count, the sum, and the upper and lower halves of the squares.
     using Own = Record<4, 0>;
@@ -246,11 +166,10 @@ struct MomentRule {
 
     HOST_DEVICE void add(Own& own, Label label, const Place& /*unused*/, Index i) const {
         if (const double value = valueAt(values.pixels, i); values.counts(value)) {
-            const Levels& scale = levels[label];
-            const Word level =
-                static_cast<std::uint32_t>(value * scale.perUnit - scale.low * scale.perUnit + 0.5);
-            own.sums = {own.sums[0] + 1, own.sums[1] + level, own.sums[2] + (level * level >> 32),
-                        own.sums[3] + (level * level & 0xffffffff)};
+            const Word level = levels[label].of(value);
+            ++own.sums[0];
+            own.sums[1] += level;
+            addProduct(&own.sums[2], level, level);
         }
     }
 };
@@ -311,31 +230,39 @@ std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
     return surfaces;
 }
 
+std::vector<ValueRange> rangesOf(const Device& device, const LabelMap& map, const Pixels& pixels,
+                                 bool skipsZeros) {
+    std::vector<ValueRange> ranges(map.count + std::size_t{1});
+    // An untouched record reads as NaN.
+    std::ranges::transform(tallyLabels(device, map, RangeRule{{pixels, skipsZeros}}),
+                           ranges.begin(), [](const RangeRule::Own& own) {
+                               return ValueRange{RangeRule::valueOf(~own.highs[1]),
+                                                 RangeRule::valueOf(own.highs[0])};
+                           });
+    return ranges;
+}
+
 std::vector<Spread> spreadsOf(const Device& device, const LabelMap& map, const Pixels& pixels,
                               bool skipsZeros) {
     const Measured values{pixels, skipsZeros};
     std::vector<Spread> spreads;
     std::vector<Levels> levels;
-    for (const RangeRule::Own& range : tallyLabels(device.share(0, 0.5), map, RangeRule{values})) {
-        // An untouched record reads as NaN.
-        const double low = RangeRule::valueOf(~range.highs[1]);
-        const double high = RangeRule::valueOf(range.highs[0]);
-        const int exponent = high > low ? std::max(std::ilogb(high / 2 - low / 2), -990) : 29;
+    for (const auto& [low, high] : rangesOf(device.share(0, 0.5), map, pixels, skipsZeros)) {
         spreads.push_back({NAN, NAN, low, high});
-        levels.push_back({low, std::ldexp(1.0, 29 - exponent)});
+        levels.push_back(Levels::over(low, high));
     }
     const Buffer uploaded = device.upload(levels);
     const auto moments =
         tallyLabels(device.share(0.5, 1), map, MomentRule{values, uploaded.data<Levels>()});
     for (std::size_t i = 0; i < spreads.size(); ++i) {
-        const auto [count, sum, upper, lower] = moments[i].sums;
+        const Word count = moments[i].sums[0];
+        const Word sum = moments[i].sums[1];
         const auto n = static_cast<double>(count);
-        const __uint128_t scatter =
-            ((__uint128_t{upper} << 32) + lower) * count - __uint128_t{sum} * sum;
+        const double scatter = scatterOf(&moments[i].sums[2], count, sum, sum);
+        spreads[i].sum = levels[i].sumOf(sum, count);
         spreads[i].count = static_cast<Index>(count);
         spreads[i].mean = levels[i].low + static_cast<double>(sum) / n / levels[i].perUnit;
-        spreads[i].deviation =
-            std::sqrt(static_cast<double>(scatter) / (n * (n - 1))) / levels[i].perUnit;
+        spreads[i].deviation = std::sqrt(scatter / (n * (n - 1))) / levels[i].perUnit;
     }
     return spreads;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/labels/labels.h"
+#include "kernels/runtime/value_range.h"
 
 /// Each gives an entry for every label from 0 to `count`, of which the first is blank. All sums are
 /// of integers, so both back ends and every run give the same bits.
@@ -38,6 +39,10 @@ struct SurfaceStep {
 std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
                                const std::vector<SurfaceStep>& steps);
 
+/// Of an object's finite values; NaN where it has none.
+std::vector<ValueRange> rangesOf(const Device& device, const LabelMap& map, const Pixels& pixels,
+                                 bool skipsZeros = false);
+
 /// Of an object's finite values; NaN where it has too few.
 struct Spread {
     double mean;
@@ -46,6 +51,7 @@ struct Spread {
     double minimum;
     double maximum;
     Index count = 0;
+    double sum = 0;
 };
 
 /// Values are summed to 2^-31 of each object's own range, which for 16-bit images is exact.

@@ -29,6 +29,12 @@ HOST_DEVICE void add(T& value, T amount) {
     at(value).fetch_add(amount, relaxed);
 }
 
+/// Returns the value before.
+template <class T>
+HOST_DEVICE T take(T& counter, T amount) {
+    return at(counter).fetch_add(amount, relaxed);
+}
+
 /// Returns whether the value was `expected`, and is now `given`.
 template <class T>
 HOST_DEVICE bool replace(T& value, T expected, T given) {

@@ -43,4 +43,8 @@ HOST_DEVICE std::uint32_t fallingKey(float number) {
     return bits >> 31 != 0 ? bits : bits ^ 0x7fffffffU;
 }
 
+HOST_DEVICE float numberOfFallingKey(std::uint32_t key) {
+    return std::bit_cast<float>(key >> 31 != 0 ? key : key ^ 0x7fffffffU);
+}
+
 } // namespace voxcaliper

@@ -6,7 +6,7 @@
 
 namespace voxcaliper {
 
-void sortRising(std::vector<std::uint32_t>& keys) {
+void sortRising(std::span<std::uint32_t> keys) {
     hwy::VQSort(keys.data(), keys.size(), hwy::SortAscending());
 }
 

@@ -3,11 +3,12 @@
 #include "kernels/runtime/grid.h"
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 namespace voxcaliper {
 
-void sortRising(std::vector<std::uint32_t>& keys);
+void sortRising(std::span<std::uint32_t> keys);
 
 /// The places of fewer than 2^32 numbers, from the lowest up. Equal ones keep their order.
 std::vector<std::uint32_t> risingOrder(const std::vector<float>& numbers);

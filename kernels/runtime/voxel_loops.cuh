@@ -64,6 +64,39 @@ void forEachVoxel(const Device& device, const char* activity, const Size3& size,
     });
 }
 
+template <class Element>
+struct StretchOfOne {
+    Element element;
+
+    __device__ void operator()(const Place& place, Index index) const {
+        element.template run<1>(place, index, 1);
+    }
+};
+
+/// Runs `element.run<Most>(place, index, count)` for stretches of up to `Most` voxels along x. The
+/// GPU takes one voxel at a time, and the CPU enough for its vectors.
+template <class Element>
+void forEachStretch(const Device& device, const char* activity, const Size3& size,
+                    const Element& element, Index voxelsEach = 1) {
+    constexpr int most = 256;
+    if (device.isCuda()) {
+        forEachVoxelOnCard(device, activity, size, StretchOfOne<Element>{element}, voxelsEach);
+        return;
+    }
+    const Size3 stretches{divideRoundingUp(size[0], most), size[1], size[2]};
+    parallelFor(device, voxelCount(stretches), std::min<Index>(most, size[0]) * voxelsEach,
+                [&](Index begin, Index end) {
+                    const Element local = element;
+                    for (Index i = begin; i < end; ++i) {
+                        Voxel first = voxelAt(stretches, i);
+                        first[0] *= most;
+                        local.template run<most>(
+                            placeOf(first), linearIndex(size, first),
+                            static_cast<int>(std::min<Index>(most, size[0] - first[0])));
+                    }
+                });
+}
+
 /// Voxels in a line, which one thread takes in turn.
 struct Strand {
     Place first;

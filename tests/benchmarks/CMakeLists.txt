@@ -9,6 +9,9 @@ add_executable(kernel_bench itk_peer.cpp kernel_bench.cpp)
 target_include_directories(kernel_bench SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(kernel_bench PRIVATE scenes ${ITK_LIBRARIES})
 
+add_executable(analysis_bench analysis_bench.cpp)
+target_link_libraries(analysis_bench PRIVATE testing)
+
 add_executable(learning_bench learning_bench.cpp)
 target_link_libraries(learning_bench PRIVATE scenes)
 

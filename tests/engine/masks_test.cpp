@@ -176,8 +176,8 @@ private slots:
 
     void aMedianPastItsLimitIsRefused() {
         Steps steps(device(), {stored("volume image")});
-        for (const char* radius : {"radius=4", "radius=1e300"}) {
-            VERIFY_CONTAINS(steps.add("median", {radius}).error(), "up to 375 voxels");
+        for (const char* radius : {"radius=4000", "radius=1e300"}) {
+            VERIFY_CONTAINS(steps.add("median", {radius}).error(), "over 500 voxels");
             steps.document().removeStep("median");
         }
     }

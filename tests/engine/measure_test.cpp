@@ -86,7 +86,7 @@ private slots:
             }
             std::ranges::transform(expected, expected.begin(),
                                    [](double square) { return std::sqrt(square); });
-            QCOMPARE(nearestDistances(points), expected);
+            QCOMPARE(PointTree(points).nearestDistances(), expected);
         }
     }
 
@@ -168,7 +168,8 @@ private slots:
         VERIFY_CONTAINS(steps.notices(),
                         "lie outside the image, or hold only NaN, have no values: 1.");
         QCOMPARE(steps.set("measure.colour=voxels").values("measure.map"), (List{2, 2, 0, 0, 1}));
-        VERIFY_CONTAINS(steps.set("measure.colour=weight").error(), "no column \"weight\"");
+        VERIFY_CONTAINS(steps.set("measure.colour=weight").error(),
+                        "no column of numbers \"weight\"");
         for (const double wrong : {0.5, -1.0, 5e9, double{NAN}}) {
             VERIFY_CONTAINS(Steps(device(), {imageOf(gridOf({2, 1, 1}), List{1, wrong})})
                                 .add("measure")

@@ -208,7 +208,9 @@ private slots:
                 kernels::extentsOf(
                     device(), {{buffer.data(), PixelType::UInt32, voxelCount(size)}, size, 3}));
             for (int label = 1; label <= 3; ++label) {
-                COMPARE_NEAR(found[label], longest[label], 1e-12);
+                COMPARE_NEAR(found[label].length, longest[label], 1e-12);
+                COMPARE_NEAR(grid.distance(found[label].ends[0], found[label].ends[1]),
+                             longest[label], 1e-12);
             }
         }
     }

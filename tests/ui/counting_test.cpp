@@ -269,7 +269,7 @@ private slots:
         QCOMPARE(table->currentIndex().row(), 0);
         QTest::keyClick(table, Qt::Key_Down);
         COMPARE_NEAR(driver.selected().radius, 32, 0.2);
-        QWidget* histogram = driver.find("objects.histogram");
+        QWidget* histogram = driver.find("objects.plot");
         for (int x = histogram->width() - 1; x > 0 && driver.selected().radius < 33; --x) {
             QTest::mouseClick(histogram, Qt::LeftButton, {}, {x, 40});
         }

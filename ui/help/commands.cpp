@@ -148,17 +148,22 @@ QList<MenuEntry> menuEntriesOf(const QMainWindow& window) {
     return entries;
 }
 
-void askForCommand(QMainWindow& window) {
+void askForCommand(QMainWindow& window, bool isForStep) {
     submitTypedText(window);
     QList<MenuEntry> entries = menuEntriesOf(window);
-    entries.removeIf([](const MenuEntry& entry) { return !entry.action->isEnabled(); });
+    entries.removeIf([=](const MenuEntry& entry) {
+        return !entry.action->isEnabled() ||
+               (isForStep && !entry.action->objectName().startsWith("add."));
+    });
     const QMap<QString, QStringList> others = otherNames();
     QList<QStringList> rows;
     for (const MenuEntry& entry : std::as_const(entries)) {
         rows << QStringList{entry.path, entry.keys()} +
                     others.value(shownText(*entry.action).remove(QChar(0x2026)));
     }
-    const int chosen = KeyList(&window, QObject::tr("Commands"), rows).choose();
+    const int chosen =
+        KeyList(&window, isForStep ? QObject::tr("Add step") : QObject::tr("Commands"), rows)
+            .choose();
     if (QAction* action = entries.value(chosen).action) {
         action->trigger();
     }

@@ -20,7 +20,7 @@ struct MenuEntry {
 QList<MenuEntry> menuEntriesOf(const QMainWindow& window);
 
 /// Finds a command by some letters of its words, and runs it.
-void askForCommand(QMainWindow& window);
+void askForCommand(QMainWindow& window, bool isForStep = false);
 
 void showShortcuts(QMainWindow& window);
 

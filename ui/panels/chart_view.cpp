@@ -2,16 +2,16 @@
 
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
+#include "ui/widgets/chart_painter.h"
 #include "ui/widgets/widgets.h"
 
-#include <QMouseEvent>
 #include <QPainter>
 
 namespace voxcaliper::ui {
 
 ChartView::ChartView(Session& session, ObjectSelection& selection)
     : session_(session), selection_(selection) {
-    setObjectName("objects.histogram");
+    setObjectName("objects.chart");
     setAccessibleName(tr("Chart"));
     setMinimumWidth(110);
     connect(&session, &Session::previewChanged, this, &ChartView::takePreview);
@@ -22,37 +22,25 @@ ChartView::ChartView(Session& session, ObjectSelection& selection)
 
 void ChartView::takePreview() {
     const auto& preview = session_.preview();
-    const Value own = preview ? preview->outputOf(selection_.chartOf(selection_.step())) : Value();
-    counted_ = std::holds_alternative<Chart>(own) ? nullptr : selection_.shapes();
-    chart_ = counted_                             ? diametersOf(*counted_)
-             : std::holds_alternative<Chart>(own) ? std::get<Chart>(own)
-                                                  : Chart();
+    Value own = preview ? preview->outputOf(selection_.chartOf(selection_.step())) : Value();
+    chart_ = std::holds_alternative<Chart>(own) ? std::get<Chart>(std::move(own)) : Chart();
     update();
 }
 
-ChartPainter ChartView::plot() const {
-    return {chart_, QRectF(rect()).adjusted(14, 24, -14, -20),
-            palette().color(QPalette::Highlight)};
-}
-
-QString ChartView::rangeText() const {
-    ValueRange range{infinity, -infinity};
-    for (const double value : chart_.heights) {
-        range = std::isfinite(value)
-                    ? ValueRange{std::min(range.low, value), std::max(range.high, value)}
-                    : range;
-    }
-    if (!chart_.isLine) {
-        return tr("counts up to %1").arg(formatNumber(range.high));
-    }
-    return range.low > range.high
-               ? tr("no values")
-               : tr("values from %1 to %2")
-                     .arg(formatNumber(range.low), formatQuantity(range.high, chart_.heightUnit));
+Index ChartView::markedCurve() const {
+    const std::optional<std::size_t> row = selection_.index();
+    const Column* names =
+        selection_.table() ? selection_.table()->find(chart_.curveColumn) : nullptr;
+    return row && names != nullptr
+               ? std::ranges::find(chart_.curves, names->numberAt(*row), &Chart::Curve::name) -
+                     chart_.curves.begin()
+               : -1;
 }
 
 void ChartView::paintEvent(QPaintEvent* /*event*/) {
-    if (!plot().hasAnything()) {
+    const ChartPainter plot{chart_, QRectF(rect()).adjusted(chart_.isLine ? 44 : 14, 24, -14, -20),
+                            palette().color(QPalette::Highlight)};
+    if (!plot.hasAnything()) {
         return;
     }
     QPainter painter(this);
@@ -60,32 +48,21 @@ void ChartView::paintEvent(QPaintEvent* /*event*/) {
     small.setPixelSize(11);
     painter.setFont(small);
     painter.setPen(palette().color(QPalette::PlaceholderText));
-    const auto selected =
-        counted_ && counted_ == selection_.shapes() ? selection_.index() : std::nullopt;
-    plot().paintValues(painter, selected ? chart_.barOf(counted_->diameterOf(*selected)) : -1,
-                       palette().color(QPalette::Text));
-    painter.drawText(rect().adjusted(2, 4, 0, 0), Qt::AlignTop,
-                     QString::fromStdString(chart_.label) + ", " + formatUnit(chart_.unit));
-    painter.drawText(rect().adjusted(0, 4, -2, 0), Qt::AlignTop | Qt::AlignRight, rangeText());
-    plot().paintAxis(painter);
-}
-
-void ChartView::mousePressEvent(QMouseEvent* event) {
-    if (!counted_ || counted_ != selection_.shapes() || chart_.heights.empty()) {
-        return;
+    plot.paintValues(painter, markedCurve(), palette().color(QPalette::Text));
+    plot.paintAxis(painter);
+    const auto titled = [](const std::string& label, const std::string& unit) {
+        return QString::fromStdString(label) + (unit.empty() ? "" : ", " + formatUnit(unit));
+    };
+    QString left = titled(chart_.label, chart_.unit);
+    QString right = tr("counts up to %1").arg(formatNumber(plot.heights().high));
+    if (chart_.isLine) {
+        plot.paintHeightAxis(painter);
+        right = std::exchange(left, titled(chart_.heightLabel.empty() ? tr("Value").toStdString()
+                                                                      : chart_.heightLabel,
+                                           chart_.heightUnit));
     }
-    const double share = (event->position().x() - plot().area.left()) / plot().area.width();
-    const Index bar = chart_.barOf(chart_.start + share * plot().span());
-    const Shapes& shapes = *counted_;
-    for (std::size_t step = 1; step <= shapes.size(); ++step) {
-        const std::size_t index =
-            (selection_.index().value_or(shapes.size() - 1) + step) % shapes.size();
-        if (chart_.barOf(shapes.diameterOf(index)) == bar) {
-            selection_.select(index);
-            emit picked();
-            return;
-        }
-    }
+    painter.drawText(rect().adjusted(2, 4, 0, 0), Qt::AlignTop, left);
+    painter.drawText(rect().adjusted(0, 4, -2, 0), Qt::AlignTop | Qt::AlignRight, right);
 }
 
 } // namespace voxcaliper::ui

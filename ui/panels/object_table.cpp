@@ -6,6 +6,7 @@
 
 #include <QHeaderView>
 
+#include <QScopedValueRollback>
 #include <numeric>
 
 namespace voxcaliper::ui {
@@ -39,8 +40,19 @@ public:
     }
 
     std::size_t objectAt(int row) const { return order_.at(row); }
-    int rowOf(std::size_t object) const {
-        return static_cast<int>(std::ranges::find(order_, object) - order_.begin());
+    /// Of objects in rising order.
+    QItemSelection rangesOf(const std::vector<std::size_t>& objects) const {
+        QItemSelection ranges;
+        const int count = objects.empty() ? 0 : rowCount({});
+        for (int row = 0, first = 0; row <= count; ++row) {
+            if (row == count || !std::ranges::binary_search(objects, order_[row])) {
+                if (first < row) {
+                    ranges.select(index(first, 0), index(row - 1, columnCount({}) - 1));
+                }
+                first = row + 1;
+            }
+        }
+        return ranges;
     }
 
     int rowCount(const QModelIndex& /*parent*/) const override {
@@ -60,6 +72,10 @@ public:
     }
 
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+        if (role == Qt::ToolTipRole && orientation == Qt::Horizontal) {
+            return ObjectTable::tr("<p>In files and expressions: %1")
+                .arg(QString::fromStdString(columns_.at(section)->key).toHtmlEscaped());
+        }
         if (role != Qt::DisplayRole || orientation != Qt::Horizontal) {
             return {};
         }
@@ -121,7 +137,7 @@ ObjectTable::ObjectTable(ObjectSelection& selection) {
     setAccessibleName(tr("Objects"));
     setModel(objects);
     setSelectionBehavior(SelectRows);
-    setSelectionMode(SingleSelection);
+    setSelectionMode(ExtendedSelection);
     setShowGrid(false);
     setTabKeyNavigation(false);
     verticalHeader()->hide();
@@ -135,10 +151,18 @@ ObjectTable::ObjectTable(ObjectSelection& selection) {
     setSortingEnabled(true);
 
     const auto follow = [this, objects, &selection] {
-        if (const std::optional<std::size_t> index = selection.index()) {
-            selectRow(objects->rowOf(*index));
-        } else {
-            clearSelection();
+        // Qt's work for each cell on show grows with the ranges.
+        constexpr int mostRanges = 500;
+        if (const QScopedValueRollback guard(isFollowing_, true); !isLeading_) {
+            const QItemSelection ranges = objects->rangesOf(selection.rows());
+            QItemSelection few;
+            few << ranges.first(std::min<qsizetype>(ranges.size(), mostRanges));
+            selectionModel()->select(few, QItemSelectionModel::ClearAndSelect);
+            if (selection.index() && !few.isEmpty()) {
+                selectionModel()->setCurrentIndex(
+                    QModelIndex(few.front().topLeft()).siblingAtColumn(std::max(columnAt(0), 0)),
+                    QItemSelectionModel::NoUpdate);
+            }
         }
     };
     connect(&selection, &ObjectSelection::rowsChanged, this, [this, objects, &selection] {
@@ -149,11 +173,18 @@ ObjectTable::ObjectTable(ObjectSelection& selection) {
     connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, follow);
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this, objects, &selection] {
-                const QModelIndexList rows = selectionModel()->selectedRows();
-                if (!rows.isEmpty() && selection.index() != objects->objectAt(rows.front().row())) {
-                    selection.select(objects->objectAt(rows.front().row()));
-                    emit picked();
+                if (isFollowing_) {
+                    return;
                 }
+                std::set<std::size_t> rows;
+                for (const QItemSelectionRange& range : selectionModel()->selection()) {
+                    for (int row = range.top(); row <= range.bottom(); ++row) {
+                        rows.insert(objects->objectAt(row));
+                    }
+                }
+                const QScopedValueRollback guard(isLeading_, true);
+                selection.selectRows({rows.begin(), rows.end()});
+                emit picked();
             });
 }
 

@@ -14,13 +14,16 @@ public:
     explicit ObjectTable(ObjectSelection& selection);
 
 signals:
-    /// The user has selected a row.
+    /// The user has selected rows.
     void picked();
 
 private:
     void arrangeColumns();
 
     QStringList headings_;
+    /// While it takes the selection over, and while it hands its own on.
+    bool isFollowing_ = false;
+    bool isLeading_ = false;
 };
 
 } // namespace voxcaliper::ui

@@ -1,5 +1,6 @@
 #include "ui/panels/objects_panel.h"
 #include "ui/panels/chart_view.h"
+#include "ui/panels/object_plot.h"
 #include "ui/panels/object_table.h"
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
@@ -15,6 +16,26 @@
 
 namespace voxcaliper::ui {
 
+namespace {
+
+/// Those of the current tab. Returns how many there are.
+int listTables(QComboBox& combo, const Pipeline& pipeline, const ObjectSelection& selection) {
+    const std::vector<Ref> refs = selection.tablesOf(selection.step());
+    if (combo.count() != std::ssize(refs) ||
+        (!refs.empty() && combo.itemData(0).toString().toStdString() != refs.front())) {
+        combo.clear();
+        for (const Ref& ref : refs) {
+            combo.addItem(QString::fromStdString(pipeline.portOf(ref).label),
+                          QString::fromStdString(ref));
+        }
+    }
+    combo.setCurrentIndex(
+        combo.findData(QString::fromStdString(selection.rowsOf(selection.step()))));
+    return combo.count();
+}
+
+} // namespace
+
 ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox& tools)
     : session_(session), selection_(selection), tabs_(new QTabBar), hint_(makeLabel({}, "help")),
       header_(new QHBoxLayout), tools_(new FlowLayout({2, 2})), parts_(new QVBoxLayout) {
@@ -26,14 +47,29 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox
     tabs_->setFocusPolicy(Qt::TabFocus);
     auto* table = new ObjectTable(selection);
     auto* chart = new ChartView(session, selection);
+    auto* plot = new ObjectPlot(session, selection);
     table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     table->setMinimumHeight(230);
     chart->setFixedHeight(124);
+    plot->setFixedHeight(170);
     // They stay while a step fails, so that the views keep their size during a drag.
     const auto hasRows = [&selection] { return !selection.rowsOf(selection.step()).empty(); };
-    addPart(chart, 0,
-            [=, &selection] { return hasRows() || !selection.chartOf(selection.step()).empty(); });
+    const auto hasChart = [&selection] { return !selection.chartOf(selection.step()).empty(); };
+    addPart(chart, 0, hasChart);
+    addPart(plot, 0, [=, &session, &selection] {
+        return hasRows() && !hasChart() &&
+               session.document().pipeline.portOf(selection.rowsOf(selection.step())).kind ==
+                   Kind::Shapes;
+    });
     addPart(table, 9, hasRows);
+    QComboBox* tables = makeCombo("objects.tables");
+    tables->setAccessibleName(tr("Table"));
+    connect(tables, &QComboBox::activated, this, [tables, &selection] {
+        selection.showTable(tables->currentData().toString().toStdString());
+    });
+    addPart(tables, 0, [tables, &session, &selection] {
+        return listTables(*tables, session.document().pipeline, selection) > 1;
+    });
     auto* body = new QWidget;
     QVBoxLayout* lines = stackIn(body, 4);
     lines->addWidget(tabs_);
@@ -55,7 +91,7 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox
     hide();
 
     connect(table, &ObjectTable::picked, this, &ObjectsPanel::picked);
-    connect(chart, &ChartView::picked, this, &ObjectsPanel::picked);
+    connect(plot, &ObjectPlot::picked, this, &ObjectsPanel::picked);
     connect(tabs_, &QTabBar::currentChanged, this,
             [this](int tab) { selection_.showTab(std::string(selection_.tabs().at(tab))); });
     connect(&tools, &ToolBox::actionMade, this, &ObjectsPanel::addTool);

@@ -15,6 +15,16 @@ namespace {
 
 constexpr int float32Digits = 7;
 
+/// Whether a later step filters or relates its objects, so that its figures are not the result's.
+bool handsObjectsOn(const Pipeline& pipeline, const Step& step) {
+    return std::ranges::any_of(pipeline.steps(), [&](const Step& later) {
+        return later.isOn && std::ranges::any_of(later.inputs, [&](const auto& input) {
+                   return input.second.starts_with(step.id + '.') &&
+                          pipeline.portOf(input.second).kind == Kind::Shapes;
+               });
+    });
+}
+
 /// With STEP.KEY for their keys, and the answers first.
 Numbers figuresOf(const Preview& preview) {
     const Pipeline& pipeline = preview.document.pipeline;
@@ -40,6 +50,9 @@ Numbers figuresOf(const Preview& preview) {
                 figures.erase(twin);
             }
             figures.emplace_back(number).key.insert(0, step.id + '.');
+            if (number.rank != NamedNumber::Answer && handsObjectsOn(pipeline, step)) {
+                figures.back().rank = NamedNumber::Detail;
+            }
             steps.push_back(&step);
         }
     }

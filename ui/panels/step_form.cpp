@@ -12,6 +12,7 @@
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QToolButton>
 
 namespace voxcaliper::ui {
@@ -215,7 +216,27 @@ QWidget* StepForm::makeText(const Param& param) {
             set(param, field->text().toStdString());
         }
     });
-    updates_.emplace_back([field, &param](const Step& step, const StepReport*) {
+    QAction* names = field->addAction(icon("down"), QLineEdit::TrailingPosition);
+    names->setObjectName(nameOf(param.key + ".names"));
+    names->setVisible(false);
+    const auto offered = std::make_shared<Suggestion>();
+    connect(names, &QAction::triggered, this, [field, offered] {
+        auto* menu = new QMenu(field);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        for (const auto& [label, name] : offered->segments) {
+            menu->addAction(text(label).replace('&', "&&") + '\t' + text(formatValue(name)), field,
+                            [field, own = text(formatValue(name))] {
+                                field->setFocus();
+                                field->insert(own);
+                            });
+        }
+        menu->popup(field->mapToGlobal(field->rect().bottomLeft()));
+    });
+    updates_.emplace_back([=, &param](const Step& step, const StepReport* report) {
+        if (report != nullptr && report->params.contains(param.key)) {
+            *offered = report->params.at(param.key).suggestion;
+            names->setVisible(!offered->segments.empty());
+        }
         if (const QString now = text(formatValue(valueOf(step, param)));
             !field->isModified() && field->text() != now) {
             field->setText(now);
@@ -228,6 +249,15 @@ QWidget* StepForm::makeNumber(const Param& param) {
     auto* control = new NumberControl(session_, nameOf(param.key), text(param.label));
     // A step that fails reports no range, so the last one stays.
     const auto used = std::make_shared<UsedParam>(UsedParam{.suggestion = {.value = NAN}});
+    connect(control, &NumberControl::editedInPixels, this, [this, &param](double pixels) {
+        session_.edit(text(param.label), [&](Document& document) {
+            const char* power = param.dimension != Dimension::Volume ? ""
+                                : isFlat(document)                   ? "\u00b2"
+                                                                     : "\u00b3";
+            document.pipeline.set(id_, param.key, pixels);
+            document.pipeline.setUnit(id_, param.key, std::string(pixelUnit) + power);
+        });
+    });
     connect(control, &NumberControl::edited, this,
             [this, &param](std::optional<double> value) { set(param, value); });
     updates_.emplace_back([=, this, &param](const Step& step, const StepReport* report) {

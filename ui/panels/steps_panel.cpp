@@ -21,16 +21,25 @@ StepsPanel::StepsPanel(Session& session, const ObjectSelection& selection)
     : session_(session), selection_(selection), task_(makeCombo("task")),
       question_(makeLabel({}, "help")), cardLayout_(new QVBoxLayout), operations_(new QMenu(this)),
       dropLine_(new QFrame(this)) {
-    for (const Task& task : tasks()) {
+    task_->setMaxVisibleItems(30);
+    for (bool areRecipes = false; const Task& task : tasks()) {
+        if (std::exchange(areRecipes, task.isRecipe) != task.isRecipe) {
+            task_->insertSeparator(task_->count());
+        }
         task_->addItem(QString::fromStdString(task.label), QString::fromStdString(task.id));
         task_->setItemData(task_->count() - 1, QString::fromStdString(task.question),
                            Qt::ToolTipRole);
     }
-    connect(task_, &QComboBox::activated, this,
-            [this](int index) { changeTask(session_, tasks().at(index).id); });
+    connect(task_, &QComboBox::activated, this, [this](int index) {
+        changeTask(session_, task_->itemData(index).toString().toStdString());
+    });
     auto* add = new QPushButton(icon("add"), tr("Add step"));
     add->setObjectName("addStep");
     add->setMenu(operations_);
+    QAction* search =
+        operations_->addAction(tr("Search for a step\u2026"), this, &StepsPanel::searchWanted);
+    search->setObjectName("addStep.search");
+    operations_->addSeparator();
     listOperations();
     connect(operations_, &QMenu::aboutToShow, this, &StepsPanel::listOperations);
     dropLine_->setObjectName("dropLine");

@@ -25,6 +25,9 @@ public:
     /// Whether every step has its card.
     bool isSettled() const { return !nextCards_.isActive(); }
 
+signals:
+    void searchWanted();
+
 private:
     void refresh();
     /// Returns whether every step now has its card, in its place.

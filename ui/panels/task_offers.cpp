@@ -42,7 +42,10 @@ void TaskOffers::refresh() {
     }
     if (std::exchange(shown_, {tasksFor(session_.sourceKinds()), isFlat(document)}) != shown_) {
         clearLayout(layout());
-        for (const Task* task : shown_.first) {
+        for (bool areRecipes = false; const Task* task : shown_.first) {
+            if (std::exchange(areRecipes, task->isRecipe) != task->isRecipe) {
+                layout()->addWidget(makeLabel(tr("RECIPES"), "heading"));
+            }
             addOffer(*task);
         }
         layout()->addWidget(makeLabel(tr("The list at the top has the other tasks. F1 opens a "

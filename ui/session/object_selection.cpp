@@ -34,27 +34,45 @@ void ObjectSelection::showTab(const std::string& step) {
     }
 }
 
-Ref ObjectSelection::listedBy(const std::string& step, std::initializer_list<Kind> kinds) const {
+std::vector<Ref> ObjectSelection::listedBy(const std::string& step, Kind kind) const {
     const Pipeline& pipeline = session_.document().pipeline;
+    std::vector<Ref> refs;
     if (pipeline.has(step)) {
         const Step& own = pipeline.step(step);
         for (const Port& port : own.operation->outputs) {
-            if (std::ranges::count(kinds, port.kind) > 0 && isListed(pipeline, own, port)) {
-                return own.output(port);
+            if (port.kind == kind && isListed(pipeline, own, port)) {
+                refs.push_back(own.output(port));
             }
         }
     }
-    return {};
+    return refs;
 }
 
 Ref ObjectSelection::chartOf(const std::string& step) const {
-    return listedBy(step, {Kind::Chart});
+    const std::vector<Ref> charts = listedBy(step, Kind::Chart);
+    return charts.empty() ? Ref() : charts.front();
+}
+
+std::vector<Ref> ObjectSelection::tablesOf(const std::string& step) const {
+    std::vector<Ref> refs = listedBy(step, Kind::Shapes);
+    std::ranges::copy(listedBy(step, Kind::Table), std::back_inserter(refs));
+    return refs;
+}
+
+void ObjectSelection::showTable(const Ref& ref) {
+    chosen_ = ref;
+    wanted_.reset();
+    emit tabsChanged();
+    takePreview();
 }
 
 // A step that has its tab only for its tools shows what those have made.
 Ref ObjectSelection::rowsOf(const std::string& step) const {
     const Pipeline& pipeline = session_.document().pipeline;
-    Ref listed = listedBy(step, {Kind::Shapes, Kind::Table});
+    const std::vector<Ref> tables = tablesOf(step);
+    Ref listed = tables.empty()                            ? Ref()
+                 : std::ranges::count(tables, chosen_) > 0 ? chosen_
+                                                           : tables.front();
     if (!listed.empty() || !chartOf(step).empty() || !pipeline.has(step)) {
         return listed;
     }
@@ -64,10 +82,15 @@ Ref ObjectSelection::rowsOf(const std::string& step) const {
 }
 
 void ObjectSelection::select(std::optional<std::size_t> index) {
-    const bool isNew = std::exchange(index_, index) != index;
+    selectRows(index ? std::vector{*index} : std::vector<std::size_t>());
+}
+
+void ObjectSelection::selectRows(std::vector<std::size_t> rows) {
+    std::ranges::sort(rows);
+    const bool isNew = std::exchange(rows_, rows) != rows;
     wanted_.reset();
-    if (index && shapes_) {
-        expect(shapes_->centres.at(*index), shapes_->diameterOf(*index));
+    if (rows_.size() == 1 && shapes_) {
+        expect(shapes_->centres.at(rows_[0]), shapes_->diameterOf(rows_[0]));
     }
     if (isNew) {
         emit changed();
@@ -88,7 +111,9 @@ void ObjectSelection::takePreview() {
                                               : nullptr;
     if (std::exchange(table_, table) != table) {
         shapes_ = shapes != nullptr ? *shapes : nullptr;
-        index_ = shapes_ && wanted_ ? shapes_->find(wanted_->first, wanted_->second) : std::nullopt;
+        const auto found =
+            shapes_ && wanted_ ? shapes_->find(wanted_->first, wanted_->second) : std::nullopt;
+        rows_.assign(found ? 1 : 0, found.value_or(0));
         emit rowsChanged();
         emit changed();
     }

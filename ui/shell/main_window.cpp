@@ -37,6 +37,7 @@
 #include <QVBoxLayout>
 
 #include "engine/sources/sources.h"
+#include "ui/help/commands.h"
 #include "ui/tools/tool_box.h"
 #include <clocale>
 
@@ -173,6 +174,9 @@ QWidget* MainWindow::makeWorkbench() {
     rightColumn_ = new QWidget;
     stackIn(rightColumn_, 0)->addWidget(makeScrolling(panels), 1);
     steps_ = new StepsPanel(*session_, *bench_.selection);
+    connect(
+        steps_, &StepsPanel::searchWanted, this, [this] { askForCommand(*this, true); },
+        Qt::QueuedConnection);
     bench_.sidePanels = {steps_, rightColumn_};
 
     auto* splitter = new QSplitter;

@@ -100,7 +100,7 @@ QLayout* StartPage::makeSamples() {
     auto* grid = new QGridLayout;
     std::set<std::string> listed;
     for (const Task& task : tasks()) {
-        if (task.pipeline.steps().empty()) {
+        if (task.pipeline.steps().empty() || task.isRecipe) {
             continue;
         }
         for (const std::string& id : task.samples) {

@@ -67,7 +67,10 @@ public:
 
     void build() {
         menu_ = bench_->window->menuBar()->addMenu(tr("&Task"));
-        for (const Task& task : tasks()) {
+        for (bool areRecipes = false; const Task& task : tasks()) {
+            if (std::exchange(areRecipes, task.isRecipe) != task.isRecipe) {
+                menu_->addSeparator();
+            }
             add({.name = QString::fromStdString("task." + task.id),
                  .text = QString::fromStdString(task.label),
                  .needsImage = false},

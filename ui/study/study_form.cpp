@@ -4,6 +4,7 @@
 #include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/widgets.h"
 
+#include <QCheckBox>
 #include <QDir>
 #include <QGridLayout>
 #include <QLabel>
@@ -39,7 +40,8 @@ std::filesystem::path typedPath(const std::string& typed) {
 
 StudyForm::StudyForm(Session& session)
     : session_(session), grid_(new QGridLayout(this)), inputs_(new QPlainTextEdit),
-      patterns_(new QLineEdit), folder_(new QLineEdit) {
+      patterns_(new QLineEdit), fields_(new QLineEdit), folder_(new QLineEdit),
+      regions_(new QCheckBox(tr("Use the regions of this image for every input that has none"))) {
     grid_->setContentsMargins({});
     grid_->setColumnStretch(1, 1);
     const auto addField = [this](int row, QWidget* field, const QString& name, const QString& label,
@@ -65,10 +67,17 @@ StudyForm::StudyForm(Session& session)
     addField(2, patterns_, "patterns", tr("File names"),
              tr("Filter by name, such as *.tif. For two files per case, enter two patterns: "
                 "*_tumour.nrrd; *_zone.nrrd."));
-    addField(
-        4, folder_, "folder", tr("Results"),
-        tr("This folder receives summary.csv, report.html, and each input's tables and images."));
-    addButton(tr("Folder\u2026"), 4, 2, [this] {
+    addField(4, fields_, "fields", tr("Columns"),
+             tr("To take columns from the names, enter a pattern such as {condition}_{well}_*. The "
+                "report then compares the conditions."));
+    addField(6, folder_, "folder", tr("Results"),
+             tr("This folder receives summary.csv, objects.csv, report.html, and each input's "
+                "tables and images."));
+    regions_->setObjectName("study.regions");
+    regions_->setChecked(true);
+    grid_->addWidget(regions_, 8, 1, 1, 3);
+    fields_->setPlaceholderText(tr("None"));
+    addButton(tr("Folder\u2026"), 6, 2, [this] {
         const QString path = askForDirectoryToWrite(this, tr("Results"));
         folder_->setText(path.isEmpty() ? folder_->text() : path);
     });
@@ -93,6 +102,7 @@ void StudyForm::addButton(const QString& text, int row, int column,
 
 void StudyForm::suggestPatterns() {
     const Document& document = session_.document();
+    regions_->setVisible(!document.isEmpty() && hasRegions(document));
     if (!patterns_->isModified() && !document.isEmpty()) {
         QStringList patterns;
         for (const std::string& pattern :
@@ -124,7 +134,9 @@ void StudyForm::showEvent(QShowEvent* /*event*/) {
 }
 
 InputChoice StudyForm::choice() const {
-    InputChoice choice{.patterns = partsOf(patterns_->text(), ';')};
+    InputChoice choice{.patterns = partsOf(patterns_->text(), ';'),
+                       .fields = fields_->text().trimmed().toStdString(),
+                       .sharesRegions = regions_->isChecked()};
     std::ranges::transform(partsOf(inputs_->toPlainText(), '\n'), std::back_inserter(choice.paths),
                            typedPath);
     return choice;

@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QCheckBox;
 class QGridLayout;
 class QLineEdit;
 class QPlainTextEdit;
@@ -34,7 +35,9 @@ private:
     QGridLayout* grid_;
     QPlainTextEdit* inputs_;
     QLineEdit* patterns_;
+    QLineEdit* fields_;
     QLineEdit* folder_;
+    QCheckBox* regions_;
 };
 
 } // namespace voxcaliper::ui

@@ -32,17 +32,23 @@ bool ClickTool::take(const Pointer& pointer) {
 }
 
 bool ClickTool::removeOne() {
-    const std::optional<std::size_t> row = selection_.index();
     const ShapesPtr shapes = selection_.shapes();
-    if (offer().spec->verb() != "delete" || !row || !shapes) {
+    if (offer().spec->verb() != "delete" || selection_.rows().empty() || !shapes) {
         return false;
     }
-    if (const std::optional<Vec3> voxel = shapes->voxelWithin(*row)) {
+    std::vector<Edit> edits;
+    for (const std::size_t row : selection_.rows()) {
+        if (const std::optional<Vec3> voxel = shapes->voxelWithin(row)) {
+            edits.push_back({.points = {carriedOver(*voxel, shapes->grid, views_.grid())},
+                             .radius = radiusToDelete(row)});
+        }
+    }
+    if (edits.size() < selection_.rows().size()) {
+        emit session_.informed(tr("Click what is left with the Delete tool."));
+    }
+    if (!edits.empty()) {
         selection_.select(std::nullopt);
-        addEdit({.points = {carriedOver(*voxel, shapes->grid, views_.grid())},
-                 .radius = radiusToDelete(row)});
-    } else {
-        emit session_.informed(tr("Click that object with the Delete tool."));
+        addEdits(edits);
     }
     return true;
 }

@@ -22,7 +22,14 @@ bool SelectTool::take(const Pointer& pointer) {
             selection_.showTab(tab);
         }
     }
-    selection_.select(shapeAt(pointer));
+    const std::optional<std::size_t> row = shapeAt(pointer);
+    std::vector<std::size_t> rows = pointer.modifiers.testFlag(Qt::ShiftModifier)
+                                        ? selection_.rows()
+                                        : std::vector<std::size_t>();
+    if (row && std::erase(rows, *row) == 0) {
+        rows.push_back(*row);
+    }
+    selection_.selectRows(std::move(rows));
     return false;
 }
 

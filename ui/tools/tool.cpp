@@ -14,12 +14,16 @@ void Tool::setActive(bool isActive) {
     }
 }
 
-void Tool::addEdit(const Edit& edit) {
+void Tool::addEdits(const std::vector<Edit>& edits) {
     const OfferedTool tool = offer_;
     if (tool.spec != nullptr && session_.showsCurrentItem()) {
         session_.edit(QString::fromStdString(tool.spec->label), [&](Document& document) {
-            const Edit made = madeWith(tool, edit, document);
-            document.changeItem([&](Item& item) { item.edits.push_back(made); });
+            std::vector<Edit> made(edits.size());
+            std::ranges::transform(edits, made.begin(), [&](const Edit& edit) {
+                return madeWith(tool, edit, document);
+            });
+            document.changeItem(
+                [&](Item& item) { item.edits.insert(item.edits.end(), made.begin(), made.end()); });
         });
     }
 }

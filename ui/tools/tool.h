@@ -61,7 +61,8 @@ protected:
     virtual void activated() {}
 
     /// One undo step. The edit gets its step, verb and time point from the tool's declaration.
-    void addEdit(const Edit& edit);
+    void addEdit(const Edit& edit) { addEdits({edit}); }
+    void addEdits(const std::vector<Edit>& edits);
     /// Whether the places, in the main image's voxels, lie on objects where the tool needs that.
     /// Says what to do where they do not.
     bool isAimed(const std::vector<Vec3>& voxels) const;

@@ -83,6 +83,7 @@ void BallProp::aim(vtkRenderer& renderer) const {
 }
 
 void BallProp::drawGroups() const {
+    constexpr int mostMarked = 5000;
     const Subject& subject = *sitting_->subject;
     const bool isSolid = sitting_->shot->isRayCast;
     const auto draw = [&](std::size_t begin, std::size_t end, const Rgb& colour, double opacity) {
@@ -98,9 +99,11 @@ void BallProp::drawGroups() const {
             draw(group.start + group.begin, group.start + group.end, group.look->colour,
                  group.look->opacity * shown.opacity);
         }
-        if (const std::size_t row = shown.selected.value_or(group.end);
-            isSolid && subject.showsAids && row >= group.begin && row < group.end) {
-            draw(group.start + row, group.start + row + 1, {0.4, 1, 0.4}, shown.opacity);
+        for (const std::size_t row :
+             shown.selected | std::views::take(isSolid && subject.showsAids ? mostMarked : 0)) {
+            if (row >= group.begin && row < group.end) {
+                draw(group.start + row, group.start + row + 1, {0.4, 1, 0.4}, shown.opacity);
+            }
         }
     }
 }

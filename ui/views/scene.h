@@ -57,7 +57,8 @@ struct SceneLayer {
 struct SceneShapes {
     ShapesPtr shapes;
     double opacity = 1;
-    std::optional<std::size_t> selected;
+    /// Rising.
+    std::vector<std::size_t> selected;
 };
 
 /// What the views' pictures show; each frame has a copy. Positions are the main image's.

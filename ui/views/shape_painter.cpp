@@ -295,6 +295,28 @@ void paintBeside(QPainter& painter, const QPolygonF& line, const QString& text,
     }
 }
 
+/// The one that leaves the slice is dashed.
+void paintDiameters(QPainter& painter, const Slice& slice, const Shapes& shapes, std::size_t row) {
+    for (std::size_t kind = 0;
+         kind < shapes.diameters.size() && row < shapes.diameters.at(kind).size(); ++kind) {
+        std::vector<Vec3> ends;
+        for (const Vec3& end : shapes.diameters.at(kind)[row]) {
+            ends.push_back(carriedOver(end, shapes.grid, slice.grid));
+        }
+        const bool isInSlice = std::ranges::all_of(ends, std::bind_front(&Slice::holds, &slice));
+        const QPolygonF line{slice.pixelOfVoxel(ends[0]), slice.pixelOfVoxel(ends[1])};
+        const Look look{.colour = {0.3, 0.9, 1}, .isDashed = !isInSlice, .ends = Look::Ends::Ticks};
+        constexpr double shortest = 24;
+        if ((isInSlice || kind == 0) && QLineF(line[0], line[1]).length() > shortest) {
+            paintLines(painter, {line}, look, true);
+            const QString size =
+                formatQuantity(slice.grid.distance(ends[0], ends[1]), slice.grid.unit, 3);
+            paintBeside(painter, line, isInSlice ? size : QObject::tr("%1 in 3D").arg(size), shapes,
+                        look, slice);
+        }
+    }
+}
+
 void forEachEdge(const Shapes& shapes, std::size_t row, const auto& visit) {
     if (shapes.form == Form::Boxes) {
         shapes.bounds[row].forEachEdge(visit);
@@ -378,11 +400,22 @@ void paintShapes(QPainter& painter, const Slice& slice, const Shapes& shapes, bo
     painter.restore();
 }
 
-void paintSelected(QPainter& painter, const Slice& slice, const Shapes& shapes, std::size_t row) {
+void paintSelected(QPainter& painter, const Slice& slice, const Shapes& shapes,
+                   const std::vector<std::size_t>& rows) {
     using namespace shape_painter;
-    if (const Cutter::Lines lines = Cutter(slice, shapes).linesOf(row); !lines.isEmpty()) {
-        paintLines(painter, lines,
-                   {.colour = {1, 1, 1}, .width = shapes.form == Form::Labels ? 1.2 : 2}, true);
+    const Cutter cutter(slice, shapes);
+    const bool areFew = rows.size() <= mostCaptioned;
+    painter.setRenderHint(QPainter::Antialiasing,
+                          areFew && painter.testRenderHint(QPainter::Antialiasing));
+    for (const std::size_t row : rows) {
+        if (const Cutter::Lines lines = cutter.linesOf(row); !lines.isEmpty()) {
+            paintLines(painter, lines,
+                       {.colour = {1, 1, 1}, .width = shapes.form == Form::Labels ? 1.2 : 2},
+                       areFew);
+            if (rows.size() == 1) {
+                paintDiameters(painter, slice, shapes, row);
+            }
+        }
     }
 }
 

@@ -12,7 +12,8 @@ void paintShapes(QPainter& painter, const Slice& slice, const Shapes& shapes,
                  bool isForFigure = false);
 
 /// Over that, the outline of one of them.
-void paintSelected(QPainter& painter, const Slice& slice, const Shapes& shapes, std::size_t row);
+void paintSelected(QPainter& painter, const Slice& slice, const Shapes& shapes,
+                   const std::vector<std::size_t>& rows);
 
 /// Boxes and polylines, through a projection that gives nothing for a position behind the camera.
 void paintWires(QPainter& painter, const Geometry& mainGrid, const Shapes& shapes,

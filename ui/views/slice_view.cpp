@@ -112,8 +112,8 @@ void SliceView::paintShapesOver(QPainter& painter, const Slice& slice) const {
             (shapes->form != Shapes::Form::Balls || !scene().showsAids)) {
             paintShapes(painter, slice, *shapes, !scene().showsAids);
         }
-        if (selected && scene().showsAids) {
-            paintSelected(painter, slice, *shapes, *selected);
+        if (!selected.empty() && scene().showsAids) {
+            paintSelected(painter, slice, *shapes, selected);
         }
         painter.restore();
     }

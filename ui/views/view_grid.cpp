@@ -237,7 +237,7 @@ void ViewGrid::takeSelection() {
     const ShapesPtr& shapes = selection_.shapes();
     const std::optional<std::size_t> row = shows(shapes) ? selection_.index() : std::nullopt;
     for (SceneShapes& each : scene_.shapes) {
-        each.selected = each.shapes == shapes ? row : std::nullopt;
+        each.selected = each.shapes == shapes ? selection_.rows() : std::vector<std::size_t>();
     }
     for (SceneLayer& layer : scene_.layers) {
         const double label = row && shapes->labels == layer.values

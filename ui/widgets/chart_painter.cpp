@@ -38,11 +38,11 @@ void paintBars(QPainter& painter, const ChartPainter& plot, Index markedBar, con
     }
 }
 
-void paintLine(QPainter& painter, const ChartPainter& plot) {
-    const ValueRange range = plot.heights();
+QPainterPath pathOf(const ChartPainter& plot, const ValueRange& range,
+                    const std::vector<double>& heights, Index first) {
     QPainterPath path;
     bool isDrawing = false;
-    for (double i = 0; const double value : plot.chart.heights) {
+    for (auto i = static_cast<double>(first); const double value : heights) {
         const QPointF point(plot.xOf(plot.chart.step * i++), yOf(plot, range, value));
         if (std::exchange(isDrawing, std::isfinite(value)) && isDrawing) {
             path.lineTo(point);
@@ -50,9 +50,25 @@ void paintLine(QPainter& painter, const ChartPainter& plot) {
             path.moveTo(point);
         }
     }
+    return path;
+}
+
+void paintLine(QPainter& painter, const ChartPainter& plot, Index marked, const QColor& mark) {
+    constexpr std::size_t mostCurves = 150;
+    const ValueRange range = plot.heights();
+    const std::vector<Chart::Curve>& curves = plot.chart.curves;
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.strokePath(path, QPen(plot.ink, 1.5));
+    for (std::size_t i = 0; i < curves.size(); i += 1 + curves.size() / mostCurves) {
+        painter.strokePath(pathOf(plot, range, curves[i].heights, curves[i].first),
+                           QPen(QColor(128, 136, 150, 90), 0));
+    }
+    painter.strokePath(pathOf(plot, range, plot.chart.heights, 0),
+                       QPen(plot.ink, curves.empty() ? 1.5 : 2.5));
+    if (marked >= 0 && marked < std::ssize(curves)) {
+        painter.strokePath(pathOf(plot, range, curves[marked].heights, curves[marked].first),
+                           QPen(mark, 1.5));
+    }
     painter.restore();
 }
 
@@ -98,17 +114,18 @@ double ChartPainter::xOf(double value) const {
 // A length is drawn from 0, so that a small change looks small.
 ValueRange ChartPainter::heights() const {
     ValueRange range{chart.isLine && chart.heightLabel.empty() ? infinity : 0, -infinity};
-    for (const double value : chart.heights) {
-        if (std::isfinite(value)) {
-            range = {std::min(range.low, value), std::max(range.high, value)};
-        }
-    }
+    const auto cover = [&](const std::vector<double>& values) {
+        const ValueRange own = rangeOf(values);
+        range = {std::min(range.low, own.low), std::max(range.high, own.high)};
+    };
+    cover(chart.heights);
+    std::ranges::for_each(chart.curves, cover, &Chart::Curve::heights);
     return range;
 }
 
-void ChartPainter::paintValues(QPainter& painter, Index markedBar, const QColor& mark) const {
-    chart.isLine ? chart_painter::paintLine(painter, *this)
-                 : chart_painter::paintBars(painter, *this, markedBar, mark);
+void ChartPainter::paintValues(QPainter& painter, Index marked, const QColor& mark) const {
+    chart.isLine ? chart_painter::paintLine(painter, *this, marked, mark)
+                 : chart_painter::paintBars(painter, *this, marked, mark);
 }
 
 void ChartPainter::paintAxis(QPainter& painter) const {
@@ -127,11 +144,8 @@ void ChartPainter::paintAxis(QPainter& painter) const {
     painter.drawLine(area.bottomLeft(), area.bottomRight());
 }
 
-void ChartPainter::paintTitledAxes(QPainter& painter, const QString& whatIsCounted) const {
+void ChartPainter::paintHeightAxis(QPainter& painter) const {
     using namespace chart_painter;
-    paintAxis(painter);
-    painter.drawText(QRectF(area.left(), area.bottom() + 20, area.width(), 16), Qt::AlignHCenter,
-                     titleOf(QString::fromStdString(chart.label), chart.unit));
     painter.drawLine(area.bottomLeft(), area.topLeft());
     const ValueRange range = heights();
     const double tick =
@@ -145,6 +159,14 @@ void ChartPainter::paintTitledAxes(QPainter& painter, const QString& whatIsCount
         painter.drawText(QRectF(area.left() - 66, y - 8, 60, 16), Qt::AlignRight | Qt::AlignVCenter,
                          formatNumber(value));
     }
+}
+
+void ChartPainter::paintTitledAxes(QPainter& painter, const QString& whatIsCounted) const {
+    using namespace chart_painter;
+    paintAxis(painter);
+    paintHeightAxis(painter);
+    painter.drawText(QRectF(area.left(), area.bottom() + 20, area.width(), 16), Qt::AlignHCenter,
+                     titleOf(QString::fromStdString(chart.label), chart.unit));
     const QString label = !chart.heightLabel.empty() ? QString::fromStdString(chart.heightLabel)
                           : chart.isLine             ? QObject::tr("Value")
                                                      : whatIsCounted;

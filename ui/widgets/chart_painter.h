@@ -26,10 +26,11 @@ struct ChartPainter {
     /// Of the vertical axis. `low` is above `high` where no value is finite.
     ValueRange heights() const;
 
-    /// With one bar in another colour, unless that is negative.
-    void paintValues(QPainter& painter, Index markedBar = -1, const QColor& mark = {}) const;
+    /// With one bar or curve in another colour, unless that is negative.
+    void paintValues(QPainter& painter, Index marked = -1, const QColor& mark = {}) const;
     void paintAxis(QPainter& painter) const;
-    /// The vertical axis too, and the titles of both, outside the area.
+    void paintHeightAxis(QPainter& painter) const;
+    /// Both axes and their titles, outside the area.
     void paintTitledAxes(QPainter& painter, const QString& whatIsCounted) const;
 };
 

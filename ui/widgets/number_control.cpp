@@ -8,6 +8,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMouseEvent>
+#include <QRegularExpression>
 #include <QSlider>
 #include <QToolButton>
 
@@ -86,7 +87,10 @@ void NumberControl::takeTypedText() {
     }
     field_->setModified(false);
     const QString text = field_->text().trimmed();
-    if (const auto value = parseNumber(text); value || text.isEmpty() || text == "auto") {
+    static const QRegularExpression inPixels("^(.+?) *(px|pixels?|voxels?)$");
+    if (const auto pixels = parseNumber(inPixels.match(text).captured(1))) {
+        emit editedInPixels(*pixels);
+    } else if (const auto value = parseNumber(text); value || text.isEmpty() || text == "auto") {
         emit edited(value);
     } else {
         emit session_.failed(tr("%1 must be a number, not \"%2\".").arg(label_, text));

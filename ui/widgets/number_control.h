@@ -30,6 +30,8 @@ public:
 signals:
     /// Nothing asks for the automatic value.
     void edited(std::optional<double> value);
+    /// Typed with px after it.
+    void editedInPixels(double pixels);
 
 private:
     void takeTypedText();

@@ -45,6 +45,7 @@ void addCompare(Commands& commands) {
     flags.mask.addTo(command);
     flags.other.addTo(command, "OTHER");
     flags.otherMask.addTo(command, true);
+    flags.step.addTo(command, operationNamed("compare"));
     flags.step.outputs.addMain(command, "A .csv with a row for each label")
         ->excludes("--label", "--threshold", "--other-label", "--other-threshold");
 }

@@ -46,7 +46,7 @@ void addMeasure(Commands& commands) {
         ->type_name("FILE")
         ->excludes("--reference");
     flags.step.outputs.addMain(command, "The .csv file to write")->required();
-    for (const char* key : {"zeros", "surface"}) {
+    for (const char* key : {"zeros", "surface", "percentiles", "hull", "pieces"}) {
         flags.step.addTo(command, operation, key);
     }
 }

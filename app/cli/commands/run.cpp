@@ -276,6 +276,12 @@ void addStudyCommands(Commands& commands) {
             [&shard = flags.shard](const std::string& text) { shard = parseShard(text); },
             "Run part K of N: every Nth input, starting with the Kth")
         ->type_name("K/N");
+    runner
+        .add_option("--fields", flags.choice.fields,
+                    "Take columns from the inputs' names, as in {condition}_{well}_*")
+        ->type_name("PATTERN");
+    runner.add_flag("--same-regions", flags.choice.sharesRegions,
+                    "Give the project's drawn regions to the inputs that have none");
     runner.add_flag("--resume", flags.resumes, "Keep the results in DIR that are up to date");
     runner
         .add_option("--locate", flags.places,

@@ -34,6 +34,7 @@ Ref feedFor(const Port& port, const Ref& role, const MaskFlags& mask, Pipeline& 
     const std::string id = pipeline.add(operationNamed("measure"));
     pipeline.connect(id, "labels", role);
     pipeline.connect(id, "image", role);
+    pipeline.set(id, "pieces", true);
     return pipeline.step(id).mainOutput();
 }
 
@@ -85,11 +86,25 @@ bool takesSecondFile(const Operation& operation) {
 }
 
 void feedNamedInputs(Step& step, Document& document, const Call& call, const Flags& flags) {
+    const Ref last = document.item().sources.back().role;
     for (const Port& port : step.operation->inputs) {
-        if (port.isNamed && !flags.named.at(port.key).path.empty()) {
-            const Ref role =
-                flags.named.at(port.key).addSource(document, call, flags.input.options.time);
-            step.inputs[port.key] = feedFor(port, role, {}, document.pipeline);
+        if (!port.isNamed) {
+            continue;
+        }
+        const OtherFlags& named = flags.named.at(port.key);
+        // Without a file of its own, a channel is one of the last file's.
+        const std::string channel = named.channel        ? std::to_string(*named.channel)
+                                    : named.path.empty() ? port.firstChannel
+                                                         : "";
+        if (!named.path.empty()) {
+            step.inputs[port.key] =
+                feedFor(port, named.addSource(document, call, flags.input.options.time), {},
+                        document.pipeline);
+        } else if (!channel.empty()) {
+            step.inputs[port.key] = last;
+        }
+        if (!channel.empty()) {
+            step.channels[port.key] = channel;
         }
     }
 }
@@ -110,6 +125,8 @@ Report run(const Operation& operation, const Call& call, const Flags& flags) {
         if (const auto channel = document.item().source(roles[i]).channel;
             channel && port.kind == Kind::Channels) {
             step.channels[port.key] = std::to_string(*channel);
+        } else if (!port.firstChannel.empty()) {
+            step.channels[port.key] = port.firstChannel;
         }
     }
     if (operation.id == "split") {
@@ -163,21 +180,36 @@ void addModelFlags(CLI::App& command, const Operation& operation, const ModelSpe
     }
 }
 
+void addNamedInput(CLI::App& command, const Port& port, OtherFlags& flags) {
+    const bool takesChannel = port.kind == Kind::Scalar || port.kind == Kind::Channels;
+    command
+        .add_option("--" + port.key, flags.path,
+                    port.label + (port.kind == Kind::Mask ? ": a mask"
+                                  : takesChannel          ? ": an image"
+                                                          : ": a label image"))
+        ->type_name("FILE")
+        ->required(!port.isOptional && port.firstChannel.empty());
+    if (takesChannel) {
+        command
+            .add_option("--" + port.key + "-channel", flags.channel,
+                        port.label + ": a channel of that file, or else of the last one given")
+            ->check(CLI::NonNegativeNumber);
+    }
+}
+
 void add(Commands& commands, const Operation& operation) {
     const auto [command, flags] = commands.add<Flags>(operation.id, operation.help,
                                                       std::bind_front(run, std::cref(operation)));
     const std::vector<Port>& ports = operation.inputs;
     flags.input.addTo(command, capitals(ports[0].key));
     if (takesSecondFile(operation)) {
-        flags.other.addTo(command, capitals(ports[1].key));
+        flags.other.addTo(command, capitals(ports[1].key),
+                          ports[1].firstChannel.empty() ? "--other-channel"
+                                                        : "--" + ports[1].key + "-channel");
     }
     for (std::size_t i = 0; i < ports.size(); ++i) {
         if (const Port& port = ports[i]; port.isNamed) {
-            command
-                .add_option("--" + port.key, flags.named[port.key].path,
-                            port.label + (port.kind == Kind::Mask ? ": a mask" : ": a label image"))
-                ->type_name("FILE")
-                ->required(!port.isOptional);
+            addNamedInput(command, port, flags.named[port.key]);
         } else if (port.kind == Kind::Mask) {
             flags.masks.at(i).addTo(command, i > 0);
         }
@@ -190,8 +222,9 @@ void add(Commands& commands, const Operation& operation) {
         addModelFlags(command, operation, *operation.model, flags);
     }
     // Between two files, the numbers may be all that is wanted.
+    const Kind main = operation.outputs.front().kind;
     flags.step.outputs.addMain(command, "The file to write")
-        ->required(!takesSecondFile(operation) || operation.outputs.front().kind == Kind::Mask);
+        ->required(main != Kind::NumberList && (!takesSecondFile(operation) || main == Kind::Mask));
     flags.step.addTo(command, operation);
     flags.step.addEditsTo(command, operation);
 }

@@ -18,7 +18,7 @@ const Param medianRadius{.key = "radius",
                          .suggest =
                              [](const Context& context) {
                                  const Geometry& grid = context.image("image").geometry;
-                                 return lengthInVoxels(grid, 1.5, grid.isVolume() ? 4 : 10);
+                                 return lengthInVoxels(grid, 1.5, grid.isVolume() ? 10 : 40);
                              },
                          .limits = {0, kernels::finiteValues.high}};
 
@@ -55,15 +55,16 @@ Values median(Context& context) {
     const Geometry& grid = image.geometry;
     const double radius = context.number(medianRadius);
     const Image input = asFloat(device.share(0, 0.1), image);
-    const double end = hasBlanks(device.share(0.1, 0.1), image) ? 0.5 : 1;
-    ImageDraft<float> output(device, grid);
-    kernels::median(device.share(0.1, end), floatData(device, input), grid.size, grid.spacing,
-                    radius, output.data());
-    if (end < 1) {
-        kernels::leaveBlanksOutOfMedian(device.share(end, 1), floatData(device, input), grid.size,
-                                        grid.spacing, radius, image.content == Content::Measure,
-                                        output.data());
+    kernels::MedianInput values{.values = floatData(device, input),
+                                .hasBlanks = hasBlanks(device.share(0.1, 0.1), image),
+                                .zeroIsBlank = image.content == Content::Measure};
+    if (isInteger(image.type()) && bytesPerPixel(image.type()) <= 2) {
+        const kernels::Statistics all =
+            image.channels.front()->summary(device.share(0.1, 0.1))->statistics;
+        values.wholeRange = {all.minimum, all.maximum};
     }
+    ImageDraft<float> output(device, grid);
+    kernels::median(device.share(0.1, 1), values, grid.size, grid.spacing, radius, output.data());
     Image result = filteredLike(image, std::move(output));
     if (image.content == Content::Labels) { // A median is one of the labels around it.
         result.content = Content::Labels;
@@ -71,6 +72,32 @@ Values median(Context& context) {
         result.segmentation = image.segmentation;
     }
     return {result};
+}
+
+const Param meanRadius{.key = "radius",
+                       .label = "Radius",
+                       .dimension = Dimension::Length,
+                       .help = "Raise it to remove more noise. Edges get softer.",
+                       .suggest = medianRadius.suggest,
+                       .limits = medianRadius.limits};
+
+const Param roundsDown{
+    .key = "round-down",
+    .label = "Round down",
+    .kind = ParamKind::Flag,
+    .help = "Tick this for whole numbers, as scikit-image's rank filter gives them."};
+
+Values mean(Context& context) {
+    const Image& image = context.image("image");
+    const bool rounds = context.flag(roundsDown);
+    if (rounds && hasBlanks(context.device.share(0, 0), image)) {
+        throw Error("Round down needs an image with a value in every voxel. Clear it.");
+    }
+    return {filteredAmongBlanks(
+        context.device, image, [&](const Device& device, const float* input, float* output) {
+            kernels::mean(device, input, image.geometry.size, image.geometry.spacing,
+                          context.number(meanRadius), rounds, output);
+        })};
 }
 
 Values subtractBackground(Context& context) {
@@ -119,6 +146,13 @@ std::vector<Operation> filterOperations() {
          .outputs = {{"image", "Median", Kind::Scalar}},
          .params = {medianRadius},
          .run = median},
+        {.id = "mean",
+         .label = "Mean",
+         .help = "Reduces noise by giving each voxel the mean over a disc, or a ball, around it.",
+         .inputs = {{"image", "Image", Kind::Scalar}},
+         .outputs = {{"image", "Mean", Kind::Scalar}},
+         .params = {meanRadius, roundsDown},
+         .run = mean},
         {.id = "background",
          .label = "Subtract background",
          .help = "Removes uneven illumination with a top-hat filter.",

@@ -47,13 +47,21 @@ Values run(Context& context) {
 } // namespace smoothing
 
 Image smoothed(const Device& device, const Image& image, double width) {
+    return filteredAmongBlanks(device, image,
+                               [&](const Device& part, const float* input, float* output) {
+                                   kernels::gaussian(part, input, image.geometry.size,
+                                                     image.geometry.spacing, width, output);
+                               });
+}
+
+Image filteredAmongBlanks(const Device& device, const Image& image,
+                          const std::function<void(const Device&, const float*, float*)>& filter) {
     const Geometry& grid = image.geometry;
     const Image input = asFloat(device.share(0, 0.1), image);
     const float* values = floatData(device, input);
     ImageDraft<float> output(device, grid);
     if (!hasBlanks(device.share(0.1, 0.1), image)) {
-        kernels::gaussian(device.share(0.1, 1), values, grid.size, grid.spacing, width,
-                          output.data());
+        filter(device.share(0.1, 1), values, output.data());
         return filteredLike(image, std::move(output));
     }
     const Index count = voxelCount(grid.size);
@@ -61,10 +69,8 @@ Image smoothed(const Device& device, const Image& image, double width) {
     const ImageDraft<float> scratch(device, grid, 2);
     kernels::weighPresent(device.share(0.1, 0.1), values, count, zeroIsBlank, scratch.data(0),
                           scratch.data(1));
-    kernels::gaussian(device.share(0.1, 0.55), scratch.data(0), grid.size, grid.spacing, width,
-                      output.data());
-    kernels::gaussian(device.share(0.55, 1), scratch.data(1), grid.size, grid.spacing, width,
-                      scratch.data(0));
+    filter(device.share(0.1, 0.55), scratch.data(0), output.data());
+    filter(device.share(0.55, 1), scratch.data(1), scratch.data(0));
     kernels::divideByWeights(device.share(1, 1), values, count, zeroIsBlank, output.data(),
                              scratch.data(0));
     return filteredLike(image, std::move(output));

@@ -2,10 +2,11 @@
 #include "engine/data/text.h"
 #include "engine/graph/pipeline.h"
 #include "engine/objects/label_rows.h"
+#include "engine/objects/number_list.h"
 #include "engine/objects/surface_steps.h"
-#include "engine/ops/common.h"
 #include "engine/ops/maps.h"
-#include "kernels/labels/longest.h"
+#include "engine/ops/objects/object_steps.h"
+#include "kernels/labels/ranks.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
@@ -19,13 +20,6 @@ namespace measure {
 namespace {
 
 using kernels::Label;
-
-const Param colour{.key = "colour",
-                   .label = "Colour by",
-                   .kind = ParamKind::Segment,
-                   .help = "Choose a measurement to colour the objects by its value.",
-                   .suggest = [](const Context&) { return Suggestion(); },
-                   .limits = {0, 0}};
 
 /// An object that reaches into a mask really is at a distance of 0 from it.
 const Param zeros = zerosParam([](const Image& image) {
@@ -43,6 +37,79 @@ const Param surface{.key = "surface",
                     .isAdvanced = true,
                     .formerDefaults = {{2, "classic"}}};
 
+const Param percentiles{
+    .key = "percentiles",
+    .label = "Percentiles",
+    .kind = ParamKind::Text,
+    .help = "Type numbers such as 10, 90 to get those percentiles beside the median.",
+    .initial = "",
+    .isAdvanced = true};
+
+const Param hull{.key = "hull",
+                 .label = "Solidity and axial diameter",
+                 .kind = ParamKind::Flag,
+                 .help = "They take a while in a large volume, so there they start switched off.",
+                 .suggestChoice = [](const Context& context) {
+                     constexpr Index mostVoxels = 1 << 22;
+                     const Geometry& grid = context.image("labels").geometry;
+                     return !grid.isVolume() || voxelCount(grid.size) <= mostVoxels ||
+                            namesSource(context.origins.at("labels"));
+                 }};
+
+const Param pieces{.key = "pieces",
+                   .label = "Split a mask into its pieces",
+                   .kind = ParamKind::Flag,
+                   .help =
+                       "Where there is only one label, each connected component becomes an object.",
+                   .isAdvanced = true};
+
+std::vector<double> percentilesIn(const Context& context) {
+    constexpr std::size_t most = 20;
+    std::vector<double> all = numbersIn(context.choice(percentiles), percentiles.label);
+    if (all.size() > most ||
+        std::ranges::any_of(all, [](double own) { return own < 0 || own > 100; })) {
+        throw Error(fmt::format("Percentiles are up to {} numbers from 0 to 100.", most));
+    }
+    std::ranges::sort(all);
+    all.erase(std::ranges::unique(all).begin(), all.end());
+    return all;
+}
+
+Image labelsIn(const Context& context) {
+    const Image& labels = context.image("labels");
+    if (!context.flag(pieces) || labels.channels.size() > 1) {
+        return labels;
+    }
+    const Device device = context.device.share(0, 0);
+    const Geometry& grid = labels.geometry;
+    ImageDraft<Label> parts(device, grid);
+    const bool isSplit =
+        kernels::compactLabels(device, labels.pixels(device), grid.size, parts.data()).size() ==
+            2 &&
+        kernels::labelComponents(device,
+                                 maskData(device, maskWithin(device, labels, {0.5, infinity})),
+                                 grid.size, kernels::Connectivity::Face, false, parts.data()) > 1;
+    return isSplit ? std::move(parts).finish(Content::Labels) : labels;
+}
+
+void addValues(const Context& context, const Device& device, const kernels::LabelMap& map,
+               const Pixels& pixels, std::span<LabelRow> rows) {
+    const bool skipsZeros = context.choice(zeros) == "skip";
+    const auto spreads = kernels::spreadsOf(device, map, pixels, skipsZeros);
+    for (Label i = 1; i <= map.count; ++i) {
+        rows[i - 1].spreads.push_back(spreads[i]);
+    }
+    const kernels::RankedValues ranked(device.share(1, 1), map, pixels, spreads, skipsZeros);
+    std::vector<double> wanted = percentilesIn(context);
+    wanted.insert(wanted.begin(), 50);
+    for (const double percent : wanted) {
+        const std::vector<double> found = ranked.quantiles(percent / 100);
+        for (Label i = 1; i <= map.count; ++i) {
+            rows[i - 1].quantiles.push_back(found[i]);
+        }
+    }
+}
+
 bool usesClassicSurface(const Context& context) {
     const Geometry& grid = context.image("labels").geometry;
     const double finest =
@@ -51,9 +118,8 @@ bool usesClassicSurface(const Context& context) {
 }
 
 /// Returns the layer's labels as numbered from 1. `values` are on the labels' grid.
-Image addRows(const Context& context, const Device& device, int layer, const Image& values,
-              std::vector<LabelRow>& rows) {
-    const Image& labels = context.image("labels");
+Image addRows(const Context& context, const Device& device, const Image& labels, int layer,
+              const Image& values, std::vector<LabelRow>& rows) {
     const Geometry& grid = labels.geometry;
     ImageDraft<Label> draft(device, grid);
     const std::vector<Label> present = kernels::compactLabels(
@@ -69,19 +135,23 @@ Image addRows(const Context& context, const Device& device, int layer, const Ima
     const auto longest = kernels::longestDiametersOf(device.share(0.7, 0.7),
                                                      static_cast<const Label*>(map.labels.data),
                                                      grid.size, grid.spacing, extents);
+    const auto covariances = kernels::covariancesOf(device.share(0.7, 0.7), map);
+    const auto hulls = context.flag(hull)
+                           ? kernels::convexitiesOf(
+                                 device.share(0.7, 0.8), static_cast<const Label*>(map.labels.data),
+                                 grid.size, grid.spacing, map.count, axialAxisOf(grid))
+                           : std::vector<kernels::Convexity>(extents.size());
     const std::size_t first = rows.size();
     rows.reserve(first + map.count);
     for (Label i = 1; i <= map.count; ++i) {
         // No shape has less surface than a sphere, though the estimate for a few voxels may.
         const double least = isClassic ? 0 : equalSphereSurface(extents[i], grid);
-        rows.push_back({present[i], layer, extents[i], std::max(surfaces[i], least), longest[i]});
+        rows.push_back({present[i], layer, extents[i], std::max(surfaces[i], least), longest[i],
+                        covariances[i], hulls[i]});
     }
     for (const ChannelPtr& channel : values.channels) {
-        const auto spreads = kernels::spreadsOf(device.share(0.7, 1), map, channel->pixels(device),
-                                                context.choice(zeros) == "skip");
-        for (Label i = 1; i <= map.count; ++i) {
-            rows[first + i - 1].spreads.push_back(spreads[i]);
-        }
+        addValues(context, device.share(0.8, 1), map, channel->pixels(device),
+                  std::span(rows).subspan(first));
     }
     return compact;
 }
@@ -89,7 +159,7 @@ Image addRows(const Context& context, const Device& device, int layer, const Ima
 /// The objects, the first layer's labels as numbered from 1, and how many objects have values in no
 /// voxel and only in some.
 Values tabulate(const Context& context) {
-    const Image& labels = context.image("labels");
+    const Image labels = labelsIn(context);
     const Geometry& grid = labels.geometry;
     Image image = context.image("image");
     const bool isItself = context.origins.at("image") == context.origins.at("labels");
@@ -97,9 +167,9 @@ Values tabulate(const Context& context) {
     const Image values = isItself ? image : valuesOnGrid(context.device.share(0, 0), image, grid);
 
     std::vector<LabelRow> rows;
-    const Image compact = addRows(context, context.device, 0, values, rows);
+    const Image compact = addRows(context, context.device, labels, 0, values, rows);
     for (int layer = 1; layer < std::ssize(labels.channels); ++layer) {
-        addRows(context, context.device.share(1, 1), layer, values, rows);
+        addRows(context, context.device.share(1, 1), labels, layer, values, rows);
     }
 
     std::vector<Index> lacking(2);
@@ -108,53 +178,15 @@ Values tabulate(const Context& context) {
             ++lacking[row.spreads[0].count > 0 ? 1 : 0];
         }
     }
-    return {std::make_shared<const Shapes>(shapesOf(rows, labels, values)), compact,
-            listAsImage<double>(lacking)};
-}
-
-Image painted(const Device& device, const Image& compact, const Column& column) {
-    std::vector<float> table{0};
-    ValueRange range{infinity, -infinity};
-    for (const double value : column.values) {
-        // 0 would be background.
-        table.push_back(value == 0 ? std::numeric_limits<float>::min() : static_cast<float>(value));
-        range = {std::min(range.low, value), std::max(range.high, value)};
-    }
-    ImageDraft<float> draft(device, compact.geometry);
-    const Pixels labels = compact.pixels(device);
-    kernels::lookUp(device, static_cast<const Label*>(labels.data), labels.count, table,
-                    draft.data());
-    Image map = std::move(draft).finish(Content::Measure, column.unit);
-    map.channelNames = {column.label};
-    if (range.high > range.low) {
-        map.window = range;
-    }
-    return map;
-}
-
-Image mapOf(Context& context, const Table& table, const Image& compact) {
-    auto& choices = context.params.at(colour.key).suggestion.segments = {{"Label", 0.0}};
-    for (const Column* column : table.shown() | std::views::drop(1)) {
-        if (column->texts.empty()) {
-            choices.emplace_back(column->label, column->key);
-        }
-    }
-    const auto* key = std::get_if<std::string>(&context.valueOf(colour));
-    if (key == nullptr || *key == "label") {
-        Image labels = channelOf(context.image("labels"), 0);
-        labels.content = Content::Labels;
-        return labels;
-    }
-    if (table.find(*key) == nullptr || table.find(*key)->values.size() < table.rows()) {
-        throw Error(fmt::format("There is no column \"{}\"; the columns are: {}.", *key,
-                                listed(table.columns(), &Column::key)));
-    }
-    return painted(context.device.share(1, 1), compact, *table.find(*key));
+    return {std::make_shared<const Shapes>(
+                shapesOf(rows, labels, values, percentilesIn(context), context.flag(hull))),
+            compact, listAsImage<double>(lacking)};
 }
 
 Values run(Context& context) {
     const Values stage = context.remember(
-        fmt::format("table({},{})", context.choice(zeros), context.choice(surface)),
+        fmt::format("table({},{},{},{},{:?})", context.choice(zeros), context.choice(surface),
+                    context.flag(hull), context.flag(pieces), context.choice(percentiles)),
         [&] { return tabulate(context); });
     const Shapes& objects = *std::get<ShapesPtr>(stage[0]);
     const Table& table = objects.table;
@@ -197,9 +229,8 @@ Values run(Context& context) {
     if (count == 0) {
         context.notices.emplace_back("There are no objects to measure.");
     }
-    Image map = mapOf(context, table, std::get<Image>(stage[1]));
-    map.emphasis = Emphasis::Bordered;
-    return {stage[0], map, numbers};
+    return {stage[0], colouredMap(context, objects, [&] { return std::get<Image>(stage[1]); }),
+            numbers};
 }
 
 } // namespace
@@ -218,7 +249,8 @@ Operation measureOperation() {
             .outputs = {{"objects", "Measured objects", Kind::Shapes},
                         {.key = "map", .label = "Coloured objects", .isAside = true},
                         {"numbers", "Numbers", Kind::NumberList}},
-            .params = {measure::colour, measure::zeros, measure::surface},
+            .params = {colourParam(), measure::zeros, measure::hull, measure::percentiles,
+                       measure::surface, measure::pieces},
             .run = measure::run};
 }
 

@@ -109,8 +109,8 @@ Values keepLargest(Context& context) {
     });
 }
 
-ChannelPtr grownLayer(const Context& context, const Device& device, int layer) {
-    const Image input = channelOf(context.image("labels"), layer);
+ChannelPtr grownLayer(const Context& context, const Device& device, const Image& input, int layer,
+                      double reach) {
     const Geometry& grid = input.geometry;
     const Values nearest = context.remember("nearest" + std::to_string(layer), [&]() -> Values {
         const ImageDraft<std::uint8_t> mask(device, grid);
@@ -131,12 +131,12 @@ ChannelPtr grownLayer(const Context& context, const Device& device, int layer) {
     kernels::spreadLabels(device.share(0.9, 1), input.pixels(device), grid.size,
                           floatData(device, std::get<Image>(nearest[0])),
                           {sitesAlong(0), sitesAlong(1), sitesAlong(2)},
-                          static_cast<float>(inclusive(context.number(radius))), grown.data());
+                          static_cast<float>(inclusive(reach)), grown.data());
     device.finish();
     return std::make_shared<Channel>(grown, input.type());
 }
 
-Values expand(Context& context) {
+Values expand(Context& context, double reach) {
     const Image& labels = context.image("labels");
     Image grown{.geometry = labels.geometry,
                 .content = Content::Labels,
@@ -144,7 +144,7 @@ Values expand(Context& context) {
     const auto layers = static_cast<int>(labels.channels.size());
     for (int layer = 0; layer < layers; ++layer) {
         const Device part = context.device.share(1.0 * layer / layers, (layer + 1.0) / layers);
-        grown.channels.push_back(grownLayer(context, part, layer));
+        grown.channels.push_back(grownLayer(context, part, channelOf(labels, layer), layer, reach));
     }
     if (layers > 1) {
         context.notices.emplace_back(
@@ -188,6 +188,12 @@ bool passesSieve(const Context& context, const kernels::Extent& extent, const Ge
            !(context.flag(excludeBorder) && extent.touchesBorder(grid.size));
 }
 
+Image grownLabels(const Context& context, const Image& labels, double reach) {
+    return {labels.geometry,
+            {pieces::grownLayer(context, context.device.share(0, 0), labels, 0, reach)},
+            Content::Labels};
+}
+
 Image withoutHoles(const Device& device, const Image& mask) {
     const Size3& size = mask.geometry.size;
     const auto [gaps, count] =
@@ -203,46 +209,56 @@ Image withoutHoles(const Device& device, const Image& mask) {
 std::vector<Operation> pieceOperations() {
     using namespace pieces;
     const std::vector<Port> mask{{"mask", "Mask", Kind::Mask}};
-    return {{.id = "fill",
-             .label = "Fill holes",
-             .help = "Fills the holes in the mask. Background that reaches the edge of the image "
-                     "is not a hole.",
-             .inputs = mask,
-             .outputs = {{"mask", "Filled", Kind::Mask}},
-             .run = [](Context& context) -> Values {
-                 return {withoutHoles(context.device, context.image("mask"))};
-             }},
-            {.id = "sieve",
-             .label = "Remove small or border objects",
-             .help = "Removes the objects that are too small, or that touch the image's edge.",
-             .inputs = mask,
-             .outputs = {{"mask", "Kept objects", Kind::Mask}},
-             .params = {minSizeParam(), excludeBorderParam(), connectivity},
-             .run = sieve},
-            {.id = "largest",
-             .label = "Keep the largest objects",
-             .help = "Keeps the largest connected components of the mask.",
-             .inputs = mask,
-             .outputs = {{"mask", "Largest", Kind::Mask}},
-             .params = {howMany, connectivity},
-             .run = keepLargest},
-            {.id = "components",
-             .label = "Connected components",
-             .help = "Gives each separate object of the mask its own label, and counts them.",
-             .inputs = mask,
-             .attached = {labelEditsPort()},
-             .outputs = {{"labels", "Components", Kind::Labels},
-                         {"numbers", "Numbers", Kind::NumberList}},
-             .params = {connectivity},
-             .tools = labelTools(),
-             .run = label},
-            {.id = "expand",
-             .label = "Grow labels",
-             .help = "Grows each label into the background around it, without merging labels.",
-             .inputs = {{"labels", "Labels", Kind::Labels}},
-             .outputs = {{"labels", "Grown labels", Kind::Labels}},
-             .params = {radius},
-             .run = expand}};
+    return {
+        {.id = "fill",
+         .label = "Fill holes",
+         .help = "Fills the holes in the mask. Background that reaches the edge of the image "
+                 "is not a hole.",
+         .inputs = mask,
+         .outputs = {{"mask", "Filled", Kind::Mask}},
+         .run = [](Context& context) -> Values {
+             return {withoutHoles(context.device, context.image("mask"))};
+         }},
+        {.id = "sieve",
+         .label = "Remove small or border objects",
+         .help = "Removes the objects that are too small, or that touch the image's edge.",
+         .inputs = mask,
+         .outputs = {{"mask", "Kept objects", Kind::Mask}},
+         .params = {minSizeParam(), excludeBorderParam(), connectivity},
+         .run = sieve},
+        {.id = "largest",
+         .label = "Keep the largest objects",
+         .help = "Keeps the largest connected components of the mask.",
+         .inputs = mask,
+         .outputs = {{"mask", "Largest", Kind::Mask}},
+         .params = {howMany, connectivity},
+         .run = keepLargest},
+        {.id = "components",
+         .label = "Connected components",
+         .help = "Gives each separate object of the mask its own label, and counts them.",
+         .inputs = mask,
+         .attached = {labelEditsPort()},
+         .outputs = {{"labels", "Components", Kind::Labels},
+                     {"numbers", "Numbers", Kind::NumberList}},
+         .params = {connectivity},
+         .tools = labelTools(),
+         .run = label},
+        {.id = "expand",
+         .label = "Grow labels",
+         .help = "Grows each label into the background around it, without merging labels.",
+         .inputs = {{"labels", "Labels", Kind::Labels}},
+         .outputs = {{"labels", "Grown labels", Kind::Labels}},
+         .params = {radius},
+         .run = [](Context& context) { return expand(context, context.number(radius)); }},
+        {.id = "territories",
+         .label = "Territories",
+         .help =
+             "Gives every voxel to the nearest label, as in a Voronoi diagram around the objects.",
+         .inputs = {{"labels", "Labels", Kind::Labels}},
+         .outputs = {{"labels", "Territories", Kind::Labels}},
+         .run = [](Context& context) {
+             return expand(context, std::numeric_limits<float>::max() / 2);
+         }}};
 }
 
 } // namespace voxcaliper

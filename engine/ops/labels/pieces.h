@@ -14,6 +14,9 @@ Param excludeBorderParam();
 bool isLargeEnough(const Context& context, Index voxels, const Geometry& grid);
 bool passesSieve(const Context& context, const kernels::Extent& extent, const Geometry& grid);
 
+/// As Grow labels makes them. It remembers a stage, so a step may use it for one image only.
+Image grownLabels(const Context& context, const Image& labels, double reach);
+
 /// The mask with the pieces of its background that do not reach the border.
 Image withoutHoles(const Device& device, const Image& mask);
 

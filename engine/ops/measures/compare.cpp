@@ -6,6 +6,7 @@
 #include "engine/ops/measures/mask_pair.h"
 #include "kernels/surfaces/surfaces.h"
 
+#include "engine/ops/measures/area_distances.h"
 #include <numeric>
 #include <set>
 
@@ -16,19 +17,42 @@ namespace {
 
 constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
-Numbers scoresOf(double dice, const std::array<double, 3>& distances, const std::string& unit) {
-    return {{"dice", "Dice", dice, "", NamedNumber::Answer},
-            {"hausdorff", "Hausdorff", distances[0], unit},
-            {"hausdorff95", "Hausdorff 95", distances[1], unit},
-            {"mean_surface_distance", "Mean distance", distances[2], unit}};
+Param toleranceParam(const std::string& port) {
+    const auto suggest = [port](const Context& context) {
+        const Geometry& grid = context.image(port).geometry;
+        Suggestion suggestion = lengthInVoxels(grid, 1, 10);
+        suggestion.value = grid.unit == "mm" && grid.finestSpacing() > 0.2 ? 1 : suggestion.value;
+        return suggestion;
+    };
+    return {.key = "tolerance",
+            .label = "Tolerance",
+            .dimension = Dimension::Length,
+            .help = "For the surface Dice, two surfaces agree where they are this near.",
+            .suggest = suggest,
+            .limits = {0, kernels::finiteValues.high}};
+}
+
+Numbers scoresOf(double dice, const std::array<double, 3>& distances, const std::string& unit,
+                 const AreaDistances& byArea = {}) {
+    Numbers numbers{{"dice", "Dice", dice, "", NamedNumber::Answer},
+                    {"hausdorff", "Hausdorff", distances[0], unit},
+                    {"hausdorff95", "Hausdorff 95", distances[1], unit},
+                    {"mean_surface_distance", "Mean distance", distances[2], unit}};
+    std::ranges::copy(byArea.numbers(unit), std::back_inserter(numbers));
+    return numbers;
+}
+
+double toleranceIn(const Context& context) {
+    return std::get<double>(context.params.at("tolerance").value);
 }
 
 /// What is not there is infinitely far away, so that no mean over cases can hide it.
 Numbers scoresOfMissing(const Geometry& grid) {
-    return scoresOf(0, {infinity, infinity, infinity}, grid.unit);
+    return scoresOf(0, {infinity, infinity, infinity}, grid.unit,
+                    {infinity, infinity, infinity, {infinity, infinity}, 0});
 }
 
-Numbers scoresOf(const Device& whole, const MaskPair& pair) {
+Numbers scoresOf(const Device& whole, const MaskPair& pair, double tolerance) {
     const Geometry& grid = pair.masks[0].geometry;
     const std::array voxels{voxelsIn(whole, pair.masks[0]), voxelsIn(whole, pair.masks[1])};
     if (voxels[0] == 0 || voxels[1] == 0) {
@@ -36,8 +60,9 @@ Numbers scoresOf(const Device& whole, const MaskPair& pair) {
     }
     const double dice =
         2 * static_cast<double>(pair.voxelsInBoth) / static_cast<double>(voxels[0] + voxels[1]);
+    const AreaDistances byArea = areaDistancesOf(whole.share(0, 0), pair.masks, tolerance);
     if (voxelsIn(whole, pair.surfaces[0]) == 0 || voxelsIn(whole, pair.surfaces[1]) == 0) {
-        return scoresOf(dice, {undefined, undefined, undefined}, grid.unit);
+        return scoresOf(dice, {undefined, undefined, undefined}, grid.unit, byArea);
     }
     double largest = 0;
     double percentile = 0;
@@ -54,7 +79,7 @@ Numbers scoresOf(const Device& whole, const MaskPair& pair) {
         sum = std::accumulate(sorted.begin(), sorted.end(), sum);
         count += static_cast<double>(sorted.size());
     }
-    return scoresOf(dice, {largest, percentile, sum / count}, grid.unit);
+    return scoresOf(dice, {largest, percentile, sum / count}, grid.unit, byArea);
 }
 
 /// With the sides of the voxels that they were measured on.
@@ -72,8 +97,8 @@ Numbers compareMasks(Context& context, const std::array<Image, 2>& masks) {
     } else {
         const MaskPair pair = pairOf(device, masks[0], masks[1]);
         addNotices(context.notices, noticesOfPair(pair, masks, {"first mask", "second mask"}));
-        numbers = scoresOf(context.device, pair);
-        if (std::isnan(numbers.back().value)) {
+        numbers = scoresOf(context.device, pair, toleranceIn(context));
+        if (std::isnan(std::ranges::find(numbers, "hausdorff", &NamedNumber::key)->value)) {
             context.notices.emplace_back(
                 "A mask fills the image, so it has no surface to measure from.");
         }
@@ -115,7 +140,8 @@ std::vector<Match> matchesOf(const std::array<std::vector<Region>, 2>& regions) 
 }
 
 /// Where both maps have the same voxels, only the box around the label is looked at.
-Numbers scoresOf(const Device& device, const std::array<Image, 2>& maps, const Match& match) {
+Numbers scoresOf(const Device& device, const std::array<Image, 2>& maps, const Match& match,
+                 double tolerance) {
     const Geometry& grid = maps[0].geometry;
     if (match[0].voxels == 0 || match[1].voxels == 0) {
         return scoresOfMissing(grid);
@@ -138,7 +164,7 @@ Numbers scoresOf(const Device& device, const std::array<Image, 2>& maps, const M
         const auto label = static_cast<double>(segment.label);
         masks.at(side) = maskWithin(device.share(0, 0), layer, {label, label});
     }
-    return scoresOf(device, pairOf(device.share(0, 0), masks[0], masks[1]));
+    return scoresOf(device, pairOf(device.share(0, 0), masks[0], masks[1]), tolerance);
 }
 
 Values compareLabels(Context& context) {
@@ -161,15 +187,15 @@ Values compareLabels(Context& context) {
     const std::vector<Match> matches = matchesOf({regionsOf(maps[0], device.cpu().share(0, 0)),
                                                   regionsOf(maps[1], device.cpu().share(0, 0))});
     const auto count = static_cast<double>(matches.size());
-    Numbers means = scoresOf(0, {}, maps[0].geometry.unit);
+    Numbers means = scoresOf(0, {}, maps[0].geometry.unit, {0, 0, 0, {0, 0}, 0});
     std::vector<std::string> lone;
     for (double done = 0; const Match& match : matches) {
         const Segment& segment = match[match[0].voxels > 0 ? 0 : 1].segment;
         table->addRow();
         table->set("label", static_cast<double>(segment.label));
         table->set("name", segment.name);
-        const Numbers scores =
-            scoresOf(device.share(done / count, (done + 1) / count), maps, match);
+        const Numbers scores = scoresOf(device.share(done / count, (done + 1) / count), maps, match,
+                                        toleranceIn(context));
         for (std::size_t i = 0; i < scores.size(); ++i) {
             table->set(scores[i]);
             means[i].value += scores[i].value;
@@ -211,6 +237,7 @@ std::vector<Operation> comparingOperations() {
                      "surfaces.",
              .inputs = {{"mask", "First", Kind::Mask}, {"other", "Second", Kind::Mask}},
              .outputs = {{"numbers", "Numbers", Kind::NumberList}},
+             .params = {compare::toleranceParam("mask")},
              .tools = {landmarkTool()},
              .run = ofMasks},
             {.id = "agreement",
@@ -221,6 +248,7 @@ std::vector<Operation> comparingOperations() {
                         {"other", "Second", Kind::Labels, true}},
              .outputs = {{"numbers", "Numbers", Kind::NumberList},
                          {"table", "Scores by label", Kind::Table}},
+             .params = {compare::toleranceParam("labels")},
              .run = compare::compareLabels}};
 }
 

@@ -1,8 +1,8 @@
-#include "kernels/thickness/thickness.h"
+#include "engine/ops/measures/thickness.h"
 
-#include "engine/ops/common.h"
-#include "kernels/labels/measure.h"
 #include "kernels/runtime/error.h"
+#include "kernels/stereology/stereology.h"
+#include "kernels/thickness/thickness.h"
 
 #include <fmt/format.h>
 
@@ -53,15 +53,10 @@ Values measure(const Context& context, Index voxels) {
     const Device& device = context.device;
     const Image& mask = context.image("mask");
     const Geometry& grid = mask.geometry;
-    ImageDraft<float> draft(device, grid);
-    kernels::localThickness(device.share(0, 0.9), maskData(device, mask), grid.size, grid.spacing,
-                            context.flag(invert), draft.data());
-    Image map = std::move(draft).finish(Content::Measure, grid.unit);
-    map.channelNames = {context.flag(invert) ? "Gap width" : "Thickness"};
+    const Image map = thicknessMapOf(device.share(0, 0.9), mask, context.flag(invert));
     const Device rest = device.share(0.9, 0.9);
-    const Image measured = maskWithin(rest, map, {aboveZero, infinity});
-    const kernels::Spread spread =
-        kernels::spreadsOf(rest, {measured.pixels(device), grid.size, 1}, map.pixels(device)).at(1);
+    const auto [spread, nearBorder] =
+        thicknessIn(rest, map, maskWithin(rest, map, {aboveZero, infinity}));
     const Index all = voxelCount(grid.size);
     return {map,
             Numbers{{"mean", context.flag(invert) ? "Mean gap (Tb.Sp)" : "Mean thickness (Tb.Th)",
@@ -70,7 +65,8 @@ Values measure(const Context& context, Index voxels) {
                     {"max", "Maximum", spread.maximum, grid.unit},
                     fraction("volume_fraction", fractionLabel(context),
                              static_cast<double>(voxels) / static_cast<double>(all))},
-            histogramOf(rest, map, spread.maximum, all - voxels)};
+            histogramOf(rest, map, spread.maximum, all - voxels),
+            Numbers{fraction("border_fraction", "Affected by the border", nearBorder)}};
 }
 
 Values run(Context& context) {
@@ -106,12 +102,36 @@ Values run(Context& context) {
                  static_cast<double>(voxelsIn(rest, thin)) / static_cast<double>(voxels)));
     const bool hasLimit = context.number(limit) > 0;
     numbers.back().rank = hasLimit ? NamedNumber::Usual : NamedNumber::Detail;
+    numbers.push_back(std::get<Numbers>(measured[3]).front());
     return {map, withSegments(thin, {{hasLimit ? "Too thin" : "", {1, 0.1, 0.15}}}), numbers,
             chart};
 }
 
 } // namespace
 } // namespace thickness
+
+Image thicknessMapOf(const Device& device, const Image& mask, bool ofGaps) {
+    const Geometry& grid = mask.geometry;
+    ImageDraft<float> draft(device, grid);
+    kernels::localThickness(device, maskData(device, mask), grid.size, grid.spacing, ofGaps,
+                            draft.data());
+    Image map = std::move(draft).finish(Content::Measure, grid.unit);
+    map.channelNames = {ofGaps ? "Gap width" : "Thickness"};
+    return map;
+}
+
+ThicknessSummary thicknessIn(const Device& device, const Image& map, const Image& mask) {
+    const Geometry& grid = map.geometry;
+    const kernels::Spread spread =
+        kernels::spreadsOf(device, {mask.pixels(device), grid.size, 1}, map.pixels(device), true)
+            .at(1);
+    ImageDraft<std::uint8_t> marks(device, grid);
+    kernels::markNearBorder(device, floatData(device, map), grid.size, grid.spacing, marks.data());
+    const Image near = combined(device, std::move(marks).finish(Content::Mask), mask,
+                                kernels::Combination::Intersection);
+    return {spread,
+            static_cast<double>(voxelsIn(device, near)) / static_cast<double>(spread.count)};
+}
 
 Operation thicknessOperation() {
     return {.id = "thickness",

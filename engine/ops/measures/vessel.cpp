@@ -68,9 +68,7 @@ Values run(Context& context) {
     const Image& labels = context.image("labels");
     const Geometry& grid = labels.geometry;
     const HandWork& hand = context.handWork("ends");
-    if (!grid.isVolume()) {
-        throw Error("Vessel diameter needs a volume. For a picture, use the Thickness task.");
-    }
+
     if (hand.edits.empty() || hand.edits.back().points.size() != 2) {
         throw Prompt(std::string("Choose Follow vessel, under Results. ") + howTo);
     }
