@@ -96,7 +96,7 @@ struct PreviewBuilder {
         report.outputs = result->outputs;
         for (std::size_t i = 0; i < result->outputs.size(); ++i) {
             if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {
-                report.numbers = document.pipeline.isEdited(step) ? Numbers() : *numbers;
+                report.numbers = document.pipeline.isSuperseded(step) ? Numbers() : *numbers;
 
             } else {
                 addOutput(step, step.operation->outputs[i], result->outputs[i]);

@@ -261,7 +261,7 @@ Numbers Evaluator::numbers(std::size_t item) {
         for (const Value& output : run(step, item)->outputs) {
             const auto* numbers = std::get_if<Numbers>(&output);
             for (NamedNumber number :
-                 numbers && !document_.pipeline.isEdited(step) ? *numbers : Numbers()) {
+                 numbers && !document_.pipeline.isSuperseded(step) ? *numbers : Numbers()) {
                 const bool isTaken = std::ranges::count(all, number.key, &NamedNumber::key) > 0;
                 if (isTaken || !step.name.empty()) {
                     number.key.insert(0, stemOf(document_.pipeline, step) + '.');

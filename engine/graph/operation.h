@@ -135,6 +135,8 @@ struct Operation {
     bool hidesLabels = false;
     /// Whether it only holds work by hand. It then has a tab of its own, and is no command.
     bool isEditor = false;
+    /// Whether it passes on only some of the objects that it reads.
+    bool dropsObjects = false;
     /// Whether it sees its main input through the window that the user has set for the source.
     bool followsWindow = false;
     std::optional<ModelSpec> model;

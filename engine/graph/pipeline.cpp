@@ -122,8 +122,16 @@ bool Pipeline::readsSources() const {
     });
 }
 
-bool Pipeline::isEdited(const Step& step) const {
+bool Pipeline::isSuperseded(const Step& step) const {
     return std::ranges::any_of(steps(), [&](const Step& other) {
+        for (Ref ref = other.operation->dropsObjects ? other.mainInput() : Ref();
+             !ref.empty() && !namesSource(ref) &&
+             (portOf(ref).kind == Kind::Shapes || portOf(ref).kind == Kind::Labels);
+             ref = this->step(stepIdOf(ref)).mainInput()) {
+            if (stepIdOf(ref) == step.id) {
+                return true;
+            }
+        }
         return other.operation->isEditor && other.mainInput() == step.mainOutput();
     });
 }

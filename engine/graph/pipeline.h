@@ -46,6 +46,8 @@ struct Step {
     std::string channelOf(const std::string& port) const;
     Ref output(const Port& port) const { return id + '.' + port.key; }
     Ref mainOutput() const { return output(operation->outputs.front()); }
+    /// Whether it reads all time points, whichever is on show.
+    bool spansTime() const { return std::ranges::any_of(operation->inputs, &Port::isOverTime); }
     /// Its name, or else its operation's label, numbered from the second step of that operation on.
     std::string label() const;
     std::string label(const Port& output) const;
@@ -75,8 +77,9 @@ public:
     bool readsSources() const;
     bool learns() const;
     bool isConsumed(const Ref& ref) const;
-    /// Whether an editor reads its main output, so that its own numbers no longer hold.
-    bool isEdited(const Step& step) const;
+    /// Whether its own numbers no longer hold, because an editor reads its main output, or a later
+    /// step drops some of its objects.
+    bool isSuperseded(const Step& step) const;
     /// The last of this kind and type that is not an aside; empty when there is none.
     Ref lastOutput(Kind kind, std::string_view type = {}) const;
     /// The ids of the step and of all that it is computed from, on or off.

@@ -37,6 +37,14 @@ std::vector<bool> Gate::rowsIn(const Table& table) const {
     return inside;
 }
 
+std::vector<double> numbersOf(const Table& table, const Column& column) {
+    std::vector<double> numbers(table.rows());
+    for (std::size_t row = 0; row < numbers.size(); ++row) {
+        numbers[row] = column.numberAt(row);
+    }
+    return numbers;
+}
+
 std::string textOfLasso(const std::vector<Vec3>& lasso) {
     std::string text;
     for (const Vec3& corner : lasso) {

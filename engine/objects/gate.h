@@ -18,6 +18,9 @@ struct Gate {
     std::vector<bool> rowsIn(const Table& table) const;
 };
 
+/// Of each row, also where the column works its cells out when they are read.
+std::vector<double> numbersOf(const Table& table, const Column& column);
+
 /// As a step stores the corners: "x y; x y; ...". Reading throws Error for anything else.
 std::string textOfLasso(const std::vector<Vec3>& lasso);
 std::vector<Vec3> lassoIn(std::string_view text);

@@ -182,6 +182,9 @@ std::string htmlReportOf(const StudyResults& results) {
         settings += fmt::format("<tr><th>{}</th><td>{}</td><td>{}</td></tr>\n", escaped(step),
                                 escaped(parameter), escaped(value));
     }
+    if (plots.empty() && !manifest.fieldNames.empty()) {
+        plots = "<p>No number differs between the inputs.</p>\n";
+    }
     addSection("Notices", "ul", "", notices);
     addSection(manifest.fieldNames.empty()
                    ? "Numbers that vary between the inputs"

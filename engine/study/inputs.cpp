@@ -21,9 +21,7 @@ namespace {
 
 /// Steps that follow objects take numbered files as time lapses.
 std::string patternFor(const Pipeline& pipeline) {
-    const bool followsTime = std::ranges::any_of(pipeline.steps(), [](const Step& step) {
-        return std::ranges::any_of(step.operation->inputs, &Port::isOverTime);
-    });
+    const bool followsTime = std::ranges::any_of(pipeline.steps(), &Step::spansTime);
     return std::string(followsTime ? io::timeMark : "");
 }
 

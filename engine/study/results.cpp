@@ -20,10 +20,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-bool spansTime(const Step& step) {
-    return std::ranges::any_of(step.operation->inputs, &Port::isOverTime);
-}
-
 std::vector<std::string> choicesOf(const Source& source) {
     std::vector<std::string> choices;
     if (source.channel) {
@@ -79,7 +75,7 @@ std::string objectsFileOf(const Pipeline& pipeline, bool wantsAllTimes) {
             if ((port.kind == Kind::Shapes || port.kind == Kind::Table) &&
                 isListed(pipeline, step, port)) {
                 return stemOf(pipeline, step) + '.' + port.key +
-                       (wantsAllTimes && !spansTime(step) ? ".times.csv" : ".csv");
+                       (wantsAllTimes && !step.spansTime() ? ".times.csv" : ".csv");
             }
         }
     }
@@ -170,7 +166,7 @@ void InputWork::addAllTimes(Evaluator& evaluator) {
     add("times.csv", numberTable);
     for (const Step& step : document_.pipeline.steps()) {
         for (const Port& port : step.operation->outputs) {
-            if (const Ref ref = step.output(port); port.kind != Kind::Handle && !spansTime(step) &&
+            if (const Ref ref = step.output(port); port.kind != Kind::Handle && !step.spansTime() &&
                                                    isListed(document_.pipeline, step, port)) {
                 add(stemOf(document_.pipeline, step) + '.' + port.key + ".times.csv",
                     [&](Evaluator& one) { return tableOf(one.value(ref, 0)).value_or(Table()); });

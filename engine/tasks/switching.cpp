@@ -19,13 +19,14 @@ Pipeline firstStepsOf(const Task& task, const Document& document, const SourceKi
     return pipeline;
 }
 
-/// The task's step that takes one mask; null where there is none.
+/// The task's step that takes one mask; null where there is none. A recipe's mask is part of it, so
+/// it neither takes one over nor hands one on.
 const Step* maskReaderOf(const Task& task) {
     const std::vector<Step>& steps = task.pipeline.steps();
     const auto found = std::ranges::find_if(steps, [](const Step& step) {
         return step.inputs.size() == 1 && step.operation->inputs[0].kind == Kind::Mask;
     });
-    return found == steps.end() ? nullptr : &*found;
+    return found == steps.end() || task.isRecipe ? nullptr : &*found;
 }
 
 /// The mask that the task measures, or the last one that was built where it measures none.

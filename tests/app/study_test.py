@@ -430,7 +430,7 @@ class StudyTest(unittest.TestCase):
             rows = csv.DictReader(self.path("s.csv").read_text().splitlines())
             self.assertEqual({row["max"] for row in rows}, {wanted})
 
-    def test_the_report_stands_alone_and_names_stay_text(self):
+    def test_the_report_loads_only_its_overlays_and_names_stay_text(self):
         names = ["=1+1.png", '<script>"&#.png', os.fsdecode(b"caf\xe9.png")]
         for count, name in enumerate(names, 2):
             self.save(f"in/{name}", count)
@@ -440,7 +440,9 @@ class StudyTest(unittest.TestCase):
         )
         page = Page(self.path("out/report.html").read_text())
         self.assertIn("svg", page.tags)
-        self.assertFalse({"script", "img", "link"} & set(page.tags))
+        self.assertFalse({"script", "link"} & set(page.tags))
+        self.assertEqual(page.tags.count("img"), 4)
+        self.assertTrue(all(own.startswith("./results/") for own in page.addresses))
         self.assertIn("./results/%3Cscript%3E%22%26%23.png/overlay.png", page.addresses)
         version = subprocess.check_output([CLI, "--version"], text=True).strip()
         digest = hashlib.sha256(self.path("in/1.png").read_bytes()).hexdigest()

@@ -16,7 +16,7 @@ import numpy as np
 from skimage import filters, measure, morphology, segmentation
 
 
-def peers_for(image: Any) -> dict[str, Callable[[], object]]:
+def peers_for(image: np.ndarray) -> dict[str, Callable[[], object]]:
     ball = morphology.disk if image.ndim == 2 else morphology.ball
     floats, other = image.astype(np.float32), np.ascontiguousarray(image[::-1])
     mask = filters.gaussian(floats, 2) > 160

@@ -61,7 +61,7 @@ class Bone(ArrayCase):
         # The roots of the rods count as cortex, which may add a third of a voxel.
         self.assertAlmostEqual(found["ct_th"], widths[wall].mean(), delta=0.1 / 3)
         self.assertAlmostEqual(found["bv_tv"], rods[radius < 40].mean(), delta=0.004)
-        self.assertAlmostEqual(found["tb_th"], 0.5, delta=0.06)
+        self.assertAlmostEqual(found["tb_th"], 0.4, delta=0.02)  # The rods are four voxels wide.
         self.assertGreater(found["ct_po"], 0)
         plates = self.array("m.nrrd", x % 20 < 6)
         self.assertIn("No cortex", self.refusal("bone", plates, "--cortex", "separate"))

@@ -61,7 +61,9 @@ class Filters(ArrayCase):
             values = smooth_noise(shape, seed, 1)
             sigma = 4 / (2 if len(shape) == 2 else 8**0.5)
             smooth = blurred(values, sigma, spacing)
-            hessian = np.array([np.gradient(own, *spacing) for own in np.gradient(smooth, *spacing)])
+            hessian = np.array(
+                [np.gradient(own, *spacing) for own in np.gradient(smooth, *spacing)]
+            )
             for axis, step in enumerate(spacing):
                 hessian[axis, axis] = ndimage.correlate1d(smooth, [1, -2, 1], axis) / step**2
             inner = (slice(1, -1),) * len(shape)
@@ -89,7 +91,12 @@ class Arithmetic(ArrayCase):
         super().setUp()
         self.a = smooth_noise((9, 300), 1) * 3
         self.b = np.random.default_rng(2).integers(1, 200, (9, 300)).astype(np.uint8)
-        self.words = ("arithmetic", self.array("a.nrrd", self.a), "--b", self.array("b.nrrd", self.b))
+        self.words = (
+            "arithmetic",
+            self.array("a.nrrd", self.a),
+            "--b",
+            self.array("b.nrrd", self.b),
+        )
 
     def test_expressions_follow_the_rules_of_mathematics(self):
         a, b = self.a.astype(float), self.b.astype(float)
@@ -125,7 +132,9 @@ class Arithmetic(ArrayCase):
             "a+(" * 20 + "a" + ")" * 20: "too deeply",
         }.items():
             with self.subTest(text[:20]):
-                self.assertIn(cause, self.refusal(*self.words, "--expression", text, "-o", "o.nrrd"))
+                self.assertIn(
+                    cause, self.refusal(*self.words, "--expression", text, "-o", "o.nrrd")
+                )
 
     def test_stains_come_apart_as_they_were_mixed(self):
         stains = np.array([[0.65, 0.70, 0.29], [0.27, 0.57, 0.78]])

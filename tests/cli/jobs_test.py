@@ -50,19 +50,27 @@ class Jobs(ArrayCase):
         self.assertEqual((numbers["ends"], table["ends"].sum()), (10, 10))
 
     def test_shape_in_3d(self):
-        table = self.job("shapes", "volumes/nuclei_3d.tif", "structure.sigma=0 structure.level=91 fill.on=false")[1]
+        table = self.job(
+            "shapes", "volumes/nuclei_3d.tif", "structure.sigma=0 structure.level=91 fill.on=false"
+        )[1]
         self.assertEqual(len(table["label"]), 82)
         keys = ("volume", "major_axis", "minor_axis", "solidity")
         largest = [table[key][table["volume"].argmax()] for key in keys]
         assert_allclose(largest, [2655.96, 32.17, 11.62, 0.71], atol=0.005)
 
     def test_colocalisation(self):
-        numbers = self.job("colocalise", "spots_two_channels.tif", "colocalise.level=5923 colocalise.other-level=5501")[0]
+        numbers = self.job(
+            "colocalise",
+            "spots_two_channels.tif",
+            "colocalise.level=5923 colocalise.other-level=5501",
+        )[0]
         found = [numbers[key] for key in ("pearson", "m1", "m2")]
         assert_allclose(found, [-0.00068, 0.01479, 0.01182], atol=5e-6)
 
     def test_dividing_nuclei(self):
-        table = self.job("track", "movie", "structure.sigma=1 structure.level=30 sieve.min-size=30")[1]
+        table = self.job(
+            "track", "movie", "structure.sigma=1 structure.level=30 sieve.min-size=30"
+        )[1]
         self.assertEqual([np.sum(table["time"] == time) for time in (0, 29)], [13, 19])
         track = table["track"][np.hypot(table["x"] - 107.7, table["y"] - 71)[:13].argmin()]
         way = np.c_[table["x"], table["y"]][table["track"] == track][:4]
@@ -72,10 +80,23 @@ class Jobs(ArrayCase):
         settings = "structure.sigma=0 structure.level=33300 sieve.min-size=0.8 filter.low=0.75"
         numbers, table = self.job("shapes", "nuclei_shapes.tif", settings)
         self.assertEqual((numbers["kept"], numbers["removed"], len(table["label"])), (14, 5, 14))
+        self.assertNotIn("count", numbers)
+        self.assertAlmostEqual(numbers["mean_volume"], table["volume"].mean())
+
+    def test_a_level_from_another_image_is_noticed(self):
+        numbers = self.job("shapes", "nuclei_shapes.tif", "structure.level=488")[0]
+        self.assertIn("whole image", " ".join(numbers["notices"]))
 
     def test_trabeculae_in_a_cylinder(self):
         scan = self.public("volumes/bone_microct.mha")
-        words = ("--threshold", 63, "--edit", "circle:49.5,49.5,50:45", "--save-project", "p.voxcal")
+        words = (
+            "--threshold",
+            63,
+            "--edit",
+            "circle:49.5,49.5,50:45",
+            "--save-project",
+            "p.voxcal",
+        )
         found = self.cli("bone", scan, *words)
         _, y, x = places((100, 100, 100))
         cylinder, bone = np.hypot(x - 49.5, y - 49.5) < 45, self.voxels(scan) > 63

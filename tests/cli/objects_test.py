@@ -19,7 +19,9 @@ def blobs(shape, seed, level=0.8, sigma=2.0):
 def hull_voxels(mask):
     """Those in the hull of the middles of the voxels' faces."""
     steps = np.vstack([np.eye(mask.ndim), -np.eye(mask.ndim)]) / 2
-    planes = spatial.ConvexHull((np.argwhere(mask)[:, None] + steps).reshape(-1, mask.ndim)).equations
+    planes = spatial.ConvexHull(
+        (np.argwhere(mask)[:, None] + steps).reshape(-1, mask.ndim)
+    ).equations
     every = np.argwhere(np.ones_like(mask))
     return np.sum(np.all(every @ planes[:, :-1].T + planes[:, -1] < 1e-9, axis=1))
 
@@ -73,7 +75,9 @@ class Columns(ArrayCase):
         tifffile.imwrite(self.folder / "i.tif", image, ome=True, metadata=about)
         tifffile.imwrite(self.folder / "l.tif", np.eye(8, dtype=np.uint8))
         table = self.table_of("measure", "l.tif", "--image", "i.tif")
-        self.assertEqual([table[key][0] for key in ("median_DAPI", "sum_GFP", "sum_1")], [5, 72, 72])
+        self.assertEqual(
+            [table[key][0] for key in ("median_DAPI", "sum_GFP", "sum_1")], [5, 72, 72]
+        )
 
     def test_texture_is_that_of_scikit_images_matrices(self):
         values = np.random.default_rng(1).integers(0, 4, (40, 50)) + np.arange(50) // 10
@@ -123,7 +127,9 @@ class Choices(ArrayCase):
         assert_array_equal(self.table_of(*words)["label"], self.all["label"][inside])
         removed = self.table_of(*words, "--action", "remove")
         assert_array_equal(removed["major_axis"], self.all["major_axis"][~inside])
-        self.assertIn("volume", self.refusal("filter", self.name, "--column", "mass", "-o", "o.csv"))
+        self.assertIn(
+            "volume", self.refusal("filter", self.name, "--column", "mass", "-o", "o.csv")
+        )
 
     def test_a_lasso_classifies(self):
         corners = [(5, 5), (80, 10), (40, 35), (85, 65), (10, 60)]
@@ -147,7 +153,13 @@ class Relations(ArrayCase):
     def pairs(self):
         for seed, (shape, spacing) in enumerate(GRIDS):
             large, small = blobs(shape, seed, 0.4, 3), blobs(shape, seed + 5, 1.2, 1)
-            yield large, small, spacing, self.array("a.nrrd", large, spacing), self.array("b.nrrd", small, spacing)
+            yield (
+                large,
+                small,
+                spacing,
+                self.array("a.nrrd", large, spacing),
+                self.array("b.nrrd", small, spacing),
+            )
 
     def test_a_child_belongs_to_the_parent_that_it_overlaps_most(self):
         for parents, children, spacing, *names in self.pairs():
@@ -226,7 +238,10 @@ class Relations(ArrayCase):
     def test_surface_distances_by_area(self):
         """The numbers are those of the surface-distance package."""
         keys = ("area_mean_from_first", "area_mean_from_second", "area_hausdorff95", "surface_dice")
-        known = [[1.44779928, 0.4255079, 5.5, 0.76275721], [0.79826959, 0.3729322, 3.66742416, 0.8403286]]
+        known = [
+            [1.44779928, 0.4255079, 5.5, 0.76275721],
+            [0.79826959, 0.3729322, 3.66742416, 0.8403286],
+        ]
         for (shape, spacing), answers in zip(GRIDS, known, strict=True):
             field = smooth_noise(shape, 1, 1.5)
             first = self.array("a.nrrd", field > 0.5, spacing)

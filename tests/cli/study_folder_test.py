@@ -109,11 +109,13 @@ class StudyFolder(StudyCase):
         kept = {"notes.txt", "summary.csv", "report.html"}
         self.cli("run", "d.voxcal", "-o", "out")
         self.cli("run", "p.voxcal", "-o", "out")
-        self.assertEqual(self.visible_files(), kept | {"count.objects.csv", "overlay.png"})
+        self.assertEqual(
+            self.visible_files(), kept | {"objects.csv", "count.objects.csv", "overlay.png"}
+        )
         self.cli("run", "d.voxcal", "in", "-o", "out")
         self.path("in/gone.png").unlink()
         self.cli(*RUN)
-        own = {"results/1.bmp/count.objects.csv", "results/1.bmp/overlay.png"}
+        own = {"objects.csv", "results/1.bmp/count.objects.csv", "results/1.bmp/overlay.png"}
         self.assertEqual(self.visible_files(), kept | own)
 
     def test_a_summary_that_the_user_has_changed_is_not_replaced(self):

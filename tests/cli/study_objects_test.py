@@ -28,8 +28,12 @@ class AllObjects(ArrayCase):
         self.assertEqual(len(seen), 10)
         self.assertIn(("'=drug", "A2", "2", ""), seen)
         self.assertIn(('<b>,"c"', "B1", "3", "200"), seen)
-        self.assertEqual([row["volume"] for row in rows if row["input"] == "odd.tif"], ["15", "20", "25", "30"])
-        self.assertEqual(sorted(row["label"] for row in self.rows("out/summary.csv")), ["", "A1", "A2", "B1"])
+        self.assertEqual(
+            [row["volume"] for row in rows if row["input"] == "odd.tif"], ["15", "20", "25", "30"]
+        )
+        self.assertEqual(
+            sorted(row["label"] for row in self.rows("out/summary.csv")), ["", "A1", "A2", "B1"]
+        )
         report = (self.folder / "out/report.html").read_text()
         self.assertIn("=drug: Mean 1.5, SD 0.7071, median 1.5; 2 inputs", report)
         self.assertEqual(report.count("<img"), 4)

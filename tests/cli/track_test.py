@@ -60,7 +60,9 @@ class Files(ArrayCase):
 
 class Tracks(ArrayCase):
     def track(self, frames, *words):
-        tifffile.imwrite(self.folder / "l.tif", np.array(frames), imagej=True, metadata={"axes": "TYX"})
+        tifffile.imwrite(
+            self.folder / "l.tif", np.array(frames), imagej=True, metadata={"axes": "TYX"}
+        )
         table = self.table_of("track", "l.tif", *words)
         return table, [table["track"][table["time"] == t].tolist() for t in range(len(frames))]
 
@@ -94,7 +96,9 @@ class Tracks(ArrayCase):
 
     def test_links_are_corrected_by_hand(self):
         frames = [frame((20, 20, 4), (40, 20, 4))] * 3
-        self.assertEqual(self.track(frames, "--edit", "unlink:20,20:2")[1], [[1, 2], [1, 2], [3, 2]])
+        self.assertEqual(
+            self.track(frames, "--edit", "unlink:20,20:2")[1], [[1, 2], [1, 2], [3, 2]]
+        )
         swapped = self.track(frames, "--edit", "link:20,20:40,20:1", "--edit", "link:40,20:20,20:1")
         self.assertEqual(swapped[1], [[1, 2], [2, 1], [2, 1]])
         astray = self.cli("track", "l.tif", "--edit", "link:90,70:40,20:1", "-o", "o.csv")

@@ -48,6 +48,11 @@ private slots:
         user.click("plot.keep");
         QCOMPARE(rowsIn(user), 3);
         QCOMPARE(user.text("result.filter.removed"), "3");
+        const auto all = std::get<ShapesPtr>(user.session().preview()->outputOf("measure.objects"));
+        std::vector<double> areas = all->table.find("volume")->values;
+        std::ranges::sort(areas);
+        COMPARE_NEAR(user.figure("filter.mean_volume"), (areas[2] + areas[3] + areas[4]) / 3, 0.1);
+        QVERIFY(user.session().preview()->steps.at("measure").numbers.empty());
         Driver::drag(plot, Qt::LeftButton, at(150), at(380));
         user.settle();
         QCOMPARE(rowsIn(user), 1);
@@ -55,6 +60,17 @@ private slots:
         QCOMPARE_GT(user.axialAt({190, 30, 0}).saturation(), 30);
         user.press(Qt::Key_Z, Qt::ControlModifier);
         QCOMPARE(rowsIn(user), 3);
+    }
+
+    void circlesAreFilteredToo() {
+        const Measurer user(device(), "circles", {discs()});
+        user.type("circles.min-radius.field", "3");
+        QCOMPARE(rowsIn(user), 6);
+        auto* plot = user.find<ui::GatePlot>("objects.plot");
+        Driver::drag(plot, Qt::LeftButton, plot->pixelOf(22).toPoint(),
+                     plot->pixelOf(30).toPoint());
+        user.click("plot.remove");
+        QCOMPARE(rowsIn(user), 4);
     }
 
     void aLassoBecomesAClass() {
@@ -121,6 +137,10 @@ private slots:
         user.click("tool.link");
         user.dragOver(before - Vec3{3, 3, 0}, after + Vec3{3, 3, 0});
         QCOMPARE(user.number("track", 0), tracks);
+        const auto all = std::get<TablePtr>(user.session().preview()->outputOf("track.rows"));
+        user.choose("objects.tables", "track.rows");
+        QCOMPARE(readBytes(user.exportAs("exportObjects.times", "all.csv")).count('\n'),
+                 all->rows() + 1);
     }
 
     void everyRecipeRunsOnItsSample() {
@@ -128,6 +148,10 @@ private slots:
         for (const std::string id : {"bone", "track", "skeleton", "noisy", "uneven", "shapes",
                                      "children", "rings", "seeded", "colocalise", "vessel"}) {
             showSample(user, id);
+            if (id == "track") {
+                user.find<QSlider>("time.slider")->setValue(14);
+                user.settle();
+            }
             for (const auto& [step, outcome] : user.session().preview()->steps) {
                 QVERIFY2(outcome.error.empty() || step == "vessel", outcome.error.c_str());
             }

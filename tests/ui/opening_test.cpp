@@ -45,9 +45,9 @@ private slots:
         Image image = imageOf({.size = {3, 1, 1}}, Mask{200, 200, 0});
         image.channels.push_back(imageOf({.size = {3, 1, 1}}, Mask{0, 90, 90}).channels[0]);
         view(driver, {driver.write("two.nrrd", image)});
-        QCOMPARE_LE(colourDifference(driver.colourAt("view.axial", {-0.3, 0, 0}),
-                                     QColor(0x35 + 11, 0xf0 + 13, 0x6a + 16)),
-                    2);
+        QCOMPARE_LE(
+            colourDifference(driver.colourAt("view.axial", {-0.3, 0, 0}), QColor(0x35, 0xf0, 0x6a)),
+            2);
         QCOMPARE_LE(colourDifference(driver.colourAt("view.axial", {2.3, 0, 0}),
                                      QColor(0xff, 0x4d + 13, 0xff)),
                     2);

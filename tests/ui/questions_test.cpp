@@ -116,6 +116,7 @@ private slots:
                "view");
         driver.find<QAction>("add.agreement")->trigger();
         driver.settle();
+        driver.choose("agreement.input.other", "a.nrrd");
         VERIFY_CONTAINS(bannerOf(driver), "the same image");
         driver.choose("agreement.input.other", "b.nrrd");
         VERIFY_CONTAINS(bannerOf(driver), "infinite distance: 2, 3.");

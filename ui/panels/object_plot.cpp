@@ -97,7 +97,7 @@ void ObjectPlot::listColumns(const Table& table) {
         }
     }
     for (const Column* column : columns) {
-        if (column->holdsNumbers()) {
+        if (column->texts.empty()) {
             entries << labelOf(*column) +
                            (column->unit.empty() ? "" : ", " + formatUnit(column->unit))
                     << QString::fromStdString(column->key);
@@ -116,9 +116,10 @@ void ObjectPlot::listColumns(const Table& table) {
     if (table.find(gate_.column) == nullptr) {
         // The step's main measurement comes first, after the label.
         gate_ = {across_->itemData(std::min(1, across_->count() - 1)).toString().toStdString()};
-        gate_.column = table.find("diameter") != nullptr && table.find("label") == nullptr
-                           ? "diameter"
-                           : gate_.column;
+        if (selection_.shapes() && !selection_.shapes()->labels &&
+            table.find("diameter") != nullptr) {
+            gate_.column = "diameter";
+        }
     }
     gate_.other = table.find(gate_.other) != nullptr ? gate_.other : "";
     across_->setCurrentIndex(across_->findData(QString::fromStdString(gate_.column)));

@@ -54,7 +54,9 @@ TimeBar::TimeBar(Session& session)
     play_->setCheckable(true);
     label_->setObjectName("time.label");
     auto* row = new QHBoxLayout(this);
-    row->setContentsMargins(8, 0, 12, 2);
+    row->setContentsMargins(8, 0, 12, 0);
+    play_->setStyleSheet("padding: 0 6px");
+    setFixedHeight(20);
     row->addWidget(play_);
     row->addWidget(slider_, 1);
     row->addWidget(label_);

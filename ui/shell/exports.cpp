@@ -171,6 +171,7 @@ TableMaker tableMaker(const Workbench& bench, TableKind kind) {
                        "There is no table of objects. Add the step Measure labels, or choose a "
                        "task such as Split.");
     };
+    const std::string step = stepIdOf(rowsToExport(bench));
     return [=, selected = selectedImage(bench, true),
             chart = chartToExport(bench)](Evaluator& evaluator, const Device& device) {
         const Document& document = evaluator.document();
@@ -191,7 +192,10 @@ TableMaker tableMaker(const Workbench& bench, TableKind kind) {
         case TableKind::NumbersOverTime:
             return tableOverTime(evaluator, numberTable);
         case TableKind::ObjectsOverTime:
-            return tableOverTime(evaluator, rowsIn);
+            return document.pipeline.has(step) && document.pipeline.step(step).spansTime()
+                       ? tableAt(evaluator, document.pipeline.step(step).mainOutput(),
+                                 "There is no table of objects.")
+                       : tableOverTime(evaluator, rowsIn);
         default:
             return numberTable(evaluator);
         }

@@ -42,7 +42,8 @@ QString typedValuesOf(const Document& document) {
         for (const auto& [key, value] : step.settings) {
             const Param& param = *step.operation->findParam(key);
             if (const auto* number = std::get_if<double>(&value);
-                number != nullptr && param.dimension != Dimension::None) {
+                number != nullptr &&
+                (param.dimension != Dimension::None || step.operation->dropsObjects)) {
                 values << QString::fromStdString(param.label) + ' ' +
                               formatQuantity(*number,
                                              step.units.contains(key) ? step.units.at(key) : "");

@@ -15,8 +15,8 @@ constexpr QColor markInk(255, 176, 59);
 constexpr double grip = 6;
 
 /// Nothing where it has no values that a plot could hold.
-std::optional<ValueRange> spanOf(const Column* column) {
-    const ValueRange range = column != nullptr ? rangeOf(column->values) : ValueRange{1, 0};
+std::optional<ValueRange> spanOf(const std::vector<double>& values) {
+    const ValueRange range = rangeOf(values);
     return range.low <= range.high && std::max(-range.low, range.high) < 1e100
                ? std::optional(range)
                : std::nullopt;
@@ -41,8 +41,11 @@ void GatePlot::display(TablePtr table, const Gate& gate, std::vector<bool> marke
     if (isSame) {
         return;
     }
-    columns_ = {table_ ? table_->find(gate.column) : nullptr,
-                table_ ? table_->find(gate.other) : nullptr};
+    const auto valuesIn = [this](const std::string& key) {
+        const Column* column = table_ ? table_->find(key) : nullptr;
+        return column != nullptr ? numbersOf(*table_, *column) : std::vector<double>();
+    };
+    columns_ = {valuesIn(gate.column), valuesIn(gate.other)};
     const auto across = gate_plot::spanOf(columns_[0]);
     const auto upwards = gate.isLasso() ? gate_plot::spanOf(columns_[1]) : ValueRange();
     if (!across || !upwards) {
@@ -52,7 +55,7 @@ void GatePlot::display(TablePtr table, const Gate& gate, std::vector<bool> marke
     const bool isFlat = across->high - across->low < 1e-100;
     bars_ = barsOver(isFlat ? ValueRange{across->low, across->high + 1} : *across,
                      std::clamp(std::sqrt(static_cast<double>(table_->rows())), 8.0, 24.0), 1e-6);
-    for (const double value : columns_[0]->values) {
+    for (const double value : columns_[0]) {
         if (std::isfinite(value)) {
             ++bars_.heights.at(bars_.barOf(value));
         }
@@ -84,7 +87,7 @@ void GatePlot::paintBars(QPainter& painter) const {
     plot.paintHeightAxis(painter);
     std::vector<double> counts(bars_.heights.size());
     for (std::size_t row = 0; row < marked_.size(); ++row) {
-        if (const double value = columns_[0]->numberAt(row); marked_[row] && std::isfinite(value)) {
+        if (const double value = columns_[0][row]; marked_[row] && std::isfinite(value)) {
             ++counts.at(bars_.barOf(value));
         }
     }
@@ -111,10 +114,9 @@ void GatePlot::paintPoints(QPainter& painter) const {
     const double span = ChartPainter{bars_, own}.span();
     for (std::size_t row = 0; row < table_->rows(); ++row) {
         const double x =
-            ratio * (own.left() + own.width() * (columns_[0]->numberAt(row) - bars_.start) / span);
-        const double y =
-            ratio * (own.bottom() - own.height() * (columns_[1]->numberAt(row) - upwards_.low) /
-                                        (upwards_.high - upwards_.low));
+            ratio * (own.left() + own.width() * (columns_[0][row] - bars_.start) / span);
+        const double y = ratio * (own.bottom() - own.height() * (columns_[1][row] - upwards_.low) /
+                                                     (upwards_.high - upwards_.low));
         const QRect dot =
             std::isfinite(x + y)
                 ? QRect(qRound(x) - side / 2, qRound(y) - side / 2, side, side) & dots.rect()
@@ -145,7 +147,7 @@ void GatePlot::paintGate(QPainter& painter) const {
 }
 
 void GatePlot::paintEvent(QPaintEvent* /*event*/) {
-    if (columns_[0] == nullptr || !ChartPainter{bars_, area()}.hasAnything()) {
+    if (columns_[0].empty() || !ChartPainter{bars_, area()}.hasAnything()) {
         return;
     }
     QPainter painter(this);
@@ -177,17 +179,18 @@ void GatePlot::mousePressEvent(QMouseEvent* event) {
 void GatePlot::mouseMoveEvent(QMouseEvent* event) {
     const QPointF at = event->position();
     setCursor(endAt(at) != nullptr ? Qt::SizeHorCursor : Qt::CrossCursor);
-    if (columns_[0] == nullptr || !event->buttons().testFlag(Qt::LeftButton) ||
+    if (columns_[0].empty() || !event->buttons().testFlag(Qt::LeftButton) ||
         (!isDragging_ && QLineF(pressedAt_, at).length() < 3)) {
         return;
     }
-    // Past the last bar a range has no end, so that it holds for other images too.
+    // Past the last value a range has no end, so that it holds for other images too.
+    const ValueRange all = rangeOf(columns_[0]);
     const auto boundAt = [&](const QPointF& pixel) {
         const double step = roundStepBelow(ChartPainter{bars_, area()}.span() / area().width());
-        return pixel.x() < area().left() ? -infinity
-               : pixel.x() > area().right()
-                   ? infinity
-                   : withDigits(std::round(valuesAt(pixel)[0] / step) * step, 12);
+        const double value = valuesAt(pixel)[0];
+        return value < all.low    ? -infinity
+               : value > all.high ? infinity
+                                  : withDigits(std::round(value / step) * step, 12);
     };
     if (!std::exchange(isDragging_, true)) {
         anchor_ = std::isnan(anchor_) ? boundAt(pressedAt_) : anchor_;
@@ -211,15 +214,14 @@ std::vector<std::size_t> GatePlot::rowsAt(const QPointF& pixel) const {
     if (gate_.isLasso()) {
         const auto nearest = cheapest(table_->rows(), [&](std::size_t row) {
             const double apart =
-                QLineF(pixelOf(columns_[0]->numberAt(row), columns_[1]->numberAt(row)), pixel)
-                    .length();
+                QLineF(pixelOf(columns_[0][row], columns_[1][row]), pixel).length();
             return apart < 2 * gate_plot::grip ? std::optional(apart) : std::nullopt;
         });
         rows.assign(nearest ? 1 : 0, nearest.value_or(0));
         return rows;
     }
     for (std::size_t row = 0; row < table_->rows(); ++row) {
-        if (const double value = columns_[0]->numberAt(row);
+        if (const double value = columns_[0][row];
             std::isfinite(value) && bars_.barOf(value) == bars_.barOf(valuesAt(pixel)[0])) {
             rows.push_back(row);
         }
@@ -230,7 +232,7 @@ std::vector<std::size_t> GatePlot::rowsAt(const QPointF& pixel) const {
 void GatePlot::mouseReleaseEvent(QMouseEvent* event) {
     if (std::exchange(isDragging_, false)) {
         emit dragEnded();
-    } else if (columns_[0] != nullptr && event->button() == Qt::LeftButton) {
+    } else if (!columns_[0].empty() && event->button() == Qt::LeftButton) {
         emit clicked(rowsAt(event->position()));
     }
 }

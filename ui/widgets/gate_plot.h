@@ -47,7 +47,7 @@ private:
     Gate gate_;
     std::vector<bool> marked_;
     /// Null where there is nothing to plot, and the second for a histogram.
-    std::array<const Column*, 2> columns_{};
+    std::array<std::vector<double>, 2> columns_;
     /// The bars, and the span of the second column.
     Chart bars_;
     ValueRange upwards_{};

@@ -6,6 +6,7 @@
 #include "engine/ops/measures/thickness.h"
 #include "kernels/runtime/error.h"
 
+#include "engine/ops/filters/arithmetic.h"
 #include <fmt/format.h>
 
 namespace voxcaliper {
@@ -99,10 +100,10 @@ Numbers trabecularNumbers(const Device& device, const Values& maps, const Image&
             {"tb_sp", "Tb.Sp", separation.spread.mean, grid.unit},
             {"tb_n", "Tb.N", solid / total / thickness.spread.mean, "1/" + grid.unit},
             {"conn_d", "Conn.D", loops / total, "1/" + grid.volumeUnit()},
-            {"da", "Anisotropy (DA)",
+            {"da", "Anisotropy (DA, 0 to 1)",
              anisotropyOf(device.share(0.7, 1), std::get<Image>(maps[Trabeculae]), room)},
-            fraction("tb_th_border", "Tb.Th affected by the border", thickness.nearBorder),
-            fraction("tb_sp_border", "Tb.Sp affected by the border", separation.nearBorder),
+            fraction("tb_th_border", "Tb.Th at border", thickness.nearBorder),
+            fraction("tb_sp_border", "Tb.Sp at border", separation.nearBorder),
             detail({"tb_th_sd", "Tb.Th SD", thickness.spread.deviation, grid.unit}),
             detail({"tb_sp_sd", "Tb.Sp SD", separation.spread.deviation, grid.unit}),
             detail({"euler", "Euler number", euler}),
@@ -159,7 +160,8 @@ Values run(Context& context) {
         row.push_back(measuredColumn(number.key, number.label, number.unit, {number.value}));
     }
     row.push_back(constantColumn("unit", mask.geometry.unit));
-    return {numbers, maps[Thickness],
+    const auto& thickness = std::get<Image>(maps[Thickness]);
+    return {numbers, region ? withinMask(device.share(1, 1), thickness, *region) : thickness,
             hasCortex
                 ? withSegments(std::get<Image>(maps[Cortex]), {{"Cortex", {0.93, 0.85, 0.65}}})
                 : Value(),
@@ -179,7 +181,7 @@ Operation boneOperation() {
                 "you draw, and the cortex.",
         .inputs = {{"mask", "Bone", Kind::Mask},
                    {.key = "region",
-                    .label = "Region",
+                    .label = "Region from a mask",
                     .kind = Kind::Mask,
                     .isOptional = true,
                     .isNamed = true}},

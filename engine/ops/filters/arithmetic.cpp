@@ -1,3 +1,5 @@
+#include "engine/ops/filters/arithmetic.h"
+
 #include "engine/data/grids.h"
 #include "engine/data/text.h"
 #include "engine/graph/prompt.h"
@@ -151,6 +153,14 @@ Values deconvolve(Context& context) {
 
 } // namespace
 } // namespace arithmetic
+
+Image withinMask(const Device& device, const Image& map, const Image& mask) {
+    Image result = map;
+    result.channels = arithmetic::evaluated(
+                          device, compileFormula("a * b", arithmetic::variableNamed), {map, mask})
+                          .channels;
+    return result;
+}
 
 std::vector<Operation> arithmeticOperations() {
     using namespace arithmetic;

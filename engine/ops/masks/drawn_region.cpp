@@ -103,8 +103,8 @@ std::optional<Image> drawnRegion(const Device& device, const HandWork& hand, con
 }
 
 Image outlineOf(const Image& mask, const std::string& name) {
-    Image outline = withSegments(mask, {{name, Look().colour}});
-    outline.emphasis = Emphasis::Mesh;
+    Image outline = withSegments(mask, {{name, {1, 0.6, 0.2}}});
+    outline.emphasis = Emphasis::Outline;
     return outline;
 }
 

@@ -198,6 +198,12 @@ Values run(Context& context) {
         context.notices.emplace_back("All labels are joined into one mask. To measure only one of "
                                      "them, use the step Select label in place of Threshold.");
     }
+    if (!context.params.at(level.key).isAutomatic && context.choice(keep) == "above" &&
+        context.number(level) <
+            image.channels.front()->summary(context.device)->statistics.minimum) {
+        context.notices.emplace_back(
+            "All values lie above the level, so the mask is the whole image. Raise Level.");
+    }
     return markSide(context, image, context.number(level));
 }
 

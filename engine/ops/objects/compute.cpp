@@ -3,6 +3,7 @@
 #include "engine/ops/objects/object_steps.h"
 #include "kernels/runtime/error.h"
 
+#include "engine/objects/gate.h"
 #include <fmt/format.h>
 
 namespace voxcaliper {
@@ -64,10 +65,7 @@ Values run(Context& context) {
     const kernels::Program program =
         compileFormula(context.choice(expression), [&](const std::string& called) {
             const Column& column = columnCalled(table, called);
-            std::vector<double>& values = variables.emplace_back(table.rows());
-            for (std::size_t row = 0; row < values.size(); ++row) {
-                values[row] = column.numberAt(row);
-            }
+            variables.push_back(numbersOf(table, column));
             return static_cast<int>(variables.size() - 1);
         });
     table.add(

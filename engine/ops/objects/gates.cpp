@@ -47,9 +47,10 @@ const Param lasso{.key = "lasso",
 Param boundParam(const char* key, const char* label, const char* help, double ValueRange::* end) {
     const auto suggest = [end](const Context& context) {
         constexpr int bars = 48;
-        const Column& values =
-            chosenColumn(context, column, context.shapes("objects")->table, usualColumns);
-        const ValueRange range = rangeOf(values.values);
+        const Table& table = context.shapes("objects")->table;
+        const std::vector values =
+            numbersOf(table, chosenColumn(context, column, table, usualColumns));
+        const ValueRange range = rangeOf(values);
         if (range.high <= range.low || !std::isnormal(range.high - range.low)) {
             const double only = std::isfinite(range.low) ? range.low : 0;
             return Suggestion{only, {only, only + 1}};
@@ -61,7 +62,7 @@ Param boundParam(const char* key, const char* label, const char* help, double Va
                               .range = round,
                               .step = step,
                               .histogram = std::vector<double>(bars)};
-        for (const double value : values.values) {
+        for (const double value : values) {
             if (std::isfinite(value)) {
                 ++suggestion.histogram[std::clamp(
                     static_cast<int>((value - round.low) / (round.high - round.low) * bars), 0,
@@ -146,9 +147,12 @@ Values filter(Context& context) {
                     {"removed", "Removed", total - count},
                     fraction("kept_fraction", "Share kept", count / total)};
     if (const Column* sizes = kept.table.find("volume")) {
-        numbers.push_back({"kept_mean_volume", sizes->label + " of the kept, mean",
-                           std::reduce(sizes->values.begin(), sizes->values.end()) / count,
-                           sizes->unit});
+        const double sum = std::accumulate(sizes->values.begin(), sizes->values.end(), 0.0);
+        const bool isVolume = kept.grid.isVolume();
+        numbers.push_back(
+            {"mean_volume", isVolume ? "Mean volume" : "Mean area", sum / count, sizes->unit});
+        numbers.push_back(
+            {"total_volume", isVolume ? "Total volume" : "Total area", sum, sizes->unit});
     }
     return {std::make_shared<const Shapes>(std::move(kept)), map, numbers};
 }
@@ -249,6 +253,7 @@ std::vector<Operation> gateOperations() {
                         .outputs = objectOutputs("Kept objects"),
                         .params = {by, column, other, low, high, action, lasso},
                         .run = filter};
+    filtering.dropsObjects = true;
     filtering.outputs[1] = {
         .key = "map", .label = "Kept labels", .kind = Kind::Labels, .isAside = true};
     return {filtering,

@@ -126,6 +126,11 @@ Values relate(Context& context) {
                  {"parents", "Parents", static_cast<double>(counts.size())},
                  {"children", "Children in a parent", static_cast<double>(rows.size()) - orphans},
                  {"orphans", "In no parent", orphans}});
+    // The children show through.
+    if (auto* map = std::get_if<Image>(&outputs[1]);
+        map != nullptr && map->content == Content::Labels) {
+        map->emphasis = Emphasis::Outline;
+    }
     outputs.emplace_back(std::make_shared<const Shapes>(std::move(children)));
     return outputs;
 }

@@ -65,7 +65,10 @@ Table Lineage::summary() const {
     }
     all.push_back(constantColumn("unit", grid.unit));
     all.push_back(constantColumn("time_unit", timeUnit));
-    return {tracks.size(), std::move(all)};
+    Table table(tracks.size(), std::move(all));
+    table.showOnly({"track", "speed", "length", "duration", "parent", "first", "last",
+                    "displacement", "straightness"});
+    return table;
 }
 
 Shapes Lineage::tails(int now, int length) const {

@@ -137,7 +137,7 @@ Table tableOf(const Lineage& lineage, const std::vector<ShapesPtr>& series) {
                            [](const ShapesPtr& own) { return &own->table; });
     const Table objects = stacked(tables);
     std::vector<Column> columns = lineage.columns();
-    std::vector<std::string> shown{"track", "speed"};
+    std::vector<std::string> shown{"time", "track", "speed"};
     for (const Column& column : objects.columns()) {
         if (std::ranges::count(columns, column.key, &Column::key) == 0) {
             columns.insert(
@@ -167,6 +167,7 @@ Values objectsNow(const Context& context, const Lineage& lineage, const Table& a
                                   [](const Column& column) { return column.key == "track"; });
     std::vector<std::string> shown;
     std::ranges::transform(now.shown(), std::back_inserter(shown), &Column::key);
+    std::erase(shown, "time");
     shown.insert(shown.begin() + 1, "parent");
     objects.table = {objects.size(), std::move(columns)};
     objects.table.showOnly(std::move(shown));
@@ -216,7 +217,7 @@ Values run(Context& context) {
         Numbers{{"tracks", "Tracks", static_cast<double>(lineage.tracks.size()), "",
                  NamedNumber::Answer},
                 {"divisions", "Divisions", static_cast<double>(mothers.size() - mothers.count(0))},
-                {"mean_speed", "Mean speed", meanOf(speeds.values), speeds.unit}}};
+                {"mean_speed", "Mean speed of all moves", meanOf(speeds.values), speeds.unit}}};
 }
 
 } // namespace
