@@ -65,7 +65,8 @@ std::vector<std::string> checkChoices(Evaluator& evaluator, const Call& call) {
             const Source& source = document.item().source(ref);
             const Image image = evaluator.image(ref, 0);
             checkNamesOneSegment(step, image);
-            if (image.timepoints == 1 || call.flags.contains("--time")) {
+            if (image.timepoints == 1 || call.flags.contains("--time") ||
+                std::ranges::any_of(document.pipeline.steps(), &Step::spansTime)) {
                 continue;
             }
             if (port.kind == Kind::Labels && mayHoldClasses(evaluator, source)) {

@@ -223,6 +223,24 @@ Step newStep(const Pipeline& pipeline, const Operation& operation) {
     return step;
 }
 
+namespace placing {
+namespace {
+
+/// Of two masks, the first is one that the latest is not made of, or else the one before it.
+Ref partnerOf(const Pipeline& pipeline, std::span<const Step> above, const Port& port,
+              const Ref& latest) {
+    const std::set<std::string> upstream = pipeline.upstreamOf(stepIdOf(latest));
+    const Ref other = latestOutput(above, [&](const Step& maker, const Port& output) {
+        return output.kind == port.kind && !upstream.contains(maker.id);
+    });
+    const Ref earlier =
+        other.empty() ? latestFor(above.first(pipeline.indexOf(stepIdOf(latest))), port) : other;
+    return earlier.empty() ? latest : earlier;
+}
+
+} // namespace
+} // namespace placing
+
 Step wiredAt(const Pipeline& pipeline, Step step, std::size_t place) {
     const std::span above = std::span(pipeline.allSteps()).first(place);
     Ref taken;
@@ -236,16 +254,9 @@ Step wiredAt(const Pipeline& pipeline, Step step, std::size_t place) {
         port.kind = placing::keepsChannels(*step.operation) ? Kind::Picture : port.kind;
         Ref latest = step.operation->isProbe && holdsValues(port.kind) ? Ref(mainRole)
                                                                        : latestFor(above, port);
-        // Of two masks, the first is one that the latest is not made of, or else the one before it.
+
         if (latest == taken && !stepIdOf(latest).empty() && placing::combinesTwo(*step.operation)) {
-            const std::set<std::string> upstream = pipeline.upstreamOf(stepIdOf(latest));
-            const Ref other = latestOutput(above, [&](const Step& maker, const Port& output) {
-                return output.kind == port.kind && !upstream.contains(maker.id);
-            });
-            const Ref earlier =
-                other.empty() ? latestFor(above.first(pipeline.indexOf(stepIdOf(latest))), port)
-                              : other;
-            latest = earlier.empty() ? latest : earlier;
+            latest = placing::partnerOf(pipeline, above, port, latest);
         }
         taken = step.inputs[port.key] = latest;
         if (!port.firstChannel.empty()) {

@@ -125,6 +125,23 @@ std::map<std::string, NumberedFiles> seriesOfPattern(const std::vector<NumberedN
     return isGrid ? groups : groupedByPattern(names);
 }
 
+/// Its pattern, and its time and slice. The part at `time` counts the time.
+std::pair<std::string, std::vector<double>> placeInLapse(const NumberedName& name,
+                                                         std::size_t time) {
+    std::string pattern;
+    std::vector<double> numbers(2);
+    for (std::size_t i = 0; i < name.parts.size(); ++i) {
+        const NamePart& part = name.parts[i];
+        const bool isSlice = !part.digits.empty() && part.follows({"z", "slice"});
+        pattern += part.text + (i == time ? std::string(timeMark) : isSlice ? "#" : part.digits);
+        if (i == time || isSlice) {
+            std::from_chars(part.digits.data(), part.digits.data() + part.digits.size(),
+                            numbers[isSlice ? 1 : 0]);
+        }
+    }
+    return {pattern, numbers};
+}
+
 /// Of names with one pattern; none where they do not count the time. Every other number that
 /// differs, such as a well's, makes a series of its own.
 std::vector<NumberedFiles> timeLapsesOf(const std::vector<NumberedName>& names) {
@@ -154,19 +171,7 @@ std::vector<NumberedFiles> timeLapsesOf(const std::vector<NumberedName>& names) 
     }
     std::map<std::string, NumberedFiles> lapses;
     for (const NumberedName& name : names) {
-        std::string pattern;
-        std::vector<double> numbers(2);
-        for (const std::size_t i : places) {
-            const NamePart& part = name.parts[i];
-            const bool isSlice = !part.digits.empty() && part.follows({"z", "slice"});
-            pattern += part.text + (i == time ? std::string(timeMark)
-                                    : isSlice ? "#"
-                                              : part.digits);
-            if (i == time || isSlice) {
-                std::from_chars(part.digits.data(), part.digits.data() + part.digits.size(),
-                                numbers[isSlice ? 1 : 0]);
-            }
-        }
+        const auto [pattern, numbers] = placeInLapse(name, time);
         lapses[pattern].pattern = pattern;
         lapses[pattern].files.emplace(numbers, name.path);
     }

@@ -79,8 +79,8 @@ private:
 
     bool sees(std::string_view text) {
         return !isAtEnd() && rest_.starts_with(text) &&
-               !(isOfName(text.back()) && rest_.size() > text.size() &&
-                 isOfName(rest_[text.size()]));
+               (!isOfName(text.back()) || rest_.size() <= text.size() ||
+                !isOfName(rest_[text.size()]));
     }
 
     bool takes(std::string_view text) {

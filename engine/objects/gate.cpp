@@ -14,8 +14,9 @@ bool isInLasso(const std::vector<Vec3>& lasso, double x, double y) {
     for (std::size_t to = 0, from = lasso.size() - 1; to < lasso.size(); from = to++) {
         const Vec3& a = lasso[from];
         const Vec3& b = lasso[to];
-        isInside ^=
-            (a[1] > y) != (b[1] > y) && x < a[0] + (b[0] - a[0]) * (y - a[1]) / (b[1] - a[1]);
+        if ((a[1] > y) != (b[1] > y) && x < a[0] + (b[0] - a[0]) * (y - a[1]) / (b[1] - a[1])) {
+            isInside = !isInside;
+        }
     }
     return isInside;
 }

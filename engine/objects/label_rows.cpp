@@ -159,7 +159,7 @@ struct TableMaker {
              ++channel) {
             const std::string name = channelChoice(image, channel);
             for (const std::string& key : keys) {
-                if (std::string named = key + '_' + name;
+                if (std::string named = fmt::format("{}_{}", key, name);
                     name != std::to_string(channel) &&
                     std::ranges::count(columns, named, &Column::key) == 0) {
                     Column copy = *std::ranges::find(

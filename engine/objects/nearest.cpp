@@ -83,7 +83,7 @@ std::vector<PointTree::Neighbour> PointTree::nearestTo(const Vec3& point, std::s
     double limit = reach * reach;
     search(nodes_, point, limit, [&](const Node& node, double square) {
         if (const Neighbour own{square, node.place}; square <= limit) {
-            found.insert(std::upper_bound(found.begin(), found.end(), own), own);
+            found.insert(std::ranges::upper_bound(found, own, std::less()), own);
             found.resize(std::min(found.size(), most));
             limit = found.size() == most ? found.back().square : limit;
         }

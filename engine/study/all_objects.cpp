@@ -21,10 +21,11 @@ Cells nextRow(std::istream& file) {
     Cells cells;
     bool isQuoted = false;
     for (std::string line; (cells.empty() || isQuoted) && std::getline(file, line);) {
-        isQuoted ? cells.back().push_back('\n') : cells.push_back({});
+        isQuoted ? cells.back().push_back('\n') : static_cast<void>(cells.emplace_back());
         for (const char letter : line) {
             isQuoted = isQuoted != (letter == '"');
-            letter == ',' && !isQuoted ? cells.push_back({}) : cells.back().push_back(letter);
+            letter == ',' && !isQuoted ? static_cast<void>(cells.emplace_back())
+                                       : cells.back().push_back(letter);
         }
     }
     return cells;

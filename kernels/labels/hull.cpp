@@ -62,8 +62,8 @@ std::vector<Face> facesAround(const std::vector<Voxel>& points) {
     std::vector<std::pair<Voxel, Voxel>> edges;
     std::vector<Voxel> freed;
     for (;;) {
-        const auto open = std::find_if(faces.rbegin(), faces.rend(),
-                                       [](const Face& face) { return !face.beyond.empty(); });
+        const auto open = std::ranges::find_if(
+            faces | std::views::reverse, [](const Face& face) { return !face.beyond.empty(); });
         if (open == faces.rend()) {
             return faces;
         }

@@ -80,7 +80,7 @@ struct Measured {
     bool skipsZeros;
 
     HOST_DEVICE bool counts(double value) const {
-        return std::abs(value) <= std::numeric_limits<double>::max() && !(skipsZeros && value == 0);
+        return std::abs(value) <= std::numeric_limits<double>::max() && (!skipsZeros || value != 0);
     }
 };
 

@@ -12,7 +12,7 @@ namespace voxcaliper::portable {
 
 constexpr float floatInfinity = std::numeric_limits<float>::infinity();
 /// The logarithm of 2, in a part that multiplies exactly and the rest.
-constexpr float ln2High = 0.693359375F;
+constexpr float ln2High = 355.0F / 512;
 constexpr float ln2Low = -2.12194440e-4F;
 
 HOST_DEVICE float exp(float x) {

@@ -13,12 +13,14 @@ from typing import Any
 
 import nibabel
 import numpy as np
-from skimage import filters, measure, morphology, segmentation
+from skimage import filters, measure, segmentation
+from skimage.morphology import ball, disk, skeletonize
 
 
 def peers_for(image: np.ndarray) -> dict[str, Callable[[], object]]:
-    ball = morphology.disk if image.ndim == 2 else morphology.ball
-    floats, other = image.astype(np.float32), np.ascontiguousarray(image[::-1])
+    window = disk if image.ndim == 2 else ball
+    floats: np.ndarray = image.astype(np.float32)
+    other = np.ascontiguousarray(image[::-1])
     mask = filters.gaussian(floats, 2) > 160
     labels = measure.label(mask, connectivity=1)
     sizes = ["area", "centroid", "intensity_mean", "intensity_std", "inertia_tensor_eigvals"]
@@ -31,9 +33,9 @@ def peers_for(image: np.ndarray) -> dict[str, Callable[[], object]]:
         )
 
     return {
-        "mean radius=3": lambda: filters.rank.mean(image, ball(3)),
-        "median radius=1": lambda: filters.median(image, ball(1)),
-        "median radius=5": lambda: filters.rank.median(image, ball(5)),
+        "mean radius=3": lambda: filters.rank.mean(image, window(3)),
+        "median radius=1": lambda: filters.median(image, window(1)),
+        "median radius=5": lambda: filters.rank.median(image, window(5)),
         "dog": lambda: filters.difference_of_gaussians(floats, 1, 3),
         "gradient": lambda: filters.sobel(filters.gaussian(floats, 1)),
         "vesselness": lambda: filters.sato(floats, [1.4], black_ridges=False),
@@ -41,7 +43,7 @@ def peers_for(image: np.ndarray) -> dict[str, Callable[[], object]]:
         "colocalise": colocalise,
         "territories": lambda: segmentation.expand_labels(labels, 1e9),
         "measure hull=false": lambda: measure.regionprops_table(labels, image, sizes),
-        "skeleton": lambda: morphology.skeletonize(mask),
+        "skeleton": lambda: skeletonize(mask),
     }
 
 

@@ -11,7 +11,8 @@
 // "rejoinN" time the opening with N steps.
 //
 // "nuclei" drags the probability on 2048 x 2048 pixels, and "classes" paints a class there.
-// "organs" drags the threshold of a hundred organs, whose smooth surfaces follow.
+// "organs" drags the threshold of a hundred organs, whose smooth surfaces follow. "filter" drags a
+// filter of 100,000 objects.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's.
@@ -100,6 +101,23 @@ Drag dragOverDiscs(bool isCrowd) {
             "circles", "max-radius", true};
 }
 
+Drag dragOfFilter() {
+    const Geometry grid = testing::gridOf({4096, 4096, 1});
+    Document document = documentFor("shapes");
+    for (const char* setting : {"structure.level=120", "filter.column=volume", "filter.low=20"}) {
+        document.pipeline.set(setting);
+    }
+    return {testing::imageOf(
+                grid, testing::asBytes(testing::paintDiscs(
+                          grid, testing::jitteredDiscs(grid, 12.9, {2.5, 4.5}, 1), {.blur = 0.5}))),
+            document,
+            "filter",
+            "low",
+            false,
+            30,
+            20};
+}
+
 Drag dragBeforeSearch() {
     Drag discs = dragOverDiscs(false);
     Pipeline pipeline;
@@ -141,6 +159,9 @@ Drag dragFor(const QString& scene, const Device& device) {
         Document document = documentFor("split");
         document.pipeline.set("split.prominence=0.9");
         return {blobField(scene.mid(5).toInt(), device), document, "split", "prominence", true};
+    }
+    if (scene == "filter") {
+        return dragOfFilter();
     }
     if (scene == "organs") {
         Document document = documentFor("view");

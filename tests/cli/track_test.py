@@ -101,6 +101,7 @@ class Tracks(ArrayCase):
         )
         swapped = self.track(frames, "--edit", "link:20,20:40,20:1", "--edit", "link:40,20:20,20:1")
         self.assertEqual(swapped[1], [[1, 2], [2, 1], [2, 1]])
+        self.assertEqual(self.cli("track", "l.tif", "-o", "o.csv")["notices"], [])
         astray = self.cli("track", "l.tif", "--edit", "link:90,70:40,20:1", "-o", "o.csv")
         self.assertIn("not applied", " ".join(astray["notices"]))
 

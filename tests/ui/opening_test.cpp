@@ -48,9 +48,9 @@ private slots:
         QCOMPARE_LE(
             colourDifference(driver.colourAt("view.axial", {-0.3, 0, 0}), QColor(0x35, 0xf0, 0x6a)),
             2);
-        QCOMPARE_LE(colourDifference(driver.colourAt("view.axial", {2.3, 0, 0}),
-                                     QColor(0xff, 0x4d + 13, 0xff)),
-                    2);
+        QCOMPARE_LE(
+            colourDifference(driver.colourAt("view.axial", {2.3, 0, 0}), QColor(0xff, 0x4d, 0xf0)),
+            2);
         QCOMPARE_LE(colourDifference(driver.colourAt("view.axial", {1, 0, 0}), Qt::white), 2);
 
         driver.window().opener().open({reference("two.ome.tif")}, documentFor("distance"), 0);

@@ -152,6 +152,10 @@ void ObjectPlot::refresh() {
     }
     plot_->display(table, gate_, marked);
     buttons_->setVisible(hasDragged_ && gated_.empty() && selection_.shapes());
+    showHint();
+}
+
+void ObjectPlot::showHint() {
     hint_->setText(
         !gated_.empty() ? tr("Drag to change this step's choice.")
         : hasDragged_ || selection_.rows().size() > 1

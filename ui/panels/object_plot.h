@@ -27,6 +27,7 @@ signals:
 private:
     void refresh();
     void listColumns(const Table& table);
+    void showHint();
     void takeDrag(const Gate& gate);
     void takeClick(const std::vector<std::size_t>& rows);
     void addStep(const std::string& operation, const std::string& setting);

@@ -80,7 +80,7 @@ QString numbersAsText(const Preview& preview) {
 ResultsStrip::ResultsStrip(Session& session) : session_(session) {
     setObjectName("results");
     setLayout(new FlowLayout({18, 4}));
-    layout()->setContentsMargins(12, 3, 8, 4);
+    layout()->setContentsMargins(12, 2, 8, 3);
     layout()->setSizeConstraint(QLayout::SetNoConstraint);
     hide();
 

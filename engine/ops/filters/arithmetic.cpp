@@ -7,6 +7,7 @@
 #include "engine/objects/number_list.h"
 #include "engine/ops/common.h"
 
+#include "engine/ops/image_operations.h"
 #include <fmt/format.h>
 
 namespace voxcaliper {

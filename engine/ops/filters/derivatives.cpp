@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/ops/image_operations.h"
 #include <numbers>
 
 namespace voxcaliper {
