@@ -174,9 +174,13 @@ void writeImageJRois(std::ostream& file, const Image& labels, const Device& devi
                 outlines::roiOf(segment, outline.outer, labels.geometry.isVolume() ? z + 1 : 0));
             const std::string name =
                 fmt::format("{:04}-{}-{:04}.roi", z + 1, segment.layer, segment.label);
-            check(zip_file_add(archive.get(), name.c_str(),
-                               zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0),
-                               0) >= 0);
+            const zip_int64_t entry =
+                zip_file_add(archive.get(), name.c_str(),
+                             zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0), 0);
+            // With a fixed date, the same segments always give the same file.
+            constexpr zip_uint16_t firstDayOf1980 = 1 << 5 | 1;
+            check(entry >= 0 &&
+                  zip_file_set_dostime(archive.get(), entry, 0, firstDayOf1980, 0) == 0);
         });
     check(zip_close(archive.get()) == 0);
     std::ignore = archive.release();

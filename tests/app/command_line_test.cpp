@@ -220,7 +220,8 @@ private slots:
         const Run run = cli("distance row.nrrd --threshold -1 -o d.nrrd --json");
         QCOMPARE(run.status, 0);
         QVERIFY(run.json()["max"].isNull());
-        VERIFY_CONTAINS(run.json()["notices"].toArray().at(0).toString(), "no background");
+        VERIFY_CONTAINS(run.json()["notices"].toArray().at(0).toString(), "the whole image");
+        VERIFY_CONTAINS(run.json()["notices"].toArray().at(1).toString(), "no background");
         VERIFY_CONTAINS(run.errors, "no background");
     }
 
