@@ -92,10 +92,11 @@ private slots:
     void saysWhenThereIsNothingToMeasure() {
         Document document = distanceOf({barOf(10, 200)});
         document.pipeline.set("threshold.level=0");
-        QCOMPARE(
-            preview(document).notices,
-            std::vector<std::string>{"The mask has no background, so every distance is infinite. "
-                                     "Check the threshold, or the label, that makes it."});
+        QCOMPARE(preview(document).notices,
+                 (std::vector<std::string>{
+                     "All values lie above the level, so the mask is the whole image. Raise Level.",
+                     "The mask has no background, so every distance is infinite. "
+                     "Check the threshold, or the label, that makes it."}));
         QCOMPARE(preview(document).steps.at("distance").numbers[0].value, infinity);
         document.pipeline.set("threshold.level=250");
         QCOMPARE(preview(document).notices,
