@@ -59,6 +59,9 @@ set(standard_headers <algorithm> <cmath> <filesystem> <fmt/format.h> <fstream> <
 
 add_subdirectory(kernels)
 add_subdirectory(engine)
+if(NOT VOXCALIPER_SANITIZE)
+    add_subdirectory(app/python)
+endif()
 enable_testing()
 add_subdirectory(tests/core)
 if(VOXCALIPER_CORE_ONLY)

@@ -35,6 +35,10 @@ dependencies:
   - libzip=1
   # Its CUDA builds do not go with CUDA 13.0.
   - onnxruntime-cpp=1.24.2=*cpu
+  # The Python package. Its wheel is built in app/python/environment.yml.
+  - nanobind=2.12
+  - auditwheel=6
+  - pytest=9
   # Lint. clang-tidy needs clang's own headers, and cuRAND's to parse CUDA.
   - clang-tools=22
   - clang-22

@@ -12,6 +12,8 @@ add_batch(core masks ops/*.cpp ops/filters/*.cpp ops/masks/*.cpp)
 add_batch(core measures ops/labels/*.cpp ops/measures/*.cpp)
 add_batch(core analysis ops/bone/*.cpp ops/objects/*.cpp ops/tracks/*.cpp)
 add_batch(core finding ops/classify/*.cpp ops/finding/*.cpp)
+add_batch(core scoring scoring/*.cpp)
+set_target_properties(core PROPERTIES POSITION_INDEPENDENT_CODE ON) # For the Python module.
 # The assembler takes the network's weights in.
 set(nuclei_model "${PROJECT_SOURCE_DIR}/resources/models/nuclei.voxmodel")
 set_source_files_properties(ops/finding/nuclei_model.cpp PROPERTIES OBJECT_DEPENDS "${nuclei_model}"
@@ -61,6 +63,14 @@ file(READ "${colour_file}" colour_text)
 file(CONFIGURE OUTPUT generated/colour_maps.inc CONTENT "R\"json(@colour_text@)json\"" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${task_files} "${colour_file}")
 
+# So is what a user's Python needs to run plug-ins.
+foreach(script declare host)
+    set(script_file "${PROJECT_SOURCE_DIR}/app/python/voxcaliper/${script}.py")
+    file(READ "${script_file}" script_text)
+    file(CONFIGURE OUTPUT generated/${script}.inc CONTENT "R\"python(@script_text@)python\"" @ONLY)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script_file}")
+endforeach()
+
 add_library(engine STATIC)
 add_batch(engine annotations annotations/*.cpp)
 add_batch(engine project catalog.cpp project/*.cpp tasks/*.cpp)
@@ -73,6 +83,7 @@ file(GLOB sam_graphs "${PROJECT_SOURCE_DIR}/resources/models/sam_*.onnx")
 set_source_files_properties(models/sam_graphs.cpp PROPERTIES OBJECT_DEPENDS "${sam_graphs}"
     COMPILE_DEFINITIONS "VOXCALIPER_MODELS=\"${PROJECT_SOURCE_DIR}/resources/models\"")
 add_batch(engine tuning tuning/*.cpp)
+add_batch(engine plugins plugins/*.cpp)
 add_batch(engine files io/*.cpp)
 add_batch(engine tiff io/tiff/*.cpp)
 

@@ -12,6 +12,7 @@ add_library(kernels STATIC
     circles/walk_cpu.cpp
     distance/distance_cpu.cpp
     distance/distance_cuda.cu
+    filters/line_filter_cpu.cpp
     forest/vote_cpu.cpp
     gaussian/gaussian_cpu.cpp
     histogram/histogram_cpu.cpp
@@ -48,7 +49,8 @@ add_batch(kernels finders forest/vote.cu network/convolution_cuda.cu spots/spots
 add_batch(kernels growing grow/bridges.cu grow/cells.cu grow/compete.cu grow/geodesic.cu grow/wand.cu
     labels/longest.cu)
 add_batch(kernels filters
-    expression/expression.cu filters/derivatives.cu filters/mean.cu filters/sliding_median.cu)
+    expression/expression.cu filters/derivatives.cu filters/line_filter.cu filters/mean.cu
+    filters/sliding_median.cu)
 add_batch(kernels objects labels/cooccurrence.cu labels/moments.cu labels/overlaps.cu labels/ranks.cu)
 add_batch(kernels structures skeleton/skeleton.cu stereology/stereology.cu)
 add_batch(kernels meshes mesh/mesh.cu mesh/net.cu mesh/smoothing.cu mesh/triangles.cu mesh/vertices.cu)
@@ -57,6 +59,7 @@ add_batch(kernels regions
     superpixels/pieces.cu superpixels/slic.cu superpixels/split.cu superpixels/superpixels.cu)
 target_include_directories(kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(kernels PUBLIC fmt::fmt)
+set_target_properties(kernels PROPERTIES POSITION_INDEPENDENT_CODE ON) # For the Python module.
 target_precompile_headers(kernels PRIVATE ${standard_headers})
 
 # The static CUDA runtime loads the driver on first use, so the programs start without one.
@@ -69,7 +72,8 @@ target_compile_definitions(kernels PRIVATE
 # Before this level, rounding down and counting bits are calls. The presets share their CUDA objects,
 # so this holds for both.
 target_compile_options(kernels PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-march=x86-64-v2,-fno-math-errno,-fno-trapping-math>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-march=x86-64-v2,-fno-math-errno,-fno-trapping-math>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-semantic-interposition>")
 
 set(batches "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/kernels.dir/Unity")
 if(VOXCALIPER_SANITIZE)

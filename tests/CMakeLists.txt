@@ -189,6 +189,8 @@ if(NOT VOXCALIPER_SANITIZE)
                 $<TARGET_FILE:voxcaliper-cli>)
     endforeach()
 
+    add_subdirectory(python)
+
     add_test(NAME app/install
         COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/app/install_test.py"
             "${PROJECT_BINARY_DIR}")
@@ -209,6 +211,7 @@ if(NOT VOXCALIPER_SANITIZE)
     add_suite(ui/planes BOTH_DEVICES)
     add_suite(ui/plug_in)
     add_suite(ui/projects BOTH_DEVICES)
+    add_suite(ui/python_steps)
     add_suite(ui/questions)
     add_suite(ui/reviewing BOTH_DEVICES)
     add_suite(ui/segmenting BOTH_DEVICES)

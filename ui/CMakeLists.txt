@@ -14,8 +14,8 @@ add_batch(ui tools help/*.cpp session/*.cpp tools/*.cpp widgets/*.cpp)
 add_batch(ui tasks tasks/*.cpp tasks/circles/*.cpp tasks/classify/*.cpp tasks/labelling/*.cpp
     tasks/margin/*.cpp)
 add_batch(ui segmenting tasks/segmenting/*.cpp)
-add_batch(ui review study/*.cpp tasks/detections/*.cpp tuning/*.cpp)
-file(GLOB manual CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*")
+add_batch(ui review plugins/*.cpp study/*.cpp tasks/detections/*.cpp tuning/*.cpp)
+file(GLOB manual CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.*")
 qt_add_resources(ui manual PREFIX / BASE "${PROJECT_SOURCE_DIR}" FILES ${manual})
 set_target_properties(ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_compile_options(ui PRIVATE -O1) # Quicker to build, and its time goes in Qt and OpenGL.

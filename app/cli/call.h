@@ -64,6 +64,10 @@ void addDetectionCommands(Commands& commands);
 void addSweep(Commands& commands);
 void addSegment(Commands& commands);
 void addModels(Commands& commands);
+void addLessons(Commands& commands);
+void addPlugIns(Commands& commands);
+/// Python takes a while to start, so only the command of a plug-in waits for it.
+void loadPlugInFor(std::string_view command);
 /// One for each operation that has no command of its own by then.
 void addStepCommands(Commands& commands);
 

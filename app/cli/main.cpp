@@ -17,10 +17,11 @@ int run(int argc, char** argv) {
     CLI::App app("Measures images and volumes from the command line.", "voxcaliper-cli");
     app.set_version_flag("--version", VOXCALIPER_VERSION);
     app.require_subcommand(1);
+    loadPlugInFor(argc > 1 ? argv[1] : "");
     Commands commands(app);
     for (const auto add : {addFileCommands, addStudyCommands, addCompare, addMeasure, addCircles,
                            addAnnotationCommands, addDetectionCommands, addSweep, addSegment,
-                           addModels, addStepCommands}) {
+                           addModels, addLessons, addPlugIns, addStepCommands}) {
         add(commands);
     }
     Call& call = commands.call();

@@ -43,7 +43,7 @@ void Annotation::reshapeAsBox(const Polygon& polygon) {
     const auto [low, high] = kernels::extentOf(polygon);
     const auto [x, y, width, height] = std::array{
         rounded(low[0]), rounded(low[1]), rounded(high[0] - low[0]), rounded(high[1] - low[1])};
-    shape = Shape(Polygon{ringAround(x, y, x + width, y + height)});
+    shape = Shape(Polygon{kernels::ringAround(x, y, x + width, y + height)});
     isBox = true;
     measures = fmt::format(R"({{"area":{},"bbox":[{},{},{},{}]}})", rounded(width * height), x, y,
                            width, height);
@@ -89,10 +89,6 @@ std::vector<std::string> Labelling::names(const Classes& classes) const {
                       (total > 1 ? fmt::format(" {}", ++seen) : ""));
     }
     return all;
-}
-
-kernels::Ring ringAround(double left, double top, double right, double bottom) {
-    return {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
 }
 
 std::string Classes::cacheKey() const {

@@ -90,7 +90,4 @@ struct Segments {
     Labelling labelling;
 };
 
-/// The corners of a box, in order.
-kernels::Ring ringAround(double left, double top, double right, double bottom);
-
 } // namespace voxcaliper

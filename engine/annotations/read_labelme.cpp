@@ -67,7 +67,7 @@ Polygon outlineOf(const Json& type, const kernels::Ring& points) {
         return {points};
     }
     if (points.size() == 2 && type == "rectangle") {
-        return {ringAround(points[0][0], points[0][1], points[1][0], points[1][1])};
+        return {kernels::ringAround(points[0][0], points[0][1], points[1][0], points[1][1])};
     }
     if (points.size() == 2 && type == "circle") {
         return {circleAround(points[0],

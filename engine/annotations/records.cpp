@@ -57,7 +57,7 @@ Polygon boxOf(const Json& record) {
     if (width < 0 || height < 0) {
         throw Error("a box of negative size");
     }
-    return {ringAround(x, y, x + width, y + height)};
+    return {kernels::ringAround(x, y, x + width, y + height)};
 }
 
 } // namespace
@@ -126,7 +126,8 @@ bool isBoxAlone(const Json& record) {
 kernels::Ring turnedBox(const kernels::Point& centre, const kernels::Point& sides, double radians) {
     const double cosine = std::cos(radians);
     const double sine = std::sin(radians);
-    kernels::Ring ring = ringAround(-sides[0] / 2, -sides[1] / 2, sides[0] / 2, sides[1] / 2);
+    kernels::Ring ring =
+        kernels::ringAround(-sides[0] / 2, -sides[1] / 2, sides[0] / 2, sides[1] / 2);
     for (kernels::Point& point : ring) {
         point = {centre[0] + point[0] * cosine - point[1] * sine,
                  centre[1] + point[0] * sine + point[1] * cosine};

@@ -20,7 +20,7 @@ Annotation objectOf(const Entry& entry, const Size3& size) {
             throw Error("a box of negative size");
         }
         const kernels::Point low{ring[0][0] - width / 2, ring[0][1] - height / 2};
-        ring = ringAround(low[0], low[1], low[0] + width, low[1] + height);
+        ring = kernels::ringAround(low[0], low[1], low[0] + width, low[1] + height);
         object.measures = fmt::format(R"({{"area":{},"bbox":[{},{},{},{}]}})", width * height,
                                       low[0], low[1], width, height);
     }

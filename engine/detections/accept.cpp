@@ -1,7 +1,7 @@
 #include "engine/detections/accept.h"
 
 #include "engine/detections/images.h"
-#include "engine/detections/select.h"
+#include "engine/scoring/select.h"
 #include "kernels/runtime/error.h"
 
 namespace voxcaliper {
@@ -17,7 +17,7 @@ Annotation objectOf(const Detection& own, const DetectionSet& set, const Size3& 
         return {.shape = Shape(slicesOf(*own.mask))};
     }
     const Vec3 high = own.box.low + own.box.size;
-    kernels::Ring ring = ringAround(own.box.low[0], own.box.low[1], high[0], high[1]);
+    kernels::Ring ring = kernels::ringAround(own.box.low[0], own.box.low[1], high[0], high[1]);
     if (set.found.isOriented && own.hasCorners) {
         std::ranges::copy(set.found.cornersOf(own), ring.begin());
     }

@@ -1,7 +1,7 @@
 #include "engine/detections/agreement.h"
 
 #include "engine/data/geometry.h"
-#include "engine/detections/overlap.h"
+#include "engine/scoring/overlap.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/detections/set.h"
+#include "engine/scoring/set.h"
 
 /// Whether the detections and the truth speak of the same images, classes and coordinates.
 namespace voxcaliper::detections {

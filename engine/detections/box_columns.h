@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/detections/set.h"
+#include "engine/scoring/set.h"
 
 namespace voxcaliper::detections {
 

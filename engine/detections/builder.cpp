@@ -1,9 +1,9 @@
 #include "engine/detections/builder.h"
 
 #include "engine/annotations/names.h"
-#include "engine/detections/overlap.h"
 #include "engine/io/formats.h"
 #include "engine/io/json.h"
+#include "engine/scoring/overlap.h"
 #include "kernels/runtime/error.h"
 #include "kernels/suppress/suppress.h"
 

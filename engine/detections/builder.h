@@ -2,6 +2,7 @@
 
 #include "engine/annotations/yolo.h"
 #include "engine/detections/agreement.h"
+#include "engine/scoring/complete.h"
 #include "kernels/runtime/error.h"
 
 #include <unordered_map>
@@ -89,11 +90,6 @@ std::string idOfName(const std::string& name);
 
 /// Throws Unusable unless it fits float32, in which suppression works.
 void checkFinite(const DetectedBox& box);
-
-/// Sorts a list as DetectionList says.
-void arrange(DetectionList& list, std::size_t imageCount);
-/// Does that for both lists, and works out what follows from all records together.
-void complete(DetectionSet& set);
 
 /// These throw Error with a bare cause where the whole file is unfit.
 void addCocoTruth(Builder& builder, std::string_view text);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/data/table.h"
-#include "engine/detections/evaluate.h"
+#include "engine/scoring/evaluate.h"
 
 namespace voxcaliper {
 

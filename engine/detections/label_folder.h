@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/detections/set.h"
+#include "engine/scoring/set.h"
 
 /// Folders of YOLO labels. Failures throw Error with the bare cause.
 namespace voxcaliper::detections {

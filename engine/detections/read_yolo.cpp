@@ -2,8 +2,8 @@
 #include "engine/detections/builder.h"
 #include "engine/detections/images.h"
 #include "engine/detections/label_folder.h"
-#include "engine/detections/overlap.h"
 #include "engine/io/formats.h"
+#include "engine/scoring/overlap.h"
 
 #include <fmt/format.h>
 

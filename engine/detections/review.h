@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/detections/evaluate.h"
 #include "engine/graph/evaluator.h"
+#include "engine/scoring/evaluate.h"
 
 /// Detections in a document, and what its steps make of them.
 namespace voxcaliper {

@@ -8,6 +8,7 @@
 
 #include "engine/graph/names.h"
 #include "engine/graph/prompt.h"
+#include "engine/graph/running.h"
 #include "engine/graph/tools.h"
 #include <fmt/format.h>
 
@@ -30,45 +31,6 @@ std::string requestFor(const Step& step, const Port& port) {
     return fmt::format("{} needs {}. Add a step that makes {}, or switch that step on.",
                        step.label(), port.kind == Kind::Mask ? "a mask" : port.key,
                        port.kind == Kind::Mask ? "one" : "them");
-}
-
-std::string unitOf(Dimension dimension, const Value& input) {
-    if (const auto* shapes = std::get_if<ShapesPtr>(&input)) {
-        return (*shapes)->grid.unit;
-    }
-    const auto& image = std::get<Image>(input);
-    if (dimension == Dimension::Volume) {
-        return image.geometry.volumeUnit();
-    }
-    return dimension == Dimension::Length ? image.geometry.unit : image.valueUnit;
-}
-
-void resolveParams(const Step& step, Context& context) {
-    for (const Param& param : step.operation->params) {
-        const auto typed = step.settings.find(param.key);
-        const bool isAutomatic = typed == step.settings.end();
-        context.params[param.key] = {isAutomatic ? param.initial : typed->second, isAutomatic};
-    }
-    for (const auto& [key, value] : step.settings) {
-        context.params.try_emplace(key, value, false); // Those of single classes.
-    }
-    for (const Param& param : step.operation->params) {
-        if (UsedParam& entry = context.params.at(param.key);
-            param.suggestChoice && entry.isAutomatic) {
-            entry.value = param.suggestChoice(context);
-        }
-    }
-    for (const Param& param : step.operation->params) {
-        UsedParam& entry = context.params.at(param.key);
-        if (param.suggest) {
-            entry.suggestion = param.suggest(context);
-            entry.value = entry.isAutomatic ? ParamValue(entry.suggestion.value) : entry.value;
-        }
-        if (param.dimension != Dimension::None) {
-            entry.unit =
-                unitOf(param.dimension, context.inputs.at(step.operation->inputs.front().key));
-        }
-    }
 }
 
 /// Throws Error where a step has used or given lengths in a volume with no slice spacing.
@@ -158,7 +120,8 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
                    device_.share(place / count, (place + 1) / count), [&](const Device& device) {
                        Context context = withStages(prepared, step, keysOf(step, item).ofInputs);
                        context.device = device.share(0, 0);
-                       resolveParams(withLengthsFor(step, *this, item), context);
+                       resolveParams(*step.operation, withLengthsFor(step, *this, item).settings,
+                                     context, true);
                        context.device = device;
                        Values outputs = step.operation->run(context);
                        checkLengthsAreKnown(*step.operation, context, outputs);

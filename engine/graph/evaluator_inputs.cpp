@@ -134,6 +134,9 @@ std::string Evaluator::keyOf(const Edit& edit) {
 Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item) {
     std::string inputs;
     std::string own = step.operation->id + ';';
+    if (step.operation->version) {
+        own += step.operation->version();
+    }
     for (const auto& [port, ref] : step.inputs) {
         inputs += fmt::format("{}{:?}", ref.empty() ? ";" : keyOf(ref, item), step.channelOf(port));
     }

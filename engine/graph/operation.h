@@ -32,6 +32,8 @@ struct Context {
     std::shared_ptr<const std::vector<ShapesPtr>> series;
     /// The time point of the other inputs.
     int time = 0;
+    /// Where it is not set, a run may leave out all outputs but the first, and their notices.
+    bool wantsAllOutputs = true;
 
     /// Of an optional input.
     bool isFed(const std::string& port) const { return inputs.contains(port); }
@@ -140,6 +142,8 @@ struct Operation {
     /// Whether it sees its main input through the window that the user has set for the source.
     bool followsWindow = false;
     std::optional<ModelSpec> model;
+    /// Of code that may change while its id stays, such as a plug-in's; otherwise null.
+    std::function<std::string()> version;
     /// Its heading in menus.
     std::string group;
 

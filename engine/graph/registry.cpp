@@ -10,9 +10,9 @@ namespace {
 
 /// Empty where there is none.
 std::string_view flawOf(const Operation& operation) {
-    const auto isLetter = [](char letter) { return letter >= 'a' && letter <= 'z'; };
-    if (operation.id.empty() || !std::ranges::all_of(operation.id, isLetter)) {
-        return "its id must be small letters";
+    if (operation.id.empty() || operation.id.find_first_not_of(
+                                    "abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
+        return "its id must be small letters, digits and underscores";
     }
     if (operation.outputs.empty() || !operation.run) {
         return "it gives nothing";
@@ -30,34 +30,42 @@ std::string_view flawOf(const Operation& operation) {
 void Registry::add(const std::string& group, std::vector<Operation> operations) {
     const std::scoped_lock lock(mutex_);
     for (Operation& operation : operations) {
-        const bool isTaken = std::ranges::count(operations_, operation.id, &Operation::id) > 0;
+        const bool isTaken = std::ranges::count(current_, operation.id, &Operation::id) > 0;
         if (const std::string_view flaw = isTaken ? "its id is taken" : flawOf(operation);
             !flaw.empty()) {
             throw Error(
                 fmt::format("The operation \"{}\" cannot be added: {}.", operation.id, flaw));
         }
         operation.group = group;
-        operations_.push_back(std::move(operation));
+        current_.push_back(&operations_.emplace_back(std::move(operation)));
     }
+}
+
+void Registry::retire(std::string_view id) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(current_, [&](const Operation* operation) { return operation->id == id; });
 }
 
 std::vector<const Operation*> Registry::all() const {
     const std::scoped_lock lock(mutex_);
-    std::vector<const Operation*> list;
-    std::ranges::transform(operations_, std::back_inserter(list),
-                           [](const Operation& operation) { return &operation; });
-    return list;
+    return current_;
 }
 
-std::size_t Registry::size() const {
+std::size_t Registry::revision() const {
     const std::scoped_lock lock(mutex_);
-    return operations_.size();
+    const std::size_t retired = operations_.size() - current_.size();
+    return operations_.size() + retired;
+}
+
+const Operation* Registry::find(std::string_view id) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(current_, id, &Operation::id);
+    return found == current_.end() ? nullptr : *found;
 }
 
 const Operation& Registry::named(std::string_view id) const {
-    const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find(operations_, id, &Operation::id);
-    if (found == operations_.end()) {
+    const Operation* found = find(id);
+    if (found == nullptr) {
         throw Error(fmt::format("There is no operation \"{}\".", id));
     }
     return *found;

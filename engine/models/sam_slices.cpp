@@ -104,7 +104,7 @@ Slices followedThroughSlices(const Sam& sam, const ShownImage& shown, const Sect
     const Size3 size = start.size();
     const auto [low, high] = boxAround(mask, size, 0.25);
     const Runs around = kernels::combineRuns(
-        kernels::rasterize({ringAround(low[0], low[1], high[0], high[1])}, size), mask,
+        kernels::rasterize({kernels::ringAround(low[0], low[1], high[0], high[1])}, size), mask,
         kernels::Combination::Difference);
     const SliceValues first(shown, start);
     const double inside = first.meanIn(mask);

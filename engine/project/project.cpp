@@ -7,6 +7,7 @@
 #include "engine/sources/samples.h"
 
 #include "engine/io/base64.h"
+#include "engine/plugins/plug_ins.h"
 #include "engine/project/flaws.h"
 #include "engine/project/upgrade.h"
 #include "engine/sources/sources.h"
@@ -104,10 +105,20 @@ std::optional<Model> modelOf(const std::optional<StoredModel>& stored) {
 
 Pipeline pipelineOf(const std::vector<StoredStep>& stored) {
     refuse(flawOfStepCount(stored.size()));
-    Pipeline pipeline;
+    std::set<Ref> wanted;
     for (const StoredStep& step : stored) {
-        pipeline.append({step.id, &operationNamed(step.operation), step.inputs, step.settings,
-                         step.units, step.channels, step.name, step.isOn, modelOf(step.model)});
+        std::ranges::copy(step.inputs | std::views::values, std::inserter(wanted, wanted.end()));
+    }
+    Pipeline pipeline;
+    for (const StoredStep& own : stored) {
+        Step step{own.id,       nullptr,  own.inputs, own.settings,      own.units,
+                  own.channels, own.name, own.isOn,   modelOf(own.model)};
+        if (own.operation.starts_with(plugins::idStart)) {
+            plugins::append(pipeline, own.operation, step, wanted);
+        } else {
+            step.operation = &operationNamed(own.operation);
+            pipeline.append(step);
+        }
     }
     return pipeline;
 }

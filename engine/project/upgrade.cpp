@@ -54,7 +54,9 @@ void upgradeTo3(StoredProject& project) {
 
 void upgrade(StoredProject& project, int version) {
     for (StoredStep& step : project.steps) {
-        keepFormerDefaults(operationNamed(step.operation).params, version, step.settings);
+        if (const Operation* operation = registry().find(step.operation)) {
+            keepFormerDefaults(operation->params, version, step.settings);
+        }
     }
     if (version < 3) {
         upgradeTo3(project);

@@ -34,7 +34,9 @@ Document documentOfInput(const Study& study, std::size_t input) {
 std::string recipeOf(const Study& study, std::size_t input, const StudyOptions& options) {
     Document one = documentOfInput(study, input);
     std::string rest = fmt::format("{},{}", VOXCALIPER_VERSION, options.wantsAllTimes);
-
+    for (const Step& step : one.pipeline.steps()) {
+        rest += step.operation->version ? step.operation->version() : "";
+    }
     one.changeItem([&](Item& item) {
         item.grid.reset();
         const std::filesystem::path here = std::filesystem::current_path();

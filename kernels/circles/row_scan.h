@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/circles/each_processor.h"
 #include "kernels/circles/votes.h"
+#include "kernels/runtime/each_processor.h"
 #include "kernels/runtime/parallel.h"
 
 #include <bit>

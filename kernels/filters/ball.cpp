@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/value_range.h"
+#include <algorithm>
 
 namespace voxcaliper::kernels {
 
@@ -29,6 +30,21 @@ VoxelBall ballOf(double radius, const Size3& size, const Vec3& spacing, int alon
         }
     }
     return ball;
+}
+
+VoxelBall boxAsLines(const Place& reach, int along) {
+    if (std::ranges::max(reach) > mostBallReach) {
+        throw Error("The window reaches over " + std::to_string(mostBallReach) +
+                    " voxels to a side. Use a smaller one.");
+    }
+    VoxelBall box;
+    for (int z = -reach[2]; z <= reach[2]; ++z) {
+        for (int aside = -reach[1 - along]; aside <= reach[1 - along]; ++aside) {
+            box.lines.push_back({aside, z, reach[along]});
+            box.voxels += 2 * reach[along] + 1;
+        }
+    }
+    return box;
 }
 
 } // namespace voxcaliper::kernels

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/runtime/grid.h"
+#include "kernels/runtime/place.h"
 
 #include <vector>
 
@@ -24,5 +24,8 @@ constexpr int mostBallReach = 500;
 
 /// Throws Error where it would reach further than `mostBallReach` voxels.
 VoxelBall ballOf(double radius, const Size3& size, const Vec3& spacing, int along = 0);
+
+/// A box in the same form, with the same limit.
+VoxelBall boxAsLines(const Place& reach, int along);
 
 } // namespace voxcaliper::kernels

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/runtime/device.h"
+#include "kernels/runtime/place.h"
 #include "kernels/runtime/value_range.h"
 #include <optional>
 
@@ -21,6 +22,17 @@ struct MedianInput {
 /// is mostly values.
 void median(const Device& device, const MedianInput& input, const Size3& size, const Vec3& spacing,
             double radius, float* output);
+
+/// Likewise within a box that reaches so many voxels to each side.
+void medianInBox(const Device& device, const MedianInput& input, const Size3& size,
+                 const Place& reach, float* output);
+
+/// As many as fit the shared memory of any GPU.
+constexpr int mostMedianVoxels = 375;
+
+/// Likewise of the voxels at up to that many steps from each one. NaN counts as infinity.
+void medianAt(const Device& device, const float* input, const Size3& size,
+              const std::vector<Place>& steps, float* output);
 
 /// The mean of the image's voxels within `radius`. It is exact for 16-bit numbers, up to a radius
 /// of 127 voxels.

@@ -16,8 +16,6 @@ namespace medians {
 namespace {
 
 constexpr const char* activity = "taking medians";
-/// How many fit the shared memory of any GPU.
-constexpr int mostMedianVoxels = 375;
 
 struct Exchange {
     std::uint16_t low;
@@ -172,23 +170,39 @@ bool runInRegisters(const Device& device, const Median& filter, const std::vecto
     return true;
 }
 
+/// `windowAlong` gives the window as lines along an axis.
+void medianIn(const Device& device, const MedianInput& input, const Size3& size,
+              const std::function<VoxelBall(int)>& windowAlong, float* output) {
+    constexpr Index mostInRegisters = 49;
+    const VoxelBall window = windowAlong(0);
+    if (input.hasBlanks ||
+        window.voxels > (input.wholeRange ? mostInRegisters : mostMedianVoxels)) {
+        slidingMedian(device, input, size, device.isCuda() ? windowAlong(1) : window, output);
+    } else {
+        medianAt(device, input.values, size, stepsOf(window), output);
+    }
+}
+
 } // namespace
 } // namespace medians
 
 void median(const Device& device, const MedianInput& input, const Size3& size, const Vec3& spacing,
             double radius, float* output) {
+    medians::medianIn(device, input, size, std::bind_front(ballOf, radius, size, spacing), output);
+}
+
+void medianInBox(const Device& device, const MedianInput& input, const Size3& size,
+                 const Place& reach, float* output) {
+    medians::medianIn(device, input, size, std::bind_front(boxAsLines, reach), output);
+}
+
+void medianAt(const Device& device, const float* input, const Size3& size,
+              const std::vector<Place>& steps, float* output) {
     using namespace medians;
-    constexpr Index mostInRegisters = 49;
-    const VoxelBall ball = ballOf(radius, size, spacing);
-    if (input.hasBlanks || ball.voxels > (input.wholeRange ? mostInRegisters : mostMedianVoxels)) {
-        slidingMedian(device, input, size, spacing, radius, output);
-        return;
-    }
-    const std::vector<Place> steps = stepsOf(ball);
     const auto count = static_cast<int>(steps.size());
     const std::vector<Exchange> network = networkFor(count);
     const std::array uploaded{device.upload(steps), device.upload(network)};
-    const Median filter{input.values,
+    const Median filter{input,
                         size,
                         uploaded[0].data<Place>(),
                         count,

@@ -231,9 +231,9 @@ void runOnCpu(const Device& device, const Pass& pass) {
 } // namespace sliding
 
 void slidingMedian(const Device& device, const MedianInput& input, const Size3& size,
-                   const Vec3& spacing, double radius, float* output) {
+                   const VoxelBall& ball, float* output) {
     using namespace sliding;
-    const VoxelBall ball = ballOf(radius, size, spacing, device.isCuda() ? 1 : 0);
+
     const ValueRange range = input.wholeRange.value_or(ValueRange{0, UINT32_MAX});
     const int bits =
         std::max<int>(std::bit_width(static_cast<std::uint32_t>(range.high - range.low)), 1);

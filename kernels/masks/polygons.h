@@ -23,6 +23,11 @@ inline PolygonEdge edgeOf(const Ring& ring, std::size_t i, Index width) {
 /// Bit for bit as pycocotools does.
 Runs rasterize(const Polygon& polygon, const Size3& size);
 
+/// The corners of a box, in order.
+inline Ring ringAround(double left, double top, double right, double bottom) {
+    return {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
+}
+
 /// The lowest and the highest of its vertices' coordinates.
 std::array<Point, 2> extentOf(const Polygon& polygon);
 /// The sum of its rings' areas.

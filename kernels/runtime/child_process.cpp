@@ -5,14 +5,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <system_error>
 
@@ -25,7 +28,62 @@ Error cannotStart(int cause) {
         "A second process could not be started: " + std::generic_category().message(cause) + "."};
 }
 
+void moveAll(const auto& move, int file, Index offset, auto* data, Index bytes) {
+    for (Index done = 0; done < bytes;) {
+        const ssize_t count = move(file, data + done, bytes - done, offset + done);
+        if (count <= 0) {
+            throw Error("The memory that is shared with a second process is full or cut off.");
+        }
+        done += count;
+    }
+}
+
 } // namespace
+
+MemoryFile::MemoryFile() : file_(memfd_create("voxcaliper", MFD_CLOEXEC)) {
+    if (file_ < 0) {
+        throw cannotStart(errno);
+    }
+}
+
+MemoryFile::~MemoryFile() {
+    close(file_);
+}
+
+Index MemoryFile::size() const {
+    struct stat state{};
+    fstat(file_, &state);
+    return state.st_size;
+}
+
+void MemoryFile::write(Index offset, const void* data, Index bytes) const {
+    moveAll(pwrite, file_, offset, static_cast<const char*>(data), bytes);
+}
+
+void MemoryFile::read(Index offset, void* data, Index bytes) const {
+    moveAll(pread, file_, offset, static_cast<char*>(data), bytes);
+}
+
+bool Link::send(const MemoryFile& file) const {
+    const int descriptor = file.descriptor();
+    char mark = 0;
+    iovec part{&mark, 1};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    const msghdr message{.msg_iov = &part,
+                         .msg_iovlen = 1,
+                         .msg_control = control.data(),
+                         .msg_controllen = control.size()};
+    const cmsghdr header{
+        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    std::memcpy(control.data(), &header, sizeof(header));
+    std::memcpy(control.data() + CMSG_LEN(0), &descriptor, sizeof(int));
+    return sendmsg(socket_, &message, MSG_NOSIGNAL) == 1;
+}
+
+bool Link::waitFor(int milliseconds) const {
+    pollfd wanted{socket_, POLLIN, 0};
+    return poll(&wanted, 1, milliseconds) > 0;
+}
 
 bool Link::send(const void* data, Index bytes) const {
     for (Index sent = 0; sent < bytes;) {
@@ -43,7 +101,7 @@ bool Link::receive(void* data, Index bytes, const Device& device) const {
     constexpr int patienceMs = 20;
     for (Index received = 0; received < bytes;) {
         device.checkpoint(static_cast<double>(received) / static_cast<double>(bytes));
-        if (pollfd wanted{socket_, POLLIN, 0}; poll(&wanted, 1, patienceMs) <= 0) {
+        if (!waitFor(patienceMs)) {
             continue;
         }
         const ssize_t count = read(socket_, static_cast<char*>(data) + received, bytes - received);
@@ -56,6 +114,16 @@ bool Link::receive(void* data, Index bytes, const Device& device) const {
 }
 
 ChildProcess::ChildProcess(const char* argument) {
+    start("/proc/self/exe", {program_invocation_name, argument}, nullptr);
+}
+
+ChildProcess::ChildProcess(const std::vector<std::string>& words, const MemoryFile& output)
+    : leadsGroup_(true) {
+    start(words.front().c_str(), words, &output);
+}
+
+void ChildProcess::start(const char* program, const std::vector<std::string>& words,
+                         const MemoryFile* output) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
         throw cannotStart(errno);
@@ -63,11 +131,21 @@ ChildProcess::ChildProcess(const char* argument) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    if (output != nullptr) {
+        posix_spawn_file_actions_adddup2(&files, output->descriptor(), STDOUT_FILENO);
+        posix_spawn_file_actions_addchdir_np(&files, "/");
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    } else {
+        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    }
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    const std::array<const char*, 3> words{program_invocation_name, argument, nullptr};
-    const int cause = posix_spawn(&id_, "/proc/self/exe", &files, nullptr,
-                                  const_cast<char* const*>(words.data()), environ);
+    std::vector<char*> list(words.size() + 1);
+    std::ranges::transform(words, list.begin(),
+                           [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+    const int cause = posix_spawnp(&id_, program, &files, &attributes, list.data(), environ);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     close(ends[1]);
     if (cause != 0) {
@@ -77,9 +155,13 @@ ChildProcess::ChildProcess(const char* argument) {
     socket_ = ends[0];
 }
 
+void ChildProcess::interrupt() const {
+    kill(id_, SIGINT);
+}
+
 ChildProcess::~ChildProcess() {
     close(socket_);
-    kill(id_, SIGKILL);
+    kill(leadsGroup_ ? -id_ : id_, SIGKILL);
     while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
     }
 }
@@ -99,7 +181,7 @@ void limitThisProcess(Index bytes, double seconds) {
 }
 
 void offerAsFile(const char* variable, std::string_view contents) {
-    const auto file = static_cast<int>(syscall(SYS_memfd_create, variable, 0));
+    const int file = memfd_create(variable, 0);
     if (file >= 0 && write(file, contents.data(), contents.size()) == std::ssize(contents)) {
         setenv(variable, ("/proc/self/fd/" + std::to_string(file)).c_str(), 1);
     }

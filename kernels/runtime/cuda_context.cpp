@@ -58,7 +58,8 @@ void checkCuda(cudaError_t status, const char* activity) {
         fmt::format("CUDA failed while {}: {}.", activity, cudaGetErrorString(status)));
 }
 
-CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordinal) {
+CudaContext::CudaContext(int ordinal, const CardLimits& limits, cudaStream_t borrowed)
+    : ordinal_(ordinal), stream_(borrowed), ownsStream_(borrowed == nullptr) {
     const cudaDeviceProp card = usableCard(ordinal);
     name_ = card.name;
     sharedMemoryBytes_ =
@@ -67,12 +68,17 @@ CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordin
 
     bindThread();
     checkCuda(cudaDeviceGetDefaultMemPool(&pool_, ordinal), "opening the GPU");
-    memoryBytes_ = std::min(limits.memoryBytes, freeBytesOf(pool_));
+    // Beside another library, what is free changes from call to call.
+    memoryBytes_ =
+        std::min(limits.memoryBytes,
+                 ownsStream_ ? freeBytesOf(pool_) : static_cast<Index>(card.totalGlobalMem));
     // Freed blocks stay in the pool, or every slider move would pay for mapping them again.
     auto keptBytes = static_cast<std::uint64_t>(memoryBytes_ / 2);
     checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keptBytes),
               "opening the GPU");
-    checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "opening the GPU");
+    if (ownsStream_) {
+        checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "opening the GPU");
+    }
     checkCuda(cudaMallocHost(&pinned_, fewBytes), "opening the GPU");
     spare_ = std::make_unique<SpareBlocks>(limits.spareBytes, [this](void* memory) {
         cudaSetDevice(ordinal_);
@@ -83,7 +89,9 @@ CudaContext::CudaContext(int ordinal, const CardLimits& limits) : ordinal_(ordin
 CudaContext::~CudaContext() {
     spare_.reset();
     cudaStreamSynchronize(stream_);
-    cudaStreamDestroy(stream_);
+    if (ownsStream_) {
+        cudaStreamDestroy(stream_);
+    }
     cudaFreeHost(pinned_);
 }
 

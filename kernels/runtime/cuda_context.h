@@ -16,7 +16,8 @@ void checkCuda(cudaError_t status, const char* activity);
 /// One card's stream, memory pool and limits.
 class CudaContext {
 public:
-    CudaContext(int ordinal, const CardLimits& limits);
+    /// Without a stream it makes its own.
+    CudaContext(int ordinal, const CardLimits& limits, cudaStream_t borrowed = nullptr);
     ~CudaContext();
     CudaContext(const CudaContext&) = delete;
     CudaContext& operator=(const CudaContext&) = delete;
@@ -45,7 +46,8 @@ private:
     Index memoryBytes_ = 0;
     Index sharedMemoryBytes_ = 0;
     int multiprocessors_ = 0;
-    cudaStream_t stream_ = nullptr;
+    cudaStream_t stream_;
+    bool ownsStream_;
     cudaMemPool_t pool_ = nullptr;
     /// Calls to the pool take as long as a small kernel. With one stream, a block may be handed on
     /// while work on it is still queued.

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cstring>
 
 namespace voxcaliper {
@@ -28,6 +29,13 @@ void Buffer::read(void* host, Index offset, Index bytes) const {
 Device Device::cuda(int ordinal, const CardLimits& limits) {
     Device device;
     device.cuda_ = std::make_shared<CudaContext>(ordinal, limits);
+    return device;
+}
+
+Device Device::inStream(int ordinal, std::uintptr_t stream) {
+    Device device;
+    device.cuda_ =
+        std::make_shared<CudaContext>(ordinal, CardLimits(), std::bit_cast<cudaStream_t>(stream));
     return device;
 }
 
@@ -85,6 +93,17 @@ Buffer Device::upload(const void* host, Index bytes) const {
     return buffer;
 }
 
+Buffer Device::copyOf(const void* data, Index bytes) const {
+    if (!cuda_) {
+        return upload(data, bytes);
+    }
+    Buffer buffer = allocateBytes(bytes);
+    checkCuda(
+        cudaMemcpyAsync(buffer.data(), data, bytes, cudaMemcpyDeviceToDevice, cuda_->stream()),
+        "copying within the GPU");
+    return buffer;
+}
+
 void Device::finish() const {
     if (cuda_) {
         checkCuda(cudaStreamSynchronize(cuda_->stream()), "computing");
@@ -119,6 +138,18 @@ Device Device::share(double from, double to) const {
 void Device::checkpoint(double finishedShare) const {
     if (watcher_) {
         watcher_(finishedShare);
+    }
+}
+
+KeepCurrentCard::KeepCurrentCard(bool usesCard) {
+    if (usesCard) {
+        cudaGetDevice(&ordinal_);
+    }
+}
+
+KeepCurrentCard::~KeepCurrentCard() {
+    if (int now = 0; ordinal_ >= 0 && cudaGetDevice(&now) == cudaSuccess && now != ordinal_) {
+        cudaSetDevice(ordinal_);
     }
 }
 

@@ -53,6 +53,8 @@ public:
 
     /// Throws Error, with the reason, when there is no usable card.
     static Device cuda(int ordinal = 0, const CardLimits& limits = {});
+    /// Likewise in another library's stream, which must outlive the device and its buffers.
+    static Device inStream(int ordinal, std::uintptr_t stream);
 
     bool isCuda() const { return cuda_ != nullptr; }
     const CudaContext& cudaContext() const { return *cuda_; }
@@ -66,6 +68,11 @@ public:
     Buffer allocateBytes(Index bytes) const;
     Buffer zeroedBytes(Index bytes) const;
     Buffer upload(const void* host, Index bytes) const;
+    /// Both take memory that is on this device already.
+    Buffer copyOf(const void* data, Index bytes) const;
+    Buffer adopt(std::shared_ptr<void> memory, Index bytes) const {
+        return {std::move(memory), bytes, cuda_};
+    }
     void finish() const;
     /// `finish` and then `Buffer::read`, with only one wait for a few bytes.
     void readWhenFinished(const Buffer& buffer, void* host, Index offset, Index bytes) const;
@@ -95,6 +102,19 @@ public:
 private:
     std::shared_ptr<CudaContext> cuda_;
     Watcher watcher_;
+};
+
+/// Work on a card selects it for the thread. At its end, this selects the earlier one again, for
+/// the sake of other libraries.
+class KeepCurrentCard {
+public:
+    explicit KeepCurrentCard(bool usesCard);
+    ~KeepCurrentCard();
+    KeepCurrentCard(const KeepCurrentCard&) = delete;
+    KeepCurrentCard& operator=(const KeepCurrentCard&) = delete;
+
+private:
+    int ordinal_ = -1;
 };
 
 } // namespace voxcaliper

@@ -10,10 +10,15 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-/// The card lacks the memory for this work; the CPU may still manage it.
-class OutOfDeviceMemory : public Error {
+class OutOfMemory : public Error {
 public:
     using Error::Error;
+};
+
+/// The card lacks the memory for this work; the CPU may still manage it.
+class OutOfDeviceMemory : public OutOfMemory {
+public:
+    using OutOfMemory::OutOfMemory;
 };
 
 /// CUDA cannot be trusted for the rest of this process, and what is on the card is lost.

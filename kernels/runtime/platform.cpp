@@ -30,15 +30,16 @@ Index availableMemory() {
     return std::max(least.left - std::min(least.bytes / 16, mostReserve), Index{0});
 }
 
-Error tooLittleMemory(Index bytes) {
+OutOfMemory tooLittleMemory(Index bytes) {
     const auto amount = [](Index count) {
         const double megabytes = static_cast<double>(count) / 1e6;
         return megabytes < 1000 ? fmt::format("{:.0f} MB", megabytes)
                                 : fmt::format("{:.1f} GB", megabytes / 1000);
     };
-    return Error{fmt::format("This needs {} more memory, and only {} is free of the {} that the "
-                             "program may use.",
-                             amount(bytes), amount(availableMemory()), amount(totalMemory()))};
+    return OutOfMemory{
+        fmt::format("This needs {} more memory, and only {} is free of the {} that the "
+                    "program may use.",
+                    amount(bytes), amount(availableMemory()), amount(totalMemory()))};
 }
 
 // The system would clear each large block anew, which costs as much as a pass over it.

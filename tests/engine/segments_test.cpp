@@ -24,8 +24,8 @@ class SegmentsTest : public DeviceSuite {
 
     Slices block(Index left, Index right, Index top = 5, Index bottom = 15) const {
         return slicesOf(kernels::rasterize(
-            {ringAround(static_cast<double>(left), static_cast<double>(top),
-                        static_cast<double>(right), static_cast<double>(bottom))},
+            {kernels::ringAround(static_cast<double>(left), static_cast<double>(top),
+                                 static_cast<double>(right), static_cast<double>(bottom))},
             grid_.size));
     }
 

@@ -19,7 +19,7 @@ class StrokesTest : public DeviceSuite {
     }
 
     static Shape box(double left, double top, double right, double bottom) {
-        return Shape(Polygon{ringAround(left, top, right, bottom)});
+        return Shape(Polygon{kernels::ringAround(left, top, right, bottom)});
     }
 
     static std::optional<std::size_t> paintOn(Document& document, const Stroke& stroke) {

@@ -14,7 +14,7 @@ from stardist.nms import non_maximum_suppression_sparse
 from torch.nn import functional
 
 import generated
-import network
+from voxcaliper.teach import network
 
 WIDTH, HEIGHT = 75, 57
 GAIN = np.float32(1 / 200)

@@ -1,4 +1,4 @@
-"""Trains the built-in detector of nuclei on a GPU. Needs PyTorch, CuPy, safetensors and scikit-image.
+"""Trains the built-in detector of nuclei on a GPU. Needs the package, PyTorch, CuPy and scikit-image.
 
 DATA holds fluo_NAME.png and he_NAME.png, each with NAME_labels.png.
 """
@@ -9,16 +9,16 @@ import time
 from multiprocessing import Pool
 from pathlib import Path
 
+import cupy
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from skimage.io import imread
 from torch import Tensor, nn
-from torch.nn import functional
 
 import generated
-import network
-from patches import Example, Patches
+from voxcaliper.teach import network
+from voxcaliper.teach.patches import Example, Patches, diameter_of
 
 SEED = 1
 STEPS = 13000
@@ -32,12 +32,39 @@ CREDIT = (
 )
 
 
+# One thread for each ray of each cell. A cell's place is that of its first pixel.
+RAY_LENGTHS = """
+extern "C" __global__ void rayLengths(const int* labels, float* rays, int side, int count) {
+    const int index = blockIdx.x * blockDim.x + threadIdx.x;
+    if (index >= count) return;
+    const int cells = side / 2;
+    const int x = index % cells * 2, y = index / cells % cells * 2;
+    const int ray = index / (cells * cells) % 32;
+    const int* image = labels + index / (cells * cells * 32) * side * side;
+    const int own = image[y * side + x];
+    const float dx = cosf(ray * 0.19634954f), dy = sinf(ray * 0.19634954f);
+    float length = 0;
+    while (own != 0) {
+        length += 0.5f;
+        const int u = (int)floorf(x + length * dx + 0.5f), v = (int)floorf(y + length * dy + 0.5f);
+        if (u < 0 || v < 0 || u >= side || v >= side || image[v * side + u] != own) {
+            length -= 0.25f;
+            break;
+        }
+    }
+    rays[index] = length;
+}
+"""
+
+
 def example(image: NDArray[np.float32], labels: NDArray[np.int32], chance: float) -> Example:
     """Stretched as the program does it, between the 1st and the 99.8th percentile."""
     is_brightfield = image.ndim == 3
     planes = -image[..., :3] if is_brightfield else np.dstack([image] * 3)
     low, high = np.percentile(planes, [1, 99.8])
-    return Example((planes - low) / max(high - low, 1e-6), labels, is_brightfield, chance)
+    return Example(
+        (planes - low) / max(high - low, 1e-6), labels, is_brightfield, chance, diameter_of(labels)
+    )
 
 
 def examples_of(data: Path, cultures: int, volumes: int) -> list[Example]:
@@ -58,15 +85,14 @@ def examples_of(data: Path, cultures: int, volumes: int) -> list[Example]:
     return examples
 
 
-def loss_of(
-    model: nn.ModuleDict, planes: Tensor, depths: Tensor, rays: Tensor, weights: Tensor
-) -> Tensor:
-    with torch.autocast(planes.device.type, torch.bfloat16, cache_enabled=False):
-        logits, guessed = network.forward(model, planes)
-    presence = functional.binary_cross_entropy_with_logits(logits, depths, weights)
-    errors = (guessed - rays).abs().mean(1) / (rays.mean(1) + 2)
-    weights = depths * weights
-    return presence + 0.6 * (errors * weights).sum() / (weights.sum() + 1)
+def rays_of(labels: Tensor) -> Tensor:
+    count, side, _ = labels.shape
+    labels = labels.int().contiguous()
+    rays = torch.empty(count, network.RAYS, side // 2, side // 2, device=labels.device)
+    pointers = (np.uint64(labels.data_ptr()), np.uint64(rays.data_ptr()))
+    arguments = (*pointers, np.int32(side), np.int32(rays.numel()))
+    cupy.RawKernel(RAY_LENGTHS, "rayLengths")((-(-rays.numel() // 256),), (256,), arguments)
+    return rays
 
 
 def train(patches: Patches, steps: int) -> nn.ModuleDict:
@@ -86,13 +112,17 @@ def train(patches: Patches, steps: int) -> nn.ModuleDict:
                 BATCH * BATCHES_AT_ONCE, SIDES[step // BATCHES_AT_ONCE % 2]
             )
             batches = zip(
-                *(each.split(BATCH) for each in (planes, *patches.answers(labels))), strict=True
+                *(
+                    each.split(BATCH)
+                    for each in (planes, *patches.answers(labels, rays_of(labels)))
+                ),
+                strict=True,
             )
         for group in optimiser.param_groups:
             group["lr"] = (
                 3e-3 * min(1, (step + 1) / 200) * (1 + math.cos(math.pi * step / steps)) / 2
             )
-        loss = loss_of(model, *next(batches))
+        loss = network.loss_of(model, *next(batches))
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)

@@ -76,8 +76,11 @@ StepsPanel::StepsPanel(Session& session, const ObjectSelection& selection)
 }
 
 void StepsPanel::listOperations() {
-    for (const Operation* operation : registry().all() | std::views::drop(listedOperations_)) {
-        ++listedOperations_;
+    if (std::exchange(listedRevision_, registry().revision()) == listedRevision_) {
+        return;
+    }
+    qDeleteAll(operations_->findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
+    for (const Operation* operation : registry().all()) {
         const QString title = QString::fromStdString(operation->group);
         const QList<QAction*> groups = operations_->actions();
         const auto known = std::ranges::find(groups, title, &QAction::text);

@@ -52,7 +52,7 @@ private:
     /// The step to scroll to.
     std::string added_;
     std::string shownError_;
-    std::size_t listedOperations_ = 0;
+    std::size_t listedRevision_ = 0;
     /// The task and the opening that the cards were last shown for.
     std::pair<std::string, std::uint64_t> shownFor_;
     bool isFirstDocument_ = true;

@@ -48,6 +48,8 @@ public:
     /// nothing.
     void edit(const QString& label, const std::function<void(Document&)>& change);
     void restyle(const Ref& ref, const std::function<void(LayerStyle&)>& change);
+    /// For when a step's code has changed, and the document has not.
+    void recompute() { requestPreview(); }
     /// No undo step; undo returns to the item that it changes.
     void showItem(std::size_t item);
     void beginGesture() { history_.beginGesture(); }

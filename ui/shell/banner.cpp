@@ -98,7 +98,9 @@ Banner::Banner(Session& session)
         notices_ = notices.join('\n');
         dismissed_ = dismissed_ == notices_ ? dismissed_ : QString();
         const std::string error = session.preview() ? session.preview()->error() : "";
-        say(QString::fromStdString(error), session.preview() && session.preview()->hasFault());
+        // The step's card has the lines under the first, such as a traceback.
+        say(QString::fromStdString(error).section('\n', 0, 0),
+            session.preview() && session.preview()->hasFault());
         if (session.preview() &&
             lacksSliceSpacing(session.preview()->sources.at(Ref(mainRole)).geometry)) {
             offer(tr("Enter the slice spacing\u2026"), [this] { emit calibrationWanted(); });

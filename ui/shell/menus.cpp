@@ -18,6 +18,7 @@
 #include "ui/shell/workbench.h"
 #include "ui/study/study_dialog.h"
 
+#include "ui/plugins/plug_ins.h"
 #include "ui/tasks/tasks.h"
 #include "ui/tools/tool_box.h"
 #include "ui/tuning/tuning.h"
@@ -195,6 +196,7 @@ void addMenus(Workbench& bench) {
     builder.addEdit();
     addMeasureMenu(bench);
     addTasks(bench);
+    addPlugIns(bench);
     addTuning(bench);
     bench.tools->takeOffers();
     addViewMenu(bench);

@@ -112,6 +112,18 @@ bool ProjectKeeper::autosaveNow() {
     return !hasFailed_;
 }
 
+// Python's view() deletes its files when the window closes, unless this mark has gone from beside
+// them.
+void ProjectKeeper::keepViewedArrays(const Document& document) {
+    for (std::size_t i = 0; i < document.items.size(); ++i) {
+        for (const Source& source : document.items[i].sources) {
+            if (std::error_code absent; source.path.has_parent_path()) {
+                std::filesystem::remove(source.path.parent_path() / ".voxcaliper-unsaved", absent);
+            }
+        }
+    }
+}
+
 bool ProjectKeeper::saveTo(const std::filesystem::path& path) {
     try {
         writeProject(path, snapshot());
@@ -119,6 +131,7 @@ bool ProjectKeeper::saveTo(const std::filesystem::path& path) {
         emit bench_.session->failed(error.what());
         return false;
     }
+    keepViewedArrays(bench_.session->document());
     adopt(path, true);
     startAutosave();
     emit saved(path);

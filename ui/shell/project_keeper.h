@@ -37,6 +37,7 @@ signals:
     void saved(const std::filesystem::path& path);
 
 private:
+    static void keepViewedArrays(const Document& document);
     struct ProjectFile {
         std::filesystem::path path;
         /// Empty where the file holds something else.

@@ -98,7 +98,7 @@ void ToolBox::declare(const ToolSpec& spec) {
 }
 
 void ToolBox::takeOffers() {
-    if (std::exchange(knownOperations_, registry().size()) != knownOperations_) {
+    if (std::exchange(knownOperations_, registry().revision()) != knownOperations_) {
         for (const Operation* operation : registry().all()) {
             std::ranges::for_each(operation->tools, std::bind_front(&ToolBox::declare, this));
         }

@@ -85,8 +85,8 @@ void addBox(GrowStrokes& strokes, const Flags& flags, const Geometry& grid) {
     using enum kernels::Combination;
     const auto [corners, slice] = boxOf(flags, grid.size);
     const auto z = static_cast<double>(slice);
-    const kernels::Ring ring =
-        ringAround(corners[0][0] - 1, corners[0][1] - 1, corners[1][0] + 1, corners[1][1] + 1);
+    const kernels::Ring ring = kernels::ringAround(corners[0][0] - 1, corners[0][1] - 1,
+                                                   corners[1][0] + 1, corners[1][1] + 1);
     const Vec3 middle{(ring[0][0] + ring[2][0]) / 2, (ring[0][1] + ring[2][1]) / 2, z};
     for (std::size_t i = 0; i < ring.size(); ++i) {
         const Vec3 corner{ring[i][0], ring[i][1], z};

@@ -159,7 +159,7 @@ Report run(const Operation& operation, const Call& call, const Flags& flags) {
 }
 
 std::string capitals(std::string key) {
-    std::ranges::transform(key, key.begin(), [](char letter) { return letter - 'a' + 'A'; });
+    std::ranges::transform(key, key.begin(), [](char letter) { return std::toupper(letter); });
     return key;
 }
 

@@ -1,6 +1,6 @@
-#include "engine/ops/finding/contrast.h"
 #include "engine/ops/finding/nuclei_model.h"
 #include "engine/ops/finding/nuclei_size.h"
+#include "engine/ops/finding/nuclei_stretch.h"
 #include "engine/ops/finding/sections.h"
 #include "engine/ops/image_operations.h"
 #include "engine/ops/labels/label_draft.h"
@@ -19,25 +19,9 @@ namespace {
 
 using kernels::Label;
 
-/// Grey counts as all three.
-std::vector<ChannelPtr> coloursOf(const Image& image) {
-    const std::ptrdiff_t count = image.content == Content::Colour ? 3 : 1;
-    return {image.channels.begin(), image.channels.begin() + count};
-}
-
-/// Stained tissue may fill the picture, but even then its middle tone is far from black.
 ParamValue stainOf(const Context& context) {
     return context.rememberOne("stain", [&]() -> std::string {
-        const Device& device = context.device;
-        const std::vector<ChannelPtr> colours = coloursOf(context.image("image"));
-        const auto meanOf = [&](int i) {
-            return colours.at(i)->summary(device)->statistics.mean();
-        };
-        if (colours.size() == 1 || (meanOf(0) == meanOf(1) && meanOf(1) == meanOf(2))) {
-            return isDarkOnBright(device, colours[0]) ? "dark" : "bright";
-        }
-        const std::vector<double> tones = percentilesOf(device, colours, {0.5, 0.998});
-        return tones[0] > 0.35 * tones[1] ? "dark" : "bright";
+        return hasDarkNuclei(context.device, context.image("image")) ? "dark" : "bright";
     });
 }
 
@@ -50,64 +34,16 @@ const Param stain{.key = "nuclei",
                   .choiceLabels = {"bright", "dark (H&E)"},
                   .suggestChoice = stainOf};
 
-struct Stretch {
-    /// Of fluorescence in a colour picture.
-    int channel = 0;
-    double zero = 0;
-    /// 0 for a flat image.
-    double gain = 0;
-};
-
-/// From the 1st to the 99.8th percentile, or further where a few nuclei are all that is bright.
-Stretch stretchOf(const Device& device, const std::vector<ChannelPtr>& channels, bool isDark) {
-    std::vector<double> at =
-        percentilesOf(device, channels,
-                      isDark ? std::vector{0.0001, 0.002, 0.99} : std::vector{0.01, 0.998, 0.9999});
-    if (isDark) {
-        std::ranges::reverse(at);
-    }
-    const double span = std::max(std::abs(at[1] - at[0]), std::abs(at[2] - at[0]) / 2.5);
-    return {0, at[0], span > 1e-6 * std::abs(at[0]) ? (isDark ? -1 : 1) / span : 0};
-}
-
-/// By convention nuclei are blue, unless that channel is nearly empty.
-Stretch stretchOfBright(const Device& device, const std::vector<ChannelPtr>& colours) {
-    Stretch best;
-    double widest = 0;
-    for (int channel = 0; channel < std::ssize(colours); ++channel) {
-        const Stretch own = stretchOf(device, {colours[channel]}, false);
-        if (const double span = own.gain > 0 ? (channel == 2 ? 4 : 1) / own.gain : 0;
-            span > widest) {
-            widest = span;
-            best = {channel, own.zero, own.gain};
-        }
-    }
-    return best;
-}
-
 Stretch stretchIn(const Context& context) {
     return context.rememberOne("stretch " + context.choice(stain), [&] {
-        const std::vector<ChannelPtr> colours = coloursOf(context.image("image"));
-        return context.choice(stain) == "dark"
-                   ? stretchOf(context.device.share(0, 0), colours, true)
-                   : stretchOfBright(context.device.share(0, 0), colours);
+        return stretchOfNuclei(context.device.share(0, 0), context.image("image"),
+                               context.choice(stain) == "dark");
     });
 }
 
 /// `image` is the input, or a smoothed copy.
 kernels::StarImage starImageIn(const Context& context, const Image& image) {
-    const std::vector<ChannelPtr> colours = coloursOf(image);
-    const Stretch stretch = stretchIn(context);
-    kernels::StarImage made{.isStained = context.choice(stain) == "dark",
-                            .size = image.geometry.size,
-                            .zero = static_cast<float>(stretch.zero),
-                            .gain = static_cast<float>(stretch.gain)};
-    for (std::size_t plane = 0; plane < 3; ++plane) {
-        made.planes[plane] =
-            colours[made.isStained ? plane % colours.size() : stretch.channel]->pixels(
-                context.device);
-    }
-    return made;
+    return starImageOf(context.device, image, stretchIn(context));
 }
 
 /// Calls `use` with the network.

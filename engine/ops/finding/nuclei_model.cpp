@@ -38,9 +38,12 @@ kernels::StarModel starModelOf(const Model& model) {
     return made;
 }
 
+Model builtInNucleiModel() {
+    return {"nuclei", std::string(voxcaliperNucleiModel, voxcaliperNucleiModelEnd)};
+}
+
 const kernels::StarModel& builtInStarModel() {
-    static const kernels::StarModel model =
-        starModelOf({"nuclei", std::string(voxcaliperNucleiModel, voxcaliperNucleiModelEnd)});
+    static const kernels::StarModel model = starModelOf(builtInNucleiModel());
     return model;
 }
 

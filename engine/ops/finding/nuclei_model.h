@@ -8,6 +8,7 @@ namespace voxcaliper {
 /// Throws Error, with the cause, for a model of another kind, or one whose parts do not fit.
 kernels::StarModel starModelOf(const Model& model);
 
+Model builtInNucleiModel();
 const kernels::StarModel& builtInStarModel();
 
 } // namespace voxcaliper

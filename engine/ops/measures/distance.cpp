@@ -96,7 +96,7 @@ Values run(Context& context) {
         distance.channelNames = {distanceFromMask};
     }
     return {distance, wantsNearest ? Value(std::move(sites).finish(Content::Coordinates)) : Value(),
-            depthsInMask(context, holder, distance)};
+            context.wantsAllOutputs ? depthsInMask(context, holder, distance) : Numbers()};
 }
 
 } // namespace

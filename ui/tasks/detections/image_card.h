@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/detections/evaluate.h"
+#include "engine/scoring/evaluate.h"
 
-#include "engine/detections/set.h"
+#include "engine/scoring/set.h"
 #include <QFrame>
 
 namespace voxcaliper::ui {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/detections/evaluate.h"
+#include "engine/scoring/evaluate.h"
 #include "ui/widgets/fitted_table.h"
 
 namespace voxcaliper::ui {

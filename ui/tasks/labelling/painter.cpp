@@ -160,8 +160,8 @@ void Painter::moveDraft(const Vec3& voxel) {
     } else if (isReshaping_ && isBoxSelected()) {
         const kernels::Point opposite = painting_.selected.polygon()[0][(held_->second + 2) % 4];
         const auto [low, high] = kernels::extentOf({{opposite, to}});
-        painting_.draft = {ringAround(low[0], low[1], std::max(high[0], low[0] + 1),
-                                      std::max(high[1], low[1] + 1))};
+        painting_.draft = {kernels::ringAround(low[0], low[1], std::max(high[0], low[0] + 1),
+                                               std::max(high[1], low[1] + 1))};
     } else {
         painting_.draft[held_->first][held_->second] = to;
     }
@@ -173,7 +173,7 @@ bool Painter::isBoxSelected() const {
         return false;
     }
     const auto [low, high] = kernels::extentOf(polygon);
-    return polygon[0] == ringAround(low[0], low[1], high[0], high[1]);
+    return polygon[0] == kernels::ringAround(low[0], low[1], high[0], high[1]);
 }
 
 void Painter::drag(const Vec3& voxel) {
@@ -194,8 +194,8 @@ void Painter::drag(const Vec3& voxel) {
     if (mode_ == Mode::Box) {
         const kernels::Point from = vertexNear(section, last_);
         const kernels::Point to = vertexNear(section, voxel);
-        painting_.draft = {ringAround(std::round(from[0]), std::round(from[1]), std::round(to[0]),
-                                      std::round(to[1]))};
+        painting_.draft = {kernels::ringAround(std::round(from[0]), std::round(from[1]),
+                                               std::round(to[0]), std::round(to[1]))};
         return;
     }
     if (mode_ == Mode::Superpixels) {

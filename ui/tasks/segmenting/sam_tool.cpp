@@ -42,7 +42,7 @@ void paintPrompt(QPainter& painter, const Slice& slice, const SamPrompt& prompt)
     painter.setBrush(Qt::NoBrush);
     if (const auto& box = prompt.box) {
         painter.drawPolygon(
-            pixelsAt(ringAround((*box)[0][0], (*box)[0][1], (*box)[1][0], (*box)[1][1])));
+            pixelsAt(kernels::ringAround((*box)[0][0], (*box)[0][1], (*box)[1][0], (*box)[1][1])));
     }
     painter.setPen(QPen(Qt::black, 1));
     for (const SamPrompt::Click& click : prompt.clicks) {

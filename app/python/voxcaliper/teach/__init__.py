@@ -1,0 +1,1 @@
+"""Training of the network for nuclei. It needs PyTorch."""

@@ -1,0 +1,90 @@
+#include "engine/scoring/complete.h"
+
+#include "engine/scoring/overlap.h"
+
+#include <numeric>
+
+namespace voxcaliper::detections {
+
+namespace {
+
+void fitMasks(DetectionList& list, const std::vector<DetectedImage>& images) {
+    for (Detection& object : list.all) {
+        const Size3& size = images[object.image].size;
+        if (!object.isMaskUnbounded || size[0] == 0) {
+            continue;
+        }
+        Runs fitted;
+        kernels::forEachSpan(*object.mask, maxAxisLength, [&](Index x, Index top, Index end) {
+            if (x < size[0]) {
+                kernels::appendRun(fitted, x * size[1] + top, x * size[1] + std::min(end, size[1]));
+            }
+        });
+        object.mask = std::make_shared<const Runs>(std::move(fitted));
+    }
+}
+
+/// For those whose file gives no area. As in COCO, a true object's is its mask's, and a detection's
+/// is its box's.
+void sortIntoSizes(DetectionList& list, bool isTruth, bool hasAreas) {
+    for (Detection& object : list.all) {
+        if (!hasAreas) {
+            object.sizes = 1;
+        } else if (object.sizes != 0) {
+            continue;
+        } else if (object.hasCorners && list.isOriented) {
+            object.sizes = sizesOf(areaOf(list.cornersOf(object)));
+        } else if (object.mask && isTruth) {
+            object.sizes = sizesOf(static_cast<double>(kernels::areaOf(*object.mask)));
+        } else {
+            object.sizes = sizesOf(object.box.volume());
+        }
+    }
+}
+
+void rank(DetectionSet& set) {
+    std::vector<std::vector<std::pair<double, std::int32_t>>> scored(set.classes.size());
+    for (const Detection& own : set.found.all) {
+        scored[own.category].emplace_back(-own.score, set.found.placeOf(own));
+        set.scores = {std::min(set.scores.low, own.score), std::max(set.scores.high, own.score)};
+    }
+    for (auto& ofClass : scored) {
+        std::ranges::sort(ofClass);
+        const auto places = std::views::values(ofClass);
+        set.rankings.emplace_back(places.begin(), places.end());
+    }
+}
+
+} // namespace
+
+void arrange(DetectionList& list, std::size_t imageCount) {
+    std::ranges::sort(list.all, {}, [](const Detection& own) {
+        return std::tuple(own.image, own.category, -own.score, own.record);
+    });
+    list.starts.assign(imageCount + 1, 0);
+    for (const Detection& object : list.all) {
+        ++list.starts[object.image + 1];
+    }
+    std::partial_sum(list.starts.begin(), list.starts.end(), list.starts.begin());
+}
+
+void complete(DetectionSet& set) {
+    const auto hasCorners = [](const Detection& own) { return own.hasCorners || own.isCrowd; };
+    if (set.found.isOriented && std::ranges::all_of(set.truths.all, hasCorners)) {
+        set.truths.isOriented = true;
+    }
+    if (!set.truths.all.empty() && !set.found.all.empty() &&
+        set.found.isOriented != set.truths.isOriented) {
+        set.notices.emplace_back("Only one of the two files has oriented boxes, so the upright "
+                                 "boxes around them are compared.");
+    }
+    set.hasAreas = !set.isVolume && std::ranges::none_of(set.images, &DetectedImage::isSizeAssumed);
+    for (DetectionList* list : {&set.found, &set.truths}) {
+        fitMasks(*list, set.images);
+        sortIntoSizes(*list, list == &set.truths, set.hasAreas);
+        arrange(*list, set.images.size());
+    }
+    rank(set);
+}
+
+} // namespace voxcaliper::detections
