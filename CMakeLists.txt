@@ -3,6 +3,10 @@ cmake_minimum_required(VERSION 4.1)
 # Machine code for the benchmark card, and PTX that the driver compiles for any other from 7.5 up.
 set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "CUDA architectures to build")
 
+if(SKBUILD AND NOT DEFINED CMAKE_TOOLCHAIN_FILE)
+    set(CMAKE_TOOLCHAIN_FILE "${CMAKE_CURRENT_SOURCE_DIR}/app/python/toolchain.cmake")
+endif()
+
 # ITK's CMake package needs C.
 project(Voxcaliper VERSION 0.2.0 LANGUAGES C CXX CUDA)
 

@@ -58,7 +58,7 @@ def test_view_opens_the_window_and_clears_up(window):
     labels = np.stack([squares(2) > 0] * 5).astype(np.int64)
     image = np.random.default_rng(1).random(labels.shape)
     assert vx.view(image, tumour=labels, spacing=(2, 0.5, 0.25), unit="um").wait() == 0
-    assert f"{labels.sum() * 0.25:.1f}"[:2] in (window / "said").read_text()
+    assert f"Total volume: {labels.sum() * 0.25} µm³" in (window / "said").read_text()
     about = command("info", window / "tumour.nrrd")[0]
     assert (about["size"], about["spacing"], about["unit"]) == ([90, 40, 5], [0.25, 0.5, 2], "um")
     assert not list((window / "home/voxcaliper/arrays").iterdir())

@@ -157,7 +157,7 @@ NEEDS = {
     "compute": {"expression": "2 * volume"},
     "profile": {"edits": [("ruler", (30, 10), (30, 70))]},
     "region": {"edits": [("rectangle", (10, 10), (50, 70))]},
-    "vessel": {"edits": [("follow", (80, 38), (80, 62))]},
+    "vessel": {"edits": [("follow", (6, 6, 5), (6, 6, 55))]},
 }
 
 
@@ -165,7 +165,7 @@ NEEDS = {
 def test_every_step_runs_and_gives_each_output(name):
     declared = vx._core.operations[name].declaration()
     picture = np.dstack([discs()] * 3) if name in ("component", "stain") else discs()
-    mask = np.stack([discs() > 120] * 9) if name == "bone" else discs() > 120
+    mask = np.pad(np.ones((7, 7, 56), bool), 3) if name in ("bone", "vessel") else discs() > 120
     kinds = {"image": np.stack([picture] * 2) if name == "project" else picture, "mask": mask}
     inputs = [
         kinds.get(port["kind"], ndimage.label(mask)[0])

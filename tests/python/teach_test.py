@@ -35,7 +35,7 @@ def test_it_learns_what_to_find(tmp_path, monkeypatch):
     command(
         "measure", "labels.tif", "--image", "image.tif", "-o", "o.csv", "--save-project", "p.voxcal"
     )
-    teach(tmp_path / "p.voxcal", tmp_path / "mine.voxmodel", 60)
+    teach(tmp_path / "p.voxcal", tmp_path / "mine.voxmodel", 150)
     image, labels = rings(2)
 
     def dice(**model):

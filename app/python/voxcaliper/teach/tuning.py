@@ -26,6 +26,11 @@ class OwnPatches(Patches):
         wanted = self.uniform(count, math.log(DIAMETERS[0]), math.log(DIAMETERS[1])).exp()
         image, labels = self.cut(chosen, wanted / self.diameters[chosen][:, None, None, None], side)
         is_brightfield = self.is_brightfield[chosen][:, None, None, None]
+        if self.is_brightfield.any() and not self.is_brightfield.all():
+            # Where objects may be bright or dark, the program can guess wrong which they are.
+            is_mistaken = self.uniform(count, 1, 1, 0.3) > 0
+            image = torch.where(is_mistaken, 1 - image.mean(1, keepdim=True), image)
+            is_brightfield = is_brightfield ^ is_mistaken
         image = torch.where(self.uniform(count, 1, 1, 0.5) > 0, self.imaged(image), image)
         return planes_of(image, is_brightfield), labels
 
