@@ -29,6 +29,8 @@ dependencies:
   - nlohmann_json=3.12
   - fmt=12
   - zlib=1.3
+  - isa-l=2
+  - simdjson=4
   - bzip2=1.0
   - yaml=0.2
   - libcurl=8

@@ -43,6 +43,8 @@ find_package(TIFF REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(CURL REQUIRED)
 find_package(onnxruntime REQUIRED)
+find_package(simdjson REQUIRED)
+find_library(isal_library isal REQUIRED)
 find_library(zip_library zip REQUIRED)
 find_library(exif_library exif REQUIRED)
 find_library(yaml_library yaml REQUIRED)
@@ -101,5 +103,5 @@ target_link_libraries(engine
     PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} BZip2::BZip2 JPEG::JPEG
         PNG::PNG TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}"
         CURL::libcurl onnxruntime::onnxruntime "${zip_library}" "${webp_mux_library}"
-        "${webp_library}")
+        "${webp_library}" simdjson::simdjson "${isal_library}")
 include(io/dicom/dicom.cmake)

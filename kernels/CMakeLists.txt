@@ -13,11 +13,14 @@ add_library(kernels STATIC
     distance/distance_cpu.cpp
     distance/distance_cuda.cu
     filters/line_filter_cpu.cpp
+    filters/median_cpu.cpp
     forest/vote_cpu.cpp
     gaussian/gaussian_cpu.cpp
     histogram/histogram_cpu.cpp
     network/convolution_cpu.cpp
+    superpixels/lab_cpu.cpp
     superpixels/slic_cpu.cpp
+    superpixels/tally_cpu.cpp
     suppress/suppress_cpu.cpp
     threshold/threshold_cpu.cpp)
 add_batch(kernels plans
@@ -41,8 +44,8 @@ set(voxel_loops
     combine/combine.cu convert/convert.cu filters/median.cu filters/top_hat.cu resample/resample.cu
     thickness/thickness.cu thickness/tiles.cu)
 set(label_loops
-    labels/components.cu labels/measure.cu labels/relabel.cu runtime/ranked_bits.cu runtime/sort.cu
-    surfaces/surfaces.cu watershed/basins.cu)
+    labels/components.cu labels/components_cpu.cu labels/measure.cu labels/relabel.cu
+    runtime/ranked_bits.cu runtime/sort.cu surfaces/surfaces.cu watershed/basins.cu)
 add_batch(kernels voxels ${voxel_loops})
 add_batch(kernels labels ${label_loops})
 add_batch(kernels finders forest/vote.cu network/convolution_cuda.cu spots/spots.cu stars/stars.cu)

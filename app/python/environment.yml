@@ -13,6 +13,7 @@ dependencies:
   - patchelf
   - ccache=4 # Also brings the text of the GPL, which GCC's exception adds to.
   - openssl=3
+  - libgl-devel
   # Later builds need a newer C++ library than Debian 12 and Ubuntu 22.04 have.
   - tbb-devel=2021.10
   - libhwy=1.4

@@ -59,16 +59,24 @@ Pixels Channel::pixels(const Device& device) const {
     return {wanted.data(), type_, count_};
 }
 
+kernels::Statistics Channel::statistics(const Device& device) const {
+    if (const std::scoped_lock lock(mutex_); statistics_) {
+        return *statistics_;
+    }
+    const kernels::Statistics made = kernels::statistics(device, pixels(device));
+    const std::scoped_lock lock(mutex_);
+    return statistics_.emplace(made);
+}
+
 std::shared_ptr<const Summary> Channel::summary(const Device& device) const {
     if (const std::scoped_lock lock(mutex_); summary_) {
         return summary_;
     }
     const Pixels values = pixels(device);
-    const kernels::Statistics statistics = kernels::statistics(device, values);
-    const ValueRange range =
-        statistics.count > 0 ? ValueRange{statistics.minimum, statistics.maximum} : ValueRange{};
-    auto made = std::make_shared<const Summary>(
-        Summary{statistics, kernels::histogram(device, values, range)});
+    const kernels::Statistics all = statistics(device);
+    const ValueRange range = all.count > 0 ? ValueRange{all.minimum, all.maximum} : ValueRange{};
+    auto made =
+        std::make_shared<const Summary>(Summary{all, kernels::histogram(device, values, range)});
     const std::scoped_lock lock(mutex_);
     if (!summary_) {
         summary_ = std::move(made);

@@ -33,6 +33,8 @@ public:
     PixelType type() const { return type_; }
     Pixels pixels(const Device& device) const;
     std::shared_ptr<const Summary> summary(const Device& device) const;
+    /// The summary's, without the cost of its histogram.
+    kernels::Statistics statistics(const Device& device) const;
 
     /// The copies that exist now; either may be empty.
     Buffer onHost() const;
@@ -47,6 +49,7 @@ private:
     mutable std::mutex mutex_;
     mutable Buffer host_;
     mutable Buffer card_;
+    mutable std::optional<kernels::Statistics> statistics_;
     mutable std::shared_ptr<const Summary> summary_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "engine/annotations/yolo.h"
 #include "engine/detections/agreement.h"
+#include "engine/detections/plain_boxes.h"
 #include "engine/scoring/complete.h"
 #include "kernels/runtime/error.h"
 
@@ -93,7 +94,9 @@ void checkFinite(const DetectedBox& box);
 
 /// These throw Error with a bare cause where the whole file is unfit.
 void addCocoTruth(Builder& builder, std::string_view text);
-void addCocoResults(Builder& builder, std::string_view text, const Device& cpu);
+/// `plain` is what `plainBoxesIn` gave for the text.
+void addCocoResults(Builder& builder, std::string text,
+                    const std::optional<std::vector<PlainBox>>& plain, const Device& cpu);
 Sheet sheetOfBoxes(std::string_view text);
 /// `other` is the other side's table, or null.
 void addCsvBoxes(Builder& builder, Side side, const Sheet& sheet, const Sheet* other);

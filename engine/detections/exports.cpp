@@ -34,7 +34,8 @@ std::vector<std::int32_t> placesOf(const Selection& selection) {
 
 std::string textOf(const Selection& selection, std::int32_t place) {
     const DetectionSet& set = *selection.set;
-    const std::string& text = set.records[set.found.all[place].record];
+    const auto [start, length] = set.records[set.found.all[place].record];
+    std::string text = set.text.substr(start, length);
     const double score = selection.scoreOf(place);
     if (score == set.found.all[place].score) {
         return text;

@@ -6,6 +6,7 @@
 #include "engine/sources/samples.h"
 
 #include <fstream>
+#include <future>
 
 namespace voxcaliper {
 
@@ -43,6 +44,10 @@ public:
             });
         }
         about(Side::Results, [&] { load(Side::Results); });
+        if (texts_.contains(Side::Results)) {
+            plain_ =
+                std::async(std::launch::async, plainBoxesIn, std::ref(texts_.at(Side::Results)));
+        }
         if (!files_.truth.empty()) {
             about(Side::Truth, [&] {
                 add(Side::Truth, cpu.share(0, 0.2));
@@ -95,7 +100,8 @@ private:
         } else if (side == Side::Truth) {
             addCocoTruth(builder_, std::exchange(texts_.at(side), {}));
         } else if (texts_.contains(side)) {
-            addCocoResults(builder_, std::exchange(texts_.at(side), {}), cpu);
+            const auto plain = plain_.get();
+            addCocoResults(builder_, std::move(texts_.at(side)), plain, cpu);
         }
     }
 
@@ -104,6 +110,8 @@ private:
     std::map<Side, std::string> texts_;
     std::map<Side, Sheet> sheets_;
     yolo::Description description_;
+    /// Read beside the truth. It comes last, so that it ends before its text does.
+    std::future<std::optional<std::vector<PlainBox>>> plain_;
 };
 
 } // namespace
@@ -130,7 +138,9 @@ DetectionSet parseDetections(std::string_view results, std::string_view truth) {
         addCocoTruth(builder, truth);
         builder.endTruth();
     }
-    addCocoResults(builder, results, {});
+    std::string text(results);
+    const auto plain = detections::plainBoxesIn(text);
+    addCocoResults(builder, std::move(text), plain, {});
     return std::move(builder).finish([](const DetectedImage&) { return Size3(); });
 }
 

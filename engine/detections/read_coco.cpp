@@ -203,30 +203,7 @@ DetectedClass listedClass(const std::string& id, const Json& record) {
     return {id, name.empty() ? "class " + id : name};
 }
 
-} // namespace
-
-void addCocoTruth(Builder& builder, std::string_view text) {
-    Json file = parseJson(withNullForNonFinite(text));
-    records::readFileAsNumbers(file);
-    const Json& annotations = member(file, "annotations");
-    if (!member(file, "images").is_array() || !member(file, "categories").is_array() ||
-        !(annotations.is_array() || annotations.is_null())) {
-        throw Error("It is not a COCO instances file, which has lists of \"images\", "
-                    "\"annotations\" and \"categories\".");
-    }
-    builder.list(entriesOf<DetectedImage>(file["images"], "file_name", listedImage),
-                 entriesOf<DetectedClass>(file["categories"], "name", listedClass));
-    for (Index place = 0; const Json& record : annotations) {
-        Parsed parsed = parseRecord(record, Side::Truth, builder);
-        addRecord(builder, Side::Truth, parsed, place, [&] {
-            const std::string id = records::idOf(member(record, "id"));
-            return id.empty() ? fmt::format("record {}", place) : "id " + id;
-        });
-        ++place;
-    }
-}
-
-void addCocoResults(Builder& builder, std::string_view text, const Device& cpu) {
+void addRecords(Builder& builder, std::string_view text, const Device& cpu) {
     constexpr Index recordsAtOnce = 1 << 15;
     const auto texts = elementsOfJsonList(text);
     if (!texts) {
@@ -259,7 +236,75 @@ void addCocoResults(Builder& builder, std::string_view text, const Device& cpu) 
             ++place;
         }
     }
-    builder.set().records.assign(texts->begin(), texts->end());
+    for (const std::string_view own : *texts) {
+        builder.set().records.push_back(
+            {static_cast<std::size_t>(own.data() - text.data()), own.size()});
+    }
+}
+
+void addPlainBoxes(Builder& builder, const std::vector<PlainBox>& boxes, const Device& cpu) {
+    std::unordered_map<Index, std::int32_t> images;
+    std::unordered_map<Index, std::int32_t> categories;
+    // One that is not listed is asked for again, so that each is counted.
+    const auto placeOf = [](auto& known, Index id, const auto& find) {
+        const auto found = known.find(id);
+        return found != known.end() && found->second >= 0 ? found->second
+                                                          : known[id] = find(std::to_string(id));
+    };
+    std::int32_t place = 0;
+    const std::function<std::string()> name = [&] { return fmt::format("record {}", place); };
+    const std::function<Detection()> make = [&]() -> Detection {
+        const PlainBox& own = boxes[place];
+        return {.box = {{own.box[0], own.box[1], 0}, {own.box[2], own.box[3], 1}},
+                .score = own.score,
+                .image = placeOf(images, own.imageId,
+                                 [&](const std::string& id) { return builder.image(id); }),
+                .category = placeOf(categories, own.categoryId,
+                                    [&](const std::string& id) { return builder.category(id); }),
+                .record = place};
+    };
+    builder.set().found.all.reserve(boxes.size());
+    builder.set().records.reserve(boxes.size());
+    for (; place < std::ssize(boxes); ++place) {
+        if (place % (1 << 16) == 0) {
+            cpu.checkpoint(place / static_cast<double>(boxes.size()));
+        }
+        builder.add(Side::Results, make, name);
+        builder.set().records.push_back(boxes[place].text);
+    }
+}
+
+} // namespace
+
+void addCocoTruth(Builder& builder, std::string_view text) {
+    Json file = parseJson(withNullForNonFinite(text));
+    records::readFileAsNumbers(file);
+    const Json& annotations = member(file, "annotations");
+    if (!member(file, "images").is_array() || !member(file, "categories").is_array() ||
+        !(annotations.is_array() || annotations.is_null())) {
+        throw Error("It is not a COCO instances file, which has lists of \"images\", "
+                    "\"annotations\" and \"categories\".");
+    }
+    builder.list(entriesOf<DetectedImage>(file["images"], "file_name", listedImage),
+                 entriesOf<DetectedClass>(file["categories"], "name", listedClass));
+    for (Index place = 0; const Json& record : annotations) {
+        Parsed parsed = parseRecord(record, Side::Truth, builder);
+        addRecord(builder, Side::Truth, parsed, place, [&] {
+            const std::string id = records::idOf(member(record, "id"));
+            return id.empty() ? fmt::format("record {}", place) : "id " + id;
+        });
+        ++place;
+    }
+}
+
+void addCocoResults(Builder& builder, std::string text,
+                    const std::optional<std::vector<PlainBox>>& plain, const Device& cpu) {
+    if (plain) {
+        addPlainBoxes(builder, *plain, cpu);
+    } else {
+        addRecords(builder, text, cpu);
+    }
+    builder.set().text = std::move(text);
 }
 
 } // namespace voxcaliper::detections

@@ -104,7 +104,8 @@ private:
                 throw Error(fmt::format("Its {} has {}.", nameOf(lines_.size()), cause.what()));
             }
             if (side_ == Side::Results) {
-                set_.records.push_back(line);
+                set_.records.push_back({set_.text.size(), line.size()});
+                set_.text += line;
             }
         }
         if (side_ == Side::Results) {

@@ -49,7 +49,10 @@ std::string readJsonText(const std::filesystem::path& path) {
     if (std::filesystem::file_size(path) > std::uintmax_t{1} << 30) {
         throw Error("It is past the limit of 1 GiB.");
     }
-    std::string text(std::filesystem::file_size(path), '\0');
+    constexpr std::size_t parserPadding = 64; // Spares simdjson a copy.
+    std::string text;
+    text.reserve(std::filesystem::file_size(path) + parserPadding);
+    text.resize(std::filesystem::file_size(path));
     std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
     return text;
 }

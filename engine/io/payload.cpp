@@ -3,7 +3,7 @@
 #include "engine/io/readers.h"
 
 #include <bzlib.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include <span>
 
@@ -39,11 +39,10 @@ public:
                 begin();
             }
             const std::size_t before = waiting_.size() + room.size();
-            const int status = isBzip2_ ? advance(bzip2_, room, BZ2_bzDecompress)
-                                        : advance(zlib_, room, [](z_stream* stream) {
-                                              return inflate(stream, Z_NO_FLUSH);
-                                          });
-            isAtChecksum_ = status == (isBzip2_ ? BZ_STREAM_END : Z_STREAM_END);
+            const int status = isBzip2_ ? advance(bzip2_, room, BZ2_bzDecompress) : inflate(room);
+            isAtChecksum_ =
+                isBzip2_ ? status == BZ_STREAM_END
+                         : status == ISAL_DECOMP_OK && deflate_.block_state == ISAL_BLOCK_FINISH;
             if (!isAtChecksum_ && (status != 0 || waiting_.size() + room.size() == before)) {
                 throw damagedData();
             }
@@ -53,13 +52,21 @@ public:
 
 private:
     void begin() {
-        constexpr int gzipOrZlib = 32 + MAX_WBITS;
-        if ((isBzip2_ ? BZ2_bzDecompressInit(&bzip2_, 0, 0) : inflateInit2(&zlib_, gzipOrZlib)) !=
-            0) {
+        if (!isBzip2_) {
+            isal_inflate_init(&deflate_);
+        } else if (BZ2_bzDecompressInit(&bzip2_, 0, 0) != BZ_OK) {
             throw std::bad_alloc();
         }
     }
-    int end() { return isBzip2_ ? BZ2_bzDecompressEnd(&bzip2_) : inflateEnd(&zlib_); }
+    int end() { return isBzip2_ ? BZ2_bzDecompressEnd(&bzip2_) : 0; }
+
+    int inflate(std::span<char>& room) {
+        if (deflate_.crc_flag == ISAL_DEFLATE) { // The stream has not begun.
+            deflate_.crc_flag =
+                !waiting_.empty() && waiting_.front() == '\x1f' ? ISAL_GZIP : ISAL_ZLIB;
+        }
+        return advance(deflate_, room, isal_inflate);
+    }
 
     template <class Stream, class Step>
     int advance(Stream& stream, std::span<char>& room, Step step) {
@@ -74,7 +81,7 @@ private:
     }
 
     bool isBzip2_;
-    z_stream zlib_{};
+    inflate_state deflate_{};
     bz_stream bzip2_{};
     std::vector<char> block_ = std::vector<char>(blockBytes / 16);
     std::span<char> waiting_;

@@ -6,7 +6,7 @@
 namespace voxcaliper {
 
 Index voxelsIn(const Device& device, const Image& mask) {
-    return std::llround(mask.channels.front()->summary(device.share(0, 0))->statistics.sum);
+    return std::llround(mask.channels.front()->statistics(device.share(0, 0)).sum);
 }
 
 Image distanceIn(const Device& device, const Image& mask, bool invert) {

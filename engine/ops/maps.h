@@ -32,20 +32,23 @@ inline Param zerosParam(bool (*skipsAtFirst)(const Image&)) {
 /// to 0 at its structure's edge, so there the zeros take part.
 inline bool hasBlanks(const Device& device, const Image& image) {
     return image.content == Content::Measure ||
-           (!isInteger(image.type()) && image.channels.front()->summary(device)->statistics.count <
-                                            voxelCount(image.geometry.size));
+           (!isInteger(image.type()) &&
+            image.channels.front()->statistics(device).count < voxelCount(image.geometry.size));
 }
 
 /// The output of a filter that keeps the meaning of the input's values.
-inline Image filteredLike(const Image& input, ImageDraft<float>&& draft) {
+inline Image filteredLike(const Image& input, ChannelPtr values) {
     const bool isMap = isMeasuredInStructure(input) || input.content == Content::Clearance;
-    Image result =
-        std::move(draft).finish(isMap ? input.content : Content::Intensity, input.valueUnit);
-    result.window = input.window;
-    if (isMap) {
-        result.channelNames = input.channelNames;
-    }
-    return result;
+    return {.geometry = input.geometry,
+            .channels = {std::move(values)},
+            .content = isMap ? input.content : Content::Intensity,
+            .valueUnit = input.valueUnit,
+            .window = input.window,
+            .channelNames = isMap ? input.channelNames : std::vector<std::string>()};
+}
+
+inline Image filteredLike(const Image& input, ImageDraft<float>&& draft) {
+    return filteredLike(input, std::move(draft).finish(Content::Intensity).channels.front());
 }
 
 /// With a filter that takes a weighted mean: that of the voxels that are not blank. Blank ones stay

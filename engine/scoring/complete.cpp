@@ -1,6 +1,7 @@
 #include "engine/scoring/complete.h"
 
 #include "engine/scoring/overlap.h"
+#include "kernels/runtime/parallel.h"
 
 #include <numeric>
 
@@ -48,24 +49,40 @@ void rank(DetectionSet& set) {
         scored[own.category].emplace_back(-own.score, set.found.placeOf(own));
         set.scores = {std::min(set.scores.low, own.score), std::max(set.scores.high, own.score)};
     }
-    for (auto& ofClass : scored) {
-        std::ranges::sort(ofClass);
-        const auto places = std::views::values(ofClass);
-        set.rankings.emplace_back(places.begin(), places.end());
-    }
+    set.rankings.resize(scored.size());
+    parallelFor({}, std::ssize(scored),
+                1 + 8 * std::ssize(set.found.all) / (std::ssize(scored) + 1),
+                [&](Index begin, Index end) {
+                    for (Index i = begin; i < end; ++i) {
+                        std::ranges::sort(scored[i]);
+                        const auto places = std::views::values(scored[i]);
+                        set.rankings[i].assign(places.begin(), places.end());
+                    }
+                });
 }
 
 } // namespace
 
 void arrange(DetectionList& list, std::size_t imageCount) {
-    std::ranges::sort(list.all, {}, [](const Detection& own) {
-        return std::tuple(own.image, own.category, -own.score, own.record);
-    });
+    if (!std::ranges::is_sorted(list.all, {}, &Detection::image)) {
+        std::ranges::sort(list.all, {}, &Detection::image);
+    }
     list.starts.assign(imageCount + 1, 0);
     for (const Detection& object : list.all) {
         ++list.starts[object.image + 1];
     }
     std::partial_sum(list.starts.begin(), list.starts.end(), list.starts.begin());
+    const auto images = static_cast<Index>(imageCount);
+    parallelFor(
+        {}, images, 1 + 8 * std::ssize(list.all) / (images + 1), [&](Index begin, Index end) {
+            for (Index i = begin; i < end; ++i) {
+                std::ranges::sort(list.all.begin() + list.starts[i],
+                                  list.all.begin() + list.starts[i + 1], {},
+                                  [](const Detection& own) {
+                                      return std::tuple(own.category, -own.score, own.record);
+                                  });
+            }
+        });
 }
 
 void complete(DetectionSet& set) {

@@ -142,6 +142,10 @@ struct DetectionList {
 
 struct DetectionSet {
     enum class Format { Coco, Yolo, Csv };
+    struct Span {
+        std::size_t start = 0;
+        std::size_t length = 0;
+    };
 
     /// With a COCO truth by rising id, which is how pycocotools breaks ties between scores.
     std::vector<DetectedImage> images;
@@ -158,7 +162,8 @@ struct DetectionSet {
 
     /// The results as their file has them: records or lines, or else rows.
     Format format = Format::Coco;
-    std::vector<std::string> records;
+    std::string text;
+    std::vector<Span> records;
     Sheet sheet;
     /// Of YOLO: each file's path in its folder, and the end of its records.
     std::vector<std::pair<std::filesystem::path, std::int32_t>> labelFiles;

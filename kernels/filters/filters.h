@@ -1,6 +1,8 @@
 #pragma once
 
+#include "kernels/filters/ball.h"
 #include "kernels/runtime/device.h"
+#include "kernels/runtime/pixels.h"
 #include "kernels/runtime/place.h"
 #include "kernels/runtime/value_range.h"
 #include <optional>
@@ -17,15 +19,18 @@ struct MedianInput {
     bool zeroIsBlank = false;
 };
 
-/// The median of the voxels within `radius` that are not blank, with the border repeated outwards.
+/// Gives a ball or a box as lines along an axis.
+using MedianWindow = std::function<VoxelBall(int)>;
+
+/// The median of the window's voxels that are not blank, with the border repeated outwards.
 /// Of two middle values it takes the higher. A blank voxel stays so, but for a NaN in a window that
 /// is mostly values.
-void median(const Device& device, const MedianInput& input, const Size3& size, const Vec3& spacing,
-            double radius, float* output);
+void median(const Device& device, const MedianInput& input, const Size3& size,
+            const MedianWindow& window, float* output);
 
-/// Likewise within a box that reaches so many voxels to each side.
-void medianInBox(const Device& device, const MedianInput& input, const Size3& size,
-                 const Place& reach, float* output);
+/// Likewise of integers of up to 16 bits, in their own type.
+void medianOfIntegers(const Device& device, const Pixels& input, const Size3& size,
+                      const MedianWindow& window, void* output);
 
 /// As many as fit the shared memory of any GPU.
 constexpr int mostMedianVoxels = 375;

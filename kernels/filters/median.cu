@@ -2,6 +2,10 @@
 #include "kernels/filters/sliding_median.h"
 #include "kernels/runtime/bits.h"
 
+#include "kernels/convert/convert.h"
+#include "kernels/filters/median_network.h"
+#include "kernels/histogram/histogram.h"
+#include "kernels/resample/resample.h"
 #include "kernels/runtime/value_range.h"
 #include "kernels/runtime/voxel_loops.cuh"
 
@@ -17,38 +21,6 @@ namespace {
 
 constexpr const char* activity = "taking medians";
 
-struct Exchange {
-    std::uint16_t low;
-    std::uint16_t high;
-};
-
-/// Batcher's merge exchange sort (Knuth 5.2.2 M), less what the middle value does not depend on.
-constexpr std::vector<Exchange> networkFor(int count) {
-    std::vector<Exchange> all;
-    const auto top = static_cast<int>(std::bit_ceil(static_cast<unsigned>(count)) / 2);
-    for (int part = top; part > 0; part /= 2) {
-        for (int range = top, wanted = 0, apart = part; apart > 0;
-             apart = range - part, range /= 2, wanted = part) {
-            for (int i = 0; i + apart < count; ++i) {
-                if ((i & part) == wanted) {
-                    all.push_back(
-                        {static_cast<std::uint16_t>(i), static_cast<std::uint16_t>(i + apart)});
-                }
-            }
-        }
-    }
-    std::vector<bool> matters(count);
-    matters[count / 2] = true;
-    std::vector<Exchange> needed;
-    for (const Exchange& exchange : all | std::views::reverse) {
-        if (matters[exchange.low] || matters[exchange.high]) {
-            matters[exchange.low] = matters[exchange.high] = true;
-            needed.push_back(exchange);
-        }
-    }
-    return {needed.rbegin(), needed.rend()};
-}
-
 std::vector<Place> stepsOf(const VoxelBall& ball) {
     std::vector<Place> steps;
     for (const auto& [y, z, half] : ball.lines) {
@@ -57,12 +29,6 @@ std::vector<Place> stepsOf(const VoxelBall& ball) {
         }
     }
     return steps;
-}
-
-/// NaN goes last, and the two zeros are one, so that any network gives the same bits.
-HOST_DEVICE float orderable(float value) {
-    const float last = std::numeric_limits<float>::infinity();
-    return value < last ? value + 0.0F : last;
 }
 
 constexpr int lanes = warpLanes;
@@ -118,13 +84,6 @@ __global__ void medianKernel(unsigned firstBlock, const Median filter) {
                sharedMemory<float[lanes]>());
 }
 
-template <int Count>
-constexpr auto fixedNetwork() {
-    std::array<Exchange, networkFor(Count).size()> network{};
-    std::ranges::copy(networkFor(Count), network.begin());
-    return network;
-}
-
 /// For up to `Room` voxels, which the card keeps in registers. Spare places hold as many of the
 /// lowest value as of the highest.
 template <int Room>
@@ -170,35 +129,51 @@ bool runInRegisters(const Device& device, const Median& filter, const std::vecto
     return true;
 }
 
-/// `windowAlong` gives the window as lines along an axis.
-void medianIn(const Device& device, const MedianInput& input, const Size3& size,
-              const std::function<VoxelBall(int)>& windowAlong, float* output) {
-    constexpr Index mostInRegisters = 49;
-    const VoxelBall window = windowAlong(0);
-    if (input.hasBlanks ||
-        window.voxels > (input.wholeRange ? mostInRegisters : mostMedianVoxels)) {
-        slidingMedian(device, input, size, device.isCuda() ? windowAlong(1) : window, output);
-    } else {
-        medianAt(device, input.values, size, stepsOf(window), output);
-    }
-}
+constexpr Index mostInRegisters = 49;
 
 } // namespace
 } // namespace medians
 
-void median(const Device& device, const MedianInput& input, const Size3& size, const Vec3& spacing,
-            double radius, float* output) {
-    medians::medianIn(device, input, size, std::bind_front(ballOf, radius, size, spacing), output);
+void median(const Device& device, const MedianInput& input, const Size3& size,
+            const MedianWindow& window, float* output) {
+    using namespace medians;
+    const VoxelBall lines = window(0);
+    if (input.hasBlanks || lines.voxels > (input.wholeRange ? mostInRegisters : mostMedianVoxels)) {
+        slidingMedian(device, input, size, device.isCuda() ? window(1) : lines, output);
+    } else {
+        medianAt(device, input.values, size, stepsOf(lines), output);
+    }
 }
 
-void medianInBox(const Device& device, const MedianInput& input, const Size3& size,
-                 const Place& reach, float* output) {
-    medians::medianIn(device, input, size, std::bind_front(boxAsLines, reach), output);
+void medianOfIntegers(const Device& device, const Pixels& input, const Size3& size,
+                      const MedianWindow& window, void* output) {
+    using namespace medians;
+    const VoxelBall lines = window(0);
+    if (const auto steps = lines.voxels <= mostMedianVoxels ? stepsOf(lines) : std::vector<Place>();
+        !device.isCuda() && suitVectors(input.type, steps)) {
+        runInVectors(device, input, size, steps, output);
+        return;
+    }
+    const Statistics all =
+        lines.voxels > mostInRegisters ? statistics(device.share(0, 0.05), input) : Statistics();
+    const std::array floats{device.allocate<float>(input.count),
+                            device.allocate<float>(input.count)};
+    toFloat(device.share(0.05, 0.1), input, floats[0].data<float>());
+    median(device.share(0.1, 0.95),
+           {floats[0].data<float>(),
+            all.count > 0 ? std::optional(ValueRange{all.minimum, all.maximum}) : std::nullopt},
+           size, window, floats[1].data<float>());
+    resample(device.share(0.95, 1), {floats[1].data(), PixelType::Float32, input.count}, size,
+             {{}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}}, size, input.type, output);
 }
 
 void medianAt(const Device& device, const float* input, const Size3& size,
               const std::vector<Place>& steps, float* output) {
     using namespace medians;
+    if (!device.isCuda() && suitVectors(PixelType::Float32, steps)) {
+        runInVectors(device, {input, PixelType::Float32, voxelCount(size)}, size, steps, output);
+        return;
+    }
     const auto count = static_cast<int>(steps.size());
     const std::vector<Exchange> network = networkFor(count);
     const std::array uploaded{device.upload(steps), device.upload(network)};

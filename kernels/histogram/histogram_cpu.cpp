@@ -14,9 +14,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Integer tallies vectorise as they are written.
 template <class T>
-Tally<T> tallyValues(const T* values, Index count, const TypedRange<T> range) {
+Tally<T> tallyEach(const T* values, Index count, const TypedRange<T> range) {
     Tally<T> tally;
     for (Index i = 0; i < count; ++i) {
         tally.add(values[i], range.contains(values[i]));
@@ -24,12 +23,46 @@ Tally<T> tallyValues(const T* values, Index count, const TypedRange<T> range) {
     return tally;
 }
 
+template <class T>
+Tally<T> tallyValues(const T* values, Index count, const TypedRange<T> range) {
+    if constexpr (sizeof(T) > 2) {
+        return tallyEach(values, count, range);
+    } else {
+        const hn::ScalableTag<T> d;
+        const hn::Repartition<std::int64_t, decltype(d)> wide;
+        const auto lanes = static_cast<Index>(hn::Lanes(d));
+        const Index whole = count / lanes * lanes;
+        Tally<T> tally = tallyEach(values + whole, count - whole, range);
+
+        auto sum = hn::Zero(wide);
+        auto minimum = hn::Set(d, tally.minimum);
+        auto maximum = hn::Set(d, tally.maximum);
+        for (Index i = 0; i < whole; i += lanes) {
+            const auto value = hn::LoadU(d, values + i);
+            const auto counts = hn::And(hn::Ge(value, hn::Set(d, range.low)),
+                                        hn::Le(value, hn::Set(d, range.high)));
+            tally.count += static_cast<Index>(hn::CountTrue(d, counts));
+            if constexpr (sizeof(T) == 1) {
+                sum += hn::BitCast(wide, hn::SumsOf8(hn::IfThenElseZero(counts, value)));
+            } else {
+                sum += hn::BitCast(wide, hn::SumsOf4(hn::IfThenElseZero(counts, value)));
+            }
+            minimum = hn::MaskedMinOr(minimum, counts, minimum, value);
+            maximum = hn::MaskedMaxOr(maximum, counts, maximum, value);
+        }
+        tally.sum += hn::ReduceSum(wide, sum);
+        tally.minimum = hn::ReduceMin(d, minimum);
+        tally.maximum = hn::ReduceMax(d, maximum);
+        return tally;
+    }
+}
+
 Tally<float> tallyValues(const float* values, Index count, const TypedRange<float> range) {
     const hn::ScalableTag<double> doubles;
     const hn::Rebind<float, decltype(doubles)> floats;
     const auto lanes = static_cast<Index>(hn::Lanes(floats));
     const Index whole = count / lanes * lanes;
-    Tally<float> tally = tallyValues<float>(values + whole, count - whole, range);
+    Tally<float> tally = tallyEach(values + whole, count - whole, range);
 
     auto sum = hn::Zero(doubles);
     auto minimum = hn::Set(floats, tally.minimum);
@@ -55,6 +88,18 @@ Statistics statisticsOfPart(const Pixels& pixels, Index begin, Index end, const 
     });
 }
 
+/// Of the first values, in whole vectors.
+template <class T>
+Index countEqual(const T* values, Index count, T wanted) {
+    const hn::ScalableTag<T> d;
+    const auto lanes = static_cast<Index>(hn::Lanes(d));
+    std::size_t equal = 0;
+    for (Index i = 0; i + lanes <= count; i += lanes) {
+        equal += hn::CountTrue(d, hn::Eq(hn::LoadU(d, values + i), hn::Set(d, wanted)));
+    }
+    return static_cast<Index>(equal);
+}
+
 template <class T>
 std::vector<Index> countValues(const T* values, Index count, const Binning<T> binOf) {
     // Neighbours often share a bin, so they count in separate tables and never wait on each other.
@@ -64,6 +109,16 @@ std::vector<Index> countValues(const T* values, Index count, const Binning<T> bi
     std::array<int, run> bins{};
     for (Index first = 0; first < count; first += run) {
         const Index length = std::min(run, count - first);
+        // A mask holds only its two extremes.
+        if (const auto [low, high] = binOf.range; values[first] == low || values[first] == high) {
+            const Index lows = countEqual(values + first, length, low);
+            const Index highs = low < high ? countEqual(values + first, length, high) : 0;
+            if (lows + highs == length) {
+                counts[binOf(low)][0] += lows;
+                counts[binOf(high)][0] += highs;
+                continue;
+            }
+        }
         for (Index i = 0; i < length; ++i) {
             bins[i] = binOf(values[first + i]);
         }

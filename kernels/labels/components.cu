@@ -1,4 +1,4 @@
-#include "kernels/labels/labels.h"
+#include "kernels/labels/components_cpu.h"
 #include "kernels/runtime/atomic.cuh"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/ranked_bits.h"
@@ -164,6 +164,9 @@ void checkCanLabel(const Size3& size) {
 Label labelComponents(const Device& device, const std::uint8_t* mask, const Size3& size,
                       Connectivity connectivity, bool ofBackground, Label* labels) {
     checkCanLabel(size);
+    if (!device.isCuda()) {
+        return labelComponentsOnCpu(device, mask, size, connectivity, ofBackground, labels);
+    }
     const Size3 words{divideRoundingUp(size[0], 32), size[1], size[2]};
     const Buffer packed = device.allocate<std::uint32_t>(voxelCount(words));
     const Buffer starts = device.allocate<std::uint32_t>(voxelCount(words));
@@ -187,12 +190,7 @@ Label labelComponents(const Device& device, const std::uint8_t* mask, const Size
     const Buffer numbers = device.allocate<Label>(nodes);
     forEach(between, findingPieces, nodes,
             NumberRuns{parents, roots.ranks(), numbers.data<Label>()});
-    if (device.isCuda()) {
-        paintRuns<4>(device, {size, bits, runs.ranks(), numbers.data<Label>(), labels});
-    } else {
-        paintRuns<32>(device.share(0.5, 1),
-                      {size, bits, runs.ranks(), numbers.data<Label>(), labels});
-    }
+    paintRuns<4>(device, {size, bits, runs.ranks(), numbers.data<Label>(), labels});
     return roots.count();
 }
 

@@ -24,6 +24,24 @@ struct PaintCells {
     }
 };
 
+/// Row by row, so that all that depends on y and z is worked out once.
+void paintCellsOnCpu(const Device& device, const Lattice& shared, Label* labels) {
+    const Size3& size = shared.size;
+    std::vector<Lattice::Offers> offers(size[0]);
+    std::ranges::generate(offers, [&, x = 0]() mutable { return shared.offersAlong(0, x++); });
+    parallelFor(device, size[1] * size[2], size[0], [&](Index begin, Index end) {
+        const Lattice lattice = shared;
+        for (Index row = begin; row < end; ++row) {
+            Label* own = labels + row * lattice.size[0];
+            Place place = placeOf(voxelAt(lattice.size, row * lattice.size[0]));
+            for (const Lattice::Offers& alongX : offers) {
+                *own++ = lattice.labelOf(lattice.cellAt(place, alongX));
+                ++place[0];
+            }
+        }
+    });
+}
+
 /// The pixels of one column of a picture that lie in one row of cells. They end where the next
 /// row's begin, so a picture is numbered from these alone and then written once.
 struct Stretch {
@@ -106,6 +124,10 @@ struct PaintBand {
 
 void paintCells(const Device& device, const Lattice& lattice, Label* labels) {
     const Size3& size = lattice.size;
+    if (!device.isCuda()) {
+        paintCellsOnCpu(device, lattice, labels);
+        return;
+    }
     forEachVoxel(device, activity, {size[0], divideRoundingUp(size[1], columnRows), size[2]},
                  PaintCells{lattice, labels}, columnRows);
 }

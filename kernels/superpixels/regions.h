@@ -56,6 +56,7 @@ struct Partition {
 
     /// Brings the moments up to date, by the voxels that have changed their label.
     void tally(const Device& device) const;
+    void tallyOnCpu(const Device& device) const;
 
     Lattice lattice;
     Colours colours;

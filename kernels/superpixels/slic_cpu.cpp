@@ -1,6 +1,8 @@
 #include "kernels/runtime/parallel.h"
 #include "kernels/superpixels/slic.h"
 
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/superpixels/slic_cpu.cpp"
 #include <hwy/foreach_target.h>
@@ -14,62 +16,109 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::CappedTag<float, 16> d;
 constexpr hn::RebindToUnsigned<decltype(d)> du;
-constexpr hn::RebindToSigned<decltype(d)> di;
-constexpr hn::Rebind<std::int16_t, decltype(d)> narrow;
-using Features = std::array<hn::Vec<decltype(d)>, 6>;
+constexpr Index lanes = hn::MaxLanes(d);
+/// As many vectors as hold a usual cell's row, so that they share the loads of a centre.
+constexpr int vectors = lanes < 16 ? 2 : 1;
+constexpr Index stretch = vectors * lanes;
 
-HWY_INLINE Features featuresOf(const ChooseCentres& choice, const Lattice::Cell& place, Index i,
-                               std::size_t count) {
-    Features own;
-    for (int axis = 0; axis < 3; ++axis) {
-        const auto colour =
-            axis > 0 && choice.colours.isGrey
-                ? hn::Zero(di)
-                : hn::PromoteTo(
-                      di, hn::LoadN(narrow, choice.colours.values + axis * choice.colours.count + i,
-                                    count));
-        own[axis] = hn::Set(d, choice.weights.colour) * hn::ConvertTo(d, colour);
-        own[3 + axis] =
-            hn::Set(d, choice.weights.position[axis]) *
-            hn::ConvertTo(d, axis == 0 ? hn::Iota(di, place[0]) : hn::Set(di, place[axis]));
+/// One row, with room for a stretch beyond its end.
+struct Row {
+    /// The three colours, and x.
+    std::array<std::vector<float>, 4> features;
+    std::array<float, 2> yAndZ{};
+    std::vector<Label> cells;
+    std::vector<Label> labels;
+
+    Row(const ChooseCentres& choice, Index width)
+        : cells(width + stretch), labels(width + stretch) {
+        features.fill(std::vector<float>(width + stretch));
+        for (Index x = 0; x < width; ++x) {
+            features[3][x] = choice.weights.position[0] * static_cast<float>(x);
+        }
     }
-    return own;
+
+    void load(const ChooseCentres& choice, Index row) {
+        const Size3& size = choice.lattice.size;
+        const Colours& colours = choice.colours;
+        for (Index plane = 0; plane < (colours.isGrey ? 1 : 3); ++plane) {
+            const std::int16_t* values = colours.values + plane * colours.count + row * size[0];
+            std::transform(values, values + size[0], features[plane].begin(),
+                           [weight = choice.weights.colour](std::int16_t value) {
+                               return weight * static_cast<float>(value);
+                           });
+        }
+        const Voxel place = voxelAt(size, row * size[0]);
+        yAndZ = {choice.weights.position[1] * static_cast<float>(place[1]),
+                 choice.weights.position[2] * static_cast<float>(place[2])};
+        std::copy_n(choice.cells + row * size[0], size[0], cells.begin());
+    }
+};
+
+/// Each value comes from the operations of `ChooseCentres`, in their order, less the additions of
+/// zero. A voxel's own centre is among the choices and has not lost it, so one is always found.
+template <int Layers>
+HWY_INLINE void chooseInStretch(const ChooseCentres& choice, Row& row, Index x) {
+    hn::Vec<decltype(d)> own[vectors][4];
+    hn::Vec<decltype(d)> least[vectors];
+    hn::Vec<decltype(du)> nearest[vectors];
+    for (int v = 0; v < vectors; ++v) {
+        for (int part = 0; part < 4; ++part) {
+            own[v][part] = hn::LoadU(d, &row.features[part][x + v * lanes]);
+        }
+        least[v] = hn::Set(d, std::numeric_limits<float>::infinity());
+        nearest[v] = hn::Zero(du);
+    }
+    const Label cell = row.cells[x];
+#pragma GCC unroll 9
+    for (int step = 0; step < 9 * (2 * Layers + 1); ++step) {
+        const Index label =
+            choice.labelNear(cell, {step % 3 - 1, step / 3 % 3 - 1, step / 9 - Layers});
+        const std::array<float, 6>& centre = choice.centres[label].values;
+        const std::array aside{row.yAndZ[0] - centre[4], row.yAndZ[1] - centre[5]};
+        for (int v = 0; v < vectors; ++v) {
+            const auto squareOf = [&](int part) HWY_ATTR {
+                const auto gap = own[v][part] - hn::Set(d, centre[part]);
+                return gap * gap;
+            };
+            auto square = squareOf(0) + squareOf(1) + squareOf(2) + squareOf(3) +
+                          hn::Set(d, aside[0] * aside[0]);
+            if constexpr (Layers > 0) {
+                square += hn::Set(d, aside[1] * aside[1]);
+            }
+            nearest[v] = hn::IfThenElse(hn::RebindMask(du, square < least[v]),
+                                        hn::Set(du, static_cast<Label>(label)), nearest[v]);
+            least[v] = hn::Min(square, least[v]);
+        }
+    }
+    for (int v = 0; v < vectors; ++v) {
+        hn::StoreU(nearest[v], du, &row.labels[x + v * lanes]);
+    }
 }
 
-/// Neighbours in a row that share a cell share its centres too, so they go in one vector. Each
-/// value comes from the operations of `ChooseCentres`, in their order.
-void chooseInRow(const ChooseCentres& choice, Index row) {
-    const Lattice& lattice = choice.lattice;
-    const Index width = lattice.size[0];
-    const int layers = lattice.lastAxis - 1;
-    Lattice::Cell place{0, static_cast<int>(row % lattice.size[1]),
-                        static_cast<int>(row / lattice.size[1])};
-    while (place[0] < width) {
-        const Index i = row * width + place[0];
-        const Label cell = choice.cells[i];
-        const auto others = hn::LoadN(du, choice.cells + i, width - place[0]) != hn::Set(du, cell);
-        const std::size_t count =
-            hn::AllFalse(du, others) ? hn::Lanes(d) : hn::FindKnownFirstTrue(du, others);
-        const Features own = featuresOf(choice, place, i, count);
-        auto least = hn::Set(d, std::numeric_limits<float>::infinity());
-        auto nearest = hn::LoadN(du, choice.labels + i, count);
-        for (int z = -layers; z <= layers; ++z) {
-            for (int y = -1; y <= 1; ++y) {
-                for (int x = -1; x <= 1; ++x) {
-                    const Index label = choice.labelNear(cell, {x, y, z});
-                    auto square = hn::Zero(d);
-                    for (int part = 0; part < 6; ++part) {
-                        const auto gap = own[part] - hn::Set(d, choice.centres[label].values[part]);
-                        square += gap * gap;
-                    }
-                    nearest = hn::IfThenElse(hn::RebindMask(du, square < least),
-                                             hn::Set(du, static_cast<Label>(label)), nearest);
-                    least = hn::IfThenElse(square < least, square, least);
-                }
-            }
+/// Neighbours in a row that share a cell share its centres too, so they go in one stretch. What
+/// that writes beyond them, the next one writes again.
+template <int Layers>
+void chooseInRow(const ChooseCentres& shared, Row& row) {
+    const ChooseCentres choice = shared;
+    for (Index x = 0; x < choice.lattice.size[0];) {
+        chooseInStretch<Layers>(choice, row, x);
+        std::uint64_t others = std::uint64_t{1} << stretch;
+        for (int v = 0; v < vectors; ++v) {
+            others |= hn::BitsFromMask(du, hn::LoadU(du, &row.cells[x + v * lanes]) !=
+                                               hn::Set(du, row.cells[x]))
+                      << v * lanes;
         }
-        hn::StoreN(nearest, du, choice.labels + i, count);
-        place[0] += static_cast<int>(count);
+        x += std::countr_zero(others);
+    }
+}
+
+void chooseInRows(const ChooseCentres& choice, Index begin, Index end) {
+    const Index width = choice.lattice.size[0];
+    Row row(choice, width);
+    for (Index own = begin; own < end; ++own) {
+        row.load(choice, own);
+        (choice.lattice.lastAxis == 2 ? chooseInRow<1> : chooseInRow<0>)(choice, row);
+        std::copy_n(row.labels.begin(), width, choice.labels + own * width);
     }
 }
 
@@ -80,15 +129,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace voxcaliper::kernels::regions {
 
-HWY_EXPORT(chooseInRow);
+HWY_EXPORT(chooseInRows);
 
 void ChooseCentres::runOnCpu(const Device& device) const {
-    parallelFor(device, lattice.size[1] * lattice.size[2], 2 * lattice.size[0],
-                [&](Index begin, Index end) {
-                    for (Index row = begin; row < end; ++row) {
-                        HWY_DYNAMIC_DISPATCH(chooseInRow)(*this, row);
-                    }
-                });
+    parallelFor(
+        device, lattice.size[1] * lattice.size[2], lattice.size[0],
+        [&](Index begin, Index end) { HWY_DYNAMIC_DISPATCH(chooseInRows)(*this, begin, end); });
 }
 
 } // namespace voxcaliper::kernels::regions

@@ -47,46 +47,6 @@ struct Tally {
     }
 };
 
-/// A CPU thread meets the same few labels row after row, so it sums for them on its own, and spares
-/// most atomic additions.
-void tallyOnCpu(const Tally& tally, const Size3& size, Index firstRow, Index endRow) {
-    struct Pending {
-        Label label;
-        Moments gained;
-        Moments lost;
-    };
-    constexpr Label slots = 512;
-    std::vector<Pending> pending(slots);
-    const auto settle = [&](Pending& own) {
-        for (int part = 0; part < Moments::Parts; ++part) {
-            own.gained.sums[part] -= own.lost.sums[part];
-        }
-        tally.move(own.gained, 0, own.label);
-        own = {};
-    };
-    const auto pendingOf = [&](Label label) -> Pending& {
-        Pending& own = pending[label % slots];
-        if (own.label != label) {
-            settle(own);
-            own.label = label;
-        }
-        return own;
-    };
-    for (Index row = firstRow; row < endRow; ++row) {
-        Place place{0, static_cast<int>(row % size[1]), static_cast<int>(row / size[1])};
-        for (Index i = row * size[0]; place[0] < size[0]; ++i, ++place[0]) {
-            if (const Label from = tally.tallied[i]; from != tally.labels[i]) {
-                const std::array<int, 3> colour = tally.colours.at(i);
-                pendingOf(tally.tallied[i] = tally.labels[i]).gained.add(colour, place);
-                if (from != 0) {
-                    pendingOf(from).lost.add(colour, place);
-                }
-            }
-        }
-    }
-    std::ranges::for_each(pending, settle);
-}
-
 } // namespace
 
 Partition::Partition(const Device& device, const Lattice& cells, const Colours& lab, Label* voxels,
@@ -103,8 +63,7 @@ void Partition::tally(const Device& device) const {
         forEachStrand(device, activity, size, rowsOnCard, element, 8);
         return;
     }
-    parallelFor(device, size[1] * size[2], divideRoundingUp(size[0], 4),
-                [&](Index begin, Index end) { tallyOnCpu(element, size, begin, end); });
+    tallyOnCpu(device);
 }
 
 } // namespace regions

@@ -91,8 +91,10 @@ Buffer thickness(const Device& device, const Image& mask, double /*unused*/) {
 
 Buffer median(const Device& device, const Image& image, double radius) {
     Buffer output = device.allocate<float>(voxelCount(image.geometry.size));
-    kernels::median(device, {static_cast<const float*>(image.pixels(device).data)},
-                    image.geometry.size, image.geometry.spacing, radius, output.data<float>());
+    kernels::median(
+        device, {static_cast<const float*>(image.pixels(device).data)}, image.geometry.size,
+        std::bind_front(kernels::ballOf, radius, image.geometry.size, image.geometry.spacing),
+        output.data<float>());
     return output;
 }
 

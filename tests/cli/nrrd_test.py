@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import zlib
 
 import numpy as np
@@ -32,6 +33,22 @@ class Nrrd(ImageCase):
                 assert_array_equal(self.voxels(name), RAMP)
                 self.write(name, START, "endian: big\n", fields, "\n\n", data[:-9])
                 self.assertIn("cut short", self.refusal("info", name))
+
+    def test_gzip_as_other_programs_write_it(self):
+        """In members with names, of lengths that put their ends anywhere, and padded."""
+        values = np.random.default_rng(1).integers(0, 255, (300, 1000), np.uint8)
+        start = "NRRD0005\ntype: uchar\ndimension: 2\nsizes: 1000 300\nencoding: gzip\n\n"
+        for length in (7, 29, 41, 65_450, 65_470, 300_000):
+            packed = io.BytesIO()
+            for first in range(0, values.size, length):
+                with gzip.GzipFile("a long name " * 3, "wb", 6, packed) as member:
+                    member.write(values.ravel()[first : first + length].tobytes())
+            name = self.write("a.nrrd", start, packed.getvalue(), bytes(700))
+            assert_array_equal(self.voxels(name).squeeze(), values)
+        for place in (-5, -2, 1000):
+            damaged = bytearray(packed.getvalue())
+            damaged[place] ^= 1
+            self.assertIn("damaged", self.refusal("info", self.write("a.nrrd", start, bytes(damaged))))
 
     def test_several_data_files(self):
         for z in range(4):

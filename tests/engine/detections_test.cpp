@@ -71,6 +71,36 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { keptBy({.usesMasks = true}); }), "no masks");
     }
 
+    /// A text in one record sends the whole file to the general reader.
+    void readsPlainNumbersAsAnyOthers() {
+        const std::string truth = R"({"images": [{"id": 3}, {"id": "4"}], "categories": [{"id": 1}],
+            "annotations": [{"image_id": 3, "category_id": 1, "bbox": [0, 0, 9, 9]}]})";
+        const std::string records = R"(
+            {"image_id": 4, "category_id": 1, "bbox": [0.1, 1e-3, 3, 17.000000000000004], "score": 1E-1},
+            { "score":0.30000000000000004,"id":7,"bbox":[1,2,-3,4],"category_id":1,"image_id":3 } ,
+            {"image_id": 3, "category_id": 8, "bbox": [0, 0, 9, 9], "score": 0.2},
+            {"image_id": 3, "category_id": 8, "bbox": [0, 0, 1e39, 9], "score": 0.1, "area": 2.5},
+            {"image_id": 3, "category_id": 1, "bbox": [0, 0, 9, 9], "score": 1)";
+        std::string plain = '[' + records + "}]";
+        std::string other = '[' + records + R"(, "note": "a"}])";
+        QVERIFY(detections::plainBoxesIn(plain));
+        QVERIFY(!detections::plainBoxesIn(other));
+        const auto contentsOf = [&](const std::string& text) {
+            const DetectionSet set = parseDetections(text, truth);
+            std::vector<std::tuple<Vec3, Vec3, double, int, int, int>> all;
+            for (const Detection& own : set.found.all) {
+                all.emplace_back(own.box.low, own.box.size, own.score, own.image, own.category,
+                                 own.record);
+            }
+            return std::tuple(all, set.notices,
+                              set.text.substr(set.records[1].start, set.records[1].length));
+        };
+        QVERIFY(contentsOf(plain) == contentsOf(other));
+        for (const char* ending : {"}", "}] 1", "},]", "x}]", R"(, "id": 1.}])"}) {
+            QVERIFY(!errorOf([&] { parseDetections('[' + records + ending, truth); }).isEmpty());
+        }
+    }
+
     void ordersScoresThatFloat32WouldTie() {
         const QString close =
             QString(results).replace("0.3,", "0.80000001,").replace("0.8}", "0.80000002}");
@@ -303,3 +333,4 @@ private slots:
 
 TEST_SUITE(DetectionsTest)
 #include "detections_test.moc"
+#include "engine/detections/plain_boxes.h"

@@ -171,6 +171,10 @@ private slots:
             Steps steps(device(), {imageOf(grid, values)});
             steps.add("median", {"radius=" + formatValue(radius)});
             QVERIFY(steps.values("median.image") == expected);
+            Steps whole(device(),
+                        {imageOf(grid, std::vector<std::int8_t>(values.begin(), values.end()))});
+            whole.add("median", {"radius=" + formatValue(radius)});
+            QVERIFY(whole.values("median.image") == expected);
         }
     }
 

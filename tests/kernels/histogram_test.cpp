@@ -22,8 +22,10 @@ class HistogramTest : public DeviceSuite {
         std::map<double, Index> counts;
         double sum = 0;
         for (const float draw : noise(600'011, sizeof(T))) {
-            values.push_back(
-                static_cast<T>(std::floor(draw * 65) - (std::is_signed_v<T> ? 20 : 0)));
+            // The first third is a mask of the two extremes, with a rare value between them.
+            const bool isMask = values.size() < 200'000 && values.size() % 5003 != 0;
+            const float step = isMask ? 64 * std::round(draw) : std::floor(draw * 65);
+            values.push_back(static_cast<T>(step - (std::is_signed_v<T> ? 20 : 0)));
             ++counts[values.back()];
             sum += values.back();
         }

@@ -37,7 +37,9 @@ class LaunchesTest : public DeviceSuite {
             shares.push_back(share);
         });
         limitThreads(1); // A batch on the CPU grows with its threads.
-        kernels::median(watched, {input.data<float>()}, size, {1, 1, 1}, 4, output.data<float>());
+        kernels::median(watched, {input.data<float>()}, size,
+                        std::bind_front(kernels::ballOf, 4, size, Vec3{1, 1, 1}),
+                        output.data<float>());
         device().finish();
         return shares;
     }

@@ -114,6 +114,58 @@ void compareCentres(const Size3& size, double side, bool isGrey) {
     QVERIFY(actual == expected && actual != cells);
 }
 
+/// The curves rise in uneven steps, and some values lie outside the window.
+template <class T>
+void compareColours(bool isGrey) {
+    using namespace kernels::regions;
+    constexpr Index count = 1237;
+    std::vector<T> values;
+    std::ranges::transform(noise(3 * count, 7), std::back_inserter(values),
+                           [](float own) { return static_cast<T>(255 * own); });
+    std::vector<float> curves = noise(Index{2} * (curveSteps + 2), 8);
+    std::ranges::sort(curves);
+    std::vector<std::int16_t> expected(3 * count);
+    std::vector<std::int16_t> actual(3 * count);
+    ToLab convert{{}, isGrey, 20, curveSteps / 200.0, 1.25F, curves.data(), expected.data()};
+    for (Index plane = 0; plane < 3; ++plane) {
+        convert.channels.at(plane) = {&values[plane * count], pixelTypeOf<T>(), count};
+    }
+    for (Index i = 0; i < count; ++i) {
+        convert(i);
+    }
+    convert.lab = actual.data();
+    convert.runOnCpu({});
+    QVERIFY(actual == expected && expected[0] != expected[1]);
+}
+
+/// After runs of labels have changed twice.
+void compareMoments(const Size3& size) {
+    using namespace kernels::regions;
+    constexpr kernels::Label highest = 700;
+    const Index count = voxelCount(size);
+    std::vector<std::int16_t> values;
+    std::ranges::transform(noise(3 * count, 9), std::back_inserter(values),
+                           [](float own) { return static_cast<std::int16_t>(6000 * own - 3000); });
+    std::vector<kernels::Label> labels(count, 1);
+    const Partition partition({}, Lattice(size, {1, 1, 1}, {.side = 8}),
+                              {values.data(), count, false}, labels.data(), highest);
+    for (const Index run : {11, 7}) {
+        const std::vector<float> any = noise(count, run);
+        for (Index i = 0; i < count; ++i) {
+            labels[i] = i / run % 3 == 0
+                            ? labels[i]
+                            : 1 + static_cast<kernels::Label>((highest - 1) * any[i / run]);
+        }
+        partition.tally({});
+    }
+    std::vector<Moments> expected(highest + 1);
+    for (Index i = 0; i < count; ++i) {
+        expected[labels[i]].add(partition.colours.at(i), placeOf(voxelAt(size, i)));
+    }
+    QVERIFY(std::ranges::equal(expected, Device().download<Moments>(partition.moments), {},
+                               &Moments::sums, &Moments::sums));
+}
+
 } // namespace
 
 class VectorsTest : public QObject {
@@ -136,9 +188,14 @@ private slots:
             }
             compareCentres({67, 45, 1}, 21, false);
             compareCentres({23, 14, 9}, 4, true);
+            compareColours<std::uint8_t>(false);
+            compareColours<float>(false);
+            compareColours<std::uint16_t>(true);
+            compareMoments({139, 23, 5});
         }
     }
 };
 
 TEST_SUITE(VectorsTest)
+#include "kernels/superpixels/lab.h"
 #include "vectors_test.moc"

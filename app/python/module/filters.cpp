@@ -91,28 +91,27 @@ nb::object filterAxis(nb::handle queue, const Array& input, std::size_t axis,
     return arrayOf(queue, output, dtypeOf(wanted), shape);
 }
 
-/// Over the steps, or else over a box that reaches so far. It gives floats.
+/// Over the steps, or else over a box that reaches so far. It takes floats, and for a box also
+/// integers of up to 16 bits.
 nb::object medians(nb::handle queue, const Array& input, const std::vector<Place>& steps,
                    const Place& reach) {
     const Size3 size = sizeOf(input);
+    const PixelType type = typeOf(input);
     Buffer output;
     compute(nb::cast<const Queue&>(queue), [&](const Device& device) {
-        const Image image{{.size = size},
-                          {std::make_shared<Channel>(bufferOf(device, input), typeOf(input))}};
-        const Image floats = asFloat(device, image);
-        kernels::MedianInput values{static_cast<const float*>(floats.pixels(device).data)};
-        output = device.allocate<float>(voxelCount(size));
-        if (!steps.empty()) {
-            kernels::medianAt(device, values.values, size, steps, output.data<float>());
-            return;
+        const Buffer values = bufferOf(device, input);
+        const auto box = std::bind_front(kernels::boxAsLines, reach);
+        output = device.allocateBytes(values.bytes());
+        if (isInteger(type)) {
+            kernels::medianOfIntegers(device, {values.data(), type, voxelCount(size)}, size, box,
+                                      output.data());
+        } else if (steps.empty()) {
+            kernels::median(device, {values.data<float>()}, size, box, output.data<float>());
+        } else {
+            kernels::medianAt(device, values.data<float>(), size, steps, output.data<float>());
         }
-        if (isInteger(image.type())) {
-            const kernels::Statistics all = kernels::statistics(device, image.pixels(device));
-            values.wholeRange = {all.minimum, all.maximum};
-        }
-        kernels::medianInBox(device, values, size, reach, output.data<float>());
     });
-    return arrayOf(queue, output, nb::dtype<float>(), shapeOf(input));
+    return arrayOf(queue, output, dtypeOf(type), shapeOf(input));
 }
 
 } // namespace

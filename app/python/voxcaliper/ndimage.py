@@ -287,7 +287,7 @@ def _padded(
 def _medians(library: Library, array: Array, queue: Any, steps: Any, reach: Any) -> Array:
     """The kernel takes float32, so values that need more go through it as their ranks."""
     name = library.type_name(array.dtype)
-    if name in ("bool", "uint8", "int8", "uint16", "int16"):
+    if name in ("bool", "uint8", "int8", "uint16", "int16") and not steps:
         return library.adopt(_core.medians(queue, library.export(array), steps, reach))
     with np.errstate(over="ignore", invalid="ignore"):
         floats = library.cast(array, "float32")

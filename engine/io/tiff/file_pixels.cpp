@@ -10,6 +10,7 @@ namespace voxcaliper::io {
 namespace {
 
 constexpr Index largestTileBytes = Index{128} << 20;
+constexpr Index longestWholeStripBytes = Index{16} << 20;
 
 /// Copies every `stride`th sample of a row, from `first` on.
 void copySamples(const std::byte* row, Index first, Index stride, Index count,
@@ -79,12 +80,16 @@ void TiffFile::readInRow(Index shift, const PageFormat& format,
     }
 }
 
-// A block is a tile, or one row of a strip.
+// A block is a tile, a strip, or one row of a long strip. libtiff unpacks whole ones much faster.
 void TiffFile::readBlocks(const PageFormat& format, const std::vector<std::byte*>& planes) const {
     TIFF* file = handle();
     const bool isTiled = TIFFIsTiled(file) != 0;
     const Index width = isTiled ? tagOf<std::uint32_t>(file, TIFFTAG_TILEWIDTH) : format.width;
-    const Index height = isTiled ? tagOf<std::uint32_t>(file, TIFFTAG_TILELENGTH) : 1;
+    const Index stripBytes = isTiled ? 0 : TIFFStripSize(file);
+    const bool takesStrips = stripBytes > 0 && stripBytes <= longestWholeStripBytes;
+    const Index height = isTiled       ? tagOf<std::uint32_t>(file, TIFFTAG_TILELENGTH)
+                         : takesStrips ? stripBytes / TIFFScanlineSize(file)
+                                       : 1;
     const Index rowBytes = isTiled ? TIFFTileRowSize(file) : TIFFScanlineSize(file);
     if (rowBytes < 1 || rowBytes > largestTileBytes / height) {
         throw Error("Its tiles are past the limit of 128 MB; save it with smaller tiles.");
@@ -94,8 +99,10 @@ void TiffFile::readBlocks(const PageFormat& format, const std::vector<std::byte*
     const auto readBlock = [&](Index x, Index y, int first) {
         if (isTiled && isSparse(file, TIFFComputeTile(file, x, y, 0, first))) {
             std::ranges::fill(block, std::byte{0});
-        } else if ((isTiled ? TIFFReadTile(file, block.data(), x, y, 0, first)
-                            : TIFFReadScanline(file, block.data(), y, first)) < 0) {
+        } else if ((isTiled       ? TIFFReadTile(file, block.data(), x, y, 0, first)
+                    : takesStrips ? TIFFReadEncodedStrip(file, TIFFComputeStrip(file, y, first),
+                                                         block.data(), std::ssize(block))
+                                  : TIFFReadScanline(file, block.data(), y, first)) < 0) {
             throw damagedData();
         }
         for (Index row = 0; row < std::min(height, format.height - y); ++row) {

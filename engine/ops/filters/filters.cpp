@@ -49,23 +49,41 @@ const Param component{.key = "component",
                       .initial = "red",
                       .choices = {"red", "green", "blue", "hue", "saturation", "brightness"}};
 
-Values median(Context& context) {
-    const Device& device = context.device;
-    const Image& image = context.image("image");
+const Param givesFloats{.key = "floats",
+                        .label = "Result as floats",
+                        .kind = ParamKind::Flag,
+                        .help = "An image of 8 or 16 bits normally keeps its type. Tick this for "
+                                "32-bit floats of the same values.",
+                        .isAdvanced = true,
+                        .formerDefaults = {{2, true}}};
+
+Image mediansOf(const Device& device, const Image& image, double radius) {
     const Geometry& grid = image.geometry;
-    const double radius = context.number(medianRadius);
-    const Image input = asFloat(device.share(0, 0.1), image);
-    kernels::MedianInput values{.values = floatData(device, input),
-                                .hasBlanks = hasBlanks(device.share(0.1, 0.1), image),
-                                .zeroIsBlank = image.content == Content::Measure};
-    if (isInteger(image.type()) && bytesPerPixel(image.type()) <= 2) {
-        const kernels::Statistics all =
-            image.channels.front()->summary(device.share(0.1, 0.1))->statistics;
-        values.wholeRange = {all.minimum, all.maximum};
+    const auto ball = std::bind_front(kernels::ballOf, radius, grid.size, grid.spacing);
+    const bool hasAnyBlanks = hasBlanks(device.share(0, 0.1), image);
+    if (bytesPerPixel(image.type()) <= 2 && !hasAnyBlanks) {
+        const Buffer output =
+            device.allocateBytes(voxelCount(grid.size) * bytesPerPixel(image.type()));
+        kernels::medianOfIntegers(device, image.pixels(device), grid.size, ball, output.data());
+        device.finish();
+        return filteredLike(image, std::make_shared<Channel>(output, image.type()));
     }
+    const Image input = asFloat(device.share(0.1, 0.1), image);
     ImageDraft<float> output(device, grid);
-    kernels::median(device.share(0.1, 1), values, grid.size, grid.spacing, radius, output.data());
-    Image result = filteredLike(image, std::move(output));
+    kernels::median(device.share(0.1, 1),
+                    {.values = floatData(device, input),
+                     .hasBlanks = hasAnyBlanks,
+                     .zeroIsBlank = image.content == Content::Measure},
+                    grid.size, ball, output.data());
+    return filteredLike(image, std::move(output));
+}
+
+Values median(Context& context) {
+    const Image& image = context.image("image");
+    Image result = mediansOf(context.device, image, context.number(medianRadius));
+    if (context.flag(givesFloats)) {
+        result.channels = asFloat(context.device.share(1, 1), result).channels;
+    }
     if (image.content == Content::Labels) { // A median is one of the labels around it.
         result.content = Content::Labels;
         result.isAsStored = image.isAsStored;
@@ -144,7 +162,7 @@ std::vector<Operation> filterOperations() {
              "Removes noise and keeps edges, by giving each voxel the median of its neighbourhood.",
          .inputs = {{"image", "Image", Kind::Scalar}},
          .outputs = {{"image", "Median", Kind::Scalar}},
-         .params = {medianRadius},
+         .params = {medianRadius, givesFloats},
          .run = median},
         {.id = "mean",
          .label = "Mean",

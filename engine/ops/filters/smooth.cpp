@@ -47,6 +47,12 @@ Values run(Context& context) {
 } // namespace smoothing
 
 Image smoothed(const Device& device, const Image& image, double width) {
+    if (!hasBlanks(device.share(0, 0.1), image)) {
+        ImageDraft<float> output(device, image.geometry);
+        kernels::gaussian(device.share(0.1, 1), image.pixels(device), image.geometry.size,
+                          image.geometry.spacing, width, output.data());
+        return filteredLike(image, std::move(output));
+    }
     return filteredAmongBlanks(device, image,
                                [&](const Device& part, const float* input, float* output) {
                                    kernels::gaussian(part, input, image.geometry.size,
