@@ -59,7 +59,8 @@ add_batch(kernels structures skeleton/skeleton.cu stereology/stereology.cu)
 add_batch(kernels meshes mesh/mesh.cu mesh/net.cu mesh/smoothing.cu mesh/triangles.cu mesh/vertices.cu)
 add_batch(kernels regions
     masks/paint.cu superpixels/bass.cu superpixels/grid.cu superpixels/lab.cu superpixels/merge.cu
-    superpixels/pieces.cu superpixels/slic.cu superpixels/split.cu superpixels/superpixels.cu)
+    superpixels/pieces.cu superpixels/pieces_cpu.cu superpixels/slic.cu superpixels/split.cu
+    superpixels/superpixels.cu)
 target_include_directories(kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(kernels PUBLIC fmt::fmt)
 set_target_properties(kernels PROPERTIES POSITION_INDEPENDENT_CODE ON) # For the Python module.

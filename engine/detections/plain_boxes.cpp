@@ -1,5 +1,7 @@
 #include "engine/detections/plain_boxes.h"
 
+#include "kernels/runtime/platform.h"
+
 #include <simdjson.h>
 
 namespace voxcaliper::detections {
@@ -44,6 +46,8 @@ std::optional<std::vector<PlainBox>> plainBoxesIn(std::string& text) {
     text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
     std::vector<PlainBox> boxes;
     boxes.reserve(text.size() / shortestRecord);
+    platform::preferHugePages(boxes.data(),
+                              static_cast<Index>(boxes.capacity() * sizeof(PlainBox)));
     try {
         ondemand::parser parser;
         ondemand::document list = parser.iterate(text.data(), text.size(), text.capacity());

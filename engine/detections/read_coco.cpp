@@ -1,6 +1,7 @@
 #include "engine/annotations/records.h"
 #include "engine/detections/builder.h"
 #include "kernels/runtime/parallel.h"
+#include "kernels/runtime/platform.h"
 #include "kernels/suppress/suppress.h"
 
 #include <fmt/format.h>
@@ -264,6 +265,8 @@ void addPlainBoxes(Builder& builder, const std::vector<PlainBox>& boxes, const D
                 .record = place};
     };
     builder.set().found.all.reserve(boxes.size());
+    platform::preferHugePages(builder.set().found.all.data(),
+                              std::ssize(boxes) * Index{sizeof(Detection)});
     builder.set().records.reserve(boxes.size());
     for (; place < std::ssize(boxes); ++place) {
         if (place % (1 << 16) == 0) {

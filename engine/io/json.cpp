@@ -1,6 +1,7 @@
 #include "engine/io/json.h"
 
 #include "engine/io/formats.h"
+#include "kernels/runtime/platform.h"
 
 #include <fmt/format.h>
 
@@ -52,6 +53,7 @@ std::string readJsonText(const std::filesystem::path& path) {
     constexpr std::size_t parserPadding = 64; // Spares simdjson a copy.
     std::string text;
     text.reserve(std::filesystem::file_size(path) + parserPadding);
+    platform::preferHugePages(text.data(), static_cast<Index>(text.capacity()));
     text.resize(std::filesystem::file_size(path));
     std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
     return text;

@@ -90,6 +90,13 @@ std::shared_ptr<void> allocate(Index bytes) {
             }};
 }
 
+void preferHugePages(void* memory, Index bytes) {
+    if (auto room = static_cast<std::size_t>(bytes);
+        std::align(hugePageBytes, hugePageBytes, memory, room) != nullptr) {
+        madvise(memory, room / hugePageBytes * hugePageBytes, MADV_HUGEPAGE);
+    }
+}
+
 void releaseFreePages() {
     malloc_trim(0);
 }

@@ -17,6 +17,9 @@ void requireMemory(Index bytes);
 /// Host memory aligned for any vector load. Throws Error when there is too little.
 std::shared_ptr<void> allocate(Index bytes);
 
+/// For the reserved room of a long list that is about to be filled.
+void preferHugePages(void* memory, Index bytes);
+
 /// Gives the system back the pages that lie free between small blocks that are still in use.
 void releaseFreePages();
 

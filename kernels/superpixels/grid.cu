@@ -24,20 +24,46 @@ struct PaintCells {
     }
 };
 
-/// Row by row, so that all that depends on y and z is worked out once.
-void paintCellsOnCpu(const Device& device, const Lattice& shared, Label* labels) {
-    const Size3& size = shared.size;
+/// `Lattice::cellAt` for a row of a staggered lattice, with all that depends on y and z worked out
+/// once.
+void paintStaggeredRow(const Lattice& lattice, const std::vector<Lattice::Offers>& alongX,
+                       const Place& start, Label* labels) {
+    struct Layer {
+        bool isEven;
+        double across;
+        double alongY;
+        Label first;
+    };
+    const int axis = lattice.lastAxis;
+    const double across = start[axis] * lattice.scale[axis];
+    const Lattice::Offers alongY = axis == 2 ? lattice.offersAlong(1, start[1]) : Lattice::Offers();
+    const auto layerAt = [&](int turn) {
+        const int layer = static_cast<int>(across / lattice.pitch[axis]) + turn;
+        const Lattice::Offer y = layer % 2 == 0 ? alongY.even : alongY.odd;
+        const double gap = across - layer * lattice.pitch[axis];
+        return Layer{layer % 2 == 0, gap * gap, y.square,
+                     lattice.labelOf({0, axis == 2 ? y.cell : layer, axis == 2 ? layer : 0})};
+    };
+    const Layer low = layerAt(0);
+    const Layer high = layerAt(1);
+    const auto ofLow = low.isEven ? &Lattice::Offers::even : &Lattice::Offers::odd;
+    const auto ofHigh = high.isEven ? &Lattice::Offers::even : &Lattice::Offers::odd;
+    for (const Lattice::Offers& x : alongX) {
+        const bool takesHigh = high.across + (x.*ofHigh).square + high.alongY <=
+                               low.across + (x.*ofLow).square + low.alongY;
+        const std::array<Label, 2> both{low.first + (x.*ofLow).cell, high.first + (x.*ofHigh).cell};
+        *labels++ = both[takesHigh ? 1 : 0];
+    }
+}
+
+void paintStaggeredOnCpu(const Device& device, const Lattice& lattice, Label* labels) {
+    const Size3& size = lattice.size;
     std::vector<Lattice::Offers> offers(size[0]);
-    std::ranges::generate(offers, [&, x = 0]() mutable { return shared.offersAlong(0, x++); });
+    std::ranges::generate(offers, [&, x = 0]() mutable { return lattice.offersAlong(0, x++); });
     parallelFor(device, size[1] * size[2], size[0], [&](Index begin, Index end) {
-        const Lattice lattice = shared;
         for (Index row = begin; row < end; ++row) {
-            Label* own = labels + row * lattice.size[0];
-            Place place = placeOf(voxelAt(lattice.size, row * lattice.size[0]));
-            for (const Lattice::Offers& alongX : offers) {
-                *own++ = lattice.labelOf(lattice.cellAt(place, alongX));
-                ++place[0];
-            }
+            paintStaggeredRow(lattice, offers, placeOf(voxelAt(size, row * size[0])),
+                              labels + row * size[0]);
         }
     });
 }
@@ -124,8 +150,8 @@ struct PaintBand {
 
 void paintCells(const Device& device, const Lattice& lattice, Label* labels) {
     const Size3& size = lattice.size;
-    if (!device.isCuda()) {
-        paintCellsOnCpu(device, lattice, labels);
+    if (!device.isCuda() && lattice.isStaggered) {
+        paintStaggeredOnCpu(device, lattice, labels);
         return;
     }
     forEachVoxel(device, activity, {size[0], divideRoundingUp(size[1], columnRows), size[2]},

@@ -104,6 +104,9 @@ struct NumberRoots : Forest {
 } // namespace
 
 Label numberPieces(const Device& device, const Size3& size, Index smallest, Label* labels) {
+    if (!device.isCuda()) {
+        return numberPiecesOnCpu(device, size, smallest, labels);
+    }
     const Index count = voxelCount(size);
     const Buffer parents = device.allocate<std::uint32_t>(count);
     const Forest forest{size, labels, parents.data<std::uint32_t>()};

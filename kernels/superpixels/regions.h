@@ -69,6 +69,7 @@ struct Partition {
 /// Numbers the face-connected pieces of equal labels in raster order, and returns their count. One
 /// of fewer than `smallest` voxels joins the piece before its first voxel.
 Label numberPieces(const Device& device, const Size3& size, Index smallest, Label* labels);
+Label numberPiecesOnCpu(const Device& device, const Size3& size, Index smallest, Label* labels);
 
 /// Gives each voxel the lattice's label of its cell.
 void paintCells(const Device& device, const Lattice& lattice, Label* labels);

@@ -39,11 +39,17 @@ class Filters(ArrayCase):
         random = np.random.default_rng(1)
         for shape, spacing in GRIDS[:2]:
             for kind in (np.uint8, np.uint16, np.int16):
-                values = random.integers(np.iinfo(kind).min, np.iinfo(kind).max, shape, kind, endpoint=True)
+                values = random.integers(
+                    np.iinfo(kind).min, np.iinfo(kind).max, shape, kind, endpoint=True
+                )
                 name = self.array("a.nrrd", values, spacing)
                 for radius in (0.75, 1.05, 1.15, 1.45, 2.05):
-                    expected = ndimage.median_filter(values, footprint=ball(radius, spacing), mode="nearest")
-                    assert_array_equal(self.image_of("median", name, "--radius", radius), expected, strict=True)
+                    expected = ndimage.median_filter(
+                        values, footprint=ball(radius, spacing), mode="nearest"
+                    )
+                    assert_array_equal(
+                        self.image_of("median", name, "--radius", radius), expected, strict=True
+                    )
                 floats = self.image_of("median", name, "--radius", radius, "--floats")
                 assert_array_equal(floats, expected.astype(np.float32), strict=True)
 

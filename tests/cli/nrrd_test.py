@@ -48,7 +48,9 @@ class Nrrd(ImageCase):
         for place in (-5, -2, 1000):
             damaged = bytearray(packed.getvalue())
             damaged[place] ^= 1
-            self.assertIn("damaged", self.refusal("info", self.write("a.nrrd", start, bytes(damaged))))
+            self.assertIn(
+                "damaged", self.refusal("info", self.write("a.nrrd", start, bytes(damaged)))
+            )
 
     def test_several_data_files(self):
         for z in range(4):
