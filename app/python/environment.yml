@@ -5,7 +5,7 @@ channels:
 dependencies:
   - gcc_linux-64=14
   - gxx_linux-64=14
-  - sysroot_linux-64=2.28
+  - sysroot_linux-64=2.34
   - cuda-version=13.0
   - cuda-nvcc
   - cuda-cudart-dev
