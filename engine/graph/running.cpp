@@ -53,7 +53,7 @@ Values runAlone(const Operation& operation, const Settings& settings, Context& c
         }
         return stages->at(stage);
     };
-    if (operation.learns() && !context.model) {
+    if (operation.model && operation.model->learn && !context.model) {
         const Handle lesson = operation.model->lessonOf(context);
         context.model = operation.model->learn(
             context.device, std::vector(lesson.bytes() > 0 ? 1 : 0, lesson), settings);

@@ -8,6 +8,8 @@ namespace voxcaliper::kernels::regions {
 /// A multiple of 255, so that bytes fall on entries.
 constexpr int curveSteps = 16 * 255;
 
+constexpr float redInX = 0.43395F; // NOLINT(modernize-use-std-numbers)
+
 struct ToLab {
     std::array<Pixels, 3> channels;
     bool isGrey;
@@ -19,7 +21,8 @@ struct ToLab {
 
     HOST_DEVICE float linear(double value) const {
         const auto step = static_cast<float>((value - black) * perValue);
-        return curves[step > 0 ? static_cast<int>(std::min(step, 1.0F * curveSteps) + 0.5F) : 0];
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative.
+return curves[step > 0 ? static_cast<int>(std::min(step, 1.0F * curveSteps) + 0.5F) : 0];
     }
 
     HOST_DEVICE float root(float share) const {
@@ -43,7 +46,7 @@ struct ToLab {
         const float y = mixed(0.212673F, 0.072175F);
         store(0, 116 * y - 16);
         if (!isGrey) {
-            store(1, chroma * 500 * (mixed(0.43395F, 0.18984F) - y));
+            store(1, chroma * 500 * (mixed(redInX, 0.18984F) - y));
             store(2, chroma * 200 * (y - mixed(0.017757F, 0.872775F)));
         }
     }

@@ -49,7 +49,7 @@ void convertLinear(const ToLab& convert, const std::array<Plane, 3>& planes, Ind
         const Floats y = mixed(0.212673F, 0.072175F);
         store(hn::Set(d, 116) * y - hn::Set(d, 16), lab, count - i);
         if (!convert.isGrey) {
-            store(hn::Set(d, convert.chroma * 500) * (mixed(0.43395F, 0.18984F) - y), lab + all,
+            store(hn::Set(d, convert.chroma * 500) * (mixed(redInX, 0.18984F) - y), lab + all,
                   count - i);
             store(hn::Set(d, convert.chroma * 200) * (y - mixed(0.017757F, 0.872775F)),
                   lab + 2 * all, count - i);

@@ -60,7 +60,8 @@ def our_sources_in(unit: Path, build: Path) -> set[Path]:
     names = (
         re.findall(r'#include "(.+)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
     )
-    return {path for name in names if not (path := Path(name).resolve()).is_relative_to(build)}
+    paths = {Path(name).resolve() for name in names}
+    return {path for path in paths if path.is_relative_to(Path.cwd()) and not path.is_relative_to(build)}
 
 
 def main(build: Path, only: list[str]) -> int:

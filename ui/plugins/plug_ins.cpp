@@ -153,7 +153,7 @@ private:
         if (!session_.document().isEmpty()) {
             session_.edit(tr("Reload plug-ins"), plugins::relink);
             if (std::ranges::any_of(session_.document().pipeline.steps(), [](const Step& step) {
-                    return bool(step.operation->version);
+                    return step.operation->version != nullptr;
                 })) {
                 session_.recompute();
             }

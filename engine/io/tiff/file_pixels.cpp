@@ -33,6 +33,19 @@ void copySamples(const std::byte* row, Index first, Index stride, Index count,
     }
 }
 
+/// The one at this column, row and sample.
+void unpackBlock(TIFF* file, bool takesStrips, const Voxel& at, std::vector<std::byte>& block) {
+    const auto [x, y, sample] = at;
+    const bool isTiled = TIFFIsTiled(file) != 0;
+    if (isTiled && isSparse(file, TIFFComputeTile(file, x, y, 0, sample))) {
+        std::ranges::fill(block, std::byte{0});
+    } else if ((isTiled ? TIFFReadTile(file, block.data(), x, y, 0, sample)
+                : takesStrips ? TIFFReadEncodedStrip(file, TIFFComputeStrip(file, y, sample), block.data(), std::ssize(block))
+                              : TIFFReadScanline(file, block.data(), y, sample)) < 0) {
+        throw damagedData();
+    }
+}
+
 } // namespace
 
 void TiffFile::read(TiffPage page, const std::vector<std::byte*>& planes,
@@ -97,14 +110,7 @@ void TiffFile::readBlocks(const PageFormat& format, const std::vector<std::byte*
     std::vector<std::byte> block(rowBytes * height);
     const int together = isInterleaved(file) ? format.samples : 1;
     const auto readBlock = [&](Index x, Index y, int first) {
-        if (isTiled && isSparse(file, TIFFComputeTile(file, x, y, 0, first))) {
-            std::ranges::fill(block, std::byte{0});
-        } else if ((isTiled       ? TIFFReadTile(file, block.data(), x, y, 0, first)
-                    : takesStrips ? TIFFReadEncodedStrip(file, TIFFComputeStrip(file, y, first),
-                                                         block.data(), std::ssize(block))
-                                  : TIFFReadScanline(file, block.data(), y, first)) < 0) {
-            throw damagedData();
-        }
+        unpackBlock(file, takesStrips, {x, y, first}, block);
         for (Index row = 0; row < std::min(height, format.height - y); ++row) {
             for (int sample = 0; sample < together; ++sample) {
                 copySamples(&block[row * rowBytes], sample, together,
