@@ -18,6 +18,7 @@ add_library(kernels STATIC
     gaussian/gaussian_cpu.cpp
     histogram/histogram_cpu.cpp
     network/convolution_cpu.cpp
+    superpixels/bass_cpu.cpp
     superpixels/lab_cpu.cpp
     superpixels/slic_cpu.cpp
     superpixels/tally_cpu.cpp

@@ -14,20 +14,50 @@ Geometry Patch::gridIn(const Geometry& whole) const {
     return grid;
 }
 
-std::vector<float> Patch::valuesIn(const Pixels& pixels, const Size3& wholeSize) const {
+namespace {
+
+template <class From, class To>
+void copyMiddles(const Patch& patch, const From* whole, const Size3& wholeSize, To* values) {
+    const Size3& size = patch.size;
     const auto middleOf = [&](int axis, Index block) {
-        return std::min(first[axis] + block * stride[axis] + stride[axis] / 2, wholeSize[axis] - 1);
+        return std::min(patch.first[axis] + block * patch.stride[axis] + patch.stride[axis] / 2,
+                        wholeSize[axis] - 1);
     };
-    std::vector<float> values(voxelCount(size));
-    visitPixels(pixels, [&](const auto* whole) {
-        for (Index row = 0; row < size[1] * size[2]; ++row) {
-            const auto* line = whole + linearIndex(wholeSize, {0, middleOf(1, row % size[1]),
-                                                               middleOf(2, row / size[1])});
-            for (Index x = 0; x < size[0]; ++x) {
-                values[row * size[0] + x] = static_cast<float>(line[middleOf(0, x)]);
-            }
+    for (Index row = 0; row < size[1] * size[2]; ++row) {
+        const From* line = whole + linearIndex(wholeSize, {0, middleOf(1, row % size[1]),
+                                                           middleOf(2, row / size[1])});
+        for (Index x = 0; x < size[0]; ++x) {
+            values[row * size[0] + x] = static_cast<To>(line[middleOf(0, x)]);
         }
-    });
+    }
+}
+
+} // namespace
+
+Image Patch::cutFrom(const Image& whole) const {
+    const auto cut = [&](const ChannelPtr& channel) {
+        return visitPixels(channel->pixels(Device()), [&]<class T>(const T* values) {
+            Buffer buffer = Device().allocate<T>(voxelCount(size));
+            copyMiddles(*this, values, whole.geometry.size, buffer.data<T>());
+            return std::make_shared<const Channel>(std::move(buffer), channel->type());
+        });
+    };
+    Image part = whole;
+    part.geometry = gridIn(whole.geometry);
+    std::ranges::transform(whole.channels, part.channels.begin(), cut);
+    if (whole.paletteIndices) {
+        part.paletteIndices = cut(whole.paletteIndices);
+    }
+    if (whole.joinedLabels) {
+        part.joinedLabels = std::make_shared<const Image>(cutFrom(*whole.joinedLabels));
+    }
+    return part;
+}
+
+std::vector<float> Patch::valuesIn(const Pixels& pixels, const Size3& wholeSize) const {
+    std::vector<float> values(voxelCount(size));
+    visitPixels(pixels,
+                [&](const auto* whole) { copyMiddles(*this, whole, wholeSize, values.data()); });
     return values;
 }
 

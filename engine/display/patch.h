@@ -19,6 +19,8 @@ struct Patch {
 
     /// Where its blocks lie, in an image on `whole`.
     Geometry gridIn(const Geometry& whole) const;
+    /// The same blocks of an image, in its own type.
+    Image cutFrom(const Image& whole) const;
     /// From host memory.
     std::vector<float> valuesIn(const Pixels& pixels, const Size3& wholeSize) const;
 };

@@ -93,6 +93,7 @@ struct PreviewBuilder {
             return;
         }
         report.params = result->params;
+        report.computeMs = result->computeMs;
         report.outputs = result->outputs;
         for (std::size_t i = 0; i < result->outputs.size(); ++i) {
             if (const auto* numbers = std::get_if<Numbers>(&result->outputs[i])) {

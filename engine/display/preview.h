@@ -69,6 +69,7 @@ struct StepReport {
     /// Where the error is one.
     std::optional<Question> question;
     bool isPrompt = false;
+    double computeMs = 0;
 };
 
 /// Everything that the window shows of the current item. It never changes once made.

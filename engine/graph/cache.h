@@ -18,6 +18,8 @@ struct Result {
     bool fellBackToCpu = false;
     /// Of a source.
     Provenance provenance;
+    /// Of a step: how long it took, with the stages that were not cached.
+    double computeMs = 0;
 };
 
 using ResultPtr = std::shared_ptr<const Result>;

@@ -70,7 +70,24 @@ Value Evaluator::value(const Ref& ref, std::size_t item) {
     return namesSource(ref) && image->mainChannel ? channelOf(*image, *image->mainChannel) : whole;
 }
 
+Evaluator Evaluator::withStandIns(Document document, const std::set<Ref>& refs,
+                                  const std::string& form,
+                                  const std::function<Image(const Image&)>& make) {
+    const std::size_t item = document_.currentItem;
+    Evaluator other = over(std::move(document), 0, 1);
+    for (const Ref& ref : refs) {
+        other.standIns_[ref] = {
+            derive(ref, item, form,
+                   [&](const Device&) { return make(std::get<Image>(offered(ref, item))); }),
+            keyOf(ref, item) + form};
+    }
+    return other;
+}
+
 Value Evaluator::offered(const Ref& ref, std::size_t item) {
+    if (const auto standIn = standIns_.find(ref); standIn != standIns_.end()) {
+        return standIn->second.image;
+    }
     if (!namesSource(ref)) {
         const auto [step, output] = document_.pipeline.producerOf(ref);
         return run(*step, item)->outputs.at(output);
@@ -191,7 +208,8 @@ Result Evaluator::compute(const Device& device, const std::function<Result(const
         result.notices.emplace_back(
             "The GPU has too little memory, so the CPU is used. The result is the same.");
     }
-    computeMs_ += millisecondsSince(start);
+    result.computeMs = millisecondsSince(start);
+    computeMs_ += result.computeMs;
     return result;
 }
 

@@ -17,6 +17,11 @@ public:
         return {std::move(document), cache_, device_.share(from, to)};
     }
 
+    /// One with the same cache, for the current item alone. Its steps read another form of these
+    /// images.
+    Evaluator withStandIns(Document document, const std::set<Ref>& refs, const std::string& form,
+                           const std::function<Image(const Image&)>& make);
+
     /// Throws Error where a file cannot be read or a step fails.
     Value value(const Ref& ref, std::size_t item);
     Image image(const Ref& ref, std::size_t item) { return std::get<Image>(value(ref, item)); }
@@ -126,6 +131,7 @@ private:
     std::map<std::pair<std::string, std::size_t>, Model> learnt_;
     /// By role and item.
     std::map<std::pair<Ref, std::size_t>, Placed> placed_;
+    std::map<Ref, Placed> standIns_;
     double computeMs_ = 0;
 };
 

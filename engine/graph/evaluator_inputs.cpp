@@ -118,6 +118,9 @@ Value Evaluator::attached(const std::string& name, std::size_t item) {
 }
 
 std::string Evaluator::keyOf(const Ref& ref, std::size_t item) {
+    if (const auto standIn = standIns_.find(ref); standIn != standIns_.end()) {
+        return standIn->second.key;
+    }
     if (namesSource(ref)) {
         const Source& source = document_.items[item].source(ref);
         return fmt::format("{}#{};", placed(ref, item).key, source.channel.value_or(-1));

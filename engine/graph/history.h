@@ -19,6 +19,7 @@ public:
     /// Everything recorded between these is one step, or none if it ends where it began.
     void beginGesture();
     void endGesture();
+    bool isInGesture() const { return gesture_ != Gesture::None; }
 
     bool canUndo() const { return position_ > 0; }
     bool canRedo() const { return position_ + 1 < states_.size(); }

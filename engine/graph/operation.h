@@ -112,6 +112,16 @@ struct ModelSpec {
     bool isRequired = false;
 };
 
+/// How far around a voxel its result looks.
+struct Reach {
+    /// By key, the multiples of its lengths that add up to that.
+    std::map<std::string, double> lengths;
+    /// Whether any voxel may matter, though the near ones mostly decide.
+    bool isUnbounded = false;
+
+    static Reach unbounded() { return {.isUnbounded = true}; }
+};
+
 /// A description and a pure function. Forms, flags, tools and cache keys all derive from it.
 struct Operation {
     /// Lives in users' scripts and files; keep it stable.
@@ -141,6 +151,8 @@ struct Operation {
     bool dropsObjects = false;
     /// Whether it sees its main input through the window that the user has set for the source.
     bool followsWindow = false;
+    /// Of one that can also run on a part of its images, or on every few voxels.
+    std::optional<Reach> reach;
     std::optional<ModelSpec> model;
     /// Of code that may change while its id stays, such as a plug-in's; otherwise null.
     std::function<std::string()> version;

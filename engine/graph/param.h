@@ -66,6 +66,8 @@ struct Param {
     /// Whether a typed value is a fact of one image, which the next one that is opened does not
     /// share.
     bool isOfOneImage = false;
+    /// Whether it is a length in voxels.
+    bool isInVoxels = false;
     /// By project format: the value that files up to that format meant by leaving this out.
     std::map<int, ParamValue> formerDefaults;
 

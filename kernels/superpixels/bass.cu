@@ -15,15 +15,6 @@ constexpr double evidenceTimesCompactness = 13;
 constexpr float pottsOfAllNeighbours = 60;
 constexpr int rounds = 15;
 
-/// A region's Gaussians, in voxels and fixed-point colour.
-struct alignas(16) Model {
-    std::array<float, 3> colour;
-    float logVolume;
-    std::array<float, 3> centre;
-    /// What multiplies xx, xy, yy, xz, yz and zz.
-    std::array<float, 6> precision;
-};
-
 /// The natural logarithm to 1e-10, with the same bits on both back ends, as the libraries' is not.
 HOST_DEVICE double logarithm(double value) {
     constexpr std::uint64_t fraction = (std::uint64_t{1} << 52) - 1;
@@ -205,11 +196,34 @@ struct Sweep {
         }
     }
 
+    void takeRowInVectors(const Place& first, int halves, int* listed) const {
+        static const auto mayLeave = [] {
+            std::array<bool, 512> table{};
+            for (std::uint32_t own = 0; own < table.size(); ++own) {
+                table[own] = staysConnected(own);
+            }
+            return table;
+        }();
+        if (first[0] == 0) {
+            (*this)({0, first[1] / 2, 0}, 0);
+        }
+        if (first[0] + 2 * halves > size[0]) {
+            (*this)({halves - 1, first[1] / 2, 0}, 0);
+        }
+        PictureSweep{size[0],      colours,         models,       labels,   isStale,
+                     colourWeight, pottsWeights[0], hasNewModels, &mayLeave}
+            .takeRow(first[1], first[0], listed);
+    }
+
     /// The same for a row on the CPU. It lists the work first, with no branch to guess.
     void takeRow(int y, int z, int halves, int* listed) const {
         const Place first = placeOf({0, y, z});
         const bool isInner = first[1] > 0 && first[1] + 1 < size[1] &&
                              (Axes == 2 || (first[2] > 0 && first[2] + 1 < size[2]));
+        if (Axes == 2 && isInner && halves > 2) {
+            takeRowInVectors(first, halves, listed);
+            return;
+        }
         const Index row = indexOf(first) - first[0];
         int count = 0;
         for (int half = 0; half < halves; ++half) {
@@ -311,7 +325,7 @@ void sweep(const Device& device, const Partition& partition, const Model* models
         }
         parallelFor(device, halves[1] * halves[2], 4 * halves[0], [&](Index begin, Index end) {
             const Sweep<Axes> local = element;
-            std::vector<int> listed(halves[0]);
+            std::vector<int> listed(halves[0] + 8);
             for (Index row = begin; row < end; ++row) {
                 local.takeRow(static_cast<int>(row % halves[1]), static_cast<int>(row / halves[1]),
                               static_cast<int>(halves[0]), listed.data());

@@ -30,6 +30,33 @@ struct Evidence {
     }
 };
 
+/// A region's Gaussians, in voxels and fixed-point colour.
+struct alignas(16) Model {
+    std::array<float, 3> colour;
+    float logVolume;
+    std::array<float, 3> centre;
+    /// What multiplies xx, xy, yy, xz, yz and zz.
+    std::array<float, 6> precision;
+};
+
+/// What a sweep over a picture needs, for the CPU's vectors.
+struct PictureSweep {
+    Index width;
+    Colours colours;
+    const Model* models;
+    Label* labels;
+    std::uint8_t* isStale;
+    float colourWeight;
+    float pottsWeight;
+    bool hasNewModels;
+    /// By the bits of the neighbours that share a pixel's label.
+    const std::array<bool, 512>* mayLeave;
+
+    /// Moves the pixels of one parity, as `Sweep` does, in a row that is not the first or the last.
+    /// It leaves out both ends. `listed` has room for half the row and a vector more.
+    void takeRow(Index y, Index parity, int* listed) const;
+};
+
 /// The moments must be up to date before each, and are not after. `areas` holds a float for each
 /// label: the voxels that its prior expects.
 void splitRegions(const Device& device, Partition& partition, Buffer& areas, int axis,

@@ -213,6 +213,15 @@ def time_starts(programs: Path, device: str) -> None:
             print(f"{title}: {statistics.median(timeit.repeat(run, number=1)):.2f} s", flush=True)
 
 
+def run_with_package(programs: Path, script: str, argument: str | Path) -> None:
+    print(flush=True)
+    subprocess.run(
+        [sys.executable, "-B", Path(__file__).with_name(script), argument],
+        env=os.environ | {"PYTHONPATH": str(programs.parent / "python")},
+        check=True,
+    )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=Path, required=True, help="holds the compiled halves")
@@ -226,13 +235,17 @@ def main() -> int:
     print(f"Device: {device}; CPU threads: {len(os.sched_getaffinity(0))}\n")
     library = Library(device)
     agreed = time_kernels(options.programs, library, options.only)
+    if options.only in "fastest peers" and not library.on_card:
+        run_with_package(options.programs, "fastest_peers.py", finders.command_line(options.programs))
+    if options.only in "from python":
+        run_with_package(options.programs, "from_python.py", device)
     if options.only in "slabs" and library.on_card:
         blobs = library.to_host(scene(library, "blobs", (1024, 1024, 1024), 1))
         agreed &= large.check_slabs(options.programs, blobs)
     if options.only in "slider to frame":
         print(flush=True)
         side = "512" if device == "cuda" else "128"
-        for drag in (side, f"margin{side}", f"split{side}", "discs", "search", "crowd"):
+        for drag in ("512" if device == "cuda" else "256", f"margin{side}", f"split{side}", "discs", "search", "crowd"):
             subprocess.run([options.programs / "latency_bench", device, drag], check=True)
     if options.only in "slider to frame, labelling":
         labelling.time_window(options.programs, device)

@@ -15,7 +15,8 @@
 // filter of 100,000 objects.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
-// runs from its due time until all views have presented its result or a later one's.
+// runs from its due time until all views have presented its result or a later one's, or the slices
+// a glimpse of it.
 
 #include "engine/catalog.h"
 #include "engine/data/timing.h"
@@ -244,14 +245,20 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
         return start + moveInterval * static_cast<int>(move);
     };
     const QObject listener;
+    Index frames = 0;
+    const auto note = [&](const Document& shown) {
+        ++frames;
+        while (latencies.size() < levels.size() && levels[latencies.size()] <= levelOf(shown)) {
+            latencies.push_back(millisecondsSince(dueTime(latencies.size())));
+        }
+    };
     QObject::connect(&window.views(), &ui::ViewGrid::presented, &listener,
                      [&](const Preview& shown) {
                          computing.push_back(shown.computeMs);
-                         while (latencies.size() < levels.size() &&
-                                levels[latencies.size()] <= levelOf(shown.document)) {
-                             latencies.push_back(millisecondsSince(dueTime(latencies.size())));
-                         }
+                         note(shown.document);
                      });
+    QObject::connect(&window.views(), &ui::ViewGrid::glimpsed, &listener,
+                     [&](const Glimpse& shown) { note(shown.document); });
     runUntil([&] {
         // Moves that fell due while the window was busy arrive as one, as a display server's do.
         const auto due =
@@ -263,7 +270,13 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
         return latencies.size() == moveCount;
     });
     moveTo(QEvent::MouseButtonRelease, moveCount);
-    printLatencies(latencies, std::ssize(computing));
+    printLatencies(latencies, frames);
+    if (!window.session().isPreviewCurrent()) {
+        runUntil([&] { return window.session().isPreviewCurrent() && !window.views().isStale(); });
+        std::cout << fmt::format(
+            "  The slices lead; all else follows {:.0f} ms after the last move.\n",
+            millisecondsSince(dueTime(moveCount - 1)));
+    }
     std::ranges::sort(computing);
     std::cout << fmt::format("  Computing takes {:.1f} ms in the median and {:.1f} ms at most.\n",
                              computing[computing.size() / 2], computing.back());

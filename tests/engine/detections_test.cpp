@@ -1,5 +1,6 @@
 #include "engine/detections/exports.h"
 #include "engine/detections/images.h"
+#include "engine/detections/plain_boxes.h"
 #include "engine/detections/shown.h"
 #include "tests/support/steps.h"
 

@@ -1,5 +1,7 @@
 #include "kernels/circles/slab_votes.h"
 #include "kernels/circles/walk.h"
+#include "kernels/superpixels/bass.h"
+#include "kernels/superpixels/lab.h"
 #include "kernels/superpixels/slic.h"
 #include "tests/support/testing.h"
 
@@ -138,6 +140,76 @@ void compareColours(bool isGrey) {
     QVERIFY(actual == expected && expected[0] != expected[1]);
 }
 
+/// Of the pixel's own label and those at its faces. Ties go to its own, and then to the last face.
+kernels::Label cheapestLabel(const kernels::regions::PictureSweep& sweep, Index i) {
+    const Index width = sweep.width;
+    const auto costOf = [&](kernels::Label label) {
+        const kernels::regions::Model& model = sweep.models[label];
+        const float x = static_cast<float>(i % width) - model.centre[0];
+        const float y = 1 - model.centre[1];
+        float square = 0;
+        for (int part = 0; part < 3; ++part) {
+            const float gap = static_cast<float>(sweep.colours.at(i)[part]) - model.colour[part];
+            square += gap * gap;
+        }
+        float alike = 0;
+        for (Index bit = 0; bit < 9; ++bit) {
+            alike +=
+                bit != 4 && sweep.labels[i + (bit / 3 - 1) * width + bit % 3 - 1] == label ? 1 : 0;
+        }
+        return alike == 0 ? std::numeric_limits<float>::infinity()
+                          : model.logVolume + model.precision[0] * x * x +
+                                model.precision[1] * y * x + model.precision[2] * y * y +
+                                sweep.colourWeight * square - sweep.pottsWeight * alike;
+    };
+    const kernels::Label* at = sweep.labels + i;
+    return std::ranges::min({at[0], at[width], at[-width], at[1], at[-1]}, {}, costOf);
+}
+
+/// In the middle one of three rows.
+void compareSweeps(Index parity, bool isGrey) {
+    using namespace kernels::regions;
+    constexpr Index width = 203;
+    const auto below = [&]<class T>(T limit, Index count, unsigned seed) {
+        std::vector<T> values;
+        std::ranges::transform(noise(count, seed), std::back_inserter(values), [&](float own) {
+            return static_cast<T>(own * static_cast<float>(limit));
+        });
+        return values;
+    };
+    std::vector values = below(std::int16_t{60}, 9 * width, 1);
+    std::ranges::for_each(values, [](std::int16_t& value) { value -= 30; });
+    std::vector labels = below(kernels::Label{4}, 3 * width, 2);
+    std::vector isStale = below(std::uint8_t{2}, 3 * width, 3);
+    std::vector<kernels::regions::Model> models(4);
+    for (unsigned seed = 4; kernels::regions::Model& model : models) {
+        const std::vector<float> any = noise(9, ++seed);
+        model = {{9 * any[0], 9 * any[1], 9 * any[2]},
+                 any[3],
+                 {200 * any[4], any[5]},
+                 {any[6] / 999, any[7] / 99, any[8]}};
+    }
+    std::array<bool, 512> mayLeave{};
+    mayLeave.fill(true);
+    const PictureSweep sweep{width,
+                             {values.data(), 3 * width, isGrey},
+                             models.data(),
+                             labels.data(),
+                             isStale.data(),
+                             0.03F,
+                             2,
+                             false,
+                             &mayLeave};
+    std::vector expected = labels;
+    for (Index i = width + 2 - parity; i < 2 * width - 1; i += 2) {
+        expected[i] = isStale[i] != 0 ? cheapestLabel(sweep, i) : labels[i];
+    }
+    QVERIFY(expected != labels);
+    std::vector<int> listed(width);
+    sweep.takeRow(1, parity, listed.data());
+    QCOMPARE(labels, expected);
+}
+
 /// After runs of labels have changed twice.
 void compareMoments(const Size3& size) {
     using namespace kernels::regions;
@@ -192,10 +264,11 @@ private slots:
             compareColours<float>(false);
             compareColours<std::uint16_t>(true);
             compareMoments({139, 23, 5});
+            compareSweeps(0, false);
+            compareSweeps(1, true);
         }
     }
 };
 
 TEST_SUITE(VectorsTest)
-#include "kernels/superpixels/lab.h"
 #include "vectors_test.moc"

@@ -118,6 +118,56 @@ private slots:
         QCOMPARE(differingPixels(driver.onScreen(&driver.views()), dragged), 0);
     }
 
+    void theSlicesFollowADragThatTheWholeImageCannot() {
+        if (device().isCuda()) {
+            QSKIP("A GPU always computes the whole image.");
+        }
+        const Image glow = glowAt({24, 20, 24});
+        std::atomic<bool> holdsWhole = false;
+        Operation slow = operationNamed("threshold");
+        slow.run = [&, run = slow.run](Context& context) {
+            if (context.image("image").geometry.size == glow.geometry.size) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(40));
+                while (holdsWhole) {
+                    context.device.checkpoint(0.5);
+                    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+                }
+            }
+            return run(context);
+        };
+        Driver driver(device());
+        driver.openAsItself({driver.write("glow.nrrd", glow)});
+        const auto setLevel = [&](const char* setting) {
+            driver.session().edit("", [&](Document& document) {
+                if (!document.pipeline.has("threshold")) {
+                    document.pipeline.add(slow);
+                }
+                document.pipeline.set(setting);
+            });
+        };
+        setLevel("threshold.level=170");
+        driver.settle();
+        driver.views().showCrosshair(false);
+        driver.settle();
+        const Vec3 place{32, 27, 24};
+        const QColor outside = driver.colourAt("view.axial", place);
+
+        holdsWhole = true;
+        driver.session().beginGesture();
+        setLevel("threshold.level=60");
+        QTRY_VERIFY_WITH_TIMEOUT(driver.session().glimpse() && !driver.views().isStale(), 30'000);
+        const QColor glimpsed = driver.colourAt("view.axial", place);
+        QCOMPARE_GT(colourDifference(glimpsed, outside), 20);
+        QVERIFY(!driver.session().isPreviewCurrent());
+
+        holdsWhole = false;
+        driver.session().endGesture();
+        driver.settle();
+        QVERIFY(driver.session().isPreviewCurrent());
+        QVERIFY(!driver.session().glimpse());
+        QCOMPARE_LE(colourDifference(driver.colourAt("view.axial", place), glimpsed), 1);
+    }
+
     void theWindowGoesOnWhileAFrameIsHeldUp() {
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
@@ -294,4 +344,5 @@ private slots:
 };
 
 TEST_SUITE(LiveTest)
+#include "engine/catalog.h"
 #include "live_test.moc"

@@ -34,6 +34,9 @@ void answerFor(std::vector<Source>& sources, const Answers& answers) {
 
 Session::Session(const Device& device, const DisplayTarget& target)
     : device_(device), target_(target), cache_(Cache::budgetFor(device)), scheduler_(device) {
+    rest_.setSingleShot(true);
+    rest_.setInterval(150);
+    connect(&rest_, &QTimer::timeout, this, &Session::requestPreview);
     scheduler_.onCardFailure([this](const std::string& cause) {
         cache_.dropCardOnly();
         QMetaObject::invokeMethod(this, &Session::leaveCard, Qt::QueuedConnection,
@@ -91,6 +94,9 @@ void Session::showItem(std::size_t item) {
 
 void Session::endGesture() {
     history_.endGesture();
+    if (rest_.isActive()) {
+        requestPreview();
+    }
     emit documentChanged();
 }
 
@@ -116,13 +122,16 @@ void Session::documentWasChanged(const Document& before) {
 
     if (now.isEmpty()) {
         scheduler_.cancel(std::exchange(pendingPreview_, 0));
+        rest_.stop();
         closedAt_ = shown_ = ++requested_;
         dropPreview();
     } else if (!preview_ || now.pipeline != before.pipeline || now.items != before.items ||
                now.currentItem != before.currentItem || now.attached != before.attached ||
                haveWindowsChanged(before, now) ||
-               (pendingPreview_ == 0 && preview_->lacksTexelsFor(now))) {
-        requestPreview();
+               (!isPreviewDue() && preview_->lacksTexelsFor(now))) {
+        if (!requestGlimpse()) {
+            requestPreview();
+        }
     }
     emit documentChanged();
 }
@@ -130,6 +139,7 @@ void Session::documentWasChanged(const Document& before) {
 void Session::dropPreview() {
     preview_.reset();
     preloaded_.reset();
+    glimpse_.reset();
     emit previewChanged();
 }
 
@@ -140,7 +150,42 @@ void Session::setDisplayTarget(const DisplayTarget& target) {
     }
 }
 
+bool Session::requestGlimpse() {
+    constexpr double quickMs = 30;
+    if (device_.isCuda() || !preview_ || !sights_ || !(history_.isInGesture() || isPreviewDue())) {
+        return false;
+    }
+    double wholeMs = 0;
+    for (const std::string& id : stepsToGlimpse(*preview_, document())) {
+        wholeMs += preview_->steps.at(id).computeMs;
+    }
+    const std::vector<Patch> sights = sights_();
+    if (wholeMs < quickMs || sights.empty()) {
+        return false;
+    }
+    ++requested_;
+    scheduler_.cancel(std::exchange(pendingPreview_, 0));
+    const auto made = std::make_shared<std::shared_ptr<const Glimpse>>();
+    const auto work = [made, shown = preview_, sights](Evaluator& evaluator, const Device&) {
+        try {
+            *made = std::make_shared<const Glimpse>(makeGlimpse(*shown, evaluator, sights));
+        } catch (const Error&) {
+            *made = nullptr; // The whole preview reports it, if it holds for the whole image.
+        }
+    };
+    submit({Priority::Preview, "Computing", evaluating(work)},
+           [this, made, shown = std::weak_ptr(preview_)](const Outcome&) {
+               if (*made && preview_ && shown.lock() == preview_) {
+                   glimpse_ = std::move(*made);
+                   emit glimpseChanged();
+               }
+           });
+    rest_.start();
+    return true;
+}
+
 void Session::requestPreview() {
+    rest_.stop();
     const std::uint64_t request = ++requested_;
     const auto requestedAt = Scheduler::Clock::now();
     struct Made {
@@ -164,6 +209,7 @@ void Session::requestPreview() {
             preview_ = std::move(made->preview);
             preloaded_ = std::move(made->textures);
             shown_ = request;
+            glimpse_.reset();
             changedAt_ = requestedAt;
             emit previewChanged();
             askOfSteps();
@@ -171,6 +217,9 @@ void Session::requestPreview() {
                 requestPreview();
             }
         } else if (request == requested_) {
+            if (std::exchange(glimpse_, nullptr)) {
+                emit glimpseChanged();
+            }
             if (preview_ && preview_->document.item() != document().item()) {
                 dropPreview(); // One scan must never stay on show under another's name.
             }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/display/glimpse.h"
 #include "engine/display/preview.h"
 #include "engine/graph/evaluator.h"
 #include "engine/graph/history.h"
@@ -7,6 +8,7 @@
 #include "engine/tasks/switching.h"
 
 #include <QObject>
+#include <QTimer>
 
 #include <deque>
 
@@ -33,12 +35,16 @@ public:
     const Document& document() const { return history_.current(); }
     /// Null while nothing is open. It lags the document until the engine catches up.
     const std::shared_ptr<const Preview>& preview() const { return preview_; }
+    /// Newer than the preview, for the slice views alone; otherwise null.
+    const std::shared_ptr<const Glimpse>& glimpse() const { return glimpse_; }
+    /// `sights` gives the voxels that each slice view shows.
+    void glimpseWithin(std::function<std::vector<Patch>()> sights) { sights_ = std::move(sights); }
     bool isPreviewCurrent() const { return shown_ == requested_; }
     /// Whether the views show the image that edits would go to.
     bool showsCurrentItem() const {
         return preview_ && preview_->document.itemOpening() == document().itemOpening();
     }
-    bool isIdle() const { return pendingPreview_ == 0 && fileJobs_ == 0; }
+    bool isIdle() const { return !isPreviewDue() && fileJobs_ == 0; }
     /// Of the sources on show.
     SourceKinds sourceKinds() const { return preview_ ? preview_->sourceKinds : SourceKinds(); }
     /// When the change behind the preview was made.
@@ -101,6 +107,7 @@ public:
 signals:
     void documentChanged();
     void previewChanged();
+    void glimpseChanged();
     /// The path is empty for a sample.
     void opened(const std::filesystem::path& path);
     void failed(const QString& message);
@@ -119,7 +126,10 @@ private:
     /// Over the document as it is now.
     std::function<void(const Device&)>
     evaluating(const std::function<void(Evaluator&, const Device&)>& work);
+    bool isPreviewDue() const { return pendingPreview_ != 0 || rest_.isActive(); }
     void requestPreview();
+    /// Returns false where the whole preview is quick enough, or nothing less will do.
+    bool requestGlimpse();
     void dropPreview();
     void finishFileJobs();
     void leaveCard(const QString& cause);
@@ -137,6 +147,10 @@ private:
     History history_;
     std::shared_ptr<const Preview> preview_;
     std::shared_ptr<void> preloaded_;
+    std::shared_ptr<const Glimpse> glimpse_;
+    std::function<std::vector<Patch>()> sights_;
+    /// Asks for the whole preview once the hand rests.
+    QTimer rest_;
     std::vector<ResultPtr> loaded_;
     std::uint64_t requested_ = 0;
     std::uint64_t shown_ = 0;

@@ -137,7 +137,13 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     up = up * camera.GetParallelScale();
     const Vec3 right = cross(forward, up) * renderer.GetTiledAspectRatio();
     bool isLowest = true;
+    const auto& glimpse = sitting_->subject->glimpse;
+    const Glimpse::Part* part = glimpse ? glimpse->partFor(shot.sight) : nullptr;
     for (SceneLayer layer : sitting_->subject->layers) {
+        if (part != nullptr && part->images.contains(layer.ref)) {
+            layer.geometry = part->images.at(layer.ref).geometry;
+            layer.wholeChannels = part->images.at(layer.ref).channels;
+        }
         const bool isOtherScan =
             layer.isScan() && shot.scans == (layer.isSecondScan ? Scans::First : Scans::Second);
         if (!isOtherScan &&

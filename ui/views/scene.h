@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/display/cameras.h"
+#include "engine/display/glimpse.h"
 #include "engine/display/planes.h"
 #include "engine/display/preview.h"
 #include "ui/views/palette.h"
@@ -65,6 +66,8 @@ struct SceneShapes {
 struct Subject {
     /// Null while nothing is open.
     std::shared_ptr<const Preview> preview;
+    /// Null unless the slices are ahead of that.
+    std::shared_ptr<const Glimpse> glimpse;
     /// Holds its textures, where they were uploaded ahead.
     std::shared_ptr<void> preloaded;
     /// Of the change behind it.

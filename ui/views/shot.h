@@ -2,6 +2,7 @@
 
 #include "engine/data/geometry.h"
 #include "engine/data/segmentation.h"
+#include "engine/display/patch.h"
 
 #include <QSize>
 
@@ -31,6 +32,8 @@ struct Shot {
     bool drawsMeshes = true;
     bool hasOcclusion = false;
     Scans scans = Scans::All;
+    /// Of a slice: the voxels that it shows.
+    Patch sight;
     /// Whether the outlines of labels and balls are left for a painter to draw.
     bool leavesOutlines = false;
     Rgb background{0.043, 0.051, 0.063};

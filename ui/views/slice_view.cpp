@@ -119,7 +119,20 @@ void SliceView::paintShapesOver(QPainter& painter, const Slice& slice) const {
     }
 }
 
+Patch SliceView::sight() const {
+    const Slice shown = slice();
+    std::vector<Vec3> corners;
+    corners.reserve(8);
+    for (int bits = 0; bits < 8; ++bits) {
+        const auto [x, y, z] =
+            Bounds{{0, 0, -0.5}, {1.0 * width(), 1.0 * height(), 0.5}}.corner(bits);
+        corners.push_back(shown.positionAt({x, y}) + shown.normal() * (z * shown.thickness));
+    }
+    return patchAround(scene().grid, corners, voxelCount(scene().grid.size), maxAxisLength);
+}
+
 void SliceView::aim(Shot& shot) {
+    shot.sight = sight();
     shot.scans = scans_;
     const double halfHeight = unitsPerPixel() * height() / 2;
     camera().SetFocalPoint(centre().data());
@@ -265,6 +278,10 @@ void SliceView::annotate(QPainter& painter) const {
     paintCropBox(painter);
     if (grid.isVolume()) {
         paintTitle(painter, title(), colourOf(plane_));
+    }
+    if (const auto& glimpse = scene().glimpse; glimpse && !glimpse->isExact) {
+        paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,
+                  tr("Provisional"));
     }
     // A light box has them once.
     if (grid.isAnatomical && (!pin_ || pos().isNull())) {

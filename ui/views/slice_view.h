@@ -35,6 +35,8 @@ public:
     QString title(bool hasNumber = true) const;
     PlaneAxes axes() const;
     Slice slice() const;
+    /// The box of voxels that it shows.
+    Patch sight() const;
     Vec3 positionAt(const QPointF& pixel) const { return slice().positionAt(pixel); }
     QPointF pixelOf(const Vec3& position) const { return slice().pixelOf(position); }
     /// Nothing for an event that is not of the left button or of a move, or that pans the view.

@@ -77,6 +77,20 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
     });
     connect(&selection, &ObjectSelection::changed, this, &ViewGrid::takeSelection);
     connect(&session, &Session::previewChanged, this, &ViewGrid::takePreview);
+    connect(&session, &Session::glimpseChanged, this, [this] {
+        scene_.glimpse = session_.glimpse();
+        std::ranges::for_each(sliceViews_, &View::invalidate);
+        canvas_->present();
+    });
+    session.glimpseWithin([this] {
+        std::vector<Patch> sights;
+        for (const SliceView* view : std::as_const(sliceViews_)) {
+            if (view->isVisible()) {
+                sights.push_back(view->sight());
+            }
+        }
+        return sights;
+    });
     connect(&session, &Session::documentChanged, this, [this] {
         if (session_.document().styles != styles_) {
             takeStyles();
@@ -86,6 +100,7 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
 
 // Each goes before what it uses.
 ViewGrid::~ViewGrid() {
+    session_.glimpseWithin({});
     delete canvas_;
     qDeleteAll(views_);
 }
@@ -214,6 +229,7 @@ void ViewGrid::takeStyles() {
     styles_ = session_.document().styles;
     scene_.preview = preview;
     scene_.preloaded = session_.preloaded();
+    scene_.glimpse = session_.glimpse();
     scene_.changedAt = session_.changedAt();
     scene_.layers = preview ? sceneLayers(*preview, session_.document(), showsOverlays_, withheld_)
                             : std::vector<SceneLayer>();
@@ -388,6 +404,9 @@ void ViewGrid::notePresented(const Subject& subject) {
     if (subject.preview && std::exchange(seen_, subject.preview).lock() != subject.preview) {
         lastUpdateMs_ = millisecondsSince(subject.changedAt);
         emit presented(*subject.preview);
+    }
+    if (subject.glimpse) {
+        emit glimpsed(*subject.glimpse);
     }
 }
 

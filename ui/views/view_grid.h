@@ -110,6 +110,8 @@ signals:
     void camerasRestored(const voxcaliper::Cameras& cameras);
     /// A new preview has reached the screen, in all views.
     void presented(const voxcaliper::Preview& preview);
+    /// The slices alone have.
+    void glimpsed(const voxcaliper::Glimpse& glimpse);
 
 protected:
     void resizeEvent(QResizeEvent* event) override;

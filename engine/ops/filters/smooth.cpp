@@ -90,7 +90,8 @@ Operation smoothOperation() {
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"image", "Smoothed", Kind::Scalar}},
             .params = {sigma, masksToo},
-            .run = run};
+            .run = run,
+            .reach = Reach{{{sigma.key, gaussianReach}}}};
 }
 
 } // namespace voxcaliper

@@ -248,7 +248,8 @@ Operation splitOperation() {
             .params = {split::prominence, split::minSizeOfObjects(), excludeBorderParam(),
                        split::fillHoles, split::followSize},
             .tools = labelTools(),
-            .run = split::run};
+            .run = split::run,
+            .reach = Reach::unbounded()};
 }
 
 } // namespace voxcaliper

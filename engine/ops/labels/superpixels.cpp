@@ -63,7 +63,8 @@ const Param size{.key = "size",
                  .help =
                      "Lower it to label finer detail, or raise it to label large objects faster.",
                  .suggest = usualSize,
-                 .limits = {1, maxAxisLength}};
+                 .limits = {1, maxAxisLength},
+                 .isInVoxels = true};
 
 const Param compactness{
     .key = "compactness",
@@ -170,7 +171,8 @@ Operation superpixelOperation() {
                         {"numbers", "Numbers", Kind::NumberList}},
             .params = {superpixel::size, compactness, method, start, means},
             .run = superpixel::run,
-            .followsWindow = true};
+            .followsWindow = true,
+            .reach = Reach::unbounded()};
 }
 
 } // namespace voxcaliper

@@ -50,7 +50,8 @@ Operation operationOf(const std::string& id, const std::string& label, const std
             .inputs = {{"mask", "Mask", Kind::Mask}},
             .outputs = {{"mask", result, Kind::Mask}},
             .params = {radius},
-            .run = run};
+            .run = run,
+            .reach = Reach{{{radius.key, second ? 2 : 1}}}};
 }
 
 } // namespace

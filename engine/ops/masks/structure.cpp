@@ -239,7 +239,8 @@ std::vector<Operation> structureOperations() {
                                     borrowed(way("threshold"), "method", {"threshold", "local"}),
                                     borrowed(way("threshold"), "keep", {"threshold", "local"})},
                          .run = run,
-                         .hidesLabels = true};
+                         .hidesLabels = true,
+                         .reach = Reach{{{"sigma", gaussianReach}, {"radius", gaussianReach}}}};
     };
     std::vector all{
         make("structure", "Make mask",

@@ -232,7 +232,8 @@ Operation betweenOperation() {
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"mask", "Between", Kind::Mask}},
             .params = {lowest, highest, method},
-            .run = runBetween};
+            .run = runBetween,
+            .reach = Reach()};
 }
 
 Operation localOperation() {
@@ -243,7 +244,8 @@ Operation localOperation() {
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"mask", "Local mask", Kind::Mask}},
             .params = {radius, offset, keep, method},
-            .run = runLocal};
+            .run = runLocal,
+            .reach = Reach{{{radius.key, gaussianReach}}}};
 }
 
 Operation thresholdOperation() {
@@ -254,7 +256,8 @@ Operation thresholdOperation() {
             .inputs = {{"image", "Image", Kind::Scalar}},
             .outputs = {{"mask", "Mask", Kind::Mask}},
             .params = {level, method, keep},
-            .run = run};
+            .run = run,
+            .reach = Reach()};
 }
 
 } // namespace voxcaliper

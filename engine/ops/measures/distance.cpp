@@ -113,7 +113,8 @@ Operation distanceOperation() {
                         {"nearest", "Nearest voxel", Kind::Coordinates},
                         {"numbers", "Numbers", Kind::NumberList}},
             .params = {invert, isSigned, nearest},
-            .run = run};
+            .run = run,
+            .reach = Reach::unbounded()};
 }
 
 } // namespace voxcaliper

@@ -144,7 +144,8 @@ Operation thicknessOperation() {
                         {"numbers", "Numbers", Kind::NumberList},
                         {"histogram", "Histogram", Kind::Chart}},
             .params = {thickness::invert, thickness::limit},
-            .run = thickness::run};
+            .run = thickness::run,
+            .reach = Reach::unbounded()};
 }
 
 } // namespace voxcaliper

@@ -1,0 +1,210 @@
+#include "engine/display/glimpse.h"
+
+#include "engine/graph/tools.h"
+#include "engine/graph/typed_lengths.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+namespace voxcaliper {
+
+namespace glimpsing {
+namespace {
+
+bool differInSettingsAlone(const Document& before, const Document& now) {
+    const auto isAlike = [](Step first, const Step& second) {
+        first.settings = second.settings;
+        first.units = second.units;
+        return first == second;
+    };
+    return before.items == now.items && before.currentItem == now.currentItem &&
+           before.attached == now.attached &&
+           std::ranges::equal(before.pipeline.steps(), now.pipeline.steps(), isAlike);
+}
+
+/// Those with other settings, and all that follow from them.
+std::set<std::string> changedSteps(const Document& before, const Document& now) {
+    std::set<std::string> changed;
+    for (const Step& step : now.pipeline.steps()) {
+        if (step != before.pipeline.step(step.id) ||
+            now.windowFor(step) != before.windowFor(step) ||
+            std::ranges::any_of(step.inputs | std::views::values,
+                                [&](const Ref& ref) { return changed.contains(stepIdOf(ref)); })) {
+            changed.insert(step.id);
+        }
+    }
+    return changed;
+}
+
+bool runsOnParts(const Step& step, const Preview& shown) {
+    const Document& document = shown.document;
+    const StepReport& report = shown.steps.at(step.id);
+    const auto isOnTheGrid = [&](const Value& value) {
+        const auto* image = std::get_if<Image>(&value);
+        return image != nullptr && image->geometry == shown.layers.front().image.geometry;
+    };
+    return step.operation->reach && report.error.empty() &&
+           std::ranges::all_of(step.inputs | std::views::values,
+                               [&](const Ref& ref) {
+                                   return isOnTheGrid(namesSource(ref) ? shown.sources.at(ref)
+                                                                       : shown.outputOf(ref));
+                               }) &&
+           std::ranges::all_of(step.operation->attached, [&](const Port& port) {
+               return editsFor(document.pipeline, step, port, document.item()).empty();
+           });
+}
+
+/// The objects of a label image are drawn by that image.
+bool isDrawn(const Layer& layer, const Document& document) {
+    return layer.isShownIn(document) &&
+           (!layer.shapes || layer.shapes->form != Shapes::Form::Labels);
+}
+
+/// A part would suggest other values than the whole image. Returns whether any was automatic.
+bool fixAutomaticValues(Pipeline& pipeline, const Step& step, const UsedParams& used) {
+    bool wasAny = false;
+    for (const Param& param : step.operation->params) {
+        if ((param.suggest || param.suggestChoice) && !step.settings.contains(param.key) &&
+            mattersIn(param, used)) {
+            pipeline.set(step.id, param.key, used.at(param.key).value);
+            wasAny = true;
+        }
+    }
+    return wasAny;
+}
+
+double reachOf(const Step& step) {
+    const Reach reach = step.operation->reach.value_or(Reach::unbounded());
+    double sum = reach.isUnbounded ? infinity : 0;
+    for (const auto& [key, multiple] : reach.lengths) {
+        if (const auto typed = step.settings.find(key); typed != step.settings.end()) {
+            sum += multiple * std::get<double>(typed->second);
+        }
+    }
+    return sum;
+}
+
+/// How the parts are cut: with up to so many blocks around each sight, and so many voxels along
+/// each side of a block.
+struct Cut {
+    Index halo;
+    Index stride;
+
+    Patch around(const Patch& sight, const Geometry& grid, const Vec3& wanted) const {
+        Patch patch;
+        for (int axis = 0; axis < 3; ++axis) {
+            const Index own = patch.stride[axis] = grid.size[axis] > 1 ? stride : 1;
+            const auto more =
+                static_cast<Index>(std::min(wanted[axis], static_cast<double>(halo * own)));
+            const Index end =
+                std::min(sight.first[axis] + sight.size[axis] + more, grid.size[axis]);
+            patch.first[axis] = std::max(sight.first[axis] - more, Index{0}) / own * own;
+            patch.size[axis] = divideRoundingUp(end - patch.first[axis], own);
+        }
+        return patch;
+    }
+};
+
+/// The finest that leaves about a quarter of the work, or less of a large image.
+Cut cutFor(const std::vector<Patch>& sights, const Geometry& grid, const Vec3& wanted) {
+    constexpr Index leastHalo = 6;
+    const Index most = std::min(voxelCount(grid.size) * 27 / 100, Index{6'000'000});
+    for (Cut cut{16 * leastHalo, 1};;
+         cut = cut.halo > leastHalo ? Cut{cut.halo / 2, 1} : Cut{leastHalo, 2 * cut.stride}) {
+        Index blocks = 0;
+        for (const Patch& sight : sights) {
+            blocks += voxelCount(cut.around(sight, grid, wanted).size);
+        }
+        if (blocks <= most || cut.stride >= std::ranges::max(grid.size)) {
+            return cut;
+        }
+    }
+}
+
+void shortenLengthsInVoxels(Pipeline& pipeline, const Step& step, Index stride) {
+    for (const Param& param : step.operation->params) {
+        if (param.isInVoxels) {
+            const double length = std::get<double>(step.settings.at(param.key));
+            pipeline.set(step.id, param.key,
+                         std::max(length / static_cast<double>(stride), param.limits.low));
+        }
+    }
+}
+
+} // namespace
+} // namespace glimpsing
+
+const Glimpse::Part* Glimpse::partFor(const Patch& sight) const {
+    const auto found = std::ranges::find(parts, sight, &Part::sight);
+    return found == parts.end() ? nullptr : &*found;
+}
+
+std::set<std::string> stepsToGlimpse(const Preview& shown, const Document& changed) {
+    using namespace glimpsing;
+    if (!differInSettingsAlone(shown.document, changed)) {
+        return {};
+    }
+    const std::set<std::string> stale = changedSteps(shown.document, changed);
+    std::set<std::string> needed;
+    for (const Layer& layer : shown.layers) {
+        if (const std::string id = stepIdOf(layer.origin);
+            stale.contains(id) && isDrawn(layer, changed)) {
+            std::ranges::set_intersection(changed.pipeline.upstreamOf(id), stale,
+                                          std::inserter(needed, needed.end()));
+        }
+    }
+    const bool allRun = std::ranges::all_of(needed, [&](const std::string& id) {
+        return runsOnParts(changed.pipeline.step(id), shown);
+    });
+    return allRun ? needed : std::set<std::string>();
+}
+
+Glimpse makeGlimpse(const Preview& shown, Evaluator& evaluator, const std::vector<Patch>& sights) {
+    using namespace glimpsing;
+    Glimpse glimpse{.document = evaluator.document(), .isExact = true};
+    Document fixed = glimpse.document;
+    const std::set<std::string> steps = stepsToGlimpse(shown, fixed);
+    const Geometry& grid = shown.layers.front().image.geometry;
+    std::set<Ref> unchanged;
+    Vec3 wanted{};
+    for (const std::string& id : steps) {
+        const Step& step = glimpse.document.pipeline.step(id);
+        glimpse.isExact &= !fixAutomaticValues(fixed.pipeline, step, shown.steps.at(id).params);
+        const double reach =
+            reachOf(withLengthsFor(fixed.pipeline.step(id), evaluator, fixed.currentItem));
+        for (int axis = 0; axis < 3; ++axis) {
+            wanted[axis] += grid.size[axis] > 1 ? std::ceil(reach / grid.spacing[axis]) + 1 : 0;
+        }
+        std::ranges::copy_if(step.inputs | std::views::values,
+                             std::inserter(unchanged, unchanged.end()),
+                             [&](const Ref& ref) { return !steps.contains(stepIdOf(ref)); });
+    }
+    const Cut cut = cutFor(sights, grid, wanted);
+    glimpse.isExact &= cut.stride == 1 && std::ranges::max(wanted) <= static_cast<double>(cut.halo);
+    for (const std::string& id : steps) {
+        shortenLengthsInVoxels(fixed.pipeline, Step(fixed.pipeline.step(id)), cut.stride);
+    }
+
+    for (const Patch& sight : sights) {
+        if (glimpse.partFor(sight) != nullptr) {
+            continue;
+        }
+        const Patch patch = cut.around(sight, grid, wanted);
+        Evaluator onPart = evaluator.withStandIns(
+            fixed, unchanged, fmt::format("part{}{}{}", patch.first, patch.size, patch.stride),
+            std::bind_front(&Patch::cutFrom, patch));
+        Glimpse::Part& part = glimpse.parts.emplace_back(sight);
+        for (const Layer& layer : shown.layers) {
+            const bool isWanted = steps.contains(stepIdOf(layer.origin)) && !layer.texels.empty();
+            const Value value = isWanted ? onPart.value(layer.origin, fixed.currentItem) : Value();
+            if (const auto* image = std::get_if<Image>(&value)) {
+                part.images[layer.ref] = *image;
+            }
+        }
+    }
+    return glimpse;
+}
+
+} // namespace voxcaliper
