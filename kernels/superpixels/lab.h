@@ -22,7 +22,7 @@ struct ToLab {
     HOST_DEVICE float linear(double value) const {
         const auto step = static_cast<float>((value - black) * perValue);
         // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative.
-return curves[step > 0 ? static_cast<int>(std::min(step, 1.0F * curveSteps) + 0.5F) : 0];
+        return curves[step > 0 ? static_cast<int>(std::min(step, 1.0F * curveSteps) + 0.5F) : 0];
     }
 
     HOST_DEVICE float root(float share) const {

@@ -236,7 +236,9 @@ def main() -> int:
     library = Library(device)
     agreed = time_kernels(options.programs, library, options.only)
     if options.only in "fastest peers" and not library.on_card:
-        run_with_package(options.programs, "fastest_peers.py", finders.command_line(options.programs))
+        run_with_package(
+            options.programs, "fastest_peers.py", finders.command_line(options.programs)
+        )
     if options.only in "from python":
         run_with_package(options.programs, "from_python.py", device)
     if options.only in "slabs" and library.on_card:
@@ -245,7 +247,14 @@ def main() -> int:
     if options.only in "slider to frame":
         print(flush=True)
         side = "512" if device == "cuda" else "128"
-        for drag in ("512" if device == "cuda" else "256", f"margin{side}", f"split{side}", "discs", "search", "crowd"):
+        for drag in (
+            "512" if device == "cuda" else "256",
+            f"margin{side}",
+            f"split{side}",
+            "discs",
+            "search",
+            "crowd",
+        ):
             subprocess.run([options.programs / "latency_bench", device, drag], check=True)
     if options.only in "slider to frame, labelling":
         labelling.time_window(options.programs, device)

@@ -95,6 +95,11 @@ void compareCentres(const Size3& size, double side, bool isGrey) {
         centres[i / 6].values[i % 6] =
             i / 6 == 2 ? std::numeric_limits<float>::infinity() : std::round(4 * any[i]);
     }
+    if (size[2] == 1) { // All centres of a picture lie in its plane.
+        for (kernels::regions::Centre& centre : centres) {
+            centre.values[5] = 0;
+        }
+    }
     const auto placeAt = [&](Index i) { return placeOf(voxelAt(size, i)); };
     std::vector<kernels::Label> cells(count);
     for (Index i = 0; i < count; ++i) {

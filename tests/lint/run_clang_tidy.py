@@ -61,7 +61,9 @@ def our_sources_in(unit: Path, build: Path) -> set[Path]:
         re.findall(r'#include "(.+)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
     )
     paths = {Path(name).resolve() for name in names}
-    return {path for path in paths if path.is_relative_to(Path.cwd()) and not path.is_relative_to(build)}
+    return {
+        path for path in paths if path.is_relative_to(Path.cwd()) and not path.is_relative_to(build)
+    }
 
 
 def main(build: Path, only: list[str]) -> int:

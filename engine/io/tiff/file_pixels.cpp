@@ -39,8 +39,9 @@ void unpackBlock(TIFF* file, bool takesStrips, const Voxel& at, std::vector<std:
     const bool isTiled = TIFFIsTiled(file) != 0;
     if (isTiled && isSparse(file, TIFFComputeTile(file, x, y, 0, sample))) {
         std::ranges::fill(block, std::byte{0});
-    } else if ((isTiled ? TIFFReadTile(file, block.data(), x, y, 0, sample)
-                : takesStrips ? TIFFReadEncodedStrip(file, TIFFComputeStrip(file, y, sample), block.data(), std::ssize(block))
+    } else if ((isTiled       ? TIFFReadTile(file, block.data(), x, y, 0, sample)
+                : takesStrips ? TIFFReadEncodedStrip(file, TIFFComputeStrip(file, y, sample),
+                                                     block.data(), std::ssize(block))
                               : TIFFReadScanline(file, block.data(), y, sample)) < 0) {
         throw damagedData();
     }
