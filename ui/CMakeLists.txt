@@ -4,8 +4,8 @@ add_library(ui STATIC "${PROJECT_SOURCE_DIR}/resources/resources.qrc")
 add_batch(ui views views/*.cpp)
 # VTK's OpenGL loader and Qt's cannot share a batch.
 set_source_files_properties(
-    views/ball_prop.cpp views/drawing.cpp views/layer_prop.cpp views/patch_textures.cpp
-    views/picture.cpp views/surface_prop.cpp
+    views/backdrop.cpp views/ball_prop.cpp views/drawing.cpp views/layer_prop.cpp
+    views/patch_textures.cpp views/picture.cpp views/surface_prop.cpp
     PROPERTIES UNITY_GROUP props)
 add_batch(ui shell shell/*.cpp)
 add_batch(ui panels panels/*.cpp)

@@ -17,10 +17,6 @@ struct Layer {
     int listedLabels;
     float opacity;
     float isoInterval;  // 0 for no lines.
-    int isInterpolated;
-    int isOutlined;
-    int isBordered;
-    int isMesh;
     int isAdditive;
     float selectedLabel;
 };

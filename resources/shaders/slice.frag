@@ -1,6 +1,7 @@
-// One layer on the camera's focal plane, with premultiplied alpha. The loader defines KIND, SLAB (0
-// for none, then maximum, minimum and mean), IS_SMOOTH and MASK (0 for none, then checkerboard and
-// swipe), because software OpenGL pays for both sides of a branch.
+// One layer on the camera's focal plane, with premultiplied alpha. Software OpenGL pays for both
+// sides of a branch, so the loader defines KIND, IS_SMOOTH, IS_INTERPOLATED, HAS_ISO_LINES and these,
+// each 0 for none: SLAB (maximum, minimum, mean), MASK (checkerboard, swipe) and EDGES (a border
+// around a fill, an outline alone, a thin mesh).
 
 uniform Layer layer;
 uniform SAMPLER red;
@@ -22,7 +23,7 @@ float slabValue(SAMPLER voxels, vec3 at) {
     float count = 0.0;
     for (int i = -slabReach; i <= slabReach; ++i) {
         vec3 here = at + float(i) * stride;
-        float value = layer.isInterpolated != 0 ? blendedValue(voxels, here) : nearestValue(voxels, here);
+        float value = IS_INTERPOLATED != 0 ? blendedValue(voxels, here) : nearestValue(voxels, here);
         if (isInside(here) && !isnan(value)) {
             joined = SLAB == 1 ? max(joined, value) : SLAB == 2 ? min(joined, value) : joined + value;
             count += 1.0;
@@ -69,7 +70,7 @@ float shownValue(SAMPLER voxels, vec3 at, vec3 stepX, vec3 stepY) {
     if (SLAB != 0) {
         return slabValue(voxels, at);
     }
-    if (layer.isInterpolated == 0) {
+    if (IS_INTERPOLATED == 0) {
         return layer.valueScale * nearestValue(voxels, at);
     }
     vec3 size = SHAPE(voxels);
@@ -101,7 +102,7 @@ vec4 shade() {
     vec3 at = (layer.toTexture * vec4(position, 1.0)).xyz;
     vec3 stepX = dFdx(at);
     vec3 stepY = dFdy(at);
-    float line = isoLine(layer, layer.valueScale * blendedValue(red, at));
+    float line = HAS_ISO_LINES != 0 ? isoLine(layer, layer.valueScale * blendedValue(red, at)) : 0.0;
     float own = layer.valueScale * nearestValue(red, at);
     // From the label's edge, in logical pixels.
     float depth = 1e6;
@@ -119,14 +120,14 @@ vec4 shade() {
     }
     // An outline is too thin to show through; it fades only at low opacity.
     float lineOpacity = min(1.0, 2.0 * layer.opacity);
-    if (KIND == LABELS && layer.isOutlined != 0) {
-        if (layer.isMesh != 0) {
+    if (EDGES >= 2) {
+        if (EDGES == 3) {
             return vec4(1.0, 0.95, 0.6, 1.0) * (depth < 0.5 || differsAhead(at, stepX, stepY) ? layer.opacity : 0.0);
         }
         return vec4(labelColour(layer, round(own)), 1.0) *
                (depth < 1.5 || isOnOutline(at, stepX, stepY, 1.5) ? lineOpacity : 0.0);
     }
-    if ((KIND == LABELS || KIND == MEASURE) && layer.isBordered != 0 &&
+    if ((KIND == LABELS || KIND == MEASURE) && EDGES == 1 &&
         (depth < 1.0 || isOnOutline(at, stepX, stepY, 1.0))) {
         vec3 fill = KIND == LABELS ? labelColour(layer, round(own)) : mapColour(layer, own).rgb;
         return vec4(0.5 * fill, 1.0) * lineOpacity;

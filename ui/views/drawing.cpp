@@ -155,16 +155,9 @@ void Uniforms::set(const std::string& name, const SceneLayer& layer, bool isRayC
     const LayerStyle& style = layer.style;
     const bool takesVolumeRow = isRayCast && !style.isLabels;
     const ValueRange window = takesVolumeRow ? layer.palette->volumeRange : layer.window;
-    const auto setFlag = [&](const char* member, bool isOn) {
-        setWhole(name + member, isOn ? 1 : 0);
-    };
+
     setWhole(name + ".kind", kindOf(layer, isRayCast));
-    setFlag(".isInterpolated", style.isInterpolated);
-    setFlag(".isOutlined", style.isOutlined);
-    setFlag(".isBordered", layer.emphasis == Emphasis::Bordered &&
-                               !(sitting_.shot->leavesOutlines && layer.hasOutlines()));
-    setFlag(".isMesh", layer.emphasis == Emphasis::Mesh);
-    setFlag(".isAdditive", style.isAdditive);
+    setWhole(name + ".isAdditive", style.isAdditive ? 1 : 0);
     setWhole(name + ".row",
              sitting_.palettes->firstRowOf(*layer.palette) + (takesVolumeRow ? 1 : 0));
     setWhole(name + ".listedLabels", (layer.palette->rows() - 1) * Palette::columns);

@@ -41,6 +41,16 @@ std::array<Vec3, 2> stepsWithin(const Geometry& grid, const Vec3& normal) {
     return steps;
 }
 
+/// As numbered in slice.frag.
+int edgesOf(const SceneLayer& layer, const Shot& shot) {
+    if (layer.style.isLabels && layer.style.isOutlined) {
+        return layer.emphasis == Emphasis::Mesh ? 3 : 2;
+    }
+    return layer.emphasis == Emphasis::Bordered && !(shot.leavesOutlines && layer.hasOutlines())
+               ? 1
+               : 0;
+}
+
 std::array<float, 16> screenToScene(vtkRenderer& renderer, const Vec3& focalPoint) {
     const vtkNew<vtkMatrix4x4> inverse;
     vtkMatrix4x4::Invert(renderer.GetActiveCamera()->GetCompositeProjectionTransformMatrix(
@@ -97,13 +107,17 @@ void LayerProp::drawSlice(vtkRenderer& renderer, SceneLayer layer, const Vec3& r
     }
     const Scans scans = sitting_->shot->scans;
     const bool isMasked = layer.isScan() && (scans == Scans::Checkerboard || scans == Scans::Swipe);
+    const LayerStyle& style = layer.style;
     const std::string definitions =
-        fmt::format("{}#define KIND {}\n#define SLAB {}\n#define IS_SMOOTH {:d}\n#define MASK {}\n",
+        fmt::format("{}#define KIND {}\n#define SLAB {}\n#define IS_SMOOTH {:d}\n#define MASK {}\n"
+                    "#define IS_INTERPOLATED {:d}\n#define HAS_ISO_LINES {:d}\n#define EDGES {}\n",
                     samplerDefinitions(isVolume), kindOf(layer, false), static_cast<int>(slab),
-                    layer.style.isLabels && layer.style.hasSmoothOutlines,
+                    style.isLabels && style.hasSmoothOutlines,
                     !isMasked                      ? 0
                     : scans == Scans::Checkerboard ? 1
-                                                   : 2);
+                                                   : 2,
+                    style.isInterpolated, style.hasIsoLines && !style.isLabels,
+                    edgesOf(layer, *sitting_->shot));
     passes_.draw(renderer, *sitting_, "slice.frag", definitions, [&](Uniforms& uniforms) {
         const auto [step, reach] = samplesThrough(layer.geometry, normal, viewing.slabThickness);
         const auto [across, down] = stepsWithin(layer.geometry, normal);
@@ -136,7 +150,7 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     camera.GetViewUp(up.data());
     up = up * camera.GetParallelScale();
     const Vec3 right = cross(forward, up) * renderer.GetTiledAspectRatio();
-    bool isLowest = true;
+    std::vector<SceneLayer> layers;
     const auto& glimpse = sitting_->subject->glimpse;
     const Glimpse::Part* part = glimpse ? glimpse->partFor(shot.sight) : nullptr;
     for (SceneLayer layer : sitting_->subject->layers) {
@@ -149,9 +163,17 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         if (!isOtherScan &&
             !(shot.leavesOutlines && layer.hasOutlines() && layer.style.isOutlined)) {
             // The view's background must not tint the channels.
-            layer.style.isAdditive = !std::exchange(isLowest, false) && layer.style.isAdditive;
-            drawSlice(renderer, std::move(layer), right, up);
+            layer.style.isAdditive = !layers.empty() && layer.style.isAdditive;
+            layers.push_back(std::move(layer));
         }
+    }
+    const auto draw = [&](const SceneLayer& layer) { drawSlice(renderer, layer, right, up); };
+    if (sitting_->textures->isSoftware()) {
+        Vec3 middle{};
+        camera.GetFocalPoint(middle.data());
+        backdrop_.draw(*sitting_, {middle, right, up}, layers, draw);
+    } else {
+        std::ranges::for_each(layers, draw);
     }
     patches_.dropUnused();
     return 1;
@@ -212,6 +234,7 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
 void LayerProp::ReleaseGraphicsResources(vtkWindow* window) {
     passes_.release(window);
     patches_.clear();
+    backdrop_.release();
 }
 
 } // namespace voxcaliper::ui

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/views/drawing.h"
+#include "ui/views/backdrop.h"
 #include "ui/views/patch_textures.h"
 
 #include <vtkProp.h>
@@ -34,6 +34,7 @@ private:
     const Sitting* sitting_ = nullptr;
     ScreenPasses passes_;
     PatchTextures patches_;
+    Backdrop backdrop_;
 };
 
 } // namespace voxcaliper::ui
