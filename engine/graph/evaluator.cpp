@@ -128,23 +128,27 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
     // Inputs are fetched even for a hit, so that their notices are reported and they stay cached.
     Context prepared = contextOf(step, item);
     prepared.model = modelOf(step, item);
-    return known = cached(keysOf(step, item).whole, [&] {
-               const auto& steps = document_.pipeline.steps();
-               const auto place = static_cast<double>(std::ranges::find(steps, step.id, &Step::id) -
-                                                      steps.begin());
-               const auto count = static_cast<double>(steps.size());
-               return compute(
-                   device_.share(place / count, (place + 1) / count), [&](const Device& device) {
-                       Context context = withStages(prepared, step, keysOf(step, item).ofInputs);
-                       context.device = device.share(0, 0);
-                       resolveParams(*step.operation, withLengthsFor(step, *this, item).settings,
-                                     context, true);
-                       context.device = device;
-                       Values outputs = step.operation->run(context);
-                       checkLengthsAreKnown(*step.operation, context, outputs);
-                       return Result{std::move(outputs), context.params, context.notices};
-                   });
-           });
+    const auto make = [&] {
+        const auto& steps = document_.pipeline.steps();
+        const auto place =
+            static_cast<double>(std::ranges::find(steps, step.id, &Step::id) - steps.begin());
+        const auto count = static_cast<double>(steps.size());
+        return compute(
+            device_.share(place / count, (place + 1) / count), [&](const Device& device) {
+                Context context = withStages(prepared, step, keysOf(step, item).ofInputs);
+                context.device = device.share(0, 0);
+                resolveParams(*step.operation, withLengthsFor(step, *this, item).settings, context,
+                              true);
+                context.device = device;
+                Values outputs = step.operation->run(context);
+                checkLengthsAreKnown(*step.operation, context, outputs);
+                return Result{std::move(outputs), context.params, context.notices};
+            });
+    };
+    // A drag makes hundreds of results from stand-ins. Kept, they would push out the whole ones,
+    // and each would need fresh memory.
+    return known = standIns_.empty() ? cached(keysOf(step, item).whole, make)
+                                     : std::make_shared<const Result>(make());
 }
 
 Context Evaluator::withStages(Context context, const Step& step, const std::string& ofInputs) {

@@ -42,6 +42,19 @@ class GlimpseTest : public QObject {
     }
 
 private slots:
+    void aLongDragDoesNotFillTheCache() {
+        Steps steps = blobsIn(grid);
+        const Preview shown = previewOf(steps.add("threshold", {"level=0.5"}));
+        Cache cache({.hostBytes = 1 << 30});
+        std::vector<Index> bytes;
+        for (const char* setting : {"threshold.level=0.501", "threshold.level=0.502"}) {
+            Evaluator evaluator(steps.set(setting).document(), cache, Device());
+            QCOMPARE(makeGlimpse(shown, evaluator, slices).parts.size(), slices.size());
+            bytes.push_back(cache.footprint().hostBytes);
+        }
+        QCOMPARE(bytes[1], bytes[0]);
+    }
+
     void localStepsGiveTheVoxelsOfTheWholeResult() {
         Steps steps = blobsIn(grid);
         steps.add("smooth", {"sigma=0.5"})

@@ -1,6 +1,7 @@
 #include "tests/support/driver.h"
 #include "ui/shell/loading.h"
 #include "ui/views/texture_store.h"
+#include "ui/views/view.h"
 
 #include <QSemaphore>
 #include <QSlider>
@@ -208,6 +209,25 @@ private slots:
         driver.window().hide();
         driver.window().show();
         QTRY_COMPARE(differingPixels(driver.onScreen(&driver.views()), before), 0);
+    }
+
+    void aSliceThatIsPartlyRedrawnLooksLikeANewOne() {
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        driver.toggleLayer("Smoothed");
+        auto* axial = driver.find<ui::View>("view.axial");
+        QImage before;
+        for (const auto& [field, text] : {std::pair{"threshold.level.field", "40"},
+                                          {"threshold.level.field", "60"},
+                                          {"smooth.sigma.field", "3"},
+                                          {"smooth.sigma.field", "5"},
+                                          {"threshold.level.field", "30"}}) {
+            driver.type(field, text);
+            const QImage redrawn = axial->capture(1);
+            axial->capture(0.5); // Nothing of another size can be kept.
+            QCOMPARE(differingPixels(axial->capture(1), redrawn), 0);
+            QVERIFY(redrawn != std::exchange(before, redrawn));
+        }
     }
 
     void slicesOpacityAndWindowFollowWhileTheEngineIsBusy() {

@@ -5,8 +5,12 @@
 #include <vtkCamera.h>
 #include <vtkMatrix4x4.h>
 #include <vtkObjectFactory.h>
+#include <vtkOpenGLRenderWindow.h>
+#include <vtkOpenGLState.h>
 #include <vtkRenderer.h>
 #include <vtk_glad.h>
+
+#include <QRect>
 
 #include <fmt/format.h>
 
@@ -49,6 +53,23 @@ int edgesOf(const SceneLayer& layer, const Shot& shot) {
     return layer.emphasis == Emphasis::Bordered && !(shot.leavesOutlines && layer.hasOutlines())
                ? 1
                : 0;
+}
+
+/// The pixels that the grid's box may cover, from the lower left.
+QRect pixelsOver(const Geometry& grid, const Vec3& middle, const Vec3& right, const Vec3& up,
+                 const QSize& pixels) {
+    Bounds covered{{1, 1, 0}, {-1, -1, 0}};
+    for (const Vec3& corner : cornersOf(boundsOf(grid), grid)) {
+        const auto shareOf = [&](const Vec3& edge) {
+            return std::clamp(dot(corner - middle, edge) / dot(edge, edge), -1.0, 1.0);
+        };
+        const Vec3 place{shareOf(right), shareOf(up), 0};
+        covered = covered.with({place, place});
+    }
+    const auto pixelAt = [&](const Vec3& place) {
+        return QPointF((place[0] + 1) * pixels.width(), (place[1] + 1) * pixels.height()) / 2;
+    };
+    return QRectF(pixelAt(covered.low), pixelAt(covered.high)).toAlignedRect();
 }
 
 std::array<float, 16> screenToScene(vtkRenderer& renderer, const Vec3& focalPoint) {
@@ -118,6 +139,12 @@ void LayerProp::drawSlice(vtkRenderer& renderer, SceneLayer layer, const Vec3& r
                                                    : 2,
                     style.isInterpolated, style.hasIsoLines && !style.isLabels,
                     edgesOf(layer, *sitting_->shot));
+    vtkOpenGLState* state = windowOf(renderer).GetState();
+    const vtkOpenGLState::ScopedglScissor scissor(state);
+    const vtkOpenGLState::ScopedglEnableDisable cutting(state, GL_SCISSOR_TEST);
+    const QRect covered = pixelsOver(layer.geometry, middle, right, up, sitting_->shot->pixels);
+    state->vtkglEnable(GL_SCISSOR_TEST);
+    state->vtkglScissor(covered.x(), covered.y(), covered.width(), covered.height());
     passes_.draw(renderer, *sitting_, "slice.frag", definitions, [&](Uniforms& uniforms) {
         const auto [step, reach] = samplesThrough(layer.geometry, normal, viewing.slabThickness);
         const auto [across, down] = stepsWithin(layer.geometry, normal);
