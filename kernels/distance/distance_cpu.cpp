@@ -2,23 +2,17 @@
 #include "kernels/runtime/parallel.h"
 
 #include <cstring>
-#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/distance/distance_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/distance/tile_sweeps.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace voxcaliper::kernels::distance::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-/// A tile is this many neighbouring lines. Its rows are read and written as vectors.
-constexpr int tileLanes = wordBits;
-/// Not a power of two, or one line of a tile would crowd into a few cache sets.
-constexpr Index tileStride = tileLanes + 16;
 
 std::uint32_t zeroBits(const std::uint8_t* voxels) {
     const hn::CappedTag<std::uint8_t, wordBits> bytes;
@@ -84,146 +78,16 @@ template <class Stored, class Key>
 void loadRow(const SliceKeys<Stored, Key>& source, Index slice, Index column, int lanes,
              Key* keys) {
     const SliceKeys<Stored, Key> local = source;
+    // Slices lie too far apart for the processor to foresee the next tile.
+    for (Index next = column + lanes;
+         next < std::min(column + lanes + tileLanes, local.sliceVoxels);
+         next += 64 / sizeof(Stored)) {
+        __builtin_prefetch(local.keys + slice * local.sliceVoxels + next, 0, 2);
+    }
     for (int lane = 0; lane < lanes; ++lane) {
         keys[lane] = local(slice, column + lane);
     }
 }
-
-/// Replaces the keys of [begin, end) by their envelope. `owners` may be null.
-template <class Key>
-void sweepStretch(Key* keys, std::uint16_t* owners, int begin, int end, Key weight,
-                  Parabola<Key>* stack) {
-    int depth = 0;
-    for (int at = begin; at < end; ++at) {
-        if (const Key key = keys[at * tileStride]; key != noSite<Key>) {
-            const Parabola<Key> next{at, heightOf(key, weight, at)};
-            while (depth >= 2 && isHidden(stack[depth - 2], stack[depth - 1], next)) {
-                --depth;
-            }
-            stack[depth++] = next;
-        }
-    }
-    if (depth == 0) {
-        return;
-    }
-    stack[depth] = {stack[depth - 1].at, noSite<Key>}; // Overtakes nothing.
-    const Parabola<Key>* current = stack;
-    for (int position = begin; position < end; ++position) {
-        while (overtakes(current[1], current[0], weight, position)) {
-            ++current;
-        }
-        keys[position * tileStride] = keyAt(*current, weight, position);
-        if (owners != nullptr) {
-            owners[position * tileStride] = static_cast<std::uint16_t>(current->at);
-        }
-    }
-}
-
-/// A site owns itself and hides everything beyond it, so only the stretches between sites are work.
-template <class Key>
-void sweepLine(Key* keys, std::uint16_t* owners, int length, Key weight, Parabola<Key>* stack) {
-    for (int at = 0; at < length; ++at) {
-        if (keys[at * tileStride] != 0) {
-            const int begin = std::max(0, at - 1);
-            while (at < length && keys[at * tileStride] != 0) {
-                ++at;
-            }
-            sweepStretch(keys, owners, begin, std::min(length, at + 1), weight, stack);
-        }
-    }
-}
-
-/// Takes each row's minimum straight from the definition, over the rows near enough to matter. For
-/// all lines at once, that beats the stack up to a depth of dozens of voxels. Past that it gives
-/// up.
-template <class Key>
-bool sweepByTrying(const Key* keys, int length, Key weight, Key* lowest) {
-    // A sum with `noSite` needs the sign's bit.
-    using Sum = std::make_unsigned_t<Key>;
-    constexpr hn::CappedTag<Sum, tileLanes> d;
-    constexpr int lanes = hn::MaxLanes(d);
-    constexpr int vectors = tileLanes / lanes;
-    constexpr int triesEachRow = 128 / vectors;
-    constexpr int triesEachCheck = 2;
-    const auto rowAt = [&](int at) { return reinterpret_cast<const Sum*>(keys + at * tileStride); };
-    const auto costOf = [&](int step) {
-        return hn::Set(d, static_cast<Sum>(weight * step * step));
-    };
-    int triesLeft = 8 * triesEachRow;
-    for (int at = 0; at < length; ++at, triesLeft += triesEachRow) {
-        std::array<hn::Vec<decltype(d)>, vectors> best;
-        for (int i = 0; i < vectors; ++i) {
-            best[i] = hn::LoadU(d, rowAt(at) + i * lanes);
-        }
-        for (int first = 1; first < length; first += triesEachCheck) {
-            auto highest = best[0];
-            for (int i = 1; i < vectors; ++i) {
-                highest = hn::Max(highest, best[i]);
-            }
-            if (hn::AllFalse(d, highest > costOf(first))) {
-                break;
-            }
-            triesLeft -= triesEachCheck;
-            if (triesLeft < 0) {
-                return false;
-            }
-            for (int turn = 0; turn < triesEachCheck; ++turn) {
-                // An end that is met again costs more than it did before, so it does no harm.
-                const int step = std::min(first + turn, length - 1);
-                const Sum* before = rowAt(std::max(at - step, 0));
-                const Sum* after = rowAt(std::min(at + step, length - 1));
-                for (int i = 0; i < vectors; ++i) {
-                    const auto lower =
-                        hn::Min(hn::LoadU(d, before + i * lanes), hn::LoadU(d, after + i * lanes));
-                    best[i] = hn::Min(best[i], lower + costOf(step));
-                }
-            }
-        }
-        for (int i = 0; i < vectors; ++i) {
-            hn::StoreU(best[i], d, reinterpret_cast<Sum*>(lowest + at * tileStride) + i * lanes);
-        }
-    }
-    return true;
-}
-
-/// One thread's room for tile after tile.
-template <class Key>
-class Tile {
-public:
-    Tile(int length, bool wantsOwners)
-        : length_(length), buffer_(Device().allocate<Key>(2 * tileStride * length)),
-          owners_(wantsOwners ? length * tileStride : 0), stack_(length + 1) {
-        std::fill_n(keysAt(0), length * tileStride, 0);
-    }
-
-    Key* keysAt(int at) const { return buffer_.data<Key>() + at * tileStride; }
-    const std::uint16_t* ownersAt(int at) const { return &owners_[at * tileStride]; }
-
-    /// Returns the first row of the envelopes.
-    const Key* sweep(int lanes, Key weight) {
-        if (owners_.empty() && --tilesToNextTry_ <= 0) {
-            if (sweepByTrying(keysAt(0), length_, weight, keysAt(length_))) {
-                return keysAt(length_);
-            }
-            tilesToNextTry_ = 8; // Its neighbours are likely to be as deep.
-        }
-        for (int at = 0; at < length_ && !owners_.empty(); ++at) {
-            std::fill_n(&owners_[at * tileStride], lanes, static_cast<std::uint16_t>(at));
-        }
-        for (int lane = 0; lane < lanes; ++lane) {
-            sweepLine(keysAt(0) + lane, owners_.empty() ? nullptr : &owners_[lane], length_, weight,
-                      stack_.data());
-        }
-        return keysAt(0);
-    }
-
-private:
-    int length_;
-    Buffer buffer_;
-    std::vector<std::uint16_t> owners_;
-    std::vector<Parabola<Key>> stack_;
-    int tilesToNextTry_ = 0;
-};
 
 template <class Key, class Source, class Sink>
 void sweepTiles(const Pass<Key, Source, Sink> pass, Index firstTile, Index endTile) {

@@ -143,17 +143,21 @@ void runPassesWithKeys(const Device& device, const Transform& transform, std::in
                                ownersY.data<std::uint16_t>()});
     };
     if (isVolume) {
-        const Buffer keys = device.allocate<SliceKey>(count);
-        sweepY(device.share(0, 0.5), StoreKey<SliceKey>{keys.data<SliceKey>()});
-        Loops::sweep(
-            device.share(0.5, 0.95),
-            Pass<VolumeKey, SliceKeys<SliceKey, VolumeKey>, StoreDistance<VolumeKey>>{
-                linesAlong(size, 2),
-                static_cast<VolumeKey>(weights[2]),
-                {keys.data<SliceKey>(), size[0] * size[1], static_cast<VolumeKey>(sliceScale)},
-                {transform.outputs.distance, transform.weights.unit, transform.sign,
-                 transform.leavesSitesAlone},
-                ownersZ.data<std::uint16_t>()});
+        // The CPU reads whole lines before it writes them, so the keys can wait in the output.
+        const bool isInPlace =
+            !device.isCuda() && sizeof(SliceKey) == sizeof(float) && !transform.leavesSitesAlone;
+        const Buffer own = isInPlace ? Buffer() : device.allocate<SliceKey>(count);
+        SliceKey* keys = isInPlace ? reinterpret_cast<SliceKey*>(transform.outputs.distance)
+                                   : own.data<SliceKey>();
+        sweepY(device.share(0, 0.5), StoreKey<SliceKey>{keys});
+        Loops::sweep(device.share(0.5, 0.95),
+                     Pass<VolumeKey, SliceKeys<SliceKey, VolumeKey>, StoreDistance<VolumeKey>>{
+                         linesAlong(size, 2),
+                         static_cast<VolumeKey>(weights[2]),
+                         {keys, size[0] * size[1], static_cast<VolumeKey>(sliceScale)},
+                         {transform.outputs.distance, transform.weights.unit, transform.sign,
+                          transform.leavesSitesAlone},
+                         ownersZ.data<std::uint16_t>()});
     } else {
         sweepY(device.share(0, 0.95),
                StoreDistance<SliceKey>{transform.outputs.distance,

@@ -3,6 +3,7 @@
 #include "engine/io/image_file.h"
 #include "kernels/runtime/error.h"
 #include "tests/support/testing.h"
+#include "tests/support/vector_targets.h"
 
 #include <QJsonArray>
 
@@ -217,6 +218,27 @@ private slots:
             QCOMPARE_LE(
                 largestRelativeError(result.distance, lengthsToSites(result, size, spacing)),
                 float32Rounding);
+        }
+    }
+
+    void equalsBruteForceAtAnyDepthWithEveryKindOfVector() {
+        const Size3 size{45, 210, 75};
+        for (const Vec3& spacing : {Vec3{1, 1, 1}, Vec3{0.683594, 0.683594, 1.25}}) {
+            // In a ball, many sites are equally near to the middle.
+            Mask ball(voxelCount(size));
+            for (Index i = 0; i < std::ssize(ball); ++i) {
+                const double squared =
+                    squaredSeparation(voxelAt(size, i), {22, 100, 37}, {1, 1, 1});
+                ball[i] = squared == 65 * 65 ? 0 : 1;
+            }
+            for (const Mask& mask : {ball, randomMask(size, 1e-4, 2)}) {
+                const std::vector<double> expected = bruteForce(mask, size, spacing).distance;
+                withEachKindOfVector(device(), [&] {
+                    QCOMPARE_LE(largestRelativeError(
+                                    transform(device(), mask, size, spacing).distance, expected),
+                                float32Rounding);
+                });
+            }
         }
     }
 
