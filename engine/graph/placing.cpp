@@ -303,8 +303,9 @@ std::string insertStep(Pipeline& pipeline, const Operation& operation, const std
 void measureUnreadLabels(Pipeline& pipeline, const std::string& id, const Operation& measure) {
     const Step finder = pipeline.step(id);
     const Port& labels = finder.operation->outputs.front();
-    if (labels.kind != Kind::Labels || finder.operation->tools.empty() ||
-        finder.operation->learns() || pipeline.isConsumed(finder.mainOutput())) {
+    const bool findsObjects = !finder.operation->tools.empty() || finder.operation->version;
+    if (labels.kind != Kind::Labels || !findsObjects || finder.operation->learns() ||
+        pipeline.isConsumed(finder.mainOutput())) {
         return;
     }
     const std::string added = pipeline.add(measure);

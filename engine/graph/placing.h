@@ -15,8 +15,8 @@ namespace voxcaliper {
 std::string insertStep(Pipeline& pipeline, const Operation& operation,
                        const std::string& served = {});
 
-/// Where nothing reads the labels that the step finds, adds `measure` for them. Beside another of
-/// its kind, that is named after the labels.
+/// Where nothing reads the labels that a finder or a plug-in gives, adds `measure` for them. Beside
+/// another of its kind, that is named after the labels.
 void measureUnreadLabels(Pipeline& pipeline, const std::string& id, const Operation& measure);
 
 /// Has every step that reads the main input of this one read its result instead.

@@ -118,7 +118,8 @@ private:
             fmt::format("{}\n{}",
                         printed.find("Timeout (") != std::string::npos
                             ? "Python was stopped, because it took longer than its timeout."
-                            : "Python crashed or ended.",
+                        : greeting_.is_null() ? "Python could not load the plug-ins."
+                                              : "Python crashed or ended.",
                         asUtf8(printed))};
     }
 

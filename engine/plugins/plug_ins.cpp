@@ -36,7 +36,8 @@ std::string versionOf(const std::string& name) {
 
 Findings enter(const Json& found) {
     Loaded& state = loaded();
-    Findings findings{.problems = found.at("problems")};
+    Findings findings{.problems = found.at("problems"),
+                      .files = found.value("files", Json::array())};
     std::map<std::string, Json> declarations;
     for (Json declaration : found.at("steps")) {
         const std::string name = declaration.at("name");
@@ -123,6 +124,9 @@ void append(Pipeline& pipeline, const std::string& operation, Step step,
         "The plug-in step \"{}\" is {}. Edit > Plug-ins (voxcaliper-cli plugins) shows where it "
         "belongs, and what was found.",
         name, findings.problems.empty() ? "not installed" : "not installed, or does not load");
+    for (const std::string& problem : findings.problems) {
+        sentence += '\n' + problem;
+    }
     try {
         if (step.operation != nullptr) {
             appendWhole(pipeline, step, wanted);

@@ -12,6 +12,8 @@ struct Findings {
     std::vector<const Operation*> operations;
     /// A sentence for each script or function that cannot be used, and perhaps a traceback.
     std::vector<std::string> problems;
+    /// The paths of the folder's code.
+    std::vector<std::string> files;
 };
 
 /// Puts them in the registry, unless that has been done.

@@ -85,6 +85,12 @@ std::vector<StoredStep> storedFormOf(const Pipeline& pipeline) {
     for (const Step& step : pipeline.allSteps()) {
         stored.push_back({step.id, step.operation->id, step.inputs, step.settings, step.units,
                           step.channels, step.name, step.isOn});
+        // No format's version tells what the defaults of such code once were.
+        if (step.operation->version) {
+            for (const Param& param : step.operation->params) {
+                stored.back().settings.emplace(param.key, param.initial);
+            }
+        }
         if (step.model) {
             stored.back().model = {step.model->name(), io::toBase64(step.model->bytes())};
         }

@@ -137,12 +137,34 @@ def echo(all: vx.Channels, spacing: vx.Spacing, other: vx.Mask, n: int = 2, way:
         self.assertEqual(self.cli(*words)["resumed"], 0)
         self.assertEqual(self.rows("out/summary.csv")[0]["count"], "2")
 
+    def test_a_changed_helper_is_not_resumed(self):
+        (self.scripts / "lab/tools").mkdir(parents=True)
+        helpers = ["helper.py", "_hidden.py", "lab/__init__.py", "lab/tools/deep.py"]
+        for name in helpers:
+            self.install("ADDED = 0", name)
+        imports = "import helper, _hidden, lab.tools.deep\n"
+        added = "sum(each.ADDED for each in (helper, _hidden, lab, lab.tools.deep))"
+        self.install(imports + ABOVE.replace("np.nan", added))
+        self.project()
+        words = ("run", "p.voxcal", "in", "-o", "out", "--resume")
+        self.cli(*words)
+        for changed, name in enumerate(helpers, 1):
+            self.install("ADDED = 1", name)
+            self.cli(*words)
+            self.assertEqual(self.rows("out/summary.csv")[0]["nothing"], str(changed))
+
+    def test_a_project_keeps_the_defaults_that_it_was_saved_with(self):
+        self.cli("py_above", "in/a.tif", "-o", "m.tif", "--save-project", "p.voxcal")
+        self.install(ABOVE.replace("= 100", "= 150"))
+        self.assertEqual(self.cli("run", "p.voxcal", "-o", "out")["bright"], 70)
+
     def test_a_missing_or_changed_one_is_named_and_its_step_is_kept(self):
         self.project()
         self.cli("run", "p.voxcal", "-o", "out", "--save-project", "p.voxcal")
         steps = json.loads((self.folder / "p.voxcal").read_text())["steps"]
         for text, cause in (
             ("", "is not installed"),
+            ("def (", "is not installed, or does not load"),
             (ABOVE.replace("level", "height"), "has changed"),
         ):
             self.install(text)

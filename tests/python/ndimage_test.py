@@ -120,3 +120,9 @@ def test_distances_and_labels(seed):
 def test_what_is_lacking_raises(call):
     with pytest.raises(NotImplementedError):
         call()
+
+
+def test_a_blurred_mask_loses_its_fractions():
+    mask = np.zeros((40, 50), bool)
+    mask[5:35, 8:45] = True
+    assert_array_equal(vx.ndimage.gaussian_filter(mask, 2), ndimage.gaussian_filter(mask, 2))

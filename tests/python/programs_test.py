@@ -35,6 +35,8 @@ def test_run_gives_a_studys_tables(tmp_path, monkeypatch):
     assert tables["objects"]["volume"].tolist() == [16, 16, 25, 36]
     assert vx.run("p.voxcal", output="kept")["summary"]["count"].tolist() == [3]
     assert Path("kept/summary.csv").exists()
+    with pytest.raises(ValueError, match="No input could be measured.*cut.tif"):
+        vx.run("p.voxcal", "in/cut.tif")
     with pytest.raises(ValueError, match="absent.voxcal"):
         vx.run("absent.voxcal")
 

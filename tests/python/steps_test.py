@@ -86,6 +86,25 @@ def test_measures_as_scikit_image_does():
     assert_array_equal(pickle.loads(pickle.dumps(table))["volume"], table["volume"])
 
 
+def test_a_spacing_without_a_unit_is_not_called_pixels():
+    assert vx.measure(LABELS).units["volume"].startswith("px")
+    assert "volume" not in vx.measure(LABELS, spacing=SPACING).units
+
+
+def test_calibration_does_not_change_the_nuclei():
+    expected, used = vx.nuclei(discs(), outputs=("labels", "settings"))
+    for pixel in (0.65, 0.3217, 11):
+        found, own = vx.nuclei(discs(), spacing=pixel, unit="um", outputs=("labels", "settings"))
+        assert own["diameter"] == pytest.approx(pixel * used["diameter"])
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_numpy_chooses_the_cpp_library():
+    code = "import sys, voxcaliper; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert modules.index("numpy") < modules.index("voxcaliper._core")
+
+
 def test_large_labels_keep_their_values():
     labels = np.zeros((9, 9), np.int64)
     labels[4, 4] = 2**32 - 1

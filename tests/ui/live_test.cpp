@@ -1,7 +1,6 @@
 #include "tests/support/driver.h"
 #include "ui/shell/loading.h"
 #include "ui/views/texture_store.h"
-#include "ui/views/view.h"
 
 #include <QSemaphore>
 #include <QSlider>
@@ -215,7 +214,7 @@ private slots:
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
         driver.toggleLayer("Smoothed");
-        auto* axial = driver.find<ui::View>("view.axial");
+        QWidget* axial = driver.find("view.axial");
         QImage before;
         for (const auto& [field, text] : {std::pair{"threshold.level.field", "40"},
                                           {"threshold.level.field", "60"},
@@ -223,9 +222,12 @@ private slots:
                                           {"smooth.sigma.field", "5"},
                                           {"threshold.level.field", "30"}}) {
             driver.type(field, text);
-            const QImage redrawn = axial->capture(1);
-            axial->capture(0.5); // Nothing of another size can be kept.
-            QCOMPARE(differingPixels(axial->capture(1), redrawn), 0);
+            const QImage redrawn = driver.onScreen(axial);
+            for (const Qt::Key key : {Qt::Key_Up, Qt::Key_Down}) { // Another slice keeps nothing.
+                QTest::keyClick(axial, key);
+                driver.settle();
+            }
+            QCOMPARE(differingPixels(driver.onScreen(axial), redrawn), 0);
             QVERIFY(redrawn != std::exchange(before, redrawn));
         }
     }

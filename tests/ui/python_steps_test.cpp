@@ -7,6 +7,7 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSaveFile>
+#include <QTextEdit>
 #include <QToolButton>
 
 using namespace voxcaliper;
@@ -87,6 +88,28 @@ private slots:
         install(">");
         QTRY_COMPARE_WITH_TIMEOUT(shown(again, 0), 40.0, 60'000);
         QCOMPARE(again.number("components", 0), 1.0);
+    }
+
+    void hasItsLabelsMeasuredAndItsMendedFaultForgotten() {
+        Measurer driver(device(), "view", {ramp()});
+        QFile file(scripts_.filePath("other.py"));
+        const auto save = [&](const QByteArray& code) {
+            QVERIFY(file.open(QFile::WriteOnly));
+            file.write(code);
+            file.close();
+        };
+        const auto* banner = driver.window().findChild<QTextEdit*>("banner.text");
+        save("def (");
+        QTRY_VERIFY_WITH_TIMEOUT(banner->toPlainText().contains("other.py does not load"), 60'000);
+        save("import voxcaliper as vx\n@vx.step\ndef bands(image: vx.Image) -> vx.Labels:\n"
+             "    return image // 3");
+        QTRY_VERIFY_WITH_TIMEOUT(!banner->toPlainText().contains("other.py"), 60'000);
+        QVERIFY(offers(driver));
+        driver.trigger("add.py_bands");
+        QCOMPARE(driver.number("measure", 0), 3.0);
+        driver.trigger("addStep.python");
+        QVERIFY(driver.window().findChild<QWidget*>("plugIns")->isVisible());
+        QVERIFY(file.remove());
     }
 
     void stopsOnEscape() {

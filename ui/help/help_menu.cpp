@@ -88,6 +88,8 @@ public:
         for (const auto& [name, text, page] :
              {std::tuple{"start", tr("&Getting started"), "getting-started.md"},
               {"manual", tr("&Using the window"), "using.md"},
+              {"teaching", tr("Teach or t&rain the network for nuclei"),
+               "models.md#teaching-the-network-your-objects"},
               {"glossary", tr("G&lossary, and names in other programs"), "glossary.md"}}) {
             add({name, text, {}, {}, false},
                 [bench = bench_, own = page] { showManual(*bench->window, own); });

@@ -2,6 +2,7 @@
 
 #include "engine/plugins/plug_ins.h"
 #include "engine/plugins/setup.h"
+#include "ui/help/manual.h"
 #include "ui/session/session.h"
 #include "ui/shell/menu_builder.h"
 #include "ui/widgets/widgets.h"
@@ -16,6 +17,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMainWindow>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTimer>
@@ -49,7 +51,7 @@ public:
         form->addRow(makeLabel(
             tr("A Python function that is marked with @voxcaliper.step appears under Add step > "
                "Plug-ins. "
-               "Put its file in this folder. The manual's page on plug-ins has examples."),
+               "Put its file in this folder. Help has an example to start from."),
             "help"));
         form->addRow(tr("Folder"), withButton(place, tr("Open"), [] {
                          QDir().mkpath(folder());
@@ -61,7 +63,9 @@ public:
                                                              QFileDialog::DontResolveSymlinks));
                      }));
         form->addRow(found_);
-        auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+        auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close | QDialogButtonBox::Help);
+        connect(buttons, &QDialogButtonBox::helpRequested, this,
+                [&bench] { showManual(*bench.window, "plug-ins.md"); });
         QPushButton* again = buttons->addButton(tr("Reload"), QDialogButtonBox::ActionRole);
         again->setObjectName("plugIns.reload");
         connect(again, &QPushButton::clicked, this, [this] { start(plugins::reload); });
@@ -150,6 +154,9 @@ private:
             lines << "" << QString::fromStdString(problem);
         }
         found_->setPlainText(lines.join('\n'));
+        for (const std::string& file : findings.files) {
+            watcher_.addPath(QString::fromStdString(file));
+        }
         if (!session_.document().isEmpty()) {
             session_.edit(tr("Reload plug-ins"), plugins::relink);
             if (std::ranges::any_of(session_.document().pipeline.steps(), [](const Step& step) {
@@ -158,16 +165,18 @@ private:
                 session_.recompute();
             }
         }
+        emit session_.warningLapsed(std::exchange(warning_, {}));
         if (!findings.problems.empty() && !isVisible()) {
-            emit session_.warned(
-                QString::fromStdString(findings.problems.front()).section('\n', 0, 0) +
-                tr(" See Edit > Plug-ins."));
+            warning_ = QString::fromStdString(findings.problems.front()).section('\n', 0, 0) +
+                       tr(" See Edit > Plug-ins.");
+            emit session_.warned(warning_);
         }
     }
 
     Session& session_;
     QLineEdit* python_;
     QPlainTextEdit* found_;
+    QString warning_;
     QFileSystemWatcher watcher_;
     QTimer pause_;
     std::jthread loader_;
@@ -179,8 +188,13 @@ public:
 
     void build() {
         resumeBefore("copyNumbers");
-        add({"plugIns", tr("&Plug-ins\u2026"), {}, {}, false},
-            [dialog = new PlugInDialog(*bench_)] { dialog->present(); });
+        auto* dialog = new PlugInDialog(*bench_);
+        add({"plugIns", tr("&Plug-ins\u2026"), {}, {}, false}, [dialog] { dialog->present(); });
+        QMenu* steps = bench_->window->findChild<QPushButton*>("addStep")->menu();
+        auto* own = new QAction(tr("Your own step, in Python\u2026"), steps);
+        own->setObjectName("addStep.python");
+        QObject::connect(own, &QAction::triggered, dialog, &PlugInDialog::present);
+        steps->insertAction(steps->actions().value(1), own);
         addSeparator();
     }
 };

@@ -116,6 +116,8 @@ signals:
     void informed(const QString& message);
     /// Stays on show until it is dismissed or another image is opened.
     void warned(const QString& message);
+    /// What that said no longer holds.
+    void warningLapsed(const QString& message);
     /// From now on `device` is the CPU.
     void cardFailed();
     /// The user wants to open a file for this input of a step.

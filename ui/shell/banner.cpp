@@ -87,6 +87,10 @@ Banner::Banner(Session& session)
         warnings_ << message;
         refresh();
     });
+    connect(&session, &Session::warningLapsed, this, [this](const QString& message) {
+        warnings_.removeAll(message);
+        refresh();
+    });
     connect(&session, &Session::opened, this, [this] { warnings_.clear(); });
     connect(&session, &Session::previewChanged, this, [this, &session, say] {
         QStringList notices;

@@ -3,6 +3,10 @@
 Every step of the Voxcaliper window is a function here. Axes and spacing are in the array's order.
 """
 
+# In a conda environment NumPy loads the C++ library that SciPy and PyTorch need there. Our module
+# would load the system's, which may be too old for them.
+import numpy  # noqa: F401
+
 from . import _core
 from . import coco as coco
 from . import ndimage as ndimage

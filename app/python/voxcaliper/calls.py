@@ -107,7 +107,8 @@ def table_of(rows: Any, frame: Frame, has_objects: bool) -> Table:
         elif key in WHOLE_COLUMNS and (cells == np.rint(cells)).all():
             cells = cells.astype(np.int64)
         table[key] = cells
-        if unit:
+        # A spacing that comes without a unit is not in pixels.
+        if unit and not ("px" in unit and frame.spacing and frame.unit is None):
             table.units[key] = unit
     if isinstance(table, Objects):
         table.rows, table.frame = rows, frame

@@ -43,7 +43,16 @@ def step(function: Function) -> Function: ...
 @overload
 def step(*, label: str = "", timeout: float = 600) -> Callable[[Function], Function]: ...
 def step(function: Any = None, *, label: str = "", timeout: float = 600) -> Any:
-    """Marks a function as a step of the window. It is stopped after `timeout` seconds."""
+    """Marks a function as a step of the window. It is stopped after `timeout` seconds.
+
+    Its types say what it reads and gives, and each parameter with a default gets a control:
+
+        @voxcaliper.step
+        def bright(image: voxcaliper.Image, level: float = 100) -> voxcaliper.Mask:
+            return image > level
+
+    Put its file in the folder that the window names under Edit > Plug-ins.
+    """
 
     def mark(own: Function) -> Function:
         vars(own)["voxcaliper_step"] = {"label": str(label), "timeout": float(timeout)}

@@ -159,12 +159,20 @@ def imported(script: Path) -> types.ModuleType:
     return module
 
 
+def code_in(folder: Path) -> list[Path]:
+    """The scripts, and the packages beside them, since any of these can import any other."""
+    scripts = list(folder.glob("[!.]*.py"))
+    for package in {each.parent for each in folder.glob("[!.]*/*.py")}:
+        scripts += package.rglob("[!.]*.py")
+    return sorted(each for each in scripts if each.is_file() and os.access(each, os.R_OK))
+
+
 def sources_in(folder: Path) -> Iterator[tuple[str, Callable[[], Any], str]]:
     """Each one's name, what loads it, and what changes when its helpers do."""
-    scripts = [each for each in sorted(folder.glob("[!.]*.py")) if os.access(each, os.R_OK)]
-    helpers = hashlib.sha256(b"".join(each.read_bytes() for each in scripts if each.name[0] == "_"))
-    for script in scripts:
-        if script.name[0] != "_":
+    code = code_in(folder)
+    helpers = hashlib.sha256(b"".join(each.read_bytes() for each in code))
+    for script in code:
+        if script.parent == folder and script.name[0] != "_":
             yield script.name, partial(imported, script), helpers.hexdigest()
     for entry in importlib.metadata.entry_points(group="voxcaliper.steps"):
         yield entry.value, entry.load, entry.dist.version if entry.dist else ""
@@ -192,7 +200,7 @@ def find_steps(folder: Path, functions: dict[str, Any]) -> Message:
                 problems.append(
                     f"The step {function.__name__} in {source} cannot be used: {described(error)}"
                 )
-    return {"steps": steps, "problems": problems}
+    return {"steps": steps, "problems": problems, "files": list(map(str, code_in(folder)))}
 
 
 def arguments_of(function: Any, request: Message, shape: list[int], memory: mmap.mmap) -> Message:

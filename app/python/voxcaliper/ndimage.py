@@ -87,7 +87,7 @@ def _for_each(value: Any, count: int) -> list[Any]:
     listed = list(value) if np.iterable(value) and not isinstance(value, str) else [value] * count
     if len(listed) != count:
         raise _Misuse(
-            "A sequence argument must have length equal to input rank, or to the number of axes."
+            f"A sequence argument must have length equal to input rank, or to the number of axes: {value!r} needs {count} entries."
         )
     return listed
 
@@ -219,7 +219,9 @@ def gaussian_filter(
     type_name = _type_of(library, output, array.shape, array.dtype)
     if "float16" in type_name:
         raise _Misuse("A result of 16-bit floats is not supported. Give output=numpy.float32.")
-    own_type = type_name if type_name in PIXEL_TYPES else "float64"
+    own_type = {"bool": "uint8"}.get(
+        type_name, type_name if type_name in PIXEL_TYPES else "float64"
+    )
     listed = _axes_of(axes, array.ndim)
     result = array
     for axis, width, degree, border, reach in zip(

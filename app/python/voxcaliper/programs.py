@@ -184,10 +184,13 @@ def run(
         _, said = command(
             "run", "-o", folder, *words, *(Path(each).absolute() for each in (project, *paths))
         )
-        notify([line.removeprefix("Notice: ") for line in said.splitlines()])
         files = [folder / "summary.csv", folder / "objects.csv"]
-        return {
+        tables = {
             file.stem: read_table(file, {"input", "status", "notices", "name"})
             for file in files
             if file.exists()
         }
+    if "ok" not in tables["summary"]["status"]:
+        raise ValueError(f"No input could be measured. {tables['summary']['status'][0]}")
+    notify([line.removeprefix("Notice: ") for line in said.splitlines()])
+    return tables

@@ -68,7 +68,10 @@ Suggestion typicalDiameter(const Context& context) {
             return found ? *found / grid.finestSpacing() : usualPixels;
         });
     });
-    Suggestion typical = lengthInVoxels(grid, voxels, voxels > 100 ? 600 : 100);
+    const double most = voxels > 100 ? 600 : 100;
+    Suggestion typical = lengthInVoxels(grid, voxels, most);
+    // Rounded in voxels, so that the calibration does not change the count.
+    typical.value = withDigits(lengthInVoxels({}, voxels, most).value * grid.finestSpacing(), 10);
     typical.range.low =
         std::min(typical.value,
                  withDigits(std::ceil(4 * grid.finestSpacing() / typical.step) * typical.step, 10));

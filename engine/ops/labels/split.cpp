@@ -152,6 +152,8 @@ const Param prominence{
 
 Param minSizeOfObjects() {
     Param param = minSizeParam();
+    param.help = "Raise it to remove specks, which a ready mask keeps unless you do. It is an "
+                 "area, or a volume in 3D.";
     param.suggest = [own = param.suggest](const Context& context) {
         constexpr double largestSpeck = 0.09;
         const Image& mask = context.image("mask");
