@@ -205,8 +205,14 @@ void sweepRow(const PictureSweep& shared, Index y, Index parity, int* listed) {
         std::uint64_t bits =
             takeStale(sweep.isStale + i, inner, parity) | (sweep.hasNewModels ? ~0ULL : 0);
         bits &= 0x5555555555555555ULL << parity & (x == 0 ? ~1ULL : ~0ULL);
-        for (bits &= bits != 0 ? onBorders(sweep.labels + i, inner, sweep.width) : 0; bits != 0;
-             bits &= bits - 1) {
+        bits &= bits != 0 ? onBorders(sweep.labels + i, inner, sweep.width) : 0;
+        // Few of a row's colours are read, so the processor does not foresee them.
+        for (Index plane = 0; bits != 0 && plane < (sweep.colours.isGrey ? 1 : 3); ++plane) {
+            const std::int16_t* values = sweep.colours.values + plane * sweep.colours.count + i;
+            __builtin_prefetch(values + std::countr_zero(bits));
+            __builtin_prefetch(values + std::bit_width(bits) - 1);
+        }
+        for (; bits != 0; bits &= bits - 1) {
             listed[count++] = static_cast<int>(x) + std::countr_zero(bits);
         }
     }
