@@ -80,17 +80,22 @@ void checkAndOpen(Item& item) {
     }
 }
 
+/// A plug-in's defaults may change with its code, so they are stored like typed values.
+Settings settingsToStore(const Step& step) {
+    Settings settings = step.settings;
+    if (step.operation->version) {
+        for (const Param& param : step.operation->params) {
+            settings.emplace(param.key, param.initial);
+        }
+    }
+    return settings;
+}
+
 std::vector<StoredStep> storedFormOf(const Pipeline& pipeline) {
     std::vector<StoredStep> stored;
     for (const Step& step : pipeline.allSteps()) {
-        stored.push_back({step.id, step.operation->id, step.inputs, step.settings, step.units,
-                          step.channels, step.name, step.isOn});
-        // No format's version tells what the defaults of such code once were.
-        if (step.operation->version) {
-            for (const Param& param : step.operation->params) {
-                stored.back().settings.emplace(param.key, param.initial);
-            }
-        }
+        stored.push_back({step.id, step.operation->id, step.inputs, settingsToStore(step),
+                          step.units, step.channels, step.name, step.isOn});
         if (step.model) {
             stored.back().model = {step.model->name(), io::toBase64(step.model->bytes())};
         }

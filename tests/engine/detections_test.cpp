@@ -89,6 +89,7 @@ private slots:
         const auto contentsOf = [&](const std::string& text) {
             const DetectionSet set = parseDetections(text, truth);
             std::vector<std::tuple<Vec3, Vec3, double, int, int, int>> all;
+            all.reserve(set.found.all.size());
             for (const Detection& own : set.found.all) {
                 all.emplace_back(own.box.low, own.box.size, own.score, own.image, own.category,
                                  own.record);
@@ -334,4 +335,3 @@ private slots:
 
 TEST_SUITE(DetectionsTest)
 #include "detections_test.moc"
-#include "engine/detections/plain_boxes.h"
