@@ -16,9 +16,6 @@ inline const float* floatData(const Device& device, const Image& image) {
     return static_cast<const float*>(image.pixels(device).data);
 }
 
-/// In sigmas.
-constexpr double gaussianReach = 4;
-
 /// How many voxels a mask holds.
 Index voxelsIn(const Device& device, const Image& mask);
 

@@ -19,8 +19,7 @@ struct AxisTaps {
 
 /// The centre tap and those to one side of it.
 std::vector<float> tapsFor(double sigmaVoxels) {
-    constexpr double cutOff = 4;
-    const auto radius = static_cast<int>(std::lround(cutOff * sigmaVoxels));
+    const auto radius = static_cast<int>(std::lround(gaussianReach * sigmaVoxels));
     const auto bell = [sigmaVoxels](int k) {
         return std::exp(-0.5 * std::pow(k / sigmaVoxels, 2));
     };

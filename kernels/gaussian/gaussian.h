@@ -7,6 +7,8 @@ namespace voxcaliper::kernels {
 
 /// The widest Gaussian, in voxels of any axis.
 constexpr double maxSigmaVoxels = 256;
+/// Where a Gaussian is cut, in sigmas.
+constexpr double gaussianReach = 4;
 
 /// Smooths with a sampled Gaussian that is cut at four sigma, repeating the border voxels
 /// outwards. `sigma` is in the spacing's unit. Both back ends give the same bits.

@@ -59,7 +59,7 @@ int edgesOf(const SceneLayer& layer, const Shot& shot) {
 QRect pixelsOver(const Geometry& grid, const Vec3& middle, const Vec3& right, const Vec3& up,
                  const QSize& pixels) {
     Bounds covered{{1, 1, 0}, {-1, -1, 0}};
-    for (const Vec3& corner : cornersOf(boundsOf(grid), grid)) {
+    for (const Vec3& corner : grid.corners()) {
         const auto shareOf = [&](const Vec3& edge) {
             return std::clamp(dot(corner - middle, edge) / dot(edge, edge), -1.0, 1.0);
         };

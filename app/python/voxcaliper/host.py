@@ -167,9 +167,8 @@ def code_in(folder: Path) -> list[Path]:
     return sorted(each for each in scripts if each.is_file() and os.access(each, os.R_OK))
 
 
-def sources_in(folder: Path) -> Iterator[tuple[str, Callable[[], Any], str]]:
+def sources_in(folder: Path, code: list[Path]) -> Iterator[tuple[str, Callable[[], Any], str]]:
     """Each one's name, what loads it, and what changes when its helpers do."""
-    code = code_in(folder)
     helpers = hashlib.sha256(b"".join(each.read_bytes() for each in code))
     for script in code:
         if script.parent == folder and script.name[0] != "_":
@@ -180,7 +179,8 @@ def sources_in(folder: Path) -> Iterator[tuple[str, Callable[[], Any], str]]:
 
 def find_steps(folder: Path, functions: dict[str, Any]) -> Message:
     steps, problems = [], []
-    for source, load, version in sources_in(folder):
+    code = code_in(folder)
+    for source, load, version in sources_in(folder, code):
         try:
             loaded = load()
         except BaseException as error:
@@ -192,15 +192,15 @@ def find_steps(folder: Path, functions: dict[str, Any]) -> Message:
             try:
                 if functions.get(function.__name__, function) is not function:
                     raise Unfit("Another step has that name.")
-                code = Path(inspect.getfile(inspect.unwrap(function))).read_bytes()
-                digest = hashlib.sha256(code + version.encode()).hexdigest()
+                text = Path(inspect.getfile(inspect.unwrap(function))).read_bytes()
+                digest = hashlib.sha256(text + version.encode()).hexdigest()
                 steps.append(declaration_of(function) | {"version": digest})
                 functions[function.__name__] = function
             except Exception as error:
                 problems.append(
                     f"The step {function.__name__} in {source} cannot be used: {described(error)}"
                 )
-    return {"steps": steps, "problems": problems, "files": list(map(str, code_in(folder)))}
+    return {"steps": steps, "problems": problems, "files": list(map(str, code))}
 
 
 def arguments_of(function: Any, request: Message, shape: list[int], memory: mmap.mmap) -> Message:

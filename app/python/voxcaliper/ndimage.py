@@ -219,9 +219,8 @@ def gaussian_filter(
     type_name = _type_of(library, output, array.shape, array.dtype)
     if "float16" in type_name:
         raise _Misuse("A result of 16-bit floats is not supported. Give output=numpy.float32.")
-    own_type = {"bool": "uint8"}.get(
-        type_name, type_name if type_name in PIXEL_TYPES else "float64"
-    )
+    stored = "uint8" if type_name == "bool" else type_name
+    own_type = stored if stored in PIXEL_TYPES else "float64"
     listed = _axes_of(axes, array.ndim)
     result = array
     for axis, width, degree, border, reach in zip(

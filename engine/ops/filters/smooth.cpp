@@ -91,7 +91,7 @@ Operation smoothOperation() {
             .outputs = {{"image", "Smoothed", Kind::Scalar}},
             .params = {sigma, masksToo},
             .run = run,
-            .reach = Reach{{{sigma.key, gaussianReach}}}};
+            .reach = Reach{{{sigma.key, kernels::gaussianReach}}}};
 }
 
 } // namespace voxcaliper

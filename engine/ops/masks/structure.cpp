@@ -4,6 +4,7 @@
 #include "engine/ops/image_operations.h"
 #include "engine/ops/masks/object_survey.h"
 #include "engine/ops/masks/select.h"
+#include "kernels/gaussian/gaussian.h"
 
 #include <fmt/format.h>
 
@@ -240,7 +241,8 @@ std::vector<Operation> structureOperations() {
                                     borrowed(way("threshold"), "keep", {"threshold", "local"})},
                          .run = run,
                          .hidesLabels = true,
-                         .reach = Reach{{{"sigma", gaussianReach}, {"radius", gaussianReach}}}};
+                         .reach = Reach{{{"sigma", kernels::gaussianReach},
+                                         {"radius", kernels::gaussianReach}}}};
     };
     std::vector all{
         make("structure", "Make mask",

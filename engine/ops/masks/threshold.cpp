@@ -1,4 +1,5 @@
 #include "kernels/threshold/threshold.h"
+#include "kernels/gaussian/gaussian.h"
 
 #include "engine/masks/level.h"
 #include "engine/masks/level_methods.h"
@@ -245,7 +246,7 @@ Operation localOperation() {
             .outputs = {{"mask", "Local mask", Kind::Mask}},
             .params = {radius, offset, keep, method},
             .run = runLocal,
-            .reach = Reach{{{radius.key, gaussianReach}}}};
+            .reach = Reach{{{radius.key, kernels::gaussianReach}}}};
 }
 
 Operation thresholdOperation() {
