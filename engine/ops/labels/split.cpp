@@ -152,7 +152,7 @@ const Param prominence{
 
 Param minSizeOfObjects() {
     Param param = minSizeParam();
-    param.help = "Raise it to remove specks, which a ready mask keeps unless you do. It is an "
+    param.help = "Raise it to remove specks. For a mask file or array it starts at 0. It is an "
                  "area, or a volume in 3D.";
     param.suggest = [own = param.suggest](const Context& context) {
         constexpr double largestSpeck = 0.09;
