@@ -1,7 +1,10 @@
 """Labels as DICOM, surfaces and outlines, read back by pydicom, trimesh and scikit-image."""
 
 import json
+import shutil
 import struct
+import subprocess
+import unittest
 import zipfile
 
 import nibabel
@@ -107,6 +110,17 @@ class HandingBackTest(DicomCase):
             np.testing.assert_allclose(
                 structure.ROIDisplayColor, np.multiply(COLOURS[label - 1], 255)
             )
+
+    @unittest.skipUnless(shutil.which("dciodvfy"), "It needs dciodvfy, of dicom3tools.")
+    def test_the_standards_validator_finds_no_error(self):
+        for kind, name in (("seg", "Segmentation"), ("rtstruct", "RTStructureSet")):
+            self.dicom("--as", kind)
+            checked = subprocess.run(
+                ["dciodvfy", self.folder / "out.dcm"], capture_output=True, text=True
+            )
+            lines = checked.stderr.splitlines()
+            self.assertIn(name, lines)
+            self.assertEqual([line for line in lines if line.startswith("Error")], [])
 
     def test_dicom_needs_a_scan_that_holds_the_labels(self):
         out = ("-o", "out.dcm")
