@@ -27,7 +27,8 @@ add_library(kernels STATIC
 add_batch(kernels plans
     circles/circles.cpp circles/classic.cpp circles/guess.cpp circles/host_image.cpp
     circles/neighbours.cpp circles/noise.cpp circles/pyramid.cpp distance/distance.cpp
-    distance/weights.cpp gaussian/gaussian.cpp histogram/histogram.cpp masks/outlines.cpp
+    distance/step_costs.cpp distance/weights.cpp gaussian/gaussian.cpp histogram/histogram.cpp
+    masks/outlines.cpp
     masks/polygons.cpp masks/runs.cpp suppress/suppress.cpp threshold/threshold.cpp
     watershed/prominence.cpp)
 add_batch(kernels learning filters/ball.cpp forest/grow.cpp grow/likeness.cpp grow/tolerance.cpp

@@ -31,8 +31,7 @@ Index bytesOfWords(const Size3& size) {
 
 /// Of the outputs, and at most of what lies between the passes.
 Index bytesPerVoxel(const Size3& size, bool wantsNearest, bool wantsKeys) {
-    return 4 + (size[2] > 1 ? 8 : 0) + (wantsNearest ? 12 : 0) + (wantsKeys ? 8 : 0) +
-           (wantsNearest || wantsKeys ? 4 : 0);
+    return 4 + (size[2] > 1 ? 8 : 0) + (wantsNearest ? 16 : 0) + (wantsKeys ? 8 : 0);
 }
 
 void pack(const Device& device, const Packing& packing) {

@@ -107,6 +107,9 @@ void sweepTiles(const Pass<Key, Source, Sink> pass, Index firstTile, Index endTi
             for (int lane = 0; lane < lanes; ++lane) {
                 pass.sink(voxel + lane, row[lane]);
             }
+            for (int lane = 0; lane < lanes && pass.exact.keys != nullptr; ++lane) {
+                pass.exact(voxel + lane, row[lane]);
+            }
             if (pass.owners != nullptr) {
                 std::copy_n(tile.ownersAt(at), lanes, pass.owners + voxel);
             }

@@ -1,6 +1,6 @@
 #include "kernels/distance/banded_envelope.h"
-#include "kernels/distance/passes.h"
-#include "kernels/runtime/launch.cuh"
+#include "kernels/distance/ranged_sweep.cuh"
+#include "kernels/runtime/mask_bits.h"
 
 namespace voxcaliper::kernels::distance {
 
@@ -13,9 +13,16 @@ constexpr int mostSweepBlocks = 2; // Its multiprocessors hold 1,024 threads.
 constexpr int mostSweepBlocks = 3;
 #endif
 
-/// Ballots up to 32 words of a row, from `firstWord` on, and gives each lane one of them.
-__device__ std::uint32_t ballotWords(const std::uint8_t* row, int width, int firstWord, int lane,
-                                     bool sitesAreSet) {
+/// Gives each lane one of up to 32 words of a row, from `firstWord` on.
+__device__ std::uint32_t wordOfLane(const std::uint8_t* row, int width, int firstWord, int lane,
+                                    bool sitesAreSet) {
+    if ((std::bit_cast<std::uintptr_t>(row) | width) % 16 == 0) {
+        const int x = (firstWord + lane) * wordBits;
+        const int count = min(width - x, wordBits);
+        return count <= 0
+                   ? 0
+                   : bitsOfBytes(row + x, count) ^ (sitesAreSet ? 0 : ~0U >> (wordBits - count));
+    }
     constexpr int loadsInFlight = 8;
     std::uint32_t mine = 0;
     for (int word = 0; word < warpLanes && (firstWord + word) * wordBits < width;
@@ -50,7 +57,8 @@ __global__ void packRowsKernel(const std::uint8_t* mask, int width, Index rows, 
     RowWord mine{};
     int word = lane;
     for (;; word += warpLanes) {
-        mine.sites = ballotWords(mask + row * width, width, word - lane, lane, sitesAreSet);
+        mine.sites = wordOfLane(mask + row * width, width, word - lane, lane, sitesAreSet);
+        mine.mirrored = __brev(mine.sites);
         const std::uint32_t occupied = __ballot_sync(wholeWarp, static_cast<int>(mine.sites != 0));
         const int last = word * wordBits + highestBit(mine.sites);
         const std::uint32_t earlier = occupied & ((1U << lane) - 1);
@@ -132,8 +140,8 @@ struct TileLine {
     }
 };
 
-/// The y or z pass. Threads run across neighbouring lines in x, so every global access coalesces
-/// without a transpose, and across a line's bands in y.
+/// The y or z pass for any length, key and owners. Threads run across neighbouring lines in x, so
+/// every global access coalesces without a transpose, and across a line's bands in y.
 template <class Key, class Source, class Sink, bool Staged>
 __global__ void __launch_bounds__(sweepThreads, sizeof(Key) == 4 ? mostSweepBlocks : 2)
     sweepKernel(unsigned firstBlock, const Pass<Key, Source, Sink> pass, unsigned tilesPerGroup) {
@@ -168,7 +176,7 @@ __global__ void __launch_bounds__(sweepThreads, sizeof(Key) == 4 ? mostSweepBloc
         Index voxel = pass.lines.voxel(group, begin, column);
         readEnvelope(line, bands, pass.weight, begin, min(length, begin + bandLength),
                      [&](int /*position*/, Key key, int owner) {
-                         pass.sink(voxel, key);
+                         pass.put(voxel, key);
                          if (pass.owners != nullptr) {
                              pass.owners[voxel] = static_cast<std::uint16_t>(owner);
                          }
@@ -194,6 +202,9 @@ int linesPerBlock(const Lines& lines, Index bytesPerLine, Index sharedBytes) {
 struct CudaLoops {
     template <class Key, class Source, class Sink>
     static void sweep(const Device& device, const Pass<Key, Source, Sink>& pass) {
+        if (ranged::sweep(device, pass)) {
+            return;
+        }
         // Several blocks to a multiprocessor let one's loads hide another's merging.
         constexpr Index preferredSharedBytes = 72 << 10;
         const Index sharedBytes =

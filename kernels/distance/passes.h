@@ -66,12 +66,29 @@ struct StoreDistance {
     // 2.5 mm measure exactly 5.
     HOST_DEVICE float operator()(Key key) const {
         const auto squared = static_cast<float>(static_cast<double>(key) * unit);
-        return sign *
-               std::sqrt(key == noSite<Key> ? std::numeric_limits<float>::infinity() : squared);
+        // The card takes a slow path to the root of 0.
+        const float root = std::sqrt(key == 0 ? 1 : squared);
+        return sign * (key == noSite<Key> ? std::numeric_limits<float>::infinity()
+                       : key == 0         ? 0
+                                          : root);
     }
     HOST_DEVICE void operator()(Index voxel, Key key) const {
         if (key != 0 || !leavesSitesAlone) {
             distance[voxel] = (*this)(key);
+        }
+    }
+};
+
+/// Fills `DistanceOutputs::keys`.
+template <class Key>
+struct StoreExactKey {
+    std::int64_t* keys;
+    std::int64_t scale;
+    bool leavesSitesAlone;
+
+    HOST_DEVICE void operator()(Index voxel, Key key) const {
+        if (key != 0 || !leavesSitesAlone) {
+            keys[voxel] = key == noSite<Key> ? noSite<std::int64_t> : key * scale;
         }
     }
 };
@@ -85,6 +102,17 @@ struct Pass {
     Sink sink;
     /// Optional: the position along the line that each voxel's key came from.
     std::uint16_t* owners;
+    /// Optional, for the last pass.
+    StoreExactKey<Key> exact;
+    /// Of all passes, in the units of `Weights`.
+    std::int64_t largestKey;
+
+    HOST_DEVICE void put(Index voxel, Key key) const {
+        sink(voxel, key);
+        if (exact.keys != nullptr) {
+            exact(voxel, key);
+        }
+    }
 };
 
 /// Follows each pass's choice back from z to x.
@@ -105,20 +133,9 @@ struct TraceNearest {
         const int y = ownersY[z * size[0] * size[1] + inSlice];
         const int siteX = x + stepToSite(rows.word(z * size[1] + y, x), x);
         const bool exists = siteX >= 0 && siteX < transform.size[0];
-        if (transform.outputs.nearest[0] != nullptr) {
-            transform.outputs.nearest[0][voxel] = exists ? siteX : -1;
-            transform.outputs.nearest[1][voxel] = exists ? y : -1;
-            transform.outputs.nearest[2][voxel] = exists ? z : -1;
-        }
-        if (transform.outputs.keys != nullptr) {
-            const Voxel step{exists ? siteX - x : 0, y - inSlice / size[0],
-                             z - voxel / (size[0] * size[1])};
-            const auto& weights = transform.weights.perAxis;
-            transform.outputs.keys[voxel] = exists ? weights[0] * step[0] * step[0] +
-                                                         weights[1] * step[1] * step[1] +
-                                                         weights[2] * step[2] * step[2]
-                                                   : noSite<std::int64_t>;
-        }
+        transform.outputs.nearest[0][voxel] = exists ? siteX : -1;
+        transform.outputs.nearest[1][voxel] = exists ? y : -1;
+        transform.outputs.nearest[2][voxel] = exists ? z : -1;
     }
 };
 
@@ -129,8 +146,8 @@ void runPassesWithKeys(const Device& device, const Transform& transform, std::in
     const auto& weights = transform.weights.perAxis;
     const Index count = voxelCount(size);
     const bool isVolume = size[2] > 1;
-    const bool wantsNearest =
-        transform.outputs.nearest[0] != nullptr || transform.outputs.keys != nullptr;
+    const bool wantsNearest = transform.outputs.nearest[0] != nullptr;
+    const std::int64_t largest = largestKey(transform.size, weights);
 
     const Buffer ownersY = wantsNearest ? device.allocate<std::uint16_t>(count) : Buffer();
     const Buffer ownersZ =
@@ -138,9 +155,14 @@ void runPassesWithKeys(const Device& device, const Transform& transform, std::in
 
     const auto sweepY = [&]<class Sink>(const Device& part, const Sink& sink) {
         Loops::sweep(part, Pass<SliceKey, RowKeys<SliceKey>, Sink>{
-                               linesAlong(size, 1), static_cast<SliceKey>(weights[1] / sliceScale),
-                               RowKeys<SliceKey>::of(transform, weights[0] / sliceScale), sink,
-                               ownersY.data<std::uint16_t>()});
+                               linesAlong(size, 1),
+                               static_cast<SliceKey>(weights[1] / sliceScale),
+                               RowKeys<SliceKey>::of(transform, weights[0] / sliceScale),
+                               sink,
+                               ownersY.data<std::uint16_t>(),
+                               {isVolume ? nullptr : transform.outputs.keys, sliceScale,
+                                transform.leavesSitesAlone},
+                               largest});
     };
     if (isVolume) {
         // The CPU reads whole lines before it writes them, so the keys can wait in the output.
@@ -157,7 +179,9 @@ void runPassesWithKeys(const Device& device, const Transform& transform, std::in
                          {keys, size[0] * size[1], static_cast<VolumeKey>(sliceScale)},
                          {transform.outputs.distance, transform.weights.unit, transform.sign,
                           transform.leavesSitesAlone},
-                         ownersZ.data<std::uint16_t>()});
+                         ownersZ.data<std::uint16_t>(),
+                         {transform.outputs.keys, 1, transform.leavesSitesAlone},
+                         largest});
     } else {
         sweepY(device.share(0, 0.95),
                StoreDistance<SliceKey>{transform.outputs.distance,

@@ -11,6 +11,8 @@ namespace {
 template <class T>
 struct SumAlongLine {
     Pixels input;
+    /// Whether the input is of type `T` too.
+    bool hasOwnType;
     Lines lines;
     const double* taps;
     int reach;
@@ -19,17 +21,30 @@ struct SumAlongLine {
     double outside;
     T* output;
 
-    HOST_DEVICE void operator()(Index i) const {
-        const Index position = i / lines.columns % lines.length;
-        const auto valueOff = [&](Index offset) {
-            const Index at = foldedInto(lines.length, position + offset, border);
-            return at < 0 ? outside : valueAt(input, i + (at - position) * lines.columns);
-        };
-        double sum = valueAt(input, i) * taps[0];
+    template <class ValueOff>
+    HOST_DEVICE T sumOf(const ValueOff& valueOff) const {
+        double sum = valueOff(0) * taps[0];
+#ifdef __CUDA_ARCH__
+#pragma unroll 4
+#endif
         for (int k = reach; k > 0; --k) {
             sum += (valueOff(-k) + sign * valueOff(k)) * taps[k];
         }
-        output[i] = storedAs<T>(sum);
+        return storedAs<T>(sum);
+    }
+
+    HOST_DEVICE void operator()(Index i) const {
+        const Index position = i / lines.columns % lines.length;
+        if (hasOwnType && position >= reach && position + reach < lines.length) {
+            const T* own = static_cast<const T*>(input.data) + i;
+            output[i] = sumOf(
+                [&](Index offset) { return static_cast<double>(own[offset * lines.columns]); });
+            return;
+        }
+        output[i] = sumOf([&](Index offset) {
+            const Index at = foldedInto(lines.length, position + offset, border);
+            return at < 0 ? outside : valueAt(input, i + (at - position) * lines.columns);
+        });
     }
 };
 
@@ -46,8 +61,8 @@ void filterLines(const Device& device, const Pixels& input, const Lines& lines,
     const int reach = static_cast<int>(filter.taps.size()) - 1;
     visitPixels(nullptr, type, [&]<class T>(const T*) {
         forEach(device, "filtering", input.count,
-                line_filters::SumAlongLine<T>{input, lines, taps.data<double>(), reach,
-                                              filter.isOdd ? -1.0 : 1.0, filter.border,
+                line_filters::SumAlongLine<T>{input, input.type == type, lines, taps.data<double>(),
+                                              reach, filter.isOdd ? -1.0 : 1.0, filter.border,
                                               filter.outside, static_cast<T*>(output)},
                 Index{8} * (reach + 1));
     });

@@ -1,4 +1,5 @@
 #include "kernels/filters/ball.h"
+#include "kernels/filters/cube_median.cuh"
 #include "kernels/filters/sliding_median.h"
 #include "kernels/runtime/bits.h"
 
@@ -92,18 +93,32 @@ struct SmallMedian {
     Place size;
     int count;
     Place steps[Room];
+    /// The steps between indices, and the longest along each axis.
+    Index offsets[Room];
+    Place reach;
     float* output;
 
     __device__ void operator()(const Place& place, Index index) const {
         float values[Room];
-#pragma unroll
-        for (int i = 0; i < Room; ++i) {
-            const auto at = [&](int axis) {
-                return min(max(place[axis] + steps[i][axis], 0), size[axis] - 1);
-            };
-            const float spare = (i % 2 == 0 ? 1 : -1) * std::numeric_limits<float>::infinity();
-            const auto row = static_cast<unsigned>(at(2)) * size[1] + at(1);
-            values[i] = i < count ? orderable(input[Index{row} * size[0] + at(0)]) : spare;
+        const auto readAll = [&](const auto& indexOf) {
+            unrolled<Room>([&](auto i) {
+                const float spare = (i % 2 == 0 ? 1 : -1) * std::numeric_limits<float>::infinity();
+                values[i] = i < count ? orderable(input[indexOf(i)]) : spare;
+            });
+        };
+        bool isInner = true;
+        unrolled<3>([&](auto axis) {
+            isInner &= place[axis] >= reach[axis] && place[axis] + reach[axis] < size[axis];
+        });
+        if (isInner) {
+            readAll([&](int i) { return index + offsets[i]; });
+        } else {
+            readAll([&](int i) {
+                const auto at = [&](int axis) {
+                    return min(max(place[axis] + steps[i][axis], 0), size[axis] - 1);
+                };
+                return Index{static_cast<unsigned>(at(2)) * size[1] + at(1)} * size[0] + at(0);
+            });
         }
         constexpr auto network = fixedNetwork<Room>();
 #pragma unroll
@@ -124,7 +139,13 @@ bool runInRegisters(const Device& device, const Median& filter, const std::vecto
     }
     SmallMedian<Room> small{.input = filter.input, .count = filter.count, .output = filter.output};
     std::ranges::copy(filter.size, small.size.begin());
-    std::ranges::copy(steps, small.steps);
+    for (int i = 0; i < filter.count; ++i) {
+        small.steps[i] = steps[i];
+        small.offsets[i] = linearIndex(filter.size, {steps[i][0], steps[i][1], steps[i][2]});
+        for (int axis = 0; axis < 3; ++axis) {
+            small.reach[axis] = std::max(small.reach[axis], std::abs(steps[i][axis]));
+        }
+    }
     forEachVoxelOnCard(device, activity, filter.size, small, 1 + Room / 4);
     return true;
 }
@@ -172,6 +193,12 @@ void medianAt(const Device& device, const float* input, const Size3& size,
     using namespace medians;
     if (!device.isCuda() && suitVectors(PixelType::Float32, steps)) {
         runInVectors(device, {input, PixelType::Float32, voxelCount(size)}, size, steps, output);
+        return;
+    }
+    if (device.isCuda() && isCube(steps)) {
+        forEachVoxelOnCard(device, activity,
+                           {size[0], size[1], divideRoundingUp(size[2], CubeMedian::slices)},
+                           CubeMedian{input, placeOf(size), output}, 4 * CubeMedian::slices);
         return;
     }
     const auto count = static_cast<int>(steps.size());

@@ -1,10 +1,9 @@
 #include "kernels/labels/components_cpu.h"
 #include "kernels/runtime/atomic.cuh"
 #include "kernels/runtime/error.h"
+#include "kernels/runtime/mask_bits.h"
 #include "kernels/runtime/ranked_bits.h"
 #include "kernels/runtime/voxel_loops.cuh"
-
-#include <cstring>
 
 // Union-find over the runs of each row, which are found 32 voxels at a time.
 namespace voxcaliper::kernels {
@@ -24,67 +23,128 @@ struct PackRuns {
         const int x = 32 * word[0];
         const std::uint8_t* first = mask + linearIndex(size, {x, word[1], word[2]});
         const auto count = static_cast<int>(std::min(Index{32}, size[0] - x));
-        std::uint32_t own = 0;
-        int bit = 0;
-        for (std::uint64_t eight = 0; bit + 8 <= count; bit += 8) {
-            std::memcpy(&eight, first + bit, 8);
-            own |= static_cast<std::uint32_t>(eight * 0x0102040810204080U >> 56) << bit;
-        }
-        for (; bit < count; ++bit) {
-            own |= std::uint32_t{first[bit]} << bit;
-        }
-        own = ofBackground ? ~own & ~0U >> (32 - count) : own;
+        const std::uint32_t own =
+            bitsOfBytes(first, count) ^ (ofBackground ? ~0U >> (32 - count) : 0);
         const bool continues = x > 0 && (first[-1] != 0) != ofBackground;
         bits[i] = own;
         starts[i] = own & ~(own << 1 | (continues ? 1U : 0U));
     }
 };
 
-struct PlantRuns {
-    std::uint32_t* parents;
-
-    HOST_DEVICE void operator()(Index i) const { parents[i] = static_cast<std::uint32_t>(i); }
-};
-
-/// A root is the first run of its piece.
-struct JoinRuns {
+/// The runs of a mask as nodes of a forest. A root is the first run of its piece.
+struct RunForest {
     Size3 words;
     const std::uint32_t* bits;
-    Ranks runs;
-    bool isFull;
+    Ranks numbers;
     std::uint32_t* parents;
+
+    /// The voxels of a word that touch the row before.
+    HOST_DEVICE std::uint32_t contactsAbove(const Place& word, Index i) const {
+        return word[1] > 0 ? bits[i] & bits[i - words[0]] : 0;
+    }
+
+    /// The first contact of each run that starts in the word, to which the sum's carry runs.
+    HOST_DEVICE std::uint32_t firstOf(std::uint32_t contacts, Index i) const {
+        return ((bits[i] & ~contacts) + numbers.words[i]) & contacts;
+    }
+};
+
+/// A run's first contact above becomes its parent, which makes most joins with no atomics.
+struct PlantRuns {
+    RunForest runs;
+
+    HOST_DEVICE void operator()(const Place& word, Index i) const {
+        const Ranks& numbers = runs.numbers;
+        if (i == 0) {
+            runs.parents[0] = 0;
+        }
+        numbers.inWord(i, [&](Index /*unused*/, std::uint32_t before) {
+            runs.parents[before + 1] = before + 1;
+        });
+        for (std::uint32_t firsts = runs.firstOf(runs.contactsAbove(word, i), i); firsts != 0;
+             firsts &= firsts - 1) {
+            const Index bit = 32 * i + lowestBit(firsts);
+            runs.parents[numbers.numberAt(bit)] = numbers.numberAt(bit - 32 * runs.words[0]);
+        }
+    }
+};
+
+struct ShortenChains {
+    std::uint32_t* parents;
+
+    HOST_DEVICE void operator()(Index run) const {
+        shared::store(parents[run], shared::rootOf(parents, static_cast<std::uint32_t>(run)));
+    }
+};
+
+/// Makes the other joins, less those that follow from their neighbours'.
+struct JoinRuns {
+    RunForest runs;
+    bool isFull;
 
     /// Each bit of `contacts` touches the voxel that lies `shift` from it in the other word.
     HOST_DEVICE void uniteAt(std::uint32_t contacts, Index own, Index other, int shift) const {
-        for (contacts &= ~(contacts << 1); contacts != 0; contacts &= contacts - 1) {
+        for (; contacts != 0; contacts &= contacts - 1) {
             const int bit = lowestBit(contacts);
-            shared::unite(parents, runs.numberAt(32 * own + bit),
-                          runs.numberAt(32 * other + bit + shift));
+            shared::unite(runs.parents, runs.numbers.numberAt(32 * own + bit),
+                          runs.numbers.numberAt(32 * other + bit + shift));
         }
     }
 
-    HOST_DEVICE void joinWith(const Place& word, Index i, int y, int z) const {
-        if (word[1] + y < 0 || word[1] + y >= words[1] || word[2] + z < 0) {
+    /// The first bit of each stretch.
+    static HOST_DEVICE std::uint32_t startsOf(std::uint32_t bits) { return bits & ~(bits << 1); }
+
+    /// Of those voxels of word `i` that are in `own`, with the voxels beside them in another row.
+    HOST_DEVICE void joinAslant(const Place& word, Index i, std::uint32_t own, Index other) const {
+        const std::uint32_t* bits = runs.bits;
+        const std::uint32_t lone = own & ~bits[other];
+        const std::uint32_t before = word[0] > 0 ? bits[other - 1] : 0;
+        const std::uint32_t after = word[0] + 1 < runs.words[0] ? bits[other + 1] : 0;
+        uniteAt(lone & ~(bits[i] << 1) & (bits[other] << 1 | before >> 31), i, other, -1);
+        uniteAt(lone & ~(bits[i] >> 1) & (bits[other] >> 1 | after << 31), i, other, 1);
+    }
+
+    HOST_DEVICE void joinInSlice(const Place& word, Index i) const {
+        const std::uint32_t contacts = runs.contactsAbove(word, i);
+        const std::uint32_t goesOn = word[0] > 0 ? runs.contactsAbove(word, i - 1) >> 31 : 0;
+        const Index above = i - runs.words[0];
+        uniteAt(startsOf(contacts) & ~goesOn & ~runs.firstOf(contacts, i), i, above, 0);
+        if (isFull) {
+            joinAslant(word, i, runs.bits[i], above);
+        }
+    }
+
+    HOST_DEVICE void joinSlices(const Place& word, Index i) const {
+        const std::uint32_t* bits = runs.bits;
+        const Index behind = i - runs.words[0] * runs.words[1];
+        const std::uint32_t contacts = bits[i] & bits[behind];
+        // A stretch of contacts is joined already if the row before has one of them too. The sum
+        // carries past the end of every other stretch.
+        const std::uint32_t fresh =
+            contacts & ~(runs.contactsAbove(word, i) & runs.contactsAbove(word, behind));
+        const std::uint64_t passed =
+            (std::uint64_t{fresh} + startsOf(contacts)) & ~std::uint64_t{contacts};
+        uniteAt(static_cast<std::uint32_t>(passed >> 1), i, behind, 0);
+        if (!isFull) {
             return;
         }
-        const Index other = i + (z * words[1] + y) * words[0];
-        uniteAt(bits[i] & bits[other], i, other, 0);
-        if (isFull) {
-            const std::uint32_t lone = bits[i] & ~bits[other];
-            const std::uint32_t before = word[0] > 0 ? bits[other - 1] : 0;
-            const std::uint32_t after = word[0] + 1 < words[0] ? bits[other + 1] : 0;
-            uniteAt(lone & (bits[other] << 1 | before >> 31), i, other, -1);
-            uniteAt(lone & (bits[other] >> 1 | after << 31), i, other, 1);
+        joinAslant(word, i, bits[i], behind);
+        for (const int y : {-1, 1}) {
+            if (word[1] + y >= 0 && word[1] + y < runs.words[1]) {
+                const Index step = y * runs.words[0];
+                const std::uint32_t own = bits[i] & ~bits[behind] & ~bits[i + step];
+                uniteAt(startsOf(own & bits[behind + step]), i, behind + step, 0);
+                joinAslant(word, i, own, behind + step);
+            }
         }
     }
 
     HOST_DEVICE void operator()(const Place& word, Index i) const {
-        if (bits[i] == 0) {
-            return;
+        if (runs.bits[i] != 0 && word[1] > 0) {
+            joinInSlice(word, i);
         }
-        joinWith(word, i, -1, 0);
-        for (int y = isFull ? -1 : 0; y <= (isFull ? 1 : 0); ++y) {
-            joinWith(word, i, y, -1);
+        if (runs.bits[i] != 0 && word[2] > 0) {
+            joinSlices(word, i);
         }
     }
 };
@@ -178,10 +238,11 @@ Label labelComponents(const Device& device, const std::uint8_t* mask, const Size
     const Index nodes = Index{runs.count()} + 1;
     const Buffer forest = device.allocate<std::uint32_t>(nodes);
     auto* parents = forest.data<std::uint32_t>();
-    forEach(device.share(0.1, 0.1), findingPieces, nodes, PlantRuns{parents});
+    const RunForest all{words, bits, runs.ranks(), parents};
+    forEachVoxel(device.share(0.1, 0.1), findingPieces, words, PlantRuns{all}, 8);
+    forEach(device.share(0.1, 0.1), findingPieces, nodes, ShortenChains{parents});
     forEachVoxel(device.share(0.1, 0.5), findingPieces, words,
-                 JoinRuns{words, bits, runs.ranks(), connectivity == Connectivity::Full, parents},
-                 32);
+                 JoinRuns{all, connectivity == Connectivity::Full}, 32);
 
     const Device between = device.share(0.5, 0.5);
     const Buffer marks = RankedBits::clearedWords(device, nodes);

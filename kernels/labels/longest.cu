@@ -1,10 +1,10 @@
 #include "kernels/labels/longest.h"
 
-#include "kernels/runtime/atomic.cuh"
-#include "kernels/runtime/launch.cuh"
-
 #include "kernels/labels/hull.h"
+#include "kernels/runtime/atomic.cuh"
 #include "kernels/runtime/order.h"
+#include "kernels/runtime/sparse_loop.cuh"
+
 #include <bit>
 #include <numeric>
 #include <utility>
@@ -29,10 +29,7 @@ struct ListCorners {
     /// Neighbours along this axis are left out of account; 3 for none.
     int across;
 
-    HOST_DEVICE bool isCorner(Index i) const {
-        const auto row = static_cast<std::uint32_t>(i) / static_cast<std::uint32_t>(size[0]);
-        const std::uint32_t slice = row / static_cast<std::uint32_t>(size[1]);
-        const Voxel at{i - row * size[0], row - slice * size[1], slice};
+    HOST_DEVICE bool isCorner(const Place& at, Index i) const {
         const auto reach = [&](int axis) {
             return axis != across && at[axis] > 0 && at[axis] + 1 < size[axis] ? 1 : 0;
         };
@@ -50,18 +47,19 @@ struct ListCorners {
         return true;
     }
 
-    HOST_DEVICE void operator()(Index i) const {
+    /// Most voxels lie between their neighbours along x.
+    HOST_DEVICE bool mayMatter(const Place& at, Index i) const {
         const Label own = labels[i];
-        const Index last = voxelCount(size) - 1;
-        // Most voxels lie between their neighbours along x, unless a row ends there.
-        const bool isFlanked = own != 0 && across != 0 && i > 0 && i < last &&
-                               labels[i - 1] == own && labels[i + 1] == own;
-        const auto x =
-            isFlanked ? static_cast<std::uint32_t>(i) % static_cast<std::uint32_t>(size[0]) : 0;
-        if (own != 0 && (x == 0 || x + 1 == size[0]) && isCorner(i)) {
+        const Index step = across != 0 && at[0] > 0 && at[0] + 1 < size[0] ? 1 : 0;
+        const Label differences = (labels[i - step] ^ own) | (labels[i + step] ^ own);
+        return own != 0 && (step == 0 || differences != 0);
+    }
+
+    HOST_DEVICE void operator()(const Place& at, Index i) const {
+        if (mayMatter(at, i) && isCorner(at, i)) {
             if (const std::uint32_t place = shared::at(*count).fetch_add(1, shared::relaxed);
                 place < room) {
-                corners[place] = {own, static_cast<std::uint32_t>(i)};
+                corners[place] = {labels[i], static_cast<std::uint32_t>(i)};
             }
         }
     }
@@ -73,9 +71,10 @@ std::uint32_t listCorners(const Device& device, const Label* labels, const Size3
     for (auto room = static_cast<std::uint32_t>(voxelCount(size) / 32 + 1024);;) {
         corners = device.allocate<Corner>(room);
         const Buffer count = device.zeroedBytes(sizeof(std::uint32_t));
-        forEach(device, "finding corners", voxelCount(size),
-                ListCorners{labels, size, corners.data<Corner>(), room, count.data<std::uint32_t>(),
-                            across});
+        forFewVoxels<8>(device, "finding corners", size,
+                        ListCorners{labels, size, corners.data<Corner>(), room,
+                                    count.data<std::uint32_t>(), across},
+                        2);
         if (const std::uint32_t found = device.download<std::uint32_t>(count).front();
             found <= std::exchange(room, found)) {
             return found;
@@ -83,7 +82,7 @@ std::uint32_t listCorners(const Device& device, const Label* labels, const Size3
     }
 }
 
-using Place = std::array<float, 3>;
+using Point = std::array<float, 3>;
 /// A distance in the high half, and the voxel that lies so far in the low one.
 using Farthest = unsigned long long;
 
@@ -95,15 +94,15 @@ struct Sift {
 
     const Corner* corners;
     Size3 size;
-    Place spacing;
-    const Place* centres;
+    Point spacing;
+    const Point* centres;
     Farthest* radii;
     Farthest* chords;
     Corner* kept;
     std::uint32_t* count;
     Pass pass = Radius;
 
-    HOST_DEVICE Place placeOf(std::uint32_t voxel) const {
+    HOST_DEVICE Point pointOf(std::uint32_t voxel) const {
         const std::uint32_t row = voxel / static_cast<std::uint32_t>(size[0]);
         const std::uint32_t slice = row / static_cast<std::uint32_t>(size[1]);
         return {static_cast<float>(voxel - row * size[0]),
@@ -116,9 +115,9 @@ struct Sift {
 
     HOST_DEVICE void operator()(Index i) const {
         const auto [label, voxel] = corners[i];
-        const Place own = placeOf(voxel);
-        const Place from =
-            pass == Chord ? placeOf(static_cast<std::uint32_t>(radii[label])) : centres[label];
+        const Point own = pointOf(voxel);
+        const Point from =
+            pass == Chord ? pointOf(static_cast<std::uint32_t>(radii[label])) : centres[label];
         float square = 0;
         for (int axis = 0; axis < 3; ++axis) {
             const float gap = (own[axis] - from[axis]) * spacing[axis];
@@ -141,18 +140,18 @@ std::vector<Corner> cornersOf(const Device& device, const Label* labels, const S
     if (found == 0) {
         return {};
     }
-    const auto placeOf = [](const Vec3& own) {
-        return Place{static_cast<float>(own[0]), static_cast<float>(own[1]),
+    const auto pointOf = [](const Vec3& own) {
+        return Point{static_cast<float>(own[0]), static_cast<float>(own[1]),
                      static_cast<float>(own[2])};
     };
-    std::vector<Place> centres(extents.size());
-    std::ranges::transform(extents, centres.begin(), placeOf, &Extent::centre);
+    std::vector<Point> centres(extents.size());
+    std::ranges::transform(extents, centres.begin(), pointOf, &Extent::centre);
     const Buffer middles = device.upload(centres);
     const Buffer farthest = device.zeroedBytes(2 * std::ssize(extents) * Index{sizeof(Farthest)});
     const Buffer kept = device.allocate<Corner>(found);
     const Buffer count = device.zeroedBytes(sizeof(std::uint32_t));
     Sift sift{corners.data<Corner>(),    size,
-              placeOf(spacing),          middles.data<Place>(),
+              pointOf(spacing),          middles.data<Point>(),
               farthest.data<Farthest>(), farthest.data<Farthest>() + extents.size(),
               kept.data<Corner>(),       count.data<std::uint32_t>()};
     for (const Sift::Pass pass : {Sift::Radius, Sift::Chord, Sift::Keep}) {

@@ -1,7 +1,7 @@
 #include "kernels/labels/ranks.h"
 
 #include "kernels/labels/tally.cuh"
-#include "kernels/runtime/bits.h"
+#include "kernels/runtime/bits_where.cuh"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/order.h"
 #include "kernels/runtime/sort.h"
@@ -15,80 +15,73 @@ using namespace tally;
 
 constexpr const char* activity = "ranking values";
 
-struct Gather {
+/// The voxels that count.
+struct Counted {
     Pixels labels;
     Measured values;
-    std::uint32_t* taken = nullptr;
-    std::uint32_t* keys = nullptr;
-    Label* owners = nullptr;
 
-    /// Calls `use(label, key)` where the voxel counts.
-    template <class Use>
-    HOST_DEVICE void visit(Index i, const Use& use) const {
-        if (const Label label = labelIn(labels, i); label != 0) {
-            if (const double value = valueAt(values.pixels, i); values.counts(value)) {
-                use(label, ~fallingKey(static_cast<float>(value)));
-            }
-        }
+    HOST_DEVICE bool operator()(Index i) const {
+        return labelIn(labels, i) != 0 && values.counts(valueAt(values.pixels, i));
     }
-
-    HOST_DEVICE void operator()(Strand strand) const {
-        std::uint32_t count = 0;
-        strand.each(
-            [&](const Place&, Index i) { visit(i, [&](Label, std::uint32_t) { ++count; }); });
-        if (count == 0) {
-            return;
-        }
-        std::uint32_t next = shared::take(*taken, count);
-        strand.each([&](const Place&, Index i) {
-            visit(i, [&](Label label, std::uint32_t key) {
-                keys[next] = key;
-                owners[next++] = label;
-            });
-        });
+    HOST_DEVICE std::uint32_t keyAt(Index i) const {
+        return ~fallingKey(static_cast<float>(valueAt(values.pixels, i)));
     }
 };
 
-struct Reorder {
-    const std::uint32_t* from;
-    const std::uint32_t* places;
-    std::uint32_t* to;
+struct Gather {
+    Counted voxels;
+    Ranks places;
+    std::uint32_t* keys;
+    Label* owners;
 
-    HOST_DEVICE void operator()(Index i) const { to[i] = from[places[i]]; }
+    HOST_DEVICE void operator()(Index i) const {
+        if ((places.words[i / 32] >> i % 32 & 1) != 0) {
+            const std::uint32_t place = places.numberAt(i) - 1;
+            keys[place] = voxels.keyAt(i);
+            owners[place] = labelIn(voxels.labels, i);
+        }
+    }
 };
+
+Sorted sortedByValue(const Device& device, const Counted& voxels, Index count) {
+    const RankedBits counted = bitsWhere(device, activity, voxels.labels.count, voxels);
+    const Buffer keys = device.allocate<std::uint32_t>(count);
+    const Buffer owners = device.allocate<Label>(count);
+    forEach(device, activity, voxels.labels.count,
+            Gather{voxels, counted.ranks(), keys.data<std::uint32_t>(), owners.data<Label>()});
+    return sortOnCard(device, keys.data<std::uint32_t>(), count, 32, owners.data<Label>());
+}
 
 /// By value, and then by label with a sort that keeps that order.
-void rankOnCard(const Device& device, const LabelMap& map, Gather gather, Index count) {
+Buffer rankOnCard(const Device& device, const Counted& voxels, Label labels, Index count) {
     if (count > INT32_MAX) {
         throw OutOfDeviceMemory("The GPU cannot sort so many values.");
     }
-    const Buffer taken = device.zeroedBytes(sizeof(std::uint32_t));
-    const Buffer owners = device.allocate<Label>(count);
-    gather.taken = taken.data<std::uint32_t>();
-    gather.owners = owners.data<Label>();
-    forEachStrand(device, activity, map.size, 16, gather, 4);
-    const Sorted byValue = sortOnCard(device, gather.keys, count, 32);
-    forEach(device, activity, count, Reorder{gather.owners, byValue.places(), gather.keys});
-    const Sorted byLabel = sortOnCard(device, gather.keys, count, std::bit_width(map.count));
-    forEach(device, activity, count, Reorder{byValue.keys(), byLabel.places(), gather.keys});
+    const Sorted byValue = sortedByValue(device, voxels, count);
+    return sortOnCard(device, byValue.places(), count, std::bit_width(labels), byValue.keys())
+        .sortedPlaces;
 }
 
-void rankOnCpu(const Device& device, const Gather gather, const std::vector<Index>& starts) {
+Buffer rankOnCpu(const Device& device, const Counted voxels, const std::vector<Index>& starts) {
+    Buffer ranked = device.allocate<std::uint32_t>(starts.back());
+    auto* keys = ranked.data<std::uint32_t>();
     constexpr Index voxelsEachCheck = 1 << 22;
     std::vector<Index> next = starts;
-    for (Index first = 0; first < gather.labels.count; first += voxelsEachCheck) {
+    for (Index first = 0; first < voxels.labels.count; first += voxelsEachCheck) {
         device.checkpoint(0);
-        for (Index i = first; i < std::min(first + voxelsEachCheck, gather.labels.count); ++i) {
-            gather.visit(i,
-                         [&](Label label, std::uint32_t key) { gather.keys[next[label]++] = key; });
+        for (Index i = first; i < std::min(first + voxelsEachCheck, voxels.labels.count); ++i) {
+            if (voxels(i)) {
+                keys[next[labelIn(voxels.labels, i)]++] = voxels.keyAt(i);
+            }
         }
     }
     parallelFor(device, std::ssize(starts) - 1, 1 + 4 * starts.back() / std::ssize(starts),
                 [&](Index begin, Index end) {
                     for (Index label = begin; label < end; ++label) {
-                        sortRising({gather.keys + starts[label], gather.keys + starts[label + 1]});
+                        sortRising({keys + starts[label], keys + starts[label + 1]});
                     }
                 });
+    return ranked;
 }
 
 struct PickQuantile {
@@ -121,12 +114,10 @@ RankedValues::RankedValues(const Device& device, const LabelMap& map, const Pixe
     for (std::size_t label = 0; label < spreads.size(); ++label) {
         starts_[label + 1] = starts_[label] + spreads[label].count;
     }
-    keys_ = device.allocate<std::uint32_t>(std::max<Index>(starts_.back(), 1));
-    const ranking::Gather gather{
-        .labels = map.labels, .values = {pixels, skipsZeros}, .keys = keys_.data<std::uint32_t>()};
+    const ranking::Counted voxels{map.labels, {pixels, skipsZeros}};
     if (starts_.back() > 0) {
-        device.isCuda() ? ranking::rankOnCard(device, map, gather, starts_.back())
-                        : ranking::rankOnCpu(device, gather, starts_);
+        keys_ = device.isCuda() ? ranking::rankOnCard(device, voxels, map.count, starts_.back())
+                                : ranking::rankOnCpu(device, voxels, starts_);
     }
 }
 

@@ -19,9 +19,21 @@ HOST_DEVICE T load(T& value) {
     return at(value).load(relaxed);
 }
 
+/// Quicker on the card, where it may not yet show what other blocks have written.
+template <class T>
+HOST_DEVICE T peek(T& value) {
+    return cuda::atomic_ref<T, cuda::thread_scope_block>(value).load(relaxed);
+}
+
 template <class T>
 HOST_DEVICE void store(T& value, T given) {
     at(value).store(given, relaxed);
+}
+
+/// Other blocks may see it late.
+template <class T>
+HOST_DEVICE void poke(T& value, T given) {
+    cuda::atomic_ref<T, cuda::thread_scope_block>(value).store(given, relaxed);
 }
 
 template <class T>
@@ -44,14 +56,14 @@ HOST_DEVICE bool replace(T& value, T expected, T given) {
 // These look first, since most calls change nothing.
 template <class T>
 HOST_DEVICE void raise(T& value, T least) {
-    if (load(value) < least) {
+    if (peek(value) < least) {
         at(value).fetch_max(least, relaxed);
     }
 }
 
 HOST_DEVICE void setBit(std::uint32_t* words, Index bit) {
     const std::uint32_t mask = 1U << bit % 32;
-    if ((load(words[bit / 32]) & mask) == 0) {
+    if ((peek(words[bit / 32]) & mask) == 0) {
         at(words[bit / 32]).fetch_or(mask, relaxed);
     }
 }

@@ -20,26 +20,34 @@ __global__ void voxelKernel(const Size3 size, const Place first, const Place end
     }
 }
 
-/// Long work goes in slabs of slices, and a slice that is too much in bands of rows.
+/// Calls `queue(part, first, end)` for boxes of whole rows that are work for one launch each: slabs
+/// of slices, or bands of rows where a slice is too much.
+template <class Queue>
+void inBoxes(const Device& device, const Size3& size, Index voxelsEach, const Queue& queue) {
+    const Index voxelsPerRow = size[0] * voxelsEach;
+    inLaunches(
+        device, size[2], size[1] * voxelsPerRow, [&](const Device& slab, Index front, Index back) {
+            inLaunches(slab, size[1], voxelsPerRow,
+                       [&](const Device& band, Index top, Index bottom) {
+                           queue(band, placeOf({0, top, front}), placeOf({size[0], bottom, back}));
+                       });
+        });
+}
+
 template <class Element>
 void forEachVoxelOnCard(const Device& device, const char* activity, const Size3& size,
                         const Element& element, Index voxelsEach) {
     constexpr Index slicesEach = 4;
     const int width = size[0] > warpLanes / 2 ? warpLanes : warpLanes / 2;
     const int height = blockThreads / width;
-    const Index voxelsPerRow = size[0] * voxelsEach;
-    inLaunches(device, size[2], size[1] * voxelsPerRow,
-               [&](const Device& slab, Index front, Index back) {
-                   inLaunches(slab, size[1], voxelsPerRow,
-                              [&](const Device& band, Index top, Index bottom) {
-                                  launch(band, activity,
-                                         {divideRoundingUp(size[0], width), dim3(width, height), 0,
-                                          divideRoundingUp(bottom - top, height),
-                                          divideRoundingUp(back - front, slicesEach)},
-                                         voxelKernel<Element>, size, placeOf({0, top, front}),
-                                         placeOf({size[0], bottom, back}), element);
-                              });
-               });
+    inBoxes(device, size, voxelsEach,
+            [&](const Device& part, const Place& first, const Place& end) {
+                launch(part, activity,
+                       {divideRoundingUp(size[0], width), dim3(width, height), 0,
+                        divideRoundingUp(end[1] - first[1], height),
+                        divideRoundingUp(end[2] - first[2], slicesEach)},
+                       voxelKernel<Element>, size, first, end, element);
+            });
 }
 
 /// Runs `element(place, index)` for every voxel, in any order, on either back end. `voxelsEach` is

@@ -19,26 +19,27 @@ struct Team {
     static constexpr int size = warpLanes;
     static __device__ int lane() { return static_cast<int>(threadIdx.x) % warpLanes; }
     static __device__ std::uint32_t vote(bool own) { return __ballot_sync(wholeWarp, own); }
-    static __device__ bool claim(Label& voxel, Label label) {
-        return atomicCAS(&voxel, label, label | reachedMark) == label;
-    }
+
     static __device__ void meet() { __syncwarp(); }
     static __device__ Moments::Word sum(Moments::Word own) { return warpSum(own); }
 #else
     static constexpr int size = 1;
     static int lane() { return 0; }
     static std::uint32_t vote(bool own) { return own ? 1 : 0; }
-    static bool claim(Label& voxel, Label label) {
-        const bool isFree = shared::load(voxel) == label;
-        if (isFree) {
-            shared::store(voxel, label | reachedMark);
-        }
-        return isFree;
-    }
+
     static void meet() {}
     static Moments::Word sum(Moments::Word own) { return own; }
 #endif
 };
+
+/// Only a region's own team changes its voxels, and no two of its threads claim one at once.
+HOST_DEVICE bool claim(Label& voxel, Label label) {
+    const bool isFree = shared::peek(voxel) == label;
+    if (isFree) {
+        shared::poke(voxel, label | reachedMark);
+    }
+    return isFree;
+}
 
 struct TrySplit {
     Place size;
@@ -81,9 +82,10 @@ struct TrySplit {
                 const auto last = static_cast<std::uint32_t>(size[face / 2] - 1);
                 next[face] = isBack ? from - strideOf(face / 2) : from + strideOf(face / 2);
                 if (isWorking && place[face / 2] != (isBack ? 0 : last) &&
-                    Team::claim(labels[next[face]], label)) {
+                    claim(labels[next[face]], label)) {
                     claims |= 1U << face;
                 }
+                Team::meet();
             });
             unrolled<6>([&](auto face) {
                 if (face < faces) {
@@ -139,8 +141,8 @@ struct TrySplit {
         Half kept{queue, 1};
         Half parted{queue + voxels - 1, -1};
         if (Team::lane() == 0) {
-            Team::claim(labels[kept[0] = seeds[0]], label);
-            Team::claim(labels[parted[0] = seeds[1]], label);
+            claim(labels[kept[0] = seeds[0]], label);
+            claim(labels[parted[0] = seeds[1]], label);
         }
         Team::meet();
         while (kept.done < kept.count || parted.done < parted.count) {

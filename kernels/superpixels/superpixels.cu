@@ -1,4 +1,5 @@
 #include "kernels/runtime/atomic.cuh"
+#include "kernels/runtime/bits.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/voxel_loops.cuh"
 #include "kernels/superpixels/regions.h"
@@ -8,8 +9,10 @@ namespace voxcaliper::kernels {
 namespace regions {
 namespace {
 
-/// Voxels that go from the same label to the same other one are moved together.
+/// On the card. Voxels that go from the same label to the same other one are moved together.
 struct Tally {
+    static constexpr int rows = 8;
+
     Colours colours;
     const Label* labels;
     Label* tallied;
@@ -27,13 +30,19 @@ struct Tally {
     }
 
     HOST_DEVICE void operator()(Strand strand) const {
+        // Few voxels change, and these loads do not wait for each other.
+        std::uint32_t changed = 0;
+        unrolled<rows>([&](auto row) {
+            const Index i =
+                strand.firstIndex + std::min<int>(row, strand.length - 1) * strand.stride;
+            changed |= labels[i] != tallied[i] && row < strand.length ? 1U << row : 0;
+        });
         Moments moved{};
         Label from = 0;
         Label to = 0;
-        strand.each([&](const Place& place, Index i) {
-            if (labels[i] == tallied[i]) {
-                return;
-            }
+        for (; changed != 0; changed &= changed - 1) {
+            const int row = lowestBit(changed);
+            const Index i = strand.firstIndex + row * strand.stride;
             if (tallied[i] != from || labels[i] != to) {
                 move(moved, from, to);
                 moved = {};
@@ -41,8 +50,8 @@ struct Tally {
                 to = labels[i];
             }
             tallied[i] = to;
-            moved.add(colours.at(i), place);
-        });
+            moved.add(colours.at(i), {strand.first[0], strand.first[1] + row, strand.first[2]});
+        }
         move(moved, from, to);
     }
 };
@@ -56,11 +65,11 @@ Partition::Partition(const Device& device, const Lattice& cells, const Colours& 
       tallied(device.zeroedBytes(lab.count * Index{sizeof(Label)})) {}
 
 void Partition::tally(const Device& device) const {
-    constexpr int rowsOnCard = 8;
+
     const Size3& size = lattice.size;
     const Tally element{colours, labels, tallied.data<Label>(), moments.data<Moments>()};
     if (device.isCuda()) {
-        forEachStrand(device, activity, size, rowsOnCard, element, 8);
+        forEachStrand(device, activity, size, Tally::rows, element, 8);
         return;
     }
     tallyOnCpu(device);

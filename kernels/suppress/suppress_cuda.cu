@@ -1,11 +1,13 @@
-// Every shape gets a thread, in the order of their ranks. A thread looks through the better shapes
-// near its own, and waits for the verdict on any that it overlaps. That is the greedy loop itself,
-// with only its true dependencies left in sequence. Of a few shapes, each gets a whole block, which
-// looks through all the better ones.
+// Every shape gets a team of threads, in the order of their ranks. A team looks through the better
+// shapes near its own, and waits for the verdict on any that it overlaps. That is the greedy loop
+// itself, with only its true dependencies left in sequence. The fewer the shapes, the larger the
+// team: part of a warp, a warp, or a whole block, which looks through all the better ones.
 
-#include "kernels/runtime/launch.cuh"
+#include "kernels/runtime/bits_where.cuh"
 #include "kernels/runtime/sort.h"
 #include "kernels/suppress/buckets.h"
+
+#include <cooperative_groups.h>
 
 namespace voxcaliper::kernels::suppression {
 
@@ -107,45 +109,66 @@ __global__ void fileKernel(const Work<Shape> work, const std::uint32_t* buckets,
     }
 }
 
-template <class Shape>
-__device__ std::uint32_t verdictOn(const Work<Shape>& work, Rank rank) {
+/// The best rank of a kept rival, or else `first`. Each of the team's threads offers one rival or
+/// none, in the order of their ranks.
+template <class Team>
+__device__ Rank firstKept(const Team& team, const volatile std::uint32_t* verdicts, bool isRival,
+                          Rank rival, Rank first) {
+    for (std::uint32_t verdict = isRival ? Open : LeftOut;; __nanosleep(20)) {
+        verdict = verdict == Open ? verdicts[rival] : verdict;
+        const unsigned left = team.ballot(verdict == Open || verdict == Kept);
+        if (left == 0) {
+            return first;
+        }
+        if (team.shfl(verdict, lowestBit(left)) == Kept) {
+            return team.shfl(rival, lowestBit(left));
+        }
+    }
+}
+
+template <class Shape, class Team>
+__device__ std::uint32_t verdictOn(const Work<Shape>& work, const Team& team, Rank rank) {
     const Filed<Shape> own = work.at(rank);
     Rank first = rank;
-    const auto consider = [&](const Filed<Shape>& other) {
-        if (work.isRival(other, own)) {
-            std::uint32_t verdict = Open;
-            while ((verdict = work.verdicts[other.rank]) == Open) {
-                __nanosleep(20);
+    const auto lookThrough = [&](const Span& span, const auto& shapeAt) {
+        for (std::uint32_t begin = span.begin; begin < span.end; begin += team.size()) {
+            const std::uint32_t i = begin + team.thread_rank();
+            const Filed<Shape> other = shapeAt(std::min(i, span.end - 1));
+            const bool isBetter = i < span.end && other.rank < first;
+            first = firstKept(team, work.verdicts, isBetter && work.isRival(other, own), other.rank,
+                              first);
+            if (!team.all(other.rank < first)) {
+                break;
             }
-            first = verdict == Kept ? other.rank : first;
         }
     };
     const auto visit = [&](std::uint32_t bucket) {
-        const Span span = work.spans[bucket];
-        for (std::uint32_t i = span.begin; i < span.end && work.filed[i].rank < first; ++i) {
-            consider(work.filed[i]);
-        }
+        lookThrough(work.spans[bucket], [&](std::uint32_t i) { return work.filed[i]; });
     };
     if (work.options.maxOverlap < 1 &&
         !work.buckets.visitNear(own.shape, own.group, work.tally->levels, rank, visit)) {
-        for (Rank other = 0; other < first; ++other) {
-            consider(work.at(other));
-        }
+        lookThrough({0, first}, [&](Rank other) { return work.at(other); });
     }
     return first == rank ? Kept : Suppressed + first;
 }
 
-template <class Shape>
+template <class Shape, int TeamSize>
 __global__ void resolveKernel(const Work<Shape> work) {
+    const auto team =
+        cooperative_groups::tiled_partition<TeamSize>(cooperative_groups::this_thread_block());
     // Ranks are handed out as blocks start, so a thread never waits for one that is not running.
     auto* block = sharedMemory<unsigned>();
     if (threadIdx.x == 0) {
         *block = atomicAdd(&work.tally->startedBlocks, 1);
     }
     __syncthreads();
-    if (const Rank rank = *block * blockDim.x + threadIdx.x; rank < work.shapes.count) {
+    if (const Rank rank = (*block * blockDim.x + threadIdx.x) / TeamSize;
+        rank < work.shapes.count) {
         const bool isOut = work.keys[rank] == leftOut || work.tally->firstInvalid != 0;
-        work.verdicts[rank] = isOut ? LeftOut : verdictOn(work, rank);
+        const std::uint32_t verdict = isOut ? LeftOut : verdictOn(work, team, rank);
+        if (team.thread_rank() == 0) {
+            work.verdicts[rank] = verdict;
+        }
     }
 }
 
@@ -186,43 +209,47 @@ __global__ void resolveFewKernel(const Work<Shape> work) {
     }
 }
 
-__global__ void keptKeysKernel(Index count, const std::uint32_t* verdicts, std::uint32_t* keys,
-                               Tally* tally) {
-    const Index rank = threadIndex();
-    const bool isKept = rank < count && verdicts[rank] == Kept;
-    if (rank < count) {
-        keys[rank] = isKept ? 0 : 1;
-    }
-    if (const int kept = __syncthreads_count(isKept ? 1 : 0); threadIdx.x == 0) {
-        atomicAdd(&tally->kept, kept);
-    }
-}
+struct IsKept {
+    const std::uint32_t* verdicts;
+
+    __device__ bool operator()(Index rank) const { return verdicts[rank] == Kept; }
+};
 
 struct Report {
     Index count;
     Index maxCount;
-    const Tally* tally;
+    Tally* tally;
     const std::uint32_t* indices;
     const std::uint32_t* verdicts;
-    const Rank* keptRanks;
+    Ranks keptRanks;
     std::int32_t* kept;
     std::int32_t* suppressors;
-};
 
-__global__ void reportKernel(const Report report) {
-    const Index i = threadIndex();
-    const Index kept = std::min(Index{report.tally->kept}, report.maxCount);
-    const auto indexOf = [&](Rank rank) { return static_cast<std::int32_t>(report.indices[rank]); };
-    if (i < report.maxCount) {
-        report.kept[i] = i < kept ? indexOf(report.keptRanks[i]) : -1;
+    HOST_DEVICE std::int32_t indexOf(Rank rank) const {
+        return static_cast<std::int32_t>(indices[rank]);
     }
-    if (i < report.count) {
-        const std::uint32_t verdict = report.verdicts[i];
-        const bool hasOne =
-            verdict >= Suppressed && kept > 0 && verdict - Suppressed <= report.keptRanks[kept - 1];
-        report.suppressors[report.indices[i]] = hasOne ? indexOf(verdict - Suppressed) : -1;
+    HOST_DEVICE bool isListed(Rank rank) const { return keptRanks.numberAt(rank) <= maxCount; }
+
+    HOST_DEVICE void operator()(Index i) const {
+        const std::uint32_t total = keptRanks.numberAt(count - 1);
+        if (i == 0) {
+            tally->kept = total;
+        }
+        if (i >= total && i < maxCount) {
+            kept[i] = -1;
+        }
+        if (i >= count) {
+            return;
+        }
+        const auto rank = static_cast<Rank>(i);
+        const std::uint32_t verdict = verdicts[rank];
+        if (verdict == Kept && isListed(rank)) {
+            kept[keptRanks.numberAt(rank) - 1] = indexOf(rank);
+        }
+        const bool hasOne = verdict >= Suppressed && isListed(verdict - Suppressed);
+        suppressors[indices[rank]] = hasOne ? indexOf(verdict - Suppressed) : -1;
     }
-}
+};
 
 /// `keys` is scratch memory.
 template <class Shape>
@@ -239,13 +266,20 @@ void resolveMany(const Device& device, Work<Shape> work, std::uint32_t* keys) {
 
     // In parts, so that even a long chain of overlaps, or a crowd in which each shape meets many of
     // the others, stays within a display's watchdog.
-    constexpr Index threads = 64;
-    constexpr Index leastCost = 1 << 19;
-    inLaunches(device, divideRoundingUp(count, threads), std::max(4 * count, leastCost),
-               [&](const Device& part, Index begin, Index end) {
-                   launch(part, activity, {end - begin, threads, sizeof(unsigned)},
-                          resolveKernel<Shape>, work);
-               });
+    constexpr Index shapesPerMultiprocessor = 256;
+    const bool takesWarps =
+        count <= shapesPerMultiprocessor * device.cudaContext().multiprocessors();
+    constexpr int threads = 128;
+    constexpr int smallTeam = 8;
+    const Index shapesEach = threads / (takesWarps ? warpLanes : smallTeam);
+    constexpr Index leastCost = 1 << 13;
+    inLaunches(
+        device, divideRoundingUp(count, shapesEach), std::max(count / 16, leastCost) * shapesEach,
+        [&](const Device& part, Index begin, Index end) {
+            launch(part, activity, {end - begin, threads, sizeof(unsigned)},
+                   takesWarps ? resolveKernel<Shape, warpLanes> : resolveKernel<Shape, smallTeam>,
+                   work);
+        });
 }
 
 template <class Shape>
@@ -275,14 +309,12 @@ Index resolve(const Device& device, const Shape* values, const Shapes& shapes,
     } else {
         resolveMany(device, work, keys);
     }
-    launch(device, activity, each, keptKeysKernel, count, verdicts.data<std::uint32_t>(), keys,
-           work.tally);
-    const Sorted keptFirst = sortOnCard(device, keys, count, 1);
-    launch(device, activity, {divideRoundingUp(std::max(count, options.maxCount), blockThreads)},
-           reportKernel,
-           Report{count, options.maxCount, work.tally, ranked.places(),
-                  verdicts.data<std::uint32_t>(), keptFirst.places(),
-                  result.kept.data<std::int32_t>(), result.suppressors.data<std::int32_t>()});
+    const RankedBits kept =
+        bitsWhere(device, activity, count, IsKept{verdicts.data<std::uint32_t>()});
+    forEach(device, activity, std::max(count, options.maxCount),
+            Report{count, options.maxCount, work.tally, ranked.places(),
+                   verdicts.data<std::uint32_t>(), kept.ranks(), result.kept.data<std::int32_t>(),
+                   result.suppressors.data<std::int32_t>()});
     const Tally total = device.download<Tally>(tally).front();
     result.count = std::min(Index{total.kept}, options.maxCount);
     return total.firstInvalid != 0 ? count - total.firstInvalid : -1;

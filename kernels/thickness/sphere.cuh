@@ -3,6 +3,7 @@
 #include "kernels/runtime/atomic.cuh"
 #include "kernels/runtime/voxel_loops.cuh"
 
+#include <bit>
 #include <cmath>
 
 /// A sphere *wins* a voxel that it holds if none that is larger holds it, and none of its own size
@@ -103,7 +104,9 @@ struct Grid {
                     if constexpr (!IsShared) {
                         row[x] = std::max(row[x], static_cast<float>(isHeld) * diameter);
                     } else if (isHeld) {
-                        shared::raise(row[x], diameter);
+                        // Positive floats compare as their bits do.
+                        shared::raise(reinterpret_cast<std::uint32_t&>(row[x]),
+                                      std::bit_cast<std::uint32_t>(diameter));
                     }
                 }
             }
@@ -113,56 +116,72 @@ struct Grid {
 
 /// The largest sphere about each voxel, from the distance transform.
 struct Inscribed {
+    Inscribed(const Grid& voxels, const float* distances, const Key* squares)
+        : grid(voxels), radii(distances), keys(squares) {
+        for (int axis = 0; axis < 3; ++axis) {
+            perWeight[axis] = 1 / static_cast<float>(std::max(grid.weights[axis], Key{1}));
+        }
+    }
+
     Grid grid;
     const float* radii;
     const Key* keys;
+    std::array<float, 3> perWeight{};
 
     /// A neighbour that is no smaller wins all that lies beyond a plane across their axis. Away
-    /// from the medial axis, that leaves most spheres nothing: then this returns false.
-    HOST_DEVICE bool find(const Place& centre, Index index, Sphere& sphere) const {
-        const float radius = radii[index];
-        if (radius == 0 || radius == std::numeric_limits<float>::infinity()) {
-            return false;
+    /// from the medial axis, that leaves most spheres nothing: then the depth is not above 0.
+    HOST_DEVICE Key depthOfClaim(const Place& centre, Index index, Sphere& sphere) const {
+        sphere = {keys[index], 0, centre, {}};
+        if (sphere.key == 0 || sphere.key == std::numeric_limits<Key>::max()) {
+            return 0;
         }
-        sphere = {keys[index], 2 * radius, centre, {}};
         Box& claim = sphere.claim;
         Index stride = 1;
         for (int axis = 0; axis < 3; ++axis) {
             const auto last = static_cast<int>(grid.size[axis] - 1);
             const int own = centre[axis];
-            claim.low[axis] = own == 0 ? 0 : own - stepsKept(sphere, index - stride, axis, own);
-            claim.high[axis] =
-                own == last ? last : own + stepsKept(sphere, index + stride, axis, last - own);
+            const Key before = own == 0 ? 0 : keys[index - stride];
+            const Key after = own == last ? 0 : keys[index + stride];
+            claim.low[axis] = own - stepsKept(before - sphere.key, axis, own);
+            claim.high[axis] = own + stepsKept(after - sphere.key, axis, last - own);
             stride *= grid.size[axis];
         }
-        const Key depth = claim.isEmpty() ? 0 : grid.deepestIn(sphere, claim);
+        return claim.isEmpty() ? 0 : grid.deepestIn(sphere, claim);
+    }
+
+    /// Returns whether the sphere may win a voxel.
+    HOST_DEVICE bool find(const Place& centre, Index index, Sphere& sphere) const {
+        const Key depth = depthOfClaim(centre, index, sphere);
         if (depth <= 0) {
             return false;
         }
         Box reached{};
         for (int axis = 0; axis < 3; ++axis) {
-            const Key room = depth + grid.square(axis, claim.stepsFrom(centre, axis));
+            const Key room = depth + grid.square(axis, sphere.claim.stepsFrom(centre, axis));
             const int steps = mostSteps(room - 1, axis);
             reached.low[axis] = centre[axis] - steps;
             reached.high[axis] = centre[axis] + steps;
         }
-        claim = claim.within(reached);
+        sphere.claim = sphere.claim.within(reached);
+        sphere.diameter = 2 * radii[index];
         return true;
     }
 
-    /// How far towards a neighbour the sphere may win, out of `most`. It is negative if the plane
-    /// lies behind the centre.
-    HOST_DEVICE int stepsKept(const Sphere& sphere, Index neighbour, int axis, int most) const {
-        const Key gain = keys[neighbour] - sphere.key;
-        const Key weight = grid.weights[axis];
-        return gain < 0 ? most : -static_cast<int>((gain + weight) / (2 * weight));
+    /// How far a sphere may win towards a neighbour whose key is higher by `gain`, out of `most`.
+    /// It is negative if the plane lies behind the centre.
+    HOST_DEVICE int stepsKept(Key gain, int axis, int most) const {
+        // This is (gain + weight) / (2 * weight) or one more, with no slow division.
+        const float share =
+            std::clamp(static_cast<float>(gain) * perWeight[axis] / 2, 0.0F, 2.0F * maxAxisLength);
+        const auto steps = static_cast<int>(share + 1);
+        const bool isOver = (2 * steps - 1) * grid.weights[axis] > gain;
+        return gain < 0 ? most : (isOver ? 1 : 0) - steps;
     }
 
     /// No fewer than the steps whose square is at most `room`, whatever the rounding.
     HOST_DEVICE int mostSteps(Key room, int axis) const {
-        const auto weight = static_cast<double>(std::max(grid.weights[axis], Key{1}));
-        const double steps = std::sqrt(static_cast<double>(room) / weight) + 1e-6;
-        return static_cast<int>(std::min(steps, double{maxAxisLength}));
+        const float steps = std::sqrt(static_cast<float>(room) * perWeight[axis]) * (1 + 0x1p-21F);
+        return static_cast<int>(std::min(steps, float{maxAxisLength}));
     }
 };
 

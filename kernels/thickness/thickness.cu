@@ -4,6 +4,7 @@
 #include "kernels/distance/weights.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/ranked_bits.h"
+#include "kernels/runtime/sparse_loop.cuh"
 #include "kernels/thickness/sphere.cuh"
 #include "kernels/thickness/tiles.h"
 
@@ -27,6 +28,11 @@ struct PaintOrMark {
     Inscribed inscribed;
     float* thickness;
     std::uint32_t* isWide;
+
+    HOST_DEVICE bool mayMatter(const Place& centre, Index i) const {
+        Sphere sphere{};
+        return inscribed.depthOfClaim(centre, i, sphere) > 0;
+    }
 
     HOST_DEVICE void operator()(const Place& centre, Index i) const {
         Sphere sphere{};
@@ -65,8 +71,8 @@ Buffer paintSmallClaims(const Device& device, const std::uint8_t* mask, const Gr
 
     const Inscribed inscribed{grid, radii.data<float>(), keys.data<Key>()};
     const Buffer isWide = RankedBits::clearedWords(device, count);
-    forEachVoxel(device.share(0.4, 0.95), activity, grid.size,
-                 PaintOrMark{inscribed, thickness, isWide.data<std::uint32_t>()}, 8);
+    forFewVoxels<8>(device.share(0.4, 0.95), activity, grid.size,
+                    PaintOrMark{inscribed, thickness, isWide.data<std::uint32_t>()}, 8);
     const RankedBits wide(device.share(0.95, 0.95), isWide);
     const Index left = wide.count();
     if (left == 0) {

@@ -12,8 +12,6 @@ namespace voxcaliper::kernels::spheres {
 
 namespace {
 
-/// One thread sifts this many entries for one child, and knows nothing of those before.
-constexpr Index entriesPerRun = 512;
 /// Tiles of at most this many voxels are painted, and not divided.
 constexpr Index paintedVoxels = 64;
 constexpr Index cachedVoxels = Index{1} << 15;
@@ -21,6 +19,8 @@ constexpr Index cachedVoxels = Index{1} << 15;
 /// Sets a bit for each entry that a child keeps, with all the bits of one child together.
 struct Sift {
     Lists lists;
+    /// One thread sifts this many entries for one child, and knows nothing of those before.
+    Index entriesPerRun;
     std::uint32_t* kept;
 
     HOST_DEVICE void operator()(Index job) const {
@@ -189,8 +189,10 @@ void descendToChildren(const Device& device, const Lists& lists, Index mostEntri
     const Device atStart = device.share(0, 0);
     const Index words = children * lists.wordsPerChild();
     const Buffer bits = device.allocate<std::uint32_t>(words);
+    // Long runs of a short list would leave most of the card idle.
+    const Index entriesPerRun = device.isCuda() && lists.count < Index{1} << 18 ? 64 : 512;
     forEach(atStart, activity, children * divideRoundingUp(lists.count, entriesPerRun),
-            Sift{lists, bits.data<std::uint32_t>()}, entriesPerRun);
+            Sift{lists, entriesPerRun, bits.data<std::uint32_t>()}, entriesPerRun);
     const RankedBits kept(atStart, bits);
     if (const Index count = kept.count(); count > 0) {
         const Buffer finer = device.allocate<Entry>(count);

@@ -16,9 +16,48 @@ namespace {
 
 constexpr const char* activity = "splitting objects";
 
+/// The parent of a voxel that is in no basin.
+constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+
+/// The 27 voxels around one, in the order of their indices.
+struct Block {
+    static constexpr int middle = 13;
+
+    static HOST_DEVICE constexpr Place stepOf(int number) {
+        return {number % 3 - 1, number / 3 % 3 - 1, number / 9 - 1};
+    }
+
+    explicit Block(const Size3& voxels) : size(placeOf(voxels)) {
+        for (int number = 0; number < 27; ++number) {
+            const auto [x, y, z] = stepOf(number);
+            offsets[number] = linearIndex(voxels, {x, y, z});
+        }
+    }
+
+    /// Their values from the `First` on, with no branch between the loads.
+    template <int First, class T>
+    HOST_DEVICE std::array<T, 27> read(const T* own, const Place& place, T outside) const {
+        std::array<T, 27> values{};
+        unrolled<27 - First>([&](auto i) {
+            constexpr Place step = stepOf(First + decltype(i)::value);
+            bool isInside = true;
+            unrolled<3>([&](auto axis) {
+                isInside &= step[axis] == 0 ||
+                            (step[axis] < 0 ? place[axis] > 0 : place[axis] + 1 < size[axis]);
+            });
+            const T* row = own + offsets[First + i - step[0]];
+            values[First + i] = isInside ? row[step[0]] : outside;
+        });
+        return values;
+    }
+
+    Place size;
+    std::array<Index, 27> offsets{};
+};
+
 struct Ascend {
     const float* heights;
-    Size3 size;
+    Block block;
     /// By which axes a step moves along, as bits.
     std::array<float, 8> perLength;
     std::uint32_t* parents;
@@ -27,21 +66,24 @@ struct Ascend {
     HOST_DEVICE void operator()(const Place& place, Index i) const {
         const float own = heights[i];
         if (!(own > 0)) {
+            parents[i] = none;
             return;
         }
-        Index parent = i;
+        const auto around = block.read<0>(heights + i, place, -1.0F);
+        std::uint32_t way = 0;
         float steepest = -1;
-        aroundVoxel(size, place, i, [&](const Place& step, Index next) {
-            const float height = heights[next];
-            const float rise = height == own ? 0 : height - own;
-            const float slope =
-                rise * perLength[(step[0] & 1) | 2 * (step[1] & 1) | 4 * (step[2] & 1)];
-            const bool isBetter = (next < i ? rise >= 0 : rise > 0) && slope > steepest;
+        unrolled<27>([&](auto number) {
+            constexpr Place step = Block::stepOf(decltype(number)::value);
+            const float height = around[number];
+            const float slope = (height == own ? 0 : height - own) *
+                                perLength[(step[0] & 1) | 2 * (step[1] & 1) | 4 * (step[2] & 1)];
+            const bool isBetter =
+                (number < Block::middle ? height >= own : height > own) & (slope > steepest);
             steepest = isBetter ? slope : steepest;
-            parent = isBetter ? next : parent;
+            way = isBetter ? static_cast<std::uint32_t>(block.offsets[number]) : way;
         });
-        parents[i] = static_cast<std::uint32_t>(parent);
-        if (parent == i) {
+        parents[i] = static_cast<std::uint32_t>(i) + way;
+        if (way == 0) {
             shared::setBit(peaks, i);
         }
     }
@@ -51,15 +93,30 @@ struct NumberBasins {
     const float* heights;
     std::uint32_t* parents;
     Ranks ranks;
+    /// On the card, a short climb is quicker than shortening it for others.
+    int plainSteps;
     Label* basins;
     float* peaks;
 
-    HOST_DEVICE void operator()(Index i) const {
-        if (!(heights[i] > 0)) {
+    HOST_DEVICE std::uint32_t peakAbove(std::uint32_t voxel) const {
+        for (int step = 0; step < plainSteps; ++step) {
+            const std::uint32_t parent = shared::peek(parents[voxel]);
+            if (parent == voxel) {
+                return voxel;
+            }
+            voxel = parent;
+        }
+        return shared::rootOf(parents, voxel);
+    }
+
+    HOST_DEVICE void operator()(const Place& /*unused*/, Index i) const {
+        const std::uint32_t parent = shared::peek(parents[i]);
+        if (parent == none) {
             basins[i] = 0;
             return;
         }
-        const std::uint32_t peak = shared::rootOf(parents, static_cast<std::uint32_t>(i));
+        const std::uint32_t peak = peakAbove(parent);
+        shared::poke(parents[i], peak);
         basins[i] = ranks.numberAt(peak);
         if (peak == i) {
             peaks[basins[i]] = heights[i];
@@ -76,7 +133,7 @@ struct alignas(16) Slot {
 struct FindSaddles {
     const float* heights;
     const Label* basins;
-    Size3 size;
+    Block block;
     Slot* slots;
     int slotBits;
     std::uint32_t* isFull;
@@ -87,7 +144,7 @@ struct FindSaddles {
         const auto first = pair * 0x9e3779b97f4a7c15U >> (64 - slotBits);
         for (int probe = 0; probe < mostProbes; ++probe) {
             Slot& slot = slots[(first + probe) & ((1ULL << slotBits) - 1)];
-            auto held = shared::load(slot.pair);
+            auto held = shared::peek(slot.pair);
             if (held == 0) {
                 held = shared::replace(slot.pair, 0ULL, pair) ? pair : shared::load(slot.pair);
             }
@@ -104,19 +161,27 @@ struct FindSaddles {
         if (own == 0) {
             return;
         }
-        Label other = 0;
-        float highest = 0;
-        aroundVoxel<true>(size, place, i, [&](const Place&, Index next) {
-            if (const Label basin = basins[next]; basin != own && basin != 0) {
-                if (basin != other && other != 0) {
-                    note(own, other, std::min(highest, heights[i]));
-                    highest = 0;
-                }
-                other = basin;
-                highest = std::max(highest, heights[next]);
-            }
+        constexpr int first = Block::middle + 1;
+        const auto around = block.read<first>(basins + i, place, Label{0});
+        // The later neighbours in other basins that are yet to be noted, as bits.
+        std::uint32_t others = 0;
+        unrolled<27 - first>([&](auto k) {
+            others |= around[first + k] != own && around[first + k] != 0 ? 1U << k : 0;
         });
-        if (other != 0) {
+        if (others == 0) {
+            return;
+        }
+        const auto levels = block.read<first>(heights + i, place, 0.0F);
+        while (others != 0) {
+            Label other = 0;
+            unrolled<27 - first>(
+                [&](auto k) { other = (others >> k & 1) != 0 ? around[first + k] : other; });
+            float highest = 0;
+            unrolled<27 - first>([&](auto k) {
+                const bool isOfIt = around[first + k] == other;
+                highest = std::max(highest, isOfIt ? levels[first + k] : 0);
+                others &= isOfIt ? ~(1U << k) : ~0U;
+            });
             note(own, other, std::min(highest, heights[i]));
         }
     }
@@ -144,7 +209,7 @@ List<Saddle> findSaddles(const Device& device, const float* heights, const Label
         const Buffer slots = device.zeroedBytes(capacity * Index{sizeof(Slot)});
         const Buffer isFull = device.zeroedBytes(4);
         forEachVoxel(device, activity, size,
-                     FindSaddles{heights, basins, size, slots.data<Slot>(), bits,
+                     FindSaddles{heights, basins, Block(size), slots.data<Slot>(), bits,
                                  isFull.data<std::uint32_t>()},
                      8);
         if (device.download<std::uint32_t>(isFull).front() == 0) {
@@ -180,7 +245,8 @@ std::vector<float> climb(const Device& device, const float* heights, const Size3
     const Index count = voxelCount(size);
     const Buffer parents = device.allocate<std::uint32_t>(count);
     const Buffer marks = RankedBits::clearedWords(device, count);
-    Ascend ascend{heights, size, {}, parents.data<std::uint32_t>(), marks.data<std::uint32_t>()};
+    Ascend ascend{
+        heights, Block(size), {}, parents.data<std::uint32_t>(), marks.data<std::uint32_t>()};
     for (int axes = 1; axes < 8; ++axes) {
         const auto side = [&](int axis) { return (axes >> axis & 1) * spacing[axis]; };
         ascend.perLength[axes] = static_cast<float>(finestSpacingOf(size, spacing) /
@@ -189,8 +255,10 @@ std::vector<float> climb(const Device& device, const float* heights, const Size3
     forEachVoxel(device.share(0, 0.7), activity, size, ascend, 8);
     const RankedBits numbers(device.share(0.7, 0.7), marks);
     const Buffer peaks = device.zeroedBytes((numbers.count() + Index{1}) * Index{sizeof(float)});
-    forEach(device.share(0.7, 1), activity, count,
-            NumberBasins{heights, ascend.parents, numbers.ranks(), basins, peaks.data<float>()});
+    forEachVoxel(device.share(0.7, 1), activity, size,
+                 NumberBasins{heights, ascend.parents, numbers.ranks(), device.isCuda() ? 32 : 0,
+                              basins, peaks.data<float>()},
+                 4);
     return device.download<float>(peaks);
 }
 

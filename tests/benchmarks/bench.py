@@ -17,6 +17,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import cores
 import finders
 import labelling
 import large
@@ -80,6 +81,11 @@ def scene(library: Library, name: str, size: Size, seed: int) -> Array:
         return (abs(smooth) < 0.32 * smooth.std()).astype(np.uint8)
     if name == "sparse":
         return (noise >= 1e-4).astype(np.uint8)
+    if name == "ball":
+        squares = (library.arrays.arange(size[0], dtype=np.float32) / size[0] - 0.503) ** 2
+        return (squares + squares[:, None] + squares[:, None, None] < 0.49**2).astype(np.uint8)
+    if name == "foam":
+        return (library.ndimage.gaussian_filter(noise, 1.5) > 0.5).astype(np.uint8)
     if name == "labels":
         return (noise * 8).astype(np.uint8)
     return noise
@@ -126,8 +132,9 @@ def cases(library: Library) -> Iterator[Case]:
     side = 512 if library.on_card else 256
     cube = (side, side, side)
     yield Case("distance", "blobs", cube)
-    # Spacings in no simple ratio need 64-bit keys.
-    yield Case("distance", "blobs", cube, (0.683594, 0.683594, 1.25))
+    # Most spacings of CT are in no simple ratio, which takes longer keys.
+    for name in ("blobs", "ball", "foam") if library.on_card else ("blobs",):
+        yield Case("distance", name, cube, (0.683594, 0.683594, 1.25))
     if library.on_card:
         yield Case("distance", "sparse", cube)
         yield Case("distance", "blobs", (512, 512, 40))
@@ -241,6 +248,10 @@ def main() -> int:
         )
     if options.only in "from python":
         run_with_package(options.programs, "from_python.py", device)
+    if options.only in "cores":
+        agreed &= cores.print_table(
+            options.programs, lambda name, side: library.to_host(scene(library, name, (side,) * 3, 1))
+        )
     if options.only in "slabs" and library.on_card:
         blobs = library.to_host(scene(library, "blobs", (1024, 1024, 1024), 1))
         agreed &= large.check_slabs(options.programs, blobs)

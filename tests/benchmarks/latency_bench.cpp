@@ -237,6 +237,7 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
     std::vector<double> levels;
     std::vector<double> latencies;
     std::vector<double> computing;
+    std::map<std::string, std::vector<double>> byStep;
     moveTo(QEvent::MouseButtonPress, 0);
     runUntil([&] { return window.isSettled(); });
 
@@ -255,6 +256,9 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
     QObject::connect(&window.views(), &ui::ViewGrid::presented, &listener,
                      [&](const Preview& shown) {
                          computing.push_back(shown.computeMs);
+                         for (const auto& [id, report] : shown.steps) {
+                             byStep[id].push_back(report.computeMs);
+                         }
                          note(shown.document);
                      });
     QObject::connect(&window.views(), &ui::ViewGrid::glimpsed, &listener,
@@ -280,6 +284,11 @@ void measureDrag(ui::MainWindow& window, const Drag& drag) {
     std::ranges::sort(computing);
     std::cout << fmt::format("  Computing takes {:.1f} ms in the median and {:.1f} ms at most.\n",
                              computing[computing.size() / 2], computing.back());
+    for (auto& [id, times] : byStep) {
+        std::ranges::sort(times);
+        std::cout << fmt::format("    {}, when it last ran: {:.1f} ms\n", id,
+                                 times[times.size() / 2]);
+    }
 }
 
 /// A brush winds over the image, and a move counts as shown when the canvas has presented it.

@@ -158,7 +158,7 @@ void Canvas::annotate() {
         places << (view->isVisible() ? view->geometry() : QRect());
     }
     if (std::exchange(places_, places) != places || annotations_.size() != size() * ratio) {
-        annotations_ = QImage(size() * ratio, QImage::Format_RGBA8888_Premultiplied);
+        annotations_ = QImage(size() * ratio, QImage::Format_ARGB32_Premultiplied);
         annotations_.fill(Qt::transparent);
     }
     annotations_.setDevicePixelRatio(ratio);
@@ -173,7 +173,7 @@ void Canvas::annotate() {
         ++painting;
         painters_.start([=, this, stride = annotations_.bytesPerLine()] {
             QImage part(first, area.width(), area.height(), stride,
-                        QImage::Format_RGBA8888_Premultiplied);
+                        QImage::Format_ARGB32_Premultiplied);
             part.setDevicePixelRatio(ratio);
             part.fill(Qt::transparent);
             view->annotateOn(part);

@@ -7,6 +7,8 @@
 #include <QOpenGLExtraFunctions>
 #include <QOpenGLTexture>
 
+#include <cstring>
+
 namespace voxcaliper::ui {
 
 namespace {
@@ -36,31 +38,61 @@ Picture& Compositor::pictureOf(qsizetype view) {
 }
 
 void Compositor::drawPanes(const Subject& subject, const std::vector<Pane>& panes) {
+    // The 3D view takes the card longest, so it starts while the others' commands are issued.
+    for (const bool isRayCast : {true, false}) {
+        for (const Pane& pane : panes) {
+            if (pane.shot && pane.shot->isRayCast == isRayCast) {
+                pictureOf(pane.view).draw(subject, textures_, *pane.shot);
+                gl().glFlush();
+            }
+        }
+    }
     const unsigned framebuffer = bindSurface();
     const GLenum back = GL_BACK_LEFT;
     gl().glDrawBuffers(1, &back);
     gl().glClear(GL_COLOR_BUFFER_BIT);
     for (const Pane& pane : panes) {
-        Picture& picture = pictureOf(pane.view);
-        if (pane.shot) {
-            picture.draw(subject, textures_, *pane.shot);
-        }
-        picture.copyTo(framebuffer, pane.pixels);
+        pictureOf(pane.view).copyTo(framebuffer, pane.pixels);
     }
     gl().glFlush();
 }
 
-void Compositor::cover(const QImage& annotations) {
+// Most frames of a drag change few rows of them, or none.
+void Compositor::upload(const QImage& annotations) {
     const QSize pixels = annotations.size();
-    gl().glActiveTexture(GL_TEXTURE0);
-    if (!annotations_ || QSize(annotations_->width(), annotations_->height()) != pixels) {
+    int first = 0;
+    int end = pixels.height();
+    const auto isSame = [&](int row) {
+        return std::memcmp(annotations.constScanLine(row), uploaded_.constScanLine(row),
+                           annotations.bytesPerLine()) == 0;
+    };
+    if (uploaded_.size() != pixels) {
+        uploaded_ = QImage(pixels, annotations.format());
         annotations_ = std::make_unique<QOpenGLTexture>(QOpenGLTexture::Target2D);
         annotations_->setSize(pixels.width(), pixels.height());
         annotations_->setFormat(QOpenGLTexture::RGBA8_UNorm);
         annotations_->setMinMagFilters(QOpenGLTexture::Nearest, QOpenGLTexture::Nearest);
         annotations_->allocateStorage();
+    } else {
+        while (first < end && isSame(first)) {
+            ++first;
+        }
+        while (first < end && isSame(end - 1)) {
+            --end;
+        }
     }
-    annotations_->setData(QOpenGLTexture::RGBA, QOpenGLTexture::UInt8, annotations.constBits());
+    if (first < end) {
+        const uchar* rows = annotations.constScanLine(first);
+        annotations_->setData(0, first, 0, pixels.width(), end - first, 1, QOpenGLTexture::BGRA,
+                              QOpenGLTexture::UInt8, rows);
+        std::memcpy(uploaded_.scanLine(first), rows, (end - first) * annotations.bytesPerLine());
+    }
+}
+
+void Compositor::cover(const QImage& annotations) {
+    const QSize pixels = annotations.size();
+    gl().glActiveTexture(GL_TEXTURE0);
+    upload(annotations);
     bindSurface();
     gl().glViewport(0, 0, pixels.width(), pixels.height());
     gl().glDisable(GL_DEPTH_TEST);

@@ -35,17 +35,20 @@ public:
 
     /// Starts the frame. The card may still be drawing when this returns.
     void drawPanes(const Subject& subject, const std::vector<Pane>& panes);
-    /// Finishes it, under an image of the surface's size.
+    /// Finishes it, under a premultiplied ARGB image of the surface's size.
     void cover(const QImage& annotations);
     /// This takes the place of the view's last picture.
     QImage capture(const Subject& subject, qsizetype view, const Shot& shot);
 
 private:
     Picture& pictureOf(qsizetype view);
+    void upload(const QImage& annotations);
 
     const TextureStore& textures_;
     std::map<qsizetype, std::unique_ptr<Picture>> pictures_;
     std::unique_ptr<QOpenGLTexture> annotations_;
+    /// What that texture holds.
+    QImage uploaded_;
     QOpenGLTextureBlitter blitter_;
 };
 
