@@ -121,17 +121,18 @@ struct Sweep {
     }
 
     /// Whether the voxel is to be weighed now. If so, it is no longer stale.
+    template <bool IsInner>
     HOST_DEVICE bool takeIfDue(const Place& place) const {
         const Index i = indexOf(place);
         if (!hasNewModels && isStale[i] == 0) {
             return false;
         }
         isStale[i] = 0;
-        return isOnBorder<false>(place, i);
+        return isOnBorder<IsInner>(place, i);
     }
 
     HOST_DEVICE void operator()(const Place& half, Index /*unused*/) const {
-        if (const Place place = placeOf(half); takeIfDue(place)) {
+        if (const Place place = placeOf(half); takeIfDue<false>(place)) {
             choose<false>(place, indexOf(place));
         }
     }

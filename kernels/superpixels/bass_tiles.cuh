@@ -32,6 +32,7 @@ struct Tile {
     unsigned dueCount[4];
 };
 
+/// All neighbours can be read: beyond the picture the tile holds 0, which is no region.
 __device__ inline void takePhase(Sweep<2>& sweep, Tile& tile, int turn) {
     sweep.phase = phaseOf(turn, 2);
     const auto placeOf = [&](unsigned half) {
@@ -44,14 +45,14 @@ __device__ inline void takePhase(Sweep<2>& sweep, Tile& tile, int turn) {
             return place[axis] >= max(sweep.corner[axis] + 1, 0) &&
                    place[axis] < min(sweep.corner[axis] + side - 1, sweep.size[axis]);
         };
-        if (isWithin(0) && isWithin(1) && sweep.takeIfDue(place)) {
+        if (isWithin(0) && isWithin(1) && sweep.takeIfDue<true>(place)) {
             tile.due[atomicAdd(&tile.dueCount[turn], 1)] = half;
         }
     }
     __syncthreads();
     for (unsigned i = threadIdx.x; i < tile.dueCount[turn]; i += blockThreads) {
         const Place place = placeOf(tile.due[i]);
-        // Beyond the picture the tile holds 0, which is no region.
+
         sweep.choose<true>(place, sweep.indexOf(place));
     }
     __syncthreads();

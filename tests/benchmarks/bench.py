@@ -250,7 +250,8 @@ def main() -> int:
         run_with_package(options.programs, "from_python.py", device)
     if options.only in "cores":
         agreed &= cores.print_table(
-            options.programs, lambda name, side: library.to_host(scene(library, name, (side,) * 3, 1))
+            options.programs,
+            lambda name, side: library.to_host(scene(library, name, (side,) * 3, 1)),
         )
     if options.only in "slabs" and library.on_card:
         blobs = library.to_host(scene(library, "blobs", (1024, 1024, 1024), 1))

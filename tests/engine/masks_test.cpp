@@ -144,7 +144,7 @@ private slots:
     }
 
     void mediansOfEverySizeEqualASort() {
-        const Geometry grid = gridOf({37, 6, 5}, {1, 1, 1.2});
+        const Geometry grid = gridOf({37, 6, 35}, {1, 1, 1.2});
         std::vector<float> values(voxelCount(grid.size));
         std::ranges::generate(values, [i = 0U]() mutable {
             return static_cast<float>((++i * 2654435761U >> 16) % 200) - 99;

@@ -1,6 +1,7 @@
 #include "kernels/distance/distance.h"
 
 #include "engine/io/image_file.h"
+#include "kernels/distance/weights.h"
 #include "kernels/runtime/error.h"
 #include "tests/support/testing.h"
 #include "tests/support/vector_targets.h"
@@ -44,7 +45,7 @@ Transformed transform(const Device& device, const Mask& mask, const Size3& size,
     Transformed result{
         distancesWith({sites[0].data<int>(), sites[1].data<int>(), sites[2].data<int>()}),
         std::vector<Index>(count)};
-    // The CPU has another method for distances alone.
+    // Both devices have another method for distances alone.
     if (distancesWith({}) != result.distance) {
         QTest::qFail("The distances change when the nearest voxels are left out.", __FILE__,
                      __LINE__);
@@ -172,6 +173,32 @@ private slots:
         }
     }
 
+    void keysAreTheExactSquares() {
+        const std::array<Vec3, 3> spacings{
+            {{1, 1, 1}, {0.7, 0.7, 2.5}, {0.683594, 0.683594, 1.25}}};
+        for (unsigned seed = 300; seed < 345; ++seed) {
+            const auto [size, mask, options] = randomCase(seed);
+            const Vec3& spacing = spacings.at(seed % 3);
+            const auto weights = kernels::distance::integerWeights(size, spacing).perAxis;
+            const Buffer input = device().upload(mask);
+            const Buffer distances = device().allocate<float>(voxelCount(size));
+            const Buffer keys = device().allocate<Index>(voxelCount(size));
+            kernels::distanceTransform(
+                device(), input.data<std::uint8_t>(), size, spacing, options,
+                {.distance = distances.data<float>(), .keys = keys.data<Index>()});
+            std::vector<Index> expected = bruteForce(mask, size, spacing, options).nearest;
+            for (Index i = 0; Index& own : expected) {
+                const Voxel from = voxelAt(size, i++);
+                const Voxel to = voxelAt(size, own);
+                const Voxel step{from[0] - to[0], from[1] - to[1], from[2] - to[2]};
+                own = own < 0 ? std::numeric_limits<Index>::max()
+                              : weights[0] * step[0] * step[0] + weights[1] * step[1] * step[1] +
+                                    weights[2] * step[2] * step[2];
+            }
+            QVERIFY2(device().download<Index>(keys) == expected, qPrintable(QString::number(seed)));
+        }
+    }
+
     void givesTheSameInSlabs() {
         for (unsigned seed = 200; seed < 240; ++seed) {
             const auto [size, mask, options] = randomCase(seed);
@@ -199,6 +226,10 @@ private slots:
         QTest::newRow("65536x2, 35:1") << Size3{65536, 2, 1} << Vec3{3.5000137, 0.1, 1};
         QTest::newRow("2x65536") << Size3{2, 65536, 1} << Vec3{0.9765625, 0.7, 1};
         QTest::newRow("3x2x20000") << Size3{3, 2, 20000} << Vec3{0.31, 0.977, 1.837291};
+        QTest::newRow("tall CT") << Size3{35, 1024, 3} << Vec3{0.683594, 0.683594, 1.25};
+        QTest::newRow("long CT") << Size3{7, 5, 601} << Vec3{0.683594, 0.683594, 1.25};
+        QTest::newRow("long CT of thick slices")
+            << Size3{7, 5, 1000} << Vec3{0.683594, 0.683594, 5};
         QTest::newRow("35:1 volume") << Size3{150, 140, 70} << Vec3{0.2, 0.2, 7};
     }
 

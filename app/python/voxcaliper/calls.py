@@ -4,8 +4,10 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +22,8 @@ class Notice(UserWarning):
     """Says what was done to an input or a result, as the window's banner does."""
 
 
-class Frame(NamedTuple):
+@dataclass(slots=True)
+class Frame:
     """What all inputs of a call share."""
 
     library: Library
@@ -136,6 +139,16 @@ class Step:
             param["key"] for own in declared for param in own["params"] if param["kind"] == "flag"
         }
         self.on_request = [key for key in self.outputs if key in flags]
+        self.stages_for = cache(self.stages)
+
+    def stages(self, keys: tuple[str, ...]) -> list[tuple[Any, list[str], list[int]]]:
+        """Each operation, with the keys that it gives and the places of the outputs to ask for."""
+        stages = []
+        for stage, operation in enumerate(self.operations):
+            own = [key for key in keys if key != "settings" and self.outputs[key][0] == stage]
+            handed_on = [] if operation is self.operations[-1] else [0]
+            stages.append((operation, own, [self.outputs[key][1] for key in own] + handed_on))
+        return stages
 
     def __call__(
         self,
@@ -154,10 +167,7 @@ class Step:
         listed = [edit_of(each, self.actions[0], axes) for each in edits] if edits else ()
         queue = frame.library.queue(frame.place)
         results: dict[str, Any] = {"settings": {}}
-        for stage, operation in enumerate(self.operations):
-            own = [key for key in keys if key != "settings" and self.outputs[key][0] == stage]
-            indices = [self.outputs[key][1] for key in own]
-            is_last = operation is self.operations[-1]
+        for operation, own, indices in self.stages_for(keys):
             values, notices, used = operation.run(
                 queue,
                 inputs,
@@ -167,13 +177,13 @@ class Step:
                 settings,
                 listed,
                 os.fspath(model) if model else "",
-                indices if is_last else [*indices, 0],
+                indices,
                 "settings" in keys,
             )
             if notices:
                 notify(notices)
-            for key, value in zip(own, values, strict=False):
-                results[key] = self.converted(key, value, frame, channel_axis)
+            for place, key in enumerate(own):
+                results[key] = self.converted(key, values[place], frame, channel_axis)
             for key, value in used.items():
                 results["settings"][key.replace("-", "_")] = value
             inputs = values[-1:]
@@ -181,10 +191,10 @@ class Step:
             return results[keys[0]]
         return tuple(results[key] for key in keys)
 
-    def wanted(self, outputs: Any, settings: dict[str, Any]) -> list[str]:
+    def wanted(self, outputs: Any, settings: dict[str, Any]) -> tuple[str, ...]:
         if outputs is None:
-            return [self.main, *filter(settings.get, self.on_request)]
-        keys = [outputs] if isinstance(outputs, str) else list(outputs)
+            return self.main, *filter(settings.get, self.on_request)
+        keys = (outputs,) if isinstance(outputs, str) else tuple(outputs)
         for key in keys:
             if key not in self.outputs and key != "settings":
                 raise ValueError(
@@ -198,7 +208,8 @@ class Step:
         self, given: tuple[Any, ...], spacing: Any, unit: str | None, channel_axis: int | None
     ) -> tuple[Frame, list[Any]]:
         frame, inputs = None, list[Any]()
-        for port, value in zip(self.inputs, given, strict=True):
+        for place, port in enumerate(self.inputs):
+            value = given[place]
             if value is None and frame is not None:
                 takes_first = port["key"] == "image" and self.inputs[0]["kind"] == "labels"
                 if not port["optional"] and not takes_first:
