@@ -14,7 +14,7 @@ def print_table(programs: Path, scene: Callable[[str, int], Array]) -> bool:
     side = 384
     cube, spacing = [side] * 3, [0.683594, 0.683594, 1.25]
     blobs, noise = scene("blobs", side), scene("noise", side)
-    cases = [
+    cases: list[tuple[str, list[float], Array]] = [
         ("distance", [*cube, *spacing, 0], blobs),
         ("components", [*cube, *spacing, 0], blobs),
         ("gaussian", [*cube, 1, 1, 1, 2], noise),

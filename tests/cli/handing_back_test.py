@@ -116,7 +116,7 @@ class HandingBackTest(DicomCase):
         for kind, name in (("seg", "Segmentation"), ("rtstruct", "RTStructureSet")):
             self.dicom("--as", kind)
             checked = subprocess.run(
-                ["dciodvfy", self.folder / "out.dcm"], capture_output=True, text=True
+                ["dciodvfy", self.folder / "out.dcm"], capture_output=True, text=True, check=False
             )
             lines = checked.stderr.splitlines()
             self.assertIn(name, lines)
