@@ -12,6 +12,7 @@ add_batch(core masks ops/*.cpp ops/filters/*.cpp ops/masks/*.cpp)
 add_batch(core measures ops/labels/*.cpp ops/measures/*.cpp)
 add_batch(core analysis ops/bone/*.cpp ops/objects/*.cpp ops/tracks/*.cpp)
 add_batch(core finding ops/classify/*.cpp ops/finding/*.cpp)
+add_batch(core registration registration/*.cpp ops/registration/*.cpp)
 add_batch(core scoring scoring/*.cpp)
 set_target_properties(core PROPERTIES POSITION_INDEPENDENT_CODE ON) # For the Python module.
 # The assembler takes the network's weights in.
@@ -35,7 +36,8 @@ set_source_files_properties(${threaded_sources} PROPERTIES UNITY_GROUP threads)
 
 find_package(ZLIB REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS
-    ITKGDCM ITKIOMeta ITKIONRRD ITKIOPNG ITKNIFTI ITKNrrdIO)
+    ITKGDCM ITKIOMeta ITKIONRRD ITKIOPNG ITKNIFTI ITKNrrdIO ITKIOTransformInsightLegacy
+    ITKIOTransformMatlab)
 find_package(BZip2 REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
@@ -88,6 +90,7 @@ add_batch(engine tuning tuning/*.cpp)
 add_batch(engine plugins plugins/*.cpp)
 add_batch(engine files io/*.cpp)
 add_batch(engine tiff io/tiff/*.cpp)
+add_batch(engine transforms io/transforms/*.cpp ops/files/*.cpp)
 
 set_source_files_properties(display/preview.cpp PROPERTIES UNITY_GROUP preview)
 target_precompile_headers(engine PRIVATE ${standard_headers})

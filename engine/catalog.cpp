@@ -8,6 +8,7 @@ Operation paintedOperation();
 Operation editMaskOperation();
 Operation editLabelsOperation();
 Operation modelOperation();
+Operation transformFileOperation();
 std::vector<Operation> detectionOperations();
 
 Registry& registry() {
@@ -15,6 +16,9 @@ Registry& registry() {
     static std::once_flag filled;
     std::call_once(filled, [] {
         addImageOperations(all);
+        all.add("Register", transformingOperations());
+        all.add("Register", {transformFileOperation()});
+        all.add("Make a mask", pointingOperations());
         all.add("Make a mask", {modelOperation()});
         all.add("Change a mask", {editMaskOperation()});
         all.add("Find objects", {paintedOperation(), editLabelsOperation()});

@@ -57,6 +57,7 @@ add_batch(kernels filters
     expression/expression.cu filters/derivatives.cu filters/line_filter.cu filters/mean.cu
     filters/sliding_median.cu)
 add_batch(kernels objects labels/cooccurrence.cu labels/moments.cu labels/overlaps.cu labels/ranks.cu)
+add_batch(kernels registration registration/*.cu)
 add_batch(kernels structures skeleton/skeleton.cu stereology/stereology.cu)
 add_batch(kernels meshes mesh/mesh.cu mesh/net.cu mesh/smoothing.cu mesh/triangles.cu mesh/vertices.cu)
 add_batch(kernels regions

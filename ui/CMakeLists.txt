@@ -12,7 +12,7 @@ add_batch(ui panels panels/*.cpp)
 add_batch(ui figures figures/*.cpp)
 add_batch(ui tools help/*.cpp session/*.cpp tools/*.cpp widgets/*.cpp)
 add_batch(ui tasks tasks/*.cpp tasks/circles/*.cpp tasks/classify/*.cpp tasks/labelling/*.cpp
-    tasks/margin/*.cpp)
+    tasks/registration/*.cpp)
 add_batch(ui segmenting tasks/segmenting/*.cpp)
 add_batch(ui review plugins/*.cpp study/*.cpp tasks/detections/*.cpp tuning/*.cpp)
 file(GLOB manual CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.*")

@@ -62,6 +62,7 @@ void addCircles(Commands& commands);
 void addAnnotationCommands(Commands& commands);
 void addDetectionCommands(Commands& commands);
 void addSweep(Commands& commands);
+void addTransform(Commands& commands);
 void addSegment(Commands& commands);
 void addModels(Commands& commands);
 void addLessons(Commands& commands);

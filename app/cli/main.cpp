@@ -20,8 +20,8 @@ int run(int argc, char** argv) {
     loadPlugInFor(argc > 1 ? argv[1] : "");
     Commands commands(app);
     for (const auto add : {addFileCommands, addStudyCommands, addCompare, addMeasure, addCircles,
-                           addAnnotationCommands, addDetectionCommands, addSweep, addSegment,
-                           addModels, addLessons, addPlugIns, addStepCommands}) {
+                           addAnnotationCommands, addDetectionCommands, addSweep, addTransform,
+                           addSegment, addModels, addLessons, addPlugIns, addStepCommands}) {
         add(commands);
     }
     Call& call = commands.call();

@@ -4,6 +4,7 @@
 #include "engine/graph/device_choice.h"
 #include "engine/io/csv.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/transforms/transform_file.h"
 #include "engine/sources/sources.h"
 
 #include <fmt/format.h>
@@ -29,6 +30,8 @@ std::map<Ref, std::string> configure(Pipeline& pipeline, std::size_t first,
                 flags.outputs.paths.contains(port.key)) {
                 pipeline.set(step.id, port.key, true);
                 io::checkWritable(paths[step.output(port)] = flags.outputs.paths.at(port.key));
+            } else if (port.kind == Kind::Handle && flags.outputs.paths.contains(port.key)) {
+                io::checkReplaceable(paths[step.output(port)] = flags.outputs.paths.at(port.key));
             }
         }
     }
@@ -55,6 +58,8 @@ Report computeAndWrite(Work& work, const Call& call, const std::map<Ref, std::st
         if (const Value value = work.evaluator().value(ref, 0);
             std::holds_alternative<Image>(value)) {
             addNotices(report.notices, io::lossesOf(path, std::get<Image>(value)));
+        } else if (std::holds_alternative<Handle>(value)) {
+            io::checkHoldsTransform(path, *heldIn<Transform>(value));
         }
     }
     for (const auto& [ref, path] : paths) {

@@ -5,6 +5,7 @@
 #include "engine/io/csv.h"
 #include "engine/io/image_file.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/transforms/transform_file.h"
 #include "engine/project/hand_work.h"
 #include "engine/sources/source_files.h"
 
@@ -54,6 +55,10 @@ void Work::checkIsNoInput(const std::filesystem::path& output) {
 std::vector<std::string> Work::write(const std::filesystem::path& path, const Value& value) const {
     if (const std::optional<Table> table = tableOf(value)) {
         writeTable(path, *table);
+        return {};
+    }
+    if (std::holds_alternative<Handle>(value)) {
+        io::writeTransform(path, *heldIn<Transform>(value), cpu());
         return {};
     }
     return io::writeImage(path, std::get<Image>(value), cpu());

@@ -30,7 +30,7 @@ public:
     Device cpu() const { return device_.cpu(); }
 
     void checkIsNoInput(const std::filesystem::path& output);
-    /// An image, or objects or a chart as a table. Returns what the format loses.
+    /// An image, a transform, or objects or a chart as a table. Returns what the format loses.
     std::vector<std::string> write(const std::filesystem::path& path, const Value& value) const;
     /// If the call asks for it.
     void saveProject();

@@ -97,6 +97,8 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
                                                            : hexOf(image.channelColours.front());
             style.isAdditive = true;
             style.isVisible = *channel < std::ssize(tints);
+        } else if (image.emphasis == Emphasis::Faint) {
+            style.opacity = 0.5;
         } else if (role == LayerRole::OtherSource) {
             style.colourMap = "Inferno";
             style.opacity = 0.5;

@@ -6,12 +6,13 @@
 
 namespace voxcaliper {
 
-enum class Layout { Four, Large, LightBox, SideBySide, Checkerboard, Swipe };
+enum class Layout { Four, Large, LightBox, SideBySide, Checkerboard, Swipe, TwoColours };
 enum class Slab { Off, Maximum, Minimum, Mean };
 
 /// As projects spell them.
 constexpr auto namesOf(Layout /*any*/) {
-    return std::array{"four", "large", "light box", "side by side", "checkerboard", "swipe"};
+    return std::array{"four",         "large", "light box",  "side by side",
+                      "checkerboard", "swipe", "two colours"};
 }
 constexpr auto namesOf(Slab /*any*/) {
     return std::array{"off", "mip", "minip", "mean"};

@@ -92,6 +92,7 @@ struct PreviewBuilder {
             showMasksOf(step);
             return;
         }
+        report.error = result->failure;
         report.params = result->params;
         report.computeMs = result->computeMs;
         report.outputs = result->outputs;
@@ -171,6 +172,14 @@ struct PreviewBuilder {
         });
     }
 
+    bool isMoved(const Ref& role) const {
+        return std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
+            return std::ranges::any_of(step.operation->inputs, [&](const Port& port) {
+                return port.isOfOtherImage && step.inputs.at(port.key) == role;
+            });
+        });
+    }
+
     /// Channels that are not colours, and a segmentation's layers, get a layer each.
     void addSource(const Source& source, LayerRole role) const {
         constexpr int mostChannels = 32;
@@ -179,6 +188,9 @@ struct PreviewBuilder {
         if (image.content == Content::Labels && isReplaced(source.role)) {
             image.emphasis = Emphasis::SlicesOnly;
             role = role == LayerRole::OtherSource ? LayerRole::Intermediate : role;
+        }
+        if (role == LayerRole::OtherSource && isMoved(source.role)) {
+            role = LayerRole::Intermediate;
         }
         // What was erased must not show from underneath.
         if (std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {

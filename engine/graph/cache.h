@@ -20,6 +20,8 @@ struct Result {
     Provenance provenance;
     /// Of a step: how long it took, with the stages that were not cached.
     double computeMs = 0;
+    /// See `Context::failure`.
+    std::string failure;
 };
 
 using ResultPtr = std::shared_ptr<const Result>;

@@ -20,6 +20,13 @@ const Image& imageIn(const ResultPtr& result) {
     return std::get<Image>(result->outputs.front());
 }
 
+ResultPtr usable(ResultPtr result) {
+    if (!result->failure.empty()) {
+        throw Error(result->failure);
+    }
+    return result;
+}
+
 std::string requestFor(const Step& step, const Port& port) {
     if (!port.request.empty()) {
         return port.request;
@@ -90,7 +97,7 @@ Value Evaluator::offered(const Ref& ref, std::size_t item) {
     }
     if (!namesSource(ref)) {
         const auto [step, output] = document_.pipeline.producerOf(ref);
-        return run(*step, item)->outputs.at(output);
+        return usable(run(*step, item))->outputs.at(output);
     }
     const Source& source = document_.items[item].source(ref);
     Image whole = allChannels(ref, item);
@@ -142,7 +149,10 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
                 context.device = device;
                 Values outputs = step.operation->run(context);
                 checkLengthsAreKnown(*step.operation, context, outputs);
-                return Result{std::move(outputs), context.params, context.notices};
+                return Result{.outputs = std::move(outputs),
+                              .params = context.params,
+                              .notices = context.notices,
+                              .failure = context.failure};
             });
     };
     // A drag makes hundreds of results from stand-ins. Kept, they would push out the whole ones,
@@ -164,7 +174,9 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
     Context context{.origins = step.inputs, .window = document_.windowFor(step)};
     for (const Port& port : step.operation->inputs) {
         if (!step.inputs.at(port.key).empty()) {
-            context.inputs[port.key] = input(step, port, item);
+            context.inputs[port.key] = readsStart(step, port)
+                                           ? atStart(item).input(step, port, item)
+                                           : input(step, port, item);
             if (port.isOverTime) {
                 context.series = seriesOf(step.inputs.at(port.key), item);
                 context.time = timePointOf(document_.pipeline, step, document_.items[item]);
@@ -243,7 +255,7 @@ Numbers Evaluator::numbers(std::size_t item) {
     std::vector<const Step*> steps;
 
     for (const Step& step : document_.pipeline.steps()) {
-        for (const Value& output : run(step, item)->outputs) {
+        for (const Value& output : usable(run(step, item))->outputs) {
             const auto* numbers = std::get_if<Numbers>(&output);
             for (NamedNumber number :
                  numbers && !document_.pipeline.isSuperseded(step) ? *numbers : Numbers()) {

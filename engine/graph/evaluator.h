@@ -117,6 +117,9 @@ private:
     /// What an output gives at every time point, and a key that is the same at all of them.
     std::shared_ptr<const std::vector<ShapesPtr>> seriesOf(const Ref& ref, std::size_t item);
     std::string keyOverTime(const Ref& ref, std::size_t item);
+    /// One that has the item at its first time point.
+    Evaluator atStart(std::size_t item);
+    static bool readsStart(const Step& step, const Port& port);
 
     /// With its key.
     std::pair<std::string, Handle> lessonOf(const Step& step, std::size_t item);

@@ -144,7 +144,8 @@ Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item
         inputs += fmt::format("{}{:?}", ref.empty() ? ";" : keyOf(ref, item), step.channelOf(port));
     }
     for (const Port& port : step.operation->inputs) {
-        if (const Ref& ref = step.inputs.at(port.key); port.isOverTime && !ref.empty()) {
+        if (const Ref& ref = step.inputs.at(port.key);
+            (port.isOverTime || readsStart(step, port)) && !ref.empty()) {
             inputs += keyOverTime(ref, item);
         }
     }

@@ -31,10 +31,8 @@ const Geometry& gridIn(const ResultPtr& result) {
 }
 
 bool comparesTwo(const Pipeline& pipeline) {
-    return std::ranges::any_of(pipeline.steps(), [](const Step& step) {
-        const std::vector<Port>& ports = step.operation->inputs;
-        return ports.size() == 2 && ports[0].kind == ports[1].kind;
-    });
+    return std::ranges::any_of(pipeline.steps(),
+                               [](const Step& step) { return step.operation->takesPair(); });
 }
 
 bool movesImages(const Step& step) {

@@ -42,22 +42,35 @@ void Evaluator::forEachTime(std::size_t item,
     }
 }
 
-// Only hand work differs between the time points, beside the files' contents.
-std::string Evaluator::keyOverTime(const Ref& ref, std::size_t item) {
+Evaluator Evaluator::atStart(std::size_t item) {
     Item first = document_.items[item];
     for (const Ref& role : rolesWithTime(item)) {
         first.source(role).options.time = 0;
     }
+    Document document = document_;
+    document.items.replace(item, std::move(first));
+    return over(std::move(document), 0, 0);
+}
+
+bool Evaluator::readsStart(const Step& step, const Port& port) {
+    if (!port.isStartOfSecond) {
+        return false;
+    }
+    const std::string& second = step.operation->inputs.at(1).key;
+    return step.inputs.at(port.key) == step.inputs.at(second) &&
+           step.channelOf(port.key) == step.channelOf(second);
+}
+
+// Only hand work differs between the time points, beside the files' contents.
+std::string Evaluator::keyOverTime(const Ref& ref, std::size_t item) {
     const std::set<std::string> upstream = document_.pipeline.upstreamOf(stepIdOf(ref));
     std::string edits;
-    for (const Edit& edit : first.edits) {
+    for (const Edit& edit : document_.items[item].edits) {
         if (upstream.contains(edit.step) || !document_.pipeline.has(edit.step)) {
             edits += fmt::format("{:?}{}{}", edit.step, edit.time.value_or(-1), keyOf(edit));
         }
     }
-    Document document = document_;
-    document.items.replace(item, std::move(first));
-    return sha256OfText(over(std::move(document), 0, 0).keyOf(ref, item) + edits);
+    return sha256OfText(atStart(item).keyOf(ref, item) + edits);
 }
 
 std::shared_ptr<const std::vector<ShapesPtr>> Evaluator::seriesOf(const Ref& ref,

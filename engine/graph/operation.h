@@ -35,6 +35,9 @@ struct Context {
     /// Where it is not set, a run may leave out all outputs but the first, and their notices.
     bool wantsAllOutputs = true;
 
+    /// Set by a run whose outputs may be looked at, to put things right, but not used: the cause.
+    std::string failure;
+
     /// Of an optional input.
     bool isFed(const std::string& port) const { return inputs.contains(port); }
     const Image& image(const std::string& port) const { return std::get<Image>(inputs.at(port)); }
@@ -160,6 +163,11 @@ struct Operation {
     std::string group;
 
     bool learns() const { return model && model->learn; }
+    /// Whether it works on two of a kind, such as two masks.
+    bool takesPair() const {
+        return inputs.size() >= 2 && inputs[0].kind == inputs[1].kind &&
+               (inputs.size() == 2 || inputs[0].kind == Kind::Mask);
+    }
 
     /// Null when there is none.
     const Param* findParam(std::string_view key) const {

@@ -35,10 +35,6 @@ bool passesThrough(const Operation& operation) {
             operation.inputs[0].type == operation.outputs[0].type);
 }
 
-bool combinesTwo(const Operation& operation) {
-    return operation.inputs.size() == 2 && operation.inputs[0].kind == operation.inputs[1].kind;
-}
-
 std::string mainChannelOf(const Step& step) {
     return step.channelOf(step.operation->inputs.front().key);
 }
@@ -163,7 +159,7 @@ void handOverToCombination(Pipeline& pipeline, const Pipeline& before, const Ste
 /// What the steps below a place now get in place of the step's result.
 Ref supersededBy(const Pipeline& pipeline, const Step& step, std::size_t place) {
     const Port& result = step.operation->outputs[0];
-    if (passesThrough(*step.operation) && !combinesTwo(*step.operation)) {
+    if (passesThrough(*step.operation) && !step.operation->takesPair()) {
         return step.mainInput();
     }
     return result.kind == Kind::Mask || result.kind == Kind::Labels
@@ -255,7 +251,7 @@ Step wiredAt(const Pipeline& pipeline, Step step, std::size_t place) {
         Ref latest = step.operation->isProbe && holdsValues(port.kind) ? Ref(mainRole)
                                                                        : latestFor(above, port);
 
-        if (latest == taken && !stepIdOf(latest).empty() && placing::combinesTwo(*step.operation)) {
+        if (latest == taken && !stepIdOf(latest).empty() && step.operation->takesPair()) {
             latest = placing::partnerOf(pipeline, above, port, latest);
         }
         taken = step.inputs[port.key] = latest;
@@ -283,7 +279,7 @@ std::string insertStep(Pipeline& pipeline, const Operation& operation, const std
     }
     const Step added = pipeline.step(id);
     const Ref input = added.mainInput();
-    if (combinesTwo(operation) && passesThrough(operation)) {
+    if (operation.takesPair() && passesThrough(operation)) {
         handOverToCombination(pipeline, before, added);
     } else if (passesThrough(operation) && !isFilter(operation) && !input.empty()) {
         pipeline.reorder(added.id, operation.inputs.size() == 1 ? placeAfter(pipeline, input)

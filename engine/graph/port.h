@@ -54,6 +54,10 @@ struct Port {
     std::string firstChannel;
     /// Of an input of shapes, or of hand work: whether the step gets that of every time point.
     bool isOverTime = false;
+    /// Of an input: whether it is meant for a second image, whose layer the result replaces.
+    bool isOfOtherImage = false;
+    /// Of the first input: whether it gets the first time point, where the second reads the same.
+    bool isStartOfSecond = false;
     /// Of a handle that is an output: how it is drawn over an item whose main image has this grid.
     std::function<Shapes(const Handle&, const Item&, const Geometry&,
                          std::vector<std::string>& notices)>

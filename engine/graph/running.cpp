@@ -1,5 +1,7 @@
 #include "engine/graph/running.h"
 
+#include "kernels/runtime/error.h"
+
 namespace voxcaliper {
 
 namespace {
@@ -59,7 +61,11 @@ Values runAlone(const Operation& operation, const Settings& settings, Context& c
             context.device, std::vector(lesson.bytes() > 0 ? 1 : 0, lesson), settings);
     }
     resolveParams(operation, settings, context, false);
-    return operation.run(context);
+    Values outputs = operation.run(context);
+    if (!context.failure.empty()) {
+        throw Error(context.failure);
+    }
+    return outputs;
 }
 
 } // namespace voxcaliper

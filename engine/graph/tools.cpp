@@ -15,7 +15,7 @@ int timePointOf(const Pipeline& pipeline, const Step& step, const Item& item) {
 bool isListed(const Pipeline& pipeline, const Step& step, const Port& output) {
     const Kind kind = output.kind;
     return (kind == Kind::Shapes || kind == Kind::Table || kind == Kind::Chart ||
-            kind == Kind::Handle) &&
+            (kind == Kind::Handle && output.shapesOf)) &&
            !output.isAside && !pipeline.isConsumed(step.output(output));
 }
 

@@ -4,6 +4,7 @@
 #include "engine/display/overlay.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/transforms/transform_file.h"
 #include "engine/sources/source_files.h"
 #include "engine/study/over_time.h"
 #include "engine/study/stamps.h"
@@ -175,16 +176,20 @@ void InputWork::addAllTimes(Evaluator& evaluator) {
     }
 }
 
-/// The images, objects and charts that no further step uses.
+/// The transforms, and the images, objects and charts that no further step uses.
 void InputWork::addResults(Evaluator& evaluator) {
     for (const Step& step : document_.pipeline.steps()) {
         for (const Port& port : step.operation->outputs) {
             const Ref ref = step.output(port);
             const Value value = evaluator.value(ref, 0);
+            const std::string name = stemOf(document_.pipeline, step) + '.' + port.key;
+            if (port.type == Transform::typeName) {
+                const Transform transform = *heldIn<Transform>(value);
+                outputs_.emplace_back(name + (transform.isLinear() ? ".tfm" : ".nrrd"), transform);
+            }
             if (document_.pipeline.isConsumed(ref)) {
                 continue;
             }
-            const std::string name = stemOf(document_.pipeline, step) + '.' + port.key;
             if (const auto* image = std::get_if<Image>(&value)) {
                 outputs_.emplace_back(name + (image->segmentation ? ".seg.nrrd" : ".nrrd"), *image);
             } else if (std::optional<Table> table = port.isAside ? std::nullopt : tableOf(value)) {
@@ -240,6 +245,8 @@ void InputWork::writeOutputs(const fs::path& folder, bool mayOverwriteInput) {
             writeTable(path, *table);
         } else if (const auto* image = std::get_if<Image>(&output)) {
             addNotices(record_.notices, io::writeImage(path, *image));
+        } else if (const auto* transform = std::get_if<Transform>(&output)) {
+            io::writeTransform(path, *transform);
         } else {
             io::writeImage(path, overlayOf(std::get<Preview>(output)));
         }

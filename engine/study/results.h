@@ -3,6 +3,7 @@
 #include "engine/data/table.h"
 #include "engine/display/preview.h"
 #include "engine/graph/evaluator.h"
+#include "engine/registration/transform.h"
 #include "engine/study/inputs.h"
 #include "engine/study/records.h"
 
@@ -26,7 +27,7 @@ public:
     InputRecord write(const std::filesystem::path& folder, bool mayOverwriteInput);
 
 private:
-    using Output = std::variant<Table, Image, Preview>;
+    using Output = std::variant<Table, Image, Transform, Preview>;
 
     void attempt(const std::function<void()>& stage);
     /// Returns false where a file changed meanwhile.

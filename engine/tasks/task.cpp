@@ -27,6 +27,7 @@ Task parseTask(std::string_view text) {
               .masks = json.value("masks", Names()),
               .waitsForMasks = json.value("waitsForMasks", false),
               .values = json.value("values", Names()),
+              .choices = json.value("choices", std::map<std::string, Names>()),
               .isRecipe = json.value("isRecipe", false),
               .needsTime = json.value("needsTime", false)};
     const std::map<std::string, SourceKind::Content> contents{
@@ -85,6 +86,20 @@ Ref maskAt(std::size_t place, SourceKinds sources) {
                                                                                : "";
 }
 
+/// See `Task::choices`. Empty where none of them is open.
+Ref firstOpenOf(const std::vector<std::string>& choices, const SourceKinds& sources) {
+    for (const std::string& choice : choices) {
+        int left = choice.back() - '0';
+        for (const SourceKind& source : sources) {
+            if ((choice.starts_with("file") || choice.starts_with("mask") == source.isMask()) &&
+                --left == 0) {
+                return source.role;
+            }
+        }
+    }
+    return {};
+}
+
 /// In the input's step, or in one that is computed from it.
 bool hasTypedLevel(const TaskInput& input) {
     return std::ranges::any_of(input.pipeline.steps(), [&](const Step& step) {
@@ -125,6 +140,11 @@ void feedMasks(Pipeline& pipeline, const Task& task, const SourceKinds& sources)
             input.feed(mask);
         }
     }
+    for (const auto& [name, choices] : task.choices) {
+        if (const TaskInput input{pipeline, name}; input.reads(Ref(mainRole)) || input.reads({})) {
+            input.feed(firstOpenOf(choices, sources));
+        }
+    }
     const auto image = std::ranges::find_if_not(sources, &SourceKind::isMask);
     for (const std::string& name : task.values) {
         if (const TaskInput input{pipeline, name};
@@ -142,6 +162,11 @@ void feedLaterMasks(Pipeline& pipeline, const Task& task, const SourceKinds& bef
             input.feed(maskAt(place, now));
         }
     }
+    for (const auto& [name, choices] : task.choices) {
+        if (const TaskInput input{pipeline, name}; input.reads(firstOpenOf(choices, before))) {
+            input.feed(firstOpenOf(choices, now));
+        }
+    }
 }
 
 void preferMaskFiles(Pipeline& pipeline, const std::string& id, const SourceKinds& sources) {
@@ -152,6 +177,8 @@ void preferMaskFiles(Pipeline& pipeline, const std::string& id, const SourceKind
             if (const Ref mask = maskAt(place++, sources); !mask.empty()) {
                 input.feed(mask);
             }
+        } else if (port.isOfOtherImage && input.reads(Ref(mainRole)) && sources.size() > 1) {
+            input.feed(firstOpenOf({"scan 2", "file 2"}, sources));
         }
     }
 }
@@ -159,6 +186,11 @@ void preferMaskFiles(Pipeline& pipeline, const std::string& id, const SourceKind
 void forgetSource(Pipeline& pipeline, const Task& task, const Ref& role) {
     for (const std::string& name : task.masks) {
         if (const TaskInput input{pipeline, name}; task.waitsForMasks && input.reads(role)) {
+            input.feed({});
+        }
+    }
+    for (const std::string& name : task.choices | std::views::keys) {
+        if (const TaskInput input{pipeline, name}; input.reads(role)) {
             input.feed({});
         }
     }

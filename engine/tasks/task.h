@@ -25,6 +25,9 @@ struct Task {
     bool waitsForMasks = false;
     /// The inputs that take the first file that is no mask.
     std::vector<std::string> values;
+    /// By input, the files that it takes, first choice first: "scan 2" is the second that is no
+    /// mask, "mask 1" the first mask, and "file 2" the second of all.
+    std::map<std::string, std::vector<std::string>> choices;
     Pipeline pipeline;
     /// Whether it is a whole analysis to start from, which lists show after the plain tasks.
     bool isRecipe = false;
@@ -38,12 +41,13 @@ std::vector<const Task*> tasksFor(const SourceKinds& sources);
 /// that file where the user has typed a level for its values.
 void feedMasks(Pipeline& pipeline, const Task& task, const SourceKinds& sources);
 
-/// Later, only for a task that waits for masks: an input follows the open files, unless the user
-/// has chosen another than `before` gave it.
+/// Later, only for inputs that wait for masks or have choices: an input follows the open files,
+/// unless the user has chosen another than `before` gave it.
 void feedLaterMasks(Pipeline& pipeline, const Task& task, const SourceKinds& before,
                     const SourceKinds& now);
 
 /// Where a new step would take a scan for labels, it gets the mask files that are open instead.
+/// An input for another image gets that.
 void preferMaskFiles(Pipeline& pipeline, const std::string& id, const SourceKinds& sources);
 
 /// An input that waits for a mask then waits again. The others take the main file.

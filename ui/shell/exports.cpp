@@ -4,6 +4,7 @@
 #include "engine/graph/off_thread.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/transforms/transform_file.h"
 #include "engine/objects/raster.h"
 #include "engine/study/over_time.h"
 #include "ui/session/object_selection.h"
@@ -252,6 +253,32 @@ void askToExportMap(Workbench& bench) {
     } else {
         emit bench.session->informed(QObject::tr(
             "There is no map to export. Choose a task that makes one, such as Thickness."));
+    }
+}
+
+Ref transformToExport(const Workbench& bench) {
+    return bench.session->document().pipeline.lastOutput(Kind::Handle, Transform::typeName);
+}
+
+void askToExportTransform(Workbench& bench) {
+    submitTypedText(*bench.window);
+    const Ref ref = transformToExport(bench);
+    const auto& preview = bench.session->preview();
+    const auto shown = preview ? heldIn<Transform>(preview->outputOf(ref)) : nullptr;
+    QStringList formats{"Displacement field (*.nrrd)", "Displacement field, NIfTI (*.nii.gz)"};
+    if (shown && shown->isLinear()) {
+        formats.prepend("ITK transform (*.tfm)");
+    }
+    const std::filesystem::path path =
+        askWhereToSave(bench.window, QObject::tr("Export transform"), "transform", formats)
+            .toStdString();
+    if (!path.empty()) {
+        bench.session->save(path, [path, ref, item = bench.session->document().currentItem](
+                                      Evaluator& evaluator, const Device& device) {
+            const Transform transform = *heldIn<Transform>(evaluator.value(ref, item));
+            runOffThread(device,
+                         [&](const Device& cpu) { io::writeTransform(path, transform, cpu); });
+        });
     }
 }
 

@@ -21,6 +21,10 @@ void askToExportObjectLabels(Workbench& bench);
 /// Likewise for the map that a step measures.
 void askToExportMap(Workbench& bench);
 
+/// That of the last step which gives one; empty for none.
+Ref transformToExport(const Workbench& bench);
+void askToExportTransform(Workbench& bench);
+
 enum class TableKind {
     Numbers,
     Labels,

@@ -145,6 +145,9 @@ private:
         addExport(
             "map", tr("&Map, as an image file\u2026"), [=] { return !mapToExport(*bench).empty(); },
             askToExportMap);
+        addExport(
+            "transform", tr("T&ransform\u2026"), [=] { return !transformToExport(*bench).empty(); },
+            askToExportTransform);
         for (const HandBack& kind : handBacks()) {
             addExport(
                 kind.name, kind.text, [=] { return kind.appliesTo(*bench); },

@@ -116,7 +116,7 @@ private:
         QMenu* outer = std::exchange(menu_, menu_->addMenu(tr("La&yout")));
         for (int place = 1;
              const QString& text : {tr("One large view"), tr("Light box"), tr("Side by side"),
-                                    tr("Checkerboard"), tr("Swipe")}) {
+                                    tr("Checkerboard"), tr("Swipe"), tr("Two colours")}) {
             add({QString("layout.%1").arg(place), text},
                 [views, layout = static_cast<Layout>(place)] {
                     change(*views, [&](Viewing& viewing) { viewing.layout = layout; });

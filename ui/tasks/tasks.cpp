@@ -5,7 +5,7 @@ namespace voxcaliper::ui {
 void addTasks(Workbench& bench) {
     addCircles(bench);
     addClassify(bench);
-    addMargin(bench);
+    addRegistration(bench);
     addDetections(bench); // Before labelling, which takes every other .json file.
     addLabelling(bench);
 }

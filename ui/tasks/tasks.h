@@ -12,6 +12,6 @@ void addCircles(Workbench& bench);
 void addDetections(Workbench& bench);
 void addLabelling(Workbench& bench);
 void addClassify(Workbench& bench);
-void addMargin(Workbench& bench);
+void addRegistration(Workbench& bench);
 
 } // namespace voxcaliper::ui

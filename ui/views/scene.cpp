@@ -106,20 +106,29 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
     return layers;
 }
 
-bool markSecondScan(std::vector<SceneLayer>& layers) {
+bool markSecondScan(std::vector<SceneLayer>& layers, Layout layout) {
     const auto others = std::ranges::stable_partition(layers, &SceneLayer::isScan).begin();
     if (others - layers.begin() < 2) {
         return false;
     }
     SceneLayer& second = others[-1];
     second.isSecondScan = true;
-    // Its own colours are there to tell it from the scan beneath, which it no longer covers.
-    if (second.style.colourMap == "Inferno") {
-        second.style.colourMap = "Grey";
-        second.palette =
-            std::make_shared<const Palette>(paletteOfValues(second.style, second.window, false));
-    }
     second.style.opacity = 1;
+    const auto tint = [](SceneLayer& layer, const char* colourMap) {
+        layer.style.colourMap = colourMap;
+        layer.content = Content::Intensity;
+        layer.palette =
+            std::make_shared<const Palette>(paletteOfValues(layer.style, layer.window, false));
+    };
+    if (layout == Layout::TwoColours) {
+        // Together they are grey.
+        others[-2].style.isAdditive = second.style.isAdditive = true;
+        tint(others[-2], "Magenta");
+        tint(second, "Green");
+    } else if (second.style.colourMap == "Inferno" && second.content != Content::Colour) {
+        // Its own colours are there to tell it from the scan beneath, which it no longer covers.
+        tint(second, "Grey");
+    }
     return true;
 }
 

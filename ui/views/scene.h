@@ -105,7 +105,7 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
                                     bool showsOverlays, const std::vector<Ref>& withheld);
 /// Makes the topmost of several scans opaque, and puts it straight over the others. Returns whether
 /// there is one.
-bool markSecondScan(std::vector<SceneLayer>& layers);
+bool markSecondScan(std::vector<SceneLayer>& layers, Layout layout);
 /// The box in one grid's voxels around a box in another's.
 Bounds boundsIn(const Bounds& box, const Geometry& from, const Geometry& to);
 std::array<Vec3, 8> cornersOf(const Bounds& box, const Geometry& grid);

@@ -91,8 +91,8 @@ void ViewBar::addLayoutControls() {
     using namespace view_bar;
     layout_ = comboNamed("views.layout",
                          {tr("Four views"), tr("One large"), tr("Light box"), tr("Side by side"),
-                          tr("Checkerboard"), tr("Swipe")},
-                         tr("The last three compare two scans, or two channels."));
+                          tr("Checkerboard"), tr("Swipe"), tr("Two colours")},
+                         tr("The last four compare two scans, or two channels."));
     mainView_ = comboNamed("views.main", {{}, {}, {}, tr("3D")}, tr("Which view"));
     step_ = new QSpinBox;
     step_->setObjectName("views.step");
@@ -161,7 +161,7 @@ void ViewBar::display(const Scene& scene, bool hasSecondScan, bool shows3d) {
     step_->setValue(viewing_.lightBoxStep);
     step_->setVisible(layout == Layout::LightBox);
     share_->setValue(qRound(viewing_.compareShare * sliderSteps));
-    share_->setVisible(layout >= Layout::Checkerboard);
+    share_->setVisible(layout == Layout::Checkerboard || layout == Layout::Swipe);
 
     slab_->parentWidget()->setVisible(grid.isVolume());
     slab_->setCurrentIndex(static_cast<int>(viewing_.slab));

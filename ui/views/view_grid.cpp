@@ -78,7 +78,10 @@ ViewGrid::ViewGrid(Session& session, ObjectSelection& selection, TextureStore& t
     connect(&selection, &ObjectSelection::changed, this, &ViewGrid::takeSelection);
     connect(&session, &Session::previewChanged, this, &ViewGrid::takePreview);
     connect(&session, &Session::glimpseChanged, this, [this] {
-        scene_.glimpse = session_.glimpse();
+        if (const bool wasAhead = std::exchange(scene_.glimpse, session_.glimpse()) != nullptr;
+            wasAhead != (scene_.glimpse != nullptr)) {
+            volume_->invalidate();
+        }
         std::ranges::for_each(sliceViews_, &View::invalidate);
         canvas_->present();
     });
@@ -236,7 +239,8 @@ void ViewGrid::takeStyles() {
     scene_.shapes = preview && showsOverlays_ ? sceneShapes(*preview, session_.document())
                                               : std::vector<SceneShapes>();
     const bool hasSecondScan = std::ranges::count_if(scene_.layers, &SceneLayer::isScan) > 1;
-    if (scene_.viewing.layout >= Layout::SideBySide && !markSecondScan(scene_.layers)) {
+    if (scene_.viewing.layout >= Layout::SideBySide &&
+        !markSecondScan(scene_.layers, scene_.viewing.layout)) {
         scene_.viewing.layout = Layout::Four;
         arrange();
     }

@@ -242,6 +242,10 @@ void VolumeView::annotate(QPainter& painter) const {
     }
 
     paintTitle(painter, accessibleName(), QColor(110, 150, 235));
+    if (scene().glimpse) {
+        paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,
+                  tr("Not yet updated"));
+    }
     paintTriad(painter, rect(), scene().grid, right, up);
 }
 

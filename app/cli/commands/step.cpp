@@ -3,6 +3,7 @@
 #include "engine/catalog.h"
 #include "engine/data/grids.h"
 #include "engine/graph/tools.h"
+#include "engine/registration/transform.h"
 #include "engine/tasks/switching.h"
 
 namespace voxcaliper::cli {
@@ -225,6 +226,11 @@ void add(Commands& commands, const Operation& operation) {
     const Kind main = operation.outputs.front().kind;
     flags.step.outputs.addMain(command, "The file to write")
         ->required(main != Kind::NumberList && (!takesSecondFile(operation) || main == Kind::Mask));
+    if (const Port& last = operation.outputs.back(); last.type == Transform::typeName) {
+        flags.step.outputs.add(
+            command, "--" + last.key, last.key,
+            "Save the transform: a linear one as .tfm or .mat, any as a displacement field");
+    }
     flags.step.addTo(command, operation);
     flags.step.addEditsTo(command, operation);
 }
@@ -234,7 +240,10 @@ void add(Commands& commands, const Operation& operation) {
 
 void addStepCommands(Commands& commands) {
     for (const Operation* operation : registry().all()) {
-        if (!commands.has(operation->id) && !operation->isEditor) {
+        const auto isHandle = [](const Port& port) { return port.kind == Kind::Handle; };
+        const bool worksOnFiles = std::ranges::none_of(operation->inputs, isHandle) &&
+                                  !isHandle(operation->outputs.front());
+        if (!commands.has(operation->id) && !operation->isEditor && worksOnFiles) {
             step_command::add(commands, *operation);
         }
     }

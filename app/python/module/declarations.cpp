@@ -34,6 +34,9 @@ std::vector<std::string> verbsFor(const Operation& operation, const Port& port) 
 nb::list portsOf(const Operation& operation, const std::vector<Port>& ports) {
     nb::list list;
     for (const Port& port : ports) {
+        if (port.kind == Kind::Handle) {
+            break; // These come last, and no array can hold one.
+        }
         nb::dict own;
         own["key"] = port.key;
         own["label"] = port.label;

@@ -58,11 +58,13 @@ public:
             if (arrays_[i].empty()) {
                 continue;
             }
-            if (sizeOf(arrays_[i].front()) != grid.size) {
+            Geometry own = grid;
+            own.size = sizeOf(arrays_[i].front());
+            if (own.size != grid.size && !operation_.movesImages) {
                 throw Error("The array \"" + port.key + "\" has another shape than \"" +
                             operation_.inputs[0].key + "\".");
             }
-            context_.inputs[port.key] = imageFor(port, arrays_[i], grid, context_);
+            context_.inputs[port.key] = imageFor(port, arrays_[i], own, context_);
         }
         for (const Port& port : operation_.attached) {
             context_.inputs[port.key] = Handle::of(HandWork{grid, edits});

@@ -1,6 +1,8 @@
 #include "engine/data/grids.h"
 #include "engine/data/text.h"
+#include "engine/ops/measures/capsule.h"
 #include "engine/ops/measures/mask_pair.h"
+#include "engine/ops/measures/surface_gap.h"
 #include "kernels/distance/distance.h"
 #include "kernels/labels/measure.h"
 #include "kernels/runtime/error.h"
@@ -49,6 +51,14 @@ const Param inside{.key = "target-in-zone",
                    .isAdvanced = true,
                    .isOfOneImage = true};
 
+const Param capsule{.key = "capsule",
+                    .label = "Left out at the capsule",
+                    .dimension = Dimension::Length,
+                    .help = "With an organ, no margin is asked for this near its surface.",
+                    .suggest = usualMargin,
+                    .limits = {0, kernels::finiteValues.high},
+                    .isAdvanced = true};
+
 /// With so many voxels of background all around, or so many less.
 Image withBorder(const Device& device, const Image& mask, Index voxels) {
     const Size3& size = mask.geometry.size;
@@ -86,8 +96,14 @@ MaskPair withTargetInZone(const Context& context, const MaskPair& pair) {
     return pair;
 }
 
-/// The pair, and the name of its stage.
-std::pair<MaskPair, std::string> pairIn(Context& context) {
+struct NamedPair {
+    MaskPair pair;
+    std::string stage;
+    /// The zone on its own voxels, where it was not changed.
+    Image zone;
+};
+
+NamedPair pairIn(Context& context) {
     const Device device = context.device.share(0, 0);
     const std::array given{context.image("target"), context.image("zone")};
     const std::array<std::string, 2> names{"target", "zone"};
@@ -125,11 +141,11 @@ std::pair<MaskPair, std::string> pairIn(Context& context) {
             "The zone lies around the target and shares no voxel with it, as in one label image, "
             "so the target counts as part of the zone.");
     }
-    return {pair, stage};
+    return {pair, stage, pair.voxelsInBoth == asGiven.voxelsInBoth ? given[1] : pair.masks[1]};
 }
 
 /// What does not depend on the required margin.
-enum Stage { Map, FromTarget, Sorted, Histogram, Worst, Room };
+enum Stage { Map, FromTarget, Sorted, Histogram, Worst, Room, SurfaceGap };
 
 ShapesPtr worstPair(const Context& context, const MaskPair& pair, const float* margins,
                     float lowest) {
@@ -162,8 +178,40 @@ double roomAround(const Device& device, const Image& target) {
     return room;
 }
 
-Values measure(const Context& context, const MaskPair& pair) {
+/// Takes from the target's surface what lies near the organ's capsule, and returns the rest of the
+/// organ.
+Image leaveOutCapsule(const Context& context, MaskPair& pair) {
+    const Device device = context.device.share(0, 0);
+    Image core =
+        coreOf(device, context.image("organ"), context.number(capsule), pair.masks[0].geometry);
+    pair.surfaces[0] = combined(device, pair.surfaces[0], core, kernels::Combination::Intersection);
+    if (voxelsIn(device, pair.surfaces[0]) == 0) {
+        throw Error("All of the target's surface lies outside the organ or near its capsule. Check "
+                    "the organ's mask, or choose none.");
+    }
+    return core;
+}
+
+double surfaceGapOf(const Context& context, const Image& zone, const Image& map,
+                    const std::optional<Image>& core, double lowest) {
+    const Device device = context.device.share(0.9, 0.9);
+    // Surfaces lie within a voxel of their voxels' centres.
+    const double slack = map.geometry.coarsestSpacing() +
+                         zone.geometry.coarsestSpacing() * unitRatio(zone.geometry, map.geometry);
+    Image near = maskWithin(device, map, {-infinity, lowest + slack});
+    if (core) {
+        near = combined(device, near, onGrid(device, *core, map.geometry),
+                        kernels::Combination::Intersection);
+    }
+    return leastSurfaceGap(device, context.image("target"), near, zone, std::abs(lowest) + slack,
+                           context.choice(border) == "end");
+}
+
+Values measure(const Context& context, const NamedPair& named) {
     const Device& device = context.device;
+    MaskPair pair = named.pair;
+    const std::optional<Image> core =
+        context.isFed("organ") ? std::optional(leaveOutCapsule(context, pair)) : std::nullopt;
     const Geometry& grid = pair.masks[0].geometry;
     const Index count = voxelCount(grid.size);
     ImageDraft<float> margins(device, grid);
@@ -186,13 +234,22 @@ Values measure(const Context& context, const MaskPair& pair) {
         chart.heights.at(bar) = static_cast<double>(end - first);
         first = end;
     }
-    return {onGrid(between, std::move(margins).finish(Content::Clearance, grid.unit),
-                   context.image("target").geometry),
-            distanceIn(device.share(0.5, 0.9), pair.masks[0], true),
+    const Image map = onGrid(between, std::move(margins).finish(Content::Clearance, grid.unit),
+                             context.image("target").geometry);
+    Image fromTarget = distanceIn(device.share(0.5, 0.9), pair.masks[0], true);
+    if (core) {
+        fromTarget = keptWithin(
+            fromTarget, combined(between, *core, pair.masks[0], kernels::Combination::Union));
+    }
+    const bool hasSurfaces = map.geometry.isVolume() && named.zone.geometry.isVolume();
+    return {map,
+            fromTarget,
             listAsImage<float>(sorted),
             chart,
             worst,
-            listAsImage<double>(std::vector{roomAround(between, pair.masks[0])})};
+            listAsImage<double>(std::vector{roomAround(between, pair.masks[0])}),
+            listAsImage<double>(std::vector{
+                hasSurfaces ? surfaceGapOf(context, named.zone, map, core, sorted.front()) : NAN})};
 }
 
 Image shellOf(const Device& device, const Image& fromTarget, const Image& zone, double reach) {
@@ -227,11 +284,33 @@ Numbers summaryOf(std::span<const float> sorted, double wanted, const std::strin
             fraction("outside", "Outside the zone", shareBelow(0))};
 }
 
+void addSurfaceGap(Context& context, double gap, double lowest, Numbers& numbers) {
+    if (!context.image("target").geometry.isVolume()) {
+        return;
+    }
+    const Geometry& own = context.image("target").geometry;
+    const Geometry& zone = context.image("zone").geometry;
+    const double voxel =
+        std::max(own.coarsestSpacing(), zone.coarsestSpacing() * unitRatio(zone, own));
+    const auto least = std::ranges::find(numbers, "min", &NamedNumber::key);
+    numbers.insert(least + 1,
+                   {{"surface_min", "Between smooth surfaces", gap, own.unit},
+                    {"surface_uncertainty", "Uncertainty (voxel size)", voxel, own.unit}});
+    if (const double wanted = context.number(required);
+        lowest < exclusive(wanted) && gap >= wanted) {
+        context.notices.push_back(fmt::format(
+            "Between voxel centres the margin is too small, but between the smooth surfaces it is "
+            "{:.3g} \u00b1 {:.2g} {}. The voxels are too coarse to decide.",
+            gap, voxel, own.unit));
+    }
+}
+
 Values run(Context& context) {
-    const std::pair<MaskPair, std::string> named = pairIn(context);
-    const MaskPair& pair = named.first;
+    const NamedPair named = pairIn(context);
+    const MaskPair& pair = named.pair;
     const Values stage =
-        context.remember("margins of " + named.second, [&] { return measure(context, pair); });
+        context.remember(fmt::format("margins of {},{}", named.stage, context.number(capsule)),
+                         [&] { return measure(context, named); });
     const Device device = context.device.share(0.9, 1);
     const Geometry& grid = pair.masks[0].geometry;
     const double wanted = context.number(required);
@@ -281,6 +360,7 @@ Values run(Context& context) {
                                      .value = clears ? 1.0 : 0.0,
                                      .rank = NamedNumber::Answer,
                                      .words = clears ? yes : "Not reached"});
+    addSurfaceGap(context, listIn<double>(stage[SurfaceGap]).front(), sorted.front(), numbers);
     std::ranges::copy(voxelSizeOf(grid), std::back_inserter(numbers));
 
     // The required margin is the middle of the colours.
@@ -301,7 +381,13 @@ Operation marginOperation() {
     return {.id = "margin",
             .label = "Margin",
             .help = "Measures how far a zone reaches beyond each part of a target's surface.",
-            .inputs = {{"target", "Target", Kind::Mask}, {"zone", "Zone", Kind::Mask}},
+            .inputs = {{"target", "Target", Kind::Mask},
+                       {"zone", "Zone", Kind::Mask},
+                       {.key = "organ",
+                        .label = "Organ",
+                        .kind = Kind::Labels,
+                        .isOptional = true,
+                        .isNamed = true}},
             .outputs =
                 {{"map", "Margin", Kind::Scalar},
                  {.key = "shell", .label = "Required shell", .kind = Kind::Labels, .isAside = true},
@@ -309,7 +395,7 @@ Operation marginOperation() {
                  {"numbers", "Numbers", Kind::NumberList},
                  {"histogram", "Histogram", Kind::Chart},
                  {.key = "worst", .label = "Worst point", .kind = Kind::Shapes, .isAside = true}},
-            .params = {margin::required, margin::border, margin::inside},
+            .params = {margin::required, margin::border, margin::inside, margin::capsule},
             .tools = {{.id = "worst",
                        .gesture = "reveal",
                        .label = "Worst point",

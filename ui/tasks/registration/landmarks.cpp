@@ -1,12 +1,14 @@
+#include "ui/tasks/registration/registration.h"
+
 #include "engine/catalog.h"
 #include "engine/graph/placing.h"
+#include "engine/registration/transform.h"
 #include "kernels/runtime/error.h"
 #include "ui/session/object_selection.h"
 #include "ui/session/session.h"
-#include "ui/shell/workbench.h"
-#include "ui/tasks/tasks.h"
+
 #include "ui/tools/pair_tool.h"
-#include "ui/tools/tool_box.h"
+
 #include "ui/views/annotations.h"
 #include "ui/views/view_grid.h"
 #include <QPainter>
@@ -14,6 +16,10 @@
 namespace voxcaliper::ui {
 
 namespace {
+
+bool isAutomatic(const Step& step) {
+    return step.operation->id == "register";
+}
 
 /// Pairs of landmarks, for the step that aligns. Offered by a step of two masks, it works on the
 /// one that aligns the second, and adds that where there is none.
@@ -61,6 +67,8 @@ protected:
     void activated() override {
         if (isActive() && aligner() == nullptr) {
             addAligner();
+        } else if (isActive() && isAutomatic(*aligner())) {
+            showSideBySide(views_);
         }
         halfChanged();
         views_.repaintSlices();
@@ -69,7 +77,8 @@ protected:
     /// Shows the scan that the next landmark belongs in.
     void halfChanged() override {
         std::vector<Ref> withheld;
-        if (const Step* step = isActive() ? aligner() : nullptr) {
+        if (const Step* step = isActive() ? aligner() : nullptr;
+            step != nullptr && !isAutomatic(*step)) {
             withheld = {step->inputs.at("scan"), isHalfDone() ? step->id + ".scan" : Ref()};
             std::erase(withheld, Ref(mainRole));
         }
@@ -79,22 +88,32 @@ protected:
     void finish(const Edit& drawn) override {
         Edit edit = drawn;
         const Step* step = aligner();
-        const Layer* moved =
-            step != nullptr ? session_.preview()->findLayer(step->mainOutput()) : nullptr;
         session_.edit(tr("Add landmarks"), [&](Document& document) {
-            if (moved == nullptr) {
-                throw Error("There is no mask to register yet. Open the masks first.");
+            if (step == nullptr) {
+                throw Error("There is nothing to register yet. Open the files first.");
             }
-            // It stays with the mask, wherever the other pairs move that.
-            const Geometry& main = views_.grid();
-            const Geometry& grid = moved->image.geometry;
-            edit.points[0] = grid.indexOf(main.positionOf(edit.points[0]) * unitRatio(main, grid));
+            edit.points[0] = movingVoxelAt(*step, views_.grid().positionOf(edit.points[0]));
             const Edit made = madeWith({step->id, step->operation->tools.data()}, edit, document);
             document.changeItem([&](Item& item) { item.edits.push_back(made); });
         });
     }
 
 private:
+    /// A landmark stays with the moving image, wherever the other pairs move that.
+    Vec3 movingVoxelAt(const Step& step, const Vec3& position) const {
+        const Preview& preview = *session_.preview();
+        const Layer* moved = preview.findLayer(step.mainOutput());
+        if (moved == nullptr) {
+            throw Error("There is nothing to register yet. Open the files first.");
+        }
+        if (!isAutomatic(step)) {
+            return inUnitOf(moved->image.geometry, views_.grid()).indexOf(position);
+        }
+        const Transform transform = *heldIn<Transform>(preview.outputOf(step.id + ".transform"));
+        return inUnitOf(preview.steps.at(step.id).inputs.at("moving").geometry, transform.grid)
+            .indexOf(transform(position));
+    }
+
     /// Null when there is none.
     const Step* aligner() const {
         const Pipeline& pipeline = session_.document().pipeline;
@@ -104,7 +123,8 @@ private:
         const std::set<std::string> upstream = pipeline.upstreamOf(offer().step);
         const auto found = std::ranges::find_if(
             pipeline.steps().rbegin(), pipeline.steps().rend(), [&](const Step& step) {
-                return step.operation->id == "align" && upstream.contains(step.id);
+                return (step.operation->id == "align" || isAutomatic(step)) &&
+                       upstream.contains(step.id);
             });
         return found == pipeline.steps().rend() ? nullptr : &*found;
     }
@@ -113,7 +133,7 @@ private:
         const SourceKinds sources = session_.sourceKinds();
         session_.edit(tr("Add step"), [&, reader = offer().step](Document& document) {
             Pipeline& pipeline = document.pipeline;
-            const std::string& port = pipeline.step(reader).operation->inputs.back().key;
+            const std::string& port = pipeline.step(reader).operation->inputs.at(1).key;
             const Ref mask = pipeline.step(reader).inputs.at(port);
             if (mask.empty() || pipeline.step(stepIdOf(mask)).mainInput().empty()) {
                 throw Error("There is no mask to register yet. Open the masks first.");
@@ -134,8 +154,8 @@ private:
 
 } // namespace
 
-void addMargin(Workbench& bench) {
-    bench.tools->addGesture("landmarks", makeTool<LandmarkTool>);
+std::unique_ptr<Tool> makeLandmarkTool(const ToolSite& site) {
+    return makeTool<LandmarkTool>(site);
 }
 
 } // namespace voxcaliper::ui

@@ -1,0 +1,104 @@
+#include "engine/ops/measures/surface_gap.h"
+
+#include "engine/data/grids.h"
+#include "engine/objects/nearest.h"
+#include "engine/registration/transform.h"
+#include "kernels/labels/measure.h"
+#include "kernels/mesh/mesh.h"
+
+namespace voxcaliper {
+
+namespace surface_gap {
+namespace {
+
+struct Surface {
+    std::vector<Vec3> places;
+    /// Outwards, and 1 long.
+    std::vector<Vec3> normals;
+};
+
+/// The voxels of a grid within `reach` of a box, and enough more that the cut bends no surface.
+Geometry partAround(const Geometry& grid, const Geometry& box, double reach, bool masksEnd) {
+    constexpr double unbent = 6;
+    const auto [least, most] = boundsThrough(box, Affine::placing(grid).inverse());
+    const double beyond = masksEnd ? 1 : 0;
+    Voxel low{};
+    Voxel high{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const double more = reach / grid.spacing[axis] + unbent;
+        const auto within = [&](double index) {
+            return std::llround(
+                std::clamp(index, -beyond, static_cast<double>(grid.size[axis] - 1) + beyond));
+        };
+        low[axis] = within(least[axis] - more);
+        high[axis] = within(most[axis] + more);
+    }
+    return partOf(grid, low, high);
+}
+
+/// Of a part of a mask, without its cuts. With `only`, just over the voxels that this marks.
+Surface surfaceOf(const Device& device, const Image& part, const std::uint8_t* only) {
+    const Geometry& grid = part.geometry;
+    const auto mesh =
+        kernels::meshOf(device, part.pixels(device), grid.size, {.spacing = grid.spacing});
+    Surface surface;
+    if (!mesh || mesh->parts.empty()) {
+        return surface;
+    }
+    const Buffer stored = Channel(mesh->vertices, PixelType::UInt8).onHost();
+    for (const kernels::MeshVertex& vertex : std::span(
+             stored.data<kernels::MeshVertex>(), stored.bytes() / sizeof(kernels::MeshVertex))) {
+        bool counts = only == nullptr || only[vertex.voxel] != 0;
+        Vec3 normal{};
+        for (int axis = 0; axis < 3; ++axis) {
+            counts = counts && vertex.place[axis] > -0.5F &&
+                     vertex.place[axis] < static_cast<float>(grid.size[axis]) - 0.5F;
+            normal = normal + grid.axes[axis] * (vertex.normal[axis] / 127.0);
+        }
+        if (counts) {
+            surface.places.push_back(
+                grid.positionOf({vertex.place[0], vertex.place[1], vertex.place[2]}));
+            surface.normals.push_back(normal);
+        }
+    }
+    return surface;
+}
+
+} // namespace
+} // namespace surface_gap
+
+double leastSurfaceGap(const Device& device, const Image& target, const Image& near,
+                       const Image& zone, double reach, bool masksEnd) {
+    using namespace surface_gap;
+    // The gap varies smoothly, so that more places would not change its least.
+    constexpr std::size_t mostPlaces = 4000;
+    if (voxelsIn(device, near) == 0) {
+        return NAN;
+    }
+    const kernels::Extent extent =
+        kernels::extentsOf(device, {near.pixels(device), near.geometry.size, 1}).at(1);
+    const Geometry box = partOf(near.geometry, extent.low, extent.high);
+    const Geometry ownPart = partAround(target.geometry, box, 0, masksEnd);
+    const Image marked = onGrid(device, near, ownPart);
+    const Surface inner =
+        surfaceOf(device, onGrid(device, target, ownPart), maskData(device.cpu(), marked));
+    const Geometry zonePart = partAround(inUnitOf(zone.geometry, box), box, reach, masksEnd);
+    const Surface outer = surfaceOf(device, onGrid(device, zone, zonePart), nullptr);
+    if (inner.places.empty() || outer.places.empty()) {
+        return NAN;
+    }
+    const PointTree tree(outer.places);
+    double least = infinity;
+    for (std::size_t i = 0; i < inner.places.size(); i += 1 + inner.places.size() / mostPlaces) {
+        const std::size_t nearest = tree.nearestTo(inner.places[i], 1).front().place;
+        const Vec3 offset = outer.places[nearest] - inner.places[i];
+        const double across = dot(offset, outer.normals[nearest]);
+        // Close by, the way to the nearest vertex runs partly along the surface.
+        least = std::min(least, length(offset) < 2 * zonePart.finestSpacing()
+                                    ? across
+                                    : std::copysign(length(offset), across));
+    }
+    return least;
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,311 @@
+#include "engine/data/grids.h"
+#include "engine/graph/lining_up.h"
+#include "engine/ops/image_operations.h"
+#include "engine/ops/measures/mask_pair.h"
+#include "engine/ops/registration/landmarks.h"
+#include "engine/ops/registration/transform_port.h"
+#include "engine/registration/registration.h"
+#include "kernels/runtime/error.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper {
+
+namespace registering {
+namespace {
+
+using namespace registration;
+
+const Param method{
+    .key = "method",
+    .label = "Method",
+    .kind = ParamKind::Choice,
+    .help = "Rigid only shifts and turns. Affine also scales and shears. Deformable also bends.",
+    .initial = "deformable",
+    .choices = {"rigid", "affine", "deformable"}};
+
+const Param smoothness{
+    .key = "smoothness",
+    .label = "Smoothness",
+    .help = "Raise it if the image ripples. Lower it if small parts stay out of line.",
+    .suggest = [](const Context&) { return Suggestion{1, {0.5, 6}, 0.1}; },
+    .limits = {0.3, 30},
+    .onlyWith = {method.key, {"deformable"}}};
+
+const Param grid{.key = "grid",
+                 .label = "Show the deformation as a grid",
+                 .kind = ParamKind::Flag,
+                 .help = "Draws squares of the moving image where they come to lie."};
+
+const Param use{.key = "use",
+                .label = "With a region, match",
+                .kind = ParamKind::Choice,
+                .help =
+                    "Choose its surroundings for a lesion, which has changed between the scans.",
+                .initial = "inside",
+                .choices = {"inside", "around"},
+                .choiceLabels = {"what is inside", "its surroundings"},
+                .isAdvanced = true};
+
+const Param reach{.key = "reach",
+                  .label = "Surroundings",
+                  .dimension = Dimension::Length,
+                  .help =
+                      "How far from the region they reach. The nearest fifth of that is left out.",
+                  .suggest =
+                      [](const Context& context) {
+                          const Geometry& own = context.image("fixed").geometry;
+                          const double voxels = 50 / millimetresPer(own.unit).value_or(infinity) /
+                                                own.finestSpacing();
+                          const double first = voxels >= 10 && voxels <= 200 ? voxels : 50;
+                          return lengthInVoxels(own, first, 3 * first);
+                      },
+                  .limits = {0, kernels::finiteValues.high},
+                  .isAdvanced = true,
+                  .onlyWith = {use.key, {"around"}}};
+
+const Param sections{.key = "sections",
+                     .label = "Align the sections of a stack",
+                     .kind = ParamKind::Flag,
+                     .help = "Registers each slice of the moving image to the one before it.",
+                     .isAdvanced = true};
+
+const Param leastAgreement{
+    .key = "least-agreement",
+    .label = "Least agreement",
+    .help = "Below it, the fit has failed. Lower it only if you can see that the images line up.",
+    .suggest =
+        [](const Context& context) {
+            const double usual = usualLeastAgreement(
+                context.flag(sections) ? Geometry() : context.image("fixed").geometry);
+            return Suggestion{usual, {0, 1}, 0.01};
+        },
+    .limits = {0, 1},
+    .isAdvanced = true};
+
+const Param field{
+    .key = "field",
+    .label = "Displacement field",
+    .kind = ParamKind::Flag,
+    .help =
+        "At each fixed voxel, the offset to the same place in the moving image, as ITK reads it.",
+    .isAdvanced = true};
+
+/// From the mask at a port, on that grid.
+Image distanceFrom(const Context& context, const std::string& port, const Geometry& own) {
+    const Device device = context.device.share(0, 0);
+    const Image mask =
+        onGrid(device, maskWithin(device, context.image(port), {0.5, infinity}), own);
+    if (port == "region" && voxelsIn(device, mask) == 0) {
+        throw Error("The region holds no voxel of the fixed image. Choose another, or none.");
+    }
+    return distanceIn(device, mask, true);
+}
+
+Problem problemIn(const Context& context) {
+    const Device device = context.device.share(0, 0);
+    Problem problem{context.image("fixed"), context.image("moving")};
+    const Geometry& fixed = problem.fixed.geometry;
+    Geometry& moving = problem.moving.geometry;
+    if (fixed.isVolume() != moving.isVolume()) {
+        throw Error("One of the two images is a volume and the other a single slice. Crop or "
+                    "project the volume first.");
+    }
+    if (fixed.isCalibrated() != moving.isCalibrated()) {
+        throw Error("Only one of the two images to register is calibrated, so their scales cannot "
+                    "be compared. Calibrate the other (--spacing and --unit).");
+    }
+    checkSliceSpacing(fixed);
+    checkSliceSpacing(moving);
+    if (context.isFed("exclude")) {
+        // The descriptors of the voxels beside it see it too.
+        problem.inMoving = maskWithin(device, distanceFrom(context, "exclude", moving),
+                                      {2 * moving.coarsestSpacing(), infinity});
+        problem.inMoving->geometry = inUnitOf(moving, fixed);
+    }
+    moving = inUnitOf(moving, fixed);
+    if (context.isFed("region")) {
+        const double far = context.choice(use) == "around" ? context.number(reach) : 0;
+        problem.inFixed =
+            maskWithin(device, distanceFrom(context, "region", fixed), {far / 5, far});
+        if (voxelsIn(device, *problem.inFixed) == 0) {
+            throw Error("The region has no surroundings in the image. Raise Surroundings, or match "
+                        "what is inside.");
+        }
+    }
+    problem.landmarks = landmarkPairs(context.handWork("landmarks"), moving);
+    problem.startsFromLandmarks = fixesRotation(problem.landmarks, fixed);
+    return problem;
+}
+
+struct Outcome {
+    Transform transform;
+    double agreement;
+};
+
+Outcome ofTwoImages(Context& context, const Problem& problem) {
+    const bool isRigid = context.choice(method) == "rigid";
+    const bool bends = context.choice(method) == "deformable";
+    const auto make = [&] { return fitLinearly(context.device.share(0, 0), problem, isRigid); };
+    // A stage must not depend on hand work.
+    const LinearFit fit =
+        problem.landmarks.empty()
+            ? context.rememberOne(fmt::format("linear({},{},{})", isRigid, context.choice(use),
+                                              context.number(reach)),
+                                  make)
+            : make();
+    const Geometry& fixed = problem.fixed.geometry;
+    if (const std::string flaw = fit.flaw(context.number(leastAgreement)); !flaw.empty()) {
+        context.failure = fmt::format("The images could not be registered: {}. Check that they "
+                                      "show the same thing{}, or place landmarks to start from.",
+                                      flaw, isRigid ? ", try the affine method" : "");
+        return {{fixed, fit.rough}, fit.agreement};
+    }
+    return {bends ? deform(context.device.share(0.3, 0.3), problem, fit.affine,
+                           context.number(smoothness))
+                  : Transform{fixed, fit.affine},
+            fit.agreement};
+}
+
+Outcome ofSections(Context& context) {
+    const Image& stack = context.image("moving");
+    if (!stack.geometry.isVolume()) {
+        throw Error("The moving image has only one slice, so there are no sections to align.");
+    }
+    const bool bends = context.choice(method) == "deformable";
+    const SectionFit fit =
+        fitSections(context.device.share(0, 0.9), stack, context.choice(method) == "rigid",
+                    bends ? std::optional(context.number(smoothness)) : std::nullopt);
+    if (const std::string flaw = fit.worst.flaw(context.number(leastAgreement)); !flaw.empty()) {
+        context.failure = fmt::format("Slices {} and {} could not be registered: {}. Remove the "
+                                      "damaged one, or lower Least agreement.",
+                                      fit.section - 1, fit.section, flaw);
+    }
+    return {fit.transform, fit.worst.agreement};
+}
+
+/// Cubes of the moving image, of which only the borders are drawn.
+Image gridOver(const Device& device, const Geometry& moving, const Transform& transform) {
+    constexpr double across = 20;
+    Geometry cells = moving;
+    const Vec3 extent{moving.spacing[0] * static_cast<double>(moving.size[0]),
+                      moving.spacing[1] * static_cast<double>(moving.size[1]),
+                      moving.isVolume() ? moving.spacing[2] * static_cast<double>(moving.size[2])
+                                        : 0};
+    const double side = std::ranges::max(extent) / across;
+    for (int axis = 0; axis < (moving.isVolume() ? 3 : 2); ++axis) {
+        cells.size[axis] = std::max<Index>(std::llround(extent[axis] / side), 1);
+        cells.spacing[axis] = extent[axis] / static_cast<double>(cells.size[axis]);
+        cells.origin =
+            cells.origin + cells.axes[axis] * ((cells.spacing[axis] - moving.spacing[axis]) / 2);
+    }
+    std::vector<std::uint8_t> parities(voxelCount(cells.size));
+    for (Index i = 0; std::uint8_t& parity : parities) {
+        const auto [x, y, z] = voxelAt(cells.size, i++);
+        parity = 1 + x % 2 + 2 * (y % 2) + 4 * (z % 2);
+    }
+    Image drawn = resampled(
+        device, {cells, listAsImage<std::uint8_t>(parities).channels, Content::Labels}, transform);
+    drawn.emphasis = Emphasis::Mesh;
+    return drawn;
+}
+
+Numbers numbersOf(const Context& context, const Outcome& outcome) {
+    const Transform& transform = outcome.transform;
+    const Vec3 centre = transform.grid.centre();
+    std::string name = context.choice(method);
+    name[0] = static_cast<char>(std::toupper(name[0]));
+    Numbers numbers{{.key = "agreement",
+                     .label = "Agreement",
+                     .value = outcome.agreement,
+                     .rank = NamedNumber::Answer,
+                     .digits = 2},
+                    {.key = "deformable",
+                     .label = "Registration",
+                     .value = name == "Deformable" ? 1.0 : 0.0,
+                     .words = name}};
+    if (!context.flag(sections)) {
+        numbers.push_back(
+            {"shift", "Shift", length(transform.affine(centre) - centre), transform.grid.unit});
+        numbers.push_back({"rotation", "Rotation", transform.affine.angle(), "\u00b0"});
+        numbers.push_back({"least_jacobian", "Least Jacobian",
+                           leastJacobianOf(context.device.share(1, 1), transform), "",
+                           NamedNumber::Detail});
+    }
+    return numbers;
+}
+
+Values run(Context& context) {
+    const Image& moving = context.image("moving");
+    const Problem problem = context.flag(sections) ? Problem() : problemIn(context);
+    const Outcome outcome =
+        context.flag(sections) ? ofSections(context) : ofTwoImages(context, problem);
+    const Transform& transform = outcome.transform;
+    const Device device = context.device.share(0.9, 0.9);
+    Image image = resampled(device, moving, transform);
+    image.emphasis =
+        context.flag(sections) || context.origins.at("fixed") == context.origins.at("moving")
+            ? Emphasis::Full
+            : Emphasis::Faint;
+    Numbers numbers = numbersOf(context, outcome);
+    const Residuals residuals = residualsOf(problem.landmarks, context.handWork("landmarks").grid,
+                                            std::bind_front(&Transform::inverseAt, &transform));
+    if (!problem.landmarks.empty()) {
+        numbers.insert(numbers.end(), residuals.numbers.begin(), residuals.numbers.end());
+    }
+    return {image,
+
+            context.flag(field) ? displacementsOf(device, transform) : Value(),
+            context.flag(grid) ? gridOver(device, moving.geometry, transform) : Value(),
+            numbers,
+            residuals.lines,
+            Handle::of(transform, transform.bytes())};
+}
+
+} // namespace
+} // namespace registering
+
+Operation registerOperation() {
+    using namespace registering;
+    ToolSpec landmarks = landmarkTool("landmarks");
+    landmarks.help = "Click a feature in the moving image, on the right, and then the same one on "
+                     "the left. Delete removes the last pair.";
+    return {
+        .id = "register",
+        .label = "Register",
+        .help = "Lines a moving image up with a fixed one, of the same or another modality.",
+        .inputs = {{.key = "fixed",
+                    .label = "Fixed image",
+                    .kind = Kind::Picture,
+                    .isStartOfSecond = true},
+                   {.key = "moving",
+                    .label = "Moving image",
+                    .kind = Kind::Picture,
+                    .request = "Open the second image, which is to be lined up with the first.",
+                    .isOfOtherImage = true},
+                   {.key = "region",
+                    .label = "Region in the fixed",
+                    .kind = Kind::Labels,
+                    .isOptional = true,
+                    .isNamed = true},
+                   {.key = "exclude",
+                    .label = "Left out of the moving",
+                    .kind = Kind::Labels,
+                    .isOptional = true,
+                    .isNamed = true}},
+        .attached = {{.key = "landmarks", .label = "Landmarks", .kind = Kind::HandWork}},
+        .outputs =
+            {{"image", "Registered image", Kind::Picture},
+
+             {"field", "Displacement field", Kind::Coordinates},
+             {.key = "grid", .label = "Deformation grid", .kind = Kind::Labels, .isAside = true},
+             {"numbers", "Numbers", Kind::NumberList},
+             {.key = "landmarks", .label = "Landmarks", .kind = Kind::Shapes, .isAside = true},
+             transformPort()},
+        .params = {method, smoothness, grid, use, reach, sections, leastAgreement, field},
+        .tools = {landmarks},
+        .run = run,
+        .movesImages = true};
+}
+
+} // namespace voxcaliper

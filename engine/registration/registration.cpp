@@ -1,0 +1,92 @@
+#include "engine/registration/registration.h"
+
+#include "engine/data/grids.h"
+#include "engine/registration/fitting.h"
+#include "kernels/labels/measure.h"
+
+#include <fmt/format.h>
+
+namespace voxcaliper::registration {
+
+namespace {
+
+Pair wholePairOf(const Device& device, const Problem& problem) {
+    Pair pair{device, {device, problem.fixed}, {device, problem.moving}, problem.fixed.geometry};
+    if (problem.inMoving) {
+        pair.moving.limitTo(*problem.inMoving);
+    }
+    return pair;
+}
+
+void limitFixed(Pair& pair, const Image& mask) {
+    constexpr Index around = 4;
+    const Geometry& grid = mask.geometry;
+    kernels::Extent box =
+        kernels::extentsOf(pair.device, {mask.pixels(pair.device), grid.size, 1}).at(1);
+    for (int axis = 0; axis < 3; ++axis) {
+        box.low[axis] = std::max(box.low[axis] - around, Index{0});
+        box.high[axis] = std::min(box.high[axis] + around, grid.size[axis] - 1);
+    }
+    pair.box = partOf(grid, box.low, box.high);
+    pair.fixed.limitTo(mask);
+}
+
+} // namespace
+
+std::string LinearFit::flaw(double leastAgreement) const {
+    constexpr double mostStretch = 1.6;
+    if (agreement < leastAgreement) {
+        return fmt::format("they agree by only {:.2f}, and unrelated images reach up to {:.2f}",
+                           agreement, leastAgreement);
+    }
+    for (const Vec3& column : affine.columns) {
+        if (const double scale = length(column);
+            leastAgreement > 0 &&
+            (std::max(scale, 1 / scale) > mostStretch || affine.determinant() <= 0)) {
+            return "the best fit distorts one of them far too much";
+        }
+    }
+    return {};
+}
+
+double usualLeastAgreement(const Geometry& fixed) {
+    // Outlines of different organs can be brought to agree more than those in two pictures.
+    return fixed.isVolume() ? 0.35 : 0.15;
+}
+
+LinearFit fitLinearly(const Device& device, const Problem& problem, bool isRigid) {
+    Pair pair = wholePairOf(device, problem);
+    LinearFit fit{.rough = centring(pair)};
+    // Where their files place them is the likeliest start, unless the user has said otherwise.
+    std::vector<Affine> starts(1);
+    if (std::vector<PointPair> pairs = problem.landmarks; !pairs.empty()) {
+        for (PointPair& own : pairs) {
+            own.to = fit.rough.inverse()(own.to);
+        }
+        starts.front() = fit.rough = fit.rough.after(rigidFit(pairs, pair.normal()));
+    }
+    const bool searches = !problem.startsFromLandmarks;
+    if (problem.inFixed && searches) {
+        // A small region alone may well match in several places.
+        starts.insert(starts.begin(), fitLinear(pair, starts, true, true));
+    }
+    if (problem.inFixed) {
+        limitFixed(pair, *problem.inFixed);
+    }
+    fit.affine = fitLinear(pair, starts, searches, isRigid);
+    fit.agreement = agreementOf(pair, {.affine = fit.affine}).peak;
+    return fit;
+}
+
+Transform deform(const Device& device, const Problem& problem, const Affine& affine,
+                 double smoothness) {
+    Pair pair = wholePairOf(device, problem);
+    if (problem.inFixed) {
+        limitFixed(pair, *problem.inFixed);
+    }
+    Transform transform = fitField(pair, affine, smoothness, problem.landmarks);
+    transform.grid = problem.fixed.geometry;
+    return transform;
+}
+
+} // namespace voxcaliper::registration

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/registration/point_fit.h"
+
+/// Finds the transform between two images: a search over turns and shifts at a coarse resolution,
+/// a rigid or affine fit to the shifts of small blocks, and a smooth field for what is left.
+namespace voxcaliper::registration {
+
+/// Both images are in one unit, and both or neither are volumes.
+struct Problem {
+    Image fixed;
+    Image moving;
+    /// Masks on their grids, of the voxels that count. The fixed one is not empty.
+    std::optional<Image> inFixed;
+    std::optional<Image> inMoving;
+    /// From the fixed image to the moving one.
+    std::vector<PointPair> landmarks;
+    /// Whether those are enough to start from, in place of a search.
+    bool startsFromLandmarks = false;
+};
+
+struct LinearFit {
+    Affine affine;
+    /// See `Agreement::peak`.
+    double agreement = 0;
+    /// From the landmarks alone, or else centred: what to show where the fit has failed.
+    Affine rough;
+
+    /// Empty for a fit that can be trusted, and otherwise the reason why not.
+    std::string flaw(double leastAgreement) const;
+};
+
+/// What unrelated images stay below.
+double usualLeastAgreement(const Geometry& fixed);
+
+LinearFit fitLinearly(const Device& device, const Problem& problem, bool isRigid);
+
+/// Adds a field that does not fold. `smoothness` is the width of its smoothing, and usually 1.
+Transform deform(const Device& device, const Problem& problem, const Affine& affine,
+                 double smoothness);
+
+struct SectionFit {
+    Transform transform;
+    /// The pair that agrees least, and the number of its second section.
+    LinearFit worst;
+    Index section = 0;
+};
+
+/// Registers each slice to the one before, and so all to the first. Without `smoothness` each moves
+/// linearly.
+SectionFit fitSections(const Device& device, const Image& stack, bool isRigid,
+                       std::optional<double> smoothness);
+
+/// The least factor by which the transform changes a volume. Above 0, it does not fold.
+double leastJacobianOf(const Device& device, const Transform& transform);
+
+} // namespace voxcaliper::registration

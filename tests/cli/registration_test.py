@@ -1,0 +1,157 @@
+"""Registration of images whose true motion is known, and the margin between two scans."""
+
+import numpy as np
+from ablations import ablation
+from array_case import ArrayCase, places, smooth_noise
+from case import main
+from PIL import Image
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
+
+
+def texture(shape, seed):
+    return smooth_noise(shape, seed, 2.5) + 2 * smooth_noise(shape, seed + 1, 7)
+
+
+def turned(values, degrees, shift, bend=0.0):
+    """The image as it is seen after the motion, and for each of its voxels the place before."""
+    middle = (np.array(values.shape) - 1) / 2
+    at = np.moveaxis(places(values.shape), 0, -1)
+    axis = np.array([0, 0, 1] if values.ndim == 2 else [0.6, 0, 0.8])
+    turn = Rotation.from_rotvec(axis * np.radians(degrees)).as_matrix()[: values.ndim, : values.ndim]
+    before = (at - middle) @ turn + middle + shift + bend * np.sin(at[..., ::-1] / 25)
+    return ndimage.map_coordinates(values, np.moveaxis(before, -1, 0), mode="mirror"), before
+
+
+class RegistrationTest(ArrayCase):
+    def error_of(self, fixed, moving, before, *words):
+        """The mean distance from the truth of the field that is written, in the middle."""
+        files = self.array("f.nrrd", fixed), self.array("m.nrrd", moving)
+        self.printed = self.cli("register", *files, "--field", "field.nrrd", *words)
+        arrival = places(fixed.shape) + self.voxels("field.nrrd")[: fixed.ndim][::-1]
+        back = [ndimage.map_coordinates(part, arrival, order=1) for part in np.moveaxis(before, -1, 0)]
+        middle = tuple(slice(side // 3, -side // 3) for side in fixed.shape)
+        return np.linalg.norm(back - places(fixed.shape), axis=0)[middle].mean()
+
+    def test_a_large_turn_is_found_in_inverted_contrast(self):
+        fixed = texture((200, 240), 1)
+        moving, before = turned(fixed, 110, [12, -17])
+        self.assertLess(self.error_of(fixed, -moving, before, "--method", "rigid"), 0.2)
+        self.assertAlmostEqual(self.printed["rotation"], 110, delta=0.2)
+
+    def test_a_bent_volume_of_another_modality_is_followed_without_folds(self):
+        fixed = texture((64, 72, 80), 2)
+        moving, before = turned(fixed, 12, [3, -5, 4], bend=3)
+        self.assertLess(self.error_of(fixed, np.abs(moving + 1), before), 0.5)
+        self.assertGreater(self.printed["least_jacobian"], 0)
+
+    def test_a_mask_is_left_out(self):
+        fixed = texture((160, 160), 3)
+        moving, before = turned(fixed, 0, [2, 3])
+        lesion = np.zeros(fixed.shape, bool)
+        lesion[48:112, 48:112] = True
+        moving[lesion] = turned(fixed, 0, [7, 3])[0][lesion]
+        self.assertGreater(self.error_of(fixed, moving, before), 2)
+        self.assertLess(self.error_of(fixed, moving, before, "--exclude", self.array("l.nrrd", lesion)), 1)
+
+    def test_a_region_chooses_between_two_motions(self):
+        fixed = texture((160, 240), 4)
+        moving = turned(fixed, 0, [0, 3])[0]
+        moving[:, :90] = turned(fixed, 0, [8, 0])[0][:, :90]
+        files = self.array("f.nrrd", fixed), self.array("m.nrrd", moving), "--method", "rigid"
+        region = self.array("r.nrrd", places(fixed.shape)[1] < 80)
+        self.assertAlmostEqual(self.cli("register", *files, "--region", region)["shift"], 8, delta=0.3)
+
+    def test_unrelated_images_fail_and_nothing_is_written(self):
+        for shape in ((200, 200), (64, 64, 64)):
+            files = self.array("f.nrrd", texture(shape, 5)), self.array("m.nrrd", texture(shape, 8))
+            self.assertIn("could not be registered", self.refusal("register", *files, "-o", "o.nrrd"))
+            self.assertFalse((self.folder / "o.nrrd").exists())
+        self.refusal("run", "--task", "register", "f.nrrd", "m.nrrd", "--pattern", "f*", "--pattern", "m*", "-o", "study")
+        self.assertIn("could not be registered", self.rows("study/summary.csv")[0]["status"])
+
+    def test_a_saved_transform_moves_an_image_as_its_numbers_say(self):
+        fixed = texture((48, 56, 64), 6)
+        moving = turned(fixed, 9, [2, 1, -3])[0]
+        files = self.array("f.nrrd", fixed), self.array("m.nrrd", moving)
+        moved = self.image_of("register", *files, "--method", "affine", "--transform", "t.tfm")
+        text = (self.folder / "t.tfm").read_text()
+        numbers = np.array(text.split("Parameters:")[1].split()[:12], float)
+        matrix, offset = numbers[:9].reshape(3, 3)[::-1, ::-1], numbers[9:][::-1]
+        inner = np.s_[12:-12, 12:-12, 12:-12]
+        np.testing.assert_allclose(moved[inner], ndimage.affine_transform(moving, matrix, offset, order=1)[inner], atol=1e-3)
+        for name in ("t.mat", "t.nrrd", "t.nii.gz"):
+            self.cli("register", *files, "--method", "affine", "--transform", name)
+            np.testing.assert_allclose(self.image_of("transform", *files, name)[inner], moved[inner], atol=1e-3)
+        self.assertIn("only a rigid or affine", self.refusal("register", *files, "--transform", "bent.tfm"))
+        self.write("t.tfm", text[:90])
+        self.assertIn("t.tfm", self.refusal("transform", *files, "t.tfm", "-o", "o.nrrd"))
+
+    def test_labels_keep_their_values(self):
+        labels = (places((30, 40))[1] // 10 * 7).astype(np.uint8)
+        kind = "#Insight Transform File V1.0\nTransform: TranslationTransform_double_2_2\n"
+        self.write("t.tfm", kind + "Parameters: 2.4 0\nFixedParameters:\n")
+        moved = self.image_of("transform", *[self.array("l.nrrd", labels)] * 2, "t.tfm")
+        np.testing.assert_array_equal(moved[:, :-3], labels[:, 2:-1])
+
+    def drifting(self):
+        scene = texture((140, 160), 7)
+        return scene, [turned(scene, 3 * i, [2 * i, -3 * i])[0] for i in range(4)]
+
+    def test_sections_are_lined_up_with_the_first(self):
+        scene, slices = self.drifting()
+        stack = self.array("s.nrrd", np.stack(slices))
+        aligned = self.image_of("register", stack, stack, "--sections", "--method", "rigid")
+        self.assertLess(np.abs(aligned - scene)[:, 35:-35, 35:-35].mean(), 0.06)
+
+    def test_a_time_lapse_is_held_to_its_first_frame(self):
+        first, *later = (Image.fromarray(frame) for frame in self.drifting()[1])
+        about = "ImageJ=1.53\nimages=4\nframes=4\n"
+        first.save(self.folder / "m.tif", save_all=True, append_images=later, description=about)
+        self.cli("run", "--task", "steady", "m.tif", "--all-times", "-o", "study")
+        np.testing.assert_allclose(self.columns(next(self.folder.glob("study/**/times.csv")))["rotation"], [0, 3, 6, 9], atol=0.1)
+
+    def test_ten_ablations_are_one_study(self):
+        anatomy = 40 * texture((80, 96, 96), 9)
+        margins = np.linspace(-2, 8, 10)
+        (self.folder / "cases").mkdir()
+        for case, margin in enumerate(margins):
+            files = ablation(anatomy, 1.5, np.array([60, 72, 72]), margin, case, 3 * case + 3, 1.5 * case + 1.5)
+            for name, values in files.items():
+                self.array(f"cases/{case}_{name}.nrrd", values, [1.5] * 3)
+        patterns = [word for name in files for word in ("--pattern", f"*_{name}.nrrd")]
+        self.cli("run", "--task", "ablation", "cases", *patterns, "-o", "study")
+        table = self.columns("study/summary.csv")
+        np.testing.assert_allclose(table["surface_min"], margins, atol=1)
+        np.testing.assert_array_equal(table["deformable"], 0)
+        self.assertEqual(len(list(self.folder.glob("study/results/*/overlay.png"))), 10)
+
+    def test_the_margin_between_smooth_balls_is_true_to_less_than_half_a_voxel(self):
+        rng = np.random.default_rng(3)
+        for spacing in ([1.5] * 3, [1] * 3, [2.5, 0.8, 0.8]):
+            at = np.moveaxis(places([int(66 / step) for step in spacing], spacing), 0, -1)
+            for margin in (-3, 0.5, 6):
+                centre, aside = 32 + rng.random(3), rng.uniform(-2, 2, 3)
+                target = np.linalg.norm(at - centre, axis=-1) <= 12
+                zone = np.linalg.norm(at - centre - aside, axis=-1) <= 12 + np.linalg.norm(aside) + margin
+                printed = self.cli("margin", self.array("t.nrrd", target, spacing), self.array("z.nrrd", zone, spacing))
+                self.assertAlmostEqual(printed["surface_min"], margin, delta=0.4 * max(spacing))
+                self.assertEqual(printed["surface_uncertainty"], max(spacing))
+
+    def test_no_margin_is_asked_for_at_the_capsule(self):
+        at = places((50, 50, 50))
+        radius = np.linalg.norm(at - 25, axis=0)
+        organ = at[0] <= 31
+        target, zone = radius <= 6, (radius <= 13) & organ
+        files = self.array("t.nrrd", target), self.array("z.nrrd", zone)
+        self.assertEqual(self.cli("margin", *files)["clears"], 0)
+        printed = self.cli("margin", *files, "--organ", self.array("o.nrrd", organ & ~(radius < 4)))
+        counted = target & ~ndimage.binary_erosion(target) & (at[0] <= 26)
+        gaps = ndimage.distance_transform_edt(~(zone & ~ndimage.binary_erosion(zone)))[counted]
+        self.assertEqual((printed["clears"], printed["uncovered_volume"]), (1, 0))
+        np.testing.assert_allclose([printed["min"], printed["median"]], [gaps.min(), np.median(gaps)], 1e-6)
+        self.assertIn("capsule", self.refusal("margin", *files, "--organ", "t.nrrd"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+#include "engine/io/transforms/transform_file.h"
+#include "tests/support/measurer.h"
+#include "tests/support/waves.h"
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+class RegisteringTest : public DeviceSuite {
+    Q_OBJECT
+
+    static Vec3 shifted(const Vec3& at) { return at - Vec3{9, -6, 0}; }
+
+    /// In the left or right one of the views side by side.
+    static void clickIn(const Measurer& driver, int side, const Vec3& position) {
+        QWidget* view = driver.find(QString("view.tile%1").arg(side));
+        QTest::mouseClick(view, Qt::LeftButton, {},
+                          ui::ViewGrid::pixelOf(view, position).toPoint());
+        driver.settle();
+    }
+
+    static Image withBall(const Image& scan, const Vec3& centre, double radius, float value) {
+        std::vector<float> values = valuesOf<float>(scan);
+        std::ranges::transform(
+            values, valuesOf<std::uint8_t>(ballMask(scan.geometry, centre, radius)), values.begin(),
+            [&](float own, std::uint8_t isIn) { return isIn != 0 ? value + own / 20 : own; });
+        return imageOf(scan.geometry, values);
+    }
+
+private slots:
+    void initTestCase() { openDevice(); }
+
+    void twoColoursAreGreyWhereTheImagesAgree() {
+        const Geometry grid = gridOf({160, 140, 1});
+        Measurer driver(device(), "register", {wavesOn(grid, 1), wavesOn(grid, 1, shifted)});
+        driver.choose("register.method", "rigid");
+        const Affine saved =
+            io::readLinearTransform(driver.exportAs("exportObjects.transform", "t.tfm"));
+        QCOMPARE_LT(length(saved({80, 70, 0}) - Vec3{89, 64, 0}), 0.1);
+        driver.choose("views.layout", "Two colours");
+        Driver::keepScreenshot("two_colours");
+        int tintedOutside = 0;
+        for (double y = 20; y < 130; y += 10) {
+            const QColor both = driver.axialAt({60, y});
+            QCOMPARE_LT(std::abs(both.red() - both.green()), 25);
+            const QColor alone = driver.axialAt({156, y});
+            tintedOutside += std::abs(alone.red() - alone.green()) > 25 ? 1 : 0;
+        }
+        QCOMPARE_GT(tintedOutside, 3);
+    }
+
+    void aLandmarkIsPlacedInTheImageAsItIsShown() {
+        const Geometry grid = gridOf({160, 140, 1});
+        Measurer driver(device(), "register", {wavesOn(grid, 1), wavesOn(grid, 1, shifted)});
+        driver.choose("register.method", "rigid");
+        driver.click("tool.landmark");
+        clickIn(driver, 1, {50, 60});
+        clickIn(driver, 0, {50, 60});
+        QCOMPARE(driver.figure("register.pairs"), 1.0);
+        QCOMPARE_LT(driver.figure("register.residual"), 1);
+    }
+
+    void twoClicksGiveAMargin() {
+        const Geometry grid = gridOf({72, 72, 49}, {1.5, 1.5, 1.5});
+        const Vec3 centre = grid.centre();
+        Measurer driver(device(), "ablation",
+                        {withBall(wavesOn(grid, 1), centre, 9, 200),
+                         withBall(wavesOn(grid, 1, shifted), centre + Vec3{9, -6, 0}, 16, -200)});
+        VERIFY_CONTAINS(driver.window().banner().text(), "Point at target");
+        driver.click("tool.point_target");
+        driver.clickOn(centre);
+        driver.click("tool.point_zone");
+        clickIn(driver, 1, centre);
+        Driver::keepScreenshot("two_scans");
+        COMPARE_NEAR(driver.figure("margin.surface_min"), 7, 0.6);
+        QCOMPARE(driver.text("result.register.deformable"), "Rigid");
+    }
+};
+
+TEST_SUITE(RegisteringTest)
+#include "registering_test.moc"
