@@ -90,6 +90,8 @@ struct ToolSpec {
     bool isForAllTimes = false;
     /// Of a gesture that makes several kinds of edit, their verbs in place of `action`.
     std::vector<std::string> verbs;
+    /// Whether it is also offered with every step that is computed from its own.
+    bool isOfferedDownstream = false;
 
     const std::string& verb() const { return action.empty() ? id : action; }
 };

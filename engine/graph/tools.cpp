@@ -54,6 +54,17 @@ std::vector<OfferedTool> toolsFor(const Pipeline& pipeline, const std::string& i
             tools, [](const OfferedTool& tool) { return !tool.spec->port.empty(); });
         next = step.operation->isProbe ? "" : stepIdOf(step.mainInput());
     }
+    const std::set<std::string> upstream =
+        pipeline.has(id) ? pipeline.upstreamOf(id) : std::set<std::string>();
+    for (const Step& step : pipeline.steps() | std::views::reverse) {
+        for (const ToolSpec& spec : step.operation->tools) {
+            if (spec.isOfferedDownstream && upstream.contains(step.id)) {
+                std::erase_if(tools,
+                              [&](const OfferedTool& known) { return known.spec->id == spec.id; });
+                tools.insert(tools.begin(), {step.id, &spec});
+            }
+        }
+    }
     return tools;
 }
 

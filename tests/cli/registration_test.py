@@ -130,8 +130,8 @@ class RegistrationTest(ArrayCase):
         rng = np.random.default_rng(3)
         for spacing in ([1.5] * 3, [1] * 3, [2.5, 0.8, 0.8]):
             at = np.moveaxis(places([int(66 / step) for step in spacing], spacing), 0, -1)
-            for margin in (-3, 0.5, 6):
-                centre, aside = 32 + rng.random(3), rng.uniform(-2, 2, 3)
+            for margin, shift in ((-3, 2), (0.5, 2), (6, 2), (-1, 0), (4, 0), (6, 0)):
+                centre, aside = 32 + rng.random(3), rng.uniform(-shift, shift, 3)
                 target = np.linalg.norm(at - centre, axis=-1) <= 12
                 zone = np.linalg.norm(at - centre - aside, axis=-1) <= 12 + np.linalg.norm(aside) + margin
                 printed = self.cli("margin", self.array("t.nrrd", target, spacing), self.array("z.nrrd", zone, spacing))

@@ -149,7 +149,8 @@ void ResultsStrip::refresh() {
     for (int i = 0; QLabel* figure : std::as_const(figures_)) {
         const NamedNumber& number = figures[i++];
         figure->setText(formatReadably(number));
-        setLook(figure, "failed", !number.words.empty() && number.value == 0);
+        setLook(figure, "failed",
+                number.rank == NamedNumber::Answer && !number.words.empty() && number.value == 0);
         figure->setToolTip(exactText(number).toHtmlEscaped().prepend("<p>"));
         // A tile only ever grows, so that the numbers stand still during a drag.
         if (const int width = figure->fontMetrics().horizontalAdvance(figure->text()) + 2;

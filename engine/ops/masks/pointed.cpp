@@ -103,7 +103,8 @@ Operation operationFor(const std::string& name, const char* label, const char* h
                    .port = "points",
                    .help = "Click the middle of the " + name +
                            ". A new click takes the place of the last.",
-                   .action = "point"}},
+                   .action = "point",
+                   .isOfferedDownstream = true}},
         .run = [name](Context& context) -> Values {
             const Image& image = context.image("image");
             const bool isMask = isReadyMask(image) || image.content == Content::Mask;

@@ -64,6 +64,26 @@ Surface surfaceOf(const Device& device, const Image& part, const std::uint8_t* o
     return surface;
 }
 
+/// The surfaces keep ripples of the voxels, whose deepest would set the least gap. So gaps are
+/// averaged, but that gains no more than a ripple's depth, since a dent may be real.
+double leastWithoutRipples(const std::vector<Vec3>& places, const std::vector<double>& gaps,
+                           double voxel) {
+    constexpr std::size_t mostNeighbours = 400;
+    const PointTree tree(places);
+    double least = std::ranges::min(gaps) + 0.6 * voxel;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        if (gaps[i] < least) {
+            const auto around = tree.nearestTo(places[i], mostNeighbours, 3.5 * voxel);
+            double sum = 0;
+            for (const PointTree::Neighbour& neighbour : around) {
+                sum += gaps[neighbour.place];
+            }
+            least = std::min(least, sum / static_cast<double>(around.size()));
+        }
+    }
+    return least;
+}
+
 } // namespace
 } // namespace surface_gap
 
@@ -88,17 +108,20 @@ double leastSurfaceGap(const Device& device, const Image& target, const Image& n
         return NAN;
     }
     const PointTree tree(outer.places);
-    double least = infinity;
+    std::vector<Vec3> places;
+    std::vector<double> gaps;
     for (std::size_t i = 0; i < inner.places.size(); i += 1 + inner.places.size() / mostPlaces) {
         const std::size_t nearest = tree.nearestTo(inner.places[i], 1).front().place;
         const Vec3 offset = outer.places[nearest] - inner.places[i];
         const double across = dot(offset, outer.normals[nearest]);
         // Close by, the way to the nearest vertex runs partly along the surface.
-        least = std::min(least, length(offset) < 2 * zonePart.finestSpacing()
-                                    ? across
-                                    : std::copysign(length(offset), across));
+        gaps.push_back(length(offset) < 2 * zonePart.finestSpacing()
+                           ? across
+                           : std::copysign(length(offset), across));
+        places.push_back(inner.places[i]);
     }
-    return least;
+    return leastWithoutRipples(places, gaps,
+                               std::max(box.coarsestSpacing(), zonePart.coarsestSpacing()));
 }
 
 } // namespace voxcaliper

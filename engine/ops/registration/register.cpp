@@ -44,8 +44,7 @@ const Param use{.key = "use",
                     "Choose its surroundings for a lesion, which has changed between the scans.",
                 .initial = "inside",
                 .choices = {"inside", "around"},
-                .choiceLabels = {"what is inside", "its surroundings"},
-                .isAdvanced = true};
+                .choiceLabels = {"what is inside", "its surroundings"}};
 
 const Param reach{.key = "reach",
                   .label = "Surroundings",
@@ -218,7 +217,7 @@ Numbers numbersOf(const Context& context, const Outcome& outcome) {
     Numbers numbers{{.key = "agreement",
                      .label = "Agreement",
                      .value = outcome.agreement,
-                     .rank = NamedNumber::Answer,
+
                      .digits = 2},
                     {.key = "deformable",
                      .label = "Registration",
@@ -268,6 +267,7 @@ Values run(Context& context) {
 Operation registerOperation() {
     using namespace registering;
     ToolSpec landmarks = landmarkTool("landmarks");
+    landmarks.isOfferedDownstream = true;
     landmarks.help = "Click a feature in the moving image, on the right, and then the same one on "
                      "the left. Delete removes the last pair.";
     return {
