@@ -31,6 +31,20 @@ void limitFixed(Pair& pair, const Image& mask) {
     pair.fixed.limitTo(mask);
 }
 
+/// Sections shrink, so that no rigid fit makes their details agree, though one is the best.
+LinearFit nearestRigid(LinearFit fit, const Pair& pair) {
+    const Geometry part = pair.overlap(fit.affine);
+    std::vector<PointPair> corners;
+    corners.reserve(8);
+    for (const Vec3& corner : part.corners()) {
+        corners.push_back({corner, fit.rough.inverse()(fit.affine(corner))});
+    }
+    const Affine rigid = fit.rough.after(rigidFit(corners, pair.normal()));
+    fit.leftOver = farthestApart(part, rigid, fit.affine);
+    fit.affine = rigid;
+    return fit;
+}
+
 } // namespace
 
 std::string LinearFit::flaw(double leastAgreement) const {
@@ -75,6 +89,11 @@ LinearFit fitLinearly(const Device& device, const Problem& problem, bool isRigid
     }
     fit.affine = fitLinear(pair, starts, searches, isRigid);
     fit.agreement = agreementOf(pair, {.affine = fit.affine}).peak;
+    if (const double least = usualLeastAgreement(pair.box);
+        isRigid && !problem.inFixed && fit.agreement < least) {
+        const LinearFit looser = fitLinearly(device, problem, false);
+        return looser.flaw(least).empty() ? nearestRigid(looser, pair) : fit;
+    }
     return fit;
 }
 

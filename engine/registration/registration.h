@@ -25,6 +25,8 @@ struct LinearFit {
     double agreement = 0;
     /// From the landmarks alone, or else centred: what to show where the fit has failed.
     Affine rough;
+    /// Of a rigid fit to images that agree only affinely: how far it stays from that fit.
+    double leftOver = 0;
 
     /// Empty for a fit that can be trusted, and otherwise the reason why not.
     std::string flaw(double leastAgreement) const;

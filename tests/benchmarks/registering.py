@@ -97,7 +97,7 @@ def main() -> None:
     print("| Pair | Method | Program | Seconds | Mean error | Median error |\n" + "|---" * 6 + "|")
     for pair, ending in (("lung", "mha"), ("kidney", "jpg")):
         fixed, moving = (f"{DATA}/registration/{pair}/{n}.{ending}" for n in ("fixed", "moving"))
-        for method in ("rigid", "deformable"):
+        for method in ("rigid", "deformable")[pair == "kidney" :]:
             fits = {"ours": partial(ours, fixed, moving, method)}
             for peer in (peer for peer, module in peers.items() if find_spec(module)):
                 fits[peer.__name__] = partial(peer, in_grey(fixed), in_grey(moving), method)

@@ -1,5 +1,7 @@
 """Registration of images whose true motion is known, and the margin between two scans."""
 
+import json
+
 import numpy as np
 from ablations import ablation
 from array_case import ArrayCase, places, smooth_noise
@@ -44,6 +46,14 @@ class RegistrationTest(ArrayCase):
         moving, before = turned(fixed, 12, [3, -5, 4], bend=3)
         self.assertLess(self.error_of(fixed, np.abs(moving + 1), before), 0.5)
         self.assertGreater(self.printed["least_jacobian"], 0)
+
+    def test_a_shrunken_section_gets_the_best_rigid_fit_and_a_notice(self):
+        fixed = texture((300, 300), 3)
+        moving = ndimage.affine_transform(fixed, [1.2, 1.2], [-29.9, -41.9], mode="mirror")
+        files = self.array("f.nrrd", fixed), self.array("m.nrrd", moving)
+        done = self.call("register", *files, "--method", "rigid")
+        self.assertIn(b"more than a shift and a turn", done.stdout + done.stderr)
+        self.assertAlmostEqual(json.loads(done.stdout)["shift"], 10, delta=1.5)
 
     def test_a_mask_is_left_out(self):
         fixed = texture((160, 160), 3)

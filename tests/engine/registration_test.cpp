@@ -114,6 +114,15 @@ private slots:
         COMPARE_NEAR(steps.column("y").at(0), 60, 0.5);
     }
 
+    void theMarginBetweenSurfacesIsTrueOnTwoGrids() {
+        const Vec3 centre{30.2, 26.6, 25.9};
+        Steps steps(device(),
+                    {ballMask(volume_, centre, 9),
+                     ballMask(gridOf({80, 80, 60}, {0.8, 0.8, 1}), centre + Vec3{2, 0, 0}, 17)});
+        steps.asMasks().add("margin", {"target<nonzero.mask", "zone<nonzero2.mask"});
+        COMPARE_NEAR(steps.number("surface_min"), 6, 0.4 * 1.5);
+    }
+
     void filesFindTheirInputsInAnyOrder() {
         const Task& task = taskNamed("ablation");
         Pipeline pipeline = task.pipeline;

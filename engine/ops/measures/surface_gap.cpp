@@ -45,9 +45,7 @@ Surface surfaceOf(const Device& device, const Image& part, const std::uint8_t* o
     if (!mesh || mesh->parts.empty()) {
         return surface;
     }
-    const Buffer stored = Channel(mesh->vertices, PixelType::UInt8).onHost();
-    for (const kernels::MeshVertex& vertex : std::span(
-             stored.data<kernels::MeshVertex>(), stored.bytes() / sizeof(kernels::MeshVertex))) {
+    for (const kernels::MeshVertex& vertex : device.download<kernels::MeshVertex>(mesh->vertices)) {
         bool counts = only == nullptr || only[vertex.voxel] != 0;
         Vec3 normal{};
         for (int axis = 0; axis < 3; ++axis) {

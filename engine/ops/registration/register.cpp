@@ -156,9 +156,15 @@ Outcome ofTwoImages(Context& context, const Problem& problem) {
     const Geometry& fixed = problem.fixed.geometry;
     if (const std::string flaw = fit.flaw(context.number(leastAgreement)); !flaw.empty()) {
         context.failure = fmt::format("The images could not be registered: {}. Check that they "
-                                      "show the same thing{}, or place landmarks to start from.",
-                                      flaw, isRigid ? ", try the affine method" : "");
+                                      "show the same thing, or place landmarks to start from.",
+                                      flaw);
         return {{fixed, fit.rough}, fit.agreement};
+    }
+    if (fit.leftOver > 0) {
+        context.notices.push_back(
+            fmt::format("The images differ by more than a shift and a turn, so parts stay up to "
+                        "{:.3g} {} apart. The affine method lines them up.",
+                        fit.leftOver, fixed.unit));
     }
     return {bends ? deform(context.device.share(0.3, 0.3), problem, fit.affine,
                            context.number(smoothness))
