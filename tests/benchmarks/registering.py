@@ -25,6 +25,7 @@ DATA = Path(os.environ.get("VOXCALIPER_DATA", Path(__file__).parents[3] / "share
 
 # Seconds without reading and writing, and the displacement field.
 Fit = tuple[float, Any]
+Array = Any
 
 
 def ours(fixed: str, moving: str, method: str) -> Fit:
@@ -67,7 +68,7 @@ def greedy(fixed: str, moving: str, method: str) -> Fit:
     return seconds, program["all"]
 
 
-def landmarks(pair: str, name: str) -> Any:
+def landmarks(pair: str, name: str) -> Array:
     path = DATA / "registration" / pair
     if pair == "lung":
         return np.loadtxt(path / f"{name}_points.txt", skiprows=2)

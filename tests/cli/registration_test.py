@@ -20,7 +20,9 @@ def turned(values, degrees, shift, bend=0.0):
     middle = (np.array(values.shape) - 1) / 2
     at = np.moveaxis(places(values.shape), 0, -1)
     axis = np.array([0, 0, 1] if values.ndim == 2 else [0.6, 0, 0.8])
-    turn = Rotation.from_rotvec(axis * np.radians(degrees)).as_matrix()[: values.ndim, : values.ndim]
+    turn = Rotation.from_rotvec(axis * np.radians(degrees)).as_matrix()[
+        : values.ndim, : values.ndim
+    ]
     before = (at - middle) @ turn + middle + shift + bend * np.sin(at[..., ::-1] / 25)
     return ndimage.map_coordinates(values, np.moveaxis(before, -1, 0), mode="mirror"), before
 
@@ -31,7 +33,9 @@ class RegistrationTest(ArrayCase):
         files = self.array("f.nrrd", fixed), self.array("m.nrrd", moving)
         self.printed = self.cli("register", *files, "--field", "field.nrrd", *words)
         arrival = places(fixed.shape) + self.voxels("field.nrrd")[: fixed.ndim][::-1]
-        back = [ndimage.map_coordinates(part, arrival, order=1) for part in np.moveaxis(before, -1, 0)]
+        back = [
+            ndimage.map_coordinates(part, arrival, order=1) for part in np.moveaxis(before, -1, 0)
+        ]
         middle = tuple(slice(side // 3, -side // 3) for side in fixed.shape)
         return np.linalg.norm(back - places(fixed.shape), axis=0)[middle].mean()
 
@@ -62,7 +66,9 @@ class RegistrationTest(ArrayCase):
         lesion[48:112, 48:112] = True
         moving[lesion] = turned(fixed, 0, [7, 3])[0][lesion]
         self.assertGreater(self.error_of(fixed, moving, before), 2)
-        self.assertLess(self.error_of(fixed, moving, before, "--exclude", self.array("l.nrrd", lesion)), 1)
+        self.assertLess(
+            self.error_of(fixed, moving, before, "--exclude", self.array("l.nrrd", lesion)), 1
+        )
 
     def test_a_region_chooses_between_two_motions(self):
         fixed = texture((160, 240), 4)
@@ -70,14 +76,30 @@ class RegistrationTest(ArrayCase):
         moving[:, :90] = turned(fixed, 0, [8, 0])[0][:, :90]
         files = self.array("f.nrrd", fixed), self.array("m.nrrd", moving), "--method", "rigid"
         region = self.array("r.nrrd", places(fixed.shape)[1] < 80)
-        self.assertAlmostEqual(self.cli("register", *files, "--region", region)["shift"], 8, delta=0.3)
+        self.assertAlmostEqual(
+            self.cli("register", *files, "--region", region)["shift"], 8, delta=0.3
+        )
 
     def test_unrelated_images_fail_and_nothing_is_written(self):
         for shape in ((200, 200), (64, 64, 64)):
             files = self.array("f.nrrd", texture(shape, 5)), self.array("m.nrrd", texture(shape, 8))
-            self.assertIn("could not be registered", self.refusal("register", *files, "-o", "o.nrrd"))
+            self.assertIn(
+                "could not be registered", self.refusal("register", *files, "-o", "o.nrrd")
+            )
             self.assertFalse((self.folder / "o.nrrd").exists())
-        self.refusal("run", "--task", "register", "f.nrrd", "m.nrrd", "--pattern", "f*", "--pattern", "m*", "-o", "study")
+        self.refusal(
+            "run",
+            "--task",
+            "register",
+            "f.nrrd",
+            "m.nrrd",
+            "--pattern",
+            "f*",
+            "--pattern",
+            "m*",
+            "-o",
+            "study",
+        )
         self.assertIn("could not be registered", self.rows("study/summary.csv")[0]["status"])
 
     def test_a_saved_transform_moves_an_image_as_its_numbers_say(self):
@@ -89,11 +111,19 @@ class RegistrationTest(ArrayCase):
         numbers = np.array(text.split("Parameters:")[1].split()[:12], float)
         matrix, offset = numbers[:9].reshape(3, 3)[::-1, ::-1], numbers[9:][::-1]
         inner = np.s_[12:-12, 12:-12, 12:-12]
-        np.testing.assert_allclose(moved[inner], ndimage.affine_transform(moving, matrix, offset, order=1)[inner], atol=1e-3)
+        np.testing.assert_allclose(
+            moved[inner],
+            ndimage.affine_transform(moving, matrix, offset, order=1)[inner],
+            atol=1e-3,
+        )
         for name in ("t.mat", "t.nrrd", "t.nii.gz"):
             self.cli("register", *files, "--method", "affine", "--transform", name)
-            np.testing.assert_allclose(self.image_of("transform", *files, name)[inner], moved[inner], atol=1e-3)
-        self.assertIn("only a rigid or affine", self.refusal("register", *files, "--transform", "bent.tfm"))
+            np.testing.assert_allclose(
+                self.image_of("transform", *files, name)[inner], moved[inner], atol=1e-3
+            )
+        self.assertIn(
+            "only a rigid or affine", self.refusal("register", *files, "--transform", "bent.tfm")
+        )
         self.write("t.tfm", text[:90])
         self.assertIn("t.tfm", self.refusal("transform", *files, "t.tfm", "-o", "o.nrrd"))
 
@@ -119,14 +149,20 @@ class RegistrationTest(ArrayCase):
         about = "ImageJ=1.53\nimages=4\nframes=4\n"
         first.save(self.folder / "m.tif", save_all=True, append_images=later, description=about)
         self.cli("run", "--task", "steady", "m.tif", "--all-times", "-o", "study")
-        np.testing.assert_allclose(self.columns(next(self.folder.glob("study/**/times.csv")))["rotation"], [0, 3, 6, 9], atol=0.1)
+        np.testing.assert_allclose(
+            self.columns(next(self.folder.glob("study/**/times.csv")))["rotation"],
+            [0, 3, 6, 9],
+            atol=0.1,
+        )
 
     def test_ten_ablations_are_one_study(self):
         anatomy = 40 * texture((80, 96, 96), 9)
         margins = np.linspace(-2, 8, 10)
         (self.folder / "cases").mkdir()
         for case, margin in enumerate(margins):
-            files = ablation(anatomy, 1.5, np.array([60, 72, 72]), margin, case, 3 * case + 3, 1.5 * case + 1.5)
+            files = ablation(
+                anatomy, 1.5, np.array([60, 72, 72]), margin, case, 3 * case + 3, 1.5 * case + 1.5
+            )
             for name, values in files.items():
                 self.array(f"cases/{case}_{name}.nrrd", values, [1.5] * 3)
         patterns = [word for name in files for word in ("--pattern", f"*_{name}.nrrd")]
@@ -143,8 +179,15 @@ class RegistrationTest(ArrayCase):
             for margin, shift in ((-3, 2), (0.5, 2), (6, 2), (-1, 0), (4, 0), (6, 0)):
                 centre, aside = 32 + rng.random(3), rng.uniform(-shift, shift, 3)
                 target = np.linalg.norm(at - centre, axis=-1) <= 12
-                zone = np.linalg.norm(at - centre - aside, axis=-1) <= 12 + np.linalg.norm(aside) + margin
-                printed = self.cli("margin", self.array("t.nrrd", target, spacing), self.array("z.nrrd", zone, spacing))
+                zone = (
+                    np.linalg.norm(at - centre - aside, axis=-1)
+                    <= 12 + np.linalg.norm(aside) + margin
+                )
+                printed = self.cli(
+                    "margin",
+                    self.array("t.nrrd", target, spacing),
+                    self.array("z.nrrd", zone, spacing),
+                )
                 self.assertAlmostEqual(printed["surface_min"], margin, delta=0.4 * max(spacing))
                 self.assertEqual(printed["surface_uncertainty"], max(spacing))
 
@@ -159,7 +202,9 @@ class RegistrationTest(ArrayCase):
         counted = target & ~ndimage.binary_erosion(target) & (at[0] <= 26)
         gaps = ndimage.distance_transform_edt(~(zone & ~ndimage.binary_erosion(zone)))[counted]
         self.assertEqual((printed["clears"], printed["uncovered_volume"]), (1, 0))
-        np.testing.assert_allclose([printed["min"], printed["median"]], [gaps.min(), np.median(gaps)], 1e-6)
+        np.testing.assert_allclose(
+            [printed["min"], printed["median"]], [gaps.min(), np.median(gaps)], 1e-6
+        )
         self.assertIn("capsule", self.refusal("margin", *files, "--organ", "t.nrrd"))
 
 

@@ -23,8 +23,8 @@ RULES = {
 }
 
 GENERAL = ("engine/data/", "engine/graph/")
-IMAGE_OPERATIONS = ("engine/masks/", "engine/objects/", "engine/ops/")
-NEEDS_FILES = ("engine/ops/annotations/", "engine/ops/models/")
+IMAGE_OPERATIONS = ("engine/masks/", "engine/objects/", "engine/ops/", "engine/registration/")
+NEEDS_FILES = ("engine/ops/annotations/", "engine/ops/files/", "engine/ops/models/")
 # By folder, the only folders of the same layer that it may reach. The first that fits holds.
 REACH = {
     ("engine/data/",): ("engine/data/",),
