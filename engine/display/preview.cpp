@@ -166,9 +166,11 @@ struct PreviewBuilder {
         }
     }
 
-    bool isReplaced(const Ref& role) const {
+    /// Objects are drawn from one layer, so they do not replace several.
+    bool isReplaced(const Ref& role, const Image& labels) const {
         return std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
-            return step.operation->hidesLabels && step.mainInput() == role;
+            return step.operation->hidesLabels && step.mainInput() == role &&
+                   (labels.channels.size() == 1 || step.operation->outputs[0].kind == Kind::Mask);
         });
     }
 
@@ -185,7 +187,7 @@ struct PreviewBuilder {
         constexpr int mostChannels = 32;
         Image image = evaluator.allChannels(source.role, document.currentItem);
         preview.sources[source.role] = image;
-        if (image.content == Content::Labels && isReplaced(source.role)) {
+        if (image.content == Content::Labels && isReplaced(source.role, image)) {
             image.emphasis = Emphasis::SlicesOnly;
             role = role == LayerRole::OtherSource ? LayerRole::Intermediate : role;
         }

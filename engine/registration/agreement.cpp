@@ -17,7 +17,7 @@ Agreement agreementOf(const Device& device, const View& fixed, const View& movin
     const kernels::Described b = moving.described();
     const double most = std::max(std::sqrt(sum(a, a, {}) * sum(b, b, {})), 1.0);
     const double evidence = sum(a, b, {});
-    const int depth = fixed.grid.size[2] > 6 * far ? far : 0;
+    const int depth = fixed.grid.size[2] > Index{6} * far ? far : 0;
     const double shifted = sum(a, b, {far, far, depth}) + sum(a, b, {-far, -far, depth}) +
                            sum(a, b, {far, -far, -depth}) + sum(a, b, {-far, far, -depth});
     return {(evidence - shifted / 4) / most, evidence};

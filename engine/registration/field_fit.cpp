@@ -1,4 +1,5 @@
 #include "engine/registration/fitting.h"
+#include "engine/registration/registration.h"
 #include "kernels/registration/field.h"
 
 namespace voxcaliper::registration {

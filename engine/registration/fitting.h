@@ -55,7 +55,4 @@ Affine fitLinear(Pair& pair, const std::vector<Affine>& starts, bool searches, b
 Transform fitField(Pair& pair, const Affine& affine, double smoothness,
                    std::span<const PointPair> landmarks);
 
-/// The least factor by which the transform changes a volume. Above 0, it does not fold.
-double leastJacobianOf(const Device& device, const Transform& transform);
-
 } // namespace voxcaliper::registration

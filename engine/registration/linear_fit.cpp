@@ -111,8 +111,8 @@ std::pair<Affine, double> bestStart(Pair& pair, std::vector<Affine> starts, bool
             continue;
         }
         start = refine(pair, start, pair.box, side, true, 3);
-        if (std::ranges::any_of(tried, [&](const Affine& other) {
-                return farthestApart(pair.box, other, start) < side;
+        if (std::ranges::any_of(tried, [&, near = side](const Affine& other) {
+                return farthestApart(pair.box, other, start) < near;
             })) {
             continue;
         }

@@ -4,6 +4,7 @@
 #include "engine/data/text.h"
 #include "engine/sources/phantom.h"
 #include "engine/sources/recipe_samples.h"
+#include "engine/sources/registration_samples.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 
@@ -376,11 +377,13 @@ const Sample& sampleNamed(std::string_view id) {
          .label = "Time-lapse phantom",
          .description = "Cells that move and divide",
          .generateAt = crawlSample}};
-    const auto found = std::ranges::find(samples, id, &Sample::id);
-    if (found == samples.end()) {
-        throw Error(fmt::format("There is no sample \"{}\".", id));
+    static const std::vector<Sample> registering = registrationSamples();
+    for (const std::vector<Sample>* list : {&samples, &registering}) {
+        if (const auto found = std::ranges::find(*list, id, &Sample::id); found != list->end()) {
+            return *found;
+        }
     }
-    return *found;
+    throw Error(fmt::format("There is no sample \"{}\".", id));
 }
 
 } // namespace voxcaliper

@@ -58,7 +58,7 @@ struct RankedCodes {
     __device__ Code read(const SliceKeys<std::int32_t, std::int64_t>& source, Index slice,
                          Index column) const {
         const std::int32_t key = __ldg(source.keys + slice * source.sliceVoxels + column);
-        return key == noSite<std::int32_t> ? far : Code(key) << rankBits;
+        return key == noSite<std::int32_t> ? far : static_cast<Code>(key) << rankBits;
     }
 };
 
@@ -83,7 +83,9 @@ struct Tile {
         return sharedMemory<Code>()[row * warpLanes + threadIdx.x];
     }
     /// By signed step, from `-rows - 3` on, which aligns the four steps from a group to a chunk.
-    __device__ Code* costs() const { return sharedMemory<Code>() + rows * warpLanes; }
+    __device__ Code* costs() const {
+        return &sharedMemory<Code>()[static_cast<unsigned>(rows * warpLanes)];
+    }
     __device__ const Pack<Code>* costsFrom(int group, int position) const {
         return reinterpret_cast<const Pack<Code>*>(costs() + rows + position) - group;
     }
@@ -108,7 +110,7 @@ struct Tile {
             // No further row costs less to reach than the last one tried.
             const Code above = up <= sites.last ? tryGroup(up).values[0] : best;
             const Code below = down >= sites.first ? tryGroup(down).values[groupRows - 1] : best;
-            if (__all_sync(wholeWarp, best <= min(above, below)) != 0) {
+            if (__all_sync(wholeWarp, best <= min(above, below) ? 1 : 0) != 0) {
                 break;
             }
         }
@@ -138,6 +140,22 @@ struct Tile {
         return best;
     }
 };
+
+/// `left` voxels of the line lie from this one on.
+template <class Pass, class Codes>
+__device__ __forceinline__ void putChunk(const Pass& pass, const Codes& codes, Index voxel,
+                                         int left, const std::array<Code, chunkLength>& best) {
+    const Index apart = pass.lines.columns;
+    if (left >= chunkLength && pass.exact.keys == nullptr) {
+        unrolled<chunkLength>([&](auto i) { pass.sink(voxel + i * apart, codes.keyOf(best[i])); });
+        return;
+    }
+    unrolled<chunkLength>([&](auto i) {
+        if (i < left) {
+            pass.put(voxel + i * apart, codes.keyOf(best[i]));
+        }
+    });
+}
 
 template <class Pass, class Codes>
 __global__ void __launch_bounds__(mostWarps* warpLanes, 2)
@@ -198,18 +216,7 @@ __global__ void __launch_bounds__(mostWarps* warpLanes, 2)
         const int first = chunk * chunkLength;
         const std::array<Code, chunkLength> best =
             tile.lowestOver(first, {tile.groups()[chunk].first, tile.groups()[chunk + 1].last});
-        const Index voxel = pass.lines.voxel(group, first, column);
-        const Index apart = pass.lines.columns;
-        if (first + chunkLength <= length && pass.exact.keys == nullptr) {
-            unrolled<chunkLength>(
-                [&](auto i) { pass.sink(voxel + i * apart, codes.keyOf(best[i])); });
-            continue;
-        }
-        unrolled<chunkLength>([&](auto i) {
-            if (first + i < length) {
-                pass.put(voxel + i * apart, codes.keyOf(best[i]));
-            }
-        });
+        putChunk(pass, codes, pass.lines.voxel(group, first, column), length - first, best);
     }
 }
 

@@ -39,7 +39,8 @@ HOST_DEVICE std::uint32_t lengthToSite(const RowWord& word, int x) {
     const std::uint32_t outwards = word.sites << (wordBits - 1 - bit) | word.mirrored << bit;
     // With no bit set, this wraps around to more than any length.
     const auto within = static_cast<std::uint32_t>(highestBit(outwards) ^ (wordBits - 1));
-    return std::min<std::uint32_t>(within, std::min(x - word.before, word.after - x));
+    const auto beyond = static_cast<std::uint32_t>(std::min(x - word.before, word.after - x));
+    return std::min<std::uint32_t>(within, beyond);
 }
 
 } // namespace voxcaliper::kernels::distance

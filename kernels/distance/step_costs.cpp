@@ -13,7 +13,7 @@ std::optional<StepCosts> stepCostsFor(int length, std::int64_t weight, std::int6
     }
     std::ranges::sort(remainders);
     remainders.erase(std::ranges::unique(remainders).begin(), remainders.end());
-    const auto rankBits = static_cast<int>(std::bit_width(remainders.size() - 1));
+    const int rankBits = std::bit_width(remainders.size() - 1);
     if (largestKey / scale >= StepCosts::limit >> rankBits) {
         return std::nullopt;
     }

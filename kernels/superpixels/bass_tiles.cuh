@@ -109,8 +109,9 @@ inline void sweep(const Device& device, Sweep<2> element, int sweeps) {
         const bool isLast = turn + 1 == sweeps;
         State* after = isLast ? element.labels : between[turn % 2].data<State>();
         element.hasNewModels = turn == 0;
-        launchInParts(device, activity, {blocks, blockThreads, sizeof(Tile)}, 8 * side * side,
-                      sweepKernel, element, before, after, isLast ? ~(1U << staleBit) : ~0U);
+        launchInParts(device, activity, {blocks, blockThreads, sizeof(Tile)},
+                      Index{8} * side * side, sweepKernel, element, before, after,
+                      isLast ? ~(1U << staleBit) : ~0U);
         before = after;
     }
 }

@@ -172,6 +172,14 @@ class RegistrationTest(ArrayCase):
         np.testing.assert_array_equal(table["deformable"], 0)
         self.assertEqual(len(list(self.folder.glob("study/results/*/overlay.png"))), 10)
 
+    def test_swapped_scans_give_no_margin(self):
+        files = ablation(40 * texture((64, 72, 72), 9), 1.5, np.array([48, 54, 54]), 1, 0, 3, 2)
+        names = [self.array(f"a_{name}.nrrd", values, [1.5] * 3) for name, values in files.items()]
+        names[:2] = names[1::-1]
+        patterns = [word for name in names for word in ("--pattern", "*" + name[1:])]
+        self.refusal("run", "--task", "ablation", *names, *patterns, "-o", "study")
+        self.assertIn("swapped", self.rows("study/summary.csv")[0]["status"])
+
     def test_the_margin_between_smooth_balls_is_true_to_less_than_half_a_voxel(self):
         rng = np.random.default_rng(3)
         for spacing in ([1.5] * 3, [1] * 3, [2.5, 0.8, 0.8]):

@@ -58,7 +58,7 @@ private slots:
     void aRoughFieldIsUnfolded() {
         const Size3 size{19, 14, 11};
         const Index count = voxelCount(size);
-        std::mt19937 random(5);
+        std::mt19937 random(count);
         std::vector<float> rough(3 * count);
         std::ranges::generate(rough, [&] { return std::normal_distribution<float>(0, 3)(random); });
         const Buffer field = device().upload(rough);
@@ -121,6 +121,17 @@ private slots:
                      ballMask(gridOf({80, 80, 60}, {0.8, 0.8, 1}), centre + Vec3{2, 0, 0}, 17)});
         steps.asMasks().add("margin", {"target<nonzero.mask", "zone<nonzero2.mask"});
         COMPARE_NEAR(steps.number("surface_min"), 6, 0.4 * 1.5);
+    }
+
+    void aLesionOfTheMovingImageIsRefused() {
+        const Image lesion = ballMask(picture_, {80, 70, 0}, 12);
+        std::vector<float> marked = valuesOf<float>(wavesOn(picture_, 1));
+        std::ranges::transform(marked, valuesOf<float>(lesion), marked.begin(),
+                               [](float own, float isIn) { return own + 200 * isIn; });
+        Steps steps(device(), {wavesOn(picture_, 1), imageOf(picture_, marked), lesion});
+        steps.add("register", {"moving<image2", "region<image3", "method=rigid", "use=around"});
+        VERIFY_CONTAINS(steps.error(), "swapped");
+        QCOMPARE(steps.set("register.least-agreement=0").error(), "");
     }
 
     void filesFindTheirInputsInAnyOrder() {

@@ -1,6 +1,8 @@
 #include "engine/io/transforms/transform_file.h"
+#include "engine/sources/sources.h"
 #include "tests/support/measurer.h"
 #include "tests/support/waves.h"
+#include "ui/shell/loading.h"
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -39,7 +41,7 @@ private slots:
         driver.choose("views.layout", "Two colours");
         Driver::keepScreenshot("two_colours");
         int tintedOutside = 0;
-        for (double y = 20; y < 130; y += 10) {
+        for (const double y : {20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120}) {
             const QColor both = driver.axialAt({60, y});
             QCOMPARE_LT(std::abs(both.red() - both.green()), 25);
             const QColor alone = driver.axialAt({156, y});
@@ -57,6 +59,24 @@ private slots:
         clickIn(driver, 0, {50, 60});
         QCOMPARE(driver.figure("register.pairs"), 1.0);
         QCOMPARE_LT(driver.figure("register.residual"), 1);
+    }
+
+    void theSamplesAreRegistered() {
+        for (const std::string task : {"register", "steady", "sections"}) {
+            Measurer driver(device());
+            ui::openSources(driver.session(), {sampleSource(taskNamed(task).samples.front())},
+                            documentFor(task));
+            driver.settle();
+            QCOMPARE(driver.session().preview()->error(), "");
+            QCOMPARE_GT(driver.figure("register.agreement"), 0.5);
+        }
+    }
+
+    void theEarlierScanIsTheMainImage() {
+        Measurer driver(device());
+        const Image scan = wavesOn(gridOf({40, 30, 1}), 1);
+        driver.openAsItself({driver.write("a_post.nrrd", scan), driver.write("a_pre.nrrd", scan)});
+        QCOMPARE(driver.session().document().item().sources.front().name(), "a_pre.nrrd");
     }
 
     void twoClicksGiveAMargin() {

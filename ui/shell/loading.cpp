@@ -10,6 +10,8 @@
 #include "kernels/runtime/error.h"
 #include "ui/session/session.h"
 
+#include <QRegularExpression>
+
 namespace voxcaliper::ui {
 
 namespace {
@@ -99,11 +101,25 @@ void joinProject(Session& session, const Item& item) {
     });
 }
 
+/// By the alphabet, "post" and "after" come before "pre" and "before".
+void putEarlierScansFirst(std::vector<Source>& sources) {
+    const auto says = [](const Source& source, const QString& words) {
+        return QString::fromStdString(source.name())
+            .contains(QRegularExpression("(^|[^a-z])(" + words + ")([^a-z]|$)",
+                                         QRegularExpression::CaseInsensitiveOption));
+    };
+    if (std::ranges::any_of(sources, [&](const Source& own) { return says(own, "pre|before"); })) {
+        std::ranges::stable_partition(sources,
+                                      [&](const Source& own) { return !says(own, "post|after"); });
+    }
+}
+
 } // namespace
 
 void openSources(Session& session, const std::vector<Source>& sources,
                  const std::optional<Document>& steps) {
     std::vector<Source> all = sources;
+    putEarlierScansFirst(all);
     if (const std::string& id = sources.front().sample;
         !id.empty() && !sampleNamed(id).companion.empty()) {
         all.push_back(sampleSource(sampleNamed(id).companion));

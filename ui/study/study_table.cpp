@@ -70,8 +70,17 @@ public:
             for (const NamedNumber& number : row.record.numbers) {
                 if (std::ranges::count(columns_, number.key, &NamedNumber::key) == 0 &&
                     !repeatsTheCount(number, row.record.numbers)) {
-                    beginInsertColumns({}, columnCount({}), columnCount({}));
-                    columns_.push_back(number);
+                    // The answers come first.
+                    const auto before =
+                        number.rank == NamedNumber::Answer
+                            ? std::ranges::find_if(columns_,
+                                                   [](const NamedNumber& own) {
+                                                       return own.rank != NamedNumber::Answer;
+                                                   })
+                            : columns_.end();
+                    const int column = firstNumber + static_cast<int>(before - columns_.begin());
+                    beginInsertColumns({}, column, column);
+                    columns_.insert(before, number);
                     endInsertColumns();
                 }
             }

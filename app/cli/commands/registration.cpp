@@ -22,7 +22,7 @@ Report run(const Call& call, const Flags& flags) {
               {{"fixed", document.item().sources.back().role}, {"field", ""}}};
     const Ref moving = flags.moving.addSource(document, call, time);
     if (io::namesLinearTransform(flags.transform)) {
-        file.model = file.operation->model.value().read(flags.transform);
+        file.model = file.operation->model.value_or(ModelSpec()).read(flags.transform);
     } else {
         file.inputs["field"] = OtherFlags{flags.transform}.addSource(document, call, time);
     }

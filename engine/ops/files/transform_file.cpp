@@ -30,7 +30,7 @@ Affine affineIn(const Model& model) {
 
 Image fieldIn(const Context& context, const Geometry& fixed) {
     const Image& given = context.image("field");
-    const std::size_t parts = given.channels.size();
+    const auto parts = static_cast<int>(given.channels.size());
     if (isInteger(given.type()) || parts > 3 || parts < (given.geometry.isVolume() ? 3 : 2)) {
         throw Error(
             "That image is no displacement field, which has a channel of floats for each axis.");
@@ -41,7 +41,7 @@ Image fieldIn(const Context& context, const Geometry& fixed) {
     }
     const Device device = context.device.share(0, 0);
     Image field{given.geometry};
-    for (int part = 0; part < static_cast<int>(parts); ++part) {
+    for (int part = 0; part < parts; ++part) {
         field.channels.push_back(asFloat(device, channelOf(given, part)).channels.front());
         if (field.channels.back()->statistics(device).count < voxelCount(given.geometry.size)) {
             throw Error("The displacement field holds values that are no numbers.");

@@ -251,7 +251,8 @@ Operation measureOperation() {
                         {"numbers", "Numbers", Kind::NumberList}},
             .params = {colourParam(), measure::zeros, measure::hull, measure::percentiles,
                        measure::surface, measure::pieces},
-            .run = measure::run};
+            .run = measure::run,
+            .hidesLabels = true};
 }
 
 } // namespace voxcaliper

@@ -294,7 +294,7 @@ void addSurfaceGap(Context& context, double gap, double lowest, Numbers& numbers
         std::max(own.coarsestSpacing(), zone.coarsestSpacing() * unitRatio(zone, own));
     const auto least = std::ranges::find(numbers, "min", &NamedNumber::key);
     numbers.insert(least + 1,
-                   {{"surface_min", "Between smooth surfaces", gap, own.unit},
+                   {{"surface_min", "Between smooth surfaces", gap, own.unit, NamedNumber::Answer},
                     {"surface_uncertainty", "Uncertainty (voxel size)", voxel, own.unit}});
     if (const double wanted = context.number(required);
         lowest < exclusive(wanted) && gap >= wanted) {

@@ -65,13 +65,15 @@ Surface surfaceOf(const Device& device, const Image& part, const std::uint8_t* o
 /// The surfaces keep ripples of the voxels, whose deepest would set the least gap. So gaps are
 /// averaged, but that gains no more than a ripple's depth, since a dent may be real.
 double leastWithoutRipples(const std::vector<Vec3>& places, const std::vector<double>& gaps,
-                           double voxel) {
+                           double voxel, double radius) {
     constexpr std::size_t mostNeighbours = 400;
+    // The ripples are as wide as the terraces on a ball, and more would flatten a small one.
+    const double width = std::min(3.5 * voxel, 1.1 * std::sqrt(radius * voxel));
     const PointTree tree(places);
     double least = std::ranges::min(gaps) + 0.6 * voxel;
     for (std::size_t i = 0; i < places.size(); ++i) {
         if (gaps[i] < least) {
-            const auto around = tree.nearestTo(places[i], mostNeighbours, 3.5 * voxel);
+            const auto around = tree.nearestTo(places[i], mostNeighbours, width);
             double sum = 0;
             for (const PointTree::Neighbour& neighbour : around) {
                 sum += gaps[neighbour.place];
@@ -118,8 +120,11 @@ double leastSurfaceGap(const Device& device, const Image& target, const Image& n
                            : std::copysign(length(offset), across));
         places.push_back(inner.places[i]);
     }
+    const double volume =
+        static_cast<double>(voxelsIn(device, target)) * target.geometry.voxelVolume();
     return leastWithoutRipples(places, gaps,
-                               std::max(box.coarsestSpacing(), zonePart.coarsestSpacing()));
+                               std::max(box.coarsestSpacing(), zonePart.coarsestSpacing()),
+                               0.62 * std::cbrt(volume));
 }
 
 } // namespace voxcaliper

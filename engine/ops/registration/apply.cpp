@@ -72,7 +72,11 @@ std::vector<Operation> transformingOperations() {
     mask.id = "transform_mask";
     mask.label = "Apply transform to a mask";
     mask.help = "Moves a mask that was made of the moving image to the fixed one.";
-    mask.inputs[0] = {"image", "Mask", Kind::Mask};
+    mask.inputs[0] = {.key = "image",
+                      .label = "Mask",
+                      .kind = Kind::Mask,
+                      .request = "This step moves a mask that other steps have made. For a mask "
+                                 "file, use the step Apply transform."};
     mask.outputs = {{"mask", "Moved mask", Kind::Mask}};
     return {image,
             mask,

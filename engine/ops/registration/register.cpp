@@ -3,6 +3,7 @@
 #include "engine/ops/image_operations.h"
 #include "engine/ops/measures/mask_pair.h"
 #include "engine/ops/registration/landmarks.h"
+#include "engine/ops/registration/outline_fit.h"
 #include "engine/ops/registration/transform_port.h"
 #include "engine/registration/registration.h"
 #include "kernels/runtime/error.h"
@@ -137,6 +138,20 @@ Problem problemIn(const Context& context) {
     return problem;
 }
 
+/// Swapped scans register just as well, and would move a mask the wrong way.
+bool isRegionOfMoving(const Context& context, const Problem& problem) {
+    if (!context.isFed("region") || context.choice(use) != "around" ||
+        context.number(leastAgreement) == 0) {
+        return false;
+    }
+    return context.rememberOne("swapped", [&] {
+        const Device device = context.device.share(0, 0);
+        const Image region = maskWithin(device, context.image("region"), {0.5, infinity});
+        return contrastAcross(device, region, problem.moving) >
+               std::max(1.0, 1.5 * contrastAcross(device, region, problem.fixed));
+    });
+}
+
 struct Outcome {
     Transform transform;
     double agreement;
@@ -145,14 +160,17 @@ struct Outcome {
 Outcome ofTwoImages(Context& context, const Problem& problem) {
     const bool isRigid = context.choice(method) == "rigid";
     const bool bends = context.choice(method) == "deformable";
-    const auto make = [&] { return fitLinearly(context.device.share(0, 0), problem, isRigid); };
     // A stage must not depend on hand work.
-    const LinearFit fit =
-        problem.landmarks.empty()
-            ? context.rememberOne(fmt::format("linear({},{},{})", isRigid, context.choice(use),
-                                              context.number(reach)),
-                                  make)
-            : make();
+    const auto staged = [&](const std::string& name, const std::function<Handle()>& make) -> Value {
+        const std::string stage =
+            fmt::format("{}({},{},{})", name, isRigid, context.choice(use), context.number(reach));
+        return problem.landmarks.empty()
+                   ? context.remember(stage, [&] { return Values{make()}; }).front()
+                   : make();
+    };
+    const LinearFit fit = *heldIn<LinearFit>(staged("linear", [&] {
+        return Handle::of(fitLinearly(context.device.share(0, 0), problem, isRigid));
+    }));
     const Geometry& fixed = problem.fixed.geometry;
     if (const std::string flaw = fit.flaw(context.number(leastAgreement)); !flaw.empty()) {
         context.failure = fmt::format("The images could not be registered: {}. Check that they "
@@ -160,16 +178,26 @@ Outcome ofTwoImages(Context& context, const Problem& problem) {
                                       flaw);
         return {{fixed, fit.rough}, fit.agreement};
     }
+    if (isRegionOfMoving(context, problem)) {
+        context.failure = "The region fits the moving image better than the fixed one, so the "
+                          "scans seem to be swapped. Open first the scan that the region was drawn "
+                          "on. If they are not swapped, set Least agreement to 0.";
+    }
     if (fit.leftOver > 0) {
         context.notices.push_back(
             fmt::format("The images differ by more than a shift and a turn, so parts stay up to "
                         "{:.3g} {} apart. The affine method lines them up.",
                         fit.leftOver, fixed.unit));
     }
-    return {bends ? deform(context.device.share(0.3, 0.3), problem, fit.affine,
-                           context.number(smoothness))
-                  : Transform{fixed, fit.affine},
-            fit.agreement};
+    if (!bends) {
+        return {{fixed, fit.affine}, fit.agreement};
+    }
+    const Value bent = staged(fmt::format("field of {}", context.number(smoothness)), [&] {
+        const Transform transform =
+            deform(context.device.share(0.3, 0.3), problem, fit.affine, context.number(smoothness));
+        return Handle::of(transform, transform.bytes());
+    });
+    return {*heldIn<Transform>(bent), fit.agreement};
 }
 
 Outcome ofSections(Context& context) {
@@ -229,7 +257,7 @@ Numbers numbersOf(const Context& context, const Outcome& outcome) {
                      .label = "Registration",
                      .value = name == "Deformable" ? 1.0 : 0.0,
                      .words = name}};
-    if (!context.flag(sections)) {
+    if (!context.flag(sections) && context.failure.empty()) {
         numbers.push_back(
             {"shift", "Shift", length(transform.affine(centre) - centre), transform.grid.unit});
         numbers.push_back({"rotation", "Rotation", transform.affine.angle(), "\u00b0"});
@@ -287,7 +315,8 @@ Operation registerOperation() {
                    {.key = "moving",
                     .label = "Moving image",
                     .kind = Kind::Picture,
-                    .request = "Open the second image, which is to be lined up with the first.",
+                    .request =
+                        "Open the second or later image, which is to be lined up with the first.",
                     .isOfOtherImage = true},
                    {.key = "region",
                     .label = "Region in the fixed",
