@@ -40,7 +40,7 @@ Image restain(const Device& cpu) {
     const Affine turn = Affine::turn({0, 0, 0.5}, slide.centre());
     return paint<std::uint8_t>(cpu, slide, 6, [&](const Vec3& at) {
         const Vec3 bend{30 + 10 * std::sin(at[1] / 110), 8 * std::sin(at[0] / 130), 0};
-        return 30 + 200 * std::sqrt(tissue(turn(at) + bend));
+        return 200 - 170 * std::sqrt(tissue(turn(at) + bend));
     });
 }
 

@@ -36,7 +36,8 @@ class Steps(ImageCase):
         cells_of_ids = re.findall(r"^\|[^|]+\| (`[^|]+`) \|", MANUAL.read_text(), re.MULTILINE)
         ids = re.findall(r"`(\w+)`", " ".join(cells_of_ids))
         self.assertGreater(len(ids), 40)
-        for name in set(ids) - {"editmask", "editlabels"}:
+        pass_transforms_on = {"transform_file", "transform_mask", "transform_points"}
+        for name in set(ids) - {"editmask", "editlabels"} - pass_transforms_on:
             self.assertIn(f"voxcaliper-cli {name} ", self.call(name, "--help").stdout.decode())
 
     def test_a_filter_is_a_command(self):

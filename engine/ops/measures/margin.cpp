@@ -52,7 +52,7 @@ const Param inside{.key = "target-in-zone",
                    .isOfOneImage = true};
 
 const Param capsule{.key = "capsule",
-                    .label = "Left out at the capsule",
+                    .label = "Capsule depth",
                     .dimension = Dimension::Length,
                     .help = "With an organ, no margin is asked for this near its surface.",
                     .suggest = usualMargin,

@@ -10,7 +10,7 @@ namespace {
 
 const Param resample{
     .key = "resample",
-    .label = "Always use the fixed image's voxels",
+    .label = "Always resample",
     .kind = ParamKind::Flag,
     .help =
         "Without this, a rigid transform only gives the voxels a new place, which loses nothing."};

@@ -34,18 +34,18 @@ const Param smoothness{
     .onlyWith = {method.key, {"deformable"}}};
 
 const Param grid{.key = "grid",
-                 .label = "Show the deformation as a grid",
+                 .label = "Deformation grid",
                  .kind = ParamKind::Flag,
                  .help = "Draws squares of the moving image where they come to lie."};
 
 const Param use{.key = "use",
-                .label = "With a region, match",
+                .label = "Match",
                 .kind = ParamKind::Choice,
                 .help =
                     "Choose its surroundings for a lesion, which has changed between the scans.",
                 .initial = "inside",
                 .choices = {"inside", "around"},
-                .choiceLabels = {"what is inside", "its surroundings"}};
+                .choiceLabels = {"the region", "its surroundings"}};
 
 const Param reach{.key = "reach",
                   .label = "Surroundings",
@@ -291,7 +291,7 @@ Values run(Context& context) {
             context.flag(field) ? displacementsOf(device, transform) : Value(),
             context.flag(grid) ? gridOver(device, moving.geometry, transform) : Value(),
             numbers,
-            residuals.lines,
+            problem.landmarks.empty() ? Value() : residuals.lines,
             Handle::of(transform, transform.bytes())};
 }
 
@@ -319,12 +319,12 @@ Operation registerOperation() {
                         "Open the second or later image, which is to be lined up with the first.",
                     .isOfOtherImage = true},
                    {.key = "region",
-                    .label = "Region in the fixed",
+                    .label = "Region",
                     .kind = Kind::Labels,
                     .isOptional = true,
                     .isNamed = true},
                    {.key = "exclude",
-                    .label = "Left out of the moving",
+                    .label = "Leave out",
                     .kind = Kind::Labels,
                     .isOptional = true,
                     .isNamed = true}},
