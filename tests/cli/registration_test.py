@@ -116,7 +116,7 @@ class RegistrationTest(ArrayCase):
             ndimage.affine_transform(moving, matrix, offset, order=1)[inner],
             atol=1e-3,
         )
-        for name in ("t.mat", "t.nrrd", "t.nii.gz"):
+        for name in ("t.mat", "U.TFM", "t.nrrd", "t.nii.gz"):
             self.cli("register", *files, "--method", "affine", "--transform", name)
             np.testing.assert_allclose(
                 self.image_of("transform", *files, name)[inner], moved[inner], atol=1e-3

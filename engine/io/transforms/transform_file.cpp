@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 namespace {
 
 itk::TransformIOBaseTemplate<double>::Pointer transformIoFor(const fs::path& path) {
-    if (path.extension() == ".mat") {
+    if (hasEnding(path, ".mat")) {
         return itk::MatlabTransformIOTemplate<double>::New();
     }
     return itk::TxtTransformIOTemplate<double>::New();
@@ -66,7 +66,7 @@ void writeAffine(const fs::path& path, const Affine& affine) {
 } // namespace
 
 bool namesLinearTransform(const fs::path& path) {
-    return path.extension() == ".tfm" || path.extension() == ".txt" || path.extension() == ".mat";
+    return hasEnding(path, ".tfm") || hasEnding(path, ".txt") || hasEnding(path, ".mat");
 }
 
 Affine readLinearTransform(const fs::path& path) {
@@ -119,7 +119,7 @@ void writeTransform(const fs::path& path, const Transform& transform, const Devi
         writeImage(path, displacementsOf(device, transform), device);
         return;
     }
-    replaceFile(path, path.extension().string(), [&](const fs::path& staging) {
+    replaceFile(path, hasEnding(path, ".mat") ? ".mat" : ".tfm", [&](const fs::path& staging) {
         (isPlacedIn3d(transform.grid) ? writeAffine<3> : writeAffine<2>)(staging, transform.affine);
         // ITK does not report a write that failed.
         if (farthestApart(transform.grid, readLinearTransform(staging), transform.affine) >
