@@ -1,11 +1,10 @@
 #include "engine/registration/registration.h"
+#include "engine/sources/phantom.h"
 #include "engine/tasks/task.h"
 #include "kernels/registration/field.h"
 #include "tests/support/scenes.h"
 #include "tests/support/steps.h"
 #include "tests/support/waves.h"
-
-#include <random>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -58,9 +57,9 @@ private slots:
     void aRoughFieldIsUnfolded() {
         const Size3 size{19, 14, 11};
         const Index count = voxelCount(size);
-        std::mt19937 random(count);
         std::vector<float> rough(3 * count);
-        std::ranges::generate(rough, [&] { return std::normal_distribution<float>(0, 3)(random); });
+        std::ranges::generate(
+            rough, [seed = 0]() mutable { return static_cast<float>(5 * phantom::noise(++seed)); });
         const Buffer field = device().upload(rough);
         auto* first = field.data<float>();
         kernels::unfoldField(device(), size, {2, 2, 2}, {first, first + count, first + 2 * count});
