@@ -191,7 +191,7 @@ struct PreviewBuilder {
             image.emphasis = Emphasis::SlicesOnly;
             role = role == LayerRole::OtherSource ? LayerRole::Intermediate : role;
         }
-        if (role == LayerRole::OtherSource && isMoved(source.role)) {
+        if ((role == LayerRole::OtherSource || image.timepoints > 1) && isMoved(source.role)) {
             role = LayerRole::Intermediate;
         }
         // What was erased must not show from underneath.

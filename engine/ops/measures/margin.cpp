@@ -1,4 +1,5 @@
 #include "engine/data/grids.h"
+
 #include "engine/data/text.h"
 #include "engine/ops/measures/capsule.h"
 #include "engine/ops/measures/mask_pair.h"
@@ -278,8 +279,8 @@ Numbers summaryOf(std::span<const float> sorted, double wanted, const std::strin
             {"q1", "Lower quartile", percentileOf(sorted, 0.25), unit, NamedNumber::Detail},
             {"median", "Median", percentileOf(sorted, 0.5), unit},
             {"q3", "Upper quartile", percentileOf(sorted, 0.75), unit, NamedNumber::Detail},
-            {"max", "Maximum", sorted.back(), unit},
-            fraction("covered", "Surface with margin", 1 - wanting),
+            {"max", "Maximum", sorted.back(), unit, NamedNumber::Detail},
+            fraction("covered", "With margin", 1 - wanting),
             fraction("short", "With too little", wanting - shareBelow(0)),
             fraction("outside", "Outside the zone", shareBelow(0))};
 }
@@ -293,9 +294,12 @@ void addSurfaceGap(Context& context, double gap, double lowest, Numbers& numbers
     const double voxel =
         std::max(own.coarsestSpacing(), zone.coarsestSpacing() * unitRatio(zone, own));
     const auto least = std::ranges::find(numbers, "min", &NamedNumber::key);
-    numbers.insert(least + 1,
-                   {{"surface_min", "Between smooth surfaces", gap, own.unit, NamedNumber::Answer},
-                    {"surface_uncertainty", "Uncertainty (voxel size)", voxel, own.unit}});
+    NamedNumber smooth{"surface_min", "Surfaces", gap, own.unit, NamedNumber::Answer};
+    smooth.words =
+        std::isnan(gap) ? "" : fmt::format("{:.3g} \u00b1 {:.3g} {}", gap, voxel, own.unit);
+    numbers.insert(least + 1, {smooth,
+                               {"surface_uncertainty", "Uncertainty (voxel size)", voxel, own.unit,
+                                NamedNumber::Detail}});
     if (const double wanted = context.number(required);
         lowest < exclusive(wanted) && gap >= wanted) {
         context.notices.push_back(fmt::format(
