@@ -10,6 +10,8 @@
 #include <fstream>
 #include <random>
 
+#include <tbb/task_arena.h>
+
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
 namespace fs = std::filesystem;
@@ -29,10 +31,12 @@ Index bytesReadBy(const std::function<void()>& action) {
     return soFar() - before;
 }
 
-/// What starting the DICOM decoder reads, whatever the files: a megabyte under the sanitizers.
+/// What starting a DICOM decoder for each thread reads, whatever the files: a megabyte each under
+/// the sanitizers.
 Index bytesToStartOn(const QString& name) {
     return name.endsWith("dicom")
-               ? bytesReadBy([] { io::listSeries(referencePath("files/white is low.dcm")); })
+               ? tbb::this_task_arena::max_concurrency() *
+                     bytesReadBy([] { io::listSeries(referencePath("files/white is low.dcm")); })
                : 0;
 }
 
