@@ -10,7 +10,7 @@
 #include <fstream>
 #include <random>
 
-#include <tbb/task_arena.h>
+#include <QThread>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -35,7 +35,7 @@ Index bytesReadBy(const std::function<void()>& action) {
 /// the sanitizers.
 Index bytesToStartOn(const QString& name) {
     return name.endsWith("dicom")
-               ? tbb::this_task_arena::max_concurrency() *
+               ? QThread::idealThreadCount() *
                      bytesReadBy([] { io::listSeries(referencePath("files/white is low.dcm")); })
                : 0;
 }
