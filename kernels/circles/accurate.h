@@ -100,7 +100,7 @@ struct LevelSearch {
                 std::vector<FindCentre<D>> finders(level.bands.size());
                 std::ranges::transform(level.bands, finders.begin(), finderOf);
                 return collect<Centre>(device, edges.count, [&](auto sink) {
-                    Loops::voteAndScan(device, edges, finders, sink);
+                    Loops::voteAndScan(device, level.size, edges, finders, sink);
                 });
             }
         }

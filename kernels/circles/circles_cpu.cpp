@@ -104,7 +104,7 @@ struct CpuLoops {
 
     /// As `vote` and `scan` for each finder's band, but each slab is scanned while in the cache.
     template <int D>
-    static void voteAndScan(const Device& device, const List<Edge<D>>& edges,
+    static void voteAndScan(const Device& device, const Size3& /*size*/, const List<Edge<D>>& edges,
                             const std::vector<FindCentre<D>>& finders, const Sink<Centre>& sink) {
         const Buffer voxels = device.allocate<int>(D * edges.count);
         const Buffer normals = device.allocate<float>(D * edges.count);

@@ -1,5 +1,6 @@
 #include "kernels/circles/accurate.h"
 #include "kernels/circles/classic.h"
+#include "kernels/circles/tile_votes.cuh"
 #include "kernels/runtime/bits.h"
 #include "kernels/runtime/launch.cuh"
 
@@ -215,6 +216,13 @@ struct CudaLoops {
         // The classic method's rays can cross a good part of the grid.
         each(device, count, Vote<D, RayOf>{rayOf, grid},
              std::max(grid.size[0], grid.size[1]) / 8 + 1);
+    }
+
+    template <int D>
+        requires(D == 2)
+    static void voteAndScan(const Device& device, const Size3& size, const List<Edge<D>>& edges,
+                            const std::vector<FindCentre<D>>& finders, const Sink<Centre>& sink) {
+        tiles::findCentres(device, size, edges, finders, sink);
     }
 
     template <class Fitter>

@@ -16,7 +16,7 @@
 ///                                        finder may offer standsOut(i), a stricter test without
 ///                                        branches for the voxels one further in
 ///   vote(device, count, rayOf, grid)     clears the grid and adds 1 along each rayOf(i)
-///   voteAndScan(device, edges, finders, sink)
+///   voteAndScan(device, size, edges, finders, sink)
 ///                                        optional: both at once for FindCentre, keeping no grid
 ///   fit(device, count, fitter)           fitter(i, team, scratch), where the team's threads share
 ///                                        team.each(count, element), team.sum(count, sums, term)
