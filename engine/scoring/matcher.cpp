@@ -19,7 +19,7 @@ constexpr std::array<double, apLevels> apOverlaps = [] {
     return overlaps;
 }();
 
-/// Matches one image, a class at a time.
+/// Matches a run of images, a class at a time.
 class Matcher {
 public:
     Matcher(const Selection& selection, const MatchRule& rule, Bits wanted, Matches& matches,
@@ -29,8 +29,19 @@ public:
           ruleOverlap_(std::clamp(rule.overlap, std::numeric_limits<double>::min(), 1 - 1e-10)) {}
 
     /// `outcomeCount` is shared by all images.
-    void match(std::size_t image, std::atomic<std::uint32_t>& outcomeCount) {
-        forEachClass(set_.found.of(image), std::bind_front(&Matcher::matchClass, this));
+    void match(std::span<const std::size_t> images, std::atomic<std::uint32_t>& outcomeCount) {
+        for (const std::size_t image : images) {
+            forEachClass(set_.found.of(image), std::bind_front(&Matcher::matchClass, this));
+            countTruthsOf(image);
+        }
+        for (std::size_t i = 0; i < byClass_.size(); ++i) {
+            for (const auto count :
+                 {&MatchCounts::hits, &MatchCounts::falseAlarms, &MatchCounts::misses}) {
+                if (byClass_[i].*count > 0) {
+                    std::atomic_ref(matches_.byClass[i].*count) += byClass_[i].*count;
+                }
+            }
+        }
         std::uint32_t next = outcomeCount.fetch_add(outcomes_.size());
         for (const auto& [place, outcome] : outcomes_) {
             matches_.standings[place].outcome = next;
@@ -47,6 +58,19 @@ private:
 
         auto operator<=>(const Candidate&) const = default;
     };
+
+    void countTruthsOf(std::size_t image) {
+        for (const Detection& truth : set_.truths.of(image)) {
+            Verdict& verdict = matches_.ofTruths[set_.truths.placeOf(truth)];
+            if (!truth.isCrowd) {
+                verdict = verdict == Verdict::Hit ? verdict : Verdict::Miss;
+                const auto tally =
+                    verdict == Verdict::Hit ? &MatchCounts::hits : &MatchCounts::misses;
+                ++(matches_.byImage[image].*tally);
+                ++(byClass_[truth.category].*tally);
+            }
+        }
+    }
 
     void matchClass(std::span<const Detection> group) {
         gather(group);
@@ -78,7 +102,7 @@ private:
             }
         }
         matches_.byImage[group.front().image].falseAlarms += falseAlarms;
-        std::atomic_ref(matches_.byClass[group.front().category].falseAlarms) += falseAlarms;
+        byClass_[group.front().category].falseAlarms += falseAlarms;
         if (const Index beyond = std::ssize(places_) - rule_.mostDetections; beyond > 0) {
             std::atomic_ref(matches_.beyondTheBest) += beyond;
         }
@@ -171,6 +195,8 @@ private:
     Matches& matches_;
     const Device& device_;
     double ruleOverlap_;
+    /// Of this run alone, since threads would contend for the few classes.
+    std::vector<MatchCounts> byClass_ = std::vector<MatchCounts>(set_.classes.size());
     std::vector<std::int32_t> places_;
     std::span<const Detection> truths_;
     BoxTree tree_;
@@ -193,18 +219,9 @@ Matches matchAll(const Selection& selection, const MatchRule& rule, Bits wanted,
                     .byImage = std::vector<MatchCounts>(set.images.size()),
                     .byClass = std::vector<MatchCounts>(set.classes.size())};
     std::atomic<std::uint32_t> outcomeCount = 0;
-    forEachImage(set, device, [&](std::size_t image, const Device& own) {
-        Matcher(selection, rule, wanted, matches, own).match(image, outcomeCount);
+    inRunsOfImages(set, device, [&](std::span<const std::size_t> images, const Device& own) {
+        Matcher(selection, rule, wanted, matches, own).match(images, outcomeCount);
     });
-    for (const Detection& truth : set.truths.all) {
-        Verdict& verdict = matches.ofTruths[set.truths.placeOf(truth)];
-        if (!truth.isCrowd) {
-            verdict = verdict == Verdict::Hit ? verdict : Verdict::Miss;
-            const auto tally = verdict == Verdict::Hit ? &MatchCounts::hits : &MatchCounts::misses;
-            ++(matches.byImage[truth.image].*tally);
-            ++(matches.byClass[truth.category].*tally);
-        }
-    }
     return matches;
 }
 

@@ -33,8 +33,8 @@ public:
 
     void resolve(std::span<const Detection> group) {
         constexpr std::size_t fewestForAGrid = 500;
-        if (filter_.softSigma == 0 && !filter_.isClassAgnostic && !group.empty() &&
-            filter_.of(group.front().category).maxOverlap >= 1) {
+        if (group.size() < 2 || (filter_.softSigma == 0 && !filter_.isClassAgnostic &&
+                                 filter_.of(group.front().category).maxOverlap >= 1)) {
             keepAllThatScore(group);
             return;
         }
@@ -157,9 +157,7 @@ private:
 
     /// The usual case. Whether two boxes meet cannot be predicted, so it has no branch on that.
     void suppressAFew() {
-        std::array<std::uint8_t, few> waiting{};
-        std::array<float, few> volumes{};
-        std::array<float, few> limits{};
+        auto& [waiting, volumes, limits] = aFew_;
         for (std::size_t i = 0; i < places_.size(); ++i) {
             const auto& [low, high] = corners_[i];
             const auto limit = static_cast<float>(limitsOf(places_[i]).maxOverlap);
@@ -254,6 +252,11 @@ private:
     const Device& device_;
     Places places_;
     std::vector<FloatBox> corners_;
+    struct {
+        std::array<std::uint8_t, few> waiting;
+        std::array<float, few> volumes;
+        std::array<float, few> limits;
+    } aFew_{};
     std::vector<MaskOf> masks_;
     BoxTree tree_;
     /// Whether each one's fate is still open.
@@ -274,6 +277,20 @@ void keepTheBest(Selection& selection, std::span<const Detection> group, Index m
     std::ranges::nth_element(places, cut, std::bind_front(&Selection::outranks, &selection));
     std::for_each(cut, places.end(),
                   [&](std::int32_t place) { selection.fates[place] = Selection::dropped; });
+}
+
+void selectIn(std::span<const Detection> ofImage, Rivals& rivals, Selection& selection) {
+    const DetectionFilter& filter = selection.filter;
+    if (filter.isClassAgnostic) {
+        rivals.resolve(ofImage);
+    }
+    forEachClass(ofImage, [&](std::span<const Detection> group) {
+        if (!filter.isClassAgnostic) {
+            rivals.resolve(group);
+        }
+        keepTheBest(selection, group, filter.of(group.front().category).most);
+    });
+    keepTheBest(selection, ofImage, filter.all.most);
 }
 
 } // namespace
@@ -298,26 +315,23 @@ Selection selectDetections(DetectionSetPtr set, const DetectionFilter& filter,
     }
     selection.keptByImage.resize(selection.set->images.size());
     selection.keptByClass.resize(selection.set->rankings.size());
-    forEachImage(*selection.set, device, [&](std::size_t image, const Device& own) {
-        Rivals rivals(selection, own);
-        if (filter.isClassAgnostic) {
-            rivals.resolve(found.of(image));
-        }
-        forEachClass(found.of(image), [&](std::span<const Detection> group) {
-            if (!filter.isClassAgnostic) {
-                rivals.resolve(group);
-            }
-            keepTheBest(selection, group, filter.of(group.front().category).most);
-        });
-        keepTheBest(selection, found.of(image), filter.all.most);
-        forEachClass(found.of(image), [&](std::span<const Detection> group) {
-            const Index kept = std::ranges::count(
-                std::span(selection.fates).subspan(found.placeOf(group.front()), group.size()),
-                Selection::kept);
-            selection.keptByImage[image] += kept;
-            std::atomic_ref(selection.keptByClass[group.front().category]) += kept;
-        });
-    });
+    inRunsOfImages(*selection.set, device,
+                   [&](std::span<const std::size_t> images, const Device& own) {
+                       Rivals rivals(selection, own);
+                       // Counted apart, since threads would otherwise contend for the few classes.
+                       std::vector<Index> byClass(selection.keptByClass.size());
+                       for (const std::size_t image : images) {
+                           selectIn(found.of(image), rivals, selection);
+                           for (const Detection& each : found.of(image)) {
+                               const Index kept = selection.isKept(found.placeOf(each)) ? 1 : 0;
+                               selection.keptByImage[image] += kept;
+                               byClass[each.category] += kept;
+                           }
+                       }
+                       for (std::size_t i = 0; i < byClass.size(); ++i) {
+                           std::atomic_ref(selection.keptByClass[i]) += byClass[i];
+                       }
+                   });
     return selection;
 }
 

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 namespace voxcaliper {
 
 void DetectedImage::assumeSizeIfUnknown() {
@@ -32,26 +34,21 @@ void DetectionList::checkMasks(const char* kind) const {
     }
 }
 
-void forEachImage(const DetectionSet& set, const Device& device,
-                  const std::function<void(std::size_t, const Device&)>& visit) {
+void inRunsOfImages(const DetectionSet& set, const Device& device,
+                    const std::function<void(std::span<const std::size_t>, const Device&)>& visit) {
     const auto isCrowded = [&](std::size_t image) {
         return set.found.of(image).size() + set.truths.of(image).size() > 1000;
     };
     const Index count = std::ssize(set.images);
     const Index work = (1 + std::ssize(set.found.all) / std::max(count, Index{1})) *
                        (set.found.hasMasks ? 4000 : 200);
-    parallelFor(device.cpu(), count, work, [&](Index begin, Index end) {
-        for (Index image = begin; image < end; ++image) {
-            if (!isCrowded(image)) {
-                visit(image, Device());
-            }
-        }
+    std::vector<std::size_t> images(count);
+    std::iota(images.begin(), images.end(), 0);
+    const std::span crowded = std::ranges::stable_partition(images, std::not_fn(isCrowded));
+    parallelFor(device.cpu(), count - std::ssize(crowded), work, [&](Index begin, Index end) {
+        visit(std::span(images).subspan(begin, end - begin), Device());
     });
-    for (Index image = 0; image < count; ++image) {
-        if (isCrowded(image)) {
-            visit(image, device.share(1, 1));
-        }
-    }
+    visit(crowded, device.share(1, 1));
 }
 
 } // namespace voxcaliper

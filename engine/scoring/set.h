@@ -196,10 +196,10 @@ DetectionSet parseDetections(std::string_view results, std::string_view truth = 
 /// Whether the file is COCO results or CSV, by its ending and first letters.
 bool holdsDetections(const std::filesystem::path& path);
 
-/// Calls `visit` for each image: on several threads with an unwatched CPU, but for crowded images,
-/// which get `device` on this thread.
-void forEachImage(const DetectionSet& set, const Device& device,
-                  const std::function<void(std::size_t, const Device&)>& visit);
+/// Calls `visit` for runs of images: on several threads with an unwatched CPU, but for crowded
+/// images, which get `device` on this thread.
+void inRunsOfImages(const DetectionSet& set, const Device& device,
+                    const std::function<void(std::span<const std::size_t>, const Device&)>& visit);
 
 /// Calls `visit` for each stretch that is of one class.
 void forEachClass(std::span<const Detection> ofImage, const auto& visit) {

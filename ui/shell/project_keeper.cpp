@@ -28,8 +28,8 @@ bool holdsWork(const Items& items) {
 }
 
 bool holdsWork(const Document& document) {
-    return holdsWork(document.items) || document.attached.holdsHandWork() ||
-           !document.styles.empty() || document.pipeline != taskNamed(taskOf(document)).pipeline;
+    return !document.styles.empty() || document.pipeline != taskNamed(taskOf(document)).pipeline ||
+           document.attached.holdsHandWork() || holdsWork(document.items);
 }
 
 } // namespace
