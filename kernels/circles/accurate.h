@@ -72,6 +72,7 @@ struct LevelSearch {
 
     float measureNoise(const Device& device) const {
         constexpr Index samples = 16384;
+
         const Buffer bins = device.zeroedBytes(Index{sizeof(std::uint32_t)} * 2 * energyBins);
         Loops::each(device, samples, SampleNoise<D, C>{field, raw, bins.data<std::uint32_t>()});
         return noiseOf(device.download<std::uint32_t>(bins), image, noiseShare);
@@ -138,7 +139,7 @@ struct LevelSearch {
                        FitRim<D, C>{field, directions.data<Point>(), spokes.data<Spoke>(),
                                     centres.data(), noise, polarity == Polarity::Either, sink});
         };
-        return collect<Circle>(device, centres.count / 2 + 4096, fit).onHost();
+        return collect<Circle>(device, centres.count / 2 + 4096, fit).onHost(device);
     }
 };
 

@@ -1,11 +1,14 @@
 #include "kernels/circles/crowd.h"
 #include "kernels/circles/field.h"
+#include "kernels/circles/pyramid.h"
 #include "kernels/circles/raft.h"
 #include "kernels/circles/rings.h"
 #include "kernels/circles/thorough.h"
 #include "kernels/runtime/order.h"
 
 #include <numbers>
+#include <optional>
+#include <set>
 #include <tuple>
 
 namespace voxcaliper::kernels {
@@ -36,18 +39,52 @@ void sortBestFirst(std::vector<Circle>& circles) {
         });
         std::ranges::sort(first, end, {}, [](const Circle& own) {
             return std::tie(own.centre, own.radius, own.sign, own.supported, own.visible,
-                            own.contrast);
+                            own.contrast, own.octave);
         });
         first = end;
     }
 }
 
+/// In no set order. The first octave that the store lacks is searched with all above it, since they
+/// share their edges.
+std::vector<Circle> fitsOf(const Device& device, const CircleImage& image,
+                           const CircleSearch& search, const CircleMaps& maps, float noiseShare,
+                           const FitStore& store) {
+    const auto run = device.isCuda() ? hough::accurateOnCuda : hough::accurateOnCpu;
+    if (!store || maps.edges != nullptr || maps.votes != nullptr) {
+        return run(device, image, search, maps, noiseShare);
+    }
+    std::set<double> octaves;
+    for (const hough::Level& level : hough::planLevels(image, search)) {
+        for (const hough::Band& band : level.bands) {
+            octaves.insert(band.radius * level.pitch);
+        }
+    }
+    std::vector<Circle> all;
+    std::optional<std::vector<Circle>> searched;
+    for (const double octave : octaves) {
+        const std::vector<Circle> own = store(octave, [&] {
+            if (!searched) {
+                searched = run(device, image, {1.5 * octave, search.maxRadius, search.polarity},
+                               maps, noiseShare);
+            }
+            std::vector<Circle> found;
+            std::ranges::copy_if(*searched, std::back_inserter(found), [&](const Circle& circle) {
+                return circle.octave == static_cast<float>(octave);
+            });
+            return found;
+        });
+        all.insert(all.end(), own.begin(), own.end());
+    }
+    return all;
+}
+
 /// Best first, and not yet selected by the range.
 std::vector<Circle> firstPass(const Device& device, const CircleImage& image,
-                              const CircleSearch& search, const CircleMaps& maps,
-                              float noiseShare) {
-    const auto run = device.isCuda() ? hough::accurateOnCuda : hough::accurateOnCpu;
-    std::vector<Circle> circles = run(device.share(0, 0.96), image, search, maps, noiseShare);
+                              const CircleSearch& search, const CircleMaps& maps, float noiseShare,
+                              const FitStore& store = {}) {
+    std::vector<Circle> circles =
+        fitsOf(device.share(0, 0.96), image, search, maps, noiseShare, store);
     hough::discountFringes(device.share(0.96, 0.97), image, circles);
     sortBestFirst(circles);
     // Several peaks, and neighbouring octaves, lead to the same rim.
@@ -84,8 +121,9 @@ CircleSearch wholeOctaves(CircleSearch search, double finestSpacing) {
 }
 
 std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
-                                const CircleSearch& search, const CircleMaps& maps) {
-    std::vector<Circle> circles = firstPass(device, image, search, maps, 1);
+                                const CircleSearch& search, const CircleMaps& maps,
+                                const FitStore& store) {
+    std::vector<Circle> circles = firstPass(device, image, search, maps, 1, store);
     std::erase_if(circles, [&](const Circle& circle) { return !search.holds(circle.radius); });
     return circles;
 }
@@ -111,10 +149,11 @@ float noiseShareOf(const Device& device, const CircleImage& image) {
 }
 
 std::vector<Circle> findCirclesThoroughly(const Device& device, const CircleScene& scene,
-                                          const CircleSearch& search, const CircleMaps& maps) {
+                                          const CircleSearch& search, const CircleMaps& maps,
+                                          const FitStore& store) {
     using namespace hough;
     std::vector<Circle> circles =
-        firstPass(device.share(0, 0.9), scene.image, search, maps, scene.noiseShare);
+        firstPass(device.share(0, 0.9), scene.image, search, maps, scene.noiseShare, store);
     const HostImage onHost(device, scene);
     if (!scene.image.isVolume()) {
         raft::complete(device.share(0.9, 0.95).cpu(), onHost, search, circles);

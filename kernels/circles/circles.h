@@ -29,6 +29,8 @@ struct Circle {
     RimBits visible;
     /// The step in value across the supported rim, up to a constant factor.
     float contrast = 0;
+    /// The lowest radius of the octave in which it was found.
+    float octave = 0;
 
     bool operator==(const Circle&) const = default;
 };
@@ -68,10 +70,16 @@ constexpr float clearCircleScore = 0.8F;
 /// In voxels of the finest spacing.
 constexpr double smallestCircleRadius = 2;
 
+/// Gives the fits of the octave that starts at a radius, and calls `search` unless it has kept them
+/// from the same image, polarity and share of noise. A wider range then costs only its new octaves.
+using FitStore = std::function<std::vector<Circle>(
+    double radius, const std::function<std::vector<Circle>()>& search)>;
+
 /// The accurate method: every distinct fit from `lowestCircleScore` up, best first, with the same
 /// bits on both back ends. They may overlap. The range only selects among the octaves' fits.
 std::vector<Circle> findCircles(const Device& device, const CircleImage& image,
-                                const CircleSearch& search, const CircleMaps& maps = {});
+                                const CircleSearch& search, const CircleMaps& maps = {},
+                                const FitStore& store = {});
 
 /// The widest range that costs the same work. Its circles within `search` are those of `search`.
 CircleSearch wholeOctaves(CircleSearch search, double finestSpacing);

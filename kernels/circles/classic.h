@@ -254,7 +254,7 @@ std::vector<Ring> findRings(const Device& device, const CannyEdges& edges,
             Loops::fit(device.share(share(first), share(first + number)), number, finder);
         }
     };
-    return collect<Ring>(device, 4 * count, fill).onHost();
+    return collect<Ring>(device, 4 * count, fill).onHost(device);
 }
 
 template <class Loops>
@@ -288,7 +288,7 @@ std::vector<Circle> classic(const Device& device, const std::uint8_t* pixels, co
         Loops::scan(between, grid.size, 0, FindPeak{grid, static_cast<unsigned>(search.minVotes)},
                     sink);
     });
-    const std::vector<float> centres = spacedCentres(between, peaks.onHost(), search);
+    const std::vector<float> centres = spacedCentres(between, peaks.onHost(device), search);
     return circlesOf(findRings<Loops>(device.share(0.7, 1), edges, centres, search), centres);
 }
 

@@ -90,6 +90,7 @@ Circle inImage(Circle circle, const Level& level) {
         circle.centre[axis] = circle.centre[axis] * factor + (factor - 1) / 2;
     }
     circle.radius = static_cast<float>(circle.radius * level.pitch);
+    circle.octave = static_cast<float>(circle.octave * level.pitch);
     return circle;
 }
 

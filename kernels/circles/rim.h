@@ -221,8 +221,8 @@ struct FitRim {
     }
 
     /// Scores the traced fit, and adds it unless noise could have made it.
-    HOST_DEVICE void judge(const Fit& fit, const Scratch& scratch) const {
-        Circle circle{fit.voxel, fit.radius, 0, static_cast<int>(fit.sign), {}, {}};
+    HOST_DEVICE void judge(const Fit& fit, float bandRadius, const Scratch& scratch) const {
+        Circle circle{fit.voxel, fit.radius, 0, static_cast<int>(fit.sign), {}, {}, 0, bandRadius};
         float visible = 0;
         float supported = 0;
         float slope = 0;
@@ -276,7 +276,7 @@ struct FitRim {
         }
         review(fit, team, scratch);
         findSupport(fit, team, scratch);
-        team.each(1, [&](int) { judge(fit, scratch); });
+        team.each(1, [&](int) { judge(fit, bandRadius, scratch); });
     }
 
     template <class Team>

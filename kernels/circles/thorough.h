@@ -22,7 +22,8 @@ float noiseShareOf(const Device& device, const CircleImage& image);
 
 /// As `findCircles`.
 std::vector<Circle> findCirclesThoroughly(const Device& device, const CircleScene& scene,
-                                          const CircleSearch& search, const CircleMaps& maps = {});
+                                          const CircleSearch& search, const CircleMaps& maps = {},
+                                          const FitStore& store = {});
 
 /// As `guessCircles`, but the range takes in the clear objects of every size. The others are
 /// specks: much smaller than the rest, or fainter.

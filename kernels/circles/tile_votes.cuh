@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/circles/centres.h"
+#include "kernels/runtime/bits.h"
 #include "kernels/runtime/launch.cuh"
 
 /// Votes in a picture, a tile of cells to a block. Atomics in the GPU's main memory would take
@@ -55,7 +56,15 @@ __device__ inline void vote(const Bins& bins, const Band& band, const Place& cor
             Ray ray = rayOf(bins.members[bin * binRoom + i]);
             ray.start[0] -= corner[0] << cellBits;
             ray.start[1] -= corner[1] << cellBits;
-            tile.follow<2>(ray, {}, tile.size, [](std::uint32_t* cell) { atomicAdd(cell, 1U); });
+            const auto meets = [&](int axis) {
+                const int last = ray.start[axis] + (ray.count - 1) * ray.step[axis];
+                return max(ray.start[axis], last) >= 0 &&
+                       min(ray.start[axis], last) < side << cellBits;
+            };
+            if (meets(0) && meets(1)) {
+                tile.follow<2>(ray, {}, tile.size,
+                               [](std::uint32_t* cell) { atomicAdd(cell, 1U); });
+            }
         }
     }
 }
@@ -79,17 +88,24 @@ __global__ void __launch_bounds__(threads)
     __syncthreads();
     vote(bins, finder.band, corner, finder.band.grid);
     __syncthreads();
-    for (int cell = margin * side + static_cast<int>(threadIdx.x); cell < (side - margin) * side;
-         cell += threads) {
-        if (!finder.mayHold(cell)) {
-            continue;
-        }
+    const auto look = [&](int cell) {
         const Place at{corner[0] + cell % side, corner[1] + cell / side, 0};
         const bool isOwn = cell % side >= margin && cell % side < side - margin &&
                            at[0] < whole[0] - margin && at[1] < whole[1] - margin;
         if (Centre centre{}; isOwn && finder.find(at, cell, centre)) {
             sink.add(&centre);
         }
+    };
+    // A thread first notes which of its cells have enough votes, so that a warp waits only for the
+    // lane that has most.
+    const int first = margin * side + static_cast<int>(threadIdx.x);
+    unsigned passed = 0;
+    unrolled<(innerSide * side + threads - 1) / threads>([&](int turn) {
+        const int cell = first + turn * threads;
+        passed |= cell < (side - margin) * side && finder.mayHold(cell) ? 1U << turn : 0;
+    });
+    for (; passed != 0; passed &= passed - 1) {
+        look(first + lowestBit(passed) * threads);
     }
 }
 

@@ -7,7 +7,7 @@ namespace voxcaliper::kernels::smoothing {
 /// A symmetric filter along one axis. For equal bits, every back end starts a voxel at
 /// taps[0] * centre and then adds taps[k] * (before + after) for k = 1 to `radius`, in that order.
 struct AxisPass {
-    /// Float32 on a card.
+
     Pixels input;
     float* output;
     Lines lines;

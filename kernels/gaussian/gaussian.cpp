@@ -1,6 +1,5 @@
 #include "kernels/gaussian/gaussian.h"
 
-#include "kernels/convert/convert.h"
 #include "kernels/gaussian/axis_pass.h"
 #include "kernels/runtime/error.h"
 
@@ -58,12 +57,7 @@ std::vector<AxisTaps> plan(const Size3& size, const Vec3& spacing, double sigma)
 void gaussian(const Device& device, Pixels input, const Size3& size, const Vec3& spacing,
               double sigma, float* output) {
     const std::vector<AxisTaps> passes = plan(size, spacing, sigma);
-    Buffer converted;
-    if (device.isCuda() && input.type != PixelType::Float32) {
-        converted = device.allocate<float>(input.count);
-        toFloat(device, input, converted.data<float>());
-        input = {converted.data(), PixelType::Float32, input.count};
-    }
+
     const auto count = static_cast<int>(passes.size());
     const bool joinsRows =
         !device.isCuda() && count > 1 && passes[0].axis == 0 && passes[1].axis == 1;

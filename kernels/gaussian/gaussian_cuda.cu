@@ -1,3 +1,4 @@
+#include "kernels/convert/convert.h"
 #include "kernels/gaussian/axis_pass.h"
 #include "kernels/runtime/launch.cuh"
 
@@ -20,6 +21,7 @@ HOST_DEVICE const float* floatsOf(const AxisPass& pass) {
 }
 
 /// For lines that are contiguous in memory: each warp stages a span of one, with its halo.
+template <class T>
 __global__ void filterRowsKernel(unsigned firstBlock, const AxisPass pass, int spansPerRow) {
     const Index span = Index{firstBlock} * warpsPerBlock + threadIndex() / warpLanes;
     const Index row = span / spansPerRow;
@@ -32,10 +34,10 @@ __global__ void filterRowsKernel(unsigned firstBlock, const AxisPass pass, int s
     const int stagedLength = rowSpan + 2 * pass.radius;
     const int offset = static_cast<int>(threadIdx.x / warpLanes) * stagedLength;
     float* staged = sharedMemory<float>() + offset;
-    const float* input = floatsOf(pass) + row * length;
+    const T* input = static_cast<const T*>(pass.input.data) + row * length;
 #pragma unroll 8
     for (int i = lane; i < stagedLength; i += warpLanes) {
-        staged[i] = __ldg(input + clampToLine(first - pass.radius + i, length));
+        staged[i] = static_cast<float>(__ldg(input + clampToLine(first - pass.radius + i, length)));
     }
     __syncwarp();
 
@@ -143,16 +145,25 @@ void passOnCuda(const Device& device, const AxisPass& pass) {
     const Index sharedBytes = Index{sizeof(float)} * (isRows ? warpsPerBlock : warpLanes) *
                               ((isRows ? rowSpan : columnSpan) + 2 * pass.radius);
     const Index stagedCost = 1 + pass.radius / 16;
-    if (sharedBytes > device.cudaContext().sharedMemoryBytes()) {
+    const bool fits = sharedBytes <= device.cudaContext().sharedMemoryBytes();
+    if (pass.input.type != PixelType::Float32 && !(fits && isRows)) {
+        const Buffer floats = device.allocate<float>(pass.input.count);
+        toFloat(device.share(0, 0), pass.input, floats.data<float>());
+        AxisPass converted = pass;
+        converted.input = {floats.data(), PixelType::Float32, pass.input.count};
+        passOnCuda(device, converted);
+    } else if (!fits) {
         forEach(device, "smoothing", lines.columns * lines.length * lines.groups,
                 FilterUnstaged{pass}, 1 + pass.radius);
     } else if (isRows) {
         const Index spansPerRow = divideRoundingUp(lines.length, rowSpan);
-        launchInParts(device, "smoothing",
-                      {divideRoundingUp(spansPerRow * lines.groups, warpsPerBlock), blockThreads,
-                       sharedBytes},
-                      stagedCost * warpsPerBlock * rowSpan, filterRowsKernel, pass,
-                      static_cast<int>(spansPerRow));
+        visitPixels(pass.input, [&]<class T>(const T*) {
+            launchInParts(device, "smoothing",
+                          {divideRoundingUp(spansPerRow * lines.groups, warpsPerBlock),
+                           blockThreads, sharedBytes},
+                          stagedCost * warpsPerBlock * rowSpan, filterRowsKernel<T>, pass,
+                          static_cast<int>(spansPerRow));
+        });
     } else {
         const Index across = divideRoundingUp(lines.columns, warpLanes);
         const Index along = divideRoundingUp(lines.length, columnSpan);

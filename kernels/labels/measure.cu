@@ -35,7 +35,7 @@ struct WeightedStep {
 /// once, which then share the work of reading a step and of checking it against the border.
 template <class T, int Axis>
 struct TallySurface {
-    static constexpr int width = Axis == 0 ? 32 : 8;
+    static constexpr int width = Axis == 0 ? 32 : 16;
     using Labels = std::array<T, width>;
     using Weights = std::array<std::int32_t, width>;
 
@@ -47,15 +47,16 @@ struct TallySurface {
     std::int32_t total;
     Word* sums;
 
-    HOST_DEVICE Index stride() const { return Axis == 0 ? 1 : size[0]; }
+    HOST_DEVICE int stride() const { return Axis == 0 ? 1 : size[0]; }
 
     /// Calls `visit(j, label)` for the voxels from `i` on that lie in the image. The first is at
     /// `position` along the axis.
     template <class Visit>
     HOST_DEVICE void read(Index i, int position, Visit visit) const {
         if (position >= 0 && position + width <= size[Axis]) {
-            for (int j = 0; j < width; ++j) {
-                visit(j, labels[i + j * stride()]);
+            const T* at = labels + i;
+            for (int j = 0; j < width; ++j, at += stride()) {
+                visit(j, *at);
             }
         } else if constexpr (Axis == 0) {
             const int end = std::min(int{width}, size[Axis] - position);
@@ -66,7 +67,7 @@ struct TallySurface {
             // A fixed count keeps the GPU's arrays in registers.
             for (int j = 0; j < width; ++j) {
                 if (position + j >= 0 && position + j < size[Axis]) {
-                    visit(j, labels[i + j * stride()]);
+                    visit(j, labels[i + Index{j} * stride()]);
                 }
             }
         }
@@ -93,7 +94,7 @@ struct TallySurface {
         Word sum = 0;
         Place place = strand.first;
         for (int done = 0; done < strand.length; done += width, place[Axis] += width) {
-            const Index i = strand.firstIndex + done * stride();
+            const Index i = strand.firstIndex + Index{done} * stride();
             Labels own{};
             T any = 0;
             read(i, place[Axis], [&](int j, T label) {
@@ -125,7 +126,7 @@ struct TallySurface {
 template <class T, int Axis>
 std::vector<Index> tallySurfaces(const Device& device, const LabelMap& map,
                                  const std::vector<WeightedStep>& steps, std::int32_t total) {
-    constexpr int rowsOnCard = 8 * TallySurface<T, Axis>::width;
+    constexpr int rowsOnCard = 4 * TallySurface<T, Axis>::width;
     const Buffer uploaded = device.upload(steps);
     const Buffer sums = device.zeroedBytes((map.count + Index{1}) * Index{sizeof(Word)});
     forEachStrand(device, "measuring labels", map.size, rowsOnCard,
@@ -138,34 +139,38 @@ std::vector<Index> tallySurfaces(const Device& device, const LabelMap& map,
 
 constexpr Word signBit = Word{1} << 63;
 
+template <class T>
+struct Typed : Measured {
+    HOST_DEVICE T read(Index i) const { return static_cast<const T*>(pixels.data)[i]; }
+};
+
+double valueOfOrdered(Word ordered) {
+    return std::bit_cast<double>((ordered & signBit) != 0 ? ordered & ~signBit : ~ordered);
+}
+
 /// Doubles as integers of the same order.
-struct RangeRule {
+template <class T>
+struct RangeRule : Typed<T> {
     using Own = Record<0, 2>;
 
-    Measured values;
-
-    HOST_DEVICE void add(Own& own, Label /*unused*/, const Place& /*unused*/, Index i) const {
-        if (const double value = valueAt(values.pixels, i); values.counts(value)) {
+    HOST_DEVICE void add(Own& own, Label /*unused*/, const Place& /*unused*/, double value) const {
+        if (this->counts(value)) {
             const auto bits = std::bit_cast<Word>(value);
             const Word ordered = (bits & signBit) != 0 ? ~bits : bits | signBit;
             own.highs = {std::max(own.highs[0], ordered), std::max(own.highs[1], ~ordered)};
         }
     }
-
-    static double valueOf(Word ordered) {
-        return std::bit_cast<double>((ordered & signBit) != 0 ? ordered & ~signBit : ~ordered);
-    }
 };
 
-struct MomentRule {
+template <class T>
+struct MomentRule : Typed<T> {
     /// The count, the sum, and the upper and lower halves of the squares.
     using Own = Record<4, 0>;
 
-    Measured values;
     const Levels* levels;
 
-    HOST_DEVICE void add(Own& own, Label label, const Place& /*unused*/, Index i) const {
-        if (const double value = valueAt(values.pixels, i); values.counts(value)) {
+    HOST_DEVICE void add(Own& own, Label label, const Place& /*unused*/, double value) const {
+        if (this->counts(value)) {
             const Word level = levels[label].of(value);
             ++own.sums[0];
             own.sums[1] += level;
@@ -233,12 +238,13 @@ std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
 std::vector<ValueRange> rangesOf(const Device& device, const LabelMap& map, const Pixels& pixels,
                                  bool skipsZeros) {
     std::vector<ValueRange> ranges(map.count + std::size_t{1});
+    const auto records = visitPixels(pixels, [&]<class T>(const T*) {
+        return tallyLabels(device, map, RangeRule<T>{{{pixels, skipsZeros}}});
+    });
     // An untouched record reads as NaN.
-    std::ranges::transform(tallyLabels(device, map, RangeRule{{pixels, skipsZeros}}),
-                           ranges.begin(), [](const RangeRule::Own& own) {
-                               return ValueRange{RangeRule::valueOf(~own.highs[1]),
-                                                 RangeRule::valueOf(own.highs[0])};
-                           });
+    std::ranges::transform(records, ranges.begin(), [](const Record<0, 2>& own) {
+        return ValueRange{valueOfOrdered(~own.highs[1]), valueOfOrdered(own.highs[0])};
+    });
     return ranges;
 }
 
@@ -252,8 +258,10 @@ std::vector<Spread> spreadsOf(const Device& device, const LabelMap& map, const P
         levels.push_back(Levels::over(low, high));
     }
     const Buffer uploaded = device.upload(levels);
-    const auto moments =
-        tallyLabels(device.share(0.5, 1), map, MomentRule{values, uploaded.data<Levels>()});
+    const auto moments = visitPixels(pixels, [&]<class T>(const T*) {
+        return tallyLabels(device.share(0.5, 1), map,
+                           MomentRule<T>{{values}, uploaded.data<Levels>()});
+    });
     for (std::size_t i = 0; i < spreads.size(); ++i) {
         const Word count = moments[i].sums[0];
         const Word sum = moments[i].sums[1];

@@ -24,7 +24,8 @@ struct Record {
     std::array<Word, Highs> highs;
 };
 
-/// A thread keeps a record of its own for as long as it meets no other label.
+/// A thread keeps a record of its own for as long as it meets no other label. `rule.add` gets the
+/// voxel's index, or else what `rule.read` gives for that.
 template <class Rule>
 struct TallyLabels {
     using Own = Rule::Own;
@@ -42,11 +43,18 @@ struct TallyLabels {
         }
     }
 
+    HOST_DEVICE auto read(Index i) const {
+        if constexpr (requires { rule.read(i); }) {
+            return rule.read(i);
+        } else {
+            return i;
+        }
+    }
+
     HOST_DEVICE void operator()(Strand strand) const {
         Label current = 0;
         Own own{};
-        strand.each([&](const Place& place, Index i) {
-            const Label label = labelIn(labels, i);
+        const auto take = [&](Label label, const Place& place, auto sample) {
             if (label == 0) {
                 return;
             }
@@ -55,8 +63,22 @@ struct TallyLabels {
                 own = {};
             }
             current = label;
-            rule.add(own, label, place, i);
-        });
+            rule.add(own, label, place, sample);
+        };
+#ifdef __CUDA_ARCH__
+        // Reading ahead keeps several loads under way.
+        constexpr int ahead = 8;
+        for (; strand.length >= ahead; strand = strand.after(ahead)) {
+            std::array<Label, ahead> found;
+            std::array<decltype(read(0)), ahead> samples;
+            unrolled<ahead>([&](int j) {
+                found[j] = labelIn(labels, strand.after(j).firstIndex);
+                samples[j] = read(strand.after(j).firstIndex);
+            });
+            unrolled<ahead>([&](int j) { take(found[j], strand.after(j).first, samples[j]); });
+        }
+#endif
+        strand.each([&](const Place& place, Index i) { take(labelIn(labels, i), place, read(i)); });
         if (current != 0) {
             flush(current, own);
         }

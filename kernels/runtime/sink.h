@@ -40,9 +40,11 @@ struct List {
 
     const T* data() const { return buffer.data<T>(); }
 
-    std::vector<T> onHost() const {
+    std::vector<T> onHost(const Device& device) const {
         std::vector<T> values(count);
-        buffer.read(values.data(), 0, count * Index{sizeof(T)});
+        if (count > 0) {
+            device.readWhenFinished(buffer, values.data(), 0, count * Index{sizeof(T)});
+        }
         return values;
     }
 };

@@ -113,11 +113,19 @@ struct Strand {
     Index stride;
     int length;
 
+    /// Without its first voxels.
+    HOST_DEVICE Strand after(int count) const {
+        return {{first[0] + (isAlongY ? 0 : count), first[1] + (isAlongY ? count : 0), first[2]},
+                firstIndex + count * stride,
+                isAlongY,
+                stride,
+                length - count};
+    }
+
     template <class Visit>
     HOST_DEVICE void each(Visit visit) const {
         for (int i = 0; i < length; ++i) {
-            visit(Place{first[0] + (isAlongY ? 0 : i), first[1] + (isAlongY ? i : 0), first[2]},
-                  firstIndex + i * stride);
+            visit(after(i).first, after(i).firstIndex);
         }
     }
 };

@@ -142,7 +142,8 @@ std::vector<Extremum> extremaOf(const Device& device, const float* response, con
         forEachVoxel(device, spots::activity, size,
                      spots::FindExtrema{{response, size}, floor, ringVoxels, sink}, 4);
     };
-    std::vector<Extremum> all = collect<Extremum>(device, voxelCount(size) / 256, find).onHost();
+    std::vector<Extremum> all =
+        collect<Extremum>(device, voxelCount(size) / 256, find).onHost(device);
     std::ranges::sort(all, {}, &Extremum::voxel);
     return all;
 }

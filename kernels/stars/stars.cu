@@ -82,7 +82,7 @@ struct Search {
                                                         sink},
                                               8);
                              })
-            .onHost();
+            .onHost(device);
     }
 
     /// `cells` are those of the view's peaks, which are the last of the candidates.
@@ -100,7 +100,8 @@ struct Search {
             return static_cast<std::int32_t>(std::ssize(found.stars) -
                                              (cells.end() - std::ranges::lower_bound(cells, cell)));
         };
-        for (const Saddle& saddle : collect<Saddle>(device, 2 * std::ssize(cells), find).onHost()) {
+        for (const Saddle& saddle :
+             collect<Saddle>(device, 2 * std::ssize(cells), find).onHost(device)) {
             const std::int32_t lower = placeOf(saddle.cells[0]);
             if (probabilityOf(saddle.logit) >
                 shallowDip * probabilityOf(static_cast<int>(unit * found.logits[lower]))) {

@@ -137,9 +137,9 @@ HWY_EXPORT(tallyRows);
 
 void Partition::tallyOnCpu(const Device& device) const {
     const Size3& size = lattice.size;
-    parallelFor(
-        device, size[1] * size[2], divideRoundingUp(size[0], 8),
-        [&](Index begin, Index end) { HWY_DYNAMIC_DISPATCH(tallyRows)(*this, begin, end); });
+    parallelFor(device, size[1] * size[2], size[0], [&](Index begin, Index end) {
+        HWY_DYNAMIC_DISPATCH(tallyRows)(*this, begin, end);
+    });
 }
 
 } // namespace voxcaliper::kernels::regions

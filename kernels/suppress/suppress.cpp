@@ -50,8 +50,8 @@ Survivors suppressOnHost(const Device& device, const Shapes& shapes,
                   place(shapes.values, shapes.count * valuesPerShape(shapes.kind)),
                   place(shapes.scores, shapes.count), place(shapes.classes, shapes.count)},
                  options);
-    return {List<std::int32_t>{result.kept, result.count}.onHost(),
-            List<std::int32_t>{result.suppressors, shapes.count}.onHost()};
+    return {List<std::int32_t>{result.kept, result.count}.onHost(chosen),
+            List<std::int32_t>{result.suppressors, shapes.count}.onHost(chosen)};
 }
 
 } // namespace voxcaliper::kernels

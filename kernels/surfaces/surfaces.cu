@@ -153,7 +153,7 @@ std::vector<float> sortedValues(const Device& device, const float* values,
         keys =
             device.download<std::uint32_t>(sortOnCard(device, list.data(), marked, 32).sortedKeys);
     } else {
-        keys = list.onHost();
+        keys = list.onHost(device);
         sortRising(keys);
     }
     std::vector<float> sorted(keys.size());

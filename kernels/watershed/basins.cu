@@ -236,7 +236,7 @@ std::vector<Saddle> sorted(const Device& device, const List<Saddle>& saddles) {
     } else {
         std::sort(first, first + saddles.count, HigherFirst());
     }
-    return saddles.onHost();
+    return saddles.onHost(device);
 }
 
 /// Returns the height of each basin's peak.

@@ -198,6 +198,31 @@ private slots:
         }
     }
 
+    void aStoreSavesTheOctavesThatWereSearched() {
+        const Geometry grid = gridOf({500, 400, 1}, {0.3, 0.3, 1});
+        const Image image = imageOf(grid, paintDiscs(grid,
+                                                     {{{40, 40}, 1.6},
+                                                      {{90, 40}, 3.3},
+                                                      {{60, 120}, 7},
+                                                      {{180, 90}, 12},
+                                                      {{360, 250}, 30}},
+                                                     {.blur = 0.3}));
+        const CircleImage input = inputOf(device(), image);
+        std::map<double, std::vector<Circle>> kept;
+        const FitStore store = [&](double radius, const auto& search) {
+            return kept.contains(radius) ? kept[radius] : kept[radius] = search();
+        };
+        for (const auto& [search, octaves] : {std::pair{CircleSearch{2.5, 4}, 1U},
+                                              {{2.5, 15}, 3U},
+                                              {{1.3, 35}, 5U},
+                                              {{5, 35}, 5U}}) {
+            const std::vector<Circle> circles = findCircles(device(), input, search, {}, store);
+            QVERIFY(!circles.empty());
+            QVERIFY(circles == findCircles(device(), input, search));
+            QCOMPARE(kept.size(), octaves);
+        }
+    }
+
     void tellsBrightFromDarkAndFindsRings() {
         const Geometry grid = gridOf({120, 100, 1});
         const Image image = imageOf(grid, paintDiscs(grid, {{{60, 50}, 35}, {{60, 50}, 20, 40}}));

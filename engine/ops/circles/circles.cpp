@@ -311,6 +311,19 @@ Values findAll(const Context& context, const auto& find) {
             context.flag(votes) ? Value(std::move(voteMap).finish(Content::Heat)) : Value()};
 }
 
+kernels::FitStore storeOf(const Context& context) {
+    using Fits = std::vector<kernels::Circle>;
+    return [&context](double radius, const std::function<Fits()>& search) {
+        const Values kept = context.remember(
+            fmt::format("fits {} {} {}", context.choice(effort), context.choice(polarity), radius),
+            [&] {
+                const Fits fits = search();
+                return Values{Handle::of(fits, static_cast<Index>(std::span(fits).size_bytes()))};
+            });
+        return *heldIn<Fits>(kept.front());
+    };
+}
+
 Values run(Context& context) {
     checkRange(context);
     const kernels::CircleSearch search{
@@ -326,9 +339,10 @@ Values run(Context& context) {
         kernels::wholeOctaves(search, context.image("image").geometry.finestSpacing());
     const auto findAccurate = [&](const kernels::CircleMaps& maps) {
         return isThorough(context)
-                   ? kernels::findCirclesThoroughly(context.device, sceneOf(context), octaves, maps)
+                   ? kernels::findCirclesThoroughly(context.device, sceneOf(context), octaves, maps,
+                                                    storeOf(context))
                    : kernels::findCircles(context.device, circleImage(context, context.device),
-                                          octaves, maps);
+                                          octaves, maps, storeOf(context));
     };
     Values outputs =
         context.remember(fmt::format("{} {} {} {} {} {}", context.choice(effort), octaves.minRadius,

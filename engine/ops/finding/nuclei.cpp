@@ -176,7 +176,7 @@ Sections drawSections(const Context& context) {
                             {static_cast<const kernels::Star*>(onDevice(Stars)), slices,
                              kept.kept.data<std::int32_t>(), kept.count, zoom},
                             grid.size, labels.data<Label>());
-        sections.drawn = List<std::int32_t>{kept.kept, kept.count}.onHost();
+        sections.drawn = List<std::int32_t>{kept.kept, kept.count}.onHost(device);
     }
     device.finish();
     sections.labels = {grid, {std::make_shared<Channel>(labels, PixelType::UInt32)}};

@@ -11,6 +11,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <numeric>
 #include <ranges>
 
@@ -121,6 +122,9 @@ bool usesClassicSurface(const Context& context) {
 Image addRows(const Context& context, const Device& device, const Image& labels, int layer,
               const Image& values, std::vector<LabelRow>& rows) {
     const Geometry& grid = labels.geometry;
+    const bool isClassic = usesClassicSurface(context);
+    auto steps = std::async(std::launch::async,
+                            isClassic ? neighbourSurfaceSteps : fittedSurfaceSteps, grid);
     ImageDraft<Label> draft(device, grid);
     const std::vector<Label> present = kernels::compactLabels(
         device.share(0, 0.2), labels.channels[layer]->pixels(device), grid.size, draft.data());
@@ -128,10 +132,8 @@ Image addRows(const Context& context, const Device& device, const Image& labels,
     const kernels::LabelMap map{compact.pixels(device), grid.size,
                                 static_cast<Label>(present.size() - 1)};
     const auto extents = kernels::extentsOf(device.share(0.2, 0.35), map);
-    const bool isClassic = usesClassicSurface(context);
-    const auto surfaces =
-        kernels::surfacesOf(device.share(0.35, 0.7), map,
-                            (isClassic ? neighbourSurfaceSteps : fittedSurfaceSteps)(grid));
+
+    const auto surfaces = kernels::surfacesOf(device.share(0.35, 0.7), map, steps.get());
     const auto longest = kernels::longestDiametersOf(device.share(0.7, 0.7),
                                                      static_cast<const Label*>(map.labels.data),
                                                      grid.size, grid.spacing, extents);
