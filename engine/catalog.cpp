@@ -8,6 +8,7 @@ Operation paintedOperation();
 Operation editMaskOperation();
 Operation editLabelsOperation();
 Operation modelOperation();
+Operation steadyOperation();
 Operation transformFileOperation();
 std::vector<Operation> detectionOperations();
 
@@ -16,6 +17,7 @@ Registry& registry() {
     static std::once_flag filled;
     std::call_once(filled, [] {
         addImageOperations(all);
+        all.add("Register", {steadyOperation()});
         all.add("Register", transformingOperations());
         all.add("Register", {transformFileOperation()});
         all.add("Make a mask", pointingOperations());

@@ -6,6 +6,7 @@
 #include "engine/io/replace_file.h"
 #include "engine/io/transforms/transform_file.h"
 #include "engine/sources/sources.h"
+#include "engine/study/over_time.h"
 
 #include <fmt/format.h>
 
@@ -48,6 +49,14 @@ std::map<Ref, std::string> configure(Pipeline& pipeline, std::size_t first,
     return paths;
 }
 
+/// The first time point of a steadied time lapse is just the input's.
+bool writesAllTimes(const Call& call, const Pipeline& pipeline, const Ref& ref) {
+    const auto isSteadied = [](const Port& port) { return port.isOverTime && port.isMoved; };
+    return pipeline.steps().back().mainOutput() == ref && !call.flags.contains("--time") &&
+           (call.flags.contains("--all-times") ||
+            std::ranges::any_of(pipeline.steps().back().operation->inputs, isSteadied));
+}
+
 Report computeAndWrite(Work& work, const Call& call, const std::map<Ref, std::string>& paths) {
     Report report{.notices = checkChoices(work.evaluator(), call)};
     work.reportNumbers(report);
@@ -55,15 +64,22 @@ Report computeAndWrite(Work& work, const Call& call, const std::map<Ref, std::st
     // No output is written until all are known to be possible.
     for (const auto& [ref, path] : paths) {
         work.checkIsNoInput(path);
-        if (const Value value = work.evaluator().value(ref, 0);
-            std::holds_alternative<Image>(value)) {
-            addNotices(report.notices, io::lossesOf(path, std::get<Image>(value)));
+        if (Value value = work.evaluator().value(ref, 0);
+            auto* image = std::get_if<Image>(&value)) {
+            image->timepoints =
+                writesAllTimes(call, work.document().pipeline, ref) ? 1 : image->timepoints;
+            addNotices(report.notices, io::lossesOf(path, *image));
         } else if (std::holds_alternative<Handle>(value)) {
             io::checkHoldsTransform(path, *heldIn<Transform>(value));
         }
     }
     for (const auto& [ref, path] : paths) {
-        work.write(path, work.evaluator().value(ref, 0));
+        if (writesAllTimes(call, work.document().pipeline, ref)) {
+            const auto frame = [&own = ref](Evaluator& then) { return then.image(own, 0); };
+            io::writeTimeLapse(path, framesOverTime(work.evaluator(), frame), work.cpu());
+        } else {
+            work.write(path, work.evaluator().value(ref, 0));
+        }
     }
     work.saveProject();
     return report;

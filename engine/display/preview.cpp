@@ -147,6 +147,11 @@ struct PreviewBuilder {
         }
         if (const auto* image = std::get_if<Image>(&value)) {
             layer.image = *image;
+            if (image->mainChannel && step.operation->movesImages &&
+                image->content != Content::Colour) {
+                addMovedChannels(layer, isConsumed ? LayerRole::Intermediate : LayerRole::Result);
+                return;
+            }
             // It would tint the objects that are made of another of its step's results.
             const bool isOvertaken =
                 image->emphasis == Emphasis::Faint && image->content == Content::Labels &&
@@ -166,6 +171,16 @@ struct PreviewBuilder {
         }
     }
 
+    /// One that is compared with another image shows only the channel that was matched.
+    void addMovedChannels(Layer whole, LayerRole role) const {
+        if (whole.image.emphasis == Emphasis::Faint) {
+            whole.image = channelOf(whole.image, whole.image.mainChannel.value_or(0));
+            addLayer(std::move(whole), role);
+        } else {
+            addChannels(whole.ref, whole.name, whole.image, role);
+        }
+    }
+
     /// Objects are drawn from one layer, so they do not replace several.
     bool isReplaced(const Ref& role, const Image& labels) const {
         return std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
@@ -177,14 +192,12 @@ struct PreviewBuilder {
     bool isMoved(const Ref& role) const {
         return std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
             return std::ranges::any_of(step.operation->inputs, [&](const Port& port) {
-                return port.isOfOtherImage && step.inputs.at(port.key) == role;
+                return port.isMoved && step.inputs.at(port.key) == role;
             });
         });
     }
 
-    /// Channels that are not colours, and a segmentation's layers, get a layer each.
     void addSource(const Source& source, LayerRole role) const {
-        constexpr int mostChannels = 32;
         Image image = evaluator.allChannels(source.role, document.currentItem);
         preview.sources[source.role] = image;
         if (image.content == Content::Labels && isReplaced(source.role, image)) {
@@ -200,20 +213,26 @@ struct PreviewBuilder {
             })) {
             role = LayerRole::Intermediate;
         }
+        addChannels(source.role, source.name(), image, role);
+    }
+
+    /// Channels that are not colours, and a segmentation's layers, get a layer each.
+    void addChannels(const Ref& ref, const std::string& name, const Image& image,
+                     LayerRole role) const {
+        constexpr int mostChannels = 32;
         const int channels = static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0);
         if (image.content == Content::Colour || channels == 1) {
-            addLayer({source.role, source.role, source.name(), image}, role);
+            addLayer({ref, ref, name, image}, role);
             return;
         }
         if (channels > mostChannels) {
             preview.notices.push_back(
                 fmt::format("The first {} of the {} channels of \"{}\" are listed.", mostChannels,
-                            channels, source.name()));
+                            channels, name));
         }
         for (int i = 0; i < std::min(channels, mostChannels); ++i) {
-            Layer layer{i == 0 ? source.role : fmt::format("{}{}{}", source.role, channelMark, i),
-                        source.role, channelName(image, i) + ": " + source.name(),
-                        channelOf(image, i)};
+            Layer layer{i == 0 ? ref : fmt::format("{}{}{}", ref, channelMark, i), ref,
+                        channelName(image, i) + ": " + name, channelOf(image, i)};
             layer.channelName = i < std::ssize(image.channelNames) ? image.channelNames[i] : "";
             addLayer(std::move(layer), role, i);
         }

@@ -174,12 +174,9 @@ Context Evaluator::contextOf(const Step& step, std::size_t item) {
     Context context{.origins = step.inputs, .window = document_.windowFor(step)};
     for (const Port& port : step.operation->inputs) {
         if (!step.inputs.at(port.key).empty()) {
-            context.inputs[port.key] = readsStart(step, port)
-                                           ? atStart(item).input(step, port, item)
-                                           : input(step, port, item);
+            context.inputs[port.key] = input(step, port, item);
             if (port.isOverTime) {
-                context.series = seriesOf(step.inputs.at(port.key), item);
-                context.time = timePointOf(document_.pipeline, step, document_.items[item]);
+                addTimes(context, step, port, item);
             }
         } else if (!port.isOptional) {
             throw Prompt(requestFor(step, port));

@@ -46,8 +46,14 @@ public:
 
     /// The item's sources that have several time points.
     std::vector<Ref> rolesWithTime(std::size_t item);
-    /// Calls `visit` with an evaluator that has all of those at each time point in turn, and with
-    /// their number. Throws Error where they do not have equally many.
+    struct Times {
+        int count;
+        /// Makes an evaluator that has all of those at a time point.
+        std::function<Evaluator(int time)> at;
+    };
+    /// Throws Error where they do not have equally many.
+    Times timesOf(std::size_t item);
+    /// Calls `visit` for each of them in turn.
     void forEachTime(std::size_t item,
                      const std::function<void(Evaluator&, int time, int count)>& visit);
 
@@ -119,7 +125,8 @@ private:
     std::string keyOverTime(const Ref& ref, std::size_t item);
     /// One that has the item at its first time point.
     Evaluator atStart(std::size_t item);
-    static bool readsStart(const Step& step, const Port& port);
+    /// Gives it what a port that is over time asks for.
+    void addTimes(Context& context, const Step& step, const Port& port, std::size_t item);
 
     /// With its key.
     std::pair<std::string, Handle> lessonOf(const Step& step, std::size_t item);

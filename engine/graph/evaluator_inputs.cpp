@@ -80,6 +80,14 @@ Value Evaluator::input(const Step& step, const Port& port, std::size_t item) {
     }
     const std::string name = document_.nameOf(ref);
     const std::string choice = step.channelOf(port.key);
+    if (port.keepsChannels && image->channels.size() > 1) {
+        if (!choice.empty()) {
+            image->mainChannel = channelChosenBy(*image, choice, name);
+        } else if (image->content != Content::Colour) {
+            image->mainChannel = image->mainChannel.value_or(0);
+        }
+        return whole;
+    }
     if (!choice.empty()) {
         *image = channelOf(*image, channelChosenBy(*image, choice, name));
     } else if (image->mainChannel && port.kind != Kind::Channels) {
@@ -140,14 +148,13 @@ Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item
     if (step.operation->version) {
         own += step.operation->version();
     }
-    for (const auto& [port, ref] : step.inputs) {
-        inputs += fmt::format("{}{:?}", ref.empty() ? ";" : keyOf(ref, item), step.channelOf(port));
-    }
     for (const Port& port : step.operation->inputs) {
-        if (const Ref& ref = step.inputs.at(port.key);
-            (port.isOverTime || readsStart(step, port)) && !ref.empty()) {
-            inputs += keyOverTime(ref, item);
-        }
+        const Ref& ref = step.inputs.at(port.key);
+        const bool isOverTime = port.isOverTime && !ref.empty();
+        (isOverTime && port.kind != Kind::Shapes ? own : inputs) +=
+            ref.empty() ? ";" : keyOf(ref, item);
+        inputs += fmt::format("{}{:?}", isOverTime ? keyOverTime(ref, item) : "",
+                              step.channelOf(port.key));
     }
     if (const std::optional<ValueRange> window = document_.windowFor(step)) {
         inputs += fmt::format("{},{};", window->low, window->high);

@@ -1,5 +1,6 @@
 #include "engine/data/hash.h"
 #include "engine/graph/evaluator.h"
+#include "engine/graph/tools.h"
 
 #include <fmt/ranges.h>
 
@@ -16,8 +17,7 @@ std::vector<Ref> Evaluator::rolesWithTime(std::size_t item) {
     return roles;
 }
 
-void Evaluator::forEachTime(std::size_t item,
-                            const std::function<void(Evaluator&, int, int)>& visit) {
+Evaluator::Times Evaluator::timesOf(std::size_t item) {
     const std::vector<Ref> changing = rolesWithTime(item);
     const int count = changing.empty() ? 1 : allChannels(changing.front(), item).timepoints;
     Item then = document_.items[item];
@@ -30,14 +30,22 @@ void Evaluator::forEachTime(std::size_t item,
         then.source(role).options.keptOverTime = std::make_shared<std::any>();
         then.source(role).options.wantsSha256 = false;
     }
-    Document document = document_;
-    for (int time = 0; time < count; ++time) {
-        for (const Ref& role : changing) {
-            then.source(role).options.time = time;
-        }
-        document.items.replace(item, then);
-        Evaluator one = over(document, 1.0 * time / count, (time + 1.0) / count);
-        visit(one, time, count);
+    return {count, [this, item, changing, count, then](int time) mutable {
+                for (const Ref& role : changing) {
+                    then.source(role).options.time = time;
+                }
+                Document document = document_;
+                document.items.replace(item, then);
+                return over(std::move(document), 1.0 * time / count, (time + 1.0) / count);
+            }};
+}
+
+void Evaluator::forEachTime(std::size_t item,
+                            const std::function<void(Evaluator&, int, int)>& visit) {
+    const Times times = timesOf(item);
+    for (int time = 0; time < times.count; ++time) {
+        Evaluator one = times.at(time);
+        visit(one, time, times.count);
         computeMs_ += one.computeMs_;
     }
 }
@@ -52,13 +60,23 @@ Evaluator Evaluator::atStart(std::size_t item) {
     return over(std::move(document), 0, 0);
 }
 
-bool Evaluator::readsStart(const Step& step, const Port& port) {
-    if (!port.isStartOfSecond) {
-        return false;
+void Evaluator::addTimes(Context& context, const Step& step, const Port& port, std::size_t item) {
+    context.time = timePointOf(document_.pipeline, step, document_.items[item]);
+    if (port.kind == Kind::Shapes) {
+        context.series = seriesOf(step.inputs.at(port.key), item);
+        return;
     }
-    const std::string& second = step.operation->inputs.at(1).key;
-    return step.inputs.at(port.key) == step.inputs.at(second) &&
-           step.channelOf(port.key) == step.channelOf(second);
+    const Times times = timesOf(item);
+    context.times = {times.count, [times, step, item](int time) {
+                         Evaluator then = times.at(time);
+                         std::map<std::string, Value> inputs;
+                         for (const Port& each : step.operation->inputs) {
+                             if (!step.inputs.at(each.key).empty()) {
+                                 inputs[each.key] = then.input(step, each, item);
+                             }
+                         }
+                         return inputs;
+                     }};
 }
 
 // Only hand work differs between the time points, beside the files' contents.

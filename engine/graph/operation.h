@@ -30,7 +30,12 @@ struct Context {
 
     /// For an input that is over time: its shapes at each time point, without their voxels.
     std::shared_ptr<const std::vector<ShapesPtr>> series;
-    /// The time point of the other inputs.
+    /// For an image that is over time. Its stages are then shared by all time points.
+    struct {
+        int count = 1;
+        std::function<std::map<std::string, Value>(int time)> inputsAt;
+    } times;
+    /// The time point of `inputs`.
     int time = 0;
     /// Where it is not set, a run may leave out all outputs but the first, and their notices.
     bool wantsAllOutputs = true;

@@ -52,12 +52,14 @@ struct Port {
     bool isNamed = false;
     /// Of an input: the channel that a new step chooses; empty for none.
     std::string firstChannel;
-    /// Of an input of shapes, or of hand work: whether the step gets that of every time point.
+    /// Of an input or of hand work: whether the step can get that of every time point.
     bool isOverTime = false;
-    /// Of an input: whether it is meant for a second image, whose layer the result replaces.
+    /// Of an input: whether it is meant for a second image.
     bool isOfOtherImage = false;
-    /// Of the first input: whether it gets the first time point, where the second reads the same.
-    bool isStartOfSecond = false;
+    /// Of an input: whether the step puts it in another place, so that its own layer would mislead.
+    bool isMoved = false;
+    /// Of an input: whether it gets all channels, with the chosen one as its `mainChannel`.
+    bool keepsChannels = false;
     /// Of a handle that is an output: how it is drawn over an item whose main image has this grid.
     std::function<Shapes(const Handle&, const Item&, const Geometry&,
                          std::vector<std::string>& notices)>

@@ -35,6 +35,23 @@ struct WriteOptions {
 std::vector<std::string> writeImage(const std::filesystem::path& path, const Image& image,
                                     const Device& device = {}, const WriteOptions& options = {});
 
+/// The time points of one image, each made when it is asked for.
+struct Frames {
+    int count = 1;
+    std::function<Image(int time)> at;
+
+    static Frames of(const Image& image) {
+        return {1, [image](int) { return image; }};
+    }
+};
+
+/// TIFF, OME-TIFF and NIfTI do.
+bool holdsTimePoints(const std::filesystem::path& path);
+
+/// As `writeImage`, with only one time point in memory at once. All must have one grid and type.
+std::vector<std::string> writeTimeLapse(const std::filesystem::path& path, const Frames& frames,
+                                        const Device& device = {});
+
 /// Throws what `writeImage` would for the ending or the folder, before any work is spent.
 void checkWritable(const std::filesystem::path& path);
 

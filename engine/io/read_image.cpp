@@ -62,8 +62,10 @@ std::optional<fs::path> folderMeantBy(const fs::path& path) {
 }
 
 Reader openFolder(const Request& request) {
-    if (std::optional<Reader> dicom =
-            namesSlices(request.options.seriesId) ? std::nullopt : openDicomFolder(request)) {
+    const std::any* kept = request.options.keptOverTime.get();
+    const bool holdsSlices =
+        namesSlices(request.options.seriesId) || std::any_cast<NumberedFiles>(kept) != nullptr;
+    if (std::optional<Reader> dicom = holdsSlices ? std::nullopt : openDicomFolder(request)) {
         return std::move(*dicom);
     }
     if (std::optional<Reader> slices = openSliceFolder(request)) {

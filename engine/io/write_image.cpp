@@ -8,7 +8,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <span>
 
 namespace voxcaliper::io {
@@ -16,6 +15,8 @@ namespace voxcaliper::io {
 namespace fs = std::filesystem;
 
 namespace {
+
+constexpr Index longestNiftiAxis = 32767;
 
 bool isTiff(FormatId format) {
     return format == FormatId::Tiff || format == FormatId::OmeTiff;
@@ -44,7 +45,7 @@ Image narrowedForPng(const fs::path& path, Image labels) {
 
 /// Empty where it can.
 std::string whatCannotBeHeld(const Format& format, const Image& image) {
-    constexpr Index longestNiftiAxis = 32767;
+
     const PixelType type = image.type();
     if (format.id == FormatId::Png) {
         if (type != PixelType::UInt8 && type != PixelType::UInt16 && !isWideLabels(image)) {
@@ -102,9 +103,10 @@ std::vector<std::string> geometryLosses(const Format& format, const Geometry& gr
     return notices;
 }
 
-void encode(FormatId format, const fs::path& path, const Image& image, const Device& device) {
+void encode(FormatId format, const fs::path& path, const Frames& frames, const Device& device) {
+    const Image image = frames.at(0);
     if (format == FormatId::Nifti) {
-        writeNifti(path, image, device);
+        writeNifti(path, frames, device);
     } else if (format == FormatId::Nrrd) {
         writeNrrd(path, image);
     } else if (format == FormatId::SlicerSegmentation) {
@@ -112,41 +114,64 @@ void encode(FormatId format, const fs::path& path, const Image& image, const Dev
         volume.geometry.isAnatomical = true; // Slicer wants three axes, for a picture too.
         writeNrrd(path, volume, slicerFieldsOf(image, device));
     } else if (isTiff(format)) {
-        writeTiff(path, image, format == FormatId::OmeTiff, device);
+        writeTiff(path, frames, format == FormatId::OmeTiff, device);
     } else {
         writeThroughItk(format, path, image);
     }
 }
 
-bool readsBackWhole(const fs::path& path, const Image& image, const Device& device) {
-    const auto sameValues = [&](const ChannelPtr& a, const ChannelPtr& b) {
-        const Pixels ours = a->pixels(Device());
-        const Pixels theirs = b->pixels(Device());
-        return ours.type == theirs.type && ours.count == theirs.count &&
-               std::memcmp(ours.data, theirs.data, ours.count * bytesPerPixel(ours.type)) == 0;
-    };
+/// Of the type and values of its channels.
+std::vector<std::size_t> digestOf(const Image& image) {
+    std::vector<std::size_t> digest{static_cast<std::size_t>(image.type())};
+    for (const ChannelPtr& channel : image.channels) {
+        const Pixels pixels = channel->pixels(Device());
+        digest.push_back(std::hash<std::string_view>()(std::string_view(
+            static_cast<const char*>(pixels.data), pixels.count * bytesPerPixel(pixels.type))));
+    }
+    return digest;
+}
+
+bool readsBackWhole(const fs::path& path, const Image& first,
+                    const std::vector<std::vector<std::size_t>>& digests, const Device& device) {
     // Otherwise a lack of memory would pass for a failed write.
-    platform::requireMemory(voxelCount(image.geometry.size) * bytesPerPixel(image.type()) *
-                            std::ssize(image.channels));
+    platform::requireMemory(voxelCount(first.geometry.size) * bytesPerPixel(first.type()) *
+                            std::ssize(first.channels));
+    const auto count = static_cast<double>(digests.size());
+    ReadOptions options;
+    options.keptOverTime = std::make_shared<std::any>();
     try {
-        return std::ranges::equal(image.channels, readImage(path, {}, device).image.channels,
-                                  sameValues);
+        for (const std::vector<std::size_t>& digest : digests) {
+            const Device part = device.share(options.time / count, (options.time + 1) / count);
+            if (digestOf(readImage(path, options, part).image) != digest) {
+                return false;
+            }
+            ++options.time;
+        }
+        return true;
     } catch (const Error&) {
         return false;
     }
 }
 
-void writeVoxels(const fs::path& path, const Image& image, const Device& device) {
+void writeVoxels(const fs::path& path, const Frames& frames, const Device& device) {
+    std::vector<std::vector<std::size_t>> digests(frames.count);
+    const auto noted = [&](int time) {
+        Image frame = frames.at(time);
+        if (digests[time].empty()) {
+            digests[time] = digestOf(frame);
+        }
+        return frame;
+    };
     const Ending ending = endingOf(path);
     replaceFile(path, ending.text, [&](const fs::path& staging) {
         errno = 0;
-        encode(ending.format->id, staging, image, device.share(0, 0.6));
+        encode(ending.format->id, staging, {frames.count, noted}, device.share(0, 0.6));
         // The libraries report success for many writes that failed, and leave only this behind.
         const int cause = errno;
         if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) {
             throw std::system_error(cause, std::generic_category());
         }
-        if (!readsBackWhole(staging, image, device.share(0.6, 1))) {
+        if (!readsBackWhole(staging, frames.at(0), digests, device.share(0.6, 1))) {
             throw Error("What was written could not be read back whole; check the disk, and save "
                         "it again.");
         }
@@ -202,16 +227,48 @@ std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
     return notices;
 }
 
+bool holdsTimePoints(const fs::path& path) {
+    const Ending ending = endingOf(path);
+    return ending.isWritable && (isTiff(ending.format->id) || ending.format->id == FormatId::Nifti);
+}
+
+std::vector<std::string> writeTimeLapse(const fs::path& path, const Frames& frames,
+                                        const Device& device) {
+    if (!holdsTimePoints(path)) {
+        throw fileError("write", path,
+                        "Only TIFF and NIfTI files hold several time points; end its name with "
+                        ".tif or .nii.gz, or choose one time point (--time).");
+    }
+    if (!isTiff(endingOf(path).format->id) && frames.count > longestNiftiAxis) {
+        throw fileError("write", path, "NIfTI cannot hold more than 32,767 time points; use .tif.");
+    }
+    Image first = frames.at(0);
+    first.timepoints = 1;
+    std::vector<std::string> losses = lossesOf(path, first);
+    const auto checked = [&](int time) {
+        Image frame = time == 0 ? first : frames.at(time);
+        if (frame.geometry != first.geometry || frame.type() != first.type() ||
+            frame.channels.size() != first.channels.size()) {
+            throw Error(fmt::format("Time point {} has another grid or type than the first. If a "
+                                    "transform moves it, tick Always resample in that step.",
+                                    time));
+        }
+        return frame;
+    };
+    writeVoxels(path, {frames.count, checked}, device);
+    return losses;
+}
+
 std::vector<std::string> writeImage(const fs::path& path, const Image& image, const Device& device,
                                     const WriteOptions& options) {
     std::vector<std::string> losses = lossesOf(path, image);
     const Format& format = *endingOf(path).format;
     if (format.id == FormatId::Png && isWideLabels(image)) {
-        writeVoxels(path, narrowedForPng(path, image), device);
+        writeVoxels(path, Frames::of(narrowedForPng(path, image)), device);
         return losses;
     }
     if (!format.isDerived()) {
-        writeVoxels(path, holdsLabels(format) ? asLabels(image) : image, device);
+        writeVoxels(path, Frames::of(holdsLabels(format) ? asLabels(image) : image), device);
         return losses;
     }
     replaceFile(path, [&](std::ostream& file) {

@@ -37,7 +37,8 @@ void describePlacement(nifti_1_header& header, const Geometry& grid) {
 
 } // namespace
 
-void writeNifti(const std::filesystem::path& path, const Image& image, const Device& device) {
+void writeNifti(const std::filesystem::path& path, const Frames& frames, const Device& device) {
+    const Image image = frames.at(0);
     const Geometry& grid = image.geometry;
     // NIfTI has colour in bytes only.
     const bool isColour = image.content == Content::Colour && image.type() == PixelType::UInt8;
@@ -51,7 +52,11 @@ void writeNifti(const std::filesystem::path& path, const Image& image, const Dev
     std::ranges::fill(header.pixdim, 1);
     std::ranges::transform(grid.size, header.dim + 1,
                            [](Index side) { return static_cast<short>(side); });
-    header.dim[0] = static_cast<short>(isVector ? 5 : isPlacedIn3d(grid) ? 3 : 2);
+    header.dim[0] = static_cast<short>(isVector             ? 5
+                                       : frames.count > 1   ? 4
+                                       : isPlacedIn3d(grid) ? 3
+                                                            : 2);
+    header.dim[4] = static_cast<short>(frames.count);
     header.dim[5] = isVector ? channels : short{1};
     header.intent_code = isVector ? NIFTI_INTENT_VECTOR : NIFTI_INTENT_NONE;
     header.datatype = std::ranges::find(niftiTypes, storedTypeOf(image.type()),
@@ -79,8 +84,11 @@ void writeNifti(const std::filesystem::path& path, const Image& image, const Dev
     const std::uint32_t noExtensions = 0;
     write(&noExtensions, sizeof(noExtensions));
     for (int channel = 0; channel < header.dim[5]; ++channel) {
-        const Buffer values = interleave(isColour ? image : channelOf(image, channel));
-        write(values.data(), values.bytes());
+        for (int time = 0; time < frames.count; ++time) {
+            const Image frame = frames.at(time);
+            const Buffer values = interleave(isColour ? frame : channelOf(frame, channel));
+            write(values.data(), values.bytes());
+        }
     }
     if (gzclose(file.release()) != Z_OK) {
         throw systemError();

@@ -3,6 +3,7 @@
 #include "engine/data/image.h"
 #include "engine/data/surface.h"
 #include "engine/io/formats.h"
+#include "engine/io/image_file.h"
 #include <ostream>
 
 /// One writer for each kind of file. They fill a path that `replaceFile` gives, and may miss a
@@ -16,13 +17,13 @@ constexpr const char* sliceSpacingKey = "slice_spacing";
 /// alone.
 constexpr const char* valueUnitKey = "sample_units";
 
-void writeNifti(const std::filesystem::path& path, const Image& image, const Device& device);
+void writeNifti(const std::filesystem::path& path, const Frames& frames, const Device& device);
 /// With `fields` as its key-value pairs, and then compressed.
 void writeNrrd(const std::filesystem::path& path, const Image& image,
                const std::map<std::string, std::string>& fields = {});
 void writeThroughItk(FormatId format, const std::filesystem::path& path, const Image& image);
 /// Calibrated the way ImageJ does it, or with OME-XML.
-void writeTiff(const std::filesystem::path& path, const Image& image, bool isOme,
+void writeTiff(const std::filesystem::path& path, const Frames& frames, bool isOme,
                const Device& device);
 
 /// These miss no failure.

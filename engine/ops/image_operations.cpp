@@ -8,7 +8,7 @@ void addImageOperations(Registry& registry) {
     registry.add("Filter or crop", derivativeOperations());
     registry.add("Filter or crop", arithmeticOperations());
     registry.add("Filter or crop", reshapingOperations());
-    registry.add("Register", {registerOperation()});
+    registry.add("Register", {registerOperation(), sectionsOperation()});
     registry.add("Make a mask", {thresholdOperation(), betweenOperation(), localOperation(),
                                  labelOperation(), nonZeroOperation()});
     registry.add("Make a mask", structureOperations());

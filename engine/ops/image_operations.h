@@ -37,6 +37,7 @@ Operation ringOperation();
 Operation textureOperation();
 Operation trackOperation();
 Operation registerOperation();
+Operation sectionsOperation();
 std::vector<Operation> transformingOperations();
 std::vector<Operation> pointingOperations();
 std::vector<Operation> derivativeOperations();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/registration/point_fit.h"
 #include "engine/registration/pyramid.h"
+#include "engine/registration/registration.h"
 
 /// The stages of a registration.
 namespace voxcaliper::registration {
@@ -42,14 +42,14 @@ Agreement agreementOf(Pair& pair, const Transform& transform);
 Affine centring(const Pair& pair);
 
 /// Rigid starts that are worth refining, best first, and the side at which they were found.
-std::pair<std::vector<Affine>, double> searchEverywhere(Pair& pair);
+std::pair<std::vector<Affine>, double> searchEverywhere(Pair& pair, bool turns);
 
 /// Improves an affine map at one resolution, so many times.
-Affine refine(Pair& pair, Affine affine, const Geometry& part, double side, bool isRigid,
+Affine refine(Pair& pair, Affine affine, const Geometry& part, double side, Motion motion,
               int rounds);
 
 /// From the best of these starts and a search's, or without a search from the first.
-Affine fitLinear(Pair& pair, const std::vector<Affine>& starts, bool searches, bool isRigid);
+Affine fitLinear(Pair& pair, const std::vector<Affine>& starts, bool searches, Motion motion);
 
 /// Adds a field. `smoothness` is the width of its smoothing, in blocks.
 Transform fitField(Pair& pair, const Affine& affine, double smoothness,

@@ -29,7 +29,7 @@ std::optional<Geometry> coveredPart(const Geometry& box, const Geometry& moving,
 
 /// One turn of expectation and maximisation: the map that the blocks pull `change` to.
 Affine pulled(const Pair& pair, const kernels::BlockMatches& matches, const Geometry& grid,
-              const Place& blockSize, const Affine& change, float spread, bool isRigid) {
+              const Place& blockSize, const Affine& change, float spread, Motion motion) {
     const Index count = voxelCount(matches.size());
     const Affine placing = Affine::placing(grid);
     const Affine inVoxels = placing.inverse().after(change).after(placing);
@@ -58,7 +58,9 @@ Affine pulled(const Pair& pair, const kernels::BlockMatches& matches, const Geom
         points.push_back(
             {placing(centre), placing(inVoxels(centre) + Vec3{step[0], step[1], step[2]}), weight});
     }
-    return isRigid ? rigidFit(points, pair.normal()) : affineFit(points, grid.coarsestSpacing());
+    return motion == Motion::Shift   ? shiftFit(points)
+           : motion == Motion::Rigid ? rigidFit(points, pair.normal())
+                                     : affineFit(points, grid.coarsestSpacing());
 }
 
 } // namespace
@@ -67,7 +69,7 @@ Geometry Pair::overlap(const Affine& affine) const {
     return coveredPart(box, moving.grid(), affine).value_or(box);
 }
 
-Affine refine(Pair& pair, Affine affine, const Geometry& part, double side, bool isRigid,
+Affine refine(Pair& pair, Affine affine, const Geometry& part, double side, Motion motion,
               int rounds) {
     constexpr Index mostBlocks = 3000;
     const Geometry grid = coarsened(part, side);
@@ -82,7 +84,7 @@ Affine refine(Pair& pair, Affine affine, const Geometry& part, double side, bool
                                             blockSize, false);
         Affine change;
         for (const float spread : {1.5F, 1.2F, 1.0F, 0.8F, 0.7F}) {
-            change = pulled(pair, matches, grid, blockSize, change, spread, isRigid);
+            change = pulled(pair, matches, grid, blockSize, change, spread, motion);
         }
         affine = affine.after(change);
         if (farthestApart(grid, change, {}) < 0.03 * side) {
@@ -95,8 +97,8 @@ Affine refine(Pair& pair, Affine affine, const Geometry& part, double side, bool
 namespace {
 
 /// The best of the starts, and the side that it has been refined at.
-std::pair<Affine, double> bestStart(Pair& pair, std::vector<Affine> starts, bool isRigid) {
-    const auto [found, side] = searchEverywhere(pair);
+std::pair<Affine, double> bestStart(Pair& pair, std::vector<Affine> starts, Motion motion) {
+    const auto [found, side] = searchEverywhere(pair, motion != Motion::Shift);
     starts.insert(starts.end(), found.begin(), found.end());
     const double finer = std::max(side / 1.6, pair.finestSide(pair.box, 1e5));
     const Geometry grid = coarsened(pair.box, finer);
@@ -110,14 +112,14 @@ std::pair<Affine, double> bestStart(Pair& pair, std::vector<Affine> starts, bool
         if (isAslant || !coveredPart(pair.box, pair.moving.grid(), start)) {
             continue;
         }
-        start = refine(pair, start, pair.box, side, true, 3);
+        start = refine(pair, start, pair.box, side, std::min(motion, Motion::Rigid), 3);
         if (std::ranges::any_of(tried, [&, near = side](const Affine& other) {
                 return farthestApart(pair.box, other, start) < near;
             })) {
             continue;
         }
         tried.push_back(start);
-        start = refine(pair, start, pair.box, finer, isRigid, 2);
+        start = refine(pair, start, pair.box, finer, motion, 2);
         const double evidence =
             agreementOf(pair.device, fixed, pair.moving.view(finer, grid, {.affine = start}))
                 .evidence;
@@ -132,20 +134,20 @@ std::pair<Affine, double> bestStart(Pair& pair, std::vector<Affine> starts, bool
 
 } // namespace
 
-Affine fitLinear(Pair& pair, const std::vector<Affine>& starts, bool searches, bool isRigid) {
+Affine fitLinear(Pair& pair, const std::vector<Affine>& starts, bool searches, Motion motion) {
     constexpr double voxelsAtStart = 3e4;
     constexpr double mostVoxels = 3e5;
     auto [affine, side] =
         searches
-            ? bestStart(pair, starts, isRigid)
+            ? bestStart(pair, starts, motion)
             : std::pair(starts.at(0), pair.finestSide(pair.overlap(starts.at(0)), voxelsAtStart));
-    for (side /= searches && isRigid ? levelRatio : 1;; side /= levelRatio) {
+    for (side /= searches && motion != Motion::Affine ? levelRatio : 1;; side /= levelRatio) {
         const Geometry part = pair.overlap(affine);
         const double finest = pair.finestSide(part, mostVoxels);
         if (side < 1.3 * finest) {
-            return refine(pair, affine, part, finest, isRigid, 3);
+            return refine(pair, affine, part, finest, motion, 3);
         }
-        affine = refine(pair, affine, part, side, isRigid, 6);
+        affine = refine(pair, affine, part, side, motion, 6);
     }
 }
 

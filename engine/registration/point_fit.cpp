@@ -44,6 +44,11 @@ PointPair middleOf(std::span<const PointPair> pairs) {
 } // namespace
 } // namespace point_fit
 
+Affine shiftFit(std::span<const PointPair> pairs) {
+    const PointPair middle = point_fit::middleOf(pairs);
+    return Affine::shift(middle.to - middle.from);
+}
+
 Affine rigidFit(std::span<const PointPair> pairs, const std::optional<Vec3>& normal) {
     using namespace point_fit;
     const PointPair middle = middleOf(pairs);

@@ -13,6 +13,8 @@ struct PointPair {
     double weight = 1;
 };
 
+Affine shiftFit(std::span<const PointPair> pairs);
+
 /// Horn, 1987. With a `normal` it turns only about that. Of equally good turns it takes the
 /// smallest.
 Affine rigidFit(std::span<const PointPair> pairs, const std::optional<Vec3>& normal);

@@ -45,6 +45,36 @@ LinearFit nearestRigid(LinearFit fit, const Pair& pair) {
     return fit;
 }
 
+LinearFit fitIn(Pair& pair, const Problem& problem, Motion motion) {
+    LinearFit fit{.rough = centring(pair)};
+    // Where their files place them is the likeliest start, unless the user has said otherwise.
+    std::vector<Affine> starts{problem.start.value_or(Affine())};
+    if (std::vector<PointPair> pairs = problem.landmarks; !pairs.empty()) {
+        for (PointPair& own : pairs) {
+            own.to = fit.rough.inverse()(own.to);
+        }
+        starts.front() = fit.rough = fit.rough.after(
+            motion == Motion::Shift ? shiftFit(pairs) : rigidFit(pairs, pair.normal()));
+    }
+    const bool searches = !problem.startsFromLandmarks && !problem.start;
+    if (problem.inFixed && searches) {
+        // A small region alone may well match in several places.
+        starts.insert(starts.begin(),
+                      fitLinear(pair, starts, true, std::min(motion, Motion::Rigid)));
+    }
+    if (problem.inFixed) {
+        limitFixed(pair, *problem.inFixed);
+    }
+    fit.affine = fitLinear(pair, starts, searches, motion);
+    fit.agreement = agreementOf(pair, {.affine = fit.affine}).peak;
+    if (const double least = usualLeastAgreement(pair.box);
+        motion == Motion::Rigid && !problem.inFixed && !problem.start && fit.agreement < least) {
+        const LinearFit looser = fitIn(pair, problem, Motion::Affine);
+        return looser.flaw(least).empty() ? nearestRigid(looser, pair) : fit;
+    }
+    return fit;
+}
+
 } // namespace
 
 std::string LinearFit::flaw(double leastAgreement) const {
@@ -68,33 +98,9 @@ double usualLeastAgreement(const Geometry& fixed) {
     return fixed.isVolume() ? 0.35 : 0.15;
 }
 
-LinearFit fitLinearly(const Device& device, const Problem& problem, bool isRigid) {
+LinearFit fitLinearly(const Device& device, const Problem& problem, Motion motion) {
     Pair pair = wholePairOf(device, problem);
-    LinearFit fit{.rough = centring(pair)};
-    // Where their files place them is the likeliest start, unless the user has said otherwise.
-    std::vector<Affine> starts(1);
-    if (std::vector<PointPair> pairs = problem.landmarks; !pairs.empty()) {
-        for (PointPair& own : pairs) {
-            own.to = fit.rough.inverse()(own.to);
-        }
-        starts.front() = fit.rough = fit.rough.after(rigidFit(pairs, pair.normal()));
-    }
-    const bool searches = !problem.startsFromLandmarks;
-    if (problem.inFixed && searches) {
-        // A small region alone may well match in several places.
-        starts.insert(starts.begin(), fitLinear(pair, starts, true, true));
-    }
-    if (problem.inFixed) {
-        limitFixed(pair, *problem.inFixed);
-    }
-    fit.affine = fitLinear(pair, starts, searches, isRigid);
-    fit.agreement = agreementOf(pair, {.affine = fit.affine}).peak;
-    if (const double least = usualLeastAgreement(pair.box);
-        isRigid && !problem.inFixed && fit.agreement < least) {
-        const LinearFit looser = fitLinearly(device, problem, false);
-        return looser.flaw(least).empty() ? nearestRigid(looser, pair) : fit;
-    }
-    return fit;
+    return fitIn(pair, problem, motion);
 }
 
 Transform deform(const Device& device, const Problem& problem, const Affine& affine,

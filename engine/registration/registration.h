@@ -6,6 +6,9 @@
 /// a rigid or affine fit to the shifts of small blocks, and a smooth field for what is left.
 namespace voxcaliper::registration {
 
+/// What a linear fit may do; each includes the one before.
+enum class Motion { Shift, Rigid, Affine };
+
 /// Both images are in one unit, and both or neither are volumes.
 struct Problem {
     Image fixed;
@@ -17,6 +20,8 @@ struct Problem {
     std::vector<PointPair> landmarks;
     /// Whether those are enough to start from, in place of a search.
     bool startsFromLandmarks = false;
+    /// Where the fit is nearly known, which also saves the search.
+    std::optional<Affine> start;
 };
 
 struct LinearFit {
@@ -35,7 +40,7 @@ struct LinearFit {
 /// What unrelated images stay below.
 double usualLeastAgreement(const Geometry& fixed);
 
-LinearFit fitLinearly(const Device& device, const Problem& problem, bool isRigid);
+LinearFit fitLinearly(const Device& device, const Problem& problem, Motion motion);
 
 /// Adds a field that does not fold. `smoothness` is the width of its smoothing, and usually 1.
 Transform deform(const Device& device, const Problem& problem, const Affine& affine,
@@ -50,7 +55,7 @@ struct SectionFit {
 
 /// Registers each slice to the one before, and so all to the first. Without `smoothness` each moves
 /// linearly.
-SectionFit fitSections(const Device& device, const Image& stack, bool isRigid,
+SectionFit fitSections(const Device& device, const Image& stack, Motion motion,
                        std::optional<double> smoothness);
 
 /// The least factor by which the transform changes a volume. Above 0, it does not fold.

@@ -84,7 +84,7 @@ Affine centring(const Pair& pair) {
     return affine;
 }
 
-std::pair<std::vector<Affine>, double> searchEverywhere(Pair& pair) {
+std::pair<std::vector<Affine>, double> searchEverywhere(Pair& pair, bool turns) {
     // The work is the product of the two images' voxels.
     const double mostWork = pair.box.isVolume() ? 1.2e7 : 8e6;
     constexpr std::size_t mostStarts = 4;
@@ -97,7 +97,7 @@ std::pair<std::vector<Affine>, double> searchEverywhere(Pair& pair) {
     }
     const View fixed = pair.fixed.view(side, coarsened(pair.box, side), {});
     std::vector<Start> starts;
-    for (const Vec3& turn : turnsFor(pair.box)) {
+    for (const Vec3& turn : turns ? turnsFor(pair.box) : std::vector<Vec3>(1)) {
         addBestShifts(pair, fixed, side,
                       centring(pair).after(Affine::turn(turn, pair.box.centre())), starts);
     }

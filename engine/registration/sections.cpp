@@ -31,7 +31,7 @@ Geometry nodesOf(Geometry grid) {
 
 } // namespace
 
-SectionFit fitSections(const Device& device, const Image& stack, bool isRigid,
+SectionFit fitSections(const Device& device, const Image& stack, Motion motion,
                        std::optional<double> smoothness) {
     const Image grey = asScalar(device.share(0, 0), stack);
     const Geometry nodes = nodesOf(stack.geometry);
@@ -49,7 +49,7 @@ SectionFit fitSections(const Device& device, const Image& stack, bool isRigid,
         Transform step;
         if (z > 0) {
             problem.fixed = std::exchange(problem.moving, sectionOf(part, grey, z));
-            const LinearFit linear = fitLinearly(part, problem, isRigid);
+            const LinearFit linear = fitLinearly(part, problem, motion);
             step = smoothness ? deform(part, problem, linear.affine, *smoothness)
                               : Transform{.affine = linear.affine};
             if (linear.agreement < fit.worst.agreement) {

@@ -25,6 +25,14 @@ Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>
     return all;
 }
 
+io::Frames framesOverTime(Evaluator& evaluator, const std::function<Image(Evaluator&)>& make) {
+    const Evaluator::Times times = evaluator.timesOf(evaluator.document().currentItem);
+    return {times.count, [times, make](int time) {
+                Evaluator then = times.at(time);
+                return make(then);
+            }};
+}
+
 Table numberTable(Evaluator& evaluator) {
     Table table;
     table.addRow();

@@ -2,11 +2,13 @@
 
 import json
 
+import nibabel
 import numpy as np
+import tifffile
 from ablations import ablation
 from array_case import ArrayCase, places, smooth_noise
 from case import main
-from PIL import Image
+
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
@@ -141,19 +143,76 @@ class RegistrationTest(ArrayCase):
     def test_sections_are_lined_up_with_the_first(self):
         scene, slices = self.drifting()
         stack = self.array("s.nrrd", np.stack(slices))
-        aligned = self.image_of("register", stack, stack, "--sections", "--method", "rigid")
+        aligned = self.image_of("sections", stack)
         self.assertLess(np.abs(aligned - scene)[:, 35:-35, 35:-35].mean(), 0.06)
 
-    def test_a_time_lapse_is_held_to_its_first_frame(self):
-        first, *later = (Image.fromarray(frame) for frame in self.drifting()[1])
-        about = "ImageJ=1.53\nimages=4\nframes=4\n"
-        first.save(self.folder / "m.tif", save_all=True, append_images=later, description=about)
-        self.cli("run", "--task", "steady", "m.tif", "--all-times", "-o", "study")
+    def time_lapse(self, frames):
+        axes = "TCYX" if np.ndim(frames) == 4 else "TYX"
+        values = np.asarray(frames, np.float32)
+        tifffile.imwrite(self.folder / "m.tif", values, imagej=True, metadata={"axes": axes})
+        return "m.tif"
+
+    def test_a_turning_time_lapse_is_held_to_its_first_frame(self):
+        movie = self.time_lapse(self.drifting()[1])
+        words = ["--set", "steady.method=rigid", "--all-times", "-o", "study"]
+        self.cli("run", "--task", "steady", movie, *words)
         np.testing.assert_allclose(
             self.columns(next(self.folder.glob("study/**/times.csv")))["rotation"],
             [0, 3, 6, 9],
             atol=0.1,
         )
+
+    def test_drift_is_followed_after_the_first_frame_has_faded(self):
+        start, end = texture((140, 160), 7), texture((140, 160), 11)
+        shares = np.linspace(0, np.pi / 2, 12)
+        scenes = [np.cos(share) * start + np.sin(share) * end for share in shares]
+        frames = [turned(scene, 0, [1.3 * i, -2.1 * i])[0] for i, scene in enumerate(scenes)]
+        printed = self.cli("steady", self.time_lapse(frames), "--time", 11, "-o", "last.nrrd")
+        np.testing.assert_allclose([printed["drift_x"], printed["drift_y"]], [23.1, -14.3], atol=1)
+
+    def test_every_channel_and_time_point_is_written(self):
+        scene = np.stack([np.zeros((140, 160)), texture((140, 160), 7)])
+        scene[0, 60:80, 60:80] = 1
+        movie = self.time_lapse([np.roll(scene, (2 * i, -3 * i), (1, 2)) for i in range(4)])
+        for name in ("s.tif", "s.ome.tif", "s.nii.gz"):
+            self.cli("steady", movie, "--channel", 1, "-o", name)
+            if name.endswith("tif"):
+                with tifffile.TiffFile(self.folder / name) as file:
+                    self.assertEqual(file.series[0].axes, "TCYX")
+                    written = file.asarray()
+            else:
+                written = nibabel.load(self.folder / name).get_fdata()[:, :, 0].transpose(2, 3, 1, 0)
+            self.assertEqual(written.shape, (4, 2, 140, 160))
+            self.assertLess(np.abs(written - scene)[..., 15:-15, 15:-15].max(), 0.15)
+        self.assertIn("time points", self.refusal("steady", movie, "-o", "s.nrrd"))
+
+    def test_a_blank_frame_fails_alone(self):
+        scene = texture((140, 160), 7)
+        frames = [np.roll(scene, 3 * i, 1) * (i != 2) for i in range(4)]
+        movie = self.time_lapse(frames)
+        self.assertIn("time point 2", self.refusal("steady", movie, "-o", "s.tif"))
+        self.assertFalse((self.folder / "s.tif").exists())
+        printed = self.cli("steady", movie, "--time", 3, "-o", "s.tif")
+        self.assertAlmostEqual(printed["drift_x"], 9, delta=0.2)
+
+    def test_a_still_region_outweighs_moving_cells(self):
+        scene = texture((140, 240), 7)
+        frames = [np.roll(scene, 4 * i, 0) for i in range(4)]
+        for i, frame in enumerate(frames):
+            frame[:, :80] = np.roll(scene, -i, 0)[:, :80]
+        region = self.array("r.nrrd", places(scene.shape)[1] < 70)
+        words = [self.time_lapse(frames), "--time", 3, "-o", "s.tif"]
+        self.assertGreater(self.cli("steady", *words)["drift_y"], 8)
+        printed = self.cli("steady", *words, "--region", region)
+        self.assertAlmostEqual(printed["drift_y"], -3, delta=0.3)
+
+    def test_any_step_writes_all_times_of_a_folder_of_frames(self):
+        frames = np.stack(self.drifting()[1]).astype(np.float32)
+        (self.folder / "movie").mkdir()
+        for time, frame in enumerate(frames):
+            tifffile.imwrite(self.folder / f"movie/cells_t{time}.tif", frame)
+        self.cli("threshold", "movie", "--level", 0.5, "--all-times", "-o", "masks.tif")
+        np.testing.assert_array_equal(tifffile.imread(self.folder / "masks.tif") > 0, frames > 0.5)
 
     def test_ten_ablations_are_one_study(self):
         anatomy = 40 * texture((80, 96, 96), 9)

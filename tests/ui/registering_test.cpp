@@ -1,8 +1,10 @@
+#include "engine/io/image_file.h"
 #include "engine/io/transforms/transform_file.h"
 #include "engine/sources/sources.h"
 #include "tests/support/measurer.h"
 #include "tests/support/waves.h"
 #include "ui/shell/loading.h"
+#include "ui/views/legend.h"
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -40,6 +42,8 @@ private slots:
         QCOMPARE_LT(length(saved({80, 70, 0}) - Vec3{89, 64, 0}), 0.1);
         driver.choose("views.layout", "Two colours");
         Driver::keepScreenshot("two_colours");
+        QCOMPARE(ui::legendOf(driver.window().views().scene()).keys.at(1).first,
+                 "Registered image");
         int tintedOutside = 0;
         for (const double y : {20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120}) {
             const QColor both = driver.axialAt({60, y});
@@ -68,7 +72,23 @@ private slots:
                             documentFor(task));
             driver.settle();
             QCOMPARE(driver.session().preview()->error(), "");
-            QVERIFY(driver.session().preview()->findLayer("register.image") != nullptr);
+            QVERIFY(driver.session().preview()->findLayer(task + ".image") != nullptr);
+        }
+    }
+
+    void theSteadiedTimeLapseIsExportedWhole() {
+        Measurer driver(device());
+        ui::openSources(driver.session(), {sampleSource("drift")}, documentFor("steady"));
+        driver.settle();
+        const QString path = driver.pathOf("steady.tif");
+        Driver::whenAskedForAPath(path, [] { Driver::whenAskedToDecide("All 8 time points"); });
+        driver.trigger("action.exportObjects.registered");
+        const Image first = io::readImage(path.toStdString()).image;
+        QCOMPARE(first.timepoints, 8);
+        const auto start = valuesOf<float>(first);
+        const auto end = valuesOf<float>(io::readImage(path.toStdString(), {.time = 7}).image);
+        for (Index x = 100; x < 380; ++x) {
+            QCOMPARE_LT(std::abs(start[180 * 480 + x] - end[180 * 480 + x]), 45);
         }
     }
 

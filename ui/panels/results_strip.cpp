@@ -114,6 +114,7 @@ void ResultsStrip::addTile(const NamedNumber& number) {
     layout()->addWidget(tile);
     tile->show();
     figures_ << figure;
+    headings_ << heading;
 }
 
 void ResultsStrip::refresh() {
@@ -139,15 +140,19 @@ void ResultsStrip::refresh() {
     }
     std::vector<std::string> names;
     for (const NamedNumber& number : figures) {
-        names.push_back(number.key + number.label);
+        names.push_back(number.key);
     }
     if (std::exchange(names_, names) != names || !isSameWork) {
         figures_.clear();
+        headings_.clear();
         clearLayout(layout());
         std::ranges::for_each(figures, std::bind_front(&ResultsStrip::addTile, this));
     }
     for (int i = 0; QLabel* figure : std::as_const(figures_)) {
+        QLabel* heading = headings_[i];
         const NamedNumber& number = figures[i++];
+        heading->setText(QString::fromStdString(number.label));
+        heading->setMinimumWidth(std::max(heading->minimumWidth(), heading->sizeHint().width()));
         figure->setText(formatReadably(number));
         setLook(figure, "failed",
                 number.rank == NamedNumber::Answer && !number.words.empty() && number.value == 0);

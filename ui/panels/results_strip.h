@@ -32,6 +32,7 @@ private:
     /// The task and the opening that the tiles are for.
     std::pair<std::string, std::uint64_t> shownFor_;
     std::vector<std::string> names_;
+    QList<QLabel*> headings_;
     QList<QLabel*> figures_;
 };
 

@@ -96,31 +96,52 @@ Table nonEmpty(Table table) {
     return table;
 }
 
+enum Extent { All, One, Cancel };
+
+int askHowMany(Workbench& bench, int times) {
+    return askToDecide(bench.window, QObject::tr("Export the whole time lapse?"),
+                       QObject::tr("The file can hold all time points, or only the one on show."),
+                       {QObject::tr("All %1 time points").arg(times), QObject::tr("Only this one"),
+                        QObject::tr("Cancel")});
+}
+
 /// `model` has the grid, type and content of what `make` will give.
 void askToExportImage(Workbench& bench, const QString& name, const Image& model,
                       const ImageMaker& make) {
     const auto preview = bench.session->preview();
+    const int times = preview->sources.at(Ref(mainRole)).timepoints;
     QStringList filters;
     for (const io::Format& format : io::formats()) {
         if (!format.endings.empty() && !format.isOutlines()) {
             const bool keepsNames = format.id == io::FormatId::SlicerSegmentation &&
                                     model.segmentation && model.content == Content::Labels;
             filters.insert(
-                keepsNames ? 0 : filters.size(),
+                keepsNames || (times > 1 && format.id == io::FormatId::Tiff) ? 0 : filters.size(),
                 QString::fromStdString(format.name + " (*" + format.endings.front() + ')'));
         }
     }
     const std::filesystem::path path =
         askWhereToSave(bench.window, QObject::tr("Export %1").arg(name), name.toLower(), filters)
             .toStdString();
-    if (!path.empty() && acceptsLosses(bench, path, model, *preview)) {
-        bench.session->save(path, [path, make](Evaluator& evaluator, const Device& device) {
-            const Image computed = make(evaluator, device);
-            runOffThread(device, [&](const Device& cpu) {
-                io::writeImage(path, computed, cpu, {.smoothsSurfaces = true});
-            });
-        });
+    const int extent = path.empty()                             ? Cancel
+                       : times > 1 && io::holdsTimePoints(path) ? askHowMany(bench, times)
+                                                                : One;
+    Image written = model;
+    written.timepoints = io::holdsTimePoints(path) ? 1 : std::max(times, model.timepoints);
+    if ((extent != All && extent != One) || !acceptsLosses(bench, path, written, *preview)) {
+        return;
     }
+    bench.session->save(path, [path, make, extent](Evaluator& evaluator, const Device& device) {
+        if (extent == All) {
+            const auto frame = [&](Evaluator& then) { return make(then, device.share(0, 0)); };
+            io::writeTimeLapse(path, framesOverTime(evaluator, frame), device.cpu());
+            return;
+        }
+        const Image computed = make(evaluator, device);
+        runOffThread(device, [&](const Device& cpu) {
+            io::writeImage(path, computed, cpu, {.smoothsSurfaces = true});
+        });
+    });
 }
 
 } // namespace
@@ -240,19 +261,30 @@ void askToExportObjectLabels(Workbench& bench) {
     }
 }
 
-void askToExportMap(Workbench& bench) {
+Ref movedImageToExport(const Workbench& bench) {
+    Ref last;
+    for (const Step& step : bench.session->document().pipeline.steps()) {
+        if (step.operation->movesImages && step.operation->outputs[0].kind == Kind::Picture &&
+            (last.empty() || step.operation->outputs.size() > 1)) {
+            last = step.mainOutput();
+        }
+    }
+    return last;
+}
+
+void askToExportOutput(Workbench& bench, const Ref& ref) {
     submitTypedText(*bench.window);
     const Document& document = bench.session->document();
-    const Ref ref = mapToExport(bench);
     const auto& preview = bench.session->preview();
-    if (const Layer* layer = preview ? preview->findLayer(ref) : nullptr) {
-        askToExportImage(bench, QString::fromStdString(layer->name), layer->image,
+    const Value shown = preview && !ref.empty() ? preview->outputOf(ref) : Value();
+    if (const auto* image = std::get_if<Image>(&shown)) {
+        askToExportImage(bench, QString::fromStdString(document.nameOf(ref)), *image,
                          [ref, item = document.currentItem](Evaluator& evaluator, const Device&) {
                              return evaluator.image(ref, item);
                          });
     } else {
-        emit bench.session->informed(QObject::tr(
-            "There is no map to export. Choose a task that makes one, such as Thickness."));
+        emit bench.session->informed(
+            QObject::tr("There is nothing to export until that step has a result."));
     }
 }
 

@@ -10,6 +10,7 @@ struct Workbench;
 Ref rowsToExport(const Workbench& bench);
 Ref chartToExport(const Workbench& bench);
 Ref mapToExport(const Workbench& bench);
+Ref movedImageToExport(const Workbench& bench);
 bool hasLabelsToExport(const Workbench& bench);
 
 /// Asks where to write the selected layer, warns of what that would lose, and writes it.
@@ -18,8 +19,8 @@ void askToExportLayer(Workbench& bench);
 /// Likewise for the objects on show, as a label image.
 void askToExportObjectLabels(Workbench& bench);
 
-/// Likewise for the map that a step measures.
-void askToExportMap(Workbench& bench);
+/// Likewise for an image that a step gives.
+void askToExportOutput(Workbench& bench, const Ref& ref);
 
 /// That of the last step which gives one; empty for none.
 Ref transformToExport(const Workbench& bench);

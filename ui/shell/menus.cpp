@@ -144,7 +144,11 @@ private:
             askToExportObjectLabels);
         addExport(
             "map", tr("&Map, as an image file\u2026"), [=] { return !mapToExport(*bench).empty(); },
-            askToExportMap);
+            [](Workbench& own) { askToExportOutput(own, mapToExport(own)); });
+        addExport(
+            "registered", tr("Re&gistered image\u2026"),
+            [=] { return !movedImageToExport(*bench).empty(); },
+            [](Workbench& own) { askToExportOutput(own, movedImageToExport(own)); });
         addExport(
             "transform", tr("T&ransform\u2026"), [=] { return !transformToExport(*bench).empty(); },
             askToExportTransform);

@@ -35,7 +35,7 @@ kernels::Ring smoothed(const kernels::Ring& corners) {
 
 QPen penFor(const SceneLayer& layer, Index label) {
     const auto [red, green, blue, opacityIn3d] = layer.palette->ofLabel(static_cast<double>(label));
-    const bool isMesh = layer.emphasis == Emphasis::Mesh;
+    const bool isMesh = layer.isPlainMesh();
     const float shade = layer.style.isOutlined ? 1 : 0.5;
     QColor ink =
         isMesh ? QColor(255, 242, 153) : QColor::fromRgbF(shade * red, shade * green, shade * blue);

@@ -48,7 +48,7 @@ std::array<Vec3, 2> stepsWithin(const Geometry& grid, const Vec3& normal) {
 /// As numbered in slice.frag.
 int edgesOf(const SceneLayer& layer, const Shot& shot) {
     if (layer.style.isLabels && layer.style.isOutlined) {
-        return layer.emphasis == Emphasis::Mesh ? 3 : 2;
+        return layer.isPlainMesh() ? 3 : 2;
     }
     return layer.emphasis == Emphasis::Bordered && !(shot.leavesOutlines && layer.hasOutlines())
                ? 1

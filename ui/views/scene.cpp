@@ -21,6 +21,7 @@ SceneLayer sceneLayerOf(const Layer& layer, const Preview& preview, const Docume
                    .geometry = image.geometry,
                    .style = style,
                    .window = layer.windowIn(style),
+                   .usualWindow = layer.windowIn(layer.defaultStyle),
                    .valueScale = layer.texels.front()->type() == PixelType::UInt8 ? 255.0F : 1.0F,
                    .values = image.channels.front(),
                    .emphasis = image.emphasis,
@@ -106,6 +107,13 @@ std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& docu
     return layers;
 }
 
+std::string nameInComparison(const SceneLayer& layer) {
+    return !layer.channelName.empty() ? layer.channelName
+           : !layer.name.empty()      ? layer.name
+           : layer.ref == mainRole    ? "Main image"
+                                      : "Second image";
+}
+
 bool markSecondScan(std::vector<SceneLayer>& layers, Layout layout) {
     const auto others = std::ranges::stable_partition(layers, &SceneLayer::isScan).begin();
     if (others - layers.begin() < 2) {
@@ -114,6 +122,13 @@ bool markSecondScan(std::vector<SceneLayer>& layers, Layout layout) {
     SceneLayer& second = others[-1];
     second.isSecondScan = true;
     second.style.opacity = 1;
+    // Like values then look alike, also after the first one's contrast has been changed.
+    if (const SceneLayer& first = others[-2];
+        second.usualWindow == first.usualWindow && !second.style.window) {
+        second.window = first.window;
+        second.palette =
+            std::make_shared<const Palette>(paletteOfValues(second.style, second.window, false));
+    }
     const auto tint = [](SceneLayer& layer, const char* colourMap) {
         layer.style.colourMap = colourMap;
         layer.content = Content::Intensity;
@@ -123,6 +138,8 @@ bool markSecondScan(std::vector<SceneLayer>& layers, Layout layout) {
     if (layout == Layout::TwoColours) {
         // Together they are grey.
         others[-2].style.isAdditive = second.style.isAdditive = true;
+        others[-2].channelName = nameInComparison(others[-2]);
+        second.channelName = nameInComparison(second);
         tint(others[-2], "Magenta");
         tint(second, "Green");
     } else if (second.style.colourMap == "Inferno" && second.content != Content::Colour) {

@@ -20,6 +20,8 @@ struct SceneLayer {
     /// With no automatic preset.
     LayerStyle style;
     ValueRange window;
+    /// Before the user changes it.
+    ValueRange usualWindow;
     /// What a texture's 1 stands for.
     float valueScale;
     /// That of the selected object, where this layer has it; otherwise 0.
@@ -48,6 +50,8 @@ struct SceneLayer {
                                    content == Content::Clearance);
     }
     bool isShown(double label) const { return palette->ofLabel(label)[3] >= 0; }
+    /// Whether it is lines with no colours of their own.
+    bool isPlainMesh() const { return emphasis == Emphasis::Mesh && !segmentation; }
     /// Whether slices show a line around each label.
     bool hasOutlines() const {
         return style.isLabels && (style.isOutlined || emphasis == Emphasis::Bordered);
@@ -103,6 +107,8 @@ struct Scene : Subject {
 
 std::vector<SceneLayer> sceneLayers(const Preview& preview, const Document& document,
                                     bool showsOverlays, const std::vector<Ref>& withheld);
+/// It does not give away the name of a file.
+std::string nameInComparison(const SceneLayer& layer);
 /// Makes the topmost of several scans opaque, and puts it straight over the others. Returns whether
 /// there is one.
 bool markSecondScan(std::vector<SceneLayer>& layers, Layout layout);

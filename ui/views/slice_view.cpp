@@ -203,6 +203,15 @@ QString SliceView::title(bool hasNumber) const {
     return parts.join("  ");
 }
 
+std::string SliceView::scanName() const {
+    const std::vector<SceneLayer>& layers = scene().layers;
+    const auto second = std::ranges::find(layers, true, &SceneLayer::isSecondScan);
+    if (second == layers.end() || (scans_ != Scans::First && scans_ != Scans::Second)) {
+        return {};
+    }
+    return nameInComparison(scans_ == Scans::Second ? *second : layers.front());
+}
+
 bool SliceView::showsCrosshair() const {
     return scene().grid.isVolume()
                ? scene().showsCrosshair && slice().holds(scene().grid.indexOf(scene().crosshair))
@@ -278,6 +287,10 @@ void SliceView::annotate(QPainter& painter) const {
     paintCropBox(painter);
     if (grid.isVolume()) {
         paintTitle(painter, title(), colourOf(plane_));
+    }
+    if (const std::string name = scanName(); !name.empty()) {
+        paintText(painter, QRectF(rect()).adjusted(0, 0, -10, -8), Qt::AlignRight | Qt::AlignBottom,
+                  QString::fromStdString(name));
     }
     if (const auto& glimpse = scene().glimpse; glimpse && !glimpse->isExact) {
         paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,

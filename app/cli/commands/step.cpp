@@ -226,6 +226,13 @@ void add(Commands& commands, const Operation& operation) {
     const Kind main = operation.outputs.front().kind;
     flags.step.outputs.addMain(command, "The file to write")
         ->required(main != Kind::NumberList && (!takesSecondFile(operation) || main == Kind::Mask));
+    if (holdsValues(main) || main == Kind::Mask) {
+        command
+            .add_flag(
+                "--all-times",
+                "Write every time point, to a TIFF or NIfTI file; the numbers are of the first")
+            ->excludes("--time");
+    }
     if (const Port& last = operation.outputs.back(); last.type == Transform::typeName) {
         flags.step.outputs.add(
             command, "--" + last.key, last.key,

@@ -13,12 +13,14 @@ namespace voxcaliper::io {
 
 namespace {
 
-std::string imageJDescription(const Image& image, Index channels) {
+std::string imageJDescription(const Image& image, Index channels, int times) {
     const Geometry& grid = image.geometry;
-    std::string text = fmt::format("ImageJ=1.54f\nimages={}\n", channels * grid.size[2]);
+    std::string text = fmt::format("ImageJ=1.54f\nimages={}\n", channels * grid.size[2] * times);
     text +=
         channels > 1 ? fmt::format("channels={}\nhyperstack=true\nmode=composite\n", channels) : "";
     text += grid.isVolume() ? fmt::format("slices={}\n", grid.size[2]) : "";
+    text += times > 1 ? fmt::format("frames={}\n{}", times, channels > 1 ? "" : "hyperstack=true\n")
+                      : "";
     if (grid.spacingIsKnown[0]) {
         const std::map<std::string, std::string> spellings{
             {"um", "micron"}, {"m", "meter"}, {"px", "pixel"}};
@@ -34,7 +36,7 @@ std::string imageJDescription(const Image& image, Index channels) {
     return text + (grid.spacingIsKnown[2] ? fmt::format("spacing={}\n", grid.spacing[2]) : "");
 }
 
-std::string omeDescription(const Image& image, Index samples) {
+std::string omeDescription(const Image& image, Index samples, int times) {
     const Geometry& grid = image.geometry;
     pugi::xml_document xml;
     xml.append_child(pugi::node_declaration).append_attribute("version") = "1.0";
@@ -51,7 +53,7 @@ std::string omeDescription(const Image& image, Index samples) {
     const std::string_view real = image.type() == PixelType::Float32 ? "float" : "double";
     set(pixels, "Type", isInteger(image.type()) ? nameOf(image.type()) : real);
     set(pixels, "SizeC", image.channels.size());
-    set(pixels, "SizeT", 1);
+    set(pixels, "SizeT", times);
     for (int axis = 0; axis < 3; ++axis) {
         const std::string size = std::string("Size") + "XYZ"[axis];
         set(pixels, size, grid.size[axis]);
@@ -103,36 +105,47 @@ void describePage(TIFF* file, const Image& image, int samples) {
     TIFFSetField(file, TIFFTAG_YRESOLUTION, 1 / grid.spacing[1]);
 }
 
-} // namespace
-
-void writeTiff(const std::filesystem::path& path, const Image& image, bool isOme,
-               const Device& device) {
-    constexpr Index mostClassicBytes = 4'000'000'000;
+void addPages(TIFF* file, const Image& image, int samples, const Device& device) {
     const Size3& size = image.geometry.size;
-    const int samples =
-        image.content == Content::Colour ? static_cast<int>(image.channels.size()) : 1;
     const Index channels = std::ssize(image.channels) / samples;
     const Index rowBytes = size[0] * samples * bytesPerPixel(image.type());
     std::vector<Buffer> volumes(channels);
     for (int channel = 0; channel < channels; ++channel) {
         volumes[channel] = interleave(samples > 1 ? image : channelOf(image, channel));
     }
-    const TiffFile file(path, channels * volumes.front().bytes() > mostClassicBytes ? "w8" : "w");
-    const std::string description =
-        isOme ? omeDescription(image, samples) : imageJDescription(image, channels);
-    TIFFSetField(file.handle(), TIFFTAG_IMAGEDESCRIPTION, description.c_str());
     for (Index page = 0; page < channels * size[2]; ++page) {
         device.checkpoint(static_cast<double>(page) / static_cast<double>(channels * size[2]));
-        describePage(file.handle(), image, samples);
+        describePage(file, image, samples);
         char* slice = volumes[page % channels].data<char>() + page / channels * size[1] * rowBytes;
         for (Index y = 0; y < size[1]; ++y) {
-            if (TIFFWriteScanline(file.handle(), slice + y * rowBytes, y) < 0) {
+            if (TIFFWriteScanline(file, slice + y * rowBytes, y) < 0) {
                 throw systemError();
             }
         }
-        if (TIFFWriteDirectory(file.handle()) == 0) {
+        if (TIFFWriteDirectory(file) == 0) {
             throw systemError();
         }
+    }
+}
+
+} // namespace
+
+void writeTiff(const std::filesystem::path& path, const Frames& frames, bool isOme,
+               const Device& device) {
+    constexpr Index mostClassicBytes = 4'000'000'000;
+    const Image first = frames.at(0);
+    const Index channels = std::ssize(first.channels);
+    const int samples = first.content == Content::Colour ? static_cast<int>(channels) : 1;
+    const Index bytes =
+        voxelCount(first.geometry.size) * channels * bytesPerPixel(first.type()) * frames.count;
+    const TiffFile file(path, bytes > mostClassicBytes ? "w8" : "w");
+    const std::string description =
+        isOme ? omeDescription(first, samples, frames.count)
+              : imageJDescription(first, channels / samples, frames.count);
+    TIFFSetField(file.handle(), TIFFTAG_IMAGEDESCRIPTION, description.c_str());
+    for (int time = 0; time < frames.count; ++time) {
+        addPages(file.handle(), frames.at(time), samples,
+                 device.share(1.0 * time / frames.count, (time + 1.0) / frames.count));
     }
 }
 

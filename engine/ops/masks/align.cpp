@@ -31,9 +31,8 @@ Values run(Context& context) {
     const Image& given = context.image("mask");
     const double scale = unitRatio(given.geometry, main);
     const std::vector<PointPair> pairs = landmarkPairs(landmarks, inUnitOf(given.geometry, main));
-    if (!pairs.empty() && given.geometry.isCalibrated() != main.isCalibrated()) {
-        throw Error("Only one of the two images to register is calibrated, so their scales cannot "
-                    "be compared. Calibrate the other (--spacing and --unit).");
+    if (!pairs.empty()) {
+        checkScalesCompare(main, given.geometry);
     }
     const Affine motion =
         pairs.empty() && context.flag(centre)

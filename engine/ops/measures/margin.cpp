@@ -359,11 +359,12 @@ Values run(Context& context) {
                        static_cast<double>(uncovered) * grid.voxelVolume(), grid.volumeUnit()});
     const bool clears = sorted.front() >= exclusive(wanted) && uncovered == 0;
     const char* yes = reachesOut && !ends ? "Reached in the scanned part" : "Reached";
-    numbers.insert(numbers.begin(), {.key = "clears",
-                                     .label = "Required margin",
-                                     .value = clears ? 1.0 : 0.0,
-                                     .rank = NamedNumber::Answer,
-                                     .words = clears ? yes : "Not reached"});
+    numbers.insert(numbers.begin(),
+                   {.key = "clears",
+                    .label = fmt::format("Required margin of {:.4g} {}", wanted, grid.unit),
+                    .value = clears ? 1.0 : 0.0,
+                    .rank = NamedNumber::Answer,
+                    .words = clears ? yes : "Not reached"});
     addSurfaceGap(context, listIn<double>(stage[SurfaceGap]).front(), sorted.front(), numbers);
     std::ranges::copy(voxelSizeOf(grid), std::back_inserter(numbers));
 

@@ -1,6 +1,7 @@
 #include "engine/ops/registration/landmarks.h"
 
 #include "engine/ops/measures/mask_pair.h"
+#include "kernels/runtime/error.h"
 
 namespace voxcaliper {
 
@@ -13,6 +14,13 @@ std::vector<PointPair> landmarkPairs(const HandWork& landmarks, const Geometry& 
         }
     }
     return pairs;
+}
+
+void checkScalesCompare(const Geometry& main, const Geometry& moving) {
+    if (main.isCalibrated() != moving.isCalibrated()) {
+        throw Error("Only one of the two images to register is calibrated, so their scales cannot "
+                    "be compared. Calibrate the other (--spacing and --unit).");
+    }
 }
 
 bool fixesRotation(std::span<const PointPair> pairs, const Geometry& main) {

@@ -9,6 +9,9 @@ namespace voxcaliper {
 /// voxel first, so that it stays there wherever the image is moved.
 std::vector<PointPair> landmarkPairs(const HandWork& landmarks, const Geometry& moving);
 
+/// Throws Error where only one of the two is calibrated.
+void checkScalesCompare(const Geometry& main, const Geometry& moving);
+
 /// Whether the landmarks span a plane, or in 2D a line, by at least a voxel.
 bool fixesRotation(std::span<const PointPair> pairs, const Geometry& main);
 

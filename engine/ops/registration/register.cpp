@@ -2,10 +2,11 @@
 #include "engine/graph/lining_up.h"
 #include "engine/ops/image_operations.h"
 #include "engine/ops/measures/mask_pair.h"
+#include "engine/ops/registration/fit_form.h"
 #include "engine/ops/registration/landmarks.h"
 #include "engine/ops/registration/outline_fit.h"
 #include "engine/ops/registration/transform_port.h"
-#include "engine/registration/registration.h"
+
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
@@ -17,21 +18,7 @@ namespace {
 
 using namespace registration;
 
-const Param method{
-    .key = "method",
-    .label = "Method",
-    .kind = ParamKind::Choice,
-    .help = "Rigid only shifts and turns. Affine also scales and shears. Deformable also bends.",
-    .initial = "deformable",
-    .choices = {"rigid", "affine", "deformable"}};
-
-const Param smoothness{
-    .key = "smoothness",
-    .label = "Smoothness",
-    .help = "Raise it if the image ripples. Lower it if small parts stay out of line.",
-    .suggest = [](const Context&) { return Suggestion{1, {0.5, 6}, 0.1}; },
-    .limits = {0.3, 30},
-    .onlyWith = {method.key, {"deformable"}}};
+const Param method = methodParam("deformable", true);
 
 const Param grid{.key = "grid",
                  .label = "Deformation grid",
@@ -64,24 +51,8 @@ const Param reach{.key = "reach",
                   .isAdvanced = true,
                   .onlyWith = {use.key, {"around"}}};
 
-const Param sections{.key = "sections",
-                     .label = "Align the sections of a stack",
-                     .kind = ParamKind::Flag,
-                     .help = "Registers each slice of the moving image to the one before it.",
-                     .isAdvanced = true};
-
-const Param leastAgreement{
-    .key = "least-agreement",
-    .label = "Least agreement",
-    .help = "Below it, the fit has failed. Lower it only if you can see that the images line up.",
-    .suggest =
-        [](const Context& context) {
-            const double usual = usualLeastAgreement(
-                context.flag(sections) ? Geometry() : context.image("fixed").geometry);
-            return Suggestion{usual, {0, 1}, 0.01};
-        },
-    .limits = {0, 1},
-    .isAdvanced = true};
+const Param leastAgreement =
+    leastAgreementParam([](const Context& context) { return context.image("fixed").geometry; });
 
 const Param field{
     .key = "field",
@@ -91,30 +62,16 @@ const Param field{
         "At each fixed voxel, the offset to the same place in the moving image, as ITK reads it.",
     .isAdvanced = true};
 
-/// From the mask at a port, on that grid.
-Image distanceFrom(const Context& context, const std::string& port, const Geometry& own) {
-    const Device device = context.device.share(0, 0);
-    const Image mask =
-        onGrid(device, maskWithin(device, context.image(port), {0.5, infinity}), own);
-    if (port == "region" && voxelsIn(device, mask) == 0) {
-        throw Error("The region holds no voxel of the fixed image. Choose another, or none.");
-    }
-    return distanceIn(device, mask, true);
-}
-
 Problem problemIn(const Context& context) {
     const Device device = context.device.share(0, 0);
-    Problem problem{context.image("fixed"), context.image("moving")};
+    Problem problem{context.image("fixed"), matchedPartOf(context.image("moving"))};
     const Geometry& fixed = problem.fixed.geometry;
     Geometry& moving = problem.moving.geometry;
     if (fixed.isVolume() != moving.isVolume()) {
         throw Error("One of the two images is a volume and the other a single slice. Crop or "
                     "project the volume first.");
     }
-    if (fixed.isCalibrated() != moving.isCalibrated()) {
-        throw Error("Only one of the two images to register is calibrated, so their scales cannot "
-                    "be compared. Calibrate the other (--spacing and --unit).");
-    }
+    checkScalesCompare(fixed, moving);
     checkSliceSpacing(fixed);
     checkSliceSpacing(moving);
     if (context.isFed("exclude")) {
@@ -158,18 +115,18 @@ struct Outcome {
 };
 
 Outcome ofTwoImages(Context& context, const Problem& problem) {
-    const bool isRigid = context.choice(method) == "rigid";
-    const bool bends = context.choice(method) == "deformable";
+    const Motion motion = motionIn(context);
+    const std::optional<double> smoothness = smoothnessIn(context);
     // A stage must not depend on hand work.
     const auto staged = [&](const std::string& name, const std::function<Handle()>& make) -> Value {
-        const std::string stage =
-            fmt::format("{}({},{},{})", name, isRigid, context.choice(use), context.number(reach));
+        const std::string stage = fmt::format("{}({},{},{})", name, static_cast<int>(motion),
+                                              context.choice(use), context.number(reach));
         return problem.landmarks.empty()
                    ? context.remember(stage, [&] { return Values{make()}; }).front()
                    : make();
     };
     const LinearFit fit = *heldIn<LinearFit>(staged("linear", [&] {
-        return Handle::of(fitLinearly(context.device.share(0, 0), problem, isRigid));
+        return Handle::of(fitLinearly(context.device.share(0, 0), problem, motion));
     }));
     const Geometry& fixed = problem.fixed.geometry;
     if (const std::string flaw = fit.flaw(context.number(leastAgreement)); !flaw.empty()) {
@@ -189,32 +146,15 @@ Outcome ofTwoImages(Context& context, const Problem& problem) {
                         "{:.3g} {} apart. The affine method lines them up.",
                         fit.leftOver, fixed.unit));
     }
-    if (!bends) {
+    if (!smoothness) {
         return {{fixed, fit.affine}, fit.agreement};
     }
-    const Value bent = staged(fmt::format("field of {}", context.number(smoothness)), [&] {
+    const Value bent = staged(fmt::format("field of {}", *smoothness), [&] {
         const Transform transform =
-            deform(context.device.share(0.3, 0.3), problem, fit.affine, context.number(smoothness));
+            deform(context.device.share(0.3, 0.3), problem, fit.affine, *smoothness);
         return Handle::of(transform, transform.bytes());
     });
     return {*heldIn<Transform>(bent), fit.agreement};
-}
-
-Outcome ofSections(Context& context) {
-    const Image& stack = context.image("moving");
-    if (!stack.geometry.isVolume()) {
-        throw Error("The moving image has only one slice, so there are no sections to align.");
-    }
-    const bool bends = context.choice(method) == "deformable";
-    const SectionFit fit =
-        fitSections(context.device.share(0, 0.9), stack, context.choice(method) == "rigid",
-                    bends ? std::optional(context.number(smoothness)) : std::nullopt);
-    if (const std::string flaw = fit.worst.flaw(context.number(leastAgreement)); !flaw.empty()) {
-        context.failure = fmt::format("Slices {} and {} could not be registered: {}. Remove the "
-                                      "damaged one, or lower Least agreement.",
-                                      fit.section - 1, fit.section, flaw);
-    }
-    return {fit.transform, fit.worst.agreement};
 }
 
 /// Cubes of the moving image, of which only the borders are drawn.
@@ -239,6 +179,8 @@ Image gridOver(const Device& device, const Geometry& moving, const Transform& tr
     }
     Image drawn = resampled(
         device, {cells, listAsImage<std::uint8_t>(parities).channels, Content::Labels}, transform);
+    // A colour that shows on a bright section and on a dark scan.
+    drawn = withSegments(drawn, std::vector<std::pair<std::string, Rgb>>(8, {"", {0, 0.65, 1}}));
     drawn.emphasis = Emphasis::Mesh;
     return drawn;
 }
@@ -248,16 +190,12 @@ Numbers numbersOf(const Context& context, const Outcome& outcome) {
     const Vec3 centre = transform.grid.centre();
     std::string name = context.choice(method);
     name[0] = static_cast<char>(std::toupper(name[0]));
-    Numbers numbers{{.key = "agreement",
-                     .label = "Agreement",
-                     .value = outcome.agreement,
-
-                     .digits = 2},
+    Numbers numbers{agreementNumber(context, outcome.agreement),
                     {.key = "deformable",
                      .label = "Registration",
                      .value = name == "Deformable" ? 1.0 : 0.0,
                      .words = name}};
-    if (!context.flag(sections) && context.failure.empty()) {
+    if (context.failure.empty()) {
         numbers.push_back(
             {"shift", "Shift", length(transform.affine(centre) - centre), transform.grid.unit});
         numbers.push_back({"rotation", "Rotation", transform.affine.angle(), "\u00b0"});
@@ -270,16 +208,12 @@ Numbers numbersOf(const Context& context, const Outcome& outcome) {
 
 Values run(Context& context) {
     const Image& moving = context.image("moving");
-    const Problem problem = context.flag(sections) ? Problem() : problemIn(context);
-    const Outcome outcome =
-        context.flag(sections) ? ofSections(context) : ofTwoImages(context, problem);
+    const Problem problem = problemIn(context);
+    const Outcome outcome = ofTwoImages(context, problem);
     const Transform& transform = outcome.transform;
     const Device device = context.device.share(0.9, 0.9);
     Image image = resampled(device, moving, transform);
-    image.emphasis =
-        context.flag(sections) || context.origins.at("fixed") == context.origins.at("moving")
-            ? Emphasis::Full
-            : Emphasis::Faint;
+    image.emphasis = Emphasis::Faint;
     Numbers numbers = numbersOf(context, outcome);
     const Residuals residuals = residualsOf(problem.landmarks, context.handWork("landmarks").grid,
                                             std::bind_front(&Transform::inverseAt, &transform));
@@ -287,7 +221,6 @@ Values run(Context& context) {
         numbers.insert(numbers.end(), residuals.numbers.begin(), residuals.numbers.end());
     }
     return {image,
-
             context.flag(field) ? displacementsOf(device, transform) : Value(),
             context.flag(grid) ? gridOver(device, moving.geometry, transform) : Value(),
             numbers,
@@ -300,6 +233,9 @@ Values run(Context& context) {
 
 Operation registerOperation() {
     using namespace registering;
+    Port moving = movingPort("moving", "Moving image");
+    moving.request = "Open the second or later image, which is to be lined up with the first.";
+    moving.isOfOtherImage = true;
     ToolSpec landmarks = landmarkTool("landmarks");
     landmarks.isOfferedDownstream = true;
     landmarks.help = "Click a feature in the moving image, on the right, and then the same one on "
@@ -308,16 +244,8 @@ Operation registerOperation() {
         .id = "register",
         .label = "Register",
         .help = "Lines a moving image up with a fixed one, of the same or another modality.",
-        .inputs = {{.key = "fixed",
-                    .label = "Fixed image",
-                    .kind = Kind::Picture,
-                    .isStartOfSecond = true},
-                   {.key = "moving",
-                    .label = "Moving image",
-                    .kind = Kind::Picture,
-                    .request =
-                        "Open the second or later image, which is to be lined up with the first.",
-                    .isOfOtherImage = true},
+        .inputs = {{"fixed", "Fixed image", Kind::Picture},
+                   moving,
                    {.key = "region",
                     .label = "Region",
                     .kind = Kind::Labels,
@@ -327,17 +255,17 @@ Operation registerOperation() {
                     .label = "Leave out",
                     .kind = Kind::Labels,
                     .isOptional = true,
-                    .isNamed = true}},
+                    .isNamed = true,
+                    .isMoved = true}},
         .attached = {{.key = "landmarks", .label = "Landmarks", .kind = Kind::HandWork}},
         .outputs =
             {{"image", "Registered image", Kind::Picture},
-
              {"field", "Displacement field", Kind::Coordinates},
              {.key = "grid", .label = "Deformation grid", .kind = Kind::Labels, .isAside = true},
              {"numbers", "Numbers", Kind::NumberList},
              {.key = "landmarks", .label = "Landmarks", .kind = Kind::Shapes, .isAside = true},
              transformPort()},
-        .params = {method, smoothness, grid, use, reach, sections, leastAgreement, field},
+        .params = {method, smoothnessParam(), grid, use, reach, leastAgreement, field},
         .tools = {landmarks},
         .run = run,
         .movesImages = true};
