@@ -6,6 +6,8 @@ LinearFit DriftFollower::fitThrough(const Device& device, const Known& known, co
                                     const std::optional<Affine>& start) const {
     const Affine back = known.affine.inverse();
     Problem problem{known.image, frame};
+    // Otherwise the camera's fixed pattern in the background would outvote a few objects.
+    problem.faintest = 1e-2F;
     if (start) {
         problem.start = start->after(back);
     }
@@ -20,8 +22,7 @@ LinearFit DriftFollower::fitThrough(const Device& device, const Known& known, co
     return fit;
 }
 
-DriftFollower::Frame DriftFollower::follow(const Device& device, const Image& frame) {
-    const Image grey = asScalar(device, frame);
+DriftFollower::Frame DriftFollower::follow(const Device& device, const Image& grey) {
     if (const kernels::Statistics all = grey.channels.front()->summary(device)->statistics;
         !(all.minimum < all.maximum)) {
         return {last_.affine, 0, leastAgreement_ > 0 ? "it is blank" : "", isChained_};

@@ -25,7 +25,8 @@ public:
     /// Only this mask of the first frame counts. It is not empty.
     void limitTo(Image region) { region_ = std::move(region); }
 
-    Frame follow(const Device& device, const Image& frame);
+    /// It has one channel.
+    Frame follow(const Device& device, const Image& grey);
 
 private:
     struct Known {

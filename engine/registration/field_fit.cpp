@@ -92,8 +92,10 @@ Transform fitField(Pair& pair, const Affine& affine, double smoothness,
         const double side = finest * std::pow(ratio, level);
         const Geometry grid = coarsened(part, side);
         const View fixed = pair.fixed.view(side, grid, {});
+        // By the last level little is left to be misled by, so the field may follow more closely.
+        const double width = level == 0 ? 0.7 * smoothness : smoothness;
         const auto sigmaAlong = [&](int axis) {
-            return smoothness * grid.finestSpacing() / grid.spacing[axis];
+            return width * grid.finestSpacing() / grid.spacing[axis];
         };
         for (int round = 0; round < rounds; ++round) {
             const kernels::BlockMatches matches(pair.device, fixed.described(),

@@ -58,7 +58,8 @@ double sideFor(const Geometry& grid, double voxels) {
     return side;
 }
 
-Pyramid::Pyramid(Device device, const Image& image) : device_(std::move(device)) {
+Pyramid::Pyramid(Device device, const Image& image, float faintest)
+    : device_(std::move(device)), faintest_(faintest) {
     const Image grey = asScalar(device_, image);
     ImageDraft<float> values(device_, grey.geometry);
     kernels::normalise(device_, grey.pixels(device_),
@@ -118,7 +119,7 @@ View Pyramid::view(double side, const Geometry& from, const Transform& transform
     kernels::warp(device_, image.pixels(device_), image.geometry.size,
                   transform.mapping(device_, from, image.geometry), from.size,
                   {.isInside = counts, .inset = inset}, values.data());
-    kernels::describe(device_, values.data<float>(), from.size,
+    kernels::describe(device_, values.data<float>(), from.size, faintest_,
                       view.descriptors.data<kernels::Descriptor>());
     if (mask_) {
         const Buffer marks = device_.allocateBytes(count);

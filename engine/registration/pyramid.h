@@ -23,7 +23,7 @@ struct View {
 class Pyramid {
 public:
     /// Throws Error for an image of one value.
-    Pyramid(Device device, const Image& image);
+    Pyramid(Device device, const Image& image, float faintest);
 
     /// From now on only the voxels of this mask count. It has the image's grid.
     void limitTo(const Image& mask) { mask_ = mask; }
@@ -37,6 +37,7 @@ private:
     const Image& blurred(double side);
 
     Device device_;
+    float faintest_;
     std::vector<Image> octaves_;
     std::map<double, Image> blurred_;
     std::optional<Image> mask_;

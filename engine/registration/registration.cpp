@@ -11,7 +11,10 @@ namespace voxcaliper::registration {
 namespace {
 
 Pair wholePairOf(const Device& device, const Problem& problem) {
-    Pair pair{device, {device, problem.fixed}, {device, problem.moving}, problem.fixed.geometry};
+    Pair pair{device,
+              {device, problem.fixed, problem.faintest},
+              {device, problem.moving, problem.faintest},
+              problem.fixed.geometry};
     if (problem.inMoving) {
         pair.moving.limitTo(*problem.inMoving);
     }
@@ -103,15 +106,17 @@ LinearFit fitLinearly(const Device& device, const Problem& problem, Motion motio
     return fitIn(pair, problem, motion);
 }
 
-Transform deform(const Device& device, const Problem& problem, const Affine& affine,
-                 double smoothness) {
+BentFit deform(const Device& device, const Problem& problem, const LinearFit& linear,
+               double smoothness) {
     Pair pair = wholePairOf(device, problem);
     if (problem.inFixed) {
         limitFixed(pair, *problem.inFixed);
     }
-    Transform transform = fitField(pair, affine, smoothness, problem.landmarks);
-    transform.grid = problem.fixed.geometry;
-    return transform;
+    BentFit fit{fitField(pair, linear.affine, smoothness, problem.landmarks), linear};
+    fit.linear.agreement =
+        std::max(linear.agreement, agreementOf(pair, fit.transform).peak * 2 / 3);
+    fit.transform.grid = problem.fixed.geometry;
+    return fit;
 }
 
 } // namespace voxcaliper::registration

@@ -22,6 +22,8 @@ struct Problem {
     bool startsFromLandmarks = false;
     /// Where the fit is nearly known, which also saves the search.
     std::optional<Affine> start;
+    /// Contrast counts for less where its square is below this, for values from 0 to 1.
+    float faintest = 5e-5F;
 };
 
 struct LinearFit {
@@ -42,9 +44,16 @@ double usualLeastAgreement(const Geometry& fixed);
 
 LinearFit fitLinearly(const Device& device, const Problem& problem, Motion motion);
 
+struct BentFit {
+    Transform transform;
+    /// The fit that it started from, with the better of their agreements. A field brings unrelated
+    /// images closer too, so its own counts for two thirds.
+    LinearFit linear;
+};
+
 /// Adds a field that does not fold. `smoothness` is the width of its smoothing, and usually 1.
-Transform deform(const Device& device, const Problem& problem, const Affine& affine,
-                 double smoothness);
+BentFit deform(const Device& device, const Problem& problem, const LinearFit& linear,
+               double smoothness);
 
 struct SectionFit {
     Transform transform;

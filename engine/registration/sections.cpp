@@ -49,9 +49,10 @@ SectionFit fitSections(const Device& device, const Image& stack, Motion motion,
         Transform step;
         if (z > 0) {
             problem.fixed = std::exchange(problem.moving, sectionOf(part, grey, z));
-            const LinearFit linear = fitLinearly(part, problem, motion);
-            step = smoothness ? deform(part, problem, linear.affine, *smoothness)
-                              : Transform{.affine = linear.affine};
+            const LinearFit start = fitLinearly(part, problem, motion);
+            const auto [transform, linear] = smoothness ? deform(part, problem, start, *smoothness)
+                                                        : BentFit{{.affine = start.affine}, start};
+            step = transform;
             if (linear.agreement < fit.worst.agreement) {
                 fit.worst = linear;
                 fit.section = z;

@@ -154,11 +154,11 @@ void normalise(const Device& device, const Pixels& pixels, const ValueRange& ran
             describing::Normalise{pixels, range.low, 1 / (range.high - range.low), output});
 }
 
-void describe(const Device& device, const float* values, const Size3& size, Descriptor* output) {
+void describe(const Device& device, const float* values, const Size3& size, float faintest,
+              Descriptor* output) {
     using namespace describing;
     constexpr double patchSigma = 0.65;
-    // Fainter contrast than this, squared, counts for less.
-    constexpr float faintest = 5e-5F;
+
     const Neighbours neighbours{placeOf(size)};
     Describe element{{}, neighbours, pairsFor(size[2] > 1), faintest, output};
     const Buffer squares = device.allocate<float>(voxelCount(size));

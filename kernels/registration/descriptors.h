@@ -19,7 +19,9 @@ struct alignas(16) Descriptor {
 /// Maps the range to 0 and 1. Lower values and NaN become 0, and a far higher one 16.
 void normalise(const Device& device, const Pixels& pixels, const ValueRange& range, float* output);
 
-/// Of normalised values, with the border repeated. Both back ends give the same bits.
-void describe(const Device& device, const float* values, const Size3& size, Descriptor* output);
+/// Of normalised values, with the border repeated. A squared contrast below `faintest` counts for
+/// less. Both back ends give the same bits.
+void describe(const Device& device, const float* values, const Size3& size, float faintest,
+              Descriptor* output);
 
 } // namespace voxcaliper::kernels

@@ -12,7 +12,7 @@
 //
 // "nuclei" drags the probability on 2048 x 2048 pixels, and "classes" paints a class there.
 // "organs" drags the threshold of a hundred organs, whose smooth surfaces follow. "filter" drags a
-// filter of 100,000 objects.
+// filter of 100,000 objects, and "register:FIXED:MOVING" the smoothness.
 //
 // The pointer moves on a fixed 60 Hz clock, whether or not the window keeps up. A move's latency
 // runs from its due time until all views have presented its result or a later one's, or the slices
@@ -140,6 +140,9 @@ Drag dragFor(const QString& scene, const Device& device) {
         Document document = documentFor("detections");
         document.pipeline.set("nms.score=0");
         return {{}, document, "nms", "iou", false, 0.9};
+    }
+    if (scene.startsWith("register")) {
+        return {{}, documentFor("register"), "register", "smoothness", false, 2, 1};
     }
     if (scene.contains(':')) {
         Document document = documentFor("label");

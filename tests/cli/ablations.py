@@ -10,12 +10,13 @@ def direction(rng):
     return way / np.linalg.norm(way)
 
 
-def ablation(anatomy, spacing, centre, margin, seed, shift=30, degrees=15):
-    """The two scans and the two masks. The patient has moved by so much between the scans."""
+def ablation(anatomy, spacing, centre, margin, seed, shift=30, degrees=15, bend=0):
+    """The two scans and the two masks. The patient has moved and bent by so much between them."""
     rng = np.random.default_rng(seed)
     at = np.moveaxis(np.indices(anatomy.shape), 0, -1) * spacing
     turn = Rotation.from_rotvec(direction(rng) * np.radians(degrees)).as_matrix()
     before = (at - centre - direction(rng) * shift) @ turn + centre
+    before += bend * np.sin(np.roll(before, 1, -1) / 40 + seed)
     later = ndimage.map_coordinates(anatomy, np.moveaxis(before / spacing, -1, 0), mode="mirror")
     radius, aside = rng.uniform(7, 10), 3
     target = np.linalg.norm(at - centre, axis=-1) <= radius

@@ -53,6 +53,13 @@ class RegistrationTest(ArrayCase):
         self.assertLess(self.error_of(fixed, np.abs(moving + 1), before), 0.5)
         self.assertGreater(self.printed["least_jacobian"], 0)
 
+    def test_a_strongly_bent_picture_is_judged_after_it_is_bent_back(self):
+        fixed = texture((300, 300), 5)
+        moving, before = turned(fixed, 0, [0, 0], bend=7)
+        self.assertLess(self.error_of(fixed, moving, before), 1.5)
+        files = "f.nrrd", "m.nrrd"
+        self.assertIn("agree", self.refusal("register", *files, "--method", "affine"))
+
     def test_a_shrunken_section_gets_the_best_rigid_fit_and_a_notice(self):
         fixed = texture((300, 300), 3)
         moving = ndimage.affine_transform(fixed, [1.2, 1.2], [-29.9, -41.9], mode="mirror")
@@ -181,10 +188,21 @@ class RegistrationTest(ArrayCase):
                     self.assertEqual(file.series[0].axes, "TCYX")
                     written = file.asarray()
             else:
-                written = nibabel.load(self.folder / name).get_fdata()[:, :, 0].transpose(2, 3, 1, 0)
+                written = (
+                    nibabel.load(self.folder / name).get_fdata()[:, :, 0].transpose(2, 3, 1, 0)
+                )
             self.assertEqual(written.shape, (4, 2, 140, 160))
             self.assertLess(np.abs(written - scene)[..., 15:-15, 15:-15].max(), 0.15)
         self.assertIn("time points", self.refusal("steady", movie, "-o", "s.nrrd"))
+
+    def test_the_fixed_pattern_of_a_camera_does_not_hold_the_drift_back(self):
+        cells = ndimage.gaussian_filter(1.0 * (smooth_noise((200, 220), 3, 8) > 1.5), 1.5)
+        pattern = np.random.default_rng(1).normal(0, 0.05, cells.shape)
+        for speed in (0.5, 4):
+            frames = [ndimage.shift(cells, [0, speed * i], mode="mirror") for i in range(6)]
+            movie = self.time_lapse(frames + pattern)
+            printed = self.cli("steady", movie, "--time", 5, "-o", "s.tif")
+            self.assertAlmostEqual(printed["drift_x"], 5 * speed, delta=0.3)
 
     def test_a_blank_frame_fails_alone(self):
         scene = texture((140, 160), 7)
@@ -220,7 +238,14 @@ class RegistrationTest(ArrayCase):
         (self.folder / "cases").mkdir()
         for case, margin in enumerate(margins):
             files = ablation(
-                anatomy, 1.5, np.array([60, 72, 72]), margin, case, 3 * case + 3, 1.5 * case + 1.5
+                anatomy,
+                1.5,
+                np.array([60, 72, 72]),
+                margin,
+                case,
+                3 * case + 3,
+                1.5 * case + 1.5,
+                case % 3,
             )
             for name, values in files.items():
                 self.array(f"cases/{case}_{name}.nrrd", values, [1.5] * 3)

@@ -87,9 +87,12 @@ private slots:
         QCOMPARE(first.timepoints, 8);
         const auto start = valuesOf<float>(first);
         const auto end = valuesOf<float>(io::readImage(path.toStdString(), {.time = 7}).image);
-        for (Index x = 100; x < 380; ++x) {
-            QCOMPARE_LT(std::abs(start[180 * 480 + x] - end[180 * 480 + x]), 45);
+        double difference = 0;
+        for (int i = 180 * 480 + 100; i < 180 * 480 + 380; ++i) {
+            difference += std::abs(start[i] - end[i]) / 280;
         }
+        // The sample's noise alone gives about 8.
+        QCOMPARE_LT(difference, 12);
     }
 
     void theEarlierScanIsTheMainImage() {

@@ -53,7 +53,11 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox
     chart->setFixedHeight(124);
     plot->setFixedHeight(170);
     // They stay while a step fails, so that the views keep their size during a drag.
-    const auto hasRows = [&selection] { return !selection.rowsOf(selection.step()).empty(); };
+    const auto hasRows = [&session, &selection] {
+        const Ref rows = selection.rowsOf(selection.step());
+        return !rows.empty() &&
+               (selection.shapes() || !session.document().pipeline.portOf(rows).isAside);
+    };
     const auto hasChart = [&selection] { return !selection.chartOf(selection.step()).empty(); };
     addPart(chart, 0, hasChart);
     addPart(plot, 0, [=, &session, &selection] {
@@ -94,6 +98,11 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox
     connect(plot, &ObjectPlot::picked, this, &ObjectsPanel::picked);
     connect(tabs_, &QTabBar::currentChanged, this,
             [this](int tab) { selection_.showTab(std::string(selection_.tabs().at(tab))); });
+    connect(&selection, &ObjectSelection::rowsChanged, this, [this, table, hasRows] {
+        if (table->isHidden() == hasRows()) {
+            refresh();
+        }
+    });
     connect(&tools, &ToolBox::actionMade, this, &ObjectsPanel::addTool);
     connect(&tools, &ToolBox::offersChanged, this, &ObjectsPanel::refresh);
 }

@@ -193,17 +193,18 @@ LegendBar::LegendBar() {
 }
 
 void LegendBar::display(const Legend& legend) {
-    const int before = heightForWidth(width());
     if (std::exchange(legend_, legend) != legend) {
-        if (heightForWidth(width()) != before) {
-            updateGeometry();
-        }
+        setMinimumHeight(heightForWidth(width()));
         update();
     }
 }
 
 int LegendBar::heightForWidth(int width) const {
     return std::max(legend::rowHeight, heightOf(legend_, font(), width));
+}
+
+void LegendBar::resizeEvent(QResizeEvent* /*event*/) {
+    setMinimumHeight(heightForWidth(width()));
 }
 
 void LegendBar::paintEvent(QPaintEvent* /*event*/) {

@@ -125,10 +125,20 @@ Outcome ofTwoImages(Context& context, const Problem& problem) {
                    ? context.remember(stage, [&] { return Values{make()}; }).front()
                    : make();
     };
-    const LinearFit fit = *heldIn<LinearFit>(staged("linear", [&] {
+    LinearFit fit = *heldIn<LinearFit>(staged("linear", [&] {
         return Handle::of(fitLinearly(context.device.share(0, 0), problem, motion));
     }));
     const Geometry& fixed = problem.fixed.geometry;
+    Transform transform{fixed, fit.affine};
+    // Images that are strongly bent agree only a little before that is undone.
+    if (smoothness && fit.flaw(context.number(leastAgreement) / 2).empty()) {
+        const BentFit bent = *heldIn<BentFit>(staged(fmt::format("field of {}", *smoothness), [&] {
+            const BentFit made = deform(context.device.share(0.3, 0.3), problem, fit, *smoothness);
+            return Handle::of(made, made.transform.bytes());
+        }));
+        transform = bent.transform;
+        fit = bent.linear;
+    }
     if (const std::string flaw = fit.flaw(context.number(leastAgreement)); !flaw.empty()) {
         context.failure = fmt::format("The images could not be registered: {}. Check that they "
                                       "show the same thing, or place landmarks to start from.",
@@ -146,15 +156,7 @@ Outcome ofTwoImages(Context& context, const Problem& problem) {
                         "{:.3g} {} apart. The affine method lines them up.",
                         fit.leftOver, fixed.unit));
     }
-    if (!smoothness) {
-        return {{fixed, fit.affine}, fit.agreement};
-    }
-    const Value bent = staged(fmt::format("field of {}", *smoothness), [&] {
-        const Transform transform =
-            deform(context.device.share(0.3, 0.3), problem, fit.affine, *smoothness);
-        return Handle::of(transform, transform.bytes());
-    });
-    return {*heldIn<Transform>(bent), fit.agreement};
+    return {transform, fit.agreement};
 }
 
 /// Cubes of the moving image, of which only the borders are drawn.

@@ -1,4 +1,6 @@
 #include "engine/data/chart.h"
+#include "engine/data/grids.h"
+#include "engine/ops/maps.h"
 #include "engine/ops/measures/mask_pair.h"
 #include "engine/ops/registration/fit_form.h"
 #include "engine/ops/registration/transform_port.h"
@@ -19,6 +21,21 @@ const Param method = methodParam("shift", false);
 const Param leastAgreement =
     leastAgreementParam([](const Context& context) { return context.image("image").geometry; });
 
+/// Hot pixels and a sensor's grain do not drift. Nor does what the blur makes of the border.
+Image withoutGrain(const Device& device, const Image& frame) {
+    const Geometry& grid = frame.geometry;
+    const double width = (grid.isVolume() ? 1.5 : 2.5) * grid.finestSpacing();
+    Voxel first{};
+    Voxel last{};
+    for (int axis = 0; axis < 3; ++axis) {
+        first[axis] =
+            std::min(static_cast<Index>(2 * width / grid.spacing[axis]), grid.size[axis] / 8);
+        last[axis] = grid.size[axis] - 1 - first[axis];
+    }
+    return onGrid(device, smoothed(device, asScalar(device, frame), width),
+                  partOf(grid, first, last));
+}
+
 Frames follow(const Context& context) {
     DriftFollower follower(motionIn(context), context.number(leastAgreement));
     Frames frames;
@@ -32,7 +49,7 @@ Frames follow(const Context& context) {
             follower.limitTo(
                 maskWithin(then.device, distanceFrom(then, "region", frame.geometry), {0, 0}));
         }
-        frames.push_back(follower.follow(then.device, frame));
+        frames.push_back(follower.follow(then.device, withoutGrain(then.device, frame)));
     }
     return frames;
 }
