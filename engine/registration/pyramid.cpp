@@ -3,6 +3,7 @@
 #include "kernels/combine/combine.h"
 #include "kernels/gaussian/gaussian.h"
 #include "kernels/runtime/error.h"
+#include "kernels/threshold/threshold.h"
 
 namespace voxcaliper::registration {
 
@@ -121,13 +122,22 @@ View Pyramid::view(double side, const Geometry& from, const Transform& transform
                   {.isInside = counts, .inset = inset}, values.data());
     kernels::describe(device_, values.data<float>(), from.size, faintest_,
                       view.descriptors.data<kernels::Descriptor>());
-    if (mask_) {
+    const auto keepAbove = [&](const Image& measure, double least) {
+        const Buffer seen = device_.allocateBytes(count * bytesPerPixel(measure.type()));
         const Buffer marks = device_.allocateBytes(count);
-        kernels::warp(device_, mask_->pixels(device_), mask_->geometry.size,
-                      transform.mapping(device_, from, mask_->geometry), from.size,
-                      {.isLinear = false}, marks.data());
+        kernels::warp(device_, measure.pixels(device_), measure.geometry.size,
+                      transform.mapping(device_, from, measure.geometry), from.size,
+                      {.isLinear = false}, seen.data());
+        kernels::markAbove(device_, {seen.data(), measure.type(), count}, least,
+                           marks.data<std::uint8_t>());
         kernels::combine(device_, counts, marks.data<std::uint8_t>(), count,
                          kernels::Combination::Intersection, counts);
+    };
+    if (mask_) {
+        keepAbove(*mask_, 0);
+    }
+    if (distance_) {
+        keepAbove(*distance_, std::max(sidesAway_ * side, 2 * grid().coarsestSpacing()));
     }
     return view;
 }

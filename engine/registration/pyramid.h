@@ -28,6 +28,12 @@ public:
     /// From now on only the voxels of this mask count. It has the image's grid.
     void limitTo(const Image& mask) { mask_ = mask; }
 
+    /// Likewise those that are at a distance above two of its voxels, and so many of a view's.
+    void keepAwayFrom(const Image& distance, double sides) {
+        distance_ = distance;
+        sidesAway_ = sides;
+    }
+
     const Geometry& grid() const { return octaves_.front().geometry; }
 
     /// Blurred for voxels of this side, and seen from a grid through a transform.
@@ -41,6 +47,8 @@ private:
     std::vector<Image> octaves_;
     std::map<double, Image> blurred_;
     std::optional<Image> mask_;
+    std::optional<Image> distance_;
+    double sidesAway_ = 0;
 };
 
 /// Over the same box, with voxels of about this side, where those are not finer than its own.

@@ -10,13 +10,13 @@ namespace voxcaliper::registration {
 
 namespace {
 
-Pair wholePairOf(const Device& device, const Problem& problem) {
+Pair wholePairOf(const Device& device, const Problem& problem, double sidesAway = 0) {
     Pair pair{device,
               {device, problem.fixed, problem.faintest},
               {device, problem.moving, problem.faintest},
               problem.fixed.geometry};
-    if (problem.inMoving) {
-        pair.moving.limitTo(*problem.inMoving);
+    if (problem.fromLeftOut) {
+        pair.moving.keepAwayFrom(*problem.fromLeftOut, sidesAway);
     }
     return pair;
 }
@@ -108,7 +108,8 @@ LinearFit fitLinearly(const Device& device, const Problem& problem, Motion motio
 
 BentFit deform(const Device& device, const Problem& problem, const LinearFit& linear,
                double smoothness) {
-    Pair pair = wholePairOf(device, problem);
+    // A field would push away any edge that it can see: three voxels far, and two more by a shift.
+    Pair pair = wholePairOf(device, problem, 5);
     if (problem.inFixed) {
         limitFixed(pair, *problem.inFixed);
     }

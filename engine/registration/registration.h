@@ -13,9 +13,10 @@ enum class Motion { Shift, Rigid, Affine };
 struct Problem {
     Image fixed;
     Image moving;
-    /// Masks on their grids, of the voxels that count. The fixed one is not empty.
+    /// A mask on its grid, of the voxels that count. It is not empty.
     std::optional<Image> inFixed;
-    std::optional<Image> inMoving;
+    /// On the moving image's grid, the distance from what is left out.
+    std::optional<Image> fromLeftOut;
     /// From the fixed image to the moving one.
     std::vector<PointPair> landmarks;
     /// Whether those are enough to start from, in place of a search.

@@ -256,6 +256,17 @@ class RegistrationTest(ArrayCase):
         np.testing.assert_array_equal(table["deformable"], 0)
         self.assertEqual(len(list(self.folder.glob("study/results/*/overlay.png"))), 10)
 
+    def test_bending_does_not_squeeze_the_zone(self):
+        anatomy = 25 * texture((80, 96, 96), 9)
+        files = ablation(anatomy, 1.5, np.array([60, 72, 72]), 6, 5, 11, 10, 2)
+        (self.folder / "cases").mkdir()
+        for name, values in files.items():
+            self.array(f"cases/a_{name}.nrrd", values, [1.5] * 3)
+        words = [word for name in files for word in ("--pattern", f"*_{name}.nrrd")]
+        words += ["--set", "register.method=deformable", "-o", "study"]
+        self.cli("run", "--task", "ablation", "cases", *words)
+        np.testing.assert_allclose(self.columns("study/summary.csv")["surface_min"], 6, atol=1)
+
     def test_swapped_scans_give_no_margin(self):
         files = ablation(40 * texture((64, 72, 72), 9), 1.5, np.array([48, 54, 54]), 1, 0, 3, 2)
         names = [self.array(f"a_{name}.nrrd", values, [1.5] * 3) for name, values in files.items()]

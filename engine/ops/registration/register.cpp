@@ -75,10 +75,9 @@ Problem problemIn(const Context& context) {
     checkSliceSpacing(fixed);
     checkSliceSpacing(moving);
     if (context.isFed("exclude")) {
-        // The descriptors of the voxels beside it see it too.
-        problem.inMoving = maskWithin(device, distanceFrom(context, "exclude", moving),
-                                      {2 * moving.coarsestSpacing(), infinity});
-        problem.inMoving->geometry = inUnitOf(moving, fixed);
+        Image mask = maskWithin(device, distanceFrom(context, "exclude", moving), {0, 0});
+        mask.geometry = inUnitOf(moving, fixed);
+        problem.fromLeftOut = distanceIn(device, mask, true);
     }
     moving = inUnitOf(moving, fixed);
     if (context.isFed("region")) {
@@ -235,6 +234,13 @@ Values run(Context& context) {
 
 Operation registerOperation() {
     using namespace registering;
+    Param smoothness = smoothnessParam();
+    // A supple field squeezes what is new in the moving image, such as an ablation zone.
+    smoothness.suggest = [usual = smoothness.suggest](const Context& context) {
+        Suggestion suggestion = usual(context);
+        suggestion.value *= context.choice(use) == "around" ? 4 : 1;
+        return suggestion;
+    };
     Port moving = movingPort("moving", "Moving image");
     moving.request = "Open the second or later image, which is to be lined up with the first.";
     moving.isOfOtherImage = true;
@@ -267,7 +273,7 @@ Operation registerOperation() {
              {"numbers", "Numbers", Kind::NumberList},
              {.key = "landmarks", .label = "Landmarks", .kind = Kind::Shapes, .isAside = true},
              transformPort()},
-        .params = {method, smoothnessParam(), grid, use, reach, leastAgreement, field},
+        .params = {method, smoothness, grid, use, reach, leastAgreement, field},
         .tools = {landmarks},
         .run = run,
         .movesImages = true};
