@@ -99,7 +99,9 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox
     connect(tabs_, &QTabBar::currentChanged, this,
             [this](int tab) { selection_.showTab(std::string(selection_.tabs().at(tab))); });
     connect(&selection, &ObjectSelection::rowsChanged, this, [this, table, hasRows] {
-        if (table->isHidden() == hasRows()) {
+        // The rows go before the tabs of steps that have been removed.
+        const auto exists = std::bind_front(&Pipeline::has, &session_.document().pipeline);
+        if (std::ranges::all_of(selection_.tabs(), exists) && table->isHidden() == hasRows()) {
             refresh();
         }
     });
