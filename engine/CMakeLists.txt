@@ -50,6 +50,9 @@ find_library(isal_library isal REQUIRED)
 find_library(zip_library zip REQUIRED)
 find_library(exif_library exif REQUIRED)
 find_library(yaml_library yaml REQUIRED)
+find_library(blosc_library blosc REQUIRED)
+find_library(zstd_library zstd REQUIRED)
+find_library(hdf5_library hdf5 REQUIRED)
 find_library(webp_library webp REQUIRED)
 find_library(webp_mux_library webpmux REQUIRED)
 
@@ -90,6 +93,7 @@ add_batch(engine tuning tuning/*.cpp)
 add_batch(engine plugins plugins/*.cpp)
 add_batch(engine files io/*.cpp)
 add_batch(engine tiff io/tiff/*.cpp)
+add_batch(engine instruments io/instruments/*.cpp)
 add_batch(engine transforms io/transforms/*.cpp ops/files/*.cpp)
 
 set_source_files_properties(display/preview.cpp PROPERTIES UNITY_GROUP preview)
@@ -106,5 +110,6 @@ target_link_libraries(engine
     PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ITK_LIBRARIES} BZip2::BZip2 JPEG::JPEG
         PNG::PNG TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}"
         CURL::libcurl onnxruntime::onnxruntime "${zip_library}" "${webp_mux_library}"
-        "${webp_library}" simdjson::simdjson "${isal_library}")
+        "${webp_library}" simdjson::simdjson "${isal_library}" "${blosc_library}"
+        "${zstd_library}" "${hdf5_library}")
 include(io/dicom/dicom.cmake)

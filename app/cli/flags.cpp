@@ -116,7 +116,7 @@ void InputFlags::addTo(CLI::App& command, const std::string& name) {
     command.add_option("--time", options.time, "The time point, counted from 0")->check(fromZero);
     command
         .add_option("--series", options.series,
-                    "The series of a folder, a DICOM file or a TIFF file, counted from 0")
+                    "The series or scene of a folder or file that holds several, counted from 0")
         ->check(fromZero);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/io/find_images.h"
 
 #include "engine/io/dicom/series.h"
+#include "engine/io/instruments/scenes.h"
 #include "engine/io/slice_folder.h"
 
 #include <numeric>
@@ -204,6 +205,10 @@ struct FolderWalk {
     }
 
     void enter(const fs::path& folder) {
+        if (isZarr(folder)) {
+            found.push_back({folder});
+            return;
+        }
         std::set<fs::path> paths;
         try {
             if (entered.insert(fs::canonical(folder)).second) {

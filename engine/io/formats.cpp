@@ -1,5 +1,7 @@
 #include "engine/io/formats.h"
 
+#include "engine/io/instruments/scenes.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -49,9 +51,14 @@ const std::vector<Format>& formats() {
         {ImageJRois, "ImageJ ROI set", {".zip"}},
         {GeoJson, "GeoJSON", {".geojson"}},
         {Csv, "CSV", {".csv"}},
-        {Proprietary, "Zeiss CZI", {}, {".czi"}, {"ZISRAWFILE"}},
-        {Proprietary, "Nikon ND2", {}, {".nd2"}, {"\xda\xce\xbe\x0a"}},
-        {Proprietary, "Leica LIF", {}, {".lif"}}};
+        {Mrc, "MRC", {}, {".mrc", ".mrcs", ".map", ".rec", ".ccp4"}},
+        {Mgh, "FreeSurfer MGH", {}, {".mgz", ".mgh"}},
+        {Webp, "WebP", {}, {".webp"}},
+        {Czi, "Zeiss CZI", {}, {".czi"}, {"ZISRAWFILE"}, scenesOfCzi},
+        {Nd2, "Nikon ND2", {}, {".nd2"}, {"\xda\xce\xbe\x0a"}, scenesOfNd2},
+        {Lif, "Leica LIF", {}, {".lif"}, {}, scenesOfLif},
+        {Imaris, "Imaris", {}, {".ims"}, {}, scenesOfImaris},
+        {Zarr, "Zarr", {}, {".zarr"}, {}, scenesOfZarr}};
     return all;
 }
 

@@ -8,6 +8,8 @@
 
 namespace voxcaliper::io {
 
+struct Scene;
+
 enum class FormatId {
     Nrrd,
     SlicerSegmentation,
@@ -25,8 +27,14 @@ enum class FormatId {
     ImageJRois,
     GeoJson,
     Csv,
-    /// A microscope maker's own.
-    Proprietary
+    Mrc,
+    Mgh,
+    Webp,
+    Czi,
+    Nd2,
+    Lif,
+    Imaris,
+    Zarr
 };
 
 struct Format {
@@ -38,13 +46,16 @@ struct Format {
     /// Ways in which its files begin.
     std::vector<std::string_view> signatures;
 
+    /// Of one that may hold several images, as microscopes' files do; otherwise null.
+    std::vector<Scene> (*scenesOf)(const std::filesystem::path&) = nullptr;
+
     /// Whether it holds something made from labels, in place of voxels.
     bool isDerived() const { return isSurface() || isOutlines() || id == FormatId::Csv; }
     bool isSurface() const {
         return id == FormatId::Stl || id == FormatId::Ply || id == FormatId::Gltf;
     }
     bool isOutlines() const { return id == FormatId::ImageJRois || id == FormatId::GeoJson; }
-    bool isReadable() const { return !isDerived() && id != FormatId::Proprietary; }
+    bool isReadable() const { return !isDerived(); }
 };
 
 const std::vector<Format>& formats();

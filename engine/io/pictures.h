@@ -36,8 +36,9 @@ struct StoredPicture {
 StoredPicture openPng(const PictureSource& source);
 StoredPicture openJpeg(const PictureSource& source);
 StoredPicture openBmp(const PictureSource& source);
+StoredPicture openWebp(const PictureSource& source);
 
-/// For those three formats.
+/// For those four formats.
 Reader openPicture(FormatId format, const PictureSource& source);
 
 /// Throws Error where the bytes end early.

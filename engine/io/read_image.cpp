@@ -1,4 +1,5 @@
 #include "engine/data/text.h"
+#include "engine/io/instruments/scenes.h"
 #include "engine/io/json.h"
 #include "engine/io/pictures.h"
 #include "engine/io/slice_folder.h"
@@ -23,14 +24,10 @@ FormatId familyOf(const Format& format) {
 const Format& formatToRead(const fs::path& path) {
     checkReadable(path);
     const Format* named = endingOf(path).format;
-    const Format* inside = formatInside(path);
-    for (const Format* format : {inside, named}) {
-        if (format != nullptr && format->id == FormatId::Proprietary) {
-            throw Error(fmt::format("It is a {} file; convert it to OME-TIFF first, with "
-                                    "Bio-Formats' bfconvert or in Fiji.",
-                                    format->name));
-        }
-    }
+    // These begin with a size, which may look like another format's mark.
+    const bool hasMark = named == nullptr || named->id != FormatId::Mrc;
+    const Format* inside = hasMark ? formatInside(path) : nullptr;
+
     if (named == nullptr && inside != nullptr && inside->id == FormatId::Dicom) {
         return *inside;
     }
@@ -50,18 +47,22 @@ const Format& formatToRead(const fs::path& path) {
     return *named;
 }
 
-/// A DICOMDIR lists the files of its folder's tree.
+/// A DICOMDIR lists the files of its folder's tree, and a Zarr's metadata describes its folder.
 std::optional<fs::path> folderMeantBy(const fs::path& path) {
     if (fs::is_directory(path)) {
         return path;
     }
-    if (path.filename().native().size() == 8 && hasEnding(path, "dicomdir") && fs::exists(path)) {
+    const bool isDicomdir = path.filename().native().size() == 8 && hasEnding(path, "dicomdir");
+    if ((isDicomdir || isZarrMetadata(path)) && fs::exists(path)) {
         return fs::absolute(path).parent_path();
     }
     return std::nullopt;
 }
 
 Reader openFolder(const Request& request) {
+    if (isZarr(request.path)) {
+        return openScene(scenesOfZarr(request.path), request);
+    }
     const std::any* kept = request.options.keptOverTime.get();
     const bool holdsSlices =
         namesSlices(request.options.seriesId) || std::any_cast<NumberedFiles>(kept) != nullptr;
@@ -99,6 +100,9 @@ Reader openFile(const Request& request) {
     }
     const Format& format = formatToRead(request.path);
     const FormatId family = familyOf(format);
+    if (format.scenesOf != nullptr) {
+        return openScene(format.scenesOf(request.path), request);
+    }
     if (family == FormatId::Tiff) {
         return openTiff(request);
     }
@@ -106,13 +110,15 @@ Reader openFile(const Request& request) {
         return openDicomFile(request);
     }
     if (request.options.series.value_or(0) != 0) {
-        throw Error("Only a folder, a DICOM file or a TIFF file has series to choose from; open "
-                    "this file without choosing one (--series).");
+        throw Error("A file of this format has no series to choose from; open it without choosing "
+                    "one (--series).");
     }
     return followedBy(
         family == FormatId::Nifti       ? openNifti(request)
         : family == FormatId::Nrrd      ? openNrrd(request)
         : family == FormatId::MetaImage ? openMetaImage(request)
+        : family == FormatId::Mrc       ? openMrc(request)
+        : family == FormatId::Mgh       ? openMgh(request)
                                         : openPicture(format.id, {request}),
         [path = request.path](Loaded& loaded) { loaded.provenance.files.push_back(path); });
 }
@@ -128,14 +134,17 @@ std::vector<Series> listSeries(const fs::path& path, const Device& device) {
         std::vector<Series> all;
         const std::optional<fs::path> folder = folderMeantBy(path);
         const Request request{.path = folder.value_or(path), .device = device};
-        if (folder) {
+        if (folder && isZarr(*folder)) {
+            all = listScenes(scenesOfZarr(*folder), request);
+        } else if (folder) {
             all = listDicomSeries(request);
             all = all.empty() ? listSliceSeries(request) : all;
-        } else if (const FormatId family =
-                       familyOf(formatToRead(niftiHeaderBeside(path).value_or(path)));
-                   family == FormatId::Tiff) {
+        } else if (const Format format = formatToRead(niftiHeaderBeside(path).value_or(path));
+                   format.scenesOf != nullptr) {
+            all = listScenes(format.scenesOf(path), request);
+        } else if (familyOf(format) == FormatId::Tiff) {
             all = listTiffSeries(request);
-        } else if (family == FormatId::Dicom) {
+        } else if (format.id == FormatId::Dicom) {
             all = listDicomSeries(request);
         }
         return all.size() > 1 ? all : std::vector<Series>();

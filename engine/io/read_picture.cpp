@@ -57,6 +57,7 @@ Reader openPicture(FormatId format, const PictureSource& source) {
     checkTime(source.request.options.time, 1);
     const StoredPicture stored = format == FormatId::Png    ? openPng(source)
                                  : format == FormatId::Jpeg ? openJpeg(source)
+                                 : format == FormatId::Webp ? openWebp(source)
                                                             : openBmp(source);
     const int orientation = orientationIn(stored.exif);
     Image header{.geometry = {.size = stored.size},

@@ -52,6 +52,8 @@ Reader openNifti(const Request& request);
 std::optional<std::filesystem::path> niftiHeaderBeside(const std::filesystem::path& path);
 Reader openNrrd(const Request& request);
 Reader openMetaImage(const Request& request);
+Reader openMrc(const Request& request);
+Reader openMgh(const Request& request);
 /// From a labelme file.
 Reader openEmbeddedPicture(const Request& request);
 Reader openTiff(const Request& request);

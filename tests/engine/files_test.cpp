@@ -357,10 +357,6 @@ private slots:
         VERIFY_CONTAINS(refusal("a.jpg", readBytes(referencePath("files/grey.png"))),
                         "says JPEG, but it is a PNG file");
         VERIFY_CONTAINS(refusal("a.tif", "ZISRAWFILE"), "Zeiss CZI");
-        for (const char* ending : {"CZI", "ND2", "LIF"}) {
-            VERIFY_CONTAINS(refusal(QString("a.") + ending, "data"),
-                            ending + QString(" file; convert it to OME-TIFF"));
-        }
     }
 
     void reportsProgressAndCanBeCancelled() {

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from reference_dicom import write_dicom
 from reference_files import write_files
+from reference_instruments import write_instruments
 from reference_masks import write_polygons
 from reference_measures import Triple, write_measures, write_nrrd
 from scipy import ndimage
@@ -82,6 +83,9 @@ def main(folder: Path) -> None:
     (folder / "files").mkdir()
     write_files(folder / "files")
     write_dicom(folder / "files")
+    shutil.rmtree(folder / "instruments", ignore_errors=True)
+    (folder / "instruments").mkdir()
+    write_instruments(folder / "instruments")
     write_polygons(folder)
     write_locale(folder / "locales")
     answers = {

@@ -82,6 +82,25 @@ int fuzz(const std::vector<std::string>& texts,
     return taken;
 }
 
+int fuzzInPlace(const std::string& bytes, const std::function<void(const std::string&)>& use) {
+    constexpr std::array<Index, 10> values{0,     1,         -1,        3,         '9',
+                                           65536, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN};
+    const int rounds = std::max(1500, qEnvironmentVariableIntValue("VOXCALIPER_FUZZ_ROUNDS"));
+    int taken = 0;
+    for (int round = 0; round < rounds; ++round) {
+        std::mt19937 random(round);
+        std::string changed = bytes;
+        for (auto changes = 1 + random() % 4; changes > 0; --changes) {
+            const std::size_t width = std::size_t{1} << random() % 4;
+            const Index value = random() % 3 == 0 ? static_cast<Index>(random())
+                                                  : values.at(random() % values.size());
+            std::memcpy(&changed[random() % (changed.size() - width + 1)], &value, width);
+        }
+        taken += errorOf([&] { use(changed); }).isEmpty() ? 1 : 0;
+    }
+    return taken;
+}
+
 std::filesystem::path dataPath(const std::string& name) {
     return std::filesystem::path(
                qEnvironmentVariable("VOXCALIPER_DATA", VOXCALIPER_DEFAULT_DATA).toStdString()) /

@@ -36,6 +36,9 @@ QString noticesOf(const Loaded& loaded);
 /// many it took without. VOXCALIPER_FUZZ_ROUNDS asks for more than the usual few thousand.
 int fuzz(const std::vector<std::string>& texts, const std::function<void(const std::string&)>& use);
 
+/// Likewise for a binary file, whose parts keep their places.
+int fuzzInPlace(const std::string& bytes, const std::function<void(const std::string&)>& use);
+
 /// Public sample data, from VOXCALIPER_DATA. It may be absent.
 std::filesystem::path dataPath(const std::string& name);
 

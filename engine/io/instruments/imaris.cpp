@@ -1,0 +1,191 @@
+#include "engine/io/instruments/binary_file.h"
+#include "engine/io/instruments/scenes.h"
+#include "engine/io/units.h"
+
+#include <fmt/format.h>
+#include <hdf5.h>
+
+#include <mutex>
+#include <sstream>
+
+// Imaris: HDF5, with a padded array for each level, time point and channel, and text for numbers.
+namespace voxcaliper::io {
+
+namespace imaris {
+namespace {
+
+class Id {
+public:
+    explicit Id(hid_t id) : id_(id) {
+        if (id < 0) {
+            throw damagedData();
+        }
+    }
+    ~Id() { H5Idec_ref(id_); }
+    Id(const Id&) = delete;
+    Id& operator=(const Id&) = delete;
+
+    hid_t operator*() const { return id_; }
+
+private:
+    hid_t id_;
+};
+
+/// The library serves one thread at a time.
+class File {
+public:
+    explicit File(const std::filesystem::path& path) : lock_(mutex()), file_(open(path)) {}
+
+    bool has(const std::string& path) const {
+        return H5Lexists(*file_, path.c_str(), H5P_DEFAULT) > 0;
+    }
+    Id dataAt(const std::string& group) const {
+        return Id(H5Dopen2(*file_, (group + "/Data").c_str(), H5P_DEFAULT));
+    }
+
+    /// Empty where there is none.
+    std::string text(const std::string& group, const std::string& name) const {
+        if (H5Aexists_by_name(*file_, group.c_str(), name.c_str(), H5P_DEFAULT) <= 0) {
+            return {};
+        }
+        const Id attribute(
+            H5Aopen_by_name(*file_, group.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+        const Id type(H5Aget_type(*attribute));
+        const double bytes =
+            static_cast<double>(H5Sget_simple_extent_npoints(*Id(H5Aget_space(*attribute)))) *
+            static_cast<double>(H5Tget_size(*type));
+        if (H5Tget_class(*type) != H5T_STRING || H5Tis_variable_str(*type) != 0 || bytes < 1 ||
+            bytes > 65536) {
+            return {};
+        }
+        std::vector<char> letters(static_cast<std::size_t>(bytes) + 1);
+        return H5Aread(*attribute, *type, letters.data()) < 0 ? "" : letters.data();
+    }
+
+    double number(const std::string& group, const std::string& name) const {
+        double value = 0;
+        std::istringstream(text(group, name)) >> value;
+        return value;
+    }
+
+private:
+    static std::mutex& mutex() {
+        static std::mutex only;
+        return only;
+    }
+
+    static hid_t open(const std::filesystem::path& path) {
+        H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+        const Id access(H5Pcreate(H5P_FILE_ACCESS));
+        H5Pset_file_locking(*access, false, true);
+        return H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access);
+    }
+
+    std::scoped_lock<std::mutex> lock_;
+    Id file_;
+};
+
+std::string groupOf(Index time, Index channel) {
+    return fmt::format("DataSet/ResolutionLevel 0/TimePoint {}/Channel {}", time, channel);
+}
+
+hid_t nativeOf(StoredType type) {
+    return type.kind == StoredType::Real ? H5T_NATIVE_FLOAT
+           : type.bytes == 1             ? H5T_NATIVE_UINT8
+           : type.bytes == 2             ? H5T_NATIVE_UINT16
+                                         : H5T_NATIVE_UINT32;
+}
+
+StoredType typeOf(const Id& data) {
+    constexpr H5Z_filter_t lz4 = 32004;
+    unsigned flags = 0;
+    if (H5Pget_filter_by_id2(*Id(H5Dget_create_plist(*data)), lz4, &flags, nullptr, nullptr, 0,
+                             nullptr, nullptr) >= 0) {
+        throw unsupported("voxels with Imaris' LZ4 compression");
+    }
+    const Id type(H5Dget_type(*data));
+    const auto bytes = static_cast<int>(H5Tget_size(*type));
+    const bool isReal = H5Tget_class(*type) == H5T_FLOAT;
+    if (isReal ? bytes != 4
+               : H5Tget_sign(*type) != H5T_SGN_NONE || (bytes != 1 && bytes != 2 && bytes != 4)) {
+        throw damagedHeader();
+    }
+    return {isReal ? StoredType::Real : StoredType::Unsigned, bytes};
+}
+
+struct Arrays {
+    std::filesystem::path path;
+    Size3 size;
+    StoredType type;
+
+    void read(Index channel, Index slice, Index slices, const Scene::Target& target) const {
+        const File file(path);
+        const Id data = file.dataAt(groupOf(target.time, channel));
+        const std::array<hsize_t, 3> start{static_cast<hsize_t>(target.slab.first + slice), 0, 0};
+        const std::array count{static_cast<hsize_t>(slices), static_cast<hsize_t>(size[1]),
+                               static_cast<hsize_t>(size[0])};
+        const Id stored(H5Dget_space(*data));
+        if (H5Sget_simple_extent_ndims(*stored) != 3 ||
+            H5Sselect_hyperslab(*stored, H5S_SELECT_SET, start.data(), nullptr, count.data(),
+                                nullptr) < 0 ||
+            H5Dread(*data, nativeOf(type), *Id(H5Screate_simple(3, count.data(), nullptr)), *stored,
+                    H5P_DEFAULT,
+                    target.channels[channel] + slice * size[0] * size[1] * type.bytes) < 0) {
+            throw damagedData();
+        }
+    }
+
+    void operator()(const Scene::Target& target) const {
+        constexpr Index slicesAtOnce = 64;
+        const Index channels = std::ssize(target.channels);
+        for (Index slice = 0; slice < target.slab.count; slice += slicesAtOnce) {
+            for (Index channel = 0; channel < channels; ++channel) {
+                target.device.checkpoint(static_cast<double>(slice) /
+                                         static_cast<double>(target.slab.count));
+                read(channel, slice, std::min(slicesAtOnce, target.slab.count - slice), target);
+            }
+        }
+    }
+};
+
+} // namespace
+} // namespace imaris
+
+std::vector<Scene> scenesOfImaris(const std::filesystem::path& path) {
+    using namespace imaris;
+    const File file(path);
+    if (!file.has(groupOf(0, 0))) {
+        throw Error("It is an HDF5 file with no Imaris image in it.");
+    }
+    Scene scene{.type = typeOf(file.dataAt(groupOf(0, 0))), .channels = 0};
+    Size3& size = scene.image.geometry.size;
+    const std::string about = "DataSetInfo/Image";
+    const std::optional<Length> unit = lengthOfUnit(file.text(about, "Unit"));
+    Vec3 spacing{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const double voxels = file.number(groupOf(0, 0), fmt::format("ImageSize{}", "XYZ"[axis]));
+        size[axis] = static_cast<Index>(std::clamp(voxels, 0.0, 1e9));
+        spacing[axis] = std::abs(file.number(about, fmt::format("ExtMax{}", axis)) -
+                                 file.number(about, fmt::format("ExtMin{}", axis))) /
+                        voxels * (unit ? unitsPer("um", *unit) : 1);
+    }
+    scene.calibrate(spacing);
+    Index times = 1;
+    while (times <= maxAxisLength && file.has(groupOf(times, 0))) {
+        ++times;
+    }
+    scene.setTimepoints(times);
+    for (; scene.channels <= maxAxisLength && file.has(groupOf(0, scene.channels));
+         ++scene.channels) {
+        const std::string group = fmt::format("DataSetInfo/Channel {}", scene.channels);
+        const std::string name = file.text(group, "Name");
+        Rgb colour{};
+        std::istringstream(file.text(group, "Color")) >> colour[0] >> colour[1] >> colour[2];
+        std::ranges::for_each(colour, [](double& part) { part = std::clamp(part, 0.0, 1.0); });
+        scene.addChannel(name == "(name not specified)" ? "" : name, colour);
+    }
+    scene.fill = Arrays{path, size, scene.type};
+    return {scene};
+}
+
+} // namespace voxcaliper::io

@@ -1,0 +1,215 @@
+#include "engine/io/find_images.h"
+#include "engine/io/opened_file.h"
+#include "tests/support/scenes.h"
+#include "tests/support/testing.h"
+
+#include <QJsonArray>
+#include <QTemporaryDir>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+namespace fs = std::filesystem;
+
+/// The files of reference_instruments.py, and public ones with other readers' answers.
+class InstrumentsTest : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir folder_;
+
+    static fs::path made(const std::string& name) { return referencePath("instruments/" + name); }
+
+    fs::path copyOf(const std::string& name) const {
+        const fs::path path = folder_.filePath(QString::fromStdString(name)).toStdString();
+        fs::remove_all(path);
+        fs::copy(made(name), path, fs::copy_options::recursive);
+        return path;
+    }
+
+    /// Over all channels and time points; then the first plane's moments along x and y.
+    static std::array<double, 3> sumsOf(const fs::path& path, int series, int timepoints) {
+        std::array<double, 3> sums{};
+        for (int time = 0; time < timepoints; ++time) {
+            const Image image = io::readImage(path, {.time = time, .series = series}).image;
+            const Size3& size = image.geometry.size;
+            for (int channel = 0; channel < std::ssize(image.channels); ++channel) {
+                const bool isFirst =
+                    time == 0 && (channel == 0 || image.content == Content::Colour);
+                for (Index i = 0; const double value : valuesOf<double>(image, channel)) {
+                    const Vec3 at = asPoint(voxelAt(size, i++));
+                    const double weight = isFirst && at[2] == 0 ? value : 0;
+                    sums = {sums[0] + value, sums[1] + weight * at[0], sums[2] + weight * at[1]};
+                }
+            }
+        }
+        return sums;
+    }
+
+private slots:
+    void findsEachSceneChannelAndTime_data() {
+        QTest::addColumn<QString>("name");
+        for (const char* name :
+             {"mosaic.czi", "loops.nd2", "stopped.nd2", "tiles.lif", "plate.zarr", "shards.zarr"}) {
+            QTest::newRow(name) << name;
+        }
+    }
+    void findsEachSceneChannelAndTime() {
+        QFETCH(const QString, name);
+        const fs::path path = made(name.toStdString());
+        const int scenes = name == "shards.zarr" ? 1 : 2;
+        QCOMPARE(io::listSeries(path).size(), scenes == 1 ? 0U : 2U);
+        for (int i = 0; i < 2 * scenes; ++i) {
+            const int scene = i / 2;
+            const int time = 1 + i % 2;
+            const io::OpenedFile file = io::open(path, {.time = time, .series = scene});
+            const Image image = file.read().image;
+            QVERIFY(io::headerOf(image) == file.header());
+            QCOMPARE(image.timepoints, 3);
+            QCOMPARE(image.geometry.unit, "um");
+            QCOMPARE_LT(length(image.geometry.spacing - Vec3{0.5, 0.5, 2}), 1e-9);
+            QCOMPARE(image.channelNames.at(1), name == "tiles.lif" ? "" : "GFP");
+            QCOMPARE(hexOf(image.channelColours.at(0)), "#0000ff");
+            const double first = 20000 * scene + 5000 * time;
+            QCOMPARE(valuesOf<double>(image, 0), ramp(4, first));
+            QCOMPARE(valuesOf<double>(image, 1), ramp(4, first + 1000));
+            QCOMPARE(valuesOf<double>(file.read({{{0, 0, 1}, {5, 4, 2}}}).image),
+                     ramp(2, first + 100));
+        }
+    }
+
+    void saysWhatItHasDone() {
+        VERIFY_CONTAINS(errorOf([] { io::readImage(made("loops.nd2")); }), "B2");
+        VERIFY_CONTAINS(errorOf([] { io::readImage(made("tiles.lif")); }), "Zelle \u00e4, tile 1");
+        VERIFY_CONTAINS(noticesOf(io::readImage(made("stopped.nd2"), {.series = 0})), "3 of its 9");
+        VERIFY_CONTAINS(errorOf([] { io::readImage(made("jpeg xr.czi")); }), "JPEG XR");
+    }
+
+    void keepsRedAndBlueApart() {
+        for (const char* name : {"colour.czi", "colour.webp"}) {
+            const Image image = io::readImage(made(name)).image;
+            QCOMPARE(image.content, Content::Colour);
+            QCOMPARE(valuesOf<double>(image, 0), ramp(1));
+            QCOMPARE(valuesOf<double>(image, 2), ramp(1, 200));
+        }
+    }
+
+    void placesMapsAndBrains() {
+        const Image map = io::readImage(made("turned.mrc")).image;
+        QCOMPARE(valuesOf<double>(map), ramp(4));
+        QCOMPARE(map.geometry.unit, "nm");
+        QCOMPARE_LT(length(map.geometry.positionOf({1, 1, 1}) - Vec3{2, 0.5, 1}), 1e-6);
+        const Image brain = io::readImage(made("brain.mgz"), {.time = 2}).image;
+        QCOMPARE(valuesOf<double>(brain), ramp(4, 10000));
+        QCOMPARE_LT(length(brain.geometry.positionOf({1, 1, 1}) - Vec3{-9.5, -22, 29}), 1e-5);
+    }
+
+    void aZarrIsOneImageWithItsFillValue() {
+        QCOMPARE(valuesOf<int>(io::readImage(made("shards.zarr") / "zarr.json").image),
+                 std::vector(120, 7));
+        const auto found = io::findImages(made(""), [](const fs::path&) { return false; }, "", {});
+        QCOMPARE(std::ranges::count(found.images, made("shards.zarr"), &io::FoundImage::path), 1);
+        QVERIFY(found.unread.empty());
+    }
+
+    void aZarrLeadsNowhereElse() {
+        const fs::path root = copyOf("shards.zarr");
+        const QByteArray whole = readBytes(root / "zarr.json");
+        for (const std::string& path : {std::string("../shards.zarr/0"), (root / "0").string()}) {
+            writeBytes(
+                root / "zarr.json",
+                QByteArray(whole).replace("\"0\"", QByteArray::fromStdString('"' + path + '"')));
+            VERIFY_CONTAINS(errorOf([&] { io::readImage(root); }), "outside its folder");
+        }
+    }
+
+    void refusesACutOffFile() {
+        for (const char* name :
+             {"mosaic.czi", "loops.nd2", "tiles.lif", "turned.mrc", "brain.mgz", "colour.webp"}) {
+            const fs::path path = copyOf(name);
+            const QByteArray whole = readBytes(path);
+            for (int tenths = 1; tenths < 9; ++tenths) {
+                writeBytes(path, whole.first(whole.size() * tenths / 10));
+                QVERIFY2(!errorOf([&] { io::readImage(path, {.series = 0}); }).isEmpty(), name);
+            }
+        }
+    }
+
+    void survivesDamage_data() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<QString>("part");
+        for (const auto& [name, part] : {std::pair{"mosaic.czi", ""},
+                                         {"colour.czi", ""},
+                                         {"loops.nd2", ""},
+                                         {"stopped.nd2", ""},
+                                         {"tiles.lif", ""},
+                                         {"turned.mrc", ""},
+                                         {"brain.mgh", ""},
+                                         {"shards.zarr", "/zarr.json"},
+                                         {"shards.zarr", "/0/zarr.json"},
+                                         {"shards.zarr", "/0/c/0/0/0/0/0"},
+                                         {"plate.zarr", "/2/0/.zarray"}}) {
+            QTest::addRow("%s%s", name, part) << name << part;
+        }
+    }
+    void survivesDamage() {
+        QFETCH(const QString, name);
+        QFETCH(const QString, part);
+        const fs::path path = copyOf(name.toStdString());
+        const fs::path damaged = path.string() + part.toStdString();
+        const auto use = [&](const std::string& bytes) {
+            writeBytes(damaged, QByteArray::fromStdString(bytes));
+            const io::OpenedFile file =
+                io::open(path, {.time = name.contains("zarr") ? 1 : 0, .series = 0});
+            // A Zarr with no chunks is sound at any size.
+            if (voxelCount(file.header().geometry.size) < 1 << 20) {
+                file.read();
+            }
+        };
+        const std::string sound = readBytes(damaged).toStdString();
+        QCOMPARE_GT(sound.starts_with('{') ? fuzz({sound}, use) : fuzzInPlace(sound, use), 0);
+    }
+
+    void agreesWithOtherReadersOnPublicFiles_data() {
+        if (!fs::exists(dataPath("microscopes"))) {
+            QSKIP("The public data is absent.");
+        }
+        QTest::addColumn<QString>("name");
+        for (const char* name :
+             {"czi/xyz__multiple_images.czi", "czi/cell_division_zstd.czi",
+              "czi/mosaic_3_scenes.czi", "nd2/zstack.nd2", "nd2/multichannel.nd2", "lif/PR2729.lif",
+              "imaris/SwimmingAlgae.ims", "mrc/EMD-3197.map", "neuro/example_nifti2.nii.gz",
+              "webp/test.webp", "zarr/java_v04.ome.zarr", "zarr/java_v05.ome.zarr",
+              "zarr/sharded_index_at_end.zarr", "zarr/5d_v04.ome.zarr",
+              "zarr/derived_sharded_v05.ome.zarr"}) {
+            QTest::newRow(name) << name;
+        }
+    }
+    void agreesWithOtherReadersOnPublicFiles() {
+        QFETCH(const QString, name);
+        const fs::path path = dataPath("microscopes/" + name.toStdString());
+        const QJsonObject answers = readJson(dataPath("microscopes/expected.json"));
+        for (int series = 0; const QJsonValue expected : answers[name]["series"].toArray()) {
+            const io::ImageHeader header = io::open(path, {.series = series}).header();
+            const Geometry& grid = header.geometry;
+            QCOMPARE(header.timepoints, expected["timepoints"].toInt());
+            QCOMPARE(header.channels, expected["channels"].toInt() * expected["samples"].toInt(1));
+            QCOMPARE(grid.isCalibrated(), expected["unit"].isString());
+            for (int axis = 0; axis < 3; ++axis) {
+                QCOMPARE(grid.size[axis], expected["size"][axis].toInteger());
+                const double stated =
+                    expected["spacing"][axis].toDouble() / (grid.unit == "nm" ? 10 : 1);
+                QVERIFY(!grid.isCalibrated() || grid.size[axis] == 1 ||
+                        std::abs(grid.spacing[axis] / stated - 1) < 1e-6);
+            }
+            std::array sums = sumsOf(path, series++, header.timepoints);
+            for (int tile = 1; tile < expected["other_axes"]["M"].toInt(); ++tile) {
+                sums[0] += sumsOf(path, tile, header.timepoints)[0];
+            }
+            COMPARE_NEAR(sums[0] / expected["sum"].toDouble(), 1, 1e-9);
+            COMPARE_NEAR(sums[1] / expected["first_plane_moments"][0].toDouble(), 1, 1e-6);
+            COMPARE_NEAR(sums[2] / expected["first_plane_moments"][1].toDouble(), 1, 1e-6);
+        }
+    }
+};
+
+TEST_SUITE(InstrumentsTest)
+#include "instruments_test.moc"
