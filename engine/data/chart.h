@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/value_range.h"
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +25,9 @@ struct Chart {
     std::optional<double> limit;
     /// Of the vertical axis; empty for counts, or for the image's values.
     std::string heightLabel;
+
+    /// Of a line in a file: the keys of its two columns, and the unit beside them, or else `unit`.
+    std::array<std::string, 3> columns{"distance", "value"};
 
     /// One of several faint lines behind the chart's own.
     struct Curve {

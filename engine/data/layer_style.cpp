@@ -96,7 +96,7 @@ LayerStyle defaultStyle(const Image& image, const Summary* summary, LayerRole ro
             style.colourMap = image.channelColours.empty() ? tints.at(*channel % tints.size())
                                                            : hexOf(image.channelColours.front());
             style.isAdditive = true;
-            style.isVisible = *channel < std::ssize(tints);
+            style.isVisible = style.isVisible && *channel < std::ssize(tints);
         } else if (image.emphasis == Emphasis::Faint) {
             style.opacity = 0.5;
         } else if (role == LayerRole::OtherSource) {

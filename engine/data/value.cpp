@@ -9,19 +9,19 @@ namespace {
 /// A row for each bar, or for each value along the line.
 Table chartTable(const Chart& chart) {
     using Keys = std::vector<std::string>;
-    Table table(chart.isLine ? Keys{"distance", "value", "unit"}
-                             : Keys{"from", "to", "voxels", "unit"});
+    const auto& [along, value, unit] = chart.columns;
+    Table table(chart.isLine ? Keys{along, value, "unit"} : Keys{"from", "to", "voxels", "unit"});
     for (double i = 0; const double height : chart.heights) {
         const auto edge = [&](double bars) {
             return withDigits((std::round(chart.start / chart.step) + bars) * chart.step, 10) + 0.0;
         };
         table.addRow();
-        table.set(chart.isLine ? "distance" : "from", edge(i++));
+        table.set(chart.isLine ? along : "from", edge(i++));
         if (!chart.isLine) {
             table.set("to", edge(i));
         }
-        table.set(chart.isLine ? "value" : "voxels", height);
-        table.set("unit", chart.unit);
+        table.set(chart.isLine ? value : "voxels", height);
+        table.set("unit", unit.empty() ? chart.unit : unit);
     }
     return table;
 }

@@ -140,7 +140,8 @@ struct PreviewBuilder {
 
     void addOutput(const Step& step, const Port& port, const Value& value) const {
         const Ref ref = step.output(port);
-        const bool isConsumed = document.pipeline.isConsumed(ref);
+        const bool isConsumed =
+            document.pipeline.isConsumed(ref) && !step.operation->realignsImage();
         Layer layer{ref, ref, document.nameOf(ref), {preview.layers.front().image.geometry}};
         if (step.operation->findParam(port.key) != nullptr && accepts({}, port)) {
             layer.switchKey = port.key;
@@ -191,9 +192,10 @@ struct PreviewBuilder {
 
     bool isMoved(const Ref& role) const {
         return std::ranges::any_of(document.pipeline.steps(), [&](const Step& step) {
-            return std::ranges::any_of(step.operation->inputs, [&](const Port& port) {
-                return port.isMoved && step.inputs.at(port.key) == role;
-            });
+            return (role != mainRole || step.operation->realignsImage()) &&
+                   std::ranges::any_of(step.operation->inputs, [&](const Port& port) {
+                       return port.isMoved && step.inputs.at(port.key) == role;
+                   });
         });
     }
 
@@ -204,7 +206,7 @@ struct PreviewBuilder {
             image.emphasis = Emphasis::SlicesOnly;
             role = role == LayerRole::OtherSource ? LayerRole::Intermediate : role;
         }
-        if ((role == LayerRole::OtherSource || image.timepoints > 1) && isMoved(source.role)) {
+        if (isMoved(source.role)) {
             role = LayerRole::Intermediate;
         }
         // What was erased must not show from underneath.

@@ -170,6 +170,8 @@ struct Operation {
     std::string group;
 
     bool learns() const { return model && model->learn; }
+    /// Whether its result is its main input put right, as a steadied time lapse is.
+    bool realignsImage() const { return movesImages && inputs[0].keepsChannels; }
     /// Whether it works on two of a kind, such as two masks.
     bool takesPair() const {
         return inputs.size() >= 2 && inputs[0].kind == inputs[1].kind &&

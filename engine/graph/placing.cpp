@@ -25,7 +25,8 @@ bool isFilter(const Operation& operation) {
 
 /// Such as a crop, which changes no value.
 bool keepsChannels(const Operation& operation) {
-    return isFilter(operation) && operation.inputs[0].kind == Kind::Channels && !operation.model;
+    return isFilter(operation) && !operation.model &&
+           (operation.inputs[0].kind == Kind::Channels || operation.inputs[0].keepsChannels);
 }
 
 /// Whether its result can stand in for its main input.
@@ -64,7 +65,7 @@ void handOver(Pipeline& pipeline, const Step& added, const Ref& old, std::size_t
         for (const Port& port : step.operation->inputs) {
             const std::string channel = step.channelOf(port.key);
             const bool staysOnPicture =
-                isFilter(operation) &&
+                isFilter(operation) && !operation.movesImages &&
                 (step.operation->isProbe ||
                  (!keepsChannels(operation) &&
                   ((port.kind == Kind::Channels && !isFilter(*step.operation)) ||

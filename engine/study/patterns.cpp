@@ -1,3 +1,4 @@
+#include "engine/data/text.h"
 #include "engine/io/find_images.h"
 #include "engine/study/planning.h"
 
@@ -72,10 +73,16 @@ std::vector<Item> itemsByPattern(const std::vector<Source>& sources,
 void checkPatterns(const Document& project, const std::vector<std::string>& patterns) {
     const std::size_t needed = sourcesNeededBy(project);
     if (patterns.size() != needed && (needed > 1 || !patterns.empty())) {
-        throw Error(fmt::format("The steps read {0} file{1} for each input, so give {0} name "
-                                "pattern{1} in File names (--pattern), such as {2}.",
-                                needed, needed == 1 ? "" : "s",
-                                needed == 1 ? "*.tif" : "*_target.nrrd and *_zone.nrrd"));
+        const std::vector<std::string> usual =
+            needed > 1 ? guessPatterns(project) : std::vector<std::string>{"*.tif"};
+        throw Error(fmt::format(
+            "The steps read {0} file{1} for each input, so give {0} name "
+            "pattern{1} in File names (--pattern), such as {2}.{3}",
+            needed, needed == 1 ? "" : "s",
+            usual.empty() ? "*_target.nrrd and *_zone.nrrd" : listed(usual),
+            patterns.size() > needed
+                ? " To use more files, such as masks, first open one case with all of them."
+                : ""));
     }
     for (const std::string& pattern : patterns) {
         if (std::ranges::count(pattern, '*') != 1 || std::ranges::count(patterns, pattern) > 1 ||

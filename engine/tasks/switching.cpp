@@ -2,6 +2,7 @@
 
 #include "engine/annotations/annotation.h"
 #include "engine/detections/review.h"
+#include "engine/graph/placing.h"
 #include "engine/graph/tools.h"
 #include "engine/sources/samples.h"
 
@@ -125,6 +126,32 @@ void unshelve(Document& document, const std::string& task) {
     });
 }
 
+/// A drift correction holds for whatever is measured next.
+void realignAsIn(const Pipeline& former, Pipeline& pipeline) {
+    const auto realigns = [](const Step& step) {
+        return step.operation->realignsImage() && step.mainInput() == mainRole;
+    };
+    const auto found = std::ranges::find_if(former.steps(), realigns);
+    if (found == former.steps().end() || pipeline.steps().empty()) {
+        return;
+    }
+    if (std::ranges::none_of(pipeline.allSteps(), realigns)) {
+        Step step = *found;
+        step.id = newStep(pipeline, *step.operation).id;
+        std::ranges::replace_if(step.inputs | std::views::values, std::not_fn(namesSource), Ref());
+        pipeline.put(step, 0);
+    }
+    const Step first = *std::ranges::find_if(pipeline.allSteps(), realigns);
+    for (const Step& step : std::vector(pipeline.allSteps())) {
+        for (const auto& [port, ref] : step.inputs) {
+            if (ref == mainRole && !pipeline.upstreamOf(first.id).contains(step.id)) {
+                pipeline.connect(step.id, port, first.mainOutput());
+                pipeline.setChannel(step.id, port, step.channelOf(port));
+            }
+        }
+    }
+}
+
 } // namespace
 } // namespace switching
 
@@ -151,6 +178,7 @@ void switchTask(Document& document, const Task& task, const SourceKinds& sources
          (makers != stepsBehind(untouched, maskOf(former, untouched)) &&
           makers != stepsBehind(former.pipeline, maskOf(former, former.pipeline))));
     const auto carried = isUsersOwn && !isShelved ? startingFrom(makers, mask, task) : std::nullopt;
+    const Pipeline before = document.pipeline;
     shelve(document, untouched, carried ? makers : std::vector<Step>());
     document.attached.change<TaskState>().current = task.id;
     if (isShelved) {
@@ -159,6 +187,7 @@ void switchTask(Document& document, const Task& task, const SourceKinds& sources
     } else {
         document.pipeline = carried.value_or(firstStepsOf(task, document, sources));
     }
+    realignAsIn(before, document.pipeline);
 }
 
 void restartTask(Document& document, const SourceKinds& sources) {

@@ -178,7 +178,9 @@ void preferMaskFiles(Pipeline& pipeline, const std::string& id, const SourceKind
                 input.feed(mask);
             }
         } else if (port.isOfOtherImage && input.reads(Ref(mainRole)) && sources.size() > 1) {
-            input.feed(firstOpenOf({"scan 2", "file 2"}, sources));
+            // A step that only applies a transform is mostly added for a mask.
+            const bool isMatched = port.keepsChannels;
+            input.feed(firstOpenOf({isMatched ? "scan 2" : "mask 1", "scan 2", "file 2"}, sources));
         }
     }
 }

@@ -267,6 +267,14 @@ class RegistrationTest(ArrayCase):
         self.cli("run", "--task", "ablation", "cases", *words)
         np.testing.assert_allclose(self.columns("study/summary.csv")["surface_min"], 6, atol=1)
 
+    def test_masks_in_place_of_the_scans_give_no_margin(self):
+        files = ablation(40 * texture((60, 64, 64), 9), 1.5, np.array([45, 48, 48]), 3, 1, 8, 5)
+        (self.folder / "cases").mkdir()
+        for name in ("tumour", "zone"):
+            self.array(f"cases/a_{name}.nrrd", files[name], [1.5] * 3)
+        words = ["cases/a_tumour.nrrd", "cases/a_zone.nrrd", "--region", "cases/a_tumour.nrrd"]
+        self.assertIn("this is a mask", self.refusal("register", *words, "--use", "around"))
+
     def test_swapped_scans_give_no_margin(self):
         files = ablation(40 * texture((64, 72, 72), 9), 1.5, np.array([48, 54, 54]), 1, 0, 3, 2)
         names = [self.array(f"a_{name}.nrrd", values, [1.5] * 3) for name, values in files.items()]

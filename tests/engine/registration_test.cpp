@@ -1,5 +1,9 @@
+#include "engine/catalog.h"
+#include "engine/graph/placing.h"
 #include "engine/registration/registration.h"
 #include "engine/sources/phantom.h"
+#include "engine/sources/sources.h"
+#include "engine/tasks/switching.h"
 #include "engine/tasks/task.h"
 #include "kernels/registration/field.h"
 #include "tests/support/scenes.h"
@@ -131,6 +135,31 @@ private slots:
         steps.add("register", {"moving<image2", "region<image3", "method=rigid", "use=around"});
         VERIFY_CONTAINS(steps.error(), "swapped");
         QCOMPARE(steps.set("register.least-agreement=0").error(), "");
+    }
+
+    void aClickThatMissesTheLesionFails() {
+        const Geometry grid = gridOf({200, 60, 1});
+        std::vector<float> values = noise(voxelCount(grid.size), 1);
+        std::fill(values.begin() + 4000, values.begin() + 8000, 9.0F);
+        Image scan = imageOf(grid, values);
+        scan.geometry.unit = "mm";
+        Steps steps(device(), {scan});
+        steps.add("point_zone").edit({"point_zone", "point", {{100, 30, 0}}});
+        VERIFY_CONTAINS(steps.error(), "200 mm long");
+        QCOMPARE(steps.set("point_zone.tolerance=2").error(), "");
+    }
+
+    void everyStepReadsTheSteadiedTimeLapse() {
+        Pipeline added = taskNamed("track").pipeline;
+        insertStep(added, operationNamed("steady"));
+        Document switched = documentFor("steady", Items({Item{{sampleSource("drift")}}}));
+        switched.pipeline.set("steady.method=rigid");
+        switchTask(switched, taskNamed("track"), {{"image", SourceKind::Micrograph}});
+        for (const Pipeline& pipeline : {added, switched.pipeline}) {
+            QCOMPARE(pipeline.step("structure").mainInput(), "steady.image");
+            QCOMPARE(pipeline.step("measure").inputs.at("image"), "steady.image");
+        }
+        QVERIFY(switched.pipeline.step("steady").settings.at("method") == ParamValue("rigid"));
     }
 
     void filesFindTheirInputsInAnyOrder() {

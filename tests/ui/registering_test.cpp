@@ -80,6 +80,7 @@ private slots:
         Measurer driver(device());
         ui::openSources(driver.session(), {sampleSource("drift")}, documentFor("steady"));
         driver.settle();
+        QVERIFY(!driver.session().preview()->layers.front().defaultStyle.isVisible);
         const QString path = driver.pathOf("steady.tif");
         Driver::whenAskedForAPath(path, [] { Driver::whenAskedToDecide("All 8 time points"); });
         driver.trigger("action.exportObjects.registered");

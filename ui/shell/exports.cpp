@@ -240,8 +240,10 @@ void askToExportLayer(Workbench& bench) {
         const bool isSource = namesSource(layer->origin);
         const Image shown =
             isSource ? bench.session->preview()->sources.at(layer->origin) : layer->image;
+        const std::string name =
+            isSource ? layer->origin : bench.session->document().nameOf(layer->origin);
         // Never named after the source, whose name may be a patient's.
-        askToExportImage(bench, QString::fromStdString(isSource ? layer->origin : layer->name),
+        askToExportImage(bench, QString::fromStdString(name),
                          layer->image.content == Content::Labels ? asLabels(shown) : shown,
                          selectedImage(bench));
     }
@@ -262,10 +264,11 @@ void askToExportObjectLabels(Workbench& bench) {
 }
 
 Ref movedImageToExport(const Workbench& bench) {
+    const Pipeline& pipeline = bench.session->document().pipeline;
     Ref last;
-    for (const Step& step : bench.session->document().pipeline.steps()) {
+    for (const Step& step : pipeline.steps()) {
         if (step.operation->movesImages && step.operation->outputs[0].kind == Kind::Picture &&
-            (last.empty() || step.operation->outputs.size() > 1)) {
+            (last.empty() || !pipeline.isConsumed(step.mainOutput()))) {
             last = step.mainOutput();
         }
     }

@@ -175,6 +175,7 @@ void SliceView::paintPanel(QPainter& painter, const Panel& panel) {
         paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,
                   title(false));
     }
+    paintScanName(painter);
     if (panel.hasScaleBar) {
         paintScaleBar(painter, rect(), unitsPerPixel(), grid.unit);
     }
@@ -203,13 +204,14 @@ QString SliceView::title(bool hasNumber) const {
     return parts.join("  ");
 }
 
-std::string SliceView::scanName() const {
+void SliceView::paintScanName(QPainter& painter) const {
     const std::vector<SceneLayer>& layers = scene().layers;
     const auto second = std::ranges::find(layers, true, &SceneLayer::isSecondScan);
-    if (second == layers.end() || (scans_ != Scans::First && scans_ != Scans::Second)) {
-        return {};
+    if (second != layers.end() && (scans_ == Scans::First || scans_ == Scans::Second)) {
+        paintText(painter, QRectF(rect()).adjusted(0, 0, -10, -8), Qt::AlignRight | Qt::AlignBottom,
+                  QString::fromStdString(
+                      nameInComparison(scans_ == Scans::Second ? *second : layers.front())));
     }
-    return nameInComparison(scans_ == Scans::Second ? *second : layers.front());
 }
 
 bool SliceView::showsCrosshair() const {
@@ -288,10 +290,7 @@ void SliceView::annotate(QPainter& painter) const {
     if (grid.isVolume()) {
         paintTitle(painter, title(), colourOf(plane_));
     }
-    if (const std::string name = scanName(); !name.empty()) {
-        paintText(painter, QRectF(rect()).adjusted(0, 0, -10, -8), Qt::AlignRight | Qt::AlignBottom,
-                  QString::fromStdString(name));
-    }
+    paintScanName(painter);
     if (const auto& glimpse = scene().glimpse; glimpse && !glimpse->isExact) {
         paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,
                   tr("Provisional"));

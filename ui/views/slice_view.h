@@ -70,8 +70,8 @@ protected:
 private:
     Vec3 centre() const;
     void paintShapesOver(QPainter& painter, const Slice& slice) const;
-    /// Of the one image that it shows beside another; otherwise empty.
-    std::string scanName() const;
+    /// Where it shows one image beside another.
+    void paintScanName(QPainter& painter) const;
     bool showsCrosshair() const;
     std::array<Hair, 2> hairs() const;
     /// Those that turn the crosshair.

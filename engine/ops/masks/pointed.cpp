@@ -82,6 +82,17 @@ Image grown(Context& context, const Image& scan, const std::string& name) {
     }
     device.finish();
     const auto& [low, end] = region.box;
+    constexpr double longestLesionMm = 120;
+    for (int axis = 0; axis < 3 && used.isAutomatic; ++axis) {
+        const double span = static_cast<double>(end[axis] - low[axis]) * grid.spacing[axis] *
+                            millimetresPer(grid.unit).value_or(0);
+        if (span > longestLesionMm) {
+            context.failure = fmt::format(
+                "The region at the click is {0:.0f} mm long, so the click has probably missed the "
+                "{1}. Click the {1} again. If the region is right, set the Tolerance yourself.",
+                span, name);
+        }
+    }
     const Image part{partOf(grid, low, {end[0] - 1, end[1] - 1, end[2] - 1}),
                      {std::make_shared<Channel>(region.labels, PixelType::UInt8)},
                      Content::Mask};

@@ -294,7 +294,8 @@ void addSurfaceGap(Context& context, double gap, double lowest, Numbers& numbers
     const double voxel =
         std::max(own.coarsestSpacing(), zone.coarsestSpacing() * unitRatio(zone, own));
     const auto least = std::ranges::find(numbers, "min", &NamedNumber::key);
-    NamedNumber smooth{"surface_min", "Surfaces", gap, own.unit, NamedNumber::Answer};
+    NamedNumber smooth{"surface_min", "Between smooth surfaces", gap, own.unit,
+                       NamedNumber::Answer};
     smooth.words =
         std::isnan(gap) ? "" : fmt::format("{:.3g} \u00b1 {:.3g} {}", gap, voxel, own.unit);
     numbers.insert(least + 1, {smooth,
@@ -302,6 +303,7 @@ void addSurfaceGap(Context& context, double gap, double lowest, Numbers& numbers
                                 NamedNumber::Detail}});
     if (const double wanted = context.number(required);
         lowest < exclusive(wanted) && gap >= wanted) {
+        numbers.front().words = "Too close to call";
         context.notices.push_back(fmt::format(
             "Between voxel centres the margin is too small, but between the smooth surfaces it is "
             "{:.3g} \u00b1 {:.2g} {}. The voxels are too coarse to decide.",
@@ -366,6 +368,7 @@ Values run(Context& context) {
                     .rank = NamedNumber::Answer,
                     .words = clears ? yes : "Not reached"});
     addSurfaceGap(context, listIn<double>(stage[SurfaceGap]).front(), sorted.front(), numbers);
+    numbers.push_back({"required", "Required", wanted, grid.unit, NamedNumber::Detail});
     std::ranges::copy(voxelSizeOf(grid), std::back_inserter(numbers));
 
     // The required margin is the middle of the colours.

@@ -1,5 +1,6 @@
 #include "engine/data/grids.h"
 #include "engine/graph/lining_up.h"
+
 #include "engine/ops/image_operations.h"
 #include "engine/ops/measures/mask_pair.h"
 #include "engine/ops/registration/fit_form.h"
@@ -72,6 +73,15 @@ Problem problemIn(const Context& context) {
                     "project the volume first.");
     }
     checkScalesCompare(fixed, moving);
+    const auto isMask = [](const Image& image) {
+        return image.content == Content::Labels || image.content == Content::Mask;
+    };
+    if (context.choice(use) == "around" && (isMask(problem.fixed) || isMask(problem.moving))) {
+        throw Error(
+            "The surroundings of a lesion can be matched only in scans, but this is a mask. "
+            "Open the scans before and after, or use the task Margin if the masks already line "
+            "up.");
+    }
     checkSliceSpacing(fixed);
     checkSliceSpacing(moving);
     if (context.isFed("exclude")) {

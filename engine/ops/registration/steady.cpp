@@ -74,12 +74,28 @@ Numbers numbersOf(const Context& context, const DriftFollower::Frame& frame, con
 }
 
 Chart chartOf(const Frames& frames, const Geometry& grid) {
-    Chart chart{
-        .label = "Time point", .isLine = true, .heightUnit = grid.unit, .heightLabel = "Drift"};
+    Chart chart{.label = "Time point",
+                .isLine = true,
+                .heightUnit = grid.unit,
+                .heightLabel = "Drift",
+                .columns = {"time", "drift", grid.unit}};
     for (const DriftFollower::Frame& frame : frames) {
         chart.heights.push_back(frame.flaw.empty() ? length(driftOf(frame, grid)) : NAN);
     }
     return chart;
+}
+
+TablePtr tableOf(const Context& context, const Frames& frames, const Geometry& grid) {
+    Table table;
+    for (double time = 0; const DriftFollower::Frame& frame : frames) {
+        table.addRow();
+        table.set("time", time++);
+        for (const NamedNumber& number : numbersOf(context, frame, grid)) {
+            table.set(number.key, frame.flaw.empty() ? number.value : NAN);
+        }
+        table.set("unit", grid.unit);
+    }
+    return std::make_shared<const Table>(std::move(table));
 }
 
 Values run(Context& context) {
@@ -111,7 +127,7 @@ Values run(Context& context) {
     const Transform transform{image.geometry, frame.affine};
     return {resampled(context.device.share(1, 1), image, transform),
             numbersOf(context, frame, image.geometry), chartOf(frames, image.geometry),
-            Handle::of(transform)};
+            tableOf(context, frames, image.geometry), Handle::of(transform)};
 }
 
 } // namespace
@@ -134,6 +150,7 @@ Operation steadyOperation() {
             .outputs = {{"image", "Steadied image", Kind::Picture},
                         {"numbers", "Numbers", Kind::NumberList},
                         {"chart", "Drift over time", Kind::Chart},
+                        {"table", "Drift at each time point", Kind::Table},
                         transformPort()},
             .params = {method, leastAgreement},
             .run = run,
