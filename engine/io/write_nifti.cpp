@@ -35,13 +35,8 @@ void describePlacement(nifti_1_header& header, const Geometry& grid) {
     }
 }
 
-} // namespace
-
-void writeNifti(const std::filesystem::path& path, const Frames& frames, const Device& device) {
-    const Image image = frames.at(0);
+nifti_1_header headerFor(const Image& image, int times, bool isColour) {
     const Geometry& grid = image.geometry;
-    // NIfTI has colour in bytes only.
-    const bool isColour = image.content == Content::Colour && image.type() == PixelType::UInt8;
     const auto channels = static_cast<short>(image.channels.size());
     const bool isVector = channels > 1 && !isColour;
     nifti_1_header header{.sizeof_hdr = sizeof(header),
@@ -52,11 +47,8 @@ void writeNifti(const std::filesystem::path& path, const Frames& frames, const D
     std::ranges::fill(header.pixdim, 1);
     std::ranges::transform(grid.size, header.dim + 1,
                            [](Index side) { return static_cast<short>(side); });
-    header.dim[0] = static_cast<short>(isVector             ? 5
-                                       : frames.count > 1   ? 4
-                                       : isPlacedIn3d(grid) ? 3
-                                                            : 2);
-    header.dim[4] = static_cast<short>(frames.count);
+    header.dim[0] = static_cast<short>(isVector ? 5 : times > 1 ? 4 : isPlacedIn3d(grid) ? 3 : 2);
+    header.dim[4] = static_cast<short>(times);
     header.dim[5] = isVector ? channels : short{1};
     header.intent_code = isVector ? NIFTI_INTENT_VECTOR : NIFTI_INTENT_NONE;
     header.datatype = std::ranges::find(niftiTypes, storedTypeOf(image.type()),
@@ -67,7 +59,16 @@ void writeNifti(const std::filesystem::path& path, const Frames& frames, const D
         header.datatype = channels == 3 ? DT_RGB24 : DT_RGBA32;
     }
     describePlacement(header, grid);
+    return header;
+}
 
+} // namespace
+
+void writeNifti(const std::filesystem::path& path, const Frames& frames, const Device& device) {
+    const Image image = frames.at(0);
+    // NIfTI has colour in bytes only.
+    const bool isColour = image.content == Content::Colour && image.type() == PixelType::UInt8;
+    const nifti_1_header header = headerFor(image, frames.count, isColour);
     std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
         gzopen(path.c_str(), hasEnding(path, ".gz") ? "wb1" : "wbT"), gzclose);
     const auto write = [&](const void* data, Index bytes) {

@@ -16,6 +16,8 @@ import nibabel
 import numpy as np
 from PIL import Image
 
+Array = Any
+
 # Scene, time, channel, z, y, x.
 VALUES = np.tensordot([20000, 5000, 1000, 100, 10, 1], np.indices((2, 3, 2, 4, 5, 6)), 1).astype(
     "<u2"
@@ -75,7 +77,7 @@ def write_czi(folder: Path) -> None:
     (folder / "jpeg xr.czi").write_bytes(czi(colour, 3, 4))
 
 
-def nd2_item(name: str, value: Any) -> bytes:
+def nd2_item(name: str, value: object) -> bytes:
     def start(kind: int) -> bytes:
         return bytes([kind, len(name) + 1]) + f"{name}\0".encode("utf-16-le")
 
@@ -92,7 +94,7 @@ def nd2_item(name: str, value: Any) -> bytes:
 
 
 def nd2(planned_times: int, is_packed: bool) -> bytes:
-    def loop(kind: int, settings: dict[str, Any], inner: Any = None, **more: Any) -> Any:
+    def loop(kind: int, settings: dict[str, Any], inner: object = None, **more: object) -> object:
         below = {"ppNextLevelEx": {"i0000000000": inner}} if inner else {}
         return {"eType": kind, "uLoopPars": settings} | more | below
 
@@ -169,7 +171,7 @@ def lif() -> bytes:
     block = struct.pack("<iicQcI", 0x70, 18, b"*", stored.nbytes, b"*", 2) + "B1".encode(
         "utf-16-le"
     )
-    return header + block + stored.tobytes()
+    return header + block + bytes(stored)
 
 
 def crc32c(data: bytes) -> bytes:
@@ -181,7 +183,7 @@ def crc32c(data: bytes) -> bytes:
     return struct.pack("<I", crc ^ 0xFFFFFFFF)
 
 
-def cells(values: Any, shape: list[int]) -> dict[tuple[int, ...], Any]:
+def cells(values: Array, shape: list[int]) -> dict[tuple[int, ...], Any]:
     counts = [-(-whole // part) for whole, part in zip(values.shape, shape, strict=True)]
     padded = np.pad(values, [(0, part) for part in shape])
     return {
@@ -192,7 +194,7 @@ def cells(values: Any, shape: list[int]) -> dict[tuple[int, ...], Any]:
     }
 
 
-def put(path: Path, data: Any) -> None:
+def put(path: Path, data: object) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
 

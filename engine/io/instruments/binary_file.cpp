@@ -8,6 +8,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <cstring>
+
 namespace voxcaliper::io {
 
 BinaryFile::BinaryFile(const std::filesystem::path& path)

@@ -3,7 +3,6 @@
 #include "kernels/runtime/device.h"
 #include "kernels/runtime/error.h"
 
-#include <cstring>
 #include <filesystem>
 #include <span>
 
@@ -42,7 +41,7 @@ struct ByteCursor {
     template <class T>
     T next() {
         T value;
-        std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+        take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
         return value;
     }
 };

@@ -43,7 +43,8 @@ struct Axis {
     double spacing = 0;
 };
 
-enum AxisId { X = 1, Y, Z, Time, Wavelength, Tiles = 10 };
+enum AxisId { X = 1, Y, Z, Time, Wavelength };
+constexpr int tileAxis = 10;
 
 struct Values {
     std::shared_ptr<const BinaryFile> file;
@@ -53,7 +54,10 @@ struct Values {
     int bytes;
 
     void operator()(const Scene::Target& target) const {
-        const auto& [x, y, z, time] = axes;
+        const Axis x = axes[0];
+        const Axis y = axes[1];
+        const Axis z = axes[2];
+        const Axis time = axes[3];
         const Index rows = y.count * target.slab.count;
         parallelFor(target.device, rows * std::ssize(starts), x.count, [&](Index begin, Index end) {
             for (Index i = begin; i < end; ++i) {
@@ -146,7 +150,7 @@ struct Tree {
         model.calibrate({x.spacing, y.spacing, z.spacing});
         Index reach =
             model.type.bytes + (values.starts.empty() ? 0 : std::ranges::max(values.starts));
-        double count = static_cast<double>(model.channels * model.type.bytes);
+        auto count = static_cast<double>(model.channels * model.type.bytes);
         for (const Axis& axis : axes | std::views::values) {
             reach = std::min(reach + (axis.count - 1) * axis.stride, block.bytes + 1);
             count *= static_cast<double>(axis.count);
@@ -163,7 +167,7 @@ struct Tree {
             model.name = name;
             for (const auto& [id, axis] : axes) {
                 model.name += fmt::format(", {} {}",
-                                          id == Tiles        ? "tile"
+                                          id == tileAxis     ? "tile"
                                           : id == Wavelength ? "wavelength"
                                                              : "step",
                                           rest % axis.count);
