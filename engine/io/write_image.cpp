@@ -45,7 +45,6 @@ Image narrowedForPng(const fs::path& path, Image labels) {
 
 /// Empty where it can.
 std::string whatCannotBeHeld(const Format& format, const Image& image) {
-
     const PixelType type = image.type();
     if (format.id == FormatId::Png) {
         if (type != PixelType::UInt8 && type != PixelType::UInt16 && !isWideLabels(image)) {

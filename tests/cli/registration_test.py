@@ -8,7 +8,6 @@ import tifffile
 from ablations import ablation
 from array_case import ArrayCase, places, smooth_noise
 from case import main
-
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 

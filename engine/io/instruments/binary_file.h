@@ -40,7 +40,7 @@ struct ByteCursor {
 
     template <class T>
     T next() {
-        T value;
+        T value{};
         take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
         return value;
     }

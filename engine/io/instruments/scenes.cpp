@@ -45,6 +45,15 @@ Image read(const Scene& scene, int time, Slab slab, const Device& device) {
     return image;
 }
 
+std::vector<std::filesystem::path> filesOf(const Scene& scene, const Request& request) {
+    std::any own;
+    std::any& kept = request.options.keptOverTime ? *request.options.keptOverTime : own;
+    if (!kept.has_value()) {
+        kept = scene.files ? scene.files() : std::vector{request.path};
+    }
+    return std::any_cast<std::vector<std::filesystem::path>>(kept);
+}
+
 std::vector<Series> seriesOf(const std::vector<Scene>& scenes) {
     std::vector<Series> all;
     all.reserve(scenes.size());
@@ -114,11 +123,9 @@ Reader openScene(const std::vector<Scene>& scenes, const Request& request) {
     const Scene& scene = scenes[chooseSeries(seriesOf(scenes), request.options)];
     checkTime(request.options.time, scene.image.timepoints);
     const auto readSlab = [scene, request](Slab slab) {
-        // Listing a Zarr's files for each time point in turn would take their number squared.
-        const bool listsFiles = scene.files && !request.options.keptOverTime;
         return Loaded{read(scene, request.options.time, slab, request.device),
                       scene.notices,
-                      {listsFiles ? scene.files() : std::vector{request.path}}};
+                      {filesOf(scene, request)}};
     };
     return {.header = headerOf(scene), .read = readSlab, .knowsType = !isNarrowed(scene.type)};
 }

@@ -1,13 +1,11 @@
 #include "engine/data/grids.h"
 #include "engine/graph/lining_up.h"
-
 #include "engine/ops/image_operations.h"
 #include "engine/ops/measures/mask_pair.h"
 #include "engine/ops/registration/fit_form.h"
 #include "engine/ops/registration/landmarks.h"
 #include "engine/ops/registration/outline_fit.h"
 #include "engine/ops/registration/transform_port.h"
-
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
