@@ -132,7 +132,11 @@ void realignAsIn(const Pipeline& former, Pipeline& pipeline) {
         return step.operation->realignsImage() && step.mainInput() == mainRole;
     };
     const auto found = std::ranges::find_if(former.steps(), realigns);
-    if (found == former.steps().end() || pipeline.steps().empty()) {
+    const auto registersOtherwise = [&](const Step& step) {
+        return step.operation->movesImages && step.id != found->id;
+    };
+    if (found == former.steps().end() || pipeline.steps().empty() ||
+        std::ranges::any_of(pipeline.steps(), registersOtherwise)) {
         return;
     }
     if (std::ranges::none_of(pipeline.allSteps(), realigns)) {
@@ -186,8 +190,8 @@ void switchTask(Document& document, const Task& task, const SourceKinds& sources
         feedLaterMasks(document.pipeline, task, sources, sources);
     } else {
         document.pipeline = carried.value_or(firstStepsOf(task, document, sources));
+        realignAsIn(before, document.pipeline);
     }
-    realignAsIn(before, document.pipeline);
 }
 
 void restartTask(Document& document, const SourceKinds& sources) {

@@ -40,12 +40,12 @@ class StudyRows(StudyCase):
     def test_files_of_other_formats_are_named(self):
         self.dish("in/a.png", 1)
         self.tune("in/a.png")
-        for name in ("b.gif", "more/c.webp", "notes.txt"):
+        for name in ("b.gif", "more/c.heic", "notes.txt"):
             self.path(f"in/{name}").write_bytes(b"GIF89a" + bytes(200))
         (notice,) = self.cli("run", "p.voxcal", "in", "-o", "out")["notices"]
-        self.assertRegex(notice, 'b.gif", "in/more/c.webp".$')
+        self.assertRegex(notice, 'b.gif", "in/more/c.heic".$')
         self.assertIn("b.gif", self.path("out/report.html").read_text())
-        self.assertIn("c.webp", self.refusal("run", "p.voxcal", "in/more", "-o", "out"))
+        self.assertIn("c.heic", self.refusal("run", "p.voxcal", "in/more", "-o", "out"))
 
     def test_only_what_a_study_wrote_is_skipped(self):
         self.dish("in/day/a.png", 1)

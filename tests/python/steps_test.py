@@ -185,7 +185,10 @@ def test_every_step_runs_and_gives_each_output(name):
     declared = vx._core.operations[name].declaration()
     picture = np.dstack([discs()] * 3) if name in ("component", "stain") else discs()
     mask = np.pad(np.ones((7, 7, 56), bool), 3) if name in ("bone", "vessel") else discs() > 120
-    kinds = {"image": np.stack([picture] * 2) if name == "project" else picture, "mask": mask}
+    kinds = {
+        "image": np.stack([picture] * 2) if name in ("project", "sections") else picture,
+        "mask": mask,
+    }
     inputs = [
         kinds.get(port["kind"], ndimage.label(mask)[0])
         for port in declared["inputs"]

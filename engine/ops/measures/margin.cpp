@@ -294,8 +294,7 @@ void addSurfaceGap(Context& context, double gap, double lowest, Numbers& numbers
     const double voxel =
         std::max(own.coarsestSpacing(), zone.coarsestSpacing() * unitRatio(zone, own));
     const auto least = std::ranges::find(numbers, "min", &NamedNumber::key);
-    NamedNumber smooth{"surface_min", "Between smooth surfaces", gap, own.unit,
-                       NamedNumber::Answer};
+    NamedNumber smooth{"surface_min", "Smooth surfaces", gap, own.unit, NamedNumber::Answer};
     smooth.words =
         std::isnan(gap) ? "" : fmt::format("{:.3g} \u00b1 {:.3g} {}", gap, voxel, own.unit);
     numbers.insert(least + 1, {smooth,
@@ -361,12 +360,11 @@ Values run(Context& context) {
                        static_cast<double>(uncovered) * grid.voxelVolume(), grid.volumeUnit()});
     const bool clears = sorted.front() >= exclusive(wanted) && uncovered == 0;
     const char* yes = reachesOut && !ends ? "Reached in the scanned part" : "Reached";
-    numbers.insert(numbers.begin(),
-                   {.key = "clears",
-                    .label = fmt::format("Required margin of {:.4g} {}", wanted, grid.unit),
-                    .value = clears ? 1.0 : 0.0,
-                    .rank = NamedNumber::Answer,
-                    .words = clears ? yes : "Not reached"});
+    numbers.insert(numbers.begin(), {.key = "clears",
+                                     .label = fmt::format("Margin of {:.4g} {}", wanted, grid.unit),
+                                     .value = clears ? 1.0 : 0.0,
+                                     .rank = NamedNumber::Answer,
+                                     .words = clears ? yes : "Not reached"});
     addSurfaceGap(context, listIn<double>(stage[SurfaceGap]).front(), sorted.front(), numbers);
     numbers.push_back({"required", "Required", wanted, grid.unit, NamedNumber::Detail});
     std::ranges::copy(voxelSizeOf(grid), std::back_inserter(numbers));
