@@ -12,7 +12,7 @@ namespace {
 
 constexpr int rowHeight = 24;
 constexpr int inset = 12;
-constexpr int barWidth = 130;
+constexpr int barWidth = 84;
 constexpr int gap = 6;
 constexpr int swatch = 10;
 
@@ -28,7 +28,7 @@ std::vector<QRect> placesOf(const Legend& legend, const QFont& font, int width) 
     const auto add = [&](int own) {
         QRect place(inset, 0, own, rowHeight);
         if (!places.empty()) {
-            const int next = places.back().right() + 3 * gap;
+            const int next = places.back().right() + 2 * gap;
             place.moveTo(next + own > width ? QPoint(inset, places.back().bottom() + 1)
                                             : QPoint(next, places.back().top()));
         }
