@@ -168,7 +168,32 @@ private slots:
         QCOMPARE_LE(colourDifference(driver.colourAt("view.axial", place), glimpsed), 1);
     }
 
+    void numbersThatArriveLateAreDimmed() {
+        Driver driver(device());
+        driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
+        ui::Session& session = driver.session();
+        const auto setLevel = [&](const char* setting) {
+            session.edit("", [&](Document& document) { document.pipeline.set(setting); });
+        };
+        std::vector<std::pair<bool, bool>> currentAndBright;
+        const QObject listener;
+        connect(&session, &ui::Session::previewChanged, &listener, [&] {
+            currentAndBright.emplace_back(session.isPreviewCurrent(),
+                                          driver.find("results")->isEnabled());
+        });
+        setLevel("threshold.level=150");
+        // The answer waits for the window, and the slider has moved on by then.
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        setLevel("threshold.level=60");
+        driver.settle();
+        QVERIFY(currentAndBright.back().first);
+        for (const auto& [isCurrent, isBright] : currentAndBright) {
+            QCOMPARE(isBright, isCurrent);
+        }
+    }
+
     void theWindowGoesOnWhileAFrameIsHeldUp() {
+
         Driver driver(device());
         driver.open({driver.write("glow.nrrd", glowAt({24, 20, 24}))});
         const QImage before = driver.onScreen(&driver.views());

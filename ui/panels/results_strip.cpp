@@ -1,5 +1,6 @@
 #include "ui/panels/results_strip.h"
 
+#include "engine/data/timing.h"
 #include "engine/graph/names.h"
 #include "ui/session/session.h"
 #include "ui/widgets/flow_layout.h"
@@ -14,6 +15,7 @@ namespace voxcaliper::ui {
 namespace {
 
 constexpr int float32Digits = 7;
+constexpr double unnoticedLagMs = 100;
 
 /// Whether a later step filters or relates its objects, so that its figures are not the result's.
 bool handsObjectsOn(const Pipeline& pipeline, const Step& step) {
@@ -95,7 +97,10 @@ ResultsStrip::ResultsStrip(Session& session) : session_(session) {
         }
     });
     connect(&session, &Session::previewChanged, this, [this, lagging] {
-        setEnabled(true);
+        // In a slow drag every answer belongs to a value that the slider has left.
+        setEnabled(session_.isPreviewCurrent() ||
+                   millisecondsSince(session_.changedAt()) < unnoticedLagMs);
+
         lagging->start();
         refresh();
     });

@@ -80,8 +80,8 @@ QWidget* StartPage::makeDropZone() const {
     buttons->addWidget(pictures);
     buttons->addWidget(detections);
     buttons->addStretch();
-    QLabel* formats = makeLabel(
-        "DICOM, NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, BMP and Voxcaliper projects", "help");
+    QLabel* formats =
+        makeLabel("DICOM, NIfTI, NRRD, TIFF, CZI, ND2, LIF, OME-Zarr, PNG, JPEG and more", "help");
     formats->setAlignment(Qt::AlignHCenter);
 
     auto* zone = new QFrame;
