@@ -68,6 +68,14 @@ Image matchedPartOf(const Image& image) {
     return image.mainChannel ? channelOf(image, *image.mainChannel) : image;
 }
 
+Port optionalMaskPort(std::string key, std::string label) {
+    return {.key = std::move(key),
+            .label = std::move(label),
+            .kind = Kind::Labels,
+            .isOptional = true,
+            .isNamed = true};
+}
+
 NamedNumber agreementNumber(const Context& context, double agreement) {
     return {.key = "agreement",
             .label = fmt::format("Agreement ({:g} to 1 passes)",

@@ -21,6 +21,9 @@ std::optional<double> smoothnessIn(const Context& context);
 Port movingPort(std::string key, std::string label);
 Image matchedPartOf(const Image& image);
 
+/// A mask that the user may choose, such as the region.
+Port optionalMaskPort(std::string key, std::string label);
+
 NamedNumber agreementNumber(const Context& context, double agreement);
 
 /// From the mask at a port, on that grid. Throws Error for an empty "region".

@@ -252,6 +252,9 @@ Operation registerOperation() {
     Port moving = movingPort("moving", "Moving image");
     moving.request = "Open the second or later image, which is to be lined up with the first.";
     moving.isOfOtherImage = true;
+    Port exclude = optionalMaskPort("exclude", "Leave out");
+    exclude.isMoved = true;
+
     ToolSpec landmarks = landmarkTool("landmarks");
     landmarks.isOfferedDownstream = true;
     landmarks.help = "Click a feature in the moving image, on the right, and then the same one on "
@@ -262,17 +265,8 @@ Operation registerOperation() {
         .help = "Lines a moving image up with a fixed one, of the same or another modality.",
         .inputs = {{"fixed", "Fixed image", Kind::Picture},
                    moving,
-                   {.key = "region",
-                    .label = "Region",
-                    .kind = Kind::Labels,
-                    .isOptional = true,
-                    .isNamed = true},
-                   {.key = "exclude",
-                    .label = "Leave out",
-                    .kind = Kind::Labels,
-                    .isOptional = true,
-                    .isNamed = true,
-                    .isMoved = true}},
+                   optionalMaskPort("region", "Region"),
+                   exclude},
         .attached = {{.key = "landmarks", .label = "Landmarks", .kind = Kind::HandWork}},
         .outputs =
             {{"image", "Registered image", Kind::Picture},

@@ -136,17 +136,12 @@ Values run(Context& context) {
 Operation steadyOperation() {
     using namespace steadying;
     Port image = movingPort("image", "Time lapse");
-    image.isOverTime = true;
+    Port region = optionalMaskPort("region", "Region");
+    image.isOverTime = region.isOverTime = true;
     return {.id = "steady",
             .label = "Drift correction",
             .help = "Holds every time point of a time lapse in the place of the first.",
-            .inputs = {image,
-                       {.key = "region",
-                        .label = "Region",
-                        .kind = Kind::Labels,
-                        .isOptional = true,
-                        .isNamed = true,
-                        .isOverTime = true}},
+            .inputs = {image, region},
             .outputs = {{"image", "Steadied image", Kind::Picture},
                         {"numbers", "Numbers", Kind::NumberList},
                         {"chart", "Drift over time", Kind::Chart},
