@@ -22,13 +22,6 @@ struct MoveCentres {
     }
 };
 
-struct CopyLabels {
-    const Label* from;
-    Label* to;
-
-    HOST_DEVICE void operator()(Index i) const { to[i] = from[i]; }
-};
-
 } // namespace
 
 void runSlic(const Device& device, const Partition& partition, const SuperpixelOptions& options) {
@@ -38,13 +31,15 @@ void runSlic(const Device& device, const Partition& partition, const SuperpixelO
     for (int axis = 0; axis < 3; ++axis) {
         weights.position[axis] = static_cast<float>(lattice.scale[axis] / options.side);
     }
-    const Buffer cells = device.allocate<Label>(partition.colours.count);
-    forEach(device.share(0, 0), activity, partition.colours.count,
-            CopyLabels{partition.labels, cells.data<Label>()});
+    partition.tally(device.share(0, 0));
+    // The CPU tallies no more, since its choice moves the moments itself.
+    const Buffer cells = device.isCuda()
+                             ? device.copyOf(partition.labels, partition.tallied.bytes())
+                             : partition.tallied;
     const Buffer centres = device.allocate<Centre>(partition.count + Index{1});
     for (int round = 0; round < rounds; ++round) {
         const Device own = device.share(1.0 * round / rounds, (round + 1.0) / rounds);
-        partition.tally(own.share(0, 0));
+
         forEach(own.share(0, 0), activity, partition.count + Index{1},
                 MoveCentres{partition.moments.data<Moments>(), weights, centres.data<Centre>()});
         const ChooseCentres choice{lattice,
@@ -53,10 +48,14 @@ void runSlic(const Device& device, const Partition& partition, const SuperpixelO
                                    centres.data<Centre>(),
                                    cells.data<Label>(),
                                    partition.labels};
-        if (device.isCuda()) {
-            forEachVoxelOnCard(own, activity, lattice.size, choice, 8);
-        } else {
-            choice.runOnCpu(own);
+        const bool isLast = round + 1 == rounds;
+        if (!device.isCuda()) {
+            choice.runOnCpu(own, isLast ? nullptr : partition.moments.data<Moments>());
+            continue;
+        }
+        forEachVoxelOnCard(own, activity, lattice.size, choice, 8);
+        if (!isLast) {
+            partition.tally(own.share(1, 1));
         }
     }
 }

@@ -60,8 +60,9 @@ struct ChooseCentres {
         labels[i] = nearest;
     }
 
-    /// The same labels for all voxels, in vectors on the CPU.
-    void runOnCpu(const Device& device) const;
+    /// The same labels for all voxels, in vectors on the CPU. If `moments` is given, their counts
+    /// and sums of colour and position follow the voxels that move.
+    void runOnCpu(const Device& device, Moments* moments) const;
 };
 
 } // namespace voxcaliper::kernels::regions

@@ -1,7 +1,6 @@
 #include "kernels/runtime/parallel.h"
-#include "kernels/superpixels/regions.h"
+#include "kernels/superpixels/pending_moments.h"
 
-#include <atomic>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -17,47 +16,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::CappedTag<Label, 16> d;
 constexpr Index lanes = hn::MaxLanes(d);
-
-/// A thread meets the same few labels row after row, so it sums for them on its own, and spares
-/// most atomic additions.
-class Pending {
-public:
-    explicit Pending(Moments* moments) : moments_(moments) {}
-
-    Moments& of(Label label) {
-        Slot& slot = slots_[label % slotCount];
-        if (slot.label != label) {
-            settle(slot);
-            slot.label = label;
-        }
-        return slot.gained;
-    }
-
-    void settleAll() {
-        std::ranges::for_each(slots_, [this](Slot& slot) { settle(slot); });
-    }
-
-private:
-    static constexpr Label slotCount = 512;
-    struct Slot {
-        Moments gained;
-        Label label;
-    };
-
-    // Label 0 stands for none.
-    void settle(Slot& slot) const {
-        for (int part = 0; part < Moments::Parts && slot.label != 0; ++part) {
-            if (slot.gained.sums[part] != 0) {
-                std::atomic_ref(moments_[slot.label].sums[part])
-                    .fetch_add(slot.gained.sums[part], std::memory_order_relaxed);
-            }
-        }
-        slot.gained = {};
-    }
-
-    Moments* moments_;
-    std::vector<Slot> slots_ = std::vector<Slot>(slotCount);
-};
 
 /// Of a row's voxels from `first` on, which have that index.
 HWY_INLINE Moments momentsOfRun(const Colours& colours, Index i, const Voxel& first, Index count) {
@@ -93,7 +51,7 @@ HWY_INLINE std::uint64_t differences(const Label* first, const Label* second, In
 void tallyRows(const Partition& partition, Index begin, Index end) {
     const Size3& size = partition.lattice.size;
     const Colours colours = partition.colours;
-    Pending pending(partition.moments.data<Moments>());
+    PendingMoments<Moments::Parts> pending(partition.moments.data<Moments>());
     for (Index row = begin; row < end; ++row) {
         const Voxel start = voxelAt(size, row * size[0]);
         for (Index x = 0; x < size[0]; x += 64) {
@@ -113,11 +71,11 @@ void tallyRows(const Partition& partition, Index begin, Index end) {
                 const int at = std::countr_zero(firsts);
                 const Moments moved = momentsOfRun(colours, i + at, {x + at, start[1], start[2]},
                                                    1 + std::countr_zero(lasts >> at));
-                Moments& to = pending.of(now[at]);
-                std::ranges::transform(to.sums, moved.sums, to.sums.begin(), std::plus());
+                auto& to = pending.of(now[at]);
+                std::ranges::transform(to, moved.sums, to.begin(), std::plus());
                 if (before[at] != 0) {
-                    Moments& from = pending.of(before[at]);
-                    std::ranges::transform(from.sums, moved.sums, from.sums.begin(), std::minus());
+                    auto& from = pending.of(before[at]);
+                    std::ranges::transform(from, moved.sums, from.begin(), std::minus());
                 }
             }
             std::copy_n(now, count, before);

@@ -1,5 +1,6 @@
 #include "kernels/circles/slab_votes.h"
 #include "kernels/circles/walk.h"
+#include "kernels/gaussian/axis_pass.h"
 #include "kernels/superpixels/bass.h"
 #include "kernels/superpixels/lab.h"
 #include "kernels/superpixels/slic.h"
@@ -117,7 +118,7 @@ void compareCentres(const Size3& size, double side, bool isGrey) {
         choice(placeAt(i), i);
     }
     choice.labels = actual.data();
-    choice.runOnCpu({});
+    choice.runOnCpu({}, nullptr);
     QVERIFY(actual == expected && actual != cells);
 }
 
@@ -216,6 +217,33 @@ void compareSweeps(Index parity, bool isGrey) {
 }
 
 /// After runs of labels have changed twice.
+/// Along each axis, in the order of operations that `AxisPass` states.
+void compareSmoothing(const Size3& size, int radius) {
+    const std::vector<float> values = noise(voxelCount(size), 5);
+    const std::vector<float> taps = noise(radius + 1, 6);
+    for (int axis = 0; axis < 3; ++axis) {
+        std::vector<float> expected(values.size());
+        for (Index i = 0; i < std::ssize(values); ++i) {
+            const auto at = [&](int step) {
+                Voxel voxel = voxelAt(size, i);
+                voxel[axis] = std::clamp<Index>(voxel[axis] + step, 0, size[axis] - 1);
+                return values[linearIndex(size, voxel)];
+            };
+            expected[i] = taps[0] * at(0);
+            for (int k = 1; k <= radius; ++k) {
+                expected[i] += taps[k] * (at(-k) + at(k));
+            }
+        }
+        std::vector<float> actual(values.size());
+        kernels::smoothing::passOnCpu({}, {{values.data(), PixelType::Float32, voxelCount(size)},
+                                           actual.data(),
+                                           linesAlong(size, axis),
+                                           taps.data(),
+                                           radius});
+        QVERIFY(actual == expected);
+    }
+}
+
 void compareMoments(const Size3& size) {
     using namespace kernels::regions;
     constexpr kernels::Label highest = 700;
@@ -269,6 +297,9 @@ private slots:
             compareColours<float>(false);
             compareColours<std::uint16_t>(true);
             compareMoments({139, 23, 5});
+            for (const int radius : {0, 3, 16, 17}) {
+                compareSmoothing({147, 23, 6}, radius);
+            }
             compareSweeps(0, false);
             compareSweeps(1, true);
         }
