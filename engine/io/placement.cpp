@@ -16,7 +16,7 @@ void moveRows(Image& image, const Size3& size, const Voxel& corner,
     checkSize(size);
     Geometry& grid = image.geometry;
     for (ChannelPtr& channel : image.channels) {
-        const double background = std::min(0.0, channel->summary({})->statistics.minimum);
+        const double background = std::min(0.0, channel->statistics({}).minimum);
         channel = visitPixels(channel->pixels({}), [&]<class T>(const T* values) {
             const Buffer moved = Device().allocate<T>(voxelCount(size));
             std::fill_n(moved.data<T>(), voxelCount(size), static_cast<T>(background));

@@ -13,7 +13,7 @@ LinearFit DriftFollower::fitThrough(const Device& device, const Known& known, co
     }
     if (region_) {
         problem.inFixed = resampled(device, *region_, {known.image.geometry, back});
-        if (problem.inFixed->channels.front()->summary(device)->statistics.maximum == 0) {
+        if (problem.inFixed->channels.front()->statistics(device).maximum == 0) {
             return {};
         }
     }
@@ -23,7 +23,7 @@ LinearFit DriftFollower::fitThrough(const Device& device, const Known& known, co
 }
 
 DriftFollower::Frame DriftFollower::follow(const Device& device, const Image& grey) {
-    if (const kernels::Statistics all = grey.channels.front()->summary(device)->statistics;
+    if (const kernels::Statistics all = grey.channels.front()->statistics(device);
         !(all.minimum < all.maximum)) {
         return {last_.affine, 0, leastAgreement_ > 0 ? "it is blank" : "", isChained_};
     }

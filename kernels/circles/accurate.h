@@ -72,9 +72,11 @@ struct LevelSearch {
 
     float measureNoise(const Device& device) const {
         constexpr Index samples = 16384;
+        constexpr Index voxelsEach = 64;
 
         const Buffer bins = device.zeroedBytes(Index{sizeof(std::uint32_t)} * 2 * energyBins);
-        Loops::each(device, samples, SampleNoise<D, C>{field, raw, bins.data<std::uint32_t>()});
+        Loops::each(device, samples, SampleNoise<D, C>{field, raw, bins.data<std::uint32_t>()},
+                    voxelsEach);
         return noiseOf(device.download<std::uint32_t>(bins), image, noiseShare);
     }
 

@@ -80,8 +80,9 @@ FOR_EACH_PROCESSOR void fitRun(const Fitter& fitter, Index begin, Index end) {
 
 struct CpuLoops {
     template <class Element>
-    static void each(const Device& device, Index count, const Element& element) {
-        parallelFor(device, count, 1, [&element](Index begin, Index end) {
+    static void each(const Device& device, Index count, const Element& element,
+                     Index voxelsEach = 1) {
+        parallelFor(device, count, voxelsEach, [&element](Index begin, Index end) {
             const Element local = element;
             for (Index i = begin; i < end; ++i) {
                 local(i);
@@ -104,23 +105,35 @@ struct CpuLoops {
 
     /// As `vote` and `scan` for each finder's band, but each slab is scanned while in the cache.
     template <int D>
-    static void voteAndScan(const Device& device, const Size3& /*size*/, const List<Edge<D>>& edges,
+    static void voteAndScan(const Device& device, const Size3& size, const List<Edge<D>>& edges,
                             const std::vector<FindCentre<D>>& finders, const Sink<Centre>& sink) {
         const Buffer voxels = device.allocate<int>(D * edges.count);
         const Buffer normals = device.allocate<float>(D * edges.count);
         const EdgeColumns<D> columns{voxels.data<int>(), normals.data<float>(), edges.count};
         each(device, edges.count,
              [columns, all = edges.data()](Index i) { columns.set(i, all[i]); });
-        for (const FindCentre<D>& finder : finders) {
+        const auto search = [&](const FindCentre<D>& finder, const Device& own) {
             const SlabVotes<D, RayOfEdge<D, EdgeColumns<D>>> votes{
                 {columns, finder.band}, edges.count, finder.band.grid};
-            votes.pass(device, finder.margin, [&](const VoteGrid& slab, int firstLayer) {
+            votes.pass(own, finder.margin, [&](const VoteGrid& slab, int firstLayer) {
                 FindCentre<D> inSlab = finder;
                 inSlab.band.grid = slab;
                 RowScan scan{slab.size, finder.margin};
                 scan.origin[D - 1] = firstLayer;
                 scan.run(0, scan.rows(), inSlab, sink);
             });
+        };
+        // A picture's bands have too few slabs to keep many threads busy, and are soon done.
+        if (D == 2) {
+            parallelFor(device, std::ssize(finders), voxelCount(size), [&](Index begin, Index end) {
+                for (Index band = begin; band < end; ++band) {
+                    search(finders[band], {});
+                }
+            });
+            return;
+        }
+        for (const FindCentre<D>& finder : finders) {
+            search(finder, device);
         }
     }
 

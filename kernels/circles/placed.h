@@ -64,7 +64,7 @@ inline void setBit(RimBits& bits, int sector, bool isSet) {
 class Nearby {
 public:
     /// The work of one call of `around`, in voxels.
-    static constexpr Index searchVoxels = 32;
+    static constexpr Index searchVoxels = 256;
 
     explicit Nearby(const CircleImage& image) {
         for (int axis = 0; axis < 2; ++axis) {

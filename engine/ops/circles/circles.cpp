@@ -18,7 +18,7 @@ kernels::CircleImage circleImage(const Context& context, const Device& device) {
     // A mask that was saved as an image has nothing else to show for it.
     const auto isNarrow = [&] {
         const kernels::Statistics values =
-            image.channels[0]->summary(context.device.share(0, 0))->statistics;
+            image.channels[0]->statistics(context.device.share(0, 0));
         return values.maximum - values.minimum <= 1;
     };
     input.isExact = image.content == Content::Labels || image.content == Content::Mask ||
@@ -242,7 +242,7 @@ void checkRange(Context& context) {
 /// The squares of other slopes do not fit in float32, so nothing would be found.
 void checkContrast(const Context& context) {
     const kernels::Statistics values =
-        context.image("image").channels[0]->summary(context.device.share(1, 1))->statistics;
+        context.image("image").channels[0]->statistics(context.device.share(1, 1));
     if (const double span = values.maximum - values.minimum;
         span > 1e12 || (span > 0 && span < 1e-12)) {
         throw Error(
@@ -274,8 +274,7 @@ std::vector<kernels::Circle> findClassic(const Context& context, const kernels::
     const Image grey = asScalar(device.share(0, 0), image);
     ValueRange range{0, 255};
     if (image.type() != PixelType::UInt8) {
-        const kernels::Statistics values =
-            grey.channels[0]->summary(device.share(0, 0))->statistics;
+        const kernels::Statistics values = grey.channels[0]->statistics(device.share(0, 0));
         range = {values.minimum, values.maximum};
     }
     const Buffer bytes = device.allocate<std::uint8_t>(voxelCount(grid.size));

@@ -54,8 +54,7 @@ const Param white{
             const double most =
                 image.type() == PixelType::UInt8
                     ? 255
-                    : std::fmax(image.channels.front()->summary(context.device)->statistics.maximum,
-                                1e-6);
+                    : std::fmax(image.channels.front()->statistics(context.device).maximum, 1e-6);
             return Suggestion{most, {most / 2, most}, roundStepBelow(most / 200)};
         },
     .limits = {1e-30, kernels::finiteValues.high}};

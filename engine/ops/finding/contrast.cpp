@@ -6,7 +6,7 @@ std::vector<double> percentilesOf(const Device& device, const std::vector<Channe
                                   const std::vector<double>& shares) {
     kernels::Statistics all;
     for (const ChannelPtr& channel : channels) {
-        all.add(channel->summary(device)->statistics);
+        all.add(channel->statistics(device));
     }
     std::vector<double> values(shares.size());
     ValueRange range{all.minimum, all.maximum};

@@ -198,9 +198,7 @@ std::vector<double> brightnessOf(const Context& context, const Sections& section
 
 void noteColour(Context& context) {
     const Image& image = context.image("image");
-    const auto sumOf = [&](int i) {
-        return image.channels[i]->summary(context.device)->statistics.sum;
-    };
+    const auto sumOf = [&](int i) { return image.channels[i]->statistics(context.device).sum; };
     if (image.content == Content::Colour && context.choice(stain) == "bright" &&
         (sumOf(0) != sumOf(1) || sumOf(1) != sumOf(2))) {
         context.notices.push_back(fmt::format(

@@ -43,7 +43,7 @@ std::vector<ChannelPtr> coloursOf(const Image& image) {
 // Stained tissue may fill the picture, but even then its middle tone is far from black.
 bool hasDarkNuclei(const Device& device, const Image& image) {
     const std::vector<ChannelPtr> colours = coloursOf(image);
-    const auto meanOf = [&](int i) { return colours.at(i)->summary(device)->statistics.mean(); };
+    const auto meanOf = [&](int i) { return colours.at(i)->statistics(device).mean(); };
     if (colours.size() == 1 || (meanOf(0) == meanOf(1) && meanOf(1) == meanOf(2))) {
         return isDarkOnBright(device, colours[0]);
     }

@@ -62,8 +62,7 @@ Suggestion justAboveBackground(const Context& context) {
         return {};
     }
     const Image heights = heightsIn(context);
-    const kernels::Statistics values =
-        heights.channels.front()->summary(context.device)->statistics;
+    const kernels::Statistics values = heights.channels.front()->statistics(context.device);
     if (values.maximum - values.minimum <= 1e-6 * std::abs(values.maximum)) {
         return {values.count > 0 ? values.maximum : 0};
     }

@@ -63,8 +63,8 @@ Scale scaleOf(const Context& context, double sigma) {
                           weightsFor(context, sigma, true), draft.data());
     const Image response = std::move(draft).finish(Content::Intensity);
     const std::vector<double> quartiles = percentilesOf(device, response.channels, {0.25, 0.75});
-    const kernels::Statistics values = image.channels.front()->summary(device)->statistics;
-    const kernels::Statistics all = response.channels.front()->summary(device)->statistics;
+    const kernels::Statistics values = image.channels.front()->statistics(device);
+    const kernels::Statistics all = response.channels.front()->statistics(device);
     // Without noise, rounding is what must not pass for a spot.
     const double rounding = 1e-5 * std::max(std::abs(values.minimum), std::abs(values.maximum)) *
                             std::abs(weightsFor(context, sigma, false)[0]);

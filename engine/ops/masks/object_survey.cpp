@@ -27,7 +27,7 @@ struct Sides {
 /// Nothing for a flat image.
 std::optional<Sides> sidesAt(const Device& device, const Image& image, double sigmaVoxels) {
     const Image smooth = smoothed(device, image, sigmaVoxels * image.geometry.finestSpacing());
-    const kernels::Statistics values = smooth.channels.front()->summary(device)->statistics;
+    const kernels::Statistics values = smooth.channels.front()->statistics(device);
     if (!(values.maximum - values.minimum > 1e-6 * std::abs(values.maximum))) {
         return std::nullopt;
     }
@@ -82,7 +82,7 @@ bool areObjectsDark(const Device& device, const Sides& sides) {
 } // namespace object_survey
 
 Image withOutliersClamped(const Device& device, const Image& image) {
-    const kernels::Statistics all = image.channels.front()->summary(device)->statistics;
+    const kernels::Statistics all = image.channels.front()->statistics(device);
     if (!(all.minimum < all.maximum)) {
         return image;
     }

@@ -77,7 +77,7 @@ bool clampsOutliers(const Context& context) {
     }
     const UsedParam& level = context.params.at("level");
     const kernels::Statistics kept =
-        clampedIn(context).channels.front()->summary(context.device)->statistics;
+        clampedIn(context).channels.front()->statistics(context.device);
     return level.isAutomatic || (std::get<double>(level.value) >= kept.minimum &&
                                  std::get<double>(level.value) < kept.maximum);
 }

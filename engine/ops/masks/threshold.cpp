@@ -135,9 +135,9 @@ const Param highest{.key = "high",
                         Suggestion top = fromTheHistogram(context);
                         top.histogram.clear();
                         const Image& image = context.image("image");
-                        top.value = top.range.high = std::max(
-                            top.range.high,
-                            image.channels.front()->summary(context.device)->statistics.maximum);
+                        top.value = top.range.high =
+                            std::max(top.range.high,
+                                     image.channels.front()->statistics(context.device).maximum);
                         return top;
                     }};
 
@@ -200,8 +200,7 @@ Values run(Context& context) {
                                      "them, use the step Select label in place of Threshold.");
     }
     if (!context.params.at(level.key).isAutomatic && context.choice(keep) == "above" &&
-        context.number(level) <
-            image.channels.front()->summary(context.device)->statistics.minimum) {
+        context.number(level) < image.channels.front()->statistics(context.device).minimum) {
         context.notices.emplace_back(
             "All values lie above the level, so the mask is the whole image. Raise Level.");
     }

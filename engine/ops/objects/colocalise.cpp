@@ -25,8 +25,7 @@ const Image& channelIn(const Context& context, int side) {
 Param levelParam(const char* key, const char* label, int side) {
     const auto suggest = [key, side](const Context& context) {
         const Image& image = channelIn(context, side);
-        const kernels::Statistics values =
-            image.channels.front()->summary(context.device)->statistics;
+        const kernels::Statistics values = image.channels.front()->statistics(context.device);
         if (values.count == 0 || values.maximum <= values.minimum) {
             return Suggestion{values.count > 0 ? values.maximum : 0};
         }
