@@ -256,7 +256,7 @@ private:
 };
 
 Json parseFile(std::string_view text) {
-    Json file = parseJson(withNullForNonFinite(text));
+    Json file = parseJsonWithNonFinite(text);
     readFileAsNumbers(file);
     return file;
 }

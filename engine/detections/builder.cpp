@@ -5,9 +5,12 @@
 #include "engine/io/json.h"
 #include "engine/scoring/overlap.h"
 #include "kernels/runtime/error.h"
+#include "kernels/runtime/order.h"
 #include "kernels/suppress/suppress.h"
 
 #include <fmt/format.h>
+
+#include <ranges>
 
 namespace voxcaliper::detections {
 
@@ -59,13 +62,18 @@ std::string idOfName(const std::string& name) {
 }
 
 void Builder::list(std::vector<DetectedImage> images, std::vector<DetectedClass> classes) {
-    const auto orderOf = [](const auto& listed) {
-        const bool isText = listed.id.starts_with('"');
-        return std::tuple(isText, isText ? 0 : std::strtod(listed.id.c_str(), nullptr),
-                          plainOf(listed.id));
+    const auto sortById = [](auto& all) {
+        std::vector<std::tuple<bool, double, std::string, std::uint32_t>> keys;
+        for (const auto& listed : all) {
+            const bool isText = listed.id.starts_with('"');
+            keys.emplace_back(isText, isText ? 0 : std::strtod(listed.id.c_str(), nullptr),
+                              plainOf(listed.id), keys.size());
+        }
+        std::ranges::sort(keys);
+        reorder(std::span(all), keys | std::views::elements<3>);
     };
-    std::ranges::sort(images, {}, orderOf);
-    std::ranges::sort(classes, {}, orderOf);
+    sortById(images);
+    sortById(classes);
     set_.images = std::move(images);
     set_.classes = std::move(classes);
     isListed_ = true;

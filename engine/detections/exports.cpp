@@ -47,7 +47,7 @@ std::string textOf(const Selection& selection, std::int32_t place) {
             fmt::to_string(score);
         return fmt::to_string(fmt::join(words, " "));
     }
-    Json record = parseJson(withNullForNonFinite(text));
+    Json record = parseJsonWithNonFinite(text);
     record["score"] = score;
     return record.dump();
 }

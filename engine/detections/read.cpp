@@ -27,6 +27,11 @@ bool isBlank(std::string_view text) {
     return text.find_first_not_of(" \t\r\n\xef\xbb\xbf") == std::string_view::npos;
 }
 
+struct CocoText {
+    std::string text;
+    std::optional<std::vector<PlainBox>> plain;
+};
+
 /// Reads the truth and then the results, each in the light of the other.
 class FileReader {
 public:
@@ -43,10 +48,14 @@ public:
                 load(Side::Truth);
             });
         }
-        about(Side::Results, [&] { load(Side::Results); });
-        if (texts_.contains(Side::Results)) {
-            plain_ =
-                std::async(std::launch::async, plainBoxesIn, std::ref(texts_.at(Side::Results)));
+        if (formatOf(files_.results) == Format::Coco) {
+            results_ = std::async(std::launch::async, [path = files_.results] {
+                CocoText read{readText(path)};
+                read.plain = plainBoxesIn(read.text);
+                return read;
+            });
+        } else {
+            about(Side::Results, [&] { load(Side::Results); });
         }
         if (!files_.truth.empty()) {
             about(Side::Truth, [&] {
@@ -85,7 +94,7 @@ private:
         } else if (format == Format::Csv) {
             sheets_[side] = sheetOfBoxes(text);
         } else {
-            texts_[side] = std::move(text);
+            truthText_ = std::move(text);
         }
     }
 
@@ -98,20 +107,23 @@ private:
             addCsvBoxes(builder_, side, sheets_.at(side),
                         sheets_.contains(other) ? &sheets_.at(other) : nullptr);
         } else if (side == Side::Truth) {
-            addCocoTruth(builder_, std::exchange(texts_.at(side), {}));
-        } else if (texts_.contains(side)) {
-            const auto plain = plain_.get();
-            addCocoResults(builder_, std::move(texts_.at(side)), plain, cpu);
+            addCocoTruth(builder_, std::exchange(truthText_, {}));
+        } else if (results_.valid()) {
+            auto [text, plain] = results_.get();
+            builder_.set().isBlank = isBlank(text);
+            if (!builder_.set().isBlank) {
+                addCocoResults(builder_, std::move(text), plain, cpu);
+            }
         }
     }
 
     const DetectionFiles& files_;
     Builder builder_;
-    std::map<Side, std::string> texts_;
+    std::string truthText_;
     std::map<Side, Sheet> sheets_;
     yolo::Description description_;
-    /// Read beside the truth. It comes last, so that it ends before its text does.
-    std::future<std::optional<std::vector<PlainBox>>> plain_;
+    /// Read beside the truth.
+    std::future<CocoText> results_;
 };
 
 } // namespace

@@ -28,12 +28,8 @@ struct Parsed {
     std::string maskFault;
 };
 
-/// Of an element whose nesting is within the limit. Few need mending, so that is tried second.
 Json recordIn(std::string_view text) {
-    Json record = Json::parse(text, nullptr, false);
-    if (record.is_discarded()) {
-        record = parseJson(withNullForNonFinite(text));
-    }
+    Json record = parseJsonWithNonFinite(text);
     records::readMeasuresAsNumbers(record);
     return record;
 }
@@ -208,7 +204,7 @@ void addRecords(Builder& builder, std::string_view text, const Device& cpu) {
     constexpr Index recordsAtOnce = 1 << 15;
     const auto texts = elementsOfJsonList(text);
     if (!texts) {
-        parseJson(withNullForNonFinite(text));
+        parseJsonWithNonFinite(text);
         throw Error("It is not a list of records, so it is not a COCO results file. Check that the "
                     "detections and the ground truth are not swapped.");
     }
@@ -228,7 +224,7 @@ void addRecords(Builder& builder, std::string_view text, const Device& cpu) {
                     }
                 });
         } catch (const Error&) {
-            parseJson(withNullForNonFinite(text)); // Names the line.
+            parseJsonWithNonFinite(text); // Names the line.
             throw;
         }
         for (Index place = first; Parsed& parsed : block) {
@@ -280,7 +276,7 @@ void addPlainBoxes(Builder& builder, const std::vector<PlainBox>& boxes, const D
 } // namespace
 
 void addCocoTruth(Builder& builder, std::string_view text) {
-    Json file = parseJson(withNullForNonFinite(text));
+    Json file = parseJsonWithNonFinite(text);
     records::readFileAsNumbers(file);
     const Json& annotations = member(file, "annotations");
     if (!member(file, "images").is_array() || !member(file, "categories").is_array() ||

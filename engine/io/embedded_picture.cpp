@@ -9,7 +9,7 @@ Reader openEmbeddedPicture(const Request& request) {
     if (FileDigest* digest = digestOf(request.digests, request.path)) {
         digest->add(0, text, request.device);
     }
-    const Json file = parseJson(withNullForNonFinite(text));
+    const Json file = parseJsonWithNonFinite(text);
     if (!file.contains("imageData") || !file["imageData"].is_string()) {
         throw Error("It is JSON that holds no picture; open the image that it belongs to instead.");
     }

@@ -4,6 +4,7 @@
 #include "kernels/runtime/platform.h"
 
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include <fstream>
 
@@ -13,9 +14,11 @@ namespace {
 
 constexpr std::string_view jsonSpace = " \t\r\n";
 
+constexpr int deepestJson = 64;
+
 /// Calls `visit(place, depth)` for each letter outside strings. A bracket has the depth inside it.
 void scanJson(std::string_view text, const auto& visit) {
-    constexpr int deepest = 64;
+
     int depth = 0;
     bool isInString = false;
     for (std::size_t i = 0; i < text.size(); ++i) {
@@ -25,7 +28,7 @@ void scanJson(std::string_view text, const auto& visit) {
             i += letter == '\\' ? 1 : 0;
             continue;
         }
-        if ((letter == '[' || letter == '{') && ++depth > deepest) {
+        if ((letter == '[' || letter == '{') && ++depth > deepestJson) {
             throw Error("It is past the limit of 64 levels of nesting.");
         }
         visit(i, depth);
@@ -36,27 +39,6 @@ void scanJson(std::string_view text, const auto& visit) {
 std::string_view withoutSpace(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(jsonSpace), text.size()));
     return text.substr(0, text.find_last_not_of(jsonSpace) + 1);
-}
-
-} // namespace
-
-std::string readText(const std::filesystem::path& path) {
-    std::error_code unknown;
-    return std::filesystem::file_size(path, unknown) == 0 ? "" : readJsonText(path);
-}
-
-std::string readJsonText(const std::filesystem::path& path) {
-    io::checkReadable(path);
-    if (std::filesystem::file_size(path) > std::uintmax_t{1} << 30) {
-        throw Error("It is past the limit of 1 GiB.");
-    }
-    constexpr std::size_t parserPadding = 64; // Spares simdjson a copy.
-    std::string text;
-    text.reserve(std::filesystem::file_size(path) + parserPadding);
-    platform::preferHugePages(text.data(), static_cast<Index>(text.capacity()));
-    text.resize(std::filesystem::file_size(path));
-    std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
-    return text;
 }
 
 std::string withNullForNonFinite(std::string_view text) {
@@ -78,6 +60,61 @@ std::string withNullForNonFinite(std::string_view text) {
         }
     });
     return mended.append(text.substr(copied));
+}
+
+Json treeOf(simdjson::dom::element element) {
+    using Type = simdjson::dom::element_type;
+    switch (element.type()) {
+    case Type::ARRAY: {
+        const simdjson::dom::array items = element.get_array().value_unsafe();
+        Json::array_t list;
+        list.reserve(items.size());
+        std::transform(items.begin(), items.end(), std::back_inserter(list), treeOf);
+        return list;
+    }
+    case Type::OBJECT: {
+        const simdjson::dom::object fields = element.get_object().value_unsafe();
+        Json::object_t record;
+        record.reserve(fields.size());
+        for (const auto& [key, value] : fields) {
+            record[std::string(key)] = treeOf(value);
+        }
+        return record;
+    }
+    case Type::STRING:
+        return element.get_string().value_unsafe();
+    case Type::BOOL:
+        return element.get_bool().value_unsafe();
+    case Type::DOUBLE:
+        return element.get_double().value_unsafe();
+    case Type::INT64:
+    case Type::UINT64:
+        return element.is_uint64() ? Json(element.get_uint64().value_unsafe())
+                                   : Json(element.get_int64().value_unsafe());
+    default:
+        return nullptr;
+    }
+}
+
+} // namespace
+
+std::string readText(const std::filesystem::path& path) {
+    std::error_code unknown;
+    return std::filesystem::file_size(path, unknown) == 0 ? "" : readJsonText(path);
+}
+
+std::string readJsonText(const std::filesystem::path& path) {
+    io::checkReadable(path);
+    if (std::filesystem::file_size(path) > std::uintmax_t{1} << 30) {
+        throw Error("It is past the limit of 1 GiB.");
+    }
+    constexpr std::size_t parserPadding = 64; // Spares simdjson a copy.
+    std::string text;
+    text.reserve(std::filesystem::file_size(path) + parserPadding);
+    platform::preferHugePages(text.data(), static_cast<Index>(text.capacity()));
+    text.resize(std::filesystem::file_size(path));
+    std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
+    return text;
 }
 
 std::optional<std::vector<std::string_view>> elementsOfJsonList(std::string_view text) {
@@ -118,6 +155,17 @@ Json parseJson(std::string_view text) {
                                     ? ""
                                     : cause.substr(start, cause.find(':', start) - start)));
     }
+}
+
+Json parseJsonWithNonFinite(std::string_view text) {
+    // Few texts need mending or an explanation, so that is tried second.
+    simdjson::dom::parser parser;
+    simdjson::dom::element root;
+    if (parser.allocate(text.size(), deepestJson) == simdjson::SUCCESS &&
+        parser.parse(text.data(), text.size()).get(root) == simdjson::SUCCESS) {
+        return treeOf(root);
+    }
+    return parseJson(withNullForNonFinite(text));
 }
 
 bool isUtf8(const std::string& text) {

@@ -26,7 +26,7 @@ std::string readJsonText(const std::filesystem::path& path);
 Json parseJson(std::string_view text);
 
 /// Python writes NaN and Infinity, which JSON lacks. They become null, as numbers past a double do.
-std::string withNullForNonFinite(std::string_view text);
+Json parseJsonWithNonFinite(std::string_view text);
 
 /// The text of each element, unchecked, so that a long list need not be in memory as a tree.
 /// Nothing where the text is no whole list.

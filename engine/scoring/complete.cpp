@@ -1,9 +1,11 @@
 #include "engine/scoring/complete.h"
 
 #include "engine/scoring/overlap.h"
+#include "kernels/runtime/order.h"
 #include "kernels/runtime/parallel.h"
 
 #include <numeric>
+#include <ranges>
 
 namespace voxcaliper::detections {
 
@@ -44,21 +46,31 @@ void sortIntoSizes(DetectionList& list, bool isTruth, bool hasAreas) {
 }
 
 void rank(DetectionSet& set) {
-    std::vector<std::vector<std::pair<double, std::int32_t>>> scored(set.classes.size());
+    std::vector<std::vector<double>> scores(set.classes.size());
+    set.rankings.assign(scores.size(), {});
     for (const Detection& own : set.found.all) {
-        scored[own.category].emplace_back(-own.score, set.found.placeOf(own));
+        scores[own.category].push_back(-own.score);
+        set.rankings[own.category].push_back(set.found.placeOf(own));
         set.scores = {std::min(set.scores.low, own.score), std::max(set.scores.high, own.score)};
     }
-    set.rankings.resize(scored.size());
-    parallelFor({}, std::ssize(scored),
-                1 + 8 * std::ssize(set.found.all) / (std::ssize(scored) + 1),
+    parallelFor({}, std::ssize(scores),
+                1 + 8 * std::ssize(set.found.all) / (std::ssize(scores) + 1),
                 [&](Index begin, Index end) {
                     for (Index i = begin; i < end; ++i) {
-                        std::ranges::sort(scored[i]);
-                        const auto places = std::views::values(scored[i]);
-                        set.rankings[i].assign(places.begin(), places.end());
+                        reorder(std::span(set.rankings[i]), risingOrder(scores[i]));
                     }
                 });
+}
+
+/// By class, then by falling score, then as in the file.
+void sortWithinImage(std::span<Detection> objects) {
+    std::vector<std::tuple<std::int32_t, double, std::int32_t, std::uint32_t>> keys;
+    keys.reserve(objects.size());
+    for (const Detection& own : objects) {
+        keys.emplace_back(own.category, -own.score, own.record, keys.size());
+    }
+    std::ranges::sort(keys);
+    reorder(objects, keys | std::views::elements<3>);
 }
 
 } // namespace
@@ -73,16 +85,13 @@ void arrange(DetectionList& list, std::size_t imageCount) {
     }
     std::partial_sum(list.starts.begin(), list.starts.end(), list.starts.begin());
     const auto images = static_cast<Index>(imageCount);
-    parallelFor(
-        {}, images, 1 + 8 * std::ssize(list.all) / (images + 1), [&](Index begin, Index end) {
-            for (Index i = begin; i < end; ++i) {
-                std::ranges::sort(list.all.begin() + list.starts[i],
-                                  list.all.begin() + list.starts[i + 1], {},
-                                  [](const Detection& own) {
-                                      return std::tuple(own.category, -own.score, own.record);
-                                  });
-            }
-        });
+    parallelFor({}, images, 1 + 8 * std::ssize(list.all) / (images + 1),
+                [&](Index begin, Index end) {
+                    for (Index i = begin; i < end; ++i) {
+                        sortWithinImage({list.all.begin() + list.starts[i],
+                                         list.all.begin() + list.starts[i + 1]});
+                    }
+                });
 }
 
 void complete(DetectionSet& set) {

@@ -19,4 +19,25 @@ std::vector<std::uint32_t> risingOrder(const std::vector<float>& numbers) {
     return {keys.begin(), keys.end()};
 }
 
+std::vector<std::uint32_t> risingOrder(const std::vector<double>& numbers) {
+    // Rounding keeps the order, so only numbers that round alike are left to compare.
+    std::vector<float> rounded(numbers.size());
+    std::ranges::transform(numbers, rounded.begin(), [](double number) {
+        constexpr double most = std::numeric_limits<float>::max();
+        return static_cast<float>(std::clamp(number, -most, most)) + 0.0F;
+    });
+    std::vector<std::uint32_t> order = risingOrder(rounded);
+    const auto numberAt = [&](std::uint32_t place) { return numbers[place]; };
+    for (auto first = order.begin(); first != order.end();) {
+        const auto end = std::find_if(first + 1, order.end(), [&](std::uint32_t place) {
+            return rounded[place] != rounded[*first];
+        });
+        if (!std::ranges::is_sorted(first, end, {}, numberAt)) {
+            std::ranges::stable_sort(first, end, {}, numberAt);
+        }
+        first = end;
+    }
+    return order;
+}
+
 } // namespace voxcaliper

@@ -22,7 +22,7 @@ Json jsonAt(const fs::path& path) {
         return Json::object();
     }
     const BinaryFile file(path);
-    return parseJson(withNullForNonFinite(file.metadataAt(0, file.size())));
+    return parseJsonWithNonFinite(file.metadataAt(0, file.size()));
 }
 
 Json attributesOf(const fs::path& folder) {
