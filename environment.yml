@@ -35,6 +35,11 @@ dependencies:
   - yaml=0.2
   - libcurl=8
   - libzip=1
+  - blosc=1.21
+  - zstd=1.5
+  - hdf5=1.14
+  - libwebp-base=1
+  - openslide=4
   # Its CUDA builds do not go with CUDA 13.0.
   - onnxruntime-cpp=1.24.2=*cpu
   # The Python package. Its wheel is built in app/python/environment.yml.

@@ -10,6 +10,7 @@ add_batch(core graph graph/*.cpp)
 add_batch(core objects masks/*.cpp objects/*.cpp)
 add_batch(core masks ops/*.cpp ops/filters/*.cpp ops/masks/*.cpp)
 add_batch(core measures ops/labels/*.cpp ops/measures/*.cpp)
+add_batch(core tiles ops/circles/in_tiles.cpp ops/in_tiles/*.cpp)
 add_batch(core analysis ops/bone/*.cpp ops/objects/*.cpp ops/tracks/*.cpp)
 add_batch(core finding ops/classify/*.cpp ops/finding/*.cpp)
 add_batch(core registration registration/*.cpp ops/registration/*.cpp)
@@ -53,6 +54,7 @@ find_library(yaml_library yaml REQUIRED)
 find_library(blosc_library blosc REQUIRED)
 find_library(zstd_library zstd REQUIRED)
 find_library(hdf5_library hdf5 REQUIRED)
+find_library(openslide_library openslide REQUIRED)
 find_library(webp_library webp REQUIRED)
 find_library(webp_mux_library webpmux REQUIRED)
 
@@ -111,5 +113,5 @@ target_link_libraries(engine
         PNG::PNG TIFF::TIFF pugixml::pugixml OpenSSL::Crypto "${exif_library}" "${yaml_library}"
         CURL::libcurl onnxruntime::onnxruntime "${zip_library}" "${webp_mux_library}"
         "${webp_library}" simdjson::simdjson "${isal_library}" "${blosc_library}"
-        "${zstd_library}" "${hdf5_library}")
+        "${zstd_library}" "${hdf5_library}" "${openslide_library}")
 include(io/dicom/dicom.cmake)

@@ -18,6 +18,7 @@ add_library(kernels STATIC
     gaussian/gaussian_cpu.cpp
     histogram/histogram_cpu.cpp
     network/convolution_cpu.cpp
+    scratch/packing_cpu.cpp
     superpixels/bass_cpu.cpp
     superpixels/lab_cpu.cpp
     superpixels/slic_cpu.cpp
@@ -25,7 +26,7 @@ add_library(kernels STATIC
     suppress/suppress_cpu.cpp
     threshold/threshold_cpu.cpp)
 add_batch(kernels plans
-    circles/circles.cpp circles/classic.cpp circles/guess.cpp circles/host_image.cpp
+    circles/circles.cpp circles/classic.cpp circles/guess.cpp circles/host_image.cpp circles/in_parts.cpp
     circles/neighbours.cpp circles/noise.cpp circles/pyramid.cpp distance/distance.cpp
     distance/step_costs.cpp distance/weights.cpp gaussian/gaussian.cpp histogram/histogram.cpp
     masks/outlines.cpp
@@ -37,7 +38,7 @@ add_batch(kernels learning filters/ball.cpp forest/grow.cpp grow/likeness.cpp gr
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
     runtime/memory_limits.cpp runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp
-    runtime/spare_blocks.cpp)
+    runtime/scratch_file.cpp runtime/spare_blocks.cpp)
 add_batch(kernels small
     gaussian/gaussian_cuda.cu histogram/histogram_cuda.cu runtime/read_few.cu
     suppress/suppress_cuda.cu threshold/threshold_cuda.cu)
@@ -57,6 +58,7 @@ add_batch(kernels filters
     expression/expression.cu filters/derivatives.cu filters/line_filter.cu filters/mean.cu
     filters/sliding_median.cu)
 add_batch(kernels objects labels/cooccurrence.cu labels/moments.cu labels/overlaps.cu labels/ranks.cu)
+add_batch(kernels parts distance/slabs.cpp labels/in_parts.cu)
 add_batch(kernels registration registration/*.cu)
 add_batch(kernels structures skeleton/skeleton.cu stereology/stereology.cu)
 add_batch(kernels meshes mesh/mesh.cu mesh/net.cu mesh/smoothing.cu mesh/triangles.cu mesh/vertices.cu)

@@ -1,8 +1,11 @@
 #include "app/cli/call.h"
+#include "engine/data/kept_tiles.h"
 #include "engine/graph/device_choice.h"
 #include "engine/io/image_file.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/platform.h"
+
+#include <fmt/format.h>
 
 #include <iostream>
 
@@ -37,7 +40,14 @@ int run(int argc, char** argv) {
         if (showsProgress) {
             call.showProgress = [&](const std::string& text) { silence.say(text); };
         }
+        kept_tiles::enable(VOXCALIPER_VERSION);
         report = commands.run();
+    }
+    kept_tiles::remove(kept_tiles::take());
+    if (kept_tiles::reused() > 0) {
+        report.notices.push_back(fmt::format(
+            "The work of a run that was stopped was resumed: {} of its tiles were used.",
+            kept_tiles::reused()));
     }
     if (call.device == "auto" && report.fields.value("device", "") == "cpu" &&
         !whyNoCard().empty()) {

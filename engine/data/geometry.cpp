@@ -89,7 +89,7 @@ bool Geometry::isPlacedLike(const Geometry& other) const {
 }
 
 void checkSize(const Size3& size) {
-    constexpr Index maxVoxels = Index{1} << 33;
+
     const std::string shape = fmt::format("{} x {} x {}", size[0], size[1], size[2]);
     if (std::ranges::min(size) < 1) {
         throw Error(fmt::format("Its size, {}, leaves no voxels.", shape));
@@ -98,7 +98,7 @@ void checkSize(const Size3& size) {
         throw Error(
             fmt::format("Its size, {}, is past the limit of 65,536 voxels an axis.", shape));
     }
-    if (voxelCount(size) > maxVoxels) {
+    if (voxelCount(size) > maxVoxelCount) {
         throw Error(fmt::format("Its size, {}, is past the limit of 2^33 voxels an image.", shape));
     }
 }

@@ -88,6 +88,9 @@ struct Geometry {
     bool isPlacedLike(const Geometry& other) const;
 };
 
+/// Of an image in memory.
+constexpr Index maxVoxelCount = Index{1} << 33;
+
 /// Throws Error, naming the limit, for an empty image or one that is too large.
 void checkSize(const Size3& size);
 

@@ -1,6 +1,8 @@
 #include "engine/data/image.h"
 
+#include "engine/data/chunks.h"
 #include "kernels/convert/convert.h"
+#include "kernels/runtime/error.h"
 
 namespace voxcaliper {
 
@@ -38,6 +40,12 @@ Buffer Channel::onCard() const {
 // Copies and summaries are made outside the lock, so that the GUI thread never waits for one.
 // Where two threads race, the first to finish is kept.
 Pixels Channel::pixels(const Device& device) const {
+    if (const auto own = chunks(); own && !onHost()) {
+        checkSize(own->size());
+        const Buffer whole = own->levels.front().read({{}, own->size()});
+        const std::scoped_lock lock(mutex_);
+        host_ = host_ ? host_ : whole;
+    }
     Buffer wanted = device.isCuda() ? onCard() : onHost();
     if (!wanted) {
         if (device.isCuda()) {
@@ -63,7 +71,7 @@ kernels::Statistics Channel::statistics(const Device& device) const {
     if (const std::scoped_lock lock(mutex_); statistics_) {
         return *statistics_;
     }
-    const kernels::Statistics made = kernels::statistics(device, pixels(device));
+    const kernels::Statistics made = statisticsWithin(device, kernels::finiteValues);
     const std::scoped_lock lock(mutex_);
     return statistics_.emplace(made);
 }
@@ -72,11 +80,10 @@ std::shared_ptr<const Summary> Channel::summary(const Device& device) const {
     if (const std::scoped_lock lock(mutex_); summary_) {
         return summary_;
     }
-    const Pixels values = pixels(device);
+
     const kernels::Statistics all = statistics(device);
     const ValueRange range = all.count > 0 ? ValueRange{all.minimum, all.maximum} : ValueRange{};
-    auto made =
-        std::make_shared<const Summary>(Summary{all, kernels::histogram(device, values, range)});
+    auto made = std::make_shared<const Summary>(Summary{all, histogramWithin(device, range)});
     const std::scoped_lock lock(mutex_);
     if (!summary_) {
         summary_ = std::move(made);
@@ -85,7 +92,14 @@ std::shared_ptr<const Summary> Channel::summary(const Device& device) const {
 }
 
 double Channel::valueAt(Index index) const {
-    const Buffer buffer = onHost() ? onHost() : onCard();
+    Buffer buffer = onHost() ? onHost() : onCard();
+    if (!buffer) {
+        try {
+            std::tie(buffer, index) = blockAround(index);
+        } catch (const Error&) {
+            return NAN;
+        }
+    }
     return visitPixels(nullptr, type_, [&]<class T>(const T*) {
         T value{};
         buffer.read(&value, index * Index{sizeof(T)}, sizeof(T));
@@ -123,14 +137,23 @@ Image asFloat(const Device& device, const Image& image) {
     if (image.type() == PixelType::Float32) {
         return image;
     }
+    if (image.isChunked()) {
+        return mapped({channelOf(image, 0)},
+                      [](const auto& parts) { return asFloat({}, parts[0]); });
+    }
     ImageDraft<float> converted(device, image.geometry);
     kernels::toFloat(device, image.pixels(device), converted.data());
-    return std::move(converted).finish(Content::Intensity, image.valueUnit);
+    Image floats = std::move(converted).finish(Content::Intensity, image.valueUnit);
+    floats.hasBlanksElsewhere = image.hasBlanksElsewhere;
+    return floats;
 }
 
 Image asScalar(const Device& device, const Image& image) {
     if (image.content != Content::Colour) {
         return channelOf(image, 0);
+    }
+    if (image.isChunked()) {
+        return mapped({image}, [](const auto& parts) { return asScalar({}, parts[0]); });
     }
     ImageDraft<float> grey(device, image.geometry);
     kernels::luminance(device,

@@ -3,6 +3,7 @@
 #include "engine/data/geometry.h"
 #include "engine/data/segmentation.h"
 #include "kernels/histogram/histogram.h"
+#include "kernels/runtime/voxel_box.h"
 
 #include <mutex>
 
@@ -23,27 +24,46 @@ struct Footprint {
     Index cardBytes = 0;
 };
 
+struct Chunks;
+
 /// One channel's values, which never change. A copy on the other side of the bus, and the summary,
 /// are made when first asked for. Any thread may use it.
 class Channel {
 public:
     /// The buffer's contents must be finished.
     Channel(Buffer buffer, PixelType type);
+    explicit Channel(Chunks chunks);
 
     PixelType type() const { return type_; }
+    /// One that is in chunks is read whole, which throws Error where it does not fit.
     Pixels pixels(const Device& device) const;
     std::shared_ptr<const Summary> summary(const Device& device) const;
     /// The summary's, without the cost of its histogram.
     kernels::Statistics statistics(const Device& device) const;
 
+    /// As the kernels give them, also for one that is in chunks.
+    kernels::Statistics statisticsWithin(const Device& device, const ValueRange& range) const;
+    kernels::Histogram histogramWithin(const Device& device, const ValueRange& range) const;
+
+    /// Null for one that was made in memory.
+    std::shared_ptr<const Chunks> chunks() const;
+    /// Gives one that is in chunks what `withLevels` adds.
+    void addLevels(const Device& device) const;
+
     /// The copies that exist now; either may be empty.
     Buffer onHost() const;
     Buffer onCard() const;
 
-    /// Reads one value from wherever the channel is.
+    /// Reads one value from wherever the channel is; NaN where its chunk cannot be read.
     double valueAt(Index index) const;
 
 private:
+    /// Of one in chunks. For 8 and 16 bits, one pass counts each value, and no other is needed.
+    void forEachPart(const Device& device,
+                     const std::function<void(const Device&, const Pixels&)>& visit) const;
+    std::shared_ptr<const std::vector<Index>> valueCounts(const Device& device) const;
+    std::pair<Buffer, Index> blockAround(Index index) const;
+
     PixelType type_;
     Index count_;
     mutable std::mutex mutex_;
@@ -51,6 +71,10 @@ private:
     mutable Buffer card_;
     mutable std::optional<kernels::Statistics> statistics_;
     mutable std::shared_ptr<const Summary> summary_;
+    mutable std::shared_ptr<const Chunks> chunks_;
+    mutable std::shared_ptr<const std::vector<Index>> valueCounts_;
+    /// What `valueAt` last read of the chunks.
+    mutable std::pair<VoxelBox, Buffer> lastBlock_;
 };
 
 using ChannelPtr = std::shared_ptr<const Channel>;
@@ -107,7 +131,12 @@ struct Image {
     bool isRough = false;
     /// Empty, or what the file shows each channel in.
     std::vector<Rgb> channelColours;
+    /// Of a tile: whether the whole image has values that are not finite. Filters then work
+    /// otherwise.
+    bool hasBlanksElsewhere = false;
 
+    /// Whether its voxels are read in parts. See `tiles.h`.
+    bool isChunked() const { return !channels.empty() && channels.front()->chunks(); }
     PixelType type() const { return channels.front()->type(); }
     Pixels pixels(const Device& device) const { return channels.front()->pixels(device); }
 };

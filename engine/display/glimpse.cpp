@@ -194,7 +194,7 @@ Glimpse makeGlimpse(const Preview& shown, Evaluator& evaluator, const std::vecto
         const Patch patch = cut.around(sight, grid, wanted);
         Evaluator onPart = evaluator.withStandIns(
             fixed, unchanged, fmt::format("part{}{}{}", patch.first, patch.size, patch.stride),
-            std::bind_front(&Patch::cutFrom, patch));
+            [&](const Image& whole) { return patch.cutFrom(whole); });
         Glimpse::Part& part = glimpse.parts.emplace_back(sight);
         for (const Layer& layer : shown.layers) {
             const bool isWanted = steps.contains(stepIdOf(layer.origin)) && !layer.texels.empty();

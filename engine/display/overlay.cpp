@@ -2,6 +2,7 @@
 
 #include "engine/data/grids.h"
 #include "engine/display/colour_maps.h"
+#include "engine/display/patch.h"
 #include "engine/display/planes.h"
 #include "kernels/runtime/any_pixel.h"
 
@@ -44,7 +45,20 @@ struct Raster {
         const Vec3 stepX = indexOf(first + right * pixelSize) - start;
         const Vec3 stepY = indexOf(first + down * pixelSize) - start;
         const Vec3 end = asPoint(grid.size);
-        const Pixels pixels = layer.image.channels.at(channel)->pixels(Device());
+        std::vector<Vec3> corners;
+        for (const double x : {0.0, static_cast<double>(width - 1)}) {
+            for (const double y : {0.0, static_cast<double>(height - 1)}) {
+                corners.push_back((first + (right * x + down * y) * pixelSize) *
+                                  unitRatio(main, grid));
+            }
+        }
+        // Of one that is in chunks, only about as many voxels as the picture has pixels.
+        const Patch patch = layer.image.isChunked()
+                                ? patchAround(grid, corners, 8 * width * height, maxAxisLength)
+                                : Patch{{}, grid.size};
+        const ChannelPtr& whole = layer.image.channels.at(channel);
+        const ChannelPtr part = layer.image.isChunked() ? patch.cutFrom(*whole, grid.size) : whole;
+        const Pixels pixels = part->pixels(Device());
         std::vector<float> values(width * height, NAN);
         for (Index y = 0; y < height; ++y) {
             for (Index x = 0; x < width; ++x) {
@@ -52,10 +66,13 @@ struct Raster {
                     start + stepX * static_cast<double>(x) + stepY * static_cast<double>(y);
                 if (at[0] >= 0 && at[1] >= 0 && at[2] >= 0 && at[0] < end[0] && at[1] < end[1] &&
                     at[2] < end[2]) {
-                    const Voxel voxel{static_cast<Index>(at[0]), static_cast<Index>(at[1]),
-                                      static_cast<Index>(at[2])};
-                    values[y * width + x] =
-                        static_cast<float>(valueAt(pixels, linearIndex(grid.size, voxel)));
+                    const auto along = [&](int axis) {
+                        return std::clamp((static_cast<Index>(at[axis]) - patch.first[axis]) /
+                                              patch.stride[axis],
+                                          Index{0}, patch.size[axis] - 1);
+                    };
+                    values[y * width + x] = static_cast<float>(
+                        valueAt(pixels, linearIndex(patch.size, {along(0), along(1), along(2)})));
                 }
             }
         }

@@ -1,5 +1,7 @@
 #include "engine/display/patch.h"
 
+#include "engine/data/levels.h"
+
 #include <cmath>
 
 namespace voxcaliper {
@@ -16,31 +18,41 @@ Geometry Patch::gridIn(const Geometry& whole) const {
 
 namespace {
 
-template <class From, class To>
-void copyMiddles(const Patch& patch, const From* whole, const Size3& wholeSize, To* values) {
-    const Size3& size = patch.size;
-    const auto middleOf = [&](int axis, Index block) {
-        return std::min(patch.first[axis] + block * patch.stride[axis] + patch.stride[axis] / 2,
-                        wholeSize[axis] - 1);
-    };
-    for (Index row = 0; row < size[1] * size[2]; ++row) {
-        const From* line = whole + linearIndex(wholeSize, {0, middleOf(1, row % size[1]),
-                                                           middleOf(2, row / size[1])});
-        for (Index x = 0; x < size[0]; ++x) {
-            values[row * size[0] + x] = static_cast<To>(line[middleOf(0, x)]);
+/// Along each axis, the voxel that stands for each block.
+std::array<std::vector<Index>, 3> middlesOf(const Patch& patch, const Size3& wholeSize) {
+    std::array<std::vector<Index>, 3> middles;
+    for (int axis = 0; axis < 3; ++axis) {
+        for (Index block = 0; block < patch.size[axis]; ++block) {
+            middles[axis].push_back(
+                std::min(patch.first[axis] + block * patch.stride[axis] + patch.stride[axis] / 2,
+                         wholeSize[axis] - 1));
         }
     }
+    return middles;
 }
 
 } // namespace
 
+ChannelPtr Patch::cutFrom(const Channel& channel, const Size3& wholeSize) const {
+    const auto middles = middlesOf(*this, wholeSize);
+    if (const auto chunks = channel.chunks()) {
+        return std::make_shared<const Channel>(sampledAt(*chunks, middles), channel.type());
+    }
+    return visitPixels(channel.pixels(Device()), [&]<class T>(const T* values) {
+        Buffer buffer = Device().allocate<T>(voxelCount(size));
+        for (Index row = 0; row < size[1] * size[2]; ++row) {
+            const T* line = values + linearIndex(wholeSize, {0, middles[1][row % size[1]],
+                                                             middles[2][row / size[1]]});
+            std::ranges::transform(middles[0], buffer.data<T>() + row * size[0],
+                                   [line](Index x) { return line[x]; });
+        }
+        return std::make_shared<const Channel>(std::move(buffer), channel.type());
+    });
+}
+
 Image Patch::cutFrom(const Image& whole) const {
     const auto cut = [&](const ChannelPtr& channel) {
-        return visitPixels(channel->pixels(Device()), [&]<class T>(const T* values) {
-            Buffer buffer = Device().allocate<T>(voxelCount(size));
-            copyMiddles(*this, values, whole.geometry.size, buffer.data<T>());
-            return std::make_shared<const Channel>(std::move(buffer), channel->type());
-        });
+        return cutFrom(*channel, whole.geometry.size);
     };
     Image part = whole;
     part.geometry = gridIn(whole.geometry);
@@ -52,13 +64,6 @@ Image Patch::cutFrom(const Image& whole) const {
         part.joinedLabels = std::make_shared<const Image>(cutFrom(*whole.joinedLabels));
     }
     return part;
-}
-
-std::vector<float> Patch::valuesIn(const Pixels& pixels, const Size3& wholeSize) const {
-    std::vector<float> values(voxelCount(size));
-    visitPixels(pixels,
-                [&](const auto* whole) { copyMiddles(*this, whole, wholeSize, values.data()); });
-    return values;
 }
 
 Patch patchAround(const Geometry& grid, std::span<const Vec3> positions, Index mostBlocks,

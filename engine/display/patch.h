@@ -21,8 +21,8 @@ struct Patch {
     Geometry gridIn(const Geometry& whole) const;
     /// The same blocks of an image, in its own type.
     Image cutFrom(const Image& whole) const;
-    /// From host memory.
-    std::vector<float> valuesIn(const Pixels& pixels, const Size3& wholeSize) const;
+    /// One that is in chunks may give them from a coarser level, and may throw Error.
+    ChannelPtr cutFrom(const Channel& channel, const Size3& wholeSize) const;
 };
 
 /// The finest one within the limits that has every voxel between the positions. Blocks start at

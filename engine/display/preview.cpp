@@ -1,6 +1,7 @@
 #include "engine/display/preview.h"
 
 #include "engine/data/labels.h"
+#include "engine/data/levels.h"
 #include "engine/data/text.h"
 #include "engine/graph/evaluator.h"
 #include "kernels/convert/convert.h"
@@ -247,7 +248,7 @@ struct PreviewBuilder {
             layer.image = asLabels(layer.image);
         }
         layer.wasMeshed = wantsSurface(layer, style);
-        if (layer.wasMeshed && target.mostVertices > 0) {
+        if (layer.wasMeshed && target.mostVertices > 0 && !layer.image.isChunked()) {
             layer.mesh = meshOfLayer(evaluator, layer.image, style.isLabels, target.mostVertices);
         }
         if (layer.mesh && !target.readsFromCard) {
@@ -255,8 +256,14 @@ struct PreviewBuilder {
             layer.mesh->triangles->pixels(Device());
         }
         if (wantsTexels(layer, document)) {
-            addTexels(layer);
-            const Image& image = layer.image;
+            // The first window, the histogram and the 3D view of a chunked image are its
+            // overview's.
+            const Image image = !layer.image.isChunked()
+                                    ? layer.image
+                                    : derive(layer, "overview", [&](const Device&) {
+                                          return overviewOf(device.cpu(), layer.image);
+                                      });
+            addTexels(layer, image);
             const ChannelPtr values = image.content != Content::Colour
                                           ? image.channels.front()
                                           : derive(layer, "luminance", [&](const Device& chosen) {
@@ -283,8 +290,7 @@ struct PreviewBuilder {
         return evaluator.derive(layer.origin, document.currentItem, layer.ref + form, make);
     }
 
-    void addTexels(Layer& layer) const {
-        const Image& image = layer.image;
+    void addTexels(Layer& layer, const Image& image) const {
         const int channels = image.content == Content::Colour ? 3 : 1;
         const Size3 size = layer.texelSize = sizeOnScreen(image.geometry, target);
         const bool isReduced = size != image.geometry.size;

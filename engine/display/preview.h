@@ -44,7 +44,8 @@ struct Layer {
     /// Of one of several channels, where the file names it.
     std::string channelName;
 
-    /// Whether the texels are fewer than the voxels, which then have a copy on the host.
+    /// Whether the texels are fewer than the voxels, which then have a copy on the host, or are in
+    /// chunks.
     bool isReduced() const { return !texels.empty() && texelSize != image.geometry.size; }
     bool hasVoxels() const { return !image.channels.empty(); }
     bool isShownIn(const Document& document) const {

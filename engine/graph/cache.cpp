@@ -1,5 +1,7 @@
 #include "engine/graph/cache.h"
 
+#include "engine/data/chunks.h"
+
 #include <unordered_set>
 
 namespace voxcaliper {
@@ -21,7 +23,9 @@ void count(const Result& result, std::unordered_set<const Channel*>& seen, Footp
         const auto* image = std::get_if<Image>(&value);
         for (std::size_t i = 0; image != nullptr && i < image->channels.size(); ++i) {
             if (const Channel* channel = image->channels[i].get(); seen.insert(channel).second) {
-                total.hostBytes += channel->onHost().bytes();
+                // Scratch files count as memory, or hundreds of results would fill the disk.
+                total.hostBytes += channel->onHost().bytes() +
+                                   (channel->chunks() ? channel->chunks()->scratchBytes : 0);
                 total.cardBytes += channel->onCard().bytes();
             }
         }
@@ -65,7 +69,7 @@ void Cache::dropCardOnly() {
     const auto isCardOnly = [](const Value& value) {
         const auto* image = std::get_if<Image>(&value);
         return image != nullptr && std::ranges::any_of(image->channels, [](const auto& channel) {
-                   return !channel->onHost();
+                   return !channel->onHost() && !channel->chunks();
                });
     };
     const std::scoped_lock lock(mutex_);

@@ -6,6 +6,7 @@
 #include "engine/graph/typed_lengths.h"
 #include "kernels/runtime/error.h"
 
+#include "engine/data/kept_tiles.h"
 #include "engine/graph/names.h"
 #include "engine/graph/prompt.h"
 #include "engine/graph/running.h"
@@ -140,20 +141,8 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
         const auto place =
             static_cast<double>(std::ranges::find(steps, step.id, &Step::id) - steps.begin());
         const auto count = static_cast<double>(steps.size());
-        return compute(
-            device_.share(place / count, (place + 1) / count), [&](const Device& device) {
-                Context context = withStages(prepared, step, keysOf(step, item).ofInputs);
-                context.device = device.share(0, 0);
-                resolveParams(*step.operation, withLengthsFor(step, *this, item).settings, context,
-                              true);
-                context.device = device;
-                Values outputs = step.operation->run(context);
-                checkLengthsAreKnown(*step.operation, context, outputs);
-                return Result{.outputs = std::move(outputs),
-                              .params = context.params,
-                              .notices = context.notices,
-                              .failure = context.failure};
-            });
+        return runWhereItFits(step, item, prepared,
+                              device_.share(place / count, (place + 1) / count));
     };
     // A drag makes hundreds of results from stand-ins. Kept, they would push out the whole ones,
     // and each would need fresh memory.
@@ -161,11 +150,35 @@ ResultPtr Evaluator::run(const Step& step, std::size_t item) {
                                      : std::make_shared<const Result>(make());
 }
 
+Result Evaluator::runOnce(const Step& step, std::size_t item, const Context& prepared,
+                          const Device& device) {
+    const std::string stages =
+        keysOf(step, item).ofInputs + (hasChunks(prepared) ? " in tiles" : "");
+    return compute(device, [&](const Device& chosen) {
+        Context context = withStages(prepared, step, stages);
+        context.device = chosen.share(0, 0);
+        resolveParams(*step.operation, withLengthsFor(step, *this, item).settings, context, true);
+        context.device = chosen;
+        std::string settled = keysOf(step, item).whole;
+        for (const UsedParam& param : context.params | std::views::values) {
+            settled += formatValue(param.value) + ';';
+        }
+        const kept_tiles::Work work(settled);
+        Values outputs = step.operation->run(context);
+        checkLengthsAreKnown(*step.operation, context, outputs);
+        return Result{.outputs = std::move(outputs),
+                      .params = context.params,
+                      .notices = context.notices,
+                      .failure = context.failure};
+    });
+}
+
 Context Evaluator::withStages(Context context, const Step& step, const std::string& ofInputs) {
     context.remember = [this, id = step.operation->id,
                         ofInputs](const std::string& stage, const std::function<Values()>& make) {
-        return cached(fmt::format("{}:{}({})", id, stage, ofInputs), [&] { return Result{make()}; })
-            ->outputs;
+        const std::string key = fmt::format("{}:{}({})", id, stage, ofInputs);
+        const kept_tiles::Work work(key);
+        return cached(key, [&] { return Result{make()}; })->outputs;
     };
     return context;
 }

@@ -104,6 +104,13 @@ private:
     Image labelsOf(Image image, const std::string& key, const std::string& name);
     Value input(const Step& step, const Port& port, std::size_t item);
     Context contextOf(const Step& step, std::size_t item);
+    /// Runs it in memory where that fits, and otherwise in tiles.
+    Result runWhereItFits(const Step& step, std::size_t item, const Context& prepared,
+                          const Device& device);
+    Result runOnce(const Step& step, std::size_t item, const Context& prepared,
+                   const Device& device);
+    /// With its chunked images read whole.
+    Context inMemory(Context context, const Device& device);
     const Attachments::Entry* attachment(const std::string& name, std::size_t item) const;
     std::string keyOf(const Ref& ref, std::size_t item);
     static std::string keyOf(const Edit& edit);

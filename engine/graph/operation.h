@@ -73,6 +73,14 @@ struct Context {
     const ParamValue& valueOf(const Param& param) const { return params.at(param.key).value; }
 };
 
+/// Whether one of its images is in chunks.
+inline bool hasChunks(const Context& context) {
+    return std::ranges::any_of(context.inputs, [](const auto& entry) {
+        const auto* image = std::get_if<Image>(&entry.second);
+        return image != nullptr && image->isChunked();
+    });
+}
+
 /// A way to work on a step in the views. Its menu entry and button derive from it.
 struct ToolSpec {
     /// What its places must lie on, among the step's objects.
@@ -163,6 +171,8 @@ struct Operation {
     bool followsWindow = false;
     /// Of one that can also run on a part of its images, or on every few voxels.
     std::optional<Reach> reach;
+    /// Whether it takes images that are in chunks, and gives the same bits for them.
+    bool worksInTiles = false;
     std::optional<ModelSpec> model;
     /// Of code that may change while its id stays, such as a plug-in's; otherwise null.
     std::function<std::string()> version;

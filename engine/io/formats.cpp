@@ -58,7 +58,13 @@ const std::vector<Format>& formats() {
         {Nd2, "Nikon ND2", {}, {".nd2"}, {"\xda\xce\xbe\x0a"}, scenesOfNd2},
         {Lif, "Leica LIF", {}, {".lif"}, {}, scenesOfLif},
         {Imaris, "Imaris", {}, {".ims"}, {}, scenesOfImaris},
-        {Zarr, "Zarr", {}, {".zarr"}, {}, scenesOfZarr}};
+        {Slide,
+         "whole slide",
+         {},
+         {".svs", ".ndpi", ".scn", ".mrxs", ".vms", ".vmu", ".bif", ".svslide"},
+         {},
+         scenesOfSlide},
+        {Zarr, "OME-Zarr", {".ome.zarr", ".zarr"}, {}, {}, scenesOfZarr}};
     return all;
 }
 

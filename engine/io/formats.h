@@ -34,6 +34,7 @@ enum class FormatId {
     Nd2,
     Lif,
     Imaris,
+    Slide,
     Zarr
 };
 

@@ -67,11 +67,8 @@ ImageHeader headerOf(const Image& image) {
             .valueUnit = image.valueUnit};
 }
 
-Loaded OpenedFile::read(const std::optional<VoxelRegion>& region, int level) const {
+Loaded OpenedFile::read(const std::optional<VoxelRegion>& region) const {
     Loaded loaded = namingTheFile("open", path_, [&] {
-        if (level != 0) {
-            throw Error(fmt::format("It has no level {}, only 0.", level));
-        }
         if (digests_) {
             digests_->setPaused(region.has_value());
         }
@@ -109,6 +106,7 @@ OpenedFile open(const std::filesystem::path& path, const ReadOptions& options, c
         return openFileOrFolder({path, options, device, reference, file.digests_});
     }));
     file.header_ = headerOf(file.reader_->header);
+    file.header_.levels = file.reader_->levels;
     if (!file.reader_->knowsType) {
         file.header_.type.reset();
     }
@@ -136,6 +134,13 @@ Reader followedBy(Reader reader, const std::function<void(Loaded&)>& step) {
         step(loaded);
         return loaded;
     };
+    if (reader.openChunks) {
+        reader.openChunks = [open = std::move(reader.openChunks), step] {
+            Loaded loaded = open();
+            step(loaded);
+            return loaded;
+        };
+    }
     return reader;
 }
 

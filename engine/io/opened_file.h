@@ -18,7 +18,7 @@ struct ImageHeader {
     std::vector<std::string> channelNames;
     int timepoints = 1;
     std::string valueUnit;
-    /// How many resolutions can be read. Level 0 is the finest.
+    /// How many resolutions it holds.
     int levels = 1;
 
     bool operator==(const ImageHeader&) const = default;
@@ -42,7 +42,14 @@ public:
     /// Reads into host memory; with no region, everything. A region keeps its place in space, and
     /// its notices and provenance may cover only the slices that it touches. Damaged voxels may be
     /// noticed only here.
-    Loaded read(const std::optional<VoxelRegion>& region = {}, int level = 0) const;
+    Loaded read(const std::optional<VoxelRegion>& region = {}) const;
+
+    /// Whether it should stay in chunks: it is large for the memory, or a large pyramid, which then
+    /// shows at once.
+    bool suitsChunks() const;
+    /// With voxels that are read when they are needed. A file that can only be read in slabs is
+    /// first copied to scratch files. The provenance has no hash.
+    Loaded readInChunks() const;
 
 private:
     friend OpenedFile open(const std::filesystem::path& path, const ReadOptions& options,

@@ -24,8 +24,10 @@ FormatId familyOf(const Format& format) {
 const Format& formatToRead(const fs::path& path) {
     checkReadable(path);
     const Format* named = endingOf(path).format;
-    // These begin with a size, which may look like another format's mark.
-    const bool hasMark = named == nullptr || named->id != FormatId::Mrc;
+    // MRC begins with a size, which may look like another format's mark, and most slides are TIFF
+    // inside.
+    const bool hasMark =
+        named == nullptr || (named->id != FormatId::Mrc && named->id != FormatId::Slide);
     const Format* inside = hasMark ? formatInside(path) : nullptr;
 
     if (named == nullptr && inside != nullptr && inside->id == FormatId::Dicom) {

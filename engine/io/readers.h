@@ -33,6 +33,10 @@ struct Reader {
     /// False where the voxels decide it, so that the header's is only a guess.
     bool knowsType = true;
     bool knowsChannels = true;
+    /// Gives the image with channels that read any box; null where only slabs can be read.
+    std::function<Loaded()> openChunks;
+    /// The resolutions that those have.
+    int levels = 1;
 
     Loaded readAll() const { return read({0, header.geometry.size[2]}); }
 };

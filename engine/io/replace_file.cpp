@@ -68,8 +68,14 @@ void replaceFile(const fs::path& path, const std::function<void(std::ostream&)>&
 
 bool isAmong(const fs::path& path, const std::vector<fs::path>& files) {
     std::error_code ignored;
-    return std::ranges::any_of(
-        files, [&](const fs::path& file) { return fs::equivalent(path, file, ignored); });
+    // A folder, such as a Zarr, takes its files with it.
+    const std::string folder =
+        fs::is_directory(path, ignored) ? (fs::weakly_canonical(path, ignored) / "").string() : "";
+    return std::ranges::any_of(files, [&](const fs::path& file) {
+        return fs::equivalent(path, file, ignored) ||
+               (!folder.empty() &&
+                fs::weakly_canonical(file, ignored).string().starts_with(folder));
+    });
 }
 
 void checkIsNoInput(const fs::path& output, const std::vector<fs::path>& inputs) {

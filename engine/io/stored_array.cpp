@@ -68,9 +68,10 @@ Index startOfShare(const StoredArray& array, const StoredArray::File& file, Inde
     return start;
 }
 
-/// From one binary file, with no memory spent on the other time points and slices.
+/// From one binary file, with no memory spent on the other time points and slices. A slab that
+/// others follow leaves the file `unfinished`, so that the next need not unpack it from its start.
 Buffer streamTimePoint(const StoredArray& array, const TimeRuns& runs, Slab slab,
-                       const Request& request) {
+                       const Request& request, std::unique_ptr<Payload>& unfinished) {
     static KeptOpen<Payload> checked;
     const StoredArray::File& file = array.files.front();
     const KeptOpen<Payload>::Version version(file.path);
@@ -86,16 +87,22 @@ Buffer streamTimePoint(const StoredArray& array, const TimeRuns& runs, Slab slab
     const Index stackBytes = sliceBytes > 0 ? sliceBytes * depth : runs.bytes;
     const Index wanted = sliceBytes > 0 ? sliceBytes * slab.count : runs.bytes;
     const Index stacks = runs.bytes / stackBytes;
-    if (!payload || payload->position() > start + runs.startOf(0, request.options.time)) {
+    payload = unfinished ? std::move(unfinished) : std::move(payload);
+    if (!payload || payload->position() >
+                        start + runs.startOf(0, request.options.time) + slab.first * sliceBytes) {
         payload = std::make_unique<Payload>(file.path, file.offset, array.packing, Device());
     }
-    payload->reportTo(request.device);
+    payload->reportTo(slab.count < depth ? Device() : request.device);
     payload->hashInto(digestOf(request.digests, file.path));
     Buffer values = Device().allocateBytes(runs.count * stacks * wanted);
     for (Index i = 0; i < runs.count * stacks; ++i) {
         payload->skipTo(start + runs.startOf(i / stacks, request.options.time) +
                         i % stacks * stackBytes + slab.first * sliceBytes);
         payload->read(values.data<char>() + i * wanted, wanted);
+    }
+    if (slab.first + slab.count < depth) {
+        unfinished = std::move(payload);
+        return values;
     }
     if (!isChecked && payload->finish() < start + runs.allBytes()) {
         throw damagedData();
@@ -142,10 +149,11 @@ Buffer readAllShares(const StoredArray& array, Index allBytes, const Request& re
     return all;
 }
 
-Buffer readTimePoint(const StoredArray& array, Slab slab, const Request& request) {
+Buffer readTimePoint(const StoredArray& array, Slab slab, const Request& request,
+                     std::unique_ptr<Payload>& unfinished) {
     const TimeRuns runs = timeRunsOf(array);
     if (isStreamed(array, runs)) {
-        return streamTimePoint(array, runs, slab, request);
+        return streamTimePoint(array, runs, slab, request, unfinished);
     }
     Buffer all = readAllShares(array, runs.allBytes(), request);
     if (runs.timepoints == 1) {
@@ -206,8 +214,9 @@ void applySlope(const StoredArray& array, std::vector<ChannelPtr>& channels) {
 }
 
 /// The slab is all slices unless they can be read alone.
-std::vector<ChannelPtr> readSlab(StoredArray array, Slab slab, const Request& request) {
-    const Buffer values = readTimePoint(array, slab, request);
+std::vector<ChannelPtr> readSlab(StoredArray array, Slab slab, const Request& request,
+                                 std::unique_ptr<Payload>& unfinished) {
+    const Buffer values = readTimePoint(array, slab, request, unfinished);
     if (array.isBigEndian && array.notation != Notation::Decimal) {
         swapBytes(values.data(), values.bytes(), array.type);
     }
@@ -267,9 +276,10 @@ Reader openArray(const StoredArray& array, const Geometry& grid, const Request& 
             bare.provenance.files.push_back(file.path);
         }
     }
-    const auto read = [array, request, describe, bare](Slab slab) {
+    const auto read = [array, request, describe, bare,
+                       unfinished = std::make_shared<std::unique_ptr<Payload>>()](Slab slab) {
         Loaded loaded = bare;
-        loaded.image.channels = readSlab(array, slab, request);
+        loaded.image.channels = readSlab(array, slab, request, *unfinished);
         loaded.image.geometry.size[2] = slab.count;
         describe(loaded);
         makeUpright(loaded);

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <random>
@@ -26,6 +28,46 @@ TemporaryPath::TemporaryPath(const std::filesystem::path& folder, const std::str
 TemporaryPath::~TemporaryPath() {
     std::error_code ignored;
     std::filesystem::remove(path_, ignored);
+}
+
+// Its name follows from the target's, and does not end as that does.
+StagingFolder::StagingFolder(std::filesystem::path target)
+    : target_(std::move(target)),
+      path_(target_.parent_path() /
+            fmt::format("{}{}.part", temporaryPrefix, target_.filename().string())) {
+    if (mkdir(path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+        throw systemError();
+    }
+    lock_ = ::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (lock_ < 0) {
+        throw systemError();
+    }
+    // Some network file systems have no locks.
+    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(lock_);
+        throw Error("Another run is writing it; wait for that, or choose another name.");
+    }
+    std::error_code ignored;
+    for (const std::filesystem::path& left : std::filesystem::directory_iterator(path_, ignored)) {
+        std::filesystem::remove_all(left, ignored);
+    }
+}
+
+StagingFolder::~StagingFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+    close(lock_);
+}
+
+void StagingFolder::moveIntoPlace(const std::filesystem::path& entry) const {
+    if (renameat2(AT_FDCWD, entry.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0) {
+        return;
+    }
+    // There is no target yet, or the file system cannot exchange.
+    if (std::filesystem::exists(target_)) {
+        std::filesystem::rename(target_, path_ / "old");
+    }
+    std::filesystem::rename(entry, target_);
 }
 
 } // namespace voxcaliper::io

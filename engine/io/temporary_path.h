@@ -25,4 +25,23 @@ private:
     std::filesystem::path path_;
 };
 
+/// A hidden, empty folder beside a target, which only its owner can enter, and only one process
+/// use. It is removed with all that it holds when this goes. Members throw Error with the cause.
+class StagingFolder {
+public:
+    explicit StagingFolder(std::filesystem::path target);
+    ~StagingFolder();
+    StagingFolder(const StagingFolder&) = delete;
+    StagingFolder& operator=(const StagingFolder&) = delete;
+
+    const std::filesystem::path& path() const { return path_; }
+    /// One of its entries becomes the target. What was there takes the entry's place.
+    void moveIntoPlace(const std::filesystem::path& entry) const;
+
+private:
+    std::filesystem::path target_;
+    std::filesystem::path path_;
+    int lock_ = -1;
+};
+
 } // namespace voxcaliper::io

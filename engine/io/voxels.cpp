@@ -220,7 +220,8 @@ Geometry orientedGrid(const Geometry& grid, int orientation) {
 std::vector<std::string> transparencyNotices(const Image& image) {
     const double opaque =
         isInteger(image.type()) ? std::exp2(8 * bytesPerPixel(image.type())) - 1 : 1;
-    if (image.hasAlpha && image.channels.back()->statistics({}).minimum < opaque) {
+    if (image.hasAlpha && !image.isChunked() &&
+        image.channels.back()->statistics({}).minimum < opaque) {
         return {"Transparent pixels are shown and measured by the colour that they hold, as if "
                 "they were opaque."};
     }

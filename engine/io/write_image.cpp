@@ -1,7 +1,9 @@
 #include "engine/data/text.h"
+#include "engine/data/tiles.h"
 #include "engine/io/csv.h"
 #include "engine/io/image_file.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/replace_zarr.h"
 #include "engine/io/slicer_segments.h"
 #include "engine/io/writers.h"
 #include "kernels/runtime/platform.h"
@@ -24,6 +26,20 @@ bool isTiff(FormatId format) {
 
 bool holdsLabels(const Format& format) {
     return format.isDerived() || format.id == FormatId::SlicerSegmentation;
+}
+
+bool takesChunks(FormatId format) {
+    return isTiff(format) || format == FormatId::Nifti || format == FormatId::Nrrd;
+}
+
+Image wholeFor(const fs::path& path, const Image& image) {
+    if (!fitsInMemory(image.geometry.size,
+                      3 * std::ssize(image.channels) * bytesPerPixel(image.type()))) {
+        throw fileError("write", path,
+                        "This format needs the whole image in memory, where it does not fit; use "
+                        ".ome.zarr, .tif, .nii or .nrrd.");
+    }
+    return partOf(image, {{}, image.geometry.size});
 }
 
 bool isWideLabels(const Image& image) {
@@ -77,6 +93,9 @@ std::vector<std::string> geometryLosses(const Format& format, const Geometry& gr
     if ((isPng || isTiff(format.id)) && (grid.origin != Vec3{} || grid.axes != Geometry().axes)) {
         lost.emplace_back("position or orientation");
     }
+    if (format.id == FormatId::Zarr && (grid.isAnatomical || grid.axes != Geometry().axes)) {
+        lost.emplace_back("orientation");
+    }
     std::vector<std::string> notices;
     if (!lost.empty()) {
         notices.push_back(fmt::format("The {} file keeps no {}.", format.name, listed(lost)));
@@ -89,7 +108,8 @@ std::vector<std::string> geometryLosses(const Format& format, const Geometry& gr
             fmt::format("The {} file's coordinates are in {}, and most programs take them for mm.",
                         format.name, grid.unit));
     }
-    if ((format.id == FormatId::Nifti || format.id == FormatId::OmeTiff) &&
+    if ((format.id == FormatId::Nifti || format.id == FormatId::OmeTiff ||
+         format.id == FormatId::Zarr) &&
         grid.spacingIsKnown[0] && !millimetresPer(grid.unit)) {
         notices.push_back(fmt::format("{} has no unit {}, so other programs misread the spacing.",
                                       format.name, grid.unit));
@@ -107,11 +127,11 @@ void encode(FormatId format, const fs::path& path, const Frames& frames, const D
     if (format == FormatId::Nifti) {
         writeNifti(path, frames, device);
     } else if (format == FormatId::Nrrd) {
-        writeNrrd(path, image);
+        writeNrrd(path, image, device);
     } else if (format == FormatId::SlicerSegmentation) {
         Image volume = image;
         volume.geometry.isAnatomical = true; // Slicer wants three axes, for a picture too.
-        writeNrrd(path, volume, slicerFieldsOf(image, device));
+        writeNrrd(path, volume, device, slicerFieldsOf(image, device));
     } else if (isTiff(format)) {
         writeTiff(path, frames, format == FormatId::OmeTiff, device);
     } else {
@@ -154,9 +174,12 @@ bool readsBackWhole(const fs::path& path, const Image& first,
 
 void writeVoxels(const fs::path& path, const Frames& frames, const Device& device) {
     std::vector<std::vector<std::size_t>> digests(frames.count);
+    // The writers that take chunks check each write themselves.
+    bool isChunked = false;
     const auto noted = [&](int time) {
         Image frame = frames.at(time);
-        if (digests[time].empty()) {
+        isChunked = isChunked || frame.isChunked();
+        if (digests[time].empty() && !isChunked) {
             digests[time] = digestOf(frame);
         }
         return frame;
@@ -170,7 +193,7 @@ void writeVoxels(const fs::path& path, const Frames& frames, const Device& devic
         if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) {
             throw std::system_error(cause, std::generic_category());
         }
-        if (!readsBackWhole(staging, frames.at(0), digests, device.share(0.6, 1))) {
+        if (!isChunked && !readsBackWhole(staging, frames.at(0), digests, device.share(0.6, 1))) {
             throw Error("What was written could not be read back whole; check the disk, and save "
                         "it again.");
         }
@@ -190,7 +213,7 @@ void checkWritable(const fs::path& path) {
                         fmt::format("Its ending is none of {}; end its name with one of them.",
                                     listed(endings)));
     }
-    checkReplaceable(path);
+    (endingOf(path).format->id == FormatId::Zarr ? checkReplaceableZarr : checkReplaceable)(path);
 }
 
 std::vector<std::string> lossesOf(const fs::path& path, const Image& image) {
@@ -262,6 +285,13 @@ std::vector<std::string> writeImage(const fs::path& path, const Image& image, co
                                     const WriteOptions& options) {
     std::vector<std::string> losses = lossesOf(path, image);
     const Format& format = *endingOf(path).format;
+    if (format.id == FormatId::Zarr) {
+        replaceZarr(path, [&](const fs::path& folder) { writeZarr(folder, image, device); });
+        return losses;
+    }
+    if (image.isChunked() && !takesChunks(format.id)) {
+        return writeImage(path, wholeFor(path, image), device, options);
+    }
     if (format.id == FormatId::Png && isWideLabels(image)) {
         writeVoxels(path, Frames::of(narrowedForPng(path, image)), device);
         return losses;

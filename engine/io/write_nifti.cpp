@@ -1,4 +1,5 @@
 #include "engine/io/nifti_header.h"
+#include "engine/io/row_reader.h"
 #include "engine/io/writers.h"
 
 #include <zlib.h>
@@ -72,13 +73,8 @@ void writeNifti(const std::filesystem::path& path, const Frames& frames, const D
     std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
         gzopen(path.c_str(), hasEnding(path, ".gz") ? "wb1" : "wbT"), gzclose);
     const auto write = [&](const void* data, Index bytes) {
-        constexpr Index blockBytes = Index{1} << 20;
-        for (Index done = 0; done < bytes; done += blockBytes) {
-            device.checkpoint(static_cast<double>(done) / static_cast<double>(bytes));
-            if (gzwrite(file.get(), static_cast<const char*>(data) + done,
-                        std::min(blockBytes, bytes - done)) <= 0) {
-                throw systemError();
-            }
+        if (gzwrite(file.get(), data, bytes) <= 0) {
+            throw systemError();
         }
     };
     write(&header, sizeof(header));
@@ -87,8 +83,9 @@ void writeNifti(const std::filesystem::path& path, const Frames& frames, const D
     for (int channel = 0; channel < header.dim[5]; ++channel) {
         for (int time = 0; time < frames.count; ++time) {
             const Image frame = frames.at(time);
-            const Buffer values = interleave(isColour ? frame : channelOf(frame, channel));
-            write(values.data(), values.bytes());
+            RowReader(isColour ? frame : channelOf(frame, channel))
+                .forEachBand(device,
+                             [&](std::span<char> band) { write(band.data(), std::ssize(band)); });
         }
     }
     if (gzclose(file.release()) != Z_OK) {

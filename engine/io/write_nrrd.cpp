@@ -1,3 +1,4 @@
+#include "engine/io/row_reader.h"
 #include "engine/io/voxels.h"
 #include "engine/io/writers.h"
 
@@ -6,7 +7,7 @@
 namespace voxcaliper::io {
 
 // Through the NRRD library itself, because ITK's writer has no units and no list of layers.
-void writeNrrd(const std::filesystem::path& path, const Image& image,
+void writeNrrd(const std::filesystem::path& path, const Image& image, const Device& device,
                const std::map<std::string, std::string>& fields) {
     // In the order of PixelType.
     constexpr std::array types{nrrdTypeUChar, nrrdTypeChar, nrrdTypeUShort, nrrdTypeShort,
@@ -16,7 +17,9 @@ void writeNrrd(const std::filesystem::path& path, const Image& image,
     const unsigned first = image.channels.size() > 1 ? 1 : 0;
     std::array<std::size_t, 4> sizes{image.channels.size()};
     std::copy_n(grid.size.begin(), dimensions, sizes.begin() + first);
-    const Buffer values = interleave(image);
+    // Plain voxels follow the header band by band, and the library never sees them.
+    const bool isPlain = fields.empty();
+    const Buffer values = isPlain ? Device().allocateBytes(1) : interleave(image);
     const std::unique_ptr<Nrrd, Nrrd* (*)(Nrrd*)> nrrd(nrrdNew(), nrrdNix);
     nrrdWrap_nva(nrrd.get(), values.data(), types.at(static_cast<int>(image.type())),
                  first + dimensions, sizes.data());
@@ -48,15 +51,24 @@ void writeNrrd(const std::filesystem::path& path, const Image& image,
     const std::unique_ptr<NrrdIoState, NrrdIoState* (*)(NrrdIoState*)> settings(nrrdIoStateNew(),
                                                                                 nrrdIoStateNix);
     settings->format = nrrdFormatNRRD;
-    settings->encoding = fields.empty() ? nrrdEncodingRaw : nrrdEncodingGzip;
+    settings->encoding = isPlain ? nrrdEncodingRaw : nrrdEncodingGzip;
+    settings->skipData = isPlain ? 1 : 0;
     // Our own stream, because the library does not look whether its header was written.
-    std::FILE* file = std::fopen(path.c_str(), "wb");
-    if (file == nullptr) {
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "wb"),
+                                                         std::fclose);
+    if (!file) {
         throw systemError();
     }
-    const bool hasFailed =
-        nrrdWrite(file, nrrd.get(), settings.get()) != 0 || std::ferror(file) != 0;
-    if (std::fclose(file) != 0 || hasFailed) {
+    const bool hasHeader = nrrdWrite(file.get(), nrrd.get(), settings.get()) == 0;
+    if (hasHeader && isPlain) {
+        RowReader(image).forEachBand(device, [&](std::span<char> band) {
+            if (std::fwrite(band.data(), 1, band.size(), file.get()) != band.size()) {
+                throw systemError();
+            }
+        });
+    }
+    const bool hasFailed = !hasHeader || std::ferror(file.get()) != 0;
+    if (std::fclose(file.release()) != 0 || hasFailed) {
         const int cause = errno != 0 ? errno : EIO;
         std::free(biffGetDone(NRRD));
         throw std::system_error(cause, std::generic_category());

@@ -19,12 +19,15 @@ constexpr const char* valueUnitKey = "sample_units";
 
 void writeNifti(const std::filesystem::path& path, const Frames& frames, const Device& device);
 /// With `fields` as its key-value pairs, and then compressed.
-void writeNrrd(const std::filesystem::path& path, const Image& image,
+void writeNrrd(const std::filesystem::path& path, const Image& image, const Device& device,
                const std::map<std::string, std::string>& fields = {});
 void writeThroughItk(FormatId format, const std::filesystem::path& path, const Image& image);
 /// Calibrated the way ImageJ does it, or with OME-XML.
 void writeTiff(const std::filesystem::path& path, const Frames& frames, bool isOme,
                const Device& device);
+
+/// OME-Zarr 0.5, in shards and with levels, into an empty folder. It misses no failure.
+void writeZarr(const std::filesystem::path& folder, const Image& image, const Device& device);
 
 /// These miss no failure.
 void writeStl(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);

@@ -50,14 +50,14 @@ Split splitOf(const kernels::Statistics& values, const kernels::Histogram& histo
 }
 
 /// Nothing where the range holds one value or none.
-std::optional<Split> splitWithin(const Device& device, const Pixels& pixels,
+std::optional<Split> splitWithin(const Device& device, const Channel& channel,
                                  const ValueRange& range) {
-    const kernels::Statistics values = kernels::statistics(device, pixels, range);
+    const kernels::Statistics values = channel.statisticsWithin(device, range);
     const double rounding = 1e-6 * std::abs(values.maximum);
     if (values.count == 0 || values.maximum - values.minimum <= rounding) {
         return std::nullopt;
     }
-    return splitOf(values, kernels::histogram(device, pixels, {values.minimum, values.maximum}));
+    return splitOf(values, channel.histogramWithin(device, {values.minimum, values.maximum}));
 }
 
 /// Whether programs use this value for "no data". CT air, at -1024 and up, is data.
@@ -85,20 +85,21 @@ std::optional<std::pair<int, double>> filledSideOf(const Split& split) {
 
 /// Takes off the smaller side again and again while that has at most `few` voxels, since a
 /// smoothed outlier comes off in rings. Nothing unless what is left then parts far more voxels.
-std::optional<Split> withoutOutliers(const Device& device, const Pixels& pixels, Split split,
+std::optional<Split> withoutOutliers(const Device& device, const Channel& channel, Split split,
                                      double few) {
     constexpr int mostRounds = 16;
     double dropped = 0;
     for (int round = 0; round < mostRounds && split.smallerCount() <= few; ++round) {
         dropped += split.smallerCount();
-        std::optional<Split> rest = splitWithin(device, pixels, split.without(split.smallerSide()));
+        std::optional<Split> rest =
+            splitWithin(device, channel, split.without(split.smallerSide()));
         if (!rest) {
             return std::nullopt;
         }
         split = *std::move(rest);
         // Objects may be few too; they stand out from the outliers by their number.
         if (split.smallerCount() >= 10 * dropped + 20 &&
-            split.partsTwoKinds(isInteger(pixels.type))) {
+            split.partsTwoKinds(isInteger(channel.type()))) {
             return split;
         }
     }
@@ -106,18 +107,19 @@ std::optional<Split> withoutOutliers(const Device& device, const Pixels& pixels,
     return wasOneVoxel ? std::optional(split) : std::nullopt;
 }
 
-std::optional<Split> withoutFill(const Device& device, const Pixels& pixels, const Split& whole) {
+std::optional<Split> withoutFill(const Device& device, const Channel& channel, const Split& whole) {
     constexpr int mostRounds = 16;
     const auto filled = filledSideOf(whole);
     if (!filled) {
         return std::nullopt;
     }
     auto [side, blended] = *filled;
-    std::optional<Split> rest = splitWithin(device, pixels, whole.without(side));
+    std::optional<Split> rest = splitWithin(device, channel, whole.without(side));
     // The blended rim comes off in rings of about equal size.
     for (int round = 0; rest && rest->sides.at(side).count <= 2 * blended; ++round) {
         blended = std::max(blended, rest->sides.at(side).count);
-        rest = round < mostRounds ? splitWithin(device, pixels, rest->without(side)) : std::nullopt;
+        rest =
+            round < mostRounds ? splitWithin(device, channel, rest->without(side)) : std::nullopt;
     }
     if (!rest || side == 0) {
         return rest;
@@ -125,7 +127,7 @@ std::optional<Split> withoutFill(const Device& device, const Pixels& pixels, con
     // The top of a camera's range may be saturated objects instead.
     const ValueRange& kept = rest->level.range;
     const bool isFar = whole.level.range.high - kept.high > 3 * (kept.high - kept.low);
-    return isFar && rest->partsTwoKinds(isInteger(pixels.type)) ? rest : std::nullopt;
+    return isFar && rest->partsTwoKinds(isInteger(channel.type())) ? rest : std::nullopt;
 }
 
 } // namespace
@@ -137,18 +139,18 @@ Level otsuLevelOf(const Device& device, const Image& image) {
 
 Level trimmedLevelOf(const Device& device, const Image& image) {
     const auto summary = image.channels.front()->summary(device);
-    const Pixels pixels = image.pixels(device);
+    const Channel& channel = *image.channels.front();
     const auto count = static_cast<double>(summary->statistics.count);
     const double few = std::max(count / 1000, std::min(count / 100, 100.0));
     Split split = splitOf(summary->statistics, summary->histogram);
     if (summary->isPaddedCt()) {
-        split = splitWithin(device, pixels, {Summary::lowestAir, split.level.range.high})
+        split = splitWithin(device, channel, {Summary::lowestAir, split.level.range.high})
                     .value_or(split);
     }
     // An image may have both, and either may be the farther.
     for (int pass = 0; pass < 2; ++pass) {
-        split = withoutOutliers(device, pixels, split, std::max(few, 1.0)).value_or(split);
-        split = withoutFill(device, pixels, split).value_or(split);
+        split = withoutOutliers(device, channel, split, std::max(few, 1.0)).value_or(split);
+        split = withoutFill(device, channel, split).value_or(split);
     }
     return split.level;
 }

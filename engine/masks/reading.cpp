@@ -1,5 +1,7 @@
 #include "engine/masks/reading.h"
 
+#include "engine/data/levels.h"
+#include "engine/data/tiles.h"
 #include "engine/masks/colours.h"
 #include "engine/masks/survey.h"
 #include "kernels/convert/convert.h"
@@ -75,6 +77,9 @@ bool endsAtZero(const Geometry& grid, const Summary& summary, const Survey& surv
 }
 
 Image rounded(const Image& image) {
+    if (image.isChunked()) {
+        return mapped({image}, [](const auto& parts) { return rounded(parts[0]); });
+    }
     ImageDraft<int> labels({}, image.geometry);
     const Pixels pixels = image.pixels({});
     visitPixels(pixels, [&](const auto* values) {
@@ -87,6 +92,10 @@ Image rounded(const Image& image) {
 }
 
 Image maskAbove(const Device& device, const Image& image, double level) {
+    if (image.isChunked()) {
+        return mapped({image},
+                      [level](const auto& parts) { return maskAbove({}, parts[0], level); });
+    }
     ImageDraft<std::uint8_t> mask(device, image.geometry);
     kernels::markAbove(device, image.pixels(device), level, mask.data());
     return std::move(mask).finish(Content::Mask);
@@ -133,39 +142,98 @@ LabelReading readBlendedColours(const Device& device, const Image& image) {
     return reading;
 }
 
-/// From a sample of the voxels, since every file is asked.
-bool looksLikeLabels(const Image& image) {
-    constexpr Index pairsToCheck = 200'000;
-    constexpr double leastShareEqual = 0.8;
-    const Pixels pixels = image.pixels(Device());
-    return visitPixels(pixels, [&](const auto* values) {
-        Index zeros = 0;
-        Index inside = 0;
-        Index equal = 0;
-        const Index stride = pixels.count / pairsToCheck | 1;
-        for (Index i = 0; i + 1 < pixels.count; i += stride) {
-            const auto value = static_cast<double>(values[i]);
-            const bool isWhole = std::abs(value - std::rint(value)) <= std::min(0.02, value / 50);
-            if (!isWhole) {
-                return false;
+/// Of pairs of voxels that follow each other along x.
+struct PairSample {
+    Index zeros = 0;
+    Index inside = 0;
+    Index equal = 0;
+    bool hasFractions = false;
+
+    /// Takes the voxels of the core whose index in an image of that size is a multiple of `stride`.
+    void add(const Tile& tile, const Size3& size, Index stride) {
+        visitPixels(tile.parts.front().pixels({}), [&](const auto* values) {
+            for (Index row = 0; row < tile.core.rows() && !hasFractions; ++row) {
+                const Voxel start = tile.core.rowStart(row);
+                const auto* line = values + tile.box.indexOf(start);
+                const Index pairs = std::min(tile.core.end[0], size[0] - 1) - start[0];
+                for (Index x = (stride - linearIndex(size, start) % stride) % stride; x < pairs;
+                     x += stride) {
+                    add(static_cast<double>(line[x]), static_cast<double>(line[x + 1]));
+                }
             }
-            const bool isInside = values[i] != 0 && values[i + 1] != 0;
-            zeros += values[i] == 0 ? 1 : 0;
-            inside += isInside ? 1 : 0;
-            equal += isInside && values[i] == values[i + 1] ? 1 : 0;
-        }
-        return zeros > 0 &&
+        });
+    }
+
+    void add(double value, double next) {
+        const bool isWhole = std::abs(value - std::rint(value)) <= std::min(0.02, value / 50);
+        const bool isInside = value != 0 && next != 0;
+        hasFractions = hasFractions || !isWhole;
+        zeros += value == 0 ? 1 : 0;
+        inside += isInside ? 1 : 0;
+        equal += isInside && value == next ? 1 : 0;
+    }
+
+    bool isOfLabels() const {
+        constexpr double leastShareEqual = 0.8;
+        return !hasFractions && zeros > 0 &&
                static_cast<double>(equal) >= leastShareEqual * static_cast<double>(inside);
+    }
+};
+
+/// A pyramid must show at once, so a few small blocks stand for it, where its overview has values.
+PairSample sampleOfPyramid(const Device& cpu, const Image& image) {
+    constexpr Index blocks = 6;
+    const Image overview = overviewOf(cpu, image);
+    const Size3& size = image.geometry.size;
+    const Tiling tiling{size, size[2] > 1 ? Size3{64, 64, 16} : Size3{256, 256, 1}, {1, 0, 0}};
+    PairSample sample;
+    std::vector<Index> voxels;
+    visitPixels(overview.pixels({}), [&](const auto* values) {
+        const Index count = voxelCount(overview.geometry.size);
+        sample.zeros = std::count(values, values + count, 0);
+        for (Index block = 0; block < blocks; ++block) {
+            const auto* found = std::find_if(values + block * count / blocks, values + count,
+                                             [](auto value) { return value != 0; });
+            const Vec3 place = overview.geometry.positionOf(
+                asPoint(voxelAt(overview.geometry.size, (found - values) % count)));
+            voxels.push_back(linearIndex(size, image.geometry.voxelAt(place).value_or(Voxel{})));
+        }
     });
+    forTilesWith(cpu, tiling, {image}, voxels,
+                 [&](const Device&, const Tile& tile, const auto&) { sample.add(tile, size, 1); });
+    return sample;
+}
+
+bool hasLevels(const Image& image) {
+    return image.isChunked() && image.channels.front()->chunks()->levels.size() > 1;
+}
+
+/// From a sample of the voxels, since every file is asked.
+bool looksLikeLabels(const Device& cpu, const Image& image) {
+    constexpr Index pairsToCheck = 200'000;
+    const Size3& size = image.geometry.size;
+    if (hasLevels(image)) {
+        return sampleOfPyramid(cpu, image).isOfLabels();
+    }
+    PairSample sample;
+    const auto add = [&](const Device&, const Tile& tile) {
+        sample.add(tile, size, voxelCount(size) / pairsToCheck | 1);
+    };
+    if (image.isChunked()) {
+        forEachTile(cpu, Tiling::of({image}, {1, 0, 0}, 0), {image}, add);
+    } else {
+        add(cpu, {0, {{}, size}, {{}, size}, {image}});
+    }
+    return sample.isOfLabels();
 }
 
 bool looksLikeProbabilities(const Device& cpu, const Image& image) {
-    const kernels::Statistics values = kernels::statistics(cpu, image.pixels(cpu));
+    const kernels::Statistics values = image.channels.front()->statistics(cpu);
     if (values.minimum < -overshoot || values.maximum < 0.9 || values.maximum > 1 + overshoot) {
         return false;
     }
     // Unlike a picture that was scaled to 1, they are near 0 or near 1 almost everywhere.
-    const Index between = kernels::statistics(cpu, image.pixels(cpu), {0.02, 0.9}).count;
+    const Index between = image.channels.front()->statisticsWithin(cpu, {0.02, 0.9}).count;
     return between > 0 && 4 * between < values.count &&
            surveyOf(cpu, image, values.maximum).hasPlateau() &&
            readValues(cpu, image).form == LabelReading::Soft;
@@ -215,10 +283,11 @@ Content contentByValues(const Device& cpu, const Image& image) {
     if (image.channels.size() != 1 || image.window || image.timepoints > 1) {
         return image.content;
     }
-    if (!isInteger(image.type()) && looksLikeProbabilities(cpu, image)) {
+    if (!isInteger(image.type()) &&
+        looksLikeProbabilities(cpu, hasLevels(image) ? overviewOf(cpu, image) : image)) {
         return Content::Heat;
     }
-    return looksLikeLabels(image) ? Content::Labels : image.content;
+    return looksLikeLabels(cpu, image) ? Content::Labels : image.content;
 }
 
 } // namespace voxcaliper

@@ -1,5 +1,6 @@
 #include "engine/masks/survey.h"
 
+#include "engine/data/tiles.h"
 #include "kernels/runtime/parallel.h"
 
 namespace voxcaliper {
@@ -7,23 +8,26 @@ namespace voxcaliper {
 namespace {
 
 template <class T>
-void surveyRow(const T* line, const Size3& size, Index y, double largest, Survey& survey) {
+void surveyRow(const T* values, const Tile& tile, const Size3& size, const Voxel& start,
+               double largest, Survey& survey) {
     const auto add = [](Index& count, bool holds) { count += holds ? 1 : 0; };
-    const T* below = y + 1 < size[1] ? line + size[0] : line;
-    for (Index x = 0; x < size[0]; ++x) {
-        const auto value = static_cast<double>(line[x]);
+    const Index y = start[1];
+    const T* line = values + tile.box.indexOf(start);
+    const T* below = y + 1 < size[1] ? line + tile.box.size()[0] : line;
+    for (Index i = 0, x = start[0]; x < tile.core.end[0]; ++i, ++x) {
+        const auto value = static_cast<double>(line[i]);
         if (value == 0 || !std::isfinite(value)) {
             continue;
         }
-        const T next = line[std::min(x + 1, size[0] - 1)];
-        const bool isRim = next == 0 || line[std::max(x - 1, Index{0})] == 0;
+        const T next = line[x + 1 < size[0] ? i + 1 : i];
+        const bool isRim = next == 0 || line[x > 0 ? i - 1 : i] == 0;
         const bool isHigh = value >= 0.9 * largest;
         const double fromWhole = std::is_integral_v<T> ? 0 : std::abs(value - std::rint(value));
         ++survey.filled;
         add(survey.whole, fromWhole == 0);
         add(survey.overHalf, value > 0.5 * largest);
         add(survey.high, isHigh);
-        add(survey.lowInPatches, !isHigh && line[x] == next && line[x] == below[x]);
+        add(survey.lowInPatches, !isHigh && line[i] == next && line[i] == below[i]);
         add(survey.rim, isRim);
         add(survey.faintRim, isRim && value < 0.1 * largest);
         add(survey.onBorder, x == 0 || x + 1 == size[0] || y == 0 || y + 1 == size[1]);
@@ -31,18 +35,15 @@ void surveyRow(const T* line, const Size3& size, Index y, double largest, Survey
     }
 }
 
-} // namespace
-
-Survey surveyOf(const Device& device, const Image& image, double largest) {
-    const Size3& size = image.geometry.size;
-    const Pixels pixels = image.pixels(device.cpu());
-    Survey all;
+void addSurvey(const Device& device, const Tile& tile, const Size3& size, double largest,
+               Survey& all) {
+    const Pixels pixels = tile.parts.front().pixels(device);
     std::mutex mutex;
-    parallelFor(device.cpu(), size[1] * size[2], size[0], [&](Index begin, Index end) {
+    parallelFor(device, tile.core.rows(), tile.core.size()[0], [&](Index begin, Index end) {
         Survey own;
         visitPixels(pixels, [&](const auto* values) {
             for (Index row = begin; row < end; ++row) {
-                surveyRow(values + row * size[0], size, row % size[1], largest, own);
+                surveyRow(values, tile, size, tile.core.rowStart(row), largest, own);
             }
         });
         const std::scoped_lock lock(mutex);
@@ -53,6 +54,22 @@ Survey surveyOf(const Device& device, const Image& image, double largest) {
         }
         all.farthestFromWhole = std::max(all.farthestFromWhole, own.farthestFromWhole);
     });
+}
+
+} // namespace
+
+Survey surveyOf(const Device& device, const Image& image, double largest) {
+    const Size3& size = image.geometry.size;
+    const Image first = channelOf(image, 0);
+    Survey all;
+    const auto add = [&](const Device& own, const Tile& tile) {
+        addSurvey(own, tile, size, largest, all);
+    };
+    if (image.isChunked()) {
+        forEachTile(device.cpu(), Tiling::of({first}, {1, 1, 0}, 0), {first}, add);
+    } else {
+        add(device.cpu(), {0, {{}, size}, {{}, size}, {first}});
+    }
     return all;
 }
 

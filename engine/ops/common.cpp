@@ -1,5 +1,6 @@
 #include "engine/ops/common.h"
 
+#include "engine/ops/in_tiles/distance.h"
 #include "kernels/distance/distance.h"
 #include "kernels/threshold/threshold.h"
 
@@ -10,6 +11,9 @@ Index voxelsIn(const Device& device, const Image& mask) {
 }
 
 Image distanceIn(const Device& device, const Image& mask, bool invert) {
+    if (mask.isChunked()) {
+        return distanceInTiles(device, mask, {.invert = invert});
+    }
     const Geometry& grid = mask.geometry;
     ImageDraft<float> distances(device, grid);
     kernels::distanceTransform(device, maskData(device, mask), grid.size, grid.spacing,
@@ -18,17 +22,50 @@ Image distanceIn(const Device& device, const Image& mask, bool invert) {
 }
 
 Image maskWithin(const Device& device, const Image& image, const ValueRange& range) {
-    ImageDraft<std::uint8_t> mask(device, image.geometry);
-    kernels::markWithin(device, image.pixels(device), range, mask.data());
-    return std::move(mask).finish(Content::Mask);
+    return voxelByVoxel<std::uint8_t>(device, {channelOf(image, 0)}, Content::Mask,
+                                      [range](const Device& own, const auto& images, auto* mask) {
+                                          kernels::markWithin(own, images[0].pixels(own), range,
+                                                              mask);
+                                      });
+}
+
+Image subtracted(const Device& device, const Image& first, const Image& second,
+                 const std::string& unit) {
+    return voxelByVoxel<float>(
+        device, {first, second}, Content::Intensity,
+        [](const Device& own, const auto& images, float* output) {
+            kernels::subtract(own, floatData(own, images[0]), floatData(own, images[1]),
+                              voxelCount(images[0].geometry.size), output);
+        },
+        unit);
 }
 
 Image combined(const Device& device, const Image& first, const Image& second,
                kernels::Combination how) {
-    ImageDraft<std::uint8_t> mask(device, first.geometry);
-    kernels::combine(device, maskData(device, first), maskData(device, second),
-                     voxelCount(first.geometry.size), how, mask.data());
-    return std::move(mask).finish(Content::Mask);
+    return voxelByVoxel<std::uint8_t>(
+        device, {first, second}, Content::Mask,
+        [how](const Device& own, const auto& images, auto* mask) {
+            kernels::combine(own, maskData(own, images[0]), maskData(own, images[1]),
+                             voxelCount(images[0].geometry.size), how, mask);
+        });
+}
+
+std::function<Values(Context&)> tiledFilter(const std::function<Values(Context&)>& run,
+                                            const std::function<double(const Context&)>& reachOf,
+                                            Index workBytes) {
+    return [=](Context& context) -> Values {
+        const Image& image = context.image("image");
+        if (!image.isChunked()) {
+            return run(context);
+        }
+        return {filteredInTiles(context.device, image, reachOf(context), workBytes,
+                                [&](const Device& device, const Image& part) {
+                                    Context own = context;
+                                    own.device = device;
+                                    own.inputs["image"] = part;
+                                    return std::get<Image>(run(own).front());
+                                })};
+    };
 }
 
 Suggestion lengthInVoxels(const Geometry& grid, double voxels, double most) {

@@ -31,7 +31,7 @@ inline Param zerosParam(bool (*skipsAtFirst)(const Image&)) {
 /// Whether a filter has voxels to leave out: NaN, or the background of a Measure. A distance falls
 /// to 0 at its structure's edge, so there the zeros take part.
 inline bool hasBlanks(const Device& device, const Image& image) {
-    return image.content == Content::Measure ||
+    return image.content == Content::Measure || image.hasBlanksElsewhere ||
            (!isInteger(image.type()) &&
             image.channels.front()->statistics(device).count < voxelCount(image.geometry.size));
 }

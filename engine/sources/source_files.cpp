@@ -62,6 +62,10 @@ bool identify(Source& source, std::size_t item, Evaluator& evaluator, const Devi
         return true;
     }
     const Provenance provenance = evaluator.stored(source.role, item)->provenance;
+    if (evaluator.allChannels(source.role, item).isChunked()) { // A hash would take minutes.
+        source.options.seriesId = provenance.seriesId;
+        return true;
+    }
     const std::string before = source.sha256;
     runOffThread(device, [&](const Device& cpu) {
         source.sha256 =

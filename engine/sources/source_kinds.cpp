@@ -1,5 +1,6 @@
 #include "engine/sources/source_kinds.h"
 
+#include "engine/data/levels.h"
 #include "engine/masks/colours.h"
 
 namespace voxcaliper {
@@ -11,7 +12,8 @@ bool hasSeveralLabels(const Image& labels) {
     if (labels.segmentation && labels.segmentation->segments.size() > 1) {
         return true;
     }
-    const auto summary = labels.channels.front()->summary({});
+    const auto summary =
+        (labels.isChunked() ? overviewOf({}, labels) : labels).channels.front()->summary({});
     const auto values =
         std::ranges::count_if(summary->histogram.counts, [](auto count) { return count > 0; });
     return labels.content == Content::Labels && values > (summary->statistics.minimum > 0 ? 1 : 2);
@@ -22,7 +24,8 @@ SourceKind::Content contentOf(Evaluator& evaluator, const Ref& role) {
     Image image = evaluator.allChannels(role, document.currentItem);
     // Masks are also saved in colour. Finding that out takes a pass, which one photograph is
     // spared.
-    if (image.content == Content::Colour && document.item().sources.size() > 1) {
+    if (image.content == Content::Colour && document.item().sources.size() > 1 &&
+        !image.isChunked()) {
         image = evaluator.derive(role, document.currentItem, "colours", [&](const Device& device) {
             const bool isMask =
                 (image.paletteIndices && role != mainRole) || looksLikeColourLabels(image);

@@ -1,5 +1,6 @@
 #include "engine/sources/sources.h"
 
+#include "engine/io/opened_file.h"
 #include "engine/masks/reading.h"
 #include "engine/sources/samples.h"
 
@@ -9,7 +10,8 @@ namespace {
 
 Loaded loadFile(const Source& source, const std::optional<Geometry>& reference,
                 const Device& device) {
-    Loaded loaded = io::readImage(source.path, source.options, device, reference);
+    const io::OpenedFile file = io::open(source.path, source.options, device, reference);
+    Loaded loaded = file.suitsChunks() ? file.readInChunks() : file.read();
     loaded.image.content = contentByValues(device.share(1, 1), loaded.image);
     return loaded;
 }

@@ -1,5 +1,6 @@
 #include "engine/study/run.h"
 
+#include "engine/data/kept_tiles.h"
 #include "engine/graph/off_thread.h"
 #include "engine/io/formats.h"
 #include "engine/project/project.h"
@@ -166,13 +167,15 @@ private:
     }
 
     void startWriting(std::size_t input, std::unique_ptr<InputWork> work) {
-        writing_ = std::async(std::launch::async, [this, input, own = std::move(work)] {
-            const InputRecord& record = results_.records[input] = own->write(
-                options_.folder / study_.inputs[input].folder, options_.mayOverwriteInput);
-            if (options_.onFinished) {
-                options_.onFinished(input, record, false);
-            }
-        });
+        writing_ = std::async(
+            std::launch::async, [this, input, own = std::move(work), tiles = kept_tiles::take()] {
+                const InputRecord& record = results_.records[input] = own->write(
+                    options_.folder / study_.inputs[input].folder, options_.mayOverwriteInput);
+                kept_tiles::remove(tiles);
+                if (options_.onFinished) {
+                    options_.onFinished(input, record, false);
+                }
+            });
     }
 
     const Study& study_;

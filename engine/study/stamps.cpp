@@ -1,6 +1,7 @@
 #include "engine/study/stamps.h"
 
 #include "engine/io/formats.h"
+#include "engine/io/instruments/scenes.h"
 #include "engine/io/sha256.h"
 
 #include <set>
@@ -28,6 +29,10 @@ InputRecord::Stamp stampOf(const fs::path& base, const fs::path& path) {
     };
     if (!fs::is_directory(base / path, ignored)) {
         add(base / path);
+        return stamp;
+    }
+    if (io::isZarr(base / path)) {
+        std::ranges::for_each(fs::recursive_directory_iterator(base / path, ignored), add);
         return stamp;
     }
     const std::vector<std::string> results = resultsIn(base / path);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/circles/in_parts.h"
 #include "kernels/circles/noise.h"
-#include "kernels/circles/pyramid.h"
 #include "kernels/circles/rim.h"
 #include "kernels/convert/convert.h"
 #include "kernels/gaussian/gaussian.h"
@@ -53,7 +53,7 @@ inline void sortForTheCache(std::span<Centre> centres) {
     });
 }
 
-/// The accurate method on one level.
+/// The accurate method on one level, or on a part of it.
 template <class Loops, int D, int C>
 struct LevelSearch {
     /// An edge's gradient, in deviations of the noise.
@@ -61,29 +61,41 @@ struct LevelSearch {
     /// The share of a whole rim's votes by which a centre stands out.
     static constexpr float leastRimShare = 0.25F;
 
-    Polarity polarity;
     const CircleImage& image;
     const CircleMaps& maps;
-    const Level& level;
-    Field<D, C> field;
-    /// Before the blur.
-    std::array<Pixels, C> raw;
-    float noiseShare;
+    const LevelPart& part;
+    const Level& level = part.level;
+    Size3 size = part.box.size();
+    Field<D, C> field{{}, placeOf(size), level.spacing};
+    std::array<Buffer, C> smoothed;
 
-    float measureNoise(const Device& device) const {
+    void blur(const Device& device) {
+        for (int c = 0; c < C; ++c) {
+            smoothed[c] = device.allocate<float>(voxelCount(size));
+            field.planes[c] = smoothed[c].template data<float>();
+            gaussian(device.share(1.0 * c / C, (c + 1.0) / C), part.planes[c], size,
+                     {1 / level.sigma[0], 1 / level.sigma[1], 1 / level.sigma[2]}, 1,
+                     smoothed[c].template data<float>());
+        }
+        std::ranges::transform(part.box.low, field.origin.begin(),
+                               [](Index low) { return static_cast<float>(low); });
+    }
+
+    std::vector<std::uint32_t> countNoise(const Device& device) const {
         constexpr Index samples = 16384;
         constexpr Index voxelsEach = 64;
 
         const Buffer bins = device.zeroedBytes(Index{sizeof(std::uint32_t)} * 2 * energyBins);
-        Loops::each(device, samples, SampleNoise<D, C>{field, raw, bins.data<std::uint32_t>()},
-                    voxelsEach);
-        return noiseOf(device.download<std::uint32_t>(bins), image, noiseShare);
+        SampleNoise<D, C> sample{field, {}, bins.data<std::uint32_t>(), level.size, part.core};
+        std::ranges::copy(part.planes, sample.raw.begin());
+        Loops::each(device, samples, sample, voxelsEach);
+        return device.download<std::uint32_t>(bins);
     }
 
     List<Edge<D>> findEdges(const Device& device, float noise) const {
         const FindEdge<D, C> finder{field, edgeLevel * edgeLevel * noise * noise};
-        List<Edge<D>> edges = collect<Edge<D>>(device, voxelCount(level.size) / 6, [&](auto sink) {
-            Loops::scan(device, placeOf(level.size), 1, finder, sink);
+        List<Edge<D>> edges = collect<Edge<D>>(device, voxelCount(size) / 6, [&](auto sink) {
+            Loops::scan(device, placeOf(size), 1, finder, sink);
         });
         if (maps.edges != nullptr) {
             Loops::each(device, edges.count,
@@ -92,28 +104,31 @@ struct LevelSearch {
         return edges;
     }
 
-    static FindCentre<D> finderOf(const Band& band) {
+    FindCentre<D> finderOf(const Band& band) const {
         const float minExcess = leastRimShare * band.wholeRim;
-        return {band, static_cast<std::uint32_t>(minExcess / (D == 2 ? 5 : 12)) + 2, minExcess};
+        return {band, static_cast<std::uint32_t>(minExcess / (D == 2 ? 5 : 12)) + 2, minExcess,
+                part.own()};
     }
 
     List<Centre> findCentres(const Device& device, const List<Edge<D>>& edges) const {
+        const std::vector<Band> bands = part.bands();
         if constexpr (requires { &Loops::template voteAndScan<D>; }) {
             if (maps.votes == nullptr) {
-                std::vector<FindCentre<D>> finders(level.bands.size());
-                std::ranges::transform(level.bands, finders.begin(), finderOf);
+                std::vector<FindCentre<D>> finders(bands.size());
+                std::ranges::transform(bands, finders.begin(),
+                                       [&](const Band& band) { return finderOf(band); });
                 return collect<Centre>(device, edges.count, [&](auto sink) {
-                    Loops::voteAndScan(device, level.size, edges, finders, sink);
+                    Loops::voteAndScan(device, size, edges, finders, sink);
                 });
             }
         }
         Index cells = 0;
-        for (const Band& band : level.bands) {
+        for (const Band& band : bands) {
             cells = std::max(cells, band.grid.cells());
         }
         const Buffer votes = device.allocate<std::uint32_t>(cells);
         return collect<Centre>(device, edges.count, [&](auto sink) {
-            for (Band band : level.bands) {
+            for (Band band : bands) {
                 band.grid.votes = votes.data<std::uint32_t>();
                 Loops::template vote<D>(device, edges.count, RayOfEdge<D>{edges.data(), band},
                                         band.grid);
@@ -126,33 +141,30 @@ struct LevelSearch {
         });
     }
 
-    std::vector<Circle> run(const Device& device) const {
+    /// In the image's voxels and unit.
+    PartFits fit(const Device& device, Polarity polarity, float noise) const {
         const Buffer directions = device.upload(rimDirections(D == 3));
         const Buffer spokes = device.upload(spokesOf(level.spacing, D == 3));
-        const float noise = measureNoise(device.share(0, 0));
+        const Buffer strays = part.isWhole() ? Buffer() : device.zeroedBytes(sizeof(std::uint32_t));
         const List<Centre> centres =
             findCentres(device.share(0.2, 0.2), findEdges(device.share(0, 0.2), noise));
         if (!device.isCuda()) {
             sortForTheCache(
                 {centres.buffer.data<Centre>(), static_cast<std::size_t>(centres.count)});
         }
-        const auto fit = [&](Sink<Circle> sink) {
+        const auto fitAll = [&](Sink<Circle> sink) {
             Loops::fit(device.share(0.3, 1), centres.count,
                        FitRim<D, C>{field, directions.data<Point>(), spokes.data<Spoke>(),
-                                    centres.data(), noise, polarity == Polarity::Either, sink});
+                                    centres.data(), noise, polarity == Polarity::Either, sink,
+                                    part.known(), strays.data<std::uint32_t>()});
         };
-        return collect<Circle>(device, centres.count / 2 + 4096, fit).onHost(device);
-    }
-};
-
-/// One channel of a level, before the blur.
-struct Plane {
-    Pixels pixels;
-    /// Holds them, unless they are the image's own.
-    Buffer buffer;
-
-    static Plane of(const Buffer& floats, Index count) {
-        return {{floats.data(), PixelType::Float32, count}, floats};
+        std::vector<Circle> circles =
+            collect<Circle>(device, centres.count / 2 + 4096, fitAll).onHost(device);
+        for (Circle& circle : circles) {
+            circle = inImage(circle, level);
+        }
+        return {std::move(circles),
+                !part.isWhole() && device.download<std::uint32_t>(strays).front() > 0};
     }
 };
 
@@ -174,14 +186,12 @@ Plane mended(const Device& device, const Pixels& pixels, const Size3& size) {
 }
 
 template <class Loops>
-Plane reduced(const Device& device, const Pixels& pixels, const Level& finer, const Level& level) {
-    const Index count = voxelCount(level.size);
+Plane reduced(const Device& device, const Pixels& pixels, const Size3& size, const Place& factor) {
+    const Size3 smaller = reducedSize(size, factor);
+    const Index count = voxelCount(smaller);
     const Buffer output = device.allocate<float>(count);
-    const Place factor{level.factor[0] / finer.factor[0], level.factor[1] / finer.factor[1],
-                       level.factor[2] / finer.factor[2]};
     visitPixels(pixels, [&]<class T>(const T* values) {
-        Loops::each(device, count,
-                    Reduce<T>{values, finer.size, factor, level.size, output.data<float>()});
+        Loops::each(device, count, Reduce<T>{values, size, factor, smaller, output.data<float>()});
     });
     return Plane::of(output, count);
 }
@@ -201,30 +211,64 @@ std::vector<Circle> searchLevels(const Device& device, const CircleImage& image,
         const Level& level = levels[i];
         const Device part = device.share(1 - std::pow(0.25, i), 1 - std::pow(0.25, i + 1));
         for (int c = 0; c < C && i > 0; ++c) {
-            planes[c] = reduced<Loops>(part.share(0, 0), planes[c].pixels, levels[i - 1], level);
+            planes[c] = reduced<Loops>(part.share(0, 0), planes[c].pixels, levels[i - 1].size,
+                                       factorBetween(levels[i - 1], level));
         }
         if (level.bands.empty()) {
             continue;
         }
-        std::array<Pixels, C> raw{};
-        std::array<Buffer, C> smoothed;
-        Field<D, C> field{{}, placeOf(level.size), level.spacing};
-        for (int c = 0; c < C; ++c) {
-            raw[c] = planes[c].pixels;
-            smoothed[c] = device.allocate<float>(voxelCount(level.size));
-            field.planes[c] = smoothed[c].template data<float>();
-            gaussian(part.share(0.2 * c / C, 0.2 * (c + 1) / C), raw[c], level.size,
-                     {1 / level.sigma[0], 1 / level.sigma[1], 1 / level.sigma[2]}, 1,
-                     smoothed[c].template data<float>());
-        }
-        const LevelSearch<Loops, D, C> levelSearch{search.polarity, image, maps,      level,
-                                                   field,           raw,   noiseShare};
-        for (const Circle& circle : levelSearch.run(part.share(0.2, 1))) {
-            circles.push_back(inImage(circle, level));
-        }
+        LevelPart whole{level, {{}, level.size}, {{}, level.size}};
+        std::ranges::transform(planes, std::back_inserter(whole.planes), &Plane::pixels);
+        LevelSearch<Loops, D, C> own{image, maps, whole};
+        own.blur(part.share(0, 0.2));
+        const float noise = noiseOf(own.countNoise(part.share(0.2, 0.2)), image, noiseShare);
+        const PartFits found = own.fit(part.share(0.2, 1), search.polarity, noise);
+        circles.insert(circles.end(), found.circles.begin(), found.circles.end());
     }
     return circles;
 }
+
+/// Calls `work` with the search of a part, once that is blurred.
+template <class Loops>
+auto withSearch(const Device& device, const CircleImage& image, const LevelPart& part,
+                const auto& work) {
+    const auto run = [&]<int D, int C> {
+        const CircleMaps none;
+        LevelSearch<Loops, D, C> search{image, none, part};
+        search.blur(device.share(0, 0.2));
+        return work(device.share(0.2, 1), search);
+    };
+    if (image.channels.size() == 1) {
+        return image.isVolume() ? run.template operator()<3, 1>() : run.template operator()<2, 1>();
+    }
+    return image.isVolume() ? run.template operator()<3, 3>() : run.template operator()<2, 3>();
+}
+
+template <class Loops>
+struct PartSearchWith final : PartSearch {
+    Plane mend(const Device& device, const Pixels& pixels, const Size3& size) const override {
+        return mended<Loops>(device, pixels, size);
+    }
+
+    Plane reduce(const Device& device, const Pixels& pixels, const Size3& size,
+                 const Place& factor) const override {
+        return reduced<Loops>(device, pixels, size, factor);
+    }
+
+    std::vector<std::uint32_t> countNoise(const Device& device, const CircleImage& image,
+                                          const LevelPart& part) const override {
+        return withSearch<Loops>(device, image, part, [](const Device& own, const auto& search) {
+            return search.countNoise(own);
+        });
+    }
+
+    PartFits fit(const Device& device, const CircleImage& image, const LevelPart& part,
+                 Polarity polarity, float noise) const override {
+        return withSearch<Loops>(device, image, part, [&](const Device& own, const auto& search) {
+            return search.fit(own, polarity, noise);
+        });
+    }
+};
 
 template <class Loops>
 std::vector<Circle> accurate(const Device& device, const CircleImage& image,

@@ -82,6 +82,28 @@ struct Band {
     /// What a whole rim of the lowest radius adds to the cell at its centre, at best.
     float wholeRim;
     VoteGrid grid;
+    /// Where only a box of the level is searched: the voxel and the cell that its edges and its
+    /// grid count from.
+    Place voxelsBefore{};
+    Place cellsBefore{};
+};
+
+/// Some of a level's space, in its voxels.
+struct Region {
+    Point low{-INFINITY, -INFINITY, -INFINITY};
+    Point end{INFINITY, INFINITY, INFINITY};
+
+    /// With what lies within `reach` pitches of the point.
+    template <int D>
+    HOST_DEVICE bool holds(const Point& voxel, float reach = 0,
+                           const Point& spacing = {1, 1, 1}) const {
+        bool isInside = true;
+        for (int axis = 0; axis < D; ++axis) {
+            const float own = reach / spacing[axis];
+            isInside &= voxel[axis] - own >= low[axis] && voxel[axis] + own < end[axis];
+        }
+        return isInside;
+    }
 };
 
 template <int D, class Edges = const Edge<D>*>
@@ -94,9 +116,11 @@ struct RayOfEdge {
         Ray ray{.count = static_cast<int>(band.radius / band.stepLength) + 3};
         for (int axis = 0; axis < D; ++axis) {
             const float inwards = band.sign * edge.normal[axis] * band.cellsPerLength[axis];
-            const float cell = static_cast<float>(edge.voxel[axis]) * band.cellsPerVoxel[axis] +
+            const float cell = static_cast<float>(edge.voxel[axis] + band.voxelsBefore[axis]) *
+                                   band.cellsPerVoxel[axis] +
                                band.firstCell[axis] + inwards * (band.radius - band.stepLength);
-            ray.start[axis] = static_cast<int>(cell * cellScale);
+            ray.start[axis] =
+                static_cast<int>(cell * cellScale) - (band.cellsBefore[axis] << cellBits);
             ray.step[axis] = static_cast<int>(inwards * band.stepLength * cellScale);
         }
         return ray;
@@ -117,6 +141,8 @@ struct FindCentre {
     Band band;
     std::uint32_t minVotes;
     float minExcess;
+    /// Centres elsewhere are left to other boxes.
+    Region own;
 
     HOST_DEVICE bool mayHold(Index cell) const { return band.grid.votes[cell] >= minVotes; }
 
@@ -168,11 +194,12 @@ struct FindCentre {
         });
         centre = {{}, band.radius, band.sign};
         for (int axis = 0; axis < D; ++axis) {
-            const float at = static_cast<float>(place[axis]) + 0.5F + moment[axis] / near;
+            const float at = static_cast<float>(place[axis] + band.cellsBefore[axis]) + 0.5F +
+                             moment[axis] / near;
             centre.voxel[axis] = (at - band.firstCell[axis]) / band.cellsPerVoxel[axis];
         }
         constexpr float nearToRing = D == 2 ? 9.0F / 16 : 27.0F / 98;
-        return near - nearToRing * (all - near) >= minExcess;
+        return near - nearToRing * (all - near) >= minExcess && own.holds<D>(centre.voxel);
     }
 };
 

@@ -50,9 +50,13 @@ void sortBestFirst(std::vector<Circle>& circles) {
 std::vector<Circle> fitsOf(const Device& device, const CircleImage& image,
                            const CircleSearch& search, const CircleMaps& maps, float noiseShare,
                            const FitStore& store) {
-    const auto run = device.isCuda() ? hough::accurateOnCuda : hough::accurateOnCpu;
+    const auto run = [&](const CircleSearch& own) {
+        const auto whole = device.isCuda() ? hough::accurateOnCuda : hough::accurateOnCpu;
+        return image.parts ? image.parts->fit(device, own, noiseShare)
+                           : whole(device, image, own, maps, noiseShare);
+    };
     if (!store || maps.edges != nullptr || maps.votes != nullptr) {
-        return run(device, image, search, maps, noiseShare);
+        return run(search);
     }
     std::set<double> octaves;
     for (const hough::Level& level : hough::planLevels(image, search)) {
@@ -65,8 +69,7 @@ std::vector<Circle> fitsOf(const Device& device, const CircleImage& image,
     for (const double octave : octaves) {
         const std::vector<Circle> own = store(octave, [&] {
             if (!searched) {
-                searched = run(device, image, {1.5 * octave, search.maxRadius, search.polarity},
-                               maps, noiseShare);
+                searched = run({1.5 * octave, search.maxRadius, search.polarity});
             }
             std::vector<Circle> found;
             std::ranges::copy_if(*searched, std::back_inserter(found), [&](const Circle& circle) {

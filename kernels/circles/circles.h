@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/device.h"
 #include "kernels/runtime/pixels.h"
+#include "kernels/runtime/voxel_box.h"
 
 namespace voxcaliper::kernels {
 
@@ -41,6 +42,16 @@ struct CircleMaps {
     float* votes = nullptr;
 };
 
+struct CircleSearch;
+
+/// The way to an image that memory cannot hold.
+struct CircleParts {
+    /// A box of each channel, in the host's memory. Any thread may call it.
+    std::function<std::vector<Buffer>(const VoxelBox&)> read;
+    /// Every fit, in no set order. See `in_parts.h`.
+    std::function<std::vector<Circle>(const Device&, const CircleSearch&, float noiseShare)> fit;
+};
+
 /// One channel, or red, green and blue.
 struct CircleImage {
     std::vector<Pixels> channels;
@@ -48,6 +59,8 @@ struct CircleImage {
     Vec3 spacing;
     /// As in a mask: a step of one is an edge, and not rounding.
     bool isExact = false;
+    /// With it the channels have no data, and there can be no maps.
+    std::shared_ptr<const CircleParts> parts;
 
     bool isVolume() const { return size[2] > 1; }
     double finestSpacing() const { return finestSpacingOf(size, spacing); }

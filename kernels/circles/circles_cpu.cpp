@@ -175,6 +175,11 @@ std::vector<Circle> accurateOnCpu(const Device& device, const CircleImage& image
     return accurate<CpuLoops>(device, image, search, maps, noiseShare);
 }
 
+const PartSearch& PartSearch::onCpu() {
+    static const PartSearchWith<CpuLoops> search;
+    return search;
+}
+
 std::vector<Circle> classicOnCpu(const Device& device, const std::uint8_t* pixels,
                                  const Size3& size, const ClassicSearch& search,
                                  const CircleMaps& maps) {

@@ -250,6 +250,11 @@ std::vector<Circle> accurateOnCuda(const Device& device, const CircleImage& imag
     return accurate<CudaLoops>(device, image, search, maps, noiseShare);
 }
 
+const PartSearch& PartSearch::onCuda() {
+    static const PartSearchWith<CudaLoops> search;
+    return search;
+}
+
 std::vector<Circle> classicOnCuda(const Device& device, const std::uint8_t* pixels,
                                   const Size3& size, const ClassicSearch& search,
                                   const CircleMaps& maps) {

@@ -19,9 +19,10 @@ struct Sample {
         for (Index& length : image.size) {
             length = std::min<Index>(length, whole.isVolume() ? 32 : 96);
         }
-        for (Pixels& channel : image.channels) {
-            buffers.push_back(middleOf(device, channel, whole.size, image.size));
-            channel = {buffers.back().data(), channel.type, voxelCount(image.size)};
+        buffers = middleOf(device, whole, image.size);
+        image.parts.reset();
+        for (std::size_t c = 0; c < buffers.size(); ++c) {
+            image.channels[c] = {buffers[c].data(), image.channels[c].type, voxelCount(image.size)};
         }
     }
 

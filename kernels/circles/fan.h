@@ -34,16 +34,9 @@ struct Fan : FanShape {
 
     /// Takes every `stride`-th sector.
     Fan(const HostImage& image, const FanShape& shape, int stride = 1) : FanShape(shape) {
-        fetchFrom(image);
         const std::vector<Vec3> headings = headingsOf(image, stride);
         values.resize(headings.size() * samples);
-        for (const Pixels& channel : image.channels) {
-            visitPixels(channel, [&](const auto* pixels) {
-                for (std::size_t i = 0; i < headings.size(); ++i) {
-                    shape.addSpoke(pixels, image.size, headings[i], &values[i * samples]);
-                }
-            });
-        }
+        image.addFan(shape, headings, values.data());
         average(image);
     }
 
@@ -60,19 +53,6 @@ struct Fan : FanShape {
     }
 
 private:
-    /// The whole rows, or slices of a volume, that it reaches.
-    void fetchFrom(const HostImage& image) const {
-        const int axis = image.isVolume() ? 2 : 1;
-        const double reach =
-            radiusAt(static_cast<float>(samples)) * image.finestSpacing() / image.spacing[axis] + 2;
-        const auto voxelsBefore = [&](double position) {
-            return voxelCount(image.size) / image.size[axis] *
-                   static_cast<Index>(
-                       std::clamp(position, 0.0, static_cast<double>(image.size[axis])));
-        };
-        image.fetch(voxelsBefore(centre[axis] - reach), voxelsBefore(centre[axis] + reach));
-    }
-
     void average(const CircleImage& image) {
         for (float& value : values) {
             value = std::isfinite(value) ? value / static_cast<float>(image.channels.size()) : NAN;

@@ -18,6 +18,9 @@ struct Field {
     std::array<const float*, C> planes;
     Place size;
     Point spacing;
+    /// Where the planes hold only a box of the level, its first voxel. Points count from the
+    /// level's own, so that they round alike in every box.
+    Point origin{};
 
     HOST_DEVICE Index stride(int axis) const {
         return axis == 0 ? 1 : Index{size[0]} * (axis == 1 ? 1 : size[1]);
@@ -27,7 +30,8 @@ struct Field {
     HOST_DEVICE bool sees(const Point& voxel) const {
         bool isInside = true;
         for (int axis = 0; axis < D; ++axis) {
-            isInside &= voxel[axis] >= 0.5F && voxel[axis] <= static_cast<float>(size[axis]) - 1.5F;
+            const float own = voxel[axis] - origin[axis];
+            isInside &= own >= 0.5F && own <= static_cast<float>(size[axis]) - 1.5F;
         }
         return isInside;
     }
@@ -37,8 +41,8 @@ struct Field {
         Index first = 0;
         Point share{};
         for (int axis = 0; axis < D; ++axis) {
-            const float within =
-                std::min(std::max(voxel[axis], 0.0F), static_cast<float>(size[axis] - 1));
+            const float within = std::min(std::max(voxel[axis] - origin[axis], 0.0F),
+                                          static_cast<float>(size[axis] - 1));
             const int whole = std::min(static_cast<int>(within), size[axis] - 2);
             share[axis] = within - static_cast<float>(whole);
             first += whole * stride(axis);

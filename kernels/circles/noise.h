@@ -19,6 +19,9 @@ struct SampleNoise {
     Field<D, C> smoothed;
     std::array<Pixels, C> raw;
     std::uint32_t* bins;
+    /// The level's, and the voxels of it that count here.
+    Size3 size;
+    VoxelBox core;
 
     /// The square of a second difference along both x and y. White noise gives its variance, and
     /// an edge little (Immerkaer, 1996).
@@ -40,7 +43,11 @@ struct SampleNoise {
         Index voxel = 0;
         for (int axis = 0; axis < D; ++axis) {
             const Index share = sample * steps[axis] & 0xffffffff;
-            voxel += (1 + (share * (smoothed.size[axis] - 2) >> 32)) * smoothed.stride(axis);
+            const Index place = 1 + (share * (size[axis] - 2) >> 32);
+            if (place < core.low[axis] || place >= core.end[axis]) {
+                return;
+            }
+            voxel += (place - static_cast<Index>(smoothed.origin[axis])) * smoothed.stride(axis);
         }
         const auto binOf = [](float square) {
             return std::bit_cast<std::uint32_t>(square) >> energyShift;

@@ -84,6 +84,16 @@ std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& sear
     return levels;
 }
 
+Place factorBetween(const Level& finer, const Level& level) {
+    return {level.factor[0] / finer.factor[0], level.factor[1] / finer.factor[1],
+            level.factor[2] / finer.factor[2]};
+}
+
+Size3 reducedSize(const Size3& size, const Place& factor) {
+    return {divideRoundingUp(size[0], factor[0]), divideRoundingUp(size[1], factor[1]),
+            divideRoundingUp(size[2], factor[2])};
+}
+
 Circle inImage(Circle circle, const Level& level) {
     for (int axis = 0; axis < 3; ++axis) {
         const auto factor = static_cast<float>(level.factor[axis]);

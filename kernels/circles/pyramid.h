@@ -23,6 +23,11 @@ struct Level {
 /// Each halves some axes of the one before. Those with no bands only lead to the next.
 std::vector<Level> planLevels(const CircleImage& image, const CircleSearch& search);
 
+/// The finer level's voxels to one of the next.
+Place factorBetween(const Level& finer, const Level& level);
+
+Size3 reducedSize(const Size3& size, const Place& factor);
+
 /// From the level's voxels and pitches to the image's.
 Circle inImage(Circle circle, const Level& level);
 

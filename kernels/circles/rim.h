@@ -21,6 +21,9 @@ struct FitRim {
     /// Of a sector whose contrast runs the other way, as where an object lies on a brighter one.
     static constexpr float reversedWeight = 0.8F;
 
+    /// How far from a crossing `review` looks, in pitches.
+    static constexpr int echoLength = 6;
+
     struct Scratch {
         /// By sector, a bit for each radius that is near a crossing, and very near.
         std::uint32_t near[sectors];
@@ -49,6 +52,9 @@ struct FitRim {
     float noise;
     bool allowsReversal;
     Sink<Circle> sink;
+    /// Where the field is right. A fit that would read beyond it is counted in `strays`.
+    Region known;
+    std::uint32_t* strays;
 
     static HOST_DEVICE float toleranceOf(float radius) { return 0.6F + 0.04F * radius; }
 
@@ -135,7 +141,7 @@ struct FitRim {
             if (scratch.slope[sector] == 0) {
                 return;
             }
-            constexpr int reach = 3;
+            constexpr int reach = echoLength / 2;
             constexpr float loudness = 8;
             const auto colourAt = [&](int i) {
                 return field.at(
@@ -267,6 +273,11 @@ struct FitRim {
             const bool holds = improve(fit, scratch) > 0.15F * sectors &&
                                fit.radius > 0.75F * bandRadius && fit.radius < 2.3F * bandRadius;
             if (!holds) {
+                return;
+            }
+            if (!known.holds<D>(fit.voxel, fit.radius + 1.3F * toleranceOf(fit.radius) + echoLength,
+                                field.spacing)) {
+                team.each(1, [&](int) { team.count(strays); });
                 return;
             }
         }

@@ -4,6 +4,8 @@
 #include "kernels/circles/votes.h"
 #include "kernels/runtime/parallel.h"
 
+#include <numeric>
+
 /// Edges close together around one centre, such as the two sides of a pipe's wall. The first pass
 /// sees large circles on a coarse copy, and merges them; the mean profile of the image parts them.
 namespace voxcaliper::kernels::hough::rings {
@@ -180,11 +182,25 @@ inline std::vector<std::vector<Circle>> ringsAroundAll(const Device& device,
         }
     }
     // A few spokes show whether there is more than one edge, so most need no pixels on the host.
-    const FanSums few = sampleFans(device.share(0, 0), onDevice, shapes, headingsOf(image, 9));
+    constexpr int stride = 9;
+    const FanSums few =
+        image.parts ? FanSums()
+                    : sampleFans(device.share(0, 0), onDevice, shapes, headingsOf(image, stride));
+    const auto fewOf = [&](Index i) {
+        return image.parts ? Fan(image, shapes[i], stride) : Fan(image, shapes[i], few, i);
+    };
+    // Neighbours read the same parts of the image.
+    std::vector<Index> order(tried.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](Index i) {
+        const auto& [x, y, z] = shapes[i].centre;
+        return std::tuple(static_cast<int>(z) / 32,
+                          static_cast<int>(y) / (image.isVolume() ? 32 : 192), x);
+    });
     std::vector<std::vector<Circle>> rings(tried.size());
     parallelFor(device.cpu(), std::ssize(tried), 1024, [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) {
-            if (tried[i].radius >= coarse || edgesOf(Fan(image, shapes[i], few, i)).size() >= 2) {
+        for (const Index i : std::span(order).subspan(begin, end - begin)) {
+            if (tried[i].radius >= coarse || edgesOf(fewOf(i)).size() >= 2) {
                 rings[i] = ringsAround(image, tried[i]);
             }
         }

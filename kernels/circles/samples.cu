@@ -65,18 +65,30 @@ FanSums sampleFans(const Device& device, const CircleImage& image,
     return {device.download<float>(sums), starts};
 }
 
-Buffer middleOf(const Device& device, const Pixels& channel, const Size3& whole,
-                const Size3& size) {
-    const Index bytes = bytesPerPixel(channel.type);
+std::vector<Buffer> middleOf(const Device& device, const CircleImage& image, const Size3& size) {
+    const Size3& whole = image.size;
     const Voxel corner{(whole[0] - size[0]) / 2, (whole[1] - size[1]) / 2,
                        (whole[2] - size[2]) / 2};
-    Buffer copy = device.allocateBytes(voxelCount(size) * bytes);
-    forEach(device, "finding circles", copy.bytes(),
+    std::vector<Buffer> copies;
+    if (image.parts) {
+        for (const Buffer& part : image.parts->read(
+                 {corner, {corner[0] + size[0], corner[1] + size[1], corner[2] + size[2]}})) {
+            copies.push_back(
+                device.upload(std::vector(part.data<char>(), part.data<char>() + part.bytes())));
+        }
+        return copies;
+    }
+    for (const Pixels& channel : image.channels) {
+        const Index bytes = bytesPerPixel(channel.type);
+        const Buffer& copy = copies.emplace_back(device.allocateBytes(voxelCount(size) * bytes));
+        forEach(
+            device, "finding circles", copy.bytes(),
             CopyByte{static_cast<const char*>(channel.data) + linearIndex(whole, corner) * bytes,
                      {whole[0] * bytes, whole[1], whole[2]},
                      {size[0] * bytes, size[1], size[2]},
                      copy.data<char>()});
-    return copy;
+    }
+    return copies;
 }
 
 } // namespace voxcaliper::kernels::hough

@@ -42,16 +42,18 @@ struct FanShape {
 
     HOST_DEVICE float radiusAt(float sample) const { return first + step * sample; }
 
+    HOST_DEVICE Vec3 voxelOf(int sample, const Vec3& heading) const {
+        const double length = radiusAt(static_cast<float>(sample));
+        return {centre[0] + length * heading[0], centre[1] + length * heading[1],
+                centre[2] + length * heading[2]};
+    }
+
     /// Adds one channel's samples along a heading to `sums`.
     template <class T>
     HOST_DEVICE void addSpoke(const T* pixels, const Size3& size, const Vec3& heading,
                               float* sums) const {
         for (int i = 0; i < samples; ++i) {
-            const double length = radiusAt(static_cast<float>(i));
-            sums[i] +=
-                valueBetween(pixels, size,
-                             {centre[0] + length * heading[0], centre[1] + length * heading[1],
-                              centre[2] + length * heading[2]});
+            sums[i] += valueBetween(pixels, size, voxelOf(i, heading));
         }
     }
 };
@@ -67,7 +69,7 @@ struct FanSums {
 FanSums sampleFans(const Device& device, const CircleImage& image,
                    const std::vector<FanShape>& shapes, const std::vector<Vec3>& headings);
 
-/// A copy of the middle of a channel, in the device's memory.
-Buffer middleOf(const Device& device, const Pixels& channel, const Size3& whole, const Size3& size);
+/// A copy of the middle of each channel, in the device's memory.
+std::vector<Buffer> middleOf(const Device& device, const CircleImage& image, const Size3& size);
 
 } // namespace voxcaliper::kernels::hough

@@ -39,7 +39,7 @@ __device__ inline void vote(const Bins& bins, const Band& band, const Place& cor
     Place first{};
     Place count{};
     for (int axis = 0; axis < 2; ++axis) {
-        const float reach = 2 * (band.radius + band.stepLength) * band.cellsPerLength[axis] + 1;
+        const float reach = 2 * (band.radius + band.stepLength) * band.cellsPerLength[axis] + 2;
         const auto binAt = [&](float offset) {
             const float cell = static_cast<float>(corner[axis]) + offset - band.firstCell[axis];
             return static_cast<int>(cell / band.cellsPerVoxel[axis]) / binSide;

@@ -58,7 +58,8 @@ public:
     HWY_INLINE void locate(int slot, const std::array<Floats, D>& voxel) {
         std::array<hn::Vec<decltype(du)>, D> whole;
         for (int axis = 0; axis < D; ++axis) {
-            const Floats within = hn::Min(hn::Max(voxel[axis], all(0)), last_[axis]);
+            const Floats within =
+                hn::Min(hn::Max(voxel[axis] - all(field_.origin[axis]), all(0)), last_[axis]);
             const Ints below = hn::Min(hn::ConvertInRangeTo(di, within), lastButOne_[axis]);
             shares_[slot][axis] = within - hn::ConvertTo(d, below);
             whole[axis] = hn::BitCast(du, below);

@@ -71,8 +71,9 @@ private:
         const Field<D, C>& field = walk_.field;
         const auto end = [&](int axis, float side) {
             const float half = (walk_.fit.radius + walk_.reach) / field.spacing[axis] + 2;
-            return std::clamp(static_cast<int>(walk_.fit.voxel[axis] + side * half), 0,
-                              field.size[axis] - 1);
+            return std::clamp(
+                static_cast<int>(walk_.fit.voxel[axis] - field.origin[axis] + side * half), 0,
+                field.size[axis] - 1);
         };
         constexpr int cacheLine = 64 / sizeof(float);
         for (const float* plane : field.planes) {
@@ -224,7 +225,8 @@ private:
         const Points voxel = fromCentre(load(peaks_.heading, first), distance);
         for (int axis = 0; axis < D; ++axis) {
             const float last = static_cast<float>(walk_.field.size[axis]) - 1.5F;
-            holds = hn::And(holds, hn::And(voxel[axis] >= all(0.5F), voxel[axis] <= all(last)));
+            const Floats held = voxel[axis] - all(walk_.field.origin[axis]);
+            holds = hn::And(holds, hn::And(held >= all(0.5F), held <= all(last)));
             Points beside = voxel;
             beside[axis] = voxel[axis] - all(0.75F);
             sampler_.locate(slotOf(first, axis), beside);

@@ -101,7 +101,7 @@ void distanceTransform(const Device& device, const std::uint8_t* mask, const Siz
                        const Vec3& spacing, const DistanceOptions& options,
                        const DistanceOutputs& outputs) {
     using namespace distance;
-    const Weights weights = integerWeights(size, spacing);
+    const Weights weights = integerWeights(options.whole[0] > 0 ? options.whole : size, spacing);
     const Buffer words = device.allocateBytes(bytesOfWords(size));
     forEachSide(device, options, [&](const Device& part, const Side& side) {
         pack(part.share(0, 0.05), {mask, static_cast<int>(size[0]), size[1] * size[2],

@@ -9,6 +9,8 @@ struct DistanceOptions {
     bool invert = false;
     /// Negative inside the mask, and the distance to the mask outside it.
     bool isSigned = false;
+    /// Where the mask is part of a larger one, that one's size, on which the last bits depend.
+    Size3 whole{};
 };
 
 struct DistanceOutputs {

@@ -19,7 +19,7 @@ struct RowKeys {
     Key weight;
 
     static RowKeys of(const Transform& transform, std::int64_t weight) {
-        return {transform.words, wordsOfRow(transform.size[0]), transform.firstColumn,
+        return {transform.words, transform.heldWords, transform.firstColumn,
                 static_cast<Key>(weight)};
     }
     HOST_DEVICE const RowWord& word(Index row, int x) const {

@@ -34,6 +34,8 @@ struct Transform {
     float sign = 1;
     /// Whether the outputs at sites keep what they hold.
     bool leavesSitesAlone = false;
+    /// Where `words` has only some of each row, their number. Columns then count from the first.
+    int heldWords = wordsOfRow(size[0]);
 
     HOST_DEVICE Size3 slabSize() const { return {columns, size[1], size[2]}; }
 };

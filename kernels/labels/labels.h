@@ -1,7 +1,9 @@
 #pragma once
 
 #include "kernels/runtime/device.h"
+#include "kernels/runtime/error.h"
 #include "kernels/runtime/pixels.h"
+#include "kernels/runtime/voxel_box.h"
 
 /// Label maps that number their objects from 1, with 0 for the background. Masks hold 0 and 1.
 /// Both back ends give the same results.
@@ -19,8 +21,10 @@ enum class Connectivity { Face, Full };
 Label labelComponents(const Device& device, const std::uint8_t* mask, const Size3& size,
                       Connectivity connectivity, bool ofBackground, Label* labels);
 
-/// Numbers the values that occur, and returns those from 0 on. Throws Error for a value that is no
-/// whole number from 0 to 2^32 - 1.
+/// For a value that is no whole number from 0 to 2^32 - 1.
+Error notLabels();
+
+/// Numbers the values that occur, and returns those from 0 on. It may throw `notLabels`.
 std::vector<Label> compactLabels(const Device& device, const Pixels& pixels, const Size3& size,
                                  Label* labels);
 
@@ -33,8 +37,9 @@ void lookUp(const Device& device, const Label* labels, Index count, const std::v
 std::vector<Label> labelsAt(const Device& device, const Label* labels,
                             const std::vector<Index>& voxels);
 
-/// Gives `fresh` to the voxels of `label` for which dot(normal, voxel) is above `offset`.
-void cutLabel(const Device& device, Label* labels, const Size3& size, Label label,
+/// Gives `fresh` to the voxels of `label` for which dot(normal, voxel) is above `offset`. The
+/// labels are those of the box.
+void cutLabel(const Device& device, Label* labels, const VoxelBox& box, Label label,
               const Vec3& normal, double offset, Label fresh);
 
 /// Gives each voxel within `reach` of a label the value of the voxel that `nearest` names.

@@ -191,6 +191,15 @@ void byLabel(const Device& device, const std::vector<Corner>& corners, std::size
                 });
 }
 
+std::vector<Voxel> voxelsOf(std::span<const std::uint32_t> indices, const Size3& size) {
+    std::vector<Voxel> voxels(indices.size());
+    std::ranges::transform(indices, voxels.begin(), [&](Index i) { return voxelAt(size, i); });
+    return voxels;
+}
+
+} // namespace
+} // namespace longest
+
 Chord longestAmong(const std::vector<Voxel>& voxels, const Vec3& spacing) {
     std::vector<Vec3> points(voxels.size());
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -207,12 +216,6 @@ Chord longestAmong(const std::vector<Voxel>& voxels, const Vec3& spacing) {
     }
     chord.length = std::sqrt(chord.length);
     return chord;
-}
-
-std::vector<Voxel> voxelsOf(std::span<const std::uint32_t> indices, const Size3& size) {
-    std::vector<Voxel> voxels(indices.size());
-    std::ranges::transform(indices, voxels.begin(), [&](Index i) { return voxelAt(size, i); });
-    return voxels;
 }
 
 Convexity convexityOf(std::vector<Voxel> corners, const Vec3& spacing, int across, bool isVolume) {
@@ -232,9 +235,6 @@ Convexity convexityOf(std::vector<Voxel> corners, const Vec3& spacing, int acros
     found.hullVoxels = voxelsInHull(outer, isVolume);
     return found;
 }
-
-} // namespace
-} // namespace longest
 
 std::vector<Chord> longestDiametersOf(const Device& device, const Label* labels, const Size3& size,
                                       const Vec3& spacing, const std::vector<Extent>& extents) {

@@ -16,6 +16,9 @@ struct Chord {
     std::array<Vec3, 2> ends{};
 };
 
+/// Of at least one voxel.
+Chord longestAmong(const std::vector<Voxel>& voxels, const Vec3& spacing);
+
 /// The longest of each label, with an entry for each of their extents.
 std::vector<Chord> longestDiametersOf(const Device& device, const Label* labels, const Size3& size,
                                       const Vec3& spacing, const std::vector<Extent>& extents);
@@ -26,6 +29,9 @@ struct Convexity {
     /// The longest that lies in one slice.
     Chord inSlice;
 };
+
+/// From voxels of an object that include the corners of its hull in each slice across the axis.
+Convexity convexityOf(std::vector<Voxel> corners, const Vec3& spacing, int across, bool isVolume);
 
 /// For each label from 0 to `count`. The slices lie across the axis.
 std::vector<Convexity> convexitiesOf(const Device& device, const Label* labels, const Size3& size,

@@ -46,6 +46,9 @@ struct TallySurface {
     /// Of all steps, with those that always leave.
     std::int32_t total;
     Word* sums;
+    /// The voxels whose steps count.
+    Place low;
+    Place end;
 
     HOST_DEVICE int stride() const { return Axis == 0 ? 1 : size[0]; }
 
@@ -59,8 +62,8 @@ struct TallySurface {
                 visit(j, *at);
             }
         } else if constexpr (Axis == 0) {
-            const int end = std::min(int{width}, size[Axis] - position);
-            for (int j = std::max(0, -position); j < end; ++j) {
+            const int last = std::min(int{width}, size[Axis] - position);
+            for (int j = std::max(0, -position); j < last; ++j) {
                 visit(j, labels[i + j]);
             }
         } else {
@@ -93,13 +96,17 @@ struct TallySurface {
         T current = 0;
         Word sum = 0;
         Place place = strand.first;
+        if (place[1 - Axis] < low[1 - Axis] || place[1 - Axis] >= end[1 - Axis] ||
+            place[2] < low[2] || place[2] >= end[2]) {
+            return;
+        }
         for (int done = 0; done < strand.length; done += width, place[Axis] += width) {
             const Index i = strand.firstIndex + Index{done} * stride();
             Labels own{};
             T any = 0;
             read(i, place[Axis], [&](int j, T label) {
-                own[j] = label;
-                any |= label;
+                own[j] = place[Axis] + j >= low[Axis] && place[Axis] + j < end[Axis] ? label : 0;
+                any |= own[j];
             });
             if (any == 0) {
                 continue;
@@ -125,14 +132,16 @@ struct TallySurface {
 
 template <class T, int Axis>
 std::vector<Index> tallySurfaces(const Device& device, const LabelMap& map,
-                                 const std::vector<WeightedStep>& steps, std::int32_t total) {
+                                 const std::vector<WeightedStep>& steps, std::int32_t total,
+                                 const VoxelBox& core) {
     constexpr int rowsOnCard = 4 * TallySurface<T, Axis>::width;
     const Buffer uploaded = device.upload(steps);
     const Buffer sums = device.zeroedBytes((map.count + Index{1}) * Index{sizeof(Word)});
     forEachStrand(device, "measuring labels", map.size, rowsOnCard,
                   TallySurface<T, Axis>{static_cast<const T*>(map.labels.data), placeOf(map.size),
                                         uploaded.data<WeightedStep>(),
-                                        static_cast<int>(steps.size()), total, sums.data<Word>()},
+                                        static_cast<int>(steps.size()), total, sums.data<Word>(),
+                                        placeOf(core.low), placeOf(core.end)},
                   4 + std::ssize(steps) / 4);
     return device.download<Index>(sums);
 }
@@ -205,8 +214,8 @@ std::vector<Extent> extentsOf(const Device& device, const LabelMap& map) {
     return extents;
 }
 
-std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
-                               const std::vector<SurfaceStep>& steps) {
+SurfaceSums surfaceSumsOf(const Device& device, const LabelMap& map,
+                          const std::vector<SurfaceStep>& steps, const VoxelBox& core) {
     double unit = 0;
     for (const SurfaceStep& each : steps) {
         unit += std::ldexp(std::abs(each.area), -30);
@@ -227,9 +236,15 @@ std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
     const auto tally = device.isCuda()
                            ? (isMask ? tallySurfaces<std::uint8_t, 1> : tallySurfaces<Label, 1>)
                            : (isMask ? tallySurfaces<std::uint8_t, 0> : tallySurfaces<Label, 0>);
+    return {unit, tally(device, map, weighted, total, core)};
+}
+
+std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
+                               const std::vector<SurfaceStep>& steps) {
+    const auto [unit, sums] = surfaceSumsOf(device, map, steps, {{}, map.size});
     std::vector<double> surfaces;
-    surfaces.reserve(map.count + std::size_t{1});
-    for (const Index sum : tally(device, map, weighted, total)) {
+    surfaces.reserve(sums.size());
+    for (const Index sum : sums) {
         surfaces.push_back(unit * static_cast<double>(sum));
     }
     return surfaces;

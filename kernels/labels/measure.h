@@ -2,6 +2,7 @@
 
 #include "kernels/labels/labels.h"
 #include "kernels/runtime/value_range.h"
+#include "kernels/runtime/voxel_box.h"
 
 /// Each gives an entry for every label from 0 to `count`, of which the first is blank. All sums are
 /// of integers, so both back ends and every run give the same bits.
@@ -38,6 +39,16 @@ struct SurfaceStep {
 /// leaves the object too.
 std::vector<double> surfacesOf(const Device& device, const LabelMap& map,
                                const std::vector<SurfaceStep>& steps);
+
+/// Those sums in whole units, which add up over the parts of an image.
+struct SurfaceSums {
+    double unit;
+    std::vector<Index> sums;
+};
+
+/// Over the steps from the voxels in `core`.
+SurfaceSums surfaceSumsOf(const Device& device, const LabelMap& map,
+                          const std::vector<SurfaceStep>& steps, const VoxelBox& core);
 
 /// Of an object's finite values; NaN where it has none.
 std::vector<ValueRange> rangesOf(const Device& device, const LabelMap& map, const Pixels& pixels,

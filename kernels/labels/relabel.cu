@@ -48,11 +48,6 @@ struct RankLabels {
     }
 };
 
-Error notLabels() {
-    return Error("Labels are whole numbers from 0, and this image holds other values or "
-                 "colours. Threshold it first, and then use Connected components or Split.");
-}
-
 /// Replaces all but the lowest `shift` bits of each value by their rank, and returns what the ranks
 /// stand for. It takes a bit for each of those up to `highest`.
 std::vector<Label> rankUpperBits(const Device& device, const Pixels& pixels, const Size3& size,
@@ -93,8 +88,10 @@ struct CutLabel {
     Vec3 normal;
     double offset;
     Label fresh;
+    Place first;
 
-    HOST_DEVICE void operator()(const Place& at, Index i) const {
+    HOST_DEVICE void operator()(const Place& own, Index i) const {
+        const Place at{first[0] + own[0], first[1] + own[1], first[2] + own[2]};
         if (labels[i] == label &&
             normal[0] * at[0] + normal[1] * at[1] + normal[2] * at[2] > offset) {
             labels[i] = fresh;
@@ -126,6 +123,11 @@ struct GatherLabels {
 };
 
 } // namespace
+
+Error notLabels() {
+    return Error("Labels are whole numbers from 0, and this image holds other values or "
+                 "colours. Threshold it first, and then use Connected components or Split.");
+}
 
 std::vector<Label> compactLabels(const Device& device, const Pixels& pixels, const Size3& size,
                                  Label* labels) {
@@ -175,9 +177,10 @@ std::vector<Label> labelsAt(const Device& device, const Label* labels,
     return device.download<Label>(found);
 }
 
-void cutLabel(const Device& device, Label* labels, const Size3& size, Label label,
+void cutLabel(const Device& device, Label* labels, const VoxelBox& box, Label label,
               const Vec3& normal, double offset, Label fresh) {
-    forEachVoxel(device, "cutting an object", size, CutLabel{labels, label, normal, offset, fresh});
+    forEachVoxel(device, "cutting an object", box.size(),
+                 CutLabel{labels, label, normal, offset, fresh, placeOf(box.low)});
 }
 
 void spreadLabels(const Device& device, const Pixels& labels, const Size3& size,

@@ -123,11 +123,13 @@ struct PaintStars {
     HOST_DEVICE int pixelFrom(const Star& star, int axis, float place) const {
         const float pixel = (star.centre[axis] + place + 0.5F) / batch.zoom[axis] - 0.5F;
         return static_cast<int>(
-            std::min(std::max(std::ceil(pixel), 0.0F), static_cast<float>(target.size[axis])));
+            std::min(std::max(std::ceil(pixel) - static_cast<float>(batch.origin[axis]), 0.0F),
+                     static_cast<float>(target.size[axis])));
     }
 
     HOST_DEVICE void paintColumn(const Star& star, int column, Index top, Label label) const {
-        const float x = (static_cast<float>(column) + 0.5F) * batch.zoom[0] - 0.5F - star.centre[0];
+        const float x = (static_cast<float>(batch.origin[0] + column) + 0.5F) * batch.zoom[0] -
+                        0.5F - star.centre[0];
         int rows[Star::rays];
         int count = 0;
         for (int i = 0, before = Star::rays - 1; i < Star::rays; before = i++) {
@@ -153,8 +155,10 @@ struct PaintStars {
         const int end = pixelFrom(star, 0, star.high[0]);
         for (int x = pixelFrom(star, 0, star.low[0]) + static_cast<int>(element % elementsEach);
              x < end; x += elementsEach) {
-            paintColumn(star, x, linearIndex(target.size, {x, 0, batch.slices[batch.order[rank]]}),
-                        static_cast<Label>(batch.count - rank));
+            paintColumn(
+                star, x,
+                linearIndex(target.size, {x, 0, batch.slices[batch.order[rank]] - batch.origin[2]}),
+                static_cast<Label>(batch.count - rank));
         }
     }
 };

@@ -28,6 +28,9 @@ struct StarBatch {
     Index count;
     /// The stars' pixels for each of the labels'.
     std::array<float, 2> zoom;
+    /// Where the labels are a part of the image, their first voxel. The stars must lie in their
+    /// slices.
+    Voxel origin{};
 };
 
 /// Likewise for stars, which get the pixels whose centres they hold.

@@ -23,23 +23,12 @@ constexpr Index hugePageBytes = Index{2} << 20;
 /// In large blocks that are in use.
 std::atomic<Index> heldBytes = 0;
 
-/// Some is kept back for threads, tables and the sentence that refuses.
-Index availableMemory() {
-    constexpr Index mostReserve = Index{128} << 20;
-    const MemoryLimit least = std::ranges::min(memoryLimits(heldBytes), {}, &MemoryLimit::left);
-    return std::max(least.left - std::min(least.bytes / 16, mostReserve), Index{0});
-}
-
 OutOfMemory tooLittleMemory(Index bytes) {
-    const auto amount = [](Index count) {
-        const double megabytes = static_cast<double>(count) / 1e6;
-        return megabytes < 1000 ? fmt::format("{:.0f} MB", megabytes)
-                                : fmt::format("{:.1f} GB", megabytes / 1000);
-    };
-    return OutOfMemory{
-        fmt::format("This needs {} more memory, and only {} is free of the {} that the "
-                    "program may use.",
-                    amount(bytes), amount(availableMemory()), amount(totalMemory()))};
+
+    return OutOfMemory{fmt::format(
+        "This needs {} more memory, and only {} is free of the {} that the "
+        "program may use.",
+        bytesInWords(bytes), bytesInWords(availableMemory()), bytesInWords(totalMemory()))};
 }
 
 // The system would clear each large block anew, which costs as much as a pass over it.
@@ -55,7 +44,23 @@ Index totalMemory() {
     return std::ranges::min(memoryLimits(0), {}, &MemoryLimit::bytes).bytes;
 }
 
+Index availableMemory() {
+    constexpr Index mostReserve = Index{128} << 20;
+    const MemoryLimit least = std::ranges::min(memoryLimits(heldBytes), {}, &MemoryLimit::left);
+    return std::max(least.left - std::min(least.bytes / 16, mostReserve), Index{0});
+}
+
+std::string bytesInWords(Index bytes) {
+    const double megabytes = static_cast<double>(bytes) / 1e6;
+    return megabytes < 1000 ? fmt::format("{:.0f} MB", megabytes)
+                            : fmt::format("{:.1f} GB", megabytes / 1000);
+}
+
 void requireMemory(Index bytes) {
+    if (bytes <= availableMemory()) {
+        return;
+    }
+    releaseFreePages();
     if (bytes > availableMemory()) {
         throw tooLittleMemory(bytes);
     }

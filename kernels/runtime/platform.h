@@ -4,12 +4,19 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 
 /// Everything that differs between operating systems.
 namespace voxcaliper::platform {
 
 /// The least of the `memoryLimits`.
 Index totalMemory();
+
+/// What can still be taken, less a reserve for threads, tables and the sentence that refuses.
+Index availableMemory();
+
+/// In MB or GB.
+std::string bytesInWords(Index bytes);
 
 /// Throws Error when the system cannot supply this much more memory.
 void requireMemory(Index bytes);

@@ -48,7 +48,7 @@ struct MakeCells {
         float sum = 0;
         float weights = 0;
         for (int y = down.first; y <= down.last; ++y) {
-            const Index row = (view.slice * image.size[1] + y) * image.size[0];
+            const Index row = image.held.indexOf({0, y, view.slice});
             for (int x = across.first; x <= across.last; ++x) {
                 const float weight = across.at(x) * down.at(y);
                 sum += weight * static_cast<float>(valueAt(plane, row + x));
@@ -89,11 +89,17 @@ struct SumBlocks {
             return (Index{place[axis]} * samples + sample) * image.size[axis] /
                    (blocks[axis] * samples);
         };
+        const VoxelBox& held = image.held;
+        const bool isNear = at(0, samples) >= held.low[0] && at(0, 0) < held.end[0] &&
+                            at(1, samples) >= held.low[1] && at(1, 0) < held.end[1] &&
+                            place[2] >= held.low[2] && place[2] < held.end[2];
         int sum = 0;
-        for (int i = 0; i < samples * samples; ++i) {
-            const Voxel voxel{at(0, i % samples), at(1, i / samples), place[2]};
-            sum += levelOf(image, static_cast<float>(
-                                      valueAt(image.planes[0], linearIndex(image.size, voxel))));
+        for (int i = 0; isNear && i < samples * samples; ++i) {
+            if (const Voxel voxel{at(0, i % samples), at(1, i / samples), place[2]};
+                held.holds(voxel)) {
+                sum += levelOf(image,
+                               static_cast<float>(valueAt(image.planes[0], held.indexOf(voxel))));
+            }
         }
         sums[index] = sum;
     }

@@ -36,6 +36,10 @@ std::vector<Span> spansOver(int cells, int tileCells, const Network& body) {
     return spans;
 }
 
+Size3 blocksOf(const Size3& size, int side) {
+    return {divideRoundingUp(size[0], side), divideRoundingUp(size[1], side), size[2]};
+}
+
 double probabilityOf(int logit) {
     return 1 / (1 + std::exp(-1.0 * logit / unit));
 }
@@ -46,18 +50,20 @@ struct Search {
     const Buffer& weights;
     const Buffer& headWords;
     const StarView& view;
-    int width = (view.size[0] + 1) / 2;
-    int height = (view.size[1] + 1) / 2;
+    int width = view.cells[0];
+    int height = view.cells[1];
 
     std::vector<Peak> peaksIn(const Device& device, const Span& across, const Span& down,
                               const Buffer& marked) const {
         const Size3 tile{across.last - across.first, down.last - down.first, 1};
         Buffer cells = device.allocate<MakeCells::Cell>(voxelCount(tile));
         const float area = std::max(1.0F, 1 / (view.zoom[0] * view.zoom[1]));
-        forEachVoxel(
-            device.share(0, 0.05), activity, tile,
-            MakeCells{image, view, {across.first, down.first}, cells.data<MakeCells::Cell>()},
-            static_cast<Index>(48 * area));
+        forEachVoxel(device.share(0, 0.05), activity, tile,
+                     MakeCells{image,
+                               view,
+                               {view.firstCell[0] + across.first, view.firstCell[1] + down.first},
+                               cells.data<MakeCells::Cell>()},
+                     static_cast<Index>(48 * area));
         const Buffer features =
             model.body.run(device.share(0.05, 0.95), weights, std::move(cells),
                            static_cast<int>(tile[0]), static_cast<int>(tile[1]));
@@ -131,8 +137,9 @@ struct Search {
                 return std::max(static_cast<float>(ray) / unit, 0.5F);
             });
             const Voxel cell = voxelAt({width, height, 1}, cells.emplace_back(peak.cell));
-            found.stars.push_back(starAround(static_cast<float>(2 * cell[0]),
-                                             static_cast<float>(2 * cell[1]), lengths));
+            found.stars.push_back(starAround(static_cast<float>(2 * (view.firstCell[0] + cell[0])),
+                                             static_cast<float>(2 * (view.firstCell[1] + cell[1])),
+                                             lengths));
             found.logits.push_back(static_cast<float>(peak.logit) / unit);
             found.slices.push_back(view.slice);
         }
@@ -200,17 +207,26 @@ StarCandidates findStars(const Device& device, const StarModel& model, const Sta
     return found;
 }
 
-Voxel brightestBlock(const Device& device, const StarImage& image, int side) {
+StarMargin starMarginOf(const StarModel& model) {
+    const int period = model.body.period();
+    const int reach = model.body.reach() + 1 + stars::FindSaddles::reach;
+    return {static_cast<int>(divideRoundingUp(reach, period)) * period, period};
+}
+
+std::vector<int> blockSumsOf(const Device& device, const StarImage& image, int side) {
     using stars::SumBlocks;
-    const Size3 blocks{divideRoundingUp(image.size[0], side), divideRoundingUp(image.size[1], side),
-                       image.size[2]};
+    const Size3 blocks = stars::blocksOf(image.size, side);
     const Buffer buffer = device.allocate<int>(voxelCount(blocks));
     forEachVoxel(device, stars::activity, blocks, SumBlocks{image, blocks, buffer.data<int>()},
                  Index{SumBlocks::samples} * SumBlocks::samples);
-    const std::vector<int> sums = device.download<int>(buffer);
+    return device.download<int>(buffer);
+}
+
+Voxel brightestBlock(const std::vector<int>& sums, const Size3& size, int side) {
+    const Size3 blocks = stars::blocksOf(size, side);
     Voxel best = voxelAt(blocks, std::ranges::max_element(sums) - sums.begin());
     for (int axis = 0; axis < 2; ++axis) {
-        best[axis] = (2 * best[axis] + 1) * image.size[axis] / (2 * blocks[axis]);
+        best[axis] = (2 * best[axis] + 1) * size[axis] / (2 * blocks[axis]);
     }
     return best;
 }

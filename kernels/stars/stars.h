@@ -2,6 +2,7 @@
 
 #include "kernels/network/network.h"
 #include "kernels/runtime/pixels.h"
+#include "kernels/runtime/voxel_box.h"
 #include "kernels/stars/star.h"
 
 /// Finds star-convex objects with a network, after Schmidt et al. 2018 (StarDist). The network sees
@@ -28,6 +29,8 @@ struct StarImage {
     Size3 size;
     float zero;
     float gain;
+    /// The voxels that the planes have. They must include all that is looked at.
+    VoxelBox held{{}, size};
 };
 
 /// A part of one slice, as the network is to see it.
@@ -39,7 +42,19 @@ struct StarView {
     std::array<float, 2> zoom{1, 1};
     /// In the view's pixels.
     std::array<int, 2> size{};
+    /// The cells that are searched. Where they are not all, see `StarMargin`.
+    std::array<int, 2> firstCell{};
+    std::array<int, 2> cells{(size[0] + 1) / 2, (size[1] + 1) / 2};
 };
+
+/// Some of a view's cells give the candidates of all, except within `cells` of where they are cut
+/// off, if they start at a multiple of `period`.
+struct StarMargin {
+    int cells;
+    int period;
+};
+
+StarMargin starMarginOf(const StarModel& model);
 
 /// Below this probability there are no candidates.
 constexpr double leastStarProbability = 0.1;
@@ -58,7 +73,11 @@ struct StarCandidates {
 StarCandidates findStars(const Device& device, const StarModel& model, const StarImage& image,
                          const std::vector<StarView>& views, int tileCells = 1280);
 
-/// The middle of the block of about `side` x `side` pixels whose stretched values are highest.
-Voxel brightestBlock(const Device& device, const StarImage& image, int side);
+/// The stretched values in blocks of about `side` x `side` pixels, as far as they are held. They
+/// add up over the parts of an image.
+std::vector<int> blockSumsOf(const Device& device, const StarImage& image, int side);
+
+/// The middle of the block whose sum is highest.
+Voxel brightestBlock(const std::vector<int>& sums, const Size3& size, int side);
 
 } // namespace voxcaliper::kernels

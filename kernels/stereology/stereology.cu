@@ -150,6 +150,7 @@ struct Trace {
 
 struct NearBorder {
     const float* values;
+    Place first;
     Place size;
     Floats spacing;
     std::uint8_t* marks;
@@ -157,7 +158,8 @@ struct NearBorder {
     HOST_DEVICE void operator()(const Place& place, Index i) const {
         bool isNear = false;
         unrolled<3>([&](int axis) {
-            const int voxels = std::min(place[axis], size[axis] - 1 - place[axis]);
+            const int at = first[axis] + place[axis];
+            const int voxels = std::min(at, size[axis] - 1 - at);
             isNear |=
                 size[axis] > 1 && values[i] > (static_cast<float>(voxels) + 0.5F) * spacing[axis];
         });
@@ -258,12 +260,12 @@ std::vector<Intercepts> interceptsOf(const Device& device, const std::uint8_t* m
     return all;
 }
 
-void markNearBorder(const Device& device, const float* values, const Size3& size,
-                    const Vec3& spacing, std::uint8_t* marks) {
+void markNearBorder(const Device& device, const float* values, const VoxelBox& box,
+                    const Size3& size, const Vec3& spacing, std::uint8_t* marks) {
     const stereology::Floats sides{static_cast<float>(spacing[0]), static_cast<float>(spacing[1]),
                                    static_cast<float>(spacing[2])};
-    forEachVoxel(device, "marking the border", size,
-                 stereology::NearBorder{values, placeOf(size), sides, marks});
+    forEachVoxel(device, "marking the border", box.size(),
+                 stereology::NearBorder{values, placeOf(box.low), placeOf(size), sides, marks});
 }
 
 void markBlended(const Device& device, const float* maps, const std::vector<Blend>& slices,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/runtime/device.h"
+#include "kernels/runtime/voxel_box.h"
 
 /// Counts over a mask, which holds 0 and 1. They are the same on both back ends.
 namespace voxcaliper::kernels {
@@ -39,8 +40,9 @@ std::vector<Intercepts> interceptsOf(const Device& device, const std::uint8_t* m
                                      const Vec3& spacing, const std::array<Voxel, 2>& box);
 
 /// Marks the voxels whose value is more than their distance to the image's edge.
-void markNearBorder(const Device& device, const float* values, const Size3& size,
-                    const Vec3& spacing, std::uint8_t* marks);
+/// The values and the marks are those of a box in the image.
+void markNearBorder(const Device& device, const float* values, const VoxelBox& box,
+                    const Size3& size, const Vec3& spacing, std::uint8_t* marks);
 
 /// Where a slice lies between two maps of signed distances.
 struct Blend {

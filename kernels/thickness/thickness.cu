@@ -61,11 +61,11 @@ struct GatherWide {
 
 /// Returns the spheres that are left, or no buffer.
 Buffer paintSmallClaims(const Device& device, const std::uint8_t* mask, const Grid& grid,
-                        const Vec3& spacing, bool invert, float* thickness) {
+                        const Vec3& spacing, const DistanceOptions& options, float* thickness) {
     const Index count = voxelCount(grid.size);
     const Buffer radii = device.allocate<float>(count);
     const Buffer keys = device.allocate<Key>(count);
-    distanceTransform(device.share(0, 0.35), mask, grid.size, spacing, {.invert = invert},
+    distanceTransform(device.share(0, 0.35), mask, grid.size, spacing, options,
                       {.distance = radii.data<float>(), .keys = keys.data<Key>()});
     forEach(device.share(0.35, 0.4), activity, count, OwnDiameter{radii.data<float>(), thickness});
 
@@ -91,11 +91,12 @@ Buffer paintSmallClaims(const Device& device, const std::uint8_t* mask, const Gr
 } // namespace spheres
 
 void localThickness(const Device& device, const std::uint8_t* mask, const Size3& size,
-                    const Vec3& spacing, bool invert, float* thickness) {
+                    const Vec3& spacing, bool invert, float* thickness, const Size3& whole) {
     using namespace spheres;
-    const Grid grid{size, distance::integerWeights(size, spacing).perAxis};
+    const DistanceOptions options{.invert = invert, .whole = whole[0] > 0 ? whole : size};
+    const Grid grid{size, distance::integerWeights(options.whole, spacing).perAxis};
     if (const Buffer wide =
-            paintSmallClaims(device.share(0, 0.5), mask, grid, spacing, invert, thickness)) {
+            paintSmallClaims(device.share(0, 0.5), mask, grid, spacing, options, thickness)) {
         paintByTiles(device.share(0.5, 1), grid, wide.data<Sphere>(),
                      wide.bytes() / Index{sizeof(Sphere)}, thickness);
     }

@@ -62,6 +62,9 @@ struct Ascend {
     std::array<float, 8> perLength;
     std::uint32_t* parents;
     std::uint32_t* peaks;
+    /// The voxels that climb.
+    Place low;
+    Place end;
 
     HOST_DEVICE void operator()(const Place& place, Index i) const {
         const float own = heights[i];
@@ -82,6 +85,8 @@ struct Ascend {
             steepest = isBetter ? slope : steepest;
             way = isBetter ? static_cast<std::uint32_t>(block.offsets[number]) : way;
         });
+        unrolled<3>(
+            [&](int axis) { way = place[axis] >= low[axis] && place[axis] < end[axis] ? way : 0; });
         parents[i] = static_cast<std::uint32_t>(i) + way;
         if (way == 0) {
             shared::setBit(peaks, i);
@@ -96,7 +101,7 @@ struct NumberBasins {
     /// On the card, a short climb is quicker than shortening it for others.
     int plainSteps;
     Label* basins;
-    float* peaks;
+    Peak* peaks;
 
     HOST_DEVICE std::uint32_t peakAbove(std::uint32_t voxel) const {
         for (int step = 0; step < plainSteps; ++step) {
@@ -119,7 +124,7 @@ struct NumberBasins {
         shared::poke(parents[i], peak);
         basins[i] = ranks.numberAt(peak);
         if (peak == i) {
-            peaks[basins[i]] = heights[i];
+            peaks[basins[i]] = {peak, heights[i]};
         }
     }
 };
@@ -239,14 +244,20 @@ std::vector<Saddle> sorted(const Device& device, const List<Saddle>& saddles) {
     return saddles.onHost(device);
 }
 
-/// Returns the height of each basin's peak.
-std::vector<float> climb(const Device& device, const float* heights, const Size3& size,
-                         const Vec3& spacing, Label* basins) {
+} // namespace
+
+std::vector<Peak> climb(const Device& device, const float* heights, const Size3& size,
+                        const Vec3& spacing, const VoxelBox& climbing, Label* basins) {
     const Index count = voxelCount(size);
     const Buffer parents = device.allocate<std::uint32_t>(count);
     const Buffer marks = RankedBits::clearedWords(device, count);
-    Ascend ascend{
-        heights, Block(size), {}, parents.data<std::uint32_t>(), marks.data<std::uint32_t>()};
+    Ascend ascend{heights,
+                  Block(size),
+                  {},
+                  parents.data<std::uint32_t>(),
+                  marks.data<std::uint32_t>(),
+                  placeOf(climbing.low),
+                  placeOf(climbing.end)};
     for (int axes = 1; axes < 8; ++axes) {
         const auto side = [&](int axis) { return (axes >> axis & 1) * spacing[axis]; };
         ascend.perLength[axes] = static_cast<float>(finestSpacingOf(size, spacing) /
@@ -254,24 +265,31 @@ std::vector<float> climb(const Device& device, const float* heights, const Size3
     }
     forEachVoxel(device.share(0, 0.7), activity, size, ascend, 8);
     const RankedBits numbers(device.share(0.7, 0.7), marks);
-    const Buffer peaks = device.zeroedBytes((numbers.count() + Index{1}) * Index{sizeof(float)});
+    const Buffer peaks = device.zeroedBytes((numbers.count() + Index{1}) * Index{sizeof(Peak)});
     forEachVoxel(device.share(0.7, 1), activity, size,
                  NumberBasins{heights, ascend.parents, numbers.ranks(), device.isCuda() ? 32 : 0,
-                              basins, peaks.data<float>()},
+                              basins, peaks.data<Peak>()},
                  4);
-    return device.download<float>(peaks);
+    return device.download<Peak>(peaks);
 }
 
-} // namespace
+std::vector<Saddle> saddlesOf(const Device& device, const float* heights, const Label* basins,
+                              const Size3& size, Index count) {
+    return sorted(device, findSaddles(device, heights, basins, size, count));
+}
+
 } // namespace watershed
 
 std::vector<Basin> findBasins(const Device& device, const float* heights, const Size3& size,
                               const Vec3& spacing, Label* basins) {
     using namespace watershed;
     checkCanLabel(size);
-    const std::vector<float> peaks = climb(device.share(0, 0.6), heights, size, spacing, basins);
-    return rankPeaks(peaks, sorted(device, findSaddles(device.share(0.6, 0.95), heights, basins,
-                                                       size, std::ssize(peaks))));
+    const std::vector<Peak> peaks =
+        climb(device.share(0, 0.6), heights, size, spacing, {{}, size}, basins);
+    std::vector<float> tops(peaks.size());
+    std::ranges::transform(peaks, tops.begin(), &Peak::height);
+    return rankPeaks(tops,
+                     saddlesOf(device.share(0.6, 1), heights, basins, size, std::ssize(peaks)));
 }
 
 } // namespace voxcaliper::kernels

@@ -7,8 +7,8 @@
 // it, or the prominence of its split. "discs" drags the maximum radius on a 4K image, and "crowd"
 // the same on 50,000 discs. "search" drags a smoothing before the circles, so that every move
 // searches anew. A file opens for labelling: "superpixels" drags their compactness, "stroke" drags
-// the brush, and "open" times the opening alone. "soak" watches the memory. "chainN" and
-// "rejoinN" time the opening with N steps.
+// the brush, and "open" times the opening alone; "pan" also zooms and pans, with no step. "soak"
+// watches the memory. "chainN" and "rejoinN" time the opening with N steps.
 //
 // "nuclei" drags the probability on 2048 x 2048 pixels, and "classes" paints a class there.
 // "organs" drags the threshold of a hundred organs, whose smooth surfaces follow. "filter" drags a
@@ -136,6 +136,9 @@ Drag dragBeforeSearch() {
 }
 
 Drag dragFor(const QString& scene, const Device& device) {
+    if (scene.startsWith("pan:")) {
+        return {{}, documentFor("view")};
+    }
     if (scene.startsWith("detections")) {
         Document document = documentFor("detections");
         document.pipeline.set("nms.score=0");
@@ -324,6 +327,41 @@ void measureStroke(ui::MainWindow& window) {
                              millisecondsSince(start));
 }
 
+/// From a jump to a new place, at several magnifications, until all views are sharp.
+void measurePans(ui::MainWindow& window) {
+    ui::ViewGrid& views = window.views();
+    const auto settle = [&] { runUntil([&] { return window.isSettled(); }); };
+    for (QWidget* view : QSet{views.visibleViews().front(), views.visibleViews().back()}) {
+        const QPointF middle = QRectF(view->rect()).center();
+        const auto send = [&](QEvent::Type type, const QPointF& at) {
+            QMouseEvent event(type, at, view->mapToGlobal(at),
+                              type == QEvent::MouseMove ? Qt::NoButton : Qt::MiddleButton,
+                              Qt::MiddleButton, {});
+            QApplication::sendEvent(view, &event);
+        };
+        std::vector<double> latencies;
+        for (int pan = 0; pan < 24; ++pan) {
+            if (pan % 4 == 0) {
+                QWheelEvent zoom(middle, view->mapToGlobal(middle), {}, {0, 4 * 120}, {},
+                                 Qt::ControlModifier, Qt::NoScrollPhase, false);
+                QApplication::sendEvent(view, &zoom);
+                settle();
+            }
+            const Clock::time_point start = Clock::now();
+            const QPointF end =
+                middle + QPointF(std::cos(pan * 1.6), std::sin(pan * 1.6)) * middle.y();
+            send(QEvent::MouseButtonPress, middle);
+            send(QEvent::MouseMove, end);
+            send(QEvent::MouseButtonRelease, end);
+            settle();
+            latencies.push_back(millisecondsSince(start));
+        }
+        std::ranges::sort(latencies);
+        std::cout << fmt::format("  Pan to sharp frame, {}: median {:.0f} ms, at most {:.0f} ms\n",
+                                 view->objectName().toStdString(), latencies[12], latencies.back());
+    }
+}
+
 /// From the end of a stroke to the overlay that has learnt it.
 void measureLearning(ui::MainWindow& window, const Image& image) {
     std::vector<Edit> strokes = testing::strokesOnCulture(image);
@@ -370,7 +408,7 @@ void benchmark(testing::WatchedApplication& application) {
         return;
     }
     const double opening = application.takeLongestMs();
-    const bool onlyOpens = scene == "open" || drag.step.empty();
+    const bool onlyOpens = scene == "open" || scene == "pan" || drag.step.empty();
     const std::string what = onlyOpens            ? "File to frame"
                              : scene == "classes" ? "Stroke to overlay"
                              : scene == "stroke"  ? "Brush to frame"
@@ -380,6 +418,9 @@ void benchmark(testing::WatchedApplication& application) {
                              window.findChild<QLabel*>("path")->text().toStdString());
     if (onlyOpens) {
         std::cout << fmt::format("{:.0f} ms\n", millisecondsSince(start));
+        if (scene == "pan") {
+            measurePans(window);
+        }
     } else if (scene == "stroke") {
         measureStroke(window);
     } else if (scene == "classes") {

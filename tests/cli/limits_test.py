@@ -16,14 +16,15 @@ class LimitsTest(Case):
             mask = np.zeros((side, side), np.uint8)
             mask[10:20, 10:20] = 1
             tifffile.imwrite(self.folder / f"in/{name}.tif", mask, compression="zlib")
-        self.cli("distance", "in/small.tif", "-o", "d.nrrd", "--save-project", "p.voxcal")
+        # This step cannot work in tiles.
+        self.cli("skeleton", "in/small.tif", "-o", "d.nrrd", "--save-project", "p.voxcal")
 
     def check_study(self, *flags, **options):
         done = self.call("run", "p.voxcal", "in", "-o", "out", "--device", "cpu", *flags, **options)
         self.assertEqual((done.returncode, json.loads(done.stdout)["failed"]), (1, 1), done.stderr)
         large, small = self.rows("out/summary.csv")
         self.assertRegex(large["status"], r"needs \d+ MB more memory, .* the program may use")
-        self.assertEqual((small["status"], small["voxels"]), ("ok", "100"))
+        self.assertEqual(small["status"], "ok")
 
     def test_a_typed_limit(self):
         self.check_study("--memory", 500)
@@ -34,9 +35,9 @@ class LimitsTest(Case):
             "--threads", 2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit)
         )
 
-    def test_a_write_that_cannot_be_checked_says_why(self):
-        message = self.refusal("convert", "in/large.tif", "-o", "copy.nrrd", "--memory", 250)
-        self.assertRegex(message, r"Cannot write .* more memory")
+    def test_a_format_that_needs_the_whole_image_says_so(self):
+        message = self.refusal("convert", "in/large.tif", "-o", "copy.mha", "--memory", 250)
+        self.assertRegex(message, r"Cannot write .* needs the whole image in memory")
 
     def test_auto_says_why_it_took_the_cpu(self):
         words = ("distance", "in/small.tif", "-o", "d.nrrd")

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <set>
 
 using namespace voxcaliper;
 using namespace voxcaliper::testing;
@@ -113,6 +114,29 @@ class FailedWritesTest : public QObject {
     QByteArray whole_;
     std::function<void()> save_;
 
+    bool isFolder() const { return path_.extension() == ".zarr"; }
+
+    /// Of a folder, all its files'.
+    QByteArray contents() const {
+        if (!isFolder()) {
+            return readBytes(path_);
+        }
+        QByteArray all;
+        for (const fs::path& entry :
+             std::set<fs::path>(fs::recursive_directory_iterator(path_), {})) {
+            all += fs::is_directory(entry) ? QByteArray() : readBytes(entry);
+        }
+        return all;
+    }
+
+    void putOldBack() const {
+        if (isFolder()) {
+            fs::remove_all(path_);
+            fs::create_directory(path_);
+        }
+        writeBytes(isFolder() ? path_ / "zarr.json" : path_, "old");
+    }
+
     Index entries() const { return std::distance(fs::directory_iterator(path_.parent_path()), {}); }
 
 private slots:
@@ -154,25 +178,25 @@ private slots:
             save_ = [this, kept = selectDetections(set, {}, {})] { writeKept(path_, kept); };
         }
         save_();
-        whole_ = readBytes(path_);
-        writeBytes(path_, "old");
+        whole_ = contents();
+        putOldBack();
     }
 
     void failingEachWriteInTurn() {
         for (const Fault fault : {Fault::Once, Fault::Persistently}) {
             int call = 1;
             for (; const std::optional<Report> report = saveWithFault(save_, call, fault); ++call) {
-                const QByteArray left = readBytes(path_);
+                const QByteArray left = contents();
                 QVERIFY2(report == Refused
                              ? left == "old" || left == whole_
                              : report == Saved && left == whole_ && fault == Fault::Once,
                          qPrintable(QString("call %1, report %2").arg(call).arg(*report)));
                 QCOMPARE(entries(), 1);
-                writeBytes(path_, "old");
+                putOldBack();
             }
             QCOMPARE_GT(call, 6);
-            QCOMPARE(readBytes(path_), whole_);
-            writeBytes(path_, "old");
+            QCOMPARE(contents(), whole_);
+            putOldBack();
         }
     }
 
@@ -181,7 +205,7 @@ private slots:
         while (const std::optional<Report> report =
                    saveWithFault(save_, static_cast<int>(left.size()) + 1, Fault::Kill)) {
             QCOMPARE(*report, Killed);
-            left << readBytes(path_);
+            left << contents();
         }
         // Only the folder's flush follows the rename.
         QCOMPARE_GT(left.size(), 5);
@@ -198,9 +222,10 @@ private slots:
         for (int call = 1; saveWithFault(saveWithOpenUmask, call, Fault::Kill); ++call) {
             for (const fs::directory_entry& left : fs::directory_iterator(path_.parent_path())) {
                 if (left.path() != path_ &&
-                    left.file_size() < static_cast<std::size_t>(whole_.size())) {
+                    (isFolder() || left.file_size() < static_cast<std::size_t>(whole_.size()))) {
                     QCOMPARE(left.status().permissions(),
-                             fs::perms::owner_read | fs::perms::owner_write);
+                             isFolder() ? fs::perms::owner_all
+                                        : fs::perms::owner_read | fs::perms::owner_write);
                     ++halfWritten;
                 }
             }
@@ -209,15 +234,16 @@ private slots:
     }
 
     void aDiskThatFillsUpPartOfTheWay() {
-        for (const qsizetype room :
-             {qsizetype{0}, whole_.size() / 2, whole_.size() - 30, whole_.size() - 1}) {
+        // The limit is for each file, and a Zarr has some small ones beside its voxels.
+        const qsizetype largest = isFolder() ? whole_.size() / 2 : whole_.size();
+        for (const qsizetype room : {qsizetype{0}, largest / 2, largest - 30, largest - 1}) {
             const auto limit = [room] {
                 const rlimit bytes{static_cast<rlim_t>(room), static_cast<rlim_t>(room)};
                 std::signal(SIGXFSZ, SIG_IGN);
                 setrlimit(RLIMIT_FSIZE, &bytes);
             };
             QCOMPARE(reportOf(startSaving(limit, save_)), Refused);
-            QCOMPARE(readBytes(path_), "old");
+            QCOMPARE(contents(), "old");
             QCOMPARE(entries(), 1);
         }
     }
@@ -235,7 +261,8 @@ private slots:
         QCOMPARE(report, Refused);
         fs::permissions(path_, fs::perms::owner_read);
         VERIFY_CONTAINS(errorOf(save_), "write-protected");
-        QCOMPARE(readBytes(path_), "old");
+        fs::permissions(path_, fs::perms::owner_all);
+        QCOMPARE(contents(), "old");
     }
 };
 

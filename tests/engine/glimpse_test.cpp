@@ -38,7 +38,7 @@ class GlimpseTest : public QObject {
         const Patch own{{static_cast<Index>(first[0]), static_cast<Index>(first[1]),
                          static_cast<Index>(first[2])},
                         sight.size};
-        return own.valuesIn(image.pixels(Device()), image.geometry.size);
+        return valuesOf<float>(own.cutFrom(image));
     }
 
 private slots:

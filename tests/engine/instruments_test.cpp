@@ -1,3 +1,4 @@
+#include "engine/data/chunks.h"
 #include "engine/io/find_images.h"
 #include "engine/io/opened_file.h"
 #include "tests/support/scenes.h"
@@ -177,7 +178,8 @@ private slots:
              {"czi/xyz__multiple_images.czi", "czi/cell_division_zstd.czi",
               "czi/mosaic_3_scenes.czi", "nd2/zstack.nd2", "nd2/multichannel.nd2", "lif/PR2729.lif",
               "imaris/SwimmingAlgae.ims", "mrc/EMD-3197.map", "neuro/example_nifti2.nii.gz",
-              "webp/test.webp", "zarr/java_v04.ome.zarr", "zarr/java_v05.ome.zarr",
+              "webp/test.webp", "slide/CMU-1-Small-Region.svs", "slide/boxes.tiff",
+              "zarr/pyramid_v05.ome.zarr", "zarr/java_v04.ome.zarr", "zarr/java_v05.ome.zarr",
               "zarr/sharded_index_at_end.zarr", "zarr/5d_v04.ome.zarr",
               "zarr/derived_sharded_v05.ome.zarr"}) {
             QTest::newRow(name) << name;
@@ -192,7 +194,9 @@ private slots:
             const Geometry& grid = header.geometry;
             QCOMPARE(header.timepoints, expected["timepoints"].toInt());
             QCOMPARE(header.channels, expected["channels"].toInt() * expected["samples"].toInt(1));
-            QCOMPARE(grid.isCalibrated(), expected["unit"].isString());
+            // That one has only a print density of 72 dpi.
+            QCOMPARE(grid.isCalibrated(),
+                     expected["unit"].isString() && name != "slide/boxes.tiff");
             for (int axis = 0; axis < 3; ++axis) {
                 QCOMPARE(grid.size[axis], expected["size"][axis].toInteger());
                 const double stated =
@@ -208,6 +212,32 @@ private slots:
             COMPARE_NEAR(sums[1] / expected["first_plane_moments"][0].toDouble(), 1, 1e-6);
             COMPARE_NEAR(sums[2] / expected["first_plane_moments"][1].toDouble(), 1, 1e-6);
         }
+    }
+
+    void boxesOfPublicFilesAreThoseOfTheWhole_data() {
+        if (!fs::exists(dataPath("microscopes"))) {
+            QSKIP("The public data is absent.");
+        }
+        QTest::addColumn<QString>("name");
+        for (const char* name :
+             {"slide/CMU-1-Small-Region.svs", "slide/boxes.tiff", "imaris/SwimmingAlgae.ims",
+              "zarr/java_v05.ome.zarr", "zarr/5d_v04.ome.zarr", "zarr/derived_sharded_v05.ome.zarr",
+              "mrc/EMD-3197.map"}) {
+            QTest::newRow(name) << name;
+        }
+    }
+    void boxesOfPublicFilesAreThoseOfTheWhole() {
+        QFETCH(const QString, name);
+        const fs::path path = dataPath("microscopes/" + name.toStdString());
+        const Image whole = io::readImage(path, {.series = 0}).image;
+        const Image chunked = io::open(path, {.series = 0}).readInChunks().image;
+        QVERIFY(chunked.isChunked());
+        QCOMPARE(chunked.geometry, whole.geometry);
+        const auto [width, height, depth] = whole.geometry.size;
+        const VoxelBox box{{width / 3, height / 5, depth / 2}, {width - 1, height, depth}};
+        const int last = static_cast<int>(whole.channels.size()) - 1;
+        QVERIFY(valuesOf<double>(partOf(chunked, box), last) ==
+                valuesOf<double>(partOf(asChunked(whole), box), last));
     }
 };
 

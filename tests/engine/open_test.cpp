@@ -239,14 +239,12 @@ private slots:
         compareWithWhole(referencePath("files/times"), 1);
     }
 
-    void refusesBadRegionsAndLevels() {
+    void refusesBadRegions() {
         const io::OpenedFile file = io::open(pathOf("channels.nii"));
         const auto refusalOf = [&](const Voxel& low, const Voxel& high) {
             return errorOf([&] { file.read({{low, high}}); });
         };
         QCOMPARE(file.header().levels, 1);
-        VERIFY_CONTAINS(errorOf([&] { file.read({}, 1); }), "channels.nii\": it has no level 1");
-        VERIFY_CONTAINS(errorOf([&] { file.read({}, -1); }), "no level -1");
         VERIFY_CONTAINS(refusalOf({-1, 0, 0}, {}), "from -1 to 0 along x");
         VERIFY_CONTAINS(refusalOf({0, 3, 0}, {0, 2, 0}), "from 3 to 2 along y");
         VERIFY_CONTAINS(refusalOf({}, {0, 0, 6}), "along z: its voxels run from 0 to 5.");

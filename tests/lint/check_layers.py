@@ -9,7 +9,10 @@ from pathlib import Path
 # What an include looks like, and the paths that may have one.
 RULES = {
     "ITK": (r"(itk|gdcm|vnl|nifti|meta[A-Z])", ("engine/io/", "tests/benchmarks/itk_peer.cpp")),
-    "file format": (r"(dcmtk/|tiff\w*\.h|png\.h|libexif/|NrrdIO|webp/)", ("engine/io/",)),
+    "file format": (
+        r"(dcmtk/|tiff\w*\.h|png\.h|libexif/|NrrdIO|webp/|openslide/)",
+        ("engine/io/",),
+    ),
     "ONNX Runtime": (r".*onnxruntime", ("engine/models/network.cpp",)),
     "network": (r"curl/", ("engine/models/weights.cpp",)),
     "VTK": (r"(vtk|QVTK)", ("ui/views/",)),

@@ -12,6 +12,9 @@ void include(std::optional<Bounds>& all, const Bounds& box) {
 }
 
 std::optional<Bounds> boxOf(const SceneLayer& layer) {
+    if (layer.values->chunks()) {
+        return boundsOf(layer.geometry);
+    }
     const Size3& size = layer.geometry.size;
     std::optional<Bounds> all;
     const auto isIn = [&](double value) {

@@ -152,12 +152,17 @@ void Session::setDisplayTarget(const DisplayTarget& target) {
 
 bool Session::requestGlimpse() {
     constexpr double quickMs = 30;
-    if (device_.isCuda() || !preview_ || !sights_ || !(history_.isInGesture() || isPreviewDue())) {
+    if (!preview_ || !sights_ || !(history_.isInGesture() || isPreviewDue())) {
+        return false;
+    }
+    // Work in tiles is never quick, though a step may leave it to whoever reads its result.
+    const bool isInTiles = std::ranges::any_of(preview_->layers, &Image::isChunked, &Layer::image);
+    if (device_.isCuda() && !isInTiles) {
         return false;
     }
     double wholeMs = 0;
     for (const std::string& id : stepsToGlimpse(*preview_, document())) {
-        wholeMs += preview_->steps.at(id).computeMs;
+        wholeMs += isInTiles ? quickMs : preview_->steps.at(id).computeMs;
     }
     const std::vector<Patch> sights = sights_();
     if (wholeMs < quickMs || sights.empty()) {

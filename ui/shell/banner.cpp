@@ -1,5 +1,6 @@
 #include "ui/shell/banner.h"
 
+#include "engine/graph/cropping.h"
 #include "engine/graph/lining_up.h"
 #include "ui/session/session.h"
 #include "ui/session/wording.h"
@@ -108,6 +109,9 @@ Banner::Banner(Session& session)
         if (session.preview() &&
             lacksSliceSpacing(session.preview()->sources.at(Ref(mainRole)).geometry)) {
             offer(tr("Enter the slice spacing\u2026"), [this] { emit calibrationWanted(); });
+        }
+        if (error.ends_with(cropAdvice)) {
+            offer(tr("Crop around the crosshair"), [this] { emit cropWanted(); });
         }
     });
 }

@@ -23,6 +23,7 @@ public:
 
 signals:
     void calibrationWanted();
+    void cropWanted();
 
 private:
     void refresh();

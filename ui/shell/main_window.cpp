@@ -36,6 +36,8 @@
 #include <QTimer>
 #include <QVBoxLayout>
 
+#include "engine/catalog.h"
+#include "engine/graph/cropping.h"
 #include "engine/sources/sources.h"
 #include "ui/help/commands.h"
 #include "ui/tools/tool_box.h"
@@ -110,6 +112,12 @@ MainWindow::MainWindow(const WindowOptions& options) : textures_(std::make_uniqu
     setCentralWidget(pages);
     banner_ = new Banner(*session_);
     connect(banner_, &Banner::calibrationWanted, this, [this] { askForCalibration(bench_); });
+    connect(banner_, &Banner::cropWanted, this, [this] {
+        session_->edit(tr("Crop"), [this](Document& document) {
+            cropAround(document.pipeline, operationNamed("crop"), views().grid().size,
+                       views().crosshairVoxel());
+        });
+    });
     putInto(*banner_, *start, true);
     setStatusBar(new StatusBar(*session_, *bench_.views));
     addMenus(bench_);

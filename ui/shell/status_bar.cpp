@@ -1,5 +1,6 @@
 #include "ui/shell/status_bar.h"
 
+#include "engine/data/timing.h"
 #include "engine/graph/device_choice.h"
 #include "kernels/runtime/error.h"
 #include "ui/session/session.h"
@@ -138,7 +139,12 @@ void StatusBar::addProgress() {
             const bool takesEscape = progress->priority != Priority::Study;
             cancel->setShortcut(takesEscape ? Qt::Key_Escape : QKeySequence());
             cancel->setToolTip(takesEscape ? tr("Cancel (Esc)") : tr("Cancel"));
-            label->setText(QString::fromStdString(progress->label));
+            const std::string left =
+                timeLeft(std::chrono::duration<double, std::milli>(progress->elapsed).count(),
+                         progress->finishedShare);
+            label->setText(QString::fromStdString(
+                progress->label +
+                (left.empty() || progress->priority == Priority::Study ? "" : ", " + left)));
             bar->setMaximum(progress->finishedShare > 0 ? 100 : 0);
             bar->setValue(qRound(100 * progress->finishedShare));
         }

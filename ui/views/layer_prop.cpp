@@ -1,5 +1,6 @@
 #include "ui/views/layer_prop.h"
 
+#include "engine/data/levels.h"
 #include "ui/views/texture_store.h"
 
 #include <vtkCamera.h>
@@ -85,6 +86,34 @@ std::array<float, 16> screenToScene(vtkRenderer& renderer, const Vec3& focalPoin
     return columns;
 }
 
+/// The corners of a box around what the camera can see within the crop box.
+std::array<Vec3, 8> cornersInSight(vtkRenderer& renderer, const Subject& subject) {
+    constexpr Index cellsAlong = 16;
+    std::array<double, 24> planes{};
+    renderer.GetActiveCamera()->GetFrustumPlanes(renderer.GetTiledAspectRatio(), planes.data());
+    const Bounds whole = subject.viewing.crop.value_or(boundsOf(subject.grid));
+    std::optional<Bounds> seen;
+    for (Index i = 0; i < cellsAlong * cellsAlong * cellsAlong; ++i) {
+        const Vec3 place = asPoint(voxelAt({cellsAlong, cellsAlong, cellsAlong}, i));
+        Bounds cell;
+        for (int axis = 0; axis < 3; ++axis) {
+            cell.low[axis] = std::lerp(whole.low[axis], whole.high[axis], place[axis] / cellsAlong);
+            cell.high[axis] =
+                std::lerp(whole.low[axis], whole.high[axis], (place[axis] + 1) / cellsAlong);
+        }
+        const auto isPartlyWithin = [&, corners = cornersOf(cell, subject.grid)](std::size_t at) {
+            return std::ranges::any_of(corners, [&](const Vec3& corner) {
+                return dot(corner, {planes[at], planes[at + 1], planes[at + 2]}) + planes[at + 3] >
+                       0;
+            });
+        };
+        if (std::ranges::all_of(std::array{0, 4, 8, 12}, isPartlyWithin)) {
+            seen = seen.value_or(cell).with(cell);
+        }
+    }
+    return cornersOf(seen.value_or(whole), subject.grid);
+}
+
 } // namespace
 
 vtkStandardNewMacro(LayerProp);
@@ -103,6 +132,27 @@ std::vector<unsigned> LayerProp::cutToSight(SceneLayer& layer, std::span<const V
     layer.geometry = patch.gridIn(layer.geometry);
     layer.valueScale = 1;
     return textures;
+}
+
+unsigned LayerProp::volumeTextureOf(vtkRenderer& renderer, SceneLayer& layer) {
+    // Green carries most of a colour volume's brightness.
+    const std::vector<unsigned> overview = sitting_->textures->texturesOf(layer.ref);
+    if (!layer.values->chunks() || !sitting_->shot->maySharpen) {
+        return overview[overview.size() / 2];
+    }
+    const auto patchOf = [&](const auto& corners) {
+        return patchAround(layer.geometry, corners, mostOverviewVoxels,
+                           sitting_->textures->target().longestVolumeAxis);
+    };
+    const Patch patch = patchOf(cornersInSight(renderer, *sitting_->subject));
+    if (patch.stride == patchOf(layer.geometry.corners()).stride) {
+        return overview[overview.size() / 2];
+    }
+    const unsigned texture =
+        patches_.of(layer.wholeChannels[overview.size() / 2], layer.geometry.size, patch);
+    layer.geometry = patch.gridIn(layer.geometry);
+    layer.valueScale = 1;
+    return texture;
 }
 
 void LayerProp::drawSlice(vtkRenderer& renderer, SceneLayer layer, const Vec3& right,
@@ -235,23 +285,36 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     const std::string definitions =
         fmt::format("{}{}#define LAYERS {}\n{}\n{}\n{}\n", samplerDefinitions(true), samplers,
                     layers.size(), lists[0], lists[1], lists[2]);
+    double diagonal = 0;
+    double drawnDiagonal = 0;
+    std::vector<std::pair<SceneLayer, unsigned>> drawn;
+    for (const SceneLayer* layer : layers) {
+        double own = 0;
+        for (const Vec3& corner : layer->geometry.corners()) {
+            own = std::max(own, 2 * length(corner - subject.grid.centre()));
+        }
+        auto& [part, texture] = drawn.emplace_back(*layer, 0);
+        texture = volumeTextureOf(renderer, part);
+        const auto corners = part.geometry.corners();
+        diagonal = std::max(diagonal, own);
+        drawnDiagonal = std::max(drawnDiagonal, part.geometry == layer->geometry
+                                                    ? own
+                                                    : length(corners.back() - corners.front()));
+    }
+    if (sitting_->shot->maySharpen) {
+        patches_.dropUnused();
+    }
     passes_.draw(renderer, *sitting_, "volume.frag", definitions, [&](Uniforms& uniforms) {
         uniforms.bind("opaqueDepth", depth, GL_TEXTURE_2D);
-        double diagonal = 0;
-        for (std::size_t i = 0; i < layers.size(); ++i) {
-            const std::vector<unsigned> textures = sitting_->textures->texturesOf(layers[i]->ref);
-            // Green carries most of a colour volume's brightness.
-            uniforms.bind(fmt::format("voxels{}", i), textures[textures.size() / 2], GL_TEXTURE_3D);
-            uniforms.set(fmt::format("layers[{}]", i), *layers[i], true);
-            for (const Vec3& corner : layers[i]->geometry.corners()) {
-                diagonal = std::max(diagonal, 2 * length(corner - subject.grid.centre()));
-            }
+        for (std::size_t i = 0; i < drawn.size(); ++i) {
+            uniforms.bind(fmt::format("voxels{}", i), drawn[i].second, GL_TEXTURE_3D);
+            uniforms.set(fmt::format("layers[{}]", i), drawn[i].first, true);
         }
         constexpr double slabsAlongDiagonal = 400;
         uniforms.set("screenToScene", screenToScene(renderer, uniforms.focalPoint()));
         uniforms.setClipping();
         uniforms.set("unitLength", diagonal / slabsAlongDiagonal);
-        uniforms.set("stepLength", std::max(diagonal / sitting_->shot->raySamples,
+        uniforms.set("stepLength", std::max(drawnDiagonal / sitting_->shot->raySamples,
                                             0.5 * subject.grid.finestSpacing()));
         uniforms.setWhole("occlusionSamples", sitting_->shot->hasOcclusion ? 20 : 0);
     });

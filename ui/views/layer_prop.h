@@ -30,6 +30,8 @@ private:
     void drawSlice(vtkRenderer& renderer, SceneLayer layer, const Vec3& right, const Vec3& up);
     /// Cuts a reduced layer down to what lies within the corners, and gives that part's textures.
     std::vector<unsigned> cutToSight(SceneLayer& layer, std::span<const Vec3> corners);
+    /// Likewise for the rays through one that is in chunks, where its overview is coarser.
+    unsigned volumeTextureOf(vtkRenderer& renderer, SceneLayer& layer);
 
     const Sitting* sitting_ = nullptr;
     ScreenPasses passes_;

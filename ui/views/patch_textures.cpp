@@ -1,5 +1,6 @@
 #include "ui/views/patch_textures.h"
 
+#include "kernels/runtime/error.h"
 #include "ui/views/texture.h"
 
 #include <vtk_glad.h>
@@ -7,6 +8,23 @@
 #include <utility>
 
 namespace voxcaliper::ui {
+
+namespace {
+
+/// A part of a file that cannot be read stays blank. Measuring it gives the error.
+std::vector<float> valuesIn(const Channel& channel, const Size3& size, const Patch& patch) {
+    std::vector<float> values(voxelCount(patch.size), NAN);
+    try {
+        const ChannelPtr part = patch.cutFrom(channel, size);
+        visitPixels(part->pixels({}),
+                    [&](const auto* own) { std::copy_n(own, values.size(), values.begin()); });
+    } catch (const Error&) {
+        return values;
+    }
+    return values;
+}
+
+} // namespace
 
 unsigned PatchTextures::of(const ChannelPtr& channel, const Size3& size, const Patch& patch) {
     Entry& entry = entries_[channel];
@@ -19,7 +37,7 @@ unsigned PatchTextures::of(const ChannelPtr& channel, const Size3& size, const P
         entry.name = makeTexture(target);
     }
     glBindTexture(target, entry.name);
-    const std::vector<float> values = patch.valuesIn(channel->pixels(Device()), size);
+    const std::vector<float> values = valuesIn(*channel, size, patch);
     const auto side = [&](int axis) { return static_cast<int>(patch.size.at(axis)); };
     if (target == GL_TEXTURE_3D) {
         glTexImage3D(target, 0, GL_R32F, side(0), side(1), side(2), 0, GL_RED, GL_FLOAT,

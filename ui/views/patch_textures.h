@@ -10,7 +10,8 @@ namespace voxcaliper::ui {
 /// current.
 class PatchTextures {
 public:
-    /// Filled anew only when the patch has changed. The channel must have a copy on the host.
+    /// Filled anew only when the patch has changed. The channel must have a copy on the host, or be
+    /// in chunks.
     unsigned of(const ChannelPtr& channel, const Size3& size, const Patch& patch);
     /// Deletes those that have not been asked for since the last call.
     void dropUnused();

@@ -54,7 +54,8 @@ struct SceneLayer {
     bool isPlainMesh() const { return emphasis == Emphasis::Mesh && !segmentation; }
     /// Whether slices show a line around each label.
     bool hasOutlines() const {
-        return style.isLabels && (style.isOutlined || emphasis == Emphasis::Bordered);
+        return style.isLabels && (style.isOutlined || emphasis == Emphasis::Bordered) &&
+               !values->chunks();
     }
 };
 

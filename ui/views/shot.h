@@ -28,6 +28,8 @@ struct Shot {
     Vec3 cutNormal{};
     /// The most samples along the image's diagonal.
     int raySamples = 0;
+    /// Whether the voxels in sight may be read anew, where the textures hold only an overview.
+    bool maySharpen = true;
     /// Otherwise their layers are ray cast.
     bool drawsMeshes = true;
     bool hasOcclusion = false;

@@ -48,6 +48,7 @@ std::optional<Shot> VolumeView::coarseShot() {
     shot.raySamples = coarseRaySamples;
     shot.drawsMeshes = vertices <= quickVertices;
     shot.hasOcclusion = false;
+    shot.maySharpen = false;
     return shot;
 }
 

@@ -53,7 +53,7 @@ Report info(const Call& call, const InputFlags& input) {
     Report report = describe(image, work);
     kernels::Statistics values;
     for (const ChannelPtr& channel : image.channels) {
-        values.add(kernels::statistics(Device(), channel->pixels(Device()), {-infinity, infinity}));
+        values.add(channel->statisticsWithin(work.cpu(), {-infinity, infinity}));
     }
     const Index total = voxelCount(image.geometry.size) * std::ssize(image.channels);
     if (values.count < total) {

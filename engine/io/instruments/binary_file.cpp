@@ -107,6 +107,10 @@ void gatherRow(const char* first, Index stride, Index count, int bytes, char* ro
         std::memcpy(row, first, count * bytes);
         return;
     }
+    if (stride == 0 && std::count(first, first + bytes, *first) == bytes) {
+        std::memset(row, *first, count * bytes);
+        return;
+    }
     for (Index i = 0; i < count; ++i) {
         std::memcpy(row + i * bytes, first + i * stride, bytes);
     }

@@ -85,8 +85,17 @@ private:
     Id file_;
 };
 
-std::string groupOf(Index time, Index channel) {
-    return fmt::format("DataSet/ResolutionLevel 0/TimePoint {}/Channel {}", time, channel);
+std::string groupOf(Index time, Index channel, int level = 0) {
+    return fmt::format("DataSet/ResolutionLevel {}/TimePoint {}/Channel {}", level, time, channel);
+}
+
+Size3 sizeOfLevel(const File& file, int level) {
+    Size3 size{};
+    for (int axis = 0; axis < 3; ++axis) {
+        size[axis] = static_cast<Index>(std::clamp(
+            file.number(groupOf(0, 0, level), fmt::format("ImageSize{}", "XYZ"[axis])), 0.0, 1e9));
+    }
+    return size;
 }
 
 hid_t nativeOf(StoredType type) {
@@ -115,34 +124,57 @@ StoredType typeOf(const Id& data) {
 
 struct Arrays {
     std::filesystem::path path;
-    Size3 size;
+    /// By level.
+    std::vector<Size3> sizes;
     StoredType type;
 
-    void read(Index channel, Index slice, Index slices, const Scene::Target& target) const {
+    void read(const std::string& group, const VoxelBox& box, char* target) const {
         const File file(path);
-        const Id data = file.dataAt(groupOf(target.time, channel));
-        const std::array<hsize_t, 3> start{static_cast<hsize_t>(target.slab.first + slice), 0, 0};
-        const std::array count{static_cast<hsize_t>(slices), static_cast<hsize_t>(size[1]),
-                               static_cast<hsize_t>(size[0])};
+        const Id data = file.dataAt(group);
+        const auto reversed = [](const Voxel& own) {
+            return std::array{static_cast<hsize_t>(own[2]), static_cast<hsize_t>(own[1]),
+                              static_cast<hsize_t>(own[0])};
+        };
+        const std::array start = reversed(box.low);
+        const std::array count = reversed(box.size());
         const Id stored(H5Dget_space(*data));
         if (H5Sget_simple_extent_ndims(*stored) != 3 ||
             H5Sselect_hyperslab(*stored, H5S_SELECT_SET, start.data(), nullptr, count.data(),
                                 nullptr) < 0 ||
             H5Dread(*data, nativeOf(type), *Id(H5Screate_simple(3, count.data(), nullptr)), *stored,
-                    H5P_DEFAULT,
-                    target.channels[channel] + slice * size[0] * size[1] * type.bytes) < 0) {
+                    H5P_DEFAULT, target) < 0) {
             throw damagedData();
         }
     }
 
+    std::vector<StoredLevel> levelsAt(int time) const {
+        std::vector<StoredLevel> levels;
+        for (int level = 0; const Size3& size : sizes) {
+            levels.push_back({size, [*this, time, level](Index channel, const VoxelBox& box) {
+                                  Buffer values =
+                                      Device().allocateBytes(voxelCount(box.size()) * type.bytes);
+                                  read(groupOf(time, channel, level), box, values.data<char>());
+                                  return values;
+                              }});
+            ++level;
+        }
+        return levels;
+    }
+
     void operator()(const Scene::Target& target) const {
+        const Size3& size = sizes.front();
         constexpr Index slicesAtOnce = 64;
         const Index channels = std::ssize(target.channels);
         for (Index slice = 0; slice < target.slab.count; slice += slicesAtOnce) {
             for (Index channel = 0; channel < channels; ++channel) {
                 target.device.checkpoint(static_cast<double>(slice) /
                                          static_cast<double>(target.slab.count));
-                read(channel, slice, std::min(slicesAtOnce, target.slab.count - slice), target);
+                const Index first = target.slab.first + slice;
+                read(
+                    groupOf(target.time, channel),
+                    {{0, 0, first},
+                     {size[0], size[1], first + std::min(slicesAtOnce, target.slab.count - slice)}},
+                    target.channels[channel] + slice * size[0] * size[1] * type.bytes);
             }
         }
     }
@@ -158,13 +190,12 @@ std::vector<Scene> scenesOfImaris(const std::filesystem::path& path) {
         throw Error("It is an HDF5 file with no Imaris image in it.");
     }
     Scene scene{.type = typeOf(file.dataAt(groupOf(0, 0))), .channels = 0};
-    Size3& size = scene.image.geometry.size;
+    const Size3 size = scene.image.geometry.size = sizeOfLevel(file, 0);
     const std::string about = "DataSetInfo/Image";
     const std::optional<Length> unit = lengthOfUnit(file.text(about, "Unit"));
     Vec3 spacing{};
     for (int axis = 0; axis < 3; ++axis) {
-        const double voxels = file.number(groupOf(0, 0), fmt::format("ImageSize{}", "XYZ"[axis]));
-        size[axis] = static_cast<Index>(std::clamp(voxels, 0.0, 1e9));
+        const auto voxels = static_cast<double>(size[axis]);
         spacing[axis] = std::abs(file.number(about, fmt::format("ExtMax{}", axis)) -
                                  file.number(about, fmt::format("ExtMin{}", axis))) /
                         voxels * (unit ? unitsPer("um", *unit) : 1);
@@ -184,7 +215,14 @@ std::vector<Scene> scenesOfImaris(const std::filesystem::path& path) {
         std::ranges::for_each(colour, [](double& part) { part = std::clamp(part, 0.0, 1.0); });
         scene.addChannel(name == "(name not specified)" ? "" : name, colour);
     }
-    scene.fill = Arrays{path, size, scene.type};
+    constexpr int mostLevels = 32;
+    Arrays arrays{path, {}, scene.type};
+    for (int level = 0; level < mostLevels && file.has(groupOf(0, 0, level)); ++level) {
+        arrays.sizes.push_back(sizeOfLevel(file, level));
+    }
+    scene.fill = arrays;
+    scene.levelsAt = std::bind_front(&Arrays::levelsAt, arrays);
+    scene.grain = {256, 256, 16};
     return {scene};
 }
 

@@ -15,7 +15,8 @@ namespace scene_reading {
 namespace {
 
 Image headerOf(const Scene& scene) {
-    bytesFor(scene.image.geometry.size, scene.channels, scene.image.timepoints, scene.type);
+    (scene.levelsAt ? checkChunkedSize : checkSize)(scene.image.geometry.size);
+    bytesFor({1, 1, 1}, scene.channels, scene.image.timepoints, scene.type);
     Image header = scene.image;
     header.channels = standIns(scene.type, scene.channels);
     if (header.content != Content::Intensity || std::ssize(header.channelNames) != scene.channels) {
@@ -127,7 +128,16 @@ Reader openScene(const std::vector<Scene>& scenes, const Request& request) {
                       scene.notices,
                       {filesOf(scene, request)}};
     };
-    return {.header = headerOf(scene), .read = readSlab, .knowsType = !isNarrowed(scene.type)};
+    Reader reader{
+        .header = headerOf(scene), .read = readSlab, .knowsType = !isNarrowed(scene.type)};
+    if (scene.levelsAt) {
+        Loaded chunked{reader.header, scene.notices, {{request.path}}};
+        chunked.image.channels = chunkedChannels(scene.levelsAt(request.options.time), scene.type,
+                                                 scene.channels, scene.grain);
+        reader.levels = static_cast<int>(chunked.image.channels.front()->chunks()->levels.size());
+        reader.openChunks = [chunked] { return chunked; };
+    }
+    return reader;
 }
 
 std::vector<Series> listScenes(const std::vector<Scene>& scenes, const Request& request) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/io/chunked_file.h"
 #include "engine/io/readers.h"
-#include "engine/io/voxels.h"
 
 /// Microscopes' files and Zarr hold several images, such as scenes or stage positions. Each format
 /// lists them, and all are then chosen and read in one way.
@@ -26,6 +26,9 @@ struct Scene {
     /// Null where that is just the file that was named.
     std::function<std::vector<std::filesystem::path>()> files;
     std::vector<std::string> notices;
+    /// Of a format that can read any box: the levels of a time point, and the shape of its chunks.
+    std::function<std::vector<StoredLevel>(int time)> levelsAt;
+    Size3 grain{1, 1, 1};
 
     /// In micrometres; 0 or NaN where it is not known.
     void calibrate(const Vec3& spacing);
@@ -49,6 +52,7 @@ std::vector<Scene> scenesOfCzi(const std::filesystem::path& path);
 std::vector<Scene> scenesOfNd2(const std::filesystem::path& path);
 std::vector<Scene> scenesOfLif(const std::filesystem::path& path);
 std::vector<Scene> scenesOfImaris(const std::filesystem::path& path);
+std::vector<Scene> scenesOfSlide(const std::filesystem::path& path);
 std::vector<Scene> scenesOfZarr(const std::filesystem::path& folder);
 
 /// By the files that describe a group or an array.

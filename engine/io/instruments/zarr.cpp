@@ -98,12 +98,14 @@ std::pair<double, double> placingOf(const Json& pyramid, std::size_t axis) {
 void place(Scene& scene, const Json& pyramid, const std::string& axes) {
     Vec3 spacing{};
     Vec3 origin{};
+    bool isInMillimetres = true;
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         const Json& own = pyramid.at("axes").at(axis);
         const auto unit = lengthOfUnit(
             own.is_object() && own.value("unit", Json()).is_string() ? own.value("unit", "") : "");
         if (axes[axis] >= 'x' && unit) {
             const auto [scale, start] = placingOf(pyramid, axis);
+            isInMillimetres = isInMillimetres && unit->unit == "mm" && unit->value == 1;
             spacing.at(axes[axis] - 'x') = scale * unitsPer("um", *unit);
             origin.at(axes[axis] - 'x') = start * unitsPer("um", *unit);
         }
@@ -114,6 +116,53 @@ void place(Scene& scene, const Json& pyramid, const std::string& axes) {
         grid.origin[axis] =
             grid.spacingIsKnown[axis] && std::isfinite(origin[axis]) ? origin[axis] : 0;
     }
+    if (isInMillimetres && grid.isCalibrated()) {
+        grid.unit = "mm";
+        for (int axis = 0; axis < 3; ++axis) {
+            const std::size_t place = axes.find("xyz"[axis]);
+            std::tie(grid.spacing[axis], grid.origin[axis]) =
+                grid.spacingIsKnown[axis] ? placingOf(pyramid, place) : std::pair(1.0, 0.0);
+        }
+    }
+}
+
+std::vector<StoredLevel> levelsOf(const std::vector<Array>& arrays, const std::string& axes,
+                                  int time) {
+    std::vector<StoredLevel> levels;
+    levels.reserve(arrays.size());
+    for (const Array& array : arrays) {
+        levels.push_back(
+            {inSpace(axes, array.shape), [array, axes, time](Index channel, const VoxelBox& box) {
+                 Buffer values = Device().allocateBytes(voxelCount(box.size()) * array.type.bytes);
+                 array.read({}, axes, time, box, channel, {values.data<char>()});
+                 return values;
+             }});
+    }
+    return levels;
+}
+
+/// The first, and the coarser ones that go with it. The image does not need those, so a damaged one
+/// ends the list.
+std::vector<Array> pyramidOf(const Array& finest, const std::string& axes, const fs::path& folder,
+                             const Json& datasets) {
+    constexpr std::size_t mostLevels = 32;
+    std::vector<Array> arrays{finest};
+    try {
+        for (std::size_t i = 1; i < std::min(datasets.size(), mostLevels); ++i) {
+            const std::optional<Array> own = arrayIn(below(folder, datasets[i].at("path")));
+            const auto isAlike = [&](char axis) {
+                return along(axes, own->shape, axis) == along(axes, finest.shape, axis);
+            };
+            if (!own || own->type != finest.type || own->shape.size() != axes.size() ||
+                !isAlike('c') || !isAlike('t')) {
+                break;
+            }
+            arrays.push_back(*own);
+        }
+    } catch (const Error&) {
+        return arrays;
+    }
+    return arrays;
 }
 
 struct Tree {
@@ -124,15 +173,19 @@ struct Tree {
         if (axes.size() != array.shape.size()) {
             throw Error("The axes of its array cannot be told apart; name them x, y, z, c and t.");
         }
-        const auto along = [&](char axis) {
-            return axes.find(axis) == std::string::npos ? 1 : array.shape[axes.find(axis)];
-        };
+
         Scene& scene = addScene(scenes);
-        scene.image.geometry.size = {along('x'), along('y'), along('z')};
+        scene.image.geometry.size = inSpace(axes, array.shape);
         scene.type = array.type;
-        scene.channels = along('c');
-        scene.setTimepoints(along('t'));
-        scene.fill = std::bind_front(&Array::read, array, axes);
+        scene.channels = along(axes, array.shape, 'c');
+        scene.setTimepoints(along(axes, array.shape, 't'));
+        scene.fill = [array, axes, size = scene.image.geometry.size](const Scene::Target& target) {
+            const auto [first, count] = target.slab;
+            array.read(target.device, axes, target.time,
+                       {{0, 0, first}, {size[0], size[1], first + count}}, 0, target.channels);
+        };
+        scene.levelsAt = std::bind_front(levelsOf, std::vector{array}, axes);
+        scene.grain = inSpace(axes, array.chunkShape);
         scene.files = std::bind_front(filesOf, group, array.folder);
         return scene;
     }
@@ -165,6 +218,9 @@ struct Tree {
         }
         Scene& scene = addArray(*array, lettersOf(names), folder);
         place(scene, pyramid, lettersOf(names));
+        scene.levelsAt = std::bind_front(
+            levelsOf, pyramidOf(*array, lettersOf(names), folder, pyramid.at("datasets")),
+            lettersOf(names));
         const auto textIn = [](const Json& channel, const char* key) {
             return channel.value(key, Json()).is_string() ? channel.value(key, "") : "";
         };
@@ -172,6 +228,11 @@ struct Tree {
                                        ? attributes["omero"].value("channels", Json())
                                        : Json()) {
             scene.addChannel(textIn(channel, "label"), colourOfHex(textIn(channel, "color")));
+        }
+        if (scene.channels == 3 &&
+            scene.image.channelNames == std::vector<std::string>{"Red", "Green", "Blue"} &&
+            scene.type == StoredType()) {
+            scene.image.content = Content::Colour;
         }
         return scene;
     }

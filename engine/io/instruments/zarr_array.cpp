@@ -100,12 +100,9 @@ Buffer decoded(const std::string& stored, const Codecs& codecs, Index bytes, Sto
 struct Reading {
     const Array& array;
     const std::string& axes;
-    const Scene::Target& target;
+    const VoxelBox& box;
+    const std::vector<char*>& channels;
     Box wanted;
-
-    Index along(const Shape& shape, char axis, Index otherwise) const {
-        return axes.find(axis) == std::string::npos ? otherwise : shape[axes.find(axis)];
-    }
 
     /// From the values of the chunk that holds the part, or with none from the fill value.
     void copy(const Box& part, const Buffer& values) const {
@@ -116,19 +113,22 @@ struct Reading {
             strides[axis] = std::exchange(stride, stride * array.chunkShape[axis]);
         }
         const std::size_t x = axes.find('x');
-        const Size3 size{array.shape[x], along(array.shape, 'y', 1), target.slab.count};
-        Box rows = part;
-        rows.high[x] = rows.low[x] + 1;
-        for (Index row = 0; row < rows.count(); ++row) {
-            const Shape place = rows.at(row);
+        const std::size_t y = axes.find('y');
+        Box planes = part;
+        planes.high[x] = part.low[x] + 1;
+        planes.high[y] = part.low[y] + 1;
+        for (Index plane = 0; plane < planes.count(); ++plane) {
+            const Shape place = planes.at(plane);
             const char* first = values ? values.data<char>() : array.fill.data();
             for (std::size_t axis = 0; axis < place.size(); ++axis) {
                 first += place[axis] % array.chunkShape[axis] * strides[axis];
             }
-            const Voxel voxel{place[x], along(place, 'y', 0),
-                              along(place, 'z', 0) - target.slab.first};
-            gatherRow(first, strides[x], part.high[x] - part.low[x], bytes,
-                      target.channels[along(place, 'c', 0)] + linearIndex(size, voxel) * bytes);
+            char* target = channels[along(axes, place, 'c', 0) - along(axes, wanted.low, 'c', 0)] +
+                           box.indexOf({place[x], place[y], along(axes, place, 'z', 0)}) * bytes;
+            for (Index row = 0; row < part.high[y] - part.low[y]; ++row) {
+                gatherRow(first + row * strides[y], strides[x], part.high[x] - part.low[x], bytes,
+                          target + row * box.size()[0] * bytes);
+            }
         }
     }
 
@@ -178,20 +178,23 @@ struct Reading {
 
 } // namespace
 
-void Array::read(const std::string& axes, const Scene::Target& target) const {
+void Array::read(const Device& device, const std::string& axes, int time, const VoxelBox& box,
+                 Index firstChannel, const std::vector<char*>& channels) const {
     constexpr Index mostFiles = 1 << 22;
-    Reading reading{*this, axes, target, {Shape(shape.size()), shape}};
-    for (const auto& [axis, range] : {std::pair{'t', Slab{target.time, 1}}, {'z', target.slab}}) {
-        if (const std::size_t place = axes.find(axis); place != std::string::npos) {
-            reading.wanted.low[place] = range.first;
-            reading.wanted.high[place] = range.first + range.count;
-        }
+    Reading reading{*this, axes, box, channels, {shape, shape}};
+    for (std::size_t place = 0; const char axis : axes) {
+        reading.wanted.low[place] = axis == 't'   ? time
+                                    : axis == 'c' ? firstChannel
+                                                  : box.low.at(axis - 'x');
+        reading.wanted.high[place++] = axis == 't'   ? time + 1
+                                       : axis == 'c' ? firstChannel + std::ssize(channels)
+                                                     : box.end.at(axis - 'x');
     }
     const Box files = reading.wanted.cellsOf(fileShape);
     if (files.count() > mostFiles) {
         throw Error("It is past the limit of 4 million files in a time point.");
     }
-    parallelFor(target.device, files.count(), std::max<Index>(productOf(fileShape), 4096),
+    parallelFor(device, files.count(), std::max<Index>(productOf(fileShape), 4096),
                 [&](Index begin, Index end) {
                     for (Index i = begin; i < end; ++i) {
                         reading.readFile(files.at(i));

@@ -16,6 +16,15 @@ struct Codecs {
     std::vector<std::string> steps;
 };
 
+/// `axes` has one of the letters x, y, z, c and t for each entry.
+inline Index along(const std::string& axes, const Shape& shape, char axis, Index otherwise = 1) {
+    return axes.find(axis) == std::string::npos ? otherwise : shape[axes.find(axis)];
+}
+
+inline Size3 inSpace(const std::string& axes, const Shape& shape) {
+    return {along(axes, shape, 'x'), along(axes, shape, 'y'), along(axes, shape, 'z')};
+}
+
 /// An array of Zarr 2 or 3.
 struct Array {
     std::filesystem::path folder;
@@ -38,8 +47,9 @@ struct Array {
     /// From `.zarray` or `zarr.json`. Throws Error for what is damaged or cannot be read.
     static Array of(const std::filesystem::path& folder, const Json& description);
 
-    /// `axes` has one of the letters x, y, z, c and t for each axis.
-    void read(const std::string& axes, const Scene::Target& target) const;
+    /// Into a buffer for each channel from the first on.
+    void read(const Device& device, const std::string& axes, int time, const VoxelBox& box,
+              Index firstChannel, const std::vector<char*>& channels) const;
 };
 
 } // namespace voxcaliper::io::zarr

@@ -1,10 +1,14 @@
 #include "engine/io/tiff/file.h"
 
+#include "engine/data/chunks.h"
 #include "engine/io/readers.h"
 #include "engine/io/tiff/tags.h"
 
 #include "engine/io/tiff/look_up_colours.h"
 #include <fmt/format.h>
+
+#include <ranges>
+#include <utility>
 
 namespace voxcaliper::io {
 
@@ -70,7 +74,7 @@ TiffTags TiffFile::survey(const Device& device) {
         tagOf<std::uint16_t>(file, TIFFTAG_SAMPLESPERPIXEL)};
     const Size3 size{tagOf<std::uint32_t>(file, TIFFTAG_IMAGEWIDTH),
                      tagOf<std::uint32_t>(file, TIFFTAG_IMAGELENGTH), 1};
-    checkSize(size);
+    checkChunkedSize(size);
     tags.pagePixels = voxelCount(size);
     tags.lookUpColours = lookUpColoursOf(file);
     const int unit = tagOf<std::uint16_t>(file, TIFFTAG_RESOLUTIONUNIT);
@@ -129,19 +133,59 @@ Index TiffFile::turnTo(TiffPage page) {
     const std::uint64_t directory = directories_[isNamed   ? page.directory
                                                  : isInRow ? 0
                                                            : pages_[place]];
-    if (TIFFCurrentDirOffset(handle()) != directory &&
-        TIFFSetSubDirectory(handle(), directory) == 0) {
-        throw damagedData();
-    }
+    turnTo(directory);
     if (isInRow && plainPageBytes() == 0) {
         throw missing();
     }
     return isInRow ? place * plainPageBytes() : 0;
 }
 
+void TiffFile::turnTo(std::uint64_t directory) {
+    if (TIFFCurrentDirOffset(handle()) != directory &&
+        TIFFSetSubDirectory(handle(), directory) == 0) {
+        throw damagedData();
+    }
+}
+
+// OME-TIFF keeps reduced copies below their page, and slide scanners after it.
+std::vector<TiffFile::Level> TiffFile::levelsOf(TiffPage page) {
+    constexpr std::size_t mostLevels = 32;
+    if (turnTo(page) > 0) {
+        return {};
+    }
+    const PageFormat finest = currentFormat(0);
+    std::vector<Level> levels{{TIFFCurrentDirOffset(handle()), {finest.width, finest.height, 1}}};
+    std::uint16_t count = 0;
+    const std::uint64_t* below = nullptr;
+    TIFFGetField(handle(), TIFFTAG_SUBIFD, &count, &below);
+    std::vector<std::uint64_t> others(below, below + count);
+    others = others.empty() && pages_.size() == 1 ? directories_ : others;
+    for (const std::uint64_t directory : others | std::views::take(mostLevels)) {
+        PageFormat own;
+        try {
+            turnTo(directory);
+            own = currentFormat(0);
+        } catch (const Error&) {
+            continue; // The page itself does not need it.
+        }
+        const Size3 size{std::exchange(own.width, finest.width),
+                         std::exchange(own.height, finest.height), 1};
+        // A slide's label has another shape.
+        const bool hasItsShape = std::abs(size[0] * finest.height - size[1] * finest.width) <=
+                                 2 * (finest.width + finest.height);
+        if (own == finest && hasItsShape && size[0] < levels.back().size[0]) {
+            levels.push_back({directory, size});
+        }
+    }
+    return levels;
+}
+
 PageFormat TiffFile::formatOf(TiffPage page) {
+    return currentFormat(turnTo(page));
+}
+
+PageFormat TiffFile::currentFormat(Index shift) {
     TIFF* file = handle();
-    const Index shift = turnTo(page);
     const int compression = tagOf<std::uint16_t>(file, TIFFTAG_COMPRESSION);
     PageFormat format{.width = tagOf<std::uint32_t>(file, TIFFTAG_IMAGEWIDTH),
                       .height = tagOf<std::uint32_t>(file, TIFFTAG_IMAGELENGTH),
@@ -149,7 +193,7 @@ PageFormat TiffFile::formatOf(TiffPage page) {
                       .bits = tagOf<std::uint16_t>(file, TIFFTAG_BITSPERSAMPLE),
                       .photometric =
                           tagOf<std::uint16_t>(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)};
-    checkSize({format.width, format.height, 1});
+    checkChunkedSize({format.width, format.height, 1});
     if (tagOf<std::uint32_t>(file, TIFFTAG_IMAGEDEPTH) > 1) {
         throw Error("It keeps several slices in one page, which is not supported; save it with one "
                     "slice a page.");

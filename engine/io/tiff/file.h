@@ -44,6 +44,19 @@ public:
     void read(TiffPage page, const std::vector<std::byte*>& planes,
               const std::shared_ptr<Digests>& digests);
 
+    /// A page's directory, or that of one of its reduced copies.
+    struct Level {
+        std::uint64_t directory;
+        Size3 size;
+    };
+    /// From the page itself down. Empty for one that has no directory of its own.
+    std::vector<Level> levelsOf(TiffPage page);
+    /// Into one plane for each sample. The format is that of the level's page.
+    void readBox(const Level& level, const PageFormat& format, const VoxelBox& box,
+                 const std::vector<std::byte*>& planes);
+    /// Of the page used last: its tiles or strips.
+    Size3 blockShape() const;
+
     /// Of the page used last.
     int orientation() const;
     Palette palette() const;
@@ -62,11 +75,17 @@ private:
 
     /// Returns how far the page's data lies behind that of the directory that is now current.
     Index turnTo(TiffPage page);
+    void turnTo(std::uint64_t directory);
+    /// Of the current directory, whose data lies so far behind where it says.
+    PageFormat currentFormat(Index shift);
     /// Of the current page, where others could follow it without directories; otherwise 0.
     Index plainPageBytes() const;
     void readInRow(Index shift, const PageFormat& format,
                    const std::vector<std::byte*>& planes) const;
-    void readBlocks(const PageFormat& format, const std::vector<std::byte*>& planes) const;
+    void readBlocks(const PageFormat& format, const VoxelBox& box,
+                    const std::vector<std::byte*>& planes) const;
+    void readColours(const PageFormat& format, const VoxelBox& box,
+                     const std::vector<std::byte*>& planes) const;
 
     std::filesystem::path path_;
     bool hasCutTag_ = false;

@@ -1,3 +1,4 @@
+#include "engine/io/chunked_file.h"
 #include "engine/io/json.h"
 #include "engine/io/kept_open.h"
 #include "engine/io/readers.h"
@@ -37,6 +38,7 @@ public:
     }
 
     const std::vector<TiffLayout>& layouts() const { return layouts_; }
+    void noteOwner(const std::shared_ptr<TiffSet>& owner) { shared_ = owner; }
 
     /// The series that have pages in this file, the largest pages first where only that tells an
     /// image from its thumbnail. Every file of an OME set describes all of the set's series.
@@ -85,7 +87,8 @@ public:
                     .channelColours = layout.channelColours};
         image.geometry.size = {format.width, format.height, all.count};
         const Index channels = Index{layout.channels} * format.samples;
-        bytesFor(image.geometry.size, channels, 1, format.type);
+        checkChunkedSize(image.geometry.size);
+        bytesFor({1, 1, 1}, channels, 1, format.type);
         std::vector<Index> offsets;
         for (const TiffLayout::Plane& plane : planes) {
             TiffFile& file = fileOf(layout, plane);
@@ -114,10 +117,17 @@ public:
         header.channels = standIns(format.type, channels);
         interpret(header, format, layout, planes.back());
         header.geometry = orientedGrid(image.geometry, orientation);
-        return {.header = header,
-                .read = read,
-                .knowsType = !isNarrowed(format.type) && !isLookedUp,
-                .knowsChannels = !isLookedUp};
+        Reader reader{.header = header,
+                      .read = read,
+                      .knowsType = !isNarrowed(format.type) && !isLookedUp,
+                      .knowsChannels = !isLookedUp};
+        if (orientation == ORIENTATION_TOPLEFT && !isLookedUp && layout.curve.function < 0) {
+            offerChunks(reader, layout, planes, format);
+        }
+        if (!reader.openChunks) {
+            checkSize(image.geometry.size);
+        }
+        return reader;
     }
 
 private:
@@ -125,6 +135,72 @@ private:
 
     static Planes planesOf(const TiffLayout& layout, Planes planes, Slab slab) {
         return planes.subspan(slab.first * layout.channels, slab.count * layout.channels);
+    }
+
+    /// A stack in strips is read quickest slice by slice, so it gets none.
+    void offerChunks(Reader& reader, const TiffLayout& layout, Planes planes,
+                     const PageFormat& format) {
+        TiffFile& file = fileOf(layout, planes.front());
+        const std::vector<TiffFile::Level> copies = file.levelsOf(planes.front().page);
+        file.formatOf(planes.front().page);
+        const Size3 grain = file.blockShape();
+        const Index slices = reader.header.geometry.size[2];
+        if (copies.empty() ||
+            (copies.size() == 1 && grain[0] >= format.width && planes.size() > 1 &&
+             (slices > 1 || file.levelsOf(planes.back().page).empty()))) {
+            return;
+        }
+        reader.levels = static_cast<int>(copies.size());
+        reader.openChunks = [=, this, &layout, header = reader.header] {
+            std::vector<StoredLevel> levels;
+            for (std::size_t level = 0; level < copies.size(); ++level) {
+                std::vector<std::function<Buffer(Index, const VoxelBox&)>> pages;
+                pages.reserve(layout.channels);
+                for (int channel = 0; channel < layout.channels; ++channel) {
+                    pages.push_back(
+                        sharedByChannels([=, set = shared_.lock(), &layout](const VoxelBox& box) {
+                            return set->readBox(layout, planes.subspan(channel), format, level,
+                                                copies[level].size, box);
+                        }));
+                }
+                levels.push_back(
+                    {{copies[level].size[0], copies[level].size[1], slices},
+                     [pages, samples = format.samples](Index channel, const VoxelBox& box) {
+                         return pages.at(channel / samples)(channel % samples, box);
+                     }});
+            }
+            Loaded loaded{header};
+            loaded.image.channels =
+                chunkedChannels(levels, format.type, std::ssize(header.channels), grain);
+            return loaded;
+        };
+    }
+
+    /// Each sample of the pages of one channel, of which `planes` starts with the first.
+    std::vector<Buffer> readBox(const TiffLayout& layout, Planes planes, const PageFormat& format,
+                                std::size_t level, const Size3& size, const VoxelBox& box) {
+        std::vector<Buffer> samples(format.samples);
+        std::ranges::generate(samples, [&] {
+            return Device().allocateBytes(voxelCount(box.size()) * format.type.bytes);
+        });
+        const std::scoped_lock lock(reading_);
+        for (Index z = box.low[2]; z < box.end[2]; ++z) {
+            const TiffLayout::Plane& plane = planes[z * layout.channels];
+            TiffFile& file = fileOf(layout, plane);
+            std::vector<TiffFile::Level>& known = levels_[&plane];
+            known = known.empty() ? file.levelsOf(plane.page) : known;
+            if (level >= known.size() || known[level].size != size) {
+                throw damagedData();
+            }
+            std::vector<std::byte*> targets(samples.size());
+            std::ranges::transform(samples, targets.begin(), [&](const Buffer& own) {
+                return own.data<std::byte>() +
+                       box.indexOf({box.low[0], box.low[1], z}) * format.type.bytes;
+            });
+            file.readBox(known[level], format,
+                         {{box.low[0], box.low[1], 0}, {box.end[0], box.end[1], 1}}, targets);
+        }
+        return samples;
     }
 
     static bool hasPalette(const PageFormat& format) {
@@ -254,6 +330,10 @@ private:
     std::unique_ptr<TiffFile> other_;
     std::string otherName_;
     std::vector<TiffLayout> layouts_;
+    /// For chunks, which any thread may read, and which keep the set open.
+    std::weak_ptr<TiffSet> shared_;
+    std::mutex reading_;
+    std::map<const TiffLayout::Plane*, std::vector<TiffFile::Level>> levels_;
 };
 
 } // namespace
@@ -303,6 +383,7 @@ Reader openTiff(const Request& request) {
             surveyed.keep(version, std::move(done));
         }
     });
+    held->noteOwner(held);
     return followedBy(std::move(reader), [held, &layout, choice, files](Loaded& loaded) {
         loaded.notices = layout.notices;
         std::ranges::copy(transparencyNotices(loaded.image), std::back_inserter(loaded.notices));

@@ -1,3 +1,4 @@
+#include "engine/io/row_reader.h"
 #include "engine/io/tiff/file.h"
 #include "engine/io/writers.h"
 
@@ -108,17 +109,19 @@ void describePage(TIFF* file, const Image& image, int samples) {
 void addPages(TIFF* file, const Image& image, int samples, const Device& device) {
     const Size3& size = image.geometry.size;
     const Index channels = std::ssize(image.channels) / samples;
-    const Index rowBytes = size[0] * samples * bytesPerPixel(image.type());
-    std::vector<Buffer> volumes(channels);
+    std::vector<RowReader> volumes;
+    volumes.reserve(channels);
     for (int channel = 0; channel < channels; ++channel) {
-        volumes[channel] = interleave(samples > 1 ? image : channelOf(image, channel));
+        volumes.emplace_back(samples > 1 ? image : channelOf(image, channel), channels);
     }
     for (Index page = 0; page < channels * size[2]; ++page) {
         device.checkpoint(static_cast<double>(page) / static_cast<double>(channels * size[2]));
         describePage(file, image, samples);
-        char* slice = volumes[page % channels].data<char>() + page / channels * size[1] * rowBytes;
+
         for (Index y = 0; y < size[1]; ++y) {
-            if (TIFFWriteScanline(file, slice + y * rowBytes, y) < 0) {
+            if (TIFFWriteScanline(
+                    file, volumes[page % channels].from(page / channels * size[1] + y).data(), y) <
+                0) {
                 throw systemError();
             }
         }

@@ -1,4 +1,6 @@
+#include "engine/graph/cropping.h"
 #include "engine/objects/round_objects.h"
+#include "engine/ops/circles/in_tiles.h"
 #include "kernels/circles/thorough.h"
 #include "kernels/convert/convert.h"
 #include "kernels/runtime/error.h"
@@ -13,7 +15,8 @@ kernels::CircleImage circleImage(const Context& context, const Device& device) {
     const Image& image = context.image("image");
     kernels::CircleImage input{{}, image.geometry.size, image.geometry.spacing};
     for (int i = 0; i < (image.content == Content::Colour ? 3 : 1); ++i) {
-        input.channels.push_back(image.channels[i]->pixels(device));
+        input.channels.push_back(image.isChunked() ? Pixels{nullptr, image.type(), 0}
+                                                   : image.channels[i]->pixels(device));
     }
     // A mask that was saved as an image has nothing else to show for it.
     const auto isNarrow = [&] {
@@ -23,6 +26,9 @@ kernels::CircleImage circleImage(const Context& context, const Device& device) {
     };
     input.isExact = image.content == Content::Labels || image.content == Content::Mask ||
                     (input.channels.size() == 1 && isNarrow());
+    if (image.isChunked()) {
+        input.parts = circlePartsOf(image, input);
+    }
     return input;
 }
 
@@ -239,6 +245,24 @@ void checkRange(Context& context) {
     }
 }
 
+/// Places are kept as float32, which further out is coarser than a hundredth of a voxel.
+constexpr Index longestAxis = Index{1} << 17;
+
+void checkTiles(const Context& context) {
+    const Image& image = context.image("image");
+    if (const Index longest = std::ranges::max(image.geometry.size); longest > longestAxis) {
+        throw Error(fmt::format(
+            "Find circles takes up to {} voxels along an axis, and the image has {}. {}",
+            longestAxis, longest, cropAdvice));
+    }
+    if (image.isChunked() &&
+        (context.choice(method) == "classic" || context.flag(edges) || context.flag(votes))) {
+        throw Error(fmt::format(
+            "With the classic method, Edges or Vote map, Find circles cannot work in tiles. {}",
+            cropAdvice));
+    }
+}
+
 /// The squares of other slopes do not fit in float32, so nothing would be found.
 void checkContrast(const Context& context) {
     const kernels::Statistics values =
@@ -324,6 +348,7 @@ kernels::FitStore storeOf(const Context& context) {
 }
 
 Values run(Context& context) {
+    checkTiles(context);
     checkRange(context);
     const kernels::CircleSearch search{
         context.number(minRadius), context.number(maxRadius),
@@ -381,7 +406,8 @@ Operation circlesOperation() {
                    .label = "Pick size",
                    .help = "Drag across one typical object to look for objects of about that size.",
                    .shortcut = "4"}},
-        .run = run};
+        .run = run,
+        .worksInTiles = true};
 }
 
 } // namespace voxcaliper

@@ -1,3 +1,4 @@
+#include "engine/data/kept_tiles.h"
 #include "engine/data/text.h"
 #include "engine/ops/classify/classifier.h"
 #include "engine/ops/classify/strokes.h"
@@ -5,7 +6,7 @@
 #include "engine/ops/common.h"
 #include "engine/ops/image_operations.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace voxcaliper {
 
@@ -100,6 +101,31 @@ Values mapsIn(const Context& context, const Classifier& classifier, const ImageK
     return {std::move(classes).finish(Content::Labels), mapOf(shares), mapOf(doubts)};
 }
 
+Values mapsInTiles(const Context& context, const Classifier& classifier, const ImageKind& own,
+                   int chosen) {
+    const FeatureTiles tiles(context);
+    Values maps;
+    const std::vector<Image> made =
+        kept_tiles::computed(context.device, tiles.tiling, tiles.images,
+                             fmt::format("{} {} {}", context.model ? context.model->checksum() : "",
+                                         own.offsetsFrom(classifier.images), chosen),
+                             [&](const Device& device, const Tile& tile) {
+                                 maps =
+                                     mapsIn(tiles.contextOf(device, tile), classifier, own, chosen);
+                                 std::vector<Image> images;
+                                 for (const Value& map : maps) {
+                                     if (const auto* image = std::get_if<Image>(&map)) {
+                                         images.push_back(*image);
+                                     }
+                                 }
+                                 return images;
+                             });
+    for (std::size_t next = 0; Value& map : maps) {
+        map = std::holds_alternative<Image>(map) ? made.at(next++) : map;
+    }
+    return maps;
+}
+
 /// With the letters and digits of a name that the user gave, so that a table explains itself.
 std::string keyOfClass(int number, const std::string& name) {
     std::string key = fmt::format("class_{}_", number);
@@ -117,7 +143,7 @@ Numbers sharesOf(const Device& device, const Image& classes, const std::vector<s
                  int chosen) {
     const Geometry& grid = classes.geometry;
     const kernels::Histogram counts =
-        kernels::histogram(device, classes.pixels(device), {1, static_cast<double>(names.size())});
+        classes.channels.front()->histogramWithin(device, {1, static_cast<double>(names.size())});
     Numbers numbers;
     for (int i = 0; i < std::ssize(names); ++i) {
         const auto voxels = static_cast<double>(counts.counts.at(i));
@@ -136,7 +162,8 @@ Values run(Context& context) {
     const ImageKind own = ImageKind::of(context.device.share(0, 0), context.image("image"));
     checkSuits(context, own, classifier.images);
     const int chosen = numberOfChosen(context, classifier.names);
-    const Values maps = mapsIn(context, classifier, own, chosen);
+    const Values maps =
+        (hasChunks(context) ? mapsInTiles : mapsIn)(context, classifier, own, chosen);
     std::vector<std::pair<std::string, Rgb>> segments;
     segments.reserve(classifier.names.size());
     for (int number = 1; const std::string& name : classifier.names) {
@@ -186,6 +213,7 @@ Operation classifyOperation() {
             .params = {classNamesParam(), chosenClass, unsure, probability},
             .tools = {paint},
             .run = run,
+            .worksInTiles = true,
             .model = classifierTraining()};
 }
 

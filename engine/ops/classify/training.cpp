@@ -6,6 +6,7 @@
 #include "engine/ops/classify/strokes.h"
 #include "engine/ops/common.h"
 #include "engine/ops/maps.h"
+#include "kernels/gaussian/gaussian.h"
 
 #include <fmt/format.h>
 
@@ -21,9 +22,10 @@ struct Lesson {
 
 using VoxelsByClass = std::array<std::vector<Index>, kernels::mostClasses>;
 
-void addStrokesOf(const Image& strokes, VoxelsByClass& voxels) {
-    visitPixels(strokes.pixels({}), [&](const auto* values) {
-        for (Index i = 0, count = voxelCount(strokes.geometry.size); i < count; ++i) {
+void addStrokesOfPart(const Image& part, const VoxelBox& box, const Size3& size,
+                      VoxelsByClass& voxels) {
+    visitPixels(part.pixels({}), [&](const auto* values) {
+        for (Index i = 0, count = voxelCount(box.size()); i < count; ++i) {
             const auto value = static_cast<double>(values[i]);
             if (value > kernels::mostClasses) {
                 throw Error(
@@ -32,10 +34,49 @@ void addStrokesOf(const Image& strokes, VoxelsByClass& voxels) {
                                 value, kernels::mostClasses));
             }
             if (value >= 1) {
-                voxels.at(static_cast<std::size_t>(value) - 1).push_back(i);
+                voxels.at(static_cast<std::size_t>(value) - 1)
+                    .push_back(linearIndex(size, box.at(i)));
             }
         }
     });
+}
+
+void addStrokesOf(const Device& device, const Image& strokes, VoxelsByClass& voxels) {
+    const Size3& size = strokes.geometry.size;
+    if (!strokes.isChunked()) {
+        addStrokesOfPart(strokes, {{}, size}, size, voxels);
+        return;
+    }
+    forEachTile(device, Tiling::of({strokes}, {}, 0), {strokes},
+                [&](const Device&, const Tile& tile) {
+                    addStrokesOfPart(tile.parts.front(), tile.box, size, voxels);
+                });
+    std::ranges::for_each(voxels, std::ranges::sort);
+}
+
+std::vector<float> featuresAt(const Context& context, const std::vector<Index>& voxels) {
+    const Image& image = context.image("image");
+    if (!image.isChunked()) {
+        return kernels::featuresAt(context.device, smoothedChannelsIn(context), voxels);
+    }
+    const Index each = kernels::featureCount(channelsToClassify(image), image.geometry.isVolume());
+    std::vector<float> all(each * voxels.size());
+    const FeatureTiles tiles(context);
+    forTilesWith(context.device, tiles.tiling, tiles.images, voxels,
+                 [&](const Device& device, const Tile& tile, const std::vector<Index>& places) {
+                     std::vector<Index> within(places.size());
+                     std::ranges::transform(places, within.begin(), [&](Index place) {
+                         return tile.box.indexOf(voxelAt(image.geometry.size, voxels[place]));
+                     });
+                     const Context own = tiles.contextOf(device, tile);
+                     const std::vector<float> found =
+                         kernels::featuresAt(device, smoothedChannelsIn(own), within);
+                     for (Index i = 0; i < std::ssize(places); ++i) {
+                         std::copy_n(found.begin() + i * each, each,
+                                     all.begin() + places[i] * each);
+                     }
+                 });
+    return all;
 }
 
 Handle lessonOf(const Context& context) {
@@ -44,7 +85,8 @@ Handle lessonOf(const Context& context) {
     const Image& image = context.image("image");
     VoxelsByClass painted;
     if (context.isFed("strokes")) {
-        addStrokesOf(onGrid(context.device.cpu(), context.image("strokes"), image.geometry),
+        addStrokesOf(context.device.share(0, 0),
+                     onGrid(context.device.cpu(), context.image("strokes"), image.geometry),
                      painted);
     }
     for (const auto& [voxel, number] : paintedVoxels(context.handWork("painted"), image.geometry)) {
@@ -60,8 +102,7 @@ Handle lessonOf(const Context& context) {
         }
     }
     if (!voxels.empty()) {
-        lesson.examples.features =
-            kernels::featuresAt(context.device, smoothedChannelsIn(context), voxels);
+        lesson.examples.features = featuresAt(context, voxels);
     }
     const Index bytes = std::ssize(lesson.examples.features) * Index{sizeof(float)};
     return Handle::of(std::move(lesson), bytes);
@@ -107,18 +148,54 @@ Model learn(const Device& device, const std::vector<Handle>& handles, const Sett
 } // namespace
 } // namespace training
 
+namespace training {
+namespace {
+
+void addSmoothed(const Device& device, const Image& channel, Values& planes) {
+    const Image values = asFloat(device, channel);
+    for (const double sigma : kernels::featureSigmas) {
+        planes.emplace_back(smoothed(device, values, sigma * channel.geometry.finestSpacing()));
+    }
+}
+
+} // namespace
+} // namespace training
+
+FeatureTiles::FeatureTiles(const Context& context) : whole(context), tiling{} {
+    const Image& image = context.image("image");
+    for (int channel = 0; channel < channelsToClassify(image); ++channel) {
+        Image& own = images.emplace_back(channelOf(image, channel));
+        own.hasBlanksElsewhere = hasBlanks(context.device.share(0, 0), own);
+    }
+    // Differences reach half a sigma beyond the blur.
+    const double reach = (kernels::gaussianReach + 0.5) * kernels::featureSigmas.back() *
+                         image.geometry.finestSpacing();
+    tiling = Tiling::of(images, haloFor(image.geometry, reach + image.geometry.coarsestSpacing()),
+                        24 + 4 * std::ssize(kernels::featureSigmas) * std::ssize(images));
+}
+
+Context FeatureTiles::contextOf(const Device& device, const Tile& tile) const {
+    Context own = whole;
+    own.device = device;
+    Image part = tile.parts.front();
+    part.channels.clear();
+    Values planes;
+    for (const Image& channel : tile.parts) {
+        part.channels.push_back(channel.channels.front());
+        training::addSmoothed(device.share(0, 0), channel, planes);
+    }
+    own.inputs["image"] = part;
+    own.remember = [planes](const std::string&, const auto&) { return planes; };
+    return own;
+}
+
 kernels::SmoothedChannels smoothedChannelsIn(const Context& context) {
     const Image& image = context.image("image");
     const Geometry& grid = image.geometry;
-    const int channels = channelsToClassify(image);
     const Values planes = context.remember("smoothed", [&] {
-        const Device device = context.device.share(0, 0);
         Values made;
-        for (int channel = 0; channel < channels; ++channel) {
-            const Image values = asFloat(device, channelOf(image, channel));
-            for (const double sigma : kernels::featureSigmas) {
-                made.emplace_back(smoothed(device, values, sigma * grid.finestSpacing()));
-            }
+        for (int channel = 0; channel < channelsToClassify(image); ++channel) {
+            training::addSmoothed(context.device.share(0, 0), channelOf(image, channel), made);
         }
         return made;
     });

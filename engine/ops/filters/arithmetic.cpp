@@ -145,8 +145,15 @@ Values deconvolve(Context& context) {
         fmt::format("{0} * log10(max(a, {3}) / {4}) + {1} * log10(max(b, {3}) / {4}) + {2} * "
                     "log10(max(c, {3}) / {4})",
                     weights[0], weights[1], weights[2], darkest, context.number(white));
-    Image density = evaluated(context.device, compileFormula(formula, variableNamed),
-                              {channelOf(image, 0), channelOf(image, 1), channelOf(image, 2)});
+    const auto unmix = [program = compileFormula(formula, variableNamed)](const Device& device,
+                                                                          const Image& picture) {
+        return evaluated(device, program,
+                         {channelOf(picture, 0), channelOf(picture, 1), channelOf(picture, 2)});
+    };
+    Image density =
+        image.isChunked()
+            ? mapped({image}, [unmix](const auto& parts) { return unmix({}, parts[0]); })
+            : unmix(context.device, image);
     density.valueUnit = "OD";
     return {density};
 }
@@ -181,7 +188,8 @@ std::vector<Operation> arithmeticOperations() {
              .inputs = {{"image", "Image", Kind::Picture}},
              .outputs = {{"image", "Stain", Kind::Scalar}},
              .params = {stains, vectors, stain, white},
-             .run = deconvolve}};
+             .run = deconvolve,
+             .worksInTiles = true}};
 }
 
 } // namespace voxcaliper

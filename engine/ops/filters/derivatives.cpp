@@ -1,6 +1,7 @@
 #include "engine/ops/common.h"
 #include "engine/ops/maps.h"
 #include "kernels/filters/filters.h"
+#include "kernels/gaussian/gaussian.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
@@ -67,10 +68,7 @@ Values differenceOfGaussians(Context& context) {
                                    .front());
     };
     const std::array blurs{stage(small, 0), stage(large, 0.5)};
-    ImageDraft<float> output(device, image.geometry);
-    kernels::subtract(device.share(1, 1), floatData(device, blurs[0]), floatData(device, blurs[1]),
-                      voxelCount(image.geometry.size), output.data());
-    return {std::move(output).finish(Content::Intensity, image.valueUnit)};
+    return {subtracted(device.share(1, 1), blurs[0], blurs[1], image.valueUnit)};
 }
 
 Values gradient(Context& context) {
@@ -115,6 +113,15 @@ Values vesselness(Context& context) {
 
 std::vector<Operation> derivativeOperations() {
     using namespace derivatives;
+    // Differences reach a voxel beyond the blur.
+    const auto reachOf = [](const Param& length, double sigmaPerLength) {
+        return [&length, sigmaPerLength](const Context& context) {
+            const Geometry& grid = context.image("image").geometry;
+            return kernels::gaussianReach * sigmaPerLength *
+                       std::max(context.number(length), grid.finestSpacing()) +
+                   grid.coarsestSpacing();
+        };
+    };
     const std::vector<Port> image{{"image", "Image", Kind::Scalar}};
     return {
         {.id = "dog",
@@ -123,21 +130,24 @@ std::vector<Operation> derivativeOperations() {
          .inputs = image,
          .outputs = {{"image", "Band-passed", Kind::Scalar}},
          .params = {small, large},
-         .run = differenceOfGaussians},
+         .run = differenceOfGaussians,
+         .worksInTiles = true},
         {.id = "gradient",
          .label = "Gradient",
          .help = "Shows edges, as the change in value for each unit of length.",
          .inputs = image,
          .outputs = {{"image", "Gradient", Kind::Scalar}},
          .params = {sigma},
-         .run = gradient},
+         .run = tiledFilter(gradient, reachOf(sigma, 1), 24),
+         .worksInTiles = true},
         {.id = "vesselness",
          .label = "Vesselness",
          .help = "Brings out vessels, neurites and fibres, and suppresses blobs, plates and edges.",
          .inputs = image,
          .outputs = {{"image", "Vesselness", Kind::Scalar}},
          .params = {thinnest, thickest, lines},
-         .run = vesselness}};
+         .run = tiledFilter(vesselness, reachOf(thickest, 0.5), 24),
+         .worksInTiles = true}};
 }
 
 } // namespace voxcaliper

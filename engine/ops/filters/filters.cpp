@@ -142,12 +142,14 @@ Values chooseComponent(Context& context) {
     if (chosen < 3) {
         return {channelOf(image, chosen)};
     }
-    ImageDraft<float> output(device, image.geometry);
-    kernels::hsvPart(device,
-                     {image.channels[0]->pixels(device), image.channels[1]->pixels(device),
-                      image.channels[2]->pixels(device)},
-                     static_cast<kernels::HsvPart>(chosen - 3), output.data());
-    return {std::move(output).finish(Content::Intensity)};
+    return {voxelByVoxel<float>(
+        device, {image}, Content::Intensity,
+        [chosen](const Device& own, const auto& images, float* output) {
+            const std::vector<ChannelPtr>& colours = images[0].channels;
+            kernels::hsvPart(
+                own, {colours[0]->pixels(own), colours[1]->pixels(own), colours[2]->pixels(own)},
+                static_cast<kernels::HsvPart>(chosen - 3), output);
+        })};
 }
 
 } // namespace
@@ -155,6 +157,9 @@ Values chooseComponent(Context& context) {
 
 std::vector<Operation> filterOperations() {
     using namespace filters;
+    const auto radiusTimes = [](double times) {
+        return [times](const Context& context) { return times * context.number(medianRadius); };
+    };
     return {
         {.id = "median",
          .label = "Median",
@@ -163,24 +168,27 @@ std::vector<Operation> filterOperations() {
          .inputs = {{"image", "Image", Kind::Scalar}},
          .outputs = {{"image", "Median", Kind::Scalar}},
          .params = {medianRadius, givesFloats},
-         .run = median,
-         .reach = Reach{{{medianRadius.key, 1}}}},
+         .run = tiledFilter(median, radiusTimes(1), 12),
+         .reach = Reach{{{medianRadius.key, 1}}},
+         .worksInTiles = true},
         {.id = "mean",
          .label = "Mean",
          .help = "Reduces noise by giving each voxel the mean over a disc, or a ball, around it.",
          .inputs = {{"image", "Image", Kind::Scalar}},
          .outputs = {{"image", "Mean", Kind::Scalar}},
          .params = {meanRadius, roundsDown},
-         .run = mean,
-         .reach = Reach{{{meanRadius.key, 1}}}},
+         .run = tiledFilter(mean, radiusTimes(1), 16),
+         .reach = Reach{{{meanRadius.key, 1}}},
+         .worksInTiles = true},
         {.id = "background",
          .label = "Subtract background",
          .help = "Removes uneven illumination with a top-hat filter.",
          .inputs = {{"image", "Image", Kind::Scalar}},
          .outputs = {{"image", "Without background", Kind::Scalar}},
          .params = {backgroundRadius, objects},
-         .run = subtractBackground,
-         .reach = Reach::unbounded()},
+         .run = tiledFilter(subtractBackground, radiusTimes(2), 12),
+         .reach = Reach::unbounded(),
+         .worksInTiles = true},
         {.id = "component",
          .label = "Colour component",
          .help = "Takes one component of a colour picture, such as red or hue, in place of its "
@@ -188,7 +196,8 @@ std::vector<Operation> filterOperations() {
          .inputs = {{"image", "Image", Kind::Picture}},
          .outputs = {{"image", "Component", Kind::Scalar}},
          .params = {component},
-         .run = chooseComponent}};
+         .run = chooseComponent,
+         .worksInTiles = true}};
 }
 
 } // namespace voxcaliper

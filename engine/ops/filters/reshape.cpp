@@ -1,3 +1,4 @@
+#include "engine/data/chunks.h"
 #include "engine/data/grids.h"
 #include "engine/graph/operation.h"
 #include "kernels/resample/resample.h"
@@ -31,7 +32,7 @@ Param bound() {
             .help = fmt::format("This is the {} voxel that is kept, counted from 0.",
                                 IsLast ? "last" : "first"),
             .suggest = suggest,
-            .limits = {0, maxAxisLength}};
+            .limits = {0, maxChunkedAxisLength}};
 }
 
 const std::vector<Param> bounds{bound<0, false>(), bound<0, true>(),  bound<1, false>(),
@@ -50,6 +51,9 @@ Values crop(Context& context) {
                 "First {}, {}, lies beyond the last, {}. Lower the first, or raise the last.",
                 "xyz"[axis], low[axis], high[axis]));
         }
+    }
+    if (image.isChunked()) {
+        return {croppedChunks(image, {low, {high[0] + 1, high[1] + 1, high[2] + 1}})};
     }
     return {onGrid(context.device, image, partOf(image.geometry, low, high))};
 }
@@ -98,7 +102,8 @@ std::vector<Operation> reshapingOperations() {
              .inputs = {{"image", "Image", Kind::Channels}},
              .outputs = {{"image", "Cropped", Kind::Scalar}},
              .params = reshape::bounds,
-             .run = reshape::crop},
+             .run = reshape::crop,
+             .worksInTiles = true},
             {.id = "project",
              .label = "Maximum projection",
              .help = "Makes a maximum intensity projection (MIP) of a volume along one axis.",

@@ -47,6 +47,12 @@ Values run(Context& context) {
 } // namespace smoothing
 
 Image smoothed(const Device& device, const Image& image, double width) {
+    if (image.isChunked()) {
+        return filteredInTiles(
+            device, channelOf(image, 0), kernels::gaussianReach * width,
+            isInteger(image.type()) ? 8 : 20,
+            [&](const Device& own, const Image& part) { return smoothed(own, part, width); });
+    }
     if (!hasBlanks(device.share(0, 0.1), image)) {
         ImageDraft<float> output(device, image.geometry);
         kernels::gaussian(device.share(0.1, 1), image.pixels(device), image.geometry.size,
@@ -91,7 +97,8 @@ Operation smoothOperation() {
             .outputs = {{"image", "Smoothed", Kind::Scalar}},
             .params = {sigma, masksToo},
             .run = run,
-            .reach = Reach{{{sigma.key, kernels::gaussianReach}}}};
+            .reach = Reach{{{sigma.key, kernels::gaussianReach}}},
+            .worksInTiles = true};
 }
 
 } // namespace voxcaliper

@@ -14,10 +14,9 @@ std::vector<double> percentilesOf(const Device& device, const std::vector<Channe
     for (int round = 0; round < 3 && all.count > 0; ++round) {
         kernels::Histogram seen;
         for (const ChannelPtr& channel : channels) {
-            kernels::Histogram own =
-                round == 0 && channels.size() == 1
-                    ? channel->summary(device)->histogram
-                    : kernels::histogram(device, channel->pixels(device), range);
+            kernels::Histogram own = round == 0 && channels.size() == 1
+                                         ? channel->summary(device)->histogram
+                                         : channel->histogramWithin(device, range);
             std::ranges::transform(seen.counts, own.counts, own.counts.begin(), std::plus());
             seen = std::move(own);
         }

@@ -4,6 +4,7 @@
 #include "engine/ops/finding/sections.h"
 #include "engine/ops/image_operations.h"
 #include "engine/ops/labels/label_draft.h"
+#include "engine/ops/labels/label_maps.h"
 #include "engine/ops/labels/pieces.h"
 #include "engine/ops/maps.h"
 #include "kernels/masks/paint.h"
@@ -41,11 +42,6 @@ Stretch stretchIn(const Context& context) {
     });
 }
 
-/// `image` is the input, or a smoothed copy.
-kernels::StarImage starImageIn(const Context& context, const Image& image) {
-    return starImageOf(context.device, image, stretchIn(context));
-}
-
 /// Calls `use` with the network.
 template <class Use>
 auto withNetwork(const Context& context, const Use& use) {
@@ -64,7 +60,7 @@ Suggestion typicalDiameter(const Context& context) {
     const double voxels = context.rememberOne(stageName(context, "size"), [&] {
         return withNetwork(context, [&](const kernels::StarModel& model) {
             const auto found = estimateDiameter(context.device, model,
-                                                starImageIn(context, context.image("image")), grid);
+                                                {context.image("image"), stretchIn(context)});
             return found ? *found / grid.finestSpacing() : usualPixels;
         });
     });
@@ -128,17 +124,18 @@ Values candidatesIn(const Context& context, const std::array<float, 2>& zoom) {
             const Image& input = context.image("image");
             const Image seen =
                 blur > 0 ? blurredAcrossSlices(context.device.share(0, 0), input, blur) : input;
-            const kernels::StarImage image = starImageIn(context, seen);
+            const StarSource source{seen, stretchIn(context)};
+            const Size3& size = input.geometry.size;
             const auto zoomed = [&](int axis) {
-                return static_cast<int>(
-                    std::ceil(static_cast<float>(image.size[axis]) * zoom[axis]));
+                return static_cast<int>(std::ceil(static_cast<float>(size[axis]) * zoom[axis]));
             };
             std::vector<kernels::StarView> views;
-            for (int slice = 0; slice < image.size[2] && image.gain != 0; ++slice) {
+            for (int slice = 0; slice < size[2] && static_cast<float>(source.stretch.gain) != 0;
+                 ++slice) {
                 views.push_back({.slice = slice, .zoom = zoom, .size = {zoomed(0), zoomed(1)}});
             }
             const auto found = withNetwork(context, [&](const kernels::StarModel& model) {
-                return kernels::findStars(context.device.share(0, 0.9), model, image, views);
+                return source.findStars(context.device.share(0, 0.9), model, views);
             });
             return {listAsImage<float>(found.stars), listAsImage<float>(found.logits),
                     listAsImage<std::int32_t>(found.slices),
@@ -147,8 +144,11 @@ Values candidatesIn(const Context& context, const std::array<float, 2>& zoom) {
 }
 
 Sections drawSections(const Context& context) {
-    const Geometry& grid = context.image("image").geometry;
-    kernels::checkCanLabel(grid.size);
+    const Image& image = context.image("image");
+    const Geometry& grid = image.geometry;
+    if (!image.isChunked()) {
+        kernels::checkCanLabel(grid.size);
+    }
     const std::array<float, 2> zoom = zoomFor(grid, context.number(diameter));
     const Values found = candidatesIn(context, zoom);
     Sections sections{listIn<kernels::Star>(found[Stars]),
@@ -157,7 +157,9 @@ Sections drawSections(const Context& context) {
                       {},
                       zoom};
     const Device device = context.device.share(0.9, 0.9);
-    const Buffer labels = device.zeroedBytes(voxelCount(grid.size) * Index{sizeof(Label)});
+    const Buffer labels = image.isChunked()
+                              ? Buffer()
+                              : device.zeroedBytes(voxelCount(grid.size) * Index{sizeof(Label)});
     if (!sections.stars.empty()) {
         const auto onDevice = [&](Stage stage) {
             return std::get<Image>(found[stage]).pixels(device).data;
@@ -172,26 +174,33 @@ Sections drawSections(const Context& context) {
                               {.maxOverlap = static_cast<float>(context.number(overlap)),
                                .minScore = static_cast<float>(std::log(least / (1 - least))),
                                .overlap = kernels::Overlap::OfSmaller});
-        kernels::paintStars(device,
-                            {static_cast<const kernels::Star*>(onDevice(Stars)), slices,
-                             kept.kept.data<std::int32_t>(), kept.count, zoom},
-                            grid.size, labels.data<Label>());
+        if (labels) {
+            kernels::paintStars(device,
+                                {static_cast<const kernels::Star*>(onDevice(Stars)), slices,
+                                 kept.kept.data<std::int32_t>(), kept.count, zoom},
+                                grid.size, labels.data<Label>());
+        }
         sections.drawn = List<std::int32_t>{kept.kept, kept.count}.onHost(device);
     }
     device.finish();
-    sections.labels = {grid, {std::make_shared<Channel>(labels, PixelType::UInt32)}};
+    sections.labels = labels ? Image{grid, {std::make_shared<Channel>(labels, PixelType::UInt32)}}
+                             : paintedInTiles(device, sections, image);
     return sections;
 }
 
 /// By label, after the stretch.
 std::vector<double> brightnessOf(const Context& context, const Sections& sections) {
     const Device device = context.device.share(0.9, 0.9);
-    const kernels::StarImage image = starImageIn(context, context.image("image"));
-    const kernels::LabelMap map{sections.labels.pixels(device), image.size,
-                                static_cast<Label>(sections.drawn.size())};
+    const Image& image = context.image("image");
+    const Stretch stretch = stretchIn(context);
+    const int green = image.content == Content::Colour ? 1 : 0;
     std::vector<double> values;
-    for (const kernels::Spread& own : kernels::spreadsOf(device, map, image.planes[1])) {
-        values.push_back(own.count > 0 ? (own.mean - image.zero) * image.gain : 0);
+    for (const kernels::Spread& own :
+         spreadsOf(device, {sections.labels, static_cast<Label>(sections.drawn.size())},
+                   channelOf(image, stretch.isDark ? green : stretch.channel))) {
+        values.push_back(own.count > 0 ? (own.mean - static_cast<float>(stretch.zero)) *
+                                             static_cast<float>(stretch.gain)
+                                       : 0);
     }
     return values;
 }
@@ -238,6 +247,7 @@ Operation nucleiOperation() {
         .params = {stain, diameter, probability, overlap, minSizeParam(), excludeBorderParam()},
         .tools = labelTools(),
         .run = run,
+        .worksInTiles = true,
         .model = ModelSpec{"network", starModelOf}};
 }
 

@@ -32,6 +32,7 @@ kernels::StarView probeAround(const Geometry& grid, const Voxel& middle, double 
         view.origin[axis] =
             static_cast<int>(std::clamp(middle[axis] - side / 2, Index{0}, grid.size[axis] - side));
         view.size[axis] = static_cast<int>(std::ceil(static_cast<float>(side) * view.zoom[axis]));
+        view.cells[axis] = (view.size[axis] + 1) / 2;
     }
     return view;
 }
@@ -105,17 +106,18 @@ std::array<float, 2> zoomFor(const Geometry& grid, double diameter) {
 // specks cover far less, so the answer is that of the closest view that covers about as much as
 // any.
 std::optional<double> estimateDiameter(const Device& device, const kernels::StarModel& model,
-                                       const kernels::StarImage& image, const Geometry& grid) {
+                                       const StarSource& source) {
     using namespace nuclei_size;
+    const Geometry& grid = source.image.geometry;
     constexpr std::array zooms{1.0, 1.0 / 3, 1.0 / 9};
     constexpr double smallestSeen = 10;
     constexpr double largestSeen = 50;
-    const Voxel middle = kernels::brightestBlock(device, image, probeSide / 2);
+    const Voxel middle = source.brightestBlock(device, probeSide / 2);
     std::vector<Probe> probes;
     for (const double zoom : zooms) {
         const kernels::StarView view = probeAround(grid, middle, zoom);
-        probes.push_back(probeOf(kernels::findStars(device, model, image, {view}), view,
-                                 probeAround(grid, middle, 1)));
+        probes.push_back(
+            probeOf(source.findStars(device, model, {view}), view, probeAround(grid, middle, 1)));
         // One broad glow behind several nuclei is uneven lighting.
         const bool isGlow =
             probes.back().count == 1 && std::ranges::max(probes, {}, &Probe::count).count >= 3;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/data/geometry.h"
-#include "kernels/stars/stars.h"
+#include "engine/ops/finding/stars_in_tiles.h"
 
 /// The network knows nuclei of a range of sizes, and the image is zoomed to bring them into it.
 namespace voxcaliper {
@@ -12,6 +11,6 @@ std::array<float, 2> zoomFor(const Geometry& grid, double diameter);
 /// The typical diameter, in the grid's unit, around the image's brightest part. Nothing where the
 /// network finds no nucleus there.
 std::optional<double> estimateDiameter(const Device& device, const kernels::StarModel& model,
-                                       const kernels::StarImage& image, const Geometry& grid);
+                                       const StarSource& source);
 
 } // namespace voxcaliper

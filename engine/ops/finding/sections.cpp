@@ -1,5 +1,6 @@
 #include "engine/ops/finding/sections.h"
 
+#include "engine/ops/labels/label_maps.h"
 #include "kernels/runtime/parallel.h"
 
 #include <numbers>
@@ -69,8 +70,7 @@ std::vector<Contact> contactsOf(const Device& device, const Sections& sections) 
             }
         }
     }
-    const std::vector<Label> met = kernels::labelsAt(
-        device, static_cast<const Label*>(sections.labels.pixels(device).data), voxels);
+    const std::vector<Label> met = labelsAt(device, sections.labels, voxels);
     parallelFor(device, std::ssize(contacts), 1024, [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
             Contact& own = contacts[i];

@@ -1,7 +1,7 @@
 #include "engine/ops/labels/label_draft.h"
 
 #include "engine/data/grids.h"
-#include "kernels/watershed/watershed.h"
+#include "engine/ops/labels/label_maps.h"
 
 #include <fmt/format.h>
 
@@ -23,10 +23,9 @@ std::vector<Label> labelsUpTo(Label highest) {
 } // namespace
 
 LabelDraft::LabelDraft(const Device& device, const Image& labels, const std::vector<Label>& becomes)
-    : device_(device), grid_(labels.geometry),
-      voxels_(device.allocate<Label>(voxelCount(grid_.size))), table_(becomes),
+    : device_(device), grid_(labels.geometry), labels_(labels), table_(becomes),
       count_(std::ranges::max(becomes)) {
-    apply(static_cast<const Label*>(labels.pixels(device).data));
+    flush();
 }
 
 LabelDraft::LabelDraft(const Device& device, const Image& labels, Label count)
@@ -34,9 +33,7 @@ LabelDraft::LabelDraft(const Device& device, const Image& labels, Label count)
 
 std::vector<kernels::Extent> LabelDraft::extents() {
     flush();
-    return kernels::extentsOf(
-        device_,
-        {{voxels_.data(), PixelType::UInt32, voxelCount(grid_.size)}, grid_.size, highest()});
+    return extentsOf(device_, {labels_, highest()});
 }
 
 void LabelDraft::keepIf(const std::function<bool(const kernels::Extent&)>& isWanted) {
@@ -111,37 +108,28 @@ bool LabelDraft::hasOutgrown(Label label, double radius) const {
 }
 
 Values LabelDraft::finish() const {
+    Image labels = labels_;
     if (std::vector<Label> numbers = numbers_; !numbers.empty()) {
         while (numbers.size() < table_.size()) {
             numbers.push_back(numbers.back() + 1);
         }
-        kernels::lookUp(device_, voxels_.data<Label>(), voxelCount(grid_.size), numbers,
-                        voxels_.data<Label>());
+        labels = lookedUp(device_, labels_, numbers, Content::Labels);
     }
-    device_.finish();
-    return {Image{grid_, {std::make_shared<Channel>(voxels_, PixelType::UInt32)}, Content::Labels},
+    return {Image{grid_, labels.channels, Content::Labels},
             Numbers{{"count", "Count", 1.0 * count_, "", NamedNumber::Answer}}};
-}
-
-void LabelDraft::apply(const Label* from) {
-    kernels::lookUp(device_, from, voxelCount(grid_.size), table_, voxels_.data<Label>());
-    table_ = labelsUpTo(std::max(count_, std::ranges::max(table_)));
 }
 
 void LabelDraft::flush() {
     if (!std::ranges::equal(table_, std::views::iota(Label{0}, highest() + 1))) {
-        apply(voxels_.data<Label>());
+        labels_ = lookedUp(device_, labels_, table_, Content::Labels);
+        table_ = labelsUpTo(std::max(count_, std::ranges::max(table_)));
     }
 }
 
 Label LabelDraft::labelAt(const Vec3& point) const {
-    Label stored = 0;
-    if (const std::optional<Voxel> voxel = grid_.voxelAt(grid_.positionOf(point))) {
-        device_.finish();
-        voxels_.read(&stored, linearIndex(grid_.size, *voxel) * Index{sizeof(Label)},
-                     sizeof(Label));
-    }
-    return table_[stored];
+    const std::optional<Voxel> voxel = grid_.voxelAt(grid_.positionOf(point));
+    return table_[voxel ? labelsAt(device_, labels_, {linearIndex(grid_.size, *voxel)}).front()
+                        : 0];
 }
 
 bool LabelDraft::cut(const Vec3& from, const Vec3& to, const Vec3& acrossSlice) {
@@ -153,8 +141,17 @@ bool LabelDraft::cut(const Vec3& from, const Vec3& to, const Vec3& acrossSlice) 
     sizes_.clear();
     const Vec3 normal = cross(to - from, acrossSlice);
     table_.push_back(highest() + 1);
-    kernels::cutLabel(device_, voxels_.data<Label>(), grid_.size, label, normal, dot(normal, from),
-                      highest());
+    const auto apply = [=, offset = dot(normal, from), fresh = highest()](
+                           const Device& device, const Image& part, const VoxelBox& box) {
+        const Buffer copy =
+            device.copyOf(part.pixels(device).data, voxelCount(box.size()) * Index{sizeof(Label)});
+        kernels::cutLabel(device, copy.data<Label>(), box, label, normal, offset, fresh);
+        device.finish();
+        return Image{
+            part.geometry, {std::make_shared<Channel>(copy, PixelType::UInt32)}, Content::Labels};
+    };
+    labels_ = labels_.isChunked() ? mappedByPlace(labels_, std::bind_front(apply, Device()))
+                                  : apply(device_, labels_, {{}, grid_.size});
     return true;
 }
 

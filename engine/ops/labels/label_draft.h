@@ -5,7 +5,7 @@
 
 namespace voxcaliper {
 
-/// Labels on the device, and a table of what each is to become. The table is applied only when
+/// Labels, and a table of what each is to become. The table is applied only when
 /// voxels must change.
 class LabelDraft {
 public:
@@ -32,7 +32,7 @@ public:
 private:
     kernels::Label highest() const { return static_cast<kernels::Label>(table_.size() - 1); }
     std::vector<kernels::Extent> extents();
-    void apply(const kernels::Label* from);
+
     void flush();
     kernels::Label labelAt(const Vec3& point) const;
     /// These return whether they found their objects. Points are in this grid's voxels.
@@ -43,7 +43,7 @@ private:
 
     Device device_;
     Geometry grid_;
-    Buffer voxels_;
+    Image labels_;
     std::vector<kernels::Label> table_;
     kernels::Label count_ = 0;
     /// By label as the voxels hold it, while edits are applied.

@@ -4,6 +4,7 @@
 #include "engine/objects/label_rows.h"
 #include "engine/objects/number_list.h"
 #include "engine/objects/surface_steps.h"
+#include "engine/ops/labels/label_maps.h"
 #include "engine/ops/maps.h"
 #include "engine/ops/objects/object_steps.h"
 #include "kernels/labels/ranks.h"
@@ -82,15 +83,20 @@ Image labelsIn(const Context& context) {
         return labels;
     }
     const Device device = context.device.share(0, 0);
-    const Geometry& grid = labels.geometry;
-    ImageDraft<Label> parts(device, grid);
-    const bool isSplit =
-        kernels::compactLabels(device, labels.pixels(device), grid.size, parts.data()).size() ==
-            2 &&
-        kernels::labelComponents(device,
-                                 maskData(device, maskWithin(device, labels, {0.5, infinity})),
-                                 grid.size, kernels::Connectivity::Face, false, parts.data()) > 1;
-    return isSplit ? std::move(parts).finish(Content::Labels) : labels;
+    if (compacted(device, labels).second.size() != 2) {
+        return labels;
+    }
+    const auto [parts, count] = piecesOf(device, maskWithin(device, labels, {0.5, infinity}),
+                                         kernels::Connectivity::Face, false);
+    return count > 1 ? parts : labels;
+}
+
+/// The median, and then the percentiles.
+std::vector<double> sharesIn(const Context& context) {
+    std::vector<double> shares{0.5};
+    std::ranges::transform(percentilesIn(context), std::back_inserter(shares),
+                           [](double percent) { return percent / 100; });
+    return shares;
 }
 
 void addValues(const Context& context, const Device& device, const kernels::LabelMap& map,
@@ -101,10 +107,8 @@ void addValues(const Context& context, const Device& device, const kernels::Labe
         rows[i - 1].spreads.push_back(spreads[i]);
     }
     const kernels::RankedValues ranked(device.share(1, 1), map, pixels, spreads, skipsZeros);
-    std::vector<double> wanted = percentilesIn(context);
-    wanted.insert(wanted.begin(), 50);
-    for (const double percent : wanted) {
-        const std::vector<double> found = ranked.quantiles(percent / 100);
+    for (const double share : sharesIn(context)) {
+        const std::vector<double> found = ranked.quantiles(share);
         for (Label i = 1; i <= map.count; ++i) {
             rows[i - 1].quantiles.push_back(found[i]);
         }
@@ -118,17 +122,47 @@ bool usesClassicSurface(const Context& context) {
     return context.choice(surface) == "classic" && grid.coarsestSpacing() < 1.01 * finest;
 }
 
+/// No shape has less surface than a sphere, though the estimate for a few voxels may.
+double plausibleSurface(const Context& context, double estimate, const kernels::Extent& extent) {
+    return std::max(estimate, usesClassicSurface(context)
+                                  ? 0
+                                  : equalSphereSurface(extent, context.image("labels").geometry));
+}
+
+/// As `addRows`, for chunked labels.
+Image addRowsInTiles(const Context& context, const Device& device, const Image& labels, int layer,
+                     const Image& values, std::vector<LabelRow>& rows) {
+    const Geometry& grid = labels.geometry;
+    const kernels::MeasureRequest request{
+        grid.size,
+        grid.spacing,
+        (usesClassicSurface(context) ? neighbourSurfaceSteps : fittedSurfaceSteps)(grid),
+        context.flag(hull) ? std::optional(axialAxisOf(grid)) : std::nullopt,
+        context.choice(zeros) == "skip",
+        sharesIn(context)};
+    std::vector<Label> present{0};
+    for (kernels::LabelMeasures& own :
+         kernels::measureInParts(device, partsOf(channelOf(labels, layer), values), request)) {
+        present.push_back(own.label);
+        rows.push_back({own.label, layer, own.extent,
+                        plausibleSurface(context, own.surface, own.extent), own.longest,
+                        own.covariance, own.convexity, std::move(own.spreads),
+                        std::move(own.quantiles)});
+    }
+    return placesAmong(channelOf(labels, layer), present);
+}
+
 /// Returns the layer's labels as numbered from 1. `values` are on the labels' grid.
 Image addRows(const Context& context, const Device& device, const Image& labels, int layer,
               const Image& values, std::vector<LabelRow>& rows) {
+    if (labels.isChunked()) {
+        return addRowsInTiles(context, device, labels, layer, values, rows);
+    }
     const Geometry& grid = labels.geometry;
-    const bool isClassic = usesClassicSurface(context);
-    auto steps = std::async(std::launch::async,
-                            isClassic ? neighbourSurfaceSteps : fittedSurfaceSteps, grid);
-    ImageDraft<Label> draft(device, grid);
-    const std::vector<Label> present = kernels::compactLabels(
-        device.share(0, 0.2), labels.channels[layer]->pixels(device), grid.size, draft.data());
-    Image compact = std::move(draft).finish(Content::Labels);
+    auto steps =
+        std::async(std::launch::async,
+                   usesClassicSurface(context) ? neighbourSurfaceSteps : fittedSurfaceSteps, grid);
+    const auto [compact, present] = compacted(device.share(0, 0.2), channelOf(labels, layer));
     const kernels::LabelMap map{compact.pixels(device), grid.size,
                                 static_cast<Label>(present.size() - 1)};
     const auto extents = kernels::extentsOf(device.share(0.2, 0.35), map);
@@ -146,9 +180,9 @@ Image addRows(const Context& context, const Device& device, const Image& labels,
     const std::size_t first = rows.size();
     rows.reserve(first + map.count);
     for (Label i = 1; i <= map.count; ++i) {
-        // No shape has less surface than a sphere, though the estimate for a few voxels may.
-        const double least = isClassic ? 0 : equalSphereSurface(extents[i], grid);
-        rows.push_back({present[i], layer, extents[i], std::max(surfaces[i], least), longest[i],
+
+        rows.push_back({present[i], layer, extents[i],
+                        plausibleSurface(context, surfaces[i], extents[i]), longest[i],
                         covariances[i], hulls[i]});
     }
     for (const ChannelPtr& channel : values.channels) {
@@ -254,7 +288,8 @@ Operation measureOperation() {
             .params = {colourParam(), measure::zeros, measure::hull, measure::percentiles,
                        measure::surface, measure::pieces},
             .run = measure::run,
-            .hidesLabels = true};
+            .hidesLabels = true,
+            .worksInTiles = true};
 }
 
 } // namespace voxcaliper

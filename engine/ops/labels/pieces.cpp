@@ -4,6 +4,7 @@
 #include "kernels/threshold/threshold.h"
 
 #include "engine/ops/labels/label_draft.h"
+#include "engine/ops/labels/label_maps.h"
 #include <numeric>
 
 namespace voxcaliper {
@@ -38,25 +39,9 @@ const Param radius{.key = "radius",
                        },
                    .limits = {0, kernels::finiteValues.high}};
 
-std::pair<Image, Label> piecesOf(const Device& device, const Image& mask,
-                                 kernels::Connectivity touching, bool ofBackground) {
-    ImageDraft<Label> labels(device, mask.geometry);
-    const Label count = kernels::labelComponents(device, maskData(device, mask), mask.geometry.size,
-                                                 touching, ofBackground, labels.data());
-    return {std::move(labels).finish(Content::Labels), count};
-}
-
 kernels::Connectivity connectivityIn(const Context& context) {
     return context.choice(connectivity) == "full" ? kernels::Connectivity::Full
                                                   : kernels::Connectivity::Face;
-}
-
-Image maskOf(const Device& device, const Image& labels, const std::vector<std::uint8_t>& isKept) {
-    ImageDraft<std::uint8_t> mask(device, labels.geometry);
-    const Pixels pixels = labels.pixels(device);
-    kernels::lookUp(device, static_cast<const Label*>(pixels.data), pixels.count, isKept,
-                    mask.data());
-    return std::move(mask).finish(Content::Mask);
 }
 
 Values label(Context& context) {
@@ -79,14 +64,12 @@ Values keepPieces(Context& context,
     const Values found = context.remember(context.choice(connectivity), [&]() -> Values {
         const auto [labels, count] =
             piecesOf(device.share(0, 0.5), context.image("mask"), connectivityIn(context), false);
-        return {labels,
-                listAsImage<double>(kernels::extentsOf(
-                    device.share(0.5, 0.8), {labels.pixels(device), labels.geometry.size, count}))};
+        return {labels, listAsImage<double>(extentsOf(device.share(0.5, 0.8), {labels, count}))};
     });
     const Extents extents = listIn<kernels::Extent>(found[1]);
     std::vector<std::uint8_t> isKept(extents.size());
     choose(extents, isKept);
-    return {maskOf(device.share(0.8, 1), std::get<Image>(found[0]), isKept)};
+    return {lookedUp(device.share(0.8, 1), std::get<Image>(found[0]), isKept, Content::Mask)};
 }
 
 Values sieve(Context& context) {
@@ -197,13 +180,12 @@ Image grownLabels(const Context& context, const Image& labels, double reach) {
 Image withoutHoles(const Device& device, const Image& mask) {
     const Size3& size = mask.geometry.size;
     const auto [gaps, count] =
-        pieces::piecesOf(device.share(0, 0.5), mask, kernels::Connectivity::Face, true);
+        piecesOf(device.share(0, 0.5), mask, kernels::Connectivity::Face, true);
     std::vector<std::uint8_t> isFilled;
-    for (const kernels::Extent& gap :
-         kernels::extentsOf(device.share(0.5, 0.8), {gaps.pixels(device), size, count})) {
+    for (const kernels::Extent& gap : extentsOf(device.share(0.5, 0.8), {gaps, count})) {
         isFilled.push_back(gap.touchesBorder(size) ? 0 : 1);
     }
-    return pieces::maskOf(device.share(0.8, 1), gaps, isFilled);
+    return lookedUp(device.share(0.8, 1), gaps, isFilled, Content::Mask);
 }
 
 std::vector<Operation> pieceOperations() {
@@ -218,21 +200,24 @@ std::vector<Operation> pieceOperations() {
          .outputs = {{"mask", "Filled", Kind::Mask}},
          .run = [](Context& context) -> Values {
              return {withoutHoles(context.device, context.image("mask"))};
-         }},
+         },
+         .worksInTiles = true},
         {.id = "sieve",
          .label = "Remove small or border objects",
          .help = "Removes the objects that are too small, or that touch the image's edge.",
          .inputs = mask,
          .outputs = {{"mask", "Kept objects", Kind::Mask}},
          .params = {minSizeParam(), excludeBorderParam(), connectivity},
-         .run = sieve},
+         .run = sieve,
+         .worksInTiles = true},
         {.id = "largest",
          .label = "Keep the largest objects",
          .help = "Keeps the largest connected components of the mask.",
          .inputs = mask,
          .outputs = {{"mask", "Largest", Kind::Mask}},
          .params = {howMany, connectivity},
-         .run = keepLargest},
+         .run = keepLargest,
+         .worksInTiles = true},
         {.id = "components",
          .label = "Connected components",
          .help = "Gives each separate object of the mask its own label, and counts them.",
@@ -243,7 +228,8 @@ std::vector<Operation> pieceOperations() {
          .params = {connectivity},
          .tools = labelTools(),
          .run = label,
-         .reach = Reach::unbounded()},
+         .reach = Reach::unbounded(),
+         .worksInTiles = true},
         {.id = "expand",
          .label = "Grow labels",
          .help = "Grows each label into the background around it, without merging labels.",

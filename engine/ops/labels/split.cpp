@@ -1,4 +1,6 @@
+#include "engine/ops/in_tiles/basins.h"
 #include "engine/ops/labels/label_draft.h"
+#include "engine/ops/labels/label_maps.h"
 #include "engine/ops/labels/pieces.h"
 #include "kernels/watershed/watershed.h"
 
@@ -44,12 +46,18 @@ Image maskIn(const Context& context, bool fills) {
 enum Stage { Labels, Basins, Depths };
 
 Values basinsIn(const Context& context, bool fills) {
-    kernels::checkCanLabel(context.image("mask").geometry.size);
+    if (const Image& mask = context.image("mask"); !mask.isChunked()) {
+        kernels::checkCanLabel(mask.geometry.size);
+    }
     return context.remember(fmt::format("basins({})", fills), [&]() -> Values {
         const Device& device = context.device;
         const Image mask = maskIn(context, fills);
         const Geometry& grid = mask.geometry;
         const Image depths = distanceIn(device.share(0.1, 0.3), mask, false);
+        if (depths.isChunked()) {
+            const auto [labels, basins, heights] = basinsInTiles(device.share(0.3, 0.9), depths);
+            return {labels, listAsImage<Label>(basins), listAsImage<double>(heights)};
+        }
         ImageDraft<Label> draft(device, grid);
         const std::vector<kernels::Basin> basins =
             kernels::findBasins(device.share(0.3, 0.8), floatData(device, depths), grid.size,
@@ -173,14 +181,10 @@ Param minSizeOfObjects() {
 /// labels are classes of many pieces instead, it is not clear which are to be split.
 LabelDraft asLabelled(Context& context, const Image& labels) {
     const Device& device = context.device;
-    const Geometry& grid = labels.geometry;
-    kernels::checkCanLabel(grid.size);
-    ImageDraft<Label> compact(device, grid);
     const Label pieces =
-        kernels::labelComponents(device.share(0, 0.5), maskData(device, context.image("mask")),
-                                 grid.size, kernels::Connectivity::Full, false, compact.data());
-    const std::vector<Label> numbers = kernels::compactLabels(
-        device.share(0.5, 0.9), labels.pixels(device), grid.size, compact.data());
+        piecesOf(device.share(0, 0.5), context.image("mask"), kernels::Connectivity::Full, false)
+            .count;
+    const auto [compact, numbers] = compacted(device.share(0.5, 0.9), labels);
     const auto count = static_cast<Label>(numbers.size() - 1);
     if (labels.channels.size() > 1 || pieces > 1.25 * count) {
         throw Error("The image's labels overlap or lie in several pieces, so they may be classes. "
@@ -189,7 +193,7 @@ LabelDraft asLabelled(Context& context, const Image& labels) {
     }
     context.notices.emplace_back("The image's labels are kept as the objects. To join them and "
                                  "split them again, move Prominence.");
-    LabelDraft draft(device.share(0.9, 1), std::move(compact).finish(Content::Labels), count);
+    LabelDraft draft(device.share(0.9, 1), compact, count);
     draft.callThem(numbers);
     return draft;
 }
@@ -251,7 +255,8 @@ Operation splitOperation() {
                        split::fillHoles, split::followSize},
             .tools = labelTools(),
             .run = split::run,
-            .reach = Reach::unbounded()};
+            .reach = Reach::unbounded(),
+            .worksInTiles = true};
 }
 
 } // namespace voxcaliper

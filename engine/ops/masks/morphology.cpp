@@ -51,7 +51,8 @@ Operation operationOf(const std::string& id, const std::string& label, const std
             .outputs = {{"mask", result, Kind::Mask}},
             .params = {radius},
             .run = run,
-            .reach = Reach{{{radius.key, second ? 2 : 1}}}};
+            .reach = Reach{{{radius.key, second ? 2 : 1}}},
+            .worksInTiles = true};
 }
 
 } // namespace

@@ -12,6 +12,9 @@ namespace object_survey {
 namespace {
 
 Image surfaceOf(const Device& device, const Image& mask) {
+    if (mask.isChunked()) {
+        return filteredInTiles(device, mask, 0, 1, surfaceOf);
+    }
     ImageDraft<std::uint8_t> surface(device, mask.geometry);
     kernels::markSurface(device, maskData(device, mask), mask.geometry.size, surface.data());
     return std::move(surface).finish(Content::Mask);
@@ -90,11 +93,14 @@ Image withOutliersClamped(const Device& device, const Image& image) {
     if (low == all.minimum && high == all.maximum) {
         return image;
     }
-    const Image values = asFloat(device, image);
-    ImageDraft<float> clamped(device, image.geometry);
-    kernels::clamp(device, floatData(device, values), voxelCount(image.geometry.size),
-                   static_cast<float>(low), static_cast<float>(high), clamped.data());
-    return std::move(clamped).finish(image.content, image.valueUnit);
+    const std::array ends{static_cast<float>(low), static_cast<float>(high)};
+    return voxelByVoxel<float>(
+        device, {asFloat(device, image)}, image.content,
+        [ends](const Device& own, const auto& images, float* clamped) {
+            kernels::clamp(own, floatData(own, images[0]), voxelCount(images[0].geometry.size),
+                           ends[0], ends[1], clamped);
+        },
+        image.valueUnit);
 }
 
 ObjectSurvey surveyObjects(const Device& device, const Image& image) {

@@ -63,7 +63,7 @@ Suggestion firstLabel(const Context& context) {
     const Device& device = context.device;
     const Image image = readingForOneLabel(context).labels;
     const kernels::Statistics labels =
-        kernels::statistics(device, image.pixels(device), {1, kernels::finiteValues.high});
+        image.channels.front()->statisticsWithin(device, {1, kernels::finiteValues.high});
     Suggestion first{1, {0, 1}, 1};
     if (labels.count > 0) {
         first = {std::ceil(labels.minimum), {0, std::ceil(labels.maximum)}, 1};
@@ -124,11 +124,12 @@ Values selectLabel(Context& context) {
                                               "selected. Choose another one by its name.",
                                               segment->label, segment->name));
     }
-    ImageDraft<std::uint8_t> mask(context.device, image.geometry);
-    kernels::markEqual(
-        context.device, image.channels.at(segment ? segment->layer : 0)->pixels(context.device),
-        segment ? static_cast<double>(segment->label) : context.number(label), mask.data());
-    return {std::move(mask).finish(Content::Mask)};
+    const double wanted = segment ? static_cast<double>(segment->label) : context.number(label);
+    return {voxelByVoxel<std::uint8_t>(
+        context.device, {channelOf(image, segment ? segment->layer : 0)}, Content::Mask,
+        [wanted](const Device& own, const auto& images, auto* mask) {
+            kernels::markEqual(own, images[0].pixels(own), wanted, mask);
+        })};
 }
 
 } // namespace
@@ -151,20 +152,21 @@ Image labelsIn(const Context& context) {
 }
 
 Image maskOfAllLabels(const Device& device, const Image& labels) {
-    ImageDraft<std::uint8_t> mask(device, labels.geometry);
-    kernels::markNonZero(device, labels.pixels(device), mask.data());
-    for (std::size_t layer = 1; layer < labels.channels.size(); ++layer) {
-        const ImageDraft<std::uint8_t> more(device, labels.geometry);
-        kernels::markNonZero(device, labels.channels[layer]->pixels(device), more.data());
-        kernels::combine(device, mask.data(), more.data(), voxelCount(labels.geometry.size),
-                         kernels::Combination::Union, mask.data());
+    Image all;
+    for (int layer = 0; layer < std::ssize(labels.channels); ++layer) {
+        const Image own = voxelByVoxel<std::uint8_t>(
+            device, {channelOf(labels, layer)}, Content::Mask,
+            [](const Device& chosen, const auto& images, auto* mask) {
+                kernels::markNonZero(chosen, images[0].pixels(chosen), mask);
+            });
+        all = layer == 0 ? own : combined(device, all, own, kernels::Combination::Union);
     }
-    return std::move(mask).finish(Content::Mask);
+    return all;
 }
 
 bool holdsSeveralLabels(const Device& device, const Image& labels) {
     const kernels::Statistics values =
-        kernels::statistics(device, labels.pixels(device), {1, kernels::finiteValues.high});
+        labels.channels.front()->statisticsWithin(device, {1, kernels::finiteValues.high});
     return values.minimum < values.maximum ||
            (labels.segmentation && labels.segmentation->segments.size() > 1);
 }
@@ -177,7 +179,8 @@ Operation labelOperation() {
             .inputs = {{"labels", "Labels", Kind::Labels, true}},
             .outputs = {{"mask", "Selected label", Kind::Mask}},
             .params = {label, orOnly},
-            .run = selectLabel};
+            .run = selectLabel,
+            .worksInTiles = true};
 }
 
 Operation nonZeroOperation() {
@@ -187,7 +190,8 @@ Operation nonZeroOperation() {
             .help = "Makes a mask of every voxel that is not zero.",
             .inputs = {{"labels", "Labels", Kind::Labels, true}},
             .outputs = {{"mask", "All labels", Kind::Mask}},
-            .run = selectNonZero};
+            .run = selectNonZero,
+            .worksInTiles = true};
 }
 
 } // namespace voxcaliper

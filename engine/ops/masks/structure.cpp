@@ -151,9 +151,8 @@ void makeAdapting(Operation& operation) {
 /// The zone is often the label after the target's.
 Suggestion secondLabel(Suggestion first, const Context& context) {
     const Image image = labelsIn(contextFor(context));
-    const kernels::Statistics later =
-        kernels::statistics(context.device, image.pixels(context.device),
-                            {first.value + 1, kernels::finiteValues.high});
+    const kernels::Statistics later = image.channels.front()->statisticsWithin(
+        context.device, {first.value + 1, kernels::finiteValues.high});
     if (image.segmentation && image.segmentation->segments.size() > 1) {
         first.value = static_cast<double>(image.segmentation->segments[1].label);
     } else if (later.count > 0) {
@@ -177,7 +176,8 @@ bool isReadyMade(const Context& context) {
     if (image.content != Content::Colour) {
         return isLabels || image.content == Content::Heat;
     }
-    return context.rememberOne("colours", [&] { return looksLikeColourLabels(image); });
+    return !image.isChunked() &&
+           context.rememberOne("colours", [&] { return looksLikeColourLabels(image); });
 }
 
 bool holdsSeveral(const Context& context) {
@@ -223,26 +223,27 @@ std::vector<Operation> structureOperations() {
         source.suggestChoice = [ofLabels](const Context& context) {
             return isReadyMade(context) ? ofLabels : "threshold";
         };
-        return Operation{.id = id,
-                         .label = label,
-                         .help = help,
-                         .inputs = {{.key = "labels",
-                                     .label = "Image",
-                                     .kind = Kind::Picture,
-                                     .isRaw = true,
-                                     .request = request}},
-                         .outputs = {{"mask", *request == 0 ? "Mask" : label, Kind::Mask}},
-                         .params = {source, borrowed(way("label"), "label", {"label"}),
-                                    borrowed(way("smooth"), "sigma", {"threshold", "local"}),
-                                    borrowed(way("threshold"), "level", {"threshold"}),
-                                    borrowed(way("local"), "radius", {"local"}),
-                                    borrowed(way("local"), "offset", {"local"}),
-                                    borrowed(way("threshold"), "method", {"threshold", "local"}),
-                                    borrowed(way("threshold"), "keep", {"threshold", "local"})},
-                         .run = run,
-                         .hidesLabels = true,
-                         .reach = Reach{{{"sigma", kernels::gaussianReach},
-                                         {"radius", kernels::gaussianReach}}}};
+        return Operation{
+            .id = id,
+            .label = label,
+            .help = help,
+            .inputs = {{.key = "labels",
+                        .label = "Image",
+                        .kind = Kind::Picture,
+                        .isRaw = true,
+                        .request = request}},
+            .outputs = {{"mask", *request == 0 ? "Mask" : label, Kind::Mask}},
+            .params = {source, borrowed(way("label"), "label", {"label"}),
+                       borrowed(way("smooth"), "sigma", {"threshold", "local"}),
+                       borrowed(way("threshold"), "level", {"threshold"}),
+                       borrowed(way("local"), "radius", {"local"}),
+                       borrowed(way("local"), "offset", {"local"}),
+                       borrowed(way("threshold"), "method", {"threshold", "local"}),
+                       borrowed(way("threshold"), "keep", {"threshold", "local"})},
+            .run = run,
+            .hidesLabels = true,
+            .reach = Reach{{{"sigma", kernels::gaussianReach}, {"radius", kernels::gaussianReach}}},
+            .worksInTiles = true};
     };
     std::vector all{
         make("structure", "Make mask",

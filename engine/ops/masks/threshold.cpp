@@ -158,12 +158,9 @@ Image contrastOf(const Context& context) {
         context.remember(fmt::format("contrast({})", context.number(radius)), [&]() -> Values {
             const Device& device = context.device;
             const Image input = asFloat(device.share(0, 0.1), context.image("image"));
-            const Geometry& grid = input.geometry;
-            ImageDraft<float> contrast(device, grid);
+
             const Image mean = smoothed(device.share(0.1, 0.9), input, context.number(radius));
-            kernels::subtract(device.share(0.9, 1), floatData(device, input),
-                              floatData(device, mean), voxelCount(grid.size), contrast.data());
-            return {std::move(contrast).finish(Content::Intensity)};
+            return {subtracted(device.share(0.9, 1), input, mean)};
         });
     return std::get<Image>(made.front());
 }
@@ -179,11 +176,13 @@ const Param offset{.key = "offset",
                    }};
 
 Values markSide(const Context& context, const Image& image, double at) {
-    const Device& device = context.device;
-    ImageDraft<std::uint8_t> mask(device, image.geometry);
+
     const auto mark = context.choice(keep) == "above" ? kernels::markAbove : kernels::markAtOrBelow;
-    mark(device, image.pixels(device), at, mask.data());
-    return {std::move(mask).finish(Content::Mask)};
+    return {
+        voxelByVoxel<std::uint8_t>(context.device, {image}, Content::Mask,
+                                   [mark, at](const Device& own, const auto& images, auto* mask) {
+                                       mark(own, images[0].pixels(own), at, mask);
+                                   })};
 }
 
 Values run(Context& context) {
@@ -233,7 +232,8 @@ Operation betweenOperation() {
             .outputs = {{"mask", "Between", Kind::Mask}},
             .params = {lowest, highest, method},
             .run = runBetween,
-            .reach = Reach()};
+            .reach = Reach(),
+            .worksInTiles = true};
 }
 
 Operation localOperation() {
@@ -245,7 +245,8 @@ Operation localOperation() {
             .outputs = {{"mask", "Local mask", Kind::Mask}},
             .params = {radius, offset, keep, method},
             .run = runLocal,
-            .reach = Reach{{{radius.key, kernels::gaussianReach}}}};
+            .reach = Reach{{{radius.key, kernels::gaussianReach}}},
+            .worksInTiles = true};
 }
 
 Operation thresholdOperation() {
@@ -257,7 +258,8 @@ Operation thresholdOperation() {
             .outputs = {{"mask", "Mask", Kind::Mask}},
             .params = {level, method, keep},
             .run = run,
-            .reach = Reach()};
+            .reach = Reach(),
+            .worksInTiles = true};
 }
 
 } // namespace voxcaliper

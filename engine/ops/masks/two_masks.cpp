@@ -43,7 +43,8 @@ std::vector<Operation> combiningOperations() {
                          .help = help,
                          .inputs = {{"mask", "First", Kind::Mask}, {"other", "Second", Kind::Mask}},
                          .outputs = {{"mask", label, Kind::Mask}},
-                         .run = [how](Context& context) { return combineMasks(context, how); }};
+                         .run = [how](Context& context) { return combineMasks(context, how); },
+                         .worksInTiles = true};
     };
     using enum kernels::Combination;
     return {

@@ -1,6 +1,8 @@
 #include "kernels/distance/distance.h"
 
+#include "engine/ops/in_tiles/distance.h"
 #include "engine/ops/maps.h"
+#include "kernels/runtime/error.h"
 
 namespace voxcaliper {
 
@@ -30,8 +32,8 @@ const Param nearest{
 Numbers depthsInMask(Context& context, const Device& device, const Image& distance) {
     constexpr double smallest = std::numeric_limits<float>::min();
     const bool negative = context.flag(isSigned);
-    const kernels::Statistics inside = kernels::statistics(
-        device.share(0.95, 1), distance.pixels(device),
+    const kernels::Statistics inside = distance.channels.front()->statisticsWithin(
+        device.share(0.95, 1),
         negative ? ValueRange{-infinity, -smallest} : ValueRange{smallest, infinity});
     const double deepest = negative ? -inside.minimum : inside.maximum;
 
@@ -60,11 +62,28 @@ Numbers depthsInMask(Context& context, const Device& device, const Image& distan
          voxels * grid.voxelVolume(), grid.volumeUnit()}};
 }
 
+Values outputsOf(Context& context, const Device& holder, Image distance, const Value& sites) {
+    if (context.flag(invert)) {
+        distance.channelNames = {distanceFromMask};
+    }
+    return {distance, sites,
+            context.wantsAllOutputs ? depthsInMask(context, holder, distance) : Numbers()};
+}
+
 Values run(Context& context) {
     const Device& device = context.device;
     const Image& mask = context.image("mask");
     const Geometry& grid = mask.geometry;
     const bool wantsNearest = context.flag(nearest);
+    const kernels::DistanceOptions options{context.flag(invert), context.flag(isSigned)};
+    if (mask.isChunked()) {
+        if (wantsNearest) {
+            throw Error("Nearest voxel cannot be found in tiles, and the image is too large for "
+                        "it. Switch it off (--nearest), or put the step Crop before this one.");
+        }
+        return outputsOf(context, device, distanceInTiles(device.share(0, 0.95), mask, options),
+                         {});
+    }
     // The steps before, and the textures, need their part of the card too.
     const bool needsSlabs =
         device.isCuda() &&
@@ -78,7 +97,7 @@ Values run(Context& context) {
         outputs.nearest = {sites.data(0), sites.data(1), sites.data(2)};
     }
     const auto* voxels = static_cast<const std::uint8_t*>(mask.pixels(holder).data);
-    const kernels::DistanceOptions options{context.flag(invert), context.flag(isSigned)};
+
     if (needsSlabs) {
         const Index free = device.memoryBytes() - device.bytesOnCard();
         kernels::distanceTransformInSlabs(device.share(0, 0.95), voxels, grid.size, grid.spacing,
@@ -91,12 +110,8 @@ Values run(Context& context) {
                                    outputs);
     }
 
-    Image distance = std::move(distances).finish(Content::Distance, grid.unit);
-    if (options.invert) {
-        distance.channelNames = {distanceFromMask};
-    }
-    return {distance, wantsNearest ? Value(std::move(sites).finish(Content::Coordinates)) : Value(),
-            context.wantsAllOutputs ? depthsInMask(context, holder, distance) : Numbers()};
+    return outputsOf(context, holder, std::move(distances).finish(Content::Distance, grid.unit),
+                     wantsNearest ? Value(std::move(sites).finish(Content::Coordinates)) : Value());
 }
 
 } // namespace
@@ -114,7 +129,8 @@ Operation distanceOperation() {
                         {"numbers", "Numbers", Kind::NumberList}},
             .params = {invert, isSigned, nearest},
             .run = run,
-            .reach = Reach::unbounded()};
+            .reach = Reach::unbounded(),
+            .worksInTiles = true};
 }
 
 } // namespace voxcaliper

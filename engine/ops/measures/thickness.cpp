@@ -1,5 +1,6 @@
 #include "engine/ops/measures/thickness.h"
 
+#include "engine/ops/labels/label_maps.h"
 #include "kernels/runtime/error.h"
 #include "kernels/stereology/stereology.h"
 #include "kernels/thickness/thickness.h"
@@ -32,7 +33,7 @@ Chart histogramOf(const Device& device, const Image& map, double largest, Index 
     Chart chart = barsOver({0, largest}, 15);
     const double start = chart.start - 1e-4 * chart.step; // As `barOf` has it.
     const kernels::Histogram fine =
-        kernels::histogram(device, map.pixels(device), {start, start + mostBars * chart.step});
+        map.channels.front()->histogramWithin(device, {start, start + mostBars * chart.step});
     for (Index bin = 0; bin < std::ssize(chart.heights) * binsEach; ++bin) {
         chart.heights[bin / binsEach] += static_cast<double>(fine.counts.at(bin));
     }
@@ -47,6 +48,17 @@ const char* fractionLabel(const Context& context) {
         return "Gap fraction";
     }
     return context.image("mask").geometry.isVolume() ? "Volume fraction (BV/TV)" : "Area fraction";
+}
+
+/// `whole` is the size of the image that the mask is a part of.
+Image mapOfPart(const Device& device, const Image& mask, bool ofGaps, const Size3& whole) {
+    const Geometry& grid = mask.geometry;
+    ImageDraft<float> draft(device, grid);
+    kernels::localThickness(device, maskData(device, mask), grid.size, grid.spacing, ofGaps,
+                            draft.data(), whole);
+    Image map = std::move(draft).finish(Content::Measure, grid.unit);
+    map.channelNames = {ofGaps ? "Gap width" : "Thickness"};
+    return map;
 }
 
 Values measure(const Context& context, Index voxels) {
@@ -112,23 +124,36 @@ Values run(Context& context) {
 
 Image thicknessMapOf(const Device& device, const Image& mask, bool ofGaps) {
     const Geometry& grid = mask.geometry;
-    ImageDraft<float> draft(device, grid);
-    kernels::localThickness(device, maskData(device, mask), grid.size, grid.spacing, ofGaps,
-                            draft.data());
-    Image map = std::move(draft).finish(Content::Measure, grid.unit);
-    map.channelNames = {ofGaps ? "Gap width" : "Thickness"};
-    return map;
+    const auto measure = [&](const Device& own, const Image& part) {
+        return thickness::mapOfPart(own, part, ofGaps, grid.size);
+    };
+    if (!mask.isChunked()) {
+        return measure(device, mask);
+    }
+    // A voxel's sphere has its centre within the largest radius, and that centre's own radius is
+    // found within as much again. A sphere that a tile's edge lets grow would hold a larger one.
+    const double largest = distanceIn(device.share(0, 0.2), mask, ofGaps)
+                               .channels.front()
+                               ->statistics(device.share(0.2, 0.25))
+                               .maximum;
+    return filteredInTiles(device.share(0.25, 1), mask,
+                           2 * (std::max(largest, 0.0) + length(grid.spacing)), 24, measure);
 }
 
 ThicknessSummary thicknessIn(const Device& device, const Image& map, const Image& mask) {
-    const Geometry& grid = map.geometry;
-    const kernels::Spread spread =
-        kernels::spreadsOf(device, {mask.pixels(device), grid.size, 1}, map.pixels(device), true)
-            .at(1);
-    ImageDraft<std::uint8_t> marks(device, grid);
-    kernels::markNearBorder(device, floatData(device, map), grid.size, grid.spacing, marks.data());
-    const Image near = combined(device, std::move(marks).finish(Content::Mask), mask,
-                                kernels::Combination::Intersection);
+    const kernels::Spread spread = spreadsOf(device, {mask, 1}, map, true).at(1);
+    const auto mark = [size = map.geometry.size](const Device& own, const Image& part,
+                                                 const VoxelBox& box) {
+        ImageDraft<std::uint8_t> marks(own, part.geometry);
+        kernels::markNearBorder(own, floatData(own, part), box, size, part.geometry.spacing,
+                                marks.data());
+        return std::move(marks).finish(Content::Mask);
+    };
+    const Image near =
+        combined(device,
+                 map.isChunked() ? mappedByPlace(map, std::bind_front(mark, Device()))
+                                 : mark(device, map, {{}, map.geometry.size}),
+                 mask, kernels::Combination::Intersection);
     return {spread,
             static_cast<double>(voxelsIn(device, near)) / static_cast<double>(spread.count)};
 }
@@ -145,7 +170,8 @@ Operation thicknessOperation() {
                         {"histogram", "Histogram", Kind::Chart}},
             .params = {thickness::invert, thickness::limit},
             .run = thickness::run,
-            .reach = Reach::unbounded()};
+            .reach = Reach::unbounded(),
+            .worksInTiles = true};
 }
 
 } // namespace voxcaliper

@@ -1,6 +1,7 @@
 #include "engine/ops/objects/object_steps.h"
 
 #include "engine/data/text.h"
+#include "engine/ops/labels/label_maps.h"
 #include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
@@ -52,11 +53,7 @@ Image painted(const Device& device, const Image& rowMap, const Column& column, s
         const double value = column.numberAt(row);
         table.push_back(value == 0 ? std::numeric_limits<float>::min() : static_cast<float>(value));
     }
-    ImageDraft<float> draft(device, rowMap.geometry);
-    const Pixels labels = rowMap.pixels(device);
-    kernels::lookUp(device, static_cast<const Label*>(labels.data), labels.count, table,
-                    draft.data());
-    Image map = std::move(draft).finish(Content::Measure, column.unit);
+    Image map = lookedUp(device, rowMap, table, Content::Measure, column.unit);
     map.channelNames = {column.label};
     if (const ValueRange range = rangeOf(column.values); range.high > range.low) {
         map.window = range;

@@ -1,0 +1,104 @@
+#pragma once
+
+#include "engine/data/tiles.h"
+
+#include <chrono>
+#include <cstring>
+#include <filesystem>
+
+/// Lets a run that was stopped go on: what a tile was slow to compute waits in the scratch folder
+/// for the next run of the same step on the same voxels. Quick passes are simply done again.
+namespace voxcaliper::kept_tiles {
+
+/// For the whole process; nothing is kept otherwise. It removes what has waited for three days.
+void enable(const std::string& programVersion);
+
+/// How many tiles earlier runs have saved this one.
+Index reused();
+
+/// The files that were written or read since the last call, to be removed once the results are
+/// safe.
+std::vector<std::filesystem::path> take();
+void remove(const std::vector<std::filesystem::path>& files);
+
+/// While it lives, this thread's passes belong to the work that the key describes in full.
+class Work {
+public:
+    explicit Work(std::string key);
+    ~Work();
+    Work(const Work&) = delete;
+    Work& operator=(const Work&) = delete;
+
+private:
+    friend class Pass;
+
+    std::string key_;
+    int passes_ = 0;
+    Work* outer_;
+};
+
+/// The work's next pass over tiles. What it makes of one must have no other effect.
+class Pass {
+public:
+    /// `details` has whatever else a tile's result depends on, beside its voxels and the work's
+    /// key. `shape` is the one that free memory now allows for tiles.
+    Pass(const std::string& details, const Size3& shape);
+
+    /// The earlier run's, unless that is much larger.
+    const Size3& shape() const { return shape_; }
+
+    /// `make` gives a tuple of vectors of plain values.
+    template <class Make>
+    auto listsOf(const VoxelBox& box, const std::vector<Image>& parts, const Make& make) const {
+        decltype(make()) all;
+        if (const std::optional<std::string> kept = find(box, parts)) {
+            std::string_view rest = *kept;
+            std::apply([&](auto&... lists) { (unpack(rest, lists), ...); }, all);
+            return all;
+        }
+        const auto start = std::chrono::steady_clock::now();
+        all = make();
+        if (isWorthKeeping(start, 0)) {
+            keep(box, parts,
+                 std::apply([](const auto&... lists) { return (packed(lists) + ...); }, all));
+        }
+        return all;
+    }
+
+private:
+    std::filesystem::path fileOf(const VoxelBox& box) const;
+    std::optional<std::string> find(const VoxelBox& box, const std::vector<Image>& parts) const;
+    bool isWorthKeeping(std::chrono::steady_clock::time_point start, Index bytes) const;
+    /// Where that fails, the tile is only computed again.
+    void keep(const VoxelBox& box, const std::vector<Image>& parts, const std::string& bytes) const;
+
+    template <class T>
+    static std::string packed(const std::vector<T>& list) {
+        const std::size_t count = list.size();
+        return std::string(reinterpret_cast<const char*>(&count), sizeof count)
+            .append(reinterpret_cast<const char*>(list.data()), count * sizeof(T));
+    }
+
+    template <class T>
+    static void unpack(std::string_view& rest, std::vector<T>& list) {
+        std::size_t count = 0;
+        std::memcpy(&count, rest.data(), sizeof count);
+        list.resize(count);
+        rest.remove_prefix(sizeof count);
+        rest.remove_prefix(rest.copy(reinterpret_cast<char*>(list.data()), count * sizeof(T)));
+    }
+
+    /// Empty where nothing is kept.
+    std::string key_;
+    Size3 shape_;
+    mutable bool hasKeptShape_ = false;
+
+    friend std::vector<Image> computed(const Device&, Tiling, const std::vector<Image>&,
+                                       const std::string&, const TileFunction&);
+};
+
+/// `computedInTiles` as such a pass.
+std::vector<Image> computed(const Device& device, Tiling tiling, const std::vector<Image>& inputs,
+                            const std::string& details, const TileFunction& make);
+
+} // namespace voxcaliper::kept_tiles

@@ -1,0 +1,158 @@
+#include "engine/data/levels.h"
+
+#include "engine/data/scratch_image.h"
+
+namespace voxcaliper {
+
+namespace pyramids {
+namespace {
+
+using Places = std::array<std::vector<Index>, 3>;
+
+bool isOverview(const Chunks::Level& level) {
+    return voxelCount(level.size) <= mostOverviewVoxels / (level.size[2] > 1 ? 1 : 2);
+}
+
+/// Levels are rounded up or down at the image's far end, so this is a whole number where one fits.
+double factorBetween(Index fine, Index coarse) {
+    const double ratio = static_cast<double>(fine) / static_cast<double>(coarse);
+    const double whole = std::max(std::round(ratio), 1.0);
+    return std::abs(static_cast<double>(fine) / whole - static_cast<double>(coarse)) <= 1 ? whole
+                                                                                          : ratio;
+}
+
+/// Fills the `wanted` samples from values that lie over `box`.
+void pick(const Pixels& values, const VoxelBox& box, const Places& places, const VoxelBox& wanted,
+          void* samples) {
+    const VoxelBox all{{}, {std::ssize(places[0]), std::ssize(places[1]), std::ssize(places[2])}};
+    visitPixels(values, [&]<class T>(const T* voxels) {
+        for (Index row = 0; row < wanted.rows(); ++row) {
+            const auto [first, y, z] = wanted.rowStart(row);
+            const T* line = voxels + box.indexOf({box.low[0], places[1][y], places[2][z]});
+            T* target = static_cast<T*>(samples) + all.indexOf({0, y, z});
+            for (Index x = first; x < wanted.end[0]; ++x) {
+                target[x] = line[places[0][x] - box.low[0]];
+            }
+        }
+    });
+}
+
+void readSamples(const Chunks::Level& level, PixelType type, const Places& places,
+                 const VoxelBox& wanted, void* samples) {
+    constexpr Index mostAtOnce = Index{1} << 23;
+    VoxelBox box;
+    for (int axis = 0; axis < 3; ++axis) {
+        box.low[axis] = places[axis][wanted.low[axis]];
+        box.end[axis] = places[axis][wanted.end[axis] - 1] + 1;
+    }
+    if (voxelCount(box.size()) <= mostAtOnce) {
+        const Buffer values = level.read(box);
+        pick({values.data(), type, voxelCount(box.size())}, box, places, wanted, samples);
+        return;
+    }
+    const int axis = std::ranges::max({2, 1, 0}, {}, [&](int own) { return box.size()[own]; });
+    VoxelBox first = wanted;
+    VoxelBox second = wanted;
+    first.end[axis] = second.low[axis] = (wanted.low[axis] + wanted.end[axis]) / 2;
+    readSamples(level, type, places, first, samples);
+    readSamples(level, type, places, second, samples);
+}
+
+/// Every fourth voxel, along the axes that are long enough.
+std::shared_ptr<const Chunks> coarserThan(const Device& device, const Chunks& chunks) {
+    const Chunks::Level& fine = chunks.levels.back();
+    const Image source{{.size = fine.size},
+                       {std::make_shared<Channel>(Chunks{chunks.type, {fine}, chunks.grain})}};
+    const Tiling tiling = Tiling::of({source}, {}, 1);
+    Size3 factor{};
+    Size3 size{};
+    Size3 shape{};
+    for (int axis = 0; axis < 3; ++axis) {
+        factor[axis] = fine.size[axis] > 64 ? 4 : 1;
+        size[axis] = divideRoundingUp(fine.size[axis], factor[axis]);
+        shape[axis] = tiling.shape[axis] / factor[axis];
+    }
+    ScratchImage coarse({.size = size}, shape);
+    forEachTile(device, tiling, {source}, [&](const Device&, const Tile& tile) {
+        const VoxelBox own = Tiling{size, shape}.coreOf(tile.number);
+        Places places;
+        for (int axis = 0; axis < 3; ++axis) {
+            for (Index at = own.low[axis]; at < own.end[axis]; ++at) {
+                places[axis].push_back(
+                    std::min(at * factor[axis] + factor[axis] / 2, fine.size[axis] - 1));
+            }
+        }
+        const Buffer samples =
+            Device().allocateBytes(voxelCount(own.size()) * bytesPerPixel(chunks.type));
+        pick(tile.parts.front().pixels({}), tile.box, places, {{}, own.size()}, samples.data());
+        coarse.write(own, {{}, {std::make_shared<Channel>(samples, chunks.type)}}, own);
+    });
+    return coarse.finish().channels.front()->chunks();
+}
+
+} // namespace
+} // namespace pyramids
+
+Chunks withLevels(const Device& device, Chunks chunks) {
+    for (double done = 0; !pyramids::isOverview(chunks.levels.back()); done = 0.95) {
+        const auto coarser = pyramids::coarserThan(device.share(done, 0.95), chunks);
+        chunks.levels.push_back(coarser->levels.front());
+        chunks.scratchBytes += coarser->scratchBytes;
+    }
+    return chunks;
+}
+
+Image overviewOf(const Device& device, const Image& image) {
+    Image overview = image;
+    Geometry& grid = overview.geometry;
+    const auto count = static_cast<double>(image.channels.size());
+    for (double done = 0; ChannelPtr& channel : overview.channels) {
+        channel->addLevels(device.share(done / count, (done + 1) / count));
+        ++done;
+        const auto chunks = channel->chunks();
+        const Chunks::Level& level = *std::ranges::find_if(chunks->levels, pyramids::isOverview);
+        channel = std::make_shared<Channel>(level.read({{}, level.size}), chunks->type);
+        grid.size = level.size;
+    }
+    Vec3 first{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const double factor = asPoint(image.geometry.size)[axis] / asPoint(grid.size)[axis];
+        grid.spacing[axis] *= factor;
+        first[axis] = (factor - 1) / 2;
+    }
+    grid.origin = image.geometry.positionOf(first);
+    overview.joinedLabels.reset();
+    return overview;
+}
+
+Buffer sampledAt(const Chunks& chunks, std::array<std::vector<Index>, 3> places) {
+    using namespace pyramids;
+    const Size3 count{std::ssize(places[0]), std::ssize(places[1]), std::ssize(places[2])};
+    Vec3 apart{1, 1, 1};
+    for (int axis = 0; axis < 3; ++axis) {
+        apart[axis] =
+            count[axis] > 1
+                ? static_cast<double>(std::max<Index>(places[axis][1] - places[axis][0], 1))
+                : 1;
+    }
+    // Across a slice, a level may be as coarse as it is within it.
+    const auto suits = [&](const Chunks::Level& level) {
+        return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
+            return factorBetween(chunks.size()[axis], level.size[axis]) <=
+                   1.01 * (count[axis] > 2 ? apart[axis] : std::ranges::max(apart));
+        });
+    };
+    const Chunks::Level& level = *std::find_if(chunks.levels.rbegin(), chunks.levels.rend(), suits);
+    for (int axis = 0; axis < 3; ++axis) {
+        const double factor = factorBetween(chunks.size()[axis], level.size[axis]);
+        for (Index& place : places[axis]) {
+            place = std::min(static_cast<Index>(static_cast<double>(place) / factor),
+                             level.size[axis] - 1);
+        }
+    }
+    Buffer samples = Device().allocateBytes(voxelCount(count) * bytesPerPixel(chunks.type));
+    readSamples(level, chunks.type, places, {{}, count}, samples.data());
+    return samples;
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/data/chunks.h"
+
+/// The coarser copies of chunked images, from which views draw what is too large to be read.
+namespace voxcaliper {
+
+/// Of a volume. A picture has half as many.
+constexpr Index mostOverviewVoxels = Index{1} << 23;
+
+/// With as many more levels as it takes for the last to be an overview. That takes a pass.
+Chunks withLevels(const Device& device, Chunks chunks);
+
+/// The finest level that is small enough to be shown at once, in host memory. Its grid covers the
+/// same space. It adds the levels that the channels lack.
+Image overviewOf(const Device& device, const Image& image);
+
+/// One voxel for each of these places along the three axes, which rise. They come from the coarsest
+/// level that has about as many.
+Buffer sampledAt(const Chunks& chunks, std::array<std::vector<Index>, 3> places);
+
+} // namespace voxcaliper

@@ -1,0 +1,93 @@
+#include "engine/data/tiles.h"
+#include "engine/graph/cropping.h"
+#include "engine/graph/evaluator.h"
+#include "kernels/runtime/error.h"
+
+#include <fmt/format.h>
+
+// The evaluator's choice between memory and tiles.
+namespace voxcaliper {
+
+namespace {
+
+std::vector<Image*> imagesOf(Context& context) {
+    std::vector<Image*> images;
+    for (Value& input : context.inputs | std::views::values) {
+        if (auto* image = std::get_if<Image>(&input)) {
+            images.push_back(image);
+        }
+    }
+    return images;
+}
+
+/// With room for the most that any step needs, and for the results of the others.
+bool fitsEasily(const Image* image) {
+    constexpr Index workBytes = 48;
+    return fitsInMemory(image->geometry.size,
+                        workBytes + std::ssize(image->channels) * bytesPerPixel(image->type()));
+}
+
+ChannelPtr readWhole(const Device& device, const ChannelPtr& channel, const Size3& size) {
+    const Index bytes = bytesPerPixel(channel->type());
+    const Buffer whole = Device().allocateBytes(voxelCount(size) * bytes);
+    const Image image{{.size = size}, {channel}};
+    forEachTile(device.cpu(), Tiling::of({image}, {}, 0), {image},
+                [&](const Device&, const Tile& tile) {
+                    copyOverlap(tile.parts.front().pixels({}).data, tile.box, whole.data(),
+                                {{}, size}, bytes);
+                });
+    return std::make_shared<Channel>(whole, channel->type());
+}
+
+OutOfMemory needsACrop(const Step& step, const std::string& cause) {
+    return OutOfMemory{
+        fmt::format("{} cannot work in tiles, and the image is too large for it. {} {}",
+                    step.label(), cause, cropAdvice)};
+}
+
+} // namespace
+
+Context Evaluator::inMemory(Context context, const Device& device) {
+    for (Image* image : imagesOf(context)) {
+        for (ChannelPtr& channel : image->channels) {
+            if (channel->chunks()) {
+                channel = derive(channel, "whole", [&](const Device&) {
+                              return Image{{}, {readWhole(device, channel, image->geometry.size)}};
+                          }).channels.front();
+            }
+        }
+    }
+    return context;
+}
+
+Result Evaluator::runWhereItFits(const Step& step, std::size_t item, const Context& prepared,
+                                 const Device& device) {
+    Context context = prepared;
+    const std::vector<Image*> images = imagesOf(context);
+    const bool mayTile = step.operation->worksInTiles;
+    if (!mayTile || !hasChunks(context) || std::ranges::all_of(images, fitsEasily)) {
+        for (const Image* image : images) {
+            if (image->isChunked() && !mayTile && !fitsInMemory(image->geometry.size, 1)) {
+                throw needsACrop(step, "It does not fit in memory.");
+            }
+        }
+        const std::size_t held = touched_.size();
+        try {
+            return runOnce(step, item, inMemory(prepared, device.share(0, 0)), device);
+        } catch (const OutOfMemory& failure) {
+            if (!mayTile) {
+                throw images.empty() ? failure : needsACrop(step, failure.what());
+            }
+        }
+        touched_.resize(held);
+        cache_.dropUnused();
+    }
+    for (Image* image : images) {
+        *image = asChunked(*image);
+    }
+    context.notices.emplace_back(
+        "The work does not fit in memory, so it is done in tiles. The result is the same.");
+    return runOnce(step, item, context, device);
+}
+
+} // namespace voxcaliper

@@ -1,0 +1,291 @@
+#include "engine/data/scratch_image.h"
+#include "engine/io/json.h"
+#include "engine/io/voxels.h"
+#include "engine/io/writers.h"
+#include "kernels/runtime/parallel.h"
+
+#include <blosc.h>
+#include <fmt/ranges.h>
+#include <isa-l/crc.h>
+
+#include <bit>
+#include <fstream>
+
+namespace voxcaliper::io {
+
+namespace zarr_writing {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int compressionLevel = 5;
+
+void writeFile(const fs::path& path, const std::vector<std::string>& pieces) {
+    fs::create_directories(path.parent_path());
+    std::ofstream file(path, std::ios::binary);
+    for (const std::string& piece : pieces) {
+        file << piece;
+    }
+    if (file.close(); !file) {
+        throw systemError();
+    }
+}
+
+/// Zarr's axes are the channel if there are several, z in a volume, y and x.
+struct Axes {
+    bool hasChannels;
+    bool hasSlices;
+
+    template <class T, class Own>
+    Json listOf(const Own& channel, const std::array<T, 3>& space) const {
+        Json all = hasChannels ? Json::array({channel}) : Json::array();
+        for (int axis = hasSlices ? 2 : 1; axis >= 0; --axis) {
+            all.push_back(space[axis]);
+        }
+        return all;
+    }
+};
+
+Json describeArray(const Axes& axes, const Image& image, const Size3& shard, const Size3& chunk) {
+    const Json bytes{{"name", "bytes"}, {"configuration", {{"endian", "little"}}}};
+    const Json blosc{{"name", "blosc"},
+                     {"configuration",
+                      {{"cname", "lz4"},
+                       {"clevel", compressionLevel},
+                       {"shuffle", "shuffle"},
+                       {"typesize", bytesPerPixel(image.type())},
+                       {"blocksize", 0}}}};
+    const Json sharding{{"name", "sharding_indexed"},
+                        {"configuration",
+                         {{"chunk_shape", axes.listOf(1, chunk)},
+                          {"codecs", {bytes, blosc}},
+                          {"index_codecs", {bytes, Json{{"name", "crc32c"}}}},
+                          {"index_location", "end"}}}};
+    return {{"zarr_format", 3},
+            {"node_type", "array"},
+            {"shape", axes.listOf(image.channels.size(), image.geometry.size)},
+            {"data_type", nameOf(image.type())},
+            {"chunk_grid",
+             {{"name", "regular"}, {"configuration", {{"chunk_shape", axes.listOf(1, shard)}}}}},
+            {"chunk_key_encoding", {{"name", "default"}, {"configuration", {{"separator", "/"}}}}},
+            {"fill_value", 0},
+            {"codecs", Json::array({sharding})},
+            {"dimension_names", axes.listOf("c", std::array{"x", "y", "z"})}};
+}
+
+/// Empty for one of zeros, which need not be stored.
+std::string packedChunk(const Pixels& values, const VoxelBox& box, const VoxelBox& chunk) {
+    const Index each = bytesPerPixel(values.type);
+    std::vector<char> plain(voxelCount(chunk.size()) * each);
+    copyOverlap(values.data, box, plain.data(), chunk, each);
+    if (plain.front() == 0 && std::equal(plain.begin() + 1, plain.end(), plain.begin())) {
+        return {};
+    }
+    const auto room = std::make_unique_for_overwrite<char[]>(plain.size() + BLOSC_MAX_OVERHEAD);
+    const int bytes =
+        blosc_compress_ctx(compressionLevel, BLOSC_SHUFFLE, each, plain.size(), plain.data(),
+                           room.get(), plain.size() + BLOSC_MAX_OVERHEAD, "lz4", 0, 1);
+    if (bytes <= 0) {
+        throw Error("Its voxels could not be compressed.");
+    }
+    return {room.get(), static_cast<std::size_t>(bytes)};
+}
+
+/// The values lie over `box`, which is the shard's part of the image.
+void writeShard(const Device& device, const fs::path& path, const Pixels& values,
+                const VoxelBox& box, const Tiling& chunks) {
+    std::vector<std::string> pieces(chunks.count());
+    const Voxel back{-box.low[0], -box.low[1], -box.low[2]};
+    parallelFor(device, chunks.count(), voxelCount(chunks.shape), [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            if (const VoxelBox chunk = chunks.coreOf(i).from(back); box.holds(chunk.low)) {
+                pieces[i] = packedChunk(values, box, chunk);
+            }
+        }
+    });
+    std::vector<std::uint64_t> places;
+    std::uint64_t offset = 0;
+    for (const std::string& piece : pieces) {
+        places.insert(places.end(), {piece.empty() ? UINT64_MAX : offset,
+                                     piece.empty() ? UINT64_MAX : piece.size()});
+        offset += piece.size();
+    }
+    auto* index = reinterpret_cast<unsigned char*>(places.data());
+    const auto bytes = static_cast<int>(std::span(places).size_bytes());
+    const auto checksum = std::bit_cast<std::array<char, 4>>(~crc32_iscsi(index, bytes, ~0U));
+    pieces.emplace_back(index, index + bytes).append(checksum.begin(), checksum.end());
+    if (offset > 0) {
+        writeFile(path, pieces);
+    }
+}
+
+template <class T>
+T meanIn(const T* first, const Size3& size, const Size3& block) {
+    double sum = 0;
+    for (Index z = 0; z < block[2]; ++z) {
+        for (Index y = 0; y < block[1]; ++y) {
+            const T* row = first + linearIndex(size, {0, y, z});
+            sum += static_cast<double>(row[0]) + static_cast<double>(row[block[0] - 1]);
+        }
+    }
+    const double mean = sum / static_cast<double>(2 * block[1] * block[2]);
+    return static_cast<T>(std::is_integral_v<T> ? std::floor(mean + 0.5) : mean);
+}
+
+/// Brightness is averaged. Of labels and maps, where a mean would be another value, the first voxel
+/// is taken.
+Image reduced(Image part, const Size3& factor) {
+    const Size3 size = part.geometry.size;
+    const Tiling blocks{size, factor};
+    const VoxelBox coarse{{}, blocks.counts()};
+    const bool isAveraged = part.content == Content::Intensity || part.content == Content::Colour;
+    for (ChannelPtr& channel : part.channels) {
+        const Buffer values =
+            Device().allocateBytes(blocks.count() * bytesPerPixel(channel->type()));
+        visitPixels(channel->pixels({}), [&]<class T>(const T* fine) {
+            parallelFor({}, coarse.rows(), size[0], [&](Index begin, Index end) {
+                for (Index row = begin; row < end; ++row) {
+                    const VoxelBox block = blocks.coreOf(row * coarse.end[0]);
+                    const T* line = fine + linearIndex(size, block.low);
+                    T* target = values.data<T>() + row * coarse.end[0];
+                    for (Index x = 0; x < size[0]; x += factor[0]) {
+                        *target++ = isAveraged ? meanIn(line + x, size,
+                                                        {std::min(factor[0], size[0] - x),
+                                                         block.size()[1], block.size()[2]})
+                                               : line[x];
+                    }
+                }
+            });
+        });
+        channel = std::make_shared<Channel>(values, channel->type());
+    }
+    return part;
+}
+
+/// Coarse axes wait until the others have caught up. All 1 for the last level.
+Size3 nextFactorOf(const Geometry& grid) {
+    Size3 factor{1, 1, 1};
+    for (int axis = 0; axis < 3 && std::ranges::max(grid.size) > (grid.isVolume() ? 128 : 512);
+         ++axis) {
+        factor[axis] =
+            grid.size[axis] > 1 && grid.spacing[axis] < 1.5 * grid.finestSpacing() ? 2 : 1;
+    }
+    return factor;
+}
+
+/// Returns the next level; nothing after the last.
+std::optional<Image> writeLevel(const Device& device, const fs::path& folder, const Axes& axes,
+                                const Image& image) {
+    const Geometry& grid = image.geometry;
+    const Size3 usual = axes.hasSlices ? Size3{64, 64, 64} : Size3{512, 512, 1};
+    const Tiling shards = Tiling::of({image}, {}, 2 * bytesPerPixel(image.type()), usual);
+    Tiling chunks{shards.shape, {}};
+    std::ranges::transform(usual, shards.shape, chunks.shape.begin(), std::ranges::min);
+    const Size3 factor = nextFactorOf(grid);
+    Geometry coarse = grid;
+    Tiling coarseTiles{Tiling{grid.size, factor}.counts(), Tiling{shards.shape, factor}.counts()};
+    coarse.size = coarseTiles.size;
+    coarse.origin = grid.origin +
+                    Vec3{grid.spacing[0] * asPoint(factor)[0], grid.spacing[1] * asPoint(factor)[1],
+                         grid.spacing[2] * asPoint(factor)[2]} *
+                        0.5 -
+                    grid.spacing * 0.5;
+    std::ranges::transform(grid.spacing, asPoint(factor), coarse.spacing.begin(),
+                           std::multiplies());
+    ScratchImage next(coarse, coarseTiles.shape);
+    const bool isLast = voxelCount(factor) == 1;
+    forEachTile(device, shards, {image}, [&](const Device& own, const Tile& tile) {
+        const Image& part = tile.parts.front();
+        for (std::size_t channel = 0; channel < part.channels.size(); ++channel) {
+            const std::vector<Index> key =
+                axes.listOf(channel, voxelAt(shards.counts(), tile.number));
+            writeShard(own, folder / fmt::format("c/{}", fmt::join(key, "/")),
+                       part.channels[channel]->pixels({}), tile.box, chunks);
+        }
+        if (const VoxelBox box = coarseTiles.coreOf(tile.number); !isLast) {
+            next.write(box, reduced(part, factor), box);
+        }
+    });
+    writeFile(folder / "zarr.json",
+              {describeArray(axes, image, shards.shape, chunks.shape).dump(2)});
+    return isLast ? std::nullopt : std::optional(next.finish());
+}
+
+Json describeAxes(const Axes& axes, const Geometry& grid) {
+    const std::map<std::string, std::string> units{{"nm", "nanometer"},
+                                                   {"um", "micrometer"},
+                                                   {"mm", "millimeter"},
+                                                   {"cm", "centimeter"},
+                                                   {"m", "meter"}};
+    std::array<Json, 3> space;
+    for (int axis = 0; axis < 3; ++axis) {
+        space[axis] = {{"name", std::string(1, "xyz"[axis])}, {"type", "space"}};
+        if (grid.spacingIsKnown[axis] && units.contains(grid.unit)) {
+            space[axis]["unit"] = units.at(grid.unit);
+        }
+    }
+    return axes.listOf(Json{{"name", "c"}, {"type", "channel"}}, space);
+}
+
+/// From the coarsest level, which is small.
+Json describeChannels(const Image& image) {
+    const std::vector<std::string> colourNames{"Red", "Green", "Blue", "Alpha"};
+    const std::vector<Rgb> primaries{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const bool isColour = image.content == Content::Colour;
+    const std::vector<std::string>& names = isColour ? colourNames : image.channelNames;
+    const std::vector<Rgb>& colours = isColour ? primaries : image.channelColours;
+    Json all = Json::array();
+    for (std::size_t i = 0; i < image.channels.size(); ++i) {
+        const kernels::Statistics values = image.channels[i]->statistics({});
+        const ValueRange range =
+            values.count > 0 ? ValueRange{values.minimum, values.maximum} : ValueRange{0, 1};
+        const ValueRange window = image.window.value_or(range);
+        all.push_back(
+            {{"label", i < names.size() ? asUtf8(names[i]) : ""},
+             {"color",
+              fmt::format("{:02X}",
+                          fmt::join(bytesOf(i < colours.size() ? colours[i] : Rgb{1, 1, 1}), ""))},
+             {"window",
+              {{"min", range.low},
+               {"max", range.high},
+               {"start", window.low},
+               {"end", window.high}}}});
+    }
+    return all;
+}
+
+} // namespace
+} // namespace zarr_writing
+
+void writeZarr(const std::filesystem::path& folder, const Image& image, const Device& device) {
+    using namespace zarr_writing;
+    const Axes axes{image.channels.size() > 1, image.geometry.isVolume()};
+    Json datasets = Json::array();
+    Image last = image;
+    double left = 1;
+    for (std::optional<Image> level = image; level; left /= 8) {
+        last = *level;
+        const std::string name = std::to_string(datasets.size());
+        datasets.push_back(
+            {{"path", name},
+             {"coordinateTransformations",
+              {Json{{"type", "scale"}, {"scale", axes.listOf(1.0, last.geometry.spacing)}},
+               Json{{"type", "translation"},
+                    {"translation", axes.listOf(0.0, last.geometry.origin)}}}}});
+        level = writeLevel(device.cpu().share(1 - left, 1 - left / 8), folder / name, axes, last);
+    }
+    Json ome{{"version", "0.5"},
+             {"multiscales", Json::array({Json{{"name", "image"},
+                                               {"axes", describeAxes(axes, image.geometry)},
+                                               {"datasets", datasets}}})}};
+    if (image.content == Content::Labels && isInteger(image.type())) {
+        ome["image-label"] = Json::object();
+    } else {
+        ome["omero"]["channels"] = describeChannels(last);
+    }
+    writeFile(
+        folder / "zarr.json",
+        {Json{{"zarr_format", 3}, {"node_type", "group"}, {"attributes", {{"ome", ome}}}}.dump(2)});
+}
+
+} // namespace voxcaliper::io

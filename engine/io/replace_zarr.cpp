@@ -1,0 +1,42 @@
+#include "engine/io/replace_zarr.h"
+
+#include "engine/io/instruments/scenes.h"
+#include "engine/io/replace_file.h"
+#include "engine/io/temporary_path.h"
+#include "kernels/runtime/platform.h"
+
+namespace voxcaliper::io {
+
+namespace fs = std::filesystem;
+
+void checkReplaceableZarr(const fs::path& path) {
+    std::error_code ignored;
+    if (!fs::is_directory(path, ignored) && !fs::exists(path, ignored)) {
+        checkReplaceable(path);
+    } else if (!fs::is_directory(path, ignored) ||
+               (!isZarr(path) && !fs::is_empty(path, ignored))) {
+        throw fileError("write", path, "It exists and is not a Zarr; choose another name.");
+    } else if ((fs::status(path, ignored).permissions() & fs::perms::owner_write) ==
+               fs::perms::none) {
+        throw fileError("write", path, "It is write-protected.");
+    }
+}
+
+void replaceZarr(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+    checkReplaceableZarr(path);
+    namingTheFile("write", path, [&] {
+        const fs::path target = fs::weakly_canonical(fs::absolute(path)); // Writes through a link.
+        const StagingFolder staging(target);
+        const fs::path fresh = staging.path() / "new";
+        fs::create_directory(fresh);
+        write(fresh);
+        for (const fs::path& entry : fs::recursive_directory_iterator(fresh)) {
+            platform::flushToDisk(entry);
+        }
+        platform::flushToDisk(fresh);
+        staging.moveIntoPlace(fresh);
+        platform::flushToDisk(target.parent_path());
+    });
+}
+
+} // namespace voxcaliper::io

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+namespace voxcaliper::io {
+
+/// As `replaceFile`, for a Zarr's folder. What a killed run has left of the hidden one is removed
+/// by the next that writes to this path.
+void replaceZarr(const std::filesystem::path& path,
+                 const std::function<void(const std::filesystem::path&)>& write);
+
+/// Only a Zarr or an empty folder is ever replaced.
+void checkReplaceableZarr(const std::filesystem::path& path);
+
+} // namespace voxcaliper::io

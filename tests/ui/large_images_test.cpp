@@ -1,0 +1,118 @@
+#include "engine/catalog.h"
+#include "engine/data/tiles.h"
+#include "tests/support/driver.h"
+
+#include <QWheelEvent>
+
+using namespace voxcaliper;
+using namespace voxcaliper::testing;
+
+namespace {
+
+/// Stripes that are two voxels wide, so every coarser level is flat.
+Image stripes(const Size3& size) {
+    Mask values(voxelCount(size));
+    for (Index i = 0; i < std::ssize(values); ++i) {
+        values[i] = (i % size[0] + 1) / 2 % 2 == 0 ? 0 : 200;
+    }
+    return imageOf(gridOf(size), values);
+}
+
+Index whitePixelsIn(const QImage& image) {
+    Index count = 0;
+    for (int i = 0; i < image.width() * image.height(); ++i) {
+        count += qRed(image.pixel(i % image.width(), i / image.width())) > 240 ? 1 : 0;
+    }
+    return count;
+}
+
+void zoomIn(const Driver& driver, QWidget* view, int notches) {
+    const QPointF middle = QRectF(view->rect()).center();
+    QWheelEvent zoom(middle, view->mapToGlobal(middle), {}, {0, notches * 120}, {},
+                     Qt::ControlModifier, Qt::NoScrollPhase, false);
+    QApplication::sendEvent(view, &zoom);
+    driver.settle();
+}
+
+} // namespace
+
+/// The window on images that stay in chunks.
+class LargeImagesTest : public DeviceSuite {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() { openDevice(); }
+    void cleanup() { limitTiles(0); }
+
+    void aPictureShowsItsOwnPixelsFromNear() {
+        Driver driver(device());
+        const QString path = driver.write("stripes.ome.zarr", stripes({2600, 2100, 1}));
+        limitTiles(500'000);
+        driver.openAsItself({path});
+        QVERIFY(driver.session().preview()->layers.front().image.isChunked());
+        driver.views().showCrosshair(false);
+        QWidget* view = driver.views().visibleViews().front();
+        zoomIn(driver, view, 30);
+        const auto greyAt = [&](double x) {
+            return driver.colourAt(view->objectName(), {x, 1050, 0}).red();
+        };
+        QCOMPARE_GT(greyAt(1301.5) - greyAt(1299.5), 150);
+    }
+
+    void theVolumeViewSharpensWithinItsCropBox() {
+        const auto cropped = [&](Index limit) {
+            Driver driver(device());
+            const QString path = driver.write("stripes.ome.zarr", stripes({260, 250, 240}));
+            limitTiles(limit);
+            driver.openAsItself({path});
+            driver.session().edit("", [](Document& document) {
+                document.styles[Ref(mainRole)].window = {0, 200};
+                document.styles[Ref(mainRole)].volumePreset = "MIP";
+            });
+            driver.settle();
+            Viewing viewing = driver.views().scene().viewing;
+            viewing.crop = {{120, 120, 120}, {132, 132, 122}};
+            driver.views().setViewing(viewing);
+            driver.views().fit();
+            driver.settle();
+            return driver.onScreen(driver.find("view.3d"));
+        };
+        // The overview is an even grey.
+        const Index whole = whitePixelsIn(cropped(0));
+        QCOMPARE_GT(whole, 500);
+        QCOMPARE_GT(whitePixelsIn(cropped(2'000'000)), whole / 2);
+    }
+
+    void aJobInTilesGivesTheSameNumbers() {
+        const auto measured = [&](Index limit) {
+            Driver driver(device());
+            const QString path = driver.write("glow.nrrd", glowAt({24, 20, 24}));
+            limitTiles(limit);
+            driver.open({path});
+            driver.type("threshold.level.field", "90");
+            const bool isChunked = driver.session().preview()->layers.back().image.isChunked();
+            return std::tuple(isChunked, driver.number("distance", 0),
+                              driver.number("distance", 2));
+        };
+        const auto [wasChunked, depth, size] = measured(0);
+        QVERIFY(!wasChunked);
+        QCOMPARE(measured(9000), std::tuple(true, depth, size));
+    }
+
+    void aStepThatCannotTileOffersACrop() {
+        Driver driver(device());
+        const QString path = driver.write("glow.nrrd", glowAt({24, 20, 24}));
+        limitTiles(9000);
+        driver.open({path});
+        driver.session().edit(
+            "", [](Document& document) { document.pipeline.add(operationNamed("skeleton")); });
+        driver.settle();
+        VERIFY_CONTAINS(driver.find<ui::Banner>("banner")->text(), "cannot work in tiles");
+        driver.click("banner.answer.0");
+        QCOMPARE(driver.session().preview()->error(), "");
+        QCOMPARE(driver.session().document().pipeline.steps().front().id, "crop");
+    }
+};
+
+TEST_SUITE(LargeImagesTest)
+#include "large_images_test.moc"
