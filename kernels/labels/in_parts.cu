@@ -3,12 +3,27 @@
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/parallel.h"
 
+#include <cstring>
 #include <unordered_map>
 
 namespace voxcaliper::kernels {
 
 namespace part_sums {
 namespace {
+
+template <class T>
+Index endOfRun(const T* line, Index first, Index width) {
+    constexpr Index atOnce = 32 / sizeof(T);
+    Index end = first + 1;
+    while (end + atOnce <= width &&
+           std::memcmp(line + end - 1, line + end, atOnce * sizeof(T)) == 0) {
+        end += atOnce;
+    }
+    while (end < width && line[end] == line[first]) {
+        ++end;
+    }
+    return end;
+}
 
 /// Calls `visit(label, first, index, length)` for the runs of the part's core, in raster order.
 template <class Visit>
@@ -20,8 +35,7 @@ void forEachRun(const LabelPart& part, const Visit& visit) {
             const Index first = part.box.indexOf(start);
             const auto* line = labels + first;
             for (Index x = 0, end = 0; x < width; x = end) {
-                for (end = x + 1; end < width && line[end] == line[x]; ++end) {
-                }
+                end = endOfRun(line, x, width);
                 const auto label = static_cast<double>(line[x]);
                 if (!(label >= 0 && label <= UINT32_MAX && label == std::floor(label))) {
                     throw notLabels();
@@ -179,7 +193,7 @@ private:
                 open.values[channel].add(value);
             });
         });
-        const double unit = hasShapes() && !met.empty() ? addSurfaces(device, part) : 0;
+        const double unit = hasShapes() && !met.empty() ? addSurfaces(device, part, met) : 0;
         std::vector<std::uint8_t> isDone(met.size());
         parallelFor(device.cpu().share(1, 1), std::ssize(met), 4096, [&](Index begin, Index end) {
             for (Index i = begin; i < end; ++i) {
@@ -194,26 +208,33 @@ private:
     }
 
     /// Returns the area that the sums count in.
-    double addSurfaces(const Device& device, const LabelPart& part) {
+    double addSurfaces(const Device& device, const LabelPart& part, const std::vector<Label>& met) {
         const Size3 size = part.box.size();
         const Buffer onCard =
             device.isCuda() ? device.upload(part.labels.data,
                                             part.labels.count * bytesPerPixel(part.labels.type))
                             : Buffer();
-        const Buffer compact = device.allocate<Label>(part.labels.count);
-        const std::vector<Label> present = compactLabels(
-            device.share(0, 0.2),
-            {onCard ? onCard.data() : part.labels.data, part.labels.type, part.labels.count}, size,
-            compact.data<Label>());
-        const LabelMap map{{compact.data(), PixelType::UInt32, part.labels.count},
-                           size,
-                           static_cast<Label>(present.size() - 1)};
+        LabelMap map{
+            {onCard ? onCard.data() : part.labels.data, part.labels.type, part.labels.count},
+            size,
+            std::ranges::max(met)};
+        Buffer compact;
+        std::vector<Label> present;
+        const bool isUsable =
+            (map.labels.type == PixelType::UInt32 || map.labels.type == PixelType::UInt8) &&
+            map.count <= map.labels.count / 8;
+        if (!isUsable) {
+            compact = device.allocate<Label>(part.labels.count);
+            present = compactLabels(device.share(0, 0.2), map.labels, size, compact.data<Label>());
+            map = {{compact.data(), PixelType::UInt32, part.labels.count},
+                   size,
+                   static_cast<Label>(present.size() - 1)};
+        }
         const auto [unit, sums] =
             surfaceSumsOf(device.share(0.2, 1), map, request_.steps, part.core.from(part.box.low));
-        for (std::size_t i = 1; i < present.size(); ++i) {
-            if (sums[i] != 0) {
-                open_.at(present[i]).surface += sums[i];
-            }
+        for (const Label label : met) {
+            open_.at(label).surface +=
+                sums[isUsable ? label : std::ranges::lower_bound(present, label) - present.begin()];
         }
         return unit;
     }

@@ -1,6 +1,7 @@
 #include "kernels/labels/measure.h"
 
 #include "kernels/labels/tally.cuh"
+#include "kernels/runtime/each_processor.h"
 
 #include <bit>
 #include <cmath>
@@ -49,6 +50,8 @@ struct TallySurface {
     /// The voxels whose steps count.
     Place low;
     Place end;
+    /// Of the longest steps.
+    Place reach;
 
     HOST_DEVICE int stride() const { return Axis == 0 ? 1 : size[0]; }
 
@@ -76,7 +79,35 @@ struct TallySurface {
         }
     }
 
+    /// Where no step leaves the image. Several at once spare the CPU the wait for its last sums.
+    HOST_DEVICE Weights stayingInside(const Labels own, Index i) const {
+        constexpr int together = 6;
+        Weights weights{};
+        for (int first = 0; first < count; first += together) {
+            const T* others[together];
+            std::int32_t each[together];
+            unrolled<together>([&](int k) {
+                const WeightedStep& step = steps[std::min(first + k, count - 1)];
+                others[k] = labels + i + step.offset;
+                each[k] = first + k < count ? step.weight : 0;
+            });
+            for (int j = 0; j < width; ++j) {
+                std::int32_t sum = 0;
+                unrolled<together>(
+                    [&](int k) { sum += each[k] & (others[k][j] == own[j] ? -1 : 0); });
+                weights[j] += sum;
+            }
+        }
+        return weights;
+    }
+
     HOST_DEVICE Weights staying(const Labels& own, const Place& place, Index i) const {
+        const auto isClear = [&](int axis, int length) {
+            return place[axis] >= reach[axis] && place[axis] + length + reach[axis] <= size[axis];
+        };
+        if (Axis == 0 && isClear(0, width) && isClear(1, 1) && isClear(2, 1)) {
+            return stayingInside(own, i);
+        }
         Weights weights{};
         for (int k = 0; k < count; ++k) {
             const WeightedStep step = steps[k];
@@ -90,6 +121,15 @@ struct TallySurface {
             }
         }
         return weights;
+    }
+
+    /// Apart from background.
+    static HOST_DEVICE bool holdsOnly(const Labels& own, T label) {
+        T others = 0;
+        for (int j = 0; j < width; ++j) {
+            others |= own[j] != label ? own[j] : 0;
+        }
+        return others == 0;
     }
 
     HOST_DEVICE void operator()(Strand strand) const {
@@ -112,16 +152,26 @@ struct TallySurface {
                 continue;
             }
             const Weights weights = staying(own, place, i);
-            unrolled<width>([&](int j) {
-                if (own[j] == 0) {
-                    return;
-                }
-                if (own[j] != current && current != 0) {
+            const auto add = [&](T label, Index leaving) {
+                if (label != current && current != 0) {
                     shared::add(sums[current], sum);
                     sum = 0;
                 }
-                current = own[j];
-                sum += static_cast<Word>(total - weights[j]); // A negative one wraps around.
+                current = label;
+                sum += static_cast<Word>(leaving); // A negative one wraps around.
+            };
+            if (Axis == 0 && holdsOnly(own, any)) {
+                Index leaving = 0;
+                for (int j = 0; j < width; ++j) {
+                    leaving += (total - weights[j]) & (own[j] != 0 ? -1 : 0);
+                }
+                add(any, leaving);
+                continue;
+            }
+            unrolled<width>([&](int j) {
+                if (own[j] != 0) {
+                    add(own[j], total - weights[j]);
+                }
             });
         }
         if (current != 0) {
@@ -130,19 +180,44 @@ struct TallySurface {
     }
 };
 
+template <class T>
+FOR_EACH_PROCESSOR void tallyRows(const TallySurface<T, 0> tally, Index begin, Index end) {
+    const auto [width, height, depth] = tally.size;
+    for (Index row = begin; row < end; ++row) {
+        const int first = tally.low[0];
+        tally({placeOf({first, row % height, row / height}), row * width + first, false, 1,
+               tally.end[0] - first});
+    }
+}
+
 template <class T, int Axis>
 std::vector<Index> tallySurfaces(const Device& device, const LabelMap& map,
                                  const std::vector<WeightedStep>& steps, std::int32_t total,
                                  const VoxelBox& core) {
-    constexpr int rowsOnCard = 4 * TallySurface<T, Axis>::width;
+
     const Buffer uploaded = device.upload(steps);
     const Buffer sums = device.zeroedBytes((map.count + Index{1}) * Index{sizeof(Word)});
-    forEachStrand(device, "measuring labels", map.size, rowsOnCard,
-                  TallySurface<T, Axis>{static_cast<const T*>(map.labels.data), placeOf(map.size),
-                                        uploaded.data<WeightedStep>(),
-                                        static_cast<int>(steps.size()), total, sums.data<Word>(),
-                                        placeOf(core.low), placeOf(core.end)},
-                  4 + std::ssize(steps) / 4);
+    Place reach{};
+    for (const WeightedStep& each : steps) {
+        std::ranges::transform(reach, each.step, reach.begin(),
+                               [](int a, int b) { return std::max(a, std::abs(b)); });
+    }
+    const TallySurface<T, Axis> tally{static_cast<const T*>(map.labels.data),
+                                      placeOf(map.size),
+                                      uploaded.data<WeightedStep>(),
+                                      static_cast<int>(steps.size()),
+                                      total,
+                                      sums.data<Word>(),
+                                      placeOf(core.low),
+                                      placeOf(core.end),
+                                      reach};
+    const Index voxelsEach = 4 + std::ssize(steps) / 4;
+    if constexpr (Axis == 0) {
+        parallelFor(device, map.size[1] * map.size[2], map.size[0] * voxelsEach,
+                    [&](Index begin, Index end) { tallyRows(tally, begin, end); });
+    } else {
+        forEachStrand(device, "measuring labels", map.size, 4 * tally.width, tally, voxelsEach);
+    }
     return device.download<Index>(sums);
 }
 
