@@ -27,6 +27,13 @@ bool fitsEasily(const Image* image) {
                         workBytes + std::ssize(image->channels) * bytesPerPixel(image->type()));
 }
 
+/// A GPU may hold more than the host, which a result must reach to be shown or written.
+bool resultFitsOnHost(const Image* image) {
+    constexpr Index resultBytes = 8;
+    return fitsInMemory(image->geometry.size,
+                        resultBytes + std::ssize(image->channels) * bytesPerPixel(image->type()));
+}
+
 ChannelPtr readWhole(const Device& device, const ChannelPtr& channel, const Size3& size) {
     const Index bytes = bytesPerPixel(channel->type());
     const Buffer whole = Device().allocateBytes(voxelCount(size) * bytes);
@@ -65,7 +72,10 @@ Result Evaluator::runWhereItFits(const Step& step, std::size_t item, const Conte
     Context context = prepared;
     const std::vector<Image*> images = imagesOf(context);
     const bool mayTile = step.operation->worksInTiles;
-    if (!mayTile || !hasChunks(context) || std::ranges::all_of(images, fitsEasily)) {
+    const bool mayFit = hasChunks(context)
+                            ? std::ranges::all_of(images, fitsEasily)
+                            : !device.isCuda() || std::ranges::all_of(images, resultFitsOnHost);
+    if (!mayTile || mayFit) {
         for (const Image* image : images) {
             if (image->isChunked() && !mayTile && !fitsInMemory(image->geometry.size, 1)) {
                 throw needsACrop(step, "It does not fit in memory.");

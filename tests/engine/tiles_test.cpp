@@ -238,6 +238,13 @@ private slots:
         QCOMPARE(cropped.error(), "");
     }
 
+    void aResultThatOnlyTheGpuCouldHoldIsMadeInTiles() {
+        limitTiles(100'000);
+        Steps steps(device(), sourcesOf({sceneNamed("ball")}, false));
+        steps.add("nonzero").add("distance");
+        QCOMPARE(std::get<Image>(steps.value("distance.distance")).isChunked(), device().isCuda());
+    }
+
     void scratchFilesGiveBackAnyBox() {
         limitTiles(5000);
         const Image image = blobsAsScan({150, 37, 21}, true);
