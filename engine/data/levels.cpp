@@ -2,6 +2,8 @@
 
 #include "engine/data/scratch_image.h"
 
+#include <ranges>
+
 namespace voxcaliper {
 
 namespace pyramids {
@@ -142,7 +144,7 @@ Buffer sampledAt(const Chunks& chunks, std::array<std::vector<Index>, 3> places)
                    1.01 * (count[axis] > 2 ? apart[axis] : std::ranges::max(apart));
         });
     };
-    const Chunks::Level& level = *std::find_if(chunks.levels.rbegin(), chunks.levels.rend(), suits);
+    const Chunks::Level& level = *std::ranges::find_if(chunks.levels | std::views::reverse, suits);
     for (int axis = 0; axis < 3; ++axis) {
         const double factor = factorBetween(chunks.size()[axis], level.size[axis]);
         for (Index& place : places[axis]) {

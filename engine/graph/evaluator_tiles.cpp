@@ -95,9 +95,14 @@ Result Evaluator::runWhereItFits(const Step& step, std::size_t item, const Conte
     for (Image* image : images) {
         *image = asChunked(*image);
     }
-    context.notices.emplace_back(
-        "The work does not fit in memory, so it is done in tiles. The result is the same.");
-    return runOnce(step, item, context, device);
+    Result result = runOnce(step, item, context, device);
+    // A crop only picks a box.
+    const auto* made = std::get_if<Image>(&result.outputs.front());
+    if (made == nullptr || made->geometry.size == images.front()->geometry.size) {
+        result.notices.emplace_back(
+            "Some steps work in tiles, as the image is large. That changes none of their results.");
+    }
+    return result;
 }
 
 } // namespace voxcaliper

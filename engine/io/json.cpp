@@ -69,7 +69,9 @@ Json treeOf(simdjson::dom::element element) {
         const simdjson::dom::array items = element.get_array().value_unsafe();
         Json::array_t list;
         list.reserve(items.size());
-        std::transform(items.begin(), items.end(), std::back_inserter(list), treeOf);
+        for (const auto item : items) {
+            list.push_back(treeOf(item));
+        }
         return list;
     }
     case Type::OBJECT: {

@@ -6,6 +6,18 @@
 
 namespace voxcaliper::io {
 
+namespace {
+
+void writeVoxels(const Device& device, const Image& image, std::FILE* file) {
+    RowReader(image).forEachBand(device, [&](std::span<char> band) {
+        if (std::fwrite(band.data(), 1, band.size(), file) != band.size()) {
+            throw systemError();
+        }
+    });
+}
+
+} // namespace
+
 // Through the NRRD library itself, because ITK's writer has no units and no list of layers.
 void writeNrrd(const std::filesystem::path& path, const Image& image, const Device& device,
                const std::map<std::string, std::string>& fields) {
@@ -61,11 +73,7 @@ void writeNrrd(const std::filesystem::path& path, const Image& image, const Devi
     }
     const bool hasHeader = nrrdWrite(file.get(), nrrd.get(), settings.get()) == 0;
     if (hasHeader && isPlain) {
-        RowReader(image).forEachBand(device, [&](std::span<char> band) {
-            if (std::fwrite(band.data(), 1, band.size(), file.get()) != band.size()) {
-                throw systemError();
-            }
-        });
+        writeVoxels(device, image, file.get());
     }
     const bool hasFailed = !hasHeader || std::ferror(file.get()) != 0;
     if (std::fclose(file.release()) != 0 || hasFailed) {

@@ -105,7 +105,7 @@ Index filterByShuffles(const AxisPass& pass, const float* input, Index count, fl
     constexpr int unrolled = 4;
     const hn::ScalableTag<float> d;
     const hn::RebindToSigned<decltype(d)> di;
-    const auto lanes = static_cast<int>(hn::Lanes(d));
+    const auto lanes = static_cast<Index>(hn::Lanes(d));
     if (HWY_TARGET > HWY_AVX3 || pass.radius > lanes) {
         return 0;
     }

@@ -108,7 +108,7 @@ public:
     void add(double value) {
         const tally::Word level = levels_.of(value);
         sum_ += level;
-        squares_ += level * level;
+        squares_ += static_cast<Wide>(level) * level;
         if (!upperCounts_.empty()) {
             ++upperCounts_[keyOf(value) / halfKeys];
         } else if (isRanked_) {
@@ -136,7 +136,7 @@ public:
 
     Spread spread() const {
         const auto n = static_cast<double>(range_.count);
-        const double sum = static_cast<double>(sum_);
+        const auto sum = static_cast<double>(sum_);
         return {levels_.low + sum / n / levels_.perUnit,
                 std::sqrt(scatterOf(squares_, range_.count, sum_, sum_) / (n * (n - 1))) /
                     levels_.perUnit,

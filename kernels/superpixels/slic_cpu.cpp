@@ -121,7 +121,7 @@ void chooseInRow(const ChooseCentres& shared, Row& row, Index first) {
     for (Index x = 0; x < width;) {
         prefetch(choice, first + x, std::min(first + x + width, choice.colours.count - 1));
         if (const Label cell = row.cells[x];
-            cell > reach && cell + reach <= choice.lattice.count()) {
+            std::cmp_greater(cell, reach) && cell + reach <= choice.lattice.count()) {
             chooseInStretch<Layers>(
                 choice, row, x, [&](const Lattice::Cell& step) { return cell + offsetOf(step); });
         } else {

@@ -1,4 +1,5 @@
 
+#include "engine/io/image_file.h"
 #include "tests/support/steps.h"
 
 #include <numbers>
@@ -165,6 +166,32 @@ private slots:
             QCOMPARE(Steps(device(), std::vector{arraySource(image)}, "spots").number("count"),
                      0.0);
         }
+    }
+
+    void aRealSlideHasNucleiInItsTissueAndNoneOnTheGlass() {
+        if (!std::filesystem::exists(dataPath("microscopes/slide"))) {
+            QSKIP("The public data is absent.");
+        }
+        const Image slide =
+            io::readImage(dataPath("microscopes/slide/CMU-1-Small-Region.svs")).image;
+        Steps steps = found(slide, device());
+        const std::vector<int> labels =
+            valuesOf<int>(std::get<Image>(steps.value("nuclei.labels")));
+        const std::vector<int> reds = valuesOf<int>(slide, 0);
+        const std::vector<int> greens = valuesOf<int>(slide, 1);
+        std::vector<int> darkest(std::ranges::max(labels) + 1, 255);
+        std::array<Index, 2> deepViolet{};
+        for (std::size_t i = 0; i < labels.size(); ++i) {
+            darkest[labels[i]] = std::min(darkest[labels[i]], greens[i]);
+            // The dermis on the left, where only nuclei are so dark.
+            const Voxel at = voxelAt(slide.geometry.size, static_cast<Index>(i));
+            if (VoxelBox{{920, 1900, 0}, {1050, 2450, 1}}.holds(at) && reds[i] < 70) {
+                ++deepViolet.at(labels[i] != 0 ? 1 : 0);
+            }
+        }
+        QCOMPARE_GT(darkest.size(), 1000U);
+        QCOMPARE_LT(std::ranges::max(darkest), 230);
+        QCOMPARE_GT(deepViolet[1], deepViolet[0]);
     }
 };
 

@@ -42,7 +42,7 @@ Image noisyRings() {
             const Index cell = x < 400 ? 400 : 130;
             const double off = std::hypot(x % cell - cell / 2, y % cell - cell / 2) -
                                0.4 * static_cast<double>(cell);
-            values[i] = static_cast<std::uint8_t>((std::abs(off) < 2.5 ? 60 * channel + 70 : 30) +
+            values[i] = static_cast<std::uint8_t>((std::abs(off) < 2.5 ? 60.0 * channel + 70 : 30) +
                                                   25 * grain[i]);
         }
         image.channels.push_back(imageOf(grid, values).channels.front());
@@ -127,7 +127,7 @@ void compareValues(const Value& tiled, const Value& whole) {
                      (*numbers)[i].key.c_str());
         }
     } else if (const std::optional<Table> table = tableOf(whole)) {
-        compareTables(tableOf(tiled).value(), *table);
+        compareTables(tableOf(tiled).value_or(Table()), *table);
     }
 }
 
@@ -190,6 +190,7 @@ private slots:
         add({"volume", "flat", "nuclei"}, "structure adapt=true, split");
         add({"ball", "full"}, "nonzero, distance invert=true, split mask<nonzero.mask");
         add({"nuclei", "large nuclei", "spheres"}, "nuclei");
+        add({"rings"}, "nuclei nuclei=haematoxylin diameter=20 probability=0.1");
         add({"nuclei", "large nuclei", "flat", "blanks", "spheres", "rings"}, "circles");
         add({"volume"}, "circles search=quick min-radius=2 max-radius=3.5 sensitivity=1");
         add({"rings"}, "circles min-radius=2 max-radius=200 sensitivity=1");

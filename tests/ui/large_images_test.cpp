@@ -48,7 +48,7 @@ private slots:
         Driver driver(device());
         const QString path = driver.write("stripes.ome.zarr", stripes({2600, 2100, 1}));
         limitTiles(500'000);
-        driver.openAsItself({path});
+        driver.openAsItself({path + "/zarr.json"});
         QVERIFY(driver.session().preview()->layers.front().image.isChunked());
         driver.views().showCrosshair(false);
         QWidget* view = driver.views().visibleViews().front();

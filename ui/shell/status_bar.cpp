@@ -131,7 +131,7 @@ void StatusBar::addProgress() {
     connect(cancel, &QToolButton::clicked, this,
             [this] { session_.cancel(session_.progress().value_or(Progress{}).job); });
     auto* poll = new QTimer(this);
-    connect(poll, &QTimer::timeout, this, [=, this] {
+    connect(poll, &QTimer::timeout, this, [=, this, first = Progress()]() mutable {
         const std::optional<Progress> progress = session_.progress();
         box->setVisible(progress.has_value());
         if (progress) {
@@ -139,9 +139,12 @@ void StatusBar::addProgress() {
             const bool takesEscape = progress->priority != Priority::Study;
             cancel->setShortcut(takesEscape ? Qt::Key_Escape : QKeySequence());
             cancel->setToolTip(takesEscape ? tr("Cancel (Esc)") : tr("Cancel"));
-            const std::string left =
-                timeLeft(std::chrono::duration<double, std::milli>(progress->elapsed).count(),
-                         progress->finishedShare);
+            // The pace counts from the first progress, since finding automatic values reports none.
+            first = first.job == progress->job && first.finishedShare > 0 ? first : *progress;
+            const std::string left = timeLeft(
+                std::chrono::duration<double, std::milli>(progress->elapsed - first.elapsed)
+                    .count(),
+                (progress->finishedShare - first.finishedShare) / (1 - first.finishedShare));
             label->setText(QString::fromStdString(
                 progress->label +
                 (left.empty() || progress->priority == Priority::Study ? "" : ", " + left)));

@@ -102,12 +102,11 @@ private:
 
 StoredLevel levelOf(const std::shared_ptr<const Slide>& slide, int level) {
     return {slide->sizeOf(level), sharedByChannels([slide, level](const VoxelBox& box) {
-                std::vector<Buffer> colours;
-                std::vector<char*> targets;
+                std::vector<Buffer> colours(3);
+                std::vector<char*> targets(3);
                 for (int part = 0; part < 3; ++part) {
-                    targets.push_back(
-                        colours.emplace_back(Device().allocateBytes(voxelCount(box.size())))
-                            .data<char>());
+                    colours[part] = Device().allocateBytes(voxelCount(box.size()));
+                    targets[part] = colours[part].data<char>();
                 }
                 slide->read({}, level, box, targets);
                 return colours;

@@ -10,6 +10,7 @@
 
 #include <bit>
 #include <fstream>
+#include <future>
 
 namespace voxcaliper::io {
 
@@ -18,7 +19,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int compressionLevel = 5;
+constexpr int compressionLevel = 1;
+
+/// Labels and distances repeat whole values, and pack smaller and sooner as they are.
+bool isShuffled(const Image& image) {
+    return image.content == Content::Intensity || image.content == Content::Colour;
+}
 
 void writeFile(const fs::path& path, const std::vector<std::string>& pieces) {
     fs::create_directories(path.parent_path());
@@ -52,7 +58,7 @@ Json describeArray(const Axes& axes, const Image& image, const Size3& shard, con
                      {"configuration",
                       {{"cname", "lz4"},
                        {"clevel", compressionLevel},
-                       {"shuffle", "shuffle"},
+                       {"shuffle", isShuffled(image) ? "shuffle" : "noshuffle"},
                        {"typesize", bytesPerPixel(image.type())},
                        {"blocksize", 0}}}};
     const Json sharding{{"name", "sharding_indexed"},
@@ -74,7 +80,8 @@ Json describeArray(const Axes& axes, const Image& image, const Size3& shard, con
 }
 
 /// Empty for one of zeros, which need not be stored.
-std::string packedChunk(const Pixels& values, const VoxelBox& box, const VoxelBox& chunk) {
+std::string packedChunk(const Pixels& values, const VoxelBox& box, const VoxelBox& chunk,
+                        bool shuffles) {
     const Index each = bytesPerPixel(values.type);
     std::vector<char> plain(voxelCount(chunk.size()) * each);
     copyOverlap(values.data, box, plain.data(), chunk, each);
@@ -82,24 +89,24 @@ std::string packedChunk(const Pixels& values, const VoxelBox& box, const VoxelBo
         return {};
     }
     const auto room = std::make_unique_for_overwrite<char[]>(plain.size() + BLOSC_MAX_OVERHEAD);
-    const int bytes =
-        blosc_compress_ctx(compressionLevel, BLOSC_SHUFFLE, each, plain.size(), plain.data(),
-                           room.get(), plain.size() + BLOSC_MAX_OVERHEAD, "lz4", 0, 1);
+    const int bytes = blosc_compress_ctx(
+        compressionLevel, shuffles ? BLOSC_SHUFFLE : BLOSC_NOSHUFFLE, each, plain.size(),
+        plain.data(), room.get(), plain.size() + BLOSC_MAX_OVERHEAD, "lz4", 0, 1);
     if (bytes <= 0) {
         throw Error("Its voxels could not be compressed.");
     }
     return {room.get(), static_cast<std::size_t>(bytes)};
 }
 
-/// The values lie over `box`, which is the shard's part of the image.
-void writeShard(const Device& device, const fs::path& path, const Pixels& values,
-                const VoxelBox& box, const Tiling& chunks) {
+/// The values lie over `box`, which is the shard's part of the image. Empty where all are zero.
+std::vector<std::string> packedShard(const Device& device, const Pixels& values,
+                                     const VoxelBox& box, const Tiling& chunks, bool shuffles) {
     std::vector<std::string> pieces(chunks.count());
     const Voxel back{-box.low[0], -box.low[1], -box.low[2]};
     parallelFor(device, chunks.count(), voxelCount(chunks.shape), [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
             if (const VoxelBox chunk = chunks.coreOf(i).from(back); box.holds(chunk.low)) {
-                pieces[i] = packedChunk(values, box, chunk);
+                pieces[i] = packedChunk(values, box, chunk, shuffles);
             }
         }
     });
@@ -114,9 +121,8 @@ void writeShard(const Device& device, const fs::path& path, const Pixels& values
     const auto bytes = static_cast<int>(std::span(places).size_bytes());
     const auto checksum = std::bit_cast<std::array<char, 4>>(~crc32_iscsi(index, bytes, ~0U));
     pieces.emplace_back(index, index + bytes).append(checksum.begin(), checksum.end());
-    if (offset > 0) {
-        writeFile(path, pieces);
-    }
+    pieces.resize(offset > 0 ? pieces.size() : 0);
+    return pieces;
 }
 
 template <class T>
@@ -194,18 +200,28 @@ std::optional<Image> writeLevel(const Device& device, const fs::path& folder, co
                            std::multiplies());
     ScratchImage next(coarse, coarseTiles.shape);
     const bool isLast = voxelCount(factor) == 1;
+    // One shard is written while the next is packed.
+    const std::launch launch = threadCount() > 1 ? std::launch::async : std::launch::deferred;
+    std::future<void> writing = std::async(std::launch::deferred, [] {});
     forEachTile(device, shards, {image}, [&](const Device& own, const Tile& tile) {
         const Image& part = tile.parts.front();
         for (std::size_t channel = 0; channel < part.channels.size(); ++channel) {
             const std::vector<Index> key =
                 axes.listOf(channel, voxelAt(shards.counts(), tile.number));
-            writeShard(own, folder / fmt::format("c/{}", fmt::join(key, "/")),
-                       part.channels[channel]->pixels({}), tile.box, chunks);
+            std::vector<std::string> pieces = packedShard(own, part.channels[channel]->pixels({}),
+                                                          tile.box, chunks, isShuffled(image));
+            if (!pieces.empty()) {
+                writing.get();
+                writing =
+                    std::async(launch, writeFile, folder / fmt::format("c/{}", fmt::join(key, "/")),
+                               std::move(pieces));
+            }
         }
         if (const VoxelBox box = coarseTiles.coreOf(tile.number); !isLast) {
             next.write(box, reduced(part, factor), box);
         }
     });
+    writing.get();
     writeFile(folder / "zarr.json",
               {describeArray(axes, image, shards.shape, chunks.shape).dump(2)});
     return isLast ? std::nullopt : std::optional(next.finish());

@@ -140,7 +140,7 @@ Index TiffFile::turnTo(TiffPage page) {
     return isInRow ? place * plainPageBytes() : 0;
 }
 
-void TiffFile::turnTo(std::uint64_t directory) {
+void TiffFile::turnTo(std::uint64_t directory) const {
     if (TIFFCurrentDirOffset(handle()) != directory &&
         TIFFSetSubDirectory(handle(), directory) == 0) {
         throw damagedData();

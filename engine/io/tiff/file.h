@@ -75,7 +75,7 @@ private:
 
     /// Returns how far the page's data lies behind that of the directory that is now current.
     Index turnTo(TiffPage page);
-    void turnTo(std::uint64_t directory);
+    void turnTo(std::uint64_t directory) const;
     /// Of the current directory, whose data lies so far behind where it says.
     PageFormat currentFormat(Index shift);
     /// Of the current page, where others could follow it without directories; otherwise 0.

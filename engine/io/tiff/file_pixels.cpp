@@ -148,7 +148,8 @@ void TiffFile::readBlocks(const PageFormat& format, const VoxelBox& box,
                           const std::vector<std::byte*>& planes) const {
     TIFF* file = handle();
     const bool isTiled = TIFFIsTiled(file) != 0;
-    const auto [width, blockRows, depth] = blockShape();
+    const Index width = blockShape()[0];
+    const Index blockRows = blockShape()[1];
     const Index stripBytes = isTiled ? 0 : TIFFStripSize(file);
     const bool takesStrips = stripBytes > 0 && stripBytes <= longestWholeStripBytes;
     const Index height = isTiled       ? tagOf<std::uint32_t>(file, TIFFTAG_TILELENGTH)

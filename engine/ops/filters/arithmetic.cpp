@@ -43,21 +43,23 @@ const Param stain{
     .initial = "first",
     .choices = {"first", "second", "third"},
     .choiceLabels = {"the first stain", "the second stain", "the third"}};
-const Param white{
-    .key = "white",
-    .label = "White",
-    .dimension = Dimension::Intensity,
-    .help = "The value of the empty slide.",
-    .suggest =
-        [](const Context& context) {
-            const Image& image = context.image("image");
-            const double most =
-                image.type() == PixelType::UInt8
-                    ? 255
-                    : std::fmax(image.channels.front()->statistics(context.device).maximum, 1e-6);
-            return Suggestion{most, {most / 2, most}, roundStepBelow(most / 200)};
-        },
-    .limits = {1e-30, kernels::finiteValues.high}};
+
+double whiteOf(const Device& device, const Image& image) {
+    return image.type() == PixelType::UInt8
+               ? 255
+               : std::fmax(image.channels.front()->statistics(device).maximum, 1e-6);
+}
+
+const Param white{.key = "white",
+                  .label = "White",
+                  .dimension = Dimension::Intensity,
+                  .help = "The value of the empty slide.",
+                  .suggest =
+                      [](const Context& context) {
+                          const double most = whiteOf(context.device, context.image("image"));
+                          return Suggestion{most, {most / 2, most}, roundStepBelow(most / 200)};
+                      },
+                  .limits = {1e-30, kernels::finiteValues.high}};
 
 int variableNamed(const std::string& name) {
     if (name.size() != 1 || std::string_view("abcABC").find(name) == std::string_view::npos) {
@@ -102,11 +104,13 @@ Values calculate(Context& context) {
     return {evaluated(context.device, program, images)};
 }
 
-/// Ruifrok and Johnston (2001), as unit vectors.
+// Ruifrok and Johnston (2001).
+constexpr Vec3 haematoxylin{0.65, 0.70, 0.29};
+constexpr Vec3 eosin{0.07, 0.99, 0.11};
+constexpr Vec3 dab{0.27, 0.57, 0.78};
+
+/// As unit vectors.
 std::array<Vec3, 3> stainVectorsIn(const Context& context) {
-    constexpr Vec3 haematoxylin{0.65, 0.70, 0.29};
-    constexpr Vec3 eosin{0.07, 0.99, 0.11};
-    constexpr Vec3 dab{0.27, 0.57, 0.78};
     const std::string& choice = context.choice(stains);
     std::array<Vec3, 3> all{haematoxylin, choice == "hdab" ? dab : eosin,
                             choice == "hed" ? dab : Vec3{}};
@@ -129,37 +133,49 @@ std::array<Vec3, 3> stainVectorsIn(const Context& context) {
     return all;
 }
 
-Values deconvolve(Context& context) {
-    const Image& image = context.image("image");
+Image densityOf(const Device& device, const Image& image, const std::array<Vec3, 3>& all, Index own,
+                double empty) {
     if (image.content != Content::Colour) {
         throw Error("The image is not in colour, so it has no stains to separate.");
     }
-    const std::array all = stainVectorsIn(context);
-    const auto own =
-        std::ranges::find(stain.choices, context.choice(stain)) - stain.choices.begin();
+
     const Vec3 across = cross(all.at((own + 1) % 3), all.at((own + 2) % 3));
     const Vec3 weights = across * (-1 / dot(across, all.at(own)));
     // Black would have an infinite density.
-    const double darkest = isInteger(image.type()) ? 1 : context.number(white) * 1e-5;
+    const double darkest = isInteger(image.type()) ? 1 : empty * 1e-5;
     const std::string formula =
         fmt::format("{0} * log10(max(a, {3}) / {4}) + {1} * log10(max(b, {3}) / {4}) + {2} * "
                     "log10(max(c, {3}) / {4})",
-                    weights[0], weights[1], weights[2], darkest, context.number(white));
-    const auto unmix = [program = compileFormula(formula, variableNamed)](const Device& device,
+                    weights[0], weights[1], weights[2], darkest, empty);
+    const auto unmix = [program = compileFormula(formula, variableNamed)](const Device& side,
                                                                           const Image& picture) {
-        return evaluated(device, program,
+        return evaluated(side, program,
                          {channelOf(picture, 0), channelOf(picture, 1), channelOf(picture, 2)});
     };
     Image density =
         image.isChunked()
             ? mapped({image}, [unmix](const auto& parts) { return unmix({}, parts[0]); })
-            : unmix(context.device, image);
+            : unmix(device, image);
     density.valueUnit = "OD";
-    return {density};
+    return density;
+}
+
+Values deconvolve(Context& context) {
+    const auto own =
+        std::ranges::find(stain.choices, context.choice(stain)) - stain.choices.begin();
+    return {densityOf(context.device, context.image("image"), stainVectorsIn(context), own,
+                      context.number(white))};
 }
 
 } // namespace
 } // namespace arithmetic
+
+Image haematoxylinOf(const Device& device, const Image& picture) {
+    using namespace arithmetic;
+    const std::array all{normalised(haematoxylin), normalised(eosin),
+                         normalised(cross(haematoxylin, eosin))};
+    return densityOf(device, picture, all, 0, whiteOf(device, picture));
+}
 
 Image withinMask(const Device& device, const Image& map, const Image& mask) {
     Image result = map;

@@ -53,7 +53,14 @@ Values crop(Context& context) {
         }
     }
     if (image.isChunked()) {
-        return {croppedChunks(image, {low, {high[0] + 1, high[1] + 1, high[2] + 1}})};
+        const VoxelBox box{low, {high[0] + 1, high[1] + 1, high[2] + 1}};
+        if (box.size() != image.geometry.size) {
+            context.notices.push_back(fmt::format(
+                "Only the cropped box is used: {:.2g} % of the image.",
+                std::min(99.0, 100.0 * static_cast<double>(voxelCount(box.size())) /
+                                   static_cast<double>(voxelCount(image.geometry.size)))));
+        }
+        return {croppedChunks(image, box)};
     }
     return {onGrid(context.device, image, partOf(image.geometry, low, high))};
 }

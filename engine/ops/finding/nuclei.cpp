@@ -1,3 +1,4 @@
+#include "engine/ops/filters/arithmetic.h"
 #include "engine/ops/finding/nuclei_model.h"
 #include "engine/ops/finding/nuclei_size.h"
 #include "engine/ops/finding/nuclei_stretch.h"
@@ -21,8 +22,12 @@ namespace {
 using kernels::Label;
 
 ParamValue stainOf(const Context& context) {
-    return context.rememberOne("stain", [&]() -> std::string {
-        return hasDarkNuclei(context.device, context.image("image")) ? "dark" : "bright";
+    return context.rememberOne(context.model ? "stain for a model" : "stain", [&]() -> std::string {
+        const Image& image = context.image("image");
+        if (!hasDarkNuclei(context.device, image)) {
+            return "bright";
+        }
+        return !context.model && isRichInEosin(context.device, image) ? "haematoxylin" : "dark";
     });
 }
 
@@ -31,13 +36,28 @@ const Param stain{.key = "nuclei",
                   .kind = ParamKind::Choice,
                   .help = "Change this if the background is found in place of the nuclei.",
                   .initial = "bright",
-                  .choices = {"bright", "dark"},
-                  .choiceLabels = {"bright", "dark (H&E)"},
+                  .choices = {"bright", "dark", "haematoxylin"},
+                  .choiceLabels = {"bright", "dark", "haematoxylin (H&E)"},
                   .suggestChoice = stainOf};
+
+/// What the network is shown.
+Image seenIn(const Context& context) {
+    if (context.choice(stain) != "haematoxylin") {
+        return context.image("image");
+    }
+    return std::get<Image>(
+        context
+            .remember("haematoxylin",
+                      [&] {
+                          return Values{
+                              haematoxylinOf(context.device.share(0, 0), context.image("image"))};
+                      })
+            .front());
+}
 
 Stretch stretchIn(const Context& context) {
     return context.rememberOne("stretch " + context.choice(stain), [&] {
-        return stretchOfNuclei(context.device.share(0, 0), context.image("image"),
+        return stretchOfNuclei(context.device.share(0, 0), seenIn(context),
                                context.choice(stain) == "dark");
     });
 }
@@ -53,14 +73,28 @@ std::string stageName(const Context& context, std::string_view stage) {
                        context.model ? context.model->checksum() : "");
 }
 
+/// In a section, lumps of tissue pass for nuclei from afar. In the grid's unit.
+double largestIn(const Context& context) {
+    constexpr double largestMm = 0.035;
+    constexpr double largestPixels = 80;
+    const Geometry& grid = context.image("image").geometry;
+    const std::optional<double> mm = millimetresPer(grid.unit);
+    const bool isMicrograph = mm && grid.finestSpacing() * *mm < largestMm / 10;
+    if (context.choice(stain) != "bright" && isMicrograph) {
+        return largestMm / *mm;
+    }
+    return context.choice(stain) == "haematoxylin" ? largestPixels * grid.finestSpacing()
+                                                   : infinity;
+}
+
 Suggestion typicalDiameter(const Context& context) {
     constexpr double usualPixels = 20;
     const Geometry& grid = context.image("image").geometry;
 
     const double voxels = context.rememberOne(stageName(context, "size"), [&] {
         return withNetwork(context, [&](const kernels::StarModel& model) {
-            const auto found = estimateDiameter(context.device, model,
-                                                {context.image("image"), stretchIn(context)});
+            const auto found = estimateDiameter(
+                context.device, model, {seenIn(context), stretchIn(context)}, largestIn(context));
             return found ? *found / grid.finestSpacing() : usualPixels;
         });
     });
@@ -121,7 +155,7 @@ Values candidatesIn(const Context& context, const std::array<float, 2>& zoom) {
     const double blur = blurAcrossSlices(context);
     return context.remember(
         stageName(context, fmt::format("stars {} {}", zoom, blur)), [&]() -> Values {
-            const Image& input = context.image("image");
+            const Image input = seenIn(context);
             const Image seen =
                 blur > 0 ? blurredAcrossSlices(context.device.share(0, 0), input, blur) : input;
             const StarSource source{seen, stretchIn(context)};
@@ -191,7 +225,7 @@ Sections drawSections(const Context& context) {
 /// By label, after the stretch.
 std::vector<double> brightnessOf(const Context& context, const Sections& sections) {
     const Device device = context.device.share(0.9, 0.9);
-    const Image& image = context.image("image");
+    const Image image = seenIn(context);
     const Stretch stretch = stretchIn(context);
     const int green = image.content == Content::Colour ? 1 : 0;
     std::vector<double> values;
@@ -217,13 +251,32 @@ void noteColour(Context& context) {
     }
 }
 
+/// The network finds nuclei in the compression noise of empty glass. Renumbers the other objects.
+void dropUnstained(const Sections& sections, std::vector<Label>& objects) {
+    constexpr double leastStain = 0.08;
+    std::vector<Label> kept(std::ranges::max(objects) + std::size_t{1});
+    for (std::size_t label = 1; label < objects.size(); ++label) {
+        kept[objects[label]] |=
+            objects[label] != 0 && sections.brightness[label] >= leastStain ? 1 : 0;
+    }
+    for (Label count = 0; Label& own : kept) {
+        own = own != 0 ? ++count : 0;
+    }
+    std::ranges::transform(objects, objects.begin(), [&](Label own) { return kept[own]; });
+}
+
 Values run(Context& context) {
     const Device device = context.device.share(0.9, 1);
     Sections sections = drawSections(context);
-    if (sections.labels.geometry.isVolume()) {
+    const bool isStained = context.choice(stain) != "bright";
+    if (sections.labels.geometry.isVolume() || isStained) {
         sections.brightness = brightnessOf(context, sections);
     }
-    LabelDraft draft(device, sections.labels, joinSections(device, sections));
+    std::vector<Label> objects = joinSections(device, sections);
+    if (isStained) {
+        dropUnstained(sections, objects);
+    }
+    LabelDraft draft(device, sections.labels, objects);
     draft.keepIf([&](const kernels::Extent& extent) {
         return passesSieve(context, extent, sections.labels.geometry);
     });

@@ -106,7 +106,7 @@ std::array<float, 2> zoomFor(const Geometry& grid, double diameter) {
 // specks cover far less, so the answer is that of the closest view that covers about as much as
 // any.
 std::optional<double> estimateDiameter(const Device& device, const kernels::StarModel& model,
-                                       const StarSource& source) {
+                                       const StarSource& source, double largest) {
     using namespace nuclei_size;
     const Geometry& grid = source.image.geometry;
     constexpr std::array zooms{1.0, 1.0 / 3, 1.0 / 9};
@@ -121,8 +121,9 @@ std::optional<double> estimateDiameter(const Device& device, const kernels::Star
         // One broad glow behind several nuclei is uneven lighting.
         const bool isGlow =
             probes.back().count == 1 && std::ranges::max(probes, {}, &Probe::count).count >= 3;
+        const bool isLump = probes.back().diameter / zoom * pixelOf(grid) > largest;
         probes.back().covered *=
-            zoom < 1 && (probes.back().diameter < smallestSeen || isGlow) ? 0 : 1;
+            zoom < 1 && (probes.back().diameter < smallestSeen || isGlow || isLump) ? 0 : 1;
     }
     const double most = std::ranges::max(probes, {}, &Probe::covered).covered;
     std::optional<double> diameter;

@@ -9,8 +9,8 @@ namespace voxcaliper {
 std::array<float, 2> zoomFor(const Geometry& grid, double diameter);
 
 /// The typical diameter, in the grid's unit, around the image's brightest part. Nothing where the
-/// network finds no nucleus there.
+/// network finds no nucleus there that is within `largest`.
 std::optional<double> estimateDiameter(const Device& device, const kernels::StarModel& model,
-                                       const StarSource& source);
+                                       const StarSource& source, double largest);
 
 } // namespace voxcaliper

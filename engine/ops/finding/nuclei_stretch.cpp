@@ -51,6 +51,16 @@ bool hasDarkNuclei(const Device& device, const Image& image) {
     return tones[0] > 0.35 * tones[1];
 }
 
+bool isRichInEosin(const Device& device, const Image& image) {
+    const auto meanOf = [&](int i) { return image.channels[i]->statistics(device).mean(); };
+    // From the glass, whose own tint does not count.
+    const auto takenFrom = [&](int i) {
+        return 1 - meanOf(i) / percentilesOf(device, {image.channels[i]}, {0.5, 0.99})[1];
+    };
+    return image.content == Content::Colour && meanOf(0) >= meanOf(2) &&
+           takenFrom(1) > std::max(takenFrom(0), takenFrom(2));
+}
+
 Stretch stretchOfNuclei(const Device& device, const Image& image, bool isDark) {
     return isDark ? stretchOf(device, coloursOf(image), true)
                   : stretchOfBright(device, coloursOf(image));

@@ -11,6 +11,10 @@ std::vector<ChannelPtr> coloursOf(const Image& image);
 
 bool hasDarkNuclei(const Device& device, const Image& image);
 
+/// Pink, as eosin makes it. The stained pictures that the built-in network learnt from are nearly
+/// all blue or violet.
+bool isRichInEosin(const Device& device, const Image& image);
+
 struct Stretch {
     /// Of fluorescence in a colour picture.
     int channel = 0;

@@ -17,7 +17,7 @@ struct Sections {
     std::vector<std::int32_t> drawn;
     std::array<float, 2> zoom;
     Image labels;
-    /// Of a volume: by label, how far each stands out.
+    /// Of a volume or a stain: by label, how far each stands out.
     std::vector<double> brightness;
 };
 

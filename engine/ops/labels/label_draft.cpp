@@ -22,8 +22,8 @@ std::vector<Label> labelsUpTo(Label highest) {
 
 } // namespace
 
-LabelDraft::LabelDraft(const Device& device, const Image& labels, const std::vector<Label>& becomes)
-    : device_(device), grid_(labels.geometry), labels_(labels), table_(becomes),
+LabelDraft::LabelDraft(Device device, const Image& labels, const std::vector<Label>& becomes)
+    : device_(std::move(device)), grid_(labels.geometry), labels_(labels), table_(becomes),
       count_(std::ranges::max(becomes)) {
     flush();
 }

@@ -10,8 +10,7 @@ namespace voxcaliper {
 class LabelDraft {
 public:
     /// `labels` are uint32, and `becomes` has an entry for each of them and for 0.
-    LabelDraft(const Device& device, const Image& labels,
-               const std::vector<kernels::Label>& becomes);
+    LabelDraft(Device device, const Image& labels, const std::vector<kernels::Label>& becomes);
     /// Of labels from 1 to `count`, as they are.
     LabelDraft(const Device& device, const Image& labels, kernels::Label count);
 

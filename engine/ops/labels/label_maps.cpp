@@ -7,7 +7,7 @@ namespace voxcaliper {
 using kernels::Label;
 
 void checkCanNumber(Index objects) {
-    if (objects >= std::numeric_limits<Label>::max()) {
+    if (objects >= Index{std::numeric_limits<Label>::max()}) {
         throw Error("The image has more objects than the limit of 2^32. Smooth it, or crop it.");
     }
 }

@@ -110,8 +110,12 @@ Values run(Context& context) {
                                    outputs);
     }
 
+    Value coordinates;
+    if (wantsNearest) {
+        coordinates = std::move(sites).finish(Content::Coordinates);
+    }
     return outputsOf(context, holder, std::move(distances).finish(Content::Distance, grid.unit),
-                     wantsNearest ? Value(std::move(sites).finish(Content::Coordinates)) : Value());
+                     coordinates);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "engine/catalog.h"
 #include "engine/graph/placing.h"
 #include "engine/io/formats.h"
+#include "engine/io/instruments/scenes.h"
 #include "ui/panels/layers_panel.h"
 #include "ui/panels/objects_panel.h"
 #include "ui/session/session.h"
@@ -102,7 +103,7 @@ void startOnQuickestTool(Workbench& bench, LabelState& state) {
 
 bool openForLabelling(Workbench& bench, const Opener::Request& request) {
     const QString& first = request.paths.front();
-    if (io::hasEnding(first.toStdString(), ".json")) {
+    if (io::hasEnding(first.toStdString(), ".json") && !io::isZarrMetadata(first.toStdString())) {
         openAnnotations(bench, request.paths, request.steps, request.mayAsk);
         return true;
     }
