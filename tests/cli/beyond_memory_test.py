@@ -45,7 +45,9 @@ class BeyondMemoryTest(Case):
         self.assertEqual(process.returncode, 0)
         self.assertLess(1024 * peak, 100e6)
         keys = json.loads(printed)
-        self.assertIn("cropped box" if words[0] == "crop" else "in tiles", " ".join(keys["notices"]))
+        self.assertIn(
+            "cropped box" if words[0] == "crop" else "in tiles", " ".join(keys["notices"])
+        )
         return keys
 
     def check_alike(self, command, *words, ending):
