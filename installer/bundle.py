@@ -25,6 +25,8 @@ FONTS = ["DejaVuSans", "Ubuntu-B", "Ubuntu-L", "Ubuntu-M", "Ubuntu-R", "UbuntuMo
 COMPILED_IN = ["cli11", "cuda-cccl_linux-64", "cuda-cudart-static_linux-64", "nlohmann_json"]
 # Packages whose licence text comes in another.
 LICENSED_IN = {"libfreetype6": "freetype"}
+# These have no licence text, and need none.
+PUBLIC_DOMAIN = ["libsqlite"]
 # Qt's LGPL and GCC's exception add to this text, and their packages leave it out.
 GPL_PACKAGE, GPL_FILE = "ccache", "info/licenses/GPL-3.0.txt"
 
@@ -88,6 +90,9 @@ def write_licences(packages: list[dict[str, Any]], environment: Path, folder: Pa
             texts[file.name] = file
         for name, file in texts.items():
             copy(file, folder / package["name"] / name)
+        if package["name"] in PUBLIC_DOMAIN:
+            notice = folder / package["name"] / "NOTICE.txt"
+            notice.write_text("Its authors have placed it in the public domain.\n")
         lines.append(f"{package['name']} {package['version']}: {package['license']}")
     (record,) = environment.glob(f"conda-meta/{GPL_PACKAGE}-*.json")
     holder = Path(json.loads(record.read_text())["extracted_package_dir"])

@@ -1,6 +1,7 @@
 #include "engine/io/replace_file.h"
 
 #include "engine/io/formats.h"
+#include "engine/io/replace_zarr.h"
 #include "engine/io/temporary_path.h"
 #include "kernels/runtime/platform.h"
 
@@ -68,18 +69,12 @@ void replaceFile(const fs::path& path, const std::function<void(std::ostream&)>&
 
 bool isAmong(const fs::path& path, const std::vector<fs::path>& files) {
     std::error_code ignored;
-    // A folder, such as a Zarr, takes its files with it.
-    const std::string folder =
-        fs::is_directory(path, ignored) ? (fs::weakly_canonical(path, ignored) / "").string() : "";
-    return std::ranges::any_of(files, [&](const fs::path& file) {
-        return fs::equivalent(path, file, ignored) ||
-               (!folder.empty() &&
-                fs::weakly_canonical(file, ignored).string().starts_with(folder));
-    });
+    return std::ranges::any_of(
+        files, [&](const fs::path& file) { return fs::equivalent(path, file, ignored); });
 }
 
 void checkIsNoInput(const fs::path& output, const std::vector<fs::path>& inputs) {
-    if (isAmong(output, inputs)) {
+    if (wouldReplace(output, inputs)) {
         throw fileError("write", output,
                         "It is an input, and would be lost. Choose another name, unless you mean "
                         "to replace it (--overwrite-input).");

@@ -22,6 +22,16 @@ void checkReplaceableZarr(const fs::path& path) {
     }
 }
 
+bool wouldReplace(const fs::path& output, const std::vector<fs::path>& files) {
+    std::error_code ignored;
+    const auto liesInIt =
+        [&, folder = (fs::weakly_canonical(output, ignored) / "").string()](const fs::path& file) {
+            return fs::weakly_canonical(file, ignored).string().starts_with(folder);
+        };
+    return isAmong(output, files) || (fs::is_directory(output, ignored) && isZarr(output) &&
+                                      std::ranges::any_of(files, liesInIt));
+}
+
 void replaceZarr(const fs::path& path, const std::function<void(const fs::path&)>& write) {
     checkReplaceableZarr(path);
     namingTheFile("write", path, [&] {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <vector>
 
 namespace voxcaliper::io {
 
@@ -12,5 +13,9 @@ void replaceZarr(const std::filesystem::path& path,
 
 /// Only a Zarr or an empty folder is ever replaced.
 void checkReplaceableZarr(const std::filesystem::path& path);
+
+/// Whether writing there would replace one of the files. A Zarr takes all that lies in it along.
+bool wouldReplace(const std::filesystem::path& output,
+                  const std::vector<std::filesystem::path>& files);
 
 } // namespace voxcaliper::io

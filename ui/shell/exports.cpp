@@ -4,6 +4,7 @@
 #include "engine/graph/off_thread.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
+#include "engine/io/replace_zarr.h"
 #include "engine/io/transforms/transform_file.h"
 #include "engine/objects/raster.h"
 #include "engine/study/over_time.h"
@@ -80,7 +81,7 @@ bool acceptsLosses(Workbench& bench, const std::filesystem::path& path, const Im
         return false;
     }
     if (std::ranges::any_of(preview.results, [&](const ResultPtr& result) {
-            return io::isAmong(path, result->provenance.files);
+            return io::wouldReplace(path, result->provenance.files);
         })) {
         losses << QObject::tr("It replaces a file that this work is measured from.");
     }
