@@ -143,7 +143,14 @@ class TilesTest : public DeviceSuite {
         addSteps(whole);
         QCOMPARE(whole.error(), "");
 
-        for (const Index voxels : {Index{3000}, voxelCount(images[0].geometry.size) / 2}) {
+        const Index half = voxelCount(images[0].geometry.size) / 2;
+#ifdef __SANITIZE_ADDRESS__
+        // The smallest tiles are mostly halo, and would take minutes here.
+        const std::array limits{half};
+#else
+        const std::array limits{Index{3000}, half};
+#endif
+        for (const Index voxels : limits) {
             limitTiles(voxels);
             Steps tiled(device(), sourcesOf(images, true));
             addSteps(tiled);
