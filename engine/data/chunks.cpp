@@ -100,6 +100,10 @@ void checkChunkedSize(const Size3& size) {
     }
 }
 
+Index bytesOfVoxel(const Image& image) {
+    return std::ssize(image.channels) * bytesPerPixel(image.type());
+}
+
 Image asChunked(Image image) {
     for (ChannelPtr& channel : image.channels) {
         channel = chunking::chunkedOf(channel, image.geometry.size);

@@ -20,6 +20,8 @@ struct Chunks {
     Size3 grain{1, 1, 1};
     /// On the disk.
     Index scratchBytes = 0;
+    /// Whether the last level was made from a few samples, until a pass has made the real ones.
+    bool isSketched = false;
 
     const Size3& size() const { return levels.front().size; }
 };
@@ -28,6 +30,9 @@ constexpr Index maxChunkedAxisLength = Index{1} << 21;
 
 /// As `checkSize`, with the wider limits of an image that stays in chunks.
 void checkChunkedSize(const Size3& size);
+
+/// Of all its channels.
+Index bytesOfVoxel(const Image& image);
 
 /// The image with channels that are read in parts, whether or not its own are in memory.
 Image asChunked(Image image);

@@ -60,6 +60,17 @@ void readSamples(const Chunks::Level& level, PixelType type, const Places& place
     readSamples(level, type, places, second, samples);
 }
 
+/// Of the chunks that hold the places.
+double voxelsToRead(const Chunks& chunks, const Places& places) {
+    double voxels = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+        const Index grain = chunks.grain[axis];
+        voxels *= static_cast<double>(grain * (divideRoundingUp(places[axis].back() + 1, grain) -
+                                               places[axis].front() / grain));
+    }
+    return voxels;
+}
+
 /// Every fourth voxel, along the axes that are long enough.
 std::shared_ptr<const Chunks> coarserThan(const Device& device, const Chunks& chunks) {
     const Chunks::Level& fine = chunks.levels.back();
@@ -94,6 +105,11 @@ std::shared_ptr<const Chunks> coarserThan(const Device& device, const Chunks& ch
 
 } // namespace
 } // namespace pyramids
+
+bool hasOverview(const Channel& channel) {
+    const auto chunks = channel.chunks();
+    return !chunks || pyramids::isOverview(chunks->levels.back());
+}
 
 Chunks withLevels(const Device& device, Chunks chunks) {
     for (double done = 0; !pyramids::isOverview(chunks.levels.back()); done = 0.95) {
@@ -144,7 +160,11 @@ Buffer sampledAt(const Chunks& chunks, std::array<std::vector<Index>, 3> places)
                    1.01 * (count[axis] > 2 ? apart[axis] : std::ranges::max(apart));
         });
     };
-    const Chunks::Level& level = *std::ranges::find_if(chunks.levels | std::views::reverse, suits);
+    constexpr double quickVoxels = 0x1p26;
+    const Chunks::Level& level =
+        chunks.isSketched && voxelsToRead(chunks, places) > quickVoxels
+            ? chunks.levels.back()
+            : *std::ranges::find_if(chunks.levels | std::views::reverse, suits);
     for (int axis = 0; axis < 3; ++axis) {
         const double factor = factorBetween(chunks.size()[axis], level.size[axis]);
         for (Index& place : places[axis]) {

@@ -8,6 +8,9 @@ namespace voxcaliper {
 /// Of a volume. A picture has half as many.
 constexpr Index mostOverviewVoxels = Index{1} << 23;
 
+/// Whether it is in memory, or has a level that is small enough to be shown at once.
+bool hasOverview(const Channel& channel);
+
 /// With as many more levels as it takes for the last to be an overview. That takes a pass.
 Chunks withLevels(const Device& device, Chunks chunks);
 
@@ -16,7 +19,7 @@ Chunks withLevels(const Device& device, Chunks chunks);
 Image overviewOf(const Device& device, const Image& image);
 
 /// One voxel for each of these places along the three axes, which rise. They come from the coarsest
-/// level that has about as many.
+/// level that has about as many, or from a sketch where that level would be slow to read.
 Buffer sampledAt(const Chunks& chunks, std::array<std::vector<Index>, 3> places);
 
 } // namespace voxcaliper

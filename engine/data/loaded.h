@@ -25,6 +25,8 @@ struct ReadOptions {
     std::shared_ptr<std::any> keptOverTime;
     /// Whether to hash the files while they are read, for `Provenance::sha256`. It is not stored.
     bool wantsSha256 = false;
+    /// Whether a large file with no levels may come with a sketch in their place. It is not stored.
+    bool maySketch = false;
 
     bool operator==(const ReadOptions&) const = default;
 };

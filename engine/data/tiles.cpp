@@ -87,6 +87,15 @@ bool fitsInMemory(const Size3& size, Index bytesEach) {
            voxelCount(size) * bytesEach <= platform::totalMemory();
 }
 
+bool mayNeedTiles(const Image& image) {
+    return image.isChunked() || !fitsEasily(image);
+}
+
+bool fitsEasily(const Image& image) {
+    constexpr Index workBytes = 48;
+    return fitsInMemory(image.geometry.size, workBytes + bytesOfVoxel(image));
+}
+
 Index bytesForATile() {
     constexpr Index usualBytesEach = 16;
     if (const Index limit = tile_loops::limitedVoxels; limit > 0) {

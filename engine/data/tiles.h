@@ -12,6 +12,11 @@ void limitTiles(Index voxels);
 /// Whether so many voxels are sure to fit, at so many bytes each.
 bool fitsInMemory(const Size3& size, Index bytesEach);
 
+/// Whether it is in chunks, or some step might not find room for its work on it.
+bool mayNeedTiles(const Image& image);
+/// With room for the most that any step needs, and for the results of the others.
+bool fitsEasily(const Image& image);
+
 /// What one tile and the work on it may take.
 Index bytesForATile();
 

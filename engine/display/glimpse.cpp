@@ -62,19 +62,6 @@ bool isDrawn(const Layer& layer, const Document& document) {
            (!layer.shapes || layer.shapes->form != Shapes::Form::Labels);
 }
 
-/// A part would suggest other values than the whole image. Returns whether any was automatic.
-bool fixAutomaticValues(Pipeline& pipeline, const Step& step, const UsedParams& used) {
-    bool wasAny = false;
-    for (const Param& param : step.operation->params) {
-        if ((param.suggest || param.suggestChoice) && !step.settings.contains(param.key) &&
-            mattersIn(param, used)) {
-            pipeline.set(step.id, param.key, used.at(param.key).value);
-            wasAny = true;
-        }
-    }
-    return wasAny;
-}
-
 double reachOf(const Step& step) {
     const Reach reach = step.operation->reach.value_or(Reach::unbounded());
     double sum = reach.isUnbounded ? infinity : 0;
@@ -135,6 +122,18 @@ void shortenLengthsInVoxels(Pipeline& pipeline, const Step& step, Index stride) 
 
 } // namespace
 } // namespace glimpsing
+
+bool fixAutomaticValues(Pipeline& pipeline, const Step& step, const UsedParams& used) {
+    bool wasAny = false;
+    for (const Param& param : step.operation->params) {
+        if ((param.suggest || param.suggestChoice) && !step.settings.contains(param.key) &&
+            mattersIn(param, used)) {
+            pipeline.set(step.id, param.key, used.at(param.key).value);
+            wasAny = true;
+        }
+    }
+    return wasAny;
+}
 
 const Glimpse::Part* Glimpse::partFor(const Patch& sight) const {
     const auto found = std::ranges::find(parts, sight, &Part::sight);

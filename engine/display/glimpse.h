@@ -25,6 +25,10 @@ struct Glimpse {
     const Part* partFor(const Patch& sight) const;
 };
 
+/// Types in what a run on the whole image has used, since a part would suggest other values.
+/// Returns whether any was automatic.
+bool fixAutomaticValues(Pipeline& pipeline, const Step& step, const UsedParams& used);
+
 /// The steps to run again for the layers that the preview has on show. Empty where one cannot run
 /// on a part, or where more than settings have changed.
 std::set<std::string> stepsToGlimpse(const Preview& shown, const Document& changed);

@@ -200,6 +200,33 @@ struct PreviewBuilder {
         });
     }
 
+    void addSources() const {
+        const std::vector<Source>& sources = document.item().sources;
+        const bool isLone = document.pipeline.steps().empty() && sources.size() == 1;
+        const LayerRole main = isLone ? LayerRole::LoneSource : LayerRole::MainSource;
+        for (const Source& source : sources) {
+            addSource(source, source.role == mainRole ? main : LayerRole::OtherSource);
+        }
+    }
+
+    void addSteps() const {
+        for (const Step& step : document.pipeline.steps()) {
+            addStep(step);
+        }
+    }
+
+    void finish() const {
+        std::ranges::stable_sort(preview.layers, {}, heightOf);
+        preview.sourceKinds = sourceKindsOf(evaluator);
+        preview.storedGrid =
+            std::get<Image>(evaluator.stored(Ref(mainRole), document.currentItem)->outputs.front())
+                .geometry;
+        addNotices(preview.notices, evaluator.notices());
+        preview.computeMs = evaluator.computeMs();
+        preview.fellBackToCpu = evaluator.fellBackToCpu();
+        preview.results = evaluator.touched();
+    }
+
     void addSource(const Source& source, LayerRole role) const {
         Image image = evaluator.allChannels(source.role, document.currentItem);
         preview.sources[source.role] = image;
@@ -255,7 +282,8 @@ struct PreviewBuilder {
             layer.mesh->vertices->pixels(Device());
             layer.mesh->triangles->pixels(Device());
         }
-        if (wantsTexels(layer, document)) {
+        const bool isQuick = !layer.hasVoxels() || hasOverview(*layer.image.channels.front());
+        if (wantsTexels(layer, document) && (isQuick || !preview.isDraft)) {
             // The first window, the histogram and the 3D view of a chunked image are its
             // overview's.
             const Image image = !layer.image.isChunked()
@@ -398,24 +426,22 @@ Preview makePreview(const Document& document, Cache& cache, const Device& device
     Preview preview{.document = document};
     Evaluator evaluator(document, cache, device);
     const PreviewBuilder builder{document, device, target, evaluator, preview};
-    const bool isLone = document.pipeline.steps().empty() && document.item().sources.size() == 1;
-    const LayerRole mainLayerRole = isLone ? LayerRole::LoneSource : LayerRole::MainSource;
-    for (const Source& source : document.item().sources) {
-        builder.addSource(source, source.role == mainRole ? mainLayerRole : LayerRole::OtherSource);
-    }
-    for (const Step& step : document.pipeline.steps()) {
-        builder.addStep(step);
-    }
-    std::ranges::stable_sort(preview.layers, {}, heightOf);
-    preview.sourceKinds = sourceKindsOf(evaluator);
-    preview.storedGrid =
-        std::get<Image>(evaluator.stored(Ref(mainRole), document.currentItem)->outputs.front())
-            .geometry;
-    addNotices(preview.notices, evaluator.notices());
+    builder.addSources();
+    builder.addSteps();
+    builder.finish();
+    return preview;
+}
 
-    preview.computeMs = evaluator.computeMs();
-    preview.fellBackToCpu = evaluator.fellBackToCpu();
-    preview.results = evaluator.touched();
+Preview makeDraft(Evaluator& whole, Evaluator* onPart, const Device& device,
+                  const DisplayTarget& target) {
+    const Document& document = whole.document();
+    Preview preview{.document = document, .isDraft = true};
+    const PreviewBuilder builder{document, device, target, whole, preview};
+    builder.addSources();
+    if (onPart != nullptr) {
+        PreviewBuilder{onPart->document(), device, target, *onPart, preview}.addSteps();
+    }
+    builder.finish();
     return preview;
 }
 

@@ -2,7 +2,7 @@
 
 #include "engine/display/layer_mesh.h"
 #include "engine/graph/cache.h"
-#include "engine/graph/document.h"
+#include "engine/graph/evaluator.h"
 #include "engine/sources/source_kinds.h"
 
 namespace voxcaliper {
@@ -88,6 +88,8 @@ struct Preview {
     std::vector<std::string> notices;
     double computeMs = 0;
     bool fellBackToCpu = false;
+    /// Whether it stands in for one that takes long. See `drafter.h`.
+    bool isDraft = false;
     /// Keeps what is on screen in the cache.
     std::vector<ResultPtr> results;
 
@@ -109,5 +111,10 @@ struct Preview {
 /// A step that fails is reported, and the rest is shown. Throws Error when a source fails.
 Preview makePreview(const Document& document, Cache& cache, const Device& device,
                     const DisplayTarget& target);
+
+/// A draft with the sources of `whole`, and the steps of `onPart` unless that is null. It makes no
+/// levels, so a layer that lacks them gets no texels.
+Preview makeDraft(Evaluator& whole, Evaluator* onPart, const Device& device,
+                  const DisplayTarget& target);
 
 } // namespace voxcaliper

@@ -14,8 +14,16 @@ public:
     const Document& document() const { return document_; }
     /// One with the same cache, whose progress counts as `from` to `to` of this one's.
     Evaluator over(Document document, double from, double to) const {
-        return {std::move(document), cache_, device_.share(from, to)};
+        Evaluator other(std::move(document), cache_, device_.share(from, to));
+        other.acceptsSketches_ = acceptsSketches_;
+        return other;
     }
+
+    /// From now on a source whose levels are yet to be made is only sketched. Its voxels are exact
+    /// but slow to read, and its `content` is a rougher guess.
+    void acceptSketches() { acceptsSketches_ = true; }
+    /// The source as the cache has it, if that can be shown at once, be it as a sketch; else null.
+    ResultPtr storedForShow(const Source& source, std::size_t item) const;
 
     /// One with the same cache, for the current item alone. Its steps read another form of these
     /// images.
@@ -150,6 +158,7 @@ private:
     std::map<std::pair<Ref, std::size_t>, Placed> placed_;
     std::map<Ref, Placed> standIns_;
     double computeMs_ = 0;
+    bool acceptsSketches_ = false;
 };
 
 } // namespace voxcaliper

@@ -1,3 +1,5 @@
+#include "engine/data/levels.h"
+#include "engine/data/sketch.h"
 #include "engine/data/text.h"
 #include "engine/graph/evaluator.h"
 #include "engine/graph/lining_up.h"
@@ -19,6 +21,12 @@ std::string storedKey(const Item& item, const Source& source) {
     return fmt::format("source({},{},{},{}{},{})", source.opening, source.options.time,
                        source.options.answers, main.sample, main.sample.empty() ? main.opening : 0,
                        main.options.answers);
+}
+
+constexpr const char* sketchMark = " sketched";
+
+std::string markOf(const Image& image) {
+    return isSketch(image) ? sketchMark : "";
 }
 
 std::string gridKey(const Geometry& grid) {
@@ -50,21 +58,40 @@ Ref sourceBehind(const Pipeline& pipeline, Ref ref) {
 
 } // namespace
 
+ResultPtr Evaluator::storedForShow(const Source& source, std::size_t item) const {
+    const std::string key = storedKey(document_.items[item], source);
+    ResultPtr whole = cache_.find(key);
+    const auto shows = [](const ChannelPtr& channel) { return hasOverview(*channel); };
+    return whole && std::ranges::any_of(std::get<Image>(whole->outputs.front()).channels, shows)
+               ? whole
+               : cache_.find(key + sketchMark);
+}
+
 ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
     const Item& all = document_.items[item];
-    return cached(storedKey(all, all.source(role)), [&] {
+    const std::string key = storedKey(all, all.source(role));
+    const auto load = [&] {
         std::optional<Geometry> reference;
         if (role != all.sources.front().role) {
             reference = gridIn(stored(all.sources.front().role, item));
         }
+        device_.checkpoint(0);
+        Source source = all.source(role);
+        source.options.maySketch = acceptsSketches_;
         Loaded loaded;
-        runOffThread(device_, [&](const Device& cpu) {
-            loaded = all.source(role).load(all.source(role), reference, cpu);
-        });
-        loaded.image.isAsStored = !all.source(role).array;
+        runOffThread(device_,
+                     [&](const Device& cpu) { loaded = source.load(source, reference, cpu); });
+        loaded.image.isAsStored = !source.array;
         return Result{
             .outputs = {loaded.image}, .notices = loaded.notices, .provenance = loaded.provenance};
-    });
+    };
+    if (!acceptsSketches_) {
+        return cached(key, load);
+    }
+    ResultPtr known = storedForShow(all.source(role), item);
+    known = known ? known : cache_.find(key);
+    const Result result = known ? *known : load();
+    return cached(key + markOf(std::get<Image>(result.outputs.front())), [&] { return result; });
 }
 
 Image Evaluator::allChannels(const Ref& role, std::size_t item) {
@@ -125,7 +152,7 @@ const Evaluator::Placed& Evaluator::placed(const Ref& role, std::size_t item) {
         }
     }
     addNotices(notices, calibrate(source, grid));
-    made.key = storedKey(all, source) + gridKey(grid);
+    made.key = storedKey(all, source) + markOf(made.image) + gridKey(grid);
     cached(fmt::format("{}{}", made.key, notices), [&] { return Result{.notices = notices}; });
     return placed_[{role, item}] = std::move(made);
 }

@@ -20,18 +20,10 @@ std::vector<Image*> imagesOf(Context& context) {
     return images;
 }
 
-/// With room for the most that any step needs, and for the results of the others.
-bool fitsEasily(const Image* image) {
-    constexpr Index workBytes = 48;
-    return fitsInMemory(image->geometry.size,
-                        workBytes + std::ssize(image->channels) * bytesPerPixel(image->type()));
-}
-
 /// A GPU may hold more than the host, which a result must reach to be shown or written.
-bool resultFitsOnHost(const Image* image) {
+bool resultFitsOnHost(const Image& image) {
     constexpr Index resultBytes = 8;
-    return fitsInMemory(image->geometry.size,
-                        resultBytes + std::ssize(image->channels) * bytesPerPixel(image->type()));
+    return fitsInMemory(image.geometry.size, resultBytes + bytesOfVoxel(image));
 }
 
 ChannelPtr readWhole(const Device& device, const ChannelPtr& channel, const Size3& size) {
@@ -72,9 +64,10 @@ Result Evaluator::runWhereItFits(const Step& step, std::size_t item, const Conte
     Context context = prepared;
     const std::vector<Image*> images = imagesOf(context);
     const bool mayTile = step.operation->worksInTiles;
-    const bool mayFit = hasChunks(context)
-                            ? std::ranges::all_of(images, fitsEasily)
-                            : !device.isCuda() || std::ranges::all_of(images, resultFitsOnHost);
+    const bool mayFit = std::ranges::all_of(images, [&](const Image* image) {
+        return hasChunks(context) ? fitsEasily(*image)
+                                  : !device.isCuda() || resultFitsOnHost(*image);
+    });
     if (!mayTile || mayFit) {
         for (const Image* image : images) {
             if (image->isChunked() && !mayTile && !fitsInMemory(image->geometry.size, 1)) {
@@ -96,9 +89,7 @@ Result Evaluator::runWhereItFits(const Step& step, std::size_t item, const Conte
         *image = asChunked(*image);
     }
     Result result = runOnce(step, item, context, device);
-    // A crop only picks a box.
-    const auto* made = std::get_if<Image>(&result.outputs.front());
-    if (made == nullptr || made->geometry.size == images.front()->geometry.size) {
+    if (!step.operation->picksBox) {
         result.notices.emplace_back(
             "Some steps work in tiles, as the image is large. That changes none of their results.");
     }

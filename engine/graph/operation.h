@@ -173,6 +173,8 @@ struct Operation {
     std::optional<Reach> reach;
     /// Whether it takes images that are in chunks, and gives the same bits for them.
     bool worksInTiles = false;
+    /// Whether it only picks a box of its input, by the numbers of voxels.
+    bool picksBox = false;
     std::optional<ModelSpec> model;
     /// Of code that may change while its id stays, such as a plug-in's; otherwise null.
     std::function<std::string()> version;

@@ -1,6 +1,7 @@
 #include "engine/io/chunked_file.h"
 
 #include "engine/data/scratch_image.h"
+#include "engine/data/sketch.h"
 #include "engine/data/text.h"
 #include "engine/io/opened_file.h"
 #include "engine/io/readers.h"
@@ -11,10 +12,6 @@
 namespace voxcaliper::io {
 
 namespace {
-
-Index bytesOfVoxel(const Image& image) {
-    return std::ssize(image.channels) * bytesPerPixel(image.type());
-}
 
 Loaded copiedToScratch(const Reader& reader, const Device& device) {
     constexpr Index thickest = 16;
@@ -51,6 +48,37 @@ Loaded copiedToScratch(const Reader& reader, const Device& device) {
     files.erase(std::ranges::unique(files).begin(), files.end());
     whole.image = copy.finish();
     return whole;
+}
+
+/// Each box costs the whole slices that it touches.
+Loaded chunkedBySlices(const Reader& reader) {
+    const Size3& size = reader.header.geometry.size;
+    const auto readBox = [reader](const VoxelBox& box) {
+        const auto [width, height, depth] = reader.header.geometry.size;
+        const Index bytes = bytesPerPixel(reader.header.type());
+        std::vector<Buffer> channels(reader.header.channels.size());
+        for (Buffer& values : channels) {
+            values = Device().allocateBytes(voxelCount(box.size()) * bytes);
+        }
+        for (Index z = box.low[2]; z < box.end[2]; ++z) {
+            const Image slice = reader.read({z, 1}).image;
+            if (slice.type() != reader.header.type() || slice.channels.size() != channels.size() ||
+                slice.geometry.size != Size3{width, height, 1}) {
+                throw changedWhileRead();
+            }
+            for (std::size_t i = 0; i < channels.size(); ++i) {
+                copyOverlap(slice.channels[i]->pixels({}).data, {{0, 0, z}, {width, height, z + 1}},
+                            channels[i].data(), box, bytes);
+            }
+        }
+        return channels;
+    };
+    Loaded loaded = reader.read({size[2] / 2, 1});
+    loaded.image = reader.header;
+    loaded.image.channels =
+        chunkedChannels({{size, sharedByChannels(readBox)}}, storedTypeOf(reader.header.type()),
+                        std::ssize(reader.header.channels), {size[0], size[1], 1});
+    return loaded;
 }
 
 /// Errors of later reads name the file too.
@@ -122,6 +150,22 @@ bool OpenedFile::suitsChunks() const {
     return (reader_->openChunks || takesSlabs) &&
            (!fitsInMemory(size, 3 * bytesOfVoxel(image)) ||
             (header_.levels > 1 && voxelCount(size) * bytesOfVoxel(image) > quickBytes));
+}
+
+bool OpenedFile::suitsSketch() const {
+    return header_.levels == 1 && (reader_->openChunks || reader_->seeks) && suitsChunks();
+}
+
+Loaded OpenedFile::readSketch() const {
+    Loaded loaded = reader_->openChunks
+                        ? readInChunks()
+                        : namingTheFile("open", path_, [&] { return chunkedBySlices(*reader_); });
+    loaded.image.valueUnit = header_.valueUnit;
+    for (ChannelPtr& channel : loaded.image.channels) {
+        channel = reader_->openChunks ? channel : namingItsFile(*channel, path_);
+    }
+    loaded.image = sketched(loaded.image);
+    return loaded;
 }
 
 Loaded OpenedFile::readInChunks() const {

@@ -50,6 +50,10 @@ public:
     /// With voxels that are read when they are needed. A file that can only be read in slabs is
     /// first copied to scratch files. The provenance has no hash.
     Loaded readInChunks() const;
+    /// Whether it suits chunks, has no levels, and can be sampled without a pass.
+    bool suitsSketch() const;
+    /// With a `sketched` image, and no copy. The file's device must outlive that.
+    Loaded readSketch() const;
 
 private:
     friend OpenedFile open(const std::filesystem::path& path, const ReadOptions& options,

@@ -33,6 +33,8 @@ struct Reader {
     /// False where the voxels decide it, so that the header's is only a guess.
     bool knowsType = true;
     bool knowsChannels = true;
+    /// Whether a slab costs only its own voxels, wherever it lies.
+    bool seeks = false;
     /// Gives the image with channels that read any box; null where only slabs can be read.
     std::function<Loaded()> openChunks;
     /// The resolutions that those have.

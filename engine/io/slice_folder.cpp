@@ -164,6 +164,7 @@ Reader openStack(const NumberedFiles& group, const Request& request) {
     // All palettes together decide whether the stack holds indices or colours.
     const bool takesSlabs =
         grid.size == size && size[2] == std::ssize(places) && stack->knowsChannels;
+    stack->seeks = takesSlabs;
     stack->read = [=](Slab slab) {
         if (!takesSlabs || slab.count == size[2]) {
             return readAll();

@@ -299,7 +299,8 @@ Reader openArray(const StoredArray& array, const Geometry& grid, const Request& 
         !movesVoxels && header.geometry.size == grid.size && sliceBytesOf(array) > 0;
     return {.header = header,
             .read = [read, all, takesSlabs](Slab slab) { return read(takesSlabs ? slab : all); },
-            .knowsType = !isNarrowed(array.type)};
+            .knowsType = !isNarrowed(array.type),
+            .seeks = takesSlabs && array.packing == Packing::None};
 }
 
 void checkDataFile(const std::filesystem::path& path) {

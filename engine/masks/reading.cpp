@@ -185,7 +185,8 @@ PairSample sampleOfPyramid(const Device& cpu, const Image& image) {
     constexpr Index blocks = 6;
     const Image overview = overviewOf(cpu, image);
     const Size3& size = image.geometry.size;
-    const Tiling tiling{size, size[2] > 1 ? Size3{64, 64, 16} : Size3{256, 256, 1}, {1, 0, 0}};
+    const bool isDeep = size[2] > 1 && image.channels.front()->chunks()->grain[2] > 1;
+    const Tiling tiling{size, isDeep ? Size3{64, 64, 16} : Size3{256, 256, 1}, {1, 0, 0}};
     PairSample sample;
     std::vector<Index> voxels;
     visitPixels(overview.pixels({}), [&](const auto* values) {

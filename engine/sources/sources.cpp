@@ -8,10 +8,18 @@ namespace voxcaliper {
 
 namespace {
 
+/// It is opened anew, since views go on reading it when the job and its device have ended.
+Loaded sketchOf(Source source, const std::optional<Geometry>& reference) {
+    source.options.wantsSha256 = false;
+    return io::open(source.path, source.options, {}, reference).readSketch();
+}
+
 Loaded loadFile(const Source& source, const std::optional<Geometry>& reference,
                 const Device& device) {
     const io::OpenedFile file = io::open(source.path, source.options, device, reference);
-    Loaded loaded = file.suitsChunks() ? file.readInChunks() : file.read();
+    Loaded loaded = source.options.maySketch && file.suitsSketch() ? sketchOf(source, reference)
+                    : file.suitsChunks()                           ? file.readInChunks()
+                                                                   : file.read();
     loaded.image.content = contentByValues(device.share(1, 1), loaded.image);
     return loaded;
 }

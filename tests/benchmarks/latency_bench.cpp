@@ -398,6 +398,9 @@ void benchmark(testing::WatchedApplication& application) {
     runUntil([&] { return window.windowHandle()->isExposed(); });
     const Clock::time_point start = Clock::now();
     application.takeLongestMs();
+    std::optional<double> firstPictureMs;
+    QObject::connect(&window.views(), &ui::ViewGrid::presented, &window,
+                     [&] { firstPictureMs = firstPictureMs.value_or(millisecondsSince(start)); });
     QTimer::singleShot(0, &window, [&] { window.opener().open(path.split(':'), drag.document); });
     runUntil([&] { return window.isSettled(); });
     if (!window.session().preview()) {
@@ -419,6 +422,7 @@ void benchmark(testing::WatchedApplication& application) {
     if (onlyOpens) {
         std::cout << fmt::format("{:.0f} ms\n", millisecondsSince(start));
         if (scene == "pan") {
+            std::cout << fmt::format("  First picture: {:.0f} ms\n", firstPictureMs.value_or(NAN));
             measurePans(window);
         }
     } else if (scene == "stroke") {

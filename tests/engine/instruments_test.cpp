@@ -77,6 +77,40 @@ private slots:
         }
     }
 
+    void joinsLeicaTilesWhereTheStageWas() {
+        QCOMPARE(io::listSeries(made("scan.lif")).at(2).description,
+                 "Zelle \u00e4, all tiles joined");
+        const io::OpenedFile file = io::open(made("scan.lif"), {.time = 2, .series = 2});
+        const VoxelBox whole{{}, {10, 6, 4}};
+        std::vector<Index> expected;
+        for (Index i = 0; i < voxelCount(whole.size()); ++i) {
+            const auto [x, y, z] = whole.at(i);
+            const Index first = x >= 4 && y < 5 ? 11000 + x - 4 + 10 * y + 100 * z : 0;
+            expected.push_back(x < 6 && y >= 1 ? 31000 + x + 10 * (y - 1) + 100 * z : first);
+        }
+        const Image image = file.read().image;
+        QCOMPARE(valuesOf<Index>(image, 1), expected);
+        const VoxelBox box{{5, 1, 2}, {9, 6, 4}};
+        QCOMPARE(valuesOf<int>(partOf(file.readInChunks().image, box), 1),
+                 valuesOf<int>(partOf(image, box), 1));
+    }
+
+    void aZeissMosaicIsReadInBoxesAtEachLevel() {
+        const Image image = io::open(made("pyramid.czi")).readInChunks().image;
+        const auto chunks = image.channels.front()->chunks();
+        QCOMPARE(chunks->levels.size(), 2U);
+        QCOMPARE(chunks->levels[1].size, (Size3{18, 12, 1}));
+        for (int factor = 1; const Chunks::Level& level : chunks->levels) {
+            const Buffer values = level.read({{8, 8, 0}, {10, 10, 1}});
+            const std::vector<int> read(values.data<std::uint16_t>(),
+                                        values.data<std::uint16_t>() + 4);
+            const int first = 1000 * std::exchange(factor, 3) + 88;
+            QCOMPARE(read, (std::vector{first, first + 1, first + 10, first + 11}));
+        }
+        // Its coarser level has only one of the planes.
+        QCOMPARE(io::open(made("mosaic.czi"), {.series = 1}).header().levels, 1);
+    }
+
     void saysWhatItHasDone() {
         VERIFY_CONTAINS(errorOf([] { io::readImage(made("loops.nd2")); }), "B2");
         VERIFY_CONTAINS(errorOf([] { io::readImage(made("tiles.lif")); }), "Zelle \u00e4, tile 1");
@@ -139,6 +173,8 @@ private slots:
         QTest::addColumn<QString>("part");
         for (const auto& [name, part] : {std::pair{"mosaic.czi", ""},
                                          {"colour.czi", ""},
+                                         {"pyramid.czi", ""},
+                                         {"scan.lif", ""},
                                          {"loops.nd2", ""},
                                          {"stopped.nd2", ""},
                                          {"tiles.lif", ""},
@@ -158,11 +194,17 @@ private slots:
         const fs::path damaged = path.string() + part.toStdString();
         const auto use = [&](const std::string& bytes) {
             writeBytes(damaged, QByteArray::fromStdString(bytes));
-            const io::OpenedFile file =
-                io::open(path, {.time = name.contains("zarr") ? 1 : 0, .series = 0});
+            const io::OpenedFile file = io::open(path, {.time = name.contains("zarr") ? 1 : 0,
+                                                        .series = name == "scan.lif" ? 2 : 0});
             // A Zarr with no chunks is sound at any size.
             if (voxelCount(file.header().geometry.size) < 1 << 20) {
                 file.read();
+                const auto chunks = name == "pyramid.czi"
+                                        ? file.readInChunks().image.channels.front()->chunks()
+                                        : nullptr;
+                if (chunks) {
+                    chunks->levels.back().read({{}, chunks->levels.back().size});
+                }
             }
         };
         const std::string sound = readBytes(damaged).toStdString();
@@ -222,7 +264,7 @@ private slots:
         for (const char* name :
              {"slide/CMU-1-Small-Region.svs", "slide/boxes.tiff", "imaris/SwimmingAlgae.ims",
               "zarr/java_v05.ome.zarr", "zarr/5d_v04.ome.zarr", "zarr/derived_sharded_v05.ome.zarr",
-              "mrc/EMD-3197.map"}) {
+              "mrc/EMD-3197.map", "czi/mosaic_3_scenes.czi", "lif/PR2729.lif"}) {
             QTest::newRow(name) << name;
         }
     }

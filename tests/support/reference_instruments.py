@@ -72,6 +72,16 @@ def write_czi(folder: Path) -> None:
         tiles.append((place | {"M": 0}, plane[:, [0, 1, 2, 0]], 1))
     tiles.append((tiles[-1][0], VALUES[0, 0, 0, 0, :2, :3], 2))
     (folder / "mosaic.czi").write_bytes(czi(tiles, 1))
+    # Each level has values of its own: x + 10y, and 1000 times its factor.
+    tiles = [
+        ({"X": 50 + x, "Y": y - 9, "C": 0}, field[y // f :, x // f :][:9, :9], f)
+        for f in (1, 3)
+        for field in [np.tensordot([10, 1], np.indices((36 // f, 54 // f)), 1) + 1000 * f]
+        for y in range(0, 36, 9 * f)
+        for x in range(0, 54, 9 * f)
+    ]
+    tiles = [(place, pixels.astype("<u2"), factor) for place, pixels, factor in tiles]
+    (folder / "pyramid.czi").write_bytes(czi(tiles, 1))
     colour = [({"X": 0, "Y": 0, "C": 0}, COLOURS[..., ::-1], 1)]
     (folder / "colour.czi").write_bytes(czi(colour, 3))
     (folder / "jpeg xr.czi").write_bytes(czi(colour, 3, 4))
@@ -148,7 +158,7 @@ def nd2(planned_times: int, is_packed: bool) -> bytes:
     return whole + chunk("ND2 FILEMAP SIGNATURE NAME 0001!", listed)
 
 
-def lif() -> bytes:
+def lif(attachment: str = "") -> bytes:
     stored = VALUES.transpose(1, 0, 3, 2, 4, 5).copy()
     t, s, z, c, y, x = stored.strides
     axes = [(1, 6, 2.5e-6, x), (2, 5, 2e-6, y), (3, 4, -6e-6, z), (10, 2, 0, s), (4, 3, 0, t)]
@@ -164,7 +174,8 @@ def lif() -> bytes:
             f'<DimensionDescription DimID="{kind}" NumberOfElements="{count}" Origin="0" Length="{length}" Unit="m" BytesInc="{stride}" BitInc="0"/>'
             for kind, count, length, stride in axes
         )
-        + f'</Dimensions></ImageDescription></Image></Data><Memory Size="{stored.nbytes}" '
+        + f"</Dimensions></ImageDescription>{attachment}</Image></Data>"
+        f'<Memory Size="{stored.nbytes}" '
         'MemoryBlockID="B1"/></Element></Children></Element></LMSDataContainerHeader>'
     )
     header = struct.pack("<iicI", 0x70, 2 * len(xml) + 5, b"*", len(xml)) + xml.encode("utf-16-le")
@@ -273,6 +284,10 @@ def write_instruments(folder: Path) -> None:
     put(folder / "loops.nd2", nd2(3, False))
     put(folder / "stopped.nd2", nd2(9, True))
     put(folder / "tiles.lif", lif())
+    # The second tile lies 4 pixels left of the first, and 1 below.
+    stage = '<Tile PosX="0.01" PosY="0.02"/><Tile PosX="0.0100005" PosY="0.020002"/>'
+    scan = f'<Attachment Name="TileScanInfo" FlipX="1" FlipY="0" SwapXY="1">{stage}</Attachment>'
+    put(folder / "scan.lif", lif(scan))
     write_zarr(folder)
     put(folder / "turned.mrc", mrc())
     affine = np.array([[-0.5, 0, 0, 10], [0, 0, 2, 20], [0, -1, 0, 30], [0, 0, 0, 1]])

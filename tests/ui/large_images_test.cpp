@@ -1,4 +1,5 @@
 #include "engine/catalog.h"
+#include "engine/data/sketch.h"
 #include "engine/data/tiles.h"
 #include "tests/support/driver.h"
 
@@ -24,6 +25,27 @@ Index whitePixelsIn(const QImage& image) {
         count += qRed(image.pixel(i % image.width(), i / image.width())) > 240 ? 1 : 0;
     }
     return count;
+}
+
+/// On chunks it goes on until it is cancelled, unless its setting is 0.
+Operation endlessOperation() {
+    const Param length{.key = "length", .label = "Length", .suggest = [](const Context&) {
+                           return Suggestion{1, {0, 9}};
+                       }};
+    return {.id = "endless",
+            .label = "Endless",
+            .inputs = {{"image", "Image", Kind::Scalar}},
+            .outputs = {{"numbers", "Numbers", Kind::NumberList}},
+            .params = {length},
+            .run = [length](Context& context) -> Values {
+                while (hasChunks(context) && context.number(length) > 0) {
+                    context.device.checkpoint(0);
+                }
+                const Size3& size = context.image("image").geometry.size;
+                return {Numbers{{"length", "Length", context.number(length)},
+                                {"voxels", "Voxels", static_cast<double>(voxelCount(size))}}};
+            },
+            .worksInTiles = true};
 }
 
 void zoomIn(const Driver& driver, QWidget* view, int notches) {
@@ -97,6 +119,45 @@ private slots:
         const auto [wasChunked, depth, size] = measured(0);
         QVERIFY(!wasChunked);
         QCOMPARE(measured(9000), std::tuple(true, depth, size));
+    }
+
+    void everyChangeIsDraftedWhileThePassGoesOn() {
+        registry().add("Guests", {endlessOperation()});
+        Driver driver(device());
+        const QString path = driver.write("glow.nii", glowAt({24, 20, 24}));
+        limitTiles(9000);
+        driver.openAsItself({path});
+        const auto edit = [&](const std::function<void(Pipeline&)>& change) {
+            driver.session().edit("", [&](Document& document) { change(document.pipeline); });
+        };
+        const auto hasRun = [&] { return driver.session().preview()->steps.contains("endless"); };
+        edit([](Pipeline& pipeline) { pipeline.add(operationNamed("endless")); });
+        QTRY_VERIFY_WITH_TIMEOUT(hasRun(), 60'000);
+        for (const double length : {2, 3, 4}) {
+            edit([&](Pipeline& pipeline) { pipeline.set("endless", "length", length); });
+            QTRY_COMPARE_WITH_TIMEOUT(driver.number("endless", 0), length, 60'000);
+        }
+        QCOMPARE_LT(driver.number("endless", 1), 48 * 40 * 24);
+        QVERIFY(!driver.find("result.endless.voxels")->isEnabled());
+        VERIFY_CONTAINS(driver.find<ui::Banner>("banner")->text(), "Provisional");
+
+        edit([](Pipeline& pipeline) { pipeline.set("endless", "length", 0.0); });
+        driver.settle();
+        QCOMPARE(driver.number("endless", 1), 48 * 40 * 24);
+        QVERIFY(driver.find("result.endless.voxels")->isEnabled());
+    }
+
+    void aFlatFileShowsBeforeItsLevelsAreMade() {
+        Driver driver(device());
+        const QString path = driver.write("glow.nii", glowAt({24, 20, 24}));
+        limitTiles(9000);
+        std::vector<bool> wereSketches;
+        connect(&driver.session(), &ui::Session::previewChanged, this, [&] {
+            wereSketches.push_back(isSketch(driver.session().preview()->layers.front().image));
+        });
+        driver.openAsItself({path});
+        disconnect(&driver.session(), nullptr, this, nullptr);
+        QCOMPARE(wereSketches, (std::vector{true, false}));
     }
 
     void aStepThatCannotTileOffersACrop() {

@@ -98,8 +98,9 @@ ResultsStrip::ResultsStrip(Session& session) : session_(session) {
     });
     connect(&session, &Session::previewChanged, this, [this, lagging] {
         // In a slow drag every answer belongs to a value that the slider has left.
+        const bool isDraft = session_.preview() && session_.preview()->isDraft;
         setEnabled(session_.isPreviewCurrent() ||
-                   millisecondsSince(session_.changedAt()) < unnoticedLagMs);
+                   (!isDraft && millisecondsSince(session_.changedAt()) < unnoticedLagMs));
 
         lagging->start();
         refresh();
@@ -156,7 +157,8 @@ void ResultsStrip::refresh() {
     for (int i = 0; QLabel* figure : std::as_const(figures_)) {
         QLabel* heading = headings_[i];
         const NamedNumber& number = figures[i++];
-        heading->setText(QString::fromStdString(number.label));
+        const QString label = QString::fromStdString(number.label);
+        heading->setText(preview->isDraft && i == 1 ? tr("%1, provisional").arg(label) : label);
         heading->setMinimumWidth(std::max(heading->minimumWidth(), heading->sizeHint().width()));
         figure->setText(formatReadably(number));
         setLook(figure, "failed",

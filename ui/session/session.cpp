@@ -1,5 +1,6 @@
 #include "ui/session/session.h"
 
+#include "engine/data/tiles.h"
 #include "engine/graph/typed_lengths.h"
 #include "engine/project/project.h"
 #include "kernels/runtime/error.h"
@@ -37,6 +38,14 @@ Session::Session(const Device& device, const DisplayTarget& target)
     rest_.setSingleShot(true);
     rest_.setInterval(150);
     connect(&rest_, &QTimer::timeout, this, &Session::requestPreview);
+    looking_.setInterval(250);
+    connect(&looking_, &QTimer::timeout, this, [this] {
+        if (const std::shared_ptr<Drafter> drafter = drafter_.lock(); !drafter) {
+            looking_.stop();
+        } else if (sights_ && showsCurrentItem()) {
+            drafter->lookAt(sights_());
+        }
+    });
     scheduler_.onCardFailure([this](const std::string& cause) {
         cache_.dropCardOnly();
         QMetaObject::invokeMethod(this, &Session::leaveCard, Qt::QueuedConnection,
@@ -138,6 +147,7 @@ void Session::documentWasChanged(const Document& before) {
 
 void Session::dropPreview() {
     preview_.reset();
+    lastWhole_.reset();
     preloaded_.reset();
     glimpse_.reset();
     emit previewChanged();
@@ -152,12 +162,12 @@ void Session::setDisplayTarget(const DisplayTarget& target) {
 
 bool Session::requestGlimpse() {
     constexpr double quickMs = 30;
-    if (!preview_ || !sights_ || !(history_.isInGesture() || isPreviewDue())) {
+    if (!preview_ || preview_->isDraft || !sights_) {
         return false;
     }
     // Work in tiles is never quick, though a step may leave it to whoever reads its result.
     const bool isInTiles = std::ranges::any_of(preview_->layers, &Image::isChunked, &Layer::image);
-    if (device_.isCuda() && !isInTiles) {
+    if (!isInTiles && (device_.isCuda() || !(history_.isInGesture() || isPreviewDue()))) {
         return false;
     }
     double wholeMs = 0;
@@ -189,21 +199,71 @@ bool Session::requestGlimpse() {
     return true;
 }
 
+bool Session::showsLargeImage() const {
+    return preview_ && mayNeedTiles(preview_->sources.at(Ref(mainRole)));
+}
+
+Session::Prepared Session::prepared(Preview preview, const DisplayTarget& target) const {
+    Prepared made{std::make_shared<const Preview>(std::move(preview))};
+    if (preload_ && !target.readsFromCard) {
+        made.textures = preload_(made.preview->layers);
+    }
+    return made;
+}
+
+void Session::show(Prepared made, Scheduler::Clock::time_point changedAt) {
+    lastWhole_ = !made.preview->isDraft           ? nullptr
+                 : preview_ && !preview_->isDraft ? preview_
+                                                  : lastWhole_;
+    preview_ = std::move(made.preview);
+    preloaded_ = std::move(made.textures);
+    glimpse_.reset();
+    changedAt_ = changedAt;
+    emit previewChanged();
+}
+
+std::shared_ptr<Drafter> Session::drafterFor(std::uint64_t request) {
+    const bool isShown = showsCurrentItem();
+    if (isShown && !showsLargeImage()) {
+        return nullptr;
+    }
+    const bool isWhole = isShown && !preview_->isDraft;
+    const Drafter::Job job{
+        .document = document(),
+        .target = target_,
+        .last = isWhole ? preview_ : lastWhole_,
+        .sights = isShown && sights_ ? sights_() : std::vector<Patch>(),
+        .patience = std::chrono::milliseconds(isWhole && !history_.isInGesture() ? 200 : 0),
+        .isInSight = glimpse_ && glimpse_->document.pipeline == document().pipeline};
+    const auto post = [this, request, target = target_,
+                       since = Scheduler::Clock::now()](Preview draft) {
+        const auto take = [this, request, since, made = prepared(std::move(draft), target)] {
+            if (request > shown_) {
+                show(made, since);
+            }
+        };
+        QMetaObject::invokeMethod(this, take, Qt::QueuedConnection);
+    };
+    auto drafter = std::make_shared<Drafter>(job, cache_, post);
+    drafter_ = drafter;
+    looking_.start();
+    return drafter;
+}
+
 void Session::requestPreview() {
     rest_.stop();
     const std::uint64_t request = ++requested_;
     const auto requestedAt = Scheduler::Clock::now();
-    struct Made {
-        std::shared_ptr<const Preview> preview;
-        std::shared_ptr<void> textures;
-    };
-    const auto made = std::make_shared<Made>();
-    const auto work = [this, made, snapshot = document(), target = target_](const Device& device) {
-        made->preview =
-            std::make_shared<const Preview>(makePreview(snapshot, cache_, device, target));
-        if (preload_ && !target.readsFromCard) {
-            made->textures = preload_(made->preview->layers);
-        }
+    // The scheduler would let every other pass end, however long it takes.
+    if (showsLargeImage()) {
+        scheduler_.cancel(pendingPreview_);
+    }
+    const auto made = std::make_shared<Prepared>();
+    const auto work = [this, made, snapshot = document(), target = target_,
+                       drafter = drafterFor(request)](const Device& device) {
+        *made = prepared(
+            makePreview(snapshot, cache_, drafter ? drafter->watching(device) : device, target),
+            target);
     };
     const auto finish = [this, made, request, requestedAt](const Outcome& outcome) {
         if (request == requested_) {
@@ -211,12 +271,8 @@ void Session::requestPreview() {
             loaded_.clear();
         }
         if (outcome.status == Outcome::Finished && request > closedAt_) {
-            preview_ = std::move(made->preview);
-            preloaded_ = std::move(made->textures);
             shown_ = request;
-            glimpse_.reset();
-            changedAt_ = requestedAt;
-            emit previewChanged();
+            show(std::move(*made), requestedAt);
             askOfSteps();
             if (isPreviewCurrent() && preview_->lacksTexelsFor(document())) {
                 requestPreview();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/display/drafter.h"
 #include "engine/display/glimpse.h"
 #include "engine/display/preview.h"
 #include "engine/graph/evaluator.h"
@@ -33,7 +34,8 @@ public:
     const Device& device() const { return device_; }
     const History& history() const { return history_; }
     const Document& document() const { return history_.current(); }
-    /// Null while nothing is open. It lags the document until the engine catches up.
+    /// Null while nothing is open. It lags the document until the engine catches up, and may be a
+    /// draft until then.
     const std::shared_ptr<const Preview>& preview() const { return preview_; }
     /// Newer than the preview, for the slice views alone; otherwise null.
     const std::shared_ptr<const Glimpse>& glimpse() const { return glimpse_; }
@@ -124,6 +126,11 @@ signals:
     void fileWanted(const std::string& step, const std::string& port);
 
 private:
+    struct Prepared {
+        std::shared_ptr<const Preview> preview;
+        std::shared_ptr<void> textures;
+    };
+
     void documentWasChanged(const Document& before);
     /// Over the document as it is now.
     std::function<void(const Device&)>
@@ -132,6 +139,13 @@ private:
     void requestPreview();
     /// Returns false where the whole preview is quick enough, or nothing less will do.
     bool requestGlimpse();
+    /// Whether the image on show may take passes over tiles.
+    bool showsLargeImage() const;
+    /// Null where the preview needs none.
+    std::shared_ptr<Drafter> drafterFor(std::uint64_t request);
+    /// On the engine thread.
+    Prepared prepared(Preview preview, const DisplayTarget& target) const;
+    void show(Prepared made, Scheduler::Clock::time_point changedAt);
     void dropPreview();
     void finishFileJobs();
     void leaveCard(const QString& cause);
@@ -150,6 +164,12 @@ private:
     std::shared_ptr<const Preview> preview_;
     std::shared_ptr<void> preloaded_;
     std::shared_ptr<const Glimpse> glimpse_;
+    /// While a draft is on show, the preview that it replaced.
+    std::shared_ptr<const Preview> lastWhole_;
+    /// Of the preview that is due.
+    std::weak_ptr<Drafter> drafter_;
+    /// Tells that where the user looks.
+    QTimer looking_;
     std::function<std::vector<Patch>()> sights_;
     /// Asks for the whole preview once the hand rests.
     QTimer rest_;

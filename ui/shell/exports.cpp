@@ -116,8 +116,11 @@ void askToExportImage(Workbench& bench, const QString& name, const Image& model,
         if (!format.endings.empty() && !format.isOutlines()) {
             const bool keepsNames = format.id == io::FormatId::SlicerSegmentation &&
                                     model.segmentation && model.content == Content::Labels;
+            const bool suits = preview->sources.at(Ref(mainRole)).isChunked()
+                                   ? format.id == io::FormatId::Zarr
+                                   : keepsNames || (times > 1 && format.id == io::FormatId::Tiff);
             filters.insert(
-                keepsNames || (times > 1 && format.id == io::FormatId::Tiff) ? 0 : filters.size(),
+                suits ? 0 : filters.size(),
                 QString::fromStdString(format.name + " (*" + format.endings.front() + ')'));
         }
     }

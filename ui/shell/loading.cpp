@@ -26,6 +26,7 @@ void load(Session& session, const Item& known, const std::vector<Source>& more,
     };
     const auto loading = std::make_shared<Loading>();
     const auto work = [known, more, loading](Evaluator& open, const Device& device) {
+        open.acceptSketches();
         Item& item = loading->item = known;
         std::vector<std::filesystem::path> seriesFiles;
         for (const Source& source : more) {
@@ -196,6 +197,7 @@ void reopen(Session& session, const Document& stored, const std::function<void(b
     };
     const auto made = std::make_shared<Reopening>(stored);
     const auto work = [made](Evaluator& open, const Device& device) {
+        open.acceptSketches();
         Evaluator evaluator = open.over(hashedWhileRead(made->document), 0, 1);
         made->changes = identifySources(made->document, evaluator, device);
         made->results = evaluator.touched();

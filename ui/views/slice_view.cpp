@@ -291,7 +291,8 @@ void SliceView::annotate(QPainter& painter) const {
         paintTitle(painter, title(), colourOf(plane_));
     }
     paintScanName(painter);
-    if (const auto& glimpse = scene().glimpse; glimpse && !glimpse->isExact) {
+    if (const auto& glimpse = scene().glimpse;
+        (glimpse && !glimpse->isExact) || (scene().preview && scene().preview->isDraft)) {
         paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,
                   tr("Provisional"));
     }

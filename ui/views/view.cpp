@@ -23,9 +23,7 @@ View::View(const Scene& scene) : scene_(scene) {
     refine_.setInterval(300);
     connect(&refine_, &QTimer::timeout, this, [this] {
         if (QGuiApplication::mouseButtons() == Qt::NoButton) {
-            refine_.stop();
-            isStale_ = isRefining_ = true;
-            emit invalidated();
+            refine();
         }
     });
 }
@@ -55,6 +53,12 @@ std::optional<Shot> View::takeShot() {
                                                                        : std::nullopt;
     isCoarse_ = coarse.has_value();
     return coarse ? coarse : shotAt(devicePixelRatio());
+}
+
+void View::refine() {
+    refine_.stop();
+    isStale_ = isRefining_ = true;
+    emit invalidated();
 }
 
 void View::refineAtRest() {
@@ -132,6 +136,10 @@ void View::mousePressEvent(QMouseEvent* event) {
 
 void View::mouseReleaseEvent(QMouseEvent* /*event*/) {
     cropping_.reset();
+    // The drag is over, so there is no need to wait and see whether the hand rests.
+    if (hasMoved_ && scene_.isDrawnInSoftware && (isCoarse() || isStale_)) {
+        refine();
+    }
 }
 
 void View::mouseMoveEvent(QMouseEvent* event) {

@@ -90,6 +90,8 @@ protected:
     void focusOutEvent(QFocusEvent* event) override;
 
 private:
+    void refine();
+
     const Scene& scene_;
     vtkNew<vtkCamera> camera_;
     Canvas* canvas_ = nullptr;

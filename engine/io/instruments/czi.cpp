@@ -1,10 +1,10 @@
-#include "engine/io/instruments/binary_file.h"
-#include "engine/io/instruments/scenes.h"
-#include "kernels/runtime/parallel.h"
+#include "engine/io/instruments/czi_mosaic.h"
 
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
+#include <cmath>
+#include <ranges>
 #include <set>
 
 // Zeiss CZI: a directory of subblocks, each one tile of one plane, and XML for the rest.
@@ -13,28 +13,8 @@ namespace voxcaliper::io {
 namespace czi {
 namespace {
 
-constexpr Index segmentHeaderBytes = 32;
-enum Compression { Raw = 0, Jpeg = 1, Lzw = 2, JpegXr = 4, Zstd = 5, ZstdWithHeader = 6 };
-
-struct Tile {
-    Index position = 0;
-    int compression = Raw;
-    Index entryBytes = 0;
-    Voxel start{};
-    std::array<Index, 2> size{};
-    Index channel = 0;
-    Index time = 0;
-    /// Where tiles overlap, the later one shows.
-    Index order = 0;
-};
-
 /// What tells the images of a file apart: their pixel type, and their place along other axes.
 using Key = std::pair<std::map<char, Index>, int>;
-
-struct Layout {
-    StoredType type;
-    int samples = 1;
-};
 
 Layout layoutOf(int pixelType) {
     using enum StoredType::Class;
@@ -57,19 +37,35 @@ std::string segmentAt(const BinaryFile& file, Index position, std::string_view i
                            used != 0 ? used : valueIn<Index>(header, 16));
 }
 
-/// Returns false for a tile of a coarser level.
-bool placeTile(std::string_view dimension, Tile& tile, Key& key) {
+/// Each level is a half or a third of the one before, and its tiles' sizes are rounded.
+Index factorNear(double ratio) {
+    const auto nearestPowerOf = [&](double base) {
+        return std::pow(base, std::max(std::round(std::log(ratio) / std::log(base)), 1.0));
+    };
+    return std::llround(std::ranges::min({nearestPowerOf(2), nearestPowerOf(3)}, {},
+                                         [&](double power) { return std::abs(power - ratio); }));
+}
+
+void placeTile(std::string_view dimension, Tile& tile, Key& key) {
     const char axis = dimension[0];
     const Index start = valueIn<std::int32_t>(dimension, 4);
     const Index size = valueIn<std::int32_t>(dimension, 8);
     const Index stored = valueIn<std::int32_t>(dimension, 16);
     if (axis == 'X' || axis == 'Y') {
+        if (size < 1) {
+            throw damagedHeader();
+        }
         if (stored > size) {
             throw unsupported("a super-resolution image of PALM");
         }
         tile.start[axis - 'X'] = start;
-        tile.size[axis - 'X'] = size;
-        return stored == size;
+        tile.size[axis - 'X'] = stored;
+        // The longer side tells it best.
+        if (stored != size && (tile.factor == 1 || stored > tile.size[0])) {
+            tile.factor = factorNear(static_cast<double>(size) /
+                                     static_cast<double>(std::max<Index>(stored, 1)));
+        }
+        return;
     }
     if (size > 1) {
         throw unsupported("a line scan, or another subblock of several planes");
@@ -79,12 +75,14 @@ bool placeTile(std::string_view dimension, Tile& tile, Key& key) {
      : axis == 'T' ? tile.time
      : axis == 'M' ? tile.order
                    : key.first[axis]) = start;
-    return true;
 }
 
-std::map<Key, std::vector<Tile>> tilesIn(const std::string& directory) {
+/// By their factor.
+using Levels = std::map<Index, std::vector<Tile>>;
+
+std::map<Key, Levels> tilesIn(const std::string& directory) {
     constexpr Index dimensionBytes = 20;
-    std::map<Key, std::vector<Tile>> all;
+    std::map<Key, Levels> all;
     ByteCursor cursor{directory};
     for (auto left = valueIn<std::int32_t>(cursor.take(128), 0); left > 0; --left) {
         const std::string_view entry = cursor.take(32);
@@ -98,112 +96,24 @@ std::map<Key, std::vector<Tile>> tilesIn(const std::string& directory) {
         Key key{{}, valueIn<std::int32_t>(entry, 2)};
         Tile tile{valueIn<Index>(entry, 6), valueIn<std::int32_t>(entry, 18),
                   32 + dimensions * dimensionBytes};
-        bool isFinest = true;
         for (Index i = 0; i < dimensions; ++i) {
-            isFinest &= placeTile(cursor.take(dimensionBytes), tile, key);
+            placeTile(cursor.take(dimensionBytes), tile, key);
         }
-        if (isFinest) {
+        if (tile.factor == 1 || std::ranges::min(tile.size) > 0) {
             checkSize({tile.size[0], tile.size[1], 1});
-            all[key].push_back(tile);
+            all[key][tile.factor].push_back(tile);
         }
     }
+    std::erase_if(all, [](const auto& image) { return !image.second.contains(1); });
     return all;
 }
 
-void unpack(std::string_view packed, int compression, int bytesEach, std::span<char> target) {
-    bool isSplit = false;
-    if (compression == ZstdWithHeader) {
-        ByteCursor cursor{packed};
-        const std::string_view header = cursor.take(valueIn<std::uint8_t>(packed, 0));
-        isSplit = header.size() >= 3 && header[1] == 1 && (header[2] & 1) != 0 && bytesEach == 2;
-        packed = cursor.rest;
-    }
-    if (unpackZstd(packed, target) != std::ssize(target)) {
-        throw damagedData();
-    }
-    if (isSplit) { // All low bytes come before all high ones.
-        const std::string halves(target.data(), target.size());
-        for (std::size_t i = 0; i < target.size(); ++i) {
-            target[i] = halves[i % 2 * (target.size() / 2) + i / 2];
-        }
-    }
+bool canUnpack(int compression) {
+    return compression == Raw || compression == Zstd || compression == ZstdWithHeader;
 }
-
-Buffer pixelsOf(const BinaryFile& file, const Tile& tile, const Layout& layout) {
-    const std::string header = file.bytesAt(tile.position, segmentHeaderBytes + 16);
-    const Index metadataBytes = valueIn<std::uint32_t>(header, segmentHeaderBytes);
-    const Index bytes = tile.size[0] * tile.size[1] * layout.samples * layout.type.bytes;
-    const auto stored = valueIn<Index>(header, segmentHeaderBytes + 8);
-    if (!header.starts_with("ZISRAWSUBBLOCK") || (tile.compression == Raw && stored < bytes)) {
-        throw damagedData();
-    }
-    const std::string data =
-        file.bytesAt(tile.position + segmentHeaderBytes +
-                         std::max<Index>(256, 16 + tile.entryBytes) + metadataBytes,
-                     stored);
-    if (tile.compression == Raw) {
-        return Device().upload(data.data(), bytes);
-    }
-    Buffer pixels = Device().allocateBytes(bytes);
-    unpack(data, tile.compression, layout.type.bytes,
-           {pixels.data<char>(), static_cast<std::size_t>(bytes)});
-    return pixels;
-}
-
-/// Tiles count from 0 along every axis, and are sorted by time, slice and order.
-struct Mosaic {
-    std::shared_ptr<const BinaryFile> file;
-    std::shared_ptr<const std::vector<Tile>> tiles;
-    Layout layout;
-    Size3 size;
-
-    void paint(const Tile& tile, const Buffer& pixels, const Scene::Target& target) const {
-        const int bytes = layout.type.bytes;
-        const Index stride = Index{layout.samples} * bytes;
-        for (Index row = 0; row < tile.size[1] * layout.samples; ++row) {
-            const Index y = row / layout.samples;
-            const Index sample = row % layout.samples;
-            const Voxel first{tile.start[0], tile.start[1] + y, tile.start[2] - target.slab.first};
-            // Blue is stored first.
-            gatherRow(pixels.data<char>() + y * tile.size[0] * stride + sample * bytes, stride,
-                      tile.size[0], bytes,
-                      target.channels[(tile.channel + 1) * layout.samples - 1 - sample] +
-                          linearIndex(size, first) * bytes);
-        }
-    }
-
-    void operator()(const Scene::Target& target) const {
-        constexpr Index tilesAtOnce = 32;
-        const auto from = [&](Index slice) {
-            return std::ranges::lower_bound(
-                *tiles, std::pair<Index, Index>(target.time, slice), {},
-                [](const Tile& tile) { return std::pair(tile.time, tile.start[2]); });
-        };
-        const std::span wanted(from(target.slab.first),
-                               from(target.slab.first + target.slab.count));
-        for (Index done = 0; done == 0 || done < std::ssize(wanted); done += tilesAtOnce) {
-            target.device.checkpoint(static_cast<double>(done) /
-                                     static_cast<double>(wanted.size() + 1));
-            std::vector<Buffer> pixels(std::min(tilesAtOnce, std::ssize(wanted) - done));
-            parallelFor(Device(), std::ssize(pixels), size[0] * size[1],
-                        [&](Index begin, Index end) {
-                            for (Index i = begin; i < end; ++i) {
-                                pixels[i] = pixelsOf(*file, wanted[done + i], layout);
-                            }
-                        });
-            // Not before the first tiles have proved sound, since this takes the memory.
-            for (char* channel : done == 0 ? target.channels : std::vector<char*>()) {
-                std::fill_n(channel, size[0] * size[1] * target.slab.count * layout.type.bytes, 0);
-            }
-            for (Index i = 0; i < std::ssize(pixels); ++i) {
-                paint(wanted[done + i], pixels[i], target);
-            }
-        }
-    }
-};
 
 void checkCompression(int compression) {
-    if (compression != Raw && compression != Zstd && compression != ZstdWithHeader) {
+    if (!canUnpack(compression)) {
         const std::map<int, std::string> names{{Jpeg, "JPEG"}, {Lzw, "LZW"}, {JpegXr, "JPEG XR"}};
         throw unsupported("tiles that are compressed by " + (names.contains(compression)
                                                                  ? names.at(compression)
@@ -211,32 +121,85 @@ void checkCompression(int compression) {
     }
 }
 
-/// Numbers the values that occur from 0, and returns them.
-std::vector<Index> renumber(std::vector<Tile>& tiles, Index Tile::* member) {
-    std::set<Index> distinct;
+double areaOf(const std::vector<Tile>& tiles) {
+    double area = 0;
     for (const Tile& tile : tiles) {
+        area += static_cast<double>(tile.size[0] * tile.size[1]);
+    }
+    return area;
+}
+
+/// Views would show holes in a level that the software did not finish.
+void dropIncomplete(Levels& levels) {
+    const auto planesOf = [](const std::vector<Tile>& tiles) {
+        std::set<std::array<Index, 3>> planes;
+        for (const Tile& tile : tiles) {
+            planes.insert({tile.time, tile.start[2], tile.channel});
+        }
+        return planes;
+    };
+    const auto planes = planesOf(levels.at(1));
+    const double area = areaOf(levels.at(1));
+    std::erase_if(levels, [&](const auto& level) {
+        const auto& [factor, tiles] = level;
+        return factor > 1 &&
+               (2 * areaOf(tiles) * std::pow(factor, 2) < area || planesOf(tiles) != planes ||
+                !std::ranges::all_of(tiles, canUnpack, &Tile::compression));
+    });
+}
+
+/// Numbers the values that occur from 0, and returns them.
+std::vector<Index> renumber(Levels& levels, Index Tile::* member) {
+    std::set<Index> distinct;
+    for (const Tile& tile : levels.at(1)) {
         distinct.insert(tile.*member);
     }
     std::vector<Index> values(distinct.begin(), distinct.end());
-    for (Tile& tile : tiles) {
+    for (Tile& tile : levels | std::views::values | std::views::join) {
         tile.*member = std::ranges::lower_bound(values, tile.*member) - values.begin();
     }
     return values;
 }
 
-/// Moves the tiles to the origin, and returns the size of the box around them.
-Size3 boxAround(std::vector<Tile>& tiles) {
+/// Places each level's tiles in its own pixels from the origin, and returns the image's size.
+Size3 boxAround(Levels& levels) {
     Size3 size{};
     for (int axis = 0; axis < 3; ++axis) {
-        const Index low = std::ranges::min(tiles, {}, [&](const Tile& own) {
+        const Index low = std::ranges::min(levels.at(1), {}, [&](const Tile& own) {
                               return own.start[axis];
                           }).start[axis];
-        for (Tile& tile : tiles) {
-            tile.start[axis] -= low;
+        for (Tile& tile : levels | std::views::values | std::views::join) {
+            tile.start[axis] = (tile.start[axis] - low) / (axis < 2 ? tile.factor : 1);
+        }
+        for (const Tile& tile : levels.at(1)) {
             size[axis] = std::max(size[axis], tile.start[axis] + (axis < 2 ? tile.size[axis] : 1));
         }
     }
     return size;
+}
+
+void offerPixels(Scene& scene, const std::shared_ptr<const BinaryFile>& file, const Levels& levels,
+                 const Layout& layout) {
+    const auto [width, height, depth] = scene.image.geometry.size;
+    std::vector<Mosaic> mosaics;
+    for (const auto& [factor, tiles] : levels) {
+        mosaics.emplace_back(
+            file, tiles, layout,
+            Size3{divideRoundingUp(width, factor), divideRoundingUp(height, factor), depth});
+    }
+    scene.fill = mosaics.front();
+    const std::array<Index, 2> tile = levels.at(1).front().size;
+    // A stack of whole planes is read quickest slice by slice.
+    if (depth > 1 && 4 * tile[0] * tile[1] > width * height) {
+        return;
+    }
+    scene.grain = {tile[0], tile[1], 1};
+    scene.levelsAt = [mosaics](int time) {
+        std::vector<StoredLevel> all(mosaics.size());
+        std::ranges::transform(mosaics, all.begin(),
+                               [&](const Mosaic& own) { return own.at(time); });
+        return all;
+    };
 }
 
 pugi::xml_node childAt(pugi::xml_node parent, const char* name, Index place) {
@@ -284,14 +247,12 @@ void describe(Scene& scene, const Key& key, const std::vector<Index>& channels,
 /// A damaged position or size must not cost gigabytes.
 void checkPlausible(const std::vector<Tile>& tiles, const Scene& scene, const BinaryFile& file) {
     const Size3& size = scene.image.geometry.size;
-    const Index bytes = bytesFor(size, scene.channels, 1, scene.type);
-    double covered = 0;
+    checkChunkedSize(size);
     for (const Tile& tile : tiles) {
         file.require(tile.position, segmentHeaderBytes);
         checkCompression(tile.compression);
-        covered += static_cast<double>(tile.size[0] * tile.size[1]);
     }
-    if (bytes > 64 << 20 && static_cast<double>(voxelCount(size)) > 100 * covered) {
+    if (scene.isMostlyGaps(areaOf(tiles))) {
         throw unsupported("a mosaic whose tiles cover less than a hundredth of it");
     }
 }
@@ -313,24 +274,21 @@ std::vector<Scene> scenesOfCzi(const std::filesystem::path& path) {
         }
     }
     std::vector<Scene> scenes;
-    for (auto& [key, tiles] :
+    for (auto& [key, levels] :
          tilesIn(segmentAt(*file, valueIn<Index>(header, 52), "ZISRAWDIRECTORY"))) {
         const Layout layout = layoutOf(key.second);
-        const std::vector<Index> channels = renumber(tiles, &Tile::channel);
+        dropIncomplete(levels);
+        const std::vector<Index> channels = renumber(levels, &Tile::channel);
         Scene& scene = addScene(scenes);
         scene.type = layout.type;
         scene.channels = std::ssize(channels) * layout.samples;
-        scene.setTimepoints(std::ssize(renumber(tiles, &Tile::time)));
-        scene.image.geometry.size = boxAround(tiles);
+        scene.setTimepoints(std::ssize(renumber(levels, &Tile::time)));
+        scene.image.geometry.size = boxAround(levels);
         scene.image.content =
             layout.samples == 3 && channels.size() == 1 ? Content::Colour : Content::Intensity;
-        checkPlausible(tiles, scene, *file);
+        checkPlausible(levels.at(1), scene, *file);
         describe(scene, key, channels, xml.first_element_by_path("ImageDocument/Metadata"));
-        std::ranges::stable_sort(tiles, {}, [](const Tile& tile) {
-            return std::tuple(tile.time, tile.start[2], tile.order);
-        });
-        scene.fill = Mosaic{file, std::make_shared<const std::vector<Tile>>(std::move(tiles)),
-                            layout, scene.image.geometry.size};
+        offerPixels(scene, file, levels, layout);
     }
     return scenes;
 }

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
+#include <cmath>
+
 // Leica LIF: a tree of images in XML, and then a block of plain values for each, with a stride for
 // every axis.
 namespace voxcaliper::io {
@@ -47,31 +49,118 @@ enum AxisId { X = 1, Y, Z, Time, Wavelength };
 constexpr int tileAxis = 10;
 
 struct Values {
+    /// One field of view.
+    struct Tile {
+        Index offset;
+        Voxel start{};
+    };
+
     std::shared_ptr<const BinaryFile> file;
-    /// Of each channel's first value.
+    /// Of each channel's first value in a tile.
     std::vector<Index> starts;
     std::array<Axis, 4> axes;
     int bytes;
+    /// Where they overlap, the later one shows.
+    std::vector<Tile> tiles;
 
-    void operator()(const Scene::Target& target) const {
+    void read(const Device& device, int time, Index channel, const VoxelBox& box,
+              char* target) const {
         const Axis x = axes[0];
         const Axis y = axes[1];
         const Axis z = axes[2];
-        const Axis time = axes[3];
-        const Index rows = y.count * target.slab.count;
-        parallelFor(target.device, rows * std::ssize(starts), x.count, [&](Index begin, Index end) {
-            for (Index i = begin; i < end; ++i) {
-                const Index row = i % rows;
-                const std::string stored = file->bytesAt(
-                    starts[i / rows] + target.time * time.stride +
-                        (target.slab.first + row / y.count) * z.stride + row % y.count * y.stride,
-                    (x.count - 1) * x.stride + bytes);
-                gatherRow(stored.data(), x.stride, x.count, bytes,
-                          target.channels[i / rows] + row * x.count * bytes);
-            }
-        });
+        std::fill_n(target, tiles.size() > 1 ? voxelCount(box.size()) * bytes : 0, 0);
+        for (const Tile& tile : tiles) {
+            const VoxelBox around = box.from(tile.start);
+            const VoxelBox part = around.within({{}, {x.count, y.count, z.count}});
+            const Index width = part.size()[0];
+            const Index origin = tile.offset + starts[channel] + time * axes[3].stride;
+            const Index rows = std::ranges::min(part.size()) > 0 ? part.rows() : 0;
+            parallelFor(device, rows, std::max<Index>(width, 1), [&](Index begin, Index end) {
+                for (Index row = begin; row < end; ++row) {
+                    const Voxel first = part.rowStart(row);
+                    const std::string stored = file->bytesAt(
+                        origin + first[0] * x.stride + first[1] * y.stride + first[2] * z.stride,
+                        (width - 1) * x.stride + bytes);
+                    gatherRow(stored.data(), x.stride, width, bytes,
+                              target + around.indexOf(first) * bytes);
+                }
+            });
+        }
     }
 };
+
+void offerValues(Scene& scene, const Values& values) {
+    const Size3 size = scene.image.geometry.size;
+    scene.fill = [values, size](const Scene::Target& target) {
+        const auto count = static_cast<double>(target.channels.size());
+        const VoxelBox box{{0, 0, target.slab.first},
+                           {size[0], size[1], target.slab.first + target.slab.count}};
+        for (Index channel = 0; char* own : target.channels) {
+            const auto done = static_cast<double>(channel);
+            values.read(target.device.share(done / count, (done + 1) / count), target.time,
+                        channel++, box, own);
+        }
+    };
+    scene.grain = {std::min<Index>(size[0], 2048), 1, 1};
+    scene.levelsAt = [values, size](int time) {
+        const auto read = [values, time](Index channel, const VoxelBox& box) {
+            Buffer part = Device().allocateBytes(voxelCount(box.size()) * values.bytes);
+            values.read({}, time, channel, box, part.data<char>());
+            return part;
+        };
+        return std::vector<StoredLevel>{{size, read}};
+    };
+}
+
+/// In pixels from the first corner, by the stage's positions; empty where those are not all known.
+/// The stage's axes are swapped first and then flipped, as in Bio-Formats.
+std::vector<Voxel> placesOfTiles(pugi::xml_node image, const Geometry& grid, Index count) {
+    const pugi::xml_node scan = image.find_child_by_attribute("Attachment", "Name", "TileScanInfo");
+    const int swap = scan.attribute("SwapXY").as_bool() ? 1 : 0;
+    std::vector<Vec3> positions;
+    Vec3 low{infinity, infinity, 0};
+    for (const pugi::xml_node tile : scan.children("Tile")) {
+        Vec3& position = positions.emplace_back();
+        for (int axis = 0; axis < 2; ++axis) {
+            const double sign = scan.attribute(axis == 0 ? "FlipX" : "FlipY").as_bool() ? -1 : 1;
+            position[axis] = sign * 1e6 *
+                             tile.attribute(axis == swap ? "PosX" : "PosY").as_double(NAN) /
+                             grid.spacing[axis];
+            low[axis] = std::min(low[axis], position[axis]);
+        }
+    }
+    std::vector<Voxel> places;
+    for (const Vec3& position : positions) {
+        if (const Vec3 own = position - low; length(own) < maxChunkedAxisLength / 2.0) {
+            places.push_back({std::llround(own[0]), std::llround(own[1]), 0});
+        }
+    }
+    const bool areKnown =
+        grid.spacingIsKnown[0] && std::ssize(positions) == count && std::ssize(places) == count;
+    return areKnown ? places : std::vector<Voxel>();
+}
+
+/// `values` has the first tile, and the others follow along `axis`. Nothing for places that lie far
+/// apart.
+std::optional<Scene> joinedTiles(Scene scene, Values values, const Axis& axis,
+                                 const std::vector<Voxel>& places) {
+    const Size3 each = scene.image.geometry.size;
+    const Index first = values.tiles.front().offset;
+    Size3& size = scene.image.geometry.size;
+    values.tiles.clear();
+    for (const Voxel& place : places) {
+        values.tiles.push_back({first + std::ssize(values.tiles) * axis.stride, place});
+        size = {std::max(size[0], place[0] + each[0]), std::max(size[1], place[1] + each[1]),
+                each[2]};
+    }
+    if (size == each || scene.isMostlyGaps(static_cast<double>(voxelCount(each) * axis.count))) {
+        return std::nullopt;
+    }
+    scene.notices.emplace_back(
+        "The tiles are placed where the stage was, with no alignment by their content.");
+    offerValues(scene, values);
+    return scene;
+}
 
 std::map<int, Axis> axesOf(pugi::xml_node description, const Block& block) {
     std::map<int, Axis> axes;
@@ -132,6 +221,8 @@ struct Tree {
     std::shared_ptr<const BinaryFile> file;
     std::map<std::string, Block> blocks;
     std::vector<Scene> scenes;
+    /// They are listed last, so that the others have the numbers that other readers give them.
+    std::vector<Scene> mosaics;
 
     /// Each place along an axis beyond space and time, such as a tile, is an image of its own.
     void addImages(const std::string& name, pugi::xml_node description, const Block& block) {
@@ -158,29 +249,44 @@ struct Tree {
         if (!model.fill && (reach > block.bytes || count > static_cast<double>(block.bytes))) {
             throw damagedData();
         }
+        const bool isSection = axes[Y].count != y.count;
         std::erase_if(axes, [](const auto& own) {
             return (own.first >= X && own.first <= Time) || own.second.count == 1;
         });
+        const Axis ofTiles =
+            axes.contains(tileAxis) && !isSection && !model.fill ? axes[tileAxis] : Axis();
+        const std::vector<Voxel> places =
+            placesOfTiles(description.parent(), model.image.geometry, ofTiles.count);
         for (Index number = 0;; ++number) {
             Index rest = number;
             Index offset = block.offset;
-            model.name = name;
+            bool isFirstTile = true;
+            std::string joinedName = model.name = name;
             for (const auto& [id, axis] : axes) {
-                model.name += fmt::format(", {} {}",
-                                          id == tileAxis     ? "tile"
-                                          : id == Wavelength ? "wavelength"
-                                                             : "step",
-                                          rest % axis.count);
-                offset += rest % axis.count * axis.stride;
+                const Index place = rest % axis.count;
+                const std::string part = fmt::format(", {} {}",
+                                                     id == tileAxis     ? "tile"
+                                                     : id == Wavelength ? "wavelength"
+                                                                        : "step",
+                                                     place);
+                model.name += part;
+                joinedName += id == tileAxis ? ", all tiles joined" : part;
+                isFirstTile = isFirstTile && (id != tileAxis || place == 0);
+                offset += place * axis.stride;
                 rest /= axis.count;
             }
             if (rest > 0) {
                 return;
             }
-            Values own = values;
-            std::ranges::for_each(own.starts, [&](Index& start) { start += offset; });
-            Scene& scene = addScene(scenes) = model;
-            scene.fill = model.fill ? model.fill : std::move(own);
+            values.tiles = {{offset}};
+            if (Scene& scene = addScene(scenes) = model; !model.fill) {
+                offerValues(scene, values);
+            }
+            if (auto joined =
+                    isFirstTile ? joinedTiles(model, values, ofTiles, places) : std::nullopt) {
+                joined->name = joinedName;
+                mosaics.push_back(*std::move(joined));
+            }
         }
     }
 
@@ -228,6 +334,7 @@ std::vector<Scene> scenesOfLif(const std::filesystem::path& path) {
     lif::Tree tree{file,
                    lif::blocksOf(*file, 13 + textBytes, root.attribute("Version").as_int() > 1)};
     tree.addElement(root.child("Element"), "", 0);
+    std::ranges::move(tree.mosaics, std::back_inserter(tree.scenes));
     return std::move(tree.scenes);
 }
 

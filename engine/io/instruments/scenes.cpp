@@ -93,6 +93,12 @@ void Scene::addChannel(const std::string& label, const std::optional<Rgb>& colou
     }
 }
 
+bool Scene::isMostlyGaps(double covered) const {
+    const auto [width, height, depth] = asPoint(image.geometry.size);
+    const double voxels = width * height * depth;
+    return voxels * static_cast<double>(channels * type.bytes) > 0x1p26 && voxels > 100 * covered;
+}
+
 Scene& addScene(std::vector<Scene>& scenes) {
     if (scenes.size() == mostScenes) {
         throw Error("It is past the limit of 65,536 images in a file.");
@@ -128,8 +134,10 @@ Reader openScene(const std::vector<Scene>& scenes, const Request& request) {
                       scene.notices,
                       {filesOf(scene, request)}};
     };
-    Reader reader{
-        .header = headerOf(scene), .read = readSlab, .knowsType = !isNarrowed(scene.type)};
+    Reader reader{.header = headerOf(scene),
+                  .read = readSlab,
+                  .knowsType = !isNarrowed(scene.type),
+                  .seeks = true};
     if (scene.levelsAt) {
         Loaded chunked{reader.header, scene.notices, {{request.path}}};
         chunked.image.channels = chunkedChannels(scene.levelsAt(request.options.time), scene.type,

@@ -35,6 +35,8 @@ struct Scene {
     /// Throws Error for a count that is past the limit.
     void setTimepoints(Index count);
     void addChannel(const std::string& label, const std::optional<Rgb>& colour);
+    /// Whether it is large, and tiles of so many voxels cover less than a hundredth of it.
+    bool isMostlyGaps(double covered) const;
 };
 
 constexpr std::size_t mostScenes = 65536;

@@ -120,7 +120,8 @@ public:
         Reader reader{.header = header,
                       .read = read,
                       .knowsType = !isNarrowed(format.type) && !isLookedUp,
-                      .knowsChannels = !isLookedUp};
+                      .knowsChannels = !isLookedUp,
+                      .seeks = !isLookedUp};
         if (orientation == ORIENTATION_TOPLEFT && !isLookedUp && layout.curve.function < 0) {
             offerChunks(reader, layout, planes, format);
         }

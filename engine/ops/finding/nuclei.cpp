@@ -251,20 +251,6 @@ void noteColour(Context& context) {
     }
 }
 
-/// The network finds nuclei in the compression noise of empty glass. Renumbers the other objects.
-void dropUnstained(const Sections& sections, std::vector<Label>& objects) {
-    constexpr double leastStain = 0.08;
-    std::vector<Label> kept(std::ranges::max(objects) + std::size_t{1});
-    for (std::size_t label = 1; label < objects.size(); ++label) {
-        kept[objects[label]] |=
-            objects[label] != 0 && sections.brightness[label] >= leastStain ? 1 : 0;
-    }
-    for (Label count = 0; Label& own : kept) {
-        own = own != 0 ? ++count : 0;
-    }
-    std::ranges::transform(objects, objects.begin(), [&](Label own) { return kept[own]; });
-}
-
 Values run(Context& context) {
     const Device device = context.device.share(0.9, 1);
     Sections sections = drawSections(context);
@@ -272,11 +258,10 @@ Values run(Context& context) {
     if (sections.labels.geometry.isVolume() || isStained) {
         sections.brightness = brightnessOf(context, sections);
     }
-    std::vector<Label> objects = joinSections(device, sections);
     if (isStained) {
-        dropUnstained(sections, objects);
+        sections.leastBrightness = 0.08; // The network finds nuclei in the noise of empty glass.
     }
-    LabelDraft draft(device, sections.labels, objects);
+    LabelDraft draft(device, sections.labels, joinSections(device, sections));
     draft.keepIf([&](const kernels::Extent& extent) {
         return passesSieve(context, extent, sections.labels.geometry);
     });

@@ -159,16 +159,24 @@ std::vector<kernels::Label> joinSections(const Device& device, const Sections& s
         joinAcrossSlices(device, sections, groups);
         trimFaintEnds(sections, groups);
     }
+    const auto isPart = [&](std::size_t star) {
+        const Groups::Group& group = groups.of(labelOf[star]);
+        return labelOf[star] != 0 && sections.slices[star] >= group.first &&
+               sections.slices[star] <= group.last &&
+               !(isVolume && isTooFlat(group, sections, squares / areas));
+    };
     std::vector<Label> objects(sections.drawn.size() + 1);
+    std::vector<bool> standsOut(objects.size(), !sections.leastBrightness);
+    for (std::size_t star = 0; star < labelOf.size() && sections.leastBrightness; ++star) {
+        if (isPart(star) && sections.brightness[labelOf[star]] >= sections.leastBrightness) {
+            standsOut[groups.of(labelOf[star]).parent] = true;
+        }
+    }
     Label count = 0;
     std::vector<Label> objectOfGroup(objects.size());
     for (std::size_t star = 0; star < labelOf.size(); ++star) {
-        const Groups::Group& group = groups.of(labelOf[star]);
-        const bool isWithin =
-            sections.slices[star] >= group.first && sections.slices[star] <= group.last;
-        if (labelOf[star] != 0 && isWithin &&
-            !(isVolume && isTooFlat(group, sections, squares / areas))) {
-            Label& object = objectOfGroup[group.parent];
+        if (const Label group = groups.of(labelOf[star]).parent; isPart(star) && standsOut[group]) {
+            Label& object = objectOfGroup[group];
             objects[labelOf[star]] = object = object != 0 ? object : ++count;
         }
     }

@@ -19,12 +19,14 @@ struct Sections {
     Image labels;
     /// Of a volume or a stain: by label, how far each stands out.
     std::vector<double> brightness;
+    /// Of a stain: an object needs one section that stands out so far.
+    std::optional<double> leastBrightness;
 };
 
 /// For each of their labels and for 0, the object that it is part of, numbered in raster order, or
 /// 0. Lobes are joined, and so are sections in neighbouring slices unless there is a waist between
 /// them. What is far too flat for a nucleus is left out, and so are the faint
-/// sections above and below one, which are its light out of focus.
+/// sections above and below one, which are its light out of focus, and objects that are too faint.
 std::vector<kernels::Label> joinSections(const Device& device, const Sections& sections);
 
 } // namespace voxcaliper

@@ -1,5 +1,6 @@
 #include "kernels/distance/distance.h"
 
+#include "engine/graph/cropping.h"
 #include "engine/ops/in_tiles/distance.h"
 #include "engine/ops/maps.h"
 #include "kernels/runtime/error.h"
@@ -79,7 +80,8 @@ Values run(Context& context) {
     if (mask.isChunked()) {
         if (wantsNearest) {
             throw Error("Nearest voxel cannot be found in tiles, and the image is too large for "
-                        "it. Switch it off (--nearest), or put the step Crop before this one.");
+                        "it. Switch it off (--nearest), or use a smaller part. " +
+                        std::string(cropAdvice));
         }
         return outputsOf(context, device, distanceInTiles(device.share(0, 0.95), mask, options),
                          {});
