@@ -3,6 +3,8 @@
 #include "engine/data/levels.h"
 #include "engine/data/tiles.h"
 
+#include <compare>
+
 namespace voxcaliper {
 
 namespace sketching {
@@ -22,8 +24,22 @@ Index middleOf(Index part, Index parts, Index length) {
     return (2 * part + 1) * length / (2 * parts);
 }
 
-/// The sketch is cut into blocks. Each reads the chunk in its middle, and draws that chunk's edges
-/// out to its own.
+/// Of a few of the values.
+template <class T>
+T medianOf(const T* values, Index count) {
+    std::array<T, 255> some{};
+    for (Index i = 0; T& value : some) {
+        value = values[i++ * 1'000'003 % count];
+    }
+    const auto middle = some.begin() + some.size() / 2;
+    std::ranges::nth_element(some, middle,
+                             [](T a, T b) { return std::is_lt(std::strong_order(a, b)); });
+    return *middle;
+}
+
+/// The sketch is cut into blocks, and each reads the chunk in its middle. That chunk's nearest
+/// slice stands for the others. Far beside it the block is of one tone, which nobody takes for
+/// detail.
 struct Blocks {
     Tiling chunks;
     Size3 size;
@@ -41,23 +57,28 @@ struct Blocks {
         const VoxelBox chunk = chunkOf(block);
         const Voxel place = voxelAt(counts, block);
         VoxelBox own;
+        // Negative for a place that is far from the chunk.
         std::array<std::vector<Index>, 3> nearest;
         for (int axis = 0; axis < 3; ++axis) {
             own.low[axis] = place[axis] * size[axis] / counts[axis];
             own.end[axis] = (place[axis] + 1) * size[axis] / counts[axis];
             for (Index at = own.low[axis]; at < own.end[axis]; ++at) {
-                nearest[axis].push_back(std::clamp(middleOf(at, size[axis], chunks.size[axis]),
-                                                   chunk.low[axis], chunk.end[axis] - 1));
+                const Index wanted = middleOf(at, size[axis], chunks.size[axis]);
+                const Index found = std::clamp(wanted, chunk.low[axis], chunk.end[axis] - 1);
+                const bool isNear = std::abs(found - wanted) * size[axis] <= 4 * chunks.size[axis];
+                nearest[axis].push_back(isNear || axis == 2 ? found : -1);
             }
         }
         visitPixels(values, [&]<class T>(const T* voxels) {
+            const T tone = medianOf(voxels, values.count);
             for (Index row = 0; row < own.rows(); ++row) {
                 const Voxel start = own.rowStart(row);
                 const Index y = nearest[1][start[1] - own.low[1]];
                 const Index z = nearest[2][start[2] - own.low[2]];
-                std::ranges::transform(nearest[0],
-                                       static_cast<T*>(sketch) + linearIndex(size, start),
-                                       [&](Index x) { return voxels[chunk.indexOf({x, y, z})]; });
+                std::ranges::transform(
+                    nearest[0], static_cast<T*>(sketch) + linearIndex(size, start), [&](Index x) {
+                        return x < 0 || y < 0 ? tone : voxels[chunk.indexOf({x, y, z})];
+                    });
             }
         });
     }

@@ -284,13 +284,17 @@ struct PreviewBuilder {
         }
         const bool isQuick = !layer.hasVoxels() || hasOverview(*layer.image.channels.front());
         if (wantsTexels(layer, document) && (isQuick || !preview.isDraft)) {
+            const bool isBeforeSteps =
+                namesSource(layer.origin) && !document.pipeline.steps().empty();
             // The first window, the histogram and the 3D view of a chunked image are its
             // overview's.
-            const Image image = !layer.image.isChunked()
-                                    ? layer.image
-                                    : derive(layer, "overview", [&](const Device&) {
-                                          return overviewOf(device.cpu(), layer.image);
-                                      });
+            const Image image =
+                !layer.image.isChunked()
+                    ? layer.image
+                    : derive(layer, "overview", [&](const Device&) {
+                          return overviewOf(device.cpu().share(0, isBeforeSteps ? 0 : 1),
+                                            layer.image);
+                      });
             addTexels(layer, image);
             const ChannelPtr values = image.content != Content::Colour
                                           ? image.channels.front()

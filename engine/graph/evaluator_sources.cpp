@@ -79,7 +79,8 @@ ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
         Source source = all.source(role);
         source.options.maySketch = acceptsSketches_;
         Loaded loaded;
-        runOffThread(device_,
+        // Where steps follow, the time left is theirs to tell.
+        runOffThread(document_.pipeline.steps().empty() ? device_ : device_.share(0, 0),
                      [&](const Device& cpu) { loaded = source.load(source, reference, cpu); });
         loaded.image.isAsStored = !source.array;
         return Result{

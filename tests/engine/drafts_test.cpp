@@ -52,8 +52,8 @@ private slots:
     void aSketchReadsLittleAndIsRoughlyRight_data() {
         QTest::addColumn<Size3>("grain");
         QTest::addColumn<double>("tolerance");
-        // Half a block along each axis that is sampled, of 4 to 8 blocks.
-        QTest::newRow("cubes") << Size3{64, 64, 64} << 256.0 + 256 + 128;
+        // Along each axis, from the middle of a block's chunk to the block's far edge.
+        QTest::newRow("cubes") << Size3{64, 64, 64} << 288.0 + 288 + 160;
         QTest::newRow("slices") << Size3{2048, 2048, 1} << 128.0 + 16;
     }
     void aSketchReadsLittleAndIsRoughlyRight() {

@@ -236,7 +236,8 @@ std::shared_ptr<Drafter> Session::drafterFor(std::uint64_t request) {
         .patience = std::chrono::milliseconds(isWhole && !history_.isInGesture() ? 200 : 0),
         .isInSight = glimpse_ && glimpse_->document.pipeline == document().pipeline};
     const auto post = [this, request, target = target_,
-                       since = Scheduler::Clock::now()](Preview draft) {
+                       asked = std::optional(Scheduler::Clock::now())](Preview draft) mutable {
+        const auto since = std::exchange(asked, std::nullopt).value_or(Scheduler::Clock::now());
         const auto take = [this, request, since, made = prepared(std::move(draft), target)] {
             if (request > shown_) {
                 show(made, since);
