@@ -19,6 +19,7 @@ using std::filesystem::path;
 struct Store {
     /// Empty unless tiles are kept.
     std::string version;
+    std::chrono::seconds longPass{};
     std::atomic<Index> reused = 0;
     std::mutex mutex;
     std::vector<path> files;
@@ -44,37 +45,12 @@ std::vector<std::string_view> bytesIn(const std::vector<Image>& images) {
     return all;
 }
 
-std::string coresOf(const std::vector<Image>& images, const Tile& tile) {
-    std::string all;
-    for (const std::string_view channel : bytesIn(images)) {
-        const Index each = std::ssize(channel) / voxelCount(tile.box.size());
-        const std::size_t first = all.size();
-        all.resize(first + voxelCount(tile.core.size()) * each);
-        copyOverlap(channel.data(), tile.box, all.data() + first, tile.core, each);
-    }
-    return all;
-}
-
-/// Images of the same kinds over the tile's box, of which only the core is set.
-std::vector<Image> withCores(std::vector<Image> images, const Tile& tile, std::string_view cores) {
-    for (Image& image : images) {
-        image.geometry.size = tile.box.size();
-        for (ChannelPtr& channel : image.channels) {
-            const Index each = bytesPerPixel(channel->type());
-            const Buffer values = Device().allocateBytes(voxelCount(tile.box.size()) * each);
-            copyOverlap(cores.data(), tile.core, values.data(), tile.box, each);
-            cores.remove_prefix(voxelCount(tile.core.size()) * each);
-            channel = std::make_shared<Channel>(values, channel->type());
-        }
-    }
-    return images;
-}
-
 /// A file starts with it, so that neither a cut-off one nor one of other voxels is believed.
 std::string sealOf(const std::vector<Image>& parts, std::string_view bytes) {
     std::string digests = sha256OfText(bytes);
     for (const std::string_view channel : bytesIn(parts)) {
-        digests += sha256OfText(channel);
+        digests +=
+            fmt::format(" {}", std::hash<std::string_view>()(channel)); // Quicker than SHA-256.
     }
     return sha256OfText(digests);
 }
@@ -111,8 +87,9 @@ void writeKept(const path& file, const std::vector<Image>& parts, std::string_vi
 
 } // namespace
 
-void enable(const std::string& programVersion) {
+void enable(const std::string& programVersion, std::chrono::seconds longPass) {
     store.version = programVersion;
+    store.longPass = longPass;
     std::error_code ignored;
     if (!std::filesystem::exists(folder(), ignored) || !platform::makePrivateFolder(folder())) {
         return;
@@ -172,17 +149,19 @@ path Pass::fileOf(const VoxelBox& box) const {
 }
 
 std::optional<std::string> Pass::find(const VoxelBox& box, const std::vector<Image>& parts) const {
-    std::optional<std::string> kept = key_.empty() ? std::nullopt : readKept(fileOf(box), parts);
-    store.reused += kept ? 1 : 0;
-    return kept;
+    return key_.empty() ? std::nullopt : readKept(fileOf(box), parts);
+}
+
+void Pass::countReuse() {
+    ++store.reused;
 }
 
 bool Pass::isWorthKeeping(std::chrono::steady_clock::time_point start, Index bytes) const {
-    // Keeping then adds about a tenth to the time at most.
     constexpr double leastMs = 10;
     constexpr double mostBytesEachMs = 50'000;
     const double ms = millisecondsSince(start);
-    return !key_.empty() && ms > leastMs && static_cast<double>(bytes) < ms * mostBytesEachMs;
+    return !key_.empty() && (std::chrono::steady_clock::now() - start_ >= store.longPass ||
+                             (ms > leastMs && static_cast<double>(bytes) < ms * mostBytesEachMs));
 }
 
 void Pass::keep(const VoxelBox& box, const std::vector<Image>& parts,
@@ -193,32 +172,77 @@ void Pass::keep(const VoxelBox& box, const std::vector<Image>& parts,
     writeKept(fileOf(box), parts, bytes);
 }
 
+Images::Images(const Pass& pass, Geometry grid, const Size3& shape)
+    : pass_(pass), grid_(std::move(grid)), shape_(shape) {}
+
+bool Images::startKeeping() {
+    if (!isKeeping_) {
+        isKeeping_ = platform::makePrivateFolder(folder()) &&
+                     std::ranges::all_of(drafts_, [](ScratchImage& draft) {
+                         const std::vector<path> files = draft.keep();
+                         const std::scoped_lock lock(store.mutex);
+                         store.files.insert(store.files.end(), files.begin(), files.end());
+                         return !files.empty();
+                     });
+    }
+    return *isKeeping_;
+}
+
+// The first tile is always computed, and shows what kinds of images the others are.
+bool Images::restore(const Tile& tile) {
+    const std::optional<std::string> kept =
+        drafts_.empty() ? std::nullopt : pass_.find(tile.core, tile.parts);
+    if (!kept || !startKeeping()) {
+        return false;
+    }
+    std::string_view places = *kept;
+    return std::ranges::all_of(
+        drafts_, [&](ScratchImage& draft) { return draft.restore(tile.core, places); });
+}
+
+void Images::add(const Tile& tile, const std::function<std::vector<Image>()>& make) {
+    if (restore(tile)) {
+        Pass::countReuse();
+        return;
+    }
+    const auto start = std::chrono::steady_clock::now();
+    const std::vector<Image> made = make();
+    Index bytes = 0;
+    for (const Image& image : made) {
+        bytes += voxelCount(tile.core.size()) * bytesOfVoxel(image);
+    }
+    const bool keeps =
+        !drafts_.empty() && (isKeeping_ || pass_.isWorthKeeping(start, bytes)) && startKeeping();
+    std::string places;
+    for (std::size_t i = 0; i < made.size(); ++i) {
+        if (i == drafts_.size()) {
+            drafts_.emplace_back(
+                grid_, shape_,
+                pass_.key_.empty() ? "" : fmt::format("{}.{}", pass_.fileOf({}).string(), i));
+        }
+        drafts_[i].write(tile.core, made[i], tile.box);
+        places += keeps ? drafts_[i].placesOf(tile.core) : "";
+    }
+    if (keeps) {
+        pass_.keep(tile.core, tile.parts, places);
+    }
+}
+
+std::vector<Image> Images::finish() const {
+    std::vector<Image> results;
+    std::ranges::transform(drafts_, std::back_inserter(results), &ScratchImage::finish);
+    return results;
+}
+
 std::vector<Image> computed(const Device& device, Tiling tiling, const std::vector<Image>& inputs,
                             const std::string& details, const TileFunction& make) {
     const Pass pass(fmt::format("{}{}{}", details, tiling.size, tiling.halo), tiling.shape);
     tiling.shape = pass.shape();
-    // The first tile is always computed, and shows what kinds of images the others are.
-    std::vector<Image> kinds;
-    return computedInTiles(device, tiling, inputs, [&](const Device& own, const Tile& tile) {
-        if (const auto kept = kinds.empty() ? std::nullopt : pass.find(tile.core, tile.parts)) {
-            return withCores(kinds, tile, *kept);
-        }
-        const auto start = std::chrono::steady_clock::now();
-        std::vector<Image> made = make(own, tile);
-        Index bytes = 0;
-        for (const std::string_view channel : bytesIn(made)) {
-            bytes +=
-                std::ssize(channel) / voxelCount(tile.box.size()) * voxelCount(tile.core.size());
-        }
-        if (kinds.empty()) {
-            const VoxelBox one{{}, {1, 1, 1}};
-            kinds = withCores(made, {0, one, one},
-                              std::string(bytes / voxelCount(tile.core.size()), 0));
-        } else if (pass.isWorthKeeping(start, bytes)) {
-            pass.keep(tile.core, tile.parts, coresOf(made, tile));
-        }
-        return made;
+    Images images(pass, inputs.front().geometry, tiling.shape);
+    forEachTile(device, tiling, inputs, [&](const Device& own, const Tile& tile) {
+        images.add(tile, [&] { return make(own, tile); });
     });
+    return images.finish();
 }
 
 } // namespace voxcaliper::kept_tiles

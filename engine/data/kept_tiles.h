@@ -1,17 +1,19 @@
 #pragma once
 
-#include "engine/data/tiles.h"
+#include "engine/data/scratch_image.h"
 
 #include <chrono>
 #include <cstring>
 #include <filesystem>
 
 /// Lets a run that was stopped go on: what a tile was slow to compute waits in the scratch folder
-/// for the next run of the same step on the same voxels. Quick passes are simply done again.
+/// for the next run of the same step on the same voxels. Short passes are simply done again.
 namespace voxcaliper::kept_tiles {
 
 /// For the whole process; nothing is kept otherwise. It removes what has waited for three days.
-void enable(const std::string& programVersion);
+/// A pass keeps even quick tiles once it has lasted `longPass`.
+void enable(const std::string& programVersion,
+            std::chrono::seconds longPass = std::chrono::seconds(20));
 
 /// How many tiles earlier runs have saved this one.
 Index reused();
@@ -52,6 +54,7 @@ public:
     auto listsOf(const VoxelBox& box, const std::vector<Image>& parts, const Make& make) const {
         decltype(make()) all;
         if (const std::optional<std::string> kept = find(box, parts)) {
+            countReuse();
             std::string_view rest = *kept;
             std::apply([&](auto&... lists) { (unpack(rest, lists), ...); }, all);
             return all;
@@ -66,6 +69,9 @@ public:
     }
 
 private:
+    friend class Images;
+
+    static void countReuse();
     std::filesystem::path fileOf(const VoxelBox& box) const;
     std::optional<std::string> find(const VoxelBox& box, const std::vector<Image>& parts) const;
     bool isWorthKeeping(std::chrono::steady_clock::time_point start, Index bytes) const;
@@ -91,10 +97,31 @@ private:
     /// Empty where nothing is kept.
     std::string key_;
     Size3 shape_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     mutable bool hasKeptShape_ = false;
+};
 
-    friend std::vector<Image> computed(const Device&, Tiling, const std::vector<Image>&,
-                                       const std::string&, const TileFunction&);
+/// The images that a pass makes. Their scratch files are themselves what is kept, so that costs no
+/// second copy.
+class Images {
+public:
+    /// For tiles of that shape.
+    Images(const Pass& pass, Geometry grid, const Size3& shape);
+
+    /// Calls `make` for the tile's box, unless its core is there from an earlier run on its parts.
+    void add(const Tile& tile, const std::function<std::vector<Image>()>& make);
+    std::vector<Image> finish() const;
+
+private:
+    bool restore(const Tile& tile);
+    /// Returns whether the next tiles are kept.
+    bool startKeeping();
+
+    const Pass& pass_;
+    Geometry grid_;
+    Size3 shape_;
+    std::vector<ScratchImage> drafts_;
+    std::optional<bool> isKeeping_;
 };
 
 /// `computedInTiles` as such a pass.

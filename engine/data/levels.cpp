@@ -65,8 +65,9 @@ double voxelsToRead(const Chunks& chunks, const Places& places) {
     double voxels = 1;
     for (int axis = 0; axis < 3; ++axis) {
         const Index grain = chunks.grain[axis];
-        voxels *= static_cast<double>(grain * (divideRoundingUp(places[axis].back() + 1, grain) -
-                                               places[axis].front() / grain));
+        const Index count =
+            divideRoundingUp(places[axis].back() + 1, grain) - places[axis].front() / grain;
+        voxels *= static_cast<double>(count * grain);
     }
     return voxels;
 }

@@ -15,7 +15,9 @@ public:
     void write(const VoxelBox& tile, const Pixels& values, const VoxelBox& box) {
         forEachBlock(tile, [&](Index number, std::vector<char>& packed) {
             kernels::packBlock(values, box, grid_.coreOf(number), packed);
-            places_[number] = {file_.append(packed), std::ssize(packed)};
+            places_[number] =
+                kept_ ? Place{kept_->append(packed), std::ssize(packed), checksumOf(packed)}
+                      : Place{file_.append(packed), std::ssize(packed)};
         });
     }
 
@@ -23,28 +25,71 @@ public:
         Buffer values = Device().allocateBytes(voxelCount(box.size()) * bytesPerPixel(type_));
         forEachBlock(box, [&](Index number, std::vector<char>& packed) {
             packed.resize(places_[number].bytes);
-            file_.read(places_[number].offset, packed);
+            (places_[number].checksum != 0 ? *kept_ : file_).read(places_[number].offset, packed);
             kernels::unpackBlock(packed, grid_.coreOf(number), type_, values.data(), box);
         });
         return values;
     }
 
+    bool keep(const std::filesystem::path& path) {
+        kept_ = kept_ ? std::move(kept_) : platform::ScratchFile::named(path);
+        return kept_ != nullptr;
+    }
+
+    void addPlaces(const VoxelBox& tile, std::string& places) const {
+        const VoxelBox blocks = blocksOf(tile);
+        for (Index i = 0; i < voxelCount(blocks.size()); ++i) {
+            const Place& place = places_[linearIndex(grid_.counts(), blocks.at(i))];
+            places.append(reinterpret_cast<const char*>(&place), sizeof place);
+        }
+    }
+
+    /// Takes its own from the front of `places`.
+    bool restore(const VoxelBox& tile, std::string_view& places) {
+        const VoxelBox blocks = blocksOf(tile);
+        std::vector<char> packed;
+        for (Index i = 0; i < voxelCount(blocks.size()); ++i) {
+            Place& place = places_[linearIndex(grid_.counts(), blocks.at(i))] = {};
+            places.remove_prefix(places.copy(reinterpret_cast<char*>(&place), sizeof place));
+            if (place.offset + place.bytes > kept_->size()) {
+                return false;
+            }
+            packed.resize(place.bytes);
+            kept_->read(place.offset, packed);
+            if (checksumOf(packed) != place.checksum) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     PixelType type() const { return type_; }
-    Index bytes() const { return file_.size(); }
+    Index bytes() const { return file_.size() + (kept_ ? kept_->size() : 0); }
 
 private:
     struct Place {
         Index offset;
         Index bytes;
+        /// 0 for a block that is not in the kept file.
+        std::size_t checksum;
     };
 
-    void forEachBlock(const VoxelBox& box,
-                      const std::function<void(Index, std::vector<char>&)>& visit) const {
+    static std::size_t checksumOf(const std::vector<char>& packed) {
+        return std::hash<std::string_view>()({packed.data(), packed.size()}) | 1;
+    }
+
+    VoxelBox blocksOf(const VoxelBox& box) const {
         VoxelBox blocks;
         for (int axis = 0; axis < 3; ++axis) {
             blocks.low[axis] = box.low[axis] / grid_.shape[axis];
             blocks.end[axis] = divideRoundingUp(box.end[axis], grid_.shape[axis]);
         }
+        return blocks;
+    }
+
+    void forEachBlock(const VoxelBox& box,
+                      const std::function<void(Index, std::vector<char>&)>& visit) const {
+        const VoxelBox blocks = blocksOf(box);
         parallelFor({}, voxelCount(blocks.size()), voxelCount(grid_.shape),
                     [&](Index begin, Index end) {
                         std::vector<char> packed;
@@ -57,12 +102,13 @@ private:
     Tiling grid_;
     PixelType type_;
     platform::ScratchFile file_;
+    std::unique_ptr<platform::ScratchFile> kept_;
     std::vector<Place> places_;
 };
 
 // Blocks are flat, since slices are mostly read along z.
-ScratchImage::ScratchImage(Geometry grid, const Size3& tile)
-    : image_{std::move(grid)}, blocks_{image_.geometry.size, {}} {
+ScratchImage::ScratchImage(Geometry grid, const Size3& tile, std::filesystem::path stem)
+    : image_{std::move(grid)}, blocks_{image_.geometry.size, {}}, stem_(std::move(stem)) {
     constexpr Index blockVoxels = 1 << 16;
     auto& [width, height, depth] = blocks_.shape;
     depth = std::min<Index>(tile[2], 16);
@@ -81,13 +127,44 @@ void ScratchImage::write(const VoxelBox& tile, const Image& part, const VoxelBox
         const bool isEven = part.content == Content::Mask || part.content == Content::Labels;
         const Index bytes = voxelCount(grid.size) * bytesPerPixel(part.type()) *
                             std::ssize(part.channels) / (isEven ? 8 : 1);
+        std::error_code absent;
+        const auto each = static_cast<Index>(std::filesystem::file_size(fileOf(0), absent));
+        const Index there = absent || stem_.empty() ? 0 : each * std::ssize(part.channels);
         for (const ChannelPtr& channel : part.channels) {
-            channels_.push_back(std::make_shared<Blocks>(blocks_, channel->type(), bytes));
+            channels_.push_back(std::make_shared<Blocks>(blocks_, channel->type(), bytes - there));
         }
     }
     for (std::size_t i = 0; i < channels_.size(); ++i) {
         channels_[i]->write(tile, part.channels.at(i)->pixels({}), box);
     }
+}
+
+std::filesystem::path ScratchImage::fileOf(std::size_t channel) const {
+    return stem_.string() + '.' + std::to_string(channel) + ".voxels";
+}
+
+std::vector<std::filesystem::path> ScratchImage::keep() {
+    std::vector<std::filesystem::path> files;
+    for (const std::shared_ptr<Blocks>& channel : channels_) {
+        if (!channel->keep(files.emplace_back(fileOf(files.size())))) {
+            return {};
+        }
+    }
+    return files;
+}
+
+std::string ScratchImage::placesOf(const VoxelBox& tile) const {
+    std::string places;
+    for (const std::shared_ptr<Blocks>& channel : channels_) {
+        channel->addPlaces(tile, places);
+    }
+    return places;
+}
+
+bool ScratchImage::restore(const VoxelBox& tile, std::string_view& places) {
+    return std::ranges::all_of(channels_, [&](const std::shared_ptr<Blocks>& channel) {
+        return channel->restore(tile, places);
+    });
 }
 
 Image ScratchImage::finish() const {

@@ -284,17 +284,7 @@ struct PreviewBuilder {
         }
         const bool isQuick = !layer.hasVoxels() || hasOverview(*layer.image.channels.front());
         if (wantsTexels(layer, document) && (isQuick || !preview.isDraft)) {
-            const bool isBeforeSteps =
-                namesSource(layer.origin) && !document.pipeline.steps().empty();
-            // The first window, the histogram and the 3D view of a chunked image are its
-            // overview's.
-            const Image image =
-                !layer.image.isChunked()
-                    ? layer.image
-                    : derive(layer, "overview", [&](const Device&) {
-                          return overviewOf(device.cpu().share(0, isBeforeSteps ? 0 : 1),
-                                            layer.image);
-                      });
+            const Image image = layer.image.isChunked() ? overviewFor(layer) : layer.image;
             addTexels(layer, image);
             const ChannelPtr values = image.content != Content::Colour
                                           ? image.channels.front()
@@ -315,6 +305,14 @@ struct PreviewBuilder {
             }
         }
         preview.layers.push_back(std::move(layer));
+    }
+
+    /// A chunked image's first window, histogram and 3D view come from it.
+    Image overviewFor(const Layer& layer) const {
+        const bool isBeforeSteps = namesSource(layer.origin) && !document.pipeline.steps().empty();
+        return derive(layer, "overview", [&](const Device&) {
+            return overviewOf(device.cpu().share(0, isBeforeSteps ? 0 : 1), layer.image);
+        });
     }
 
     Image derive(const Layer& layer, const std::string& form,

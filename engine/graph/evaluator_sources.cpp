@@ -91,7 +91,7 @@ ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
     }
     ResultPtr known = storedForShow(all.source(role), item);
     known = known ? known : cache_.find(key);
-    const Result result = known ? *known : load();
+    Result result = known ? *known : load();
     return cached(key + markOf(std::get<Image>(result.outputs.front())), [&] { return result; });
 }
 

@@ -33,10 +33,25 @@ OutOfMemory tooLittleMemory(Index bytes) {
 
 // The system would clear each large block anew, which costs as much as a pass over it.
 #ifdef __SANITIZE_ADDRESS__
-constexpr Index spareBytes = 0; // A use after release must show.
+constexpr Index spareBytes = 0;           // A use after release must show.
+constexpr std::size_t heapAlignment = 64; // So must one past the end.
 #else
 constexpr Index spareBytes = Index{256} << 20;
+constexpr std::size_t heapAlignment = alignof(std::max_align_t);
 #endif
+
+/// It is aligned by hand. glibc cannot fit an aligned block where one of the same size was freed,
+/// so a loop over tiles would grow by a tile's buffers each time that it keeps anything small.
+std::shared_ptr<void> allocateSmall(Index bytes) {
+    constexpr std::size_t alignment = 64;
+    std::size_t room = bytes + alignment - heapAlignment;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, heapAlignment, room) != 0) {
+        throw tooLittleMemory(bytes);
+    }
+    const std::shared_ptr<void> owner(memory, std::free);
+    return {owner, std::align(alignment, bytes, memory, room)};
+}
 
 } // namespace
 
@@ -67,13 +82,8 @@ void requireMemory(Index bytes) {
 }
 
 std::shared_ptr<void> allocate(Index bytes) {
-    const bool isLarge = bytes >= 2 * hugePageBytes;
-    if (!isLarge) {
-        void* memory = nullptr;
-        if (posix_memalign(&memory, 64, bytes) != 0) {
-            throw tooLittleMemory(bytes);
-        }
-        return {memory, std::free};
+    if (bytes < 2 * hugePageBytes) {
+        return allocateSmall(bytes);
     }
     static const auto spare =
         std::make_shared<SpareBlocks>(std::min(spareBytes, totalMemory() / 32), std::free);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,6 +49,23 @@ ScratchFile::ScratchFile(Index expectedBytes) : folder_(scratchFolder()) {
         fail(std::generic_category().message(errno));
     }
     unlink(name.c_str());
+}
+
+ScratchFile::ScratchFile(int descriptor, Index size)
+    : folder_(scratchFolder()), descriptor_(descriptor), size_(size) {}
+
+std::unique_ptr<ScratchFile> ScratchFile::named(const std::filesystem::path& path) {
+    const int descriptor =
+        open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+    if (descriptor < 0) {
+        return nullptr;
+    }
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+        close(descriptor);
+        return nullptr;
+    }
+    return std::unique_ptr<ScratchFile>(
+        new ScratchFile(descriptor, lseek(descriptor, 0, SEEK_END)));
 }
 
 ScratchFile::~ScratchFile() {

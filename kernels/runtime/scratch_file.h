@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <memory>
 #include <span>
 
 namespace voxcaliper::platform {
@@ -24,6 +25,9 @@ class ScratchFile {
 public:
     /// Refuses a disk that has less room than that.
     explicit ScratchFile(Index expectedBytes);
+    /// Opens or makes one that does have a name, and outlives the process. Null where that fails,
+    /// or where it is in use.
+    static std::unique_ptr<ScratchFile> named(const std::filesystem::path& path);
     ~ScratchFile();
     ScratchFile(const ScratchFile&) = delete;
     ScratchFile& operator=(const ScratchFile&) = delete;
@@ -34,6 +38,7 @@ public:
     Index size() const { return size_; }
 
 private:
+    ScratchFile(int descriptor, Index size);
     [[noreturn]] void fail(const std::string& cause) const;
 
     std::filesystem::path folder_;

@@ -166,9 +166,9 @@ class BeyondMemoryTest(Case):
         env = os.environ | {"VOXCALIPER_SCRATCH": str(scratch)}
 
         def tiles():
-            """The oldest first. Smaller files hold only the tiles' shape."""
+            """Their records, the oldest first. Smaller files hold only the tiles' shape."""
             files = sorted(scratch.glob("*/*"), key=os.path.getmtime)
-            return [file for file in files if file.stat().st_size > 88]
+            return [file for file in files if file.stat().st_size > 88 and not file.suffix]
 
         for words in (("nuclei", "discs.nii"), ("vesselness", "scan.nii")):
             with self.subTest(words[0]):

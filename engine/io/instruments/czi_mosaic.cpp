@@ -141,6 +141,7 @@ StoredLevel Mosaic::at(int time) const {
     const int samples = layout_.samples;
     const Index count = std::ranges::max(*tiles_, {}, &Tile::channel).channel + 1;
     std::vector<std::function<Buffer(Index, const VoxelBox&)>> channels;
+    channels.reserve(count);
     for (Index channel = 0; channel < count; ++channel) {
         channels.push_back(sharedByChannels([self = *this, time, channel,
                                              samples](const VoxelBox& box) {

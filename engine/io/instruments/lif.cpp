@@ -48,6 +48,10 @@ struct Axis {
 enum AxisId { X = 1, Y, Z, Time, Wavelength };
 constexpr int tileAxis = 10;
 
+const char* nameOfAxis(int id) {
+    return id == tileAxis ? "tile" : id == Wavelength ? "wavelength" : "step";
+}
+
 struct Values {
     /// One field of view.
     struct Tile {
@@ -224,7 +228,6 @@ struct Tree {
     /// They are listed last, so that the others have the numbers that other readers give them.
     std::vector<Scene> mosaics;
 
-    /// Each place along an axis beyond space and time, such as a tile, is an image of its own.
     void addImages(const std::string& name, pugi::xml_node description, const Block& block) {
         Scene model;
         std::map<int, Axis> axes = axesOf(description, block);
@@ -253,22 +256,28 @@ struct Tree {
         std::erase_if(axes, [](const auto& own) {
             return (own.first >= X && own.first <= Time) || own.second.count == 1;
         });
-        const Axis ofTiles =
-            axes.contains(tileAxis) && !isSection && !model.fill ? axes[tileAxis] : Axis();
-        const std::vector<Voxel> places =
-            placesOfTiles(description.parent(), model.image.geometry, ofTiles.count);
+        const bool mayJoin = axes.contains(tileAxis) && !isSection && !model.fill;
+        model.name = name;
+        values.tiles = {{block.offset}};
+        addEachPlace(model, values, axes,
+                     mayJoin ? placesOfTiles(description.parent(), model.image.geometry,
+                                             axes[tileAxis].count)
+                             : std::vector<Voxel>());
+    }
+
+    /// Each place along an axis beyond space and time, such as a tile, is an image of its own.
+    void addEachPlace(Scene model, Values values, const std::map<int, Axis>& axes,
+                      const std::vector<Voxel>& tilePlaces) {
+        const std::string name = model.name;
+        const Index start = values.tiles.front().offset;
         for (Index number = 0;; ++number) {
             Index rest = number;
-            Index offset = block.offset;
-            bool isFirstTile = true;
+            Index offset = start;
+            bool isFirstTile = !tilePlaces.empty();
             std::string joinedName = model.name = name;
             for (const auto& [id, axis] : axes) {
                 const Index place = rest % axis.count;
-                const std::string part = fmt::format(", {} {}",
-                                                     id == tileAxis     ? "tile"
-                                                     : id == Wavelength ? "wavelength"
-                                                                        : "step",
-                                                     place);
+                const std::string part = fmt::format(", {} {}", nameOfAxis(id), place);
                 model.name += part;
                 joinedName += id == tileAxis ? ", all tiles joined" : part;
                 isFirstTile = isFirstTile && (id != tileAxis || place == 0);
@@ -282,8 +291,9 @@ struct Tree {
             if (Scene& scene = addScene(scenes) = model; !model.fill) {
                 offerValues(scene, values);
             }
-            if (auto joined =
-                    isFirstTile ? joinedTiles(model, values, ofTiles, places) : std::nullopt) {
+            if (auto joined = isFirstTile
+                                  ? joinedTiles(model, values, axes.at(tileAxis), tilePlaces)
+                                  : std::nullopt) {
                 joined->name = joinedName;
                 mosaics.push_back(*std::move(joined));
             }

@@ -1,10 +1,12 @@
 #include "engine/ops/in_tiles/distance.h"
 
-#include "engine/data/scratch_image.h"
+#include "engine/data/kept_tiles.h"
 #include "engine/graph/cropping.h"
 #include "kernels/distance/slabs.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/scratch_file.h"
+
+#include <fmt/ranges.h>
 
 #include <bit>
 
@@ -50,6 +52,18 @@ Image packed(const Device& device, const Image& mask, Index wordsInSlab) {
     return bits.finish();
 }
 
+/// Stands for all of the bits, on which every slab depends.
+Image fingerprintOf(const Image& bits, const Tiling& slabs) {
+    std::vector<std::size_t> hashes;
+    for (Index slab = 0; slab < slabs.count(); ++slab) {
+        const Image part = partOf(bits, slabs.coreOf(slab));
+        const Pixels words = part.pixels({});
+        hashes.push_back(std::hash<std::string_view>()(
+            {static_cast<const char*>(words.data), words.count * sizeof(std::uint32_t)}));
+    }
+    return {.channels = {std::make_shared<Channel>(Device().upload(hashes), PixelType::UInt8)}};
+}
+
 /// One unsigned transform, of the one or two that are asked for.
 struct Side {
     bool sitesAreSet;
@@ -79,7 +93,9 @@ Image distanceInTiles(const Device& device, const Image& mask,
     if (options.isSigned) {
         sides.push_back({!options.invert, 1});
     }
-    const Index columns = columnsFor(device, size, std::ssize(sides));
+    const Index widest = columnsFor(device, size, std::ssize(sides));
+    const kept_tiles::Pass pass(fmt::format("distance {} {}", size, grid.spacing), {widest, 1, 1});
+    const Index columns = std::min(pass.shape()[0], widest);
     const Index words = divideRoundingUp(columns, wordBits);
     const Image bits = packed(device.share(0, 0.1), mask, words);
     const Tiling slabs{bits.geometry.size, {words, size[1], size[2]}};
@@ -104,7 +120,8 @@ Image distanceInTiles(const Device& device, const Image& mask,
     const auto roundedUp = [](Index length) {
         return static_cast<Index>(std::bit_ceil<std::uint64_t>(length));
     };
-    ScratchImage distances(grid, {columns, roundedUp(size[1]), roundedUp(size[2])});
+    kept_tiles::Images distances(pass, grid, {columns, roundedUp(size[1]), roundedUp(size[2])});
+    const Image fingerprint = fingerprintOf(bits, slabs);
     std::vector<std::int32_t> after(size[1] * size[2]);
     forEachTile(device.share(0.1, 1), slabs, {bits}, [&](const Device& own, const Tile& tile) {
         std::vector<kernels::SlabDistances> prepared;
@@ -121,16 +138,18 @@ Image distanceInTiles(const Device& device, const Image& mask,
         for (Index first = 0; first < width; first += columns) {
             const VoxelBox box{{start + first, 0, 0},
                                {start + std::min(first + columns, width), size[1], size[2]}};
-            ImageDraft<float> part(own, {.size = box.size()});
-            for (std::size_t side = 0; side < sides.size(); ++side) {
-                prepared[side].measure(own.share(shareAt(first), shareAt(box.end[0] - start)),
-                                       grid.spacing, first, box.size()[0], sides[side].sign,
-                                       side > 0, part.data());
-            }
-            distances.write(box, std::move(part).finish(Content::Distance, grid.unit), box);
+            distances.add({0, box, box, {fingerprint}}, [&] {
+                ImageDraft<float> part(own, {.size = box.size()});
+                for (std::size_t side = 0; side < sides.size(); ++side) {
+                    prepared[side].measure(own.share(shareAt(first), shareAt(box.end[0] - start)),
+                                           grid.spacing, first, box.size()[0], sides[side].sign,
+                                           side > 0, part.data());
+                }
+                return std::vector{std::move(part).finish(Content::Distance, grid.unit)};
+            });
         }
     });
-    return distances.finish();
+    return distances.finish().front();
 }
 
 } // namespace voxcaliper
