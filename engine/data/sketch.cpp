@@ -3,8 +3,6 @@
 #include "engine/data/levels.h"
 #include "engine/data/tiles.h"
 
-#include <compare>
-
 namespace voxcaliper {
 
 namespace sketching {
@@ -24,22 +22,9 @@ Index middleOf(Index part, Index parts, Index length) {
     return (2 * part + 1) * length / (2 * parts);
 }
 
-/// Of a few of the values.
-template <class T>
-T medianOf(const T* values, Index count) {
-    std::array<T, 255> some{};
-    for (Index i = 0; T& value : some) {
-        value = values[i++ * 1'000'003 % count];
-    }
-    const auto middle = some.begin() + some.size() / 2;
-    std::ranges::nth_element(some, middle,
-                             [](T a, T b) { return std::is_lt(std::strong_order(a, b)); });
-    return *middle;
-}
-
 /// The sketch is cut into blocks, and each reads the chunk in its middle. That chunk's nearest
-/// slice stands for the others. Far beside it the block is of one tone, which nobody takes for
-/// detail.
+/// slice stands for the others. Far beside it the block is 0, so that a slide shows what has not
+/// been read.
 struct Blocks {
     Tiling chunks;
     Size3 size;
@@ -70,14 +55,13 @@ struct Blocks {
             }
         }
         visitPixels(values, [&]<class T>(const T* voxels) {
-            const T tone = medianOf(voxels, values.count);
             for (Index row = 0; row < own.rows(); ++row) {
                 const Voxel start = own.rowStart(row);
                 const Index y = nearest[1][start[1] - own.low[1]];
                 const Index z = nearest[2][start[2] - own.low[2]];
                 std::ranges::transform(
                     nearest[0], static_cast<T*>(sketch) + linearIndex(size, start), [&](Index x) {
-                        return x < 0 || y < 0 ? tone : voxels[chunk.indexOf({x, y, z})];
+                        return x < 0 || y < 0 ? T() : voxels[chunk.indexOf({x, y, z})];
                     });
             }
         });

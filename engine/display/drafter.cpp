@@ -2,7 +2,7 @@
 
 #include "engine/data/sketch.h"
 #include "engine/data/tiles.h"
-#include "engine/display/glimpse.h"
+#include "kernels/runtime/error.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,124 +12,33 @@ namespace voxcaliper {
 namespace drafting {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-bool readsObjects(const Step& step) {
-    const Kind kind = step.operation->inputs.front().kind;
-    return kind == Kind::Labels || kind == Kind::Shapes;
-}
-
 bool runsOnAPart(const Step& step) {
     const Operation& operation = *step.operation;
     return !operation.picksBox && std::ranges::none_of(operation.inputs, &Port::isOverTime) &&
            (operation.worksInTiles || operation.inputs.front().kind == Kind::Shapes);
 }
 
-/// Whether every few voxels give about the same picture, as with a threshold.
-bool mayBeCoarse(const Pipeline& pipeline) {
-    return std::ranges::all_of(pipeline.steps(), [](const Step& step) {
-        return step.operation->reach || readsObjects(step);
-    });
-}
-
-Patch coarseAround(const Geometry& grid, const std::vector<Patch>& sights, Index mostVoxels) {
-    std::vector<Vec3> corners;
-    for (const Patch& sight : sights) {
-        corners.push_back(grid.positionOf(asPoint(sight.first)));
-        corners.push_back(
-            grid.positionOf(asPoint(sight.first) + asPoint(sight.size) - Vec3{1, 1, 1}));
-    }
-    return patchAround(grid, corners, mostVoxels, maxAxisLength);
-}
-
-/// It moves in steps, so that a small pan asks for no other draft.
-Patch middleOf(const Geometry& grid, const std::vector<Patch>& sights, Index mostVoxels) {
-    Patch patch{.size = grid.size};
-    while (voxelCount(patch.size) > mostVoxels) {
-        Index& longest = *std::ranges::max_element(patch.size);
+/// It moves in steps, so that after a small pan the cache still has its slow stages.
+VoxelBox boxAround(std::vector<Patch> sights, const Geometry& grid, const Device& device) {
+    const Index mostVoxels = std::min(Index{grid.isVolume() ? 2 : 1} << (device.isCuda() ? 23 : 20),
+                                      divideRoundingUp(voxelCount(grid.size), 4));
+    Size3 size = grid.size;
+    while (voxelCount(size) > mostVoxels) {
+        Index& longest = *std::ranges::max_element(size);
         longest = longest * 7 / 8;
     }
+    sights.push_back({.size = grid.size});
+    VoxelBox box;
     for (int axis = 0; axis < 3; ++axis) {
         // Slices cross where each is thinnest.
         const Patch thinnest =
             std::ranges::min(sights, {}, [&](const Patch& own) { return own.size[axis]; });
-        const Index step = divideRoundingUp(patch.size[axis], 8);
-        const Index first =
-            thinnest.first[axis] + (thinnest.size[axis] - patch.size[axis] + step) / 2;
-        patch.first[axis] =
-            std::clamp(first / step * step, Index{0}, grid.size[axis] - patch.size[axis]);
+        const Index step = divideRoundingUp(size[axis], 8);
+        const Index first = thinnest.first[axis] + (thinnest.size[axis] - size[axis] + step) / 2;
+        box.low[axis] = std::clamp(first / step * step, Index{0}, grid.size[axis] - size[axis]);
+        box.end[axis] = box.low[axis] + size[axis];
     }
-    return patch;
-}
-
-Patch partToDraft(const Pipeline& pipeline, const Geometry& grid, std::vector<Patch> sights,
-                  const Device& device) {
-    const Index mostVoxels = std::min(Index{grid.isVolume() ? 2 : 1} << (device.isCuda() ? 23 : 20),
-                                      divideRoundingUp(voxelCount(grid.size), 4));
-    if (sights.empty()) {
-        sights.push_back({.size = grid.size});
-    }
-    return (mayBeCoarse(pipeline) ? coarseAround : middleOf)(grid, sights, mostVoxels);
-}
-
-/// One of every voxel has the image's own, and never those of a sketch.
-Image cutOut(const Image& image, const Patch& patch) {
-    const auto& [x, y, z] = patch.first;
-    const auto& [width, height, depth] = patch.size;
-    return patch.stride == Size3{1, 1, 1} && image.isChunked()
-               ? partOf(image, {patch.first, {x + width, y + height, z + depth}})
-               : patch.cutFrom(image);
-}
-
-/// By step, what the last whole run of the same image has used.
-std::map<std::string, UsedParams> usedBefore(const Document& document, const Preview* last) {
-    std::map<std::string, UsedParams> used;
-    for (const Step& step : document.pipeline.steps()) {
-        if (last != nullptr && last->document.itemOpening() == document.itemOpening() &&
-            last->steps.contains(step.id) && last->steps.at(step.id).error.empty() &&
-            last->document.pipeline.step(step.id).operation == step.operation) {
-            used[step.id] = last->steps.at(step.id).params;
-        }
-    }
-    return used;
-}
-
-Preview draftOfPart(Evaluator& whole, const Patch& patch, const Drafter::Job& job,
-                    const Device& device) {
-    const Document& document = job.document;
-    const auto before =
-        usedBefore(document, mayBeCoarse(document.pipeline) ? nullptr : job.last.get());
-    Document fixed = document;
-    for (const auto& [id, used] : before) {
-        fixAutomaticValues(fixed.pipeline, document.pipeline.step(id), used);
-    }
-    std::set<Ref> roles;
-    std::ranges::transform(document.item().sources, std::inserter(roles, roles.end()),
-                           &Source::role);
-    Evaluator onPart = whole.withStandIns(
-        fixed, roles, fmt::format("draft{}{}{}", patch.first, patch.size, patch.stride),
-        [&](const Image& image) { return cutOut(image, patch); });
-    Preview draft = makeDraft(whole, &onPart, device, job.target);
-    for (auto& [id, report] : draft.steps) {
-        for (auto& [key, used] : report.params) {
-            if (before.contains(id) && !document.pipeline.step(id).settings.contains(key)) {
-                used = before.at(id).at(key);
-            }
-        }
-        if (!report.error.empty() && !report.isPrompt) {
-            report = {
-                .inputs = report.inputs,
-                .error =
-                    "The part in view gives no result. The whole image is still being measured.",
-                .isPrompt = true};
-        }
-    }
-    draft.notices.emplace_back(
-        patch.stride == Size3{1, 1, 1}
-            ? "Provisional: so far only the middle of the view is measured. Pan to try other "
-              "places."
-            : "Provisional: so far only a coarse copy of what is in view is measured.");
-    return draft;
+    return box;
 }
 
 Preview draftOfSources(Evaluator& whole, const DisplayTarget& target, const Device& device) {
@@ -140,27 +49,114 @@ Preview draftOfSources(Evaluator& whole, const DisplayTarget& target, const Devi
     return draft;
 }
 
+std::shared_ptr<const Glimpse> glimpseOver(const Preview& draft, Evaluator& whole,
+                                           const std::vector<Patch>& sights) {
+    if (sights.empty() || stepsToGlimpse(draft, draft.document).empty()) {
+        return nullptr;
+    }
+    try {
+        return std::make_shared<const Glimpse>(makeGlimpse(draft, whole, sights));
+    } catch (const Error&) {
+        return nullptr; // The whole preview reports it, if it holds for the whole image.
+    }
+}
+
 } // namespace
 } // namespace drafting
 
-Drafter::Drafter(Job job, Cache& cache, std::function<void(Preview)> show)
-    : job_(std::move(job)), cache_(cache), show_(std::move(show)) {
-    job_.target.mostVertices = 0; // The 3D camera would turn to the surface of a part.
-}
+Drafter::Drafter(Job job, Cache& cache, Show show)
+    : job_(std::move(job)), cache_(cache), show_(std::move(show)), sights_(job_.sights) {}
 
-Device Drafter::watching(const Device& device) {
-    due_ = drafting::Clock::now() + job_.patience;
-    return device.watchedBy([this, device](double share) {
-        if (drafting::Clock::now() >= due_ && update(device.watchedBy({}))) {
-            due_ = drafting::Clock::now() + std::chrono::milliseconds(100);
+Preview Drafter::makeWhole(const Device& device) {
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point due = Clock::now() + job_.patience;
+    const Device watched = device.watchedBy([&](double share) {
+        if (Clock::now() >= due && update(device.watchedBy({}))) {
+            due = Clock::now() + std::chrono::milliseconds(100);
         }
         device.checkpoint(share);
     });
+    Evaluator evaluator(job_.document, cache_, watched);
+    evaluator.onSettled([this](const Step& step, const UsedParams& used) {
+        (*job_.settled)[{step.id, step.operation->id}] = used;
+    });
+    return makePreview(evaluator, watched, job_.target);
 }
 
 void Drafter::lookAt(std::vector<Patch> sights) {
     const std::scoped_lock lock(mutex_);
-    job_.sights = std::move(sights);
+    sights_ = std::move(sights);
+}
+
+Drafter::Subject Drafter::subjectIn(Evaluator& whole) {
+    const Document& document = job_.document;
+    const std::vector<Step>& steps = document.pipeline.steps();
+    const Image main = whole.allChannels(Ref(mainRole), document.currentItem);
+    Subject subject;
+    bool runsSteps =
+        mayNeedTiles(main) && !steps.empty() && std::ranges::all_of(steps, drafting::runsOnAPart);
+    for (const Source& source : document.item().sources) {
+        const Image image = whole.allChannels(source.role, document.currentItem);
+        subject.hasSketch = subject.hasSketch || isSketch(image);
+        runsSteps = runsSteps && image.geometry == main.geometry;
+    }
+    if (!runsSteps) {
+        return subject;
+    }
+    Pipeline& fixed = subject.pipeline.emplace(document.pipeline);
+    for (const Step& step : steps) {
+        if (const auto used = job_.settled->find({step.id, step.operation->id});
+            used != job_.settled->end()) {
+            fixAutomaticValues(fixed, step, used->second);
+        }
+    }
+    const std::scoped_lock lock(mutex_);
+    subject.sights = sights_;
+    return subject;
+}
+
+Preview Drafter::draftOfPart(Evaluator& whole, const Subject& subject, const Pipeline& pipeline,
+                             const Device& device) const {
+    const Document& document = job_.document;
+    const Geometry grid = whole.allChannels(Ref(mainRole), document.currentItem).geometry;
+    const VoxelBox box = drafting::boxAround(subject.sights, grid, device);
+    Document fixed = document;
+    fixed.pipeline = pipeline;
+    std::set<Ref> roles;
+    std::ranges::transform(document.item().sources, std::inserter(roles, roles.end()),
+                           &Source::role);
+    Evaluator onPart = whole.withStandIns(fixed, roles, fmt::format("draft{}{}", box.low, box.end),
+                                          [&](const Image& image) { return partOf(image, box); });
+    DisplayTarget target = job_.target;
+    target.mostVertices = 0; // The 3D camera would turn to the surface of a part.
+    Preview draft = makeDraft(whole, &onPart, device, target);
+    bool mayChange = false;
+    for (const Step& step : document.pipeline.steps()) {
+        StepReport& report = draft.steps.at(step.id);
+        const auto settled = job_.settled->find({step.id, step.operation->id});
+        const Kind reads = step.operation->inputs.front().kind;
+        mayChange = mayChange ||
+                    (settled == job_.settled->end() && holdsValues(reads) && reads != Kind::Labels);
+        for (auto& [key, used] : report.params) {
+            if (settled != job_.settled->end() && !step.settings.contains(key)) {
+                used = settled->second.at(key);
+                used.isAutomatic = true;
+            }
+        }
+        if (!report.error.empty() && !report.isPrompt) {
+            report = {.inputs = report.inputs,
+                      .error = "The dashed box gives no result.",
+                      .isPrompt = true};
+        }
+    }
+    draft.measuredBox = boundsAround(box.low, {box.end[0] - 1, box.end[1] - 1, box.end[2] - 1});
+    const Size3 size = box.size();
+    draft.notices.push_back(
+        fmt::format("Provisional: the numbers are of the dashed box of {} voxels, which follows "
+                    "the view until the whole image is measured.{}",
+                    fmt::join(size.begin(), size.begin() + (grid.isVolume() ? 3 : 2), " x "),
+                    mayChange ? " Automatic settings are still those of the box." : ""));
+    return draft;
 }
 
 bool Drafter::update(const Device& device) {
@@ -173,32 +169,23 @@ bool Drafter::update(const Device& device) {
         })) {
         return false;
     }
-    const Image main = whole.allChannels(Ref(mainRole), document.currentItem);
-    bool hasSketch = false;
-    bool runsSteps = mayNeedTiles(main) && !document.pipeline.steps().empty() &&
-                     std::ranges::all_of(document.pipeline.steps(), runsOnAPart);
-    for (const Source& source : document.item().sources) {
-        const Image image = whole.allChannels(source.role, document.currentItem);
-        hasSketch = hasSketch || isSketch(image);
-        runsSteps = runsSteps && image.geometry == main.geometry;
-    }
-    std::unique_lock lock(mutex_);
-    const Patch patch =
-        runsSteps ? partToDraft(document.pipeline, main.geometry, job_.sights, device) : Patch();
-    lock.unlock();
-    if (job_.isInSight && !shown_) {
-        shown_ = patch;
-    }
-    if (shown_ == patch || !(runsSteps || hasSketch)) {
+    const Subject subject = subjectIn(whole);
+    const bool isInSight = job_.isInSight && !shown_ && subject.sights == job_.sights;
+    if (isInSight || shown_ == subject || !(subject.pipeline || subject.hasSketch)) {
         return true;
     }
-    Preview draft = runsSteps ? draftOfPart(whole, patch, job_, device)
-                              : draftOfSources(whole, job_.target, device);
+    Preview draft = subject.pipeline ? draftOfPart(whole, subject, *subject.pipeline, device)
+                                     : draftOfSources(whole, job_.target, device);
+    if (subject.hasSketch) {
+        draft.notices.emplace_back("Only samples of the file are shown while it is being read. "
+                                   "Zoom in to see a place in full.");
+    }
     if (std::ranges::none_of(draft.layers, [&](const Layer& layer) {
             return layer.hasVoxels() && layer.isShownIn(document) && layer.texels.empty();
         })) {
-        shown_ = patch;
-        show_(std::move(draft));
+        shown_ = subject;
+        std::shared_ptr<const Glimpse> glimpse = glimpseOver(draft, whole, subject.sights);
+        show_(std::move(draft), std::move(glimpse));
     }
     return true;
 }

@@ -1,22 +1,26 @@
 #pragma once
 
-#include "engine/display/patch.h"
-#include "engine/display/preview.h"
+#include "engine/display/glimpse.h"
 
 #include <chrono>
 
 namespace voxcaliper {
 
-/// While the preview of a large image takes its passes, this makes drafts of it: the sources as
-/// they can be shown at once, and the steps run on a small part of what the user looks at.
+/// Makes the preview of a large image, and drafts while that takes its passes. A draft has the
+/// sources as they can be shown at once, and the steps run on a small box where the user looks.
 class Drafter {
 public:
+    /// The parameters that passes over one whole image have used, by step and operation. Only the
+    /// engine thread touches it.
+    using Settled = std::map<std::pair<std::string, std::string>, UsedParams>;
+    /// The glimpse is null where the steps allow none.
+    using Show = std::function<void(Preview, std::shared_ptr<const Glimpse>)>;
+
     struct Job {
         Document document;
         DisplayTarget target;
-        /// The last preview that was no draft, for its automatic values; may be null.
-        std::shared_ptr<const Preview> last;
-        /// The voxels that each slice view shows; empty for the whole image.
+        std::shared_ptr<Settled> settled = std::make_shared<Settled>();
+        /// The voxels that each slice view shows; empty where that is not known.
         std::vector<Patch> sights;
         /// So long the picture on show may stay, in case the preview is quick after all.
         std::chrono::milliseconds patience{};
@@ -24,25 +28,37 @@ public:
         bool isInSight = false;
     };
 
-    Drafter(Job job, Cache& cache, std::function<void(Preview)> show);
+    Drafter(Job job, Cache& cache, Show show);
 
-    /// For the preview's work. Its checkpoints first make any draft that is due, so that even work
-    /// that is cancelled at once shows one.
-    Device watching(const Device& device);
+    /// Its checkpoints first make any draft that is due, so that even work that is cancelled at
+    /// once shows one.
+    Preview makeWhole(const Device& device);
     /// Any thread may call it.
     void lookAt(std::vector<Patch> sights);
 
 private:
+    /// All that a draft depends on.
+    struct Subject {
+        std::vector<Patch> sights;
+        bool hasSketch = false;
+        /// With the automatic values that are settled; absent where the steps cannot be drafted.
+        std::optional<Pipeline> pipeline;
+
+        bool operator==(const Subject&) const = default;
+    };
+
     /// Returns false while a source is yet to be read.
     bool update(const Device& device);
+    Subject subjectIn(Evaluator& whole);
+    Preview draftOfPart(Evaluator& whole, const Subject& subject, const Pipeline& pipeline,
+                        const Device& device) const;
 
     Job job_;
     Cache& cache_;
-    std::function<void(Preview)> show_;
-    std::chrono::steady_clock::time_point due_;
-    std::optional<Patch> shown_;
-    /// For the job's sights.
+    Show show_;
+    std::optional<Subject> shown_;
     std::mutex mutex_;
+    std::vector<Patch> sights_;
 };
 
 } // namespace voxcaliper

@@ -24,11 +24,12 @@ bool differInSettingsAlone(const Document& before, const Document& now) {
            std::ranges::equal(before.pipeline.steps(), now.pipeline.steps(), isAlike);
 }
 
-/// Those with other settings, and all that follow from them.
-std::set<std::string> changedSteps(const Document& before, const Document& now) {
+/// Those with other settings, and all that follow from them. No result of a draft is whole.
+std::set<std::string> changedSteps(const Preview& shown, const Document& now) {
+    const Document& before = shown.document;
     std::set<std::string> changed;
     for (const Step& step : now.pipeline.steps()) {
-        if (step != before.pipeline.step(step.id) ||
+        if (shown.isDraft || step != before.pipeline.step(step.id) ||
             now.windowFor(step) != before.windowFor(step) ||
             std::ranges::any_of(step.inputs | std::views::values,
                                 [&](const Ref& ref) { return changed.contains(stepIdOf(ref)); })) {
@@ -43,7 +44,8 @@ bool runsOnParts(const Step& step, const Preview& shown) {
     const StepReport& report = shown.steps.at(step.id);
     const auto isOnTheGrid = [&](const Value& value) {
         const auto* image = std::get_if<Image>(&value);
-        return image != nullptr && image->geometry == shown.layers.front().image.geometry;
+        return image != nullptr &&
+               (shown.isDraft || image->geometry == shown.layers.front().image.geometry);
     };
     return step.operation->reach && report.error.empty() &&
            std::ranges::all_of(step.inputs | std::views::values,
@@ -145,7 +147,7 @@ std::set<std::string> stepsToGlimpse(const Preview& shown, const Document& chang
     if (!differInSettingsAlone(shown.document, changed)) {
         return {};
     }
-    const std::set<std::string> stale = changedSteps(shown.document, changed);
+    const std::set<std::string> stale = changedSteps(shown, changed);
     std::set<std::string> needed;
     for (const Layer& layer : shown.layers) {
         if (const std::string id = stepIdOf(layer.origin);

@@ -282,8 +282,7 @@ struct PreviewBuilder {
             layer.mesh->vertices->pixels(Device());
             layer.mesh->triangles->pixels(Device());
         }
-        const bool isQuick = !layer.hasVoxels() || hasOverview(*layer.image.channels.front());
-        if (wantsTexels(layer, document) && (isQuick || !preview.isDraft)) {
+        if (getsTexels(layer)) {
             const Image image = layer.image.isChunked() ? overviewFor(layer) : layer.image;
             addTexels(layer, image);
             const ChannelPtr values = image.content != Content::Colour
@@ -305,6 +304,11 @@ struct PreviewBuilder {
             }
         }
         preview.layers.push_back(std::move(layer));
+    }
+
+    bool getsTexels(const Layer& layer) const {
+        return wantsTexels(layer, document) &&
+               (!preview.isDraft || hasOverview(*layer.image.channels.front()));
     }
 
     /// A chunked image's first window, histogram and 3D view come from it.
@@ -425,8 +429,13 @@ bool Preview::hasFault() const {
 
 Preview makePreview(const Document& document, Cache& cache, const Device& device,
                     const DisplayTarget& target) {
-    Preview preview{.document = document};
     Evaluator evaluator(document, cache, device);
+    return makePreview(evaluator, device, target);
+}
+
+Preview makePreview(Evaluator& evaluator, const Device& device, const DisplayTarget& target) {
+    const Document& document = evaluator.document();
+    Preview preview{.document = document};
     const PreviewBuilder builder{document, device, target, evaluator, preview};
     builder.addSources();
     builder.addSteps();

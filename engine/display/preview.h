@@ -90,6 +90,8 @@ struct Preview {
     bool fellBackToCpu = false;
     /// Whether it stands in for one that takes long. See `drafter.h`.
     bool isDraft = false;
+    /// Of a draft whose steps have run: on which of the main image's voxels.
+    std::optional<Bounds> measuredBox;
     /// Keeps what is on screen in the cache.
     std::vector<ResultPtr> results;
 
@@ -111,6 +113,8 @@ struct Preview {
 /// A step that fails is reported, and the rest is shown. Throws Error when a source fails.
 Preview makePreview(const Document& document, Cache& cache, const Device& device,
                     const DisplayTarget& target);
+
+Preview makePreview(Evaluator& evaluator, const Device& device, const DisplayTarget& target);
 
 /// A draft with the sources of `whole`, and the steps of `onPart` unless that is null. It makes no
 /// levels, so a layer that lacks them gets no texels.

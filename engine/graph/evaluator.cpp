@@ -159,6 +159,9 @@ Result Evaluator::runOnce(const Step& step, std::size_t item, const Context& pre
         context.device = chosen.share(0, 0);
         resolveParams(*step.operation, withLengthsFor(step, *this, item).settings, context, true);
         context.device = chosen;
+        if (onSettled_) {
+            onSettled_(step, context.params);
+        }
         std::string settled = keysOf(step, item).whole;
         for (const UsedParam& param : context.params | std::views::values) {
             settled += formatValue(param.value) + ';';

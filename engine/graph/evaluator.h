@@ -19,6 +19,11 @@ public:
         return other;
     }
 
+    /// `tell` gets a step's parameters as soon as its automatic values are found, before it runs.
+    void onSettled(std::function<void(const Step&, const UsedParams&)> tell) {
+        onSettled_ = std::move(tell);
+    }
+
     /// From now on a source whose levels are yet to be made is only sketched. Its voxels are exact
     /// but slow to read, and its `content` is a rougher guess.
     void acceptSketches() { acceptsSketches_ = true; }
@@ -159,6 +164,7 @@ private:
     std::map<Ref, Placed> standIns_;
     double computeMs_ = 0;
     bool acceptsSketches_ = false;
+    std::function<void(const Step&, const UsedParams&)> onSettled_;
 };
 
 } // namespace voxcaliper

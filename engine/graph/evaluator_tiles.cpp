@@ -40,8 +40,9 @@ ChannelPtr readWhole(const Device& device, const ChannelPtr& channel, const Size
 
 OutOfMemory needsACrop(const Step& step, const std::string& cause) {
     return OutOfMemory{
-        fmt::format("{} cannot work in tiles, and the image is too large for it. {} {}",
-                    step.label(), cause, cropAdvice)};
+        fmt::format("{} cannot work in tiles, and the image is too large for it. {} {}{}{}",
+                    step.label(), cause, step.operation->insteadOfTiles,
+                    step.operation->insteadOfTiles.empty() ? "" : " ", cropAdvice)};
 }
 
 } // namespace

@@ -173,6 +173,8 @@ struct Operation {
     std::optional<Reach> reach;
     /// Whether it takes images that are in chunks, and gives the same bits for them.
     bool worksInTiles = false;
+    /// Of one that does not: a sentence on what else measures a large image.
+    std::string insteadOfTiles;
     /// Whether it only picks a box of its input, by the numbers of voxels.
     bool picksBox = false;
     std::optional<ModelSpec> model;

@@ -11,8 +11,8 @@
 
 namespace voxcaliper {
 
-/// Lowest first.
-enum class Priority { Study, Sweep, File, Preview };
+/// Lowest first. An interruption is for what must not wait for a preview that takes minutes.
+enum class Priority { Study, Sweep, File, Preview, Interruption };
 
 struct Outcome {
     enum Status { Finished, Cancelled, Failed };

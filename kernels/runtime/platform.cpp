@@ -49,8 +49,8 @@ std::shared_ptr<void> allocateSmall(Index bytes) {
     if (posix_memalign(&memory, heapAlignment, room) != 0) {
         throw tooLittleMemory(bytes);
     }
-    const std::shared_ptr<void> owner(memory, std::free);
-    return {owner, std::align(alignment, bytes, memory, room)};
+    void* first = memory;
+    return {std::shared_ptr<void>(memory, std::free), std::align(alignment, bytes, first, room)};
 }
 
 } // namespace

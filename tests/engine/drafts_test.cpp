@@ -18,6 +18,7 @@ class DraftsTest : public QObject {
 
     Cache cache_{{.hostBytes = 1 << 30}};
     std::vector<Preview> drafts_;
+    std::shared_ptr<const Glimpse> glimpse_;
 
     /// 2048 cubed, each voxel the sum of its coordinates.
     static Image slope(const Size3& grain, Index& voxelsRead) {
@@ -39,7 +40,15 @@ class DraftsTest : public QObject {
     std::unique_ptr<Drafter> drafterOf(const Drafter::Job& job) {
         drafts_.clear();
         return std::make_unique<Drafter>(
-            job, cache_, [this](Preview draft) { drafts_.push_back(std::move(draft)); });
+            job, cache_, [this](Preview draft, std::shared_ptr<const Glimpse> glimpse) {
+                drafts_.push_back(std::move(draft));
+                glimpse_ = std::move(glimpse);
+            });
+    }
+
+    /// Holds the pass up at each checkpoint for as long as a draft is overdue.
+    static Device waitingWhile(const std::function<bool()>& isOverdue) {
+        return Device().watchedBy([isOverdue](double) { QTest::qSleep(isOverdue() ? 110 : 0); });
     }
 
     static Steps discsOn(const Geometry& grid, const std::vector<Disc>& discs) {
@@ -52,8 +61,8 @@ private slots:
     void aSketchReadsLittleAndIsRoughlyRight_data() {
         QTest::addColumn<Size3>("grain");
         QTest::addColumn<double>("tolerance");
-        // Along each axis, from the middle of a block's chunk to the block's far edge.
-        QTest::newRow("cubes") << Size3{64, 64, 64} << 288.0 + 288 + 160;
+        // Half a block across the slices, and five voxels of the sketch along the two other axes.
+        QTest::newRow("cubes") << Size3{64, 64, 64} << 128.0 + 2 * 5 * 16;
         QTest::newRow("slices") << Size3{2048, 2048, 1} << 128.0 + 16;
     }
     void aSketchReadsLittleAndIsRoughlyRight() {
@@ -64,11 +73,14 @@ private slots:
         const Image overview = overviewOf({}, image);
         const Size3& size = overview.geometry.size;
         double worst = 0;
+        Index known = 0;
         for (Index i = 0; const double value : valuesOf<double>(overview)) {
             const Vec3 at = overview.geometry.positionOf(asPoint(voxelAt(size, i++)));
-            worst = std::max(worst, std::abs(value - dot(at, {1, 1, 1})));
+            worst = std::max(worst, value == 0 ? 0 : std::abs(value - dot(at, {1, 1, 1})));
+            known += value != 0 ? 1 : 0;
         }
         QCOMPARE_LE(worst, tolerance);
+        QCOMPARE_GT(known, voxelCount(size) / 10);
         // A whole slice across the chunks would be slow, so it comes from the sketch too.
         Patch{{700, 0, 0}, {1, 512, 512}, {1, 4, 4}}.cutFrom(image);
         QCOMPARE_LE(voxelsRead, Index{1} << 25);
@@ -108,11 +120,13 @@ private slots:
         limitTiles(100'000);
         const auto drafter =
             drafterOf({.document = steps.document(), .sights = {{{60, 50, 0}, {40, 40, 1}}}});
-        const Device watched = drafter->watching({});
-        const Preview whole = makePreview(steps.document(), cache_, watched, {});
-        QCOMPARE(drafts_.size(), 1U);
-        drafter->lookAt({{{500, 400, 0}, {40, 40, 1}}});
-        QTRY_COMPARE((watched.checkpoint(0), drafts_.size()), 2U);
+        const Preview whole = drafter->makeWhole(waitingWhile([&] {
+            if (!drafts_.empty()) {
+                drafter->lookAt({{{500, 400, 0}, {40, 40, 1}}});
+            }
+            return drafts_.size() == 1;
+        }));
+        QCOMPARE_GE(drafts_.size(), 2U);
 
         const auto centresIn = [](const Preview& preview) {
             const auto shapes = std::get<ShapesPtr>(preview.outputOf("suppress.objects"));
@@ -130,23 +144,31 @@ private slots:
         QCOMPARE(drafts_[0].layers.front().image.geometry.size, grid.size);
     }
 
-    void aThresholdIsDraftedOverAllThatIsInView() {
+    void aDraftTakesTheWholeImagesValuesAndFillsTheView() {
         const Geometry grid = gridOf({600, 500, 1});
-        Steps steps = discsOn(grid, {{{80, 70, 0}, 50}, {{520, 430, 0}, 60}});
-        steps.add("threshold").add("components").add("measure");
+        Steps steps = discsOn(grid, {{{80, 70, 0}, 50}, {{300, 250, 0}, 60, 90}});
+        steps.add("smooth").add("threshold").add("distance");
         limitTiles(100'000);
-        const auto drafter = drafterOf({.document = steps.document()});
-        makePreview(steps.document(), cache_, drafter->watching({}), {});
-        QCOMPARE(drafts_.size(), 1U);
-        QCOMPARE(drafts_[0].steps.at("components").numbers.front().value, 2);
-        VERIFY_CONTAINS(QString::fromStdString(drafts_[0].notices.back()), "coarse");
+        const Patch sight{.size = grid.size};
+        const auto drafter = drafterOf({.document = steps.document(), .sights = {sight}});
+        const Preview whole = drafter->makeWhole(waitingWhile([] { return true; }));
+        const auto valueIn = [](const Preview& preview, const char* step, const char* key) {
+            return std::get<double>(preview.steps.at(step).params.at(key).value);
+        };
+        QCOMPARE(valueIn(drafts_.front(), "smooth", "sigma"), valueIn(whole, "smooth", "sigma"));
+        QCOMPARE_LT(valueIn(drafts_.front(), "threshold", "level"), 90);
+        QCOMPARE_GT(valueIn(whole, "threshold", "level"), 90);
+        QCOMPARE(valueIn(drafts_.back(), "threshold", "level"),
+                 valueIn(whole, "threshold", "level"));
+        // The bright disc lies outside the box.
+        const Image seen = glimpse_->partFor(sight)->images.at("distance.distance");
+        COMPARE_NEAR(std::ranges::max(valuesOf<double>(seen)), 50, 4);
     }
 
     void aSmallImageGetsNone() {
         Steps steps = discsOn(gridOf({200, 200, 1}), {{{80, 70, 0}, 50}});
         const auto drafter = drafterOf({.document = steps.add("threshold").document()});
-        makePreview(steps.document(), cache_, {}, {});
-        drafter->watching({}).checkpoint(0);
+        drafter->makeWhole({});
         QVERIFY(drafts_.empty());
     }
 };

@@ -3,6 +3,7 @@
 #include "engine/data/tiles.h"
 #include "tests/support/driver.h"
 
+#include <QAbstractButton>
 #include <QWheelEvent>
 
 using namespace voxcaliper;
@@ -140,6 +141,16 @@ private slots:
         QCOMPARE_LT(driver.number("endless", 1), 48 * 40 * 24);
         QVERIFY(!driver.find("result.endless.voxels")->isEnabled());
         VERIFY_CONTAINS(driver.find<ui::Banner>("banner")->text(), "Provisional");
+
+        QTRY_VERIFY(driver.session().progress());
+        driver.session().cancel(driver.session().progress().value_or(Progress{}).job);
+        QTRY_VERIFY(driver.find<ui::Banner>("banner")->text().contains("Cancelled"));
+        driver.window().findChild<QAbstractButton*>("banner.answer.0")->click();
+        QVERIFY(!driver.session().isIdle());
+
+        // Opening a file does not wait for the pass.
+        driver.window().opener().addLayers({driver.write("more.nii", glowAt({9, 9, 9}))});
+        QTRY_COMPARE_WITH_TIMEOUT(driver.session().document().item().sources.size(), 2U, 60'000);
 
         edit([](Pipeline& pipeline) { pipeline.set("endless", "length", 0.0); });
         driver.settle();

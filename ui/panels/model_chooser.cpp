@@ -73,7 +73,7 @@ void ModelChooser::open() {
     const auto read = [=, reader = spec_.read](Evaluator&, const Device& device) {
         runOffThread(device, [&](const Device&) { *model = reader(path); });
     };
-    session.run("Opening " + path.filename().string(), read, [=, &session] {
+    session.runOpening("Opening " + path.filename().string(), read, [=, &session] {
         session.edit(tr("Open model"),
                      [&](Document& document) { document.pipeline.setModel(step, *model); });
     });

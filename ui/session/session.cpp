@@ -147,7 +147,7 @@ void Session::documentWasChanged(const Document& before) {
 
 void Session::dropPreview() {
     preview_.reset();
-    lastWhole_.reset();
+
     preloaded_.reset();
     glimpse_.reset();
     emit previewChanged();
@@ -212,12 +212,9 @@ Session::Prepared Session::prepared(Preview preview, const DisplayTarget& target
 }
 
 void Session::show(Prepared made, Scheduler::Clock::time_point changedAt) {
-    lastWhole_ = !made.preview->isDraft           ? nullptr
-                 : preview_ && !preview_->isDraft ? preview_
-                                                  : lastWhole_;
     preview_ = std::move(made.preview);
     preloaded_ = std::move(made.textures);
-    glimpse_.reset();
+    glimpse_ = std::move(made.glimpse);
     changedAt_ = changedAt;
     emit previewChanged();
 }
@@ -228,17 +225,23 @@ std::shared_ptr<Drafter> Session::drafterFor(std::uint64_t request) {
         return nullptr;
     }
     const bool isWhole = isShown && !preview_->isDraft;
+    if (!isShown || !settled_) {
+        settled_ = std::make_shared<Drafter::Settled>();
+    }
     const Drafter::Job job{
         .document = document(),
         .target = target_,
-        .last = isWhole ? preview_ : lastWhole_,
+        .settled = settled_,
         .sights = isShown && sights_ ? sights_() : std::vector<Patch>(),
         .patience = std::chrono::milliseconds(isWhole && !history_.isInGesture() ? 200 : 0),
-        .isInSight = glimpse_ && glimpse_->document.pipeline == document().pipeline};
+        .isInSight = isWhole && glimpse_ && glimpse_->document.pipeline == document().pipeline};
     const auto post = [this, request, target = target_,
-                       asked = std::optional(Scheduler::Clock::now())](Preview draft) mutable {
+                       asked = std::optional(Scheduler::Clock::now())](
+                          Preview draft, std::shared_ptr<const Glimpse> glimpse) mutable {
         const auto since = std::exchange(asked, std::nullopt).value_or(Scheduler::Clock::now());
-        const auto take = [this, request, since, made = prepared(std::move(draft), target)] {
+        Prepared made = prepared(std::move(draft), target);
+        made.glimpse = std::move(glimpse);
+        const auto take = [this, request, since, made] {
             if (request > shown_) {
                 show(made, since);
             }
@@ -262,9 +265,9 @@ void Session::requestPreview() {
     const auto made = std::make_shared<Prepared>();
     const auto work = [this, made, snapshot = document(), target = target_,
                        drafter = drafterFor(request)](const Device& device) {
-        *made = prepared(
-            makePreview(snapshot, cache_, drafter ? drafter->watching(device) : device, target),
-            target);
+        *made = prepared(drafter ? drafter->makeWhole(device)
+                                 : makePreview(snapshot, cache_, device, target),
+                         target);
     };
     const auto finish = [this, made, request, requestedAt](const Outcome& outcome) {
         if (request == requested_) {
@@ -286,8 +289,7 @@ void Session::requestPreview() {
                 dropPreview(); // One scan must never stay on show under another's name.
             }
             if (outcome.status == Outcome::Cancelled) {
-                emit informed(
-                    tr("Cancelled. Change a setting or undo to bring the views up to date."));
+                emit cancelled();
             }
         }
     };
@@ -344,7 +346,9 @@ void Session::run(const std::string& label,
 void Session::runOpening(const std::string& label,
                          const std::function<void(Evaluator&, const Device&)>& work,
                          const std::function<void()>& done, const Reply& retry) {
-    runFileJob({Priority::File, label, evaluating(work)}, done, retry);
+    runFileJob(
+        {showsLargeImage() ? Priority::Interruption : Priority::File, label, evaluating(work)},
+        done, retry);
 }
 
 void Session::runFileJob(Job job, const std::function<void()>& done, const Reply& reply) {

@@ -80,10 +80,11 @@ public:
     /// open `done` waits, so that the document never changes under one.
     void run(const std::string& label, const std::function<void(Evaluator&, const Device&)>& work,
              const std::function<void()>& done, bool outlivesShutdown = false);
-    /// Likewise for work that opens files. Where it throws a Question, `retry` gets the answer.
+    /// Likewise for work that opens files, which does not wait for the pass over a large image.
+    /// Where it throws a Question, `retry` gets the answer.
     void runOpening(const std::string& label,
                     const std::function<void(Evaluator&, const Device&)>& work,
-                    const std::function<void()>& done, const Reply& retry);
+                    const std::function<void()>& done, const Reply& retry = {});
     /// Likewise at a priority below files, so that it delays none. It leaves the session idle, and
     /// `done` comes whatever the outcome. Returns what `cancel` takes.
     std::uint64_t runInBackground(Priority priority, const std::string& label,
@@ -120,6 +121,8 @@ signals:
     void warned(const QString& message);
     /// What that said no longer holds.
     void warningLapsed(const QString& message);
+    /// The user has stopped the preview, which `recompute` starts again.
+    void cancelled();
     /// From now on `device` is the CPU.
     void cardFailed();
     /// The user wants to open a file for this input of a step.
@@ -129,6 +132,7 @@ private:
     struct Prepared {
         std::shared_ptr<const Preview> preview;
         std::shared_ptr<void> textures;
+        std::shared_ptr<const Glimpse> glimpse;
     };
 
     void documentWasChanged(const Document& before);
@@ -164,8 +168,8 @@ private:
     std::shared_ptr<const Preview> preview_;
     std::shared_ptr<void> preloaded_;
     std::shared_ptr<const Glimpse> glimpse_;
-    /// While a draft is on show, the preview that it replaced.
-    std::shared_ptr<const Preview> lastWhole_;
+    /// For the drafts of the item on show.
+    std::shared_ptr<Drafter::Settled> settled_;
     /// Of the preview that is due.
     std::weak_ptr<Drafter> drafter_;
     /// Tells that where the user looks.

@@ -72,6 +72,13 @@ Banner::Banner(Session& session)
             [say](const QString& message) { say(message, true); });
     connect(&session, &Session::informed, this,
             [say](const QString& message) { say(message, false); });
+    connect(&session, &Session::cancelled, this, [this, &session, say] {
+        say(tr("Cancelled. The views and numbers are not up to date."), false);
+        offer(tr("Start again"), [&session, say] {
+            say({}, false);
+            session.recompute();
+        });
+    });
     connect(&session, &Session::asked, this,
             [this, say](const Question& question, const Reply& reply) {
                 say(QString::fromStdString(question.cause()), true);

@@ -82,8 +82,8 @@ void Opener::open(const QStringList& paths, const std::optional<Document>& steps
     const auto read = [project, first](Evaluator&, const Device& device) {
         runOffThread(device, [&](const Device&) { *project = readProject(first); });
     };
-    bench_.session->run("Opening " + first.filename().string(), read,
-                        [this, project, first] { openProject(*project, first, true); });
+    bench_.session->runOpening("Opening " + first.filename().string(), read,
+                               [this, project, first] { openProject(*project, first, true); });
 }
 
 void Opener::addImage(const QString& path) {
@@ -117,26 +117,28 @@ void Opener::chooseSeries(const QStringList& paths, std::optional<int> first,
             }
         });
     };
-    bench_.session->run("Looking into " + wanted.front().name(), list, [this, wanted, lists, done] {
-        Sources sources;
-        for (std::size_t i = 0; i < wanted.size(); ++i) {
-            const std::vector<io::Series>& all = lists->at(i);
-            if (all.empty()) {
-                sources.push_back(wanted[i]);
-                continue;
+    bench_.session->runOpening(
+        "Looking into " + wanted.front().name(), list, [this, wanted, lists, done] {
+            Sources sources;
+            for (std::size_t i = 0; i < wanted.size(); ++i) {
+                const std::vector<io::Series>& all = lists->at(i);
+                if (all.empty()) {
+                    sources.push_back(wanted[i]);
+                    continue;
+                }
+                const std::vector<int> chosen =
+                    isAttended_ ? askForSeries(bench_.window, wanted[i].name(), all)
+                                : std::vector{0};
+                if (chosen.empty()) {
+                    return;
+                }
+                for (const int series : chosen) {
+                    sources.push_back(
+                        fileSource(wanted[i].path, {.series = series, .seriesId = all[series].id}));
+                }
             }
-            const std::vector<int> chosen =
-                isAttended_ ? askForSeries(bench_.window, wanted[i].name(), all) : std::vector{0};
-            if (chosen.empty()) {
-                return;
-            }
-            for (const int series : chosen) {
-                sources.push_back(
-                    fileSource(wanted[i].path, {.series = series, .seriesId = all[series].id}));
-            }
-        }
-        done(sources);
-    });
+            done(sources);
+        });
 }
 
 bool Opener::locateSources(Document& document) const {

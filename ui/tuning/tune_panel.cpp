@@ -313,18 +313,19 @@ void TunePanel::askForExamples() {
     const auto read = [=](Evaluator& evaluator, const Device& device) {
         *made = withExamplesFrom(path, evaluator, device.cpu());
     };
-    session_.run("Opening " + path.filename().string(), read,
-                 [made, session = &session_, before = session_.document().item()] {
-                     session->edit(tr("Load examples"), [&](Document& document) {
-                         document.changeItem([&](Item& item) {
-                             if (item != before) {
-                                 throw Error("The image changed while the file was being read. "
-                                             "Load the file again.");
-                             }
-                             item = *made;
-                         });
-                     });
-                 });
+    session_.runOpening("Opening " + path.filename().string(), read,
+                        [made, session = &session_, before = session_.document().item()] {
+                            session->edit(tr("Load examples"), [&](Document& document) {
+                                document.changeItem([&](Item& item) {
+                                    if (item != before) {
+                                        throw Error(
+                                            "The image changed while the file was being read. "
+                                            "Load the file again.");
+                                    }
+                                    item = *made;
+                                });
+                            });
+                        });
 }
 
 void TunePanel::askToExport() {

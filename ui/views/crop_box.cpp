@@ -41,6 +41,15 @@ void CropSketch::paint(QPainter& painter) const {
     painter.restore();
 }
 
+void paintDashedBox(QPainter& painter, const Slice& slice, const Bounds& box) {
+    painter.save();
+    for (const QPen& pen : {QPen(Qt::black, 1.5), QPen(Qt::white, 1.5, Qt::DashLine)}) {
+        painter.setPen(pen);
+        painter.drawPolyline(cutOf(slice, box));
+    }
+    painter.restore();
+}
+
 CropSketch sketchOf(const Bounds& box, Slice slice) {
     const Geometry& grid = slice.grid;
     CropSketch sketch{.isElsewhere = cutOf(slice, box).isEmpty()};

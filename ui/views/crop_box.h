@@ -29,6 +29,9 @@ CropSketch sketchOf(const Bounds& box, Slice slice);
 CropSketch sketchOf(const Bounds& box, const Geometry& grid,
                     const decltype(Lasso::pixelOf)& pixelOf);
 
+/// Where the slice cuts a box that cannot be dragged.
+void paintDashedBox(QPainter& painter, const Slice& slice, const Bounds& box);
+
 /// With that side dragged from its handle to the pixel. It keeps whole voxels, and at least one.
 Bounds draggedTo(Bounds box, const CropGrip& grip, const QPointF& pixel, const Geometry& grid);
 

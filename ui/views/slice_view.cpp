@@ -291,6 +291,9 @@ void SliceView::annotate(QPainter& painter) const {
         paintTitle(painter, title(), colourOf(plane_));
     }
     paintScanName(painter);
+    if (const auto& preview = scene().preview; preview && preview->measuredBox) {
+        paintDashedBox(painter, slice(), *preview->measuredBox);
+    }
     if (const auto& glimpse = scene().glimpse;
         (glimpse && !glimpse->isExact) || (scene().preview && scene().preview->isDraft)) {
         paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,

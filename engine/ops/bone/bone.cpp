@@ -193,7 +193,9 @@ Operation boneOperation() {
                     {"row", "Bone", Kind::Table}},
         .params = {cortex, pore, strut},
         .tools = regionTools("regions"),
-        .run = run};
+        .run = run,
+        .insteadOfTiles = "The Thickness task gives BV/TV, Tb.Th and Tb.Sp of the whole scan; the "
+                          "other numbers need a crop."};
 }
 
 } // namespace voxcaliper

@@ -186,7 +186,7 @@ void openDetections(Workbench& bench, const DetectionFiles& files,
                                                       "folder under File > Open detections.");
         }
     };
-    session.run("Opening " + fileSource(files.results).name(), read, [=, &bench, &session] {
+    session.runOpening("Opening " + fileSource(files.results).name(), read, [=, &bench, &session] {
         if (found->made.items.size() == 0) {
             askForFiles(bench, files,
                         found->made.notices.empty()

@@ -94,7 +94,7 @@ void openPictures(Workbench& bench, const QString& folder, const std::optional<D
     const auto list = [=](Evaluator&, const Device& device) {
         runOffThread(device, [&](const Device&) { found->items = picturesIn(path); });
     };
-    bench.session->run("Looking for pictures", list, [=, &bench] {
+    bench.session->runOpening("Looking for pictures", list, [=, &bench] {
         if (found->items.size() == 0) {
             otherwise();
         } else {
@@ -125,7 +125,7 @@ void openAnnotations(Workbench& bench, const QStringList& paths,
                                     : "None of its images is in that folder.");
         }
     };
-    bench.session->run("Opening " + files.front().filename().string(), read, [=, &bench] {
+    bench.session->runOpening("Opening " + files.front().filename().string(), read, [=, &bench] {
         if (const std::optional<Imported>& imported = *found) {
             openImported(*bench.session, *imported, files.front(), steps);
         } else if (const QString chosen = askForDirectory(
