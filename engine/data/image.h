@@ -47,8 +47,8 @@ public:
 
     /// Null for one that was made in memory.
     std::shared_ptr<const Chunks> chunks() const;
-    /// Gives one that is in chunks what `withLevels` adds.
-    void addLevels(const Device& device) const;
+    /// Gives one that is in chunks a coarser level, unless it has one as small.
+    void addLevel(const Chunks& coarser) const;
 
     /// The copies that exist now; either may be empty.
     Buffer onHost() const;

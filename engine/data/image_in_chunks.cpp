@@ -1,4 +1,4 @@
-#include "engine/data/levels.h"
+#include "engine/data/chunks.h"
 #include "engine/data/tiles.h"
 
 #include <numeric>
@@ -40,11 +40,13 @@ std::shared_ptr<const Chunks> Channel::chunks() const {
     return chunks_;
 }
 
-void Channel::addLevels(const Device& device) const {
-    auto more = std::make_shared<const Chunks>(withLevels(device, *chunks()));
+void Channel::addLevel(const Chunks& coarser) const {
     const std::scoped_lock lock(mutex_);
-    if (more->levels.size() > chunks_->levels.size()) {
-        chunks_ = std::move(more);
+    if (voxelCount(coarser.size()) < voxelCount(chunks_->levels.back().size)) {
+        Chunks more = *chunks_;
+        more.levels.push_back(coarser.levels.front());
+        more.scratchBytes += coarser.scratchBytes;
+        chunks_ = std::make_shared<const Chunks>(std::move(more));
     }
 }
 

@@ -15,6 +15,11 @@ bool isOverview(const Chunks::Level& level) {
     return voxelCount(level.size) <= mostOverviewVoxels / (level.size[2] > 1 ? 1 : 2);
 }
 
+bool lacksOverview(const ChannelPtr& channel) {
+    const auto chunks = channel->chunks();
+    return chunks && !isOverview(chunks->levels.back());
+}
+
 /// Levels are rounded up or down at the image's far end, so this is a whole number where one fits.
 double factorBetween(Index fine, Index coarse) {
     const double ratio = static_cast<double>(fine) / static_cast<double>(coarse);
@@ -73,17 +78,22 @@ double voxelsToRead(const Chunks& chunks, const Places& places) {
 }
 
 /// Every fourth voxel, along the axes that are long enough.
-std::shared_ptr<const Chunks> coarserThan(const Device& device, const Chunks& chunks) {
-    const Chunks::Level& fine = chunks.levels.back();
-    const Image source{{.size = fine.size},
-                       {std::make_shared<Channel>(Chunks{chunks.type, {fine}, chunks.grain})}};
+Image coarserThan(const Device& device, const std::vector<ChannelPtr>& channels) {
+    Image source;
+    for (const ChannelPtr& channel : channels) {
+        const auto chunks = channel->chunks();
+        source.geometry.size = chunks->levels.back().size;
+        source.channels.push_back(std::make_shared<Channel>(
+            Chunks{chunks->type, {chunks->levels.back()}, chunks->grain}));
+    }
+    const Size3& fine = source.geometry.size;
     const Tiling tiling = Tiling::of({source}, {}, 1);
     Size3 factor{};
     Size3 size{};
     Size3 shape{};
     for (int axis = 0; axis < 3; ++axis) {
-        factor[axis] = fine.size[axis] > 64 ? 4 : 1;
-        size[axis] = divideRoundingUp(fine.size[axis], factor[axis]);
+        factor[axis] = fine[axis] > 64 ? 4 : 1;
+        size[axis] = divideRoundingUp(fine[axis], factor[axis]);
         shape[axis] = tiling.shape[axis] / factor[axis];
     }
     ScratchImage coarse({.size = size}, shape);
@@ -93,41 +103,51 @@ std::shared_ptr<const Chunks> coarserThan(const Device& device, const Chunks& ch
         for (int axis = 0; axis < 3; ++axis) {
             for (Index at = own.low[axis]; at < own.end[axis]; ++at) {
                 places[axis].push_back(
-                    std::min(at * factor[axis] + factor[axis] / 2, fine.size[axis] - 1));
+                    std::min(at * factor[axis] + factor[axis] / 2, fine[axis] - 1));
             }
         }
-        const Buffer samples =
-            Device().allocateBytes(voxelCount(own.size()) * bytesPerPixel(chunks.type));
-        pick(tile.parts.front().pixels({}), tile.box, places, {{}, own.size()}, samples.data());
-        coarse.write(own, {{}, {std::make_shared<Channel>(samples, chunks.type)}}, own);
+        Image part;
+        for (const ChannelPtr& values : tile.parts.front().channels) {
+            const Buffer samples =
+                Device().allocateBytes(voxelCount(own.size()) * bytesPerPixel(values->type()));
+            pick(values->pixels({}), tile.box, places, {{}, own.size()}, samples.data());
+            part.channels.push_back(std::make_shared<Channel>(samples, values->type()));
+        }
+        coarse.write(own, part, own);
     });
-    return coarse.finish().channels.front()->chunks();
+    return coarse.finish();
 }
 
 } // namespace
 } // namespace pyramids
 
-bool hasOverview(const Channel& channel) {
-    const auto chunks = channel.chunks();
-    return !chunks || pyramids::isOverview(chunks->levels.back());
+bool hasOverview(const Image& image) {
+    return std::ranges::none_of(image.channels, pyramids::lacksOverview);
 }
 
-Chunks withLevels(const Device& device, Chunks chunks) {
-    for (double done = 0; !pyramids::isOverview(chunks.levels.back()); done = 0.95) {
-        const auto coarser = pyramids::coarserThan(device.share(done, 0.95), chunks);
-        chunks.levels.push_back(coarser->levels.front());
-        chunks.scratchBytes += coarser->scratchBytes;
+void addLevels(const Device& device, const Image& image) {
+    using namespace pyramids;
+    const auto coarsest = [](const ChannelPtr& channel) {
+        return channel->chunks()->levels.back().size;
+    };
+    for (double done = 0; !hasOverview(image); done = 0.95) {
+        const Size3 size = coarsest(*std::ranges::find_if(image.channels, lacksOverview));
+        std::vector<ChannelPtr> alike;
+        std::ranges::copy_if(image.channels, std::back_inserter(alike), [&](const ChannelPtr& own) {
+            return lacksOverview(own) && coarsest(own) == size;
+        });
+        const Image coarser = coarserThan(device.share(done, 0.95), alike);
+        for (std::size_t i = 0; i < alike.size(); ++i) {
+            alike[i]->addLevel(*coarser.channels[i]->chunks());
+        }
     }
-    return chunks;
 }
 
 Image overviewOf(const Device& device, const Image& image) {
     Image overview = image;
     Geometry& grid = overview.geometry;
-    const auto count = static_cast<double>(image.channels.size());
-    for (double done = 0; ChannelPtr& channel : overview.channels) {
-        channel->addLevels(device.share(done / count, (done + 1) / count));
-        ++done;
+    addLevels(device, image);
+    for (ChannelPtr& channel : overview.channels) {
         const auto chunks = channel->chunks();
         const Chunks::Level& level = *std::ranges::find_if(chunks->levels, pyramids::isOverview);
         channel = std::make_shared<Channel>(level.read({{}, level.size}), chunks->type);

@@ -9,10 +9,11 @@ namespace voxcaliper {
 constexpr Index mostOverviewVoxels = Index{1} << 23;
 
 /// Whether it is in memory, or has a level that is small enough to be shown at once.
-bool hasOverview(const Channel& channel);
+bool hasOverview(const Image& image);
 
-/// With as many more levels as it takes for the last to be an overview. That takes a pass.
-Chunks withLevels(const Device& device, Chunks chunks);
+/// Gives the channels as many more levels as it takes for the last to be an overview. That is one
+/// pass for them all, since many files store them together.
+void addLevels(const Device& device, const Image& image);
 
 /// The finest level that is small enough to be shown at once, in host memory. Its grid covers the
 /// same space. It adds the levels that the channels lack.

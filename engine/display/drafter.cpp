@@ -19,11 +19,13 @@ bool runsOnAPart(const Step& step) {
 }
 
 /// It moves in steps, so that after a small pan the cache still has its slow stages.
-VoxelBox boxAround(std::vector<Patch> sights, const Geometry& grid, const Device& device) {
+VoxelBox boxAround(std::vector<Patch> sights, Image image, const Device& device) {
+    const Geometry grid = image.geometry;
     const Index mostVoxels = std::min(Index{grid.isVolume() ? 2 : 1} << (device.isCuda() ? 23 : 20),
                                       divideRoundingUp(voxelCount(grid.size), 4));
-    Size3 size = grid.size;
-    while (voxelCount(size) > mostVoxels) {
+    Size3& size = image.geometry.size;
+    // A box that needed tiles itself would be no quicker than the pass.
+    while (voxelCount(size) > (fitsEasily(image) ? mostVoxels : 1)) {
         Index& longest = *std::ranges::max_element(size);
         longest = longest * 7 / 8;
     }
@@ -74,13 +76,21 @@ Preview Drafter::makeWhole(const Device& device) {
         if (Clock::now() >= due && update(device.watchedBy({}))) {
             due = Clock::now() + std::chrono::milliseconds(100);
         }
-        device.checkpoint(share);
+        device.checkpoint(std::clamp((share - stage_.from) / (stage_.to - stage_.from), 0.0, 1.0));
     });
     Evaluator evaluator(job_.document, cache_, watched);
     evaluator.onSettled([this](const Step& step, const UsedParams& used) {
         (*job_.settled)[{step.id, step.operation->id}] = used;
     });
-    return makePreview(evaluator, watched, job_.target);
+    return makePreview(evaluator, watched, job_.target, [this](const Stage& stage) {
+        const std::scoped_lock lock(mutex_);
+        stage_ = stage;
+    });
+}
+
+std::string Drafter::stageLabel() const {
+    const std::scoped_lock lock(mutex_);
+    return stage_.label;
 }
 
 void Drafter::lookAt(std::vector<Patch> sights) {
@@ -118,8 +128,8 @@ Drafter::Subject Drafter::subjectIn(Evaluator& whole) {
 Preview Drafter::draftOfPart(Evaluator& whole, const Subject& subject, const Pipeline& pipeline,
                              const Device& device) const {
     const Document& document = job_.document;
-    const Geometry grid = whole.allChannels(Ref(mainRole), document.currentItem).geometry;
-    const VoxelBox box = drafting::boxAround(subject.sights, grid, device);
+    const Image main = whole.allChannels(Ref(mainRole), document.currentItem);
+    const VoxelBox box = drafting::boxAround(subject.sights, main, device);
     Document fixed = document;
     fixed.pipeline = pipeline;
     std::set<Ref> roles;
@@ -151,11 +161,12 @@ Preview Drafter::draftOfPart(Evaluator& whole, const Subject& subject, const Pip
     }
     draft.measuredBox = boundsAround(box.low, {box.end[0] - 1, box.end[1] - 1, box.end[2] - 1});
     const Size3 size = box.size();
-    draft.notices.push_back(
-        fmt::format("Provisional: the numbers are of the dashed box of {} voxels, which follows "
-                    "the view until the whole image is measured.{}",
-                    fmt::join(size.begin(), size.begin() + (grid.isVolume() ? 3 : 2), " x "),
-                    mayChange ? " Automatic settings are still those of the box." : ""));
+    draft.notices.push_back(fmt::format(
+        "Provisional: the numbers are of the dashed box of {} voxels, which follows "
+        "the {} until the whole image is measured.{}",
+        fmt::join(size.begin(), size.begin() + (main.geometry.isVolume() ? 3 : 2), " x "),
+        subject.sights.size() > 1 ? "crosshair" : "view",
+        mayChange ? " Automatic settings are still those of the box." : ""));
     return draft;
 }
 

@@ -31,10 +31,12 @@ public:
     Drafter(Job job, Cache& cache, Show show);
 
     /// Its checkpoints first make any draft that is due, so that even work that is cancelled at
-    /// once shows one.
+    /// once shows one. The progress that it reports is that of each stage in turn.
     Preview makeWhole(const Device& device);
     /// Any thread may call it.
     void lookAt(std::vector<Patch> sights);
+    /// What is being worked on. Any thread may call it.
+    std::string stageLabel() const;
 
 private:
     /// All that a draft depends on.
@@ -57,8 +59,9 @@ private:
     Cache& cache_;
     Show show_;
     std::optional<Subject> shown_;
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
     std::vector<Patch> sights_;
+    Stage stage_;
 };
 
 } // namespace voxcaliper

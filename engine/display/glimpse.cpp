@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace voxcaliper {
 
@@ -96,18 +97,27 @@ struct Cut {
     }
 };
 
-/// The finest that leaves about a quarter of the work, or less of a large image.
-Cut cutFor(const std::vector<Patch>& sights, const Geometry& grid, const Vec3& wanted) {
+/// For each sight, the finest that together leave about a quarter of the work, or less of a large
+/// image. Halos shrink first, and then the larger parts get coarser, so a close-up stays sharp.
+std::vector<Cut> cutsFor(const std::vector<Patch>& sights, const Geometry& grid,
+                         const Vec3& wanted) {
     constexpr Index leastHalo = 6;
     const Index most = std::min(voxelCount(grid.size) * 27 / 100, Index{6'000'000});
-    for (Cut cut{16 * leastHalo, 1};;
-         cut = cut.halo > leastHalo ? Cut{cut.halo / 2, 1} : Cut{leastHalo, 2 * cut.stride}) {
-        Index blocks = 0;
-        for (const Patch& sight : sights) {
-            blocks += voxelCount(cut.around(sight, grid, wanted).size);
+    std::vector<Cut> cuts(sights.size(), {16 * leastHalo, 1});
+    for (;;) {
+        std::vector<Index> blocks;
+        std::ranges::transform(cuts, sights, std::back_inserter(blocks),
+                               [&](const Cut& cut, const Patch& sight) {
+                                   return voxelCount(cut.around(sight, grid, wanted).size);
+                               });
+        if (std::reduce(blocks.begin(), blocks.end()) <= std::max(most, std::ssize(sights))) {
+            return cuts;
         }
-        if (blocks <= most || cut.stride >= std::ranges::max(grid.size)) {
-            return cut;
+        const bool halosShrink = cuts.front().halo > leastHalo;
+        const Index largest = std::ranges::max(blocks);
+        for (std::size_t i = 0; Cut& cut : cuts) {
+            cut.halo /= halosShrink ? 2 : 1;
+            cut.stride *= !halosShrink && 2 * blocks[i++] > largest ? 2 : 1;
         }
     }
 }
@@ -182,21 +192,23 @@ Glimpse makeGlimpse(const Preview& shown, Evaluator& evaluator, const std::vecto
                              std::inserter(unchanged, unchanged.end()),
                              [&](const Ref& ref) { return !steps.contains(stepIdOf(ref)); });
     }
-    const Cut cut = cutFor(sights, grid, wanted);
-    glimpse.isExact &= cut.stride == 1 && std::ranges::max(wanted) <= static_cast<double>(cut.halo);
-    for (const std::string& id : steps) {
-        shortenLengthsInVoxels(fixed.pipeline, Step(fixed.pipeline.step(id)), cut.stride);
-    }
-
-    for (const Patch& sight : sights) {
+    const std::vector<Cut> cuts = cutsFor(sights, grid, wanted);
+    for (std::size_t i = 0; const Patch& sight : sights) {
+        const Cut cut = cuts[i++];
         if (glimpse.partFor(sight) != nullptr) {
             continue;
         }
+        glimpse.isExact &=
+            cut.stride == 1 && std::ranges::max(wanted) <= static_cast<double>(cut.halo);
+        Document own = fixed;
+        for (const std::string& id : steps) {
+            shortenLengthsInVoxels(own.pipeline, fixed.pipeline.step(id), cut.stride);
+        }
         const Patch patch = cut.around(sight, grid, wanted);
         Evaluator onPart = evaluator.withStandIns(
-            fixed, unchanged, fmt::format("part{}{}{}", patch.first, patch.size, patch.stride),
+            own, unchanged, fmt::format("part{}{}{}", patch.first, patch.size, patch.stride),
             [&](const Image& whole) { return patch.cutFrom(whole); });
-        Glimpse::Part& part = glimpse.parts.emplace_back(sight);
+        Glimpse::Part& part = glimpse.parts.emplace_back(sight, cut.stride > 1);
         for (const Layer& layer : shown.layers) {
             const bool isWanted = steps.contains(stepIdOf(layer.origin)) && !layer.texels.empty();
             const Value value = isWanted ? onPart.value(layer.origin, fixed.currentItem) : Value();

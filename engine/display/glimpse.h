@@ -12,6 +12,8 @@ struct Glimpse {
     struct Part {
         /// The voxels in one view.
         Patch sight;
+        /// Whether one sample stands for several voxels.
+        bool isCoarse = false;
         /// By layer, over those voxels and some more.
         std::map<Ref, Image> images;
     };

@@ -67,6 +67,7 @@ struct PreviewBuilder {
     const DisplayTarget& target;
     Evaluator& evaluator;
     Preview& preview;
+    std::function<void(const Stage&)> begin = [](const Stage&) {};
 
     void addStep(const Step& step) const {
         StepReport& report = preview.steps[step.id];
@@ -210,8 +211,12 @@ struct PreviewBuilder {
     }
 
     void addSteps() const {
-        for (const Step& step : document.pipeline.steps()) {
+        const auto count = static_cast<double>(document.pipeline.steps().size());
+        for (double done = 0; const Step& step : document.pipeline.steps()) {
+            begin({fmt::format("{} (step {} of {})", step.label(), done + 1, count), done / count,
+                   (done + 1) / count});
             addStep(step);
+            ++done;
         }
     }
 
@@ -228,8 +233,12 @@ struct PreviewBuilder {
     }
 
     void addSource(const Source& source, LayerRole role) const {
+        begin({"Reading the file"});
         Image image = evaluator.allChannels(source.role, document.currentItem);
         preview.sources[source.role] = image;
+        if (!preview.isDraft) {
+            addLevels(device.cpu(), image);
+        }
         if (image.content == Content::Labels && isReplaced(source.role, image)) {
             image.emphasis = Emphasis::SlicesOnly;
             role = role == LayerRole::OtherSource ? LayerRole::Intermediate : role;
@@ -307,15 +316,14 @@ struct PreviewBuilder {
     }
 
     bool getsTexels(const Layer& layer) const {
-        return wantsTexels(layer, document) &&
-               (!preview.isDraft || hasOverview(*layer.image.channels.front()));
+        return wantsTexels(layer, document) && (!preview.isDraft || hasOverview(layer.image));
     }
 
     /// A chunked image's first window, histogram and 3D view come from it.
     Image overviewFor(const Layer& layer) const {
-        const bool isBeforeSteps = namesSource(layer.origin) && !document.pipeline.steps().empty();
         return derive(layer, "overview", [&](const Device&) {
-            return overviewOf(device.cpu().share(0, isBeforeSteps ? 0 : 1), layer.image);
+            begin({"Preparing the picture"});
+            return overviewOf(device.cpu(), layer.image);
         });
     }
 
@@ -430,13 +438,14 @@ bool Preview::hasFault() const {
 Preview makePreview(const Document& document, Cache& cache, const Device& device,
                     const DisplayTarget& target) {
     Evaluator evaluator(document, cache, device);
-    return makePreview(evaluator, device, target);
+    return makePreview(evaluator, device, target, [](const Stage&) {});
 }
 
-Preview makePreview(Evaluator& evaluator, const Device& device, const DisplayTarget& target) {
+Preview makePreview(Evaluator& evaluator, const Device& device, const DisplayTarget& target,
+                    const std::function<void(const Stage&)>& begin) {
     const Document& document = evaluator.document();
     Preview preview{.document = document};
-    const PreviewBuilder builder{document, device, target, evaluator, preview};
+    const PreviewBuilder builder{document, device, target, evaluator, preview, begin};
     builder.addSources();
     builder.addSteps();
     builder.finish();

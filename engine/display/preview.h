@@ -114,7 +114,16 @@ struct Preview {
 Preview makePreview(const Document& document, Cache& cache, const Device& device,
                     const DisplayTarget& target);
 
-Preview makePreview(Evaluator& evaluator, const Device& device, const DisplayTarget& target);
+/// A part of the work on a preview. Each has its own pace, so only its own time left can be told.
+struct Stage {
+    std::string label;
+    /// The device's progress at its start and its end.
+    double from = 0;
+    double to = 1;
+};
+
+Preview makePreview(Evaluator& evaluator, const Device& device, const DisplayTarget& target,
+                    const std::function<void(const Stage&)>& begin);
 
 /// A draft with the sources of `whole`, and the steps of `onPart` unless that is null. It makes no
 /// levels, so a layer that lacks them gets no texels.

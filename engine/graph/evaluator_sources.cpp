@@ -61,8 +61,7 @@ Ref sourceBehind(const Pipeline& pipeline, Ref ref) {
 ResultPtr Evaluator::storedForShow(const Source& source, std::size_t item) const {
     const std::string key = storedKey(document_.items[item], source);
     ResultPtr whole = cache_.find(key);
-    const auto shows = [](const ChannelPtr& channel) { return hasOverview(*channel); };
-    return whole && std::ranges::any_of(std::get<Image>(whole->outputs.front()).channels, shows)
+    return whole && hasOverview(std::get<Image>(whole->outputs.front()))
                ? whole
                : cache_.find(key + sketchMark);
 }
@@ -79,7 +78,7 @@ ResultPtr Evaluator::stored(const Ref& role, std::size_t item) {
         Source source = all.source(role);
         source.options.maySketch = acceptsSketches_;
         Loaded loaded;
-        // Where steps follow, the time left is theirs to tell.
+        // Where steps follow, the progress is theirs to tell.
         runOffThread(document_.pipeline.steps().empty() ? device_ : device_.share(0, 0),
                      [&](const Device& cpu) { loaded = source.load(source, reference, cpu); });
         loaded.image.isAsStored = !source.array;

@@ -2,6 +2,7 @@
 #include "engine/data/sketch.h"
 #include "engine/data/tiles.h"
 #include "engine/display/drafter.h"
+#include "engine/io/chunked_file.h"
 #include "engine/io/image_file.h"
 #include "engine/sources/sources.h"
 #include "tests/support/scenes.h"
@@ -163,6 +164,51 @@ private slots:
         // The bright disc lies outside the box.
         const Image seen = glimpse_->partFor(sight)->images.at("distance.distance");
         COMPARE_NEAR(std::ranges::max(valuesOf<double>(seen)), 50, 4);
+    }
+
+    void eachStepReportsItsOwnProgress() {
+        const Size3 size{90, 80, 70};
+        Steps steps(Device(), {imageOf(gridOf(size), blurredNoise(size, 1))});
+        steps.add("median", {"radius=1"}).add("smooth", {"sigma=1"});
+        limitTiles(9000);
+        const auto drafter = drafterOf({.document = steps.document()});
+        std::map<std::string, std::vector<double>> shares;
+        drafter->makeWhole(Device().watchedBy(
+            [&](double share) { shares[drafter->stageLabel()].push_back(share); }));
+        for (const Step& step : steps.document().pipeline.steps()) {
+            const std::vector<double>& own = shares.at(
+                step.label() + (step.id == "median" ? " (step 1 of 2)" : " (step 2 of 2)"));
+            const auto isAbout = [](double wanted) {
+                return [wanted](double share) { return std::abs(share - wanted) < 0.05; };
+            };
+            QVERIFY(std::ranges::any_of(own, isAbout(0.3)));
+            QVERIFY(std::ranges::any_of(own, isAbout(0.9)));
+        }
+    }
+
+    void theBoxFitsInMemory() {
+        Steps steps = discsOn(gridOf({600, 500, 1}), {{{300, 250, 0}, 20}});
+        limitTiles(9000);
+        drafterOf({.document = steps.add("threshold").document()})->makeWhole({});
+        const Image mask = std::get<Image>(drafts_.at(0).outputOf("threshold.mask"));
+        QCOMPARE_LE(voxelCount(mask.geometry.size), 9000);
+    }
+
+    void allChannelsGetTheirLevelsInOnePass() {
+        const Size3 size{2600, 2100, 1};
+        Index voxelsRead = 0;
+        const auto readAll = [&](const VoxelBox& box) {
+            const Index count = voxelCount(box.size());
+            voxelsRead += count;
+            return std::vector{Device().upload(Mask(count, 3)), Device().upload(Mask(count, 7))};
+        };
+        const Image image{{.size = size},
+                          io::chunkedChannels({{size, io::sharedByChannels(readAll)}},
+                                              io::storedTypeOf(PixelType::UInt8), 2, {64, 64, 1})};
+        const Image overview = overviewOf({}, image);
+        QCOMPARE(voxelsRead, voxelCount(size));
+        QCOMPARE(valuesOf<int>(channelOf(overview, 1)),
+                 std::vector<int>(voxelCount({650, 525, 1}), 7));
     }
 
     void aSmallImageGetsNone() {

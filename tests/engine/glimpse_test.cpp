@@ -107,6 +107,20 @@ private slots:
         QCOMPARE(std::ranges::max(valuesOf<int>(labels)), 20 * 15);
     }
 
+    void aCloseUpStaysSharpBesideAWideView() {
+        Steps steps = blobsIn(gridOf({400, 300, 1}));
+        steps.add("threshold", {"level=0.5"});
+        const Glimpse glimpse = glimpseAfter(steps, "threshold.level=0.499",
+                                             {{{}, {400, 300, 1}}, {{50, 50, 0}, {30, 30, 1}}});
+        const auto spacingOf = [&](int part) {
+            return glimpse.parts[part].images.at("threshold.mask").geometry.spacing[0];
+        };
+        QCOMPARE(spacingOf(0), 2);
+        QVERIFY(glimpse.parts[0].isCoarse);
+        QCOMPARE(spacingOf(1), 1);
+        QVERIFY(!glimpse.parts[1].isCoarse);
+    }
+
     void aStepThatNeedsTheWholeImageHasNone() {
         Steps steps = blobsIn(gridOf({60, 50, 1}));
         steps.add("threshold", {"level=0.5"}).add("fill").add("grow", {"radius=1"});

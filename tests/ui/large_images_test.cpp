@@ -142,7 +142,8 @@ private slots:
         QVERIFY(!driver.find("result.endless.voxels")->isEnabled());
         VERIFY_CONTAINS(driver.find<ui::Banner>("banner")->text(), "Provisional");
 
-        QTRY_VERIFY(driver.session().progress());
+        QTRY_COMPARE(driver.session().progress().value_or(Progress{}).label,
+                     "Endless (step 1 of 1)");
         driver.session().cancel(driver.session().progress().value_or(Progress{}).job);
         QTRY_VERIFY(driver.find<ui::Banner>("banner")->text().contains("Cancelled"));
         driver.window().findChild<QAbstractButton*>("banner.answer.0")->click();

@@ -367,7 +367,7 @@ private slots:
         ui::openSources(driver.session(), {sampleSource("cells")}, slow);
         QTRY_VERIFY(step.hasStarted &&
                     driver.window().findChild<QWidget*>("progress")->isVisible());
-        QTRY_VERIFY(driver.session().progress().value_or(Progress{}).label == "Computing");
+        QTRY_VERIFY(driver.session().progress().value_or(Progress{}).priority == Priority::Preview);
         driver.click("cancel");
         QVERIFY(!driver.session().preview());
     }

@@ -407,7 +407,12 @@ std::uint64_t Session::submit(Job job, const std::function<void(const Outcome&)>
 }
 
 std::optional<Progress> Session::progress() const {
-    return scheduler_.progress(std::chrono::milliseconds(500));
+    std::optional<Progress> progress = scheduler_.progress(std::chrono::milliseconds(500));
+    if (const auto drafter = drafter_.lock();
+        drafter && progress && progress->job == pendingPreview_) {
+        progress->label = drafter->stageLabel();
+    }
+    return progress;
 }
 
 } // namespace voxcaliper::ui

@@ -131,7 +131,7 @@ void StatusBar::addProgress() {
     connect(cancel, &QToolButton::clicked, this,
             [this] { session_.cancel(session_.progress().value_or(Progress{}).job); });
     auto* poll = new QTimer(this);
-    connect(poll, &QTimer::timeout, this, [=, this, first = Progress(), lastShare = 0.0]() mutable {
+    connect(poll, &QTimer::timeout, this, [=, this, first = Progress()]() mutable {
         const std::optional<Progress> progress = session_.progress();
         box->setVisible(progress.has_value());
         if (progress) {
@@ -140,10 +140,9 @@ void StatusBar::addProgress() {
             cancel->setShortcut(takesEscape ? Qt::Key_Escape : QKeySequence());
             cancel->setToolTip(takesEscape ? tr("Cancel (Esc)") : tr("Cancel"));
             // The pace counts from the first progress, since finding automatic values reports none.
-            // Making a result's levels is a pass of its own, which starts from 0 again.
-            const bool goesOn =
-                first.job == progress->job && first.finishedShare > 0 &&
-                progress->finishedShare > std::exchange(lastShare, progress->finishedShare) - 0.5;
+            const bool goesOn = first.job == progress->job && first.label == progress->label &&
+                                first.finishedShare > 0 &&
+                                progress->finishedShare >= first.finishedShare;
             first = goesOn ? first : *progress;
             const std::string left = timeLeft(
                 std::chrono::duration<double, std::milli>(progress->elapsed - first.elapsed)

@@ -296,8 +296,10 @@ void SliceView::annotate(QPainter& painter) const {
     }
     if (const auto& glimpse = scene().glimpse;
         (glimpse && !glimpse->isExact) || (scene().preview && scene().preview->isDraft)) {
+        const Glimpse::Part* part = glimpse ? glimpse->partFor(sight()) : nullptr;
         paintText(painter, QRectF(rect()).adjusted(0, 8, -10, 0), Qt::AlignRight | Qt::AlignTop,
-                  tr("Provisional"));
+                  part != nullptr && part->isCoarse ? tr("Provisional, low resolution")
+                                                    : tr("Provisional"));
     }
     // A light box has them once.
     if (grid.isAnatomical && (!pin_ || pos().isNull())) {
