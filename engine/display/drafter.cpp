@@ -162,8 +162,8 @@ Preview Drafter::draftOfPart(Evaluator& whole, const Subject& subject, const Pip
     draft.measuredBox = boundsAround(box.low, {box.end[0] - 1, box.end[1] - 1, box.end[2] - 1});
     const Size3 size = box.size();
     draft.notices.push_back(fmt::format(
-        "Provisional: the numbers are of the dashed box of {} voxels, which follows "
-        "the {} until the whole image is measured.{}",
+        "Provisional: the numbers are of the dashed box of {} voxels, and its edges can distort "
+        "them. While the whole image is being measured, the box follows the {}.{}",
         fmt::join(size.begin(), size.begin() + (main.geometry.isVolume() ? 3 : 2), " x "),
         subject.sights.size() > 1 ? "crosshair" : "view",
         mayChange ? " Automatic settings are still those of the box." : ""));

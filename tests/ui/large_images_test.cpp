@@ -64,7 +64,10 @@ class LargeImagesTest : public DeviceSuite {
     Q_OBJECT
 
 private slots:
-    void initTestCase() { openDevice(); }
+    void initTestCase() {
+        registry().add("Guests", {endlessOperation()});
+        openDevice();
+    }
     void cleanup() { limitTiles(0); }
 
     void aPictureShowsItsOwnPixelsFromNear() {
@@ -123,7 +126,6 @@ private slots:
     }
 
     void everyChangeIsDraftedWhileThePassGoesOn() {
-        registry().add("Guests", {endlessOperation()});
         Driver driver(device());
         const QString path = driver.write("glow.nii", glowAt({24, 20, 24}));
         limitTiles(9000);
@@ -157,6 +159,31 @@ private slots:
         driver.settle();
         QCOMPARE(driver.number("endless", 1), 48 * 40 * 24);
         QVERIFY(driver.find("result.endless.voxels")->isEnabled());
+    }
+
+    void exportsSayThatTheyWaitForThePass() {
+        Driver driver(device());
+        const QString path = driver.write("glow.nii", glowAt({24, 20, 24}));
+        limitTiles(9000);
+        driver.openAsItself({path});
+        ui::Session& session = driver.session();
+        session.edit("",
+                     [](Document& document) { document.pipeline.add(operationNamed("endless")); });
+        QTRY_VERIFY_WITH_TIMEOUT(session.preview()->steps.contains("endless"), 60'000);
+        const auto* banner = driver.find<ui::Banner>("banner");
+        session.save("first.csv", [](Evaluator&, const Device&) {});
+        session.save("failing.csv", [](Evaluator&, const Device&) { throw Error("No room."); });
+        session.save("last.csv", [](Evaluator&, const Device&) {});
+        VERIFY_CONTAINS(banner->text(), "Saving first.csv will start when");
+        VERIFY_CONTAINS(banner->text(), "Saving last.csv will start when");
+
+        session.edit("",
+                     [](Document& document) { document.pipeline.set("endless", "length", 0.0); });
+        driver.settle();
+        VERIFY_CONTAINS(banner->text(), "Saved \"first.csv\"");
+        VERIFY_CONTAINS(banner->text(), "Saving failing.csv failed. No room.");
+        VERIFY_CONTAINS(banner->text(), "Saved \"last.csv\"");
+        QVERIFY(!banner->text().contains("will start"));
     }
 
     void aFlatFileShowsBeforeItsLevelsAreMade() {

@@ -352,8 +352,20 @@ void Session::runOpening(const std::string& label,
 }
 
 void Session::runFileJob(Job job, const std::function<void()>& done, const Reply& reply) {
+    const bool waits = job.priority == Priority::File && hasLongWork();
+    const QString label = QString::fromStdString(job.label);
+    const QString waiting = tr("%1 will start when the running work has finished.").arg(label);
+    if (waits) {
+        emit warned(waiting);
+    }
     ++fileJobs_;
-    const auto finish = [this, done](const Outcome& outcome) {
+    const auto finish = [this, done, waits, label, waiting](const Outcome& outcome) {
+        if (waits) {
+            emit warningLapsed(waiting);
+        }
+        if (waits && outcome.status == Outcome::Failed) {
+            emit warned(tr("%1 failed. %2").arg(label, QString::fromStdString(outcome.error)));
+        }
         unfinished_.push_back(outcome.status == Outcome::Finished ? done : std::function([] {}));
         finishFileJobs();
     };
@@ -374,8 +386,13 @@ void Session::finishFileJobs() {
 
 void Session::save(const std::filesystem::path& path,
                    const std::function<void(Evaluator&, const Device&)>& work) {
-    const auto report = [this, path] {
-        emit informed(tr("Saved \"%1\".").arg(QString::fromStdString(path.string())));
+    const auto report = [this, path, waits = hasLongWork()] {
+        const QString message = tr("Saved \"%1\".").arg(QString::fromStdString(path.string()));
+        if (waits) {
+            emit warned(message);
+        } else {
+            emit informed(message);
+        }
     };
     run("Saving " + path.filename().string(), work, report, true);
 }

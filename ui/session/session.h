@@ -145,6 +145,9 @@ private:
     bool requestGlimpse();
     /// Whether the image on show may take passes over tiles.
     bool showsLargeImage() const;
+    /// Whether a file job may have to wait for minutes. The user has then gone on to other things,
+    /// so its outcome stays on show.
+    bool hasLongWork() const { return showsLargeImage() && (isPreviewDue() || fileJobs_ > 0); }
     /// Null where the preview needs none.
     std::shared_ptr<Drafter> drafterFor(std::uint64_t request);
     /// On the engine thread.
