@@ -2,8 +2,11 @@
 #include "engine/data/sketch.h"
 #include "engine/data/tiles.h"
 #include "tests/support/driver.h"
+#include "ui/widgets/file_dialogs.h"
 
 #include <QAbstractButton>
+#include <QFileDialog>
+#include <QLineEdit>
 #include <QWheelEvent>
 
 using namespace voxcaliper;
@@ -184,6 +187,28 @@ private slots:
         VERIFY_CONTAINS(banner->text(), "Saving failing.csv failed. No room.");
         VERIFY_CONTAINS(banner->text(), "Saved \"last.csv\"");
         QVERIFY(!banner->text().contains("will start"));
+    }
+
+    void anExportNeverLandsInsideAZarrOfItsName() {
+        Driver driver(device());
+        const QString zarr = driver.write("map.ome.zarr", glowAt({9, 9, 9}));
+        const auto chosenWith = [&](Qt::Key typeKey, const QString& answer) {
+            Driver::whenAsked([&](QWidget& dialog) {
+                qobject_cast<QFileDialog*>(&dialog)->setDirectory(QFileInfo(zarr).path());
+                dialog.findChild<QLineEdit*>("fileNameEdit")->setText("map");
+                QTest::keyClick(dialog.findChild<QWidget*>("fileTypeCombo"), typeKey);
+                if (!answer.isEmpty()) {
+                    Driver::whenAskedToDecide(answer);
+                }
+                qobject_cast<QDialog*>(&dialog)->accept();
+                dialog.close();
+            });
+            return ui::askWhereToSave(&driver.window(), "Export", "",
+                                      {"OME-Zarr (*.ome.zarr)", "TIFF (*.tif)"});
+        };
+        QCOMPARE(chosenWith(Qt::Key_Down, ""), driver.pathOf("map.tif"));
+        QCOMPARE(chosenWith(Qt::Key_Up, "Replace"), zarr);
+        QCOMPARE(chosenWith(Qt::Key_Up, "Cancel"), "");
     }
 
     void aFlatFileShowsBeforeItsLevelsAreMade() {

@@ -4,6 +4,7 @@
 #include "ui/widgets/dialogs.h"
 
 #include <QFileDialog>
+#include <QLineEdit>
 
 namespace voxcaliper::ui {
 
@@ -35,6 +36,23 @@ QStringList askToOpen(QWidget* parent, const QString& title, const QString& filt
     return choiceIn(dialog, key);
 }
 
+/// A Zarr is a folder, which Qt would enter instead of replacing it.
+class SaveDialog : public QFileDialog {
+public:
+    using QFileDialog::QFileDialog;
+
+    void accept() override {
+        const QFileInfo chosen(selectedFiles().value(0));
+        if (!chosen.isDir() || chosen.suffix() != "zarr" || !defaultSuffix().endsWith("zarr")) {
+            QFileDialog::accept();
+        } else if (askToDecide(this, tr("Replace \"%1\"?").arg(chosen.fileName()),
+                               tr("A Zarr of that name already exists."),
+                               {tr("Replace"), tr("Cancel")}) == 0) {
+            done(Accepted);
+        }
+    }
+};
+
 } // namespace
 
 QString askForFile(QWidget* parent, const QString& title, const QString& filters) {
@@ -55,11 +73,15 @@ QString askForDirectoryToWrite(QWidget* parent, const QString& title) {
 
 QString askWhereToSave(QWidget* parent, const QString& title, const QString& name,
                        const QStringList& filters) {
-    QFileDialog dialog(parent, title, lastFolder(savingFolder));
+    SaveDialog dialog(parent, title, lastFolder(savingFolder));
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setNameFilters(filters);
     const auto useEndingOf = [&dialog](const QString& filter) {
         dialog.setDefaultSuffix(filter.section("*.", 1).chopped(1));
+        // Qt keeps what the typed name selected with the previous ending.
+        if (const auto* typed = dialog.findChild<QLineEdit*>("fileNameEdit")) {
+            dialog.selectFile(typed->text());
+        }
     };
     useEndingOf(filters.front());
     QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useEndingOf);
