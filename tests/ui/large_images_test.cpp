@@ -2,6 +2,7 @@
 #include "engine/data/sketch.h"
 #include "engine/data/tiles.h"
 #include "tests/support/driver.h"
+#include "ui/shell/exports.h"
 #include "ui/widgets/file_dialogs.h"
 
 #include <QAbstractButton>
@@ -145,6 +146,8 @@ private slots:
         }
         QCOMPARE_LT(driver.number("endless", 1), 48 * 40 * 24);
         QVERIFY(!driver.find("result.endless.voxels")->isEnabled());
+        const auto* heading = driver.window().findChild<QAbstractButton*>("objects.fold");
+        QCOMPARE(heading->text(), "PROVISIONAL RESULTS");
         VERIFY_CONTAINS(driver.find<ui::Banner>("banner")->text(), "Provisional");
 
         QTRY_COMPARE(driver.session().progress().value_or(Progress{}).label,
@@ -162,6 +165,7 @@ private slots:
         driver.settle();
         QCOMPARE(driver.number("endless", 1), 48 * 40 * 24);
         QVERIFY(driver.find("result.endless.voxels")->isEnabled());
+        QCOMPARE(heading->text(), "RESULTS");
     }
 
     void exportsSayThatTheyWaitForThePass() {
@@ -187,6 +191,35 @@ private slots:
         VERIFY_CONTAINS(banner->text(), "Saving failing.csv failed. No room.");
         VERIFY_CONTAINS(banner->text(), "Saved \"last.csv\"");
         QVERIFY(!banner->text().contains("will start"));
+    }
+
+    void aDraftIsExportedWhole() {
+        Driver driver(device());
+        const QString path = driver.write("glow.tif", stripes({48, 40, 24}));
+        limitTiles(9000);
+        driver.openAsItself({path});
+        ui::Session& session = driver.session();
+        session.edit("", [](Document& document) {
+            document.pipeline.add(operationNamed("smooth"));
+            document.pipeline.add(operationNamed("endless"));
+        });
+        QTRY_VERIFY_WITH_TIMEOUT(session.preview()->steps.contains("endless"), 60'000);
+        bool wasAsked = false;
+        QTimer declining;
+        connect(&declining, &QTimer::timeout, this, [&] {
+            if (QWidget* question = QApplication::activeModalWidget()) {
+                wasAsked = question->close();
+            }
+        });
+        Driver::whenAskedForAPath(driver.pathOf("smooth.tif"), [&] { declining.start(10); });
+        ui::askToExportOutput(driver.window().bench(),
+                              session.document().pipeline.step("smooth").mainOutput());
+        QVERIFY(!wasAsked); // The box's own position is no loss.
+        session.edit("",
+                     [](Document& document) { document.pipeline.set("endless", "length", 0.0); });
+        driver.settle();
+        driver.openAsItself({driver.pathOf("smooth.tif")});
+        QCOMPARE(session.preview()->layers.front().image.geometry.size, (Size3{48, 40, 24}));
     }
 
     void anExportNeverLandsInsideAZarrOfItsName() {

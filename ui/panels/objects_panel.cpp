@@ -94,6 +94,10 @@ ObjectsPanel::ObjectsPanel(Session& session, ObjectSelection& selection, ToolBox
     connect(fold_, &QToolButton::toggled, this, &ObjectsPanel::refresh);
     hide();
 
+    connect(&session, &Session::previewChanged, this, [this] {
+        const bool isDraft = session_.preview() && session_.preview()->isDraft;
+        fold_->setText(isDraft ? tr("PROVISIONAL RESULTS") : tr("RESULTS"));
+    });
     connect(table, &ObjectTable::picked, this, &ObjectsPanel::picked);
     connect(plot, &ObjectPlot::picked, this, &ObjectsPanel::picked);
     connect(tabs_, &QTabBar::currentChanged, this,

@@ -131,6 +131,9 @@ void askToExportImage(Workbench& bench, const QString& name, const Image& model,
                        : times > 1 && io::holdsTimePoints(path) ? askHowMany(bench, times)
                                                                 : One;
     Image written = model;
+    if (preview->measuredBox) { // The model is then of that box, but the whole image is written.
+        written.geometry.origin = preview->sources.at(Ref(mainRole)).geometry.origin;
+    }
     written.timepoints = io::holdsTimePoints(path) ? 1 : std::max(times, model.timepoints);
     if ((extent != All && extent != One) || !acceptsLosses(bench, path, written, *preview)) {
         return;
