@@ -41,6 +41,7 @@ class SaveDialog : public QFileDialog {
 public:
     using QFileDialog::QFileDialog;
 
+protected:
     void accept() override {
         const QFileInfo chosen(selectedFiles().value(0));
         if (!chosen.isDir() || chosen.suffix() != "zarr" || !defaultSuffix().endsWith("zarr")) {
