@@ -157,6 +157,8 @@ add_suite(engine/tiff)
 add_suite(engine/tiles BOTH_DEVICES)
 add_suite(engine/tuning BOTH_DEVICES)
 add_suite(engine/vessel BOTH_DEVICES)
+# A fresh build knows no times yet, and would leave a core idle while these run last.
+set_tests_properties(engine/nuclei:cpu engine/open:cpu engine/tiles:cpu PROPERTIES COST 100)
 
 if(NOT VOXCALIPER_SANITIZE)
     add_suite(engine/card CUDA_ONLY)
