@@ -1,7 +1,5 @@
 #include "app/cli/progress_bar.h"
 
-#include "engine/data/timing.h"
-
 #include <fmt/format.h>
 
 namespace voxcaliper::cli {
@@ -20,7 +18,7 @@ void ProgressBar::show(double share) {
         const std::string filled(static_cast<std::size_t>(width * std::clamp(share, 0.0, 1.0)),
                                  '#');
         print_(fmt::format("\r[{:<{}}] {:3.0f} %  {:<24}", filled, width, 100 * share,
-                           timeLeft(millisecondsSince(start_), share)));
+                           pace_.timeLeftAt(millisecondsSince(start_), share)));
     }
 }
 

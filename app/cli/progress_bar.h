@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/call.h"
+#include "engine/data/timing.h"
 
 #include <chrono>
 
@@ -26,6 +27,7 @@ private:
     std::function<void(const std::string&)> print_;
     Clock::time_point start_ = Clock::now();
     Clock::time_point nextAt_ = start_ + std::chrono::milliseconds(500);
+    Pace pace_;
     bool isShown_ = false;
 };
 

@@ -76,7 +76,9 @@ Report computeAndWrite(Work& work, const Call& call, const std::map<Ref, std::st
     for (const auto& [ref, path] : paths) {
         if (writesAllTimes(call, work.document().pipeline, ref)) {
             const auto frame = [&own = ref](Evaluator& then) { return then.image(own, 0); };
-            io::writeTimeLapse(path, framesOverTime(work.evaluator(), frame), work.cpu());
+            addNotices(
+                report.notices,
+                io::writeTimeLapse(path, framesOverTime(work.evaluator(), frame), work.cpu()));
         } else {
             work.write(path, work.evaluator().value(ref, 0));
         }

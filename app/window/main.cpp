@@ -1,3 +1,4 @@
+#include "engine/data/kept_tiles.h"
 #include "engine/io/formats.h"
 #include "engine/tasks/task.h"
 #include "kernels/runtime/error.h"
@@ -251,6 +252,7 @@ int main(int argc, char** argv) {
         }
         const QApplication application(argc, argv);
         ui::configureApplication();
+        kept_tiles::enable(VOXCALIPER_VERSION);
         return showWindow(parser, document);
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';

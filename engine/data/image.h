@@ -2,6 +2,7 @@
 
 #include "engine/data/geometry.h"
 #include "engine/data/segmentation.h"
+#include "engine/data/time_stamps.h"
 #include "kernels/histogram/histogram.h"
 #include "kernels/runtime/voxel_box.h"
 
@@ -109,6 +110,7 @@ struct Image {
     std::optional<ValueRange> window;
     /// How many the file holds.
     int timepoints = 1;
+    TimeStamps timeStamps;
     /// Of the first channels, where the file names them.
     std::vector<std::string> channelNames;
     /// Whether the last channel is opacity, which is neither shown nor measured.

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 /// Lets a run that was stopped go on: what a tile was slow to compute waits in the scratch folder
 /// for the next run of the same step on the same voxels. Short passes are simply done again.
@@ -17,11 +18,18 @@ void enable(const std::string& programVersion,
 
 /// How many tiles earlier runs have saved this one.
 Index reused();
+void countReuse();
 
-/// The files that were written or read since the last call, to be removed once the results are
-/// safe.
-std::vector<std::filesystem::path> take();
-void remove(const std::vector<std::filesystem::path>& files);
+/// Each pass has one.
+using Folders = std::set<std::filesystem::path>;
+
+/// Those that were written or read since the last call, to be removed once the results are safe.
+Folders take();
+void remove(const Folders& folders);
+
+/// For a program that goes from job to job. Only the tiles of the last job that had any are left,
+/// and only if it did not finish.
+void endJob(bool hasFinished);
 
 /// While it lives, this thread's passes belong to the work that the key describes in full.
 class Work {
@@ -71,7 +79,6 @@ public:
 private:
     friend class Images;
 
-    static void countReuse();
     std::filesystem::path fileOf(const VoxelBox& box) const;
     std::optional<std::string> find(const VoxelBox& box, const std::vector<Image>& parts) const;
     bool isWorthKeeping(std::chrono::steady_clock::time_point start, Index bytes) const;
@@ -95,10 +102,31 @@ private:
     }
 
     /// Empty where nothing is kept.
-    std::string key_;
+    std::filesystem::path folder_;
     Size3 shape_;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     mutable bool hasKeptShape_ = false;
+};
+
+/// A list that grows from tile to tile, where a tile's labels are places in that list. What a tile
+/// has added is kept with it.
+struct Ledger {
+    std::function<std::string_view()> bytes = [] { return std::string_view(); };
+    std::function<void(std::string_view)> append = [](std::string_view) {};
+
+    /// Of plain values. It must outlive the ledger.
+    template <class T>
+    static Ledger of(std::vector<T>& list) {
+        return {[&list] {
+                    return std::string_view(reinterpret_cast<const char*>(list.data()),
+                                            list.size() * sizeof(T));
+                },
+                [&list](std::string_view more) {
+                    const std::size_t before = list.size();
+                    list.resize(before + more.size() / sizeof(T));
+                    more.copy(reinterpret_cast<char*>(list.data() + before), more.size());
+                }};
+    }
 };
 
 /// The images that a pass makes. Their scratch files are themselves what is kept, so that costs no
@@ -106,7 +134,7 @@ private:
 class Images {
 public:
     /// For tiles of that shape.
-    Images(const Pass& pass, Geometry grid, const Size3& shape);
+    Images(const Pass& pass, Geometry grid, const Size3& shape, Ledger ledger = {});
 
     /// Calls `make` for the tile's box, unless its core is there from an earlier run on its parts.
     void add(const Tile& tile, const std::function<std::vector<Image>()>& make);
@@ -120,12 +148,14 @@ private:
     const Pass& pass_;
     Geometry grid_;
     Size3 shape_;
+    Ledger ledger_;
     std::vector<ScratchImage> drafts_;
     std::optional<bool> isKeeping_;
 };
 
-/// `computedInTiles` as such a pass.
+/// One such pass. What lies in the tiles' cores is put together in scratch files.
 std::vector<Image> computed(const Device& device, Tiling tiling, const std::vector<Image>& inputs,
-                            const std::string& details, const TileFunction& make);
+                            const std::string& details, const TileFunction& make,
+                            const Ledger& ledger = {});
 
 } // namespace voxcaliper::kept_tiles

@@ -143,14 +143,13 @@ std::filesystem::path ScratchImage::fileOf(std::size_t channel) const {
     return stem_.string() + '.' + std::to_string(channel) + ".voxels";
 }
 
-std::vector<std::filesystem::path> ScratchImage::keep() {
-    std::vector<std::filesystem::path> files;
-    for (const std::shared_ptr<Blocks>& channel : channels_) {
-        if (!channel->keep(files.emplace_back(fileOf(files.size())))) {
-            return {};
+bool ScratchImage::keep() {
+    for (std::size_t i = 0; i < channels_.size(); ++i) {
+        if (!channels_[i]->keep(fileOf(i))) {
+            return false;
         }
     }
-    return files;
+    return true;
 }
 
 std::string ScratchImage::placesOf(const VoxelBox& tile) const {

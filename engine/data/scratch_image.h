@@ -19,8 +19,8 @@ public:
     Image finish() const;
 
     /// After the first tile: the next go into files that outlive the process, behind what an
-    /// earlier one has left there. Returns their names, or none where it cannot have them.
-    std::vector<std::filesystem::path> keep();
+    /// earlier one has left there. Returns false where it cannot have them.
+    bool keep();
     /// Where a tile lies in those files, with checksums.
     std::string placesOf(const VoxelBox& tile) const;
     /// Takes a tile as an earlier process has written it, with its places from the front of these.

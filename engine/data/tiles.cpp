@@ -1,7 +1,6 @@
 #include "engine/data/tiles.h"
 
 #include "engine/data/kept_tiles.h"
-#include "engine/data/scratch_image.h"
 #include "kernels/runtime/error.h"
 #include "kernels/runtime/platform.h"
 
@@ -204,23 +203,6 @@ void forTilesWith(
     tile_loops::visitTiles(
         device, tiling, images, {numbers.begin(), numbers.end()},
         [&](const Device& own, const Tile& tile) { visit(own, tile, places.at(tile.number)); });
-}
-
-std::vector<Image> computedInTiles(const Device& device, const Tiling& tiling,
-                                   const std::vector<Image>& inputs, const TileFunction& function) {
-    std::vector<ScratchImage> drafts;
-    forEachTile(device, tiling, inputs, [&](const Device& own, const Tile& tile) {
-        const std::vector<Image> made = function(own, tile);
-        for (std::size_t i = 0; i < made.size(); ++i) {
-            if (i == drafts.size()) {
-                drafts.emplace_back(inputs.front().geometry, tiling.shape);
-            }
-            drafts[i].write(tile.core, made[i], tile.box);
-        }
-    });
-    std::vector<Image> results;
-    std::ranges::transform(drafts, std::back_inserter(results), &ScratchImage::finish);
-    return results;
 }
 
 Image filteredInTiles(const Device& device, const Image& image, double reach, Index workBytes,

@@ -66,11 +66,7 @@ void forTilesWith(
 /// Gives the images for a tile's box, on any device.
 using TileFunction = std::function<std::vector<Image>(const Device&, const Tile&)>;
 
-/// What lies in the cores is put together in scratch files.
-std::vector<Image> computedInTiles(const Device& device, const Tiling& tiling,
-                                   const std::vector<Image>& inputs, const TileFunction& function);
-
-/// Likewise for a filter of one image that looks no farther than `reach`.
+/// Runs a filter that looks no farther than `reach`, and puts its result together in scratch files.
 Image filteredInTiles(const Device& device, const Image& image, double reach, Index workBytes,
                       const std::function<Image(const Device&, const Image&)>& filter);
 

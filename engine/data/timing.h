@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <deque>
 #include <string>
 
 namespace voxcaliper {
@@ -24,5 +25,33 @@ inline std::string timeLeft(double elapsedMs, double finishedShare) {
                ? about(seconds, " s")
                : (seconds < 3 * 3600 ? about(seconds / 60, " min") : about(seconds / 3600, " h"));
 }
+
+/// Tells the time left by the last third of the work so far, since the pace changes from pass to
+/// pass, and where a run that resumes comes to new tiles. It starts anew when the share falls.
+class Pace {
+public:
+    std::string timeLeftAt(double ms, double share) {
+        if (marks_.empty() || share < marks_.back().share) {
+            marks_ = {{ms, share}};
+            startMs_ = ms;
+        } else if (share > marks_.back().share) {
+            marks_.push_back({ms, share});
+        }
+        while (marks_.size() > 2 && ms - marks_[1].ms > std::max(3000.0, (ms - startMs_) / 3)) {
+            marks_.pop_front();
+        }
+        const Mark& from = marks_.front();
+        return share < 1 ? timeLeft(ms - from.ms, (share - from.share) / (1 - from.share)) : "";
+    }
+
+private:
+    struct Mark {
+        double ms;
+        double share;
+    };
+
+    std::deque<Mark> marks_;
+    double startMs_ = 0;
+};
 
 } // namespace voxcaliper

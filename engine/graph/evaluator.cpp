@@ -155,14 +155,15 @@ Result Evaluator::runOnce(const Step& step, std::size_t item, const Context& pre
     const std::string stages =
         keysOf(step, item).ofInputs + (hasChunks(prepared) ? " in tiles" : "");
     return compute(device, [&](const Device& chosen) {
-        Context context = withStages(prepared, step, stages);
-        context.device = chosen.share(0, 0);
+        Context context = withStages(prepared, step, item, stages);
+        // In tiles, automatic values may take longer than the run, and tell their own progress.
+        context.device = hasChunks(context) ? chosen : chosen.share(0, 0);
         resolveParams(*step.operation, withLengthsFor(step, *this, item).settings, context, true);
         context.device = chosen;
         if (onSettled_) {
             onSettled_(step, context.params);
         }
-        std::string settled = keysOf(step, item).whole;
+        std::string settled = placeOfWork(step, item, context) + keysOf(step, item).ofSettings;
         for (const UsedParam& param : context.params | std::views::values) {
             settled += formatValue(param.value) + ';';
         }
@@ -176,11 +177,12 @@ Result Evaluator::runOnce(const Step& step, std::size_t item, const Context& pre
     });
 }
 
-Context Evaluator::withStages(Context context, const Step& step, const std::string& ofInputs) {
-    context.remember = [this, id = step.operation->id,
+Context Evaluator::withStages(Context context, const Step& step, std::size_t item,
+                              const std::string& ofInputs) {
+    context.remember = [this, id = step.operation->id, place = placeOfWork(step, item, context),
                         ofInputs](const std::string& stage, const std::function<Values()>& make) {
         const std::string key = fmt::format("{}:{}({})", id, stage, ofInputs);
-        const kept_tiles::Work work(key);
+        const kept_tiles::Work work(place + stage);
         return cached(key, [&] { return Result{make()}; })->outputs;
     };
     return context;

@@ -63,6 +63,8 @@ public:
         int count;
         /// Makes an evaluator that has all of those at a time point.
         std::function<Evaluator(int time)> at;
+        /// Of the first of those that has them.
+        TimeStamps stamps;
     };
     /// Throws Error where they do not have equally many.
     Times timesOf(std::size_t item);
@@ -133,12 +135,17 @@ private:
         /// Without its settings, hand work and model, for its stages.
         std::string ofInputs;
         std::string whole;
+        /// Just those three, so it is the same in each run of the program.
+        std::string ofSettings;
     };
     const Keys& keysOf(const Step& step, std::size_t item);
-    /// Its `whole` covers the hand work, and no more.
+    /// Its `whole` and `ofSettings` cover the hand work, and no more.
     Keys keysBeforeSettings(const Step& step, std::size_t item);
+    /// What tells a step's tiles from others, in each run of the program alike.
+    std::string placeOfWork(const Step& step, std::size_t item, const Context& context) const;
     /// Lets it `remember`.
-    Context withStages(Context context, const Step& step, const std::string& ofInputs);
+    Context withStages(Context context, const Step& step, std::size_t item,
+                       const std::string& ofInputs);
 
     /// What an output gives at every time point, and a key that is the same at all of them.
     std::shared_ptr<const std::vector<ShapesPtr>> seriesOf(const Ref& ref, std::size_t item);

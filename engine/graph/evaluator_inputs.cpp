@@ -173,7 +173,7 @@ Evaluator::Keys Evaluator::keysBeforeSettings(const Step& step, std::size_t item
         }
     }
     const std::string ofInputs = sha256OfText(inputs);
-    return {ofInputs, sha256OfText(own + ofInputs)};
+    return {ofInputs, sha256OfText(own + ofInputs), sha256OfText(own)};
 }
 
 // Hashed, so that a key's size does not depend on how many steps lie behind it.
@@ -181,7 +181,8 @@ const Evaluator::Keys& Evaluator::keysOf(const Step& step, std::size_t item) {
     if (const auto known = keys_.find({step.id, item}); known != keys_.end()) {
         return known->second;
     }
-    auto [ofInputs, own] = keysBeforeSettings(step, item);
+    const Keys before = keysBeforeSettings(step, item);
+    std::string own;
     if (const std::optional<Model> model = modelOf(step, item)) {
         own += model->checksum();
     }
@@ -189,7 +190,8 @@ const Evaluator::Keys& Evaluator::keysOf(const Step& step, std::size_t item) {
     for (const auto& [key, value] : converted.settings) {
         own += fmt::format("{:?}={}{:?}", key, value.index(), formatValue(value));
     }
-    return keys_[{step.id, item}] = {ofInputs, sha256OfText(own)};
+    return keys_[{step.id, item}] = {before.ofInputs, sha256OfText(before.whole + own),
+                                     sha256OfText(before.ofSettings + own)};
 }
 
 } // namespace voxcaliper

@@ -12,7 +12,7 @@ std::pair<std::string, Handle> Evaluator::lessonOf(const Step& step, std::size_t
     const Keys keys = keysBeforeSettings(step, item);
     const ResultPtr lesson = cached("lesson:" + keys.whole, [&] {
         return compute(device_.share(0, 0), [&](const Device& device) {
-            Context context = withStages(prepared, step, keys.ofInputs);
+            Context context = withStages(prepared, step, item, keys.ofInputs);
             context.device = device;
             return Result{.outputs = {step.operation->model->lessonOf(context)}};
         });

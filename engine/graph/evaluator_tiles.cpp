@@ -3,7 +3,7 @@
 #include "engine/graph/evaluator.h"
 #include "kernels/runtime/error.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 // The evaluator's choice between memory and tiles.
 namespace voxcaliper {
@@ -58,6 +58,26 @@ Context Evaluator::inMemory(Context context, const Device& device) {
         }
     }
     return context;
+}
+
+// The voxels are left out, since each tile is checked against its own.
+std::string Evaluator::placeOfWork(const Step& step, std::size_t item,
+                                   const Context& context) const {
+    const Source& main = document_.items[item].sources.front();
+    std::string place = fmt::format("{:?} {} {:?} {} {};", step.id, step.operation->id, main.name(),
+                                    main.options.time, item);
+    if (context.window) {
+        place += fmt::format("{} {};", context.window->low, context.window->high);
+    }
+    for (const auto& [port, input] : context.inputs) {
+        if (const auto* image = std::get_if<Image>(&input)) {
+            const Geometry& grid = image->geometry;
+            place += fmt::format("{} {} {} {} {} {} {};", port, grid.size, grid.spacing, grid.unit,
+                                 nameOf(image->type()), static_cast<int>(image->content),
+                                 image->mainChannel.value_or(-1));
+        }
+    }
+    return place;
 }
 
 Result Evaluator::runWhereItFits(const Step& step, std::size_t item, const Context& prepared,

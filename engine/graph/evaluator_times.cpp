@@ -21,7 +21,9 @@ Evaluator::Times Evaluator::timesOf(std::size_t item) {
     const std::vector<Ref> changing = rolesWithTime(item);
     const int count = changing.empty() ? 1 : allChannels(changing.front(), item).timepoints;
     Item then = document_.items[item];
+    TimeStamps stamps;
     for (const Ref& role : changing) {
+        stamps = stamps.areKnown() ? stamps : allChannels(role, item).timeStamps;
         if (const int own = allChannels(role, item).timepoints; own != count) {
             throw Error(fmt::format("\"{}\" has {} time points, but another file has {}. Use files "
                                     "with the same number of time points.",
@@ -30,14 +32,16 @@ Evaluator::Times Evaluator::timesOf(std::size_t item) {
         then.source(role).options.keptOverTime = std::make_shared<std::any>();
         then.source(role).options.wantsSha256 = false;
     }
-    return {count, [this, item, changing, count, then](int time) mutable {
+    return {count,
+            [this, item, changing, count, then](int time) mutable {
                 for (const Ref& role : changing) {
                     then.source(role).options.time = time;
                 }
                 Document document = document_;
                 document.items.replace(item, then);
                 return over(std::move(document), 1.0 * time / count, (time + 1.0) / count);
-            }};
+            },
+            stamps};
 }
 
 void Evaluator::forEachTime(std::size_t item,
@@ -62,11 +66,12 @@ Evaluator Evaluator::atStart(std::size_t item) {
 
 void Evaluator::addTimes(Context& context, const Step& step, const Port& port, std::size_t item) {
     context.time = timePointOf(document_.pipeline, step, document_.items[item]);
+    const Times times = timesOf(item);
+    context.timeStamps = times.stamps;
     if (port.kind == Kind::Shapes) {
         context.series = seriesOf(step.inputs.at(port.key), item);
         return;
     }
-    const Times times = timesOf(item);
     context.times = {times.count, [times, step, item](int time) {
                          Evaluator then = times.at(time);
                          std::map<std::string, Value> inputs;

@@ -35,6 +35,8 @@ struct Context {
         int count = 1;
         std::function<std::map<std::string, Value>(int time)> inputsAt;
     } times;
+    /// For either of those.
+    TimeStamps timeStamps;
     /// The time point of `inputs`.
     int time = 0;
     /// Where it is not set, a run may leave out all outputs but the first, and their notices.

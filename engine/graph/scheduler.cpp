@@ -1,5 +1,6 @@
 #include "engine/graph/scheduler.h"
 
+#include "engine/data/kept_tiles.h"
 #include "kernels/runtime/error.h"
 
 #include <algorithm>
@@ -74,6 +75,9 @@ bool Scheduler::runNext(Lock& lock, std::optional<Priority> above) {
     lock.unlock();
 
     const Outcome outcome = attempt(entry);
+    if (!above) { // Otherwise the tiles are those of the job that it has interrupted.
+        kept_tiles::endJob(outcome.status == Outcome::Finished);
+    }
     if (entry.job.done) {
         entry.job.done(outcome);
     }

@@ -39,6 +39,7 @@ std::vector<std::string> writeImage(const std::filesystem::path& path, const Ima
 struct Frames {
     int count = 1;
     std::function<Image(int time)> at;
+    TimeStamps timeStamps;
 
     static Frames of(const Image& image) {
         return {1, [image](int) { return image; }};
@@ -47,6 +48,9 @@ struct Frames {
 
 /// TIFF, OME-TIFF and NIfTI do.
 bool holdsTimePoints(const std::filesystem::path& path);
+
+/// What the format would lose of these, beside its `lossesOf` the image.
+std::vector<std::string> lossesOf(const std::filesystem::path& path, const TimeStamps& stamps);
 
 /// As `writeImage`, with only one time point in memory at once. All must have one grid and type.
 std::vector<std::string> writeTimeLapse(const std::filesystem::path& path, const Frames& frames,

@@ -1,3 +1,4 @@
+#include "engine/data/numbers.h"
 #include "engine/io/nifti_header.h"
 #include "engine/io/nifti_labels.h"
 #include "engine/io/placement.h"
@@ -116,6 +117,12 @@ StoredArray arrayOf(const NiftiHeader& header) {
     return array;
 }
 
+TimeStamps timeStampsOf(const nifti_1_header& header, int count) {
+    return TimeStamps::every(withDigits(header.pixdim[4], 7) *
+                                 secondsPer(nifti_units_string(XYZT_TO_TIME(header.xyzt_units))),
+                             count);
+}
+
 void describeContent(const nifti_1_header& header, Image& image) {
     const Index channels = std::ssize(image.channels);
     const int colours = header.intent_code == NIFTI_INTENT_RGB_VECTOR    ? 3
@@ -155,6 +162,7 @@ Reader openNifti(const Request& request) {
     const Geometry grid = niftiGeometry(header, array.size(), notices);
     return openArray(array, grid, request, [notices, header](Loaded& loaded) {
         loaded.notices = notices;
+        loaded.image.timeStamps = timeStampsOf(header.fields, loaded.image.timepoints);
         describeContent(header.fields, loaded.image);
         applyLabelTable(header.labelTable, loaded.image);
     });

@@ -32,14 +32,21 @@ bool wouldReplace(const fs::path& output, const std::vector<fs::path>& files) {
                                       std::ranges::any_of(files, liesInIt));
 }
 
-void replaceZarr(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+void replaceZarr(const fs::path& path, const ZarrWriter& write) {
     checkReplaceableZarr(path);
     namingTheFile("write", path, [&] {
         const fs::path target = fs::weakly_canonical(fs::absolute(path)); // Writes through a link.
         const StagingFolder staging(target);
         const fs::path fresh = staging.path() / "new";
+        const fs::path left = staging.path() / "left";
+        fs::remove_all(left);
+        fs::remove_all(staging.path() / "old");
+        if (fs::is_directory(fs::symlink_status(fresh))) {
+            fs::rename(fresh, left);
+        }
+        fs::remove(fresh);
         fs::create_directory(fresh);
-        write(fresh);
+        write(fresh, left);
         for (const fs::path& entry : fs::recursive_directory_iterator(fresh)) {
             platform::flushToDisk(entry);
         }

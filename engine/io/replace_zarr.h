@@ -6,10 +6,13 @@
 
 namespace voxcaliper::io {
 
-/// As `replaceFile`, for a Zarr's folder. What a killed run has left of the hidden one is removed
-/// by the next that writes to this path.
-void replaceZarr(const std::filesystem::path& path,
-                 const std::function<void(const std::filesystem::path&)>& write);
+/// Fills an empty folder. `left` is what a killed run had written to the same path, if it exists;
+/// it may be taken from, and is removed afterwards.
+using ZarrWriter =
+    std::function<void(const std::filesystem::path& folder, const std::filesystem::path& left)>;
+
+/// As `replaceFile`, for a Zarr's folder.
+void replaceZarr(const std::filesystem::path& path, const ZarrWriter& write);
 
 /// Only a Zarr or an empty folder is ever replaced.
 void checkReplaceableZarr(const std::filesystem::path& path);

@@ -47,10 +47,6 @@ StagingFolder::StagingFolder(std::filesystem::path target)
         close(lock_);
         throw Error("Another run is writing it; wait for that, or choose another name.");
     }
-    std::error_code ignored;
-    for (const std::filesystem::path& left : std::filesystem::directory_iterator(path_, ignored)) {
-        std::filesystem::remove_all(left, ignored);
-    }
 }
 
 StagingFolder::~StagingFolder() {

@@ -25,8 +25,9 @@ private:
     std::filesystem::path path_;
 };
 
-/// A hidden, empty folder beside a target, which only its owner can enter, and only one process
-/// use. It is removed with all that it holds when this goes. Members throw Error with the cause.
+/// A hidden folder beside a target, which only its owner can enter, and only one process use. It
+/// holds what a run that was killed has left. It is removed with all that it holds when this goes.
+/// Members throw Error with the cause.
 class StagingFolder {
 public:
     explicit StagingFolder(std::filesystem::path target);

@@ -54,11 +54,24 @@ double unitsPer(const std::string& unit, const Length& other) {
                                                millimetresPer(unit).value_or(NAN));
 }
 
+double secondsPer(std::string_view spelling) {
+    static const std::vector<std::pair<double, std::vector<std::string>>> units{
+        {1e-12, {"ps", "picosecond"}},
+        {1e-9, {"ns", "nanosecond"}},
+        {1e-6, {"us", "\u00b5s", "\u03bcs", "usec", "microsecond"}},
+        {1e-3, {"ms", "msec", "millisecond"}},
+        {1, {"s", "sec", "second"}},
+        {60, {"min", "minute"}},
+        {3600, {"h", "hr", "hour"}},
+        {86400, {"d", "day"}}};
+    const std::string word = inLowerCase(trimmed(spelling));
+    const auto found =
+        std::ranges::find_if(units, [&](const auto& unit) { return isOneOf(word, unit.second); });
+    return found == units.end() ? NAN : found->first;
+}
+
 bool isTimeUnit(std::string_view spelling) {
-    return isOneOf(inLowerCase(trimmed(spelling)),
-                   {"ps",          "ns",     "us",     "\u00b5s", "\u03bcs", "ms",   "s",
-                    "h",           "hr",     "usec",   "msec",    "sec",     "min",  "microsecond",
-                    "millisecond", "second", "minute", "hour",    "day",     "frame"});
+    return secondsPer(spelling) > 0 || isOneOf(inLowerCase(trimmed(spelling)), {"frame"});
 }
 
 } // namespace voxcaliper::io

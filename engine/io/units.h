@@ -19,6 +19,10 @@ std::optional<Length> lengthOfUnit(std::string_view spelling);
 /// How many of `unit` make one `other`; NaN where they cannot be compared.
 double unitsPer(const std::string& unit, const Length& other);
 
+/// NaN for a word that is no span of time.
+double secondsPer(std::string_view spelling);
+
+/// Frames count as one.
 bool isTimeUnit(std::string_view spelling);
 
 } // namespace voxcaliper::io

@@ -187,7 +187,8 @@ void writeVoxels(const fs::path& path, const Frames& frames, const Device& devic
     const Ending ending = endingOf(path);
     replaceFile(path, ending.text, [&](const fs::path& staging) {
         errno = 0;
-        encode(ending.format->id, staging, {frames.count, noted}, device.share(0, 0.6));
+        encode(ending.format->id, staging, {frames.count, noted, frames.timeStamps},
+               device.share(0, 0.6));
         // The libraries report success for many writes that failed, and leave only this behind.
         const int cause = errno;
         if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) {
@@ -254,6 +255,16 @@ bool holdsTimePoints(const fs::path& path) {
     return ending.isWritable && (isTiff(ending.format->id) || ending.format->id == FormatId::Nifti);
 }
 
+std::vector<std::string> lossesOf(const fs::path& path, const TimeStamps& stamps) {
+    if (!holdsTimePoints(path) || !stamps.areKnown() || stamps.areEven() ||
+        endingOf(path).format->id == FormatId::OmeTiff) {
+        return {};
+    }
+    return {fmt::format("The time points are unevenly spaced, so the {} file keeps no times; save "
+                        "as .ome.tif to keep them.",
+                        endingOf(path).format->name)};
+}
+
 std::vector<std::string> writeTimeLapse(const fs::path& path, const Frames& frames,
                                         const Device& device) {
     if (!holdsTimePoints(path)) {
@@ -267,6 +278,7 @@ std::vector<std::string> writeTimeLapse(const fs::path& path, const Frames& fram
     Image first = frames.at(0);
     first.timepoints = 1;
     std::vector<std::string> losses = lossesOf(path, first);
+    addNotices(losses, lossesOf(path, frames.timeStamps));
     const auto checked = [&](int time) {
         Image frame = time == 0 ? first : frames.at(time);
         if (frame.geometry != first.geometry || frame.type() != first.type() ||
@@ -277,7 +289,7 @@ std::vector<std::string> writeTimeLapse(const fs::path& path, const Frames& fram
         }
         return frame;
     };
-    writeVoxels(path, {frames.count, checked}, device);
+    writeVoxels(path, {frames.count, checked, frames.timeStamps}, device);
     return losses;
 }
 
@@ -286,7 +298,9 @@ std::vector<std::string> writeImage(const fs::path& path, const Image& image, co
     std::vector<std::string> losses = lossesOf(path, image);
     const Format& format = *endingOf(path).format;
     if (format.id == FormatId::Zarr) {
-        replaceZarr(path, [&](const fs::path& folder) { writeZarr(folder, image, device); });
+        replaceZarr(path, [&](const fs::path& folder, const fs::path& left) {
+            writeZarr(folder, left, image, device);
+        });
         return losses;
     }
     if (image.isChunked() && !takesChunks(format.id)) {

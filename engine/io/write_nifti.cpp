@@ -36,7 +36,8 @@ void describePlacement(nifti_1_header& header, const Geometry& grid) {
     }
 }
 
-nifti_1_header headerFor(const Image& image, int times, bool isColour) {
+nifti_1_header headerFor(const Image& image, const Frames& frames, bool isColour) {
+    const int times = frames.count;
     const Geometry& grid = image.geometry;
     const auto channels = static_cast<short>(image.channels.size());
     const bool isVector = channels > 1 && !isColour;
@@ -60,6 +61,10 @@ nifti_1_header headerFor(const Image& image, int times, bool isColour) {
         header.datatype = channels == 3 ? DT_RGB24 : DT_RGBA32;
     }
     describePlacement(header, grid);
+    if (frames.timeStamps.areKnown() && frames.timeStamps.areEven()) {
+        header.pixdim[4] = static_cast<float>(frames.timeStamps.meanInterval());
+        header.xyzt_units |= NIFTI_UNITS_SEC;
+    }
     return header;
 }
 
@@ -69,7 +74,7 @@ void writeNifti(const std::filesystem::path& path, const Frames& frames, const D
     const Image image = frames.at(0);
     // NIfTI has colour in bytes only.
     const bool isColour = image.content == Content::Colour && image.type() == PixelType::UInt8;
-    const nifti_1_header header = headerFor(image, frames.count, isColour);
+    const nifti_1_header header = headerFor(image, frames, isColour);
     std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
         gzopen(path.c_str(), hasEnding(path, ".gz") ? "wb1" : "wbT"), gzclose);
     const auto write = [&](const void* data, Index bytes) {

@@ -26,8 +26,10 @@ void writeThroughItk(FormatId format, const std::filesystem::path& path, const I
 void writeTiff(const std::filesystem::path& path, const Frames& frames, bool isOme,
                const Device& device);
 
-/// OME-Zarr 0.5, in shards and with levels, into an empty folder. It misses no failure.
-void writeZarr(const std::filesystem::path& folder, const Image& image, const Device& device);
+/// OME-Zarr 0.5, in shards and with levels, into an empty folder. It misses no failure. Shards
+/// in `left` that hold the right voxels are moved over, which is quicker than writing them.
+void writeZarr(const std::filesystem::path& folder, const std::filesystem::path& left,
+               const Image& image, const Device& device);
 
 /// These miss no failure.
 void writeStl(std::ostream& file, const std::vector<Surface>& surfaces, const std::string& unit);

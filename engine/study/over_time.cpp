@@ -22,15 +22,24 @@ Table tableOverTime(Evaluator& evaluator, const std::function<Table(Evaluator&)>
                                   all.set("status", error.what());
                               }
                           });
+    if (const TimeStamps stamps = evaluator.timesOf(evaluator.document().currentItem).stamps;
+        stamps.areKnown()) {
+        std::vector<double> seconds = all.find("time")->values;
+        std::ranges::for_each(seconds,
+                              [&](double& own) { own = stamps.at(static_cast<int>(own)); });
+        all.add(measuredColumn("seconds", "Seconds", "s", std::move(seconds)));
+    }
     return all;
 }
 
 io::Frames framesOverTime(Evaluator& evaluator, const std::function<Image(Evaluator&)>& make) {
     const Evaluator::Times times = evaluator.timesOf(evaluator.document().currentItem);
-    return {times.count, [times, make](int time) {
+    return {times.count,
+            [times, make](int time) {
                 Evaluator then = times.at(time);
                 return make(then);
-            }};
+            },
+            times.stamps};
 }
 
 Table numberTable(Evaluator& evaluator) {

@@ -167,7 +167,7 @@ class BeyondMemoryTest(Case):
 
         def tiles():
             """Their records, the oldest first. Smaller files hold only the tiles' shape."""
-            files = sorted(scratch.glob("*/*"), key=os.path.getmtime)
+            files = sorted(scratch.glob("*/*/*"), key=os.path.getmtime)
             return [file for file in files if file.stat().st_size > 88 and not file.suffix]
 
         for words in (("nuclei", "discs.nii"), ("vesselness", "scan.nii")):
@@ -178,7 +178,7 @@ class BeyondMemoryTest(Case):
                         time.sleep(0.005)
                     process.kill()
                 first, *others = tiles()
-                self.assertEqual(first.parent.stat().st_mode & 0o777, 0o700)
+                self.assertEqual(first.parent.parent.stat().st_mode & 0o777, 0o700)
                 first.write_bytes(first.read_bytes()[:-1] + b"?")
                 done = self.call(*call[1:], env=env)
                 # The kill may have cut the last one off.

@@ -1,5 +1,6 @@
 """Time lapses of numbered files, and tracks through them."""
 
+import nibabel
 import numpy as np
 import tifffile
 from array_case import ArrayCase, places
@@ -56,6 +57,86 @@ class Files(ArrayCase):
         project.write_text(project.read_text().replace("a_t##.tif", "a_t#.tif"))
         self.cli("run", "p.voxcal", "-o", "out")
         assert_array_equal(self.voxels("out/threshold.mask.nrrd")[:, 0, 0], [0, 1, 1])
+
+
+class Times(ArrayCase):
+    """A disc moves by 6 pixels from each time point to the next."""
+
+    FRAMES = np.array([frame((20 + 6 * t, 30, 5)) for t in range(3)])
+
+    def save(self, name, **metadata):
+        tifffile.imwrite(
+            self.folder / name,
+            self.FRAMES,
+            imagej=".ome" not in name,
+            photometric="minisblack",
+            metadata={"axes": "TYX"} | metadata,
+        )
+        return name
+
+    def uneven(self):
+        times = {"DeltaT": [500, 2500, 8500], "DeltaTUnit": ["ms"] * 3}
+        return self.save("uneven.ome.tif", TimeIncrement=2, Plane=times)
+
+    def test_the_interval_is_read_in_any_unit(self):
+        series = nibabel.Nifti1Image(self.FRAMES.T[:, :, None], np.eye(4))
+        series.header.set_zooms((1, 1, 1, 720))
+        series.header.set_xyzt_units("mm", "msec")
+        series.to_filename(self.folder / "a.nii")
+        for name, seconds in (
+            (self.save("a.tif", finterval=0.5), 0.5),
+            (self.save("b.tif", finterval=5, tunit="min"), 300),
+            (self.save("c.tif", fps=7), None),
+            (self.save("d.tif", finterval=1, tunit="frames"), None),
+            (self.save("a.ome.tif", TimeIncrement=2, TimeIncrementUnit="h"), 7200),
+            (self.save("b.ome.tif", TimeIncrement=3, Plane={"DeltaT": [0.0] * 3}), 3),
+            ("a.nii", 0.72),
+        ):
+            with self.subTest(name):
+                self.assertEqual(self.cli("info", name).get("interval"), seconds)
+
+    def test_speeds_are_in_the_files_time_unless_one_is_typed(self):
+        name = self.save("a.tif", finterval=30)
+        for words, unit, speed in (
+            ((), "s", 0.2),
+            (("--time-unit", "min"), "min", 12),
+            (("--time-unit", "frame"), "frame", 6),
+            (("--interval", 2), "s", 3),
+        ):
+            with self.subTest(words):
+                found = self.cli("track", name, *words, "-o", "o.csv")
+                self.assertEqual(found["mean_speed_unit"], f"px/{unit}")
+                self.assertAlmostEqual(found["mean_speed"], speed)
+        found = self.cli("track", self.save("b.tif"), "--time-unit", "s", "-o", "o.csv")
+        self.assertIn("gives no time", " ".join(found["notices"]))
+
+    def test_a_pause_counts(self):
+        self.assertEqual(self.cli("info", self.uneven())["times"], [0, 2, 8])
+        table = self.table_of("track", self.uneven())
+        assert_allclose(table["speed"], [np.nan, 3, 1])
+        assert_allclose(table["elapsed"], [0, 2, 8])
+        self.cli("smooth", self.uneven(), "-o", "s.nrrd", "--save-project", "p.voxcal")
+        self.cli("run", "p.voxcal", "-o", "out", "--all-times")
+        rows = np.genfromtxt(self.folder / "out/times.csv", delimiter=",", names=True)
+        assert_array_equal(rows["seconds"], [0, 2, 8])
+
+    def test_written_time_lapses_keep_their_times(self):
+        def write(name, output):
+            notices = self.cli("smooth", name, "--all-times", "-o", output)["notices"]
+            return [notice for notice in notices if "keeps no" in notice]
+
+        even = self.save("a.tif", finterval=1.5)
+        for output in ("o.tif", "o.nii", "o.ome.tif"):
+            self.assertEqual(write(even, output), [])
+        with tifffile.TiffFile(self.folder / "o.tif") as file:
+            self.assertEqual(file.imagej_metadata["finterval"], 1.5)
+        header = nibabel.load(self.folder / "o.nii").header
+        self.assertEqual((header.get_zooms()[3], header.get_xyzt_units()[1]), (1.5, "sec"))
+        self.assertIn('TimeIncrement="1.5"', tifffile.tiffcomment(self.folder / "o.ome.tif"))
+        self.assertEqual(write(self.uneven(), "o.ome.tif"), [])
+        self.assertEqual(self.cli("info", "o.ome.tif")["times"], [0, 2, 8])
+        self.assertIn("keeps no times", " ".join(write(self.uneven(), "o.tif")))
+        self.assertNotIn("interval", self.cli("info", "o.tif"))
 
 
 class Tracks(ArrayCase):

@@ -77,6 +77,46 @@ private slots:
         }
     }
 
+    void knowsWhenEachTimePointWasTaken_data() {
+        using Seconds = std::vector<double>;
+        QTest::addColumn<fs::path>("path");
+        QTest::addColumn<int>("series");
+        QTest::addColumn<Seconds>("seconds");
+        QTest::newRow("czi") << made("mosaic.czi") << 1 << Seconds{0, 2, 7};
+        QTest::newRow("nd2") << made("loops.nd2") << 0 << Seconds{0, 2, 7};
+        QTest::newRow("nd2, a later position")
+            << made("stopped.nd2") << 1 << Seconds{0, 2.04, 7.08};
+        QTest::newRow("lif") << made("scan.lif") << 2 << Seconds{0, 2, 7};
+        QTest::newRow("zarr") << made("plate.zarr") << 1 << Seconds{0, 0.25, 0.5};
+        if (const fs::path real = dataPath("microscopes"); fs::exists(real)) {
+            // As czifile, liffile and h5py give them.
+            QTest::newRow("public czi")
+                << real / "czi/cell_division_zstd.czi" << 0 << Seconds{0, 60.0104324, 119.9928632};
+            QTest::newRow("public lif") << real / "lif/PR2729.lif" << 0 << Seconds{0, 8.271};
+            QTest::newRow("public imaris") << real / "imaris/SwimmingAlgae.ims" << 0
+                                           << Seconds{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+        }
+    }
+    void knowsWhenEachTimePointWasTaken() {
+        QFETCH(const fs::path, path);
+        QFETCH(const int, series);
+        QFETCH(const std::vector<double>, seconds);
+        const TimeStamps stamps = io::readImage(path, {.series = series}).image.timeStamps;
+        QVERIFY(stamps.areKnown());
+        QCOMPARE(stamps.all().size(), seconds.size());
+        for (int time = 0; const double expected : seconds) {
+            COMPARE_NEAR(stamps.at(time), expected, 1e-6);
+            ++time;
+        }
+    }
+
+    void aZeissFileWithoutItsStampsHasThePlannedTimes() {
+        const fs::path path = copyOf("mosaic.czi");
+        writeBytes(path, readBytes(path).replace("ZISRAWATTDIR", "DELETED_____"));
+        QCOMPARE(io::readImage(path, {.series = 0}).image.timeStamps.all(),
+                 (std::vector{0.0, 1.5, 3.0}));
+    }
+
     void joinsLeicaTilesWhereTheStageWas() {
         QCOMPARE(io::listSeries(made("scan.lif")).at(2).description,
                  "Zelle \u00e4, all tiles joined");

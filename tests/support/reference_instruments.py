@@ -1,7 +1,7 @@
 """Small files of microscopes, put together from their formats' layouts.
 
 A voxel holds x + 10y + 100z + 1000 channel + 5000 time + 20000 scene, over 6 x 5 x 4 voxels of
-0.5 x 0.5 x 2 um, two channels and three time points.
+0.5 x 0.5 x 2 um, two channels and three time points, which were taken 2 and 7 seconds after the first.
 """
 
 import gzip
@@ -25,6 +25,7 @@ VALUES = np.tensordot([20000, 5000, 1000, 100, 10, 1], np.indices((2, 3, 2, 4, 5
 COLOURS = np.moveaxis(VALUES[0, 0, 0, 0] + np.array([0, 100, 200])[:, None, None], 0, -1).astype(
     "u1"
 )
+SECONDS = [100, 102, 107]
 NAMES = {"DAPI": "0000FF", "GFP": "00FF00"}
 
 
@@ -40,7 +41,7 @@ def czi(tiles: list[tuple[dict[str, int], Any, int]], pixel_type: int, packing: 
     scales = {"X": 5e-7, "Y": 5e-7, "Z": 2e-6}
     xml = (
         f"<ImageDocument><Metadata><Information><Image><Dimensions><Channels>{channels}</Channels>"
-        "</Dimensions></Image></Information><Scaling><Items>"
+        "<T><Positions><Interval><Increment>1.5</Increment></Interval></Positions></T></Dimensions></Image></Information><Scaling><Items>"
         + "".join(f'<Distance Id="{a}"><Value>{m}</Value></Distance>' for a, m in scales.items())
         + "</Items></Scaling></Metadata></ImageDocument>"
     ).encode()
@@ -58,7 +59,13 @@ def czi(tiles: list[tuple[dict[str, int], Any, int]], pixel_type: int, packing: 
         header = (struct.pack("<iiq", 0, 0, pixels.nbytes) + entry).ljust(256, b"\0")
         body += segment(b"ZISRAWSUBBLOCK", header + pixels.tobytes())
         directory += entry
-    first = struct.pack("<ii44xqq", 1, 0, start + len(body), start).ljust(512, b"\0")
+    entry = struct.pack("<2s10xq20x8s80s", b"A1", start + len(body), b"CZTIMS", b"TimeStamps")
+    body += segment(b"ZISRAWATTACH", struct.pack("<q8x128s112xii3d", 32, entry, 32, 3, *SECONDS))
+    attachments = start + len(body)
+    body += segment(b"ZISRAWATTDIR", struct.pack("<i252x", 1) + entry)
+    first = struct.pack("<ii44xqq4xq", 1, 0, start + len(body), start, attachments).ljust(
+        512, b"\0"
+    )
     return segment(b"ZISRAWFILE", first) + body + segment(b"ZISRAWDIRECTORY", directory)
 
 
@@ -143,6 +150,9 @@ def nd2(planned_times: int, is_packed: bool) -> bytes:
     for number, (t, s, z) in enumerate(np.ndindex(3, 2, 4)):
         rows = np.pad(VALUES[s, t, :, z].transpose(1, 2, 0), ((0, 0), (0, 1), (0, 0))).tobytes()
         chunks[f"ImageDataSeq|{number}!"] = bytes(8) + (zlib.compress(rows) if is_packed else rows)
+    # Later positions and slices are taken later, and the more so the later the time point.
+    lags = np.arange(8) * 10.0 * np.arange(1, 4)[:, None]
+    chunks["CustomData|AcqTimesCache!"] = (1000 * np.array(SECONDS)[:, None] + lags).tobytes()
     if is_packed:
         chunks["ImageMetadataLV!"] = b"L" + bytes(11) + zlib.compress(chunks["ImageMetadataLV!"])
 
@@ -161,7 +171,8 @@ def nd2(planned_times: int, is_packed: bool) -> bytes:
 def lif(attachment: str = "") -> bytes:
     stored = VALUES.transpose(1, 0, 3, 2, 4, 5).copy()
     t, s, z, c, y, x = stored.strides
-    axes = [(1, 6, 2.5e-6, x), (2, 5, 2e-6, y), (3, 4, -6e-6, z), (10, 2, 0, s), (4, 3, 0, t)]
+    axes = [(1, 6, 2.5e-6, x), (2, 5, 2e-6, y), (3, 4, -6e-6, z), (10, 2, 0, s), (4, 3, 7, t)]
+    ticks = " ".join(f"{0x1D27ACE506A6F90 + s * 10**7 + i:x}" for s in SECONDS for i in range(16))
     xml = (
         '<LMSDataContainerHeader Version="2"><Element Name="all"><Children><Element Name="Zelle ä">'
         "<Data><Image><ImageDescription><Channels>"
@@ -171,10 +182,11 @@ def lif(attachment: str = "") -> bytes:
         )
         + "</Channels><Dimensions>"
         + "".join(
-            f'<DimensionDescription DimID="{kind}" NumberOfElements="{count}" Origin="0" Length="{length}" Unit="m" BytesInc="{stride}" BitInc="0"/>'
+            f'<DimensionDescription DimID="{kind}" NumberOfElements="{count}" Origin="0" Length="{length}" Unit="{"s" if kind == 4 else "m"}" BytesInc="{stride}" BitInc="0"/>'
             for kind, count, length, stride in axes
         )
-        + f"</Dimensions></ImageDescription>{attachment}</Image></Data>"
+        + f"</Dimensions></ImageDescription>{attachment}"
+        f'<TimeStampList NumberOfTimeStamps="48">{ticks}</TimeStampList></Image></Data>'
         f'<Memory Size="{stored.nbytes}" '
         'MemoryBlockID="B1"/></Element></Children></Element></LMSDataContainerHeader>'
     )
@@ -211,8 +223,10 @@ def put(path: Path, data: object) -> None:
 
 
 def write_zarr(folder: Path) -> None:
-    axes = [{"name": "t"}, {"name": "c"}] + [{"name": n, "unit": "nanometer"} for n in "zyx"]
-    scale = [{"type": "scale", "scale": [1, 1, 2000, 500, 500]}]
+    axes = [{"name": "t", "unit": "millisecond"}, {"name": "c"}] + [
+        {"name": n, "unit": "nanometer"} for n in "zyx"
+    ]
+    scale = [{"type": "scale", "scale": [250, 1, 2000, 500, 500]}]
     ome = {
         "multiscales": [
             {"axes": axes, "datasets": [{"path": "0", "coordinateTransformations": scale}]}

@@ -17,6 +17,18 @@ namespace voxcaliper::ui {
 
 namespace {
 
+QString timingOf(const Image& image) {
+    const TimeStamps& stamps = image.timeStamps;
+    if (image.timepoints == 1 || !stamps.areKnown()) {
+        return {};
+    }
+    return '\n' + (stamps.areEven() ? SourceCard::tr("%1 time points, %2 apart")
+                                    : SourceCard::tr("%1 time points, unevenly spaced over %2"))
+                      .arg(image.timepoints)
+                      .arg(QString::fromStdString(durationInWords(
+                          stamps.areEven() ? stamps.meanInterval() : stamps.all().back())));
+}
+
 QString factsOf(const Image& image) {
     const Geometry& grid = image.geometry;
     QStringList size;
@@ -76,7 +88,7 @@ void SourceCard::display(const Layer& layer, const Preview& preview) {
     const bool isSource = !document.isEmpty() &&
                           std::ranges::count(document.item().sources, role_, &Source::role) > 0;
     const Image& whole = isSource ? preview.sources.at(role_) : layer.image;
-    facts_->setText(factsOf(whole));
+    facts_->setText(factsOf(whole) + timingOf(whole));
     form_->setRowVisible(segments_, segments_->display(layer));
     form_->setRowVisible(calibrate_, isSource || !whole.geometry.isCalibrated());
     form_->setRowVisible(channel_, isSource && whole.channels.size() > 1);

@@ -92,8 +92,17 @@ void TimeBar::refresh() {
     const QSignalBlocker blocker(slider_);
     slider_->setMaximum(count - 1);
     slider_->setValue(time);
-    label_->setText(tr("Time %1 / %2").arg(time).arg(count - 1));
-    label_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Time %1 / %1").arg(10 * count)));
+    const TimeStamps& stamps = session_.preview()->sources.at(Ref(mainRole)).timeStamps;
+    const auto textOf = [&](int point, int last, const std::string& elapsed) {
+        return tr("Time %1 / %2").arg(point).arg(last) +
+               (stamps.areKnown() ? ", " + QString::fromStdString(elapsed) : "");
+    };
+    label_->setText(
+        textOf(time, count - 1,
+               stamps.areKnown() && time < count ? durationInWords(stamps.at(time)) : ""));
+    // The slider must not change its length under the pointer.
+    label_->setMinimumWidth(
+        fontMetrics().horizontalAdvance(textOf(10 * count, 10 * count, "000 h 00 min")));
 }
 
 void TimeBar::play(bool isOn) {

@@ -74,7 +74,7 @@ Banner::Banner(Session& session)
             [say](const QString& message) { say(message, false); });
     connect(&session, &Session::cancelled, this, [this, &session, say] {
         say(tr("Cancelled. The views and numbers are not up to date."), false);
-        offer(tr("Start again"), [&session, say] {
+        offer(tr("Resume"), [&session, say] {
             say({}, false);
             session.recompute();
         });

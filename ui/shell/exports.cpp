@@ -1,6 +1,7 @@
 #include "ui/shell/exports.h"
 
 #include "engine/data/labels.h"
+#include "engine/data/text.h"
 #include "engine/graph/off_thread.h"
 #include "engine/io/formats.h"
 #include "engine/io/replace_file.h"
@@ -70,10 +71,12 @@ ImageMaker selectedImage(const Workbench& bench, bool wantsOneChannel = false) {
 
 /// Whether the user accepts what writing the image there would lose.
 bool acceptsLosses(Workbench& bench, const std::filesystem::path& path, const Image& image,
-                   const Preview& preview) {
+                   const TimeStamps& stamps, const Preview& preview) {
     QStringList losses;
     try {
-        for (const std::string& loss : io::lossesOf(path, image)) {
+        std::vector<std::string> all = io::lossesOf(path, image);
+        addNotices(all, io::lossesOf(path, stamps));
+        for (const std::string& loss : all) {
             losses << QString::fromStdString(loss);
         }
     } catch (const Error& error) {
@@ -135,7 +138,10 @@ void askToExportImage(Workbench& bench, const QString& name, const Image& model,
         written.geometry.origin = preview->sources.at(Ref(mainRole)).geometry.origin;
     }
     written.timepoints = io::holdsTimePoints(path) ? 1 : std::max(times, model.timepoints);
-    if ((extent != All && extent != One) || !acceptsLosses(bench, path, written, *preview)) {
+    const TimeStamps stamps =
+        extent == All ? preview->sources.at(Ref(mainRole)).timeStamps : TimeStamps();
+    if ((extent != All && extent != One) ||
+        !acceptsLosses(bench, path, written, stamps, *preview)) {
         return;
     }
     bench.session->save(path, [path, make, extent](Evaluator& evaluator, const Device& device) {

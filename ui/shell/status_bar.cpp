@@ -131,7 +131,7 @@ void StatusBar::addProgress() {
     connect(cancel, &QToolButton::clicked, this,
             [this] { session_.cancel(session_.progress().value_or(Progress{}).job); });
     auto* poll = new QTimer(this);
-    connect(poll, &QTimer::timeout, this, [=, this, first = Progress()]() mutable {
+    connect(poll, &QTimer::timeout, this, [=, this, last = Progress(), pace = Pace()]() mutable {
         const std::optional<Progress> progress = session_.progress();
         box->setVisible(progress.has_value());
         if (progress) {
@@ -139,15 +139,13 @@ void StatusBar::addProgress() {
             const bool takesEscape = progress->priority != Priority::Study;
             cancel->setShortcut(takesEscape ? Qt::Key_Escape : QKeySequence());
             cancel->setToolTip(takesEscape ? tr("Cancel (Esc)") : tr("Cancel"));
-            // The pace counts from the first progress, since finding automatic values reports none.
-            const bool goesOn = first.job == progress->job && first.label == progress->label &&
-                                first.finishedShare > 0 &&
-                                progress->finishedShare >= first.finishedShare;
-            first = goesOn ? first : *progress;
-            const std::string left = timeLeft(
-                std::chrono::duration<double, std::milli>(progress->elapsed - first.elapsed)
-                    .count(),
-                (progress->finishedShare - first.finishedShare) / (1 - first.finishedShare));
+            if (last.job != progress->job || last.label != progress->label) {
+                pace = {};
+            }
+            last = *progress;
+            const std::string left = pace.timeLeftAt(
+                std::chrono::duration<double, std::milli>(progress->elapsed).count(),
+                progress->finishedShare);
             label->setText(QString::fromStdString(
                 progress->label +
                 (left.empty() || progress->priority == Priority::Study ? "" : ", " + left)));

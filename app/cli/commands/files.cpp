@@ -34,17 +34,26 @@ Report describe(const Image& image, Work& work) {
             direction.push_back(axis[row] + 0.0); // Adding zero turns -0 into 0.
         }
     }
-    return {.fields = {{"size", grid.size},
-                       {"spacing", spacing},
-                       {"unit", grid.unit},
-                       {"origin", grid.origin + Vec3{}},
-                       {"direction", direction},
-                       {"components", image.channels.size()},
-                       {"timepoints", image.timepoints},
-                       {"type", nameOf(image.type())},
-                       {"value_unit", image.valueUnit},
-                       {"channel_names", image.channelNames}},
-            .notices = work.evaluator().notices()};
+    Report report{.fields = {{"size", grid.size},
+                             {"spacing", spacing},
+                             {"unit", grid.unit},
+                             {"origin", grid.origin + Vec3{}},
+                             {"direction", direction},
+                             {"components", image.channels.size()},
+                             {"timepoints", image.timepoints},
+                             {"type", nameOf(image.type())},
+                             {"value_unit", image.valueUnit},
+                             {"channel_names", image.channelNames}},
+                  .notices = work.evaluator().notices()};
+    if (image.timepoints > 1 && image.timeStamps.areKnown()) {
+        report.fields["interval"] = image.timeStamps.meanInterval();
+        report.units["interval"] = "s";
+        if (!image.timeStamps.areEven()) {
+            report.fields["times"] = image.timeStamps.all();
+            report.units["times"] = "s";
+        }
+    }
+    return report;
 }
 
 Report info(const Call& call, const InputFlags& input) {

@@ -1,4 +1,5 @@
 #include "engine/io/instruments/czi_mosaic.h"
+#include "engine/io/instruments/czi_times.h"
 
 #include <fmt/format.h>
 #include <pugixml.hpp>
@@ -25,16 +26,6 @@ Layout layoutOf(int pixelType) {
         throw unsupported(fmt::format("CZI's pixel type {}", pixelType));
     }
     return known.at(pixelType);
-}
-
-std::string segmentAt(const BinaryFile& file, Index position, std::string_view id) {
-    const std::string header = file.bytesAt(position, segmentHeaderBytes);
-    if (!header.starts_with(id)) {
-        throw damagedHeader();
-    }
-    const auto used = valueIn<Index>(header, 24);
-    return file.metadataAt(position + segmentHeaderBytes,
-                           used != 0 ? used : valueIn<Index>(header, 16));
 }
 
 /// Each level is a half or a third of the one before, and its tiles' sizes are rounded.
@@ -258,6 +249,17 @@ void checkPlausible(const std::vector<Tile>& tiles, const Scene& scene, const Bi
 }
 
 } // namespace
+
+std::string segmentAt(const BinaryFile& file, Index position, std::string_view id) {
+    const std::string header = file.bytesAt(position, segmentHeaderBytes);
+    if (!header.starts_with(id)) {
+        throw damagedHeader();
+    }
+    const auto used = valueIn<Index>(header, 24);
+    return file.metadataAt(position + segmentHeaderBytes,
+                           used != 0 ? used : valueIn<Index>(header, 16));
+}
+
 } // namespace czi
 
 std::vector<Scene> scenesOfCzi(const std::filesystem::path& path) {
@@ -273,6 +275,8 @@ std::vector<Scene> scenesOfCzi(const std::filesystem::path& path) {
             throw damagedHeader();
         }
     }
+    const pugi::xml_node metadata = xml.first_element_by_path("ImageDocument/Metadata");
+    const Clock clock(*file, valueIn<Index>(header, 72), metadata);
     std::vector<Scene> scenes;
     for (auto& [key, levels] :
          tilesIn(segmentAt(*file, valueIn<Index>(header, 52), "ZISRAWDIRECTORY"))) {
@@ -282,12 +286,14 @@ std::vector<Scene> scenesOfCzi(const std::filesystem::path& path) {
         Scene& scene = addScene(scenes);
         scene.type = layout.type;
         scene.channels = std::ssize(channels) * layout.samples;
-        scene.setTimepoints(std::ssize(renumber(levels, &Tile::time)));
+        const std::vector<Index> times = renumber(levels, &Tile::time);
+        scene.setTimepoints(std::ssize(times));
+        scene.image.timeStamps = clock.stampsOf(times);
         scene.image.geometry.size = boxAround(levels);
         scene.image.content =
             layout.samples == 3 && channels.size() == 1 ? Content::Colour : Content::Intensity;
         checkPlausible(levels.at(1), scene, *file);
-        describe(scene, key, channels, xml.first_element_by_path("ImageDocument/Metadata"));
+        describe(scene, key, channels, metadata);
         offerPixels(scene, file, levels, layout);
     }
     return scenes;

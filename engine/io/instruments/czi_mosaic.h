@@ -9,6 +9,9 @@ namespace voxcaliper::io::czi {
 constexpr Index segmentHeaderBytes = 32;
 enum Compression { Raw = 0, Jpeg = 1, Lzw = 2, JpegXr = 4, Zstd = 5, ZstdWithHeader = 6 };
 
+/// Without its header. Throws Error unless one with that id lies there.
+std::string segmentAt(const BinaryFile& file, Index position, std::string_view id);
+
 struct Tile {
     Index position = 0;
     int compression = Raw;

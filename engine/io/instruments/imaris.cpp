@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <hdf5.h>
 
+#include <chrono>
 #include <mutex>
 #include <sstream>
 
@@ -96,6 +97,24 @@ Size3 sizeOfLevel(const File& file, int level) {
             file.number(groupOf(0, 0, level), fmt::format("ImageSize{}", "XYZ"[axis])), 0.0, 1e9));
     }
     return size;
+}
+
+/// Each is written as 2005-04-05 00:05:57.000.
+TimeStamps timeStampsOf(const File& file, Index count) {
+    std::vector<double> seconds;
+    std::chrono::sys_seconds start;
+    for (Index time = 1; time <= count; ++time) {
+        std::istringstream text(
+            file.text("DataSetInfo/TimeInfo", fmt::format("TimePoint{}", time)));
+        std::chrono::sys_seconds minute;
+        double second = 0;
+        if (!(text >> std::chrono::parse("%F %R:", minute) >> second)) {
+            return {};
+        }
+        start = time == 1 ? minute : start;
+        seconds.push_back(static_cast<double>((minute - start).count()) + second);
+    }
+    return TimeStamps(seconds);
 }
 
 hid_t nativeOf(StoredType type) {
@@ -206,6 +225,7 @@ std::vector<Scene> scenesOfImaris(const std::filesystem::path& path) {
         ++times;
     }
     scene.setTimepoints(times);
+    scene.image.timeStamps = timeStampsOf(file, times);
     for (; scene.channels <= maxAxisLength && file.has(groupOf(0, scene.channels));
          ++scene.channels) {
         const std::string group = fmt::format("DataSetInfo/Channel {}", scene.channels);

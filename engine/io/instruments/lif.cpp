@@ -6,6 +6,8 @@
 #include <pugixml.hpp>
 
 #include <cmath>
+#include <iterator>
+#include <sstream>
 
 // Leica LIF: a tree of images in XML, and then a block of plain values for each, with a stride for
 // every axis.
@@ -41,7 +43,7 @@ std::map<std::string, Block> blocksOf(const BinaryFile& file, Index position, bo
 struct Axis {
     Index count = 1;
     Index stride = 0;
-    /// In micrometres.
+    /// In micrometres, or in seconds.
     double spacing = 0;
 };
 
@@ -178,13 +180,32 @@ std::map<int, Axis> axesOf(pugi::xml_node description, const Block& block) {
             throw damagedData();
         }
         // The length runs from the first voxel's centre to the last one's.
-        if (own.attribute("Unit").value() == std::string_view("m") && axis.count > 1) {
-            axis.spacing = 1e6 * std::abs(own.attribute("Length").as_double()) /
+        const int id = own.attribute("DimID").as_int();
+        if (own.attribute("Unit").value() == std::string_view(id == Time ? "s" : "m") &&
+            axis.count > 1) {
+            axis.spacing = (id == Time ? 1 : 1e6) * std::abs(own.attribute("Length").as_double()) /
                            static_cast<double>(axis.count - 1);
         }
-        axes[own.attribute("DimID").as_int()] = axis.count > 1 ? axis : Axis();
+        axes[id] = axis.count > 1 ? axis : Axis();
     }
     return axes;
+}
+
+/// The list has each plane's time, in hexadecimal tenths of a microsecond. It shows pauses, which
+/// the axis does not; but it counts only where it agrees with the axis on the whole.
+TimeStamps timeStampsOf(pugi::xml_node image, const Axis& time) {
+    std::istringstream text(image.child_value("TimeStampList"));
+    text >> std::hex;
+    const std::vector<std::uint64_t> ticks(std::istream_iterator<std::uint64_t>(text), {});
+    const std::size_t planes = ticks.size() % time.count == 0 ? ticks.size() / time.count : 0;
+    std::vector<double> seconds;
+    for (std::size_t i = 0; planes > 0 && i < ticks.size(); i += planes) {
+        seconds.push_back(static_cast<double>(ticks[i] - ticks.front()) / 1e7);
+    }
+    const TimeStamps listed(seconds);
+    return listed.areKnown() && std::abs(listed.meanInterval() / time.spacing - 1) < 0.05
+               ? listed
+               : TimeStamps::every(time.spacing, static_cast<int>(time.count));
 }
 
 /// Returns where each channel starts in the block.
@@ -241,6 +262,7 @@ struct Tree {
         const auto& [x, y, z, time] = values.axes;
         model.image.geometry.size = {x.count, y.count, z.count};
         model.setTimepoints(time.count);
+        model.image.timeStamps = timeStampsOf(description.parent(), time);
         model.calibrate({x.spacing, y.spacing, z.spacing});
         Index reach =
             model.type.bytes + (values.starts.empty() ? 0 : std::ranges::max(values.starts));

@@ -38,13 +38,16 @@ public:
 
     Index fileBytes() const { return file_.size(); }
 
-    /// Empty where there is no such chunk.
-    Item items(const std::string& name) const {
+    /// These are empty where there is no such chunk.
+    std::string bytesOf(const std::string& name) const {
         if (!positions_.contains(name)) {
             return {};
         }
         const auto [offset, bytes] = dataOf(positions_.at(name));
-        return parseItems(file_.metadataAt(offset, bytes));
+        return file_.metadataAt(offset, bytes);
+    }
+    Item items(const std::string& name) const {
+        return positions_.contains(name) ? parseItems(bytesOf(name)) : Item();
     }
 
     /// Without its time stamp.
@@ -164,6 +167,17 @@ std::vector<std::string> fitTo(Index frames, Loops& loops) {
     return {};
 }
 
+/// Of the first slice. `frameTimes` has a double for each frame, in ms.
+TimeStamps timeStampsOf(std::string_view frameTimes, const Loops& loops, Index position) {
+    std::vector<double> seconds;
+    for (Index time = 0; time < loops.counts[Time] && std::ssize(frameTimes) >= 8 * loops.frames();
+         ++time) {
+        seconds.push_back(valueIn<double>(frameTimes, 8 * loops.frameAt({time, position, 0})) /
+                          1000);
+    }
+    return TimeStamps(seconds);
+}
+
 struct Sequence {
     std::shared_ptr<const Chunks> chunks;
     std::shared_ptr<const Loops> loops;
@@ -262,10 +276,12 @@ std::vector<Scene> scenesOfNd2(const std::filesystem::path& path) {
         throw damagedHeader();
     }
     loops->positionNames.resize(loops->counts[Position]);
+    const std::string frameTimes = chunks->bytesOf("CustomData|AcqTimesCache!");
     std::vector<Scene> scenes;
     for (Index position = 0; const std::string& name : loops->positionNames) {
         Scene& scene = addScene(scenes) = model;
         scene.name = name.empty() ? fmt::format("Position {}", position) : name;
+        scene.image.timeStamps = timeStampsOf(frameTimes, *loops, position);
         scene.fill = Sequence{chunks,
                               loops,
                               position++,

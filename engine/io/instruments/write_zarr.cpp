@@ -1,5 +1,6 @@
+#include "engine/data/kept_tiles.h"
 #include "engine/data/scratch_image.h"
-#include "engine/io/json.h"
+#include "engine/io/instruments/zarr_array.h"
 #include "engine/io/voxels.h"
 #include "engine/io/writers.h"
 #include "kernels/runtime/parallel.h"
@@ -9,6 +10,7 @@
 #include <isa-l/crc.h>
 
 #include <bit>
+#include <cstring>
 #include <fstream>
 #include <future>
 
@@ -41,6 +43,10 @@ void writeFile(const fs::path& path, const std::vector<std::string>& pieces) {
 struct Axes {
     bool hasChannels;
     bool hasSlices;
+
+    std::string letters() const {
+        return std::string(hasChannels ? "c" : "") + (hasSlices ? "zyx" : "yx");
+    }
 
     template <class T, class Own>
     Json listOf(const Own& channel, const std::array<T, 3>& space) const {
@@ -179,9 +185,45 @@ Size3 nextFactorOf(const Geometry& grid) {
     return factor;
 }
 
+/// Removes one that is described otherwise, to make room.
+std::optional<zarr::Array> arrayLeftIn(const fs::path& folder, const Json& description) {
+    std::ifstream file(folder / "zarr.json");
+    if (Json::parse(file, nullptr, false) == description) {
+        return zarr::Array::of(folder, description);
+    }
+    fs::remove_all(folder);
+    return std::nullopt;
+}
+
+/// Moves a shard that a killed run has left into the folder, if it holds just the tile's voxels.
+bool tookOver(const zarr::Array& left, const Axes& axes, const std::string& name, const Tile& tile,
+              std::size_t channel, const fs::path& folder) {
+    const fs::path shard = left.folder / name;
+    if (!fs::is_regular_file(fs::symlink_status(shard))) {
+        return false;
+    }
+    const Pixels wanted = tile.parts.front().channels[channel]->pixels({});
+    const Buffer found = Device().allocateBytes(wanted.count * bytesPerPixel(wanted.type));
+    try {
+        left.read({}, axes.letters(), 0, tile.box, static_cast<Index>(channel),
+                  {found.data<char>()});
+        if (std::memcmp(found.data(), wanted.data, wanted.count * bytesPerPixel(wanted.type)) ==
+            0) {
+            fs::create_directories((folder / name).parent_path());
+            fs::rename(shard, folder / name);
+            kept_tiles::countReuse();
+            return true;
+        }
+    } catch (const Error&) {
+        // It was cut off, or is of another image.
+    }
+    fs::remove(shard);
+    return false;
+}
+
 /// Returns the next level; nothing after the last.
-std::optional<Image> writeLevel(const Device& device, const fs::path& folder, const Axes& axes,
-                                const Image& image) {
+std::optional<Image> writeLevel(const Device& device, const fs::path& folder, const fs::path& left,
+                                const Axes& axes, const Image& image) {
     const Geometry& grid = image.geometry;
     const Size3 usual = axes.hasSlices ? Size3{64, 64, 64} : Size3{512, 512, 1};
     const Tiling shards = Tiling::of({image}, {}, 2 * bytesPerPixel(image.type()), usual);
@@ -200,6 +242,9 @@ std::optional<Image> writeLevel(const Device& device, const fs::path& folder, co
                            std::multiplies());
     ScratchImage next(coarse, coarseTiles.shape);
     const bool isLast = voxelCount(factor) == 1;
+    const Json description = describeArray(axes, image, shards.shape, chunks.shape);
+    writeFile(folder / "zarr.json", {description.dump(2)});
+    const std::optional<zarr::Array> earlier = arrayLeftIn(left, description);
     // One shard is written while the next is packed.
     const std::launch launch = threadCount() > 1 ? std::launch::async : std::launch::deferred;
     std::future<void> writing = std::async(std::launch::deferred, [] {});
@@ -208,13 +253,15 @@ std::optional<Image> writeLevel(const Device& device, const fs::path& folder, co
         for (std::size_t channel = 0; channel < part.channels.size(); ++channel) {
             const std::vector<Index> key =
                 axes.listOf(channel, voxelAt(shards.counts(), tile.number));
+            const std::string name = fmt::format("c/{}", fmt::join(key, "/"));
+            if (earlier && tookOver(*earlier, axes, name, tile, channel, folder)) {
+                continue;
+            }
             std::vector<std::string> pieces = packedShard(own, part.channels[channel]->pixels({}),
                                                           tile.box, chunks, isShuffled(image));
             if (!pieces.empty()) {
                 writing.get();
-                writing =
-                    std::async(launch, writeFile, folder / fmt::format("c/{}", fmt::join(key, "/")),
-                               std::move(pieces));
+                writing = std::async(launch, writeFile, folder / name, std::move(pieces));
             }
         }
         if (const VoxelBox box = coarseTiles.coreOf(tile.number); !isLast) {
@@ -222,8 +269,6 @@ std::optional<Image> writeLevel(const Device& device, const fs::path& folder, co
         }
     });
     writing.get();
-    writeFile(folder / "zarr.json",
-              {describeArray(axes, image, shards.shape, chunks.shape).dump(2)});
     return isLast ? std::nullopt : std::optional(next.finish());
 }
 
@@ -273,13 +318,14 @@ Json describeChannels(const Image& image) {
 } // namespace
 } // namespace zarr_writing
 
-void writeZarr(const std::filesystem::path& folder, const Image& image, const Device& device) {
+void writeZarr(const std::filesystem::path& folder, const std::filesystem::path& left,
+               const Image& image, const Device& device) {
     using namespace zarr_writing;
     const Axes axes{image.channels.size() > 1, image.geometry.isVolume()};
     Json datasets = Json::array();
     Image last = image;
-    double left = 1;
-    for (std::optional<Image> level = image; level; left /= 8) {
+    double share = 1;
+    for (std::optional<Image> level = image; level; share /= 8) {
         last = *level;
         const std::string name = std::to_string(datasets.size());
         datasets.push_back(
@@ -288,7 +334,8 @@ void writeZarr(const std::filesystem::path& folder, const Image& image, const De
               {Json{{"type", "scale"}, {"scale", axes.listOf(1.0, last.geometry.spacing)}},
                Json{{"type", "translation"},
                     {"translation", axes.listOf(0.0, last.geometry.origin)}}}}});
-        level = writeLevel(device.cpu().share(1 - left, 1 - left / 8), folder / name, axes, last);
+        level = writeLevel(device.cpu().share(1 - share, 1 - share / 8), folder / name, left / name,
+                           axes, last);
     }
     Json ome{{"version", "0.5"},
              {"multiscales", Json::array({Json{{"name", "image"},

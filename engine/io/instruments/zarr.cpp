@@ -101,8 +101,13 @@ void place(Scene& scene, const Json& pyramid, const std::string& axes) {
     bool isInMillimetres = true;
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         const Json& own = pyramid.at("axes").at(axis);
-        const auto unit = lengthOfUnit(
-            own.is_object() && own.value("unit", Json()).is_string() ? own.value("unit", "") : "");
+        const std::string word =
+            own.is_object() && own.value("unit", Json()).is_string() ? own.value("unit", "") : "";
+        if (axes[axis] == 't' && !word.empty()) {
+            scene.image.timeStamps = TimeStamps::every(
+                placingOf(pyramid, axis).first * secondsPer(word), scene.image.timepoints);
+        }
+        const auto unit = lengthOfUnit(word);
         if (axes[axis] >= 'x' && unit) {
             const auto [scale, start] = placingOf(pyramid, axis);
             isInMillimetres = isInMillimetres && unit->unit == "mm" && unit->value == 1;

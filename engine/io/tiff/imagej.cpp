@@ -92,6 +92,10 @@ TiffLayout parseImageJ(const TiffTags& tags) {
     };
     calibrateLikeImageJ(layout, tags, {unit("unit"), unit("yunit"), unit("zunit")},
                         numberIn(fields["spacing"], "spacing", 0));
+    double interval = 0;
+    std::istringstream(fields["finterval"]) >> interval;
+    layout.timeStamps = TimeStamps::every(
+        interval * (fields["tunit"].empty() ? 1 : secondsPer(fields["tunit"])), layout.timepoints);
     return layout;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/data/time_stamps.h"
 #include "engine/io/tiff/value_curve.h"
 
 namespace voxcaliper::io {
@@ -26,6 +27,7 @@ struct TiffLayout {
     /// Pages to a slice; each may hold several samples.
     int channels = 1;
     int timepoints = 1;
+    TimeStamps timeStamps;
     std::vector<std::string> channelNames;
     /// For all channels, or for none.
     std::vector<Rgb> channelColours;

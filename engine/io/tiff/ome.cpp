@@ -118,6 +118,24 @@ void calibrateOme(const pugi::xml_node& pixels, const TiffTags& tags, TiffLayout
     }
 }
 
+/// The planes' own times, or else the planned interval.
+TimeStamps timeStampsOf(const pugi::xml_node& pixels, int count) {
+    const auto secondsIn = [](const pugi::xml_node& node, const std::string& key) {
+        return node.attribute(key.c_str()).as_double(NAN) *
+               secondsPer(node.attribute((key + "Unit").c_str()).as_string("s"));
+    };
+    std::vector<double> seconds(count, NAN);
+    for (const pugi::xml_node& plane : childrenNamed(pixels, "Plane")) {
+        if (const int time = plane.attribute("TheT").as_int();
+            time >= 0 && time < count && plane.attribute("TheC").as_int() == 0 &&
+            plane.attribute("TheZ").as_int() == 0) {
+            seconds[time] = secondsIn(plane, "DeltaT");
+        }
+    }
+    const TimeStamps own(seconds);
+    return own.areKnown() ? own : TimeStamps::every(secondsIn(pixels, "TimeIncrement"), count);
+}
+
 /// Writers that know no colours leave them all white, or all alike.
 std::vector<Rgb> coloursOf(const std::vector<pugi::xml_node>& channels) {
     std::vector<Rgb> colours;
@@ -170,6 +188,7 @@ std::vector<TiffLayout> parseOme(const TiffTags& tags) {
             makeRoom(layout, budgets[0]);
             assignPlanes(pixels, layout, nextPage, budgets[1]);
             calibrateOme(pixels, tags, layout);
+            layout.timeStamps = timeStampsOf(pixels, layout.timepoints);
         }
     }
     if (layouts.empty()) {

@@ -83,6 +83,7 @@ public:
         const PageFormat format = fileOf(layout, planes.front()).formatOf(planes.front().page);
         Image image{.geometry = layout.grid,
                     .timepoints = layout.timepoints,
+                    .timeStamps = layout.timeStamps,
                     .channelNames = layout.channelNames,
                     .channelColours = layout.channelColours};
         image.geometry.size = {format.width, format.height, all.count};

@@ -14,7 +14,8 @@ namespace voxcaliper::io {
 
 namespace {
 
-std::string imageJDescription(const Image& image, Index channels, int times) {
+std::string imageJDescription(const Image& image, Index channels, const Frames& frames) {
+    const int times = frames.count;
     const Geometry& grid = image.geometry;
     std::string text = fmt::format("ImageJ=1.54f\nimages={}\n", channels * grid.size[2] * times);
     text +=
@@ -22,6 +23,9 @@ std::string imageJDescription(const Image& image, Index channels, int times) {
     text += grid.isVolume() ? fmt::format("slices={}\n", grid.size[2]) : "";
     text += times > 1 ? fmt::format("frames={}\n{}", times, channels > 1 ? "" : "hyperstack=true\n")
                       : "";
+    if (frames.timeStamps.areKnown() && frames.timeStamps.areEven()) {
+        text += fmt::format("finterval={}\n", frames.timeStamps.meanInterval());
+    }
     if (grid.spacingIsKnown[0]) {
         const std::map<std::string, std::string> spellings{
             {"um", "micron"}, {"m", "meter"}, {"px", "pixel"}};
@@ -37,7 +41,7 @@ std::string imageJDescription(const Image& image, Index channels, int times) {
     return text + (grid.spacingIsKnown[2] ? fmt::format("spacing={}\n", grid.spacing[2]) : "");
 }
 
-std::string omeDescription(const Image& image, Index samples, int times) {
+std::string omeDescription(const Image& image, Index samples, const Frames& frames) {
     const Geometry& grid = image.geometry;
     pugi::xml_document xml;
     xml.append_child(pugi::node_declaration).append_attribute("version") = "1.0";
@@ -54,7 +58,11 @@ std::string omeDescription(const Image& image, Index samples, int times) {
     const std::string_view real = image.type() == PixelType::Float32 ? "float" : "double";
     set(pixels, "Type", isInteger(image.type()) ? nameOf(image.type()) : real);
     set(pixels, "SizeC", image.channels.size());
-    set(pixels, "SizeT", times);
+    set(pixels, "SizeT", frames.count);
+    const TimeStamps& stamps = frames.timeStamps;
+    if (stamps.areKnown() && stamps.areEven()) {
+        set(pixels, "TimeIncrement", stamps.meanInterval());
+    }
     for (int axis = 0; axis < 3; ++axis) {
         const std::string size = std::string("Size") + "XYZ"[axis];
         set(pixels, size, grid.size[axis]);
@@ -76,6 +84,13 @@ std::string omeDescription(const Image& image, Index samples, int times) {
         }
     }
     pixels.append_child("TiffData");
+    for (int time = 0; stamps.areKnown() && time < frames.count; ++time) {
+        const pugi::xml_node plane = pixels.append_child("Plane");
+        set(plane, "TheZ", 0);
+        set(plane, "TheC", 0);
+        set(plane, "TheT", time);
+        set(plane, "DeltaT", stamps.at(time));
+    }
     std::ostringstream text;
     xml.save(text, "", pugi::format_raw);
     return text.str();
@@ -142,9 +157,8 @@ void writeTiff(const std::filesystem::path& path, const Frames& frames, bool isO
     const Index bytes =
         voxelCount(first.geometry.size) * channels * bytesPerPixel(first.type()) * frames.count;
     const TiffFile file(path, bytes > mostClassicBytes ? "w8" : "w");
-    const std::string description =
-        isOme ? omeDescription(first, samples, frames.count)
-              : imageJDescription(first, channels / samples, frames.count);
+    const std::string description = isOme ? omeDescription(first, samples, frames)
+                                          : imageJDescription(first, channels / samples, frames);
     TIFFSetField(file.handle(), TIFFTAG_IMAGEDESCRIPTION, description.c_str());
     for (int time = 0; time < frames.count; ++time) {
         addPages(file.handle(), frames.at(time), samples,

@@ -27,14 +27,14 @@ Image planesOf(const Device& device, const Image& part, const Size3& size,
 
 Image mendedInTiles(const Device& device, const Image& image) {
     const Index workBytes = 4 + 4 * std::ssize(image.channels);
-    return computedInTiles(device, Tiling::of({image}, {1, 1, 0}, workBytes), {image},
-                           [](const Device& own, const Tile& tile) {
-                               return std::vector{planesOf(own, tile.parts.front(), tile.box.size(),
-                                                           [&](const Pixels& pixels) {
-                                                               return PartSearch::on(own).mend(
-                                                                   own, pixels, tile.box.size());
-                                                           })};
-                           })
+    return kept_tiles::computed(
+               device, Tiling::of({image}, {1, 1, 0}, workBytes), {image}, "mended",
+               [](const Device& own, const Tile& tile) {
+                   return std::vector{planesOf(
+                       own, tile.parts.front(), tile.box.size(), [&](const Pixels& pixels) {
+                           return PartSearch::on(own).mend(own, pixels, tile.box.size());
+                       })};
+               })
         .front();
 }
 

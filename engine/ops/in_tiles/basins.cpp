@@ -1,5 +1,6 @@
 #include "engine/ops/in_tiles/basins.h"
 
+#include "engine/data/kept_tiles.h"
 #include "engine/ops/labels/label_maps.h"
 #include "kernels/watershed/saddles.h"
 
@@ -97,24 +98,34 @@ std::vector<Label> basinsOfEnds(const Device& device, const Image& labels,
     return basins;
 }
 
-void addSaddles(const Device& device, const Tile& tile, std::vector<watershed::Saddle>& saddles,
-                std::vector<kernels::Spread>& spreads) {
+struct Share {
+    Index basin;
+    Index voxels;
+};
+
+/// The tile's saddles, and its core's part of each basin.
+std::tuple<std::vector<watershed::Saddle>, std::vector<Share>> saddlesIn(const Device& device,
+                                                                         const Tile& tile) {
     const auto [compact, present] = compacted(device.share(0, 0.2), tile.parts[0]);
+    std::vector<watershed::Saddle> saddles;
     for (const watershed::Saddle& own :
          watershed::saddlesOf(device.share(0.2, 1), floatData(device, tile.parts[1]),
                               static_cast<const Label*>(compact.pixels(device).data),
                               tile.box.size(), std::ssize(present))) {
         saddles.push_back({own.height, present[own.first], present[own.second]});
     }
-    const auto* labels = static_cast<const Label*>(tile.parts[0].pixels({}).data);
+    std::vector<Share> shares(present.size());
+    std::ranges::transform(present, shares.begin(), [](Label basin) { return Share{basin, 0}; });
+    const auto* places = static_cast<const Label*>(compact.pixels({}).data);
     for (Index row = 0; row < tile.core.rows(); ++row) {
-        for (const Label label :
-             std::span(labels + tile.box.indexOf(tile.core.rowStart(row)), tile.core.size()[0])) {
-            if (label != 0) {
-                ++spreads[label].count;
+        for (const Label place :
+             std::span(places + tile.box.indexOf(tile.core.rowStart(row)), tile.core.size()[0])) {
+            if (place != 0) {
+                ++shares[place].voxels;
             }
         }
     }
+    return {saddles, shares};
 }
 
 } // namespace
@@ -129,13 +140,14 @@ Landscape basinsInTiles(const Device& device, const Image& heights) {
     std::vector<float> tops{0};
     {
         std::vector<End> ends(1);
-        const Image apart =
-            computedInTiles(device.share(0, 0.55), Tiling::of({heights}, {halo, halo, halo}, 12),
-                            {heights},
-                            [&](const Device& own, const Tile& tile) {
-                                return std::vector{climbed(own, tile, grid, ends)};
-                            })
-                .front();
+        const Image apart = kept_tiles::computed(
+                                device.share(0, 0.55),
+                                Tiling::of({heights}, {halo, halo, halo}, 12), {heights}, "climbs",
+                                [&](const Device& own, const Tile& tile) {
+                                    return std::vector{climbed(own, tile, grid, ends)};
+                                },
+                                kept_tiles::Ledger::of(ends))
+                                .front();
         found.labels =
             lookedUp(device, apart, basinsOfEnds(device.share(0.55, 0.6), apart, ends, tops),
                      Content::Labels);
@@ -143,10 +155,17 @@ Landscape basinsInTiles(const Device& device, const Image& heights) {
     found.heights.assign(tops.size(), {NAN, NAN, NAN, NAN});
     std::vector<watershed::Saddle> saddles;
     const std::vector<Image> both{found.labels, heights};
-    forEachTile(device.share(0.6, 1), Tiling::of(both, {1, 1, 1}, 12), both,
-                [&](const Device& own, const Tile& tile) {
-                    addSaddles(own, tile, saddles, found.heights);
-                });
+    Tiling tiling = Tiling::of(both, {1, 1, 1}, 12);
+    const kept_tiles::Pass pass("saddles", tiling.shape);
+    tiling.shape = pass.shape();
+    forEachTile(device.share(0.6, 1), tiling, both, [&](const Device& own, const Tile& tile) {
+        const auto [more, shares] =
+            pass.listsOf(tile.core, tile.parts, [&] { return saddlesIn(own, tile); });
+        saddles.insert(saddles.end(), more.begin(), more.end());
+        for (const auto& [basin, voxels] : shares) {
+            found.heights[basin].count += voxels;
+        }
+    });
     // A pair that several tiles have noted counts at its highest saddle, which comes first.
     std::ranges::sort(saddles, watershed::HigherFirst());
     found.basins = watershed::rankPeaks(tops, saddles);

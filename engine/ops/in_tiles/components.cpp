@@ -1,6 +1,9 @@
 #include "engine/ops/in_tiles/components.h"
 
+#include "engine/data/kept_tiles.h"
 #include "kernels/runtime/parallel.h"
+
+#include <fmt/format.h>
 
 #include <atomic>
 #include <numeric>
@@ -12,34 +15,44 @@ namespace {
 
 using kernels::Label;
 
+void lower(Index& value, Index to) {
+    const std::atomic_ref shared(value);
+    for (Index seen = shared; to < seen && !shared.compare_exchange_weak(seen, to);) {
+    }
+}
+
+/// Makes a tile's own labels follow those of the tiles before it, and lists their first voxels.
+void numberOn(Label* labels, Label count, const VoxelBox& box, const Size3& size,
+              std::vector<Index>& firsts) {
+    checkCanNumber(std::ssize(firsts) + count);
+    const auto before = static_cast<Label>(firsts.size() - 1);
+    firsts.resize(firsts.size() + count, std::numeric_limits<Index>::max());
+    const Index width = box.size()[0];
+    parallelFor({}, box.rows(), width, [&](Index begin, Index end) {
+        // Labels are numbered by their first voxels, so only a new highest one can start here.
+        Label highest = 0;
+        for (Index row = begin; row < end; ++row) {
+            Label* line = labels + row * width;
+            const bool hasNew =
+                std::reduce(line, line + width, Label{0}, std::ranges::max) > highest;
+            for (Index x = 0; x < width && hasNew; ++x) {
+                if (line[x] > highest) {
+                    highest = line[x];
+                    lower(firsts[before + highest], linearIndex(size, box.rowStart(row)) + x);
+                }
+            }
+            std::transform(line, line + width, line,
+                           [before](Label own) { return own == 0 ? 0 : before + own; });
+        }
+    });
+}
+
 /// The labels of all tiles, as trees whose roots hold the first voxels of their components.
 class Forest {
 public:
-    /// Makes a tile's own labels follow those of the tiles before it.
-    void add(Label* labels, Label count, const VoxelBox& box, const Size3& size) {
-        checkCanNumber(std::ssize(firsts_) + count);
-        const auto before = static_cast<Label>(firsts_.size() - 1);
-        firsts_.resize(firsts_.size() + count, std::numeric_limits<Index>::max());
-        parents_.resize(firsts_.size());
-        std::iota(parents_.begin() + before + 1, parents_.end(), before + 1);
-        const Index width = box.size()[0];
-        parallelFor({}, box.rows(), width, [&](Index begin, Index end) {
-            // Labels are numbered by their first voxels, so only a new highest one can start here.
-            Label highest = 0;
-            for (Index row = begin; row < end; ++row) {
-                Label* line = labels + row * width;
-                const bool hasNew =
-                    std::reduce(line, line + width, Label{0}, std::ranges::max) > highest;
-                for (Index x = 0; x < width && hasNew; ++x) {
-                    if (line[x] > highest) {
-                        highest = line[x];
-                        lower(firsts_[before + highest], linearIndex(size, box.rowStart(row)) + x);
-                    }
-                }
-                std::transform(line, line + width, line,
-                               [before](Label own) { return own == 0 ? 0 : before + own; });
-            }
-        });
+    explicit Forest(std::vector<Index> firsts)
+        : firsts_(std::move(firsts)), parents_(firsts_.size()) {
+        std::iota(parents_.begin(), parents_.end(), 0);
     }
 
     void join(Label a, Label b) {
@@ -68,12 +81,6 @@ public:
     }
 
 private:
-    static void lower(Index& value, Index to) {
-        const std::atomic_ref shared(value);
-        for (Index seen = shared; to < seen && !shared.compare_exchange_weak(seen, to);) {
-        }
-    }
-
     Label rootOf(Label label) {
         while (parents_[label] != label) {
             label = parents_[label] = parents_[parents_[label]];
@@ -81,8 +88,8 @@ private:
         return label;
     }
 
-    std::vector<Index> firsts_{0};
-    std::vector<Label> parents_{0};
+    std::vector<Index> firsts_;
+    std::vector<Label> parents_;
 };
 
 /// Joins the voxels on a tile's low face along an axis to their neighbours before it.
@@ -126,20 +133,24 @@ void joinAcross(Forest& forest, const Image& labels, VoxelBox face, int axis, bo
 LabelledImage componentsInTiles(const Device& device, const Image& mask,
                                 kernels::Connectivity touching, bool ofBackground) {
     using namespace tile_components;
-    const Tiling tiling = Tiling::of({mask}, {}, 8);
-    Forest forest;
-    const Image apart =
-        computedInTiles(device.share(0, 0.85), tiling, {mask},
-                        [&](const Device& own, const Tile& tile) {
-                            const auto [labels, count] =
-                                piecesOf(own, tile.parts.front(), touching, ofBackground);
-                            labels.pixels({});
-                            // Nobody else has seen these labels yet.
-                            forest.add(labels.channels.front()->onHost().data<Label>(), count,
-                                       tile.box, tiling.size);
-                            return std::vector{labels};
-                        })
-            .front();
+    Tiling tiling = Tiling::of({mask}, {}, 8);
+    std::vector<Index> firsts{0};
+    const kept_tiles::Pass pass(
+        fmt::format("components {} {}", static_cast<int>(touching), ofBackground), tiling.shape);
+    tiling.shape = pass.shape();
+    kept_tiles::Images labelled(pass, mask.geometry, tiling.shape, kept_tiles::Ledger::of(firsts));
+    forEachTile(device.share(0, 0.85), tiling, {mask}, [&](const Device& own, const Tile& tile) {
+        labelled.add(tile, [&] {
+            const auto [labels, count] = piecesOf(own, tile.parts.front(), touching, ofBackground);
+            labels.pixels({});
+            // Nobody else has seen these labels yet.
+            numberOn(labels.channels.front()->onHost().data<Label>(), count, tile.box, tiling.size,
+                     firsts);
+            return std::vector{labels};
+        });
+    });
+    const Image apart = labelled.finish().front();
+    Forest forest(std::move(firsts));
     for (Index number = 0; number < tiling.count(); ++number) {
         device.checkpoint(0.85 +
                           0.15 * static_cast<double>(number) / static_cast<double>(tiling.count()));

@@ -124,8 +124,14 @@ ParamValue isWorthFilling(const Context& context) {
     if (!mask.isRough || voxelsIn(device, mask) == 0) {
         return false;
     }
-    return voxelsIn(device, maskIn(context, true)) == voxelsIn(device, mask) ||
-           sizesIn(context, true).roundness >= sizesIn(context, false).roundness;
+    if (voxelsIn(device, maskIn(context, true)) == voxelsIn(device, mask)) {
+        return true;
+    }
+    Context half = context;
+    half.device = context.device.share(0.1, 0.5);
+    const double filled = sizesIn(half, true).roundness;
+    half.device = context.device.share(0.5, 0.9);
+    return filled >= sizesIn(half, false).roundness;
 }
 
 const Param fillHoles{

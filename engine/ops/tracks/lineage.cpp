@@ -24,7 +24,8 @@ std::vector<Column> Lineage::columns() const {
     std::vector all{measuredColumn("time", "Time", "", {}),
                     measuredColumn("track", "Track", "", {}),
                     measuredColumn("parent", "Mother", "", {}),
-                    measuredColumn("speed", "Speed", grid.unit + '/' + timeUnit, {})};
+                    measuredColumn("speed", "Speed", grid.unit + '/' + timeUnit, {}),
+                    measuredColumn("elapsed", "Elapsed time", timeUnit, {})};
     for (std::size_t i = 0; i < sightings.size(); ++i) {
         const Sighting& own = sightings[i];
         const Sighting& before = sightings[forerunners[i] < 0 ? i : forerunners[i]];
@@ -32,8 +33,10 @@ std::vector<Column> Lineage::columns() const {
         all[1].values.push_back(trackOf[i]);
         all[2].values.push_back(tracks[trackOf[i] - 1].parent);
         all[3].values.push_back(length(own.position - before.position) /
-                                (interval * (own.time - before.time)));
+                                (times.at(own.time) - times.at(before.time)));
+        all[4].values.push_back(times.at(own.time));
     }
+    all.push_back(constantColumn("time_unit", timeUnit));
     return all;
 }
 
@@ -55,7 +58,7 @@ Table Lineage::summary() const {
             way += length(sightings[track.sightings[i]].position -
                           sightings[track.sightings[i - 1]].position);
         }
-        const double duration = interval * (last.time - first.time);
+        const double duration = times.at(last.time) - times.at(first.time);
         const double apart = length(last.position - first.position);
         for (auto column = all.begin();
              const double value : {number++, 1.0 * track.parent, 1.0 * first.time, 1.0 * last.time,
@@ -103,15 +106,15 @@ Shapes Lineage::tails(int now, int length) const {
     return lines;
 }
 
-Chart Lineage::curvesOf(const Column& column, int times) const {
-    Chart chart{.label = "Time",
-                .unit = timeUnit,
-                .step = interval,
+Chart Lineage::curvesOf(const Column& column) const {
+    Chart chart{.label = times.areEven() ? "Time" : "Time point",
+                .unit = times.areEven() ? timeUnit : "",
+                .step = times.areEven() ? times.meanInterval() : 1,
                 .isLine = true,
                 .heightUnit = column.unit,
                 .heightLabel = column.label,
                 .curveColumn = "track"};
-    std::vector<std::vector<double>> byTime(times);
+    std::vector<std::vector<double>> byTime(times.all().size());
     for (double number = 1; const Track& track : tracks) {
         Chart::Curve& curve =
             chart.curves.emplace_back(number++, sightings[track.sightings.front()].time);

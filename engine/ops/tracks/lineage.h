@@ -18,15 +18,15 @@ struct Lineage {
     std::vector<int> forerunners;
     std::vector<int> trackOf;
     std::vector<Track> tracks;
-    /// From one time point to the next, in `timeUnit`.
-    double interval = 1;
+    /// Of each time point, in `timeUnit` in place of seconds.
+    TimeStamps times;
     std::string timeUnit;
     Geometry grid;
 
     /// Fills `trackOf` and `tracks` from the forerunners.
     void numberTracks();
 
-    /// The columns `time`, `track`, `parent` and `speed`, with a row for each sighting.
+    /// The columns `time`, `track`, `parent`, `speed` and `elapsed`, with a row for each sighting.
     std::vector<Column> columns() const;
     /// A row for each track.
     Table summary() const;
@@ -34,7 +34,7 @@ struct Lineage {
     /// has just ended.
     Shapes tails(int now, int length) const;
     /// A curve for each track and their mean, of a column with a row for each sighting.
-    Chart curvesOf(const Column& column, int times) const;
+    Chart curvesOf(const Column& column) const;
 };
 
 } // namespace voxcaliper

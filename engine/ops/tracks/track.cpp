@@ -52,23 +52,62 @@ const Param divisions{.key = "divisions",
                       .kind = ParamKind::Flag,
                       .help = "Clear this for particles.",
                       .initial = true};
-const Param interval{.key = "interval",
-                     .label = "Time between frames",
-                     .help = "Type it to get speeds in real time.",
-                     .suggest = [](const Context&) { return Suggestion{1, {0.5, 60}, 0.5}; },
-                     .limits = {1e-12, 1e12},
-                     .onlyWith = {"time-unit", {"s", "min", "h"}}};
 const Param timeUnit{.key = "time-unit",
                      .label = "Time in",
                      .kind = ParamKind::Choice,
-                     .help = "Choose a unit to type the time between frames.",
+                     .help = "The unit of time for speeds and durations.",
                      .initial = "frame",
                      .choices = {"frame", "s", "min", "h"},
-                     .choiceLabels = {"frames", "seconds", "minutes", "hours"}};
+                     .choiceLabels = {"frames", "seconds", "minutes", "hours"},
+                     .suggestChoice = [](const Context& context) {
+                         return ParamValue(context.timeStamps.areKnown() ? "s" : "frame");
+                     }};
+
+double secondsInUnit(const Context& context) {
+    return context.choice(timeUnit) == "h" ? 3600 : context.choice(timeUnit) == "min" ? 60 : 1;
+}
+
+Suggestion intervalOfFile(const Context& context) {
+    if (!context.timeStamps.areKnown()) {
+        return {1, {0.5, 60}, 0.5};
+    }
+    const double mean = context.timeStamps.meanInterval() / secondsInUnit(context);
+    return {mean, {mean / 10, 4 * mean}, std::pow(10, std::floor(std::log10(mean)) - 2)};
+}
+
+const Param interval{.key = "interval",
+                     .label = "Time between frames",
+                     .help = "It comes from the file, if that has it. Otherwise, type it.",
+                     .suggest = intervalOfFile,
+                     .limits = {1e-12, 1e12},
+                     .onlyWith = {"time-unit", {"s", "min", "h"}}};
 const Param plotted =
     columnParam("column", "Plot", "The plot has a curve of this for each track, and their mean.");
 const Param tail = wholeParam("tail", "Tails",
                               "Each object's way is drawn over so many time points.", 10, 100, 1e6);
+
+/// In the chosen unit. A typed interval overrules the file.
+TimeStamps timesIn(Context& context) {
+    const auto count = static_cast<int>(context.series->size());
+    const TimeStamps& stamps = context.timeStamps;
+    if (context.choice(timeUnit) == "frame") {
+        return TimeStamps::every(1, count);
+    }
+    if (!context.params.at(interval.key).isAutomatic) {
+        return TimeStamps::every(context.number(interval), count);
+    }
+    if (!stamps.areKnown()) {
+        context.notices.push_back(fmt::format("The file gives no time between frames, so speeds "
+                                              "assume 1 {}. Type the true one (--interval).",
+                                              context.choice(timeUnit)));
+        return TimeStamps::every(1, count);
+    }
+    if (!stamps.areEven()) {
+        context.notices.emplace_back(
+            "The time points are unevenly spaced, so speeds use the time at which each was taken.");
+    }
+    return stamps.inUnitsOf(secondsInUnit(context));
+}
 
 std::vector<Sighting> sightingsOf(const std::vector<ShapesPtr>& series) {
     std::vector<Sighting> all;
@@ -187,9 +226,8 @@ Values run(Context& context) {
         throw Error("The image has only one time point, so there is nothing to follow. Open a time "
                     "lapse, or a folder of files whose names count the time, such as t01.tif.");
     }
-    const bool countsFrames = context.choice(timeUnit) == "frame";
     Lineage lineage{.sightings = sightingsOf(series),
-                    .interval = countsFrames ? 1 : context.number(interval),
+                    .times = timesIn(context),
                     .timeUnit = context.choice(timeUnit),
                     .grid = context.shapes("objects")->grid};
     lineage.forerunners =
@@ -212,8 +250,7 @@ Values run(Context& context) {
         std::make_shared<const Table>(lineage.summary()),
         std::make_shared<const Shapes>(
             lineage.tails(context.time, static_cast<int>(context.number(tail)))),
-        lineage.curvesOf(offerColumns(context, plotted, *all, {"speed"}),
-                         static_cast<int>(series.size())),
+        lineage.curvesOf(offerColumns(context, plotted, *all, {"speed"})),
         Numbers{{"tracks", "Tracks", static_cast<double>(lineage.tracks.size()), "",
                  NamedNumber::Answer},
                 {"divisions", "Divisions", static_cast<double>(mothers.size() - mothers.count(0))},
