@@ -1,5 +1,5 @@
 // Casts one ray through all layers at once, so that they hide each other whatever their grids.
-// The loader defines LAYERS, and FOR_EACH_SOLID, FOR_EACH_PROJECTION and FOR_EACH_SURFACE(action) as
+// The loader defines LAYERS, their KINDS, and FOR_EACH_SOLID, FOR_EACH_PROJECTION and FOR_EACH_SURFACE(action) as
 // action(index, sampler) from the top down. Of a surface, only the face where it is cut is drawn here.
 
 uniform Layer layers[LAYERS];
@@ -17,6 +17,13 @@ struct Ray {
     vec3 start;
     vec3 direction;
 };
+
+// Software takes both sides of every branch that the compiler cannot remove.
+Layer layerAt(int i) {
+    Layer layer = layers[i];
+    layer.kind = int[](KINDS)[i];
+    return layer;
+}
 
 vec3 unproject(float depth) {
     vec4 point = screenToScene * vec4(2.0 * vec3(texCoord, depth) - 1.0, 1.0);
@@ -132,7 +139,7 @@ float openness(vec3 point) {
         vec3 way = vec3(sqrt(1.0 - z * z) * vec2(cos(2.4 * float(k)), sin(2.4 * float(k))), z);
         vec3 around = point + way * unitLength * (k % 2 == 0 ? 5.0 : 12.0);
         float density = 0.0;
-#define BLOCK(i, voxels) density += material(layers[i], voxels, (layers[i].toTexture * vec4(around, 1.0)).xyz).a;
+#define BLOCK(i, voxels) density += material(layerAt(i), voxels, (layers[i].toTexture * vec4(around, 1.0)).xyz).a;
         FOR_EACH_SOLID(BLOCK)
         blocked += isCutAway(around) ? 0.0 : min(1.0, 3.0 * density);
     }
@@ -166,7 +173,7 @@ vec4 shade() {
     vec4 sum = vec4(0.0);
     float along = span.x + 0.05 * unitLength;
 #define HERE(i) (rays[i].start + along * rays[i].direction)
-#define CUT(i, voxels) addCutFace(sum, layers[i], voxels, HERE(i));
+#define CUT(i, voxels) addCutFace(sum, layerAt(i), voxels, HERE(i));
     FOR_EACH_SURFACE(CUT)
     sum *= span.x > unclipped + unitLength ? 1.0 : 0.0;
     FOR_EACH_SOLID(CUT)
@@ -184,7 +191,7 @@ vec4 shade() {
     float halfway = along;
     for (; goesOn && along < span.y && sum.a < 0.98; along += stepLength) {
         halfway = sum.a < 0.5 ? along : halfway;
-#define STEP(i, voxels) addInterior(sum, layers[i], voxels, HERE(i), ray.direction);
+#define STEP(i, voxels) addInterior(sum, layerAt(i), voxels, HERE(i), ray.direction);
         FOR_EACH_SOLID(STEP)
 #define RAISE(i, voxels) if (isInside(HERE(i))) { float own = blendedValue(voxels, HERE(i)); highest[i] = own > highest[i] ? own : highest[i]; }
         FOR_EACH_PROJECTION(RAISE)
@@ -193,7 +200,7 @@ vec4 shade() {
         float light = min(1.0, 0.3 + 1.35 * openness(ray.start + (halfway - unitLength) * ray.direction));
         sum.rgb = mix(face.rgb, sum.rgb, light);
     }
-#define PROJECT(i, voxels) if (highest[i] > -3e38) { addProjection(sum, layers[i], highest[i]); }
+#define PROJECT(i, voxels) if (highest[i] > -3e38) { addProjection(sum, layerAt(i), highest[i]); }
     FOR_EACH_PROJECTION(PROJECT)
     return sum;
 }

@@ -13,7 +13,7 @@
 
 #include <QRect>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 
@@ -259,6 +259,7 @@ int LayerProp::RenderOpaqueGeometry(vtkViewport* viewport) {
 int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     const Subject& subject = *sitting_->subject;
     std::vector<const SceneLayer*> layers;
+    std::vector<int> kinds;
     std::string samplers;
     // A surface needs only the face where it is cut open.
     std::array<std::string, 3> lists{"#define FOR_EACH_SOLID(action)",
@@ -275,6 +276,7 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
                                                    : 0) +=
                 fmt::format(" action({0}, voxels{0})", layers.size());
             layers.push_back(&layer);
+            kinds.push_back(kindOf(layer, true));
         }
     }
     if (layers.empty()) {
@@ -282,9 +284,9 @@ int LayerProp::RenderVolumetricGeometry(vtkViewport* viewport) {
     }
     vtkRenderer& renderer = *vtkRenderer::SafeDownCast(viewport);
     const unsigned depth = passes_.copyDepth(renderer);
-    const std::string definitions =
-        fmt::format("{}{}#define LAYERS {}\n{}\n{}\n{}\n", samplerDefinitions(true), samplers,
-                    layers.size(), lists[0], lists[1], lists[2]);
+    const std::string definitions = fmt::format(
+        "{}{}#define LAYERS {}\n#define KINDS {}\n{}\n{}\n{}\n", samplerDefinitions(true), samplers,
+        layers.size(), fmt::join(kinds, ", "), lists[0], lists[1], lists[2]);
     double diagonal = 0;
     double drawnDiagonal = 0;
     std::vector<std::pair<SceneLayer, unsigned>> drawn;
