@@ -111,13 +111,13 @@ void addCutFace(inout vec4 sum, Layer layer, SAMPLER voxels, vec3 at) {
     addSample(sum, vec4(mix(face.rgb, vec3(1.0), 0.7 * line), face.a), unitLength);
 }
 
-void addInterior(inout vec4 sum, Layer layer, SAMPLER voxels, vec3 at, vec3 direction) {
-    vec4 inside = material(layer, voxels, at);
+// Lighting is most of the cost, and a faint haze does not show it.
+bool needsLight(vec4 material) {
+    return material.a > 0.02;
+}
+
+void addInterior(inout vec4 sum, vec4 inside) {
     if (inside.a > 0.0) {
-        // Lighting is most of the cost, and a faint haze does not show it.
-        if (inside.a > 0.02) {
-            inside.rgb = lit(layer, voxels, at, inside.rgb, direction);
-        }
         addSample(sum, inside, stepLength);
     }
 }
@@ -189,12 +189,27 @@ vec4 shade() {
     // Neighbouring rays start at different depths, which turns bands into fine grain.
     along += stepLength * fract(dot(gl_FragCoord.xy, vec2(0.754878, 0.569840)));
     float halfway = along;
+    vec4 found[LAYERS];
     for (; goesOn && along < span.y && sum.a < 0.98; along += stepLength) {
-        halfway = sum.a < 0.5 ? along : halfway;
-#define STEP(i, voxels) addInterior(sum, layerAt(i), voxels, HERE(i), ray.direction);
-        FOR_EACH_SOLID(STEP)
+        // Neighbouring rays run in step, so each first goes on to its next sample that needs light.
+        bool isLit = false;
+        for (; along < span.y && sum.a < 0.98; along += stepLength) {
+            halfway = sum.a < 0.5 ? along : halfway;
 #define RAISE(i, voxels) if (isInside(HERE(i))) { float own = blendedValue(voxels, HERE(i)); highest[i] = own > highest[i] ? own : highest[i]; }
-        FOR_EACH_PROJECTION(RAISE)
+            FOR_EACH_PROJECTION(RAISE)
+#define FIND(i, voxels) found[i] = material(layerAt(i), voxels, HERE(i)); isLit = isLit || needsLight(found[i]);
+            FOR_EACH_SOLID(FIND)
+            if (isLit) {
+                break;
+            }
+#define ADD(i, voxels) addInterior(sum, found[i]);
+            FOR_EACH_SOLID(ADD)
+        }
+#define LIGHT(i, voxels) if (needsLight(found[i])) { found[i].rgb = lit(layerAt(i), voxels, HERE(i), found[i].rgb, ray.direction); }
+        if (isLit) {
+            FOR_EACH_SOLID(LIGHT)
+            FOR_EACH_SOLID(ADD)
+        }
     }
     if (occlusionSamples > 0 && sum.a >= 0.5 && face.a < 0.5) {
         float light = min(1.0, 0.3 + 1.35 * openness(ray.start + (halfway - unitLength) * ray.direction));
