@@ -193,6 +193,14 @@ Buffer sampledAt(const Chunks& chunks, std::array<std::vector<Index>, 3> places)
                              level.size[axis] - 1);
         }
     }
+    const auto isUnbroken = [](const std::vector<Index>& own) {
+        return std::ranges::adjacent_find(own, [](Index a, Index b) { return b != a + 1; }) ==
+               own.end();
+    };
+    if (std::ranges::all_of(places, isUnbroken)) {
+        return level.read({{places[0].front(), places[1].front(), places[2].front()},
+                           {places[0].back() + 1, places[1].back() + 1, places[2].back() + 1}});
+    }
     Buffer samples = Device().allocateBytes(voxelCount(count) * bytesPerPixel(chunks.type));
     readSamples(level, chunks.type, places, {{}, count}, samples.data());
     return samples;

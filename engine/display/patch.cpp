@@ -6,6 +6,26 @@
 
 namespace voxcaliper {
 
+Patch Patch::evenedIn(const Geometry& whole) const {
+    const auto sideOf = [&](const Patch& own, int axis) {
+        return static_cast<double>(own.stride[axis]) * whole.spacing[axis];
+    };
+    double longest = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+        longest = std::max(longest, stride[axis] > 1 ? sideOf(*this, axis) : 0);
+    }
+    Patch even = *this;
+    for (int axis = 0; axis < 3; ++axis) {
+        const Index last = first[axis] + (size[axis] - 1) * stride[axis];
+        while (even.size[axis] > 32 && 2 * sideOf(even, axis) <= 1.01 * longest) {
+            even.stride[axis] *= 2;
+            even.first[axis] -= even.first[axis] % even.stride[axis];
+            even.size[axis] = (last - even.first[axis]) / even.stride[axis] + 1;
+        }
+    }
+    return even;
+}
+
 Geometry Patch::gridIn(const Geometry& whole) const {
     Geometry grid = whole;
     grid.size = size;

@@ -17,6 +17,9 @@ struct Patch {
 
     bool operator==(const Patch&) const = default;
 
+    /// With blocks about as long along each axis as along the one that is most reduced. A pyramid's
+    /// levels have such voxels, and one finer axis would take a whole finer level to read.
+    Patch evenedIn(const Geometry& whole) const;
     /// Where its blocks lie, in an image on `whole`.
     Geometry gridIn(const Geometry& whole) const;
     /// The same blocks of an image, in its own type.

@@ -42,6 +42,16 @@ class GlimpseTest : public QObject {
     }
 
 private slots:
+    void anEvenedPatchCoversAsMuchInRounderBlocks() {
+        const Patch lopsided{{8, 4, 6}, {100, 100, 200}, {4, 4, 2}};
+        QVERIFY(lopsided.evenedIn(gridOf({999, 999, 999})) ==
+                (Patch{{8, 4, 4}, {100, 100, 101}, {4, 4, 4}}));
+        // Slices that are far apart already are neither reduced, nor a reason to reduce the rest.
+        QVERIFY(lopsided.evenedIn(gridOf({999, 999, 999}, {1, 1, 2})) == lopsided);
+        const Patch fine{{}, {100, 100, 100}};
+        QVERIFY(fine.evenedIn(gridOf({999, 999, 999}, {1, 1, 5})) == fine);
+    }
+
     void aLongDragDoesNotFillTheCache() {
         Steps steps = blobsIn(grid);
         const Preview shown = previewOf(steps.add("threshold", {"level=0.5"}));

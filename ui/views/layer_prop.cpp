@@ -142,7 +142,8 @@ unsigned LayerProp::volumeTextureOf(vtkRenderer& renderer, SceneLayer& layer) {
     }
     const auto patchOf = [&](const auto& corners) {
         return patchAround(layer.geometry, corners, mostOverviewVoxels,
-                           sitting_->textures->target().longestVolumeAxis);
+                           sitting_->textures->target().longestVolumeAxis)
+            .evenedIn(layer.geometry);
     };
     const Patch patch = patchOf(cornersInSight(renderer, *sitting_->subject));
     if (patch.stride == patchOf(layer.geometry.corners()).stride) {

@@ -12,16 +12,15 @@ namespace voxcaliper::ui {
 namespace {
 
 /// A part of a file that cannot be read stays blank. Measuring it gives the error.
-std::vector<float> valuesIn(const Channel& channel, const Size3& size, const Patch& patch) {
-    std::vector<float> values(voxelCount(patch.size), NAN);
+Image valuesIn(const Channel& channel, const Size3& size, const Patch& patch) {
+    const Geometry grid{.size = patch.size};
     try {
-        const ChannelPtr part = patch.cutFrom(channel, size);
-        visitPixels(part->pixels({}),
-                    [&](const auto* own) { std::copy_n(own, values.size(), values.begin()); });
+        return asFloat({}, {grid, {patch.cutFrom(channel, size)}});
     } catch (const Error&) {
-        return values;
+        ImageDraft<float> blank({}, grid);
+        std::fill_n(blank.data(), voxelCount(grid.size), NAN);
+        return std::move(blank).finish(Content::Intensity);
     }
-    return values;
 }
 
 } // namespace
@@ -37,13 +36,14 @@ unsigned PatchTextures::of(const ChannelPtr& channel, const Size3& size, const P
         entry.name = makeTexture(target);
     }
     glBindTexture(target, entry.name);
-    const std::vector<float> values = valuesIn(*channel, size, patch);
+    const Image values = valuesIn(*channel, size, patch);
     const auto side = [&](int axis) { return static_cast<int>(patch.size.at(axis)); };
     if (target == GL_TEXTURE_3D) {
         glTexImage3D(target, 0, GL_R32F, side(0), side(1), side(2), 0, GL_RED, GL_FLOAT,
-                     values.data());
+                     values.pixels({}).data);
     } else {
-        glTexImage2D(target, 0, GL_R32F, side(0), side(1), 0, GL_RED, GL_FLOAT, values.data());
+        glTexImage2D(target, 0, GL_R32F, side(0), side(1), 0, GL_RED, GL_FLOAT,
+                     values.pixels({}).data);
     }
     return entry.name;
 }

@@ -55,8 +55,8 @@ std::optional<ObjectSurvey> surveyOf(const Context& context) {
         context.choice(from).starts_with("label")) {
         return std::nullopt;
     }
-    return context.rememberOne(
-        "survey", [&] { return surveyObjects(context.device.share(0, 0), clampedIn(context)); });
+    return context.rememberOne("survey",
+                               [&] { return surveyObjects(context.device, clampedIn(context)); });
 }
 
 /// The context for one of those operations, with the image under either's port.
