@@ -9,7 +9,8 @@ namespace voxcaliper {
 
 TimeStamps::TimeStamps(std::vector<double> seconds) {
     const auto isOutOfOrder = [](double earlier, double later) {
-        return !(later - earlier > 1e-13 && later - earlier < 1e13);
+        const bool rises = later - earlier > 1e-13 && later - earlier < 1e13; // NaN does not.
+        return !rises;
     };
     if (seconds.size() > 1 && std::ranges::adjacent_find(seconds, isOutOfOrder) == seconds.end()) {
         std::ranges::for_each(seconds, [start = seconds.front()](double& own) { own -= start; });

@@ -162,6 +162,13 @@ class Tracks(ArrayCase):
         table, tracks = self.track(frames, "--gap", 0, "--no-divisions")
         self.assertEqual((table["parent"].max(), table["track"].max()), (0, 4))
 
+    def test_a_track_tells_how_often_the_edge_cut_it(self):
+        self.track([frame((x, 20, 6), (60, 60, 6)) for x in (0, 4, 8)])
+        self.cli("track", "l.tif", "-o", "o.csv", "--save-project", "p.voxcal")
+        self.cli("run", "p.voxcal", "-o", "out")
+        rows = np.genfromtxt(self.folder / "out/track.tracks.csv", delimiter=",", names=True)
+        assert_array_equal(rows["on_border"], [2, 0])
+
     def test_links_are_the_cheapest_in_all(self):
         random = np.random.default_rng(1)
         before = np.array([(x, y) for x in range(8, 115, 7) for y in range(8, 75, 7)])

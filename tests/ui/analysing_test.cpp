@@ -143,6 +143,33 @@ private slots:
                  all->rows() + 1);
     }
 
+    void speedsAreInTheTimeOfTheFile() {
+        Measurer user(device());
+        const auto frameAt = [](int time) {
+            Mask spot(std::size_t{40} * 20);
+            std::fill_n(spot.begin() + 405 + std::ptrdiff_t{3} * time, 3, 1);
+            return imageOf(gridOf({40, 20, 1}), spot);
+        };
+        const QString path = user.pathOf("lapse.tif");
+        io::writeTimeLapse(path.toStdString(), {3, frameAt, TimeStamps::every(75, 3)});
+        user.openAsItself({path});
+        VERIFY_CONTAINS(user.text("source.facts"), "3 time points, 1 min 15 s apart");
+        user.find<QSlider>("time.slider")->setValue(2);
+        QTRY_COMPARE(user.text("time.label"), "Time 2 / 2, 2 min 30 s");
+        user.session().edit("", [](Document& document) {
+            for (const char* id : {"nonzero", "components", "measure", "track"}) {
+                document.pipeline.add(operationNamed(id));
+            }
+        });
+        user.settle();
+        QCOMPARE(user.number("track", 2), 3 / 75.0);
+        user.type("track.interval.field", "2");
+        QCOMPARE(user.number("track", 2), 1.5);
+        // Two seconds must not become two minutes.
+        user.choose("track.time-unit", "min");
+        QCOMPARE(user.number("track", 2), 2.4);
+    }
+
     void everyRecipeRunsOnItsSample() {
         Measurer user(device());
         for (const std::string id : {"bone", "track", "skeleton", "noisy", "uneven", "shapes",

@@ -32,7 +32,9 @@ Index whitePixelsIn(const QImage& image) {
     return count;
 }
 
-/// On chunks it goes on until it is cancelled, unless its setting is 0.
+std::atomic<bool> mayEnd = false;
+
+/// On chunks it goes on until it is cancelled, unless its setting is 0 or it `mayEnd`.
 Operation endlessOperation() {
     const Param length{.key = "length", .label = "Length", .suggest = [](const Context&) {
                            return Suggestion{1, {0, 9}};
@@ -43,7 +45,7 @@ Operation endlessOperation() {
             .outputs = {{"numbers", "Numbers", Kind::NumberList}},
             .params = {length},
             .run = [length](Context& context) -> Values {
-                while (hasChunks(context) && context.number(length) > 0) {
+                while (hasChunks(context) && context.number(length) > 0 && !mayEnd) {
                     context.device.checkpoint(0);
                 }
                 const Size3& size = context.image("image").geometry.size;
@@ -191,6 +193,27 @@ private slots:
         VERIFY_CONTAINS(banner->text(), "Saving failing.csv failed. No room.");
         VERIFY_CONTAINS(banner->text(), "Saved \"last.csv\"");
         QVERIFY(!banner->text().contains("will start"));
+    }
+
+    void anExportThatFinishesAStoppedPassShowsItsResult() {
+        Driver driver(device());
+        const QString path = driver.write("glow.nii", glowAt({24, 20, 24}));
+        limitTiles(9000);
+        driver.openAsItself({path});
+        ui::Session& session = driver.session();
+        session.edit("",
+                     [](Document& document) { document.pipeline.add(operationNamed("endless")); });
+        QTRY_VERIFY_WITH_TIMEOUT(session.progress().has_value(), 60'000);
+        session.cancel(session.progress().value_or(Progress{}).job);
+        QTRY_VERIFY(session.isIdle());
+        mayEnd = true;
+        const auto restore = qScopeGuard([] { mayEnd = false; });
+        session.save("picture.png", [](Evaluator&, const Device&) {});
+        QTRY_VERIFY(session.isIdle());
+        QVERIFY(!session.isPreviewCurrent());
+        session.save("numbers.csv", [](Evaluator& whole, const Device&) { whole.numbers(0); });
+        QTRY_VERIFY_WITH_TIMEOUT(session.isPreviewCurrent(), 60'000);
+        QCOMPARE(driver.number("endless", 1), 48 * 40 * 24);
     }
 
     void aDraftIsExportedWhole() {

@@ -88,7 +88,13 @@ void SourceCard::display(const Layer& layer, const Preview& preview) {
     const bool isSource = !document.isEmpty() &&
                           std::ranges::count(document.item().sources, role_, &Source::role) > 0;
     const Image& whole = isSource ? preview.sources.at(role_) : layer.image;
-    facts_->setText(factsOf(whole) + timingOf(whole));
+    const bool hasOneNamed = whole.channels.size() == 1 && !whole.channelNames.empty() &&
+                             !whole.channelNames.front().empty();
+    facts_->setText(
+        factsOf(whole) + timingOf(whole) +
+        (hasOneNamed
+             ? '\n' + tr("One channel: %1").arg(QString::fromStdString(whole.channelNames.front()))
+             : ""));
     form_->setRowVisible(segments_, segments_->display(layer));
     form_->setRowVisible(calibrate_, isSource || !whole.geometry.isCalibrated());
     form_->setRowVisible(channel_, isSource && whole.channels.size() > 1);

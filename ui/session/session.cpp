@@ -386,7 +386,16 @@ void Session::finishFileJobs() {
 
 void Session::save(const std::filesystem::path& path,
                    const std::function<void(Evaluator&, const Device&)>& work) {
-    const auto report = [this, path, waits = hasLongWork()] {
+    const auto hasComputed = std::make_shared<bool>();
+    const auto noting = [work, hasComputed](Evaluator& evaluator, const Device& device) {
+        work(evaluator, device);
+        *hasComputed = evaluator.computeMs() > 0;
+    };
+    const auto report = [this, path, hasComputed, waits = hasLongWork()] {
+        // It has done the work of a preview that was stopped, and the window should match the file.
+        if (*hasComputed && !isPreviewCurrent() && !isPreviewDue() && !document().isEmpty()) {
+            requestPreview();
+        }
         const QString message = tr("Saved \"%1\".").arg(QString::fromStdString(path.string()));
         if (waits) {
             emit warned(message);
@@ -394,7 +403,7 @@ void Session::save(const std::filesystem::path& path,
             emit informed(message);
         }
     };
-    run("Saving " + path.filename().string(), work, report, true);
+    run("Saving " + path.filename().string(), noting, report, true);
 }
 
 std::uint64_t Session::submit(Job job, const std::function<void(const Outcome&)>& finish,

@@ -227,7 +227,7 @@ void Opener::askForFiles() {
 
 void Opener::askForFolder() {
     if (const QString path =
-            askForDirectory(bench_.window, tr("Open a folder of DICOM files or slices"));
+            askForDirectory(bench_.window, tr("Open a folder of DICOM files or slices, or a Zarr"));
         !path.isEmpty()) {
         open({path});
     }
@@ -239,7 +239,7 @@ void Opener::askForLayers() {
 
 void Opener::askForFolderAsLayer() {
     if (const QString path =
-            askForDirectory(bench_.window, tr("Add a folder of DICOM files or slices"));
+            askForDirectory(bench_.window, tr("Add a folder of DICOM files or slices, or a Zarr"));
         !path.isEmpty()) {
         addLayers({path});
     }

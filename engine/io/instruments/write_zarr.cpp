@@ -195,30 +195,31 @@ std::optional<zarr::Array> arrayLeftIn(const fs::path& folder, const Json& descr
     return std::nullopt;
 }
 
+bool holdsTile(const zarr::Array& array, const Axes& axes, const Tile& tile, std::size_t channel) {
+    const Pixels wanted = tile.parts.front().channels[channel]->pixels({});
+    const Index bytes = wanted.count * bytesPerPixel(wanted.type);
+    const Buffer found = Device().allocateBytes(bytes);
+    try {
+        array.read({}, axes.letters(), 0, tile.box, static_cast<Index>(channel),
+                   {found.data<char>()});
+    } catch (const Error&) {
+        return false; // It was cut off.
+    }
+    return std::memcmp(found.data(), wanted.data, bytes) == 0;
+}
+
 /// Moves a shard that a killed run has left into the folder, if it holds just the tile's voxels.
 bool tookOver(const zarr::Array& left, const Axes& axes, const std::string& name, const Tile& tile,
               std::size_t channel, const fs::path& folder) {
     const fs::path shard = left.folder / name;
-    if (!fs::is_regular_file(fs::symlink_status(shard))) {
+    if (!fs::is_regular_file(fs::symlink_status(shard)) || !holdsTile(left, axes, tile, channel)) {
+        fs::remove(shard);
         return false;
     }
-    const Pixels wanted = tile.parts.front().channels[channel]->pixels({});
-    const Buffer found = Device().allocateBytes(wanted.count * bytesPerPixel(wanted.type));
-    try {
-        left.read({}, axes.letters(), 0, tile.box, static_cast<Index>(channel),
-                  {found.data<char>()});
-        if (std::memcmp(found.data(), wanted.data, wanted.count * bytesPerPixel(wanted.type)) ==
-            0) {
-            fs::create_directories((folder / name).parent_path());
-            fs::rename(shard, folder / name);
-            kept_tiles::countReuse();
-            return true;
-        }
-    } catch (const Error&) {
-        // It was cut off, or is of another image.
-    }
-    fs::remove(shard);
-    return false;
+    fs::create_directories((folder / name).parent_path());
+    fs::rename(shard, folder / name);
+    kept_tiles::countReuse();
+    return true;
 }
 
 /// Returns the next level; nothing after the last.

@@ -163,11 +163,15 @@ std::vector<std::vector<std::int32_t>> ranksByTile(const Sections& sections, con
 kernels::StarCandidates StarSource::findStars(const Device& device, const kernels::StarModel& model,
                                               const std::vector<kernels::StarView>& views) const {
     using namespace star_tiles;
-    if (!image.isChunked()) {
+    // The CPU takes so long over a slide that even one in memory goes by pieces, which resume.
+    constexpr Index mostQuickVoxels = Index{1} << 25;
+    if (!image.isChunked() &&
+        (device.isCuda() || voxelCount(image.geometry.size) <= mostQuickVoxels)) {
         return kernels::findStars(device, model, starImageOf(device, image, stretch), views);
     }
     Image colours = image;
     colours.channels = coloursOf(image);
+    colours = asChunked(colours);
     kernels::StarCandidates all;
     for (double done = 0; const StarView& view : views) {
         const kernels::StarMargin margin = kernels::starMarginOf(model);

@@ -40,7 +40,7 @@ std::vector<Column> Lineage::columns() const {
     return all;
 }
 
-Table Lineage::summary() const {
+Table Lineage::summary(const Column* onBorder) const {
     std::vector all{measuredColumn("track", "Track", "", {}),
                     measuredColumn("parent", "Mother", "", {}),
                     measuredColumn("first", "First time", "", {}),
@@ -68,9 +68,18 @@ Table Lineage::summary() const {
     }
     all.push_back(constantColumn("unit", grid.unit));
     all.push_back(constantColumn("time_unit", timeUnit));
+    std::vector<std::string> shown{"track", "speed", "length",       "duration",    "parent",
+                                   "first", "last",  "displacement", "straightness"};
+    if (onBorder != nullptr) {
+        Column& cut = all.emplace_back(measuredColumn("on_border", "Times on border", "", {}));
+        for (const Track& track : tracks) {
+            cut.values.push_back(static_cast<double>(std::ranges::count_if(
+                track.sightings, [&](int i) { return onBorder->numberAt(i) == 1; })));
+        }
+        shown.insert(shown.begin() + 2, cut.key);
+    }
     Table table(tracks.size(), std::move(all));
-    table.showOnly({"track", "speed", "length", "duration", "parent", "first", "last",
-                    "displacement", "straightness"});
+    table.showOnly(std::move(shown));
     return table;
 }
 

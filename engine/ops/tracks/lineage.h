@@ -28,8 +28,8 @@ struct Lineage {
 
     /// The columns `time`, `track`, `parent`, `speed` and `elapsed`, with a row for each sighting.
     std::vector<Column> columns() const;
-    /// A row for each track.
-    Table summary() const;
+    /// A row for each track. `onBorder` has a row for each sighting, or is null.
+    Table summary(const Column* onBorder) const;
     /// Each track's way through the last `length` time points up to `now`, and a cross where one
     /// has just ended.
     Shapes tails(int now, int length) const;

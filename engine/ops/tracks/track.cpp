@@ -59,9 +59,11 @@ const Param timeUnit{.key = "time-unit",
                      .initial = "frame",
                      .choices = {"frame", "s", "min", "h"},
                      .choiceLabels = {"frames", "seconds", "minutes", "hours"},
-                     .suggestChoice = [](const Context& context) {
-                         return ParamValue(context.timeStamps.areKnown() ? "s" : "frame");
-                     }};
+                     .suggestChoice =
+                         [](const Context& context) {
+                             return ParamValue(context.timeStamps.areKnown() ? "s" : "frame");
+                         },
+                     .resets = {"interval"}};
 
 double secondsInUnit(const Context& context) {
     return context.choice(timeUnit) == "h" ? 3600 : context.choice(timeUnit) == "min" ? 60 : 1;
@@ -75,12 +77,14 @@ Suggestion intervalOfFile(const Context& context) {
     return {mean, {mean / 10, 4 * mean}, std::pow(10, std::floor(std::log10(mean)) - 2)};
 }
 
-const Param interval{.key = "interval",
-                     .label = "Time between frames",
-                     .help = "It comes from the file, if that has it. Otherwise, type it.",
-                     .suggest = intervalOfFile,
-                     .limits = {1e-12, 1e12},
-                     .onlyWith = {"time-unit", {"s", "min", "h"}}};
+const Param interval{
+    .key = "interval",
+    .label = "Time between frames",
+    .help = "The time between frames comes from the file. Type it if the file has none.",
+    .suggest = intervalOfFile,
+    .limits = {1e-12, 1e12},
+    .onlyWith = {"time-unit", {"s", "min", "h"}},
+    .isOfOneImage = true};
 const Param plotted =
     columnParam("column", "Plot", "The plot has a curve of this for each track, and their mean.");
 const Param tail = wholeParam("tail", "Tails",
@@ -93,6 +97,7 @@ TimeStamps timesIn(Context& context) {
     if (context.choice(timeUnit) == "frame") {
         return TimeStamps::every(1, count);
     }
+    context.params.at(interval.key).unit = context.choice(timeUnit);
     if (!context.params.at(interval.key).isAutomatic) {
         return TimeStamps::every(context.number(interval), count);
     }
@@ -247,7 +252,7 @@ Values run(Context& context) {
         all,
         now[0],
         now[1],
-        std::make_shared<const Table>(lineage.summary()),
+        std::make_shared<const Table>(lineage.summary(all->find("on_border"))),
         std::make_shared<const Shapes>(
             lineage.tails(context.time, static_cast<int>(context.number(tail)))),
         lineage.curvesOf(offerColumns(context, plotted, *all, {"speed"})),
