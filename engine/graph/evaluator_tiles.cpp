@@ -63,9 +63,11 @@ Context Evaluator::inMemory(Context context, const Device& device) {
 // The voxels are left out, since each tile is checked against its own.
 std::string Evaluator::placeOfWork(const Step& step, std::size_t item,
                                    const Context& context) const {
-    const Source& main = document_.items[item].sources.front();
-    std::string place = fmt::format("{:?} {} {:?} {} {};", step.id, step.operation->id, main.name(),
-                                    main.options.time, item);
+    std::string place = fmt::format("{:?} {} {};", step.id, step.operation->id, item);
+    if (!document_.isEmpty()) { // Detections need no image.
+        const Source& main = document_.items[item].sources.front();
+        place += fmt::format("{:?} {};", main.name(), main.options.time);
+    }
     if (context.window) {
         place += fmt::format("{} {};", context.window->low, context.window->high);
     }
