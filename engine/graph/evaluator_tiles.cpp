@@ -64,7 +64,7 @@ Context Evaluator::inMemory(Context context, const Device& device) {
 std::string Evaluator::placeOfWork(const Step& step, std::size_t item,
                                    const Context& context) const {
     std::string place = fmt::format("{:?} {} {};", step.id, step.operation->id, item);
-    if (!document_.isEmpty()) { // Detections need no image.
+    if (!document_.isEmpty()) { // Some steps need no image.
         const Source& main = document_.items[item].sources.front();
         place += fmt::format("{:?} {};", main.name(), main.options.time);
     }
