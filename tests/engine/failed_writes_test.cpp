@@ -206,6 +206,13 @@ private slots:
                    saveWithFault(save_, static_cast<int>(left.size()) + 1, Fault::Kill)) {
             QCOMPARE(*report, Killed);
             left << contents();
+            // The next run takes over what this one has left, and would count its calls otherwise.
+            if (isFolder()) {
+                save_();
+                QCOMPARE(contents(), whole_);
+                QCOMPARE(entries(), 1);
+                putOldBack();
+            }
         }
         // Only the folder's flush follows the rename.
         QCOMPARE_GT(left.size(), 5);
