@@ -55,6 +55,15 @@ Operation endlessOperation() {
             .worksInTiles = true};
 }
 
+ui::Session& startEndlessPass(Driver& driver) {
+    const QString path = driver.write("glow.nii", glowAt({24, 20, 24}));
+    limitTiles(9000);
+    driver.openAsItself({path});
+    ui::Session& session = driver.session();
+    session.edit("", [](Document& document) { document.pipeline.add(operationNamed("endless")); });
+    return session;
+}
+
 void zoomIn(const Driver& driver, QWidget* view, int notches) {
     const QPointF middle = QRectF(view->rect()).center();
     QWheelEvent zoom(middle, view->mapToGlobal(middle), {}, {0, notches * 120}, {},
@@ -172,12 +181,7 @@ private slots:
 
     void exportsSayThatTheyWaitForThePass() {
         Driver driver(device());
-        const QString path = driver.write("glow.nii", glowAt({24, 20, 24}));
-        limitTiles(9000);
-        driver.openAsItself({path});
-        ui::Session& session = driver.session();
-        session.edit("",
-                     [](Document& document) { document.pipeline.add(operationNamed("endless")); });
+        ui::Session& session = startEndlessPass(driver);
         QTRY_VERIFY_WITH_TIMEOUT(session.preview()->steps.contains("endless"), 60'000);
         const auto* banner = driver.find<ui::Banner>("banner");
         session.save("first.csv", [](Evaluator&, const Device&) {});
@@ -197,12 +201,7 @@ private slots:
 
     void anExportThatFinishesAStoppedPassShowsItsResult() {
         Driver driver(device());
-        const QString path = driver.write("glow.nii", glowAt({24, 20, 24}));
-        limitTiles(9000);
-        driver.openAsItself({path});
-        ui::Session& session = driver.session();
-        session.edit("",
-                     [](Document& document) { document.pipeline.add(operationNamed("endless")); });
+        ui::Session& session = startEndlessPass(driver);
         QTRY_VERIFY_WITH_TIMEOUT(session.progress().has_value(), 60'000);
         session.cancel(session.progress().value_or(Progress{}).job);
         QTRY_VERIFY(session.isIdle());
