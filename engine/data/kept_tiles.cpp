@@ -163,6 +163,10 @@ Pass::Pass(const std::string& details, const Size3& shape) : shape_(shape) {
     }
     folder_ = folder() / sha256OfText(fmt::format("{} {} {} {}", store.version, currentWork->key_,
                                                   currentWork->passes_++, details));
+    // What a kill has left goes with this run's tiles, even where none of it is intact.
+    if (std::error_code absent; !std::filesystem::exists(folder_, absent) || !use(folder_)) {
+        return;
+    }
     if (const std::optional<std::string> kept = readKept(fileOf({}), {})) {
         Size3 earlier{};
         kept->copy(reinterpret_cast<char*>(earlier.data()), sizeof earlier);

@@ -152,8 +152,11 @@ class BeyondMemoryTest(Case):
                 time.sleep(0.005)
             process.kill()
         self.assertEqual(process.returncode, -signal.SIGKILL)
-        self.assertEqual((os.listdir(scratch), (self.folder / "out.zarr").exists()), ([], False))
-        self.cli(*words)
+        self.assertFalse((self.folder / "out.zarr").exists())
+        # A tile that was slow waits there for the next run, so this depends on the machine's load.
+        self.assertLessEqual(set(os.listdir(scratch)), {f"voxcaliper-resume-{os.geteuid()}"})
+        self.assertEqual(self.call(*words, env=env).returncode, 0)
+        self.assertEqual(os.listdir(scratch), [])
         self.assertEqual(sorted(os.listdir(self.folder)), ["out.zarr", "scan.nii", "scratch"])
 
     def test_a_killed_run_resumes(self):

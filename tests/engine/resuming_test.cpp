@@ -64,10 +64,8 @@ class ResumingTest : public QObject {
     }
 
 private slots:
-    void initTestCase() {
-        qputenv("VOXCALIPER_SCRATCH", scratch_.path().toUtf8());
-        kept_tiles::enable("test", {});
-    }
+    void initTestCase() { qputenv("VOXCALIPER_SCRATCH", scratch_.path().toUtf8()); }
+    void init() { kept_tiles::enable("test", {}); }
     void cleanup() {
         limitTiles(0);
         kept_tiles::remove(kept_tiles::take());
@@ -100,6 +98,25 @@ private slots:
         const Index before = kept_tiles::reused();
         QCOMPARE(resultOf(step, second, {}), expected);
         QVERIFY(meanwhile == "other voxels" || kept_tiles::reused() > before);
+    }
+
+    void aRunThatKeepsNothingRemovesVoxelsWithoutRecords() {
+        const Mask mask = randomMask(grid.size, 0.1, 1);
+        limitTiles(20'000);
+        QVERIFY_THROWS_EXCEPTION(Cancelled, resultOf("components", mask, stoppingAt(0.7)));
+        for (const fs::path& pass : kept_tiles::take()) {
+            for (const fs::directory_entry& entry : fs::directory_iterator(pass)) {
+                if (entry.path().extension() != ".voxels") {
+                    fs::remove(entry);
+                }
+            }
+        }
+        QCOMPARE(keptPasses(), 1);
+
+        kept_tiles::enable("test", std::chrono::hours(1));
+        resultOf("components", mask, {});
+        kept_tiles::remove(kept_tiles::take());
+        QCOMPARE(keptPasses(), 0);
     }
 
     void theEngineKeepsOnlyItsLastUnfinishedWork() {
