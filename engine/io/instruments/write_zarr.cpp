@@ -21,7 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int compressionLevel = 1;
+/// Blosc's lower levels cut a chunk into blocks that miss the likeness of its slices. With LZ4 they
+/// are no quicker, and leave distances twice as large.
+constexpr int compressionLevel = 9;
 
 /// Labels and distances repeat whole values, and pack smaller and sooner as they are.
 bool isShuffled(const Image& image) {
