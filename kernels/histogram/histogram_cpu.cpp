@@ -88,13 +88,13 @@ Statistics statisticsOfPart(const Pixels& pixels, Index begin, Index end, const 
     });
 }
 
-/// Of the first values, in whole vectors.
+/// `count` is a multiple of any vector's length.
 template <class T>
 Index countEqual(const T* values, Index count, T wanted) {
     const hn::ScalableTag<T> d;
     const auto lanes = static_cast<Index>(hn::Lanes(d));
     std::size_t equal = 0;
-    for (Index i = 0; i + lanes <= count; i += lanes) {
+    for (Index i = 0; i < count; i += lanes) {
         equal += hn::CountTrue(d, hn::Eq(hn::LoadU(d, values + i), hn::Set(d, wanted)));
     }
     return static_cast<Index>(equal);
@@ -109,13 +109,17 @@ std::vector<Index> countValues(const T* values, Index count, const Binning<T> bi
     std::array<int, run> bins{};
     for (Index first = 0; first < count; first += run) {
         const Index length = std::min(run, count - first);
-        // A mask holds only its two extremes.
-        if (const auto [low, high] = binOf.range; values[first] == low || values[first] == high) {
-            const Index lows = countEqual(values + first, length, low);
-            const Index highs = low < high ? countEqual(values + first, length, high) : 0;
-            if (lows + highs == length) {
-                counts[binOf(low)][0] += lows;
-                counts[binOf(high)][0] += highs;
+        // A mask holds only two values, so that of any three two are equal.
+        if (const T* own = values + first;
+            length == run && (own[0] == own[1] || own[0] == own[2] || own[1] == own[2])) {
+            const T one = own[0];
+            const Index ones = countEqual(own, run, one);
+            const T other = ones == run ? one : *std::find_if(own, own + run, [one](T value) {
+                return value != one;
+            });
+            if (ones == run || ones + countEqual(own, run, other) == run) {
+                counts[binOf(one)][0] += ones;
+                counts[binOf(other)][0] += run - ones;
                 continue;
             }
         }
