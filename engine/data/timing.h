@@ -31,9 +31,12 @@ inline std::string timeLeft(double elapsedMs, double finishedShare) {
 class Pace {
 public:
     std::string timeLeftAt(double ms, double share) {
-        if (marks_.empty() || share < marks_.back().share) {
+        const bool isAnew = marks_.empty() || share < marks_.back().share;
+        // The wait for the first progress holds set-up, and says little of the pace.
+        if (isAnew || (!hasMoved_ && share > marks_.back().share)) {
             marks_ = {{ms, share}};
             startMs_ = ms;
+            hasMoved_ = !isAnew;
         } else if (share > marks_.back().share) {
             marks_.push_back({ms, share});
         }
@@ -52,6 +55,7 @@ private:
 
     std::deque<Mark> marks_;
     double startMs_ = 0;
+    bool hasMoved_ = false;
 };
 
 } // namespace voxcaliper
