@@ -12,7 +12,7 @@ Index voxelsIn(const Device& device, const Image& mask) {
 
 Image distanceIn(const Device& device, const Image& mask, bool invert) {
     if (mask.isChunked()) {
-        return distanceInTiles(device, mask, {.invert = invert});
+        return distanceInTiles(device, mask, {.invert = invert}).image;
     }
     const Geometry& grid = mask.geometry;
     ImageDraft<float> distances(device, grid);

@@ -17,7 +17,8 @@ class ResumingTest : public QObject {
     static inline const Geometry grid = gridOf({200, 37, 35}, {0.7, 0.7, 2});
     QTemporaryDir scratch_;
 
-    /// Each is an opening of its own, as it is when the window is started again.
+    /// The voxels, and then any numbers. Each is an opening of its own, as it is when the window is
+    /// started again.
     static std::vector<float> resultOf(const QString& step, const Mask& mask,
                                        const Device& device) {
         Steps steps(Device(), {arraySource(asChunked(imageOf(grid, mask, Content::Mask)))});
@@ -30,8 +31,17 @@ class ResumingTest : public QObject {
         const auto isImage = [&](const Port& port) {
             return holdsValues(port.kind) || port.kind == Kind::Labels;
         };
-        return valuesOf<float>(evaluator.image(
+        std::vector<float> all = valuesOf<float>(evaluator.image(
             last.output(*std::ranges::find_if(last.operation->outputs, isImage)), 0));
+        for (const Port& port : last.operation->outputs) {
+            const Value value = evaluator.value(last.output(port), 0);
+            if (const auto* numbers = std::get_if<Numbers>(&value)) {
+                for (const NamedNumber& number : *numbers) {
+                    all.push_back(static_cast<float>(number.value));
+                }
+            }
+        }
+        return all;
     }
 
     static Device stoppingAt(double end) {
@@ -146,6 +156,18 @@ private slots:
         }
         QVERIFY2(left == "about 80 s left" || left == "about 81 s left", left.c_str());
         QCOMPARE(pace.timeLeftAt(31'000, 0.1), "");
+    }
+
+    void theWaitForTheFirstProgressIsNotCounted() {
+        Pace pace;
+        std::string left;
+        // After twenty seconds of set-up, each 64th takes one.
+        for (int second = 0; second <= 24; ++second) {
+            left = pace.timeLeftAt(1000.0 * second, std::max(second - 20, 0) / 64.0);
+            QVERIFY2(left.empty() || left == "about " + std::to_string(84 - second) + " s left",
+                     left.c_str());
+        }
+        QCOMPARE(left, "about 60 s left");
     }
 
     void aZarrTakesOverOnlyTheRightShards() {

@@ -80,8 +80,13 @@ std::span<char> bytesOf(std::vector<std::int32_t>& list) {
 } // namespace
 } // namespace distance_slabs
 
-Image distanceInTiles(const Device& device, const Image& mask,
-                      const kernels::DistanceOptions& options) {
+ValueRange distancesInMask(bool isSigned) {
+    constexpr double smallest = std::numeric_limits<float>::min();
+    return isSigned ? ValueRange{-infinity, -smallest} : ValueRange{smallest, infinity};
+}
+
+DistanceMap distanceInTiles(const Device& device, const Image& mask,
+                            const kernels::DistanceOptions& options) {
     using namespace distance_slabs;
     const Geometry& grid = mask.geometry;
     const Size3& size = grid.size;
@@ -120,7 +125,9 @@ Image distanceInTiles(const Device& device, const Image& mask,
     const auto roundedUp = [](Index length) {
         return static_cast<Index>(std::bit_ceil<std::uint64_t>(length));
     };
-    kept_tiles::Images distances(pass, grid, {columns, roundedUp(size[1]), roundedUp(size[2])});
+    std::vector<kernels::Statistics> ofSlabs;
+    kept_tiles::Images distances(pass, grid, {columns, roundedUp(size[1]), roundedUp(size[2])},
+                                 kept_tiles::Ledger::of(ofSlabs));
     const Image fingerprint = fingerprintOf(bits, slabs);
     std::vector<std::int32_t> after(size[1] * size[2]);
     forEachTile(device.share(0.1, 1), slabs, {bits}, [&](const Device& own, const Tile& tile) {
@@ -145,11 +152,18 @@ Image distanceInTiles(const Device& device, const Image& mask,
                                            grid.spacing, first, box.size()[0], sides[side].sign,
                                            side > 0, part.data());
                 }
-                return std::vector{std::move(part).finish(Content::Distance, grid.unit)};
+                const Image slab = std::move(part).finish(Content::Distance, grid.unit);
+                ofSlabs.push_back(slab.channels.front()->statisticsWithin(
+                    own.share(0, 0), distancesInMask(options.isSigned)));
+                return std::vector{slab};
             });
         }
     });
-    return distances.finish().front();
+    DistanceMap map{distances.finish().front()};
+    for (const kernels::Statistics& ofSlab : ofSlabs) {
+        map.inMask.add(ofSlab);
+    }
+    return map;
 }
 
 } // namespace voxcaliper

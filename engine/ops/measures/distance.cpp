@@ -29,13 +29,9 @@ const Param nearest{
     .help = "Adds a layer with the x, y and z of the voxel that each distance leads to.",
     .isAdvanced = true};
 
-/// Over the mask, whose voxels are the positive ones, or the negative ones of a signed map.
-Numbers depthsInMask(Context& context, const Device& device, const Image& distance) {
-    constexpr double smallest = std::numeric_limits<float>::min();
+Numbers depthsInMask(Context& context, const DistanceMap& map) {
     const bool negative = context.flag(isSigned);
-    const kernels::Statistics inside = distance.channels.front()->statisticsWithin(
-        device.share(0.95, 1),
-        negative ? ValueRange{-infinity, -smallest} : ValueRange{smallest, infinity});
+    const kernels::Statistics& inside = map.inMask;
     const double deepest = negative ? -inside.minimum : inside.maximum;
 
     const bool inverted = context.flag(invert);
@@ -53,7 +49,7 @@ Numbers depthsInMask(Context& context, const Device& device, const Image& distan
             describe(true) +
             ", so every distance is infinite. Check the threshold, or the label, that makes it.");
     }
-    const Geometry& grid = distance.geometry;
+    const Geometry& grid = map.image.geometry;
     const auto voxels = static_cast<double>(inside.count);
     return {
         {"max", "Maximum distance", inside.count > 0 ? deepest : 0, grid.unit, NamedNumber::Answer},
@@ -63,12 +59,11 @@ Numbers depthsInMask(Context& context, const Device& device, const Image& distan
          voxels * grid.voxelVolume(), grid.volumeUnit()}};
 }
 
-Values outputsOf(Context& context, const Device& holder, Image distance, const Value& sites) {
+Values outputsOf(Context& context, DistanceMap map, const Value& sites) {
     if (context.flag(invert)) {
-        distance.channelNames = {distanceFromMask};
+        map.image.channelNames = {distanceFromMask};
     }
-    return {distance, sites,
-            context.wantsAllOutputs ? depthsInMask(context, holder, distance) : Numbers()};
+    return {map.image, sites, context.wantsAllOutputs ? depthsInMask(context, map) : Numbers()};
 }
 
 Values run(Context& context) {
@@ -83,8 +78,7 @@ Values run(Context& context) {
                         "it. Switch it off (--nearest), or use a smaller part. " +
                         std::string(cropAdvice));
         }
-        return outputsOf(context, device, distanceInTiles(device.share(0, 0.95), mask, options),
-                         {});
+        return outputsOf(context, distanceInTiles(device, mask, options), {});
     }
     // The steps before, and the textures, need their part of the card too.
     const bool needsSlabs =
@@ -116,8 +110,12 @@ Values run(Context& context) {
     if (wantsNearest) {
         coordinates = std::move(sites).finish(Content::Coordinates);
     }
-    return outputsOf(context, holder, std::move(distances).finish(Content::Distance, grid.unit),
-                     coordinates);
+    DistanceMap map{std::move(distances).finish(Content::Distance, grid.unit)};
+    if (context.wantsAllOutputs) {
+        map.inMask = map.image.channels.front()->statisticsWithin(
+            holder.share(0.95, 1), distancesInMask(options.isSigned));
+    }
+    return outputsOf(context, std::move(map), coordinates);
 }
 
 } // namespace
