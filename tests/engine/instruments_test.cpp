@@ -1,5 +1,6 @@
 #include "engine/data/chunks.h"
 #include "engine/io/find_images.h"
+#include "engine/io/instruments/binary_file.h"
 #include "engine/io/opened_file.h"
 #include "tests/support/scenes.h"
 #include "tests/support/testing.h"
@@ -206,6 +207,24 @@ private slots:
                 QVERIFY2(!errorOf([&] { io::readImage(path, {.series = 0}); }).isEmpty(), name);
             }
         }
+    }
+
+    void aDeflatedChunkIsWholeOrRefused() {
+        std::string plain;
+        for (const float draw : noise(100'000, 1)) {
+            plain += draw < 0.002 ? 'b' : 'a';
+        }
+        // Qt puts the length before zlib's stream.
+        std::string packed = qCompress(QByteArray::fromStdString(plain)).mid(4).toStdString();
+        std::string room(plain.size(), 0);
+        QCOMPARE(io::unpackDeflate(packed, room), std::ssize(plain));
+        QVERIFY(room == plain);
+        QVERIFY_THROWS_EXCEPTION(Error, io::unpackDeflate(packed, std::span(room).subspan(1)));
+        for (std::size_t length = 0; length < packed.size(); ++length) {
+            QVERIFY_THROWS_EXCEPTION(Error, io::unpackDeflate(packed.substr(0, length), room));
+        }
+        packed.back() ^= 1;
+        QVERIFY_THROWS_EXCEPTION(Error, io::unpackDeflate(packed, room));
     }
 
     void survivesDamage_data() {

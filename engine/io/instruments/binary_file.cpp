@@ -4,8 +4,8 @@
 
 #include <blosc.h>
 #include <fcntl.h>
+#include <isa-l/igzip_lib.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <cstring>
@@ -64,22 +64,20 @@ std::string_view ByteCursor::take(Index bytes) {
 }
 
 Index unpackDeflate(std::string_view packed, std::span<char> target) {
-    constexpr int zlibOrGzip = MAX_WBITS + 32;
-    z_stream stream{};
-    if (std::max(packed.size(), target.size()) > UINT32_MAX ||
-        inflateInit2(&stream, zlibOrGzip) != Z_OK) {
+    if (std::max(packed.size(), target.size()) > UINT32_MAX) {
         throw damagedData();
     }
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
-    stream.avail_in = static_cast<uInt>(packed.size());
-    stream.next_out = reinterpret_cast<Bytef*>(target.data());
-    stream.avail_out = static_cast<uInt>(target.size());
-    const int status = inflate(&stream, Z_FINISH);
-    inflateEnd(&stream);
-    if (status != Z_STREAM_END) {
+    const auto stream = std::make_unique_for_overwrite<inflate_state>();
+    isal_inflate_init(stream.get());
+    stream->crc_flag = packed.starts_with("\x1f\x8b") ? ISAL_GZIP : ISAL_ZLIB;
+    stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(packed.data()));
+    stream->avail_in = static_cast<std::uint32_t>(packed.size());
+    stream->next_out = reinterpret_cast<std::uint8_t*>(target.data());
+    stream->avail_out = static_cast<std::uint32_t>(target.size());
+    if (isal_inflate(stream.get()) != ISAL_DECOMP_OK || stream->block_state != ISAL_BLOCK_FINISH) {
         throw damagedData();
     }
-    return static_cast<Index>(stream.total_out);
+    return stream->total_out;
 }
 
 Index unpackZstd(std::string_view packed, std::span<char> target) {
