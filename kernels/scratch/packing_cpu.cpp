@@ -1,5 +1,6 @@
 #include "kernels/scratch/packing.h"
 
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -39,6 +40,23 @@ HWY_INLINE Word changesIn(const T* values, Index count) {
     return changes;
 }
 
+/// Returns the end of what it wrote. There must be room for `count` values.
+template <class T>
+HWY_INLINE T* copyChanged(Word changes, const T* values, Index count, T* next) {
+    const hn::CappedTag<T, 8> d;
+    if (sizeof(T) >= 4 && count == wordBits && std::popcount(changes) > 8) {
+        for (Index i = 0; i < wordBits; i += static_cast<Index>(hn::Lanes(d))) {
+            const auto bits = std::bit_cast<std::array<std::uint8_t, 8>>(changes >> i);
+            next += hn::CompressBitsStore(hn::LoadU(d, values + i), bits.data(), d, next);
+        }
+        return next;
+    }
+    for (; changes != 0; changes &= changes - 1) {
+        *next++ = values[std::countr_zero(changes)];
+    }
+    return next;
+}
+
 template <class T>
 void packAs(const T* values, const VoxelBox& box, const VoxelBox& block,
             std::vector<char>& packed) {
@@ -52,10 +70,9 @@ void packAs(const T* values, const VoxelBox& box, const VoxelBox& block,
         for (Index y = block.low[1]; y < block.end[1]; ++y) {
             const T* row = values + box.indexOf({block.low[0], y, z});
             for (Index x = 0; x < width; x += wordBits) {
-                for (Word changes = *word++ = changesIn(row + x, std::min(wordBits, width - x));
-                     changes != 0; changes &= changes - 1) {
-                    *next++ = row[x + std::countr_zero(changes)];
-                }
+                const Index count = std::min(wordBits, width - x);
+                *word = changesIn(row + x, count);
+                next = copyChanged(*word++, row + x, count, next);
             }
         }
     }
@@ -76,7 +93,22 @@ HWY_INLINE void expand(Word changes, const T* changed, Index from, Index to, T* 
         std::fill_n(target, to - from, *changed);
         return;
     }
-    for (Index i = 0; i < to - from; ++i, changes >>= 1) {
+    Index i = 0;
+    if constexpr (sizeof(T) >= 4) {
+        // A lane takes the value as many places on as there are changes up to it.
+        const hn::CappedTag<T, 8> d;
+        const auto lanes = static_cast<Index>(hn::Lanes(d));
+        const auto upToLane = hn::Sub(hn::Shl(hn::Set(d, 2), hn::Iota(d, 0)), hn::Set(d, 1));
+        for (; i + lanes <= to - from; i += lanes, changes >>= lanes) {
+            changed += changes & 1;
+            const auto later = static_cast<T>(changes & ((Word{1} << lanes) - 2));
+            const auto places = hn::PopulationCount(hn::And(hn::Set(d, later), upToLane));
+            const auto values = hn::LoadN(d, changed, std::popcount(later) + 1);
+            hn::StoreU(hn::TableLookupLanes(values, hn::IndicesFromVec(d, places)), d, target + i);
+            changed += std::popcount(later);
+        }
+    }
+    for (; i < to - from; ++i, changes >>= 1) {
         changed += changes & 1;
         target[i] = *changed;
     }
