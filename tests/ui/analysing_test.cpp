@@ -155,7 +155,7 @@ private slots:
         user.openAsItself({path});
         VERIFY_CONTAINS(user.text("source.facts"), "3 time points, 1 min 15 s apart");
         user.find<QSlider>("time.slider")->setValue(2);
-        QTRY_COMPARE(user.text("time.label"), "Time 2 / 2, 2 min 30 s");
+        QTRY_COMPARE(user.text("time.label"), "Time 2 / 2 (2 min 30 s)");
         user.session().edit("", [](Document& document) {
             for (const char* id : {"nonzero", "components", "measure", "track"}) {
                 document.pipeline.add(operationNamed(id));

@@ -95,7 +95,7 @@ void TimeBar::refresh() {
     const TimeStamps& stamps = session_.preview()->sources.at(Ref(mainRole)).timeStamps;
     const auto textOf = [&](int point, int last, const std::string& elapsed) {
         return tr("Time %1 / %2").arg(point).arg(last) +
-               (stamps.areKnown() ? ", " + QString::fromStdString(elapsed) : "");
+               (stamps.areKnown() ? " (" + QString::fromStdString(elapsed) + ")" : "");
     };
     label_->setText(
         textOf(time, count - 1,
