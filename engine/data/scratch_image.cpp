@@ -1,5 +1,6 @@
 #include "engine/data/scratch_image.h"
 
+#include "engine/data/layer_style.h"
 #include "kernels/runtime/parallel.h"
 #include "kernels/runtime/scratch_file.h"
 #include "kernels/scratch/packing.h"
@@ -9,12 +10,14 @@ namespace voxcaliper {
 /// One channel, in blocks that are packed one by one.
 class ScratchImage::Blocks {
 public:
-    Blocks(const Tiling& grid, PixelType type, Index expectedBytes)
-        : grid_(grid), type_(type), file_(expectedBytes), places_(grid.count()) {}
+    Blocks(const Tiling& grid, PixelType type, Index expectedBytes, bool notesRange)
+        : grid_(grid), type_(type), notesRange_(notesRange), file_(expectedBytes),
+          places_(grid.count()) {}
 
     void write(const VoxelBox& tile, const Pixels& values, const VoxelBox& box) {
         forEachBlock(tile, [&](Index number, std::vector<char>& packed) {
             kernels::packBlock(values, box, grid_.coreOf(number), packed);
+            noteRange(number, packed);
             places_[number] =
                 kept_ ? Place{kept_->append(packed), std::ssize(packed), checksumOf(packed)}
                       : Place{file_.append(packed), std::ssize(packed)};
@@ -49,7 +52,8 @@ public:
         const VoxelBox blocks = blocksOf(tile);
         std::vector<char> packed;
         for (Index i = 0; i < voxelCount(blocks.size()); ++i) {
-            Place& place = places_[linearIndex(grid_.counts(), blocks.at(i))] = {};
+            const Index number = linearIndex(grid_.counts(), blocks.at(i));
+            Place& place = places_[number] = {};
             places.remove_prefix(places.copy(reinterpret_cast<char*>(&place), sizeof place));
             if (place.offset + place.bytes > kept_->size()) {
                 return false;
@@ -59,11 +63,14 @@ public:
             if (checksumOf(packed) != place.checksum) {
                 return false;
             }
+            noteRange(number, packed);
         }
         return true;
     }
 
     PixelType type() const { return type_; }
+    /// Only its minimum and maximum are those of the voxels. Empty unless the range is noted.
+    const kernels::Statistics& range() const { return range_; }
     Index bytes() const { return file_.size() + (kept_ ? kept_->size() : 0); }
 
 private:
@@ -76,6 +83,15 @@ private:
 
     static std::size_t checksumOf(const std::vector<char>& packed) {
         return std::hash<std::string_view>()({packed.data(), packed.size()}) | 1;
+    }
+
+    void noteRange(Index number, const std::vector<char>& packed) {
+        if (notesRange_) {
+            const kernels::Statistics own = kernels::statistics(
+                {}, kernels::valuesInBlock(packed, grid_.coreOf(number), type_));
+            const std::scoped_lock lock(mutex_);
+            range_.add(own);
+        }
     }
 
     VoxelBox blocksOf(const VoxelBox& box) const {
@@ -101,6 +117,9 @@ private:
 
     Tiling grid_;
     PixelType type_;
+    bool notesRange_;
+    std::mutex mutex_;
+    kernels::Statistics range_;
     platform::ScratchFile file_;
     std::unique_ptr<platform::ScratchFile> kept_;
     std::vector<Place> places_;
@@ -130,8 +149,11 @@ void ScratchImage::write(const VoxelBox& tile, const Image& part, const VoxelBox
         std::error_code absent;
         const auto each = static_cast<Index>(std::filesystem::file_size(fileOf(0), absent));
         const Index there = absent || stem_.empty() ? 0 : each * std::ssize(part.channels);
+        const bool isMap = !isInteger(part.type()) && !part.window &&
+                           part.content != Content::Intensity && part.content != Content::Colour;
         for (const ChannelPtr& channel : part.channels) {
-            channels_.push_back(std::make_shared<Blocks>(blocks_, channel->type(), bytes - there));
+            channels_.push_back(
+                std::make_shared<Blocks>(blocks_, channel->type(), bytes - there, isMap));
         }
     }
     for (std::size_t i = 0; i < channels_.size(); ++i) {
@@ -174,6 +196,9 @@ Image ScratchImage::finish() const {
                                              {{blocks_.size, std::bind_front(&Blocks::read, own)}},
                                              blocks_.shape,
                                              own->bytes()}));
+    }
+    if (channels_.size() == 1 && channels_.front()->range().count > 0) {
+        image.window = automaticWindow(image, {channels_.front()->range()});
     }
     return image;
 }

@@ -15,7 +15,8 @@ public:
 
     /// The part lies over `box`, which holds the tile. The first one says what kind of image it is.
     void write(const VoxelBox& tile, const Image& part, const VoxelBox& box);
-    /// Once every tile is written.
+    /// Once every tile is written. A map of real numbers gets the window that it would have in
+    /// memory, since its coarser levels miss the extremes.
     Image finish() const;
 
     /// After the first tile: the next go into files that outlive the process, behind what an

@@ -15,6 +15,9 @@ namespace voxcaliper::kernels {
 void packBlock(const Pixels& values, const VoxelBox& box, const VoxelBox& block,
                std::vector<char>& packed);
 
+/// Each of the block's values at least once, without unpacking it.
+Pixels valuesInBlock(std::span<const char> packed, const VoxelBox& block, PixelType type);
+
 /// Writes what the block shares with the box.
 void unpackBlock(std::span<const char> packed, const VoxelBox& block, PixelType type, void* values,
                  const VoxelBox& box);

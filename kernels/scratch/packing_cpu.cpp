@@ -173,6 +173,13 @@ void packBlock(const Pixels& values, const VoxelBox& box, const VoxelBox& block,
     HWY_DYNAMIC_DISPATCH(packWithVectors)(values, box, block, packed);
 }
 
+Pixels valuesInBlock(std::span<const char> packed, const VoxelBox& block, PixelType type) {
+    const Index each = bytesPerPixel(type);
+    const Index words = divideRoundingUp(block.size()[0], 64) * block.rows();
+    const Index start = std::ssize(packed) == each ? 0 : 8 * words;
+    return {packed.data() + start, type, (std::ssize(packed) - start) / each};
+}
+
 void unpackBlock(std::span<const char> packed, const VoxelBox& block, PixelType type, void* values,
                  const VoxelBox& box) {
     using namespace packing;

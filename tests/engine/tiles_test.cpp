@@ -268,6 +268,20 @@ private slots:
         }
     }
 
+    void aMapInScratchFilesKnowsItsRange() {
+        const Geometry grid = gridOf({150, 37, 21});
+        std::vector<float> values(voxelCount(grid.size), 2);
+        values[4321] = 7;
+        values[98'765] = 1;
+        values[99'999] = std::numeric_limits<float>::infinity();
+        const Image map = imageOf(grid, values, Content::Measure);
+        ScratchImage draft(grid, {64, 16, 8});
+        forEachTile({}, {grid.size, {64, 16, 8}}, {map}, [&](const Device&, const Tile& tile) {
+            draft.write(tile.core, tile.parts.front(), tile.box);
+        });
+        QVERIFY(draft.finish().window == ValueRange(1, 7));
+    }
+
     void aDiskWithoutRoomIsRefusedFirst() {
         ScratchImage draft(gridOf({1 << 20, 1 << 20, 2}), {1 << 20, 1 << 20, 2});
         const Image part = imageOf(gridOf({1, 1, 1}), std::vector{1.0});
