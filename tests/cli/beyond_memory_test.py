@@ -130,6 +130,17 @@ class BeyondMemoryTest(Case):
         means = np.floor(values.reshape(150, 150, 2, 192, 2).mean((2, 4)) + 0.5)
         np.testing.assert_array_equal(tifffile.imread(self.folder / "half.tif"), means)
 
+    def test_a_zarr_states_the_range_and_unit_of_its_values(self):
+        # The cube's middle is at odd indices, which the coarser levels leave out.
+        mask = np.zeros((40, 256, 256), np.uint8)
+        mask[10:21, 10:21, 10:21] = 1
+        self.save("cube.nii", mask)
+        self.cli("distance", "cube.nii", "-o", "depth.ome.zarr")
+        group = json.loads((self.folder / "depth.ome.zarr/zarr.json").read_text())
+        window = group["attributes"]["ome"]["omero"]["channels"][0]["window"]
+        np.testing.assert_allclose([window["max"], window["end"]], 6 * 0.683594, 1e-6)
+        self.assertEqual(self.cli("info", "depth.ome.zarr")["value_unit"], "mm")
+
     def test_only_a_zarr_is_replaced_and_never_the_input(self):
         self.save("scan.nii", blobs(128))
         (self.folder / "mine.zarr").mkdir()

@@ -25,9 +25,13 @@ namespace fs = std::filesystem;
 /// are no quicker, and leave distances twice as large.
 constexpr int compressionLevel = 9;
 
+bool isBrightness(const Image& image) {
+    return image.content == Content::Intensity || image.content == Content::Colour;
+}
+
 /// Labels and distances repeat whole values, and pack smaller and sooner as they are.
 bool isShuffled(const Image& image) {
-    return image.content == Content::Intensity || image.content == Content::Colour;
+    return isBrightness(image);
 }
 
 void writeFile(const fs::path& path, const std::vector<std::string>& pieces) {
@@ -152,7 +156,7 @@ Image reduced(Image part, const Size3& factor) {
     const Size3 size = part.geometry.size;
     const Tiling blocks{size, factor};
     const VoxelBox coarse{{}, blocks.counts()};
-    const bool isAveraged = part.content == Content::Intensity || part.content == Content::Colour;
+    const bool isAveraged = isBrightness(part);
     for (ChannelPtr& channel : part.channels) {
         const Buffer values =
             Device().allocateBytes(blocks.count() * bytesPerPixel(channel->type()));
@@ -224,9 +228,11 @@ bool tookOver(const zarr::Array& left, const Axes& axes, const std::string& name
     return true;
 }
 
-/// Returns the next level; nothing after the last.
+/// Returns the next level; nothing after the last. The channels' statistics are added to `values`,
+/// unless that is empty.
 std::optional<Image> writeLevel(const Device& device, const fs::path& folder, const fs::path& left,
-                                const Axes& axes, const Image& image) {
+                                const Axes& axes, const Image& image,
+                                std::span<kernels::Statistics> values) {
     const Geometry& grid = image.geometry;
     const Size3 usual = axes.hasSlices ? Size3{64, 64, 64} : Size3{512, 512, 1};
     const Tiling shards = Tiling::of({image}, {}, 2 * bytesPerPixel(image.type()), usual);
@@ -254,6 +260,9 @@ std::optional<Image> writeLevel(const Device& device, const fs::path& folder, co
     forEachTile(device, shards, {image}, [&](const Device& own, const Tile& tile) {
         const Image& part = tile.parts.front();
         for (std::size_t channel = 0; channel < part.channels.size(); ++channel) {
+            if (!values.empty()) {
+                values[channel].add(part.channels[channel]->statistics(own.share(0, 0)));
+            }
             const std::vector<Index> key =
                 axes.listOf(channel, voxelAt(shards.counts(), tile.number));
             const std::string name = fmt::format("c/{}", fmt::join(key, "/"));
@@ -291,8 +300,13 @@ Json describeAxes(const Axes& axes, const Geometry& grid) {
     return axes.listOf(Json{{"name", "c"}, {"type", "channel"}}, space);
 }
 
-/// From the coarsest level, which is small.
-Json describeChannels(const Image& image) {
+ValueRange rangeOf(const kernels::Statistics& values) {
+    return values.count > 0 ? ValueRange{values.minimum, values.maximum} : ValueRange{0, 1};
+}
+
+/// Brightness is first shown in the range of the coarsest level, which leaves out hot pixels.
+Json describeChannels(const Image& image, const Image& coarsest,
+                      const std::vector<kernels::Statistics>& values) {
     const std::vector<std::string> colourNames{"Red", "Green", "Blue", "Alpha"};
     const std::vector<Rgb> primaries{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const bool isColour = image.content == Content::Colour;
@@ -300,10 +314,9 @@ Json describeChannels(const Image& image) {
     const std::vector<Rgb>& colours = isColour ? primaries : image.channelColours;
     Json all = Json::array();
     for (std::size_t i = 0; i < image.channels.size(); ++i) {
-        const kernels::Statistics values = image.channels[i]->statistics({});
-        const ValueRange range =
-            values.count > 0 ? ValueRange{values.minimum, values.maximum} : ValueRange{0, 1};
-        const ValueRange window = image.window.value_or(range);
+        const ValueRange range = rangeOf(values[i]);
+        const ValueRange window = image.window.value_or(
+            isBrightness(image) ? rangeOf(coarsest.channels[i]->statistics({})) : range);
         all.push_back(
             {{"label", i < names.size() ? asUtf8(names[i]) : ""},
              {"color",
@@ -327,6 +340,8 @@ void writeZarr(const std::filesystem::path& folder, const std::filesystem::path&
     const Axes axes{image.channels.size() > 1, image.geometry.isVolume()};
     Json datasets = Json::array();
     Image last = image;
+    const bool isLabels = image.content == Content::Labels && isInteger(image.type());
+    std::vector<kernels::Statistics> values(isLabels ? 0 : image.channels.size());
     double share = 1;
     for (std::optional<Image> level = image; level; share /= 8) {
         last = *level;
@@ -338,20 +353,25 @@ void writeZarr(const std::filesystem::path& folder, const std::filesystem::path&
                Json{{"type", "translation"},
                     {"translation", axes.listOf(0.0, last.geometry.origin)}}}}});
         level = writeLevel(device.cpu().share(1 - share, 1 - share / 8), folder / name, left / name,
-                           axes, last);
+                           axes, last,
+                           std::span(values).first(datasets.size() == 1 ? values.size() : 0));
     }
     Json ome{{"version", "0.5"},
              {"multiscales", Json::array({Json{{"name", "image"},
                                                {"axes", describeAxes(axes, image.geometry)},
                                                {"datasets", datasets}}})}};
-    if (image.content == Content::Labels && isInteger(image.type())) {
+    if (isLabels) {
         ome["image-label"] = Json::object();
     } else {
-        ome["omero"]["channels"] = describeChannels(last);
+        ome["omero"]["channels"] = describeChannels(image, last, values);
+    }
+    Json attributes{{"ome", ome}};
+    if (!image.valueUnit.empty()) { // OME-Zarr has no place for it.
+        attributes[valueUnitKey] = image.valueUnit;
     }
     writeFile(
         folder / "zarr.json",
-        {Json{{"zarr_format", 3}, {"node_type", "group"}, {"attributes", {{"ome", ome}}}}.dump(2)});
+        {Json{{"zarr_format", 3}, {"node_type", "group"}, {"attributes", attributes}}.dump(2)});
 }
 
 } // namespace voxcaliper::io

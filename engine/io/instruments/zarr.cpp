@@ -1,6 +1,7 @@
 #include "engine/io/instruments/binary_file.h"
 #include "engine/io/instruments/zarr_array.h"
 #include "engine/io/units.h"
+#include "engine/io/writers.h"
 
 #include <fmt/format.h>
 
@@ -27,7 +28,11 @@ Json jsonAt(const fs::path& path) {
 
 Json attributesOf(const fs::path& folder) {
     const Json all = jsonAt(folder / "zarr.json").value("attributes", jsonAt(folder / ".zattrs"));
-    return all.value("ome", all);
+    Json own = all.value("ome", all);
+    if (all.contains(valueUnitKey)) {
+        own[valueUnitKey] = all[valueUnitKey];
+    }
+    return own;
 }
 
 std::optional<Array> arrayIn(const fs::path& folder) {
@@ -226,9 +231,10 @@ struct Tree {
         scene.levelsAt = std::bind_front(
             levelsOf, pyramidOf(*array, lettersOf(names), folder, pyramid.at("datasets")),
             lettersOf(names));
-        const auto textIn = [](const Json& channel, const char* key) {
-            return channel.value(key, Json()).is_string() ? channel.value(key, "") : "";
+        const auto textIn = [](const Json& object, const char* key) {
+            return object.value(key, Json()).is_string() ? object.value(key, "") : "";
         };
+        scene.image.valueUnit = textIn(attributes, valueUnitKey);
         for (const Json& channel : attributes.contains("omero") && attributes["omero"].is_object()
                                        ? attributes["omero"].value("channels", Json())
                                        : Json()) {
