@@ -2,6 +2,7 @@
 #include "engine/data/timing.h"
 #include "engine/graph/scheduler.h"
 #include "engine/io/image_file.h"
+#include "engine/ops/in_tiles/distance.h"
 #include "kernels/runtime/error.h"
 #include "tests/support/scenes.h"
 #include "tests/support/steps.h"
@@ -144,6 +145,16 @@ private slots:
         const Index before = kept_tiles::reused();
         QCOMPARE(run([&](const Device&) { resultOf("distance", mask, {}); }), 0);
         QCOMPARE_GT(kept_tiles::reused(), before);
+    }
+
+    void theProgressOfDistancesNeverFalls() {
+        const Image mask = asChunked(imageOf(grid, randomMask(grid.size, 0.999, 1), Content::Mask));
+        limitTiles(20'000);
+        std::vector<double> shares;
+        distanceInTiles(Device().watchedBy([&](double share) { shares.push_back(share); }), mask,
+                        {.isSigned = true});
+        QCOMPARE_GT(shares.size(), 10U);
+        QVERIFY(std::ranges::is_sorted(shares, [](double a, double b) { return a < b - 1e-9; }));
     }
 
     void theTimeLeftFollowsThePaceOfNewTiles() {

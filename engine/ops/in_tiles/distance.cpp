@@ -102,7 +102,9 @@ DistanceMap distanceInTiles(const Device& device, const Image& mask,
     const kept_tiles::Pass pass(fmt::format("distance {} {}", size, grid.spacing), {widest, 1, 1});
     const Index columns = std::min(pass.shape()[0], widest);
     const Index words = divideRoundingUp(columns, wordBits);
-    const Image bits = packed(device.share(0, 0.1), mask, words);
+    // Reading the mask takes a tenth of the time from a mask file, and half from a deflated scan.
+    constexpr double readingShare = 0.3;
+    const Image bits = packed(device.share(0, readingShare), mask, words);
     const Tiling slabs{bits.geometry.size, {words, size[1], size[2]}};
     const auto slabOf = [&](const Image& part, Index slab, const Side& side) {
         return kernels::BitSlab{size, slab * words, part.geometry.size[0],
@@ -115,7 +117,7 @@ DistanceMap distanceInTiles(const Device& device, const Image& mask,
         side.offsets.resize(slabs.count());
         side.sites = kernels::noSites(size, true);
         for (Index slab = slabs.count() - 1; slab >= 0; --slab) {
-            device.checkpoint(0.1);
+            device.checkpoint(readingShare);
             side.offsets[slab] = following.append(bytesOf(side.sites));
             kernels::carryBack(slabOf(partOf(bits, slabs.coreOf(slab)), slab, side), side.sites);
         }
@@ -130,35 +132,40 @@ DistanceMap distanceInTiles(const Device& device, const Image& mask,
                                  kept_tiles::Ledger::of(ofSlabs));
     const Image fingerprint = fingerprintOf(bits, slabs);
     std::vector<std::int32_t> after(size[1] * size[2]);
-    forEachTile(device.share(0.1, 1), slabs, {bits}, [&](const Device& own, const Tile& tile) {
-        std::vector<kernels::SlabDistances> prepared;
-        for (Side& side : sides) {
-            following.read(side.offsets[tile.number], bytesOf(after));
-            prepared.emplace_back(own.share(0, 0), slabOf(tile.parts.front(), tile.number, side),
-                                  side.sites, after.data());
-        }
-        const Index start = tile.box.low[0] * wordBits;
-        const Index width = std::min(words * wordBits, size[0] - start);
-        const auto shareAt = [&](Index x) {
-            return static_cast<double>(x) / static_cast<double>(width);
-        };
-        for (Index first = 0; first < width; first += columns) {
-            const VoxelBox box{{start + first, 0, 0},
-                               {start + std::min(first + columns, width), size[1], size[2]}};
-            distances.add({0, box, box, {fingerprint}}, [&] {
-                ImageDraft<float> part(own, {.size = box.size()});
-                for (std::size_t side = 0; side < sides.size(); ++side) {
-                    prepared[side].measure(own.share(shareAt(first), shareAt(box.end[0] - start)),
-                                           grid.spacing, first, box.size()[0], sides[side].sign,
-                                           side > 0, part.data());
-                }
-                const Image slab = std::move(part).finish(Content::Distance, grid.unit);
-                ofSlabs.push_back(slab.channels.front()->statisticsWithin(
-                    own.share(0, 0), distancesInMask(options.isSigned)));
-                return std::vector{slab};
-            });
-        }
-    });
+    forEachTile(
+        device.share(readingShare, 1), slabs, {bits}, [&](const Device& own, const Tile& tile) {
+            std::vector<kernels::SlabDistances> prepared;
+            for (Side& side : sides) {
+                following.read(side.offsets[tile.number], bytesOf(after));
+                prepared.emplace_back(own.share(0, 0),
+                                      slabOf(tile.parts.front(), tile.number, side), side.sites,
+                                      after.data());
+            }
+            const Index start = tile.box.low[0] * wordBits;
+            const Index width = std::min(words * wordBits, size[0] - start);
+            const auto shareAt = [&](Index x) {
+                return static_cast<double>(x) / static_cast<double>(width);
+            };
+            for (Index first = 0; first < width; first += columns) {
+                const VoxelBox box{{start + first, 0, 0},
+                                   {start + std::min(first + columns, width), size[1], size[2]}};
+                distances.add({0, box, box, {fingerprint}}, [&] {
+                    const Device timed = own.share(shareAt(first), shareAt(box.end[0] - start));
+                    const double each = 1 / static_cast<double>(sides.size());
+                    ImageDraft<float> part(own, {.size = box.size()});
+                    for (std::size_t side = 0; side < sides.size(); ++side) {
+                        const double before = each * static_cast<double>(side);
+                        prepared[side].measure(timed.share(before, before + each), grid.spacing,
+                                               first, box.size()[0], sides[side].sign, side > 0,
+                                               part.data());
+                    }
+                    const Image slab = std::move(part).finish(Content::Distance, grid.unit);
+                    ofSlabs.push_back(slab.channels.front()->statisticsWithin(
+                        timed.share(1, 1), distancesInMask(options.isSigned)));
+                    return std::vector{slab};
+                });
+            }
+        });
     DistanceMap map{distances.finish().front()};
     for (const kernels::Statistics& ofSlab : ofSlabs) {
         map.inMask.add(ofSlab);
