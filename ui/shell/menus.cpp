@@ -125,7 +125,7 @@ private:
         };
         const Workbench* bench = bench_;
         addExport(
-            "table", tr("&Table of the objects\u2026"),
+            "table", tr("&Table of the objects or tracks\u2026"),
             [=] { return !rowsToExport(*bench).empty(); }, table(TableKind::Objects));
         const auto isSeries = [=] {
             const auto& preview = bench->session->preview();
