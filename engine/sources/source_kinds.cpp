@@ -53,7 +53,8 @@ SourceKinds sourceKindsOf(Evaluator& evaluator) {
         const Image image = evaluator.allChannels(source.role, evaluator.document().currentItem);
         kinds.push_back({source.role, source_kinds::contentOf(evaluator, source.role),
                          static_cast<int>(image.channels.size()) - (image.hasAlpha ? 1 : 0),
-                         image.timepoints > 1});
+                         image.timepoints > 1,
+                         !image.valueUnit.empty() && image.valueUnit == image.geometry.unit});
     }
     return kinds;
 }

@@ -12,6 +12,8 @@ struct SourceKind {
     Content content = Micrograph;
     int channels = 1;
     bool hasTime = false;
+    /// As a distance or thickness map does.
+    bool holdsLengths = false;
 
     bool isMask() const { return content == Mask || content == SeveralLabels; }
 };

@@ -118,8 +118,7 @@ std::vector<const Task*> tasksFor(const SourceKinds& sources) {
     const SourceKind::Content content = (mask != sources.end() ? *mask : sources.at(0)).content;
     std::vector<const Task*> suited;
     for (const Task& task : tasks()) {
-        if (task.suits.contains(content) && sources[0].channels >= task.leastChannels &&
-            (sources[0].hasTime || !task.needsTime)) {
+        if (task.suits.contains(content) && task.hasEnoughIn(sources[0])) {
             suited.push_back(&task);
         }
     }

@@ -32,6 +32,10 @@ struct Task {
     /// Whether it is a whole analysis to start from, which lists show after the plain tasks.
     bool isRecipe = false;
     bool needsTime = false;
+
+    bool hasEnoughIn(const SourceKind& source) const {
+        return source.channels >= leastChannels && (source.hasTime || !needsTime);
+    }
 };
 
 /// Those that suit the open files, best first.

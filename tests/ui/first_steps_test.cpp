@@ -95,11 +95,36 @@ private slots:
         driver.openAsItself({driver.write("more.tif", speckledMicrograph())});
         QVERIFY(isSet("prominence"));
         QCOMPARE(taskOf(driver.session().document()), "split");
+        QString asked;
+        Driver::whenAskedToDecide("Discard", &asked);
         driver.openAsItself({driver.write("ct.nii.gz", bodyInAir())});
+        VERIFY_CONTAINS(asked, "Save the work on \"more.tif\" first?");
         QCOMPARE(taskOf(driver.session().document()), "view");
         driver.choose("task", "Split");
         QVERIFY(isSet("exclude-border"));
         QVERIFY(!isSet("prominence")); // A length in the micrograph means nothing in a CT.
+    }
+
+    void aTaskIsLeftWhereTheNextImageDoesNotSuitIt() {
+        Driver driver(device());
+        const auto taskAfter = [&](const QString& name, const Image& image) {
+            driver.openAsItself({driver.write(name, image)});
+            return taskOf(driver.session().document());
+        };
+        Image two = speckledMicrograph();
+        two.channels.push_back(two.channels.front());
+        taskAfter("two.tif", two);
+        driver.choose("task", QString::fromStdString(taskNamed("colocalise").label));
+        QCOMPARE(taskAfter("more.tif", two), "colocalise");
+        QCOMPARE(taskAfter("one.tif", speckledMicrograph()), "view");
+
+        driver.click("offer.split");
+        QCOMPARE(taskAfter("one.ome.zarr", speckledMicrograph()), "split");
+        Image distances = speckledMicrograph();
+        distances.valueUnit = distances.geometry.unit = "um";
+        QCOMPARE(taskAfter("distances.ome.zarr", distances), "view");
+        driver.openAsItself({driver.pathOf("distances.ome.zarr/zarr.json")});
+        QCOMPARE(driver.session().document().nameOf(Ref(mainRole)), "distances.ome.zarr");
     }
 
     void aCtFromNiftiGetsItsWindows() {

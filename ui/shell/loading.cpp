@@ -60,14 +60,16 @@ void load(Session& session, const Item& known, const std::vector<Source>& more,
 }
 
 /// The next image of a kind is measured like the last. A task that was only tried on a sample does
-/// not carry over, nor does one for another kind of image.
+/// not carry over, nor does one for another kind of image, or for channels or times that it lacks.
 bool keepsTask(const Session& session, const SourceKinds& next) {
     const Document& open = session.document();
     const SourceKinds last = session.sourceKinds();
-    const bool isOnlyTried = !open.item().sources.front().sample.empty() &&
-                             open.pipeline == taskNamed(taskOf(open)).pipeline;
-    const auto isAlike = [](const SourceKind& a, const SourceKind& b) {
-        return a.content == b.content || (a.isMask() && b.isMask());
+    const Task& task = taskNamed(taskOf(open));
+    const bool isOnlyTried =
+        !open.item().sources.front().sample.empty() && open.pipeline == task.pipeline;
+    const auto isAlike = [&](const SourceKind& a, const SourceKind& b) {
+        return (a.content == b.content || (a.isMask() && b.isMask())) &&
+               a.holdsLengths == b.holdsLengths && (task.hasEnoughIn(b) || !task.hasEnoughIn(a));
     };
     return !isOnlyTried && (last.empty() || isAlike(last.front(), next.front()));
 }
@@ -134,7 +136,10 @@ void openSources(Session& session, const std::vector<Source>& sources,
                             "to it. To start afresh, use File > Close first."));
             return;
         }
-        if (!session.mayReplace(!steps)) {
+        const Document& open = session.document();
+        const bool leavesTask = !steps && !open.isEmpty() && !keepsTask(session, kinds);
+        const bool leavesChanges = leavesTask && open.pipeline != taskNamed(taskOf(open)).pipeline;
+        if (!session.mayReplace(!steps && !leavesChanges)) {
             return;
         }
         Document model = steps.value_or(session.document().isEmpty() ? documentFor(defaultTask)
@@ -143,7 +148,7 @@ void openSources(Session& session, const std::vector<Source>& sources,
             pinLengths(model.pipeline, gridsOf(session.preview()->sources));
         }
         Document fresh = documentOn(item, kinds, model);
-        if (!steps && !model.isEmpty() && !keepsTask(session, kinds)) {
+        if (leavesTask) {
             forgetTypedSizesAndLevels(fresh.pipeline);
             switchTask(fresh, taskNamed(defaultTask), kinds);
             // Steps that the user put together without a task stay, but do not run unasked.

@@ -2,6 +2,7 @@
 
 #include "engine/graph/off_thread.h"
 #include "engine/io/formats.h"
+#include "engine/io/instruments/scenes.h"
 #include "engine/sources/source_files.h"
 #include "ui/session/session.h"
 #include "ui/shell/autosave.h"
@@ -104,7 +105,9 @@ void Opener::chooseSeries(const QStringList& paths, std::optional<int> first,
                           const std::function<void(const Sources&)>& done) {
     Sources wanted;
     for (const QString& path : paths) {
-        wanted.push_back(fileSource(fs::absolute(path.toStdString()),
+        // A file dialog enters a Zarr, so people pick its metadata.
+        const fs::path whole = fs::absolute(path.toStdString());
+        wanted.push_back(fileSource(io::isZarrMetadata(whole) ? whole.parent_path() : whole,
                                     {.series = wanted.empty() ? first : std::nullopt}));
     }
     const auto lists = std::make_shared<std::vector<std::vector<io::Series>>>(wanted.size());
