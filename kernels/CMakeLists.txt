@@ -38,7 +38,7 @@ add_batch(kernels learning filters/ball.cpp forest/grow.cpp grow/likeness.cpp gr
 add_batch(kernels runtime
     runtime/child_process.cpp runtime/cuda_context.cpp runtime/device.cpp runtime/gl_interop.cpp
     runtime/memory_limits.cpp runtime/order.cpp runtime/parallel.cpp runtime/platform.cpp
-    runtime/scratch_file.cpp runtime/spare_blocks.cpp)
+    runtime/scratch_file.cpp runtime/spare_blocks.cpp scratch/palette.cpp)
 add_batch(kernels small
     gaussian/gaussian_cuda.cu histogram/histogram_cuda.cu runtime/read_few.cu
     suppress/suppress_cuda.cu threshold/threshold_cuda.cu)

@@ -7,8 +7,9 @@
 #include <vector>
 
 /// How scratch files hold a block of voxels: a bit for each that differs from the one before it in
-/// its row, and then the values of those. A block of one value is just that value. It is read
-/// straight into a larger box, and a row needs none of the others. All memory is the host's.
+/// its row, and then the values of those, of 32 bits through a palette. A block of one value is
+/// just that value. It is read straight into a larger box, and a row needs none of the others. All
+/// memory is the host's.
 namespace voxcaliper::kernels {
 
 /// The values lie over `box`, which holds the block.

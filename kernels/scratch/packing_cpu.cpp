@@ -1,5 +1,7 @@
 #include "kernels/scratch/packing.h"
 
+#include "kernels/scratch/palette.h"
+
 #include <array>
 #include <bit>
 #include <cstring>
@@ -22,6 +24,21 @@ constexpr Index wordBits = 64;
 template <class Visit>
 void withWidthOf(PixelType type, const Visit& visit) {
     visitPixels(nullptr, type, [&]<class T>(const T*) { visit(hwy::MakeUnsigned<T>()); });
+}
+
+Index wordsOf(const VoxelBox& block) {
+    return divideRoundingUp(block.size()[0], wordBits) * block.rows();
+}
+
+/// What follows the words of a block that has several values, and how many changes they mark.
+std::pair<std::span<const char>, Index> changedIn(std::span<const char> packed,
+                                                  const VoxelBox& block) {
+    const std::span words(reinterpret_cast<const Word*>(packed.data()), wordsOf(block));
+    Index count = 0;
+    for (const Word word : words) {
+        count += std::popcount(word);
+    }
+    return {packed.subspan(words.size_bytes()), count};
 }
 
 /// The first counts as a change.
@@ -61,7 +78,7 @@ template <class T>
 void packAs(const T* values, const VoxelBox& box, const VoxelBox& block,
             std::vector<char>& packed) {
     const Index width = block.size()[0];
-    const Index words = divideRoundingUp(width, wordBits) * block.rows();
+    const Index words = wordsOf(block);
     packed.resize(words * sizeof(Word) + voxelCount(block.size()) * sizeof(T));
     auto* word = reinterpret_cast<Word*>(packed.data());
     T* const first = reinterpret_cast<T*>(word + words);
@@ -79,6 +96,8 @@ void packAs(const T* values, const VoxelBox& box, const VoxelBox& block,
     if (std::all_of(first, next, [&](T value) { return value == *first; })) {
         std::memcpy(packed.data(), first, sizeof(T));
         packed.resize(sizeof(T));
+    } else if constexpr (sizeof(T) == 4) {
+        packed.resize(words * sizeof(Word) + palette::shrink({first, next}));
     } else {
         packed.resize(reinterpret_cast<char*>(next) - packed.data());
     }
@@ -127,8 +146,12 @@ void unpackAs(std::span<const char> packed, const VoxelBox& block, T* values, co
         return;
     }
     const auto* word = reinterpret_cast<const Word*>(packed.data());
-    const T* changed = reinterpret_cast<const T*>(
-        word + divideRoundingUp(block.size()[0], wordBits) * block.rows());
+    const T* changed = reinterpret_cast<const T*>(word + wordsOf(block));
+    std::vector<T> room;
+    if constexpr (sizeof(T) == 4) {
+        const auto [stored, count] = changedIn(packed, block);
+        changed = palette::expand(stored, count, room);
+    }
     for (Index z = block.low[2]; z < both.end[2]; ++z) {
         for (Index y = block.low[1]; y < block.end[1]; ++y) {
             const bool isWanted = z >= both.low[2] && y >= both.low[1] && y < both.end[1];
@@ -150,6 +173,15 @@ void packWithVectors(const Pixels& values, const VoxelBox& box, const VoxelBox& 
     });
 }
 
+Pixels valuesWithVectors(std::span<const char> packed, const VoxelBox& block, PixelType type) {
+    const Index each = bytesPerPixel(type);
+    if (std::ssize(packed) == each) {
+        return {packed.data(), type, 1};
+    }
+    const auto [stored, count] = changedIn(packed, block);
+    return {stored.data(), type, each == 4 ? std::ssize(palette::entriesOf(stored, count)) : count};
+}
+
 void unpackWithVectors(std::span<const char> packed, const VoxelBox& block, PixelType type,
                        void* values, const VoxelBox& box) {
     withWidthOf(type, [&]<class T>(T) { unpackAs(packed, block, static_cast<T*>(values), box); });
@@ -164,6 +196,7 @@ namespace voxcaliper::kernels {
 
 namespace packing {
 HWY_EXPORT(packWithVectors);
+HWY_EXPORT(valuesWithVectors);
 HWY_EXPORT(unpackWithVectors);
 } // namespace packing
 
@@ -174,10 +207,8 @@ void packBlock(const Pixels& values, const VoxelBox& box, const VoxelBox& block,
 }
 
 Pixels valuesInBlock(std::span<const char> packed, const VoxelBox& block, PixelType type) {
-    const Index each = bytesPerPixel(type);
-    const Index words = divideRoundingUp(block.size()[0], 64) * block.rows();
-    const Index start = std::ssize(packed) == each ? 0 : 8 * words;
-    return {packed.data() + start, type, (std::ssize(packed) - start) / each};
+    using namespace packing;
+    return HWY_DYNAMIC_DISPATCH(valuesWithVectors)(packed, block, type);
 }
 
 void unpackBlock(std::span<const char> packed, const VoxelBox& block, PixelType type, void* values,
