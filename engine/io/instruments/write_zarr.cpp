@@ -4,6 +4,7 @@
 #include "engine/io/voxels.h"
 #include "engine/io/writers.h"
 #include "kernels/runtime/parallel.h"
+#include "kernels/runtime/platform.h"
 
 #include <blosc.h>
 #include <fmt/ranges.h>
@@ -43,6 +44,12 @@ void writeFile(const fs::path& path, const std::vector<std::string>& pieces) {
     if (file.close(); !file) {
         throw systemError();
     }
+}
+
+/// Left to the system, shards go to the disk in bursts that hold up the reading of the next tiles.
+void writeShard(const fs::path& path, const std::vector<std::string>& pieces) {
+    writeFile(path, pieces);
+    platform::flushToDisk(path);
 }
 
 /// Zarr's axes are the channel if there are several, z in a volume, y and x.
@@ -273,7 +280,7 @@ std::optional<Image> writeLevel(const Device& device, const fs::path& folder, co
                                                           tile.box, chunks, isShuffled(image));
             if (!pieces.empty()) {
                 writing.get();
-                writing = std::async(launch, writeFile, folder / name, std::move(pieces));
+                writing = std::async(launch, writeShard, folder / name, std::move(pieces));
             }
         }
         if (const VoxelBox box = coarseTiles.coreOf(tile.number); !isLast) {
