@@ -4,6 +4,7 @@
 #include "engine/io/formats.h"
 #include "engine/io/instruments/scenes.h"
 #include "engine/sources/source_files.h"
+#include "engine/sources/sources.h"
 #include "ui/session/session.h"
 #include "ui/shell/autosave.h"
 #include "ui/shell/loading.h"
@@ -14,7 +15,6 @@
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/file_dialogs.h"
 
-#include "engine/sources/sources.h"
 #include <QFileInfo>
 #include <QMainWindow>
 
@@ -23,6 +23,12 @@ namespace voxcaliper::ui {
 namespace fs = std::filesystem;
 
 namespace {
+
+/// A file dialog enters a Zarr, so people pick its metadata.
+fs::path imageMeantBy(const QString& picked) {
+    const fs::path path = fs::absolute(picked.toStdString());
+    return io::isZarrMetadata(path) ? path.parent_path() : path;
+}
 
 QString fileFilters(bool withProjects) {
     QStringList patterns{"DICOMDIR"};
@@ -105,10 +111,8 @@ void Opener::chooseSeries(const QStringList& paths, std::optional<int> first,
                           const std::function<void(const Sources&)>& done) {
     Sources wanted;
     for (const QString& path : paths) {
-        // A file dialog enters a Zarr, so people pick its metadata.
-        const fs::path whole = fs::absolute(path.toStdString());
-        wanted.push_back(fileSource(io::isZarrMetadata(whole) ? whole.parent_path() : whole,
-                                    {.series = wanted.empty() ? first : std::nullopt}));
+        wanted.push_back(
+            fileSource(imageMeantBy(path), {.series = wanted.empty() ? first : std::nullopt}));
     }
     const auto lists = std::make_shared<std::vector<std::vector<io::Series>>>(wanted.size());
     const auto list = [wanted, lists](Evaluator&, const Device& device) {
