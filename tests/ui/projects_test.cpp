@@ -281,6 +281,7 @@ private slots:
         QVERIFY(!driver.window().close());
         VERIFY_CONTAINS(driver.window().banner().text(), "must end in .voxcal");
 
+        Driver::whenAskedToDecide("Discard");
         driver.open({referencePath("files/grey.png").c_str()});
         Driver::whenAskedForAPath(driver.pathOf("grey"));
         driver.press(Qt::Key_S, Qt::ControlModifier);
